@@ -1,0 +1,1 @@
+"""The command line. No sub-command needs a screen."""

@@ -1,0 +1,56 @@
+"""The table of sub-commands, and the manners that all commands share."""
+
+import io
+import os
+import sys
+from collections.abc import Callable
+from types import ModuleType
+
+from kpm_engine.cli import benchmark, fit
+from kpm_engine.cli.options import PROGRAM, Parser
+from kpm_engine.core.messages import InputError
+from kpm_engine.data.benchmarks import BenchmarksUnavailable
+
+# Each module has `configure(parser)` and `run(arguments)`, and its docstring is its help.
+COMMANDS: dict[str, ModuleType] = {"fit": fit, "benchmark": benchmark}
+
+BAD_INPUT = 2
+INTERRUPTED = 130
+
+
+def run_command(name: str, argv: list[str]) -> int:
+    command = COMMANDS[name]
+    parser = Parser(prog=f"{PROGRAM} {name}", description=command.__doc__)
+    command.configure(parser)
+    command.run(parser.parse_intermixed_args(argv))
+    return 0
+
+
+def with_clean_errors(action: Callable[[], int]) -> int:
+    """Run a command; bad input becomes one line on standard error and status 2."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Windows pipes default to an encoding without σ and λ.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        status = action()
+        sys.stdout.flush()
+        return status
+    except InputError as error:
+        print_error(error)
+        return BAD_INPUT
+    except MemoryError:
+        print_error(InputError("There is not enough memory for these data. Use fewer points."))
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:  # the reader has gone, as with `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+
+
+def print_error(error: Exception) -> None:
+    message = " ".join(str(error).splitlines())
+    if isinstance(error, BenchmarksUnavailable):
+        message += " To use a copy you have, set KPM_DATA to the folder that holds benchmarks.mat."
+    print(f"{PROGRAM}: {message}", file=sys.stderr)

@@ -1,0 +1,69 @@
+"""Fit one data set and report the chosen dimension and its errors."""
+
+import argparse
+import json
+from typing import Any
+
+from kpm_engine.cli import options
+from kpm_engine.cli.progress import progress_bars
+from kpm_engine.data.dataset import Dataset
+from kpm_engine.model.fitting import Model, fit_model
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", metavar="DATA", help=options.DATA_HELP)
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    options.add_data_options(parser)
+    options.add_model_options(parser, select="auto")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    source, settings = options.source_from(arguments), options.model_from(arguments)
+    with progress_bars():
+        data = source.load()
+        model = fit_model(data, settings)
+        result = _result(data, model)
+    print(json.dumps(result) if arguments.json else _describe(data, model, result))
+
+
+def _result(data: Dataset, model: Model) -> dict[str, Any]:
+    def per_class(values: list[Any]) -> Any:
+        return values[0] if len(values) == 1 else values
+
+    has_width = "sigma" in model.basis.kernel.parameters()
+    return {
+        "n_train": len(data.x),
+        "n_test": len(data.x_test),
+        "n_features": data.x.shape[1],
+        "classes": data.class_names,
+        "kernel": model.settings.kernel,
+        "sigma": model.settings.sigma if has_width else None,
+        "select": model.settings.select,
+        "eigenvalues": model.eigenvalues.tolist(),
+        "risk": per_class([decision.risk.tolist() for decision in model.decisions]),
+        "penalty": per_class([decision.penalty for decision in model.decisions]),
+        "dimension": per_class([decision.dimension for decision in model.decisions]),
+        "train_error": model.error(data.x, data.labels),
+        "test_error": model.error(data.x_test, data.labels_test) if len(data.x_test) else None,
+        "warnings": [vars(notice) for notice in model.notices],
+    }
+
+
+def _describe(data: Dataset, model: Model, result: dict[str, Any]) -> str:
+    label = f"; labels from column {data.label_column!r}" if data.label_column else ""
+    width = "" if result["sigma"] is None else f", σ = {result['sigma']:.4g}"
+    lines = [
+        f"{data.title}: {len(data.x):,} training points, {len(data.x_test):,} test points, "
+        f"{data.x.shape[1]:,} features{label}",
+        f"{model.basis.kernel.title} kernel{width}",
+    ]
+    if len(model.decisions) == 1:
+        lines.append(model.decisions[0].summary)
+    else:
+        for name, decision in zip(data.class_names, model.decisions, strict=True):
+            lines.append(f"{name} against the rest: {decision.summary}")
+    lines.append(f"Training error {result['train_error']:.2%}")
+    if result["test_error"] is not None:
+        lines.append(f"Test error {result['test_error']:.2%}")
+    lines += [f"Warning: {notice.message}" for notice in model.notices]
+    return "\n".join(lines)

@@ -1,0 +1,88 @@
+"""The flags that describe data and a model. `fit` and the window share them."""
+
+import argparse
+from typing import Any, NoReturn
+
+from msgspec.structs import replace
+
+from kpm_engine.core.messages import InputError
+from kpm_engine.data.sources import Source, Table, find_source
+from kpm_engine.model.settings import ModelSettings
+from kpm_engine.selection.rules import RULES
+from kpm_engine.spectrum.kernels import KERNELS
+
+PROGRAM = "kpm-explorer"
+DATA_HELP = "a generator, a bundled set, a benchmark or a CSV file"
+SOURCE_FIELDS = ("size", "noise", "balance", "split", "label", "classes", "test_share")
+
+
+class Parser(argparse.ArgumentParser):
+    """Reports a mistake in one line. Abbreviations are off, as a new flag could break them."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_abbrev=False, **options)
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message[0].upper()}{message[1:]}. See {self.prog} --help.")
+
+
+def add_data_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("data").add_argument
+    add("--size", "--n", type=int, metavar="N", help="generator: training points (400)")
+    add("--noise", type=float, help="generator: standard deviation of the noise")
+    add("--balance", type=float, metavar="P", help="generator: probability of class +1 (0.5)")
+    add("--seed", type=int, help="seed of the sample or of the held-out rows (1)")
+    add("--split", type=int, metavar="K", help="benchmark: which official split, from 1")
+    add("--label", metavar="COL", help="file: the label column's name, or its number from 1")
+    add("--classes", nargs="+", metavar="NAME", help="two classes, or one against the rest")
+    add("--test-share", type=float, metavar="P", help="rows held out (files 0, bundled sets 0.3)")
+    add(
+        "--standardize",
+        action=argparse.BooleanOptionalAction,
+        help="file or bundled set: scale each feature by its training rows",
+    )
+
+
+def add_model_options(parser: argparse.ArgumentParser, select: str) -> None:
+    add = parser.add_argument_group("model").add_argument
+    add("--kernel", choices=list(KERNELS), default="gaussian", help="(gaussian)")
+    add("--sigma", type=float, help="the kernel's width (published, else from the variances)")
+    add("--degree", type=int, default=3, help="of the polynomial kernel (3)")
+    add("--select", choices=list(RULES), default=select, help=f"how D is chosen ({select})")
+    add("--max-dim", type=int, metavar="D", help="the largest D considered")
+    add("--dim", type=int, metavar="D", help="use this D")
+    add("--penalty", type=float, metavar="LAMBDA", help="choose D with this penalty")
+    add("--class-weight", choices=["balanced"], help="give both classes the same total weight")
+
+
+def source_from(arguments: argparse.Namespace) -> Source:
+    source = find_source(arguments.data)
+    for name in SOURCE_FIELDS:
+        value = getattr(arguments, name)
+        if value is None:
+            continue
+        if not hasattr(source, name):
+            raise InputError(f"--{name.replace('_', '-')} does not apply to {arguments.data}.")
+        source = replace(source, **{name: tuple(value) if name == "classes" else value})
+    if arguments.seed is not None and hasattr(source, "seed"):
+        source = replace(source, seed=arguments.seed)
+    if isinstance(source, Table) and arguments.standardize is not None:
+        source = replace(source, standardize=arguments.standardize)
+    elif arguments.standardize:
+        raise InputError(f"--standardize does not apply to {arguments.data}: it is never rescaled.")
+    return source
+
+
+def model_from(arguments: argparse.Namespace) -> ModelSettings:
+    model = ModelSettings(
+        kernel=arguments.kernel,
+        sigma=arguments.sigma,
+        degree=arguments.degree,
+        select=arguments.select,
+        dim=arguments.dim,
+        penalty=arguments.penalty,
+        max_dim=arguments.max_dim,
+        balanced=arguments.class_weight == "balanced",
+    )
+    model.check()
+    return model

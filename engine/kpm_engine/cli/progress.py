@@ -1,0 +1,43 @@
+"""Progress bars on standard error."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from kpm_engine.core.task import Watcher, watching
+
+SECONDS_BEFORE_BAR = 1.0
+
+
+class _Bars(Watcher):
+    def __init__(self) -> None:
+        self._activity = ""
+        self._bar: Any = None
+
+    def progress(self, activity: str, fraction: float) -> None:
+        from tqdm import tqdm
+
+        if activity != self._activity:
+            self.close()
+            self._activity = activity
+            layout = "{desc}: {percentage:3.0f}%|{bar}|"
+            self._bar = tqdm(
+                desc=activity, total=1, bar_format=layout, delay=SECONDS_BEFORE_BAR, leave=False
+            )
+        self._bar.update(fraction - self._bar.n)
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
+
+
+@contextmanager
+def progress_bars() -> Iterator[None]:
+    """On a terminal, show a bar for any activity that lasts."""
+    bars = _Bars()
+    try:
+        with watching(bars if sys.stderr.isatty() else Watcher()):
+            yield
+    finally:
+        bars.close()

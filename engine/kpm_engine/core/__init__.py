@@ -1,0 +1,1 @@
+"""What every layer shares: array types, messages for the user, and cancellation."""

@@ -1,0 +1,38 @@
+"""The two ways in which the engine objects: an error stops the work, a notice qualifies it."""
+
+import math
+from dataclasses import dataclass
+from numbers import Integral, Real
+
+
+class InputError(ValueError):
+    """The data or a setting cannot be used. The message is one line that names the cause."""
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A doubt about a result. Programs rely on `code`; `message` is for people."""
+
+    code: str
+    message: str
+
+
+def require_whole(name: str, value: object, low: int, high: float = math.inf) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+        span = f"of at least {low:,}" if high == math.inf else f"from {low:,} to {high:,}"
+        raise InputError(f"{name} must be a whole number {span}, not {value!r}.")
+
+
+def require_number(name: str, value: object, low: float, high: float) -> None:
+    if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
+        raise InputError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}.")
+
+
+def require_one_of(name: str, value: object, options: list[str]) -> None:
+    if not isinstance(value, str) or value not in options:
+        raise InputError(f"{name} must be one of {', '.join(options)}, not {value!r}.")
+
+
+def quoted_list(names: list[str] | tuple[str, ...], most: int = 12) -> str:
+    listed = ", ".join(repr(name) for name in names[:most])
+    return listed if len(names) <= most else f"{listed} and {len(names) - most:,} more"

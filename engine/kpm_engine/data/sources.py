@@ -1,0 +1,130 @@
+"""The settings that say which data to use. Each kind of source loads itself."""
+
+from dataclasses import replace
+from math import sqrt
+from pathlib import Path
+
+from msgspec import Struct
+
+from kpm_engine.core.messages import InputError, require_number, require_whole
+from kpm_engine.data import benchmark_file
+from kpm_engine.data.benchmarks import BENCHMARKS, read_benchmark
+from kpm_engine.data.bundled import BUNDLED, load_bundled
+from kpm_engine.data.csv_file import read_csv
+from kpm_engine.data.dataset import MOST_TRAINING_POINTS, SIGN_NAMES, Dataset
+from kpm_engine.data.generators import GENERATORS
+from kpm_engine.data.law import Law
+
+TEST_SIZE = 10_000
+LARGEST_NOISE = 100.0
+LARGEST_TEST_SHARE = 0.9
+
+
+class Generated(Struct, frozen=True, kw_only=True, tag=True):
+    name: str
+    noise: float
+    size: int = 400
+    balance: float = 0.5
+    seed: int = 1
+
+    def load(self) -> Dataset:
+        require_whole("size", self.size, 1, MOST_TRAINING_POINTS)
+        require_number("noise", self.noise, 0, LARGEST_NOISE)
+        require_number("balance", self.balance, 0, 1)
+        require_whole("seed", self.seed, 0)
+        generator = GENERATORS[self.name]
+        law = Law(generator.pieces, self.noise, self.balance)
+        # One test sample serves every seed, so that errors of different draws compare fairly.
+        x_test, labels_test = law.sample(TEST_SIZE, (0, 1))
+        return replace(
+            Dataset.of(*law.sample(self.size, (self.seed, 0, 1)), SIGN_NAMES),
+            x_test=x_test,
+            labels_test=labels_test,
+            title=generator.title,
+            law=law,
+            sigma=sqrt(law.n_features / 2),  # the "scale" rule, on the law's unit variances
+        )
+
+
+class Benchmark(Struct, frozen=True, kw_only=True, tag=True):
+    name: str
+    split: int = 1
+
+    def load(self) -> Dataset:
+        published = BENCHMARKS[self.name]
+        require_whole("split", self.split, 1, published.splits)
+        stored = read_benchmark(benchmark_file.locate(), self.name)
+        require_whole("split", self.split, 1, len(stored.train))
+        train, test = stored.train[self.split - 1], stored.test[self.split - 1]
+        return replace(
+            Dataset.of(stored.x[train], stored.labels[train], SIGN_NAMES),
+            x_test=stored.x[test],
+            labels_test=stored.labels[test],
+            title=f"{self.name}, split {self.split}",
+            sigma=published.sigma,
+            max_dim=published.max_dim,
+        )
+
+
+class Table(Struct, frozen=True, kw_only=True, tag=True):
+    """Rows with no split or scale of their own."""
+
+    name: str
+    classes: tuple[str, ...] = ()
+    test_share: float = 0.0
+    seed: int = 1
+    standardize: bool = True
+
+    def _prepare(self, data: Dataset, title: str) -> Dataset:
+        require_number("test share", self.test_share, 0, LARGEST_TEST_SHARE)
+        require_whole("seed", self.seed, 0)
+        data = data.with_classes(self.classes).with_test_share(self.test_share, self.seed)
+        return replace(data.standardized() if self.standardize else data, title=title)
+
+
+class Bundled(Table, frozen=True, kw_only=True):
+    test_share: float = 0.3
+
+    def load(self) -> Dataset:
+        return self._prepare(load_bundled(self.name), BUNDLED[self.name].title)
+
+
+class CsvFile(Table, frozen=True, kw_only=True):
+    """`name` is the file's path."""
+
+    label: str | None = None
+    revision: int = 0  # differs once the file has changed, so that opening it reads it again
+
+    @classmethod
+    def at(cls, path: Path) -> "CsvFile":
+        try:
+            return cls(name=str(path), revision=path.stat().st_mtime_ns)
+        except OSError:
+            return cls(name=str(path))  # loading will say what is wrong
+
+    def load(self) -> Dataset:
+        path = Path(self.name)
+        return self._prepare(read_csv(path, self.label), path.name)
+
+
+Source = Generated | Benchmark | Bundled | CsvFile
+
+
+def find_source(name: str) -> Source:
+    """The built-in data of that name with their default settings, else the file."""
+    if name in GENERATORS:
+        return Generated(name=name, noise=GENERATORS[name].noise)
+    if name in BENCHMARKS:
+        return Benchmark(name=name)
+    if name in BUNDLED:
+        return Bundled(
+            name=name, classes=BUNDLED[name].classes, standardize=BUNDLED[name].standardize
+        )
+    if (
+        name.replace("-", "").replace("_", "").isalpha()
+        and len(name) < 99
+        and not Path(name).exists()
+    ):
+        known = ", ".join([*GENERATORS, *BUNDLED, *BENCHMARKS])
+        raise InputError(f"There is no file or data set {name!r}. The data sets are {known}.")
+    return CsvFile.at(Path(name))

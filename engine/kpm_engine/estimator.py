@@ -1,0 +1,149 @@
+"""The Kernel Projection Machine as a scikit-learn classifier."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from kpm_engine.core.arrays import Array
+from kpm_engine.core.messages import InputError
+from kpm_engine.data.dataset import Dataset
+from kpm_engine.model.fitting import fit_model
+from kpm_engine.model.settings import ModelSettings
+
+
+class KPMClassifier(ClassifierMixin, BaseEstimator):
+    """Kernel Projection Machine: the least hinge risk on the first D kernel eigenfunctions.
+
+    The dimension D is the only regulariser. The input is not scaled; put a `StandardScaler`
+    before this estimator if the features have different units.
+
+    Parameters
+    ----------
+    kernel : {"gaussian", "laplacian", "polynomial", "linear"}, default="gaussian"
+    sigma : float or "scale", default="scale"
+        The kernel's width. "scale" takes σ² as half the sum of the features' variances.
+    degree : int, default=3
+        The degree of the polynomial kernel.
+    select : {"auto", "slope"}, default="auto"
+        How D is chosen. "auto" is the most accurate rule, and may improve between releases.
+    dim : int, optional
+        Use this D. Overrides `penalty` and `select`.
+    penalty : float, optional
+        Use the D that minimises the clipped risk plus `penalty * D`. Overrides `select`.
+    max_dim : int, optional
+        The largest D considered. By default 50 for "slope", while "auto" finds its own.
+    class_weight : "balanced" or dict, optional
+        Weights on the classes' losses. "balanced" gives both sides of each two-class problem
+        the same total weight.
+    random_state : int, RandomState or None, default=None
+        The seed for rules that resample. "auto" and "slope" do not.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    sigma_ : float
+    dim_ : int, or ndarray of shape (n_classes,) with more than two classes
+        Under an averaging rule, the dimension of largest weight.
+    penalty_ : float, or ndarray of shape (n_classes,)
+        NaN if `dim` was given.
+    eigenvalues_ : ndarray
+        The leading eigenvalues of K/n, not centred, largest first.
+    risk_path_ : ndarray, or a list of one for each class
+        The clipped hinge risk on the training data, from D = 1.
+    warnings_ : list of dict
+        Doubts about the result, each with a "code" and a "message".
+
+    References
+    ----------
+    L. Zwald, "Statistical performances of learning algorithm: Kernel Projection Machine and
+    Kernel Principal Component Analysis", PhD thesis, Université Paris-Sud, 2005.
+    """
+
+    def __init__(
+        self,
+        *,
+        kernel: str = "gaussian",
+        sigma: float | str = "scale",
+        degree: int = 3,
+        select: str = "auto",
+        dim: int | None = None,
+        penalty: float | None = None,
+        max_dim: int | None = None,
+        class_weight: str | Mapping[Any, float] | None = None,
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
+        self.kernel = kernel
+        self.sigma = sigma
+        self.degree = degree
+        self.select = select
+        self.dim = dim
+        self.penalty = penalty
+        self.max_dim = max_dim
+        self.class_weight = class_weight
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Fit on X, of shape (n_samples, n_features), and the labels y."""
+        settings = self._settings()
+        points, targets = validate_data(self, X, y, dtype=np.float64, order="C", copy=True)
+        check_classification_targets(targets)
+        classes, labels = np.unique(targets, return_inverse=True)
+        data = Dataset.of(points, labels, tuple(str(name) for name in classes))
+        weights = self._class_weights(classes, targets)
+        self._model = fit_model(data, settings, None if weights is None else weights[labels])
+
+        decisions = self._model.decisions
+        dimensions = [decision.dimension for decision in decisions]
+        penalties = [np.nan if d.penalty is None else d.penalty for d in decisions]
+        risks = [decision.risk for decision in decisions]
+        is_binary = len(decisions) == 1
+        self.classes_ = classes
+        self.sigma_ = self._model.settings.sigma
+        self.dim_ = dimensions[0] if is_binary else np.array(dimensions)
+        self.penalty_ = penalties[0] if is_binary else np.array(penalties)
+        self.risk_path_ = risks[0] if is_binary else risks
+        self.eigenvalues_ = self._model.eigenvalues.copy()
+        self.warnings_ = [vars(notice).copy() for notice in self._model.notices]
+        return self
+
+    def decision_function(self, X: ArrayLike) -> Array:
+        """Scores of shape (n_samples,), positive for `classes_[1]`; or (n_samples, n_classes)."""
+        points = self._new_points(X)
+        return self._model.scores(points)
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """The class of each row. With two classes, a score of exactly 0 gives `classes_[1]`."""
+        points = self._new_points(X)
+        return self.classes_[self._model.predict(points)]
+
+    def _new_points(self, X: ArrayLike) -> Array:
+        check_is_fitted(self, "classes_")
+        return validate_data(self, X, dtype=np.float64, reset=False)
+
+    def _settings(self) -> ModelSettings:
+        if isinstance(self.sigma, str) and self.sigma != "scale":
+            raise InputError(f"sigma must be a positive number or 'scale', not {self.sigma!r}.")
+        return ModelSettings(
+            kernel=self.kernel,
+            sigma=None if isinstance(self.sigma, str) else self.sigma,
+            degree=self.degree,
+            select=self.select,
+            dim=self.dim,
+            penalty=self.penalty,
+            max_dim=self.max_dim,
+            balanced=self.class_weight == "balanced",
+        )
+
+    def _class_weights(self, classes: NDArray[Any], targets: NDArray[Any]) -> Array | None:
+        if self.class_weight is None or self.class_weight == "balanced":
+            return None
+        weights = compute_class_weight(self.class_weight, classes=classes, y=targets)
+        if not (np.isfinite(weights) & (weights > 0)).all():
+            raise InputError(f"Class weights must be positive numbers, not {self.class_weight}.")
+        return weights

@@ -1,0 +1,1 @@
+"""The hinge-loss linear programme, solved for one dimension after another."""

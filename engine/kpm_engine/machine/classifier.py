@@ -1,0 +1,44 @@
+"""A finished two-class classifier on the eigenfunctions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kpm_engine.core.arrays import Array
+from kpm_engine.machine.path import HingePath
+
+ROUNDING = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Classifier:
+    """One f_D, or the weighted mean of several, each clipped to [−1, 1]."""
+
+    coefficients: Array  # (dimension + 1, members), the intercepts in row 0
+    weights: Array | None  # (members,), or None for a single f_D
+
+    @classmethod
+    def at(cls, path: HingePath, dimension: int) -> "Classifier":
+        return cls(path.steps[dimension - 1].coefficients[:, None], None)
+
+    @classmethod
+    def averaged(cls, path: HingePath, weights: Array) -> "Classifier":
+        return cls(path.coefficients(len(weights)), weights)
+
+    @property
+    def dimension(self) -> int:
+        """How many eigenfunctions it reads."""
+        return len(self.coefficients) - 1
+
+    def scores(self, functions: Array) -> Array:
+        """Scores at points, from the eigenfunctions there: (points, at least `dimension`)."""
+        members = member_scores(functions, self.coefficients)
+        return members[:, 0] if self.weights is None else np.clip(members, -1, 1) @ self.weights
+
+
+def member_scores(functions: Array, coefficients: Array) -> Array:
+    """f(x) for each column of coefficients: shape (points, columns)."""
+    scores = coefficients[0] + functions[:, : len(coefficients) - 1] @ coefficients[1:]
+    # A true zero must stay zero, or rounding would decide the class.
+    scores[np.abs(scores) < ROUNDING] = 0
+    return scores

@@ -1,0 +1,1 @@
+"""From points, labels and settings to a fitted model, with its doubts."""

@@ -1,0 +1,53 @@
+"""What makes training data unusable, and what makes a kernel's width unwise."""
+
+import numpy as np
+
+from kpm_engine.core.arrays import Array, Indices
+from kpm_engine.core.messages import InputError, Notice
+from kpm_engine.data.dataset import LARGEST_FEATURE, MOST_TRAINING_POINTS
+from kpm_engine.spectrum.kernels import Kernel, distances
+
+FEWEST_POINTS = 4
+PROBES = 100
+# Above this mean similarity the kernel is a constant plus a trace of the linear kernel.
+FLAT_KERNEL = 0.99
+
+
+def check_training(x: Array, labels: Indices, class_names: tuple[str, ...]) -> None:
+    if len(x) < FEWEST_POINTS:
+        samples = "1 sample" if len(x) == 1 else f"{len(x)} samples"
+        raise InputError(f"Too few points: got {samples}, and training needs {FEWEST_POINTS}.")
+    if len(x) > MOST_TRAINING_POINTS:
+        raise InputError(
+            f"Too many points: got {len(x):,}, and the limit for training is "
+            f"{MOST_TRAINING_POINTS:,}. Train on a subsample."
+        )
+    if not np.isfinite(x).all():
+        row, column = np.argwhere(~np.isfinite(x))[0]
+        value = "NaN" if np.isnan(x[row, column]) else "infinity"
+        raise InputError(f"Row {row + 1} holds {value} in feature {column + 1}.")
+    if np.abs(x).max() > LARGEST_FEATURE:
+        raise InputError(f"Some values exceed {LARGEST_FEATURE:g} in size. Rescale the features.")
+    if (labels == labels[0]).all():
+        raise InputError(
+            f"The training points hold only one class, {class_names[labels[0]]!r}. "
+            "A classifier needs at least two."
+        )
+    if (x == x[0]).all():
+        raise InputError("All the training points are identical, so no boundary can part them.")
+
+
+def width_notices(kernel: Kernel, sigma: float | None, x: Array) -> tuple[Notice, ...]:
+    """Warn of a σ under which the points see no neighbours, or all look alike."""
+    if not kernel.is_radial:
+        return ()
+    probes = x[:: max(1, len(x) // PROBES)]
+    is_elsewhere = distances(probes, x, "sqeuclidean") > 0
+    similarity = kernel(probes, x) * is_elsewhere
+    if np.median(similarity.sum(axis=1)) < min(1.0, len(x) / 100):
+        message = f"σ = {sigma:.3g} is far too small: most points have no neighbour within reach."
+        return (Notice("sigma-too-small", message),)
+    if similarity.sum() > FLAT_KERNEL * is_elsewhere.sum():
+        message = f"σ = {sigma:.3g} is far too large: all the points look alike to the kernel."
+        return (Notice("sigma-too-large", message),)
+    return ()

@@ -1,0 +1,1 @@
+"""From settings to snapshots for the window: cached stages on a worker thread."""

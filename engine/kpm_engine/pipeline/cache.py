@@ -1,0 +1,60 @@
+"""Results of stages by key, bounded in bytes."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from dataclasses import is_dataclass
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+DEFAULT_CAPACITY = 48_000_000
+BYTES_PER_ENTRY = 2_000
+
+
+class Cache:
+    def __init__(self, capacity: int = DEFAULT_CAPACITY) -> None:
+        self.capacity = capacity
+        self._values: OrderedDict[Hashable, Any] = OrderedDict()
+        self._sizes: dict[Hashable, int] = {}
+        self._in_use: set[Hashable] = set()
+
+    @property
+    def nbytes(self) -> int:
+        return sum(self._sizes.values())
+
+    def get(
+        self, key: Hashable, compute: Callable[[], T], on_miss: Callable[[], None] | None = None
+    ) -> T:
+        """The stored value, else the computed one. Nothing is stored if `compute` raises."""
+        if key not in self._values:
+            if on_miss is not None:
+                on_miss()
+            self._values[key] = compute()
+        self._values.move_to_end(key)
+        self._in_use.add(key)
+        return self._values[key]
+
+    def trim(self) -> None:
+        """Drop the oldest values down to capacity, sparing those used since the last trim.
+
+        So a result larger than the whole cache still survives while the user works with it.
+        """
+        for key in self._in_use:  # measured late, because a path grows after it is stored
+            self._sizes[key] = BYTES_PER_ENTRY + _size(self._values[key])
+        excess = self.nbytes - self.capacity
+        for key in list(self._values):
+            if excess <= 0 or key in self._in_use:
+                break
+            excess -= self._sizes.pop(key)
+            del self._values[key]
+        self._in_use.clear()
+
+
+def _size(value: Any) -> int:
+    if hasattr(value, "nbytes"):
+        return int(value.nbytes)
+    if is_dataclass(value):
+        return sum(map(_size, vars(value).values()))
+    if isinstance(value, tuple | list):
+        return sum(map(_size, value))
+    return 0

@@ -1,0 +1,77 @@
+"""What the worker tells the window."""
+
+from dataclasses import dataclass
+
+from kpm_engine.core.arrays import Array
+from kpm_engine.core.messages import Notice
+from kpm_engine.data.dataset import Dataset
+from kpm_engine.model.decision import Decision
+from kpm_engine.pipeline.field import Boundary
+from kpm_engine.pipeline.plane import Plane
+from kpm_engine.pipeline.settings import Settings
+from kpm_engine.pipeline.thumbnails import Outline, Thumbnail
+from kpm_engine.pipeline.truth import Truth
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    errors: Array  # on the test rows, from D = 1
+    error: float  # of the classifier on show
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    truth: Truth
+    outlines: dict[int, Outline]
+
+
+@dataclass(frozen=True, eq=False)
+class Rival:
+    """The SVM."""
+
+    cost: float
+    line: Array
+    test_error: float | None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Snapshot:
+    """One consistent picture. The slow parts come last; until then they are named in `pending`,
+    and hold what the previous snapshot had, or None."""
+
+    settings: Settings
+    default_sigma: float
+    data: Dataset
+    plane: Plane
+    eigenvalues: Array
+    risk: Array  # as far as it is solved
+    last_dimension: int  # where the axes of D end
+    dimension: int
+    boundary: Boundary
+    thumbnails: list[Thumbnail]
+    notices: tuple[Notice, ...]
+
+    decision: Decision | None
+    held_out: HeldOut | None
+    comparison: Comparison | None
+    rival: Rival | None
+    pending: frozenset[str]
+
+    @property
+    def train_error(self) -> float:
+        return float(self.boundary.mistakes.mean())
+
+
+@dataclass(frozen=True)
+class Progress:
+    activity: str
+    fraction: float
+
+
+@dataclass(frozen=True)
+class Failure:
+    settings: Settings
+    error: Exception
+
+
+Event = Snapshot | Progress | Failure

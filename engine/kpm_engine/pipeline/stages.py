@@ -1,0 +1,155 @@
+"""The cached stages of one request: data → basis → path → decision → pictures.
+
+A stage's key is its own settings plus its parent's key, so a new D or λ solves nothing.
+"""
+
+from collections.abc import Callable, Hashable
+
+import numpy as np
+
+from kpm_engine.core.arrays import Array
+from kpm_engine.core.messages import Notice
+from kpm_engine.data.dataset import Dataset
+from kpm_engine.data.sources import Source
+from kpm_engine.machine.classifier import Classifier, member_scores
+from kpm_engine.machine.losses import predicted_signs
+from kpm_engine.model.checks import width_notices
+from kpm_engine.model.decision import Decision
+from kpm_engine.model.fitting import BASIS_SIZES, basis_size, rank_notices, resolve, start_path
+from kpm_engine.pipeline import svm
+from kpm_engine.pipeline.cache import Cache
+from kpm_engine.pipeline.field import Boundary, Surface
+from kpm_engine.pipeline.plane import make_plane
+from kpm_engine.pipeline.settings import Settings
+from kpm_engine.pipeline.snapshot import Comparison, HeldOut, Rival
+from kpm_engine.pipeline.thumbnails import Thumbnail, draw_outlines, draw_thumbnails, strip_range
+from kpm_engine.pipeline.truth import MOST_FUNCTIONS, compute_truth
+from kpm_engine.spectrum.alignment import align
+from kpm_engine.spectrum.basis import compute_basis
+
+Pause = Callable[[], None]  # called before slow work begins
+
+
+class Stages:
+    """Construction runs the stages that every picture needs; the methods run the others."""
+
+    def __init__(self, settings: Settings, cache: Cache) -> None:
+        self._cache = cache
+        self._view = view = settings.view
+        self.data = data = cache.get(("data", settings.source), lambda: _load(settings.source))
+        self.model = model = resolve(settings.model, data)
+        self._kernel = kernel = model.make_kernel()
+
+        size = basis_size(model, len(data.x))
+        self._basis_key = ("basis", data.digest, kernel, size)
+        self.basis = cache.get(self._basis_key, lambda: compute_basis(kernel, data.x, size))
+        self._path_key = ("path", self._basis_key, model.balanced)
+        self.path = cache.get(
+            self._path_key, lambda: start_path(self.basis, data.labels, 1, model.balanced)
+        )
+        self._plane_key = ("plane", data.digest, view.components, view.axes)
+        self.plane = cache.get(
+            self._plane_key, lambda: make_plane(data, view.components, view.axes)
+        )
+        self._bounds = view.bounds or self.plane.bounds(view.aspect)
+
+    def notices(self) -> tuple[Notice, ...]:
+        notices = self._cache.get(
+            ("width", self._basis_key),
+            lambda: width_notices(self._kernel, self.model.sigma, self.data.x),
+        )
+        if self._view.svm and len(self.data.x) > svm.MOST_POINTS:
+            limit = f"The SVM is drawn for at most {svm.MOST_POINTS:,} training points."
+            notices += (Notice("svm-limit", limit),)
+        return notices + rank_notices(self.basis, self.model)
+
+    def boundary(self, classifier: Classifier) -> Boundary:
+        where = (self._plane_key, self._bounds)
+        surface = self._cache.get(
+            ("surface", self._basis_key, where),
+            lambda: Surface(self.basis, self.plane, self._bounds),
+        )
+        return self._cache.get(
+            ("boundary", self._classifier_key(classifier), where),
+            lambda: surface.boundary(classifier, self.path),
+        )
+
+    def thumbnails(self, dimension: int, last_dimension: int) -> list[Thumbnail]:
+        total = min(last_dimension, self.basis.size)
+        shown = strip_range(self._view.first_function, dimension, total)
+        bounds = self.plane.bounds(aspect=1.0)
+        return self._cache.get(
+            ("thumbnails", self._basis_key, self._plane_key, shown),
+            lambda: draw_thumbnails(self.basis, self.plane, bounds, shown),
+        )
+
+    def held_out(self, decision: Decision, pause: Pause) -> HeldOut | None:
+        if not len(self.data.x_test):
+            return None
+        count, signs = len(decision.risk), self._test_signs()
+        functions = self._cache.get(
+            ("test functions", self._basis_key),
+            lambda: self.basis.evaluate(self.data.x_test, self.basis.size),
+            pause,
+        )
+
+        def errors() -> Array:
+            scores = member_scores(functions, self.path.coefficients(count))
+            return (predicted_signs(scores) != signs[:, None]).mean(axis=0)
+
+        def error() -> float:
+            return float((predicted_signs(decision.classifier.scores(functions)) != signs).mean())
+
+        return HeldOut(
+            self._cache.get(("test errors", self._path_key, count), errors),
+            self._cache.get(("test error", self._classifier_key(decision.classifier)), error),
+        )
+
+    def comparison(
+        self, thumbnails: list[Thumbnail], last_dimension: int, pause: Pause
+    ) -> Comparison | None:
+        count = BASIS_SIZES[0] if last_dimension <= BASIS_SIZES[0] else MOST_FUNCTIONS
+        law = self.data.law
+        # A law's true spectrum serves every sample drawn from it.
+        origin = law if law is not None and law.n_features == 2 else self.data.digest
+        truth = self._cache.get(
+            ("truth", origin, self._kernel, count),
+            lambda: compute_truth(self._kernel, self.data, count),
+            pause,
+        )
+        if truth is None:
+            return None
+        key = ("alignment", self._basis_key, origin, count)
+        alignment = self._cache.get(key, lambda: align(self.basis, truth.basis, count), pause)
+        shown = (self._plane_key, thumbnails[0].index, len(thumbnails))
+        outlines = self._cache.get(
+            ("outlines", key, shown),
+            lambda: draw_outlines(truth.basis, alignment, self.plane, thumbnails),
+        )
+        return Comparison(truth, outlines)
+
+    def rival(self, pause: Pause) -> Rival | None:
+        if not self._view.svm or len(self.data.x) > svm.MOST_POINTS:
+            return None
+        key = ("svm", self.data.digest, self._kernel, self.model.balanced)
+        machine = self._cache.get(key, lambda: svm.fit_svm(self.path), pause)
+
+        def describe() -> Rival:
+            x_test = self.data.x_test
+            error = machine.error(x_test, self._test_signs()) if len(x_test) else None
+            return Rival(machine.cost, machine.line(self.plane, self._bounds), error)
+
+        return self._cache.get((key, self._plane_key, self._bounds), describe)
+
+    def _classifier_key(self, classifier: Classifier) -> Hashable:
+        weights = None if classifier.weights is None else classifier.weights.tobytes()
+        return self._path_key, classifier.dimension, weights
+
+    def _test_signs(self) -> Array:
+        return np.where(self.data.labels_test == 1, 1.0, -1.0)
+
+
+def _load(source: Source) -> Dataset:
+    """The view shows one two-class problem: by default, the last class against the rest."""
+    data = source.load()
+    return data.with_classes(data.class_names[-1:]) if len(data.class_names) > 2 else data

@@ -1,0 +1,1 @@
+"""What each plot holds, described without a drawing library."""

@@ -1,0 +1,67 @@
+"""The decision boundary over the data."""
+
+from kpm_engine.pipeline.settings import Show
+from kpm_engine.pipeline.snapshot import Snapshot
+from kpm_engine.plots.marks import Axis, Image, Line, Plot, Points, Stroke, Symbol, stale_opacity
+from kpm_engine.plots.palette import CLASS_RAMP, Ink
+
+MISTAKE = Symbol(Ink.TEXT, 13, is_hollow=True)
+RIVAL = Stroke(Ink.RIVAL, 2, "dashed")
+CROWD = 1_500
+
+
+def _class_symbols(size: float, has_halo: bool = True) -> tuple[Symbol, Symbol]:
+    return (
+        Symbol(Ink.NEGATIVE, size, has_halo=has_halo),
+        Symbol(Ink.POSITIVE, size + 1.5, "triangle", has_halo=has_halo),
+    )
+
+
+def boundary_plot(snapshot: Snapshot, show: Show) -> Plot:
+    boundary, plane, rival = snapshot.boundary, snapshot.plane, snapshot.rival
+    left, right, bottom, top = boundary.bounds
+    plot = Plot(
+        Axis(left, right, plane.axis_names[0]),
+        Axis(bottom, top, plane.axis_names[1]),
+        note=_errors(snapshot, show),
+        legend=list(zip(_class_symbols(8), snapshot.data.class_names, strict=True)),
+        caption=plane.caption,
+    )
+    marks = plot.marks
+    marks["field"] = Image(boundary.shades, boundary.bounds, CLASS_RAMP)
+    if show.test_points:
+        x, y = plane.test.coordinates.T
+        marks["test"] = Points(x, y, _class_symbols(3, False), plane.test.labels, opacity=0.5)
+    if show.margins:
+        x, y = boundary.margins.T
+        marks["margins"] = Line(x, y, Stroke(Ink.MUTED, 1, "dashed"))
+    x, y = boundary.line.T
+    marks["line"] = Line(x, y, Stroke(Ink.TEXT, 2.4))
+    if rival is not None and snapshot.settings.view.svm:
+        x, y = rival.line.T
+        marks["rival"] = Line(x, y, RIVAL, opacity=stale_opacity("rival", snapshot.pending))
+        error = rival.test_error if show.test_error else None
+        suffix = "" if error is None else f", test {error:.1%}"
+        plot.legend.append((RIVAL, f"SVM, C = {rival.cost:.4g}{suffix}"))
+
+    cloud = plane.training
+    is_crowded = len(cloud.rows) > CROWD
+    x, y = cloud.coordinates.T
+    marks["points"] = Points(
+        x, y, _class_symbols(4 if is_crowded else 7, not is_crowded), cloud.labels
+    )
+    if show.mistakes:
+        wrong = boundary.mistakes[cloud.rows]
+        ring = Symbol(Ink.TEXT, 7, is_hollow=True) if is_crowded else MISTAKE
+        marks["mistakes"] = Points(x[wrong], y[wrong], (ring,), opacity=0.8)
+        plot.legend.insert(2, (MISTAKE, "mistake"))
+    return plot
+
+
+def _errors(snapshot: Snapshot, show: Show) -> str:
+    text = f"training {snapshot.train_error:.1%}"
+    if not show.test_error or not len(snapshot.data.x_test):
+        return text
+    if snapshot.held_out is None or "held_out" in snapshot.pending:
+        return f"{text}    test …"
+    return f"{text}    test {snapshot.held_out.error:.1%}"

@@ -1,0 +1,36 @@
+"""The strip of eigenfunctions: empirical in colour, true as lines."""
+
+from kpm_engine.pipeline.snapshot import Snapshot
+from kpm_engine.pipeline.thumbnails import Thumbnail
+from kpm_engine.plots.marks import Axis, Image, Line, Plot, Stroke, stale_opacity
+from kpm_engine.plots.palette import WAVE_RAMP, Ink
+
+BEYOND_D = 0.35
+
+
+def eigenfunction_plot(snapshot: Snapshot, thumbnail: Thumbnail) -> Plot:
+    left, right, bottom, top = thumbnail.bounds
+    opacity = 1.0 if thumbnail.index <= snapshot.dimension else BEYOND_D
+    plot = Plot(Axis(left, right), Axis(bottom, top))
+    plot.marks["field"] = Image(thumbnail.shades, thumbnail.bounds, WAVE_RAMP, opacity)
+    outline = snapshot.comparison and snapshot.comparison.outlines.get(thumbnail.index)
+    if outline is not None:
+        opacity *= stale_opacity("comparison", snapshot.pending)
+        x, y = outline.above.T
+        plot.marks["above"] = Line(x, y, Stroke(Ink.TEXT), opacity=opacity)
+        x, y = outline.below.T
+        plot.marks["below"] = Line(x, y, Stroke(Ink.TEXT, 1, "dashed"), opacity=opacity)
+        plot.note = "match …" if "comparison" in snapshot.pending else f"match {outline.match:.0%}"
+    return plot
+
+
+def strip_key(snapshot: Snapshot) -> str:
+    """How to read the strip."""
+    if snapshot.comparison is not None:
+        truth = snapshot.comparison.truth
+        lines = f"lines: {truth.name}, {truth.origin}"
+    elif "comparison" in snapshot.pending:
+        lines = "lines: on their way"
+    else:
+        lines = "no larger sample to compare with"
+    return f"colour: empirical      {lines}      faded: beyond D"

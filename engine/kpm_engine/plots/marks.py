@@ -1,0 +1,123 @@
+"""The vocabulary of plots. Positions are data values, also on a log axis; all text is plain."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from kpm_engine.core.arrays import Array, Indices
+from kpm_engine.plots.palette import Ink, Ramp
+
+Dash = Literal["solid", "dashed", "dotted"]
+STALE = 0.3  # the opacity of a result that is being replaced
+
+
+@dataclass(frozen=True)
+class Axis:
+    low: float
+    high: float
+    title: str = ""
+    is_log: bool = False
+    is_whole: bool = False  # ticks at whole numbers only
+    is_fitted: bool = False  # its range follows the results, so it holds still during a drag
+
+    def place(self, values: ArrayLike) -> Array:
+        """Values as linear positions along the axis."""
+        numbers = np.asarray(values, dtype=float)
+        return np.log10(np.maximum(numbers, 1e-300)) if self.is_log else numbers
+
+
+@dataclass(frozen=True)
+class Stroke:
+    ink: Ink
+    width: float = 1.0
+    dash: Dash = "solid"
+
+
+@dataclass(frozen=True)
+class Symbol:
+    ink: Ink
+    size: float
+    shape: Literal["circle", "triangle"] = "circle"
+    is_hollow: bool = False
+    has_halo: bool = False  # a rim in the background's colour
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    """NaN breaks the line. `label` is written beside its right end."""
+
+    x: ArrayLike
+    y: ArrayLike
+    stroke: Stroke
+    label: str = ""
+    opacity: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    x: ArrayLike
+    y: ArrayLike
+    symbols: tuple[Symbol, ...]
+    kinds: Indices | None = None  # each point's index into `symbols`; None for the first
+    opacity: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """A vertical line over the whole height."""
+
+    x: float
+    stroke: Stroke
+    opacity: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    """A shaded range of x."""
+
+    low: float
+    high: float
+    ink: Ink
+    opacity: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Image:
+    shades: NDArray[np.uint8]  # the first row is at the bottom
+    bounds: tuple[float, float, float, float]
+    ramp: Ramp
+    opacity: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Text:
+    """Text at x, some lines down from the top; `beside` puts it next to x, not centred on it."""
+
+    x: float
+    text: str
+    ink: Ink
+    row: int = 0
+    beside: bool = False
+    opacity: float = 1.0
+
+
+Mark = Line | Points | Rule | Band | Image | Text
+
+
+@dataclass(eq=False)
+class Plot:
+    """Marks are drawn in order, and keep their names from one snapshot to the next."""
+
+    x: Axis
+    y: Axis
+    marks: dict[str, Mark] = field(default_factory=dict)
+    note: str = ""  # for the heading
+    legend: list[tuple[Stroke | Symbol, str]] = field(default_factory=list)
+    legend_side: Literal["left", "right"] = "left"
+    caption: str = ""  # for the bottom corner
+
+
+def stale_opacity(part: str, pending: frozenset[str]) -> float:
+    return STALE if part in pending else 1.0

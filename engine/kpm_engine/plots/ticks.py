@@ -1,0 +1,35 @@
+"""Round numbers for an axis, and how to write them."""
+
+import math
+
+from kpm_engine.plots.marks import Axis
+
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def round_step(least: float) -> float:
+    """The smallest of 1, 2 or 5 times a power of ten that is at least `least`."""
+    power = 10.0 ** math.floor(math.log10(least))
+    return next(step * power for step in (1, 2, 5, 10) if step * power >= least * (1 - 1e-9))
+
+
+def ticks(axis: Axis, most: float) -> list[tuple[float, str]]:
+    """About `most` ticks or fewer, as positions (see `Axis.place`) and labels."""
+    low, high = axis.place([axis.low, axis.high])
+    least = (high - low) / max(most, 1.5)
+    if axis.is_log:
+        step = float(math.ceil(least))
+    else:
+        step = round_step(max(least, 1) if axis.is_whole else least)
+    multiples = range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
+    return [(index * step, _label(index * step, step, axis.is_log)) for index in multiples]
+
+
+def _label(value: float, step: float, is_log: bool) -> str:
+    if is_log:
+        return "10" + str(round(value)).translate(_SUPERSCRIPTS) if value else "1"
+    if 1e-4 <= step < 1e6:
+        text = f"{value:.{max(0, -math.floor(math.log10(step)))}f}"
+    else:
+        text = f"{value:.10g}"
+    return text.replace("-", "−")

@@ -1,0 +1,1 @@
+"""Choosing the dimension D from the curve of risk against D."""

@@ -1,0 +1,35 @@
+"""Pair empirical eigenfunctions with true ones, which are defined only up to sign and rotation."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kpm_engine.core.arrays import Array
+from kpm_engine.spectrum.basis import Basis
+
+# Eigenvalues this close are treated as one: no sample of classroom size tells them apart.
+NEARLY_EQUAL = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    rotation: Array  # true functions @ rotation = the partners of the empirical ones
+    matches: Array  # the cosine, in L2 of the law, between each function and its partner
+
+
+def align(empirical: Basis, truth: Basis, count: int) -> Alignment:
+    """Match signs for a simple eigenvalue, and rotate a multiple one's block by Procrustes."""
+    count = min(count, empirical.size, truth.size)
+    estimates = empirical.evaluate(truth.points, count)
+    norms = np.sqrt(truth.weights @ estimates**2)
+    cosines = (truth.values.T * truth.weights) @ estimates / np.maximum(norms, 1e-300)
+
+    rotation = np.zeros((truth.size, count))
+    gaps = 1 - truth.eigenvalues[1:] / truth.eigenvalues[:-1]
+    for block in np.split(np.arange(truth.size), np.flatnonzero(gaps > NEARLY_EQUAL) + 1):
+        if block[0] >= count:
+            break
+        entries = np.ix_(block, block[block < count])
+        left, _, right = np.linalg.svd(cosines[entries], full_matrices=False)
+        rotation[entries] = left @ right
+    return Alignment(rotation, np.clip((rotation * cosines).sum(axis=0), 0, 1))
