@@ -1,0 +1,93 @@
+"""Run the window, from the QApplication's creation to a clean exit."""
+
+import gc
+import os
+import signal
+import sys
+from pathlib import Path
+
+from PySide6.QtCore import QIODevice, QSaveFile, QSize, Qt, QTimer
+from PySide6.QtWidgets import QApplication
+
+from kpm_engine.core.messages import InputError
+from kpm_engine.pipeline.settings import Settings
+from kpm_gui.display import explaining_failure
+from kpm_gui.theme import apply_theme, icon
+from kpm_gui.window import MainWindow
+
+PREFERRED_SIZE = QSize(1440, 900)
+SECONDS_TO_FINISH = 2.0
+COLLECT_EVERY_MS = 2_000
+
+
+def create_application(theme: str | None) -> QApplication:
+    with explaining_failure():
+        application = QApplication(sys.argv[:1])
+    application.setApplicationName("KPM Explorer")
+    application.setWindowIcon(icon("app"))
+    prefers_dark = application.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    apply_theme(prefers_dark if theme is None else theme == "dark")
+
+    # The window waits this long for the GIL each time the worker holds it; the default is 5 ms.
+    sys.setswitchinterval(0.001)
+    # A collection that starts on the worker's thread would destroy Qt objects there, and crash.
+    gc.disable()
+    gc.freeze()
+    collector = QTimer(application, interval=COLLECT_EVERY_MS)
+    collector.timeout.connect(_collect_garbage)
+    collector.start()
+    return application
+
+
+def run(
+    settings: Settings, theme: str | None, size: tuple[int, int] | None, screenshot: Path | None
+) -> int:
+    application = create_application(theme)
+    window = MainWindow(settings)
+    if size is not None:
+        window.resize(*size)
+    elif screenshot is not None:
+        window.resize(PREFERRED_SIZE)
+    else:
+        window.resize(PREFERRED_SIZE.boundedTo(window.screen().availableSize() * 0.95))
+
+    errors: list[Exception] = []
+    if screenshot is not None:
+
+        def finish(error: Exception | None = None) -> None:
+            if error is not None:
+                errors.append(error)
+            application.exit()
+
+        window.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+        window.session.settled.connect(finish)
+        window.session.failed.connect(lambda failure: finish(failure.error))
+
+    signal.signal(signal.SIGINT, lambda *_: application.exit())
+    window.show()
+    application.exec()
+    try:
+        if errors:
+            raise errors[0]
+        if screenshot is not None:
+            _save(window, screenshot)
+    finally:
+        window.close()
+    if not window.session.close(SECONDS_TO_FINISH):
+        # One long library call is still running. It holds nothing that needs saving, and an
+        # ordinary exit would unload the library under it.
+        os._exit(0)
+    return 0
+
+
+def _collect_garbage() -> None:
+    # A full collection takes tens of milliseconds, so it waits for the hand to leave the mouse.
+    is_dragging = QApplication.mouseButtons() != Qt.MouseButton.NoButton
+    gc.collect(0 if is_dragging or gc.get_count()[1] < 15 else 2)
+
+
+def _save(window: MainWindow, path: Path) -> None:
+    file = QSaveFile(str(path))
+    is_open = file.open(QIODevice.OpenModeFlag.WriteOnly)
+    if not (is_open and window.grab().save(file, "PNG") and file.commit()):
+        raise InputError(f"The screenshot cannot be saved as {path}: {file.errorString()}.")

@@ -1,0 +1,145 @@
+"""The controls for the kernel, the dimension and what is drawn."""
+
+import math
+
+from kpm_engine.model.settings import LARGEST_DEGREE
+from kpm_engine.pipeline.settings import Settings
+from kpm_engine.pipeline.snapshot import Snapshot
+from kpm_engine.selection.rules import RULES
+from kpm_engine.spectrum.kernels import KERNELS
+from kpm_gui.document import Document
+from kpm_gui.explore.section import Section
+from kpm_gui.widgets.inputs import Chooser
+from kpm_gui.widgets.labels import plain_tooltip
+from kpm_gui.widgets.number_control import NumberControl, Scale
+
+SIGMA_REACH = 20  # the slider runs this many times below and above the data's own scale
+
+
+class KernelSection(Section):
+    def __init__(self, document: Document) -> None:
+        super().__init__("Kernel", document)
+        kernels = [(kind.title, name) for name, kind in KERNELS.items()]
+        self.kernel = self.add_chooser(
+            Chooser("Kernel", "", kernels), self.setter("model", "kernel")
+        )
+        self.sigma = self.add_number(
+            NumberControl("Width σ", "How far a point's influence reaches", _sigma_scale(1.0)),
+            self.setter("model", "sigma"),
+        )
+        self.degree = self.add_number(
+            NumberControl("Degree", "The polynomial's degree", Scale.whole(1, LARGEST_DEGREE)),
+            self.setter("model", "degree"),
+        )
+
+    def follow(self, settings: Settings, snapshot: Snapshot | None) -> None:
+        model, kind = settings.model, KERNELS[settings.model.kernel]
+        self.kernel.set_value(model.kernel)
+        self.kernel.setToolTip(plain_tooltip(f"How alike two points are: {kind.formula}"))
+        self.sigma.setVisible("sigma" in kind.parameters())
+        self.degree.setVisible("degree" in kind.parameters())
+        self.degree.show_value(model.degree)
+        default = snapshot and snapshot.default_sigma
+        scale = _sigma_scale(default) if default else None
+        self.sigma.show_value(model.sigma or default, scale, can_reset=model.sigma is not None)
+
+
+class DimensionSection(Section):
+    def __init__(self, document: Document) -> None:
+        super().__init__("Dimension", document)
+        self._last_dimension = 1
+        rules = [(rule.title, name) for name, rule in RULES.items()]
+        self.rule = self.add_chooser(
+            Chooser("Rule", "", rules), lambda name: document.choose(select=name)
+        )
+        self.dimension = self.add_number(
+            NumberControl(
+                "Dimension D", "How many eigenfunctions the classifier may use", Scale.whole(1, 50)
+            ),
+            self._set_dimension,
+        )
+        self.dimension.slider.setObjectName("accent")
+        self.penalty = self.add_number(
+            NumberControl(
+                "Penalty λ",
+                "The price of each dimension: D minimises the clipped risk plus λ × D",
+                Scale(1e-5, 1, 250, is_log=True),
+            ),
+            lambda penalty: document.choose(penalty=penalty),
+        )
+        self.largest = self.add_number(
+            NumberControl("Largest D", "How far the risk curve is solved", Scale.whole(2, 150)),
+            self._set_largest,
+        )
+        self.balanced = self.add_check_box(
+            "Weigh classes equally",
+            "Make the rarer class's mistakes count as much in total as the other's",
+            "model",
+            "balanced",
+        )
+
+    def follow(self, settings: Settings, snapshot: Snapshot | None) -> None:
+        model = settings.model
+        self.rule.set_value(model.select)
+        self.rule.setToolTip(plain_tooltip(f"How D is chosen. {model.rule.description}"))
+        self.balanced.setChecked(model.balanced)
+        if snapshot is None:
+            return
+        self._last_dimension = snapshot.last_dimension
+        usable = len(snapshot.eigenvalues)
+        dimension = min(model.dim, usable) if model.dim else snapshot.dimension
+        self.dimension.show_value(dimension, Scale.whole(1, usable), model.dim is not None)
+        penalty = model.penalty
+        if penalty is None and snapshot.decision is not None:
+            penalty = snapshot.decision.choice.penalty
+        self.penalty.show_value(penalty, can_reset=model.penalty is not None)
+        largest = model.max_dim or snapshot.last_dimension
+        self.largest.show_value(largest, can_reset=model.max_dim is not None)
+
+    def _set_dimension(self, dimension: int | None) -> None:
+        if dimension is not None and dimension > self._last_dimension:
+            self.document.choose(dim=dimension, max_dim=dimension)
+        else:
+            self.document.choose(dim=dimension)
+
+    def _set_largest(self, largest: int | None) -> None:
+        dimension = self.document.settings.model.dim
+        if dimension is not None and largest is not None:
+            dimension = min(dimension, max(largest, 1))
+        self.document.edit("model", max_dim=largest, dim=dimension)
+
+
+class ShowSection(Section):
+    def __init__(self, document: Document) -> None:
+        super().__init__("Show", document)
+        layers = {
+            "margins": ("Margins ±1", "Where the classifier's score is −1 and +1"),
+            "mistakes": ("Mistakes", "Ring the training points that get the wrong class"),
+            "test_error": ("Test error", "The share of mistakes on points not used for training"),
+            "test_points": ("Test points", "Draw up to 2,000 of the points not used for training"),
+        }
+        self.boxes = {
+            field: self.add_check_box(text, tooltip, "show", field)
+            for field, (text, tooltip) in layers.items()
+        }
+        self.svm = self.add_check_box(
+            "SVM for comparison",
+            "The boundary of a support vector machine with this kernel and a cross-validated C",
+            "view",
+            "svm",
+        )
+
+    def follow(self, settings: Settings, snapshot: Snapshot | None) -> None:
+        for field, box in self.boxes.items():
+            box.setChecked(getattr(settings.show, field))
+        self.svm.setChecked(settings.view.svm)
+        if snapshot is not None:
+            for field in ("test_error", "test_points"):
+                self.boxes[field].setEnabled(len(snapshot.data.x_test) > 0)
+            is_averaged = snapshot.decision and snapshot.decision.classifier.weights is not None
+            self.boxes["margins"].setEnabled(not is_averaged)
+
+
+def _sigma_scale(default: float) -> Scale:
+    centre = 2.0 ** round(math.log2(default))  # so that the slider ignores small changes of data
+    return Scale(centre / SIGMA_REACH, centre * SIGMA_REACH, 240, is_log=True)

@@ -1,0 +1,97 @@
+"""The panel of eigenfunctions."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+
+from kpm_engine.pipeline.snapshot import Snapshot
+from kpm_engine.pipeline.thumbnails import STRIP_LENGTH
+from kpm_engine.plots.eigenfunctions import eigenfunction_plot, strip_key
+from kpm_gui.document import Document
+from kpm_gui.widgets.inputs import icon_button
+from kpm_gui.widgets.labels import ElidedLabel, plain_label, plain_tooltip, restyle
+from kpm_gui.widgets.panel import GAP, Panel
+from kpm_gui.widgets.plot_view import PlotView
+
+CAPTION_HEIGHT = 21
+MATCH_TIP = (
+    "The match is the cosine between the empirical function and its true or reference partner: "
+    "100% where they coincide."
+)
+
+
+class _Tile(QWidget):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.view = PlotView(has_axes=False)
+        self.index = plain_label("", "strong")
+        self.match = ElidedLabel("small", right_aligned=True)
+        self.setToolTip(plain_tooltip(MATCH_TIP))
+        caption = QHBoxLayout()
+        caption.addWidget(self.index)
+        caption.addWidget(self.match, stretch=1)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(3)
+        layout.addWidget(self.view, stretch=1)
+        layout.addLayout(caption)
+
+
+class _Tiles(QWidget):
+    """One row of tiles, or two where that makes them larger."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.tiles = [_Tile(self) for _ in range(STRIP_LENGTH)]
+        self.setMinimumSize(60 * STRIP_LENGTH, 80)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        def room(rows: int) -> tuple[float, float]:
+            """For one picture."""
+            width = self.width() / (STRIP_LENGTH // rows) - GAP
+            return width, (self.height() + GAP) / rows - GAP - CAPTION_HEIGHT
+
+        rows = max((1, 2), key=lambda rows: min(room(rows)))
+        width, height = room(rows)
+        side = min(width, height)
+        for position, tile in enumerate(self.tiles):
+            row, column = divmod(position, STRIP_LENGTH // rows)
+            x = GAP - 1 + column * (width + GAP)
+            y = (height - side) / 2 + row * (height + GAP + CAPTION_HEIGHT)
+            tile.setGeometry(round(x), round(y), round(width), round(side + CAPTION_HEIGHT))
+
+
+class StripPanel(Panel):
+    def __init__(self, document: Document) -> None:
+        self._grid = _Tiles()
+        tooltip = "The functions that the classifier is built from, largest eigenvalue first"
+        super().__init__("Eigenfunctions", tooltip, self._grid, note_on_left=True)
+        self._document = document
+        self._first = 1
+        self.tiles = self._grid.tiles
+        self.back = icon_button("left", "Earlier eigenfunctions", lambda: self._turn(-1))
+        self.position = plain_label("", "note")
+        self.position.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.position.setMinimumWidth(self.fontMetrics().horizontalAdvance("88–88 of 88"))
+        self.forward = icon_button("right", "Later eigenfunctions", lambda: self._turn(1))
+        for widget in (self.back, self.position, self.forward):
+            self.add_to_header(widget)
+
+    def show_snapshot(self, snapshot: Snapshot) -> None:
+        thumbnails, total = snapshot.thumbnails, len(snapshot.eigenvalues)
+        self._first, last = thumbnails[0].index, thumbnails[-1].index
+        self.note.set_text(strip_key(snapshot))
+        self.position.setText(f"{self._first}–{last} of {total}")
+        self.back.setEnabled(self._first > 1)
+        self.forward.setEnabled(last < total)
+        for position, tile in enumerate(self.tiles):
+            tile.setVisible(position < len(thumbnails))
+        for tile, thumbnail in zip(self.tiles, thumbnails, strict=False):
+            plot = eigenfunction_plot(snapshot, thumbnail)
+            tile.view.show_plot(plot)
+            tile.index.setText(f"j = {thumbnail.index}")
+            restyle(tile.index, "beyond", thumbnail.index > snapshot.dimension)
+            tile.match.set_text(plot.note)
+
+    def _turn(self, pages: int) -> None:
+        self._document.edit("view", first_function=max(1, self._first + pages * STRIP_LENGTH))

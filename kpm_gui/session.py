@@ -1,0 +1,117 @@
+"""The one bridge between the document and the worker thread."""
+
+from collections import deque
+from pathlib import Path
+
+from msgspec.structs import replace
+from PySide6.QtCore import QObject, Qt, Signal
+
+from kpm_engine.pipeline.settings import Settings
+from kpm_engine.pipeline.snapshot import Event, Failure, Progress, Snapshot
+from kpm_engine.pipeline.worker import Worker
+from kpm_gui.document import Document
+
+
+class Session(QObject):
+    """Keeps `snapshot`, the last good result, in step with the document."""
+
+    updated = Signal()  # the settings or the snapshot
+    status_changed = Signal()
+    settled = Signal()
+    failed = Signal(object)
+    _event_waiting = Signal()
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self.document = document
+        self.snapshot: Snapshot | None = None
+        self.failure: Failure | None = None  # stays until the user's next edit
+        self.progress: Progress | None = None
+        self._requested: Settings | None = None
+        self._events: deque[Event] = deque()
+        self._worker = Worker(self._deliver)
+        self._event_waiting.connect(self._receive, Qt.ConnectionType.QueuedConnection)
+        document.changed.connect(self._follow_document)
+        document.edited.connect(self._forget_failure)
+        document.dragging_changed.connect(self._follow_drag)
+
+    @property
+    def is_up_to_date(self) -> bool:
+        snapshot = self.snapshot
+        if snapshot is None or snapshot.pending:
+            return False
+        return _same_work(snapshot.settings, self.document.settings)
+
+    def start(self) -> None:
+        self._request()
+
+    def retry_with_benchmarks(self, settings: Settings, copy: Path) -> None:
+        self.document.apply(settings)
+        self._request(copy)
+
+    def close(self, seconds: float = 0.0) -> bool:
+        """Stop the worker. Returns whether it ended within that time."""
+        return self._worker.close(seconds)
+
+    def _request(self, benchmarks_copy: Path | None = None) -> None:
+        self._requested, self.progress = self.document.settings, None
+        self._worker.request(self._requested, benchmarks_copy)
+
+    def _follow_document(self) -> None:
+        if self._requested and not _same_work(self._requested, self.document.settings):
+            self._request()
+        self.updated.emit()
+        self.status_changed.emit()
+
+    def _forget_failure(self) -> None:
+        if self.failure is not None:
+            self.failure = None
+            self.status_changed.emit()
+
+    def _follow_drag(self, is_dragging: bool) -> None:
+        if is_dragging:
+            self.document.adjust_view(bounds=self.snapshot and self.snapshot.boundary.bounds)
+            return
+        self.document.adjust_view(bounds=None)
+        self.updated.emit()
+
+    def _deliver(self, event: Event) -> None:
+        """Runs on the worker's thread."""
+        self._events.append(event)
+        self._event_waiting.emit()
+
+    def _receive(self) -> None:
+        """Take all that has arrived, and draw only the newest snapshot."""
+        if not self._events:
+            return
+        drawn, failure = self.snapshot, None
+        while self._events:
+            event = self._events.popleft()
+            if isinstance(event, Snapshot):
+                self.snapshot, self.progress, failure = event, None, None
+            elif isinstance(event, Progress):
+                self.progress = event
+            elif event.settings == self._requested:
+                failure = event
+        if self.snapshot is not drawn:
+            self.updated.emit()
+        if failure is not None:
+            self._fail(failure)
+        self.status_changed.emit()
+        if self.is_up_to_date:
+            self.settled.emit()
+
+    def _fail(self, failure: Failure) -> None:
+        """Put the controls back to the picture on show, or to the opening one."""
+        self.failure, self.progress = failure, None
+        self.failed.emit(failure)
+        if self.document.is_dragging:
+            return
+        now = self.document.settings
+        good = self.snapshot.settings if self.snapshot else Settings()
+        view = replace(good.view, aspect=now.view.aspect, bounds=None)
+        self.document.restore(replace(good, view=view, show=now.show))
+
+
+def _same_work(first: Settings, second: Settings) -> bool:
+    return (first.source, first.model, first.view) == (second.source, second.model, second.view)

@@ -1,0 +1,81 @@
+"""Small controls. Each signals only the user's own changes, and has a tooltip."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QStandardItemModel, QWheelEvent
+from PySide6.QtWidgets import QCheckBox, QComboBox, QPushButton, QStyledItemDelegate, QToolButton
+
+from kpm_gui.theme import icon
+from kpm_gui.widgets.labels import plain_tooltip
+
+Option = tuple[str, Any]  # the text and its value; a value of None makes a heading
+
+
+class Chooser(QComboBox):
+    chosen = Signal(object)
+
+    def __init__(self, name: str, tooltip: str, options: Sequence[Option] = ()) -> None:
+        super().__init__()
+        self._options: list[Option] = []
+        self.setAccessibleName(name)
+        self.setToolTip(plain_tooltip(tooltip))
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(4)
+        self.setMaxVisibleItems(32)
+        self.setItemDelegate(QStyledItemDelegate(self))
+        self.set_options(options)
+        self.activated.connect(self._announce)
+
+    def set_options(self, options: Sequence[Option]) -> None:
+        if list(options) == self._options:
+            return
+        self._options = list(options)
+        self.clear()
+        self.addItems([text for text, _ in options])
+        model = self.model()
+        assert isinstance(model, QStandardItemModel)
+        heading_font = self.font()
+        heading_font.setBold(True)
+        for row, (_, value) in enumerate(options):
+            if value is None:
+                model.item(row).setEnabled(False)
+                model.item(row).setFont(heading_font)
+
+    def set_value(self, value: Any) -> None:
+        values = [option[1] for option in self._options]
+        if not self.view().isVisible():  # a result arriving must not move the user's highlight
+            self.setCurrentIndex(values.index(value) if value in values else -1)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # the wheel scrolls the sidebar
+
+    def _announce(self, row: int) -> None:
+        self.chosen.emit(self._options[row][1])
+
+
+def check_box(text: str, tooltip: str, on_click: Callable[[bool], None]) -> QCheckBox:
+    box = QCheckBox(text)
+    box.setToolTip(plain_tooltip(tooltip))
+    box.clicked.connect(lambda: on_click(box.isChecked()))
+    return box
+
+
+def push_button(text: str, tooltip: str, on_click: Callable[[], None]) -> QPushButton:
+    button = QPushButton(text)
+    button.setToolTip(plain_tooltip(tooltip))
+    button.clicked.connect(lambda: on_click())
+    return button
+
+
+def icon_button(name: str, tooltip: str, on_click: Callable[[], None]) -> QToolButton:
+    button = QToolButton()
+    button.setIcon(icon(name))
+    button.setIconSize(QSize(14, 14))
+    button.setFixedSize(20, 20)
+    button.setToolTip(plain_tooltip(tooltip))
+    button.setAccessibleName(tooltip)
+    button.clicked.connect(lambda: on_click())
+    return button

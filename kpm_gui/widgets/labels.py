@@ -1,0 +1,66 @@
+"""Labels that show users' text as text, never as markup."""
+
+from html import escape
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
+
+
+def plain_label(text: str, role: str = "") -> QLabel:
+    """`role` is a name that the style sheet knows."""
+    label = QLabel(text)
+    label.setTextFormat(Qt.TextFormat.PlainText)
+    label.setObjectName(role)
+    return label
+
+
+def plain_tooltip(text: str) -> str:
+    """Tooltips guess at markup, so give them some; it also makes them wrap."""
+    return f"<qt>{escape(text)}</qt>" if text else ""
+
+
+def restyle(widget: QWidget, name: str, value: object) -> None:
+    """Set a property that the style sheet reads."""
+    if widget.property(name) != value:
+        widget.setProperty(name, value)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+
+
+class ElidedLabel(QLabel):
+    """Takes the room it is given, so a new text never moves the layout. What does not fit is
+    in the tooltip."""
+
+    def __init__(self, role: str, lines: int = 1, right_aligned: bool = False) -> None:
+        super().__init__()
+        self.full_text = ""
+        self._lines = lines
+        self.setObjectName(role)
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setWordWrap(lines > 1)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        if right_aligned:
+            self.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+
+    def set_text(self, text: str) -> None:
+        if text != self.full_text:
+            self.full_text = text
+            self._fit()
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, self._lines * self.fontMetrics().height())
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit()
+
+    def _fit(self) -> None:
+        wrapping_loss = 90 * (self._lines - 1)
+        room = self._lines * self.width() - wrapping_loss
+        shown = self.fontMetrics().elidedText(self.full_text, Qt.TextElideMode.ElideRight, room)
+        self.setText(shown)
+        self.setToolTip("" if shown == self.full_text else plain_tooltip(self.full_text))

@@ -1,0 +1,131 @@
+"""The words on a plot. They are painted as plain text, in pixels, and kept inside its frame."""
+
+from collections.abc import Callable
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QFontMetricsF, QPainter, QPolygonF
+
+from kpm_engine.plots.marks import Line, Plot, Stroke, Symbol, Text
+from kpm_engine.plots.palette import Ink
+from kpm_gui.theme import color, is_dark
+from kpm_gui.widgets.mark_items import pen, symbol_tools
+
+LEGEND_KEY_WIDTH = 24
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+
+ToPixels = Callable[[float, float], QPointF]
+
+
+class Lettering:
+    def __init__(self, painter: QPainter, plot: Plot, frame: QRectF, to_pixels: ToPixels) -> None:
+        self._painter = painter
+        self._plot = plot
+        self._frame = frame
+        self._to_pixels = to_pixels
+        self._metrics = QFontMetricsF(painter.font())
+        self._line_height = self._metrics.height() + 2
+
+    def paint(self, whole: QRectF) -> None:
+        self._axis_titles(whole)
+        self._line_labels()
+        for mark in self._plot.marks.values():
+            if isinstance(mark, Text):
+                self._text(mark)
+        self._legend()
+        self._caption()
+
+    def _write(self, x: float, middle: float, text: str, ink: Ink, opacity: float = 1.0) -> None:
+        self._painter.setOpacity(opacity)
+        self._painter.setPen(color(ink))
+        self._painter.drawText(QRectF(x, middle - 20, 4_000, 40), _LEFT, text)
+
+    def _fitted(self, text: str, room: float) -> tuple[str, float]:
+        text = self._metrics.elidedText(" ".join(text.split()), Qt.TextElideMode.ElideRight, room)
+        return text, self._metrics.horizontalAdvance(text)
+
+    def _backdrop(self, box: QRectF) -> None:
+        self._painter.setOpacity(0.78)
+        self._painter.setPen(Qt.PenStyle.NoPen)
+        self._painter.setBrush(color(Ink.PANEL))
+        self._painter.drawRoundedRect(box, 4, 4)
+
+    def _axis_titles(self, whole: QRectF) -> None:
+        centre, half_line = self._frame.center(), self._line_height / 2
+        text, width = self._fitted(self._plot.x.title, self._frame.width())
+        self._write(centre.x() - width / 2, whole.bottom() - half_line, text, Ink.MUTED)
+        text, width = self._fitted(self._plot.y.title, self._frame.height())
+        self._painter.save()
+        self._painter.rotate(-90)
+        self._write(-centre.y() - width / 2, half_line, text, Ink.MUTED)
+        self._painter.restore()
+
+    def _line_labels(self) -> None:
+        """In the right margin, level with each line's end unless two would collide."""
+        lines = [m for m in self._plot.marks.values() if isinstance(m, Line) and m.label]
+        ends = [self._to_pixels(0, np.asarray(line.y)[-1]).y() for line in lines]
+        order = np.argsort(ends)
+        spacing = self._line_height - 2
+        heights = [max(ends[index], self._frame.top() + spacing / 2) for index in order]
+        for rank in range(1, len(heights)):
+            heights[rank] = max(heights[rank], heights[rank - 1] + spacing)
+        floor = self._frame.bottom() - spacing / 3
+        for rank, index in enumerate(order):
+            height = min(heights[rank], floor - spacing * (len(order) - 1 - rank))
+            line = lines[index]
+            self._write(self._frame.right() + 3, height, line.label, line.stroke.ink, line.opacity)
+
+    def _text(self, mark: Text) -> None:
+        frame = self._frame
+        text, width = self._fitted(mark.text, frame.width())
+        x = self._to_pixels(mark.x, 1).x()
+        if mark.beside:
+            left = x + 6 if x + 6 + width <= frame.right() else x - 6 - width
+        else:
+            left = x - width / 2
+        left = max(frame.left() + 4, min(left, frame.right() - width))
+        middle = frame.top() + (mark.row + 0.7) * self._line_height
+        self._write(left, middle, text, mark.ink, mark.opacity)
+
+    def _legend(self) -> None:
+        if not self._plot.legend:
+            return
+        frame, height = self._frame, self._line_height
+        entries = [
+            (key, *self._fitted(text, 0.6 * frame.width())) for key, text in self._plot.legend
+        ]
+        width = LEGEND_KEY_WIDTH + max(entry[2] for entry in entries) + 6
+        left = frame.left() + 6 if self._plot.legend_side == "left" else frame.right() - width
+        box = QRectF(left, frame.top() + 5, width, height * len(entries) + 4)
+        self._backdrop(box)
+        for row, (key, text, _) in enumerate(entries):
+            middle = box.top() + 2 + (row + 0.5) * height
+            self._write(left + LEGEND_KEY_WIDTH, middle, text, Ink.TEXT)
+            self._key(key, QPointF(left + LEGEND_KEY_WIDTH / 2, middle))
+
+    def _key(self, key: Stroke | Symbol, centre: QPointF) -> None:
+        painter = self._painter
+        if isinstance(key, Stroke):
+            painter.setPen(pen(key, is_dark()))
+            painter.drawLine(centre - QPointF(8, 0), centre + QPointF(8, 0))
+            return
+        rim, fill = symbol_tools(key, is_dark())
+        painter.setPen(rim)
+        painter.setBrush(fill)
+        radius = key.size / 2
+        if key.shape == "circle":
+            painter.drawEllipse(centre, radius, radius)
+        else:
+            corners = [(-radius, radius), (radius, radius), (0, -radius)]
+            painter.drawPolygon(QPolygonF([centre + QPointF(*corner) for corner in corners]))
+
+    def _caption(self) -> None:
+        if not self._plot.caption:
+            return
+        frame, height = self._frame, self._line_height
+        text, width = self._fitted(self._plot.caption, frame.width() - 24)
+        box = QRectF(
+            frame.right() - width - 17, frame.bottom() - height - 7, width + 12, height + 2
+        )
+        self._backdrop(box)
+        self._write(box.left() + 6, box.center().y(), text, Ink.TEXT)

@@ -1,0 +1,108 @@
+"""Draw each kind of mark with a pyqtgraph item."""
+
+from dataclasses import fields
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QBrush, QColor, QPen
+
+from kpm_engine.plots.marks import Band, Image, Line, Mark, Plot, Points, Rule, Stroke, Symbol
+from kpm_engine.plots.palette import Ink, lookup_table
+
+SHAPES = {"circle": "o", "triangle": "t1"}
+DASHES = {"dashed": [3.5, 2.5], "dotted": [1.0, 3.0]}
+# Qt strokes a long thick path slowly, and the same as separate segments quickly.
+SEGMENTED_FROM = 100
+
+_lookup_table = cache(lookup_table)
+
+
+@cache
+def pen(stroke: Stroke, dark: bool) -> QPen:
+    result = QPen(QColor(stroke.ink.hex(dark)), stroke.width)
+    result.setCosmetic(True)
+    result.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
+    result.setCapStyle(
+        Qt.PenCapStyle.RoundCap if stroke.dash == "solid" else Qt.PenCapStyle.FlatCap
+    )
+    if stroke.dash != "solid":
+        result.setDashPattern(DASHES[stroke.dash])
+    return result
+
+
+@cache
+def symbol_tools(symbol: Symbol, dark: bool) -> tuple[QPen, QBrush]:
+    """Shared between points: pyqtgraph renders a symbol again for each distinct brush."""
+    if symbol.is_hollow:
+        return pen(Stroke(symbol.ink, 1.1), dark), QBrush()
+    rim = pen(Stroke(Ink.PANEL, 0.7), dark) if symbol.has_halo else QPen(Qt.PenStyle.NoPen)
+    return rim, QBrush(QColor(symbol.ink.hex(dark)))
+
+
+def same_mark(first: Mark, second: Mark) -> bool:
+    return type(first) is type(second) and all(
+        _same_value(getattr(first, field.name), getattr(second, field.name))
+        for field in fields(first)
+    )
+
+
+def _same_value(first: Any, second: Any) -> bool:
+    if first is second:
+        return True
+    if isinstance(first, np.ndarray) and isinstance(second, np.ndarray):
+        return np.array_equal(first, second, equal_nan=first.dtype.kind == "f")
+    return type(first) is type(second) and first == second
+
+
+def create_item(mark: Mark) -> Any:
+    match mark:
+        case Line():
+            return pg.PlotCurveItem()
+        case Points():
+            return pg.ScatterPlotItem(antialias=True, tip=None)
+        case Rule():
+            return pg.InfiniteLine(angle=90)
+        case Band():
+            return pg.LinearRegionItem(movable=False, pen=pg.mkPen(None))
+        case Image():
+            return pg.ImageItem(axisOrder="row-major")
+    raise TypeError(f"No item draws {type(mark).__name__}")
+
+
+def update_item(item: Any, mark: Mark, plot: Plot, dark: bool) -> None:
+    item.setOpacity(mark.opacity)
+    match mark:
+        case Line():
+            x, y, stroke = plot.x.place(mark.x), plot.y.place(mark.y), mark.stroke
+            is_slow = len(x) > SEGMENTED_FROM and stroke.width > 1 and stroke.dash == "solid"
+            item.setSegmentedLineMode("on" if is_slow else "off")
+            item.setData(x, y, pen=pen(stroke, dark), connect="finite", antialias=True)
+        case Points():
+            x, y = plot.x.place(mark.x), plot.y.place(mark.y)
+            item.setData(x=x, y=y, **_point_styles(mark, dark))
+        case Rule():
+            item.setPen(pen(mark.stroke, dark))
+            item.setValue(float(plot.x.place(mark.x)))
+        case Band():
+            item.setBrush(QColor(mark.ink.hex(dark)))
+            item.setRegion(tuple(plot.x.place([mark.low, mark.high])))
+        case Image():
+            left, right, bottom, top = mark.bounds
+            item.setImage(mark.shades, autoLevels=False, lut=_lookup_table(mark.ramp, dark))
+            # The outer values lie on the bounds, so the outer pixels straddle them.
+            rows, columns = mark.shades.shape
+            half_x, half_y = (right - left) / (columns - 1) / 2, (top - bottom) / (rows - 1) / 2
+            rectangle = QRectF(left, bottom, right - left, top - bottom)
+            item.setRect(rectangle.adjusted(-half_x, -half_y, half_x, half_y))
+
+
+def _point_styles(mark: Points, dark: bool) -> dict[str, Any]:
+    styles = [(SHAPES[s.shape], s.size, *symbol_tools(s, dark)) for s in mark.symbols]
+    names = ("symbol", "size", "pen", "brush")
+    if mark.kinds is None or not len(mark.kinds):
+        return dict(zip(names, styles[0], strict=True))
+    per_point = zip(*(styles[kind] for kind in mark.kinds.tolist()), strict=True)
+    return dict(zip(names, map(list, per_point), strict=True))

@@ -1,0 +1,128 @@
+"""A number that can be dragged, stepped with the keys, or typed."""
+
+import math
+from dataclasses import dataclass
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QMouseEvent, QWheelEvent
+from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QSlider, QStyle, QVBoxLayout, QWidget
+
+from kpm_gui.widgets.inputs import icon_button
+from kpm_gui.widgets.labels import plain_label, plain_tooltip
+
+HANDLE_PIXELS = 18
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Maps a slider's whole positions to values. Typed values may lie outside it."""
+
+    low: float
+    high: float
+    steps: int
+    is_log: bool = False
+    is_whole: bool = False
+
+    @classmethod
+    def whole(cls, low: int, high: int) -> "Scale":
+        return cls(low, high, high - low, is_whole=True)
+
+    def value(self, position: int) -> float:
+        share = position / max(self.steps, 1)
+        if self.is_log:
+            value = self.low * (self.high / self.low) ** share
+        else:
+            value = self.low + share * (self.high - self.low)
+        return round(value) if self.is_whole else float(f"{value:.3g}")
+
+    def position(self, value: float) -> int:
+        value = min(max(value, self.low), self.high)
+        if self.is_log:
+            return round(self.steps * math.log(value / self.low, self.high / self.low))
+        return round(self.steps * (value - self.low) / ((self.high - self.low) or 1))
+
+
+class _Slider(QSlider):
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        """A press on the groove brings the handle there, and starts a drag."""
+        span, x = self.width() - HANDLE_PIXELS, round(event.position().x()) - HANDLE_PIXELS // 2
+        handle = QStyle.sliderPositionFromValue(0, self.maximum(), self.value(), span)
+        if event.button() == Qt.MouseButton.LeftButton and abs(x - handle) > HANDLE_PIXELS // 2:
+            self.setValue(QStyle.sliderValueFromPosition(0, self.maximum(), x, span))
+        super().mousePressEvent(event)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # the wheel scrolls the sidebar
+
+
+class NumberControl(QWidget):
+    changed = Signal(object)  # the new value, or None to return to the default
+    dragging = Signal(bool)
+
+    def __init__(
+        self, name: str, tooltip: str, scale: Scale, *, has_slider: bool = True, suffix: str = ""
+    ) -> None:
+        super().__init__()
+        self._scale = scale
+        self._text = ""
+        self.setToolTip(plain_tooltip(tooltip))
+        self.reset_button = icon_button("reset", f"Reset: {name}", lambda: self.changed.emit(None))
+        self.field = QLineEdit(alignment=Qt.AlignmentFlag.AlignRight)
+        self.field.setObjectName("number")
+        self.field.setAccessibleName(name)
+        self.field.setMinimumWidth(36)
+        self.field.setFixedHeight(20)
+        self.field.editingFinished.connect(self._read_field)
+        self.suffix = plain_label(suffix, "note")
+        self.slider = _Slider(Qt.Orientation.Horizontal)
+        self.slider.setAccessibleName(name)
+        self.slider.setRange(0, scale.steps)
+        self.slider.valueChanged.connect(self._read_slider)
+        self.slider.sliderPressed.connect(lambda: self.dragging.emit(True))
+        self.slider.sliderReleased.connect(lambda: self.dragging.emit(False))
+
+        row = QHBoxLayout()
+        row.setSpacing(2)
+        for widget in (plain_label(name), self.reset_button, self.field, self.suffix):
+            row.addWidget(widget)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addLayout(row)
+        layout.addWidget(self.slider)
+        self.reset_button.hide()
+        self.suffix.setVisible(bool(suffix))
+        self.slider.setVisible(has_slider)
+
+    def show_value(
+        self, value: float | None, scale: Scale | None = None, can_reset: bool = False
+    ) -> None:
+        """Follow the settings, except where the user's hand is at work."""
+        self.reset_button.setVisible(can_reset)
+        self._text = "" if value is None else f"{value}" if self._scale.is_whole else f"{value:.4g}"
+        if not self.field.isModified() and self.field.text() != self._text:
+            self.field.setText(self._text)
+        if self.slider.isSliderDown():
+            return
+        self._scale = scale or self._scale
+        self.slider.blockSignals(True)
+        self.slider.setMaximum(self._scale.steps)
+        if value is not None and self._scale.value(self.slider.value()) != value:
+            self.slider.setValue(self._scale.position(value))
+        self.slider.blockSignals(False)
+
+    def _read_slider(self, position: int) -> None:
+        self.changed.emit(self._scale.value(position))
+
+    def _read_field(self) -> None:
+        if not self.field.isModified():
+            return
+        typed = self.field.text().strip().replace("−", "-")
+        self.field.setText(self._text)
+        try:
+            # In a count, a comma groups thousands; elsewhere it is a decimal comma.
+            value = float(typed.replace(",", "" if self._scale.is_whole else "."))
+        except ValueError:
+            return
+        if math.isfinite(value):
+            self.changed.emit(round(value) if self._scale.is_whole else value)

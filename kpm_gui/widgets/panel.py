@@ -1,0 +1,67 @@
+"""A titled card, and splitters that let one card fill their space."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QSplitter, QVBoxLayout, QWidget
+
+from kpm_gui.theme import icon
+from kpm_gui.widgets.inputs import icon_button
+from kpm_gui.widgets.labels import ElidedLabel, plain_label, plain_tooltip
+
+GAP = 9
+
+
+class Panel(QFrame):
+    zoom_toggled = Signal(object)
+
+    def __init__(
+        self, title: str, tooltip: str, content: QWidget, note_on_left: bool = False
+    ) -> None:
+        super().__init__()
+        self.setObjectName("panel")
+        heading = plain_label(title, "heading")
+        heading.setToolTip(plain_tooltip(tooltip))
+        content.setAccessibleName(title)
+        content.setAccessibleDescription(tooltip)
+        self.note = ElidedLabel("note", right_aligned=not note_on_left)
+        self.zoom_button = icon_button(
+            "expand", "Fill the window with this panel, or go back", self._toggle_zoom
+        )
+        self._header = QHBoxLayout()
+        self._header.setContentsMargins(8, 0, 0, 0)
+        self._header.setSpacing(12 if note_on_left else 4)
+        self._header.addWidget(heading)
+        self._header.addWidget(self.note, stretch=1)
+        self._header.addWidget(self.zoom_button)
+        self.body = QVBoxLayout(self)
+        self.body.setContentsMargins(6, 8, 8, 5)
+        self.body.setSpacing(3)
+        self.body.addLayout(self._header)
+        self.body.addWidget(content, stretch=1)
+
+    def add_to_header(self, widget: QWidget) -> None:
+        self._header.insertWidget(self._header.count() - 1, widget)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self._toggle_zoom()
+
+    def _toggle_zoom(self) -> None:
+        self.zoom_toggled.emit(self)
+
+
+def splitter(orientation: Qt.Orientation, *shares: tuple[QWidget, int]) -> QSplitter:
+    split = QSplitter(orientation, childrenCollapsible=False, handleWidth=GAP)
+    for widget, _ in shares:
+        split.addWidget(widget)
+    split.setSizes([100 * share for _, share in shares])
+    return split
+
+
+def zoom(root: QSplitter, panels: Sequence[Panel], chosen: Panel | None) -> None:
+    """Show only the chosen panel, or all of them."""
+    for part in (*panels, *root.findChildren(QSplitter)):
+        part.setVisible(chosen is None or part is chosen or part.isAncestorOf(chosen))
+    for panel in panels:
+        panel.zoom_button.setIcon(icon("shrink" if panel is chosen else "expand"))

@@ -1,0 +1,209 @@
+"""Show a `Plot`, touching only the marks that changed."""
+
+from typing import Any
+
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QRect, QRectF, Qt, Signal
+from PySide6.QtGui import QFontMetrics, QMouseEvent, QPainter, QResizeEvent
+
+from kpm_engine.plots.marks import Axis, Line, Mark, Plot, Text
+from kpm_engine.plots.palette import Ink
+from kpm_engine.plots.ticks import ticks
+from kpm_gui.theme import color, is_dark
+from kpm_gui.widgets.lettering import Lettering
+from kpm_gui.widgets.mark_items import create_item, same_mark, update_item
+
+FONT_PIXELS = 12
+TICK_PIXELS = 4
+PIXELS_PER_X_TICK = 42
+PIXELS_PER_Y_TICK = 30
+MOST_TICKS = 9
+
+
+class PlotView(pg.GraphicsView):
+    dragged_to = Signal(float)  # an x value
+    dragging = Signal(bool)
+    reshaped = Signal(float)  # the frame's width over its height
+
+    def __init__(
+        self, *, has_axes: bool = True, is_draggable: bool = False, label_room: str = ""
+    ) -> None:
+        """`label_room` is a text as wide as the labels that lines will carry."""
+        self.plot: Plot | None = None
+        self._is_ready = False
+        super().__init__(background=None)
+        self._marks: dict[str, Mark] = {}
+        self._items: dict[tuple[str, type], Any] = {}
+        self._dark: bool | None = None
+        self._is_draggable = is_draggable
+        self._is_dragged = False
+        self._font = self.font()
+        self._font.setPixelSize(FONT_PIXELS)
+        self._metrics = QFontMetrics(self._font)
+        self._right_margin = max(self._metrics.horizontalAdvance(label_room) + 4, 10)
+
+        self.box = pg.ViewBox(enableMouse=False, enableMenu=False, defaultPadding=0)
+        self.box.disableAutoRange()
+        self.addItem(self.box)
+        self._rulers = [self._add_ruler(side) for side in ("bottom", "left") if has_axes]
+        self.setRenderHints(
+            QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
+        )
+        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setMinimumSize(*((150, 100) if has_axes else (40, 40)))
+        if is_draggable:
+            self.viewport().setCursor(Qt.CursorShape.SizeHorCursor)
+        self._is_ready = True
+        self._follow_theme()
+
+    @property
+    def frame(self) -> QRectF:
+        return self.box.geometry()
+
+    def show_plot(self, plot: Plot, hold_axes: bool = False) -> None:
+        old, self.plot = self.plot, plot
+        if hold_axes and old is not None:
+            plot.x = old.x if plot.x.is_fitted else plot.x
+            plot.y = old.y if plot.y.is_fitted else plot.y
+        is_new_theme = self._follow_theme()
+        if old is None or (old.x, old.y) != (plot.x, plot.y):
+            self._arrange()
+        for order, (name, mark) in enumerate(plot.marks.items()):
+            if isinstance(mark, Text):
+                continue
+            item = self._item(name, mark)
+            item.setZValue(order)
+            if is_new_theme or name not in self._marks or not same_mark(mark, self._marks[name]):
+                update_item(item, mark, plot, bool(self._dark))
+        for (name, kind), item in self._items.items():
+            item.setVisible(type(plot.marks.get(name)) is kind)
+        self._marks = plot.marks
+        if old is None or _words(old) != _words(plot):
+            self.viewport().update()
+
+    def to_pixels(self, x: float, y: float) -> QPointF:
+        assert self.plot is not None
+        frame = self.frame
+        across, up = _share(self.plot.x, x), _share(self.plot.y, y)
+        return QPointF(frame.left() + across * frame.width(), frame.bottom() - up * frame.height())
+
+    def drawForeground(self, painter: QPainter, exposed: QRectF | QRect) -> None:
+        if not self._rulers:
+            painter.setPen(color(Ink.BORDER))
+            painter.drawRect(self.frame.adjusted(0.5, 0.5, -0.5, -0.5))
+        elif self.plot is not None:
+            painter.save()
+            painter.setFont(self._font)
+            Lettering(painter, self.plot, self.frame, self.to_pixels).paint(QRectF(self.rect()))
+            painter.restore()
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        if self._is_ready:
+            self._arrange()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self._is_draggable and self.plot and event.button() == Qt.MouseButton.LeftButton:
+            self._is_dragged = True
+            self.dragging.emit(True)
+            self.mouseMoveEvent(event)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._is_dragged and self.plot is not None:
+            axis, frame = self.plot.x, self.frame
+            share = min(max((event.position().x() - frame.left()) / frame.width(), 0), 1)
+            low, high = axis.place([axis.low, axis.high])
+            place = float(low + share * (high - low))
+            self.dragged_to.emit(10**place if axis.is_log else place)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._is_dragged and event.button() == Qt.MouseButton.LeftButton:
+            self._is_dragged = False
+            self.dragging.emit(False)
+
+    def _item(self, name: str, mark: Mark) -> Any:
+        key = (name, type(mark))
+        if key not in self._items:
+            self._items[key] = create_item(mark)
+            self.box.addItem(self._items[key], ignoreBounds=True)
+        return self._items[key]
+
+    def _add_ruler(self, side: str) -> Any:
+        ruler = pg.AxisItem(side, linkView=self.box, maxTickLength=TICK_PIXELS)
+        ruler.setStyle(
+            tickFont=self._font,
+            tickTextOffset=3,
+            hideOverlappingLabels=False,
+            autoExpandTextSpace=False,
+        )
+        ruler.setTicks([[]])
+        ruler.hide()
+        self.addItem(ruler)
+        return ruler
+
+    def _follow_theme(self) -> bool:
+        if self._dark == is_dark():
+            return False
+        self._dark = is_dark()
+        self.setBackground(color(Ink.PANEL))
+        for ruler in self._rulers:
+            ruler.setPen(color(Ink.FAINT))
+            ruler.setTextPen(color(Ink.MUTED))
+        return True
+
+    def _arrange(self) -> None:
+        """Lay out the frame. Its margins ignore short tick labels, so that it keeps still."""
+        plot, frame = self.plot, QRectF(self.rect())
+        if self._rulers:
+            line = self._metrics.height() + 2
+            frame.adjust(0, 7, -self._right_margin, -2 * line - TICK_PIXELS)
+            y_ticks = [] if plot is None else _ticks(plot.y, frame.height() / PIXELS_PER_Y_TICK)
+            widest = self._widest([*y_ticks, (0, "10⁻⁸")]) + 2 * TICK_PIXELS + 2
+            frame.setLeft(widest + (line if plot is None or plot.y.title else 0))
+        self.box.setGeometry(frame)
+        self.reshaped.emit(frame.width() / max(frame.height(), 1))
+        if plot is None:
+            return
+        x_range, y_range = (tuple(axis.place([axis.low, axis.high])) for axis in (plot.x, plot.y))
+        self.box.setRange(xRange=x_range, yRange=y_range, padding=0)
+        if self._rulers:
+            room = max(PIXELS_PER_X_TICK, self._widest(_ticks(plot.x, MOST_TICKS)) + 14)
+            bottom, left = self._rulers
+            bottom.setHeight(line + TICK_PIXELS)
+            bottom.setGeometry(frame.left(), frame.bottom(), frame.width(), line + TICK_PIXELS)
+            left.setWidth(widest)
+            left.setGeometry(frame.left() - widest, frame.top(), widest, frame.height())
+            x_ticks = [
+                (place, label)
+                for place, label in _ticks(plot.x, frame.width() / room)
+                if self._has_room(label, (place - x_range[0]) / (x_range[1] - x_range[0]))
+            ]
+            for ruler, marks in ((bottom, x_ticks), (left, y_ticks)):
+                ruler.setTicks([marks])
+                ruler.show()
+
+    def _has_room(self, label: str, share: float) -> bool:
+        centre = self.frame.left() + share * self.frame.width()
+        return centre + self._metrics.horizontalAdvance(label) / 2 <= self.width()
+
+    def _widest(self, marks: list[tuple[float, str]]) -> int:
+        return max((self._metrics.horizontalAdvance(label) for _, label in marks), default=0)
+
+
+def _ticks(axis: Axis, room_for: float) -> list[tuple[float, str]]:
+    return ticks(axis, min(room_for, MOST_TICKS))
+
+
+def _share(axis: Axis, value: float) -> float:
+    low, high, place = axis.place([axis.low, axis.high, value])
+    return float((place - low) / (high - low))
+
+
+def _words(plot: Plot) -> list[object]:
+    texts = [vars(mark) for mark in plot.marks.values() if isinstance(mark, Text)]
+    labels = [mark.label for mark in plot.marks.values() if isinstance(mark, Line)]
+    return [plot.x, plot.y, plot.legend, plot.caption, texts, labels]
