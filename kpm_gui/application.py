@@ -59,7 +59,6 @@ def run(
                 errors.append(error)
             application.exit()
 
-        window.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
         window.session.settled.connect(finish)
         window.session.failed.connect(lambda failure: finish(failure.error))
 

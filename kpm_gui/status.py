@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec.structs import replace
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QInputDialog, QPushButton, QWidget
 
 from kpm_engine.core.messages import InputError
@@ -33,8 +34,9 @@ class StatusLine(QWidget):
         self.remedy_button = QPushButton()
         self.remedy_button.setObjectName("remedy")
         self.remedy_button.clicked.connect(self._apply_remedy)
-        self.activity = ElidedLabel("note", right_aligned=True)
-        self.activity.setFixedWidth(96)
+        self.activity = plain_label("", "note")
+        self.activity.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.activity.setMinimumWidth(84)
 
         self.setFixedHeight(44)
         layout = QHBoxLayout(self)
@@ -66,7 +68,7 @@ class StatusLine(QWidget):
         else:
             text = f"Showing D = {snapshot.dimension} while the risk curve fills in."
             self._show("busy", text, self._remedy)
-        self.activity.set_text("up to date" if session.is_up_to_date else "updating…")
+        self.activity.setText("up to date" if session.is_up_to_date else "updating…")
 
     def _show(self, state: str, text: str, remedy: Remedy | None) -> None:
         restyle(self.light, "state", state)

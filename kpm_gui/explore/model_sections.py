@@ -39,7 +39,7 @@ class KernelSection(Section):
         self.sigma.setVisible("sigma" in kind.parameters())
         self.degree.setVisible("degree" in kind.parameters())
         self.degree.show_value(model.degree)
-        default = snapshot and snapshot.default_sigma
+        default = snapshot.default_sigma if snapshot else None
         scale = _sigma_scale(default) if default else None
         self.sigma.show_value(model.sigma or default, scale, can_reset=model.sigma is not None)
 

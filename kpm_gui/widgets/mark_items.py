@@ -91,7 +91,9 @@ def update_item(item: Any, mark: Mark, plot: Plot, dark: bool) -> None:
             item.setRegion(tuple(plot.x.place([mark.low, mark.high])))
         case Image():
             left, right, bottom, top = mark.bounds
-            item.setImage(mark.shades, autoLevels=False, lut=_lookup_table(mark.ramp, dark))
+            item.setImage(
+                _lookup_table(mark.ramp, dark).take(mark.shades, axis=0), autoLevels=False
+            )
             # The outer values lie on the bounds, so the outer pixels straddle them.
             rows, columns = mark.shades.shape
             half_x, half_y = (right - left) / (columns - 1) / 2, (top - bottom) / (rows - 1) / 2

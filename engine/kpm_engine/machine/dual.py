@@ -23,7 +23,10 @@ class HingeDual:
         self._highs.setOptionValue("simplex_iteration_limit", 10_000 + 20 * len(signs))
         self._highs.addVars(len(signs), np.zeros(len(signs)), weights)
         self._highs.changeColsCost(len(signs), self._indices, -np.ones(len(signs)))
-        self.add_function(np.ones(len(signs)))
+
+    @property
+    def function_count(self) -> int:
+        return self._highs.getNumRow()
 
     def add_function(self, values: Array) -> None:
         self._highs.addRow(0.0, 0.0, len(values), self._indices, self._signs * values)
@@ -36,4 +39,4 @@ class HingeDual:
         if self._highs.getModelStatus() != highspy.HighsModelStatus.kOptimal:
             return None
         solution = self._highs.getSolution()
-        return -np.array(solution.row_dual), np.array(solution.col_value)
+        return -np.array(solution.row_dual, float), np.array(solution.col_value, float)

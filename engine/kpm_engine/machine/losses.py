@@ -5,13 +5,13 @@ import numpy as np
 from kpm_engine.core.arrays import Array
 
 
-def hinge_risk(scores: Array, signs: Array, weights: Array) -> float:
-    return float(weights @ np.maximum(1 - signs * scores, 0) / weights.sum())
+def hinge_risks(scores: Array, signs: Array, weights: Array) -> tuple[float, float]:
+    """The hinge risk, and that of the scores clipped to [−1, 1], where no point costs over 2.
 
-
-def clipped_risk(scores: Array, signs: Array, weights: Array) -> float:
-    """The hinge risk of the scores clipped to [−1, 1], so that no point costs more than 2."""
-    return hinge_risk(np.clip(scores, -1, 1), signs, weights)
+    The weights have mean 1.
+    """
+    losses, n = np.maximum(1 - signs * scores, 0), len(signs)
+    return float(weights @ losses) / n, float(weights @ np.minimum(losses, 2)) / n
 
 
 def predicted_signs(scores: Array) -> Array:

@@ -26,7 +26,7 @@ def widest_margin(
     at_least = shares < 1 - MULTIPLIER_TOLERANCE  # every optimum has margin ≥ 1 here
     at_most = shares > MULTIPLIER_TOLERANCE  # and margin ≤ 1 here
     on_margin = at_least & at_most
-    if on_margin.sum() >= design.shape[1]:
+    if np.count_nonzero(on_margin) >= design.shape[1]:
         return None
 
     scales = np.concatenate([[INTERCEPT_SCALE], np.sqrt(eigenvalues / eigenvalues[0])])
@@ -78,7 +78,7 @@ def _least_distance(rows: Array, bounds: Array, guess: Array) -> Array | None:
             return None
         # NNLS finds the right rows, but least squares on them gives more digits.
         active = working[binding]
-        shortest = np.linalg.lstsq(rows[active], bounds[active], rcond=1e-14)[0]
+        shortest = np.linalg.lstsq(rows[active], bounds[active], rcond=1e-14)[0].astype(np.float64)
         slack = rows @ shortest - bounds
         slack[working] = 0
         violated = np.flatnonzero(slack < -MARGIN_TOLERANCE)

@@ -7,14 +7,12 @@ import numpy as np
 from kpm_engine.core.arrays import Array
 from kpm_engine.core.task import checkpoint
 from kpm_engine.machine.dual import HingeDual
-from kpm_engine.machine.losses import clipped_risk, hinge_risk
+from kpm_engine.machine.losses import hinge_risks
 from kpm_engine.machine.margin import central_intercept, widest_margin
 from kpm_engine.spectrum.basis import Basis
 
 RISK_TOLERANCE = 1e-6
 ZERO_RISK = 1e-10
-# What HiGHS holds for each entry of its matrix: a scaled and an unscaled copy, by row and column.
-SOLVER_BYTES_PER_ENTRY = 48
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +38,7 @@ class HingePath:
         self.weights = weights / weights.mean()
         self.steps: list[Step] = []
         self._design = np.asfortranarray(np.column_stack([np.ones(len(signs)), basis.values]))
-        self._dual = HingeDual(signs, self.weights)
+        self._dual: HingeDual | None = None
         self._is_separated = False
 
     def __len__(self) -> int:
@@ -48,7 +46,12 @@ class HingePath:
 
     @property
     def nbytes(self) -> int:
-        return self._design.nbytes + SOLVER_BYTES_PER_ENTRY * len(self.signs) * len(self)
+        """Without the solver."""
+        return self._design.nbytes + 4 * len(self) ** 2 + 400 * len(self)
+
+    def release_solver(self) -> None:
+        """Free the megabytes that HiGHS holds. The next step, if any, then starts cold."""
+        self._dual = None
 
     def extend(self, dimension: int) -> None:
         while len(self) < min(dimension, self.basis.size):
@@ -67,47 +70,42 @@ class HingePath:
         return matrix
 
     def _solve_next(self) -> Step:
-        dimension = len(self) + 1
-        design = self._design[:, : dimension + 1]
+        design = self._design[:, : len(self) + 2]
         previous = np.append(self.steps[-1].coefficients, 0.0) if self.steps else np.zeros(2)
+        no_multipliers = np.zeros(len(design))
         if self._is_separated:
             # Once the classes are separated they stay so, and a = 0 solves the dual.
-            coefficients, multipliers = previous, np.zeros(len(design))
+            step, multipliers = self._assess(design, previous, no_multipliers), no_multipliers
         else:
-            self._dual.add_function(design[:, -1])
-            coefficients, multipliers = self._solve_programme(design, previous)
-            self._is_separated = self._hinge(design, coefficients) <= ZERO_RISK
-        coefficients = self._break_ties(design, coefficients, multipliers, previous)
-        scores = design @ coefficients
-        hinge = hinge_risk(scores, self.signs, self.weights)
-        clipped = clipped_risk(scores, self.signs, self.weights)
-        return Step(coefficients, hinge, clipped, hinge - float(multipliers.mean()))
+            step, multipliers = self._solve_programme(design, previous)
+            self._is_separated = step.hinge_risk <= ZERO_RISK
+        return self._break_ties(design, step, multipliers, previous)
 
-    def _solve_programme(self, design: Array, previous: Array) -> tuple[Array, Array]:
+    def _solve_programme(self, design: Array, previous: Array) -> tuple[Step, Array]:
         """A checked solution; failing that, the best classifier seen, with a gap to show it."""
+        self._dual = dual = self._dual or HingeDual(self.signs, self.weights)
+        for values in design.T[dual.function_count :]:
+            dual.add_function(values)
         candidates = [previous]
         for afresh in (False, True):
-            solution = self._dual.solve(afresh=afresh)
-            if solution is None:
-                continue
-            coefficients, multipliers = solution
-            if abs(self._hinge(design, coefficients) - multipliers.mean()) <= RISK_TOLERANCE:
-                return solution
-            candidates.append(coefficients)
-        best = min(candidates, key=lambda candidate: self._hinge(design, candidate))
-        return best, np.zeros(len(design))
+            if (solution := dual.solve(afresh=afresh)) is not None:
+                step = self._assess(design, *solution)
+                if abs(step.gap) <= RISK_TOLERANCE:
+                    return step, solution[1]
+                candidates.append(step.coefficients)
+        no_multipliers = np.zeros(len(design))
+        steps = [self._assess(design, candidate, no_multipliers) for candidate in candidates]
+        return min(steps, key=lambda step: step.hinge_risk), no_multipliers
 
-    def _break_ties(
-        self, design: Array, optimum: Array, multipliers: Array, previous: Array
-    ) -> Array:
+    def _break_ties(self, design: Array, optimum: Step, multipliers: Array, guess: Array) -> Step:
         eigenvalues = self.basis.eigenvalues[: design.shape[1] - 1]
-        shares = multipliers / self.weights
-        widest = widest_margin(design, eigenvalues, self.signs, shares, previous)
+        widest = widest_margin(design, eigenvalues, self.signs, multipliers / self.weights, guess)
         if widest is None:
             return optimum
         widest[0] = central_intercept(design[:, 1:] @ widest[1:], self.signs, self.weights)
-        is_optimal = self._hinge(design, widest) <= self._hinge(design, optimum) + RISK_TOLERANCE
-        return widest if is_optimal else optimum
+        step = self._assess(design, widest, multipliers)
+        return step if step.hinge_risk <= optimum.hinge_risk + RISK_TOLERANCE else optimum
 
-    def _hinge(self, design: Array, coefficients: Array) -> float:
-        return hinge_risk(design @ coefficients, self.signs, self.weights)
+    def _assess(self, design: Array, coefficients: Array, multipliers: Array) -> Step:
+        hinge, clipped = hinge_risks(design @ coefficients, self.signs, self.weights)
+        return Step(coefficients, hinge, clipped, hinge - float(multipliers.sum()) / len(design))

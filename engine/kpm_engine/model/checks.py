@@ -8,7 +8,7 @@ from kpm_engine.data.dataset import LARGEST_FEATURE, MOST_TRAINING_POINTS
 from kpm_engine.spectrum.kernels import Kernel, distances
 
 FEWEST_POINTS = 4
-PROBES = 100
+PROBES = 50
 # Above this mean similarity the kernel is a constant plus a trace of the linear kernel.
 FLAT_KERNEL = 0.99
 

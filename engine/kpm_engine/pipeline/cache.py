@@ -39,8 +39,11 @@ class Cache:
 
         So a result larger than the whole cache still survives while the user works with it.
         """
-        for key in self._in_use:  # measured late, because a path grows after it is stored
-            self._sizes[key] = BYTES_PER_ENTRY + _size(self._values[key])
+        for key in self._in_use:
+            value = self._values[key]
+            # A value that reports its own size, such as a path, can grow after it is stored.
+            if key not in self._sizes or hasattr(value, "nbytes"):
+                self._sizes[key] = BYTES_PER_ENTRY + _size(value)
         excess = self.nbytes - self.capacity
         for key in list(self._values):
             if excess <= 0 or key in self._in_use:
@@ -55,6 +58,8 @@ def _size(value: Any) -> int:
         return int(value.nbytes)
     if is_dataclass(value):
         return sum(map(_size, vars(value).values()))
+    if isinstance(value, dict):
+        return sum(map(_size, value.values()))
     if isinstance(value, tuple | list):
         return sum(map(_size, value))
     return 0

@@ -7,6 +7,7 @@ from typing import Any
 
 from kpm_engine.core.task import checkpoint, report
 from kpm_engine.machine.classifier import Classifier
+from kpm_engine.machine.path import HingePath
 from kpm_engine.model.decision import decide, extent, solve
 from kpm_engine.model.fitting import default_sigma
 from kpm_engine.pipeline.cache import Cache
@@ -27,6 +28,7 @@ class Explorer:
     def __init__(self, cache: Cache | None = None) -> None:
         self.cache = cache or Cache()
         self._latest: Snapshot | None = None
+        self._warm_path: HingePath | None = None
 
     def compute(self, settings: Settings) -> Snapshot:
         """The finished snapshot, without those on the way."""
@@ -42,6 +44,9 @@ class Explorer:
         try:
             report("Computing the spectrum", 0.0)
             stages = Stages(settings, self.cache)
+            if self._warm_path is not None and self._warm_path is not stages.path:
+                self._warm_path.release_solver()
+            self._warm_path = stages.path
             self._solve(settings, stages, show)
             self._refine(settings, stages, show)
         finally:
@@ -99,10 +104,10 @@ class Explorer:
             boundary=stages.boundary(classifier),
             thumbnails=stages.thumbnails(dimension, last_dimension),
             notices=stages.notices(),
-            decision=latest and latest.decision,
-            held_out=latest and latest.held_out,
-            comparison=latest and latest.comparison,
-            rival=latest and latest.rival,
+            decision=latest.decision if latest else None,
+            held_out=latest.held_out if latest else None,
+            comparison=latest.comparison if latest else None,
+            rival=latest.rival if latest else None,
             pending=frozenset(SLOW_PARTS),
         )
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from contourpy import LineType, contour_generator
+from contourpy import FillType, LineType, SerialContourGenerator, ZInterp
 from numpy.typing import NDArray
 
 from kpm_engine.core.arrays import Array, Mask
@@ -15,12 +15,13 @@ from kpm_engine.pipeline.plane import Plane
 from kpm_engine.pipeline.settings import Bounds
 from kpm_engine.spectrum.basis import Basis
 from kpm_engine.spectrum.grid import Grid
-from kpm_engine.spectrum.kernels import Kernel
+from kpm_engine.spectrum.grid_expansion import GridExpansion
 
 FINE_RESOLUTION = 300
 COARSE_RESOLUTION = 110
 # A field can lie flat on ±1, where rounding would scribble a contour.
 MARGIN_LEVEL = 1 - 1e-6
+RELIEF = 0.55  # half the full shade at the margin, so that the field shows beyond it
 
 Shades = NDArray[np.uint8]
 
@@ -28,8 +29,8 @@ Shades = NDArray[np.uint8]
 @dataclass(frozen=True, eq=False)
 class Boundary:
     bounds: Bounds
-    shades: Shades  # [v, u]: 0 at a score of −1 or less, 255 at +1 or more
-    line: Array  # (points, 2), with a row of NaN between separate curves
+    shades: Shades  # [v, u]: 0 deep in the negative class, 255 deep in the positive
+    line: Array  # see `Contours.at`
     margins: Array
     mistakes: Mask  # over the training rows, from their real predictions
 
@@ -45,16 +46,18 @@ class Surface:
 
     @property
     def nbytes(self) -> int:
-        return self._table.nbytes if "_table" in vars(self) else 0
+        fine = 16 * FINE_RESOLUTION * (FINE_RESOLUTION + len(self._basis.points))
+        return fine + (self._table.nbytes if "_table" in vars(self) else 0)
 
     def boundary(self, classifier: Classifier, path: HingePath) -> Boundary:
         grid, field = self._field(classifier)
         is_averaged = classifier.weights is not None
+        contours = Contours(grid, field)
         return Boundary(
             self._bounds,
-            shades(field),
-            contours(grid, field, [-ROUNDING]),
-            contours(grid, field, [] if is_averaged else [-MARGIN_LEVEL, MARGIN_LEVEL]),
+            shades(field if is_averaged else np.tanh(RELIEF * field, dtype=np.float32)),
+            contours.at(-ROUNDING),
+            contours.at() if is_averaged else contours.at(-MARGIN_LEVEL, MARGIN_LEVEL),
             predicted_signs(classifier.scores(self._basis.values)) != path.signs,
         )
 
@@ -63,29 +66,46 @@ class Surface:
         if classifier.weights is not None or not basis.kernel.factors_on_grid:
             return self._coarse, classifier.scores(self._table).reshape(self._coarse.shape)
         intercept, gamma = classifier.coefficients[0], classifier.coefficients[1:]
-        expansion = basis.expansion(slice(len(gamma))) @ gamma
-        field = basis.kernel.expand_on_grid(self._fine, basis.points, expansion)[0]
-        return self._fine, field + intercept
+        field = self._expand_finely(basis.expansion(slice(len(gamma))) @ gamma)[0]
+        field += intercept
+        return self._fine, field
+
+    @cached_property
+    def _expand_finely(self) -> GridExpansion:
+        return self._basis.kernel.on_grid(self._fine, self._basis.points)
 
     @cached_property
     def _table(self) -> Array:
         """Every eigenfunction on the coarse grid: paid for once, then any classifier is cheap."""
-        basis = self._basis
-        expansion = basis.expansion(slice(None))
-        table = Kernel.expand_on_grid(basis.kernel, self._coarse, basis.points, expansion)
-        return table.reshape(basis.size, -1).T
+        fields = self._basis.evaluate_on_grid(self._coarse, slice(None))
+        return fields.reshape(len(fields), -1).T
 
 
-def shades(field: Array) -> Shades:
+class Contours:
+    def __init__(self, grid: Grid, field: Array) -> None:
+        # Not `contour_generator`, whose checks of the input cost more than the tracing.
+        u, v = grid.mesh
+        self._tracer = SerialContourGenerator(
+            u,
+            v,
+            field,
+            None,  # type: ignore[arg-type]  # no mask
+            corner_mask=False,
+            line_type=LineType.ChunkCombinedNan,
+            fill_type=FillType.OuterOffset,
+            quad_as_tri=False,
+            z_interp=ZInterp.Linear,
+        )
+
+    def at(self, *levels: float) -> Array:
+        """Points of shape (n, 2), with a row of NaN between separate curves."""
+        curves = [np.empty((0, 2))]
+        for level in levels:
+            points = self._tracer.lines(level)[0][0]
+            if points is not None:
+                curves += [np.asarray(points), np.full((1, 2), np.nan)]
+        return np.concatenate(curves)
+
+
+def shades(field: NDArray[np.floating]) -> Shades:
     return (np.clip(field, -1, 1) * 127.5 + 127.9).astype(np.uint8)
-
-
-def contours(grid: Grid, field: Array, levels: list[float]) -> Array:
-    tracer = contour_generator(grid.u, grid.v, field, line_type=LineType.ChunkCombinedNan)
-    gap = np.full((1, 2), np.nan)
-    curves = [np.empty((0, 2))]
-    for level in levels:
-        points = tracer.lines(level)[0][0]
-        if points is not None:
-            curves += [np.asarray(points), gap]
-    return np.concatenate(curves)

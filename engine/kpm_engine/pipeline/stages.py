@@ -4,6 +4,7 @@ A stage's key is its own settings plus its parent's key, so a new D or λ solves
 """
 
 from collections.abc import Callable, Hashable
+from functools import partial
 
 import numpy as np
 
@@ -22,7 +23,14 @@ from kpm_engine.pipeline.field import Boundary, Surface
 from kpm_engine.pipeline.plane import make_plane
 from kpm_engine.pipeline.settings import Settings
 from kpm_engine.pipeline.snapshot import Comparison, HeldOut, Rival
-from kpm_engine.pipeline.thumbnails import Thumbnail, draw_outlines, draw_thumbnails, strip_range
+from kpm_engine.pipeline.thumbnails import (
+    BATCH,
+    Outline,
+    Thumbnail,
+    draw_outlines,
+    draw_thumbnails,
+    strip_range,
+)
 from kpm_engine.pipeline.truth import MOST_FUNCTIONS, compute_truth
 from kpm_engine.spectrum.alignment import align
 from kpm_engine.spectrum.basis import compute_basis
@@ -77,11 +85,7 @@ class Stages:
     def thumbnails(self, dimension: int, last_dimension: int) -> list[Thumbnail]:
         total = min(last_dimension, self.basis.size)
         shown = strip_range(self._view.first_function, dimension, total)
-        bounds = self.plane.bounds(aspect=1.0)
-        return self._cache.get(
-            ("thumbnails", self._basis_key, self._plane_key, shown),
-            lambda: draw_thumbnails(self.basis, self.plane, bounds, shown),
-        )
+        return [self._thumbnail_batch(column // BATCH)[column % BATCH] for column in shown]
 
     def held_out(self, decision: Decision, pause: Pause) -> HeldOut | None:
         if not len(self.data.x_test):
@@ -97,13 +101,14 @@ class Stages:
             scores = member_scores(functions, self.path.coefficients(count))
             return (predicted_signs(scores) != signs[:, None]).mean(axis=0)
 
-        def error() -> float:
+        def averaged_error() -> float:
             return float((predicted_signs(decision.classifier.scores(functions)) != signs).mean())
 
-        return HeldOut(
-            self._cache.get(("test errors", self._path_key, count), errors),
-            self._cache.get(("test error", self._classifier_key(decision.classifier)), error),
-        )
+        curve = self._cache.get(("test errors", self._path_key, count), errors)
+        if decision.classifier.weights is None:
+            return HeldOut(curve, float(curve[decision.dimension - 1]))
+        key = ("test error", self._classifier_key(decision.classifier))
+        return HeldOut(curve, self._cache.get(key, averaged_error))
 
     def comparison(
         self, thumbnails: list[Thumbnail], last_dimension: int, pause: Pause
@@ -121,11 +126,11 @@ class Stages:
             return None
         key = ("alignment", self._basis_key, origin, count)
         alignment = self._cache.get(key, lambda: align(self.basis, truth.basis, count), pause)
-        shown = (self._plane_key, thumbnails[0].index, len(thumbnails))
-        outlines = self._cache.get(
-            ("outlines", key, shown),
-            lambda: draw_outlines(truth.basis, alignment, self.plane, thumbnails),
-        )
+        outlines: dict[int, Outline] = {}
+        for batch in {(thumbnail.index - 1) // BATCH for thumbnail in thumbnails}:
+            pictures = self._thumbnail_batch(batch)
+            draw = partial(draw_outlines, truth.basis, alignment, self.plane, pictures)
+            outlines |= self._cache.get(("outlines", key, self._plane_key, batch), draw)
         return Comparison(truth, outlines)
 
     def rival(self, pause: Pause) -> Rival | None:
@@ -140,6 +145,12 @@ class Stages:
             return Rival(machine.cost, machine.line(self.plane, self._bounds), error)
 
         return self._cache.get((key, self._plane_key, self._bounds), describe)
+
+    def _thumbnail_batch(self, batch: int) -> list[Thumbnail]:
+        return self._cache.get(
+            ("thumbnails", self._basis_key, self._plane_key, batch),
+            lambda: draw_thumbnails(self.basis, self.plane, batch),
+        )
 
     def _classifier_key(self, classifier: Classifier) -> Hashable:
         weights = None if classifier.weights is None else classifier.weights.tobytes()

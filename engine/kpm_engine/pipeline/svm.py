@@ -9,7 +9,7 @@ from kpm_engine.core.arrays import Array, Mask
 from kpm_engine.core.task import report
 from kpm_engine.machine.losses import predicted_signs
 from kpm_engine.machine.path import HingePath
-from kpm_engine.pipeline.field import COARSE_RESOLUTION, contours
+from kpm_engine.pipeline.field import COARSE_RESOLUTION, Contours
 from kpm_engine.pipeline.plane import Plane
 from kpm_engine.pipeline.settings import Bounds
 from kpm_engine.spectrum.kernels import Kernel
@@ -35,8 +35,8 @@ class Svm:
 
     def line(self, plane: Plane, bounds: Bounds) -> Array:
         grid = plane.grid(bounds, COARSE_RESOLUTION)
-        field = self.kernel.expand_on_grid(grid, self.anchors, self.coefficients)[0]
-        return contours(grid, field + self.intercept, [0.0])
+        field = self.kernel.on_grid(grid, self.anchors)(self.coefficients)[0]
+        return Contours(grid, field + self.intercept).at(0.0)
 
 
 def fit_svm(path: HingePath) -> Svm:

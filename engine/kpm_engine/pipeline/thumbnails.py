@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kpm_engine.core.arrays import Array
-from kpm_engine.pipeline.field import Shades, contours, shades
+from kpm_engine.pipeline.field import Contours, Shades, shades
 from kpm_engine.pipeline.plane import Plane
 from kpm_engine.pipeline.settings import Bounds
 from kpm_engine.spectrum.alignment import Alignment
@@ -13,6 +13,7 @@ from kpm_engine.spectrum.basis import Basis
 
 STRIP_LENGTH = 8
 PAGE_STEP = 4
+BATCH = 8  # pictures are made and cached this many at a time, as they share their kernel values
 RESOLUTION = 56
 LEVELS = (0.3, 0.7)
 # A function that hardly reaches the slice is shown as faint, not magnified into noise.
@@ -41,7 +42,10 @@ def strip_range(first: int | None, dimension: int, total: int) -> range:
     return range(start, min(start + STRIP_LENGTH, total))
 
 
-def draw_thumbnails(basis: Basis, plane: Plane, bounds: Bounds, shown: range) -> list[Thumbnail]:
+def draw_thumbnails(basis: Basis, plane: Plane, batch: int) -> list[Thumbnail]:
+    """One batch of the functions, counted from 0."""
+    shown = range(BATCH * batch, min(BATCH * (batch + 1), basis.size))
+    bounds = plane.bounds(aspect=1.0)
     fields = basis.evaluate_on_grid(plane.grid(bounds, RESOLUTION), slice(shown.start, shown.stop))
     thumbnails = []
     for column, field in zip(shown, fields, strict=True):
@@ -60,12 +64,11 @@ def draw_outlines(
         return {}
     grid = plane.grid(paired[0].bounds, RESOLUTION)
     expansion = truth.expansion(slice(None)) @ alignment.rotation[:, [t.index - 1 for t in paired]]
-    fields = truth.kernel.expand_on_grid(grid, truth.points, expansion)
-    return {
-        thumbnail.index: Outline(
-            contours(grid, field / thumbnail.peak, list(LEVELS)),
-            contours(grid, -field / thumbnail.peak, list(LEVELS)),
-            float(alignment.matches[thumbnail.index - 1]),
-        )
-        for thumbnail, field in zip(paired, fields, strict=True)
-    }
+    fields = truth.kernel.on_grid(grid, truth.points)(expansion)
+    outlines = {}
+    for thumbnail, field in zip(paired, fields, strict=True):
+        contours = Contours(grid, field / thumbnail.peak)
+        above, below = contours.at(*LEVELS), contours.at(*(-level for level in LEVELS))
+        match = float(alignment.matches[thumbnail.index - 1])
+        outlines[thumbnail.index] = Outline(above, below, match)
+    return outlines

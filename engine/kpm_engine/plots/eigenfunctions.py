@@ -13,7 +13,7 @@ def eigenfunction_plot(snapshot: Snapshot, thumbnail: Thumbnail) -> Plot:
     opacity = 1.0 if thumbnail.index <= snapshot.dimension else BEYOND_D
     plot = Plot(Axis(left, right), Axis(bottom, top))
     plot.marks["field"] = Image(thumbnail.shades, thumbnail.bounds, WAVE_RAMP, opacity)
-    outline = snapshot.comparison and snapshot.comparison.outlines.get(thumbnail.index)
+    outline = snapshot.comparison.outlines.get(thumbnail.index) if snapshot.comparison else None
     if outline is not None:
         opacity *= stale_opacity("comparison", snapshot.pending)
         x, y = outline.above.T

@@ -38,7 +38,7 @@ WAVE_RAMP: Ramp = (Ink.TROUGH, Ink.PANEL, Ink.CREST)
 
 
 def lookup_table(ramp: Ramp, dark: bool) -> NDArray[np.uint8]:
-    """256 RGB colours that run through the ramp's three."""
-    stops = np.array([list(bytes.fromhex(ink.hex(dark)[1:])) for ink in ramp])
+    """256 RGBA colours that run through the ramp's three."""
+    stops = np.array([list(bytes.fromhex(ink.hex(dark)[1:] + "ff")) for ink in ramp])
     channels = [np.interp(np.arange(256), [0, 127.5, 255], channel) for channel in stops.T]
     return np.column_stack(channels).round().astype(np.uint8)

@@ -43,7 +43,7 @@ class Basis:
         return self.kernel.expand(points, self.points, self.expansion(slice(count)))
 
     def evaluate_on_grid(self, grid: Grid, columns: slice) -> Array:
-        return self.kernel.expand_on_grid(grid, self.points, self.expansion(columns))
+        return self.kernel.on_grid(grid, self.points)(self.expansion(columns))
 
     def splits_eigenspace(self, dimension: int) -> bool:
         """Whether the last function kept and the first one dropped share an eigenvalue."""

@@ -3,39 +3,61 @@
 Dense work goes through `numpy.linalg`: `scipy.linalg` holds the GIL and would freeze the window.
 """
 
+import math
+from collections.abc import Callable
+
 import numpy as np
 
-from kpm_engine.core.arrays import Array, row_blocks
+from kpm_engine.core.arrays import BLOCK_ENTRIES, Array, row_blocks
 from kpm_engine.core.task import checkpoint
 from kpm_engine.spectrum.kernels import Kernel
 
-ALWAYS_DENSE_UP_TO = 500
-ITERATIVE_FROM = 1_100
+CHOLESKY_FROM = 250
+# Up to here, the whole matrix and its dense decomposition take a fraction of a second.
+SMALL = 1_100
 LARGEST_CHOLESKY_RANK = 900
-# Six orders below the smallest eigenvalue that a basis keeps.
-CHOLESKY_TOLERANCE = 1e-14
+# The sum of all that is left out: four orders below the smallest eigenvalue that a basis keeps.
+CHOLESKY_TOLERANCE = 1e-12
 LANCZOS_RESTARTS = 60
+
+Rows = Callable[[slice], Array]
 
 
 def leading_eigenpairs(
     kernel: Kernel, points: Array, weights: Array, count: int
 ) -> tuple[Array, Array]:
     """At most `count` eigenvalues, largest first, and their unit eigenvectors as columns."""
-    roots = np.sqrt(weights)
-    if len(points) > ALWAYS_DENSE_UP_TO:
-        factor = _pivoted_cholesky(kernel, points, roots)
+    n, roots = len(points), np.sqrt(weights)
+
+    def compute_rows(rows: slice) -> Array:
+        block = kernel(points[rows], points)
+        block *= roots[rows, None]
+        block *= roots
+        return block
+
+    matrix = _assemble(compute_rows, n) if n <= SMALL else None
+    if n >= CHOLESKY_FROM:
+        if matrix is None:
+            factor = _pivoted_cholesky(compute_rows, kernel.diagonal(points) * weights)
+        else:
+            factor = _pivoted_cholesky(matrix.__getitem__, matrix.diagonal())
         if factor is not None:
             values, vectors = _largest_first(*np.linalg.eigh(factor @ factor.T), count)
             vectors = factor.T @ vectors
             return values, vectors / np.linalg.norm(vectors, axis=0)
-    matrix = np.empty((len(points), len(points)))
-    for rows in row_blocks(*matrix.shape):
-        matrix[rows] = kernel(points[rows], points) * roots[rows, None] * roots
-    if len(points) >= max(ITERATIVE_FROM, 8 * count):
-        pairs = _lanczos(matrix, count)
-        if pairs is not None:
-            return _largest_first(*pairs, count)
-    return _largest_first(*np.linalg.eigh(matrix), count)
+    if matrix is None:
+        matrix = _assemble(compute_rows, n)
+    pairs = _lanczos(matrix, count) if n > max(SMALL, 8 * count) else None
+    return _largest_first(*(pairs or np.linalg.eigh(matrix)), count)
+
+
+def _assemble(compute_rows: Rows, n: int) -> Array:
+    if n * n <= BLOCK_ENTRIES:
+        return compute_rows(slice(None))
+    matrix = np.empty((n, n))
+    for rows in row_blocks(n, n):
+        matrix[rows] = compute_rows(rows)
+    return matrix
 
 
 def _largest_first(values: Array, vectors: Array, count: int) -> tuple[Array, Array]:
@@ -43,22 +65,24 @@ def _largest_first(values: Array, vectors: Array, count: int) -> tuple[Array, Ar
     return values[order], vectors[:, order]
 
 
-def _pivoted_cholesky(kernel: Kernel, points: Array, roots: Array) -> Array | None:
+def _pivoted_cholesky(read_rows: Rows, diagonal: Array) -> Array | None:
     """F with FᵀF equal to the matrix, or None if its numerical rank is too high to pay."""
-    residual = kernel.diagonal(points) * roots**2
-    trace = residual.sum()
-    factor = np.empty((min(len(points) // 2, LARGEST_CHOLESKY_RANK), len(points)))
-    for rank in range(len(factor)):
-        checkpoint()
-        left = residual.sum()
-        if left <= CHOLESKY_TOLERANCE * trace:
-            return factor[:rank] if rank else None
-        if rank == len(factor) // 3 and left > 1e-3 * trace:
-            return None
+    residual, trace, n = diagonal.copy(), diagonal.sum(), len(diagonal)
+    factor = np.empty((min(3 * n // 4, LARGEST_CHOLESKY_RANK), n))
+    for rank, row in enumerate(factor):
         pivot = int(residual.argmax())
-        column = kernel(points[pivot : pivot + 1], points)[0] * roots * roots[pivot]
-        factor[rank] = (column - factor[:rank, pivot] @ factor[:rank]) / np.sqrt(residual[pivot])
-        residual = np.maximum(residual - factor[rank] ** 2, 0)
+        if rank % 8 == 0 or residual[pivot] <= CHOLESKY_TOLERANCE * trace / n:
+            checkpoint()
+            left = residual.sum()
+            if left <= CHOLESKY_TOLERANCE * trace:
+                return factor[:rank] if rank else None
+            if rank >= len(factor) // 3 and left > 1e-3 * trace:
+                return None
+        np.subtract(
+            read_rows(slice(pivot, pivot + 1))[0], factor[:rank, pivot] @ factor[:rank], row
+        )
+        row /= math.sqrt(residual[pivot])
+        residual -= row * row
         residual[pivot] = 0
     return None
 

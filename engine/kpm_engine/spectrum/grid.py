@@ -1,6 +1,7 @@
 """A rectangular grid on a plane through feature space."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -11,7 +12,8 @@ from kpm_engine.core.arrays import Array
 class Grid:
     """The points `origin + u·directions[0] + v·directions[1]`.
 
-    The two directions are orthogonal, of any length. Values on a grid are indexed [v, u].
+    The two directions are orthogonal, of any length, and u and v are evenly spaced.
+    Values on a grid are indexed [v, u].
     """
 
     origin: Array
@@ -22,6 +24,10 @@ class Grid:
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.v), len(self.u)
+
+    @cached_property
+    def mesh(self) -> tuple[Array, ...]:
+        return tuple(np.meshgrid(self.u, self.v))
 
     def points(self, rows: slice) -> Array:
         """Some of the grid's points, in row-major order."""

@@ -9,6 +9,12 @@ import numpy as np
 from kpm_engine.core.arrays import Array, row_blocks
 from kpm_engine.core.messages import InputError
 from kpm_engine.spectrum.grid import Grid, project
+from kpm_engine.spectrum.grid_expansion import (
+    DirectExpansion,
+    FactoredExpansion,
+    GridExpansion,
+    gaussian_nodes,
+)
 
 # exp(−100) is nothing beside 1, and smaller values breed subnormals, which are very slow.
 LARGEST_EXPONENT = 100.0
@@ -44,12 +50,9 @@ class Kernel(ABC):
             values[rows] = self(points[rows], anchors) @ coefficients
         return values
 
-    def expand_on_grid(self, grid: Grid, anchors: Array, coefficients: Array) -> Array:
-        """`expand` at the points of a grid: shape (j, v, u)."""
-        values = np.empty((coefficients.shape[1], grid.u.size * grid.v.size))
-        for rows in row_blocks(values.shape[1], max(anchors.shape)):
-            values[:, rows] = (self(grid.points(rows), anchors) @ coefficients).T
-        return values.reshape(-1, *grid.shape)
+    def on_grid(self, grid: Grid, anchors: Array) -> GridExpansion:
+        """`expand`, prepared for the points of a grid."""
+        return DirectExpansion(self, grid, anchors)
 
 
 @dataclass(frozen=True)
@@ -64,16 +67,17 @@ class Gaussian(Kernel):
     def __call__(self, left: Array, right: Array) -> Array:
         return self._of_squares(distances(left, right, "sqeuclidean"))
 
-    def expand_on_grid(self, grid: Grid, anchors: Array, coefficients: Array) -> Array:
-        # ‖x − a‖² splits into parts along u, along v and off the plane, so the kernel is a
-        # product of three factors and each function costs one small matrix product.
+    def on_grid(self, grid: Grid, anchors: Array) -> GridExpansion:
+        # ‖x − a‖² is a sum of parts along u, along v and off the plane, so the kernel factors.
         feet = project(anchors, grid.origin, grid.directions)
         heights = anchors - grid.origin - feet @ grid.directions
         lengths = np.linalg.norm(grid.directions, axis=1)
-        along_u = self._of_squares((lengths[0] * (grid.u - feet[:, :1])) ** 2)
-        along_v = self._of_squares((lengths[1] * (grid.v[:, None] - feet[:, 1])) ** 2)
+        u, spread_u = gaussian_nodes(grid.u, lengths[0] / self.sigma)
+        v, spread_v = gaussian_nodes(grid.v, lengths[1] / self.sigma)
+        along_u = self._of_squares((lengths[0] * (u[:, None] - feet[:, 0])) ** 2)
+        along_v = self._of_squares((lengths[1] * (v[:, None] - feet[:, 1])) ** 2)
         along_v *= self._of_squares((heights**2).sum(axis=1))
-        return np.stack([(along_v * column) @ along_u for column in coefficients.T])
+        return FactoredExpansion(along_u, along_v, spread_u, spread_v)
 
     def _of_squares(self, squared_distances: Array) -> Array:
         return _decay(squared_distances, 2 * self.sigma**2)

@@ -1,0 +1,37 @@
+"""What every test shares: no screen, no network, and none of the user's own files."""
+
+import os
+from pathlib import Path
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+import pytest
+
+from kpm_engine.data import benchmark_file
+from tests.support import QT_PROBLEM, ROOT
+
+pytest_plugins = [] if QT_PROBLEM else ["pytestqt.plugin"]
+
+DATA_FOLDER = Path(os.environ.get("KPM_DATA") or ROOT.parent / "shared" / "data").resolve()
+
+
+def pytest_configure(config):
+    if QT_PROBLEM and os.environ.get("CI"):
+        raise pytest.UsageError(f"The window's tests must run in CI, but {QT_PROBLEM}")
+
+
+@pytest.fixture(autouse=True)
+def isolated(monkeypatch, tmp_path):
+    monkeypatch.delenv("KPM_DATA", raising=False)
+    monkeypatch.setattr(benchmark_file, "cache_folder", lambda: tmp_path / "cache")
+    monkeypatch.setattr(benchmark_file, "_adopted", [])
+    # With no host in it, a download that a test did not arrange fails before it connects.
+    monkeypatch.setattr(benchmark_file, "URL", "unset")
+
+
+@pytest.fixture
+def official_benchmarks(isolated, monkeypatch):
+    if not (DATA_FOLDER / "benchmarks.mat").is_file():
+        pytest.skip("needs Rätsch's benchmarks.mat: set KPM_DATA to its folder")
+    monkeypatch.setenv("KPM_DATA", str(DATA_FOLDER))

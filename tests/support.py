@@ -1,0 +1,90 @@
+"""Helpers that several test modules use."""
+
+import os
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from kpm_engine.data.benchmarks import BENCHMARKS
+
+ROOT = Path(__file__).resolve().parent.parent
+
+try:
+    import PySide6.QtWidgets  # noqa: F401
+except ImportError as error:
+    QT_PROBLEM = f"Qt cannot be loaded here: {error}"
+else:
+    QT_PROBLEM = ""
+
+needs_qt = pytest.mark.skipif(bool(QT_PROBLEM), reason=QT_PROBLEM)
+
+
+def run(*command, cwd=None, **variables):
+    """Run a program. A variable given as None is removed from its environment."""
+    environment = {**os.environ, "PYTHONPATH": None, **variables}
+    return subprocess.run(
+        [str(part) for part in command],
+        cwd=cwd,
+        env={name: str(value) for name, value in environment.items() if value is not None},
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        timeout=300,
+    )
+
+
+def run_main(*arguments, **variables):
+    return run(sys.executable, ROOT / "main.py", *arguments, **variables)
+
+
+def write_benchmarks(path, **overrides):
+    """A small file laid out like Rätsch's: 60 rows and two splits for each set."""
+    from scipy.io import savemat
+
+    generator = np.random.default_rng(0)
+    signs = np.resize([-1, 1], 60)[:, None]
+    orders = np.array([generator.permutation(60) + 1 for _ in range(2)], dtype=np.uint16)
+    record = {
+        "x": generator.normal(size=(60, 2)) + signs,
+        "t": signs,
+        "train": orders[:, :40],
+        "test": orders[:, 40:],
+        **overrides,
+    }
+    path.parent.mkdir(parents=True, exist_ok=True)
+    savemat(path, {name.replace("-", "_"): record for name in BENCHMARKS}, do_compression=True)
+    return path
+
+
+@contextmanager
+def loopback_server(body):
+    """Serve the bytes, or hang up if there are none. Yields the URL and the list of requests."""
+    requests = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            requests.append(self.path)
+            if body is not None:
+                self.send_response(200)
+                self.send_header("Content-Length", str(len(body)))
+                self.end_headers()
+                self.wfile.write(body)
+
+        def log_message(self, *arguments):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("no_proxy", "127.0.0.1")
+        thread = threading.Thread(target=server.serve_forever, args=(0.01,))
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}/benchmarks.mat", requests
+        finally:
+            server.shutdown()
+            thread.join()
