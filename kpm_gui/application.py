@@ -6,7 +6,7 @@ import signal
 import sys
 from pathlib import Path
 
-from PySide6.QtCore import QIODevice, QSaveFile, QSize, Qt, QTimer
+from PySide6.QtCore import QIODevice, QSaveFile, QSize, Qt, QTimer, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
 from kpm_engine.core.messages import InputError
@@ -53,6 +53,7 @@ def run(
 
     errors: list[Exception] = []
     if screenshot is not None:
+        qInstallMessageHandler(lambda *_: None)  # off screen, Qt lists what it cannot do there
 
         def finish(error: Exception | None = None) -> None:
             if error is not None:

@@ -52,8 +52,8 @@ class DataSection(Section):
             ),
             self.setter("source", "seed"),
         )
-        self.counts = ElidedLabel("note")
-        self.column.addWidget(self.counts)
+        self.counts = ElidedLabel("small", right_aligned=True)
+        self.heading.addWidget(self.counts, stretch=1)
         self.open_button = push_button("Open…", "Read a CSV file with a label column", self._open)
         self.open_button.setShortcut(QKeySequence(QKeySequence.StandardKey.Open))
         self.resample_button = push_button(

@@ -2,6 +2,8 @@
 
 import math
 
+from PySide6.QtWidgets import QGridLayout
+
 from kpm_engine.model.settings import LARGEST_DEGREE
 from kpm_engine.pipeline.settings import Settings
 from kpm_engine.pipeline.snapshot import Snapshot
@@ -9,7 +11,7 @@ from kpm_engine.selection.rules import RULES
 from kpm_engine.spectrum.kernels import KERNELS
 from kpm_gui.document import Document
 from kpm_gui.explore.section import Section
-from kpm_gui.widgets.inputs import Chooser
+from kpm_gui.widgets.inputs import Chooser, check_box
 from kpm_gui.widgets.labels import plain_tooltip
 from kpm_gui.widgets.number_control import NumberControl, Scale
 
@@ -91,7 +93,7 @@ class DimensionSection(Section):
         self.dimension.show_value(dimension, Scale.whole(1, usable), model.dim is not None)
         penalty = model.penalty
         if penalty is None and snapshot.decision is not None:
-            penalty = snapshot.decision.choice.penalty
+            penalty = float(f"{snapshot.decision.choice.penalty:.3g}")
         self.penalty.show_value(penalty, can_reset=model.penalty is not None)
         largest = model.max_dim or snapshot.last_dimension
         self.largest.show_value(largest, can_reset=model.max_dim is not None)
@@ -119,9 +121,14 @@ class ShowSection(Section):
             "test_points": ("Test points", "Draw up to 2,000 of the points not used for training"),
         }
         self.boxes = {
-            field: self.add_check_box(text, tooltip, "show", field)
+            field: check_box(text, tooltip, self.setter("show", field))
             for field, (text, tooltip) in layers.items()
         }
+        grid = QGridLayout()
+        grid.setSpacing(self.column.spacing())
+        for position, box in enumerate(self.boxes.values()):
+            grid.addWidget(box, *divmod(position, 2))
+        self.column.addLayout(grid)
         self.svm = self.add_check_box(
             "SVM for comparison",
             "The boundary of a support vector machine with this kernel and a cross-validated C",

@@ -19,8 +19,10 @@ class Section(QWidget):
         self.document = document
         self.column = QVBoxLayout(self)
         self.column.setContentsMargins(0, 0, 0, 0)
-        self.column.setSpacing(4)
-        self.column.addWidget(plain_label(title, "heading"))
+        self.column.setSpacing(3)
+        self.heading = QHBoxLayout()
+        self.heading.addWidget(plain_label(title, "heading"))
+        self.column.addLayout(self.heading)
 
     def follow(self, settings: Settings, snapshot: Snapshot | None) -> None:
         """Show the settings; where they leave a value open, show what it came to."""

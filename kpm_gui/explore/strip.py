@@ -1,6 +1,6 @@
 """The panel of eigenfunctions."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
@@ -14,9 +14,10 @@ from kpm_gui.widgets.panel import GAP, Panel
 from kpm_gui.widgets.plot_view import PlotView
 
 CAPTION_HEIGHT = 21
+ROOMY_TILE = 128
 MATCH_TIP = (
     "The match is the cosine between the empirical function and its true or reference partner: "
-    "100% where they coincide."
+    "100% where they coincide. Pictures fade away from the training points."
 )
 
 
@@ -40,9 +41,12 @@ class _Tile(QWidget):
 class _Tiles(QWidget):
     """One row of tiles, or two where that makes them larger."""
 
+    rearranged = Signal()
+
     def __init__(self) -> None:
         super().__init__()
         self.tiles = [_Tile(self) for _ in range(STRIP_LENGTH)]
+        self.aspect = 1.0
         self.setMinimumSize(60 * STRIP_LENGTH, 80)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -59,6 +63,8 @@ class _Tiles(QWidget):
             x = GAP - 1 + column * (width + GAP)
             y = (height - side) / 2 + row * (height + GAP + CAPTION_HEIGHT)
             tile.setGeometry(round(x), round(y), round(width), round(side + CAPTION_HEIGHT))
+        self.aspect = width / side
+        self.rearranged.emit()
 
 
 class StripPanel(Panel):
@@ -69,6 +75,7 @@ class StripPanel(Panel):
         self._document = document
         self._first = 1
         self.tiles = self._grid.tiles
+        self.rearranged = self._grid.rearranged
         self.back = icon_button("left", "Earlier eigenfunctions", lambda: self._turn(-1))
         self.position = plain_label("", "note")
         self.position.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -87,11 +94,12 @@ class StripPanel(Panel):
         for position, tile in enumerate(self.tiles):
             tile.setVisible(position < len(thumbnails))
         for tile, thumbnail in zip(self.tiles, thumbnails, strict=False):
-            plot = eigenfunction_plot(snapshot, thumbnail)
+            plot = eigenfunction_plot(snapshot, thumbnail, self._grid.aspect)
             tile.view.show_plot(plot)
             tile.index.setText(f"j = {thumbnail.index}")
             restyle(tile.index, "beyond", thumbnail.index > snapshot.dimension)
-            tile.match.set_text(plot.note)
+            has_room = plot.note and tile.width() >= ROOMY_TILE
+            tile.match.set_text(f"match {plot.note}" if has_room else plot.note)
 
     def _turn(self, pages: int) -> None:
         self._document.edit("view", first_function=max(1, self._first + pages * STRIP_LENGTH))

@@ -45,6 +45,7 @@ class ExploreWorkspace(QWidget):
         self._lay_out()
 
         self.boundary.view.reshaped.connect(self._set_aspect)
+        self.strip.rearranged.connect(self.refresh)
         self.risk.view.dragged_to.connect(self._drag_dimension)
         self.eigenvalues.view.dragged_to.connect(self._drag_dimension)
         self.staircase.view.dragged_to.connect(self._drag_penalty)

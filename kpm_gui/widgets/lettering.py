@@ -33,7 +33,8 @@ class Lettering:
             if isinstance(mark, Text):
                 self._text(mark)
         self._legend()
-        self._caption()
+        if self._plot.headline is not None:
+            self._headline(self._plot.headline)
 
     def _write(self, x: float, middle: float, text: str, ink: Ink, opacity: float = 1.0) -> None:
         self._painter.setOpacity(opacity)
@@ -79,13 +80,17 @@ class Lettering:
         frame = self._frame
         text, width = self._fitted(mark.text, frame.width())
         x = self._to_pixels(mark.x, 1).x()
-        if mark.beside:
-            left = x + 6 if x + 6 + width <= frame.right() else x - 6 - width
-        else:
-            left = x - width / 2
-        left = max(frame.left() + 4, min(left, frame.right() - width))
-        middle = frame.top() + (mark.row + 0.7) * self._line_height
-        self._write(left, middle, text, mark.ink, mark.opacity)
+        left = (
+            x + 6 if x + 6 + width <= frame.right() + 8 else max(x - 10 - width, frame.left() + 2)
+        )
+        self._write(left, frame.top() + 1.7 * self._line_height, text, mark.ink, mark.opacity)
+
+    def _headline(self, mark: Text) -> None:
+        frame = self._frame
+        text, width = self._fitted(mark.text, frame.width())
+        left = self._to_pixels(mark.x, 1).x() - width / 2
+        left = max(frame.left(), min(left, frame.right() - width))
+        self._write(left, frame.top() - self._line_height / 2, text, mark.ink, mark.opacity)
 
     def _legend(self) -> None:
         if not self._plot.legend:
@@ -118,14 +123,3 @@ class Lettering:
         else:
             corners = [(-radius, radius), (radius, radius), (0, -radius)]
             painter.drawPolygon(QPolygonF([centre + QPointF(*corner) for corner in corners]))
-
-    def _caption(self) -> None:
-        if not self._plot.caption:
-            return
-        frame, height = self._frame, self._line_height
-        text, width = self._fitted(self._plot.caption, frame.width() - 24)
-        box = QRectF(
-            frame.right() - width - 17, frame.bottom() - height - 7, width + 12, height + 2
-        )
-        self._backdrop(box)
-        self._write(box.left() + 6, box.center().y(), text, Ink.TEXT)

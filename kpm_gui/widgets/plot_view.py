@@ -67,7 +67,7 @@ class PlotView(pg.GraphicsView):
             plot.x = old.x if plot.x.is_fitted else plot.x
             plot.y = old.y if plot.y.is_fitted else plot.y
         is_new_theme = self._follow_theme()
-        if old is None or (old.x, old.y) != (plot.x, plot.y):
+        if old is None or _shape(old) != _shape(plot):
             self._arrange()
         for order, (name, mark) in enumerate(plot.marks.items()):
             if isinstance(mark, Text):
@@ -160,7 +160,8 @@ class PlotView(pg.GraphicsView):
         plot, frame = self.plot, QRectF(self.rect())
         if self._rulers:
             line = self._metrics.height() + 2
-            frame.adjust(0, 7, -self._right_margin, -2 * line - TICK_PIXELS)
+            top = line if plot is not None and plot.headline else 7
+            frame.adjust(0, top, -self._right_margin, -2 * line - TICK_PIXELS)
             y_ticks = [] if plot is None else _ticks(plot.y, frame.height() / PIXELS_PER_Y_TICK)
             widest = self._widest([*y_ticks, (0, "10⁻⁸")]) + 2 * TICK_PIXELS + 2
             frame.setLeft(widest + (line if plot is None or plot.y.title else 0))
@@ -203,7 +204,11 @@ def _share(axis: Axis, value: float) -> float:
     return float((place - low) / (high - low))
 
 
+def _shape(plot: Plot) -> tuple[Axis, Axis, bool]:
+    return plot.x, plot.y, plot.headline is None
+
+
 def _words(plot: Plot) -> list[object]:
-    texts = [vars(mark) for mark in plot.marks.values() if isinstance(mark, Text)]
+    texts = [vars(mark) for mark in (*plot.marks.values(), plot.headline) if isinstance(mark, Text)]
     labels = [mark.label for mark in plot.marks.values() if isinstance(mark, Line)]
-    return [plot.x, plot.y, plot.legend, plot.caption, texts, labels]
+    return [_shape(plot), plot.legend, texts, labels]

@@ -73,6 +73,8 @@ def main():
     sidebar, document = window.explore.sidebar, window.document
     result = {"platform": application.platformName(), "opening_mb": peak_megabytes()}
     result["D"] = drag(window, sidebar.dimension.dimension.slider, 0.02, 0.98)
+    document.choose()
+    settle(window)
     result["σ"] = drag(window, sidebar.kernel.sigma.slider, 0.25, 0.65)
 
     document.edit("view", svm=True)

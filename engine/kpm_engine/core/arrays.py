@@ -11,7 +11,7 @@ Array = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
-BLOCK_ENTRIES = 500_000
+BLOCK_ENTRIES = 250_000
 
 
 def row_blocks(rows: int, columns: int) -> Iterator[slice]:

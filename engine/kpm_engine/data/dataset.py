@@ -79,11 +79,21 @@ class Dataset:
         codes = [self.class_names.index(name) for name in chosen]
         others = [name for name in self.class_names if name != chosen[0]]
         negative = chosen[1] if len(chosen) == 2 else others[0] if len(others) == 1 else "the rest"
-        kept = np.isin(self.labels, codes) | (len(chosen) == 1)
+
+        def select(x: Array, labels: Indices) -> tuple[Array, Indices]:
+            kept = np.isin(labels, codes) | (len(chosen) == 1)
+            return x[kept], (labels[kept] == codes[0]).astype(np.intp)
+
+        (x, labels), (x_test, labels_test) = (
+            select(self.x, self.labels),
+            select(self.x_test, self.labels_test),
+        )
         return replace(
             self,
-            x=self.x[kept],
-            labels=(self.labels[kept] == codes[0]).astype(np.intp),
+            x=x,
+            labels=labels,
+            x_test=x_test,
+            labels_test=labels_test,
             class_names=(negative, chosen[0]),
         )
 

@@ -101,7 +101,7 @@ class Law:
 
     def _piecewise_rule(self, budget: int) -> tuple[Array, Array]:
         """Each centre of the skeleton, spread by a small Gauss-Hermite rule."""
-        per_axis = round((budget / 15) ** 0.25) if self.noise else 1
+        per_axis = round((budget / 12) ** 0.25) if self.noise else 1
         offsets, masses = _tensor_rule(*hermegauss(per_axis), 2)
         parts = list(self._skeleton(budget // len(masses)))
         nodes = [(centres[:, None] + blur * offsets).reshape(-1, 2) for centres, _, blur in parts]

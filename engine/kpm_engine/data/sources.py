@@ -78,7 +78,8 @@ class Table(Struct, frozen=True, kw_only=True, tag=True):
     def _prepare(self, data: Dataset, title: str) -> Dataset:
         require_number("test share", self.test_share, 0, LARGEST_TEST_SHARE)
         require_whole("seed", self.seed, 0)
-        data = data.with_classes(self.classes).with_test_share(self.test_share, self.seed)
+        # Split first, so that the choice of classes does not change which rows are held out.
+        data = data.with_test_share(self.test_share, self.seed).with_classes(self.classes)
         return replace(data.standardized() if self.standardize else data, title=title)
 
 

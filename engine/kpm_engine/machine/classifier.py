@@ -1,6 +1,8 @@
 """A finished two-class classifier on the eigenfunctions."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -33,12 +35,21 @@ class Classifier:
     def scores(self, functions: Array) -> Array:
         """Scores at points, from the eigenfunctions there: (points, at least `dimension`)."""
         members = member_scores(functions, self.coefficients)
-        return members[:, 0] if self.weights is None else np.clip(members, -1, 1) @ self.weights
+        return self.combine(lambda column: members[:, column])
+
+    def combine(self, member: Callable[[int], Array]) -> Array:
+        """The score, given a way to evaluate each member."""
+        if self.weights is None:
+            return member(0)
+        votes = (
+            weight * np.clip(member(index), -1, 1) for index, weight in enumerate(self.weights)
+        )
+        return reduce(np.add, votes)
 
 
 def member_scores(functions: Array, coefficients: Array) -> Array:
     """f(x) for each column of coefficients: shape (points, columns)."""
-    scores = coefficients[0] + functions[:, : len(coefficients) - 1] @ coefficients[1:]
+    scores = coefficients[0] + (coefficients[1:].T @ functions[:, : len(coefficients) - 1].T).T
     # A true zero must stay zero, or rounding would decide the class.
     scores[np.abs(scores) < ROUNDING] = 0
     return scores

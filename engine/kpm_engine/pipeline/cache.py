@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-DEFAULT_CAPACITY = 48_000_000
+DEFAULT_CAPACITY = 24_000_000
 BYTES_PER_ENTRY = 2_000
 
 

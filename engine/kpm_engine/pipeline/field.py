@@ -36,9 +36,10 @@ class Boundary:
 
 
 class Surface:
-    """Evaluates classifiers of one basis over one rectangle."""
+    """Evaluates classifiers of one basis, up to dimension `count`, over one rectangle."""
 
-    def __init__(self, basis: Basis, plane: Plane, bounds: Bounds) -> None:
+    def __init__(self, basis: Basis, count: int, plane: Plane, bounds: Bounds) -> None:
+        self._count = count
         self._basis = basis
         self._bounds = bounds
         self._fine = plane.grid(bounds, FINE_RESOLUTION)
@@ -63,12 +64,17 @@ class Surface:
 
     def _field(self, classifier: Classifier) -> tuple[Grid, Array]:
         basis = self._basis
-        if classifier.weights is not None or not basis.kernel.factors_on_grid:
+        if not basis.kernel.factors_on_grid:
             return self._coarse, classifier.scores(self._table).reshape(self._coarse.shape)
-        intercept, gamma = classifier.coefficients[0], classifier.coefficients[1:]
-        field = self._expand_finely(basis.expansion(slice(len(gamma))) @ gamma)[0]
-        field += intercept
-        return self._fine, field
+        intercepts, gammas = classifier.coefficients[0], classifier.coefficients[1:]
+        expansions = basis.expansion(slice(len(gammas))) @ gammas
+
+        def member(column: int) -> Array:
+            field = self._expand_finely(expansions[:, column : column + 1])[0]
+            field += intercepts[column]
+            return field
+
+        return self._fine, classifier.combine(member)
 
     @cached_property
     def _expand_finely(self) -> GridExpansion:
@@ -76,8 +82,8 @@ class Surface:
 
     @cached_property
     def _table(self) -> Array:
-        """Every eigenfunction on the coarse grid: paid for once, then any classifier is cheap."""
-        fields = self._basis.evaluate_on_grid(self._coarse, slice(None))
+        """The eigenfunctions on the coarse grid: paid for once, then any classifier is cheap."""
+        fields = self._basis.evaluate_on_grid(self._coarse, slice(self._count))
         return fields.reshape(len(fields), -1).T
 
 

@@ -67,7 +67,7 @@ def make_plane(data: Dataset, components: bool, axes: tuple[int, int]) -> Plane:
     if components and width > 2:
         directions, shares = _principal_components(data.x - origin, list(axes))
         names = [f"{choices[a]} ({s:.0%} of variance)" for a, s in zip(axes, shares, strict=True)]
-        caption = f"A slice of {width} features, through their mean"
+        caption = f"a slice through the mean of all {width} features"
     else:
         directions, names = np.zeros((2, width)), ["", ""]
         for row, feature in enumerate(axes[:width]):
@@ -75,9 +75,9 @@ def make_plane(data: Dataset, components: bool, axes: tuple[int, int]) -> Plane:
             origin[feature] = -data.offset[feature] / data.scale[feature]
             names[row] = choices[feature]
         if width > 2:
-            caption = f"A slice of {width} features, the rest at their mean"
+            caption = f"a slice of {width} features, with the others at their means"
         elif width == 1:
-            caption = "One feature; heights only spread the points"
+            caption = "one feature: the heights only spread the points out"
 
     training = _cloud(data.x, data.labels, origin, directions, len(data.x))
     test = _cloud(data.x_test, data.labels_test, origin, directions, MOST_TEST_POINTS_DRAWN)

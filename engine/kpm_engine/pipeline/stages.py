@@ -3,6 +3,7 @@
 A stage's key is its own settings plus its parent's key, so a new D or λ solves nothing.
 """
 
+import math
 from collections.abc import Callable, Hashable
 from functools import partial
 
@@ -24,11 +25,12 @@ from kpm_engine.pipeline.plane import make_plane
 from kpm_engine.pipeline.settings import Settings
 from kpm_engine.pipeline.snapshot import Comparison, HeldOut, Rival
 from kpm_engine.pipeline.thumbnails import (
-    BATCH,
     Outline,
     Thumbnail,
+    batch_of,
     draw_outlines,
     draw_thumbnails,
+    make_canvas,
     strip_range,
 )
 from kpm_engine.pipeline.truth import MOST_FUNCTIONS, compute_truth
@@ -59,6 +61,7 @@ class Stages:
         self.plane = cache.get(
             self._plane_key, lambda: make_plane(data, view.components, view.axes)
         )
+        self._canvas = cache.get(("canvas", self._plane_key), lambda: make_canvas(self.plane))
         self._bounds = view.bounds or self.plane.bounds(view.aspect)
 
     def notices(self) -> tuple[Notice, ...]:
@@ -73,9 +76,10 @@ class Stages:
 
     def boundary(self, classifier: Classifier) -> Boundary:
         where = (self._plane_key, self._bounds)
+        count = _rounded_up(classifier.dimension)
         surface = self._cache.get(
-            ("surface", self._basis_key, where),
-            lambda: Surface(self.basis, self.plane, self._bounds),
+            ("surface", self._basis_key, count, where),
+            lambda: Surface(self.basis, count, self.plane, self._bounds),
         )
         return self._cache.get(
             ("boundary", self._classifier_key(classifier), where),
@@ -85,15 +89,17 @@ class Stages:
     def thumbnails(self, dimension: int, last_dimension: int) -> list[Thumbnail]:
         total = min(last_dimension, self.basis.size)
         shown = strip_range(self._view.first_function, dimension, total)
-        return [self._thumbnail_batch(column // BATCH)[column % BATCH] for column in shown]
+        batches = dict.fromkeys(batch_of(column, self._kernel) for column in shown)
+        pictures = [picture for batch in batches for picture in self._thumbnail_batch(batch)]
+        return [picture for picture in pictures if picture.index - 1 in shown]
 
     def held_out(self, decision: Decision, pause: Pause) -> HeldOut | None:
         if not len(self.data.x_test):
             return None
         count, signs = len(decision.risk), self._test_signs()
         functions = self._cache.get(
-            ("test functions", self._basis_key),
-            lambda: self.basis.evaluate(self.data.x_test, self.basis.size),
+            ("test functions", self._basis_key, _rounded_up(count)),
+            lambda: self.basis.evaluate(self.data.x_test, _rounded_up(count)),
             pause,
         )
 
@@ -127,9 +133,9 @@ class Stages:
         key = ("alignment", self._basis_key, origin, count)
         alignment = self._cache.get(key, lambda: align(self.basis, truth.basis, count), pause)
         outlines: dict[int, Outline] = {}
-        for batch in {(thumbnail.index - 1) // BATCH for thumbnail in thumbnails}:
+        for batch in {batch_of(thumbnail.index - 1, self._kernel) for thumbnail in thumbnails}:
             pictures = self._thumbnail_batch(batch)
-            draw = partial(draw_outlines, truth.basis, alignment, self.plane, pictures)
+            draw = partial(draw_outlines, truth.basis, alignment, self._canvas, pictures)
             outlines |= self._cache.get(("outlines", key, self._plane_key, batch), draw)
         return Comparison(truth, outlines)
 
@@ -146,10 +152,10 @@ class Stages:
 
         return self._cache.get((key, self._plane_key, self._bounds), describe)
 
-    def _thumbnail_batch(self, batch: int) -> list[Thumbnail]:
+    def _thumbnail_batch(self, batch: range) -> list[Thumbnail]:
         return self._cache.get(
             ("thumbnails", self._basis_key, self._plane_key, batch),
-            lambda: draw_thumbnails(self.basis, self.plane, batch),
+            lambda: draw_thumbnails(self.basis, self._canvas, batch),
         )
 
     def _classifier_key(self, classifier: Classifier) -> Hashable:
@@ -158,6 +164,11 @@ class Stages:
 
     def _test_signs(self) -> Array:
         return np.where(self.data.labels_test == 1, 1.0, -1.0)
+
+
+def _rounded_up(count: int) -> int:
+    """Tables of function values grow in large steps, so that one serves many dimensions."""
+    return BASIS_SIZES[0] * math.ceil(count / BASIS_SIZES[0])
 
 
 def _load(source: Source) -> Dataset:

@@ -10,14 +10,25 @@ from kpm_engine.pipeline.plane import Plane
 from kpm_engine.pipeline.settings import Bounds
 from kpm_engine.spectrum.alignment import Alignment
 from kpm_engine.spectrum.basis import Basis
+from kpm_engine.spectrum.grid import Grid
+from kpm_engine.spectrum.kernels import Kernel
 
 STRIP_LENGTH = 8
 PAGE_STEP = 4
-BATCH = 8  # pictures are made and cached this many at a time, as they share their kernel values
 RESOLUTION = 56
-LEVELS = (0.3, 0.7)
+LEVELS = (0.35, 0.75)
 # A function that hardly reaches the slice is shown as faint, not magnified into noise.
 FAINTEST = 0.05
+REACH = 0.05  # of one point, as a share of the picture's side
+
+
+@dataclass(frozen=True, eq=False)
+class Canvas:
+    """Away from the data an eigenfunction is large and means nothing, so pictures fade there."""
+
+    bounds: Bounds
+    grid: Grid
+    cover: Array  # [v, u]: 1 among the training points, 0 far from them
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,32 +53,49 @@ def strip_range(first: int | None, dimension: int, total: int) -> range:
     return range(start, min(start + STRIP_LENGTH, total))
 
 
-def draw_thumbnails(basis: Basis, plane: Plane, batch: int) -> list[Thumbnail]:
-    """One batch of the functions, counted from 0."""
-    shown = range(BATCH * batch, min(BATCH * (batch + 1), basis.size))
-    bounds = plane.bounds(aspect=1.0)
-    fields = basis.evaluate_on_grid(plane.grid(bounds, RESOLUTION), slice(shown.start, shown.stop))
-    thumbnails = []
-    for column, field in zip(shown, fields, strict=True):
-        on_sample = np.abs(basis.values[:, column]).max()
-        peak = float(np.clip(np.abs(field).max(), FAINTEST * on_sample, on_sample))
-        thumbnails.append(Thumbnail(column + 1, bounds, shades(field / peak), peak))
-    return thumbnails
+def batch_of(column: int, kernel: Kernel) -> range:
+    """The pictures made together with this one: many, where the kernel's values are the cost."""
+    size = PAGE_STEP if kernel.factors_on_grid else 8 * PAGE_STEP
+    start = column - column % size
+    return range(start, start + size)
+
+
+def make_canvas(plane: Plane) -> Canvas:
+    left, right, bottom, top = plane.bounds(aspect=1.0)
+    side, end = REACH * (right - left), REACH * (top - bottom)
+    bounds = (left - side, right + side, bottom - end, top + end)
+    grid = plane.grid(bounds, RESOLUTION)
+    across, up = (
+        np.exp(-np.minimum(((axis[:, None] - along) / (REACH * np.ptp(axis))) ** 2 / 2, 50))
+        for axis, along in zip((grid.u, grid.v), plane.training.coordinates.T, strict=True)
+    )
+    neighbours = up @ across.T
+    return Canvas(bounds, grid, 1 - np.exp(-neighbours * max(1, 200 / across.shape[1])))
+
+
+def draw_thumbnails(basis: Basis, canvas: Canvas, batch: range) -> list[Thumbnail]:
+    columns = slice(batch.start, batch.stop)
+    fields = basis.evaluate_on_grid(canvas.grid, columns) * canvas.cover
+    on_sample = np.abs(basis.values[:, columns]).max(axis=0)
+    peaks = np.clip(np.abs(fields).max(axis=(1, 2)), FAINTEST * on_sample, on_sample)
+    return [
+        Thumbnail(column + 1, canvas.bounds, shades(field / peak), float(peak))
+        for column, field, peak in zip(batch, fields, peaks, strict=False)
+    ]
 
 
 def draw_outlines(
-    truth: Basis, alignment: Alignment, plane: Plane, thumbnails: list[Thumbnail]
+    truth: Basis, alignment: Alignment, canvas: Canvas, thumbnails: list[Thumbnail]
 ) -> dict[int, Outline]:
     """By index, for each thumbnail that has a true partner."""
     paired = [thumbnail for thumbnail in thumbnails if thumbnail.index <= len(alignment.matches)]
     if not paired:
         return {}
-    grid = plane.grid(paired[0].bounds, RESOLUTION)
     expansion = truth.expansion(slice(None)) @ alignment.rotation[:, [t.index - 1 for t in paired]]
-    fields = truth.kernel.on_grid(grid, truth.points)(expansion)
+    fields = truth.kernel.on_grid(canvas.grid, truth.points)(expansion) * canvas.cover
     outlines = {}
     for thumbnail, field in zip(paired, fields, strict=True):
-        contours = Contours(grid, field / thumbnail.peak)
+        contours = Contours(canvas.grid, field / thumbnail.peak)
         above, below = contours.at(*LEVELS), contours.at(*(-level for level in LEVELS))
         match = float(alignment.matches[thumbnail.index - 1])
         outlines[thumbnail.index] = Outline(above, below, match)

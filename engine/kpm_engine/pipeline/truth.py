@@ -9,7 +9,7 @@ from kpm_engine.data.law import Law
 from kpm_engine.spectrum.basis import Basis, compute_basis
 from kpm_engine.spectrum.kernels import Kernel
 
-QUADRATURE_BUDGETS = (600, 1_400, 2_600)
+QUADRATURE_BUDGETS = (600, 1_300, 2_200)
 CONVERGED = 0.01
 REFERENCE_SIZE = 2_000
 MOST_FUNCTIONS = 128

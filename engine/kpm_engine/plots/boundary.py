@@ -2,7 +2,17 @@
 
 from kpm_engine.pipeline.settings import Show
 from kpm_engine.pipeline.snapshot import Snapshot
-from kpm_engine.plots.marks import Axis, Image, Line, Plot, Points, Stroke, Symbol, stale_opacity
+from kpm_engine.plots.marks import (
+    Axis,
+    Image,
+    Line,
+    Plot,
+    Points,
+    Stroke,
+    Symbol,
+    Text,
+    stale_opacity,
+)
 from kpm_engine.plots.palette import CLASS_RAMP, Ink
 
 MISTAKE = Symbol(Ink.TEXT, 13, is_hollow=True)
@@ -25,7 +35,7 @@ def boundary_plot(snapshot: Snapshot, show: Show) -> Plot:
         Axis(bottom, top, plane.axis_names[1]),
         note=_errors(snapshot, show),
         legend=list(zip(_class_symbols(8), snapshot.data.class_names, strict=True)),
-        caption=plane.caption,
+        headline=Text((left + right) / 2, plane.caption, Ink.MUTED) if plane.caption else None,
     )
     marks = plot.marks
     marks["field"] = Image(boundary.shades, boundary.bounds, CLASS_RAMP)

@@ -38,6 +38,7 @@ def risk_plot(snapshot: Snapshot, show: Show) -> Plot:
         _dimension_axis(snapshot, "dimension D"),
         Axis(0, _risk_ceiling(snapshot), is_fitted=True),
         note="drag to set D",
+        headline=Text(0, "", Ink.MUTED),  # keeps its line free, so that the frame never moves
     )
     marks = plot.marks
     is_stale = "decision" in snapshot.pending
@@ -96,7 +97,7 @@ def staircase_plot(snapshot: Snapshot, show: Show) -> Plot:
         point = Symbol(Ink.ACCENT, 8, has_halo=True)
         marks["chosen"] = Points([penalty], [decision.dimension], (point,), opacity=opacity)
     text = "2 × jump" if jump and penalty == own else f"λ = {_penalty(decision):.2g}"
-    marks["text"] = Text(penalty, text, Ink.ACCENT, row=1, beside=True, opacity=opacity)
+    marks["text"] = Text(penalty, text, Ink.ACCENT, opacity=opacity)
     return plot
 
 
@@ -133,7 +134,7 @@ def _add_evidence(plot: Plot, decision: Decision, opacity: float) -> None:
     else:
         return
     plot.marks["band"] = Band(low, high, Ink.ACCENT_WASH, opacity)
-    plot.marks["band text"] = Text((low + high) / 2, text, Ink.MUTED, opacity=opacity)
+    plot.headline = Text((low + high) / 2, text, Ink.MUTED, opacity=opacity)
     if jump is not None:
         ends = np.array([1, len(decision.risk)])
         fitted = decision.risk[jump.low - 1] - jump.slope * (ends - jump.low)

@@ -8,10 +8,12 @@ from kpm_engine.plots.palette import WAVE_RAMP, Ink
 BEYOND_D = 0.35
 
 
-def eigenfunction_plot(snapshot: Snapshot, thumbnail: Thumbnail) -> Plot:
+def eigenfunction_plot(snapshot: Snapshot, thumbnail: Thumbnail, aspect: float) -> Plot:
+    """The picture is square, and centred in a frame of that width over height."""
     left, right, bottom, top = thumbnail.bounds
     opacity = 1.0 if thumbnail.index <= snapshot.dimension else BEYOND_D
-    plot = Plot(Axis(left, right), Axis(bottom, top))
+    margin = (right - left) * (aspect - 1) / 2
+    plot = Plot(Axis(left - margin, right + margin), Axis(bottom, top))
     plot.marks["field"] = Image(thumbnail.shades, thumbnail.bounds, WAVE_RAMP, opacity)
     outline = snapshot.comparison.outlines.get(thumbnail.index) if snapshot.comparison else None
     if outline is not None:
@@ -20,7 +22,7 @@ def eigenfunction_plot(snapshot: Snapshot, thumbnail: Thumbnail) -> Plot:
         plot.marks["above"] = Line(x, y, Stroke(Ink.TEXT), opacity=opacity)
         x, y = outline.below.T
         plot.marks["below"] = Line(x, y, Stroke(Ink.TEXT, 1, "dashed"), opacity=opacity)
-        plot.note = "match …" if "comparison" in snapshot.pending else f"match {outline.match:.0%}"
+        plot.note = "…" if "comparison" in snapshot.pending else f"{outline.match:.0%}"
     return plot
 
 
@@ -33,4 +35,4 @@ def strip_key(snapshot: Snapshot) -> str:
         lines = "lines: on their way"
     else:
         lines = "no larger sample to compare with"
-    return f"colour: empirical      {lines}      faded: beyond D"
+    return f"colour: empirical      {lines}      faded: beyond D      %: their match"

@@ -93,13 +93,11 @@ class Image:
 
 @dataclass(frozen=True, eq=False)
 class Text:
-    """Text at x, some lines down from the top; `beside` puts it next to x, not centred on it."""
+    """Text near the top of the frame, beside x."""
 
     x: float
     text: str
     ink: Ink
-    row: int = 0
-    beside: bool = False
     opacity: float = 1.0
 
 
@@ -116,7 +114,7 @@ class Plot:
     note: str = ""  # for the heading
     legend: list[tuple[Stroke | Symbol, str]] = field(default_factory=list)
     legend_side: Literal["left", "right"] = "left"
-    caption: str = ""  # for the bottom corner
+    headline: Text | None = None  # above the frame, where nothing crosses it; centred on x
 
 
 def stale_opacity(part: str, pending: frozenset[str]) -> float:

@@ -1,4 +1,4 @@
-"""The leading eigenpairs of the matrix √w_i · k(x_i, x_j) · √w_j, to rounding error.
+"""The leading eigenpairs of the matrix √w_i · k(x_i, x_j) · √w_j.
 
 Dense work goes through `numpy.linalg`: `scipy.linalg` holds the GIL and would freeze the window.
 """
@@ -18,7 +18,7 @@ SMALL = 1_100
 LARGEST_CHOLESKY_RANK = 900
 # The sum of all that is left out: four orders below the smallest eigenvalue that a basis keeps.
 CHOLESKY_TOLERANCE = 1e-12
-LANCZOS_RESTARTS = 60
+LANCZOS_RESTARTS = 100
 
 Rows = Callable[[slice], Array]
 
@@ -45,10 +45,10 @@ def leading_eigenpairs(
             values, vectors = _largest_first(*np.linalg.eigh(factor @ factor.T), count)
             vectors = factor.T @ vectors
             return values, vectors / np.linalg.norm(vectors, axis=0)
-    if matrix is None:
-        matrix = _assemble(compute_rows, n)
-    pairs = _lanczos(matrix, count) if n > max(SMALL, 8 * count) else None
-    return _largest_first(*(pairs or np.linalg.eigh(matrix)), count)
+    pairs = _lanczos(kernel, points, roots, count) if n > max(SMALL, 4 * count) else None
+    if pairs is None:
+        pairs = np.linalg.eigh(_assemble(compute_rows, n) if matrix is None else matrix)
+    return _largest_first(*pairs, count)
 
 
 def _assemble(compute_rows: Rows, n: int) -> Array:
@@ -87,16 +87,24 @@ def _pivoted_cholesky(read_rows: Rows, diagonal: Array) -> Array | None:
     return None
 
 
-def _lanczos(matrix: Array, count: int) -> tuple[Array, Array] | None:
+def _lanczos(kernel: Kernel, points: Array, roots: Array, count: int) -> tuple[Array, Array] | None:
+    """Unlike a dense decomposition, this can be cancelled, and stores only half of the matrix."""
     from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
+
+    n = len(points)
+    bands = [(rows, kernel(points[rows], points[: rows.stop])) for rows in row_blocks(n, n)]
 
     def multiply(vector: Array) -> Array:
         checkpoint()
-        return matrix @ vector
+        scaled, product = roots * vector, np.zeros(n)
+        for rows, band in bands:
+            product[rows] += band @ scaled[: rows.stop]
+            product[: rows.start] += scaled[rows] @ band[:, : rows.start]
+        return roots * product
 
-    operator = LinearOperator(matrix.shape, matvec=multiply, dtype=float)
-    start = np.random.default_rng(0).standard_normal(len(matrix))
+    operator = LinearOperator((n, n), matvec=multiply, dtype=float)
+    start = np.random.default_rng(0).standard_normal(n)
     try:
-        return eigsh(operator, count, which="LA", v0=start, maxiter=LANCZOS_RESTARTS)
+        return eigsh(operator, count, which="LA", v0=start, maxiter=LANCZOS_RESTARTS, tol=1e-12)
     except ArpackError:
         return None
