@@ -145,5 +145,5 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
             return None
         weights = compute_class_weight(self.class_weight, classes=classes, y=targets)
         if not (np.isfinite(weights) & (weights > 0)).all():
-            raise InputError(f"Class weights must be positive numbers, not {self.class_weight}.")
+            raise InputError(f"class_weight must hold positive numbers, not {self.class_weight}.")
         return weights

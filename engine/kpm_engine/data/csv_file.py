@@ -85,6 +85,9 @@ def _split(text: str) -> list[Row]:
             raise InputError(
                 f"Line {line} has {len(cells)} columns, but line {first_line} has {len(first)}."
             )
+    while not any(cells[-1] for _, cells in rows):  # a separator at the end of each line
+        for _, cells in rows:
+            cells.pop()
     if len(first) < 2:
         raise InputError(
             "Only one column was found. Features and a label are needed, "
@@ -100,11 +103,8 @@ def _to_dataset(rows: list[Row], label: str | None) -> Dataset:
     given = header or [""] * len(rows[0][1])
     names = tuple(name or str(index + 1) for index, name in enumerate(given))
     target = _find_label(names, label)
-    used = [
-        index
-        for index in range(len(names))
-        if index != target and not (header and _is_bookkeeping(index, header[index], rows))
-    ]
+    has_row_names = header is not None and header[0].casefold() in ROW_NAMES
+    used = [index for index in range(int(has_row_names), len(names)) if index != target]
     if not used:
         raise InputError("There is no column of features beside the label.")
     labels, class_names = _read_labels(rows, target, names)
@@ -123,13 +123,6 @@ def _has_header(rows: list[Row]) -> bool:
     below = [_number(cell) is not None for cell in rows[min(1, len(rows) - 1)][1]]
     heads_numbers = any(b and not a for a, b in zip(numeric, below, strict=True))
     return heads_numbers or not any(numeric)
-
-
-def _is_bookkeeping(index: int, name: str, rows: list[Row]) -> bool:
-    """A leading column of row names, or the empty column that a trailing separator makes."""
-    if index == 0:
-        return name.casefold() in ROW_NAMES
-    return not name and not any(cells[index] for _, cells in rows)
 
 
 def _find_label(names: tuple[str, ...], label: str | None) -> int:

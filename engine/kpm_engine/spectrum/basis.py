@@ -28,7 +28,6 @@ class Basis:
     weights: Array  # (n,), summing to 1
     eigenvalues: Array  # (size,), falling
     values: Array  # (n, size): Ψ_j(points[i])
-    is_whole: bool  # every eigenfunction above the numerical rank is here
 
     @property
     def size(self) -> int:
@@ -63,8 +62,7 @@ def compute_basis(kernel: Kernel, points: Array, count: int, weights: Array | No
     size = int((eigenvalues >= RANK_TOLERANCE * eigenvalues[0]).sum())
     vectors = vectors[:, :size]
     values = vectors * _signs(vectors, points) / np.sqrt(weights)[:, None]
-    is_whole = size < count or size == len(points)
-    return Basis(kernel, points, weights, eigenvalues[:size], values, is_whole)
+    return Basis(kernel, points, weights, eigenvalues[:size], values)
 
 
 def _signs(vectors: Array, points: Array) -> Array:

@@ -94,17 +94,35 @@ def _lanczos(kernel: Kernel, points: Array, roots: Array, count: int) -> tuple[A
     n = len(points)
     bands = [(rows, kernel(points[rows], points[: rows.stop])) for rows in row_blocks(n, n)]
 
+    values, vectors = np.empty(0), np.empty((n, 0))
+
     def multiply(vector: Array) -> Array:
+        """By the matrix, less the pairs found so far."""
         checkpoint()
         scaled, product = roots * vector, np.zeros(n)
         for rows, band in bands:
             product[rows] += band @ scaled[: rows.stop]
             product[: rows.start] += scaled[rows] @ band[:, : rows.start]
-        return roots * product
+        return roots * product - vectors @ (values * (vector @ vectors))
 
     operator = LinearOperator((n, n), matvec=multiply, dtype=float)
-    start = np.random.default_rng(0).standard_normal(n)
-    try:
-        return eigsh(operator, count, which="LA", v0=start, maxiter=LANCZOS_RESTARTS, tol=1e-12)
-    except ArpackError:
-        return None
+    starts = np.random.default_rng(0)
+    # One run can miss copies of a repeated eigenvalue, so look again until nothing is left.
+    for wanted in (count, *[1] * count):
+        start = starts.standard_normal(n)
+        try:
+            found = eigsh(
+                operator,
+                wanted,
+                which="LA",
+                v0=start,
+                ncv=max(2 * wanted + 1, 40),
+                maxiter=LANCZOS_RESTARTS,
+                tol=1e-12,
+            )
+        except ArpackError:
+            return None
+        if len(values) and found[0][0] <= np.sort(values)[-count] * (1 + 1e-9):
+            break
+        values, vectors = np.append(values, found[0]), np.hstack([vectors, found[1]])
+    return values, vectors

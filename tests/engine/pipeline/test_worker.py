@@ -1,0 +1,72 @@
+import threading
+
+import pytest
+
+from kpm_engine.core.messages import InputError
+from kpm_engine.core.task import checkpoint
+from kpm_engine.model.settings import ModelSettings
+from kpm_engine.pipeline import worker as worker_module
+from kpm_engine.pipeline.settings import Settings
+from kpm_engine.pipeline.worker import Worker
+
+PATIENCE = 60
+
+
+class GatedExplorer:
+    """Waits at a gate, then publishes a preview and a refinement, with checkpoints between."""
+
+    def __init__(self):
+        self.started, self.gate = threading.Event(), threading.Event()
+
+    def run(self, settings, publish):
+        self.started.set()
+        assert self.gate.wait(PATIENCE)
+        if settings.model.dim == 13:
+            raise InputError("unlucky")
+        for stage in ("preview", "refined"):
+            checkpoint()
+            publish((stage, settings.model.dim))
+
+
+@pytest.fixture
+def rig(monkeypatch):
+    monkeypatch.setattr(worker_module, "PREVIEW_GRACE_SECONDS", PATIENCE)
+    events, explorer = [], GatedExplorer()
+    worker = Worker(events.append, explorer)
+    yield worker, explorer, events
+    explorer.gate.set()
+    assert worker.close(PATIENCE)
+
+
+def ask(worker, dim):
+    worker.request(Settings(model=ModelSettings(dim=dim)))
+
+
+def test_a_preview_finishes_a_refinement_gives_way_and_only_the_newest_request_waits(rig):
+    worker, explorer, events = rig
+    ask(worker, 1)
+    assert explorer.started.wait(PATIENCE)
+    ask(worker, 2)
+    ask(worker, 3)
+    explorer.gate.set()
+    assert worker.wait_until_idle(PATIENCE)
+    assert events == [("preview", 1), ("preview", 3), ("refined", 3)]
+
+
+def test_a_failure_is_delivered_and_the_worker_goes_on(rig):
+    worker, explorer, events = rig
+    explorer.gate.set()
+    for dim in (13, 2):
+        ask(worker, dim)
+        assert worker.wait_until_idle(PATIENCE)
+    assert (str(events[0].error), events[-1]) == ("unlucky", ("refined", 2))
+
+
+def test_closing_stops_even_a_preview_and_delivers_nothing_more(rig):
+    worker, explorer, events = rig
+    ask(worker, 1)
+    assert explorer.started.wait(PATIENCE)
+    assert not worker.close(0)
+    explorer.gate.set()
+    assert worker.close(PATIENCE)
+    assert events == []

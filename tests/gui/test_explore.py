@@ -1,0 +1,195 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QSlider
+
+from kpm_engine.pipeline.explorer import Explorer
+from kpm_engine.plots.palette import Ink
+from kpm_gui.widgets.number_control import NumberControl
+from tests.gui.user import LEFT
+
+
+def shown_dimensions(user):
+    """D as each part of the window has it."""
+    explore, control = user.explore, user.sidebar.dimension.dimension
+    lit = [t.index.text() for t in explore.strip.tiles if not t.index.property("beyond")]
+    return {
+        int(control.field.text()),
+        control.slider.value() + 1,
+        explore.risk.view.plot.marks["current"].x,
+        explore.eigenvalues.view.plot.marks["current"].x,
+        int(lit[-1].removeprefix("j = ")),
+        user.session.snapshot.decision.classifier.dimension,
+    }
+
+
+def pixel(view, x, y):
+    return view.grab().toImage().pixelColor(view.to_pixels(x, y).toPoint())
+
+
+def test_it_opens_solved_on_the_banana_like_mixture(user):
+    snapshot = user.session.snapshot
+    assert user.sidebar.data.source.currentText() == "Banana-like mixture"
+    assert user.verdict.startswith(f"The slope heuristic picks D = {snapshot.dimension}.")
+    assert (user.status.light.property("state"), user.status.activity.text()) == (
+        "good",
+        "up to date",
+    )
+    assert shown_dimensions(user) == {snapshot.dimension}
+    assert "true, by quadrature" in user.explore.strip.note.full_text
+    assert snapshot.held_out.error < 0.1
+
+
+def test_the_painted_field_has_the_colour_of_the_predicted_class(user):
+    snapshot, view = user.session.snapshot, user.explore.boundary.view
+    left, right, bottom, top = snapshot.boundary.bounds
+    agreements = []
+    for row in range(20, 240, 20):
+        for column in range(10, 300, 20):
+            shade = snapshot.boundary.shades[row, column]
+            if abs(int(shade) - 128) > 100:
+                x, y = left + (right - left) * column / 299, bottom + (top - bottom) * row / 299
+                colour = pixel(view, x, y)
+                agreements.append((colour.red() > colour.blue()) == (shade > 128))
+    assert len(agreements) > 50
+    assert np.mean(agreements) > 0.95  # a few probes land on points
+
+
+@pytest.mark.parametrize("panel", ["risk", "eigenvalues"])
+def test_dragging_d_on_a_plot_moves_it_everywhere_and_one_click_undoes_it(user, panel):
+    own = user.session.snapshot.dimension
+    user.drag_plot(getattr(user.explore, panel).view, 20, 25, 33)
+    assert shown_dimensions(user) == {33}
+    assert user.explore.risk.view.plot.marks["rule"].x == [own]
+
+    user.click(user.status.remedy_button)
+    assert shown_dimensions(user) == {own}
+    assert not user.status.remedy_button.isVisible()
+
+
+def test_dragging_the_penalty_on_the_staircase_selects_by_it(user):
+    snapshot = user.drag_plot(user.explore.staircase.view, 0.01, 0.001)
+    penalty = float(user.sidebar.dimension.penalty.field.text())
+    assert penalty == pytest.approx(0.001, rel=0.1)
+    assert shown_dimensions(user) == {np.argmin(snapshot.risk + penalty * np.arange(1, 51)) + 1}
+
+
+def test_numbers_can_be_stepped_typed_and_reset(user):
+    dimension, sigma = user.sidebar.dimension.dimension, user.sidebar.kernel.sigma
+    before = user.session.snapshot.dimension
+    QTest.keyClick(dimension.slider, Qt.Key.Key_Right)
+    assert user.settle().dimension == before + 1
+    for _ in range(2):
+        QTest.keyClick(sigma.slider, Qt.Key.Key_Left)
+    assert 0.9 < user.settle().settings.model.sigma < 0.97
+
+    assert user.type(sigma, "0,55").settings.model.sigma == 0.55
+    assert user.type(sigma, "wide").settings.model.sigma == 0.55
+    assert len(user.type(dimension, "70").risk) == 70
+    assert shown_dimensions(user) == {70}
+    assert user.type(user.sidebar.dimension.largest, "30").dimension == 30
+    user.click(sigma.reset_button)
+    assert sigma.field.text() == "1"
+
+
+@pytest.mark.parametrize("name", ["sigma", "noise"])
+def test_during_a_drag_pictures_keep_coming_and_axes_keep_still(user, name):
+    slider = (user.sidebar.kernel.sigma if name == "sigma" else user.sidebar.data.noise).slider
+    views = [
+        getattr(user.explore, p).view for p in ("boundary", "risk", "staircase", "eigenvalues")
+    ]
+    axes = [(view.plot.x, view.plot.y, view.frame) for view in views]
+    for share in (0.2, 0.3, 0.55, 0.6):
+        before = user.session.snapshot.boundary
+        user.hold(slider, share)
+        user.wait_for(lambda before=before: user.session.snapshot.boundary is not before)
+        user.settle()
+        assert [(view.plot.x, view.plot.y, view.frame) for view in views] == axes
+    assert user.release(slider).settings.view.bounds is None
+
+
+def test_a_storm_of_changes_ends_on_the_picture_of_a_fresh_computation(user):
+    generator = np.random.default_rng(0)
+    sidebar = user.sidebar
+    controls = [sidebar.data.noise, sidebar.data.balance, sidebar.kernel.sigma]
+    controls += [sidebar.dimension.dimension, sidebar.dimension.penalty, sidebar.dimension.largest]
+    for _ in range(120):
+        slider = controls[generator.integers(len(controls))].slider
+        user.hold(slider, generator.uniform(0.2, 0.7))
+        user.qtbot.wait(int(generator.integers(0, 12)))
+        QTest.mouseRelease(slider, LEFT)
+    shown, fresh = user.settle(), Explorer().compute(user.window.document.settings)
+
+    assert (shown.dimension, shown.train_error) == (fresh.dimension, fresh.train_error)
+    np.testing.assert_allclose(shown.boundary.shades, fresh.boundary.shades, atol=1)
+
+
+def test_the_layers_can_be_switched(user):
+    boxes, boundary, risk = user.sidebar.layers.boxes, user.explore.boundary, user.explore.risk
+    for name in boxes:
+        user.click(boxes[name])
+    assert set(boundary.view.plot.marks) == {"field", "test", "line", "points"}
+    assert "test" not in risk.view.plot.marks
+    assert "test" not in boundary.note.full_text
+    user.click(user.sidebar.layers.svm)
+    assert boundary.view.plot.legend[-1][1].startswith("SVM, C = ")
+
+
+def test_each_kernel_and_rule_shows_its_own_controls(user):
+    kernel = user.sidebar.kernel
+    assert len(user.pick(kernel.kernel, "Polynomial").risk) == 10
+    assert (kernel.sigma.isVisible(), kernel.degree.isVisible()) == (True, True)
+    assert "numerical rank" in user.verdict
+    user.pick(kernel.kernel, "Linear")
+    assert (kernel.sigma.isVisible(), kernel.degree.isVisible()) == (False, False)
+    assert sum(tile.isVisible() for tile in user.explore.strip.tiles) == 2
+    user.pick(kernel.kernel, "Laplacian")
+    assert user.pick(user.sidebar.dimension.rule, "Automatic (averaging)").decision.choice.bulk
+    assert "averages" in user.verdict
+
+
+def test_no_boundary_is_a_state_that_class_weights_mend(user):
+    user.type(user.sidebar.data.balance, "0.1")
+    user.type(user.sidebar.dimension.dimension, "3")
+    assert "no boundary" in user.verdict
+    assert user.status.light.property("state") == "doubt"
+    assert len(user.click(user.sidebar.dimension.balanced).boundary.line) > 0
+
+
+def test_the_strip_turns_its_pages_and_then_follows_d_again(user):
+    strip = user.explore.strip
+    first = user.session.snapshot.thumbnails[0].index
+    assert user.click(strip.forward).thumbnails[0].index == first + 8
+    user.type(user.sidebar.dimension.dimension, "2")
+    assert (strip.position.text(), strip.back.isEnabled()) == ("1–8 of 50", False)
+
+
+def test_a_panel_fills_the_window_and_goes_back(user):
+    explore = user.explore
+    width = explore.staircase.width()
+    user.click(explore.staircase.zoom_button)
+    assert not explore.boundary.isVisible()
+    assert explore.staircase.width() > 3 * width
+    QTest.keyClick(user.window, Qt.Key.Key_Escape)
+    user.settle()
+    assert (explore.boundary.isVisible(), explore.staircase.width()) == (True, width)
+
+
+def test_the_dark_theme_reaches_the_plots(user):
+    user.click(user.window.theme_button)
+    for view in (user.explore.risk.view, user.explore.eigenvalues.view):
+        assert view.grab().toImage().pixelColor(1, 1).name() == Ink.PANEL.hex(dark=True)
+
+
+def test_every_control_has_a_tooltip_and_is_reached_by_the_tab_key(user):
+    kinds = (QAbstractButton, QComboBox, QSlider)
+    controls = {w for kind in kinds for w in user.window.findChildren(kind) if w.isVisible()}
+    for control in controls:
+        owner = control.parent() if isinstance(control.parent(), NumberControl) else control
+        assert owner.toolTip(), control
+    reached = set()
+    for _ in range(80):
+        QTest.keyClick(QApplication.focusWidget() or user.window, Qt.Key.Key_Tab)
+        reached.add(QApplication.focusWidget())
+    assert {control for control in controls if control.isEnabled()} <= reached

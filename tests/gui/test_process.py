@@ -1,0 +1,78 @@
+"""The window as a whole process: how it starts, fails and ends."""
+
+import os
+import sys
+
+import pytest
+from PySide6.QtGui import QImage
+
+from tests.support import ROOT, run, run_main
+
+NO_SCREEN = {"DISPLAY": None, "WAYLAND_DISPLAY": None, "QT_QPA_PLATFORM": None}
+linux_only = pytest.mark.skipif(
+    sys.platform != "linux", reason="other systems always have a screen"
+)
+
+CLOSE_AFTER = """
+import sys
+from PySide6.QtCore import QTimer
+from kpm_gui import launch, window
+
+show = window.MainWindow.show
+def show_briefly(self):
+    show(self)
+    QTimer.singleShot(int(sys.argv[1]), self.close)
+window.MainWindow.show = show_briefly
+sys.exit(launch.main(sys.argv[2:]))
+"""
+
+
+def test_a_screenshot_needs_no_screen(tmp_path):
+    path = tmp_path / "shot é.png"
+    finished = run_main("moons", "--screenshot", path, "--geometry", "1280x720", **NO_SCREEN)
+    assert (finished.returncode, finished.stderr) == (0, "")
+    image = QImage(str(path))
+    assert image.width() * 720 == image.height() * 1280
+    assert len({image.pixel(x, 300) for x in range(300, 800)}) > 50
+
+
+def test_a_screenshot_of_a_bad_file_is_an_error(tmp_path):
+    finished = run_main(tmp_path / "absent.csv", "--screenshot", tmp_path / "shot.png")
+    assert (finished.returncode, finished.stderr.count("\n")) == (2, 1)
+    assert list(tmp_path.iterdir()) == []
+
+
+@linux_only
+@pytest.mark.parametrize(
+    ("platform", "advice"),
+    [(None, "no display"), ("xcb", "ssh -X|apt install"), ("nonsense", "QT_QPA_PLATFORM")],
+)
+def test_without_a_display_it_says_what_to_do(platform, advice):
+    finished = run_main(**{**NO_SCREEN, "QT_QPA_PLATFORM": platform})
+    assert (finished.returncode, finished.stderr.count("\n")) == (2, 1)
+    assert any(words in finished.stderr for words in advice.split("|"))
+
+
+def test_a_missing_system_library_is_named_and_spares_the_commands(tmp_path):
+    (tmp_path / "PySide6").mkdir()
+    failure = "raise ImportError('libEGL.so.1: cannot open shared object file')"
+    (tmp_path / "PySide6" / "__init__.py").write_text(failure)
+    finished = run_main(PYTHONPATH=tmp_path)
+    assert (finished.returncode, finished.stderr.count("\n")) == (2, 1)
+    assert "libEGL.so.1" in finished.stderr
+    assert "apt install" in finished.stderr
+    assert run_main("fit", "moons", PYTHONPATH=tmp_path).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("milliseconds", "arguments"),
+    [(0, ""), (150, ""), (700, "wdbc"), (1500, "moons --size 4000 --kernel laplacian")],
+)
+def test_closing_is_clean_at_any_moment(milliseconds, arguments):
+    path = os.pathsep.join([str(ROOT), str(ROOT / "engine")])
+    command = [sys.executable, "-X", "faulthandler", "-c", CLOSE_AFTER, milliseconds]
+    finished = run(*command, *arguments.split(), PYTHONPATH=path)
+    complaints = [
+        line for line in finished.stderr.splitlines() if "This plugin does not" not in line
+    ]
+    assert (finished.returncode, complaints) == (0, [])

@@ -1,0 +1,91 @@
+"""Work the real window with mouse and key events."""
+
+import gc
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+
+from kpm_engine.pipeline.settings import Settings
+from kpm_gui.theme import apply_theme
+from kpm_gui.window import MainWindow
+
+LEFT = Qt.MouseButton.LeftButton
+PATIENCE_MS = 120_000
+
+
+class User:
+    def __init__(self, qtbot, settings=None):
+        self.qtbot = qtbot
+        self._settings = settings or Settings()
+
+    def __enter__(self):
+        gc.disable()  # as the application does: the worker must not collect Qt's objects
+        apply_theme(dark=False)
+        self.window = MainWindow(self._settings)
+        self.explore, self.status = self.window.explore, self.window.status
+        self.sidebar, self.session = self.explore.sidebar, self.window.session
+        self.window.resize(1280, 720)
+        with self.qtbot.waitActive(self.window):
+            self.window.show()
+            self.window.activateWindow()
+        self.settle()
+        return self
+
+    def __exit__(self, *exception):
+        self.window.close()
+        assert self.session.close(PATIENCE_MS / 1000)
+        self.window.deleteLater()
+        self.qtbot.wait(1)
+        gc.enable()
+
+    @property
+    def verdict(self):
+        return self.status.verdict.full_text
+
+    def wait_for(self, condition):
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)
+
+    def settle(self):
+        self.qtbot.wait(1)  # lets a change of layout take effect
+        self.wait_for(lambda: self.session.is_up_to_date)
+        return self.session.snapshot
+
+    def click(self, button):
+        assert button.isVisible()
+        QTest.mouseClick(button, LEFT, pos=QPoint(8, button.height() // 2))
+        return self.settle()
+
+    def type(self, control, text):
+        control.field.setFocus()
+        control.field.selectAll()
+        QTest.keyClicks(control.field, text)
+        QTest.keyClick(control.field, Qt.Key.Key_Return)
+        return self.settle()
+
+    def pick(self, chooser, text):
+        QTest.mouseClick(chooser, LEFT)
+        options = chooser.view()
+        row = chooser.findText(text)
+        assert row >= 0, text
+        options.setCurrentIndex(chooser.model().index(row, 0))
+        QTest.keyClick(options, Qt.Key.Key_Return)
+        return self.settle()
+
+    def drag_plot(self, view, *xs):
+        points = [view.to_pixels(x, view.plot.y.high / 2).toPoint() for x in xs]
+        QTest.mousePress(view.viewport(), LEFT, pos=points[0])
+        for point in points[1:]:
+            QTest.mouseMove(view.viewport(), point)
+        QTest.mouseRelease(view.viewport(), LEFT, pos=points[-1])
+        return self.settle()
+
+    def hold(self, slider, share):
+        """Press the slider if it is not yet held, and move its handle to that share."""
+        point = QPoint(round(share * slider.width()), slider.height() // 2)
+        if not slider.isSliderDown():
+            QTest.mousePress(slider, LEFT, pos=point)
+        QTest.mouseMove(slider, point)
+
+    def release(self, slider):
+        QTest.mouseRelease(slider, LEFT)
+        return self.settle()
