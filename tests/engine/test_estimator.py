@@ -15,7 +15,7 @@ def codes(model):
     return [warning["code"] for warning in model.warnings_]
 
 
-@parametrize_with_checks([KPMClassifier(), KPMClassifier(select="slope")])
+@parametrize_with_checks([KPMClassifier(), KPMClassifier(kernel="laplacian")])
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
 

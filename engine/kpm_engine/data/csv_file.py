@@ -6,11 +6,12 @@ import io
 import math
 from dataclasses import replace
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
 from kpm_engine.core.arrays import Array, Indices
-from kpm_engine.core.messages import InputError, quoted_list
+from kpm_engine.core.messages import InputError, Notice, quoted_list
 from kpm_engine.core.task import checkpoint
 from kpm_engine.data.dataset import LARGEST_FEATURE, Dataset
 
@@ -85,10 +86,10 @@ def _split(text: str) -> list[Row]:
             raise InputError(
                 f"Line {line} has {len(cells)} columns, but line {first_line} has {len(first)}."
             )
-    while not any(cells[-1] for _, cells in rows):  # a separator at the end of each line
-        for _, cells in rows:
-            cells.pop()
-    if len(first) < 2:
+    filled = [index for index in range(len(first)) if any(cells[index] for _, cells in rows)]
+    if len(filled) < len(first):
+        rows = [(line, [cells[index] for index in filled]) for line, cells in rows]
+    if len(filled) < 2:
         raise InputError(
             "Only one column was found. Features and a label are needed, "
             "separated by commas, semicolons or tabs."
@@ -97,7 +98,7 @@ def _split(text: str) -> list[Row]:
 
 
 def _to_dataset(rows: list[Row], label: str | None) -> Dataset:
-    header = rows.pop(0)[1] if _has_header(rows) else None
+    header = rows.pop(0)[1] if _has_header(rows, label) else None
     if not rows:
         raise InputError("The file has a header but no rows.")
     given = header or [""] * len(rows[0][1])
@@ -111,18 +112,31 @@ def _to_dataset(rows: list[Row], label: str | None) -> Dataset:
     x = np.column_stack([_read_numbers(rows, index, names) for index in used])
     features = tuple(names[index] if header else f"column {index + 1}" for index in used)
     data = Dataset.of(x, labels, class_names, features)
-    return replace(data, label_column=names[target], columns=names)
+    return replace(data, label_column=names[target], columns=names, notices=_strays(rows, data))
 
 
-def _has_header(rows: list[Row]) -> bool:
-    """Whether text heads a column of numbers, or the first row just counts the columns."""
+def _strays(rows: list[Row], data: Dataset) -> tuple[Notice, ...]:
+    """A class of one row among several others is more often a slip than a class."""
+    lone = np.flatnonzero(np.bincount(data.labels)[data.labels] == 1)
+    if len(data.class_names) <= 2 or not len(lone):
+        return ()
+    line, name = rows[lone[0]][0], data.class_names[data.labels[lone[0]]]
+    return (Notice("lone-class", f"Only line {line} has the class {name!r}. Is it misspelt?"),)
+
+
+def _has_header(rows: list[Row], label: str | None) -> bool:
+    """Each column votes, so that one bad cell in the first row does not turn it into a header."""
     first = rows[0][1]
-    if len(first) > 2 and first == [str(index) for index in range(len(first))]:
+    counts_columns = len(first) > 2 and first == [str(index) for index in range(len(first))]
+    words = [cell for cell in first if _number(cell) is None]
+    if counts_columns or label in words or any(word.casefold() in LABEL_NAMES for word in words):
         return True
-    numeric = [_number(cell) is not None or cell.casefold() in MISSING for cell in first]
-    below = [_number(cell) is not None for cell in rows[min(1, len(rows) - 1)][1]]
-    heads_numbers = any(b and not a for a, b in zip(numeric, below, strict=True))
-    return heads_numbers or not any(numeric)
+    votes = 0
+    for index, cell in enumerate(first):
+        if cell.casefold() not in MISSING:
+            is_value = cell not in words or any(cells[index] == cell for _, cells in rows[1:])
+            votes += -1 if is_value else 1
+    return votes > 0
 
 
 def _find_label(names: tuple[str, ...], label: str | None) -> int:
@@ -148,7 +162,9 @@ def _read_labels(
         if cell.casefold() in MISSING or (number is not None and not math.isfinite(number)):
             found = f"holds {cell!r} where a label should be" if cell else "has no label"
             raise LabelError(f"Line {line} {found}, in column {names[column]!r}.", names)
-        keys.append((math.inf, cell.casefold()) if number is None else (number, ""))
+        keys.append(
+            (math.inf, normalize("NFKC", cell).casefold()) if number is None else (number, "")
+        )
         spellings.setdefault(keys[-1], cell)
     if len(spellings) > min(MOST_CLASSES, max(len(rows) // 2, 3)):
         raise LabelError(

@@ -7,7 +7,7 @@ from hashlib import blake2b
 import numpy as np
 
 from kpm_engine.core.arrays import Array, Indices
-from kpm_engine.core.messages import InputError, quoted_list
+from kpm_engine.core.messages import InputError, Notice, quoted_list
 from kpm_engine.data.law import Law
 
 MOST_TRAINING_POINTS = 10_000
@@ -34,6 +34,7 @@ class Dataset:
     all_classes: tuple[str, ...] = ()  # of the source, before any were chosen
     label_column: str | None = None  # for a file
     columns: tuple[str, ...] = ()  # for a file
+    notices: tuple[Notice, ...] = ()
 
     @classmethod
     def of(

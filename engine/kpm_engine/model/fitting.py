@@ -107,7 +107,11 @@ def fit_model(data: Dataset, settings: ModelSettings, weights: Array | None = No
     kernel = settings.make_kernel()
     report("Computing the spectrum", 0.0)
     basis = compute_basis(kernel, data.x, basis_size(settings, len(data.x)))
-    notices = [*width_notices(kernel, settings.sigma, data.x), *rank_notices(basis, settings)]
+    notices = [
+        *data.notices,
+        *width_notices(kernel, settings.sigma, data.x),
+        *rank_notices(basis, settings),
+    ]
 
     positives = [1] if len(data.class_names) == 2 else list(range(len(data.class_names)))
     decisions = []

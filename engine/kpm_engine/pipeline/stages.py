@@ -72,7 +72,7 @@ class Stages:
         if self._view.svm and len(self.data.x) > svm.MOST_POINTS:
             limit = f"The SVM is drawn for at most {svm.MOST_POINTS:,} training points."
             notices += (Notice("svm-limit", limit),)
-        return notices + rank_notices(self.basis, self.model)
+        return self.data.notices + notices + rank_notices(self.basis, self.model)
 
     def boundary(self, classifier: Classifier) -> Boundary:
         where = (self._plane_key, self._bounds)

@@ -68,6 +68,7 @@ def test_the_label_may_be_any_column(read, header, label):
         (PLAIN.replace("2.5", "-inf"), "Line 3.*infinity"),
         (PLAIN.replace("2.5", "2_5"), "Line 3.*'2_5' is not a number"),
         (PLAIN.replace(",", ";").replace(".", ","), "Line 2.*'1,5' is not a number"),
+        ("#DIV/0!,1,a\n2,3,a\n4,5,b\n", "Line 1.*'#DIV/0!' is not a number"),
         (PLAIN.replace("40,dog", "40,"), "Line 5 has no label"),
         ("a,b\n" + "".join(f"{i},{i / 7}\n" for i in range(9)), "'b' has 9 different values"),
     ],
@@ -75,6 +76,18 @@ def test_the_label_may_be_any_column(read, header, label):
 def test_bad_files_are_refused_by_cause(read, contents, cause):
     with pytest.raises(InputError, match=f"table.csv: .*{cause}"):
         read(contents)
+
+
+def test_a_header_of_numbers_is_known_by_its_label(read):
+    assert read("400,500,600,kind\n1,2,3,a\n4,5,6,b\n", "kind").x.tolist() == [[1, 2, 3], [4, 5, 6]]
+
+
+def test_accents_composed_either_way_are_one_class_and_a_stray_class_is_queried(read):
+    data = read("1,\u00e9\n2,e\u0301\n3,b\n4,b\n5,b.\n")
+    assert data.labels.tolist() == [2, 2, 0, 0, 1]
+    assert [notice.message for notice in data.notices] == [
+        "Only line 5 has the class 'b.'. Is it misspelt?"
+    ]
 
 
 def test_an_unknown_label_lists_the_columns(read):

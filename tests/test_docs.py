@@ -1,0 +1,34 @@
+"""The manual's examples run, and its reference keeps up with the code."""
+
+import re
+
+import pytest
+
+from kpm_gui.launch import main
+from tests.support import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+TEXTS = {page: page.read_text(encoding="utf-8") for page in PAGES}
+EXAMPLES = [
+    code for text in TEXTS.values() for code in re.findall(r"```python\n(.*?)```", text, re.S)
+]
+
+
+@pytest.mark.parametrize("code", EXAMPLES, ids=range(len(EXAMPLES)))
+def test_python_examples_run(code, capsys):
+    exec(code, {})
+    assert capsys.readouterr().out
+
+
+@pytest.mark.parametrize("command", [[], ["fit"], ["benchmark"]])
+def test_every_flag_is_in_the_reference(command, capsys):
+    with pytest.raises(SystemExit):
+        main([*command, "--help"])
+    flags = set(re.findall(r"--[a-z-]*[a-z]", capsys.readouterr().out)) - {"--help"}
+    assert flags <= set(re.findall(r"--[a-z-]+", TEXTS[ROOT / "docs" / "reference.md"]))
+
+
+def test_links_lead_to_files():
+    for page, text in TEXTS.items():
+        for target in re.findall(r"\]\(([^)#]+)", text):
+            assert (page.parent / target).is_file(), f"{page.name}: {target}"
