@@ -43,23 +43,24 @@ class Session(QObject):
         return _same_work(snapshot.settings, self.document.settings)
 
     def start(self) -> None:
-        self._request()
+        self._request(self.document.settings)
 
     def retry_with_benchmarks(self, settings: Settings, copy: Path) -> None:
+        # One request only: a second, without the copy, could fail first and undo the settings.
+        self._request(settings, copy)
         self.document.apply(settings)
-        self._request(copy)
 
     def close(self, seconds: float = 0.0) -> bool:
         """Stop the worker. Returns whether it ended within that time."""
         return self._worker.close(seconds)
 
-    def _request(self, benchmarks_copy: Path | None = None) -> None:
-        self._requested, self.progress = self.document.settings, None
-        self._worker.request(self._requested, benchmarks_copy)
+    def _request(self, settings: Settings, benchmarks_copy: Path | None = None) -> None:
+        self._requested, self.progress = settings, None
+        self._worker.request(settings, benchmarks_copy)
 
     def _follow_document(self) -> None:
         if self._requested and not _same_work(self._requested, self.document.settings):
-            self._request()
+            self._request(self.document.settings)
         self.updated.emit()
         self.status_changed.emit()
 

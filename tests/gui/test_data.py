@@ -89,6 +89,7 @@ def test_offline_it_offers_to_use_a_copy(user, monkeypatch, tmp_path, choose_fil
     user.click(user.status.remedy_button)
     assert "wrong.mat is damaged" in user.verdict
 
+    monkeypatch.delattr(benchmark_file, "_download")  # with a copy in hand, none is tried
     choose_file(write_benchmarks(tmp_path / "right.mat"))
     assert user.click(user.status.remedy_button).data.title == "heart, split 1"
     assert user.session.failure is None
