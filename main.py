@@ -130,18 +130,35 @@ def prepare_venv(needed: list[str]) -> None:
     # A package that was cut off half-way can look installed, so then all are laid down again.
     options = ["--ignore-installed"] if was_interrupted else []
     install = [str(venv_python()), "-m", "pip", "install", "--disable-pip-version-check"]
-    # These would send the packages somewhere else, or make pip think that they are there.
-    diversions = ("PIP_USER", "PIP_TARGET", "PIP_PREFIX", "PIP_ROOT", "PYTHONPATH")
-    environment = {name: value for name, value in os.environ.items() if name not in diversions}
-    command = [*install, "--no-user", "--quiet", *options, *needed]
-    failed = subprocess.call(command, stdout=sys.stderr, env=environment)
-    if failed or missing(needed, [venv_packages() or str(VENV)]):
+    if subprocess.call(
+        [*install, "--no-user", "--quiet", *options, *needed],
+        stdout=sys.stderr,
+        env=pip_environment(),
+    ):
         raise SetUpError(
             "The packages could not be installed; pip's reason is above. "
             "Check the network, then run the same command again."
         )
+    absent = missing(needed, [venv_packages() or str(VENV)])
+    if absent:
+        raise SetUpError(f"pip finished, but {VENV} still lacks {', '.join(absent)}.")
     UNFINISHED.unlink()
     say("The set-up is done.")
+
+
+def pip_environment() -> dict[str, str]:
+    """The user's own, less what would make pip look or install outside .venv."""
+    diversions = ("PIP_TARGET", "PIP_PREFIX", "PIP_ROOT", "PYTHONPATH")
+    environment = {name: value for name, value in os.environ.items() if name not in diversions}
+    command = [str(venv_python()), "-m", "pip", "config", "list"]
+    listing = subprocess.run(command, capture_output=True, errors="replace", env=environment).stdout
+    found = re.search(r"^(global|install)\.(target|prefix|root)(?==)", listing, re.MULTILINE)
+    if found:
+        raise SetUpError(
+            f"Your pip configuration sets {found[0]}, which would install outside {VENV}. "
+            "Unset it, then run the same command again."
+        )
+    return environment
 
 
 def create_venv(clear: bool) -> None:

@@ -62,7 +62,11 @@ def test_the_first_run_sets_up_a_venv_and_later_runs_recover_or_just_start(check
     assert "missing: kpm-toy" in failed.stderr
     assert "run the same command again" in failed.stderr
 
-    first = start(checkout, wheels, PIP_USER=1)
+    diversion = wheels / "pip.conf"
+    diversion.write_text(f"[install]\ntarget = {wheels / 'elsewhere'}\n")
+    assert "install.target" in start(checkout, wheels, PIP_CONFIG_FILE=diversion).stderr
+    first = start(checkout, wheels, PIP_USER=1, PIP_TARGET=wheels / "elsewhere")
+    assert not (wheels / "elsewhere").exists()
     assert (first.returncode, first.stdout) == expected
     assert main.missing(["kpm-toy>=1"]) == ["kpm-toy"]  # this Python is untouched
     again = start(checkout, wheels)

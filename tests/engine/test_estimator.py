@@ -79,6 +79,23 @@ def test_an_absurd_width_gives_a_result_and_a_warning(kernel, sigma, code):
     assert np.isfinite(model.decision_function(X)).all()
 
 
+@pytest.mark.parametrize(("sigma", "code"), [(1e-3, "sigma-too-small"), (1e6, "sigma-too-large")])
+def test_the_polynomial_kernel_has_absurd_widths_too(sigma, code):
+    assert code in codes(KPMClassifier(kernel="polynomial", sigma=sigma).fit(X, Y))
+
+
+def test_a_collapsed_rank_is_reported_even_if_no_dimension_was_asked_for():
+    (warning,) = [
+        w for w in KPMClassifier(kernel="linear").fit(X + 1e5, Y).warnings_ if w["code"] == "rank"
+    ]
+    assert "Standardise" in warning["message"]
+
+
+def test_repeated_rows_are_each_others_neighbours():
+    x, y = np.repeat([[0, 0], [1, 1]], 50, axis=0), np.repeat([0, 1], 50)
+    assert codes(KPMClassifier(dim=2).fit(x, y)) == []
+
+
 def test_ordinary_data_give_no_warning():
     assert KPMClassifier().fit(X, Y).warnings_ == []
 

@@ -4,8 +4,11 @@ import argparse
 import json
 from typing import Any
 
+import numpy as np
+
 from kpm_engine.cli import options
 from kpm_engine.cli.progress import progress_bars
+from kpm_engine.core.messages import quoted_list
 from kpm_engine.data.dataset import Dataset
 from kpm_engine.model.fitting import Model, fit_model
 
@@ -50,11 +53,15 @@ def _result(data: Dataset, model: Model) -> dict[str, Any]:
 
 
 def _describe(data: Dataset, model: Model, result: dict[str, Any]) -> str:
-    label = f"; labels from column {data.label_column!r}" if data.label_column else ""
+    counts = np.bincount(data.labels, minlength=len(data.class_names))
+    classes = ", ".join(f"{n!r} ({c:,})" for n, c in zip(data.class_names, counts, strict=True))
+    origin = f" in column {data.label_column!r}" if data.label_column else ""
+    left_out = f"; left out as row names: {quoted_list(data.left_out)}" if data.left_out else ""
     width = "" if result["sigma"] is None else f", σ = {result['sigma']:.4g}"
     lines = [
-        f"{data.title}: {len(data.x):,} training points, {len(data.x_test):,} test points, "
-        f"{data.x.shape[1]:,} features{label}",
+        f"{data.title}: {len(data.x):,} points for training and {len(data.x_test):,} for testing",
+        f"Classes{origin}: {classes}",
+        f"Features: {data.x.shape[1]:,}{left_out}",
         f"{model.basis.kernel.title} kernel{width}",
     ]
     if len(model.decisions) == 1:

@@ -4,9 +4,9 @@ import codecs
 import csv
 import io
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from unicodedata import normalize
 
 import numpy as np
 
@@ -14,9 +14,11 @@ from kpm_engine.core.arrays import Array, Indices
 from kpm_engine.core.messages import InputError, Notice, quoted_list
 from kpm_engine.core.task import checkpoint
 from kpm_engine.data.dataset import LARGEST_FEATURE, Dataset
+from kpm_engine.data.spelling import as_number, class_key
 
 LARGEST_FILE = 50_000_000
 MOST_CLASSES = 50
+FEWEST_COUNTED_ROWS = 10
 SEPARATORS = "\t;,"
 LABEL_NAMES = ("label", "class", "target")
 ROW_NAMES = ("", "id", "index", "rownames", "unnamed: 0")
@@ -38,7 +40,7 @@ def read_csv(path: Path, label: str | None) -> Dataset:
     try:
         return _to_dataset(_split(_read_text(path)), label)
     except InputError as error:
-        error.args = (f"{path.name}: {error}",)
+        error.args = (f"{path.name or path}: {error}",)
         raise
 
 
@@ -64,10 +66,19 @@ def _read_text(path: Path) -> str:
 
 
 def _split(text: str) -> list[Row]:
-    # A header may hold other punctuation, so the last line names the separator.
-    last_line = text.rstrip("\r\n ")[-100_000:].replace("\r", "\n").rpartition("\n")[2]
-    unquoted = "".join(last_line.split('"')[::2])
-    separator = next((mark for mark in SEPARATORS if mark in unquoted), ",")
+    """Use the first separator that gives every line the same number of columns."""
+    first_line = text.lstrip()[:100_000].partition("\n")[0]
+    marks = [mark for mark in SEPARATORS if mark in first_line] or [","]
+    errors = []
+    for separator in marks:
+        try:
+            return _split_at(separator, text)
+        except InputError as error:
+            errors.append(error)
+    raise errors[marks.index(max(marks, key=first_line.count))]
+
+
+def _split_at(separator: str, text: str) -> list[Row]:
     lines = io.StringIO(text, newline="")
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     rows = []
@@ -84,7 +95,8 @@ def _split(text: str) -> list[Row]:
     for line, cells in rows:
         if len(cells) != len(first):
             raise InputError(
-                f"Line {line} has {len(cells)} columns, but line {first_line} has {len(first)}."
+                f"The number of columns is {len(cells)} on line {line}, "
+                f"but {len(first)} on line {first_line}."
             )
     filled = [index for index in range(len(first)) if any(cells[index] for _, cells in rows)]
     if len(filled) < len(first):
@@ -104,31 +116,57 @@ def _to_dataset(rows: list[Row], label: str | None) -> Dataset:
     given = header or [""] * len(rows[0][1])
     names = tuple(name or str(index + 1) for index, name in enumerate(given))
     target = _find_label(names, label)
-    has_row_names = header is not None and header[0].casefold() in ROW_NAMES
-    used = [index for index in range(int(has_row_names), len(names)) if index != target]
+    row_names = [
+        index
+        for index, name in enumerate(header or ())
+        if index != target and name.casefold() in ROW_NAMES and _are_row_names(rows, index)
+    ]
+    used = [index for index in range(len(names)) if index != target and index not in row_names]
     if not used:
         raise InputError("There is no column of features beside the label.")
     labels, class_names = _read_labels(rows, target, names)
     x = np.column_stack([_read_numbers(rows, index, names) for index in used])
     features = tuple(names[index] if header else f"column {index + 1}" for index in used)
     data = Dataset.of(x, labels, class_names, features)
-    return replace(data, label_column=names[target], columns=names, notices=_strays(rows, data))
+    notices = (*_label_notices(rows, target, data), *_counter_notices(data))
+    left_out = tuple(names[index] for index in row_names)
+    return replace(
+        data, label_column=names[target], columns=names, left_out=left_out, notices=notices
+    )
 
 
-def _strays(rows: list[Row], data: Dataset) -> tuple[Notice, ...]:
-    """A class of one row among several others is more often a slip than a class."""
+def _are_row_names(rows: list[Row], column: int) -> bool:
+    numbers = (as_number(cells[column]) for _, cells in rows)
+    return all(number is None or number.is_integer() for number in numbers)
+
+
+def _label_notices(rows: list[Row], column: int, data: Dataset) -> Iterator[Notice]:
+    for (_, cells), code in zip(rows, data.labels, strict=True):
+        name = data.class_names[code]
+        if cells[column] != name and cells[column].casefold() == name.casefold():
+            yield Notice("merged-classes", f"{cells[column]!r} and {name!r} are read as one class.")
+            break
+    # A class of one row among several others is more often a slip than a class.
     lone = np.flatnonzero(np.bincount(data.labels)[data.labels] == 1)
-    if len(data.class_names) <= 2 or not len(lone):
-        return ()
-    line, name = rows[lone[0]][0], data.class_names[data.labels[lone[0]]]
-    return (Notice("lone-class", f"Only line {line} has the class {name!r}. Is it misspelt?"),)
+    if len(data.class_names) > 2 and len(lone):
+        line, name = rows[lone[0]][0], data.class_names[data.labels[lone[0]]]
+        yield Notice("lone-class", f"Only line {line} has the class {name!r}. Is it a slip?")
+
+
+def _counter_notices(data: Dataset) -> Iterator[Notice]:
+    """In a file sorted by class, a column of row numbers gives the label away."""
+    if len(data.x) >= FEWEST_COUNTED_ROWS and data.x.shape[1] > 1:
+        for index in np.flatnonzero((np.diff(data.x, axis=0) == 1).all(axis=0)):
+            name = data.feature_names[index]
+            yield Notice("row-numbers", f"The feature {name!r} just counts the rows. Remove it?")
 
 
 def _has_header(rows: list[Row], label: str | None) -> bool:
     """Each column votes, so that one bad cell in the first row does not turn it into a header."""
     first = rows[0][1]
-    counts_columns = len(first) > 2 and first == [str(index) for index in range(len(first))]
-    words = [cell for cell in first if _number(cell) is None]
+    numbered = first[1:] if first[0] == "" else first
+    counts_columns = len(numbered) > 2 and numbered == [str(i) for i in range(len(numbered))]
+    words = [cell for cell in first if as_number(cell) is None]
     if counts_columns or label in words or any(word.casefold() in LABEL_NAMES for word in words):
         return True
     votes = 0
@@ -154,18 +192,13 @@ def _find_label(names: tuple[str, ...], label: str | None) -> int:
 def _read_labels(
     rows: list[Row], column: int, names: tuple[str, ...]
 ) -> tuple[Indices, tuple[str, ...]]:
-    """Spellings of one number (1, 1.0, +1) or of one word (Yes, yes) are one class."""
-    keys: list[tuple[float, str]] = []
-    spellings: dict[tuple[float, str], str] = {}
+    keys = [class_key(cells[column]) for _, cells in rows]
     for line, cells in rows:
-        cell, number = cells[column], _number(cells[column])
+        cell, number = cells[column], as_number(cells[column])
         if cell.casefold() in MISSING or (number is not None and not math.isfinite(number)):
             found = f"holds {cell!r} where a label should be" if cell else "has no label"
             raise LabelError(f"Line {line} {found}, in column {names[column]!r}.", names)
-        keys.append(
-            (math.inf, normalize("NFKC", cell).casefold()) if number is None else (number, "")
-        )
-        spellings.setdefault(keys[-1], cell)
+    spellings = {key: cells[column] for key, (_, cells) in zip(keys[::-1], rows[::-1], strict=True)}
     if len(spellings) > min(MOST_CLASSES, max(len(rows) // 2, 3)):
         raise LabelError(
             f"Column {names[column]!r} has {len(spellings):,} different values, too many to be "
@@ -178,7 +211,7 @@ def _read_labels(
 
 def _read_numbers(rows: list[Row], column: int, names: tuple[str, ...]) -> Array:
     checkpoint()
-    numbers = np.array([_number(cells[column]) for _, cells in rows], dtype=float)
+    numbers = np.array([as_number(cells[column]) for _, cells in rows], dtype=float)
     faults = np.flatnonzero(~(np.abs(numbers) <= LARGEST_FEATURE))
     if not len(faults):
         return numbers
@@ -186,16 +219,9 @@ def _read_numbers(rows: list[Row], column: int, names: tuple[str, ...]) -> Array
     cell, place = cells[column], f"Line {line}, column {names[column]!r}"
     if cell.casefold() in MISSING:
         raise InputError(f"{place}: the value is missing or NaN. Fill it in, or remove the row.")
-    if _number(cell) is not None:
+    if as_number(cell) is not None:
         raise InputError(f"{place}: {cell!r} is infinity, or beyond ±{LARGEST_FEATURE:g}.")
     problem = f"{place}: {cell[:40]!r} is not a number."
     if len(faults) == len(rows) and not any(mark.isdigit() for mark in cell):
         raise LabelError(f"{problem} Only the label column may hold text.", names)
     raise InputError(f"{problem} Write numbers plainly, as in 1234.5.")
-
-
-def _number(cell: str) -> float | None:
-    try:
-        return None if "_" in cell else float(cell.replace("−", "-"))
-    except ValueError:
-        return None

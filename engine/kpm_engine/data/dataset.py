@@ -9,10 +9,11 @@ import numpy as np
 from kpm_engine.core.arrays import Array, Indices
 from kpm_engine.core.messages import InputError, Notice, quoted_list
 from kpm_engine.data.law import Law
+from kpm_engine.data.spelling import class_key
 
 MOST_TRAINING_POINTS = 10_000
 LARGEST_FEATURE = 1e50
-SIGN_NAMES = ("−1", "+1")
+SIGN_NAMES = ("-1", "+1")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -34,6 +35,7 @@ class Dataset:
     all_classes: tuple[str, ...] = ()  # of the source, before any were chosen
     label_column: str | None = None  # for a file
     columns: tuple[str, ...] = ()  # for a file
+    left_out: tuple[str, ...] = ()  # a file's columns of row names
     notices: tuple[Notice, ...] = ()
 
     @classmethod
@@ -70,14 +72,16 @@ class Dataset:
         """Keep a pair of classes, or set one against the rest. The first named is positive."""
         if not chosen:
             return self
+        known = [class_key(name) for name in self.class_names]
         for name in chosen:
-            if name not in self.class_names:
+            if class_key(name) not in known:
                 raise InputError(
                     f"There is no class {name!r}. The classes are {quoted_list(self.class_names)}."
                 )
-        if len(chosen) > 2 or len(set(chosen)) < len(chosen):
+        codes = [known.index(class_key(name)) for name in chosen]
+        if len(codes) > 2 or len(set(codes)) < len(codes):
             raise InputError("Name one class, to set against the rest, or two different ones.")
-        codes = [self.class_names.index(name) for name in chosen]
+        chosen = tuple(self.class_names[code] for code in codes)
         others = [name for name in self.class_names if name != chosen[0]]
         negative = chosen[1] if len(chosen) == 2 else others[0] if len(others) == 1 else "the rest"
 

@@ -5,22 +5,43 @@
 A further function is one more row, and the row duals are the classifier's coefficients.
 """
 
+from dataclasses import dataclass
+
 import highspy
 import numpy as np
 
 from kpm_engine.core.arrays import Array
+
+# A narrow kernel's eigenfunctions have tails that fade to nothing. The optimum then feeds on
+# them with coefficients that no arithmetic can follow, and the simplex method stalls.
+COEFFICIENT_CAP = 1e6
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    coefficients: Array  # (b, γ_1, ..., γ_D)
+    multipliers: Array
+    bound: float  # the dual's value, as a risk
 
 
 class HingeDual:
     def __init__(self, signs: Array, weights: Array) -> None:
         self._signs = signs
         self._indices = np.arange(len(signs), dtype=np.int32)
+        self._is_capped = False
         self._highs = highspy.Highs()
-        self._highs.setOptionValue("output_flag", False)
-        self._highs.setOptionValue("presolve", "off")
-        self._highs.setOptionValue("solver", "simplex")
-        # Far above what any solve takes: it only ends a cycle.
-        self._highs.setOptionValue("simplex_iteration_limit", 10_000 + 20 * len(signs))
+        options: dict[str, bool | int | float | str] = {
+            "output_flag": False,
+            "presolve": "off",
+            "solver": "simplex",
+            # The rows have unit norm already, and scaling would blow up their faint tails.
+            "simplex_scale_strategy": 0,
+            "small_matrix_value": 1e-12,
+            # Far above what a sound programme takes.
+            "simplex_iteration_limit": 3_000 + 5 * len(signs),
+        }
+        for name, value in options.items():
+            self._highs.setOptionValue(name, value)
         self._highs.addVars(len(signs), np.zeros(len(signs)), weights)
         self._highs.changeColsCost(len(signs), self._indices, -np.ones(len(signs)))
 
@@ -30,13 +51,29 @@ class HingeDual:
 
     def add_function(self, values: Array) -> None:
         self._highs.addRow(0.0, 0.0, len(values), self._indices, self._signs * values)
+        if self._is_capped:
+            self._cap(self.function_count - 1)
 
-    def solve(self, *, afresh: bool = False) -> tuple[Array, Array] | None:
-        """The coefficients (b, γ_1, ...) and the multipliers a, or None if HiGHS gave up."""
-        if afresh:
-            self._highs.clearSolver()
-        self._highs.run()
-        if self._highs.getModelStatus() != highspy.HighsModelStatus.kOptimal:
+    def restart_capped(self) -> None:
+        """Forget the warm start, and from now on keep every coefficient within the cap."""
+        if not self._is_capped:
+            self._is_capped = True
+            for row in range(self.function_count):
+                self._cap(row)
+        self._highs.clearSolver()
+
+    def solve(self) -> Solution | None:
+        """None if HiGHS gave up."""
+        highs, n = self._highs, len(self._signs)
+        highs.run()
+        if highs.getModelStatus() != highspy.HighsModelStatus.kOptimal:
             return None
-        solution = self._highs.getSolution()
-        return -np.array(solution.row_dual, float), np.array(solution.col_value, float)
+        found = highs.getSolution()
+        multipliers = np.fromiter(found.col_value, float, n)
+        return Solution(-np.array(found.row_dual), multipliers, -highs.getObjectiveValue() / n)
+
+    def _cap(self, row: int) -> None:
+        """A row that may be missed either way at a price has a dual no larger than that price."""
+        for sign in (1.0, -1.0):
+            entry = np.array([row], dtype=np.int32), np.array([sign])
+            self._highs.addCol(COEFFICIENT_CAP, 0.0, np.inf, 1, *entry)

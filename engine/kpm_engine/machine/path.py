@@ -6,12 +6,13 @@ import numpy as np
 
 from kpm_engine.core.arrays import Array
 from kpm_engine.core.task import checkpoint
-from kpm_engine.machine.dual import HingeDual
+from kpm_engine.machine.dual import COEFFICIENT_CAP, HingeDual, Solution
 from kpm_engine.machine.losses import hinge_risks
 from kpm_engine.machine.margin import central_intercept, widest_margin
 from kpm_engine.spectrum.basis import Basis
 
 RISK_TOLERANCE = 1e-6
+GAP_TOLERANCE = 1e-5
 ZERO_RISK = 1e-10
 
 
@@ -26,7 +27,9 @@ class Step:
 
     @property
     def is_optimal(self) -> bool:
-        return self.gap <= 10 * RISK_TOLERANCE
+        """Whether it is proved the best, with no coefficient held back by the cap."""
+        is_free = np.abs(self.coefficients).max() < 0.999 * COEFFICIENT_CAP
+        return bool(abs(self.gap) <= GAP_TOLERANCE and is_free)
 
 
 class HingePath:
@@ -72,40 +75,44 @@ class HingePath:
     def _solve_next(self) -> Step:
         design = self._design[:, : len(self) + 2]
         previous = np.append(self.steps[-1].coefficients, 0.0) if self.steps else np.zeros(2)
-        no_multipliers = np.zeros(len(design))
         if self._is_separated:
             # Once the classes are separated they stay so, and a = 0 solves the dual.
-            step, multipliers = self._assess(design, previous, no_multipliers), no_multipliers
-        else:
-            step, multipliers = self._solve_programme(design, previous)
-            self._is_separated = step.hinge_risk <= ZERO_RISK
-        return self._break_ties(design, step, multipliers, previous)
+            solution = Solution(previous, np.zeros(len(design)), 0.0)
+            return self._break_ties(design, solution, self._assess(design, previous, 0.0), previous)
+        step = self._solve_programme(design, previous)
+        self._is_separated = step.hinge_risk <= ZERO_RISK
+        return step
 
-    def _solve_programme(self, design: Array, previous: Array) -> tuple[Step, Array]:
-        """A checked solution; failing that, the best classifier seen, with a gap to show it."""
+    def _solve_programme(self, design: Array, previous: Array) -> Step:
+        """A checked solution; failing that, the best classifier seen, marked as unproved."""
         self._dual = dual = self._dual or HingeDual(self.signs, self.weights)
         for values in design.T[dual.function_count :]:
             dual.add_function(values)
+        ceiling = self.steps[-1].hinge_risk + RISK_TOLERANCE if self.steps else np.inf
         candidates = [previous]
-        for afresh in (False, True):
-            if (solution := dual.solve(afresh=afresh)) is not None:
-                step = self._assess(design, *solution)
-                if abs(step.gap) <= RISK_TOLERANCE:
-                    return step, solution[1]
-                candidates.append(step.coefficients)
-        no_multipliers = np.zeros(len(design))
-        steps = [self._assess(design, candidate, no_multipliers) for candidate in candidates]
-        return min(steps, key=lambda step: step.hinge_risk), no_multipliers
+        for is_retry in (False, True):
+            if is_retry:
+                dual.restart_capped()
+            solution = dual.solve()
+            if solution is None or np.abs(solution.coefficients).max() > 1.001 * COEFFICIENT_CAP:
+                continue
+            step = self._assess(design, solution.coefficients, solution.bound)
+            if abs(step.gap) <= GAP_TOLERANCE and step.hinge_risk <= ceiling:
+                return self._break_ties(design, solution, step, previous)
+            candidates.append(step.coefficients)
+        steps = [self._assess(design, candidate, bound=0.0) for candidate in candidates]
+        return min(steps, key=lambda step: step.hinge_risk)
 
-    def _break_ties(self, design: Array, optimum: Step, multipliers: Array, guess: Array) -> Step:
+    def _break_ties(self, design: Array, solution: Solution, optimum: Step, guess: Array) -> Step:
         eigenvalues = self.basis.eigenvalues[: design.shape[1] - 1]
-        widest = widest_margin(design, eigenvalues, self.signs, multipliers / self.weights, guess)
+        shares = solution.multipliers / self.weights
+        widest = widest_margin(design, eigenvalues, self.signs, shares, guess)
         if widest is None:
             return optimum
         widest[0] = central_intercept(design[:, 1:] @ widest[1:], self.signs, self.weights)
-        step = self._assess(design, widest, multipliers)
-        return step if step.hinge_risk <= optimum.hinge_risk + RISK_TOLERANCE else optimum
+        step = self._assess(design, widest, solution.bound)
+        return step if abs(step.hinge_risk - optimum.hinge_risk) <= RISK_TOLERANCE else optimum
 
-    def _assess(self, design: Array, coefficients: Array, multipliers: Array) -> Step:
+    def _assess(self, design: Array, coefficients: Array, bound: float) -> Step:
         hinge, clipped = hinge_risks(design @ coefficients, self.signs, self.weights)
-        return Step(coefficients, hinge, clipped, hinge - float(multipliers.sum()) / len(design))
+        return Step(coefficients, hinge, clipped, hinge - bound)

@@ -5,12 +5,12 @@ import numpy as np
 from kpm_engine.core.arrays import Array, Indices
 from kpm_engine.core.messages import InputError, Notice
 from kpm_engine.data.dataset import LARGEST_FEATURE, MOST_TRAINING_POINTS
-from kpm_engine.spectrum.kernels import Kernel, distances
+from kpm_engine.spectrum.kernels import Kernel
 
 FEWEST_POINTS = 4
 PROBES = 50
-# Above this mean similarity the kernel is a constant plus a trace of the linear kernel.
-FLAT_KERNEL = 0.99
+FLAT_KERNEL = 0.05  # the least that a kernel's values may vary over the data
+SWAMPING = 100  # widths from the origin
 
 
 def check_training(x: Array, labels: Indices, class_names: tuple[str, ...]) -> None:
@@ -37,17 +37,21 @@ def check_training(x: Array, labels: Indices, class_names: tuple[str, ...]) -> N
         raise InputError("All the training points are identical, so no boundary can part them.")
 
 
-def width_notices(kernel: Kernel, sigma: float | None, x: Array) -> tuple[Notice, ...]:
+def width_notices(kernel: Kernel, x: Array) -> tuple[Notice, ...]:
     """Warn of a σ under which the points see no neighbours, or all look alike."""
-    if not kernel.is_radial:
+    sigma = getattr(kernel, "sigma", None)
+    if sigma is None:
         return ()
     probes = x[:: max(1, len(x) // PROBES)]
-    is_elsewhere = distances(probes, x, "sqeuclidean") > 0
-    similarity = kernel(probes, x) * is_elsewhere
-    if np.median(similarity.sum(axis=1)) < min(1.0, len(x) / 100):
-        message = f"σ = {sigma:.3g} is far too small: most points have no neighbour within reach."
-        return (Notice("sigma-too-small", message),)
-    if similarity.sum() > FLAT_KERNEL * is_elsewhere.sum():
+    similarity = kernel(probes, x)
+    if np.ptp(similarity) < FLAT_KERNEL * similarity.max():
         message = f"σ = {sigma:.3g} is far too large: all the points look alike to the kernel."
         return (Notice("sigma-too-large", message),)
-    return ()
+    if kernel.is_radial:
+        is_small = np.median(similarity.sum(axis=1)) - 1 < min(1.0, len(x) / 100)
+        effect = "most points have no neighbour within reach"
+    else:
+        is_small = np.median(np.linalg.norm(probes, axis=1)) > SWAMPING * sigma
+        effect = "the terms of the highest degree swamp the others"
+    message = f"σ = {sigma:.3g} is far too small: {effect}."
+    return (Notice("sigma-too-small", message),) if is_small else ()

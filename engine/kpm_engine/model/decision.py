@@ -82,10 +82,11 @@ def _classifier_notices(
     path: HingePath, classifier: Classifier, dimension: int, solved: int
 ) -> Iterator[Notice]:
     if np.ptp(predicted_signs(classifier.scores(path.basis.values))) == 0:
+        remedy = "a larger D" if dimension < path.basis.size else "another kernel or width"
         yield Notice(
             "no-boundary",
             "There is no boundary: every training point gets the same class. "
-            "Try a larger D, or weigh the classes equally.",
+            f"Try {remedy}, or weigh the classes equally.",
         )
     if path.basis.splits_eigenspace(dimension):
         yield Notice(
@@ -93,10 +94,11 @@ def _classifier_notices(
             f"Eigenvalues {dimension} and {dimension + 1} are equal, "
             f"so the space of D = {dimension} is not unique.",
         )
-    unproven = [index + 1 for index, step in enumerate(path.steps[:solved]) if not step.is_optimal]
-    if unproven:
+    unproved = [index + 1 for index, step in enumerate(path.steps[:solved]) if not step.is_optimal]
+    # One or two are common just where the classes become separable, and change no choice.
+    if dimension in unproved or len(unproved) > solved / 10:
         yield Notice(
             "not-optimal",
-            f"The solver could not prove its answer optimal at {len(unproven)} of the dimensions, "
-            f"first at D = {unproven[0]}. The risk there may be too high.",
+            f"The programme is ill-conditioned at {len(unproved)} of the dimensions, from "
+            f"D = {unproved[0]}, so the risk there may be too high. Try a larger σ.",
         )

@@ -15,6 +15,7 @@ from kpm_engine.machine.path import HingePath
 from kpm_engine.model.checks import check_training, width_notices
 from kpm_engine.model.decision import Decision, decide, extent, solve
 from kpm_engine.model.settings import SIGMA_RANGE, ModelSettings
+from kpm_engine.selection.averaging import SHORTEST_PATH
 from kpm_engine.selection.rule import DEFAULT_MAX_DIM
 from kpm_engine.spectrum.basis import Basis, compute_basis
 
@@ -89,13 +90,25 @@ def start_path(
     return HingePath(basis, np.where(is_positive, 1.0, -1.0), weights)
 
 
-def rank_notices(basis: Basis, settings: ModelSettings) -> tuple[Notice, ...]:
-    reads_default = settings.rule.needs_max_dim and settings.max_dim is None
+def basis_notices(basis: Basis, settings: ModelSettings) -> tuple[Notice, ...]:
+    return width_notices(basis.kernel, basis.points) + _rank_notices(basis, settings)
+
+
+def _rank_notices(basis: Basis, settings: ModelSettings) -> tuple[Notice, ...]:
+    n, rank = len(basis.points), basis.size
     asked = max(settings.dim or 0, settings.max_dim or 0)
-    asked = max(asked, settings.rule.ceiling(len(basis.points))) if reads_default else asked
-    if asked <= basis.size:
+    if settings.max_dim is None and settings.rule.needs_max_dim:
+        asked = max(asked, settings.rule.ceiling(n))
+    if settings.dim is not None and settings.dim > rank:
+        asked = settings.dim
+    if rank < asked:
+        message = f"D stops at {rank}, not {asked}: that is the kernel matrix's numerical rank."
+    elif not asked and rank < min(SHORTEST_PATH, n):
+        message = f"D stops at {rank}: that is the kernel matrix's numerical rank."
+    else:
         return ()
-    message = f"D stops at {basis.size}, not {asked}: that is the kernel matrix's numerical rank."
+    if rank < min(basis.points.shape):
+        message += " Standardise the features, and look for stray values."
     return (Notice("rank", message),)
 
 
@@ -107,11 +120,7 @@ def fit_model(data: Dataset, settings: ModelSettings, weights: Array | None = No
     kernel = settings.make_kernel()
     report("Computing the spectrum", 0.0)
     basis = compute_basis(kernel, data.x, basis_size(settings, len(data.x)))
-    notices = [
-        *data.notices,
-        *width_notices(kernel, settings.sigma, data.x),
-        *rank_notices(basis, settings),
-    ]
+    notices = [*data.notices, *basis_notices(basis, settings)]
 
     positives = [1] if len(data.class_names) == 2 else list(range(len(data.class_names)))
     decisions = []

@@ -85,6 +85,8 @@ class Explorer:
         self, settings: Settings, stages: Stages, classifier: Classifier, dimension: int
     ) -> Snapshot:
         model, latest = stages.model, self._latest
+        if latest is not None and latest.settings.source.name != settings.source.name:
+            latest = None  # other data's curves would mislead, even faded
         needed = extent(stages.path, model)
         if model.max_dim is not None or model.rule.needs_max_dim:
             last_dimension = min(model.ceiling(len(stages.data.x)), len(stages.data.x))

@@ -50,4 +50,4 @@ def by_quadrature(kernel: Kernel, law: Law, count: int) -> Truth:
             if np.abs(ratios - 1).max() <= CONVERGED:
                 return Truth(basis, "true", "by quadrature")
         coarser = basis
-    return Truth(basis, "reference", f"from a quadrature on {len(nodes):,} points")
+    return Truth(basis, "reference", f"from {len(nodes):,} nodes")

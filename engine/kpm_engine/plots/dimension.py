@@ -36,7 +36,7 @@ def risk_plot(snapshot: Snapshot, show: Show) -> Plot:
     decision, risk = snapshot.decision, snapshot.risk
     plot = Plot(
         _dimension_axis(snapshot, "dimension D"),
-        Axis(0, _risk_ceiling(snapshot), is_fitted=True),
+        Axis(0, _risk_ceiling(snapshot), in_drag="holds"),
         note="drag to set D",
         headline=Text(0, "", Ink.MUTED),  # keeps its line free, so that the frame never moves
     )
@@ -75,8 +75,8 @@ def staircase_plot(snapshot: Snapshot, show: Show) -> Plot:
     jump = decision and decision.choice.jump
     least = 10.0 ** math.floor(math.log10(min(jump.slope / 2, 1e-4))) if jump else 1e-4
     plot = Plot(
-        Axis(least, 1.5, "penalty λ", is_log=True, is_fitted=True),
-        Axis(0, 1.06 * snapshot.last_dimension, is_whole=True),
+        Axis(least, 1.5, "penalty λ", is_log=True, in_drag="holds"),
+        Axis(0, 1.06 * len(snapshot.eigenvalues), is_whole=True, in_drag="grows"),
     )
     if decision is None:
         return plot
@@ -108,7 +108,7 @@ def eigenvalue_plot(snapshot: Snapshot, show: Show) -> Plot:
     used, unused = Symbol(Ink.ACCENT, 4.6), Symbol(Ink.FAINT, 4.6)
     plot = Plot(
         _dimension_axis(snapshot, "index j"),
-        Axis(floor, ceiling, is_log=True, is_fitted=True),
+        Axis(floor, ceiling, is_log=True, in_drag="holds"),
         legend=[(used, "empirical")],
         legend_side="right",
     )
@@ -146,7 +146,9 @@ def _risk_ceiling(snapshot: Snapshot) -> float:
     highest = max(float(snapshot.risk.max()), 0.02)
     if (decision := snapshot.decision) is not None:
         penalised = penalised_risk(decision.risk, decision.choice.penalty)
-        highest = max(highest, decision.risk.max(), min(penalised.max(), 2.5 * penalised.min()))
+        highest = max(highest, decision.risk.max())
+        rise = min(penalised.max(), 2.5 * penalised.min(), 1.5 * highest)
+        highest = max(highest, rise, penalised.min())
     step = round_step(highest / 10)
     return step * math.ceil(1.08 * highest / step)
 
@@ -156,7 +158,7 @@ def _penalty(decision: Decision) -> float:
 
 
 def _dimension_axis(snapshot: Snapshot, title: str) -> Axis:
-    return Axis(0, 1.02 * snapshot.last_dimension + 0.2, title, is_whole=True)
+    return Axis(0, 1.02 * len(snapshot.eigenvalues) + 0.2, title, is_whole=True, in_drag="grows")
 
 
 def _counts(values: Array) -> Array:

@@ -28,11 +28,10 @@ def eigenfunction_plot(snapshot: Snapshot, thumbnail: Thumbnail, aspect: float) 
 
 def strip_key(snapshot: Snapshot) -> str:
     """How to read the strip."""
+    key = ["colour: empirical", "faded: beyond D"]
     if snapshot.comparison is not None:
         truth = snapshot.comparison.truth
-        lines = f"lines: {truth.name}, {truth.origin}"
-    elif "comparison" in snapshot.pending:
-        lines = "lines: on their way"
-    else:
-        lines = "no larger sample to compare with"
-    return f"colour: empirical      {lines}      faded: beyond D      %: their match"
+        key[1:1] = [f"lines: {truth.name}, {truth.origin}", "%: their match"]
+    elif "comparison" not in snapshot.pending:
+        key.append("no larger sample to compare with")
+    return "      ".join(key)

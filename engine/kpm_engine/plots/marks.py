@@ -20,7 +20,11 @@ class Axis:
     title: str = ""
     is_log: bool = False
     is_whole: bool = False  # ticks at whole numbers only
-    is_fitted: bool = False  # its range follows the results, so it holds still during a drag
+    in_drag: Literal["follows", "holds", "grows"] = "follows"  # how its range may change then
+
+    def dragged_from(self, old: "Axis") -> "Axis":
+        is_held = self.in_drag == "holds" or (self.in_drag == "grows" and self.high <= old.high)
+        return old if is_held else self
 
     def place(self, values: ArrayLike) -> Array:
         """Values as linear positions along the axis."""

@@ -65,7 +65,7 @@ class Gaussian(Kernel):
     factors_on_grid = True
 
     def __call__(self, left: Array, right: Array) -> Array:
-        return self._of_squares(distances(left, right, "sqeuclidean"))
+        return self._of_squares(_distances(left, right, "sqeuclidean"))
 
     def on_grid(self, grid: Grid, anchors: Array) -> GridExpansion:
         # ‖x − a‖² is a sum of parts along u, along v and off the plane, so the kernel factors.
@@ -92,7 +92,7 @@ class Laplacian(Kernel):
     is_radial = True
 
     def __call__(self, left: Array, right: Array) -> Array:
-        return _decay(distances(left, right, "euclidean"), self.sigma)
+        return _decay(_distances(left, right, "euclidean"), self.sigma)
 
 
 @dataclass(frozen=True)
@@ -134,7 +134,7 @@ KERNELS: dict[str, type[Kernel]] = {
 }
 
 
-def distances(left: Array, right: Array, metric: str) -> Array:
+def _distances(left: Array, right: Array, metric: str) -> Array:
     # Differences, not inner products: those cancel badly when σ is small or the data are offset.
     from scipy.spatial.distance import cdist
 

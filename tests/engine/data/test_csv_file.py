@@ -62,7 +62,7 @@ def test_the_label_may_be_any_column(read, header, label):
         ("a,b\n", "no rows"),
         ("a\n1\n2\n", "one column"),
         (b"PK\x03\x04\x00\x00\x81", "not a text file"),
-        (PLAIN + "1,2\n", "Line 6 has 2 columns"),
+        (PLAIN + "1,2\n", "is 2 on line 6, but 3 on line 1"),
         (PLAIN.replace("2.5", ""), "Line 3, column 'größe'.*missing"),
         (PLAIN.replace("2.5", "NaN"), "Line 3.*NaN"),
         (PLAIN.replace("2.5", "-inf"), "Line 3.*infinity"),
@@ -86,8 +86,30 @@ def test_accents_composed_either_way_are_one_class_and_a_stray_class_is_queried(
     data = read("1,\u00e9\n2,e\u0301\n3,b\n4,b\n5,b.\n")
     assert data.labels.tolist() == [2, 2, 0, 0, 1]
     assert [notice.message for notice in data.notices] == [
-        "Only line 5 has the class 'b.'. Is it misspelt?"
+        "Only line 5 has the class 'b.'. Is it a slip?"
     ]
+
+
+def test_the_separator_is_the_one_that_fits_every_line(read):
+    assert read("a;b,kind\n1,no\n2,no\n3,yes; sure\n").class_names == ("no", "yes; sure")
+
+
+def test_the_numbered_columns_of_a_data_frame_are_a_header(read):
+    assert read(",0,1,2\n0,5,6,1\n1,7,8,0\n").x.tolist() == [[5, 6], [7, 8]]
+
+
+def test_row_names_are_left_out_or_queried_but_measurements_stay(read):
+    data = read(
+        "index,ID,sample,y\n" + "".join(f"{i / 8},{3 * i},{i},{i // 6}\n" for i in range(12))
+    )
+    assert (data.feature_names, data.left_out) == (("index", "sample"), ("ID",))
+    assert [notice.code for notice in data.notices] == ["row-numbers"]
+
+
+def test_merged_spellings_are_reported_and_any_of_them_names_the_class(read):
+    data = read("1,Yes\n2,yes\n3,2.0\n4,2.0\n")
+    assert [notice.message for notice in data.notices] == ["'yes' and 'Yes' are read as one class."]
+    assert data.with_classes(("2", "YES")).class_names == ("Yes", "2.0")
 
 
 def test_an_unknown_label_lists_the_columns(read):

@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
+from msgspec.structs import replace
 from scipy.optimize import linprog
 from sklearn.svm import SVC
 
 from kpm_engine.core.task import Cancelled, Watcher, watching
-from kpm_engine.data.sources import Benchmark, Generated
+from kpm_engine.data.sources import Benchmark, Generated, find_source
 from kpm_engine.machine.classifier import Classifier
 from kpm_engine.machine.dual import HingeDual
 from kpm_engine.machine.losses import predicted_signs
@@ -30,14 +31,14 @@ def moons(noise, size=200, seed=1):
     return data.x, 2.0 * data.labels - 1, data
 
 
-def primal_hinge_risk(functions, signs, weights):
+def primal_hinge_risk(functions, signs, weights, cap=np.inf):
     n, count = functions.shape
     margins = signs[:, None] * np.column_stack([np.ones(n), functions])
     result = linprog(
         np.concatenate([np.zeros(count + 1), weights / weights.sum()]),
         A_ub=np.hstack([-margins, -np.eye(n)]),
         b_ub=-np.ones(n),
-        bounds=[(None, None)] * (count + 1) + [(0, None)] * n,
+        bounds=[(-cap, cap)] * (count + 1) + [(0, None)] * n,
     )
     return result.fun
 
@@ -139,11 +140,26 @@ def test_an_interrupted_path_resumes_to_the_same_answer():
     np.testing.assert_allclose(path.coefficients(20), whole.coefficients(20), atol=1e-6)
 
 
+@pytest.mark.parametrize(("name", "sigma"), [("banana-like", 0.1), ("moons", 0.05), ("wdbc", 480)])
+def test_faint_tails_are_solved_under_the_cap_and_the_risk_never_rises(name, sigma):
+    source = find_source(name)
+    data = (replace(source, standardize=False, seed=4) if name == "wdbc" else source).load()
+    signs = 2.0 * data.labels - 1
+    path = solve(data.x, signs, Gaussian(sigma), 45)
+    risks = np.array([step.hinge_risk for step in path.steps])
+
+    assert np.diff(risks).max() <= 2e-6
+    assert not all(step.is_optimal for step in path.steps)
+    assert (
+        risks[-1] <= primal_hinge_risk(path.basis.values[:, :45], signs, path.weights, 1e4) + 1e-4
+    )
+
+
 def test_a_failing_solver_leaves_the_last_classifier_and_says_so(monkeypatch):
     x, signs, _ = moons(0.3)
     path = HingePath(compute_basis(Gaussian(0.7), x, 10), signs, np.ones(len(x)))
     path.extend(3)
-    monkeypatch.setattr(HingeDual, "solve", lambda self, afresh: None)
+    monkeypatch.setattr(HingeDual, "solve", lambda self: None)
     path.extend(4)
     assert path.steps[3].hinge_risk <= path.steps[2].hinge_risk + 1e-6
     assert [step.is_optimal for step in path.steps] == [True, True, True, False]

@@ -84,6 +84,13 @@ def test_the_boundary_comes_first_and_the_slow_parts_follow():
     assert (len(last.risk), last.pending) == (50, frozenset())
 
 
+def test_nothing_is_carried_over_from_other_data():
+    explorer, snapshots = Explorer(), []
+    explorer.compute(request())
+    explorer.run(request(find_source("wdbc")), snapshots.append)
+    assert (snapshots[0].decision, snapshots[0].comparison) == (None, None)
+
+
 def test_a_new_dimension_or_penalty_solves_nothing_and_comes_in_one_piece(monkeypatch):
     explorer, snapshots = Explorer(), []
     own = explorer.compute(request()).dimension
