@@ -42,6 +42,14 @@ class Session(QObject):
             return False
         return _same_work(snapshot.settings, self.document.settings)
 
+    @property
+    def shows_current_fit(self) -> bool:
+        """Whether the snapshot, finished or not, is of the data and model that are asked for."""
+        if self.snapshot is None:
+            return False
+        shown, asked = self.snapshot.settings, self.document.settings
+        return (shown.source, shown.model) == (asked.source, asked.model)
+
     def start(self) -> None:
         self._request(self.document.settings)
 

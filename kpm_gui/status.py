@@ -16,6 +16,14 @@ from kpm_engine.pipeline.snapshot import Failure, Snapshot
 from kpm_gui.session import Session
 from kpm_gui.widgets.labels import ElidedLabel, plain_label, restyle
 
+CONTROL_NAMES = {
+    "size": "Points",
+    "sigma": "σ",
+    "dim": "D",
+    "penalty": "λ",
+    "max_dim": "Largest D",
+}
+
 
 @dataclass(frozen=True)
 class Remedy:
@@ -53,13 +61,12 @@ class StatusLine(QWidget):
         session = self._session
         snapshot, progress = session.snapshot, session.progress
         has_verdict = snapshot is not None and "decision" not in snapshot.pending
-        is_current = snapshot is not None and (
-            (snapshot.settings.source, snapshot.settings.model)
-            == (session.document.settings.source, session.document.settings.model)
-        )
         if session.failure is not None:
-            self._show("bad", *self._explain(session.failure))
-        elif progress is not None and not (has_verdict and is_current):
+            text, remedy = self._explain(session.failure)
+            if remedy is None and snapshot is not None and has_verdict:
+                remedy = self._judge(snapshot)[2]
+            self._show("bad", text, remedy)
+        elif progress is not None and not (has_verdict and session.shows_current_fit):
             self._show("busy", f"{progress.activity}… {progress.fraction:.0%}", None)
         elif snapshot is None:
             self._show("busy", "Getting ready…", None)
@@ -104,7 +111,7 @@ class StatusLine(QWidget):
                 "Choose the label…", lambda: self._ask_label(failure, columns)
             )
         if isinstance(error, InputError):
-            return str(error), None
+            return f"{_in_the_windows_words(failure)} The last good result stays.", None
         return f"The computation failed unexpectedly: {error!r}", None
 
     def _apply_remedy(self) -> None:
@@ -123,3 +130,12 @@ class StatusLine(QWidget):
         source = failure.settings.source
         if is_chosen and isinstance(source, CsvFile):
             self._session.document.open(replace(source, label=label, classes=()))
+
+
+def _in_the_windows_words(failure: Failure) -> str:
+    subject, verb, rest = str(failure.error).partition(" must be ")
+    if verb:
+        return CONTROL_NAMES.get(subject, subject.capitalize()) + verb + rest
+    source = failure.settings.source
+    prefix = f"{Path(source.name).name}: " if isinstance(source, CsvFile) else ""
+    return prefix + subject.removeprefix(prefix)

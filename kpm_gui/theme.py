@@ -3,9 +3,10 @@
 from functools import cache
 from pathlib import Path
 from string import Template
+from typing import NamedTuple
 
 from PySide6.QtGui import QColor, QIcon, QPalette
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 from kpm_engine.plots.palette import Ink
 
@@ -26,6 +27,17 @@ _ROLES = {
 
 def is_dark() -> bool:
     return QApplication.palette().color(_Role.Window).lightness() < 128
+
+
+class Look(NamedTuple):
+    """What a pen needs to know of the screen."""
+
+    dark: bool
+    pixel_ratio: float
+
+
+def look_of(widget: QWidget) -> Look:
+    return Look(is_dark(), widget.devicePixelRatioF())
 
 
 def color(ink: Ink) -> QColor:

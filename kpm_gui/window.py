@@ -1,6 +1,6 @@
 """The main window: a top bar, the workspace and the status line."""
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut, QShowEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QMainWindow, QToolButton, QVBoxLayout, QWidget
 
@@ -41,6 +41,11 @@ class MainWindow(QMainWindow):
         if not event.spontaneous():
             # After the layout has settled, so that the first result has the plot's true shape.
             QTimer.singleShot(0, self.session, self.session.start)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.DevicePixelRatioChange:  # moved to another screen
+            QTimer.singleShot(0, self, lambda: self.explore.refresh())
+        return super().event(event)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.session.close()

@@ -34,6 +34,7 @@ class DataSection(Section):
         super().__init__("Data", document)
         self._file: CsvFile | None = None  # the last one read, which stays on the list
         self._classes = (THE_REST, THE_REST)
+        self._last_draw: tuple[Source | None, int] = (None, 0)
         self.source = self.add_chooser(Chooser("Data", "The points to learn from"), self._choose)
         self._add_generator_controls()
         self.split = self.add_number(
@@ -151,7 +152,7 @@ class DataSection(Section):
             return
         self.label.set_options([(name, name) for name in data.columns])
         self.label.set_value(data.label_column)
-        chosen = source.classes or data.class_names[1:]
+        chosen = data.class_names[::-1][: max(len(source.classes), 1)]
         self._classes = (chosen[0], chosen[1] if len(chosen) > 1 else THE_REST)
         classes = [(name, name) for name in data.all_classes]
         self.positive.set_options(classes)
@@ -185,4 +186,7 @@ class DataSection(Section):
         if isinstance(source, Benchmark):
             self.document.edit("source", split=source.split % BENCHMARKS[source.name].splits + 1)
         else:
-            self.document.edit("source", seed=source.seed + 1)
+            # If the last draw was refused, the source is back where it was: go on past that seed.
+            origin, seed = self._last_draw
+            self._last_draw = (source, (seed if origin == source else source.seed) + 1)
+            self.document.edit("source", seed=self._last_draw[1])

@@ -15,6 +15,7 @@ from kpm_gui.widgets.plot_view import PlotView
 
 CAPTION_HEIGHT = 21
 ROOMY_TILE = 128
+NARROW_TILE = 90
 MATCH_TIP = (
     "The match is the cosine between the empirical function and its true or reference partner: "
     "100% where they coincide. Pictures fade away from the training points."
@@ -96,7 +97,7 @@ class StripPanel(Panel):
         for tile, thumbnail in zip(self.tiles, thumbnails, strict=False):
             plot = eigenfunction_plot(snapshot, thumbnail, self._grid.aspect)
             tile.view.show_plot(plot)
-            tile.index.setText(f"j = {thumbnail.index}")
+            tile.index.setText(f"{'j = ' if tile.width() >= NARROW_TILE else ''}{thumbnail.index}")
             restyle(tile.index, "beyond", thumbnail.index > snapshot.dimension)
             has_room = plot.note and tile.width() >= ROOMY_TILE
             tile.match.set_text(f"match {plot.note}" if has_room else plot.note)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
@@ -17,6 +17,8 @@ from kpm_gui.explore.strip import StripPanel
 from kpm_gui.session import Session
 from kpm_gui.widgets.panel import GAP, Panel, splitter, zoom
 from kpm_gui.widgets.plot_view import PlotView
+
+VEIL_AFTER_MS = 300  # without a new picture; long enough that a lively drag never flickers
 
 
 class PlotPanel(Panel):
@@ -40,6 +42,9 @@ class ExploreWorkspace(QWidget):
         self._document = document = session.document
         self._zoomed: Panel | None = None
         self._drawn: tuple[object, ...] = ()
+        self._veil_timer = QTimer(self, singleShot=True, interval=VEIL_AFTER_MS)
+        self._veil_timer.timeout.connect(lambda: self._set_veiled(True))
+        self._is_veiled = False
         self.sidebar = Sidebar(document)
         self._make_panels()
         self._lay_out()
@@ -112,6 +117,12 @@ class ExploreWorkspace(QWidget):
         for section in self.sidebar.sections:
             section.follow(settings, snapshot)
         self.plane_chooser.follow(settings.view, snapshot)
+        is_current = self._session.shows_current_fit
+        if is_current or snapshot not in self._drawn:
+            self._veil_timer.stop()
+            self._set_veiled(False)
+        if not (is_current or self._is_veiled or self._veil_timer.isActive()):
+            self._veil_timer.start()
         picture = (snapshot, settings.show, self._document.is_dragging)
         if snapshot is None or picture == self._drawn:
             return
@@ -119,6 +130,12 @@ class ExploreWorkspace(QWidget):
         for plot in self._plots:
             plot.show_snapshot(snapshot, settings.show, self._document.is_dragging)
         self.strip.show_snapshot(snapshot)
+
+    def _set_veiled(self, is_veiled: bool) -> None:
+        if is_veiled != self._is_veiled:
+            self._is_veiled = is_veiled
+            for view in self.findChildren(PlotView):
+                view.set_veiled(is_veiled)
 
     def _set_aspect(self, aspect: float) -> None:
         self._document.adjust_view(aspect=round(min(max(aspect, 0.2), 5), 2))

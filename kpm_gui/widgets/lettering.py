@@ -8,7 +8,7 @@ from PySide6.QtGui import QFontMetricsF, QPainter, QPolygonF
 
 from kpm_engine.plots.marks import Line, Plot, Stroke, Symbol, Text
 from kpm_engine.plots.palette import Ink
-from kpm_gui.theme import color, is_dark
+from kpm_gui.theme import Look, color
 from kpm_gui.widgets.mark_items import pen, symbol_tools
 
 LEGEND_KEY_WIDTH = 24
@@ -18,8 +18,11 @@ ToPixels = Callable[[float, float], QPointF]
 
 
 class Lettering:
-    def __init__(self, painter: QPainter, plot: Plot, frame: QRectF, to_pixels: ToPixels) -> None:
+    def __init__(
+        self, painter: QPainter, look: Look, plot: Plot, frame: QRectF, to_pixels: ToPixels
+    ) -> None:
         self._painter = painter
+        self._look = look
         self._plot = plot
         self._frame = frame
         self._to_pixels = to_pixels
@@ -83,7 +86,9 @@ class Lettering:
         left = (
             x + 6 if x + 6 + width <= frame.right() + 8 else max(x - 10 - width, frame.left() + 2)
         )
-        self._write(left, frame.top() + 1.7 * self._line_height, text, mark.ink, mark.opacity)
+        box = QRectF(left - 2, frame.top() + 1.2 * self._line_height, width + 4, self._line_height)
+        self._backdrop(box)
+        self._write(left, box.center().y(), text, mark.ink, mark.opacity)
 
     def _headline(self, mark: Text) -> None:
         frame = self._frame
@@ -111,10 +116,10 @@ class Lettering:
     def _key(self, key: Stroke | Symbol, centre: QPointF) -> None:
         painter = self._painter
         if isinstance(key, Stroke):
-            painter.setPen(pen(key, is_dark()))
+            painter.setPen(pen(key, self._look))
             painter.drawLine(centre - QPointF(8, 0), centre + QPointF(8, 0))
             return
-        rim, fill = symbol_tools(key, is_dark())
+        rim, fill = symbol_tools(key, self._look)
         painter.setPen(rim)
         painter.setBrush(fill)
         radius = key.size / 2

@@ -11,6 +11,7 @@ from PySide6.QtGui import QBrush, QColor, QPen
 
 from kpm_engine.plots.marks import Band, Image, Line, Mark, Plot, Points, Rule, Stroke, Symbol
 from kpm_engine.plots.palette import Ink, lookup_table
+from kpm_gui.theme import Look
 
 SHAPES = {"circle": "o", "triangle": "t1"}
 DASHES = {"dashed": [3.5, 2.5], "dotted": [1.0, 3.0]}
@@ -21,9 +22,9 @@ _lookup_table = cache(lookup_table)
 
 
 @cache
-def pen(stroke: Stroke, dark: bool) -> QPen:
-    result = QPen(QColor(stroke.ink.hex(dark)), stroke.width)
-    result.setCosmetic(True)
+def pen(stroke: Stroke, look: Look) -> QPen:
+    result = QPen(QColor(stroke.ink.hex(look.dark)), stroke.width * look.pixel_ratio)
+    result.setCosmetic(True)  # its width is then in the device's own pixels
     result.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
     result.setCapStyle(
         Qt.PenCapStyle.RoundCap if stroke.dash == "solid" else Qt.PenCapStyle.FlatCap
@@ -34,12 +35,12 @@ def pen(stroke: Stroke, dark: bool) -> QPen:
 
 
 @cache
-def symbol_tools(symbol: Symbol, dark: bool) -> tuple[QPen, QBrush]:
+def symbol_tools(symbol: Symbol, look: Look) -> tuple[QPen, QBrush]:
     """Shared between points: pyqtgraph renders a symbol again for each distinct brush."""
     if symbol.is_hollow:
-        return pen(Stroke(symbol.ink, 1.1), dark), QBrush()
-    rim = pen(Stroke(Ink.PANEL, 0.7), dark) if symbol.has_halo else QPen(Qt.PenStyle.NoPen)
-    return rim, QBrush(QColor(symbol.ink.hex(dark)))
+        return pen(Stroke(symbol.ink, 1.1), look), QBrush()
+    rim = pen(Stroke(Ink.PANEL, 0.7), look) if symbol.has_halo else QPen(Qt.PenStyle.NoPen)
+    return rim, QBrush(QColor(symbol.ink.hex(look.dark)))
 
 
 def same_mark(first: Mark, second: Mark) -> bool:
@@ -72,27 +73,27 @@ def create_item(mark: Mark) -> Any:
     raise TypeError(f"No item draws {type(mark).__name__}")
 
 
-def update_item(item: Any, mark: Mark, plot: Plot, dark: bool) -> None:
+def update_item(item: Any, mark: Mark, plot: Plot, look: Look) -> None:
     item.setOpacity(mark.opacity)
     match mark:
         case Line():
             x, y, stroke = plot.x.place(mark.x), plot.y.place(mark.y), mark.stroke
             is_slow = len(x) > SEGMENTED_FROM and stroke.width > 1 and stroke.dash == "solid"
             item.setSegmentedLineMode("on" if is_slow else "off")
-            item.setData(x, y, pen=pen(stroke, dark), connect="finite", antialias=True)
+            item.setData(x, y, pen=pen(stroke, look), connect="finite", antialias=True)
         case Points():
             x, y = plot.x.place(mark.x), plot.y.place(mark.y)
-            item.setData(x=x, y=y, **_point_styles(mark, dark))
+            item.setData(x=x, y=y, **_point_styles(mark, look))
         case Rule():
-            item.setPen(pen(mark.stroke, dark))
+            item.setPen(pen(mark.stroke, look))
             item.setValue(float(plot.x.place(mark.x)))
         case Band():
-            item.setBrush(QColor(mark.ink.hex(dark)))
+            item.setBrush(QColor(mark.ink.hex(look.dark)))
             item.setRegion(tuple(plot.x.place([mark.low, mark.high])))
         case Image():
             left, right, bottom, top = mark.bounds
             item.setImage(
-                _lookup_table(mark.ramp, dark).take(mark.shades, axis=0), autoLevels=False
+                _lookup_table(mark.ramp, look.dark).take(mark.shades, axis=0), autoLevels=False
             )
             # The outer values lie on the bounds, so the outer pixels straddle them.
             rows, columns = mark.shades.shape
@@ -101,8 +102,8 @@ def update_item(item: Any, mark: Mark, plot: Plot, dark: bool) -> None:
             item.setRect(rectangle.adjusted(-half_x, -half_y, half_x, half_y))
 
 
-def _point_styles(mark: Points, dark: bool) -> dict[str, Any]:
-    styles = [(SHAPES[s.shape], s.size, *symbol_tools(s, dark)) for s in mark.symbols]
+def _point_styles(mark: Points, look: Look) -> dict[str, Any]:
+    styles = [(SHAPES[s.shape], s.size, *symbol_tools(s, look)) for s in mark.symbols]
     names = ("symbol", "size", "pen", "brush")
     if mark.kinds is None or not len(mark.kinds):
         return dict(zip(names, styles[0], strict=True))

@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QMouseEvent, QWheelEvent
+from PySide6.QtCore import QEvent, Qt, QTimer, Signal
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QSlider, QStyle, QVBoxLayout, QWidget
 
 from kpm_gui.widgets.inputs import icon_button
@@ -55,6 +55,38 @@ class _Slider(QSlider):
         event.ignore()  # the wheel scrolls the sidebar
 
 
+class _Field(QLineEdit):
+    """The first click selects the number, and Esc abandons what was typed."""
+
+    def __init__(self) -> None:
+        super().__init__(alignment=Qt.AlignmentFlag.AlignRight)
+        self._standing = ""
+
+    def show_text(self, text: str) -> None:
+        self._standing = text
+        if not self.isModified() and self.text() != text:
+            self.revert()
+
+    def revert(self) -> None:
+        self.setText(self._standing)
+        if self.hasFocus():
+            self.selectAll()
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        super().focusInEvent(event)
+        if event.reason() == Qt.FocusReason.MouseFocusReason:
+            QTimer.singleShot(0, self, self.selectAll)  # after the press has placed the cursor
+
+    def event(self, event: QEvent) -> bool:
+        is_escape = isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape
+        if is_escape and self.isModified():
+            if event.type() == QEvent.Type.KeyPress:
+                self.revert()
+            event.accept()  # also keeps the key from the window's own shortcut
+            return True
+        return super().event(event)
+
+
 class NumberControl(QWidget):
     changed = Signal(object)  # the new value, or None to return to the default
     dragging = Signal(bool)
@@ -64,10 +96,9 @@ class NumberControl(QWidget):
     ) -> None:
         super().__init__()
         self._scale = scale
-        self._text = ""
         self.setToolTip(plain_tooltip(tooltip))
         self.reset_button = icon_button("reset", f"Reset: {name}", lambda: self.changed.emit(None))
-        self.field = QLineEdit(alignment=Qt.AlignmentFlag.AlignRight)
+        self.field = _Field()
         self.field.setObjectName("number")
         self.field.setAccessibleName(name)
         self.field.setMinimumWidth(36)
@@ -99,9 +130,8 @@ class NumberControl(QWidget):
     ) -> None:
         """Follow the settings, except where the user's hand is at work."""
         self.reset_button.setVisible(can_reset)
-        self._text = "" if value is None else f"{value}" if self._scale.is_whole else f"{value:.4g}"
-        if not self.field.isModified() and self.field.text() != self._text:
-            self.field.setText(self._text)
+        style = "" if self._scale.is_whole else ".4g"
+        self.field.show_text("" if value is None else format(value, style))
         if self.slider.isSliderDown():
             return
         self._scale = scale or self._scale
@@ -118,7 +148,7 @@ class NumberControl(QWidget):
         if not self.field.isModified():
             return
         typed = self.field.text().strip().replace("−", "-")
-        self.field.setText(self._text)
+        self.field.revert()
         try:
             # In a count, a comma groups thousands; elsewhere it is a decimal comma.
             value = float(typed.replace(",", "" if self._scale.is_whole else "."))

@@ -9,7 +9,7 @@ from PySide6.QtGui import QFontMetrics, QMouseEvent, QPainter, QResizeEvent
 from kpm_engine.plots.marks import Axis, Line, Mark, Plot, Text
 from kpm_engine.plots.palette import Ink
 from kpm_engine.plots.ticks import ticks
-from kpm_gui.theme import color, is_dark
+from kpm_gui.theme import Look, color, look_of
 from kpm_gui.widgets.lettering import Lettering
 from kpm_gui.widgets.mark_items import create_item, same_mark, update_item
 
@@ -18,6 +18,7 @@ TICK_PIXELS = 4
 PIXELS_PER_X_TICK = 42
 PIXELS_PER_Y_TICK = 30
 MOST_TICKS = 9
+VEIL = 0.55
 
 
 class PlotView(pg.GraphicsView):
@@ -34,7 +35,8 @@ class PlotView(pg.GraphicsView):
         super().__init__(background=None)
         self._marks: dict[str, Mark] = {}
         self._items: dict[tuple[str, type], Any] = {}
-        self._dark: bool | None = None
+        self._look: Look | None = None
+        self._is_veiled = False
         self._is_draggable = is_draggable
         self._is_dragged = False
         self._font = self.font()
@@ -50,12 +52,13 @@ class PlotView(pg.GraphicsView):
             QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
         )
         self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        # A click takes the focus, which ends any typing in the sidebar.
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setMinimumSize(*((150, 100) if has_axes else (40, 40)))
         if is_draggable:
             self.viewport().setCursor(Qt.CursorShape.SizeHorCursor)
         self._is_ready = True
-        self._follow_theme()
+        self._follow_look()
 
     @property
     def frame(self) -> QRectF:
@@ -64,9 +67,8 @@ class PlotView(pg.GraphicsView):
     def show_plot(self, plot: Plot, hold_axes: bool = False) -> None:
         old, self.plot = self.plot, plot
         if hold_axes and old is not None:
-            plot.x = old.x if plot.x.is_fitted else plot.x
-            plot.y = old.y if plot.y.is_fitted else plot.y
-        is_new_theme = self._follow_theme()
+            plot.x, plot.y = plot.x.dragged_from(old.x), plot.y.dragged_from(old.y)
+        is_new_look = self._follow_look()
         if old is None or _shape(old) != _shape(plot):
             self._arrange()
         for order, (name, mark) in enumerate(plot.marks.items()):
@@ -74,12 +76,18 @@ class PlotView(pg.GraphicsView):
                 continue
             item = self._item(name, mark)
             item.setZValue(order)
-            if is_new_theme or name not in self._marks or not same_mark(mark, self._marks[name]):
-                update_item(item, mark, plot, bool(self._dark))
+            if is_new_look or name not in self._marks or not same_mark(mark, self._marks[name]):
+                update_item(item, mark, plot, look_of(self))
         for (name, kind), item in self._items.items():
             item.setVisible(type(plot.marks.get(name)) is kind)
         self._marks = plot.marks
         if old is None or _words(old) != _words(plot):
+            self.viewport().update()
+
+    def set_veiled(self, is_veiled: bool) -> None:
+        """Dim the whole plot, to say that it is out of date."""
+        if is_veiled != self._is_veiled:
+            self._is_veiled = is_veiled
             self.viewport().update()
 
     def to_pixels(self, x: float, y: float) -> QPointF:
@@ -89,13 +97,19 @@ class PlotView(pg.GraphicsView):
         return QPointF(frame.left() + across * frame.width(), frame.bottom() - up * frame.height())
 
     def drawForeground(self, painter: QPainter, exposed: QRectF | QRect) -> None:
+        if self._is_veiled:
+            veil = color(Ink.PANEL)
+            veil.setAlphaF(VEIL)
+            painter.fillRect(self.frame, veil)
         if not self._rulers:
             painter.setPen(color(Ink.BORDER))
             painter.drawRect(self.frame.adjusted(0.5, 0.5, -0.5, -0.5))
         elif self.plot is not None:
             painter.save()
             painter.setFont(self._font)
-            Lettering(painter, self.plot, self.frame, self.to_pixels).paint(QRectF(self.rect()))
+            Lettering(painter, look_of(self), self.plot, self.frame, self.to_pixels).paint(
+                QRectF(self.rect())
+            )
             painter.restore()
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
@@ -113,7 +127,9 @@ class PlotView(pg.GraphicsView):
         self.mousePressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self._is_dragged and self.plot is not None:
+        if not event.buttons() & Qt.MouseButton.LeftButton:
+            self._end_drag()  # a dialog may have taken the release
+        elif self._is_dragged and self.plot is not None:
             axis, frame = self.plot.x, self.frame
             share = min(max((event.position().x() - frame.left()) / frame.width(), 0), 1)
             low, high = axis.place([axis.low, axis.high])
@@ -121,7 +137,11 @@ class PlotView(pg.GraphicsView):
             self.dragged_to.emit(10**place if axis.is_log else place)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if self._is_dragged and event.button() == Qt.MouseButton.LeftButton:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self._end_drag()
+
+    def _end_drag(self) -> None:
+        if self._is_dragged:
             self._is_dragged = False
             self.dragging.emit(False)
 
@@ -145,10 +165,10 @@ class PlotView(pg.GraphicsView):
         self.addItem(ruler)
         return ruler
 
-    def _follow_theme(self) -> bool:
-        if self._dark == is_dark():
+    def _follow_look(self) -> bool:
+        if self._look == look_of(self):
             return False
-        self._dark = is_dark()
+        self._look = look_of(self)
         self.setBackground(color(Ink.PANEL))
         for ruler in self._rulers:
             ruler.setPen(color(Ink.FAINT))

@@ -47,6 +47,14 @@ def test_resampling_draws_the_next_seed(user):
     assert user.sidebar.data.seed.field.text() == "2"
 
 
+def test_resampling_gets_past_a_seed_that_draws_one_class(user):
+    user.type(user.sidebar.data.points, "20")
+    user.type(user.sidebar.data.balance, "0.08")
+    assert user.click(user.sidebar.data.resample_button).settings.source.seed == 1
+    assert "only one class" in user.verdict
+    assert user.click(user.sidebar.data.resample_button).settings.source.seed == 3
+
+
 def test_the_plane_changes_the_picture_but_not_the_fit(user):
     before = user.pick(user.sidebar.data.source, "Wine")
     plane = user.explore.plane_chooser
@@ -144,7 +152,7 @@ def test_an_impossible_number_is_refused_and_put_back(user):
     assert "10,000" in user.verdict
     assert user.sidebar.data.points.field.text() == "400"
     user.type(user.sidebar.kernel.sigma, "-1")
-    assert "sigma must be" in user.verdict
+    assert "σ must be" in user.verdict
     assert user.sidebar.kernel.sigma.field.text() == "1"
 
 

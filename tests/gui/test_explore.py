@@ -1,3 +1,5 @@
+import threading
+
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
@@ -123,6 +125,45 @@ def test_a_storm_of_changes_ends_on_the_picture_of_a_fresh_computation(user):
 
     assert (shown.dimension, shown.train_error) == (fresh.dimension, fresh.train_error)
     np.testing.assert_allclose(shown.boundary.shades, fresh.boundary.shades, atol=1)
+
+
+def test_typing_is_neither_corrupted_by_a_result_nor_left_half_done(user):
+    field, sigma = user.sidebar.dimension.dimension.field, user.sidebar.kernel.sigma
+    before = field.text()
+    QTest.mouseClick(field, LEFT)
+    user.settle()
+    QTest.keyClick(sigma.slider, Qt.Key.Key_End)
+    user.settle()
+    assert field.text() != before
+    QTest.keyClicks(field, "5")
+    assert field.text() == "5"
+    QTest.keyClick(field, Qt.Key.Key_Escape)
+    assert shown_dimensions(user) == {user.session.snapshot.dimension}
+
+    QTest.keyClicks(field, "2")
+    user.drag_plot(user.explore.risk.view, 4)
+    assert shown_dimensions(user) == {4}
+
+
+def test_a_drag_whose_release_was_lost_ends_at_the_next_move(user):
+    view = user.explore.risk.view
+    QTest.mousePress(view.viewport(), LEFT, pos=view.to_pixels(20, 0.5).toPoint())
+    QTest.mouseRelease(user.status, LEFT)
+    QTest.mouseMove(view.viewport(), view.to_pixels(40, 0.5).toPoint())
+    user.wait_for(lambda: not user.window.document.is_dragging)
+    assert user.settle().dimension == 20
+
+
+def test_a_picture_that_lags_is_dimmed_until_the_next_arrives(user, monkeypatch):
+    view, gate, run = user.explore.boundary.view, threading.Event(), Explorer.run
+    monkeypatch.setattr(Explorer, "run", lambda *arguments: gate.wait(60) and run(*arguments))
+    before = pixel(view, 2.5, -2).saturation()
+    QTest.keyClick(user.sidebar.kernel.sigma.slider, Qt.Key.Key_Right)
+    user.wait_for(lambda: pixel(view, 2.5, -2).saturation() < 0.6 * before)
+    assert user.status.activity.text() == "updating…"
+    gate.set()
+    user.settle()
+    assert pixel(view, 2.5, -2).saturation() > 0.9 * before
 
 
 def test_the_layers_can_be_switched(user):
