@@ -4,13 +4,15 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QStandardItemModel, QWheelEvent
+from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QPushButton, QStyledItemDelegate, QToolButton
 
 from kpm_gui.theme import icon
 from kpm_gui.widgets.labels import plain_tooltip
 
 Option = tuple[str, Any]  # the text and its value; a value of None makes a heading
+# Set through this role, because PySide can keep a QStandardItem's wrapper after Qt has freed it.
+FLAGS_ROLE = Qt.ItemDataRole.UserRole - 1
 
 
 class Chooser(QComboBox):
@@ -35,14 +37,12 @@ class Chooser(QComboBox):
         self._options = list(options)
         self.clear()
         self.addItems([text for text, _ in options])
-        model = self.model()
-        assert isinstance(model, QStandardItemModel)
         heading_font = self.font()
         heading_font.setBold(True)
         for row, (_, value) in enumerate(options):
             if value is None:
-                model.item(row).setEnabled(False)
-                model.item(row).setFont(heading_font)
+                self.setItemData(row, 0, FLAGS_ROLE)
+                self.setItemData(row, heading_font, Qt.ItemDataRole.FontRole)
 
     def set_value(self, value: Any) -> None:
         values = [option[1] for option in self._options]

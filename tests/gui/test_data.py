@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QLabel
 
 from kpm_engine.data import benchmark_file
@@ -39,6 +40,12 @@ def test_every_generator_and_bundled_set_opens(user):
         assert (snapshot.data.title, user.session.failure) == (title, None)
         assert snapshot.held_out.errors.min() < 0.15
         assert user.explore.plane_chooser.isVisible() == (snapshot.data.x.shape[1] > 2)
+
+
+def test_the_arrow_keys_step_over_the_headings_of_the_list(user):
+    user.pick(user.sidebar.data.source, "Breiman's waveform")
+    QTest.keyClick(user.sidebar.data.source, Qt.Key.Key_Down)
+    assert user.settle().settings.source.name == "wdbc"
 
 
 def test_resampling_draws_the_next_seed(user):
