@@ -14,7 +14,7 @@ from kpm_engine.core.arrays import Array
 
 # A narrow kernel's eigenfunctions have tails that fade to nothing. The optimum then feeds on
 # them with coefficients that no arithmetic can follow, and the simplex method stalls.
-COEFFICIENT_CAP = 1e6
+LEAST_CAP = 1e6
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,13 +22,14 @@ class Solution:
     coefficients: Array  # (b, γ_1, ..., γ_D)
     multipliers: Array
     bound: float  # the dual's value, as a risk
+    is_capped: bool = False  # the cap holds some coefficient back
 
 
 class HingeDual:
     def __init__(self, signs: Array, weights: Array) -> None:
         self._signs = signs
         self._indices = np.arange(len(signs), dtype=np.int32)
-        self._is_capped = False
+        self._cap = np.inf
         self._highs = highspy.Highs()
         options: dict[str, bool | int | float | str] = {
             "output_flag": False,
@@ -51,15 +52,18 @@ class HingeDual:
 
     def add_function(self, values: Array) -> None:
         self._highs.addRow(0.0, 0.0, len(values), self._indices, self._signs * values)
-        if self._is_capped:
-            self._cap(self.function_count - 1)
+        if self._cap < np.inf:
+            self._apply_cap(self.function_count - 1)
 
-    def restart_capped(self) -> None:
-        """Forget the warm start, and from now on keep every coefficient within the cap."""
-        if not self._is_capped:
-            self._is_capped = True
+    def restart_capped(self, reached: float) -> None:
+        """Forget the warm start, and from now on keep every coefficient within a cap.
+
+        The cap admits the size that earlier coefficients have `reached`.
+        """
+        if self._cap == np.inf:
+            self._cap = max(LEAST_CAP, reached)
             for row in range(self.function_count):
-                self._cap(row)
+                self._apply_cap(row)
         self._highs.clearSolver()
 
     def solve(self) -> Solution | None:
@@ -70,10 +74,12 @@ class HingeDual:
             return None
         found = highs.getSolution()
         multipliers = np.fromiter(found.col_value, float, n)
-        return Solution(-np.array(found.row_dual), multipliers, -highs.getObjectiveValue() / n)
+        coefficients = -np.array(found.row_dual)
+        is_capped = self._cap < np.inf and np.abs(coefficients).max() >= 0.999 * self._cap
+        return Solution(coefficients, multipliers, -highs.getObjectiveValue() / n, bool(is_capped))
 
-    def _cap(self, row: int) -> None:
+    def _apply_cap(self, row: int) -> None:
         """A row that may be missed either way at a price has a dual no larger than that price."""
         for sign in (1.0, -1.0):
             entry = np.array([row], dtype=np.int32), np.array([sign])
-            self._highs.addCol(COEFFICIENT_CAP, 0.0, np.inf, 1, *entry)
+            self._highs.addCol(self._cap, 0.0, np.inf, 1, *entry)

@@ -6,13 +6,14 @@ import numpy as np
 
 from kpm_engine.core.arrays import Array
 from kpm_engine.core.task import checkpoint
-from kpm_engine.machine.dual import COEFFICIENT_CAP, HingeDual, Solution
+from kpm_engine.machine.dual import HingeDual, Solution
 from kpm_engine.machine.losses import hinge_risks
 from kpm_engine.machine.margin import central_intercept, widest_margin
 from kpm_engine.spectrum.basis import Basis
 
 RISK_TOLERANCE = 1e-6
 GAP_TOLERANCE = 1e-5
+LARGEST_TRUSTED = 1e8  # a coefficient this large turns the basis's rounding into a margin
 ZERO_RISK = 1e-10
 
 
@@ -23,13 +24,7 @@ class Step:
     coefficients: Array  # (b, γ_1, ..., γ_D)
     hinge_risk: float
     clipped_risk: float
-    gap: float  # hinge risk less the dual's value: 0 at an optimum
-
-    @property
-    def is_optimal(self) -> bool:
-        """Whether it is proved the best, with no coefficient held back by the cap."""
-        is_free = np.abs(self.coefficients).max() < 0.999 * COEFFICIENT_CAP
-        return bool(abs(self.gap) <= GAP_TOLERANCE and is_free)
+    is_optimal: bool  # it meets the dual's value, and no cap holds it back
 
 
 class HingePath:
@@ -78,7 +73,9 @@ class HingePath:
         if self._is_separated:
             # Once the classes are separated they stay so, and a = 0 solves the dual.
             solution = Solution(previous, np.zeros(len(design)), 0.0)
-            return self._break_ties(design, solution, self._assess(design, previous, 0.0), previous)
+            return self._break_ties(
+                design, solution, self._assess(design, previous, True), previous
+            )
         step = self._solve_programme(design, previous)
         self._is_separated = step.hinge_risk <= ZERO_RISK
         return step
@@ -92,15 +89,18 @@ class HingePath:
         candidates = [previous]
         for is_retry in (False, True):
             if is_retry:
-                dual.restart_capped()
+                dual.restart_capped(reached=float(np.abs(previous).max()))
             solution = dual.solve()
-            if solution is None or np.abs(solution.coefficients).max() > 1.001 * COEFFICIENT_CAP:
+            if solution is None:
                 continue
-            step = self._assess(design, solution.coefficients, solution.bound)
-            if abs(step.gap) <= GAP_TOLERANCE and step.hinge_risk <= ceiling:
+            step = self._assess(design, solution.coefficients, not solution.is_capped)
+            is_sound = abs(step.hinge_risk - solution.bound) <= GAP_TOLERANCE
+            is_wild = np.abs(solution.coefficients).max() > LARGEST_TRUSTED
+            if is_sound and step.hinge_risk <= ceiling and not is_wild:
                 return self._break_ties(design, solution, step, previous)
-            candidates.append(step.coefficients)
-        steps = [self._assess(design, candidate, bound=0.0) for candidate in candidates]
+            if is_retry:
+                candidates.append(step.coefficients)
+        steps = [self._assess(design, candidate, is_optimal=False) for candidate in candidates]
         return min(steps, key=lambda step: step.hinge_risk)
 
     def _break_ties(self, design: Array, solution: Solution, optimum: Step, guess: Array) -> Step:
@@ -110,9 +110,9 @@ class HingePath:
         if widest is None:
             return optimum
         widest[0] = central_intercept(design[:, 1:] @ widest[1:], self.signs, self.weights)
-        step = self._assess(design, widest, solution.bound)
+        step = self._assess(design, widest, optimum.is_optimal)
         return step if abs(step.hinge_risk - optimum.hinge_risk) <= RISK_TOLERANCE else optimum
 
-    def _assess(self, design: Array, coefficients: Array, bound: float) -> Step:
+    def _assess(self, design: Array, coefficients: Array, is_optimal: bool) -> Step:
         hinge, clipped = hinge_risks(design @ coefficients, self.signs, self.weights)
-        return Step(coefficients, hinge, clipped, hinge - bound)
+        return Step(coefficients, hinge, clipped, is_optimal)

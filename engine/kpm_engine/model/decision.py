@@ -95,7 +95,7 @@ def _classifier_notices(
             f"so the space of D = {dimension} is not unique.",
         )
     unproved = [index + 1 for index, step in enumerate(path.steps[:solved]) if not step.is_optimal]
-    # One or two are common just where the classes become separable, and change no choice.
+    # A few, far from the chosen D, hardly move the curve.
     if dimension in unproved or len(unproved) > solved / 10:
         yield Notice(
             "not-optimal",

@@ -1,5 +1,7 @@
 """The decision boundary over the data."""
 
+import re
+
 from kpm_engine.pipeline.settings import Show
 from kpm_engine.pipeline.snapshot import Snapshot
 from kpm_engine.plots.marks import (
@@ -30,11 +32,12 @@ def _class_symbols(size: float, has_halo: bool = True) -> tuple[Symbol, Symbol]:
 def boundary_plot(snapshot: Snapshot, show: Show) -> Plot:
     boundary, plane, rival = snapshot.boundary, snapshot.plane, snapshot.rival
     left, right, bottom, top = boundary.bounds
+    names = [re.sub(r"^-(?=\d)", "−", name) for name in snapshot.data.class_names]
     plot = Plot(
         Axis(left, right, plane.axis_names[0]),
         Axis(bottom, top, plane.axis_names[1]),
         note=_errors(snapshot, show),
-        legend=list(zip(_class_symbols(8), snapshot.data.class_names, strict=True)),
+        legend=list(zip(_class_symbols(8), names, strict=True)),
         headline=Text((left + right) / 2, plane.caption, Ink.MUTED) if plane.caption else None,
     )
     marks = plot.marks
@@ -52,7 +55,8 @@ def boundary_plot(snapshot: Snapshot, show: Show) -> Plot:
         marks["rival"] = Line(x, y, RIVAL, opacity=stale_opacity("rival", snapshot.pending))
         error = rival.test_error if show.test_error else None
         suffix = "" if error is None else f", test {error:.1%}"
-        plot.legend.append((RIVAL, f"SVM, C = {rival.cost:.4g}{suffix}"))
+        figures = " …" if "rival" in snapshot.pending else f", C = {rival.cost:.4g}{suffix}"
+        plot.legend.append((RIVAL, f"SVM{figures}"))
 
     cloud = plane.training
     is_crowded = len(cloud.rows) > CROWD
