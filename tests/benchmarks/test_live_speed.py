@@ -13,7 +13,7 @@ from kpm_engine.pipeline.settings import Settings
 
 MOONS = Generated(name="moons", noise=0.3, size=400)
 SIGMA = 0.7071
-ROUNDS = 11
+ROUNDS = 31
 
 
 def settings(sigma, dim):
@@ -62,5 +62,5 @@ def test_against_svc(capsys):
         print(f"\n{'SVC fit and 300×300 grid':<36}{1000 * median(svc):7.1f} ms")
         for name, seconds, target in rows:
             ratio = median(svc) / seconds
-            print(f"{name:<36}{1000 * seconds:7.1f} ms {ratio:6.1f}× (target {target}×)")
+            print(f"{name:<36}{1000 * seconds:7.1f} ms {ratio:6.2f}× (target {target}×)")
     assert all(median(svc) / seconds >= target for _, seconds, target in rows)

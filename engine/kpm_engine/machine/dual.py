@@ -38,6 +38,8 @@ class HingeDual:
             # The rows have unit norm already, and scaling would blow up their faint tails.
             "simplex_scale_strategy": 0,
             "small_matrix_value": 1e-12,
+            # Slightly faster without; the limit below ends a stall that it would have prevented.
+            "dual_simplex_cost_perturbation_multiplier": 0.0,
             # Far above what a sound programme takes.
             "simplex_iteration_limit": 3_000 + 5 * len(signs),
         }

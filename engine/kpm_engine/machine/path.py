@@ -69,7 +69,8 @@ class HingePath:
 
     def _solve_next(self) -> Step:
         design = self._design[:, : len(self) + 2]
-        previous = np.append(self.steps[-1].coefficients, 0.0) if self.steps else np.zeros(2)
+        previous = np.zeros(design.shape[1])
+        previous[:-1] = self.steps[-1].coefficients if self.steps else 0
         if self._is_separated:
             # Once the classes are separated they stay so, and a = 0 solves the dual.
             solution = Solution(previous, np.zeros(len(design)), 0.0)

@@ -11,11 +11,11 @@ from kpm_engine.core.arrays import Array, Mask
 from kpm_engine.machine.classifier import ROUNDING, Classifier
 from kpm_engine.machine.losses import predicted_signs
 from kpm_engine.machine.path import HingePath
-from kpm_engine.pipeline.plane import Plane
 from kpm_engine.pipeline.settings import Bounds
 from kpm_engine.spectrum.basis import Basis
 from kpm_engine.spectrum.grid import Grid
 from kpm_engine.spectrum.grid_expansion import GridExpansion
+from kpm_engine.spectrum.kernels import Kernel
 
 FINE_RESOLUTION = 300
 COARSE_RESOLUTION = 110
@@ -35,55 +35,58 @@ class Boundary:
     mistakes: Mask  # over the training rows, from their real predictions
 
 
-class Surface:
-    """Evaluates classifiers of one basis, up to dimension `count`, over one rectangle."""
+def resolution_for(kernel: Kernel) -> int:
+    return FINE_RESOLUTION if kernel.factors_on_grid else COARSE_RESOLUTION
 
-    def __init__(self, basis: Basis, count: int, plane: Plane, bounds: Bounds) -> None:
+
+class Surface:
+    """Evaluates classifiers of one basis, up to dimension `count`, over one grid."""
+
+    def __init__(self, basis: Basis, count: int, grid: Grid) -> None:
         self._count = count
         self._basis = basis
-        self._bounds = bounds
-        self._fine = plane.grid(bounds, FINE_RESOLUTION)
-        self._coarse = plane.grid(bounds, COARSE_RESOLUTION)
+        self._grid = grid
 
     @property
     def nbytes(self) -> int:
-        fine = 16 * FINE_RESOLUTION * (FINE_RESOLUTION + len(self._basis.points))
-        return fine + (self._table.nbytes if "_table" in vars(self) else 0)
+        if "_table" in vars(self):
+            return self._table.nbytes
+        return 8 * sum(self._grid.shape) * len(self._basis.points)  # the factors, at most
 
     def boundary(self, classifier: Classifier, path: HingePath) -> Boundary:
-        grid, field = self._field(classifier)
+        grid, field = self._grid, self._field(classifier)
         is_averaged = classifier.weights is not None
         contours = Contours(grid, field)
         return Boundary(
-            self._bounds,
+            (float(grid.u[0]), float(grid.u[-1]), float(grid.v[0]), float(grid.v[-1])),
             shades(field if is_averaged else np.tanh(RELIEF * field, dtype=np.float32)),
             contours.at(-ROUNDING),
             contours.at() if is_averaged else contours.at(-MARGIN_LEVEL, MARGIN_LEVEL),
             predicted_signs(classifier.scores(self._basis.values)) != path.signs,
         )
 
-    def _field(self, classifier: Classifier) -> tuple[Grid, Array]:
+    def _field(self, classifier: Classifier) -> Array:
         basis = self._basis
         if not basis.kernel.factors_on_grid:
-            return self._coarse, classifier.scores(self._table).reshape(self._coarse.shape)
+            return classifier.scores(self._table).reshape(self._grid.shape)
         intercepts, gammas = classifier.coefficients[0], classifier.coefficients[1:]
         expansions = basis.expansion(slice(len(gammas))) @ gammas
 
         def member(column: int) -> Array:
-            field = self._expand_finely(expansions[:, column : column + 1])[0]
+            field = self._expand(expansions[:, column : column + 1])[0]
             field += intercepts[column]
             return field
 
-        return self._fine, classifier.combine(member)
+        return classifier.combine(member)
 
     @cached_property
-    def _expand_finely(self) -> GridExpansion:
-        return self._basis.kernel.on_grid(self._fine, self._basis.points)
+    def _expand(self) -> GridExpansion:
+        return self._basis.kernel.on_grid(self._grid, self._basis.points)
 
     @cached_property
     def _table(self) -> Array:
-        """The eigenfunctions on the coarse grid: paid for once, then any classifier is cheap."""
-        fields = self._basis.evaluate_on_grid(self._coarse, slice(self._count))
+        """The eigenfunctions on the grid: paid for once, then any classifier is cheap."""
+        fields = self._basis.evaluate_on_grid(self._grid, slice(self._count))
         return fields.reshape(len(fields), -1).T
 
 

@@ -19,7 +19,7 @@ from kpm_engine.model.decision import Decision
 from kpm_engine.model.fitting import BASIS_SIZES, basis_notices, basis_size, resolve, start_path
 from kpm_engine.pipeline import svm
 from kpm_engine.pipeline.cache import Cache
-from kpm_engine.pipeline.field import Boundary, Surface
+from kpm_engine.pipeline.field import Boundary, Surface, resolution_for
 from kpm_engine.pipeline.plane import make_plane
 from kpm_engine.pipeline.settings import Settings
 from kpm_engine.pipeline.snapshot import Comparison, HeldOut, Rival
@@ -74,11 +74,13 @@ class Stages:
         return notices
 
     def boundary(self, classifier: Classifier) -> Boundary:
-        where = (self._plane_key, self._bounds)
+        resolution = resolution_for(self._kernel)
+        where = ("grid", self._plane_key, self._bounds, resolution)
+        grid = self._cache.get(where, lambda: self.plane.grid(self._bounds, resolution))
         count = _rounded_up(classifier.dimension)
         surface = self._cache.get(
             ("surface", self._basis_key, count, where),
-            lambda: Surface(self.basis, count, self.plane, self._bounds),
+            lambda: Surface(self.basis, count, grid),
         )
         return self._cache.get(
             ("boundary", self._classifier_key(classifier), where),

@@ -18,6 +18,8 @@ SMALL = 1_100
 LARGEST_CHOLESKY_RANK = 900
 # The sum of all that is left out: four orders below the smallest eigenvalue that a basis keeps.
 CHOLESKY_TOLERANCE = 1e-12
+# Or this share of what lies beyond the pairs that are wanted, if that is more.
+TAIL_TOLERANCE = 1e-7
 LANCZOS_RESTARTS = 100
 
 Rows = Callable[[slice], Array]
@@ -38,9 +40,9 @@ def leading_eigenpairs(
     matrix = _assemble(compute_rows, n) if n <= SMALL else None
     if n >= CHOLESKY_FROM:
         if matrix is None:
-            factor = _pivoted_cholesky(compute_rows, kernel.diagonal(points) * weights)
+            factor = _pivoted_cholesky(compute_rows, kernel.diagonal(points) * weights, count)
         else:
-            factor = _pivoted_cholesky(matrix.__getitem__, matrix.diagonal())
+            factor = _pivoted_cholesky(matrix.__getitem__, matrix.diagonal(), count)
         if factor is not None:
             values, vectors = _largest_first(*np.linalg.eigh(factor @ factor.T), count)
             vectors = factor.T @ vectors
@@ -65,16 +67,19 @@ def _largest_first(values: Array, vectors: Array, count: int) -> tuple[Array, Ar
     return values[order], vectors[:, order]
 
 
-def _pivoted_cholesky(read_rows: Rows, diagonal: Array) -> Array | None:
+def _pivoted_cholesky(read_rows: Rows, diagonal: Array, count: int) -> Array | None:
     """F with FᵀF equal to the matrix, or None if its numerical rank is too high to pay."""
     residual, trace, n = diagonal.copy(), diagonal.sum(), len(diagonal)
+    enough = CHOLESKY_TOLERANCE * trace
     factor = np.empty((min(3 * n // 4, LARGEST_CHOLESKY_RANK), n))
     for rank, row in enumerate(factor):
         pivot = int(residual.argmax())
-        if rank % 8 == 0 or residual[pivot] <= CHOLESKY_TOLERANCE * trace / n:
+        if rank % 8 == 0 or residual[pivot] <= enough / n:
             checkpoint()
             left = residual.sum()
-            if left <= CHOLESKY_TOLERANCE * trace:
+            if count <= rank < count + 8:
+                enough = max(enough, TAIL_TOLERANCE * left)
+            if left <= enough:
                 return factor[:rank] if rank else None
             if rank >= len(factor) // 3 and left > 1e-3 * trace:
                 return None

@@ -25,6 +25,10 @@ class Grid:
     def shape(self) -> tuple[int, int]:
         return len(self.v), len(self.u)
 
+    @property
+    def nbytes(self) -> int:
+        return 16 * self.u.size * self.v.size  # the mesh
+
     @cached_property
     def mesh(self) -> tuple[Array, ...]:
         return tuple(np.meshgrid(self.u, self.v))
