@@ -73,7 +73,8 @@ def run(
             _save(window, screenshot)
     finally:
         window.close()
-    if not window.session.close(SECONDS_TO_FINISH):
+        has_finished = window.session.close(SECONDS_TO_FINISH)
+    if not has_finished:
         # One long library call is still running. It holds nothing that needs saving, and an
         # ordinary exit would unload the library under it.
         os._exit(0)

@@ -1,1 +1,1 @@
-"""What every layer shares: array types, messages for the user, and cancellation."""
+"""What every layer shares: array types, messages for the user, cancellation and memory."""

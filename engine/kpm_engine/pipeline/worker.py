@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
 
+from kpm_engine.core.memory import release_free_memory
 from kpm_engine.core.messages import InputError
 from kpm_engine.core.task import Cancelled, Watcher, watching
 from kpm_engine.data import benchmark_file
@@ -18,6 +19,7 @@ from kpm_engine.pipeline.snapshot import Event, Failure, Progress, Snapshot
 # reach its first picture, unless that takes longer than this.
 PREVIEW_GRACE_SECONDS = 1.0
 SECONDS_BETWEEN_REPORTS = 0.15
+LONG_JOB_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,10 @@ class Worker(Watcher):
                 request, self._running, self._pending = self._pending, self._pending, None
                 self._protected_until = monotonic() + PREVIEW_GRACE_SECONDS
             self._next_report = monotonic() + SECONDS_BETWEEN_REPORTS
+            started = monotonic()
             self._run(request)
+            if monotonic() - started > LONG_JOB_SECONDS:
+                release_free_memory()
 
     def _run(self, request: _Request) -> None:
         try:
