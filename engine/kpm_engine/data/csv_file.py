@@ -98,10 +98,7 @@ def _split_at(separator: str, text: str) -> list[Row]:
                 f"The number of columns is {len(cells)} on line {line}, "
                 f"but {len(first)} on line {first_line}."
             )
-    filled = [index for index in range(len(first)) if any(cells[index] for _, cells in rows)]
-    if len(filled) < len(first):
-        rows = [(line, [cells[index] for index in filled]) for line, cells in rows]
-    if len(filled) < 2:
+    if len(_filled_columns(rows)) < 2:
         raise InputError(
             "Only one column was found. Features and a label are needed, "
             "separated by commas, semicolons or tabs."
@@ -109,19 +106,25 @@ def _split_at(separator: str, text: str) -> list[Row]:
     return rows
 
 
+def _filled_columns(rows: list[Row]) -> list[int]:
+    """Empty columns are skipped, not removed, so that the others keep their numbers."""
+    return [index for index in range(len(rows[0][1])) if any(cells[index] for _, cells in rows)]
+
+
 def _to_dataset(rows: list[Row], label: str | None) -> Dataset:
+    filled = _filled_columns(rows)
     header = rows.pop(0)[1] if _has_header(rows, label) else None
     if not rows:
         raise InputError("The file has a header but no rows.")
     given = header or [""] * len(rows[0][1])
     names = tuple(name or str(index + 1) for index, name in enumerate(given))
-    target = _find_label(names, label)
+    target = _find_label(names, label, default=filled[-1])
     row_names = [
         index
-        for index, name in enumerate(header or ())
-        if index != target and name.casefold() in ROW_NAMES and _are_row_names(rows, index)
+        for index in (filled if header else ())
+        if index != target and given[index].casefold() in ROW_NAMES and _are_row_names(rows, index)
     ]
-    used = [index for index in range(len(names)) if index != target and index not in row_names]
+    used = [index for index in filled if index != target and index not in row_names]
     if not used:
         raise InputError("There is no column of features beside the label.")
     labels, class_names = _read_labels(rows, target, names)
@@ -164,7 +167,7 @@ def _counter_notices(data: Dataset) -> Iterator[Notice]:
 def _has_header(rows: list[Row], label: str | None) -> bool:
     """Each column votes, so that one bad cell in the first row does not turn it into a header."""
     first = rows[0][1]
-    numbered = first[1:] if first[0] == "" else first
+    numbered = [cell for cell in first if cell]
     counts_columns = len(numbered) > 2 and numbered == [str(i) for i in range(len(numbered))]
     words = [cell for cell in first if as_number(cell) is None]
     if counts_columns or label in words or any(word.casefold() in LABEL_NAMES for word in words):
@@ -177,10 +180,10 @@ def _has_header(rows: list[Row], label: str | None) -> bool:
     return votes > 0
 
 
-def _find_label(names: tuple[str, ...], label: str | None) -> int:
+def _find_label(names: tuple[str, ...], label: str | None, default: int) -> int:
     if label is None:
         named = [index for index, name in enumerate(names) if name.casefold() in LABEL_NAMES]
-        return named[-1] if named else len(names) - 1
+        return named[-1] if named else default
     if names.count(label) == 1:
         return names.index(label)
     if label.isdecimal() and 1 <= int(label) <= len(names):

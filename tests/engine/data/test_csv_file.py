@@ -112,6 +112,11 @@ def test_merged_spellings_are_reported_and_any_of_them_names_the_class(read):
     assert data.with_classes(("2", "YES")).class_names == ("Yes", "2.0")
 
 
+def test_an_empty_column_does_not_renumber_the_others(read):
+    data = read("1,,0,5\n2,,1,5\n3,,0,6\n4,,1,6\n", "3")
+    assert (data.class_names, data.feature_names) == (("0", "1"), ("column 1", "column 4"))
+
+
 def test_an_unknown_label_lists_the_columns(read):
     with pytest.raises(InputError, match=r"no column 'y'.*'größe', 'weight', 'kind'"):
         read(PLAIN, "y")
