@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QInputDialog, QPushButton, QWidget
 
-from kpm_engine.core.messages import InputError
+from kpm_engine.core.messages import InputError, SettingError
 from kpm_engine.data.benchmarks import BenchmarksUnavailable
 from kpm_engine.data.csv_file import LabelError
 from kpm_engine.data.sources import CsvFile
@@ -133,9 +133,9 @@ class StatusLine(QWidget):
 
 
 def _in_the_windows_words(failure: Failure) -> str:
-    subject, verb, rest = str(failure.error).partition(" must be ")
-    if verb:
-        return CONTROL_NAMES.get(subject, subject.capitalize()) + verb + rest
+    error = failure.error
+    if isinstance(error, SettingError):
+        return f"{CONTROL_NAMES.get(error.name, error.name.capitalize())} {error.demand}"
     source = failure.settings.source
     prefix = f"{Path(source.name).name}: " if isinstance(source, CsvFile) else ""
-    return prefix + subject.removeprefix(prefix)
+    return prefix + str(error).removeprefix(prefix)

@@ -165,8 +165,9 @@ class DataSection(Section):
     def _choose(self, choice: str | Path) -> None:
         if isinstance(choice, str) and choice != self.document.settings.source.name:
             self.document.open(find_source(choice))
-        elif isinstance(choice, Path) and self._file not in (None, self.document.settings.source):
-            assert self._file is not None
+        elif (
+            isinstance(choice, Path) and self._file and self._file != self.document.settings.source
+        ):
             self.document.open(self._file)
 
     def _set_classes(self, positive: str, negative: str) -> None:

@@ -33,7 +33,6 @@ class PlotView(pg.GraphicsView):
         self.plot: Plot | None = None
         self._is_ready = False
         super().__init__(background=None)
-        self._marks: dict[str, Mark] = {}
         self._items: dict[tuple[str, type], Any] = {}
         self._look: Look | None = None
         self._is_veiled = False
@@ -71,24 +70,23 @@ class PlotView(pg.GraphicsView):
         is_new_look = self._follow_look()
         if old is None or _shape(old) != _shape(plot):
             self._arrange()
+        drawn = old.marks if old and not is_new_look else {}
         for order, (name, mark) in enumerate(plot.marks.items()):
             if isinstance(mark, Text):
                 continue
             item = self._item(name, mark)
             item.setZValue(order)
-            if is_new_look or name not in self._marks or not same_mark(mark, self._marks[name]):
+            if name not in drawn or not same_mark(mark, drawn[name]):
                 update_item(item, mark, plot, look_of(self))
         for (name, kind), item in self._items.items():
             item.setVisible(type(plot.marks.get(name)) is kind)
-        self._marks = plot.marks
         if old is None or _words(old) != _words(plot):
             self.viewport().update()
 
     def set_veiled(self, is_veiled: bool) -> None:
         """Dim the whole plot, to say that it is out of date."""
-        if is_veiled != self._is_veiled:
-            self._is_veiled = is_veiled
-            self.viewport().update()
+        self._is_veiled = is_veiled
+        self.viewport().update()
 
     def to_pixels(self, x: float, y: float) -> QPointF:
         assert self.plot is not None

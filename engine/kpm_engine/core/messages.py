@@ -9,6 +9,17 @@ class InputError(ValueError):
     """The data or a setting cannot be used. The message is one line that names the cause."""
 
 
+class SettingError(InputError):
+    """A value is out of range. The parts are kept, as the window has its own names for settings."""
+
+    def __init__(self, name: str, demand: str) -> None:
+        super().__init__(name, demand)
+        self.name, self.demand = name, demand
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.demand}"
+
+
 @dataclass(frozen=True)
 class Notice:
     """A doubt about a result. Programs rely on `code`; `message` is for people."""
@@ -20,17 +31,17 @@ class Notice:
 def require_whole(name: str, value: object, low: int, high: float = math.inf) -> None:
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
         span = f"of at least {low:,}" if high == math.inf else f"from {low:,} to {high:,}"
-        raise InputError(f"{name} must be a whole number {span}, not {value!r}.")
+        raise SettingError(name, f"must be a whole number {span}, not {value!r}.")
 
 
 def require_number(name: str, value: object, low: float, high: float) -> None:
     if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
-        raise InputError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}.")
+        raise SettingError(name, f"must be a number from {low:g} to {high:g}, not {value!r}.")
 
 
 def require_one_of(name: str, value: object, options: list[str]) -> None:
     if not isinstance(value, str) or value not in options:
-        raise InputError(f"{name} must be one of {', '.join(options)}, not {value!r}.")
+        raise SettingError(name, f"must be one of {', '.join(options)}, not {value!r}.")
 
 
 def quoted_list(names: list[str] | tuple[str, ...], most: int = 12) -> str:

@@ -90,11 +90,7 @@ def start_path(
     return HingePath(basis, np.where(is_positive, 1.0, -1.0), weights)
 
 
-def basis_notices(basis: Basis, settings: ModelSettings) -> tuple[Notice, ...]:
-    return width_notices(basis.kernel, basis.points) + _rank_notices(basis, settings)
-
-
-def _rank_notices(basis: Basis, settings: ModelSettings) -> tuple[Notice, ...]:
+def rank_notices(basis: Basis, settings: ModelSettings) -> tuple[Notice, ...]:
     n, rank = len(basis.points), basis.size
     asked = max(settings.dim or 0, settings.max_dim or 0)
     if settings.max_dim is None and settings.rule.needs_max_dim:
@@ -120,7 +116,7 @@ def fit_model(data: Dataset, settings: ModelSettings, weights: Array | None = No
     kernel = settings.make_kernel()
     report("Computing the spectrum", 0.0)
     basis = compute_basis(kernel, data.x, basis_size(settings, len(data.x)))
-    notices = [*data.notices, *basis_notices(basis, settings)]
+    notices = [*data.notices, *width_notices(kernel, data.x), *rank_notices(basis, settings)]
 
     positives = [1] if len(data.class_names) == 2 else list(range(len(data.class_names)))
     decisions = []

@@ -15,8 +15,9 @@ from kpm_engine.data.dataset import Dataset
 from kpm_engine.data.sources import Source
 from kpm_engine.machine.classifier import Classifier, member_scores
 from kpm_engine.machine.losses import predicted_signs
+from kpm_engine.model.checks import width_notices
 from kpm_engine.model.decision import Decision
-from kpm_engine.model.fitting import BASIS_SIZES, basis_notices, basis_size, resolve, start_path
+from kpm_engine.model.fitting import BASIS_SIZES, basis_size, rank_notices, resolve, start_path
 from kpm_engine.pipeline import svm
 from kpm_engine.pipeline.cache import Cache
 from kpm_engine.pipeline.field import Boundary, Surface, resolution_for
@@ -65,9 +66,9 @@ class Stages:
 
     def notices(self) -> tuple[Notice, ...]:
         notices = self.data.notices + self._cache.get(
-            ("notices", self._basis_key, self.model.dim, self.model.max_dim, self.model.select),
-            lambda: basis_notices(self.basis, self.model),
+            ("width", self._basis_key), lambda: width_notices(self._kernel, self.data.x)
         )
+        notices += rank_notices(self.basis, self.model)
         if self._view.svm and len(self.data.x) > svm.MOST_POINTS:
             limit = f"The SVM is drawn for at most {svm.MOST_POINTS:,} training points."
             notices += (Notice("svm-limit", limit),)
