@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -26,23 +28,28 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
     Parameters
     ----------
     kernel : {"gaussian", "laplacian", "polynomial", "linear"}, default="gaussian"
-    sigma : float or "scale", default="scale"
-        The kernel's width. "scale" takes σ² as half the sum of the features' variances.
+    sigma : float, "scale" or "auto", default="scale"
+        The kernel's width. "scale" takes σ² as half the sum of the features' variances, and
+        "auto" searches around that for the fewest mistakes on points left out.
     degree : int, default=3
         The degree of the polynomial kernel.
-    select : {"auto", "slope"}, default="auto"
-        How D is chosen. "auto" is the most accurate rule, and may improve between releases.
+    select : str, default="auto"
+        How D is chosen: "auto", "slope", "regression", "cv-dim", "cv-penalty", "cv-squared" or
+        "holdout". "auto" is the most accurate rule, and may improve between releases.
     dim : int, optional
-        Use this D. Overrides `penalty` and `select`.
+        Use this D. Overrides `penalty`, `stretch` and `select`.
     penalty : float, optional
-        Use the D that minimises the clipped risk plus `penalty * D`. Overrides `select`.
+        Use the D that minimises the clipped risk plus `penalty * D`. Overrides `stretch` and
+        `select`.
+    stretch : pair of int, optional
+        Take the penalty as twice the risk's slope between these dimensions. Overrides `select`.
     max_dim : int, optional
-        The largest D considered. By default 50 for "slope", while "auto" finds its own.
+        The largest D considered. By default 50, while "auto" finds its own.
     class_weight : "balanced" or dict, optional
         Weights on the classes' losses. "balanced" gives both sides of each two-class problem
         the same total weight.
     random_state : int, RandomState or None, default=None
-        The seed for rules that resample. "auto" and "slope" do not.
+        The seed of the folds, for the rules that have any. None gives the same folds each time.
 
     Attributes
     ----------
@@ -51,7 +58,7 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
     dim_ : int, or ndarray of shape (n_classes,) with more than two classes
         Under an averaging rule, the dimension of largest weight.
     penalty_ : float, or ndarray of shape (n_classes,)
-        NaN if `dim` was given.
+        NaN if `dim` was given, or the rule has no penalty.
     eigenvalues_ : ndarray
         The leading eigenvalues of K/n, not centred, largest first.
     risk_path_ : ndarray, or a list of one for each class
@@ -74,6 +81,7 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
         select: str = "auto",
         dim: int | None = None,
         penalty: float | None = None,
+        stretch: tuple[int, int] | None = None,
         max_dim: int | None = None,
         class_weight: str | Mapping[Any, float] | None = None,
         random_state: int | np.random.RandomState | None = None,
@@ -84,6 +92,7 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
         self.select = select
         self.dim = dim
         self.penalty = penalty
+        self.stretch = stretch
         self.max_dim = max_dim
         self.class_weight = class_weight
         self.random_state = random_state
@@ -101,7 +110,7 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
         decisions = self._model.decisions
         dimensions = [decision.dimension for decision in decisions]
         penalties = [np.nan if d.penalty is None else d.penalty for d in decisions]
-        risks = [decision.risk for decision in decisions]
+        risks = [decision.risk_to_choice for decision in decisions]
         is_binary = len(decisions) == 1
         self.classes_ = classes
         self.sigma_ = self._model.settings.sigma
@@ -109,7 +118,7 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
         self.penalty_ = penalties[0] if is_binary else np.array(penalties)
         self.risk_path_ = risks[0] if is_binary else risks
         self.eigenvalues_ = self._model.eigenvalues.copy()
-        self.warnings_ = [vars(notice).copy() for notice in self._model.notices]
+        self.warnings_ = [notice.as_dict() for notice in self._model.notices]
         return self
 
     def decision_function(self, X: ArrayLike) -> Array:
@@ -127,18 +136,28 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
         return validate_data(self, X, dtype=np.float64, reset=False)
 
     def _settings(self) -> ModelSettings:
-        if isinstance(self.sigma, str) and self.sigma != "scale":
-            raise InputError(f"sigma must be a positive number or 'scale', not {self.sigma!r}.")
-        return ModelSettings(
+        sigma: Any = self.sigma
+        if isinstance(sigma, str) and sigma not in ("scale", "auto"):
+            raise InputError(f"sigma must be a positive number, 'scale' or 'auto', not {sigma!r}.")
+        stretch: Any = self.stretch
+        settings = ModelSettings(
             kernel=self.kernel,
-            sigma=None if isinstance(self.sigma, str) else self.sigma,
+            sigma=None if isinstance(sigma, str) and sigma == "scale" else sigma,
             degree=self.degree,
             select=self.select,
             dim=self.dim,
             penalty=self.penalty,
+            stretch=tuple(stretch) if isinstance(stretch, list | np.ndarray) else stretch,
             max_dim=self.max_dim,
             balanced=self.class_weight == "balanced",
         )
+        settings.check()
+        return replace(settings, seed=self._seed()) if settings.rule.resamples else settings
+
+    def _seed(self) -> int | None:
+        if self.random_state is None or isinstance(self.random_state, int | np.integer):
+            return None if self.random_state is None else int(self.random_state)
+        return int(check_random_state(self.random_state).randint(2**31 - 1))
 
     def _class_weights(self, classes: NDArray[Any], targets: NDArray[Any]) -> Array | None:
         if self.class_weight is None or self.class_weight == "balanced":

@@ -1,73 +1,58 @@
-"""Run the official splits of Rätsch's benchmarks and report the mean test error."""
+"""Run many splits of Rätsch's benchmarks, or of other data, and report the test error."""
 
 import argparse
 import json
-from typing import Any
+from pathlib import Path
 
-import numpy as np
-
+from kpm_engine.cli import options
 from kpm_engine.cli.progress import progress_bars
-from kpm_engine.core.messages import require_one_of, require_whole
-from kpm_engine.data import benchmark_file
-from kpm_engine.data.benchmarks import BENCHMARKS, read_benchmark
-from kpm_engine.data.sources import Benchmark
-from kpm_engine.model.fitting import fit_model
+from kpm_engine.core.messages import InputError, require_one_of, require_whole
+from kpm_engine.data.benchmarks import BENCHMARKS
+from kpm_engine.experiments import sheets
+from kpm_engine.experiments.methods import METHODS
+from kpm_engine.experiments.plan import DRAWN_SPLITS, Plan, Results, run_plan
+from kpm_engine.experiments.summary import summarise
+from kpm_engine.experiments.thesis import TABLES
 from kpm_engine.model.settings import ModelSettings
-from kpm_engine.selection.rules import RULES
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("sets", nargs="*", metavar="SET", help=f"any of {', '.join(BENCHMARKS)} (all)")
-    add("--select", choices=list(RULES), default="auto", help="how D is chosen (auto)")
-    add("--splits", type=int, metavar="N", help="run only the first N splits of each set")
+    add("sets", nargs="*", metavar="SET", help=f"{options.DATA_HELP} (all the benchmarks)")
+    add("--select", metavar="RULES", help=f"any of {', '.join(METHODS)}, joined by commas (auto)")
+    add("--table", choices=list(TABLES), help="run a table of the thesis, beside its figures")
+    add("--splits", type=int, metavar="N", help=f"the first N (all; other data {DRAWN_SPLITS})")
     add("--json", action="store_true", help="print the result as JSON")
+    add("--export", type=Path, metavar="FILE", help="also save it as .csv, .md or .tex")
+    options.add_data_options(parser, for_one_split=False)
+    options.add_kernel_options(parser.add_argument_group("model"))
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from tqdm import tqdm
+    plan = _plan(arguments)
+    if arguments.export is not None:
+        sheets.check_export(arguments.export)
+    results: Results = {}
+    with progress_bars(always=True):
+        for _ in run_plan(plan, results):
+            pass
+    rows = summarise(plan, results)
+    print(json.dumps([r.as_dict() for r in rows]) if arguments.json else sheets.as_text(plan, rows))
+    if arguments.export is not None:
+        sheets.export(plan, rows, arguments.export)
 
-    names = list(dict.fromkeys(arguments.sets or BENCHMARKS))
-    for name in names:
-        require_one_of("SET", name, list(BENCHMARKS))
+
+def _plan(arguments: argparse.Namespace) -> Plan:
     if arguments.splits is not None:
         require_whole("--splits", arguments.splits, 1)
-    with progress_bars():
-        path = benchmark_file.locate()
-    # Reading every set first reports a damaged file at once, not minutes in.
-    counts = {name: len(read_benchmark(path, name).train[: arguments.splits]) for name in names}
-
-    rows = []
-    with tqdm(total=sum(counts.values()), unit="split", leave=False, mininterval=0.5) as bar:
-        for name, count in counts.items():
-            bar.set_description(name)
-            errors, warned = [], 0
-            for split in range(1, count + 1):
-                data = Benchmark(name=name, split=split).load()
-                model = fit_model(data, ModelSettings(select=arguments.select))
-                errors.append(model.error(data.x_test, data.labels_test))
-                warned += bool(model.notices)
-                bar.update()
-            rows.append(_summary(name, arguments.select, errors, warned))
-    print(json.dumps(rows) if arguments.json else _table(rows))
-
-
-def _summary(name: str, select: str, errors: list[float], warned: int) -> dict[str, Any]:
-    return {
-        "dataset": name,
-        "select": select,
-        "splits": len(errors),
-        "mean": float(np.mean(errors)),
-        "std": float(np.std(errors, ddof=1)) if len(errors) > 1 else 0.0,
-        "warned": warned,
-    }
-
-
-def _table(rows: list[dict[str, Any]]) -> str:
-    lines = [f"{'data set':<15}{'rule':<8}{'splits':>6}{'test error (%)':>18}{'warned':>9}"]
-    for row in rows:
-        error = f"{100 * row['mean']:.2f} ± {100 * row['std']:.2f}"
-        lines.append(
-            f"{row['dataset']:<15}{row['select']:<8}{row['splits']:>6}{error:>18}{row['warned']:>9}"
-        )
-    return "\n".join(lines)
+    names, model = list(dict.fromkeys(arguments.sets)), options.kernel_from(arguments)
+    sources = tuple(options.source_from(name, arguments) for name in names or BENCHMARKS)
+    if arguments.table is not None:
+        if arguments.select is not None or model != ModelSettings():
+            raise InputError("--table fixes the rules and the model, so it takes no flag for them.")
+        return Plan.of_table(arguments.table, names, arguments.splits)
+    rules = dict.fromkeys(rule.strip() for rule in (arguments.select or "auto").split(","))
+    for rule in rules:
+        require_one_of("--select", rule, list(METHODS))
+    methods = tuple(METHODS[rule] for rule in rules)
+    return Plan(sources, methods, arguments.splits, dict.fromkeys(sources, model))

@@ -8,7 +8,7 @@ import numpy as np
 
 from kpm_engine.cli import options
 from kpm_engine.cli.progress import progress_bars
-from kpm_engine.core.messages import quoted_list
+from kpm_engine.core.messages import Notice, quoted_list
 from kpm_engine.data.dataset import Dataset
 from kpm_engine.model.fitting import Model, fit_model
 
@@ -21,7 +21,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    source, settings = options.source_from(arguments), options.model_from(arguments)
+    source = options.source_from(arguments.data, arguments)
+    settings = options.model_from(arguments, source)
     with progress_bars():
         data = source.load()
         model = fit_model(data, settings)
@@ -43,12 +44,12 @@ def _result(data: Dataset, model: Model) -> dict[str, Any]:
         "sigma": model.settings.sigma if has_width else None,
         "select": model.settings.select,
         "eigenvalues": model.eigenvalues.tolist(),
-        "risk": per_class([decision.risk.tolist() for decision in model.decisions]),
+        "risk": per_class([decision.risk_to_choice.tolist() for decision in model.decisions]),
         "penalty": per_class([decision.penalty for decision in model.decisions]),
         "dimension": per_class([decision.dimension for decision in model.decisions]),
         "train_error": model.error(data.x, data.labels),
         "test_error": model.error(data.x_test, data.labels_test) if len(data.x_test) else None,
-        "warnings": [vars(notice) for notice in model.notices],
+        "warnings": [notice.as_dict() for notice in model.notices],
     }
 
 
@@ -65,12 +66,21 @@ def _describe(data: Dataset, model: Model, result: dict[str, Any]) -> str:
         f"{model.basis.kernel.title} kernel{width}",
     ]
     if len(model.decisions) == 1:
-        lines.append(model.decisions[0].summary)
+        lines.append(model.decisions[0].choice.summary)
     else:
         for name, decision in zip(data.class_names, model.decisions, strict=True):
-            lines.append(f"{name} against the rest: {decision.summary}")
+            lines.append(f"{name} against the rest: {decision.choice.summary}")
     lines.append(f"Training error {result['train_error']:.2%}")
     if result["test_error"] is not None:
         lines.append(f"Test error {result['test_error']:.2%}")
-    lines += [f"Warning: {notice.message}" for notice in model.notices]
+    lines += [f"Warning: {notice.message}{_advice(notice)}" for notice in model.notices]
     return "\n".join(lines)
+
+
+def _advice(notice: Notice) -> str:
+    flags = [
+        f"--{remedy.setting.replace('_', '-')} {remedy.value}"
+        for remedy in notice.remedies
+        if remedy.setting != "balanced"  # the message says so itself
+    ]
+    return f" Try {' or '.join(flags)}." if flags else ""

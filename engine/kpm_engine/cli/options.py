@@ -26,16 +26,18 @@ class Parser(argparse.ArgumentParser):
         raise InputError(f"{message[0].upper()}{message[1:]}. See {self.prog} --help.")
 
 
-def add_data_options(parser: argparse.ArgumentParser) -> None:
+def add_data_options(parser: argparse.ArgumentParser, for_one_split: bool = True) -> None:
     add = parser.add_argument_group("data").add_argument
     add("--size", "--n", type=int, metavar="N", help="generator: training points (400)")
     add("--noise", type=float, help="generator: standard deviation of the noise")
     add("--balance", type=float, metavar="P", help="generator: probability of class +1 (0.5)")
-    add("--seed", type=int, help="seed of the sample or of the held-out rows (1)")
-    add("--split", type=int, metavar="K", help="benchmark: which official split, from 1")
+    if for_one_split:
+        add("--seed", type=int, help="seed of the sample, the held-out rows and the folds (1)")
+        add("--split", type=int, metavar="K", help="benchmark: which official split, from 1")
     add("--label", metavar="COL", help="file: the label column's name, or its number from 1")
     add("--classes", nargs="+", metavar="NAME", help="two classes, or one against the rest")
-    add("--test-share", type=float, metavar="P", help="rows held out (files 0, bundled sets 0.3)")
+    share = "files 0, bundled sets 0.3" if for_one_split else "0.3"
+    add("--test-share", type=float, metavar="P", help=f"rows held out ({share})")
     add(
         "--standardize",
         action=argparse.BooleanOptionalAction,
@@ -43,46 +45,75 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_model_options(parser: argparse.ArgumentParser, select: str) -> None:
-    add = parser.add_argument_group("model").add_argument
+def add_kernel_options(group: Any) -> None:
+    """Those that leave the choice of D alone."""
+    add = group.add_argument
     add("--kernel", choices=list(KERNELS), default="gaussian", help="(gaussian)")
-    add("--sigma", type=float, help="the kernel's width (published, else from the variances)")
+    add(
+        "--sigma",
+        type=_sigma,
+        help="the kernel's width, or auto to search for it (published, else from the variances)",
+    )
     add("--degree", type=int, default=3, help="of the polynomial kernel (3)")
-    add("--select", choices=list(RULES), default=select, help=f"how D is chosen ({select})")
     add("--max-dim", type=int, metavar="D", help="the largest D considered")
-    add("--dim", type=int, metavar="D", help="use this D")
-    add("--penalty", type=float, metavar="LAMBDA", help="choose D with this penalty")
     add("--class-weight", choices=["balanced"], help="give both classes the same total weight")
 
 
-def source_from(arguments: argparse.Namespace) -> Source:
-    source = find_source(arguments.data)
+def add_model_options(parser: argparse.ArgumentParser, select: str) -> None:
+    group = parser.add_argument_group("model")
+    add_kernel_options(group)
+    add = group.add_argument
+    add("--select", choices=list(RULES), default=select, help=f"how D is chosen ({select})")
+    add("--dim", type=int, metavar="D", help="use this D")
+    add("--penalty", type=float, metavar="LAMBDA", help="choose D with this penalty")
+    add("--stretch", type=int, nargs=2, metavar="D", help="measure the slope between these two")
+
+
+def source_from(data: str, arguments: argparse.Namespace) -> Source:
+    source = find_source(data)
     for name in SOURCE_FIELDS:
-        value = getattr(arguments, name)
+        value = getattr(arguments, name, None)
         if value is None:
             continue
         if not hasattr(source, name):
-            raise InputError(f"--{name.replace('_', '-')} does not apply to {arguments.data}.")
+            raise InputError(f"--{name.replace('_', '-')} does not apply to {data}.")
         source = replace(source, **{name: tuple(value) if name == "classes" else value})
-    if arguments.seed is not None and hasattr(source, "seed"):
+    if getattr(arguments, "seed", None) is not None and hasattr(source, "seed"):
         source = replace(source, seed=arguments.seed)
     if isinstance(source, Table) and arguments.standardize is not None:
         source = replace(source, standardize=arguments.standardize)
     elif arguments.standardize:
-        raise InputError(f"--standardize does not apply to {arguments.data}: it is never rescaled.")
+        raise InputError(f"--standardize does not apply to {data}: it is never rescaled.")
     return source
 
 
-def model_from(arguments: argparse.Namespace) -> ModelSettings:
+def kernel_from(arguments: argparse.Namespace) -> ModelSettings:
     model = ModelSettings(
         kernel=arguments.kernel,
         sigma=arguments.sigma,
         degree=arguments.degree,
-        select=arguments.select,
-        dim=arguments.dim,
-        penalty=arguments.penalty,
         max_dim=arguments.max_dim,
         balanced=arguments.class_weight == "balanced",
     )
     model.check()
     return model
+
+
+def model_from(arguments: argparse.Namespace, source: Source) -> ModelSettings:
+    model = replace(
+        kernel_from(arguments),
+        select=arguments.select,
+        dim=arguments.dim,
+        penalty=arguments.penalty,
+        stretch=arguments.stretch and tuple(arguments.stretch),
+        seed=None if hasattr(source, "seed") else arguments.seed,
+    )
+    model.check()
+    return model
+
+
+def _sigma(text: str) -> float | str:
+    try:
+        return text if text == "auto" else float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"expected a number or auto, not {text!r}") from None

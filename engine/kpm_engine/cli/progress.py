@@ -23,7 +23,14 @@ class _Bars(Watcher):
             self._activity = activity
             layout = "{desc}: {percentage:3.0f}%|{bar}|"
             self._bar = tqdm(
-                desc=activity, total=1, bar_format=layout, delay=SECONDS_BEFORE_BAR, leave=False
+                desc=activity,
+                total=1,
+                initial=fraction,
+                bar_format=layout,
+                delay=SECONDS_BEFORE_BAR,
+                mininterval=0.5,
+                miniters=0,
+                leave=False,
             )
         self._bar.update(fraction - self._bar.n)
 
@@ -33,11 +40,11 @@ class _Bars(Watcher):
 
 
 @contextmanager
-def progress_bars() -> Iterator[None]:
-    """On a terminal, show a bar for any activity that lasts."""
+def progress_bars(always: bool = False) -> Iterator[None]:
+    """Show a bar for any activity that lasts: on a terminal, or `always`."""
     bars = _Bars()
     try:
-        with watching(bars if sys.stderr.isatty() else Watcher()):
+        with watching(bars if always or sys.stderr.isatty() else Watcher()):
             yield
     finally:
         bars.close()

@@ -21,11 +21,24 @@ class SettingError(InputError):
 
 
 @dataclass(frozen=True)
+class Remedy:
+    """A change of one of the model's settings."""
+
+    text: str
+    setting: str
+    value: str | int | bool
+
+
+@dataclass(frozen=True)
 class Notice:
     """A doubt about a result. Programs rely on `code`; `message` is for people."""
 
     code: str
     message: str
+    remedies: tuple[Remedy, ...] = ()
+
+    def as_dict(self) -> dict[str, str]:
+        return {"code": self.code, "message": self.message}
 
 
 def require_whole(name: str, value: object, low: int, high: float = math.inf) -> None:

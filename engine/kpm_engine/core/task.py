@@ -23,6 +23,19 @@ class Watcher:
         pass
 
 
+class _Part(Watcher):
+    def __init__(self, whole: Watcher, activity: str, done: float, total: float) -> None:
+        self._whole, self._activity, self._done, self._total = whole, activity, done, total
+        self._furthest = 0.0
+
+    def should_stop(self) -> bool:
+        return self._whole.should_stop()
+
+    def progress(self, activity: str, fraction: float) -> None:
+        self._furthest = max(self._furthest, fraction)
+        self._whole.progress(self._activity, (self._done + self._furthest) / self._total)
+
+
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
 
@@ -33,6 +46,14 @@ def watching(watcher: Watcher) -> Iterator[None]:
         yield
     finally:
         _watcher.reset(token)
+
+
+@contextmanager
+def part_of(activity: str, done: float, total: float) -> Iterator[None]:
+    """Count all progress inside as the next of `total` equal parts of the activity."""
+    report(activity, done / total)
+    with watching(_Part(_watcher.get() or Watcher(), activity, done, total)):
+        yield
 
 
 def checkpoint() -> None:

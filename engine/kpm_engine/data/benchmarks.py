@@ -15,8 +15,10 @@ from kpm_engine.core.messages import InputError
 @dataclass(frozen=True)
 class Published:
     width: float  # Rätsch's w = 2σ²
+    cost: float  # his C for the SVM
     splits: int = 100
     max_dim: int | None = None  # from Zwald's thesis
+    dimension: int | None = None  # the fixed D of its Table 5.1
 
     @property
     def sigma(self) -> float:
@@ -24,19 +26,19 @@ class Published:
 
 
 BENCHMARKS: dict[str, Published] = {
-    "banana": Published(1, max_dim=50),
-    "breast-cancer": Published(50, max_dim=50),
-    "diabetis": Published(20, max_dim=50),
-    "flare-solar": Published(30, max_dim=32),
-    "german": Published(55, max_dim=50),
-    "heart": Published(120, max_dim=32),
-    "image": Published(30, splits=20),
-    "ringnorm": Published(10),
-    "splice": Published(70, splits=20),
-    "thyroid": Published(3),
-    "titanic": Published(2),
-    "twonorm": Published(40),
-    "waveform": Published(20),
+    "banana": Published(1, 316.2, max_dim=50, dimension=15),
+    "breast-cancer": Published(50, 15.19, max_dim=50, dimension=24),
+    "diabetis": Published(20, 1, max_dim=50, dimension=11),
+    "flare-solar": Published(30, 1.023, max_dim=32, dimension=6),
+    "german": Published(55, 3.162, max_dim=50, dimension=14),
+    "heart": Published(120, 3.162, max_dim=32, dimension=10),
+    "image": Published(30, 500, splits=20),
+    "ringnorm": Published(10, 1e9),
+    "splice": Published(70, 1_000, splits=20),
+    "thyroid": Published(3, 10),
+    "titanic": Published(2, 1e5),
+    "twonorm": Published(40, 3.162),
+    "waveform": Published(20, 1),
 }
 
 

@@ -1,8 +1,5 @@
 """Read a plain CSV: numeric features and one column of labels. Anything else is refused by name."""
 
-import codecs
-import csv
-import io
 import math
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,17 +11,14 @@ from kpm_engine.core.arrays import Array, Indices
 from kpm_engine.core.messages import InputError, Notice, quoted_list
 from kpm_engine.core.task import checkpoint
 from kpm_engine.data.dataset import LARGEST_FEATURE, Dataset
-from kpm_engine.data.spelling import as_number, class_key
+from kpm_engine.data.delimited import Row, filled_columns, naming, read_rows
+from kpm_engine.data.model_table import ModelTableError, is_model_header
+from kpm_engine.data.spelling import MISSING, as_number, class_key
 
-LARGEST_FILE = 50_000_000
 MOST_CLASSES = 50
 FEWEST_COUNTED_ROWS = 10
-SEPARATORS = "\t;,"
 LABEL_NAMES = ("label", "class", "target")
 ROW_NAMES = ("", "id", "index", "rownames", "unnamed: 0")
-MISSING = ("", "?", "na", "n/a", "nan", "null")
-
-Row = tuple[int, list[str]]  # the line number, and the cells
 
 
 class LabelError(InputError):
@@ -37,82 +31,19 @@ class LabelError(InputError):
 
 def read_csv(path: Path, label: str | None) -> Dataset:
     """`label` is a column's name, or its number from 1."""
-    try:
-        return _to_dataset(_split(_read_text(path)), label)
-    except InputError as error:
-        error.args = (f"{path.name or path}: {error}",)
-        raise
-
-
-def _read_text(path: Path) -> str:
-    try:
-        if path.is_dir():
-            raise InputError("This is a folder, not a file.")
-        with path.open("rb") as file:
-            raw = file.read(LARGEST_FILE + 1)
-    except OSError as error:
-        raise InputError(f"The file cannot be read ({error.strerror}).") from error
-    if len(raw) > LARGEST_FILE:
-        raise InputError(f"The file exceeds the limit of {LARGEST_FILE // 10**6} MB.")
-    is_utf16 = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    for encoding in ("utf-16",) if is_utf16 else ("utf-8-sig", "cp1252"):
+    with naming(path):
+        rows = read_rows(path)
+        is_models = label is None and is_model_header(rows[0][1])
         try:
-            text = raw.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
-            return text
-    raise InputError("This is not a text file, or it is corrupt. Save the table as CSV.")
-
-
-def _split(text: str) -> list[Row]:
-    """Use the first separator that gives every line the same number of columns."""
-    first_line = text.lstrip()[:100_000].partition("\n")[0]
-    marks = [mark for mark in SEPARATORS if mark in first_line] or [","]
-    errors = []
-    for separator in marks:
-        try:
-            return _split_at(separator, text)
-        except InputError as error:
-            errors.append(error)
-    raise errors[marks.index(max(marks, key=first_line.count))]
-
-
-def _split_at(separator: str, text: str) -> list[Row]:
-    lines = io.StringIO(text, newline="")
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    rows = []
-    try:
-        for cells in reader:
-            checkpoint()
-            if any(stripped := [cell.strip() for cell in cells]):
-                rows.append((reader.line_num, stripped))
-    except csv.Error as error:
-        raise InputError(f"Line {reader.line_num} is not valid CSV ({error}).") from error
-    if not rows:
-        raise InputError("The file is empty.")
-    first_line, first = rows[0]
-    for line, cells in rows:
-        if len(cells) != len(first):
-            raise InputError(
-                f"The number of columns is {len(cells)} on line {line}, "
-                f"but {len(first)} on line {first_line}."
-            )
-    if len(_filled_columns(rows)) < 2:
-        raise InputError(
-            "Only one column was found. Features and a label are needed, "
-            "separated by commas, semicolons or tabs."
-        )
-    return rows
-
-
-def _filled_columns(rows: list[Row]) -> list[int]:
-    """Empty columns are skipped, not removed, so that the others keep their numbers."""
-    return [index for index in range(len(rows[0][1])) if any(cells[index] for _, cells in rows)]
+            return _to_dataset(rows, label)
+        except LabelError:
+            if is_models:
+                raise ModelTableError("This is a table of models, for the command slope.") from None
+            raise
 
 
 def _to_dataset(rows: list[Row], label: str | None) -> Dataset:
-    filled = _filled_columns(rows)
+    filled = filled_columns(rows)
     header = rows.pop(0)[1] if _has_header(rows, label) else None
     if not rows:
         raise InputError("The file has a header but no rows.")

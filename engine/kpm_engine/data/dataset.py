@@ -32,6 +32,7 @@ class Dataset:
     law: Law | None = None
     sigma: float | None = None  # a width that comes with the data: published, or the law's own
     max_dim: int | None = None  # a published largest D
+    seed: int | None = 1  # of the draw, which the folds follow; None for an official split
     all_classes: tuple[str, ...] = ()  # of the source, before any were chosen
     label_column: str | None = None  # for a file
     columns: tuple[str, ...] = ()  # for a file

@@ -4,7 +4,7 @@ from dataclasses import replace
 from math import sqrt
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from kpm_engine.core.messages import InputError, require_number, require_whole
 from kpm_engine.data import benchmark_file
@@ -18,6 +18,7 @@ from kpm_engine.data.law import Law
 TEST_SIZE = 10_000
 LARGEST_NOISE = 100.0
 LARGEST_TEST_SHARE = 0.9
+USUAL_TEST_SHARE = 0.3
 
 
 class Generated(Struct, frozen=True, kw_only=True, tag=True):
@@ -42,6 +43,7 @@ class Generated(Struct, frozen=True, kw_only=True, tag=True):
             labels_test=labels_test,
             title=generator.title,
             law=law,
+            seed=self.seed,
             sigma=sqrt(law.n_features / 2),  # the "scale" rule, on the law's unit variances
         )
 
@@ -63,6 +65,7 @@ class Benchmark(Struct, frozen=True, kw_only=True, tag=True):
             title=f"{self.name}, split {self.split}",
             sigma=published.sigma,
             max_dim=published.max_dim,
+            seed=None,
         )
 
 
@@ -80,11 +83,12 @@ class Table(Struct, frozen=True, kw_only=True, tag=True):
         require_whole("seed", self.seed, 0)
         # Split first, so that the choice of classes does not change which rows are held out.
         data = data.with_test_share(self.test_share, self.seed).with_classes(self.classes)
-        return replace(data.standardized() if self.standardize else data, title=title)
+        data = data.standardized() if self.standardize else data
+        return replace(data, title=title, seed=self.seed)
 
 
 class Bundled(Table, frozen=True, kw_only=True):
-    test_share: float = 0.3
+    test_share: float = USUAL_TEST_SHARE
 
     def load(self) -> Dataset:
         return self._prepare(load_bundled(self.name), BUNDLED[self.name].title)
@@ -109,6 +113,15 @@ class CsvFile(Table, frozen=True, kw_only=True):
 
 
 Source = Generated | Benchmark | Bundled | CsvFile
+
+
+def split_of(source: Source, number: int) -> Source:
+    """An official split, or else the draw with that seed. Every one has test rows."""
+    if isinstance(source, Benchmark):
+        return structs.replace(source, split=number)
+    if isinstance(source, Table) and not source.test_share:
+        source = structs.replace(source, test_share=USUAL_TEST_SHARE)
+    return structs.replace(source, seed=number)
 
 
 def find_source(name: str) -> Source:

@@ -3,6 +3,8 @@
 import math
 from unicodedata import normalize
 
+MISSING = ("", "?", "na", "n/a", "nan", "null")
+
 
 def as_number(text: str) -> float | None:
     try:

@@ -14,18 +14,14 @@ ROUNDING = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class Classifier:
-    """One f_D, or the weighted mean of several, each clipped to [−1, 1]."""
+    """One function, or the weighted mean of several, each clipped to [−1, 1]."""
 
     coefficients: Array  # (dimension + 1, members), the intercepts in row 0
-    weights: Array | None  # (members,), or None for a single f_D
+    weights: Array | None  # (members,), or None for a single function
 
     @classmethod
     def at(cls, path: HingePath, dimension: int) -> "Classifier":
         return cls(path.steps[dimension - 1].coefficients[:, None], None)
-
-    @classmethod
-    def averaged(cls, path: HingePath, weights: Array) -> "Classifier":
-        return cls(path.coefficients(len(weights)), weights)
 
     @property
     def dimension(self) -> int:

@@ -14,5 +14,15 @@ def hinge_risks(scores: Array, signs: Array, weights: Array) -> tuple[float, flo
     return float(weights @ losses) / n, float(weights @ np.minimum(losses, 2)) / n
 
 
+def error_rates(scores: Array, signs: Array) -> Array:
+    """The share of mistakes in each column of scores."""
+    return ((scores >= 0) != (signs[:, None] > 0)).mean(axis=0)
+
+
+def clipped_risks(scores: Array, signs: Array) -> Array:
+    """Of each column of scores, unweighted."""
+    return 1 - signs @ np.clip(scores, -1, 1) / len(signs)
+
+
 def predicted_signs(scores: Array) -> Array:
     return np.where(scores >= 0, 1.0, -1.0)

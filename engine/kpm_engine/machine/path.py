@@ -60,6 +60,9 @@ class HingePath:
         """The clipped risk J(D), from D = 1."""
         return np.array([step.clipped_risk for step in self.steps[:count]])
 
+    def hinge_risk(self, count: int) -> Array:
+        return np.array([step.hinge_risk for step in self.steps[:count]])
+
     def coefficients(self, count: int) -> Array:
         """The first `count` classifiers as columns, padded with zeros: (count + 1, count)."""
         matrix = np.zeros((count + 1, count))

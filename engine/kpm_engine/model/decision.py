@@ -6,39 +6,75 @@ from dataclasses import dataclass
 import numpy as np
 
 from kpm_engine.core.arrays import Array
-from kpm_engine.core.messages import Notice
+from kpm_engine.core.messages import Notice, Remedy
 from kpm_engine.machine.classifier import Classifier
 from kpm_engine.machine.losses import predicted_signs
 from kpm_engine.machine.path import HingePath
 from kpm_engine.model.settings import ModelSettings
-from kpm_engine.selection.rule import Choice
-from kpm_engine.selection.staircase import best_dimension
+from kpm_engine.selection.problem import Problem
+from kpm_engine.selection.rule import DEFAULT_MAX_DIM, Choice
+from kpm_engine.selection.slope import choose_by_eye
+from kpm_engine.selection.staircase import best_dimension, penalised_risk
+
+# Twice what a dimension takes off the summed loss when it only fits noise.
+USUAL_COST = 2.5
+HOPELESS = 64.0  # so far above its minimum, the summed penalised loss does not come back
+SHORTEST_CURVE = 20
+CURVE_BUDGET = 16_000  # points times dimensions, for a curve that is only shown
 
 
 @dataclass(frozen=True, eq=False)
 class Decision:
     risk: Array  # clipped, from D = 1
-    rule_extent: int  # how much of it the rule read; a D set by hand can lie beyond
-    choice: Choice  # the rule's own, even where the user overrode it
-    dimension: int
-    penalty: float | None  # None if D was set by hand
+    curve_extent: int  # how much of it a penalty chooses from; a D set by hand can lie beyond
+    choice: Choice  # the one in force
+    rule_choice: Choice | None  # the rule's own, if it was asked
     classifier: Classifier
-    summary: str
-    follows_rule: bool
     notices: tuple[Notice, ...]
 
+    @property
+    def dimension(self) -> int:
+        return self.choice.dimension
 
-def rule_extent(path: HingePath, settings: ModelSettings) -> int:
-    """How much of the curve the rule reads, as far as the steps solved so far can tell."""
-    n = len(path.signs)
-    if settings.max_dim is not None:
-        return min(settings.max_dim, path.basis.size)
-    ceiling = min(settings.rule.ceiling(n), path.basis.size)
-    return settings.rule.enough_at(path.risk(ceiling), n) or ceiling
+    @property
+    def penalty(self) -> float | None:
+        return self.choice.penalty
+
+    @property
+    def follows_rule(self) -> bool:
+        return self.choice is self.rule_choice
+
+    @property
+    def risk_to_choice(self) -> Array:
+        """`risk`, carried on to the chosen D by the risk of the last voter at or below each D."""
+        vote = self.choice.vote
+        if vote is None:
+            return self.risk
+        beyond = np.arange(len(self.risk) + 1, self.dimension + 1)
+        return np.append(self.risk, vote.risks[vote.dimensions.searchsorted(beyond, "right") - 1])
+
+
+def reach(path: HingePath, settings: ModelSettings) -> int:
+    """The largest D that the rule considers."""
+    return min(settings.max_dim or settings.rule.ceiling(len(path.signs)), path.basis.size)
+
+
+def curve_extent(path: HingePath, settings: ModelSettings) -> int:
+    """How long the risk curve is, as far as the steps solved so far can tell."""
+    n, longest = len(path.signs), reach(path, settings)
+    if settings.max_dim is not None or settings.rule.needs_max_dim:
+        return longest
+    if settings.penalty is None:
+        longest = min(longest, DEFAULT_MAX_DIM, max(CURVE_BUDGET // n, SHORTEST_CURVE))
+    cost = n * penalised_risk(path.risk(longest), USUAL_COST / n)
+    is_hopeless = cost >= np.minimum.accumulate(cost) + HOPELESS
+    is_hopeless[: SHORTEST_CURVE - 1] = False
+    length = int(is_hopeless.argmax()) + 1 if is_hopeless.any() else longest
+    return max(length, min(settings.stretch[1], path.basis.size)) if settings.stretch else length
 
 
 def extent(path: HingePath, settings: ModelSettings) -> int:
-    return max(rule_extent(path, settings), min(settings.dim or 1, path.basis.size))
+    return max(curve_extent(path, settings), min(settings.dim or 1, path.basis.size))
 
 
 def solve(path: HingePath, settings: ModelSettings) -> Iterator[int]:
@@ -48,45 +84,51 @@ def solve(path: HingePath, settings: ModelSettings) -> Iterator[int]:
         yield len(path)
 
 
-def decide(path: HingePath, settings: ModelSettings) -> Decision:
+def ask_rule(problem: Problem, settings: ModelSettings) -> Choice:
+    """The rule's own choice, whatever is set by hand. The settings are resolved."""
+    return settings.rule.choose(problem, reach(problem.path, settings), settings.seed)
+
+
+def decide(problem: Problem, settings: ModelSettings, rule_choice: Choice | None) -> Decision:
+    """`rule_choice` may be None; the rule is then asked only if nothing is set by hand."""
+    path = problem.path
     for _ in solve(path, settings):
         pass
-    risk = path.risk(extent(path, settings))
-    ruled = risk[: rule_extent(path, settings)]
-    choice = settings.rule.choose(ruled, len(path.signs))
-    follows_rule = settings.dim is None and settings.penalty is None
-
+    risk, length = path.risk(extent(path, settings)), curve_extent(path, settings)
     if settings.dim is not None:
-        dimension, penalty = min(settings.dim, len(risk)), None
-        summary = f"D = {dimension} is set by hand."
-    elif settings.penalty is not None:
-        dimension, penalty = best_dimension(ruled, settings.penalty), settings.penalty
+        dimension = min(settings.dim, len(risk))
+        choice = Choice(dimension, None, f"D = {dimension} is set by hand.")
+    elif (penalty := settings.penalty) is not None:
+        dimension = best_dimension(risk[:length], penalty)
         summary = f"λ = {penalty:.3g} is set by hand, and gives D = {dimension}."
+        choice = Choice(dimension, penalty, summary)
+    elif settings.stretch is not None:
+        choice = choose_by_eye(problem, length, *settings.stretch)
     else:
-        dimension, penalty, summary = choice.dimension, choice.penalty, choice.summary
+        choice = rule_choice = rule_choice or ask_rule(problem, settings)
 
-    if follows_rule and choice.weights is not None:
-        classifier = Classifier.averaged(path, choice.weights)
-    else:
-        classifier = Classifier.at(path, dimension)
-    notices = (
-        *_classifier_notices(path, classifier, dimension, len(risk)),
-        *(choice.notices if follows_rule else ()),
-    )
-    return Decision(
-        risk, len(ruled), choice, dimension, penalty, classifier, summary, follows_rule, notices
-    )
+    classifier = classifier_of(choice, path)
+    notices = (*_classifier_notices(path, classifier, choice, len(risk)), *choice.notices)
+    return Decision(risk, length, choice, rule_choice, classifier, notices)
+
+
+def classifier_of(choice: Choice, path: HingePath) -> Classifier:
+    return choice.vote.classifier if choice.vote else Classifier.at(path, choice.dimension)
 
 
 def _classifier_notices(
-    path: HingePath, classifier: Classifier, dimension: int, solved: int
+    path: HingePath, classifier: Classifier, choice: Choice, solved: int
 ) -> Iterator[Notice]:
+    dimension = choice.dimension
     if np.ptp(predicted_signs(classifier.scores(path.basis.values))) == 0:
-        remedy = "a larger D" if dimension < path.basis.size else "another kernel or width"
+        can_grow = choice.vote is None and dimension < path.basis.size
+        is_weighted = np.ptp(path.weights) > 0
         yield Notice(
             "no-boundary",
             "There is no boundary: every training point gets the same class. "
-            f"Try {remedy}, or weigh the classes equally.",
+            f"Try {'a larger D' if can_grow else 'another kernel or width'}"
+            f"{'' if is_weighted else ', or weigh the classes equally'}.",
+            () if is_weighted else (Remedy("Weigh classes equally", "balanced", True),),
         )
     if path.basis.splits_eigenspace(dimension):
         yield Notice(
@@ -96,7 +138,7 @@ def _classifier_notices(
         )
     unproved = [index + 1 for index, step in enumerate(path.steps[:solved]) if not step.is_optimal]
     # A few, far from the chosen D, hardly move the curve.
-    if dimension in unproved or len(unproved) > solved / 10:
+    if (dimension in unproved and choice.vote is None) or len(unproved) > solved / 10:
         yield Notice(
             "not-optimal",
             f"The programme is ill-conditioned at {len(unproved)} of the dimensions, from "

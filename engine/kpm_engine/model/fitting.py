@@ -1,4 +1,4 @@
-"""The steps of a fit. `fit_model` runs them in order; the window caches each one."""
+"""The steps of a fit. `Fitter` runs them in order; the window caches each one."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from kpm_engine.core.arrays import Array, Indices, row_blocks
 from kpm_engine.core.messages import Notice
-from kpm_engine.core.task import report
+from kpm_engine.core.task import part_of, report
 from kpm_engine.data.dataset import Dataset
 from kpm_engine.machine.classifier import member_scores
 from kpm_engine.machine.losses import predicted_signs
@@ -15,9 +15,12 @@ from kpm_engine.machine.path import HingePath
 from kpm_engine.model.checks import check_training, width_notices
 from kpm_engine.model.decision import Decision, decide, extent, solve
 from kpm_engine.model.settings import SIGMA_RANGE, ModelSettings
-from kpm_engine.selection.averaging import SHORTEST_PATH
+from kpm_engine.model.width import search_width
+from kpm_engine.selection.averaging import SHORTEST_LADDER
+from kpm_engine.selection.problem import Problem
 from kpm_engine.selection.rule import DEFAULT_MAX_DIM
 from kpm_engine.spectrum.basis import Basis, compute_basis
+from kpm_engine.spectrum.kernels import Kernel
 
 # Bases come in a few sizes, so that a small change of the largest D reuses the cached one.
 BASIS_SIZES = (64, 128, 320)
@@ -32,7 +35,7 @@ class Model:
 
     @property
     def eigenvalues(self) -> Array:
-        longest = max(len(decision.risk) for decision in self.decisions)
+        longest = max(len(decision.risk_to_choice) for decision in self.decisions)
         return self.basis.eigenvalues[: max(longest, DEFAULT_MAX_DIM)]
 
     def scores(self, x: Array) -> Array:
@@ -60,17 +63,23 @@ class Model:
         return float((self.predict(x) != labels).mean())
 
 
+def data_scale(data: Dataset) -> float:
+    """The width with 2σ² equal to the training rows' total variance."""
+    return float(np.clip(np.sqrt(data.x.var(axis=0).sum() / 2), *SIGMA_RANGE))
+
+
 def default_sigma(data: Dataset) -> float:
-    """The width that comes with the data, else the one with 2σ² equal to their total variance."""
-    return data.sigma or float(np.clip(np.sqrt(data.x.var(axis=0).sum() / 2), *SIGMA_RANGE))
+    return data.sigma or data_scale(data)
 
 
 def resolve(settings: ModelSettings, data: Dataset) -> ModelSettings:
-    """Check the settings and the data, and fill in what the data decide."""
+    """Check the settings and the data, and fill in what the data decide at once."""
     settings.check()
     check_training(data.x, data.labels, data.class_names)
     max_dim = settings.max_dim or (data.max_dim if settings.rule.needs_max_dim else None)
-    return replace(settings, sigma=float(settings.sigma or default_sigma(data)), max_dim=max_dim)
+    sigma = settings.sigma if settings.seeks_sigma else float(settings.sigma or default_sigma(data))
+    seed = data.seed if settings.seed is None else settings.seed
+    return replace(settings, sigma=sigma, max_dim=max_dim, seed=seed)
 
 
 def basis_size(settings: ModelSettings, n: int) -> int:
@@ -78,16 +87,45 @@ def basis_size(settings: ModelSettings, n: int) -> int:
     return min(n, next((size for size in BASIS_SIZES if size >= needed), needed))
 
 
-def start_path(
-    basis: Basis, labels: Indices, positive: int, balanced: bool, weights: Array | None = None
-) -> HingePath:
-    """The path of one class against the rest, not yet solved."""
+def signs_and_weights(
+    labels: Indices, positive: int, balanced: bool, weights: Array | None = None
+) -> tuple[Array, Array]:
+    """Of one class against the rest. The weights have mean 1."""
     is_positive = labels == positive
     if balanced:
         weights = 1 / np.where(is_positive, is_positive.sum(), (~is_positive).sum())
     elif weights is None:
         weights = np.ones(len(labels))
-    return HingePath(basis, np.where(is_positive, 1.0, -1.0), weights)
+    return np.where(is_positive, 1.0, -1.0), weights / weights.mean()
+
+
+def start_path(
+    basis: Basis, labels: Indices, positive: int, balanced: bool, weights: Array | None = None
+) -> HingePath:
+    """The path of one class against the rest, not yet solved."""
+    return HingePath(basis, *signs_and_weights(labels, positive, balanced, weights))
+
+
+def positives(data: Dataset) -> list[int]:
+    """The class that each two-class problem sets against the rest."""
+    return [1] if len(data.class_names) == 2 else list(range(len(data.class_names)))
+
+
+def with_sigma(
+    settings: ModelSettings, data: Dataset, weights: Array | None = None
+) -> ModelSettings:
+    """Resolved settings, after the search for σ if they ask for one."""
+    if not settings.seeks_sigma:
+        return settings
+    scaled = replace(settings, sigma=data_scale(data))
+    kernel = scaled.make_kernel()
+    if "sigma" not in kernel.parameters():
+        return scaled
+    labellings = [
+        signs_and_weights(data.labels, positive, settings.balanced, weights)
+        for positive in positives(data)
+    ]
+    return replace(settings, sigma=search_width(kernel, data_scale(data), data.x, labellings))
 
 
 def rank_notices(basis: Basis, settings: ModelSettings) -> tuple[Notice, ...]:
@@ -99,7 +137,7 @@ def rank_notices(basis: Basis, settings: ModelSettings) -> tuple[Notice, ...]:
         asked = settings.dim
     if rank < asked:
         message = f"D stops at {rank}, not {asked}: that is the kernel matrix's numerical rank."
-    elif not asked and rank < min(SHORTEST_PATH, n):
+    elif not asked and rank < min(SHORTEST_LADDER, n):
         message = f"D stops at {rank}: that is the kernel matrix's numerical rank."
     else:
         return ()
@@ -108,23 +146,58 @@ def rank_notices(basis: Basis, settings: ModelSettings) -> tuple[Notice, ...]:
     return (Notice("rank", message),)
 
 
-def fit_model(data: Dataset, settings: ModelSettings, weights: Array | None = None) -> Model:
-    """Fit the training rows, with optional weights on their losses."""
-    settings = resolve(settings, data)
-    if settings.dim is not None and settings.max_dim is None:
-        settings = replace(settings, max_dim=settings.dim)
-    kernel = settings.make_kernel()
-    report("Computing the spectrum", 0.0)
-    basis = compute_basis(kernel, data.x, basis_size(settings, len(data.x)))
-    notices = [*data.notices, *width_notices(kernel, data.x), *rank_notices(basis, settings)]
+def _settle(problem: Problem, settings: ModelSettings) -> Decision:
+    """Solve the path and decide, with progress."""
+    stages = 2 if settings.rule.is_slow else 1
+    with part_of("Solving", 0, stages):
+        for dimension in solve(problem.path, settings):
+            report("Solving", dimension / extent(problem.path, settings))
+    with part_of("Choosing D", stages - 1, stages):
+        return decide(problem, settings, None)
 
-    positives = [1] if len(data.class_names) == 2 else list(range(len(data.class_names)))
-    decisions = []
-    for done, positive in enumerate(positives):
-        path = start_path(basis, data.labels, positive, settings.balanced, weights)
-        for dimension in solve(path, settings):
-            report("Solving", (done + dimension / extent(path, settings)) / len(positives))
-        decisions.append(decide(path, settings))
-        prefix = f"Class {data.class_names[positive]!r}: " if len(positives) > 1 else ""
-        notices += [Notice(n.code, prefix + n.message) for n in decisions[-1].notices]
-    return Model(settings, basis, tuple(decisions), tuple(notices))
+
+class Fitter:
+    """Fits the training rows, with optional weights on their losses. What one fit has solved
+    serves the next."""
+
+    def __init__(self, data: Dataset, weights: Array | None = None) -> None:
+        self._data, self._weights = data, weights
+        self._problems: dict[tuple[Kernel, int, bool], list[Problem]] = {}
+
+    def fit(self, settings: ModelSettings) -> Model:
+        data = self._data
+        settings = with_sigma(resolve(settings, data), data, self._weights)
+        if settings.dim is not None and settings.max_dim is None:
+            settings = replace(settings, max_dim=settings.dim)
+        problems = self.problems(settings)
+        basis = problems[0].path.basis
+        notices = [*data.notices, *width_notices(basis.kernel, data.x)]
+        notices += rank_notices(basis, settings)
+        decisions = []
+        for done, problem in enumerate(problems):
+            with part_of("Fitting", done, len(problems)):
+                decisions.append(_settle(problem, settings))
+            problem.path.release_solver()
+            prefix = f"Class {data.class_names[done]!r}: " if len(problems) > 1 else ""
+            notices += [
+                Notice(n.code, prefix + n.message, n.remedies) for n in decisions[-1].notices
+            ]
+        return Model(settings, basis, tuple(decisions), tuple(notices))
+
+    def problems(self, settings: ModelSettings) -> list[Problem]:
+        """One for two classes, else one for each class. The settings are resolved."""
+        data, kernel = self._data, settings.make_kernel()
+        size = basis_size(settings, len(data.x))
+        key = (kernel, size, settings.balanced)
+        if key not in self._problems:
+            report("Computing the spectrum", 0.0)
+            basis = compute_basis(kernel, data.x, size)
+            self._problems[key] = [
+                Problem(start_path(basis, data.labels, positive, settings.balanced, self._weights))
+                for positive in positives(data)
+            ]
+        return self._problems[key]
+
+
+def fit_model(data: Dataset, settings: ModelSettings, weights: Array | None = None) -> Model:
+    return Fitter(data, weights).fit(settings)

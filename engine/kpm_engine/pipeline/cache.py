@@ -17,18 +17,17 @@ class Cache:
         self._values: OrderedDict[Hashable, Any] = OrderedDict()
         self._sizes: dict[Hashable, int] = {}
         self._in_use: set[Hashable] = set()
+        self.before_slow_work: Callable[[], None] | None = None
 
     @property
     def nbytes(self) -> int:
         return sum(self._sizes.values())
 
-    def get(
-        self, key: Hashable, compute: Callable[[], T], on_miss: Callable[[], None] | None = None
-    ) -> T:
+    def get(self, key: Hashable, compute: Callable[[], T], is_slow: bool = False) -> T:
         """The stored value, else the computed one. Nothing is stored if `compute` raises."""
         if key not in self._values:
-            if on_miss is not None:
-                on_miss()
+            if is_slow and self.before_slow_work is not None:
+                self.before_slow_work()
             self._values[key] = compute()
         self._values.move_to_end(key)
         self._in_use.add(key)

@@ -1,6 +1,7 @@
 """Turn a request into snapshots: a quick preview first, then each slower part as it is ready."""
 
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from time import monotonic
 from typing import Any
@@ -9,13 +10,15 @@ from kpm_engine.core.task import checkpoint, report
 from kpm_engine.machine.classifier import Classifier
 from kpm_engine.machine.path import HingePath
 from kpm_engine.model.decision import decide, extent, solve
-from kpm_engine.model.fitting import default_sigma
 from kpm_engine.pipeline.cache import Cache
+from kpm_engine.pipeline.rival import rival
 from kpm_engine.pipeline.settings import Settings
 from kpm_engine.pipeline.snapshot import Snapshot
 from kpm_engine.pipeline.stages import Stages
+from kpm_engine.pipeline.studies import STUDIES
+from kpm_engine.selection.rule import DEFAULT_MAX_DIM
 
-SLOW_PARTS = ("decision", "held_out", "comparison", "rival")
+SLOW_PARTS = ("decision", "held_out", "comparison", "rival", "finding")
 FIRST_PREVIEW_DIMENSION = 10
 SECONDS_BETWEEN_UPDATES = 0.05
 
@@ -32,14 +35,15 @@ class Explorer:
 
     def compute(self, settings: Settings) -> Snapshot:
         """The finished snapshot, without those on the way."""
-        snapshots: list[Snapshot] = []
+        snapshots: deque[Snapshot] = deque(maxlen=1)
         self.run(settings, snapshots.append)
-        return snapshots[-1]
+        return snapshots[0]
 
     def run(self, settings: Settings, publish: Publish) -> None:
         def show(snapshot: Snapshot) -> None:
-            self._latest = snapshot
-            publish(snapshot)
+            if snapshot is not self._latest:
+                self._latest = snapshot
+                publish(snapshot)
 
         try:
             report("Computing the spectrum", 0.0)
@@ -50,12 +54,17 @@ class Explorer:
             self._solve(settings, stages, show)
             self._refine(settings, stages, show)
         finally:
+            self.cache.before_slow_work = None
             self.cache.trim()
+
+    def _held_dimension(self, stages: Stages) -> int:
+        """The D to show until one is chosen."""
+        before = self._latest.dimension if self._latest else FIRST_PREVIEW_DIMENSION
+        return stages.model.dim or before
 
     def _solve(self, settings: Settings, stages: Stages, show: Publish) -> None:
         """Draw the boundary as soon as the D on show is solved, then fill in the curve."""
-        path, model = stages.path, stages.model
-        held = model.dim or (self._latest.dimension if self._latest else FIRST_PREVIEW_DIMENSION)
+        path, model, held = stages.path, stages.model, self._held_dimension(stages)
         next_update = 0.0
         for solved in solve(path, model):
             total = extent(path, model)
@@ -65,21 +74,45 @@ class Explorer:
                 next_update = monotonic() + SECONDS_BETWEEN_UPDATES
 
     def _refine(self, settings: Settings, stages: Stages, show: Publish) -> None:
-        decision = decide(stages.path, stages.model)
+        model, problem = stages.model, stages.problem
+        snapshot: Snapshot | None = None
+
+        def pause() -> None:
+            # Only before slow work, so that nothing flickers when every part is cached.
+            nonlocal snapshot
+            if snapshot is None:
+                held = min(self._held_dimension(stages), extent(stages.path, model))
+                snapshot = self._snapshot(settings, stages, Classifier.at(stages.path, held), held)
+            show(snapshot)
+            checkpoint()
+
+        self.cache.before_slow_work = pause
+        # What is set by hand does not wait for a slow rule.
+        is_deferred = model.is_set_by_hand and model.rule.is_slow
+        decision = decide(problem, model, None if is_deferred else stages.choice_for(model))
         snapshot = self._snapshot(settings, stages, decision.classifier, decision.dimension)
         snapshot = replace(
             _settled(snapshot, "decision", decision), notices=snapshot.notices + decision.notices
         )
-
-        def pause() -> None:
-            # Only before slow work, so that nothing flickers when every part is cached.
-            show(snapshot)
-            checkpoint()
-
-        snapshot = _settled(snapshot, "held_out", stages.held_out(decision, pause))
-        comparison = stages.comparison(snapshot.thumbnails, snapshot.last_dimension, pause)
+        held_out = stages.held_out(decision.classifier, len(decision.risk))
+        snapshot = _settled(snapshot, "held_out", held_out)
+        comparison = stages.comparison(snapshot.thumbnails, snapshot.last_dimension)
         snapshot = _settled(snapshot, "comparison", comparison)
-        show(_settled(snapshot, "rival", stages.rival(pause)))
+        if is_deferred:
+            snapshot = replace(snapshot, filling="decision")
+            decision = replace(decision, rule_choice=stages.choice_for(model))
+            snapshot = replace(snapshot, decision=decision, filling=None)
+
+        study = STUDIES.get(settings.view.study)
+        sequences: dict[str, Iterable[Any]] = {
+            "rival": rival(stages, self.cache) if stages.has_rival else [None],
+            "finding": study(stages, self.cache) if study else [None],
+        }
+        for part, values in sequences.items():
+            for value in values:
+                snapshot = replace(_settled(snapshot, part, value), filling=part)
+            snapshot = replace(snapshot, filling=None)
+        show(snapshot)
 
     def _snapshot(
         self, settings: Settings, stages: Stages, classifier: Classifier, dimension: int
@@ -87,16 +120,15 @@ class Explorer:
         model, latest = stages.model, self._latest
         if latest is not None and latest.settings.source.name != settings.source.name:
             latest = None  # other data's curves would mislead, even faded
-        needed = extent(stages.path, model)
+        needed, n = extent(stages.path, model), len(stages.data.x)
         if model.max_dim is not None or model.rule.needs_max_dim:
-            last_dimension = min(model.ceiling(len(stages.data.x)), len(stages.data.x))
-        elif len(stages.path) >= needed:
-            last_dimension = needed
-        else:  # the rule has yet to say where it stops
-            last_dimension = max(len(stages.path), latest.last_dimension if latest else 0)
+            last_dimension = min(model.ceiling(n), n)
+        else:
+            last_dimension = min(max(DEFAULT_MAX_DIM, len(stages.path.risk(needed)), dimension), n)
         return Snapshot(
             settings=settings,
-            default_sigma=default_sigma(stages.data),
+            default_sigma=stages.default_sigma,
+            sigma=float(model.sigma or 0),
             data=stages.data,
             plane=stages.plane,
             eigenvalues=stages.basis.eigenvalues[:last_dimension],
@@ -110,6 +142,7 @@ class Explorer:
             held_out=latest.held_out if latest else None,
             comparison=latest.comparison if latest else None,
             rival=latest.rival if latest else None,
+            finding=latest.finding if latest else None,
             pending=frozenset(SLOW_PARTS),
         )
 

@@ -17,6 +17,8 @@ class View(Struct, frozen=True, kw_only=True):
     bounds: Bounds | None = None  # set to keep the plot still while the data change
     first_function: int | None = None  # None lets the strip follow D
     svm: bool = False
+    svm_cost: float | None = None  # None for the cross-validated C
+    study: str = "penalty"  # which plots lie under the risk curve
 
 
 class Show(Struct, frozen=True, kw_only=True):
@@ -25,6 +27,7 @@ class Show(Struct, frozen=True, kw_only=True):
     margins: bool = True
     mistakes: bool = True
     test_error: bool = True
+    test_risk: bool = False
     test_points: bool = False
 
 

@@ -2,11 +2,15 @@
 
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from kpm_engine.core.arrays import Array
 from kpm_engine.core.messages import Notice
 from kpm_engine.data.dataset import Dataset
+from kpm_engine.data.sources import Source, Table, split_of
 from kpm_engine.model.decision import Decision
 from kpm_engine.pipeline.field import Boundary
+from kpm_engine.pipeline.findings import Finding, Rival
 from kpm_engine.pipeline.plane import Plane
 from kpm_engine.pipeline.settings import Settings
 from kpm_engine.pipeline.thumbnails import Outline, Thumbnail
@@ -16,6 +20,7 @@ from kpm_engine.pipeline.truth import Truth
 @dataclass(frozen=True, eq=False)
 class HeldOut:
     errors: Array  # on the test rows, from D = 1
+    risks: Array  # clipped, likewise
     error: float  # of the classifier on show
 
 
@@ -25,22 +30,15 @@ class Comparison:
     outlines: dict[int, Outline]
 
 
-@dataclass(frozen=True, eq=False)
-class Rival:
-    """The SVM."""
-
-    cost: float
-    line: Array
-    test_error: float | None
-
-
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Snapshot:
     """One consistent picture. The slow parts come last; until then they are named in `pending`,
-    and hold what the previous snapshot had, or None."""
+    and hold what the previous snapshot had, or None. One that is `filling` is current, but
+    incomplete."""
 
     settings: Settings
     default_sigma: float
+    sigma: float  # the one in use
     data: Dataset
     plane: Plane
     eigenvalues: Array
@@ -55,7 +53,21 @@ class Snapshot:
     held_out: HeldOut | None
     comparison: Comparison | None
     rival: Rival | None
+    finding: Finding | None  # of the study on show
     pending: frozenset[str]
+    filling: str | None = None
+
+    @property
+    def is_finished(self) -> bool:
+        return not self.pending and self.filling is None
+
+    @property
+    def origin(self) -> Source:
+        """The source of which these data are one draw, with the classes that are on show."""
+        source = self.settings.source
+        if isinstance(source, Table) and not source.classes and len(self.data.all_classes) > 2:
+            source = replace(source, classes=self.data.class_names[-1:])
+        return split_of(source, 1)
 
     @property
     def train_error(self) -> float:

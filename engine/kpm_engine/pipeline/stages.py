@@ -4,26 +4,36 @@ A stage's key is its own settings plus its parent's key, so a new D or λ solves
 """
 
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from functools import partial
 
 import numpy as np
+from msgspec.structs import replace
 
 from kpm_engine.core.arrays import Array
 from kpm_engine.core.messages import Notice
 from kpm_engine.data.dataset import Dataset
 from kpm_engine.data.sources import Source
 from kpm_engine.machine.classifier import Classifier, member_scores
-from kpm_engine.machine.losses import predicted_signs
+from kpm_engine.machine.losses import clipped_risks, error_rates
+from kpm_engine.model import svm
 from kpm_engine.model.checks import width_notices
-from kpm_engine.model.decision import Decision
-from kpm_engine.model.fitting import BASIS_SIZES, basis_size, rank_notices, resolve, start_path
-from kpm_engine.pipeline import svm
+from kpm_engine.model.decision import ask_rule, reach
+from kpm_engine.model.fitting import (
+    BASIS_SIZES,
+    basis_size,
+    default_sigma,
+    rank_notices,
+    resolve,
+    start_path,
+    with_sigma,
+)
+from kpm_engine.model.settings import ModelSettings
 from kpm_engine.pipeline.cache import Cache
 from kpm_engine.pipeline.field import Boundary, Surface, resolution_for
 from kpm_engine.pipeline.plane import make_plane
 from kpm_engine.pipeline.settings import Settings
-from kpm_engine.pipeline.snapshot import Comparison, HeldOut, Rival
+from kpm_engine.pipeline.snapshot import Comparison, HeldOut
 from kpm_engine.pipeline.thumbnails import (
     Outline,
     Thumbnail,
@@ -34,10 +44,11 @@ from kpm_engine.pipeline.thumbnails import (
     strip_range,
 )
 from kpm_engine.pipeline.truth import MOST_FUNCTIONS, compute_truth
+from kpm_engine.selection.problem import Problem
+from kpm_engine.selection.rule import Choice
 from kpm_engine.spectrum.alignment import align
 from kpm_engine.spectrum.basis import compute_basis
-
-Pause = Callable[[], None]  # called before slow work begins
+from kpm_engine.spectrum.kernels import Kernel
 
 
 class Stages:
@@ -45,39 +56,61 @@ class Stages:
 
     def __init__(self, settings: Settings, cache: Cache) -> None:
         self._cache = cache
-        self._view = view = settings.view
+        self.asked = settings.model
+        self.view = view = settings.view
         self.data = data = cache.get(("data", settings.source), lambda: _load(settings.source))
-        self.model = model = resolve(settings.model, data)
-        self._kernel = kernel = model.make_kernel()
+        self.default_sigma = default_sigma(data)
+        self.model = self._with_sigma(resolve(settings.model, data))
+        self.path_key, self.problem = self.problem_for(self.model)
+        self.path, self.basis = self.problem.path, self.problem.path.basis
+        self._kernel, self._basis_key = self.basis.kernel, self._basis_key_for(self.model)
+        self.plane_key = ("plane", data.digest, view.components, view.axes)
+        self.plane = cache.get(self.plane_key, lambda: make_plane(data, view.components, view.axes))
+        self._canvas = cache.get(("canvas", self.plane_key), lambda: make_canvas(self.plane))
+        self.bounds = view.bounds or self.plane.bounds(view.aspect)
 
-        size = basis_size(model, len(data.x))
-        self._basis_key = ("basis", data.digest, kernel, size)
-        self.basis = cache.get(self._basis_key, lambda: compute_basis(kernel, data.x, size))
-        self._path_key = ("path", self._basis_key, model.balanced)
-        self.path = cache.get(
-            self._path_key, lambda: start_path(self.basis, data.labels, 1, model.balanced)
+    @property
+    def test_signs(self) -> Array:
+        return np.where(self.data.labels_test == 1, 1.0, -1.0)
+
+    @property
+    def has_rival(self) -> bool:
+        return self.view.svm and len(self.data.x) <= svm.MOST_POINTS
+
+    def problem_for(self, model: ModelSettings) -> tuple[Hashable, Problem]:
+        """With its key. The settings are resolved."""
+        data, basis_key = self.data, self._basis_key_for(model)
+        basis = self._cache.get(
+            basis_key, lambda: compute_basis(basis_key[2], data.x, basis_key[3])
         )
-        self._plane_key = ("plane", data.digest, view.components, view.axes)
-        self.plane = cache.get(
-            self._plane_key, lambda: make_plane(data, view.components, view.axes)
+        key = ("path", basis_key, model.balanced)
+        return key, self._cache.get(
+            key, lambda: Problem(start_path(basis, data.labels, 1, model.balanced))
         )
-        self._canvas = cache.get(("canvas", self._plane_key), lambda: make_canvas(self.plane))
-        self._bounds = view.bounds or self.plane.bounds(view.aspect)
+
+    def choice_for(self, model: ModelSettings) -> Choice:
+        """The rule's own."""
+        key, problem = self.problem_for(model)
+        return self._cache.get(
+            ("choice", key, model.select, reach(problem.path, model), model.seed),
+            lambda: ask_rule(problem, model),
+            model.rule.is_slow,
+        )
 
     def notices(self) -> tuple[Notice, ...]:
         notices = self.data.notices + self._cache.get(
             ("width", self._basis_key), lambda: width_notices(self._kernel, self.data.x)
         )
         notices += rank_notices(self.basis, self.model)
-        if self._view.svm and len(self.data.x) > svm.MOST_POINTS:
+        if self.view.svm and not self.has_rival:
             limit = f"The SVM is drawn for at most {svm.MOST_POINTS:,} training points."
             notices += (Notice("svm-limit", limit),)
         return notices
 
     def boundary(self, classifier: Classifier) -> Boundary:
         resolution = resolution_for(self._kernel)
-        where = ("grid", self._plane_key, self._bounds, resolution)
-        grid = self._cache.get(where, lambda: self.plane.grid(self._bounds, resolution))
+        where = ("grid", self.plane_key, self.bounds, resolution)
+        grid = self._cache.get(where, lambda: self.plane.grid(self.bounds, resolution))
         count = _rounded_up(classifier.dimension)
         surface = self._cache.get(
             ("surface", self._basis_key, count, where),
@@ -90,37 +123,36 @@ class Stages:
 
     def thumbnails(self, dimension: int, last_dimension: int) -> list[Thumbnail]:
         total = min(last_dimension, self.basis.size)
-        shown = strip_range(self._view.first_function, dimension, total)
+        shown = strip_range(self.view.first_function, dimension, total)
         batches = dict.fromkeys(batch_of(column, self._kernel) for column in shown)
         pictures = [picture for batch in batches for picture in self._thumbnail_batch(batch)]
         return [picture for picture in pictures if picture.index - 1 in shown]
 
-    def held_out(self, decision: Decision, pause: Pause) -> HeldOut | None:
+    def held_out(self, classifier: Classifier, count: int) -> HeldOut | None:
+        """`count` is the length of the risk curve."""
         if not len(self.data.x_test):
             return None
-        count, signs = len(decision.risk), self._test_signs()
+        signs, width = self.test_signs, _rounded_up(max(count, classifier.dimension))
         functions = self._cache.get(
-            ("test functions", self._basis_key, _rounded_up(count)),
-            lambda: self.basis.evaluate(self.data.x_test, _rounded_up(count)),
-            pause,
+            ("test functions", self._basis_key, width),
+            lambda: self.basis.evaluate(self.data.x_test, width),
+            is_slow=True,
         )
 
-        def errors() -> Array:
+        def curves() -> tuple[Array, Array]:
             scores = member_scores(functions, self.path.coefficients(count))
-            return (predicted_signs(scores) != signs[:, None]).mean(axis=0)
+            return error_rates(scores, signs), clipped_risks(scores, signs)
 
         def averaged_error() -> float:
-            return float((predicted_signs(decision.classifier.scores(functions)) != signs).mean())
+            return float(error_rates(classifier.scores(functions)[:, None], signs)[0])
 
-        curve = self._cache.get(("test errors", self._path_key, count), errors)
-        if decision.classifier.weights is None:
-            return HeldOut(curve, float(curve[decision.dimension - 1]))
-        key = ("test error", self._classifier_key(decision.classifier))
-        return HeldOut(curve, self._cache.get(key, averaged_error))
+        errors, risks = self._cache.get(("test errors", self.path_key, count), curves)
+        if classifier.weights is None:
+            return HeldOut(errors, risks, float(errors[classifier.dimension - 1]))
+        key = ("test error", self._classifier_key(classifier))
+        return HeldOut(errors, risks, self._cache.get(key, averaged_error))
 
-    def comparison(
-        self, thumbnails: list[Thumbnail], last_dimension: int, pause: Pause
-    ) -> Comparison | None:
+    def comparison(self, thumbnails: list[Thumbnail], last_dimension: int) -> Comparison | None:
         count = BASIS_SIZES[0] if last_dimension <= BASIS_SIZES[0] else MOST_FUNCTIONS
         law = self.data.law
         # A law's true spectrum serves every sample drawn from it.
@@ -128,44 +160,41 @@ class Stages:
         truth = self._cache.get(
             ("truth", origin, self._kernel, count),
             lambda: compute_truth(self._kernel, self.data, count),
-            pause,
+            is_slow=True,
         )
         if truth is None:
             return None
         key = ("alignment", self._basis_key, origin, count)
-        alignment = self._cache.get(key, lambda: align(self.basis, truth.basis, count), pause)
+        alignment = self._cache.get(
+            key, lambda: align(self.basis, truth.basis, count), is_slow=True
+        )
         outlines: dict[int, Outline] = {}
         for batch in {batch_of(thumbnail.index - 1, self._kernel) for thumbnail in thumbnails}:
             pictures = self._thumbnail_batch(batch)
             draw = partial(draw_outlines, truth.basis, alignment, self._canvas, pictures)
-            outlines |= self._cache.get(("outlines", key, self._plane_key, batch), draw)
+            outlines |= self._cache.get(("outlines", key, self.plane_key, batch), draw)
         return Comparison(truth, outlines)
 
-    def rival(self, pause: Pause) -> Rival | None:
-        if not self._view.svm or len(self.data.x) > svm.MOST_POINTS:
-            return None
-        key = ("svm", self.data.digest, self._kernel, self.model.balanced)
-        machine = self._cache.get(key, lambda: svm.fit_svm(self.path), pause)
+    def _with_sigma(self, model: ModelSettings) -> ModelSettings:
+        if not model.seeks_sigma:
+            return model
+        key = ("sigma", self.data.digest, model.kernel, model.degree, model.balanced)
+        return replace(
+            model, sigma=self._cache.get(key, lambda: with_sigma(model, self.data).sigma)
+        )
 
-        def describe() -> Rival:
-            x_test = self.data.x_test
-            error = machine.error(x_test, self._test_signs()) if len(x_test) else None
-            return Rival(machine.cost, machine.line(self.plane, self._bounds), error)
-
-        return self._cache.get((key, self._plane_key, self._bounds), describe)
+    def _basis_key_for(self, model: ModelSettings) -> tuple[str, str, Kernel, int]:
+        return "basis", self.data.digest, model.make_kernel(), basis_size(model, len(self.data.x))
 
     def _thumbnail_batch(self, batch: range) -> list[Thumbnail]:
         return self._cache.get(
-            ("thumbnails", self._basis_key, self._plane_key, batch),
+            ("thumbnails", self._basis_key, self.plane_key, batch),
             lambda: draw_thumbnails(self.basis, self._canvas, batch),
         )
 
     def _classifier_key(self, classifier: Classifier) -> Hashable:
         weights = None if classifier.weights is None else classifier.weights.tobytes()
-        return self._path_key, classifier.dimension, weights
-
-    def _test_signs(self) -> Array:
-        return np.where(self.data.labels_test == 1, 1.0, -1.0)
+        return self.path_key, classifier.dimension, weights
 
 
 def _rounded_up(count: int) -> int:

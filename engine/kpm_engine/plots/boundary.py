@@ -50,12 +50,12 @@ def boundary_plot(snapshot: Snapshot, show: Show) -> Plot:
         marks["margins"] = Line(x, y, Stroke(Ink.MUTED, 1, "dashed"))
     x, y = boundary.line.T
     marks["line"] = Line(x, y, Stroke(Ink.TEXT, 2.4))
-    if rival is not None and snapshot.settings.view.svm:
+    if rival is not None and rival.score is not None and rival.line is not None:
         x, y = rival.line.T
         marks["rival"] = Line(x, y, RIVAL, opacity=stale_opacity("rival", snapshot.pending))
-        error = rival.test_error if show.test_error else None
+        error = rival.score.test_error if show.test_error else None
         suffix = "" if error is None else f", test {error:.1%}"
-        figures = " …" if "rival" in snapshot.pending else f", C = {rival.cost:.4g}{suffix}"
+        figures = " …" if "rival" in snapshot.pending else f", C = {rival.score.cost:.4g}{suffix}"
         plot.legend.append((RIVAL, f"SVM{figures}"))
 
     cloud = plane.training

@@ -1,8 +1,9 @@
-"""The three plots along which D is chosen: the risk, the staircase and the eigenvalues."""
+"""The plots along which D is chosen: the risk, the staircase or the vote, and the eigenvalues."""
 
 import math
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from kpm_engine.core.arrays import Array
 from kpm_engine.model.decision import Decision
@@ -12,6 +13,8 @@ from kpm_engine.plots.marks import (
     STALE,
     Axis,
     Band,
+    Bars,
+    Grip,
     Line,
     Plot,
     Points,
@@ -23,20 +26,27 @@ from kpm_engine.plots.marks import (
 )
 from kpm_engine.plots.palette import Ink
 from kpm_engine.plots.ticks import round_step
-from kpm_engine.selection.staircase import penalised_risk, staircase
+from kpm_engine.selection.rule import Vote
+from kpm_engine.selection.staircase import Stretch, dimensions, penalised_risk, staircase
 
 CURRENT = Stroke(Ink.ACCENT, 1.6)
 CURRENT_POINT = Symbol(Ink.ACCENT, 11, has_halo=True)
 RULE_POINT = Symbol(Ink.ACCENT, 13, is_hollow=True)
 RISK = Stroke(Ink.TEXT, 1.4)
+CRITERION = Stroke(Ink.ACCENT, 2.2)
+FITTED = Stroke(Ink.MUTED, 1.3, "dotted")
+JUMP = Stroke(Ink.ACCENT, 4)
+PENALTY = Stroke(Ink.ACCENT, 1.2, "dashed")
+TEST_ERROR = Stroke(Ink.GOOD, 1.6, "dashed")
+TEST_RISK = Stroke(Ink.GOOD, 1.2)
 MOST_DOTS = 80
 
 
 def risk_plot(snapshot: Snapshot, show: Show) -> Plot:
     decision, risk = snapshot.decision, snapshot.risk
     plot = Plot(
-        _dimension_axis(snapshot, "dimension D"),
-        Axis(0, _risk_ceiling(snapshot), in_drag="holds"),
+        dimension_axis(snapshot, "dimension D"),
+        Axis(0, risk_ceiling(snapshot), in_drag="holds"),
         note="drag to set D",
         headline=Text(0, "", Ink.MUTED),  # keeps its line free, so that the frame never moves
     )
@@ -45,59 +55,80 @@ def risk_plot(snapshot: Snapshot, show: Show) -> Plot:
     if decision is not None:
         _add_evidence(plot, decision, STALE if is_stale else 1.0)
         if is_stale:
-            marks["old risk"] = Line(_counts(decision.risk), decision.risk, RISK, "clipped", STALE)
-    if show.test_error and snapshot.held_out is not None:
-        errors, opacity = snapshot.held_out.errors, stale_opacity("held_out", snapshot.pending)
-        stroke = Stroke(Ink.GOOD, 1.6, "dashed")
-        marks["test"] = Line(_counts(errors), errors, stroke, "test error", opacity)
-    marks["risk"] = Line(_counts(risk), risk, RISK, "" if is_stale else "clipped")
+            marks["old risk"] = _curve(decision.risk, RISK, "clipped", STALE)
+    if (held_out := snapshot.held_out) is not None:
+        opacity = stale_opacity("held_out", snapshot.pending)
+        if show.test_error:
+            marks["test"] = _curve(held_out.errors, TEST_ERROR, "test error", opacity)
+        if show.test_risk:
+            marks["test risk"] = _curve(held_out.risks, TEST_RISK, "test risk", opacity)
+    marks["risk"] = _curve(risk, RISK, "" if is_stale else "clipped")
     if snapshot.last_dimension <= MOST_DOTS:
-        marks["dots"] = Points(_counts(risk), risk, (Symbol(Ink.TEXT, 3.6),))
+        marks["dots"] = Points(dimensions(risk), risk, (Symbol(Ink.TEXT, 3.6),))
     marks["current"] = Rule(snapshot.dimension, CURRENT)
+    plot.grips["largest"] = Grip(len(snapshot.eigenvalues), 0.0, "Drag to set the largest D")
     if decision is None:
         return plot
 
-    penalised = penalised_risk(decision.risk, _penalty(decision))
+    x, criterion, name = _criterion(decision)
     opacity = stale_opacity("decision", snapshot.pending)
-    stroke = Stroke(Ink.ACCENT, 2.2)
-    marks["penalised"] = Line(_counts(penalised), penalised, stroke, "penalised", opacity)
+    shown = x <= plot.x.high
+    marks["penalised"] = Line(x[shown], criterion[shown], CRITERION, name, opacity)
     if not is_stale:
-        chosen, own = decision.dimension, decision.choice.dimension
-        marks["chosen"] = Points([chosen], [penalised[chosen - 1]], (CURRENT_POINT,))
-        if not decision.follows_rule:
-            marks["rule"] = Points([own], [penalised[own - 1]], (RULE_POINT,))
-            plot.note = f"○ the rule's choice, D = {own}"
+        chosen, own = decision.dimension, decision.rule_choice
+        marks["chosen"] = Points([chosen], [np.interp(chosen, x, criterion)], (CURRENT_POINT,))
+        if own is not None and not decision.follows_rule:
+            height = np.interp(own.dimension, x, criterion)
+            marks["rule"] = Points([own.dimension], [height], (RULE_POINT,))
+            plot.note = f"○ rule: D = {own.dimension}"
     return plot
 
 
 def staircase_plot(snapshot: Snapshot, show: Show) -> Plot:
     decision = snapshot.decision
-    jump = decision and decision.choice.jump
+    steps = staircase(decision.risk[: decision.curve_extent]) if decision else None
+    jump = steps.longest_jump() if steps else None
     least = 10.0 ** math.floor(math.log10(min(jump.slope / 2, 1e-4))) if jump else 1e-4
     plot = Plot(
         Axis(least, 1.5, "penalty λ", is_log=True, in_drag="holds"),
         Axis(0, 1.06 * len(snapshot.eigenvalues), is_whole=True, in_drag="grows"),
     )
-    if decision is None:
+    if decision is None or steps is None:
         return plot
     marks, opacity = plot.marks, stale_opacity("decision", snapshot.pending)
-    steps = staircase(decision.risk[: decision.rule_extent])
-    edges = np.concatenate([[10.0], steps.slopes, [1e-12]])
-    x, y = np.repeat(edges, 2)[1:-1], np.repeat(steps.corners, 2)
-    marks["steps"] = Line(x, y, RISK, opacity=opacity)
-    if jump:
-        heights = [jump.low, jump.high]
-        marks["jump"] = Line([jump.slope] * 2, heights, Stroke(Ink.ACCENT, 4), opacity=opacity)
+    marks["steps"] = step_line(steps.slopes, steps.corners, opacity)
+    if jump and jump == shown_stretch(decision):
+        marks["jump"] = Line([jump.slope] * 2, [jump.low, jump.high], JUMP, opacity=opacity)
 
-    penalty, own = max(_penalty(decision), least), max(decision.choice.penalty, least)
-    marks["current"] = Rule(penalty, Stroke(Ink.ACCENT, 1.2, "dashed"), opacity)
-    if not decision.follows_rule:
-        marks["rule"] = Points([own], [decision.choice.dimension], (RULE_POINT,), opacity=opacity)
+    own = decision.rule_choice
+    if own and own.linear_penalty is not None and not decision.follows_rule:
+        place = max(own.linear_penalty, least)
+        marks["rule"] = Points([place], [own.dimension], (RULE_POINT,), opacity=opacity)
+    if (penalty := shown_penalty(decision)) is None:
+        return plot
+    place = max(penalty, least)
+    marks["current"] = Rule(place, PENALTY, opacity)
     if decision.penalty is not None:
         point = Symbol(Ink.ACCENT, 8, has_halo=True)
-        marks["chosen"] = Points([penalty], [decision.dimension], (point,), opacity=opacity)
-    text = "2 × jump" if jump and penalty == own else f"λ = {_penalty(decision):.2g}"
-    marks["text"] = Text(penalty, text, Ink.ACCENT, opacity=opacity)
+        marks["chosen"] = Points([place], [decision.dimension], (point,), opacity=opacity)
+    text = "2 × jump" if jump and penalty == 2 * jump.slope else f"λ = {penalty:.2g}"
+    marks["text"] = Text(place, text, Ink.ACCENT, opacity=opacity)
+    return plot
+
+
+def weight_plot(snapshot: Snapshot, show: Show) -> Plot:
+    vote = shown_vote(snapshot)
+    assert vote is not None
+    opacity, top = stale_opacity("decision", snapshot.pending), 100 * vote.weights.max()
+    plot = Plot(
+        Axis(0.75, 1.35 * vote.dimensions[-1], "dimension D", is_log=True, in_drag="holds"),
+        Axis(0, 10 * math.ceil(top / 9), in_drag="grows"),
+        note="%",
+    )
+    plot.marks["weights"] = Bars(
+        vote.dimensions, 100 * vote.weights, 0.07, Ink.ACCENT_SOFT, opacity
+    )
+    plot.marks["current"] = Rule(snapshot.dimension, CURRENT)
     return plot
 
 
@@ -107,59 +138,104 @@ def eigenvalue_plot(snapshot: Snapshot, show: Show) -> Plot:
     floor, ceiling = 10.0 ** math.floor(low - 0.1), 10 ** (math.ceil(2 * high) / 2 + 0.3)
     used, unused = Symbol(Ink.ACCENT, 4.6), Symbol(Ink.FAINT, 4.6)
     plot = Plot(
-        _dimension_axis(snapshot, "index j"),
+        dimension_axis(snapshot, "index j"),
         Axis(floor, ceiling, is_log=True, in_drag="holds"),
         legend=[(used, "empirical")],
         legend_side="right",
     )
-    is_unused = (_counts(values) > snapshot.dimension).astype(np.intp)
-    plot.marks["empirical"] = Points(_counts(values), values, (used, unused), is_unused)
+    is_unused = (dimensions(values) > snapshot.dimension).astype(np.intp)
+    plot.marks["empirical"] = Points(dimensions(values), values, (used, unused), is_unused)
     if snapshot.comparison is not None:
         truth, stroke = snapshot.comparison.truth, Stroke(Ink.TEXT, 1.2)
         true_values = truth.basis.eigenvalues[: snapshot.last_dimension]
         opacity = stale_opacity("comparison", snapshot.pending)
-        plot.marks["true"] = Line(_counts(true_values), true_values, stroke, opacity=opacity)
+        plot.marks["true"] = Line(dimensions(true_values), true_values, stroke, opacity=opacity)
         plot.legend.append((stroke, truth.name))
     plot.marks["current"] = Rule(snapshot.dimension, CURRENT)
     return plot
 
 
-def _add_evidence(plot: Plot, decision: Decision, opacity: float) -> None:
-    """Shade the range of D that the rule's choice rests on."""
-    jump, bulk = decision.choice.jump, decision.choice.bulk
-    if jump is not None:
-        low, high, text = jump.low, jump.high, "slope measured here"
-    elif bulk is not None and decision.follows_rule:
-        low, high, text = *bulk, "most of the vote"
-    else:
-        return
-    plot.marks["band"] = Band(low, high, Ink.ACCENT_WASH, opacity)
-    plot.headline = Text((low + high) / 2, text, Ink.MUTED, opacity=opacity)
-    if jump is not None:
-        ends = np.array([1, len(decision.risk)])
-        fitted = decision.risk[jump.low - 1] - jump.slope * (ends - jump.low)
-        plot.marks["slope"] = Line(ends, fitted, Stroke(Ink.MUTED, 1, "dotted"), opacity=opacity)
+def step_line(slopes: Array, heights: ArrayLike, opacity: float = 1.0) -> Line:
+    """A staircase against the penalty, running far beyond both ends."""
+    reach = (slopes[0], slopes[-1]) if len(slopes) else (1.0, 1.0)
+    edges = np.concatenate([[max(10.0, 1e3 * reach[0])], slopes, [min(1e-12, 1e-3 * reach[1])]])
+    return Line(np.repeat(edges, 2)[1:-1], np.repeat(heights, 2), RISK, opacity=opacity)
 
 
-def _risk_ceiling(snapshot: Snapshot) -> float:
+def add_stretch(plot: Plot, ends: tuple[float, float], line: Line) -> None:
+    """Shade where a slope was measured, with grips at its ends."""
+    plot.marks["band"] = Band(*ends, Ink.ACCENT_WASH, line.opacity)
+    plot.marks["slope"] = line
+    plot.headline = Text(sum(ends) / 2, "slope measured here", Ink.MUTED, opacity=line.opacity)
+    for name, end in zip(("low", "high"), ends, strict=True):
+        plot.grips[name] = Grip(end, 0.86, "Drag to say where the risk runs straight")
+
+
+def shown_stretch(decision: Decision) -> Stretch | None:
+    """The one in force, else the rule's."""
+    own = decision.rule_choice
+    return decision.choice.stretch or (own.stretch if own else None)
+
+
+def shown_penalty(decision: Decision) -> float | None:
+    """The λ in force, else the rule's, if either prices D linearly."""
+    if decision.choice.linear_penalty is not None or decision.rule_choice is None:
+        return decision.choice.linear_penalty
+    return decision.rule_choice.linear_penalty
+
+
+def shown_vote(snapshot: Snapshot) -> Vote | None:
+    """The rule's, unless a penalty has taken its place."""
+    decision = snapshot.decision
+    if decision is None or decision.rule_choice is None or shown_penalty(decision) is not None:
+        return None
+    return decision.rule_choice.vote
+
+
+def dimension_axis(snapshot: Snapshot, title: str) -> Axis:
+    return Axis(0, 1.02 * len(snapshot.eigenvalues) + 0.2, title, is_whole=True, in_drag="grows")
+
+
+def risk_ceiling(snapshot: Snapshot) -> float:
     """Room for the curves, whatever D or λ is set by hand."""
     highest = max(float(snapshot.risk.max()), 0.02)
     if (decision := snapshot.decision) is not None:
-        penalised = penalised_risk(decision.risk, decision.choice.penalty)
         highest = max(highest, decision.risk.max())
-        rise = min(penalised.max(), 2.5 * penalised.min(), 1.5 * highest)
-        highest = max(highest, rise, penalised.min())
+        own = decision.rule_choice
+        if own is not None and own.linear_penalty is not None:
+            penalised = penalised_risk(decision.risk, own.linear_penalty)
+            rise = min(penalised.max(), 2.5 * penalised.min(), 1.5 * highest)
+            highest = max(highest, rise, penalised.min())
+        elif own is not None and own.criterion is not None:
+            highest = max(highest, own.criterion[0].min())
     step = round_step(highest / 10)
     return step * math.ceil(1.08 * highest / step)
 
 
-def _penalty(decision: Decision) -> float:
-    return decision.choice.penalty if decision.penalty is None else decision.penalty
+def _add_evidence(plot: Plot, decision: Decision, opacity: float) -> None:
+    if (stretch := shown_stretch(decision)) is not None:
+        ends = np.array([1, len(decision.risk)])
+        fitted = stretch.start - stretch.slope * (ends - stretch.low)
+        add_stretch(plot, (stretch.low, stretch.high), Line(ends, fitted, FITTED, opacity=opacity))
+        plot.note = ""  # the stretch's ends are typed there
+    elif (vote := decision.choice.vote) is not None:
+        heights = vote.weights / vote.weights.max() * 0.3 * plot.y.high
+        width = max(0.7, plot.x.high / 90)
+        plot.marks["weights"] = Bars(vote.dimensions, heights, width, Ink.ACCENT_SOFT, opacity)
+        text = "bars: each D's weight in the vote"
+        plot.headline = Text(plot.x.high / 2, text, Ink.MUTED, opacity=opacity)
 
 
-def _dimension_axis(snapshot: Snapshot, title: str) -> Axis:
-    return Axis(0, 1.02 * len(snapshot.eigenvalues) + 0.2, title, is_whole=True, in_drag="grows")
+def _criterion(decision: Decision) -> tuple[Array, Array, str]:
+    """What the choice rests on, along D, and its name."""
+    own, penalty = decision.rule_choice, shown_penalty(decision)
+    if penalty is not None:
+        return dimensions(decision.risk), penalised_risk(decision.risk, penalty), "penalised"
+    if own is not None and own.vote is not None:
+        return own.vote.dimensions, own.vote.errors, "left out"
+    values, name = own.criterion if own and own.criterion else (decision.risk, "")
+    return dimensions(values), values, name
 
 
-def _counts(values: Array) -> Array:
-    return np.arange(1.0, len(values) + 1)
+def _curve(values: Array, stroke: Stroke, label: str, opacity: float = 1.0) -> Line:
+    return Line(dimensions(values), values, stroke, label, opacity)

@@ -21,6 +21,24 @@ class Axis:
     is_log: bool = False
     is_whole: bool = False  # ticks at whole numbers only
     in_drag: Literal["follows", "holds", "grows"] = "follows"  # how its range may change then
+    names: tuple[str, ...] = ()  # of lanes at 0, 1, 2, ..., in place of numbers
+
+    @classmethod
+    def lanes(cls, names: list[str]) -> "Axis":
+        """The first is on top."""
+        return cls(len(names) - 0.5, -0.5, names=tuple(names))
+
+    @classmethod
+    def around(cls, values: ArrayLike, title: str = "") -> "Axis":
+        numbers = np.asarray(values, dtype=float)
+        low, high = float(numbers.min()), float(numbers.max())
+        margin = 0.06 * (high - low) or 0.1 * abs(high) or 1.0
+        return cls(low - margin, high + margin, title)
+
+    def value_at(self, share: float) -> float:
+        low, high = self.place([self.low, self.high])
+        place = float(low + share * (high - low))
+        return 10**place if self.is_log else place
 
     def dragged_from(self, old: "Axis") -> "Axis":
         is_held = self.in_drag == "holds" or (self.in_drag == "grows" and self.high <= old.high)
@@ -97,15 +115,46 @@ class Image:
 
 @dataclass(frozen=True, eq=False)
 class Text:
-    """Text near the top of the frame, beside x."""
+    """Text beside x: at the height y, or else near the top of the frame."""
 
     x: float
     text: str
     ink: Ink
     opacity: float = 1.0
+    y: float | None = None
 
 
-Mark = Line | Points | Rule | Band | Image | Text
+@dataclass(frozen=True, eq=False)
+class Bars:
+    """Rising from zero. The width is along the axis; see `Axis.place`."""
+
+    x: ArrayLike
+    heights: ArrayLike
+    width: float
+    ink: Ink
+    opacity: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """A table of colours that fills the bounds. A shade of −1 leaves its cell empty."""
+
+    shades: Indices  # from 0 to 255; the first row is at the bottom
+    bounds: tuple[float, float, float, float]
+    ramp: Ramp
+    opacity: float = 1.0
+
+
+@dataclass(frozen=True)
+class Grip:
+    """A handle that is dragged along x. It belongs to the screen, not to the figure."""
+
+    x: float
+    height: float  # as a share of the frame
+    tip: str
+
+
+Mark = Line | Points | Rule | Band | Bars | Cells | Image | Text
 
 
 @dataclass(eq=False)
@@ -117,8 +166,10 @@ class Plot:
     marks: dict[str, Mark] = field(default_factory=dict)
     note: str = ""  # for the heading
     legend: list[tuple[Stroke | Symbol, str]] = field(default_factory=list)
-    legend_side: Literal["left", "right"] = "left"
+    legend_side: Literal["left", "right", "margin"] = "left"
     headline: Text | None = None  # above the frame, where nothing crosses it; centred on x
+    grips: dict[str, Grip] = field(default_factory=dict)
+    message: str = ""  # in the middle, where there is nothing to draw
 
 
 def stale_opacity(part: str, pending: frozenset[str]) -> float:

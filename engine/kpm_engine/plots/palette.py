@@ -16,6 +16,7 @@ class Ink(Enum):
     MUTED = ("#626d80", "#9ba6b8")
     FAINT = ("#b3bdcc", "#5b6577")
     ACCENT = ("#7a3dc4", "#bb94f5")
+    ACCENT_SOFT = ("#cdb8ec", "#57467e")
     ACCENT_WASH = ("#f0ebfa", "#2d2a42")
     NEGATIVE = ("#246cb0", "#6ab0f2")
     NEGATIVE_WASH = ("#b9d5ee", "#223e5e")
@@ -35,6 +36,7 @@ class Ink(Enum):
 Ramp = tuple[Ink, Ink, Ink]
 CLASS_RAMP: Ramp = (Ink.NEGATIVE_WASH, Ink.PANEL, Ink.POSITIVE_WASH)
 WAVE_RAMP: Ramp = (Ink.TROUGH, Ink.PANEL, Ink.CREST)
+VALLEY_RAMP: Ramp = (Ink.ACCENT, Ink.ACCENT_SOFT, Ink.WINDOW)
 
 
 def lookup_table(ramp: Ramp, dark: bool) -> NDArray[np.uint8]:

@@ -15,7 +15,11 @@ def round_step(least: float) -> float:
 
 def ticks(axis: Axis, most: float) -> list[tuple[float, str]]:
     """About `most` ticks or fewer, as positions (see `Axis.place`) and labels."""
+    if axis.names:
+        return [(float(lane), name) for lane, name in enumerate(axis.names)]
     low, high = axis.place([axis.low, axis.high])
+    if axis.is_log and high - low < 3 and -3.01 < low < high < 3:
+        return _within_decades(low, high, most)
     least = (high - low) / max(most, 1.5)
     if axis.is_log:
         step = float(math.ceil(least))
@@ -23,6 +27,13 @@ def ticks(axis: Axis, most: float) -> list[tuple[float, str]]:
         step = round_step(max(least, 1) if axis.is_whole else least)
     multiples = range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
     return [(index * step, _label(index * step, step, axis.is_log)) for index in multiples]
+
+
+def _within_decades(low: float, high: float, most: float) -> list[tuple[float, str]]:
+    decades = range(math.floor(low), math.ceil(high) + 1)
+    leads = (1, 3) if 2 * (high - low) <= most else (1,)
+    places = [decade + math.log10(lead) for decade in decades for lead in leads]
+    return [(p, f"{10**p:.3g}".replace("-", "−")) for p in places if low - 1e-9 <= p <= high + 1e-9]
 
 
 def _label(value: float, step: float, is_log: bool) -> str:

@@ -1,48 +1,94 @@
-"""Averaging along the path: every D votes, with weight exp(−(n·J(D) + 2.5·D)/16)."""
+"""The automatic rule: norm-bounded classifiers at a ladder of dimensions all vote.
+
+Each has the weight √D·exp(−(M + p·D)/T), where M counts its mistakes on points left out.
+"""
 
 import numpy as np
 
 from kpm_engine.core.arrays import Array
-from kpm_engine.selection.rule import Choice, Rule
-from kpm_engine.selection.staircase import best_dimension, penalised_risk
+from kpm_engine.core.task import report
+from kpm_engine.machine.classifier import Classifier
+from kpm_engine.machine.ladder import Rung
+from kpm_engine.selection.problem import Problem
+from kpm_engine.selection.rule import Choice, Rule, Vote
 
-COST_PER_DIMENSION = 2.5
-TEMPERATURE = 16.0
-STOP_ABOVE_MINIMUM = 64.0
-SHORTEST_PATH = 20
-LONGEST_PATH = 300
+RUNGS = (1, 2, 3, 5, 8, 12, 20, 32, 50, 80, 128, 200)
+SHORTEST_LADDER = 20
+LONGEST_LADDER = 300
+MISTAKES_PER_DIMENSION = 0.04
+SPARE_MISTAKES = 10  # keeps T from vanishing on clean data
+ALIKE = 0.02  # between two members' clipped scores, in root mean square
+NEGLIGIBLE = 1e-3  # of the largest weight
 
 
 class Averaging(Rule):
     title = "Automatic (averaging)"
-    description = "Lets every D vote, with most weight where the penalised risk is low."
+    description = "Lets many dimensions vote, each by how well it predicts points left out."
     needs_max_dim = False
+    is_slow = True
 
     def ceiling(self, n: int) -> int:
-        return max(SHORTEST_PATH, min(n // 2, LONGEST_PATH))
+        return max(SHORTEST_LADDER, min(n // 2, LONGEST_LADDER))
 
-    def enough_at(self, risk: Array, n: int) -> int | None:
-        cost = _cost(risk, n)
-        hopeless = cost >= np.minimum.accumulate(cost) + STOP_ABOVE_MINIMUM
-        hopeless[: SHORTEST_PATH - 1] = False
-        return int(hopeless.argmax()) + 1 if hopeless.any() else None
-
-    def choose(self, risk: Array, n: int) -> Choice:
-        cost = _cost(risk, n)
-        weights = np.exp((cost.min() - cost) / TEMPERATURE)
-        weights /= weights.sum()
-        penalty = COST_PER_DIMENSION / n
-        dimension = best_dimension(risk, penalty)
-        low, high = np.searchsorted(np.cumsum(weights), [0.05, 0.95]) + 1
+    def choose(self, problem: Problem, largest: int, seed: int | None) -> Choice:
+        rungs = []
+        for dimension in ladder(largest):
+            report("Weighing the dimensions", dimension / largest / 2)
+            rungs.append(problem.rung(dimension))
+        vote = _vote(rungs, problem.size)
+        dimension = int(vote.dimensions[vote.weights.argmax()])
+        low, high = vote.dimensions[np.searchsorted(np.cumsum(vote.weights), [0.05, 0.95])]
+        where = f"at D = {low:.0f}" if low == high else f"from D = {low:.0f} to {high:.0f}"
         return Choice(
             dimension,
-            penalty,
+            MISTAKES_PER_DIMENSION / problem.size,
             summary=f"The automatic rule averages over D, with most weight at D = {dimension}.",
-            evidence=f"Nine tenths of the weight lie from D = {low} to {high}.",
-            weights=weights,
-            bulk=(int(low), int(high)),
+            evidence=f"Nine tenths of the weight lie {where}.",
+            vote=vote,
         )
 
 
-def _cost(risk: Array, n: int) -> Array:
-    return n * penalised_risk(risk, COST_PER_DIMENSION / n)
+def ladder(largest: int) -> list[int]:
+    """The rungs, ending at `largest` and leaving out one that would lie just below it."""
+    return [*(dimension for dimension in RUNGS if 1.2 * dimension < largest), largest]
+
+
+def temperature(mistakes: float) -> float:
+    """About the standard deviation of such a count."""
+    return float(np.sqrt(mistakes + SPARE_MISTAKES))
+
+
+def member_weights(mistakes: Array, dimensions: Array) -> Array:
+    """A higher rung stands for more dimensions, hence the √D."""
+    costs = mistakes + MISTAKES_PER_DIMENSION * dimensions[:, None]
+    weights = np.exp((costs.min() - costs) / temperature(mistakes.min()))
+    weights *= np.sqrt(dimensions[:, None])
+    return weights / weights.sum()
+
+
+def _handed_down(weights: Array, rungs: list[Rung]) -> Array:
+    """A member whose further functions change nothing gives its weight to the one below."""
+    result = np.zeros_like(weights)
+    for bound in range(weights.shape[1]):
+        holder = 0
+        for row, rung in enumerate(rungs):
+            change = rung.clipped_margins[bound] - rungs[holder].clipped_margins[bound]
+            if np.sqrt(np.mean(change**2)) > ALIKE:
+                holder = row
+            result[holder, bound] += weights[row, bound]
+    return result
+
+
+def _vote(rungs: list[Rung], n: int) -> Vote:
+    dimensions = np.array([rung.dimension for rung in rungs], dtype=float)
+    mistakes = np.array([rung.left_out_mistakes for rung in rungs])
+    weights = _handed_down(member_weights(mistakes, dimensions), rungs)
+    weights[weights < NEGLIGIBLE * weights.max()] = 0
+    weights /= weights.sum()
+    members = np.argwhere(weights)
+    coefficients = np.zeros((rungs[members[-1, 0]].dimension + 1, len(members)))
+    for column, (row, bound) in enumerate(members):
+        coefficients[: rungs[row].dimension + 1, column] = rungs[row].coefficients[:, bound]
+    risks = [rung.clipped_risks[rung.left_out_mistakes.argmin()] for rung in rungs]
+    classifier = Classifier(coefficients, weights[weights > 0])
+    return Vote(classifier, dimensions, weights.sum(axis=1), np.array(risks), mistakes.min(1) / n)

@@ -6,36 +6,53 @@ from typing import ClassVar
 
 from kpm_engine.core.arrays import Array
 from kpm_engine.core.messages import Notice
-from kpm_engine.selection.staircase import Jump
+from kpm_engine.machine.classifier import Classifier
+from kpm_engine.selection.problem import Problem
+from kpm_engine.selection.staircase import Stretch
 
 DEFAULT_MAX_DIM = 50
 
 
 @dataclass(frozen=True, eq=False)
+class Vote:
+    """An average of classifiers at several dimensions."""
+
+    classifier: Classifier
+    dimensions: Array
+    weights: Array  # of each dimension, summing to 1
+    risks: Array  # clipped, of each dimension's weightiest member
+    errors: Array  # that member's left-out error
+
+
+@dataclass(frozen=True, eq=False)
 class Choice:
     dimension: int
-    penalty: float
+    penalty: float | None  # None if the rule has none
     summary: str  # a sentence that says what was chosen
     evidence: str = ""  # a sentence that says why, shown when there is no notice
     notices: tuple[Notice, ...] = ()
-    jump: Jump | None = None  # where a slope was measured
-    weights: Array | None = None  # along D from 1, if the rule averages
-    bulk: tuple[int, int] | None = None  # the range of D with nine tenths of that weight
+    stretch: Stretch | None = None  # where a slope was measured
+    # What was minimised, from D = 1, and its name; None if that is J(D) + λD, or there is a vote.
+    criterion: tuple[Array, str] | None = None
+    vote: Vote | None = None
+
+    @property
+    def linear_penalty(self) -> float | None:
+        """The λ under which J(D) + λD is least at this choice, if it was made that way."""
+        return self.penalty if self.criterion is None and self.vote is None else None
 
 
 class Rule(ABC):
     title: ClassVar[str]
     description: ClassVar[str]
     needs_max_dim: ClassVar[bool] = True
+    is_slow: ClassVar[bool] = False  # it fits more than the path
+    resamples: ClassVar[bool] = False
 
     def ceiling(self, n: int) -> int:
-        """The largest D that the rule can ask for on n points, if the user sets none."""
+        """The largest D that the rule considers on n points, if the user sets none."""
         return DEFAULT_MAX_DIM
 
-    def enough_at(self, risk: Array, n: int) -> int | None:
-        """The D at which the curve may stop short of the ceiling, once that is known."""
-        return None
-
     @abstractmethod
-    def choose(self, risk: Array, n: int) -> Choice:
-        """Choose from the clipped risk of n points, given from D = 1."""
+    def choose(self, problem: Problem, largest: int, seed: int | None) -> Choice:
+        """Choose among the dimensions up to `largest`, which is within the rank."""

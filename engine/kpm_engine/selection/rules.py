@@ -2,6 +2,20 @@
 
 from kpm_engine.selection.averaging import Averaging
 from kpm_engine.selection.rule import Rule
-from kpm_engine.selection.slope import SlopeHeuristic
+from kpm_engine.selection.slope import SlopeHeuristic, SlopeRegression
+from kpm_engine.selection.validation import (
+    DimensionValidation,
+    HoldOut,
+    PenaltyValidation,
+    SquaredPenaltyValidation,
+)
 
-RULES: dict[str, Rule] = {"slope": SlopeHeuristic(), "auto": Averaging()}
+RULES: dict[str, Rule] = {
+    "slope": SlopeHeuristic(),
+    "regression": SlopeRegression(),
+    "cv-dim": DimensionValidation(),
+    "cv-penalty": PenaltyValidation(),
+    "cv-squared": SquaredPenaltyValidation(),
+    "holdout": HoldOut(),
+    "auto": Averaging(),
+}

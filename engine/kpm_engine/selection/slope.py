@@ -1,51 +1,78 @@
-"""The slope heuristic: twice the penalty at which the selected dimension jumps."""
+"""The slope heuristic: measure how fast the risk falls on noise, and charge twice that."""
 
-from kpm_engine.core.arrays import Array
 from kpm_engine.core.messages import Notice
+from kpm_engine.selection import doubts
+from kpm_engine.selection.plateau import find_plateau
+from kpm_engine.selection.problem import Problem
 from kpm_engine.selection.rule import Choice, Rule
-from kpm_engine.selection.staircase import Jump, best_dimension, staircase
+from kpm_engine.selection.staircase import best_dimension, fit_stretch, staircase
 
-# Where a dimension only fits noise, it lowers the summed loss by about 1.2.
-HEALTHY_FALL = (0.5, 2.2)
-SHORTEST_STRETCH = 5
+LIKE_NOISE = "where the risk falls as it does when only noise is left"
 
 
 class SlopeHeuristic(Rule):
     title = "Slope heuristic"
-    description = (
-        "Measures how fast the risk falls once only noise is left, and charges twice that."
-    )
+    description = "Takes the slope of the longest jump in D, and charges twice that."
 
-    def choose(self, risk: Array, n: int) -> Choice:
+    def choose(self, problem: Problem, largest: int, seed: int | None) -> Choice:
+        risk = problem.risk(largest)
         jump = staircase(risk).longest_jump()
         if jump is None:
-            notice = Notice(
-                "no-slope", "The risk never falls with D, so there is no slope to measure."
-            )
-            return Choice(1, 0.0, "The slope heuristic stays at D = 1.", notices=(notice,))
-        penalty = 2 * jump.slope
-        dimension = best_dimension(risk, penalty)
+            return Choice(1, 0.0, "The slope heuristic stays at D = 1.", notices=(doubts.NO_SLOPE,))
+        dimension = best_dimension(risk, 2 * jump.slope)
+        notices = doubts.stretch_doubts(problem, risk, jump, dimension)
+        evidence = f"It rests on the jump from {jump.high} to {jump.low}, {LIKE_NOISE}."
+        if risk[dimension - 1] <= doubts.NOTHING_TO_GAIN:
+            evidence = "The risk there is so low that more dimensions have little to gain."
         return Choice(
             dimension,
-            penalty,
+            2 * jump.slope,
             summary=f"The slope heuristic picks D = {dimension}.",
-            evidence=(
-                f"It rests on the jump from {jump.high} to {jump.low}, "
-                "where the risk falls as it does when only noise is left."
-            ),
-            notices=_doubts(jump, n),
-            jump=jump,
+            evidence=evidence,
+            notices=notices or doubts.unsteady_doubts(risk, dimension),
+            stretch=jump,
         )
 
 
-def _doubts(jump: Jump, n: int) -> tuple[Notice, ...]:
-    stretch = f"from D = {jump.low} to {jump.high}"
-    if jump.high - jump.low < SHORTEST_STRETCH:
-        code, reason = "short-jump", f"the stretch {stretch} is too short to give a slope"
-    elif n * jump.slope > HEALTHY_FALL[1]:
-        code, reason = "steep-slope", f"the risk falls too fast {stretch}, so D may be too small"
-    elif n * jump.slope < HEALTHY_FALL[0]:
-        code, reason = "shallow-slope", f"the risk hardly falls {stretch}, so D may be too large"
-    else:
-        return ()
-    return (Notice(code, f"The choice is doubtful: {reason}."),)
+class SlopeRegression(Rule):
+    title = "Slope by regression"
+    description = "Fits a robust line to the end of the risk curve, and charges twice its slope."
+
+    def choose(self, problem: Problem, largest: int, seed: int | None) -> Choice:
+        risk = problem.risk(largest)
+        if staircase(risk).longest_jump() is None:
+            return Choice(1, 0.0, "Regression stays at D = 1.", notices=(doubts.NO_SLOPE,))
+        plateau = find_plateau(risk)
+        stretch = plateau.stretch
+        # A rising tail would reward dimensions.
+        penalty = max(2 * stretch.slope, 0.0)
+        dimension = best_dimension(risk, penalty)
+        notices = doubts.stretch_doubts(problem, risk, stretch, dimension)
+        if not notices and not plateau.is_long:
+            message = "The choice keeps changing with where the line starts."
+            notices = (Notice("no-plateau", message, (doubts.CROSS_VALIDATE, doubts.AUTOMATIC)),)
+        return Choice(
+            dimension,
+            penalty,
+            summary=f"The slope by regression picks D = {dimension}.",
+            evidence=f"Lines through {len(plateau.slopes)} tails of the curve in a row agree.",
+            notices=notices,
+            stretch=stretch,
+        )
+
+
+def choose_by_eye(problem: Problem, largest: int, low: int, high: int) -> Choice:
+    """The heuristic, on a stretch that the user calls straight."""
+    risk = problem.risk(largest)
+    high = min(high, len(risk))
+    stretch = fit_stretch(risk, min(low, max(high - 1, 1)), high)
+    penalty = max(2 * stretch.slope, 0.0)
+    dimension = best_dimension(risk, penalty)
+    return Choice(
+        dimension,
+        penalty,
+        summary=f"Your stretch from {stretch.low} to {stretch.high} gives D = {dimension}.",
+        evidence=f"Twice its slope is λ = {penalty:.3g}.",
+        notices=doubts.stretch_doubts(problem, risk, stretch, dimension),
+        stretch=stretch,
+    )

@@ -1,4 +1,7 @@
-"""The staircase D̂(λ) = argmin J(D) + λD, and its longest step: the dimension jump."""
+"""The staircase D̂(λ) = argmin J(D) + λ·shape(D), and its longest step: the dimension jump.
+
+Models are numbered from 1. The penalty's shape is that number unless another is given.
+"""
 
 from dataclasses import dataclass
 
@@ -12,45 +15,73 @@ TIE = 1e-12
 
 
 @dataclass(frozen=True)
-class Jump:
-    """The step from D = `high` down to D = `low`, where λ passes `slope`."""
+class Stretch:
+    """A straight line through the risk from model `low` to model `high`."""
 
     low: int
     high: int
-    slope: float
+    slope: float  # the fall for each unit of the shape
+    start: float  # the line's height at `low`
 
 
 @dataclass(frozen=True, eq=False)
 class Staircase:
-    corners: Indices  # the D on the lower convex hull of J, rising from 1
-    slopes: Array  # the fall of J per dimension between neighbouring corners
+    corners: Indices  # the models on the lower convex hull of J, rising from 1
+    slopes: Array  # the fall of J between neighbouring corners
+    heights: Array  # J at the corners
 
-    def longest_jump(self) -> Jump | None:
+    def at(self, penalties: Array) -> Indices:
+        """The model that each penalty selects."""
+        return self.corners[np.searchsorted(-self.slopes, -(penalties + TIE))]
+
+    def jump_lengths(self, complexity: Array | None = None) -> Array:
+        places = self.corners.astype(float) if complexity is None else complexity[self.corners - 1]
+        return np.diff(places)
+
+    def longest_jump(self, complexity: Array | None = None) -> Stretch | None:
         if not len(self.slopes):
             return None
-        step = int(np.diff(self.corners).argmax())
-        return Jump(int(self.corners[step]), int(self.corners[step + 1]), float(self.slopes[step]))
+        lengths = self.jump_lengths(complexity)
+        step = int(np.argmax(lengths >= lengths.max() * (1 - 1e-9)))
+        low, high = self.corners[step : step + 2].tolist()
+        return Stretch(low, high, float(self.slopes[step]), float(self.heights[step]))
 
 
-def staircase(risk: Array) -> Staircase:
-    """Walk the lower convex hull of J(D) = risk[D − 1] for as long as it falls."""
+def dimensions(risk: Array) -> Array:
+    return np.arange(1.0, len(risk) + 1)
+
+
+def staircase(risk: Array, shape: Array | None = None) -> Staircase:
+    """Walk the lower convex hull of the risk for as long as it falls."""
+    shape = dimensions(risk) if shape is None else shape
     corners, slopes = [1], []
-    while corners[-1] < len(risk):
-        ahead = risk[corners[-1] :]
-        falls = (risk[corners[-1] - 1] - ahead) / np.arange(1, len(ahead) + 1)
+    while (at := corners[-1]) < len(risk):
+        falls = (risk[at - 1] - risk[at:]) / (shape[at:] - shape[at - 1])
         if falls.max() <= FLAT_SLOPE:
             break
         farthest = int(np.flatnonzero(falls >= falls.max() - TIE)[-1])
-        corners.append(corners[-1] + farthest + 1)
+        corners.append(at + farthest + 1)
         slopes.append(falls[farthest])
-    return Staircase(np.array(corners), np.array(slopes))
+    return Staircase(np.array(corners), np.array(slopes), risk[np.array(corners) - 1])
 
 
-def penalised_risk(risk: Array, penalty: float) -> Array:
-    return risk + penalty * np.arange(1, len(risk) + 1)
+def penalised_risk(risk: Array, penalty: float, shape: Array | None = None) -> Array:
+    return risk + penalty * (dimensions(risk) if shape is None else shape)
 
 
-def best_dimension(risk: Array, penalty: float) -> int:
-    """The D that minimises J(D) + λD; the smallest on a tie."""
-    criterion = penalised_risk(risk, penalty)
-    return int(np.flatnonzero(criterion <= criterion.min() + TIE)[0]) + 1
+def first_lowest(values: Array) -> int:
+    """The number, from 1, of the first value that is least but for rounding."""
+    return int(np.flatnonzero(values <= values.min() + TIE)[0]) + 1
+
+
+def best_dimension(risk: Array, penalty: float, shape: Array | None = None) -> int:
+    """The D that minimises the penalised risk; the smallest on a tie."""
+    return first_lowest(penalised_risk(risk, penalty, shape))
+
+
+def fit_stretch(risk: Array, low: int, high: int, shape: Array | None = None) -> Stretch:
+    """The least-squares line between two models. One model alone gives a level line."""
+    x = (dimensions(risk) if shape is None else shape)[low - 1 : high]
+    y, centred = risk[low - 1 : high], x - x.mean()
+    slope = -float(centred @ y / (centred @ centred)) if high > low else 0.0
+    return Stretch(low, high, slope, float(y.mean() - slope * centred[0]))

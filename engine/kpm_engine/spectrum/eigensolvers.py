@@ -47,7 +47,8 @@ def leading_eigenpairs(
             values, vectors = _largest_first(*np.linalg.eigh(factor @ factor.T), count)
             vectors = factor.T @ vectors
             return values, vectors / np.linalg.norm(vectors, axis=0)
-    pairs = _lanczos(kernel, points, roots, count) if n > max(SMALL, 4 * count) else None
+    # Lanczos pays only where few of the pairs are wanted.
+    pairs = _lanczos(kernel, points, roots, count) if n > max(SMALL, 5 * count) else None
     if pairs is None:
         pairs = np.linalg.eigh(_assemble(compute_rows, n) if matrix is None else matrix)
     return _largest_first(*pairs, count)

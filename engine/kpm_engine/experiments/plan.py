@@ -1,0 +1,101 @@
+"""What to run, and running it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from kpm_engine.core.messages import require_one_of, require_whole
+from kpm_engine.core.task import part_of
+from kpm_engine.data import benchmark_file
+from kpm_engine.data.benchmarks import BENCHMARKS, read_benchmark
+from kpm_engine.data.sources import Benchmark, CsvFile, Source
+from kpm_engine.experiments.methods import Method, Outcome, Split
+from kpm_engine.experiments.thesis import SETS, TABLES
+from kpm_engine.model.settings import ModelSettings
+
+DRAWN_SPLITS = 20  # for data with no official ones
+MOST_SPLITS = 1_000
+
+
+@dataclass(frozen=True)
+class Series:
+    """One method on one set, split after split."""
+
+    source: Source
+    method: Method
+    model: ModelSettings
+
+
+# Each series' outcomes from split 1. They outlast a plan, so that nothing is run twice.
+Results = dict[Series, tuple[Outcome, ...]]
+
+
+@dataclass(frozen=True)
+class Plan:
+    sources: tuple[Source, ...]
+    methods: tuple[Method, ...]
+    splits: int | None = None  # None for all the official ones
+    models: dict[Source, ModelSettings] = field(default_factory=dict)  # where not the default
+    table: str | None = None
+
+    @classmethod
+    def of_table(cls, table: str, names: list[str], splits: int | None) -> "Plan":
+        for name in names:
+            require_one_of(f"A set of Table {table}", name, list(SETS))
+        sources = tuple(Benchmark(name=name) for name in names or SETS)
+        return cls(sources, TABLES[table].methods, splits, table=table)
+
+    @property
+    def title(self) -> str:
+        if self.table is None:
+            return "Test error (%)"
+        table = TABLES[self.table]
+        measure = "splits won" if table.counts_wins else "test error (%)"
+        return f"Table {self.table}, {table.subject}: {measure}"
+
+    def model(self, source: Source) -> ModelSettings:
+        return self.models.get(source, ModelSettings())
+
+    def expected_splits(self, source: Source) -> int:
+        if isinstance(source, Benchmark):
+            return min(self.splits or MOST_SPLITS, BENCHMARKS[source.name].splits)
+        return self.splits or DRAWN_SPLITS
+
+    def series(self, source: Source, method: Method) -> Series:
+        return Series(source, method, self.model(source))
+
+    def outcomes(self, results: Results, source: Source, method: Method) -> tuple[Outcome, ...]:
+        return results.get(self.series(source, method), ())[: self.expected_splits(source)]
+
+
+def set_name(source: Source) -> str:
+    return Path(source.name).name if isinstance(source, CsvFile) else source.name
+
+
+def run_plan(plan: Plan, results: Results) -> Iterator[Series]:
+    """Add what `results` lacks, yielding after each outcome."""
+    if plan.splits is not None:
+        require_whole("splits", plan.splits, 1)
+    # Reading every set first reports a damaged file at once, not minutes in.
+    counts = {
+        source: _count_splits(source, plan.expected_splits(source)) for source in plan.sources
+    }
+    done, total = 0, sum(counts.values()) * len(plan.methods)
+    for source, count in counts.items():
+        for number in range(1, count + 1):
+            split = Split(source, number, plan.model(source))
+            for method in plan.methods:
+                series = plan.series(source, method)
+                if len(outcomes := results.get(series, ())) < number:
+                    with part_of(f"Running {set_name(source)}", done, total):
+                        results[series] = (*outcomes, method.run(split))
+                    yield series
+                done += 1
+
+
+def _count_splits(source: Source, most: int) -> int:
+    if isinstance(source, Benchmark):
+        return len(read_benchmark(benchmark_file.locate(), source.name).train[:most])
+    require_whole("splits", most, 1, MOST_SPLITS)
+    source.load()
+    return most

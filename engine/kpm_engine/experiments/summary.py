@@ -1,0 +1,105 @@
+"""One row of figures for each set and method, with the published ones beside ours."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from kpm_engine.data.benchmarks import BENCHMARKS
+from kpm_engine.data.sources import Source
+from kpm_engine.experiments.methods import Method, Outcome
+from kpm_engine.experiments.plan import Plan, Results, set_name
+from kpm_engine.experiments.thesis import TABLES, published_error, published_wins
+
+
+@dataclass(frozen=True)
+class Row:
+    source: Source
+    method: Method
+    outcomes: tuple[Outcome, ...]
+    published: tuple[float, float] | None = None  # the mean and the standard deviation
+    wins: int | None = None
+    published_wins: int | None = None
+
+    @property
+    def errors(self) -> list[float]:
+        return [outcome.error for outcome in self.outcomes]
+
+    @property
+    def mean(self) -> float:
+        return float(np.mean(self.errors))
+
+    @property
+    def deviation(self) -> float:
+        return float(np.std(self.errors, ddof=1)) if len(self.errors) > 1 else 0.0
+
+    @property
+    def warned(self) -> int:
+        return sum(bool(outcome.warnings) for outcome in self.outcomes)
+
+    @property
+    def median_dimension(self) -> int | None:
+        chosen = sorted(o.dimension for o in self.outcomes if o.dimension is not None)
+        return chosen[(len(chosen) - 1) // 2] if chosen else None
+
+    def as_dict(self) -> dict[str, Any]:
+        codes = Counter(code for outcome in self.outcomes for code in sorted(set(outcome.warnings)))
+        result = {
+            "dataset": set_name(self.source),
+            "select": self.method.name,
+            "splits": len(self.outcomes),
+            "mean": self.mean,
+            "std": self.deviation,
+            "warned": self.warned,
+            "warning_counts": dict(codes),
+            "median_dimension": self.median_dimension,
+            "errors": self.errors,
+        }
+        if self.published is not None:
+            result["published_mean"], result["published_std"] = self.published
+        if self.wins is not None:
+            result |= {"wins": self.wins, "published_wins": self.published_wins}
+        return result
+
+
+def summarise(plan: Plan, results: Results) -> list[Row]:
+    """Also the rows that have no outcome yet."""
+    return [
+        _row(plan, results, source, method) for source in plan.sources for method in plan.methods
+    ]
+
+
+def conclusion(plan: Plan, rows: list[Row]) -> tuple[bool, str]:
+    """Whether every split has been run, and a sentence on the outcome."""
+    done = sum(len(row.outcomes) for row in rows)
+    total = sum(plan.expected_splits(row.source) for row in rows)
+    if done < total:
+        return (
+            False,
+            f"{done:,} of {total:,} fits are done. Run does the rest, and can be cancelled.",
+        )
+    if gaps := [abs(row.mean - row.published[0]) for row in rows if row.published]:
+        is_partial = any(len(row.outcomes) < BENCHMARKS[row.source.name].splits for row in rows)
+        caveat = " The published means are over all the splits." * is_partial
+        return True, f"Our means are within {100 * max(gaps):.2f} points of the thesis's.{caveat}"
+    if rows[0].wins is not None:
+        return (
+            True,
+            "A split is won by the lower test error in hindsight. A tie counts for neither.",
+        )
+    means = {m.title: np.mean([row.mean for row in rows if row.method == m]) for m in plan.methods}
+    best = min(means, key=means.__getitem__)
+    return True, f"{best} has the lowest mean test error over these sets: {means[best]:.2%}."
+
+
+def _row(plan: Plan, results: Results, source: Source, method: Method) -> Row:
+    outcomes = plan.outcomes(results, source, method)
+    if plan.table is None:
+        return Row(source, method, outcomes)
+    if not TABLES[plan.table].counts_wins:
+        return Row(source, method, outcomes, published_error(source.name, method))
+    (rival,) = (other for other in plan.methods if other != method)
+    pairs = zip(outcomes, plan.outcomes(results, source, rival), strict=False)
+    wins = sum(own.error < other.error for own, other in pairs)
+    return Row(source, method, outcomes, None, wins, published_wins(source.name, method))

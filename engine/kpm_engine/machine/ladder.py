@@ -1,0 +1,43 @@
+"""Norm-bounded classifiers on the first D eigenfunctions, from a tight bound to a loose one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kpm_engine.core.arrays import Array
+from kpm_engine.machine.bounded import fit_bounded
+from kpm_engine.machine.path import HingePath
+
+# For features whose variances sum to 1, so that they suit any kernel and width.
+COSTS = np.geomspace(0.05, 1_500, 7)
+
+
+@dataclass(frozen=True, eq=False)
+class Rung:
+    """One classifier for each of `COSTS`."""
+
+    dimension: int
+    coefficients: Array  # (dimension + 1, costs), on the same functions as a `Step`'s
+    left_out_mistakes: Array
+    clipped_margins: Array  # (costs, points)
+    clipped_risks: Array
+
+
+def solve_rung(path: HingePath, dimension: int) -> Rung:
+    """Takes the problem from the path, and solves none of the path's own steps."""
+    values, eigenvalues = path.basis.values[:, :dimension], path.basis.eigenvalues[:dimension]
+    variance = max(float(values.var(axis=0) @ eigenvalues), 1e-12 * eigenvalues[0])
+    scales = np.concatenate([[1.0], np.sqrt(eigenvalues / variance)])
+    rows = np.column_stack([np.ones(len(values)), values]) * scales * path.signs[:, None]
+    fits, start = [], np.zeros(dimension + 1)
+    for cost in COSTS:
+        fits.append(fit_bounded(rows, path.weights, cost, start))
+        start = fits[-1].coefficients
+    clipped = np.clip([fit.margins for fit in fits], -1, 1)
+    return Rung(
+        dimension,
+        np.column_stack([fit.coefficients * scales for fit in fits]),
+        np.array([fit.left_out_mistakes for fit in fits]),
+        clipped,
+        1 - clipped @ path.weights / len(values),
+    )

@@ -1,0 +1,56 @@
+"""What the studies and the SVM have found so far."""
+
+from dataclasses import dataclass
+
+from kpm_engine.core.arrays import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Firmness:
+    present: int  # the largest D in use
+    farthest: int
+    cuts: list[int]  # other largest D
+    by_cut: list[int]  # the D chosen under each
+    by_draw: list[int]  # the D chosen on each resample
+    draws: int  # how many there will be
+
+
+@dataclass(frozen=True)
+class Verdict:
+    dimension: int
+    is_doubted: bool
+    test_error: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class RuleChoices:
+    verdicts: dict[str, Verdict]
+
+
+@dataclass(frozen=True, eq=False)
+class WidthMap:
+    widths: Array  # rising; empty if the kernel has none
+    values: Array  # [width, D − 1]; NaN where unsolved, or beyond the rank
+    penalty: float
+
+
+Finding = Firmness | RuleChoices | WidthMap
+
+
+@dataclass(frozen=True)
+class SvmScore:
+    cost: float
+    clipped_risk: float
+    test_error: float | None
+    test_risk: float | None  # clipped
+
+
+@dataclass(frozen=True, eq=False)
+class Rival:
+    """The SVM. The one on show is None until its C is known."""
+
+    score: SvmScore | None
+    line: Array | None
+    curve: list[SvmScore]  # along the grid of C
+    held_out: list[float]  # the cross-validated error there
+    validated_cost: float | None

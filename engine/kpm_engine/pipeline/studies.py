@@ -1,0 +1,141 @@
+"""Slower looks at the choice of D and σ. Each yields its result again and again as it fills in.
+
+Every step is cached, so an interrupted study goes on from where it was.
+"""
+
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+from msgspec.structs import replace
+
+from kpm_engine.core.arrays import Array
+from kpm_engine.core.task import part_of
+from kpm_engine.machine.losses import error_rates
+from kpm_engine.model.decision import USUAL_COST, ask_rule, classifier_of, reach
+from kpm_engine.model.fitting import resolve, start_path
+from kpm_engine.model.settings import ModelSettings
+from kpm_engine.pipeline.cache import Cache
+from kpm_engine.pipeline.findings import Finding, Firmness, RuleChoices, Verdict, WidthMap
+from kpm_engine.pipeline.stages import Stages
+from kpm_engine.selection.doubts import MOST_DIMENSIONS_OFFERED
+from kpm_engine.selection.folds import FOLDS, held_rows
+from kpm_engine.selection.problem import Problem
+from kpm_engine.selection.rule import DEFAULT_MAX_DIM
+from kpm_engine.selection.rules import RULES
+from kpm_engine.selection.staircase import penalised_risk
+from kpm_engine.spectrum.basis import compute_basis
+
+T = TypeVar("T")
+
+MOST_CUTS = 50
+ROUNDS = 6  # of five resamples, each without a fifth of the rows
+OCTAVES = np.linspace(-4, 3, 15)  # the map's widths, from the data's own
+
+
+@dataclass(frozen=True)
+class _Steps:
+    cache: Cache
+    activity: str
+    total: int
+
+    def take(self, done: int, key: Hashable, compute: Callable[[], T]) -> T:
+        with part_of(self.activity, done, self.total):
+            return self.cache.get((self.activity, key), compute, is_slow=True)
+
+
+def firmness(stages: Stages, cache: Cache) -> Iterator[Finding]:
+    """The rule's D for other largest D, up to twice the present one, then for resamples."""
+    model, path = _by_rule(stages.model), stages.path
+    present = reach(path, model)
+    farthest = max(present, min(2 * present, MOST_DIMENSIONS_OFFERED, len(path.signs) // 2))
+    longer_key, longer = stages.problem_for(replace(model, max_dim=farthest))
+    farthest = min(farthest, longer.path.basis.size)
+    stride = -(-farthest // MOST_CUTS)
+    cuts = sorted({*range(stride, farthest, stride), present, farthest})
+    seed = model.seed or 0
+    draws = [held for k in range(ROUNDS) for held in held_rows(path.signs, FOLDS, seed + k)]
+    steps = _Steps(cache, "Testing the choice", len(cuts) + len(draws))
+    by_cut: list[int] = []
+    by_draw: list[int] = []
+
+    def at_cut(cut: int) -> int:
+        return ask_rule(longer, replace(model, max_dim=cut)).dimension
+
+    def at_draw(index: int) -> int:
+        return ask_rule(Problem(stages.problem.without(draws[index])), model).dimension
+
+    def so_far() -> Firmness:
+        return Firmness(present, farthest, cuts[: len(by_cut)], [*by_cut], [*by_draw], len(draws))
+
+    yield so_far()
+    # Side by side, so that neither plot waits for the other.
+    for index in range(max(len(cuts), len(draws))):
+        done = len(by_cut) + len(by_draw)
+        if index < len(cuts):
+            key: Hashable = (longer_key, model.select, model.seed, cuts[index])
+            by_cut.append(steps.take(done, key, partial(at_cut, cuts[index])))
+        if index < len(draws):
+            key = (stages.path_key, model, index)
+            by_draw.append(steps.take(done, key, partial(at_draw, index)))
+        yield so_far()
+
+
+def rule_choices(stages: Stages, cache: Cache) -> Iterator[Finding]:
+    """What each rule would choose, the quick ones first."""
+    steps, data = _Steps(cache, "Trying every rule", len(RULES)), stages.data
+    verdicts: dict[str, Verdict] = {}
+
+    def judge(model: ModelSettings) -> Verdict:
+        problem = stages.problem_for(model)[1]
+        choice = stages.choice_for(model)
+        classifier = classifier_of(choice, problem.path)
+        error = None
+        if len(data.x_test):
+            functions = problem.path.basis.evaluate(data.x_test, classifier.dimension)
+            scores = classifier.scores(functions)[:, None]
+            error = float(error_rates(scores, stages.test_signs)[0])
+        return Verdict(choice.dimension, bool(choice.notices), error)
+
+    yield RuleChoices({})
+    for name in sorted(RULES, key=lambda name: RULES[name].is_slow):
+        asked = replace(stages.asked, select=name, sigma=stages.model.sigma)
+        model = resolve(_by_rule(asked), data)
+        verdicts[name] = steps.take(len(verdicts), (data.digest, model), partial(judge, model))
+        yield RuleChoices(dict(verdicts))
+
+
+def width_map(stages: Stages, cache: Cache) -> Iterator[Finding]:
+    """The penalised risk at each σ and D under one penalty, coarse widths first."""
+    model, data = stages.model, stages.data
+    largest = min(model.max_dim or DEFAULT_MAX_DIM, len(data.x))
+    has_width = "sigma" in stages.basis.kernel.parameters()
+    widths = stages.default_sigma * 2**OCTAVES if has_width else np.empty(0)
+    penalty = USUAL_COST / len(data.x) if model.penalty is None else model.penalty
+    values = np.full((len(widths), largest), np.nan)
+    steps = _Steps(cache, "Mapping widths", len(widths))
+
+    def curve(sigma: float) -> Array:
+        basis = compute_basis(replace(model, sigma=sigma).make_kernel(), data.x, largest)
+        return Problem(start_path(basis, data.labels, 1, model.balanced)).risk(largest)
+
+    yield WidthMap(widths, values.copy(), penalty)
+    for done, row in enumerate(sorted(range(len(widths)), key=lambda row: (row % 2, -row))):
+        sigma = float(widths[row])
+        key = (data.digest, model.kernel, model.degree, model.balanced, sigma, largest)
+        risk = steps.take(done, key, partial(curve, sigma))
+        values[row, : len(risk)] = penalised_risk(risk, penalty)
+        yield WidthMap(widths, values.copy(), penalty)
+
+
+def _by_rule(model: ModelSettings) -> ModelSettings:
+    return replace(model, dim=None, penalty=None, stretch=None)
+
+
+STUDIES: dict[str, Callable[[Stages, Cache], Iterator[Finding]]] = {
+    "firmness": firmness,
+    "rules": rule_choices,
+    "width": width_map,
+}
