@@ -55,13 +55,12 @@ def run(
     if screenshot is not None:
         qInstallMessageHandler(lambda *_: None)  # off screen, Qt lists what it cannot do there
 
-        def finish(error: Exception | None = None) -> None:
+        def finish(error: Exception | None) -> None:
             if error is not None:
                 errors.append(error)
             application.exit()
 
-        window.session.settled.connect(finish)
-        window.session.failed.connect(lambda failure: finish(failure.error))
+        window.ready.connect(finish)
 
     signal.signal(signal.SIGINT, lambda *_: application.exit())
     window.show()
@@ -73,7 +72,7 @@ def run(
             _save(window, screenshot)
     finally:
         window.close()
-        has_finished = window.session.close(SECONDS_TO_FINISH)
+        has_finished = window.finish(SECONDS_TO_FINISH)
     if not has_finished:
         # One long library call is still running. It holds nothing that needs saving, and an
         # ordinary exit would unload the library under it.

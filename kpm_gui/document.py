@@ -8,6 +8,8 @@ from PySide6.QtCore import QObject, Signal
 from kpm_engine.data.sources import Source
 from kpm_engine.pipeline.settings import Settings, View
 
+BY_HAND: dict[str, Any] = {"dim": None, "penalty": None, "stretch": None}
+
 
 class Document(QObject):
     changed = Signal()
@@ -39,14 +41,30 @@ class Document(QObject):
     def open(self, source: Source) -> None:
         """Turn to other data, and forget the values that suited the old."""
         old = self.settings
-        model = replace(old.model, sigma=None, dim=None, penalty=None, max_dim=None)
-        view = View(aspect=old.view.aspect, svm=old.view.svm)
+        model = replace(old.model, sigma=None, max_dim=None, **BY_HAND)
+        view = View(aspect=old.view.aspect, svm=old.view.svm, study=old.view.study)
         self.apply(replace(old, source=source, model=model, view=view))
 
     def choose(self, **fields: Any) -> None:
-        """Set D, λ or the rule, which displace each other. With no field, return to the rule."""
-        chosen = self._with("model", **{"dim": None, "penalty": None, **fields})
+        """Set D, λ, the stretch or the rule, which displace each other. With none, use the rule."""
+        chosen = self._with("model", **BY_HAND | fields)
         self.apply(replace(chosen, view=replace(chosen.view, first_function=None)))
+
+    def set_largest(self, largest: int | None) -> None:
+        dimension = self.settings.model.dim
+        if dimension is not None and largest is not None:
+            dimension = min(dimension, max(largest, 1))
+        self.edit("model", max_dim=largest, dim=dimension)
+
+    def show_study(self, study: str) -> None:
+        """The SVM's tab brings its boundary, and takes it away again."""
+        view = self.settings.view
+        self.edit("view", study=study, svm=study == "svm" or (view.svm and view.study != "svm"))
+
+    def show_svm(self, is_shown: bool) -> None:
+        study = self.settings.view.study
+        study = "svm" if is_shown else View().study if study == "svm" else study
+        self.edit("view", svm=is_shown, study=study)
 
     def set_dragging(self, is_dragging: bool) -> None:
         if is_dragging != self.is_dragging:

@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, Qt, Signal
 
-from kpm_engine.pipeline.settings import Settings
+from kpm_engine.pipeline.settings import Settings, View
 from kpm_engine.pipeline.snapshot import Event, Failure, Progress, Snapshot
 from kpm_engine.pipeline.worker import Worker
 from kpm_gui.document import Document
@@ -38,7 +38,7 @@ class Session(QObject):
     @property
     def is_up_to_date(self) -> bool:
         snapshot = self.snapshot
-        if snapshot is None or snapshot.pending:
+        if snapshot is None or not snapshot.is_finished:
             return False
         return _same_work(snapshot.settings, self.document.settings)
 
@@ -57,6 +57,33 @@ class Session(QObject):
         # One request only: a second, without the copy, could fail first and undo the settings.
         self._request(settings, copy)
         self.document.apply(settings)
+
+    @property
+    def can_cancel(self) -> bool:
+        return self._without_slow_work() != self.document.settings
+
+    def cancel(self) -> None:
+        """Withdraw the slow request that is being worked on. What it has solved stays cached."""
+        self.document.apply(self._without_slow_work())
+
+    def _without_slow_work(self) -> Settings:
+        settings, snapshot = self.document.settings, self.snapshot
+        model, view = settings.model, settings.view
+        if model.seeks_sigma and not self.shows_current_fit:
+            before = (
+                snapshot.sigma if snapshot and snapshot.settings.source == settings.source else None
+            )
+            return replace(settings, model=replace(model, sigma=before))
+        if snapshot is None or not self.shows_current_fit:
+            return settings
+        if model.rule.is_slow and "decision" in (*snapshot.pending, snapshot.filling):
+            return replace(settings, model=replace(model, select=Settings().model.select))
+        if snapshot.filling == "rival" and view.study != "svm":
+            return replace(settings, view=replace(view, svm=False))
+        if snapshot.filling is not None:
+            is_shown = view.svm and view.study != "svm"
+            return replace(settings, view=replace(view, study=View().study, svm=is_shown))
+        return settings
 
     def close(self, seconds: float = 0.0) -> bool:
         """Stop the worker. Returns whether it ended within that time."""
@@ -97,7 +124,10 @@ class Session(QObject):
         while self._events:
             event = self._events.popleft()
             if isinstance(event, Snapshot):
-                self.snapshot, self.progress, failure = event, None, None
+                self.snapshot, failure = event, None
+                # Slow work goes on behind an unfinished picture, and its figure should not blink.
+                is_slow = event.filling or "decision" not in event.pending
+                self.progress = self.progress if is_slow and not event.is_finished else None
             elif isinstance(event, Progress):
                 self.progress = event
             elif event.settings == self._requested:

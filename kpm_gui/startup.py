@@ -13,7 +13,8 @@ from kpm_gui import display
 
 def open_window(argv: list[str]) -> int:
     arguments = _parser().parse_args(argv)
-    settings = Settings(source=options.source_from(arguments), model=options.model_from(arguments))
+    source = options.source_from(arguments.data, arguments)
+    settings = Settings(source=source, model=options.model_from(arguments, source))
     if arguments.screenshot is not None:
         _check_screenshot_path(arguments.screenshot)
     display.prepare(needs_screen=arguments.screenshot is None)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from kpm_engine.data.benchmarks import BENCHMARKS
 from kpm_engine.data.bundled import BUNDLED
@@ -12,6 +12,7 @@ from kpm_engine.data.generators import GENERATORS
 from kpm_engine.data.sources import Benchmark, CsvFile, Generated, Source, Table, find_source
 from kpm_engine.pipeline.settings import Settings
 from kpm_engine.pipeline.snapshot import Snapshot
+from kpm_gui.dialogs import TABLES, ask_for_file
 from kpm_gui.document import Document
 from kpm_gui.explore.section import Section
 from kpm_gui.widgets.inputs import Chooser, Option, push_button
@@ -131,6 +132,7 @@ class DataSection(Section):
         self._follow_table(source, data)
 
         is_fixed = isinstance(source, Table) and not source.test_share
+        is_fixed = is_fixed and not settings.model.rule.resamples
         self.resample_button.setEnabled(not is_fixed)
         self.seed.setEnabled(not is_fixed)
         self.seed.setVisible(not isinstance(source, Benchmark))
@@ -176,11 +178,9 @@ class DataSection(Section):
         self.document.edit("source", classes=(positive, negative) if negative else (positive,))
 
     def _open(self) -> None:
-        folder = str(Path(self._file.name).parent) if self._file else ""
-        kinds = "Tables (*.csv *.tsv *.txt);;All files (*)"
-        name, _ = QFileDialog.getOpenFileName(self, "Open a table", folder, kinds)
-        if name:
-            self.document.open(CsvFile.at(Path(name)))
+        beside = Path(self._file.name) if self._file else None
+        if (path := ask_for_file(self, "Open a table", TABLES, beside)) is not None:
+            self.document.open(CsvFile.at(path))
 
     def _resample(self) -> None:
         source = self.document.settings.source

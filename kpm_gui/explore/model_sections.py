@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QGridLayout
 from kpm_engine.model.settings import LARGEST_DEGREE
 from kpm_engine.pipeline.settings import Settings
 from kpm_engine.pipeline.snapshot import Snapshot
+from kpm_engine.plots.dimension import shown_penalty, shown_vote
 from kpm_engine.selection.rules import RULES
 from kpm_engine.spectrum.kernels import KERNELS
 from kpm_gui.document import Document
@@ -43,7 +44,10 @@ class KernelSection(Section):
         self.degree.show_value(model.degree)
         default = snapshot.default_sigma if snapshot else None
         scale = _sigma_scale(default) if default else None
-        self.sigma.show_value(model.sigma or default, scale, can_reset=model.sigma is not None)
+        sigma = model.sigma
+        if isinstance(sigma, str):
+            sigma = snapshot.sigma if snapshot else None
+        self.sigma.show_value(sigma or default, scale, can_reset=model.sigma is not None)
 
 
 class DimensionSection(Section):
@@ -71,7 +75,7 @@ class DimensionSection(Section):
         )
         self.largest = self.add_number(
             NumberControl("Largest D", "How far the risk curve is solved", Scale.whole(2, 150)),
-            self._set_largest,
+            document.set_largest,
         )
         self.balanced = self.add_check_box(
             "Weigh classes equally",
@@ -93,9 +97,11 @@ class DimensionSection(Section):
         self.dimension.show_value(dimension, Scale.whole(1, usable), model.dim is not None)
         penalty = model.penalty
         if penalty is None and snapshot.decision is not None:
-            penalty = float(f"{snapshot.decision.choice.penalty:.3g}")
+            penalty = shown_penalty(snapshot.decision)
+            penalty = None if penalty is None else float(f"{penalty:.3g}")
         self.penalty.show_value(penalty, can_reset=model.penalty is not None)
-        largest = model.max_dim or snapshot.last_dimension
+        vote = shown_vote(snapshot)
+        largest = model.max_dim or (int(vote.dimensions[-1]) if vote else snapshot.last_dimension)
         self.largest.show_value(largest, can_reset=model.max_dim is not None)
 
     def _set_dimension(self, dimension: int | None) -> None:
@@ -103,12 +109,6 @@ class DimensionSection(Section):
             self.document.choose(dim=dimension, max_dim=dimension)
         else:
             self.document.choose(dim=dimension)
-
-    def _set_largest(self, largest: int | None) -> None:
-        dimension = self.document.settings.model.dim
-        if dimension is not None and largest is not None:
-            dimension = min(dimension, max(largest, 1))
-        self.document.edit("model", max_dim=largest, dim=dimension)
 
 
 class ShowSection(Section):
@@ -118,30 +118,28 @@ class ShowSection(Section):
             "margins": ("Margins ±1", "Where the classifier's score is −1 and +1"),
             "mistakes": ("Mistakes", "Ring the training points that get the wrong class"),
             "test_error": ("Test error", "The share of mistakes on points not used for training"),
+            "test_risk": ("Test risk", "The clipped hinge loss on points not used for training"),
             "test_points": ("Test points", "Draw up to 2,000 of the points not used for training"),
         }
         self.boxes = {
             field: check_box(text, tooltip, self.setter("show", field))
             for field, (text, tooltip) in layers.items()
         }
+        self.svm = check_box(
+            "SVM", "The boundary of a support vector machine with this kernel", document.show_svm
+        )
         grid = QGridLayout()
         grid.setSpacing(self.column.spacing())
-        for position, box in enumerate(self.boxes.values()):
+        for position, box in enumerate([*self.boxes.values(), self.svm]):
             grid.addWidget(box, *divmod(position, 2))
         self.column.addLayout(grid)
-        self.svm = self.add_check_box(
-            "SVM for comparison",
-            "The boundary of a support vector machine with this kernel and a cross-validated C",
-            "view",
-            "svm",
-        )
 
     def follow(self, settings: Settings, snapshot: Snapshot | None) -> None:
         for field, box in self.boxes.items():
             box.setChecked(getattr(settings.show, field))
         self.svm.setChecked(settings.view.svm)
         if snapshot is not None:
-            for field in ("test_error", "test_points"):
+            for field in ("test_error", "test_risk", "test_points"):
                 self.boxes[field].setEnabled(len(snapshot.data.x_test) > 0)
             is_averaged = snapshot.decision and snapshot.decision.classifier.weights is not None
             self.boxes["margins"].setEnabled(not is_averaged)

@@ -1,20 +1,21 @@
-"""The status line: what was chosen, whether to trust it, and one button that helps."""
+"""Explore's status: what was chosen, whether to trust it, and what would help."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QInputDialog, QPushButton, QWidget
+from PySide6.QtWidgets import QInputDialog
 
-from kpm_engine.core.messages import InputError, SettingError
+from kpm_engine.core.messages import InputError, Remedy, SettingError
 from kpm_engine.data.benchmarks import BenchmarksUnavailable
 from kpm_engine.data.csv_file import LabelError
+from kpm_engine.data.model_table import ModelTableError
 from kpm_engine.data.sources import CsvFile
 from kpm_engine.pipeline.snapshot import Failure, Snapshot
+from kpm_gui.dialogs import ask_for_benchmarks
 from kpm_gui.session import Session
-from kpm_gui.widgets.labels import ElidedLabel, plain_label, restyle
+from kpm_gui.widgets.inputs import push_button
+from kpm_gui.widgets.status_line import Offer, StatusLine, explain
 
 CONTROL_NAMES = {
     "size": "Points",
@@ -25,104 +26,69 @@ CONTROL_NAMES = {
 }
 
 
-@dataclass(frozen=True)
-class Remedy:
-    text: str
-    act: Callable[[], None]
-
-
-class StatusLine(QWidget):
+class ExploreStatus(StatusLine):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self._remedy: Remedy | None = None
-        self.light = plain_label("", "light")
-        self.light.setFixedSize(12, 12)
-        self.verdict = ElidedLabel("verdict", lines=2)
-        self.remedy_button = QPushButton()
-        self.remedy_button.setObjectName("remedy")
-        self.remedy_button.clicked.connect(self._apply_remedy)
-        self.activity = plain_label("", "note")
-        self.activity.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self.activity.setMinimumWidth(84)
-
-        self.setFixedHeight(44)
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(18, 2, 18, 2)
-        layout.setSpacing(9)
-        layout.addWidget(self.light)
-        layout.addWidget(self.verdict, stretch=1)
-        layout.addWidget(self.remedy_button)
-        layout.addWidget(self.activity)
+        self.cancel_button = push_button("Cancel", "Give up the slow computation", session.cancel)
+        self.row.addWidget(self.cancel_button)
         session.status_changed.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
-        session = self._session
+        session, failure = self._session, self._session.failure
         snapshot, progress = session.snapshot, session.progress
         has_verdict = snapshot is not None and "decision" not in snapshot.pending
-        if session.failure is not None:
-            text, remedy = self._explain(session.failure)
-            if remedy is None and snapshot is not None and has_verdict:
-                remedy = self._judge(snapshot)[2]
-            self._show("bad", text, remedy)
-        elif progress is not None and not (has_verdict and session.shows_current_fit):
-            self._show("busy", f"{progress.activity}… {progress.fraction:.0%}", None)
+        activity = "up to date" if session.is_up_to_date else "updating…"
+        doing = f"{progress.activity}… {progress.fraction:.0%}" if progress else ""
+        if failure is not None and not isinstance(failure.error, ModelTableError):
+            text, offers = self._explain(failure)
+            if not offers and snapshot is not None and has_verdict:
+                offers = self._judge(snapshot)[2]
+            self.say("bad", text, offers)
+        elif doing and not (has_verdict and session.shows_current_fit):
+            self.say("busy", doing)
         elif snapshot is None:
-            self._show("busy", "Getting ready…", None)
+            self.say("busy", "Getting ready…")
         elif has_verdict:
-            self._show(*self._judge(snapshot))
+            self.say(*self._judge(snapshot))
+            activity = doing if doing and snapshot.filling else activity
         else:
-            text = f"Showing D = {snapshot.dimension} while the risk curve fills in."
-            self._show("busy", text, self._remedy)
-        self.activity.setText("up to date" if session.is_up_to_date else "updating…")
+            self.say("busy", f"Showing D = {snapshot.dimension} until one is chosen.", self.offers)
+        self.activity.setText(activity)
+        is_waiting = bool(doing) and not session.document.is_dragging
+        self.cancel_button.setVisible(is_waiting and session.can_cancel)
 
-    def _show(self, state: str, text: str, remedy: Remedy | None) -> None:
-        restyle(self.light, "state", state)
-        self.verdict.set_text(text)
-        self._remedy = remedy
-        self.remedy_button.setVisible(remedy is not None)
-        self.remedy_button.setText(remedy.text if remedy else "")
-
-    def _judge(self, snapshot: Snapshot) -> tuple[str, str, Remedy | None]:
+    def _judge(self, snapshot: Snapshot) -> tuple[str, str, list[Offer]]:
         decision, document = snapshot.decision, self._session.document
         assert decision is not None
-        remarks = [notice.message for notice in snapshot.notices]
-        if not remarks and decision.follows_rule:
-            remarks = [decision.choice.evidence]
-        remedy = None
+        remarks = [notice.message for notice in snapshot.notices] or [decision.choice.evidence]
+        remedies = dict.fromkeys(r for notice in snapshot.notices for r in notice.remedies)
+        offers = [Offer(remedy.text, partial(self._apply, remedy)) for remedy in remedies]
         if not decision.follows_rule:
-            remedy = Remedy(f"Back to the rule's D = {decision.choice.dimension}", document.choose)
-        elif decision.choice.notices:
-            remedy = Remedy("Use the automatic rule", lambda: document.choose(select="auto"))
-        return (
-            "doubt" if snapshot.notices else "good",
-            " ".join([decision.summary, *remarks]),
-            remedy,
-        )
+            own = decision.rule_choice
+            text = f"Back to the rule's D = {own.dimension}" if own else "Back to the rule"
+            offers = [Offer(text, document.choose)]
+        state = "doubt" if snapshot.notices else "good"
+        return state, " ".join([decision.choice.summary, *remarks]).strip(), offers
 
-    def _explain(self, failure: Failure) -> tuple[str, Remedy | None]:
+    def _apply(self, remedy: Remedy) -> None:
+        self._session.document.choose(**{remedy.setting: remedy.value})
+
+    def _explain(self, failure: Failure) -> tuple[str, list[Offer]]:
         error = failure.error
         if isinstance(error, BenchmarksUnavailable):
-            return str(error), Remedy("Use a copy I have…", lambda: self._ask_for_copy(failure))
+            return str(error), [Offer("Use a copy I have…", partial(self._ask_for_copy, failure))]
         if isinstance(error, LabelError):
-            columns = error.columns
-            return str(error), Remedy(
-                "Choose the label…", lambda: self._ask_label(failure, columns)
-            )
+            ask = partial(self._ask_label, failure, error.columns)
+            return str(error), [Offer("Choose the label…", ask)]
         if isinstance(error, InputError):
-            return f"{_in_the_windows_words(failure)} The last good result stays.", None
-        return f"The computation failed unexpectedly: {error!r}", None
-
-    def _apply_remedy(self) -> None:
-        if self._remedy is not None:
-            self._remedy.act()
+            return f"{_in_the_windows_words(failure)} The last good result stays.", []
+        return explain(error), []
 
     def _ask_for_copy(self, failure: Failure) -> None:
-        title, kinds = "Your copy of benchmarks.mat", "MATLAB files (*.mat);;All files (*)"
-        name, _ = QFileDialog.getOpenFileName(self, title, "", kinds)
-        if name:
-            self._session.retry_with_benchmarks(failure.settings, Path(name))
+        if (copy := ask_for_benchmarks(self)) is not None:
+            self._session.retry_with_benchmarks(failure.settings, copy)
 
     def _ask_label(self, failure: Failure, columns: tuple[str, ...]) -> None:
         question = "Which column holds the classes?"

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFontMetricsF, QPainter, QPolygonF
 
-from kpm_engine.plots.marks import Line, Plot, Stroke, Symbol, Text
+from kpm_engine.plots.marks import Grip, Line, Plot, Stroke, Symbol, Text
 from kpm_engine.plots.palette import Ink
 from kpm_gui.theme import Look, color
 from kpm_gui.widgets.mark_items import pen, symbol_tools
@@ -15,6 +15,12 @@ LEGEND_KEY_WIDTH = 24
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 
 ToPixels = Callable[[float, float], QPointF]
+
+
+def grip_box(grip: Grip, frame: QRectF, to_pixels: ToPixels) -> QRectF:
+    x = min(to_pixels(grip.x, 1).x(), frame.right())
+    middle = min(frame.bottom() - grip.height * frame.height(), frame.bottom() - 9)
+    return QRectF(x - 4.5, middle - 8, 9, 16)
 
 
 class Lettering:
@@ -38,6 +44,10 @@ class Lettering:
         self._legend()
         if self._plot.headline is not None:
             self._headline(self._plot.headline)
+        text, width = self._fitted(self._plot.message, self._frame.width())
+        self._write(self._frame.center().x() - width / 2, self._frame.center().y(), text, Ink.MUTED)
+        for grip in self._plot.grips.values():
+            self._grip(grip_box(grip, self._frame, self._to_pixels))
 
     def _write(self, x: float, middle: float, text: str, ink: Ink, opacity: float = 1.0) -> None:
         self._painter.setOpacity(opacity)
@@ -67,6 +77,7 @@ class Lettering:
     def _line_labels(self) -> None:
         """In the right margin, level with each line's end unless two would collide."""
         lines = [m for m in self._plot.marks.values() if isinstance(m, Line) and m.label]
+        lines = [line for line in lines if np.size(line.y)]
         ends = [self._to_pixels(0, np.asarray(line.y)[-1]).y() for line in lines]
         order = np.argsort(ends)
         spacing = self._line_height - 2
@@ -77,7 +88,7 @@ class Lettering:
         for rank, index in enumerate(order):
             height = min(heights[rank], floor - spacing * (len(order) - 1 - rank))
             line = lines[index]
-            self._write(self._frame.right() + 3, height, line.label, line.stroke.ink, line.opacity)
+            self._write(self._frame.right() + 5, height, line.label, line.stroke.ink, line.opacity)
 
     def _text(self, mark: Text) -> None:
         frame = self._frame
@@ -86,7 +97,13 @@ class Lettering:
         left = (
             x + 6 if x + 6 + width <= frame.right() + 8 else max(x - 10 - width, frame.left() + 2)
         )
-        box = QRectF(left - 2, frame.top() + 1.2 * self._line_height, width + 4, self._line_height)
+        if mark.y is None:
+            box = QRectF(
+                left - 2, frame.top() + 1.2 * self._line_height, width + 4, self._line_height
+            )
+        else:
+            left += 3 if left > x else 0  # clear of a symbol at that point
+            box = QRectF(left - 2, self._to_pixels(mark.x, mark.y).y() - 6, width + 4, 12)
         self._backdrop(box)
         self._write(left, box.center().y(), text, mark.ink, mark.opacity)
 
@@ -97,6 +114,16 @@ class Lettering:
         left = max(frame.left(), min(left, frame.right() - width))
         self._write(left, frame.top() - self._line_height / 2, text, mark.ink, mark.opacity)
 
+    def _grip(self, box: QRectF) -> None:
+        painter = self._painter
+        painter.setOpacity(1)
+        painter.setPen(pen(Stroke(Ink.ACCENT, 1.2), self._look))
+        painter.setBrush(color(Ink.PANEL))
+        painter.drawRoundedRect(box, 3, 3)
+        for shift in (-1.3, 1.3):
+            centre = box.center() + QPointF(shift, 0)
+            painter.drawLine(centre - QPointF(0, 3), centre + QPointF(0, 3))
+
     def _legend(self) -> None:
         if not self._plot.legend:
             return
@@ -105,7 +132,8 @@ class Lettering:
             (key, *self._fitted(text, 0.6 * frame.width())) for key, text in self._plot.legend
         ]
         width = LEGEND_KEY_WIDTH + max(entry[2] for entry in entries) + 6
-        left = frame.left() + 6 if self._plot.legend_side == "left" else frame.right() - width
+        lefts = {"left": frame.left() + 6, "right": frame.right() - width, "margin": frame.right()}
+        left = lefts[self._plot.legend_side]
         box = QRectF(left, frame.top() + 5, width, height * len(entries) + 4)
         self._backdrop(box)
         for row, (key, text, _) in enumerate(entries):

@@ -9,7 +9,19 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QPen
 
-from kpm_engine.plots.marks import Band, Image, Line, Mark, Plot, Points, Rule, Stroke, Symbol
+from kpm_engine.plots.marks import (
+    Band,
+    Bars,
+    Cells,
+    Image,
+    Line,
+    Mark,
+    Plot,
+    Points,
+    Rule,
+    Stroke,
+    Symbol,
+)
 from kpm_engine.plots.palette import Ink, lookup_table
 from kpm_gui.theme import Look
 
@@ -17,6 +29,7 @@ SHAPES = {"circle": "o", "triangle": "t1"}
 DASHES = {"dashed": [3.5, 2.5], "dotted": [1.0, 3.0]}
 # Qt strokes a long thick path slowly, and the same as separate segments quickly.
 SEGMENTED_FROM = 100
+CELL_PIXELS = 12
 
 _lookup_table = cache(lookup_table)
 
@@ -68,7 +81,9 @@ def create_item(mark: Mark) -> Any:
             return pg.InfiniteLine(angle=90)
         case Band():
             return pg.LinearRegionItem(movable=False, pen=pg.mkPen(None))
-        case Image():
+        case Bars():
+            return pg.BarGraphItem(x=[0], height=[0], width=1, pen=pg.mkPen(None))
+        case Image() | Cells():
             return pg.ImageItem(axisOrder="row-major")
     raise TypeError(f"No item draws {type(mark).__name__}")
 
@@ -90,6 +105,16 @@ def update_item(item: Any, mark: Mark, plot: Plot, look: Look) -> None:
         case Band():
             item.setBrush(QColor(mark.ink.hex(look.dark)))
             item.setRegion(tuple(plot.x.place([mark.low, mark.high])))
+        case Bars():
+            brush, heights = QColor(mark.ink.hex(look.dark)), np.asarray(mark.heights)
+            item.setOpts(x=plot.x.place(mark.x), height=heights, width=mark.width, brush=brush)
+        case Cells():
+            colours = _lookup_table(mark.ramp, look.dark).take(mark.shades, axis=0)
+            colours[mark.shades < 0] = 0
+            # The view smooths images, which would blur one pixel for each cell.
+            item.setImage(colours.repeat(CELL_PIXELS, 0).repeat(CELL_PIXELS, 1), autoLevels=False)
+            (x0, x1), (y0, y1) = plot.x.place(mark.bounds[:2]), plot.y.place(mark.bounds[2:])
+            item.setRect(QRectF(x0, y0, x1 - x0, y1 - y0))
         case Image():
             left, right, bottom, top = mark.bounds
             item.setImage(

@@ -92,7 +92,14 @@ class NumberControl(QWidget):
     dragging = Signal(bool)
 
     def __init__(
-        self, name: str, tooltip: str, scale: Scale, *, has_slider: bool = True, suffix: str = ""
+        self,
+        name: str,
+        tooltip: str,
+        scale: Scale,
+        *,
+        has_slider: bool = True,
+        suffix: str = "",
+        in_one_row: bool = False,
     ) -> None:
         super().__init__()
         self._scale = scale
@@ -120,7 +127,15 @@ class NumberControl(QWidget):
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
         layout.addLayout(row)
-        layout.addWidget(self.slider)
+        if in_one_row:
+            row.insertWidget(1, self.slider, stretch=1)
+            row.insertSpacing(1, 6)
+            self.field.setFixedWidth(52)
+            policy = self.reset_button.sizePolicy()
+            policy.setRetainSizeWhenHidden(True)  # or the slider would shrink under the hand
+            self.reset_button.setSizePolicy(policy)
+        else:
+            layout.addWidget(self.slider)
         self.reset_button.hide()
         self.suffix.setVisible(bool(suffix))
         self.slider.setVisible(has_slider)

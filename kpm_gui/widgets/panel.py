@@ -21,6 +21,7 @@ class Panel(QFrame):
     ) -> None:
         super().__init__()
         self.setObjectName("panel")
+        self.is_wanted, self._is_zoomed, self._is_eclipsed = True, False, False
         heading = plain_label(title, "heading")
         heading.setToolTip(plain_tooltip(tooltip))
         content.setAccessibleName(title)
@@ -41,14 +42,32 @@ class Panel(QFrame):
         self.body.addLayout(self._header)
         self.body.addWidget(content, stretch=1)
 
-    def add_to_header(self, widget: QWidget) -> None:
+    def add_to_header(self, widget: QWidget, gap: int = 0) -> None:
+        self._header.insertSpacing(self._header.count() - 1, gap)
         self._header.insertWidget(self._header.count() - 1, widget)
+
+    def set_wanted(self, is_wanted: bool) -> None:
+        """An unwanted panel stays hidden, whatever is zoomed."""
+        if is_wanted != self.is_wanted:
+            self.is_wanted = is_wanted
+            if not is_wanted and self._is_zoomed:
+                self._toggle_zoom()
+            self.setVisible(is_wanted and not self._is_eclipsed)
+
+    def follow_zoom(self, chosen: "Panel | None") -> None:
+        self._is_zoomed, self._is_eclipsed = chosen is self, chosen not in (None, self)
+        self.setVisible(self.is_wanted and not self._is_eclipsed)
+        self.zoom_button.setIcon(icon("shrink" if self._is_zoomed else "expand"))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self._toggle_zoom()
 
     def _toggle_zoom(self) -> None:
         self.zoom_toggled.emit(self)
+
+
+class Shelf(QWidget):
+    """Holds panels, and gives way with them when another is zoomed."""
 
 
 def splitter(orientation: Qt.Orientation, *shares: tuple[QWidget, int]) -> QSplitter:
@@ -61,7 +80,7 @@ def splitter(orientation: Qt.Orientation, *shares: tuple[QWidget, int]) -> QSpli
 
 def zoom(root: QSplitter, panels: Sequence[Panel], chosen: Panel | None) -> None:
     """Show only the chosen panel, or all of them."""
-    for part in (*panels, *root.findChildren(QSplitter)):
-        part.setVisible(chosen is None or part is chosen or part.isAncestorOf(chosen))
+    for part in (*root.findChildren(Shelf), *root.findChildren(QSplitter)):
+        part.setVisible(chosen is None or part.isAncestorOf(chosen))
     for panel in panels:
-        panel.zoom_button.setIcon(icon("shrink" if panel is chosen else "expand"))
+        panel.follow_zoom(chosen)

@@ -10,7 +10,8 @@ from kpm_engine.plots.marks import Axis, Line, Mark, Plot, Text
 from kpm_engine.plots.palette import Ink
 from kpm_engine.plots.ticks import ticks
 from kpm_gui.theme import Look, color, look_of
-from kpm_gui.widgets.lettering import Lettering
+from kpm_gui.widgets.labels import plain_tooltip
+from kpm_gui.widgets.lettering import Lettering, grip_box
 from kpm_gui.widgets.mark_items import create_item, same_mark, update_item
 
 FONT_PIXELS = 12
@@ -19,15 +20,24 @@ PIXELS_PER_X_TICK = 42
 PIXELS_PER_Y_TICK = 30
 MOST_TICKS = 9
 VEIL = 0.55
+GRIP_REACH = 6
 
 
 class PlotView(pg.GraphicsView):
-    dragged_to = Signal(float)  # an x value
+    dragged_to = Signal(float, float)  # x and y, as the axes count them
+    grip_dragged = Signal(str, float)
+    clicked = Signal(float, float)
+    hovered = Signal(float, float)
     dragging = Signal(bool)
     reshaped = Signal(float)  # the frame's width over its height
 
     def __init__(
-        self, *, has_axes: bool = True, is_draggable: bool = False, label_room: str = ""
+        self,
+        *,
+        has_axes: bool = True,
+        is_draggable: bool = False,
+        is_clickable: bool = False,
+        label_room: str = "",
     ) -> None:
         """`label_room` is a text as wide as the labels that lines will carry."""
         self.plot: Plot | None = None
@@ -37,7 +47,9 @@ class PlotView(pg.GraphicsView):
         self._look: Look | None = None
         self._is_veiled = False
         self._is_draggable = is_draggable
+        self._is_clickable = is_clickable
         self._is_dragged = False
+        self._held: tuple[str, Axis] | None = None  # a grip, and the axis when it was taken
         self._font = self.font()
         self._font.setPixelSize(FONT_PIXELS)
         self._metrics = QFontMetrics(self._font)
@@ -54,8 +66,7 @@ class PlotView(pg.GraphicsView):
         # A click takes the focus, which ends any typing in the sidebar.
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setMinimumSize(*((150, 100) if has_axes else (40, 40)))
-        if is_draggable:
-            self.viewport().setCursor(Qt.CursorShape.SizeHorCursor)
+        self._point_at(None)
         self._is_ready = True
         self._follow_look()
 
@@ -115,28 +126,65 @@ class PlotView(pg.GraphicsView):
         if self._is_ready:
             self._arrange()
 
+    def grip_boxes(self) -> dict[str, QRectF]:
+        grips = self.plot.grips if self.plot else {}
+        return {name: grip_box(grip, self.frame, self.to_pixels) for name, grip in grips.items()}
+
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if self._is_draggable and self.plot and event.button() == Qt.MouseButton.LeftButton:
+        if self.plot is None or event.button() != Qt.MouseButton.LeftButton:
+            return
+        grip = self._grip_at(event.position())
+        self._held = None if grip is None else (grip, self.plot.x)
+        if self._held or self._is_draggable:
             self._is_dragged = True
             self.dragging.emit(True)
-            self.mouseMoveEvent(event)
+            if self._held is None:
+                self.mouseMoveEvent(event)
+        elif self._is_clickable:
+            self.clicked.emit(*self._values_at(event.position()))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.mousePressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self.plot is None:
+            return
         if not event.buttons() & Qt.MouseButton.LeftButton:
             self._end_drag()  # a dialog may have taken the release
-        elif self._is_dragged and self.plot is not None:
-            axis, frame = self.plot.x, self.frame
-            share = min(max((event.position().x() - frame.left()) / frame.width(), 0), 1)
-            low, high = axis.place([axis.low, axis.high])
-            place = float(low + share * (high - low))
-            self.dragged_to.emit(10**place if axis.is_log else place)
+            self._point_at(self._grip_at(event.position()))
+            self.hovered.emit(*self._values_at(event.position()))
+        elif self._is_dragged and self._held is not None:
+            # By the axis as it was, and beyond it: the grip may be what makes the axis grow.
+            name, axis = self._held
+            share = (event.position().x() - self.frame.left()) / self.frame.width()
+            self.grip_dragged.emit(name, axis.value_at(share))
+        elif self._is_dragged:
+            self.dragged_to.emit(*self._values_at(event.position()))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
             self._end_drag()
+
+    def _values_at(self, point: QPointF) -> tuple[float, float]:
+        assert self.plot is not None
+        frame = self.frame
+        across = min(max((point.x() - frame.left()) / frame.width(), 0), 1)
+        up = min(max((frame.bottom() - point.y()) / frame.height(), 0), 1)
+        return self.plot.x.value_at(across), self.plot.y.value_at(up)
+
+    def _grip_at(self, point: QPointF) -> str | None:
+        reach, boxes = GRIP_REACH, self.grip_boxes()
+        near = [
+            n for n, b in boxes.items() if b.adjusted(-reach, -reach, reach, reach).contains(point)
+        ]
+        return min(near, key=lambda name: abs(boxes[name].center().x() - point.x()), default=None)
+
+    def _point_at(self, grip: str | None) -> None:
+        shapes = Qt.CursorShape
+        usual = shapes.PointingHandCursor if self._is_clickable else shapes.ArrowCursor
+        usual = shapes.SizeHorCursor if self._is_draggable else usual
+        self.viewport().setCursor(shapes.OpenHandCursor if grip else usual)
+        self.setToolTip(plain_tooltip(self.plot.grips[grip].tip) if grip and self.plot else "")
 
     def _end_drag(self) -> None:
         if self._is_dragged:
@@ -179,7 +227,8 @@ class PlotView(pg.GraphicsView):
         if self._rulers:
             line = self._metrics.height() + 2
             top = line if plot is not None and plot.headline else 7
-            frame.adjust(0, top, -self._right_margin, -2 * line - TICK_PIXELS)
+            below = 2 * line if plot is None or plot.x.title else line
+            frame.adjust(0, top, -self._right_margin, -below - TICK_PIXELS)
             y_ticks = [] if plot is None else _ticks(plot.y, frame.height() / PIXELS_PER_Y_TICK)
             widest = self._widest([*y_ticks, (0, "10⁻⁸")]) + 2 * TICK_PIXELS + 2
             frame.setLeft(widest + (line if plot is None or plot.y.title else 0))
@@ -188,6 +237,7 @@ class PlotView(pg.GraphicsView):
         if plot is None:
             return
         x_range, y_range = (tuple(axis.place([axis.low, axis.high])) for axis in (plot.x, plot.y))
+        self.box.invertY(y_range[0] > y_range[1])
         self.box.setRange(xRange=x_range, yRange=y_range, padding=0)
         if self._rulers:
             room = max(PIXELS_PER_X_TICK, self._widest(_ticks(plot.x, MOST_TICKS)) + 14)
@@ -202,7 +252,7 @@ class PlotView(pg.GraphicsView):
                 if self._has_room(label, (place - x_range[0]) / (x_range[1] - x_range[0]))
             ]
             for ruler, marks in ((bottom, x_ticks), (left, y_ticks)):
-                ruler.setTicks([marks])
+                ruler.setTicks([[] if plot.message else marks])
                 ruler.show()
 
     def _has_room(self, label: str, share: float) -> bool:
@@ -222,11 +272,11 @@ def _share(axis: Axis, value: float) -> float:
     return float((place - low) / (high - low))
 
 
-def _shape(plot: Plot) -> tuple[Axis, Axis, bool]:
-    return plot.x, plot.y, plot.headline is None
+def _shape(plot: Plot) -> tuple[Axis, Axis, bool, str]:
+    return plot.x, plot.y, plot.headline is None, plot.message
 
 
 def _words(plot: Plot) -> list[object]:
     texts = [vars(mark) for mark in (*plot.marks.values(), plot.headline) if isinstance(mark, Text)]
     labels = [mark.label for mark in plot.marks.values() if isinstance(mark, Line)]
-    return [_shape(plot), plot.legend, texts, labels]
+    return [_shape(plot), plot.legend, texts, labels, plot.grips]

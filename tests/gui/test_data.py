@@ -97,16 +97,16 @@ def test_offline_it_offers_to_use_a_copy(user, monkeypatch, tmp_path, choose_fil
         kept = user.pick(user.sidebar.data.source, "Heart (benchmark)")
     assert "offline" in user.verdict
     assert kept.data.title == user.sidebar.data.source.currentText() == "Banana-like mixture"
-    assert user.status.remedy_button.text() == "Use a copy I have…"
+    assert user.status.buttons[0].text() == "Use a copy I have…"
 
     (tmp_path / "wrong.mat").write_text("not it")
     choose_file(tmp_path / "wrong.mat")
-    user.click(user.status.remedy_button)
+    user.click(user.status.buttons[0])
     assert "wrong.mat is damaged" in user.verdict
 
     monkeypatch.delattr(benchmark_file, "_download")  # with a copy in hand, none is tried
     choose_file(write_benchmarks(tmp_path / "right.mat"))
-    assert user.click(user.status.remedy_button).data.title == "heart, split 1"
+    assert user.click(user.status.buttons[0]).data.title == "heart, split 1"
     assert user.session.failure is None
 
 
@@ -128,7 +128,7 @@ def test_it_asks_for_the_label_when_the_last_column_is_not_one(user, open_table,
     open_table("kind,x\n" + "".join(f"{'ab'[x > 9]},{x}\n" for x in range(20)))
     assert "too many to be classes" in user.verdict
     monkeypatch.setattr(QInputDialog, "getItem", lambda *_, **__: ("kind", True))
-    assert user.click(user.status.remedy_button).data.class_names == ("a", "b")
+    assert user.click(user.status.buttons[0]).data.class_names == ("a", "b")
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ def shown_dimensions(user):
         int(control.field.text()),
         control.slider.value() + 1,
         explore.risk.view.plot.marks["current"].x,
-        explore.eigenvalues.view.plot.marks["current"].x,
+        explore.studies.eigenvalues.view.plot.marks["current"].x,
         int(lit[-1].removeprefix("j = ")),
         user.session.snapshot.decision.classifier.dimension,
     }
@@ -65,13 +65,13 @@ def test_dragging_d_on_a_plot_moves_it_everywhere_and_one_click_undoes_it(user, 
     assert shown_dimensions(user) == {33}
     assert user.explore.risk.view.plot.marks["rule"].x == [own]
 
-    user.click(user.status.remedy_button)
+    user.click(user.status.buttons[0])
     assert shown_dimensions(user) == {own}
-    assert not user.status.remedy_button.isVisible()
+    assert not user.status.buttons[0].isVisible()
 
 
 def test_dragging_the_penalty_on_the_staircase_selects_by_it(user):
-    snapshot = user.drag_plot(user.explore.staircase.view, 0.01, 0.001)
+    snapshot = user.drag_plot(user.explore.studies.staircase.view, 0.01, 0.001)
     penalty = float(user.sidebar.dimension.penalty.field.text())
     assert penalty == pytest.approx(0.001, rel=0.1)
     assert shown_dimensions(user) == {np.argmin(snapshot.risk + penalty * np.arange(1, 51)) + 1}
@@ -208,18 +208,18 @@ def test_the_strip_turns_its_pages_and_then_follows_d_again(user):
 
 def test_a_panel_fills_the_window_and_goes_back(user):
     explore = user.explore
-    width = explore.staircase.width()
-    user.click(explore.staircase.zoom_button)
+    width = explore.studies.staircase.width()
+    user.click(explore.studies.staircase.zoom_button)
     assert not explore.boundary.isVisible()
-    assert explore.staircase.width() > 3 * width
+    assert explore.studies.staircase.width() > 3 * width
     QTest.keyClick(user.window, Qt.Key.Key_Escape)
     user.settle()
-    assert (explore.boundary.isVisible(), explore.staircase.width()) == (True, width)
+    assert (explore.boundary.isVisible(), explore.studies.staircase.width()) == (True, width)
 
 
 def test_the_dark_theme_reaches_the_plots(user):
     user.click(user.window.theme_button)
-    for view in (user.explore.risk.view, user.explore.eigenvalues.view):
+    for view in (user.explore.risk.view, user.explore.studies.eigenvalues.view):
         assert view.grab().toImage().pixelColor(1, 1).name() == Ink.PANEL.hex(dark=True)
 
 

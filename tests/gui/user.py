@@ -22,7 +22,7 @@ class User:
         gc.disable()  # as the application does: the worker must not collect Qt's objects
         apply_theme(dark=False)
         self.window = MainWindow(self._settings)
-        self.explore, self.status = self.window.explore, self.window.status
+        self.explore, self.status = self.window.explore, self.window.explore.status
         self.sidebar, self.session = self.explore.sidebar, self.window.session
         self.window.resize(1280, 720)
         with self.qtbot.waitActive(self.window):
@@ -33,7 +33,7 @@ class User:
 
     def __exit__(self, *exception):
         self.window.close()
-        assert self.session.close(PATIENCE_MS / 1000)
+        assert self.window.finish(PATIENCE_MS / 1000)
         self.window.deleteLater()
         self.qtbot.wait(1)
         gc.enable()

@@ -1,0 +1,1 @@
+"""The Benchmarks workspace: many splits, and the thesis's tables."""

@@ -1,0 +1,216 @@
+"""Run a plan in the background, and show its table and splits as they come."""
+
+from collections import deque
+from pathlib import Path
+
+from PySide6.QtCore import QPoint, Qt, QTimer, Signal
+from PySide6.QtWidgets import QFileDialog, QToolTip
+
+from kpm_engine.core.messages import InputError
+from kpm_engine.data import benchmark_file
+from kpm_engine.data.benchmarks import BenchmarksUnavailable
+from kpm_engine.data.sources import split_of
+from kpm_engine.experiments import sheets
+from kpm_engine.experiments.plan import Results, run_plan, set_name
+from kpm_engine.experiments.summary import Row, conclusion, summarise
+from kpm_engine.pipeline.job import Job
+from kpm_engine.pipeline.settings import Settings, View
+from kpm_engine.plots.splits import Dot, dots, splits_plot
+from kpm_gui.benchmarks.controls import Controls
+from kpm_gui.benchmarks.sheet import Sheet
+from kpm_gui.dialogs import ask_for_benchmarks
+from kpm_gui.widgets.inputs import push_button
+from kpm_gui.widgets.labels import plain_tooltip
+from kpm_gui.widgets.number_control import NumberControl, Scale
+from kpm_gui.widgets.panel import Panel, splitter
+from kpm_gui.widgets.plot_view import PlotView
+from kpm_gui.widgets.status_line import Offer, StatusLine, explain
+from kpm_gui.widgets.workspace import Workspace
+
+POLL_MS = 200
+REACH_PIXELS = 10
+
+
+class BenchmarksWorkspace(Workspace):
+    split_opened = Signal(object)  # settings for Explore
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._results: Results = {}
+        self._rows: list[Row] = []
+        self._jobs: list[Job] = []  # the last is the present one; others may still be stopping
+        self._remark: tuple[str, str] | None = None
+        self._split = 1
+        self._poll = QTimer(self, interval=POLL_MS)
+        self._poll.timeout.connect(self.refresh)
+
+        self.controls, self.sheet, self.status = Controls(), Sheet(), StatusLine()
+        self.view = PlotView(is_clickable=True, label_room="with a warning and key")
+        self.table_panel = Panel("Results", "Select a row to see its splits", self.sheet, True)
+        self.plot_panel = Panel("Splits", "Click a split to open it in Explore", self.view, True)
+        tooltip = "A split of the selected row"
+        self.split = NumberControl("Split", tooltip, Scale.whole(1, 100), has_slider=False)
+        self.split.field.setFixedWidth(44)
+        self.open_button = push_button("Open in Explore", tooltip, self._open_selected)
+        self.open_button.setObjectName("slim")
+        self.plot_panel.add_to_header(self.split)
+        self.plot_panel.add_to_header(self.open_button)
+        panels = (self.table_panel, self.plot_panel)
+        content = splitter(Qt.Orientation.Vertical, (panels[0], 56), (panels[1], 44))
+        self.lay_out(self.controls, content, panels, self.status)
+
+        self.controls.changed.connect(self._change_plan)
+        self.controls.run_clicked.connect(self._run_or_cancel)
+        self.controls.export_clicked.connect(self._export)
+        self.sheet.itemSelectionChanged.connect(self._draw_splits)
+        self.split.changed.connect(self._set_split)
+        self.view.clicked.connect(self._click_split)
+        self.view.hovered.connect(self._describe_split)
+
+    @property
+    def is_running(self) -> bool:
+        return bool(self._jobs) and self._jobs[-1].is_running and not self._jobs[-1].is_cancelled
+
+    def refresh(self) -> None:
+        is_running, plan = self.is_running, self.controls.plan
+        if not is_running:
+            self._poll.stop()
+        self._rows = summarise(plan, self._results)
+        self.sheet.show_lines(sheets.cells(self._rows))
+        self.table_panel.note.set_text(plan.title)
+        self.controls.run.setText("Cancel" if is_running else "Run")
+        self.controls.run.setEnabled(bool(self._rows))
+        self.controls.export.setEnabled(any(row.outcomes for row in self._rows))
+        self._draw_splits()
+        self._report(is_running)
+
+    def finish(self, seconds: float) -> bool:
+        return all([job.cancel(seconds) for job in self._jobs])  # noqa: C419 (cancel them all)
+
+    def _report(self, is_running: bool) -> None:
+        job = self._jobs[-1] if self._jobs else None
+        if is_running and job is not None:
+            progress = job.latest
+            text = f"{progress.activity}… {progress.fraction:.0%}" if progress else "Starting…"
+            self.status.say("busy", text, [Offer("Cancel", self._run_or_cancel)])
+        elif self._remark is not None:
+            self.status.say(*self._remark)
+        elif job is not None and job.error is not None and not job.is_cancelled:
+            is_missing = isinstance(job.error, BenchmarksUnavailable)
+            offers = [Offer("Use a copy I have…", self._ask_for_copy)] * is_missing
+            self.status.say("bad", explain(job.error), offers)
+        elif not self._rows:
+            self.status.say("busy", "Tick at least one data set and one rule.")
+        else:
+            is_whole, text = conclusion(self.controls.plan, self._rows)
+            self.status.say("good" if is_whole else "busy", text)
+
+    def _change_plan(self) -> None:
+        was_running, self._remark = self.is_running, None
+        self.finish(0)
+        if was_running:
+            self._start()
+        self.refresh()
+
+    def _run_or_cancel(self) -> None:
+        if self.is_running:
+            self.finish(0)
+        else:
+            self._start()
+        self.refresh()
+
+    def _start(self, copy: Path | None = None) -> None:
+        plan, results = self.controls.plan, self._results
+        earlier = [job for job in self._jobs if job.is_running]
+
+        def work() -> None:
+            for job in earlier:
+                job.cancel(timeout=60)  # so that one thread at a time adds to the results
+            if copy is not None:
+                benchmark_file.adopt(copy)
+            deque(run_plan(plan, results), maxlen=0)
+
+        self._jobs, self._remark = [*earlier, Job(work)], None
+        self._poll.start()
+
+    def _ask_for_copy(self) -> None:
+        if (copy := ask_for_benchmarks(self)) is not None:
+            self._start(copy)
+            self.refresh()
+
+    def _export(self) -> None:
+        kinds = {f"{title} (*{ending})": ending for ending, (title, _) in sheets.FORMATS.items()}
+        name, kind = QFileDialog.getSaveFileName(self, "Export the table", "", ";;".join(kinds))
+        if not name:
+            return
+        path = Path(name)
+        try:
+            if path.suffix.lower() not in sheets.FORMATS:
+                path = path.with_name(path.name + kinds.get(kind, ".csv"))
+                if path.exists():  # the dialog asked about another name
+                    raise InputError(f"{path.name} exists. Choose it by that name to replace it.")
+            sheets.export(self.controls.plan, self._rows, path)
+            self._remark = ("good", f"The table is saved as {path}.")
+        except InputError as error:
+            self._remark = ("bad", str(error))
+        self.refresh()
+
+    def _lanes(self) -> tuple[list[Row], int]:
+        """The rows of the selected set, and which of them is selected."""
+        if not 0 <= self.sheet.currentRow() < len(self._rows):
+            return [], 0
+        selected = self._rows[self.sheet.currentRow()]
+        lanes = [row for row in self._rows if row.source == selected.source]
+        return lanes, [row.method for row in lanes].index(selected.method)
+
+    def _draw_splits(self) -> None:
+        lanes, lane = self._lanes()
+        count = len(lanes[lane].outcomes) if lanes else 0
+        self._split = min(self._split, max(count, 1))
+        self.view.show_plot(splits_plot(lanes, (lane, self._split)))
+        self.plot_panel.note.set_text(
+            f"{set_name(lanes[0].source)}: click one to open it" if count else ""
+        )
+        self.split.show_value(self._split)
+        for control in (self.split, self.open_button):
+            control.setEnabled(count > 0)
+
+    def _set_split(self, split: int) -> None:
+        self._split = max(split, 1)
+        self._draw_splits()
+
+    def _dot_near(self, x: float, y: float) -> Dot | None:
+        pointer = self.view.to_pixels(x, y)
+
+        def distance(dot: Dot) -> float:
+            return (self.view.to_pixels(dot.x, dot.y) - pointer).manhattanLength()
+
+        nearest = min(
+            (d for d in dots(self._lanes()[0]) if abs(d.y - y) < 0.5), key=distance, default=None
+        )
+        return nearest if nearest and distance(nearest) <= REACH_PIXELS else None
+
+    def _describe_split(self, x: float, y: float) -> None:
+        if (dot := self._dot_near(x, y)) is None:
+            QToolTip.hideText()
+            return
+        outcome = self._lanes()[0][dot.lane].outcomes[dot.split - 1]
+        chosen = f"D = {outcome.dimension}" if outcome.cost is None else f"C = {outcome.cost:.4g}"
+        text = ", ".join([f"Split {dot.split}: {outcome.error:.1%}", chosen, *outcome.warnings])
+        place = self.view.mapToGlobal(self.view.to_pixels(x, y).toPoint() + QPoint(4, 4))
+        QToolTip.showText(place, plain_tooltip(text), self.view)
+
+    def _click_split(self, x: float, y: float) -> None:
+        if (dot := self._dot_near(x, y)) is not None:
+            self.sheet.setCurrentCell(self.sheet.currentRow() - self._lanes()[1] + dot.lane, 0)
+            self._set_split(dot.split)
+            self._open_selected()
+
+    def _open_selected(self) -> None:
+        lanes, lane = self._lanes()
+        outcome, source = lanes[lane].outcomes[self._split - 1], lanes[lane].source
+        view = View(svm=True, svm_cost=outcome.cost, study="svm") if outcome.cost else View()
+        QToolTip.hideText()
+        self.split_opened.emit(
+            Settings(source=split_of(source, self._split), model=outcome.model, view=view)
+        )

@@ -1,0 +1,1 @@
+"""The slope heuristic on a table of models from any method."""

@@ -1,0 +1,67 @@
+"""The risk curve, on which D, the straight stretch and the largest D are set by hand."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+
+from kpm_engine.pipeline.settings import Show
+from kpm_engine.pipeline.snapshot import Snapshot
+from kpm_engine.plots.dimension import risk_plot, shown_stretch
+from kpm_engine.plots.studies import mark_rules
+from kpm_engine.selection.doubts import MOST_DIMENSIONS_OFFERED
+from kpm_gui.document import Document
+from kpm_gui.explore.plot_panel import LABEL_ROOM, PlotPanel
+from kpm_gui.widgets.number_control import NumberControl, Scale
+from kpm_gui.widgets.plot_view import PlotView
+
+
+class RiskPanel(PlotPanel):
+    def __init__(self, document: Document) -> None:
+        super().__init__(
+            "Risk by dimension",
+            "The clipped risk is the loss on the training points. The rule takes the lowest "
+            "point of the purple curve. Drag to set D, or drag a grip to move an end of the "
+            "straight stretch or the largest D",
+            lambda snapshot, show: mark_rules(risk_plot(snapshot, show), snapshot),
+            PlotView(is_draggable=True, label_room=LABEL_ROOM),
+        )
+        self._document = document
+        self._stretch: tuple[int, int] | None = None
+        self._usable = 1
+        self.ends = {}
+        for end, name in (("low", "slope from"), ("high", "to")):
+            tooltip = "An end of the stretch where the risk runs straight"
+            control = NumberControl(name, tooltip, Scale.whole(1, 2), has_slider=False)
+            control.field.setFixedWidth(36)
+            control.field.setAlignment(Qt.AlignmentFlag.AlignCenter)
+            control.changed.connect(partial(self._move_end, end))
+            self.add_to_header(control, gap=10 * (end == "low"))
+            self.ends[end] = control
+        self.view.grip_dragged.connect(self._drag_grip)
+
+    def show_snapshot(self, snapshot: Snapshot, show: Show, hold_axes: bool) -> None:
+        super().show_snapshot(snapshot, show, hold_axes)
+        stretch = snapshot.decision and shown_stretch(snapshot.decision)
+        self._stretch = (stretch.low, stretch.high) if stretch else None
+        self._usable = len(snapshot.eigenvalues)
+        for index, control in enumerate(self.ends.values()):
+            control.setVisible(self._stretch is not None)
+            control.show_value(self._stretch[index] if self._stretch else None)
+
+    def _drag_grip(self, name: str, x: float) -> None:
+        if name == "largest":
+            self._document.set_largest(min(max(round(x), 2), MOST_DIMENSIONS_OFFERED))
+        else:
+            self._move_end(name, round(x))
+
+    def _move_end(self, end: str, place: int) -> None:
+        stretch = self._document.settings.model.stretch or self._stretch
+        if stretch is None or self._usable < 2:
+            return
+        high = min(stretch[1], self._usable)
+        low = min(stretch[0], high - 1)
+        if end == "low":
+            low = min(max(place, 1), high - 1)
+        else:
+            high = min(max(place, low + 1), self._usable)
+        self._document.choose(stretch=(low, high))

@@ -1,0 +1,63 @@
+"""A light, a sentence, and up to two buttons that help."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QWidget
+
+from kpm_engine.core.messages import InputError
+from kpm_gui.widgets.labels import ElidedLabel, plain_label, restyle
+
+MOST_BUTTONS = 2
+
+
+@dataclass(frozen=True)
+class Offer:
+    text: str
+    act: Callable[[], None]
+
+
+class StatusLine(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.offers: Sequence[Offer] = ()
+        self.light = plain_label("", "light")
+        self.light.setFixedSize(12, 12)
+        self.verdict = ElidedLabel("verdict", lines=2)
+        self.buttons = [QPushButton() for _ in range(MOST_BUTTONS)]
+        self.activity = plain_label("", "note")
+        self.activity.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.activity.setMinimumWidth(84)
+
+        self.setFixedHeight(44)
+        self.row = QHBoxLayout(self)
+        self.row.setContentsMargins(18, 2, 18, 2)
+        self.row.setSpacing(9)
+        self.row.addWidget(self.light)
+        self.row.addWidget(self.verdict, stretch=1)
+        for index, button in enumerate(self.buttons):
+            button.setObjectName("remedy")
+            button.clicked.connect(partial(self._accept, index))
+            button.hide()
+            self.row.addWidget(button)
+        self.row.addWidget(self.activity)
+
+    def say(self, state: str, text: str, offers: Sequence[Offer] = ()) -> None:
+        """`state` is good, doubt, bad or busy."""
+        restyle(self.light, "state", state)
+        self.verdict.set_text(text)
+        self.offers = offers
+        for index, button in enumerate(self.buttons):
+            button.setVisible(index < len(offers))
+            button.setText(offers[index].text if index < len(offers) else "")
+
+    def _accept(self, index: int, _checked: bool = False) -> None:
+        if index < len(self.offers):
+            self.offers[index].act()
+
+
+def explain(error: Exception) -> str:
+    is_expected = isinstance(error, InputError)
+    return str(error) if is_expected else f"The computation failed unexpectedly: {error!r}"
