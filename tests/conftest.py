@@ -31,6 +31,13 @@ def isolated(monkeypatch, tmp_path):
 
 
 @pytest.fixture
+def capushe_tables():
+    if not (DATA_FOLDER / "curves").is_dir():
+        pytest.skip("needs capushe's two example tables, in the folder curves under KPM_DATA")
+    return DATA_FOLDER / "curves"
+
+
+@pytest.fixture
 def official_benchmarks(isolated, monkeypatch):
     if not (DATA_FOLDER / "benchmarks.mat").is_file():
         pytest.skip("needs Rätsch's benchmarks.mat: set KPM_DATA to its folder")

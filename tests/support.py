@@ -62,6 +62,19 @@ def write_benchmarks(path, **overrides):
     return path
 
 
+def model_rows(count=40, corner=8):
+    """Models whose risk falls fast to the corner, then by 0.5 for each unit of the shape."""
+    return [
+        [f"m{k}", k / 100, k, 3 + 0.1 * max(corner - k, 0) - 0.005 * k] for k in range(1, count + 1)
+    ]
+
+
+def write_models(path, rows, header=("model", "pen", "complexity", "contrast"), separator=","):
+    lines = [header, *rows] if header else rows
+    path.write_text("\n".join(separator.join(map(str, line)) for line in lines), encoding="utf-8")
+    return path
+
+
 @contextmanager
 def loopback_server(body):
     """Serve the bytes, or hang up if there are none. Yields the URL and the list of requests."""

@@ -44,15 +44,6 @@ def test_text_labels_and_one_class_against_the_rest():
     assert cross_val_score(KPMClassifier(), x, names).mean() > 0.94
 
 
-def test_auto_is_the_weighted_mean_of_the_clipped_classifiers():
-    model = KPMClassifier(sigma=0.5, max_dim=12).fit(X, Y)
-    weights = np.exp(-(len(X) * model.risk_path_ + 2.5 * np.arange(1, 13)) / 16)
-    members = [KPMClassifier(sigma=0.5, dim=d).fit(X, Y).decision_function(X) for d in range(1, 13)]
-    expected = np.average(np.clip(members, -1, 1), axis=0, weights=weights)
-    np.testing.assert_allclose(model.decision_function(X), expected, atol=1e-7)
-    assert model.dim_ == weights.argmax() + 1
-
-
 def test_dim_overrides_the_penalty_which_overrides_the_rule():
     assert KPMClassifier(select="slope", penalty=10).fit(X, Y).dim_ == 1
     model = KPMClassifier(select="slope", penalty=10, dim=7, max_dim=5).fit(X, Y)

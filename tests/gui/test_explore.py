@@ -1,4 +1,5 @@
 import threading
+from operator import attrgetter
 
 import numpy as np
 import pytest
@@ -58,10 +59,10 @@ def test_the_painted_field_has_the_colour_of_the_predicted_class(user):
     assert np.mean(agreements) > 0.95  # a few probes land on points
 
 
-@pytest.mark.parametrize("panel", ["risk", "eigenvalues"])
+@pytest.mark.parametrize("panel", ["risk", "studies.eigenvalues"])
 def test_dragging_d_on_a_plot_moves_it_everywhere_and_one_click_undoes_it(user, panel):
     own = user.session.snapshot.dimension
-    user.drag_plot(getattr(user.explore, panel).view, 20, 25, 33)
+    user.drag_plot(attrgetter(panel)(user.explore).view, 20, 25, 33)
     assert shown_dimensions(user) == {33}
     assert user.explore.risk.view.plot.marks["rule"].x == [own]
 
@@ -98,8 +99,10 @@ def test_numbers_can_be_stepped_typed_and_reset(user):
 @pytest.mark.parametrize("name", ["sigma", "noise"])
 def test_during_a_drag_pictures_keep_coming_and_axes_keep_still(user, name):
     slider = (user.sidebar.kernel.sigma if name == "sigma" else user.sidebar.data.noise).slider
+    explore, studies = user.explore, user.explore.studies
     views = [
-        getattr(user.explore, p).view for p in ("boundary", "risk", "staircase", "eigenvalues")
+        panel.view
+        for panel in (explore.boundary, explore.risk, studies.staircase, studies.eigenvalues)
     ]
     axes = [(view.plot.x, view.plot.y, view.frame) for view in views]
     for share in (0.2, 0.3, 0.55, 0.6):
@@ -186,7 +189,7 @@ def test_each_kernel_and_rule_shows_its_own_controls(user):
     assert (kernel.sigma.isVisible(), kernel.degree.isVisible()) == (False, False)
     assert sum(tile.isVisible() for tile in user.explore.strip.tiles) == 2
     user.pick(kernel.kernel, "Laplacian")
-    assert user.pick(user.sidebar.dimension.rule, "Automatic (averaging)").decision.choice.bulk
+    assert user.pick(user.sidebar.dimension.rule, "Automatic (averaging)").decision.choice.vote
     assert "averages" in user.verdict
 
 

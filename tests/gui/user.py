@@ -79,6 +79,30 @@ class User:
         QTest.mouseRelease(view.viewport(), LEFT, pos=points[-1])
         return self.settle()
 
+    def drag_grip(self, view, name, x):
+        start = view.grip_boxes()[name].center().toPoint()
+        end = QPoint(round(view.to_pixels(x, 1).x()), start.y())
+        QTest.mousePress(view.viewport(), LEFT, pos=start)
+        QTest.mouseMove(view.viewport(), end)
+        QTest.mouseRelease(view.viewport(), LEFT, pos=end)
+        return self.settle()
+
+    def click_plot(self, view, x, y):
+        QTest.mouseClick(view.viewport(), LEFT, pos=view.to_pixels(x, y).toPoint())
+        return self.settle()
+
+    def click_tab(self, tabs, key):
+        QTest.mouseClick(tabs, LEFT, pos=tabs.tabRect(tabs.keys.index(key)).center())
+
+    def open_study(self, key):
+        self.click_tab(self.explore.studies.tabs, key)
+        return self.settle()
+
+    def open_workspace(self, key):
+        self.click_tab(self.window.tabs, key)
+        self.qtbot.wait(1)
+        return self.window.workspace
+
     def hold(self, slider, share):
         """Press the slider if it is not yet held, and move its handle to that share."""
         point = QPoint(round(share * slider.width()), slider.height() // 2)

@@ -10,7 +10,14 @@ from kpm_engine.core.messages import InputError, require_one_of, require_whole
 from kpm_engine.data.benchmarks import BENCHMARKS
 from kpm_engine.experiments import sheets
 from kpm_engine.experiments.methods import METHODS
-from kpm_engine.experiments.plan import DRAWN_SPLITS, Plan, Results, run_plan
+from kpm_engine.experiments.plan import (
+    DRAWN_SPLITS,
+    Plan,
+    Results,
+    count_splits,
+    run_plan,
+    set_name,
+)
 from kpm_engine.experiments.summary import summarise
 from kpm_engine.experiments.thesis import TABLES
 from kpm_engine.model.settings import ModelSettings
@@ -29,13 +36,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from tqdm import tqdm
+
     plan = _plan(arguments)
     if arguments.export is not None:
         sheets.check_export(arguments.export)
     results: Results = {}
-    with progress_bars(always=True):
-        for _ in run_plan(plan, results):
-            pass
+    with progress_bars():
+        total = sum(count_splits(plan).values()) * len(plan.methods)
+    with tqdm(total=total, unit="fit", leave=False, mininterval=0.5) as bar:
+        for series in run_plan(plan, results):
+            bar.set_description(set_name(series.source), refresh=False)
+            bar.update()
     rows = summarise(plan, results)
     print(json.dumps([r.as_dict() for r in rows]) if arguments.json else sheets.as_text(plan, rows))
     if arguments.export is not None:

@@ -40,11 +40,11 @@ class _Bars(Watcher):
 
 
 @contextmanager
-def progress_bars(always: bool = False) -> Iterator[None]:
-    """Show a bar for any activity that lasts: on a terminal, or `always`."""
+def progress_bars() -> Iterator[None]:
+    """On a terminal, show a bar for any activity that lasts."""
     bars = _Bars()
     try:
-        with watching(bars if always or sys.stderr.isatty() else Watcher()):
+        with watching(bars if sys.stderr.isatty() else Watcher()):
             yield
     finally:
         bars.close()

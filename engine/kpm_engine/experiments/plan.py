@@ -74,12 +74,7 @@ def set_name(source: Source) -> str:
 
 def run_plan(plan: Plan, results: Results) -> Iterator[Series]:
     """Add what `results` lacks, yielding after each outcome."""
-    if plan.splits is not None:
-        require_whole("splits", plan.splits, 1)
-    # Reading every set first reports a damaged file at once, not minutes in.
-    counts = {
-        source: _count_splits(source, plan.expected_splits(source)) for source in plan.sources
-    }
+    counts = count_splits(plan)
     done, total = 0, sum(counts.values()) * len(plan.methods)
     for source, count in counts.items():
         for number in range(1, count + 1):
@@ -91,6 +86,11 @@ def run_plan(plan: Plan, results: Results) -> Iterator[Series]:
                         results[series] = (*outcomes, method.run(split))
                     yield series
                 done += 1
+
+
+def count_splits(plan: Plan) -> dict[Source, int]:
+    """Reads every set, so that a damaged file is reported at once, not minutes in."""
+    return {source: _count_splits(source, plan.expected_splits(source)) for source in plan.sources}
 
 
 def _count_splits(source: Source, most: int) -> int:

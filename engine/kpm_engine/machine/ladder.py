@@ -26,17 +26,21 @@ class Rung:
 def solve_rung(path: HingePath, dimension: int) -> Rung:
     """Takes the problem from the path, and solves none of the path's own steps."""
     values, eigenvalues = path.basis.values[:, :dimension], path.basis.eigenvalues[:dimension]
+    # Centring changes only the intercept, and keeps a nearly constant function apart from it.
+    means = values.mean(axis=0)
     variance = max(float(values.var(axis=0) @ eigenvalues), 1e-12 * eigenvalues[0])
     scales = np.concatenate([[1.0], np.sqrt(eigenvalues / variance)])
-    rows = np.column_stack([np.ones(len(values)), values]) * scales * path.signs[:, None]
+    rows = np.column_stack([np.ones(len(values)), values - means]) * scales * path.signs[:, None]
     fits, start = [], np.zeros(dimension + 1)
     for cost in COSTS:
         fits.append(fit_bounded(rows, path.weights, cost, start))
         start = fits[-1].coefficients
     clipped = np.clip([fit.margins for fit in fits], -1, 1)
+    coefficients = np.column_stack([fit.coefficients * scales for fit in fits])
+    coefficients[0] -= means @ coefficients[1:]
     return Rung(
         dimension,
-        np.column_stack([fit.coefficients * scales for fit in fits]),
+        coefficients,
         np.array([fit.left_out_mistakes for fit in fits]),
         clipped,
         1 - clipped @ path.weights / len(values),

@@ -112,7 +112,7 @@ def test_people_get_percentages_in_utf8_whatever_the_console():
         ("fit moons --balance 1", "only one class"),
         ("fit banana --standardize", "never rescaled"),
         ("fit absent.csv", "absent.csv: The file cannot be read"),
-        ("benchmark moons", "must be one of banana"),
+        ("benchmark bananas", "no file or data set"),
         ("benchmark banana --splits 0", "--splits"),
         ("fitt", "no file or data set 'fitt'"),
         ("--screenshot out.jpg", ".png"),

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from kpm_engine.core.messages import InputError
-from kpm_engine.data import csv_file
+from kpm_engine.data import delimited
 from kpm_engine.data.csv_file import read_csv
 
 PLAIN = "größe,weight,kind\n1.5,10,cat\n2.5,-20,dog\n3.5,3e1,cat\n4.5,40,dog\n"
@@ -127,7 +127,7 @@ def test_a_missing_file_a_folder_and_a_huge_file(read, tmp_path, monkeypatch):
         read_csv(tmp_path / "absent.csv", None)
     with pytest.raises(InputError, match="folder"):
         read_csv(tmp_path, None)
-    monkeypatch.setattr(csv_file, "LARGEST_FILE", 20)
+    monkeypatch.setattr(delimited, "LARGEST_FILE", 20)
     with pytest.raises(InputError, match="exceeds the limit"):
         read(PLAIN)
 

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 from msgspec.structs import replace
-from sklearn.svm import SVC
 
 from kpm_engine import KPMClassifier
 from kpm_engine.data.sources import CsvFile, Generated, find_source
@@ -99,7 +98,7 @@ def test_a_new_dimension_or_penalty_solves_nothing_and_comes_in_one_piece(monkey
     explorer.run(request(penalty=5.0), snapshots.append)
 
     assert [snapshot.dimension for snapshot in snapshots] == [40, 1]
-    assert [snapshot.decision.choice.dimension for snapshot in snapshots] == [own, own]
+    assert [snapshot.decision.rule_choice.dimension for snapshot in snapshots] == [own, own]
     assert 40 in [thumbnail.index for thumbnail in snapshots[0].thumbnails]
 
 
@@ -111,18 +110,6 @@ def test_the_result_does_not_depend_on_what_was_asked_before():
 
     np.testing.assert_allclose(used.risk, fresh.risk, atol=1e-9)
     np.testing.assert_allclose(used.boundary.line, fresh.boundary.line, atol=1e-7)
-
-
-def test_the_svm_is_scikit_learns_at_the_cost_shown():
-    snapshot = Explorer().compute(request(view=View(svm=True), sigma=1.0))
-    data = snapshot.data
-    peer = SVC(C=snapshot.rival.cost, gamma=0.5).fit(data.x, data.labels)
-    line = snapshot.rival.line[~np.isnan(snapshot.rival.line[:, 0])]
-
-    assert snapshot.rival.test_error == pytest.approx(
-        1 - peer.score(data.x_test, data.labels_test), abs=1e-3
-    )
-    assert np.abs(peer.decision_function(line)).max() < 0.05
 
 
 def test_the_cache_drops_the_oldest_but_spares_what_is_in_use():

@@ -1,0 +1,94 @@
+"""Benchmarks and Any curve."""
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QFileDialog
+
+from kpm_engine.data.sources import Benchmark
+from tests.gui.user import LEFT
+from tests.support import model_rows, write_models
+
+
+def run(user, benchmarks):
+    user.click(benchmarks.controls.run)
+    user.wait_for(lambda: benchmarks.controls.run.text() == "Run")
+
+
+def test_a_table_is_run_exported_and_a_split_opened(
+    official_benchmarks, user, tmp_path, monkeypatch
+):
+    benchmarks = user.open_workspace("benchmarks")
+    for name in ("breast-cancer", "diabetis", "flare-solar", "german"):
+        user.click(benchmarks.controls.sets[name])
+    user.type(benchmarks.controls.splits, "2")
+    run(user, benchmarks)
+    _, banana, heart = benchmarks.sheet.lines
+    assert (banana[2], banana[4], heart[4]) == ("2", "10.89 ± 0.53", "17.62 ± 3.59")
+
+    answer = (str(tmp_path / "table"), "LaTeX (*.tex)")
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: answer)
+    user.click(benchmarks.controls.export)
+    assert r"10.89 $\pm$ 0.53" in (tmp_path / "table.tex").read_text("utf-8")
+
+    QTest.keyClick(benchmarks.sheet, Qt.Key.Key_Down)
+    dots = benchmarks.view.plot.marks["splits"]
+    snapshot = user.click_plot(benchmarks.view, dots.x[1], dots.y[1])
+    assert user.window.workspace is user.explore
+    assert snapshot.settings.source == Benchmark(name="heart", split=2)
+    assert 100 * snapshot.held_out.error == pytest.approx(dots.x[1])
+
+
+def test_the_data_in_explore_are_run_with_any_rules_and_cancelled(user):
+    user.type(user.sidebar.data.points, "60")
+    benchmarks = user.open_workspace("benchmarks")
+    controls = benchmarks.controls
+    user.pick(controls.table, "Your own comparison")
+    ticked = [box for box in controls.sets.values() if box.isChecked()]
+    for box in (*ticked, controls.explored, controls.rules["svm"]):
+        user.click(box)
+    user.type(controls.splits, "1000")
+    user.click(controls.run)
+    user.wait_for(lambda: int(benchmarks.sheet.lines[-1][2]) >= 2)
+    assert "Running banana-like" in benchmarks.status.verdict.full_text
+    QTest.mouseClick(benchmarks.status.buttons[0], LEFT)
+    assert "of 3,000 fits are done" in benchmarks.status.verdict.full_text
+
+    benchmarks.sheet.setCurrentCell(2, 0)
+    user.type(benchmarks.split, "2")
+    error = benchmarks.view.plot.marks["selected"].x[0]
+    snapshot = user.click(benchmarks.open_button)
+    assert (snapshot.settings.source.seed, len(snapshot.data.x)) == (2, 60)
+    assert 100 * snapshot.rival.score.test_error == pytest.approx(error)
+
+
+def test_missing_benchmarks_are_explained(user):
+    benchmarks = user.open_workspace("benchmarks")
+    run(user, benchmarks)
+    assert "could not be downloaded" in benchmarks.status.verdict.full_text
+    assert benchmarks.status.buttons[0].text() == "Use a copy I have…"
+
+
+def test_a_table_of_models_opens_in_its_own_workspace(user, tmp_path, monkeypatch):
+    def open_with(button, rows):
+        path = write_models(tmp_path / f"{len(rows)}.csv", rows)
+        monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(path), ""))
+        QTest.mouseClick(button, LEFT)
+
+    rows = model_rows()
+    rows[7][0] = "<b>x</b>"
+    open_with(user.sidebar.data.open_button, rows)
+    user.wait_for(lambda: getattr(user.window.workspace, "calibration", None))
+    curve = user.window.workspace
+    assert "selects <b>x</b>. The slope is 0.5." in curve.status.verdict.full_text
+    user.settle()
+
+    user.drag_grip(curve.risk_view, "low", 0.01)
+    user.drag_grip(curve.risk_view, "high", 0.05)
+    assert "Your stretch selects m1. The slope is 10.5." in curve.status.verdict.full_text
+    user.pick(curve.method, "Robust regression")
+    assert curve.calibration.selected == 8
+
+    open_with(curve.open_button, rows[:3])
+    user.wait_for(lambda: "Too few models" in curve.status.verdict.full_text)
+    assert curve.calibration.selected == 8
