@@ -62,7 +62,8 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
     eigenvalues_ : ndarray
         The leading eigenvalues of K/n, not centred, largest first.
     risk_path_ : ndarray, or a list of one for each class
-        The clipped hinge risk on the training data, from D = 1.
+        The clipped hinge risk on the training data, from D = 1 to at least `dim_`. Under "auto",
+        its far end is solved when it is first read.
     warnings_ : list of dict
         Doubts about the result, each with a "code" and a "message".
 
@@ -110,16 +111,20 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
         decisions = self._model.decisions
         dimensions = [decision.dimension for decision in decisions]
         penalties = [np.nan if d.penalty is None else d.penalty for d in decisions]
-        risks = [decision.risk_to_choice for decision in decisions]
         is_binary = len(decisions) == 1
         self.classes_ = classes
         self.sigma_ = self._model.settings.sigma
         self.dim_ = dimensions[0] if is_binary else np.array(dimensions)
         self.penalty_ = penalties[0] if is_binary else np.array(penalties)
-        self.risk_path_ = risks[0] if is_binary else risks
         self.eigenvalues_ = self._model.eigenvalues.copy()
         self.warnings_ = [notice.as_dict() for notice in self._model.notices]
         return self
+
+    @property
+    def risk_path_(self) -> Array | list[Array]:
+        check_is_fitted(self, "classes_")
+        risks = self._model.risks()
+        return risks[0] if len(risks) == 1 else risks
 
     def decision_function(self, X: ArrayLike) -> Array:
         """Scores of shape (n_samples,), positive for `classes_[1]`; or (n_samples, n_classes)."""

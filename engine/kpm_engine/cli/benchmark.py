@@ -40,7 +40,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     plan = _plan(arguments)
     if arguments.export is not None:
-        sheets.check_export(arguments.export)
+        sheets.check_export(plan, arguments.export)
     results: Results = {}
     with progress_bars():
         total = sum(count_splits(plan).values()) * len(plan.methods)
@@ -57,6 +57,8 @@ def run(arguments: argparse.Namespace) -> None:
 def _plan(arguments: argparse.Namespace) -> Plan:
     if arguments.splits is not None:
         require_whole("--splits", arguments.splits, 1)
+    if arguments.test_share == 0:
+        raise InputError("--test-share must be above 0, as the errors are measured on those rows.")
     names, model = list(dict.fromkeys(arguments.sets)), options.kernel_from(arguments)
     sources = tuple(options.source_from(name, arguments) for name in names or BENCHMARKS)
     if arguments.table is not None:

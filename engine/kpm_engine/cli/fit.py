@@ -26,11 +26,11 @@ def run(arguments: argparse.Namespace) -> None:
     with progress_bars():
         data = source.load()
         model = fit_model(data, settings)
-        result = _result(data, model)
+        result = _result(data, model, with_risk=arguments.json)
     print(json.dumps(result) if arguments.json else _describe(data, model, result))
 
 
-def _result(data: Dataset, model: Model) -> dict[str, Any]:
+def _result(data: Dataset, model: Model, with_risk: bool) -> dict[str, Any]:
     def per_class(values: list[Any]) -> Any:
         return values[0] if len(values) == 1 else values
 
@@ -44,7 +44,7 @@ def _result(data: Dataset, model: Model) -> dict[str, Any]:
         "sigma": model.settings.sigma if has_width else None,
         "select": model.settings.select,
         "eigenvalues": model.eigenvalues.tolist(),
-        "risk": per_class([decision.risk_to_choice.tolist() for decision in model.decisions]),
+        "risk": per_class([risk.tolist() for risk in model.risks()] if with_risk else []),
         "penalty": per_class([decision.penalty for decision in model.decisions]),
         "dimension": per_class([decision.dimension for decision in model.decisions]),
         "train_error": model.error(data.x, data.labels),

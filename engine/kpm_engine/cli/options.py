@@ -100,13 +100,17 @@ def kernel_from(arguments: argparse.Namespace) -> ModelSettings:
 
 
 def model_from(arguments: argparse.Namespace, source: Source) -> ModelSettings:
+    # Data with a seed of their own pass it on to the folds.
+    seed = None if hasattr(source, "seed") else arguments.seed
     model = replace(
         kernel_from(arguments),
         select=arguments.select,
         dim=arguments.dim,
         penalty=arguments.penalty,
         stretch=arguments.stretch and tuple(arguments.stretch),
-        seed=None if hasattr(source, "seed") else arguments.seed,
+        seed=None
+        if seed is not None and seed < 0 and not RULES[arguments.select].resamples
+        else seed,
     )
     model.check()
     return model

@@ -54,7 +54,8 @@ def _describe(result: dict[str, Any]) -> str:
     lines = [
         f"{METHODS.get(result['method'], 'Your stretch')} selects {result['selected']}, "
         f"of {result['models']:,} models.",
-        f"The slope from {low} to {high} is {result['constant']:.7g}; the penalty is twice that.",
+        f"The slope from {low} to {high} is {result['constant']:z.7g}"
+        + ("; the penalty is twice that." if result["constant"] > 0 else "."),
     ]
     if slopes is not None:
         lines.append(f"Slopes from {slopes[0]:.7g} to {slopes[1]:.7g} give the same choice.")

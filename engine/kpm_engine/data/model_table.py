@@ -15,6 +15,7 @@ from kpm_engine.data.spelling import MISSING, as_number
 FEWEST_MODELS = 10
 MOST_MODELS = 2_000
 LARGEST_VALUE = 1e100
+SUMMARY_NAMES = ("total", "totals", "sum")
 ROLES = {
     "name": ("name", "model", "models", "modelname"),
     "penalty shape": ("pen", "penalty", "shape", "penshape", "penaltyshape"),
@@ -44,11 +45,17 @@ def read_model_table(path: Path) -> ModelTable:
         if len(rows) > MOST_MODELS + 1:
             raise InputError(f"There are {len(rows):,} rows, and the limit is {MOST_MODELS:,}.")
         filled, first = filled_columns(rows), rows[0][1]
-        words = [c for c in first if c.casefold() not in MISSING and as_number(c) is None]
-        # The first row of a table with no header holds at most one word: its name.
-        has_header = len(words) > 1
-        columns = _find_columns(first if has_header else [""] * len(first), filled)
-        return _to_table(rows[has_header:], columns)
+        has_header = _is_header([first[column] for column in filled])
+        body = rows[has_header:]
+        return _to_table(
+            body, _find_columns(first if has_header else [""] * len(first), filled, body)
+        )
+
+
+def _is_header(cells: list[str]) -> bool:
+    """All words, or the column numbers that pandas writes."""
+    cells = [cell for cell in cells if cell]
+    return cells == list(map(str, range(len(cells)))) or all(as_number(c) is None for c in cells)
 
 
 def is_model_header(cells: list[str]) -> bool:
@@ -61,27 +68,35 @@ def _named_roles(header: list[str]) -> dict[str, int]:
     return {role: places[0] for role, places in found.items() if len(places) == 1}
 
 
-def _find_columns(header: list[str], filled: list[int]) -> list[int]:
-    """The columns of the four roles: by their headings, and the others in order."""
+def _find_columns(header: list[str], filled: list[int], body: list[Row]) -> list[int]:
+    """The columns of the four roles: in their usual order, or by their headings."""
     named = _named_roles(header)
     if len(filled) == len(ROLES) + 1 and header[0] == "" and any(header):
         filled = filled[1:]  # the row names that R and pandas write
+    usual = dict(zip(ROLES, filled, strict=False))
+    if len(filled) == len(ROLES) and named.items() <= usual.items():
+        return filled
     others = [column for column in filled if column not in named.values()]
-    if len(filled) == len(ROLES):
-        return [named[role] if role in named else others.pop(0) for role in ROLES]
-    if is_model_header(header) and (len(named) == len(ROLES) or len(others) <= 1):
-        complexity = named["complexity"]
-        if "name" not in named and others:
+    if "name" not in named and len(others) == 1:
+        numbers = (as_number(cells[others[0]]) for _, cells in body)
+        if all(number is None or number.is_integer() for number in numbers):
             named["name"] = others.pop()
-        if not others or len(named) == len(ROLES):
-            return [named.get(role, complexity) for role in ROLES]
+    if is_model_header(header) and (not others or "penalty shape" in named):
+        return [named.get(role, named["complexity"]) for role in ROLES]
+    problem = f"There are {len(filled)} columns."
+    if named and others:
+        problem = f"It is unclear what the column {header[others[0]]!r} holds."
     raise InputError(
-        f"There are {len(filled)} columns. A table of models has four, in this order or under "
-        f"these headings: {', '.join(ROLES)}."
+        f"{problem} A table of models has four, in this order or under these headings: "
+        f"{', '.join(ROLES)}."
     )
 
 
 def _to_table(rows: list[Row], columns: list[int]) -> ModelTable:
+    if rows and (last := rows[-1][1][columns[0]]).casefold() in SUMMARY_NAMES:
+        raise InputError(
+            f"Line {rows[-1][0]}, {last!r}, looks like a summary. Remove or rename it."
+        )
     values = np.array([list(_read_values(row, columns)) for row in rows]).reshape(-1, 3)
     lines = np.array([line for line, _ in rows])
     is_whole = ~np.isnan(values).any(axis=1)

@@ -43,10 +43,7 @@ class Split:
 
     @cached_property
     def data(self) -> Dataset:
-        data = split_of(self.origin, self.number).load()
-        if not len(data.x_test):
-            raise InputError(f"{data.title} has too few rows to hold any out for testing.")
-        return data
+        return split_of(self.origin, self.number).load()
 
     @cached_property
     def resolved(self) -> ModelSettings:
@@ -75,6 +72,9 @@ class Split:
 class Method(ABC):
     name: str  # `select` in the JSON
     title: str
+
+    def check(self, data: Dataset) -> None:  # noqa: B027 (most methods take any data)
+        """Refuse data that it cannot take."""
 
     @abstractmethod
     def run(self, split: Split) -> Outcome: ...
@@ -131,12 +131,14 @@ class SupportVectors(Method):
     are_relative: bool = False  # to the published C
     in_hindsight: bool = False
 
-    def run(self, split: Split) -> Outcome:
-        data, model = split.data, split.resolved
+    def check(self, data: Dataset) -> None:
         if len(data.class_names) > 2:
-            raise InputError(f"The SVM takes two classes, and {data.title} has more. Choose two.")
+            raise InputError("The SVM takes two classes. Choose two, or one against the rest.")
         if len(data.x) > svm.MOST_POINTS:
             raise InputError(f"The SVM takes at most {svm.MOST_POINTS:,} training points.")
+
+    def run(self, split: Split) -> Outcome:
+        data, model = split.data, split.resolved
         unit = BENCHMARKS[split.origin.name].cost if self.are_relative else 1
         costs = [unit * cost for cost in self.costs]
         signs, weights = signs_and_weights(data.labels, 1, model.balanced)

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from kpm_engine.core.messages import require_one_of, require_whole
+from kpm_engine.core.messages import InputError, require_one_of, require_whole
 from kpm_engine.core.task import part_of
 from kpm_engine.data import benchmark_file
 from kpm_engine.data.benchmarks import BENCHMARKS, read_benchmark
-from kpm_engine.data.sources import Benchmark, CsvFile, Source
+from kpm_engine.data.sources import Benchmark, CsvFile, Source, split_of
 from kpm_engine.experiments.methods import Method, Outcome, Split
 from kpm_engine.experiments.thesis import SETS, TABLES
+from kpm_engine.model.checks import check_training
 from kpm_engine.model.settings import ModelSettings
 
 DRAWN_SPLITS = 20  # for data with no official ones
@@ -90,12 +91,21 @@ def run_plan(plan: Plan, results: Results) -> Iterator[Series]:
 
 def count_splits(plan: Plan) -> dict[Source, int]:
     """Reads every set, so that a damaged file is reported at once, not minutes in."""
-    return {source: _count_splits(source, plan.expected_splits(source)) for source in plan.sources}
+    return {source: _count_splits(plan, source) for source in plan.sources}
 
 
-def _count_splits(source: Source, most: int) -> int:
+def _count_splits(plan: Plan, source: Source) -> int:
+    most = plan.expected_splits(source)
     if isinstance(source, Benchmark):
         return len(read_benchmark(benchmark_file.locate(), source.name).train[:most])
     require_whole("splits", most, 1, MOST_SPLITS)
-    source.load()
+    data = split_of(source, 1).load()
+    try:
+        if len(set(data.labels_test.tolist())) < 2:
+            raise InputError("A class has too few rows to hold any out for testing.")
+        check_training(data.x, data.labels, data.class_names)
+        for method in plan.methods:
+            method.check(data)
+    except InputError as error:
+        raise InputError(f"{set_name(source)}, once split: {error}") from None
     return most

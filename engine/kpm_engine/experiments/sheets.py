@@ -8,6 +8,7 @@ from pathlib import Path
 
 from kpm_engine.core.files import write_atomically
 from kpm_engine.core.messages import InputError
+from kpm_engine.data.sources import CsvFile
 from kpm_engine.experiments.plan import Plan, set_name
 from kpm_engine.experiments.summary import Row
 
@@ -33,7 +34,7 @@ def cells(rows: list[Row], by_name: bool = False) -> list[list[str]]:
     has_published = any(row.published for row in rows)
     has_wins = any(row.wins is not None for row in rows)
     header = ["data set", "rule", "splits", "test error (%)"]
-    header += ["published", "difference"] * has_published + ["wins", "published wins"] * has_wins
+    header += ["published", "difference"] * has_published + ["wins", "published, of 100"] * has_wins
     lines = [[*header, "median D", "warned"]]
     for row in rows:
         is_run = bool(row.outcomes)
@@ -42,7 +43,7 @@ def cells(rows: list[Row], by_name: bool = False) -> list[list[str]]:
         if has_published:
             published = row.published
             line.append(_percent(*published) if published else "")
-            line.append(f"{100 * (row.mean - published[0]):+z.2f}" if published and is_run else "")
+            line.append("" if row.difference is None else f"{100 * row.difference:+z.2f}")
         if has_wins:
             line += [str(row.wins) if is_run else "", str(row.published_wins)]
         is_kpm = row.median_dimension is not None
@@ -108,7 +109,10 @@ FORMATS: dict[str, tuple[str, Callable[[Plan, list[Row]], str]]] = {
 }
 
 
-def check_export(path: Path) -> None:
+def check_export(plan: Plan, path: Path) -> None:
+    files = [Path(source.name) for source in plan.sources if isinstance(source, CsvFile)]
+    if path.is_file() and any(file.is_file() and path.samefile(file) for file in files):
+        raise InputError(f"{path.name} holds the data. Export the table under another name.")
     if path.suffix.lower() not in FORMATS:
         raise InputError(f"The name {path.name!r} must end in one of {', '.join(FORMATS)}.")
     if not path.parent.is_dir():
@@ -117,7 +121,7 @@ def check_export(path: Path) -> None:
 
 def export(plan: Plan, rows: list[Row], path: Path) -> None:
     """Write the rows that have been run, in the format that the name's ending says."""
-    check_export(path)
+    check_export(plan, path)
     text = FORMATS[path.suffix.lower()][1](plan, [row for row in rows if row.outcomes])
     write_atomically(path, text.encode(errors="replace"))
 

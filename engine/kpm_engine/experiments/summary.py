@@ -10,7 +10,7 @@ from kpm_engine.data.benchmarks import BENCHMARKS
 from kpm_engine.data.sources import Source
 from kpm_engine.experiments.methods import Method, Outcome
 from kpm_engine.experiments.plan import Plan, Results, set_name
-from kpm_engine.experiments.thesis import TABLES, published_error, published_wins
+from kpm_engine.experiments.thesis import SETS, TABLES, published_error, published_wins
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,13 @@ class Row:
     @property
     def deviation(self) -> float:
         return float(np.std(self.errors, ddof=1)) if len(self.errors) > 1 else 0.0
+
+    @property
+    def difference(self) -> float | None:
+        """From the published mean, once all the splits behind that have been run."""
+        if self.published is None or len(self.outcomes) < BENCHMARKS[self.source.name].splits:
+            return None
+        return self.mean - self.published[0]
 
     @property
     def warned(self) -> int:
@@ -79,10 +86,10 @@ def conclusion(plan: Plan, rows: list[Row]) -> tuple[bool, str]:
             False,
             f"{done:,} of {total:,} fits are done. Run does the rest, and can be cancelled.",
         )
-    if gaps := [abs(row.mean - row.published[0]) for row in rows if row.published]:
-        is_partial = any(len(row.outcomes) < BENCHMARKS[row.source.name].splits for row in rows)
-        caveat = " The published means are over all the splits." * is_partial
-        return True, f"Our means are within {100 * max(gaps):.2f} points of the thesis's.{caveat}"
+    if plan.table is not None and plan.splits and plan.splits < BENCHMARKS[SETS[0]].splits:
+        return True, "The published figures are over all the splits, so run them all to compare."
+    if gaps := [abs(row.difference) for row in rows if row.difference is not None]:
+        return True, f"Our means are within {100 * max(gaps):.2f} points of the thesis's."
     if rows[0].wins is not None:
         return (
             True,

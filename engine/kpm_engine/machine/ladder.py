@@ -20,7 +20,6 @@ class Rung:
     coefficients: Array  # (dimension + 1, costs), on the same functions as a `Step`'s
     left_out_mistakes: Array
     clipped_margins: Array  # (costs, points)
-    clipped_risks: Array
 
 
 def solve_rung(path: HingePath, dimension: int) -> Rung:
@@ -43,5 +42,4 @@ def solve_rung(path: HingePath, dimension: int) -> Rung:
         coefficients,
         np.array([fit.left_out_mistakes for fit in fits]),
         clipped,
-        1 - clipped @ path.weights / len(values),
     )

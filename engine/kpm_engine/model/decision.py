@@ -44,15 +44,6 @@ class Decision:
     def follows_rule(self) -> bool:
         return self.choice is self.rule_choice
 
-    @property
-    def risk_to_choice(self) -> Array:
-        """`risk`, carried on to the chosen D by the risk of the last voter at or below each D."""
-        vote = self.choice.vote
-        if vote is None:
-            return self.risk
-        beyond = np.arange(len(self.risk) + 1, self.dimension + 1)
-        return np.append(self.risk, vote.risks[vote.dimensions.searchsorted(beyond, "right") - 1])
-
 
 def reach(path: HingePath, settings: ModelSettings) -> int:
     """The largest D that the rule considers."""
@@ -142,5 +133,5 @@ def _classifier_notices(
         yield Notice(
             "not-optimal",
             f"The programme is ill-conditioned at {len(unproved)} of the dimensions, from "
-            f"D = {unproved[0]}, so the risk there may be too high. Try a larger σ.",
+            f"D = {unproved[0]}, so the risk there may be too high. Try another σ.",
         )

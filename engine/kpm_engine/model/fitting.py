@@ -31,12 +31,23 @@ class Model:
     settings: ModelSettings  # resolved
     basis: Basis
     decisions: tuple[Decision, ...]  # one for two classes, else one for each against the rest
+    paths: tuple[HingePath, ...]  # likewise
     notices: tuple[Notice, ...]
 
     @property
     def eigenvalues(self) -> Array:
-        longest = max(len(decision.risk_to_choice) for decision in self.decisions)
+        longest = max(max(len(d.risk), d.dimension) for d in self.decisions)
         return self.basis.eigenvalues[: max(longest, DEFAULT_MAX_DIM)]
+
+    def risks(self) -> list[Array]:
+        """Each J(D), to at least the chosen D. A vote needs none of it, so this can be slow."""
+        curves = []
+        for decision, path in zip(self.decisions, self.paths, strict=True):
+            count = max(len(decision.risk), decision.dimension)
+            path.extend(count)
+            path.release_solver()
+            curves.append(path.risk(count))
+        return curves
 
     def scores(self, x: Array) -> Array:
         """Shape (points,) for two classes, else (points, classes)."""
@@ -182,7 +193,8 @@ class Fitter:
             notices += [
                 Notice(n.code, prefix + n.message, n.remedies) for n in decisions[-1].notices
             ]
-        return Model(settings, basis, tuple(decisions), tuple(notices))
+        paths = tuple(problem.path for problem in problems)
+        return Model(settings, basis, tuple(decisions), paths, tuple(notices))
 
     def problems(self, settings: ModelSettings) -> list[Problem]:
         """One for two classes, else one for each class. The settings are resolved."""

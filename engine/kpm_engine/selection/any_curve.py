@@ -21,6 +21,8 @@ METHODS = {"jump": "The longest jump", "regression": "Robust regression"}
 # With no sample size to judge a slope by, the evidence is a jump that stands out.
 CLEAR_LEAD = 4 / 3  # over the next longest
 CLEAR_SHARE = 0.4  # or of the whole range of complexity
+ONE_LINE = 0.85  # two jumps whose slopes are in this ratio or closer
+FEWEST_TO_TRUST = 20
 FLATTER = 0.5
 FEWEST_IN_TAIL = 5
 
@@ -43,7 +45,9 @@ class AnyCurve:
     def __init__(self, table: ModelTable) -> None:
         self.table = table
         # The staircase's tolerances suit a risk near 1 and steps near 1, so work in such units.
-        self._floor, self._height = float(table.risk.min()), float(np.ptp(table.risk))
+        # The median gives the unit, as one failed fit can have a risk of any size.
+        self._floor = float(table.risk.min())
+        self._height = float(np.median(table.risk[table.risk > self._floor])) - self._floor
         step = float(np.ptp(table.shape)) / (len(table.shape) - 1)
         self._slope_unit = self._height / step
         self._risk = (table.risk - self._floor) / self._height
@@ -93,13 +97,18 @@ class AnyCurve:
 
     def _doubts(self, stretch: Stretch) -> Iterator[Notice]:
         complexity = self.table.complexity
-        *_, second, first = np.sort(np.append(self._steps.jump_lengths(complexity), 0))
-        if first < CLEAR_LEAD * second and first < CLEAR_SHARE * np.ptp(complexity):
-            yield Notice(
-                "truncated",
-                f"No jump stands out ({first:g} against {second:g} in complexity), so the table "
-                "may end before the risk runs straight. Add larger models.",
-            )
+        lengths, slopes = self._steps.jump_lengths(complexity), self._steps.slopes
+        leaders = np.argsort(-lengths, kind="stable")[:2]
+        first, second = lengths[leaders[[0, -1]]]
+        is_close = first < min(CLEAR_LEAD * second, CLEAR_SHARE * np.ptp(complexity))
+        reason = ""
+        if is_close and slopes[leaders].min() < ONE_LINE * slopes[leaders].max():
+            reason = f"No jump stands out ({first:g} against {second:g} in complexity)"
+        elif len(complexity) < FEWEST_TO_TRUST:
+            reason = f"There are only {len(complexity)} models"
+        if reason:
+            risk = "so the table may end before the risk runs straight. Add larger models."
+            yield Notice("truncated", f"{reason}, {risk}")
         yield from self._slope_doubts(stretch)
 
     def _slope_doubts(self, stretch: Stretch) -> Iterator[Notice]:

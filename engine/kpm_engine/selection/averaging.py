@@ -6,9 +6,11 @@ Each has the weight √D·exp(−(M + p·D)/T), where M counts its mistakes on p
 import numpy as np
 
 from kpm_engine.core.arrays import Array
+from kpm_engine.core.messages import Notice
 from kpm_engine.core.task import report
 from kpm_engine.machine.classifier import Classifier
 from kpm_engine.machine.ladder import Rung
+from kpm_engine.selection.doubts import more_dimensions
 from kpm_engine.selection.problem import Problem
 from kpm_engine.selection.rule import Choice, Rule, Vote
 
@@ -44,8 +46,20 @@ class Averaging(Rule):
             MISTAKES_PER_DIMENSION / problem.size,
             summary=f"The automatic rule averages over D, with most weight at D = {dimension}.",
             evidence=f"Nine tenths of the weight lie {where}.",
+            notices=self._doubts(problem, vote),
             vote=vote,
         )
+
+    def _doubts(self, problem: Problem, vote: Vote) -> tuple[Notice, ...]:
+        """Whether a largest D of the user's stops the ladder while it still gains."""
+        largest, mistakes = int(vote.dimensions[-1]), problem.size * vote.errors
+        halfway = mistakes[vote.dimensions <= largest / 2].min(initial=np.inf)
+        is_gaining = halfway - mistakes.min() > temperature(mistakes.min())
+        remedies = more_dimensions(problem, largest)
+        if not (is_gaining and remedies and largest < self.ceiling(problem.size)):
+            return ()
+        message = f"The vote is still improving at the largest D, {largest}."
+        return (Notice("at-largest-dim", message, remedies),)
 
 
 def ladder(largest: int) -> list[int]:
@@ -89,6 +103,5 @@ def _vote(rungs: list[Rung], n: int) -> Vote:
     coefficients = np.zeros((rungs[members[-1, 0]].dimension + 1, len(members)))
     for column, (row, bound) in enumerate(members):
         coefficients[: rungs[row].dimension + 1, column] = rungs[row].coefficients[:, bound]
-    risks = [rung.clipped_risks[rung.left_out_mistakes.argmin()] for rung in rungs]
     classifier = Classifier(coefficients, weights[weights > 0])
-    return Vote(classifier, dimensions, weights.sum(axis=1), np.array(risks), mistakes.min(1) / n)
+    return Vote(classifier, dimensions, weights.sum(axis=1), mistakes.min(1) / n)

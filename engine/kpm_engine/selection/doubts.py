@@ -20,11 +20,11 @@ MOST_DIMENSIONS_OFFERED = 300
 AUTOMATIC = Remedy("Use the automatic rule", "select", "auto")
 CROSS_VALIDATE = Remedy("Cross-validate", "select", "cv-dim")
 USE_THE_JUMP = Remedy("Use the slope heuristic", "select", "slope")
-NO_SLOPE = Notice(
-    "no-slope",
-    "The risk never falls with D, so there is no slope to measure.",
-    (AUTOMATIC, CROSS_VALIDATE),
-)
+
+
+def no_slope(problem: Problem, largest: int) -> tuple[Notice, ...]:
+    message = f"The risk never falls up to D = {largest}, so there is no slope to measure."
+    return (Notice("no-slope", message, (*more_dimensions(problem, largest), AUTOMATIC)),)
 
 
 def stretch_doubts(

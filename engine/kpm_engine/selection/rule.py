@@ -20,8 +20,7 @@ class Vote:
     classifier: Classifier
     dimensions: Array
     weights: Array  # of each dimension, summing to 1
-    risks: Array  # clipped, of each dimension's weightiest member
-    errors: Array  # that member's left-out error
+    errors: Array  # the left-out error of each dimension's best member
 
 
 @dataclass(frozen=True, eq=False)

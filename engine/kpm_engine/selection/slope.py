@@ -18,7 +18,8 @@ class SlopeHeuristic(Rule):
         risk = problem.risk(largest)
         jump = staircase(risk).longest_jump()
         if jump is None:
-            return Choice(1, 0.0, "The slope heuristic stays at D = 1.", notices=(doubts.NO_SLOPE,))
+            summary = "The slope heuristic stays at D = 1."
+            return Choice(1, 0.0, summary, notices=doubts.no_slope(problem, largest))
         dimension = best_dimension(risk, 2 * jump.slope)
         notices = doubts.stretch_doubts(problem, risk, jump, dimension)
         evidence = f"It rests on the jump from {jump.high} to {jump.low}, {LIKE_NOISE}."
@@ -41,7 +42,8 @@ class SlopeRegression(Rule):
     def choose(self, problem: Problem, largest: int, seed: int | None) -> Choice:
         risk = problem.risk(largest)
         if staircase(risk).longest_jump() is None:
-            return Choice(1, 0.0, "Regression stays at D = 1.", notices=(doubts.NO_SLOPE,))
+            summary = "Regression stays at D = 1."
+            return Choice(1, 0.0, summary, notices=doubts.no_slope(problem, largest))
         plateau = find_plateau(risk)
         stretch = plateau.stretch
         # A rising tail would reward dimensions.
@@ -64,15 +66,21 @@ class SlopeRegression(Rule):
 def choose_by_eye(problem: Problem, largest: int, low: int, high: int) -> Choice:
     """The heuristic, on a stretch that the user calls straight."""
     risk = problem.risk(largest)
-    high = min(high, len(risk))
-    stretch = fit_stretch(risk, min(low, max(high - 1, 1)), high)
+    end = min(high, len(risk))
+    stretch = fit_stretch(risk, min(low, max(end - 1, 1)), end)
     penalty = max(2 * stretch.slope, 0.0)
     dimension = best_dimension(risk, penalty)
+    # The remedies change the rule, which a stretch overrides.
+    notices = [
+        Notice(n.code, n.message) for n in doubts.stretch_doubts(problem, risk, stretch, dimension)
+    ]
+    if end < high:
+        notices.insert(0, Notice("stretch-cut", f"The curve ends at D = {end}, short of {high}."))
     return Choice(
         dimension,
         penalty,
         summary=f"Your stretch from {stretch.low} to {stretch.high} gives D = {dimension}.",
         evidence=f"Twice its slope is λ = {penalty:.3g}.",
-        notices=doubts.stretch_doubts(problem, risk, stretch, dimension),
+        notices=tuple(notices),
         stretch=stretch,
     )

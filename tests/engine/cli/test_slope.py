@@ -39,7 +39,7 @@ def test_it_warns_where_capushe_is_confidently_wrong(slope, capushe_tables, meth
 
 def test_no_cut_of_the_full_table_is_wrong_in_silence(slope, capushe_tables, tmp_path):
     lines = (capushe_tables / "datacapushe.csv").read_text().splitlines()
-    for count in range(21, 50):
+    for count in range(10, 50):
         (tmp_path / "cut.csv").write_text("\n".join(lines[: count + 1]))
         result = slope(tmp_path / "cut.csv")
         assert result["selected"] == "K=21" or result["warnings"], count
@@ -59,6 +59,7 @@ def test_the_answer_ignores_units_and_the_order_of_rows(slope, tmp_path, flags, 
     ("header", "order", "constant"),
     [
         (None, [0, 1, 2, 3], 0.5),
+        (["0", "1", "2", "3"], [0, 1, 2, 3], 0.5),
         (["a", "b", "c", "d"], [0, 1, 2, 3], 0.5),
         (["Risk", "Complexity", "Penalty shape", "Name"], [3, 2, 1, 0], 0.5),
         (["", "model", "pen", "complexity", "contrast"], [2, 0, 1, 2, 3], 0.5),
@@ -92,6 +93,7 @@ def test_gaps_and_repeats_are_left_out_and_said(slope, tmp_path):
         ([[row[0], -row[1], *row[2:]] for row in model_rows()], "must grow with complexity"),
         ([*model_rows(), ["x", 1, 99, "low"]], "Line 42: the risk 'low' is not a number"),
         ([*model_rows(), ["x", 1, 99, "-inf"]], "Line 42: the risk is infinite"),
+        ([*model_rows(), ["Total", 9, 999, 99]], "looks like a summary"),
         (model_rows(2001), "the limit is 2,000"),
     ],
 )
@@ -99,6 +101,28 @@ def test_bad_tables_are_refused_in_one_line(slope, tmp_path, rows, words):
     message = slope(write_models(tmp_path / "m.csv", rows))
     assert words in message
     assert message.count("\n") == 1
+
+
+@pytest.mark.parametrize(
+    ("header", "order", "words"),
+    [
+        (["name", "complexity", "risk", "aic"], [0, 2, 3, 1], "column 'aic'"),
+        (["pen_n", "complexity", "risk"], [1, 2, 3], "column 'pen_n'"),
+        (None, [0, 1, 2, 0], "Line 1: the risk 'm1'"),
+    ],
+)
+def test_a_column_is_not_guessed(slope, tmp_path, header, order, words):
+    rows = [[row[column] for column in order] for row in model_rows()]
+    assert words in slope(write_models(tmp_path / "m.csv", rows, header))
+
+
+@pytest.mark.parametrize("method", ["jump", "regression"])
+@pytest.mark.parametrize("failed", [0, 3])
+def test_one_huge_risk_changes_nothing(slope, tmp_path, method, failed):
+    rows = model_rows()
+    rows[failed][3] = 1e10
+    result = slope(write_models(tmp_path / "m.csv", rows), "--method", method)
+    assert (result["selected"], result["warnings"]) == ("m8", [])
 
 
 def test_fit_points_a_table_of_models_to_slope(tmp_path, capsys):

@@ -86,6 +86,10 @@ def test_exports_keep_a_name_as_text(run, tmp_path):
     assert f"{100 * row['mean']:.2f} $\\pm$" in texts[".tex"]
     assert len(list(tmp_path.iterdir())) == 4
 
+    before = table.read_bytes()
+    assert main(["benchmark", str(table), "--export", str(table)]) == 2
+    assert table.read_bytes() == before
+
 
 @pytest.mark.parametrize(
     ("arguments", "words"),
@@ -94,6 +98,8 @@ def test_exports_keep_a_name_as_text(run, tmp_path):
         (["--table", "6.3", "--select", "auto"], "--table fixes the rules"),
         (["moons", "--select", "slope,best"], "not 'best'"),
         (["moons", "--export", "out.pdf"], "must end in one of .csv, .md, .tex"),
+        (["moons", "iris", "--select", "svm"], "iris, once split: The SVM takes two classes"),
+        (["iris", "--test-share", "0"], "must be above 0"),
         (["moons", "--splits", "5000"], "from 1 to 1,000"),
     ],
 )

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 
@@ -42,8 +44,29 @@ def test_it_reaches_far_on_nearly_separable_data(official_benchmarks):
     data = Benchmark(name="image").load()
     model = KPMClassifier(sigma=data.sigma).fit(data.x, data.labels)
     assert 1 - model.score(data.x_test, data.labels_test) < 0.04  # the heuristic has 0.098
-    assert 100 < model.dim_ == len(model.risk_path_)
-    assert model.risk_path_[-1] < model.risk_path_[19] / 2
+    assert model.dim_ > 100
+
+
+def test_the_risk_path_is_the_programmes_own_as_far_as_the_chosen_dimension():
+    data = Generated(name="checkerboard", noise=0.05, size=300).load()
+    model = pickle.loads(pickle.dumps(KPMClassifier(sigma=0.4).fit(data.x, data.labels)))
+    plain = KPMClassifier(sigma=0.4, dim=model.dim_).fit(data.x, data.labels)
+    assert model.dim_ > 50
+    np.testing.assert_allclose(model.risk_path_, plain.risk_path_, atol=1e-5)
+
+
+def test_a_largest_dimension_that_holds_it_back_is_reported():
+    data = Generated(name="moons", noise=0.2).load()
+    assert [n.code for n in fit_model(data, ModelSettings(sigma=0.5, max_dim=2)).notices] == [
+        "at-largest-dim"
+    ]
+    assert fit_model(data, ModelSettings(sigma=0.5, max_dim=50)).notices == ()
+
+
+@pytest.mark.parametrize("sigma", [1e3, 1e5, 1e9])
+def test_a_nearly_constant_kernel_is_fitted_with_a_warning(sigma):
+    data = Generated(name="moons", noise=0.2, size=60).load()
+    assert fit_model(data, ModelSettings(sigma=sigma)).notices[0].code == "sigma-too-large"
 
 
 @pytest.mark.parametrize("unit", [1e-4, 1.0, 1e5])

@@ -87,6 +87,11 @@ def test_a_choice_at_the_end_of_the_curve_is_doubted():
     assert [warning["code"] for warning in model.warnings_] == ["at-largest-dim"]
 
 
+def test_a_stretch_beyond_the_curve_is_cut_with_a_warning():
+    model = KPMClassifier(sigma=0.6, max_dim=20, stretch=(8, 80)).fit(X, Y)
+    assert model.warnings_[0]["code"] == "stretch-cut"
+
+
 def test_a_stretch_charges_twice_its_fitted_slope():
     model = KPMClassifier(sigma=0.6, select="slope", max_dim=25, stretch=(8, 20)).fit(X, Y)
     slope = -np.polyfit(np.arange(8, 21), model.risk_path_[7:20], 1)[0]
