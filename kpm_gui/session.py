@@ -28,6 +28,7 @@ class Session(QObject):
         self.failure: Failure | None = None  # stays until the user's next edit
         self.progress: Progress | None = None
         self._requested: Settings | None = None
+        self._last_rule = (document.settings.source, Settings().model.select)  # that answered
         self._events: deque[Event] = deque()
         self._worker = Worker(self._deliver)
         self._event_waiting.connect(self._receive, Qt.ConnectionType.QueuedConnection)
@@ -77,10 +78,12 @@ class Session(QObject):
         if snapshot is None or not self.shows_current_fit:
             return settings
         if model.rule.is_slow and "decision" in (*snapshot.pending, snapshot.filling):
-            return replace(settings, model=replace(model, select=Settings().model.select))
+            is_known = self._last_rule[0] == settings.source and self._last_rule[1] != model.select
+            select = self._last_rule[1] if is_known else Settings().model.select
+            return replace(settings, model=replace(model, select=select))
         if snapshot.filling == "rival" and view.study != "svm":
             return replace(settings, view=replace(view, svm=False))
-        if snapshot.filling is not None:
+        if snapshot.filling in ("rival", "finding"):
             is_shown = view.svm and view.study != "svm"
             return replace(settings, view=replace(view, study=View().study, svm=is_shown))
         return settings
@@ -125,6 +128,8 @@ class Session(QObject):
             event = self._events.popleft()
             if isinstance(event, Snapshot):
                 self.snapshot, failure = event, None
+                if "decision" not in (*event.pending, event.filling):
+                    self._last_rule = (event.settings.source, event.settings.model.select)
                 # Slow work goes on behind an unfinished picture, and its figure should not blink.
                 is_slow = event.filling or "decision" not in event.pending
                 self.progress = self.progress if is_slow and not event.is_finished else None

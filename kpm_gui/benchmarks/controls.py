@@ -6,17 +6,17 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 from kpm_engine.data.benchmarks import BENCHMARKS
 from kpm_engine.data.sources import Benchmark, Source
 from kpm_engine.experiments.methods import METHODS
-from kpm_engine.experiments.plan import DRAWN_SPLITS, MOST_SPLITS, Plan, set_name
+from kpm_engine.experiments.plan import DRAWN_SPLITS, MOST_SPLITS, Plan, set_title
 from kpm_engine.experiments.thesis import SETS, TABLES
 from kpm_engine.model.settings import ModelSettings
 from kpm_engine.selection.rules import RULES
 from kpm_gui.widgets.inputs import Chooser, Option, check_box, push_button
-from kpm_gui.widgets.labels import plain_tooltip
+from kpm_gui.widgets.labels import plain_label
 from kpm_gui.widgets.number_control import NumberControl, Scale
 from kpm_gui.widgets.side_panel import SidePanel, group
 
 OWN = ""  # in place of a table's number
-NAME_PIXELS = 120
+NAME_PIXELS = 180
 
 
 class Controls(SidePanel):
@@ -28,7 +28,6 @@ class Controls(SidePanel):
         super().__init__()
         self._table = "6.3"
         self._splits: int | None = None
-        self._explored: tuple[Source, ModelSettings] | None = None
         tables = [(f"{number}  {table.subject}", number) for number, table in TABLES.items()]
         options: list[Option] = [
             ("The thesis's tables", None),
@@ -41,7 +40,8 @@ class Controls(SidePanel):
         self.sets = {
             name: self._box(name, f"Rätsch's {name} benchmark", name in SETS) for name in BENCHMARKS
         }
-        self.explored = self._box("", "", False)
+        self.explored: dict[Source, tuple[ModelSettings, QCheckBox]] = {}
+        self._explored_group = group("", plain_label("From Explore", "note"))
         self.rules = {
             name: self._box(
                 method.title,
@@ -68,7 +68,7 @@ class Controls(SidePanel):
         self.fill(
             [
                 group("Table", self.table, self.splits, _grid([self.run, self.export])),
-                group("Data sets", _grid([*self.sets.values()]), self.explored),
+                group("Data sets", _grid([*self.sets.values()]), self._explored_group),
                 self._rules_group,
             ]
         )
@@ -82,23 +82,27 @@ class Controls(SidePanel):
             return Plan(
                 tuple(sources), TABLES[self._table].methods, self._splits, table=self._table
             )
-        models = {}
-        if self._explored is not None and self.explored.isChecked():
-            source, model = self._explored
-            models = {source: model}
-            sources = [source, *(other for other in sources if other != source)]
+        models = {
+            source: model for source, (model, box) in self.explored.items() if box.isChecked()
+        }
         methods = tuple(METHODS[name] for name, box in self.rules.items() if box.isChecked())
-        return Plan(tuple(sources), methods, self._splits, models=models)
+        return Plan(tuple(dict.fromkeys([*models, *sources])), methods, self._splits, models)
 
     def offer(self, source: Source, model: ModelSettings) -> None:
-        """The data on show in Explore, with the kernel that they have there."""
-        self._explored = (source, model)
-        name = self.fontMetrics().elidedText(
-            set_name(source), Qt.TextElideMode.ElideMiddle, NAME_PIXELS
-        )
-        self.explored.setText(f"{name.replace('&', '&&')} (Explore)")
-        tip = f"{set_name(source)}, with the kernel, width and largest D that it has in Explore"
-        self.explored.setToolTip(plain_tooltip(tip))
+        """List the data on show in Explore, as set there. Earlier ones stay if they are ticked."""
+        was_ticked = source in self.explored and self.explored[source][1].isChecked()
+        for other, (_, box) in list(self.explored.items()):
+            if other == source or not box.isChecked():
+                del self.explored[other]
+                box.hide()
+                box.deleteLater()
+        title = set_title(source, model)
+        text = self.fontMetrics().elidedText(title, Qt.TextElideMode.ElideRight, NAME_PIXELS)
+        tip = f"{title}, with the settings that it has in Explore"
+        self.explored[source] = model, self._box(text.replace("&", "&&"), tip, was_ticked)
+        column = self._explored_group.layout()
+        assert column is not None
+        column.addWidget(self.explored[source][1])
 
     def _box(self, text: str, tooltip: str, is_checked: bool) -> QCheckBox:
         box = check_box(text, tooltip, lambda _: self.changed.emit())
@@ -118,7 +122,7 @@ class Controls(SidePanel):
         self.table.set_value(self._table)
         for name, box in self.sets.items():
             box.setVisible(is_own or name in SETS)
-        self.explored.setVisible(is_own)
+        self._explored_group.setVisible(is_own)
         self._rules_group.setVisible(is_own)
         self.splits.show_value(self._splits or 100, can_reset=self._splits is not None)
         if self._splits is None:

@@ -11,7 +11,7 @@ from kpm_engine.data import benchmark_file
 from kpm_engine.data.benchmarks import BenchmarksUnavailable
 from kpm_engine.data.sources import split_of
 from kpm_engine.experiments import sheets
-from kpm_engine.experiments.plan import Results, run_plan, set_name
+from kpm_engine.experiments.plan import Results, run_plan
 from kpm_engine.experiments.summary import Row, conclusion, summarise
 from kpm_engine.pipeline.job import Job
 from kpm_engine.pipeline.settings import Settings, View
@@ -168,9 +168,7 @@ class BenchmarksWorkspace(Workspace):
         count = len(lanes[lane].outcomes) if lanes else 0
         self._split = min(self._split, max(count, 1))
         self.view.show_plot(splits_plot(lanes, (lane, self._split)))
-        self.plot_panel.note.set_text(
-            f"{set_name(lanes[0].source)}: click one to open it" if count else ""
-        )
+        self.plot_panel.note.set_text(f"{lanes[0].title}: click one to open it" if count else "")
         self.split.show_value(self._split)
         for control in (self.split, self.open_button):
             control.setEnabled(count > 0)

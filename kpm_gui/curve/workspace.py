@@ -12,7 +12,7 @@ from kpm_engine.plots.marks import Axis, Plot
 from kpm_engine.selection.any_curve import METHODS, AnyCurve, Calibration
 from kpm_gui.dialogs import TABLES, ask_for_file
 from kpm_gui.widgets.inputs import Chooser, check_box, push_button
-from kpm_gui.widgets.labels import ElidedLabel, plain_label
+from kpm_gui.widgets.labels import ElidedLabel, plain_label, plain_tooltip
 from kpm_gui.widgets.panel import Panel, splitter
 from kpm_gui.widgets.plot_view import PlotView
 from kpm_gui.widgets.side_panel import SidePanel, group
@@ -84,8 +84,11 @@ class CurveWorkspace(Workspace):
         plot = curve_plot(curve, calibration, self.close_up.isChecked())
         self.risk_view.show_plot(plot, self._is_dragging)
         self.steps_view.show_plot(steps_plot(curve, calibration))
-        self.ends["low"].set_value(stretch.low)
-        self.ends["high"].set_value(stretch.high)
+        for end, model in (("low", stretch.low), ("high", stretch.high)):
+            self.ends[end].set_value(model)
+            self.ends[end].setToolTip(
+                plain_tooltip(f"An end of the straight stretch: {names[model - 1]}")
+            )
         how = "Your stretch" if self._stretch else METHODS[self._method]
         text = f"{how} selects {names[calibration.selected - 1]}. The slope is {stretch.slope:.5g}."
         back = Offer(f"Back to {METHODS[self._method].lower()}", partial(self._use, self._method))

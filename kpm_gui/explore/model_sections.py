@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QGridLayout
 from kpm_engine.model.settings import LARGEST_DEGREE
 from kpm_engine.pipeline.settings import Settings
 from kpm_engine.pipeline.snapshot import Snapshot
-from kpm_engine.plots.dimension import shown_penalty, shown_vote
+from kpm_engine.plots.dimension import shown_penalty
 from kpm_engine.selection.rules import RULES
 from kpm_engine.spectrum.kernels import KERNELS
 from kpm_gui.document import Document
@@ -100,8 +100,7 @@ class DimensionSection(Section):
             penalty = shown_penalty(snapshot.decision)
             penalty = None if penalty is None else float(f"{penalty:.3g}")
         self.penalty.show_value(penalty, can_reset=model.penalty is not None)
-        vote = shown_vote(snapshot)
-        largest = model.max_dim or (int(vote.dimensions[-1]) if vote else snapshot.last_dimension)
+        largest = model.max_dim or snapshot.last_dimension
         self.largest.show_value(largest, can_reset=model.max_dim is not None)
 
     def _set_dimension(self, dimension: int | None) -> None:

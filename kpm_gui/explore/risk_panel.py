@@ -34,7 +34,7 @@ class RiskPanel(PlotPanel):
             control = NumberControl(name, tooltip, Scale.whole(1, 2), has_slider=False)
             control.field.setFixedWidth(36)
             control.field.setAlignment(Qt.AlignmentFlag.AlignCenter)
-            control.changed.connect(partial(self._move_end, end))
+            control.changed.connect(partial(self._move_end, end, pushes=True))
             self.add_to_header(control, gap=10 * (end == "low"))
             self.ends[end] = control
         self.view.grip_dragged.connect(self._drag_grip)
@@ -54,12 +54,17 @@ class RiskPanel(PlotPanel):
         else:
             self._move_end(name, round(x))
 
-    def _move_end(self, end: str, place: int) -> None:
+    def _move_end(self, end: str, place: int, pushes: bool = False) -> None:
+        """A typed end `pushes` the other one ahead of it; a dragged one stops there."""
         stretch = self._document.settings.model.stretch or self._stretch
         if stretch is None or self._usable < 2:
             return
         high = min(stretch[1], self._usable)
         low = min(stretch[0], high - 1)
+        if pushes and end == "low" and place >= high:
+            high = min(place + high - low, self._usable)
+        elif pushes and end == "high" and place <= low:
+            low = max(place - (high - low), 1)
         if end == "low":
             low = min(max(place, 1), high - 1)
         else:

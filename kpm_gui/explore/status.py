@@ -17,6 +17,7 @@ from kpm_gui.session import Session
 from kpm_gui.widgets.inputs import push_button
 from kpm_gui.widgets.status_line import Offer, StatusLine, explain
 
+LONG_VERDICT = 180  # characters; it then needs the second button's room
 CONTROL_NAMES = {
     "size": "Points",
     "sigma": "σ",
@@ -30,7 +31,7 @@ class ExploreStatus(StatusLine):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.cancel_button = push_button("Cancel", "Give up the slow computation", session.cancel)
+        self.cancel_button = push_button("Cancel", "Give up the slow computation", self._cancel)
         self.row.addWidget(self.cancel_button)
         session.status_changed.connect(self._refresh)
         self._refresh()
@@ -59,6 +60,10 @@ class ExploreStatus(StatusLine):
         is_waiting = bool(doing) and not session.document.is_dragging
         self.cancel_button.setVisible(is_waiting and session.can_cancel)
 
+    def _cancel(self) -> None:
+        self.setFocus()
+        self._session.cancel()
+
     def _judge(self, snapshot: Snapshot) -> tuple[str, str, list[Offer]]:
         decision, document = snapshot.decision, self._session.document
         assert decision is not None
@@ -68,9 +73,10 @@ class ExploreStatus(StatusLine):
         if not decision.follows_rule:
             own = decision.rule_choice
             text = f"Back to the rule's D = {own.dimension}" if own else "Back to the rule"
-            offers = [Offer(text, document.choose)]
+            offers = [Offer(text, document.choose), *offers]
         state = "doubt" if snapshot.notices else "good"
-        return state, " ".join([decision.choice.summary, *remarks]).strip(), offers
+        text = " ".join([decision.choice.summary, *remarks]).strip()
+        return state, text, offers[:1] if len(text) > LONG_VERDICT else offers
 
     def _apply(self, remedy: Remedy) -> None:
         self._session.document.choose(**{remedy.setting: remedy.value})

@@ -111,7 +111,7 @@ class StudyArea(Shelf):
         self.rules.view.clicked.connect(self._use_rule)
         self.widths = PlotPanel(
             "Penalised risk",
-            "Over σ and D, with one penalty: yours, or else 2.5/n. The deepest colour is lowest. "
+            "Over σ and D, with one penalty: yours, or else 2.5/n. The strongest purple is lowest. "
             "Click to set both σ and D",
             studies.width_plot,
             PlotView(is_clickable=True, label_room=LABEL_ROOM),

@@ -55,6 +55,7 @@ class StatusLine(QWidget):
 
     def _accept(self, index: int, _checked: bool = False) -> None:
         if index < len(self.offers):
+            self.setFocus()  # or it would jump to the top of the window as the button goes
             self.offers[index].act()
 
 

@@ -32,7 +32,7 @@ def test_dragging_the_stretch_moves_the_slope_the_penalty_and_the_choice(user):
     assert snapshot.dimension == penalised.argmin() + 1
     np.testing.assert_allclose(risk.view.plot.marks["penalised"].y, penalised)
     assert float(user.sidebar.dimension.penalty.field.text()) == pytest.approx(penalty, rel=0.01)
-    assert user.type(risk.ends["low"], "99").settings.model.stretch == (23, 24)
+    assert user.type(risk.ends["low"], "99").settings.model.stretch == (24, 25)
     assert user.click(user.status.buttons[0]).decision.follows_rule
 
 
@@ -42,6 +42,16 @@ def test_the_largest_dimension_is_dragged_both_ways(user):
     assert len(user.drag_grip(view, "largest", 17).risk) == 17
 
 
+def test_under_the_automatic_rule_one_largest_dimension_is_shown_and_d_leaves_it_alone(user):
+    controls = user.sidebar.dimension
+    user.click(controls.largest.reset_button)
+    snapshot = user.pick(controls.rule, RULES["auto"].title)
+    largest = snapshot.decision.choice.vote.dimensions[-1]
+    assert len(snapshot.risk) == len(snapshot.held_out.errors) == largest > 50
+    assert user.type(controls.dimension, "55").settings.model.max_dim is None
+    assert int(controls.largest.field.text()) == largest
+
+
 def test_each_rule_can_be_picked(user):
     for name, rule in RULES.items():
         snapshot = user.pick(user.sidebar.dimension.rule, rule.title)
@@ -49,6 +59,7 @@ def test_each_rule_can_be_picked(user):
         assert f"D = {snapshot.dimension}" in user.verdict
     studies = user.explore.studies
     assert (studies.weights.isVisible(), studies.staircase.isVisible()) == (True, False)
+    assert len(snapshot.risk) == snapshot.last_dimension
     assert sum(studies.weights.view.plot.marks["weights"].heights) == pytest.approx(100)
 
 

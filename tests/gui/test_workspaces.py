@@ -45,7 +45,8 @@ def test_the_data_in_explore_are_run_with_any_rules_and_cancelled(user):
     controls = benchmarks.controls
     user.pick(controls.table, "Your own comparison")
     ticked = [box for box in controls.sets.values() if box.isChecked()]
-    for box in (*ticked, controls.explored, controls.rules["svm"]):
+    ((_, explored),) = controls.explored.values()
+    for box in (*ticked, explored, controls.rules["svm"]):
         user.click(box)
     user.type(controls.splits, "1000")
     user.click(controls.run)
@@ -60,6 +61,18 @@ def test_the_data_in_explore_are_run_with_any_rules_and_cancelled(user):
     snapshot = user.click(benchmarks.open_button)
     assert (snapshot.settings.source.seed, len(snapshot.data.x)) == (2, 60)
     assert 100 * snapshot.rival.score.test_error == pytest.approx(error)
+
+
+def test_a_variant_from_explore_is_named_as_such_and_stays_while_ticked(user):
+    user.type(user.sidebar.kernel.sigma, "0.5")
+    benchmarks = user.open_workspace("benchmarks")
+    user.pick(benchmarks.controls.table, "Your own comparison")
+    user.click(next(box for _, box in benchmarks.controls.explored.values()))
+    user.open_workspace("explore")
+    user.pick(user.sidebar.data.source, "Iris")
+    user.open_workspace("benchmarks")
+    assert benchmarks.sheet.lines[1][0] == "banana-like (σ = 0.5)"
+    assert [source.name for source in benchmarks.controls.explored] == ["banana-like", "iris"]
 
 
 def test_missing_benchmarks_are_explained(user):

@@ -73,6 +73,17 @@ def set_name(source: Source) -> str:
     return Path(source.name).name if isinstance(source, CsvFile) else source.name
 
 
+def set_title(source: Source, model: ModelSettings) -> str:
+    """So that a variant never passes for the benchmark itself."""
+    changes = [
+        *([model.kernel] if model.kernel != ModelSettings().kernel else []),
+        *([f"σ = {model.sigma}"] if model.sigma is not None else []),
+        *([f"D ≤ {model.max_dim}"] if model.max_dim is not None else []),
+        *(["balanced"] if model.balanced else []),
+    ]
+    return f"{set_name(source)} ({', '.join(changes)})" if changes else set_name(source)
+
+
 def run_plan(plan: Plan, results: Results) -> Iterator[Series]:
     """Add what `results` lacks, yielding after each outcome."""
     counts = count_splits(plan)

@@ -9,7 +9,7 @@ from pathlib import Path
 from kpm_engine.core.files import write_atomically
 from kpm_engine.core.messages import InputError
 from kpm_engine.data.sources import CsvFile
-from kpm_engine.experiments.plan import Plan, set_name
+from kpm_engine.experiments.plan import Plan
 from kpm_engine.experiments.summary import Row
 
 NAME_COLUMNS = 2  # the others hold numbers
@@ -25,6 +25,8 @@ _LATEX = {
     "*": "{*}",
     "±": r"$\pm$",
     "λ": r"$\lambda$",
+    "σ": r"$\sigma$",
+    "≤": r"$\le$",
     "²": r"$^2$",
 }
 
@@ -38,8 +40,9 @@ def cells(rows: list[Row], by_name: bool = False) -> list[list[str]]:
     lines = [[*header, "median D", "warned"]]
     for row in rows:
         is_run = bool(row.outcomes)
-        line = [set_name(row.source), row.method.name if by_name else row.method.title]
-        line += [str(len(row.outcomes)), _percent(row.mean, row.deviation) if is_run else ""]
+        line = [row.title, row.method.name if by_name else row.method.title]
+        deviation = row.deviation if len(row.outcomes) > 1 else None
+        line += [str(len(row.outcomes)), _percent(row.mean, deviation) if is_run else ""]
         if has_published:
             published = row.published
             line.append(_percent(*published) if published else "")
@@ -126,5 +129,5 @@ def export(plan: Plan, rows: list[Row], path: Path) -> None:
     write_atomically(path, text.encode(errors="replace"))
 
 
-def _percent(mean: float, deviation: float) -> str:
-    return f"{100 * mean:.2f} ± {100 * deviation:.2f}"
+def _percent(mean: float, deviation: float | None) -> str:
+    return f"{100 * mean:.2f}" + ("" if deviation is None else f" ± {100 * deviation:.2f}")

@@ -9,13 +9,14 @@ import numpy as np
 from kpm_engine.data.benchmarks import BENCHMARKS
 from kpm_engine.data.sources import Source
 from kpm_engine.experiments.methods import Method, Outcome
-from kpm_engine.experiments.plan import Plan, Results, set_name
+from kpm_engine.experiments.plan import Plan, Results, set_name, set_title
 from kpm_engine.experiments.thesis import SETS, TABLES, published_error, published_wins
 
 
 @dataclass(frozen=True)
 class Row:
     source: Source
+    title: str  # of the set, with any setting that is not its default
     method: Method
     outcomes: tuple[Outcome, ...]
     published: tuple[float, float] | None = None  # the mean and the standard deviation
@@ -97,16 +98,17 @@ def conclusion(plan: Plan, rows: list[Row]) -> tuple[bool, str]:
         )
     means = {m.title: np.mean([row.mean for row in rows if row.method == m]) for m in plan.methods}
     best = min(means, key=means.__getitem__)
-    return True, f"{best} has the lowest mean test error over these sets: {means[best]:.2%}."
+    claim = "the lowest mean test error:" if len(means) > 1 else "a mean test error of"
+    return True, f"{best} has {claim} {means[best]:.2%}."
 
 
 def _row(plan: Plan, results: Results, source: Source, method: Method) -> Row:
-    outcomes = plan.outcomes(results, source, method)
+    outcomes, title = plan.outcomes(results, source, method), set_title(source, plan.model(source))
     if plan.table is None:
-        return Row(source, method, outcomes)
+        return Row(source, title, method, outcomes)
     if not TABLES[plan.table].counts_wins:
-        return Row(source, method, outcomes, published_error(source.name, method))
+        return Row(source, title, method, outcomes, published_error(source.name, method))
     (rival,) = (other for other in plan.methods if other != method)
     pairs = zip(outcomes, plan.outcomes(results, source, rival), strict=False)
     wins = sum(own.error < other.error for own, other in pairs)
-    return Row(source, method, outcomes, None, wins, published_wins(source.name, method))
+    return Row(source, title, method, outcomes, None, wins, published_wins(source.name, method))

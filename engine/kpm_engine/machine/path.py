@@ -15,6 +15,7 @@ RISK_TOLERANCE = 1e-6
 GAP_TOLERANCE = 1e-5
 LARGEST_TRUSTED = 1e8  # a coefficient this large turns the basis's rounding into a margin
 ZERO_RISK = 1e-10
+ROUNDED_RISK = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,4 +120,5 @@ class HingePath:
 
     def _assess(self, design: Array, coefficients: Array, is_optimal: bool) -> Step:
         hinge, clipped = hinge_risks(design @ coefficients, self.signs, self.weights)
-        return Step(coefficients, hinge, clipped, is_optimal)
+        # Rounding must not decide which of several perfect fits has the least risk.
+        return Step(coefficients, hinge, clipped if clipped > ROUNDED_RISK else 0.0, is_optimal)

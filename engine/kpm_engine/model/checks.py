@@ -3,7 +3,7 @@
 import numpy as np
 
 from kpm_engine.core.arrays import Array, Indices
-from kpm_engine.core.messages import InputError, Notice
+from kpm_engine.core.messages import InputError, Notice, Remedy
 from kpm_engine.data.dataset import LARGEST_FEATURE, MOST_TRAINING_POINTS
 from kpm_engine.spectrum.kernels import Kernel
 
@@ -11,6 +11,7 @@ FEWEST_POINTS = 4
 PROBES = 50
 FLAT_KERNEL = 0.05  # the least that a kernel's values may vary over the data
 SWAMPING = 100  # widths from the origin
+SEARCH = Remedy("Choose σ for me", "sigma", "auto")
 
 
 def check_training(x: Array, labels: Indices, class_names: tuple[str, ...]) -> None:
@@ -46,7 +47,7 @@ def width_notices(kernel: Kernel, x: Array) -> tuple[Notice, ...]:
     similarity = kernel(probes, x)
     if np.ptp(similarity) < FLAT_KERNEL * similarity.max():
         message = f"σ = {sigma:.3g} is far too large: all the points look alike to the kernel."
-        return (Notice("sigma-too-large", message),)
+        return (Notice("sigma-too-large", message, (SEARCH,)),)
     if kernel.is_radial:
         is_small = np.median(similarity.sum(axis=1)) - 1 < min(1.0, len(x) / 100)
         effect = "most points have no neighbour within reach"
@@ -54,4 +55,4 @@ def width_notices(kernel: Kernel, x: Array) -> tuple[Notice, ...]:
         is_small = np.median(np.linalg.norm(probes, axis=1)) > SWAMPING * sigma
         effect = "the terms of the highest degree swamp the others"
     message = f"σ = {sigma:.3g} is far too small: {effect}."
-    return (Notice("sigma-too-small", message),) if is_small else ()
+    return (Notice("sigma-too-small", message, (SEARCH,)),) if is_small else ()

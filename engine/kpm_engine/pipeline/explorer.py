@@ -9,18 +9,18 @@ from typing import Any
 from kpm_engine.core.task import checkpoint, report
 from kpm_engine.machine.classifier import Classifier
 from kpm_engine.machine.path import HingePath
-from kpm_engine.model.decision import decide, extent, solve
+from kpm_engine.model.decision import decide, extent, reach, solve
 from kpm_engine.pipeline.cache import Cache
 from kpm_engine.pipeline.rival import rival
 from kpm_engine.pipeline.settings import Settings
 from kpm_engine.pipeline.snapshot import Snapshot
 from kpm_engine.pipeline.stages import Stages
 from kpm_engine.pipeline.studies import STUDIES
-from kpm_engine.selection.rule import DEFAULT_MAX_DIM
 
 SLOW_PARTS = ("decision", "held_out", "comparison", "rival", "finding")
 FIRST_PREVIEW_DIMENSION = 10
 SECONDS_BETWEEN_UPDATES = 0.05
+CURVE_BUDGET = 400_000  # points times dimensions
 
 Publish = Callable[[Snapshot], None]
 
@@ -94,7 +94,7 @@ class Explorer:
         snapshot = replace(
             _settled(snapshot, "decision", decision), notices=snapshot.notices + decision.notices
         )
-        held_out = stages.held_out(decision.classifier, len(decision.risk))
+        held_out = stages.held_out(decision.classifier, len(snapshot.risk))
         snapshot = _settled(snapshot, "held_out", held_out)
         comparison = stages.comparison(snapshot.thumbnails, snapshot.last_dimension)
         snapshot = _settled(snapshot, "comparison", comparison)
@@ -102,6 +102,8 @@ class Explorer:
             snapshot = replace(snapshot, filling="decision")
             decision = replace(decision, rule_choice=stages.choice_for(model))
             snapshot = replace(snapshot, decision=decision, filling=None)
+
+        snapshot = _with_whole_curve(snapshot, stages, decision.classifier, show)
 
         study = STUDIES.get(settings.view.study)
         sequences: dict[str, Iterable[Any]] = {
@@ -120,11 +122,9 @@ class Explorer:
         model, latest = stages.model, self._latest
         if latest is not None and latest.settings.source.name != settings.source.name:
             latest = None  # other data's curves would mislead, even faded
-        needed, n = extent(stages.path, model), len(stages.data.x)
-        if model.max_dim is not None or model.rule.needs_max_dim:
-            last_dimension = min(model.ceiling(n), n)
-        else:
-            last_dimension = min(max(DEFAULT_MAX_DIM, len(stages.path.risk(needed)), dimension), n)
+        last_dimension = min(model.ceiling(len(stages.data.x)), len(stages.data.x))
+        if model.max_dim is None and not model.rule.needs_max_dim:
+            last_dimension = min(last_dimension, stages.basis.size)
         return Snapshot(
             settings=settings,
             default_sigma=stages.default_sigma,
@@ -132,7 +132,7 @@ class Explorer:
             data=stages.data,
             plane=stages.plane,
             eigenvalues=stages.basis.eigenvalues[:last_dimension],
-            risk=stages.path.risk(needed),
+            risk=stages.path.risk(_shown_length(stages)),
             last_dimension=last_dimension,
             dimension=dimension,
             boundary=stages.boundary(classifier),
@@ -145,6 +145,27 @@ class Explorer:
             finding=latest.finding if latest else None,
             pending=frozenset(SLOW_PARTS),
         )
+
+
+def _shown_length(stages: Stages) -> int:
+    """A vote needs little of the risk curve, but the plot goes as far as the voters."""
+    path, model = stages.path, stages.model
+    return max(extent(path, model), min(reach(path, model), CURVE_BUDGET // len(path.signs)))
+
+
+def _with_whole_curve(
+    snapshot: Snapshot, stages: Stages, classifier: Classifier, show: Publish
+) -> Snapshot:
+    path, length, next_update = stages.path, _shown_length(stages), 0.0
+    if len(snapshot.risk) >= length:
+        return snapshot
+    while len(path) < length:
+        if monotonic() >= next_update:
+            show(replace(snapshot, risk=path.risk(), filling="risk"))
+            next_update = monotonic() + 4 * SECONDS_BETWEEN_UPDATES
+        report("Solving", len(path) / length)
+        path.extend(len(path) + 1)
+    return replace(snapshot, risk=path.risk(length), held_out=stages.held_out(classifier, length))
 
 
 def _settled(snapshot: Snapshot, part: str, value: Any) -> Snapshot:

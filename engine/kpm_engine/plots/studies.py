@@ -37,6 +37,7 @@ from kpm_engine.selection.rules import RULES
 
 WAITING = "Computing…"
 VERDICTS = (Symbol(Ink.TEXT, 8), Symbol(Ink.DOUBT, 10, "triangle"))
+NOW = Symbol(Ink.TEXT, 9, has_halo=True)
 PRESENT = Stroke(Ink.MUTED, 1.2, "dashed")
 HELD_OUT = Stroke(Ink.RIVAL, 2)
 SHADED_RISE = 0.35  # of the penalised risk above its least; anything higher looks alike
@@ -136,9 +137,10 @@ def width_plot(snapshot: Snapshot, show: Show) -> Plot:
         plot.marks["map"] = Cells(shades, bounds, VALLEY_RAMP, opacity)
         ring = Symbol(Ink.TEXT, 13, is_hollow=True)
         plot.marks["lowest"] = Points([column + 1.0], [widths[row]], (ring,), opacity=opacity)
+        shades_key = [(Symbol(Ink.ACCENT, 10), "low"), (Symbol(Ink.ACCENT_SOFT, 10), "high")]
+        plot.legend, plot.legend_side = [*shades_key, (ring, "least"), (NOW, "now")], "margin"
         plot.note = f"○ σ = {widths[row]:.2g}, D = {column + 1}"
-    point = Symbol(Ink.TEXT, 9, has_halo=True)
-    plot.marks["current"] = Points([snapshot.dimension], [snapshot.sigma], (point,))
+    plot.marks["current"] = Points([snapshot.dimension], [snapshot.sigma], (NOW,))
     return plot
 
 

@@ -79,7 +79,7 @@ class AnyCurve:
 
     def by_eye(self, low: int, high: int) -> Calibration:
         stretch = fit_stretch(self._risk, low, high, self._shape)
-        return self._conclude(stretch, self._slope_doubts(stretch))
+        return self._conclude(stretch, self._doubts(stretch))
 
     def model_near(self, shape: float) -> int:
         return int(np.abs(self.table.shape - shape).argmin()) + 1

@@ -1,13 +1,14 @@
 """Signs, on the training data alone, that a choice of D is wrong, each with its remedies."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from kpm_engine.core.arrays import Array
 from kpm_engine.core.messages import Notice, Remedy
 from kpm_engine.selection.problem import Problem
-from kpm_engine.selection.staircase import Stretch, best_dimension, staircase
+from kpm_engine.selection.staircase import Stretch, best_dimension, fit_stretch, staircase
 
 # Where a dimension only fits noise, it lowers the summed loss by 1.25, give or take 0.25.
 HEALTHY_FALL = (0.5, 2.0)
@@ -44,7 +45,7 @@ def stretch_doubts(
         reason += "so D is probably too large."
     elif not (is_short or is_steep or is_shallow):
         return ()
-    elif zero is not None and not is_shallow:
+    elif zero is not None and not is_shallow and zero <= max(stretch.high, FEWEST_DIMENSIONS):
         if risk[dimension - 1] <= NOTHING_TO_GAIN:
             return ()
         reason = f"The risk reaches 0 at D = {zero}, before it has run straight, "
@@ -54,7 +55,7 @@ def stretch_doubts(
     elif is_short:
         reason = f"The stretch {where} is too short to give a slope."
         remedies = (*more_dimensions(problem, len(risk)), AUTOMATIC)
-    elif is_steep and _is_steep_to_the_end(risk, stretch, problem.size):
+    elif is_steep and zero is None and _is_steep_to_the_end(risk, stretch, problem.size):
         reason = f"The curve is still learning at D = {len(risk)}: it falls faster than noise "
         reason += "would make it, so D is probably too small."
         remedies = (*more_dimensions(problem, len(risk)), AUTOMATIC)
@@ -63,6 +64,22 @@ def stretch_doubts(
     else:
         reason = f"The risk hardly falls {where}, so D may be too large."
     return (Notice(code, reason, remedies),)
+
+
+def by_eye_doubts(
+    problem: Problem, risk: Array, stretch: Stretch, dimension: int
+) -> tuple[Notice, ...]:
+    notices = stretch_doubts(problem, risk, stretch, dimension)
+    later = fit_stretch(risk, (stretch.low + stretch.high) // 2, stretch.high)
+    is_bent = problem.size * later.slope <= HEALTHY_FALL[1]
+    if notices and notices[0].code == "steep-slope" and is_bent:
+        message = "It starts where the curve is still learning, so D may be too small."
+        return (Notice("steep-slope", message),)
+    # Another rule is no remedy, as a stretch overrides it.
+    return tuple(
+        replace(notice, remedies=tuple(r for r in notice.remedies if r.setting != "select"))
+        for notice in notices
+    )
 
 
 def unsteady_doubts(risk: Array, dimension: int) -> tuple[Notice, ...]:

@@ -70,10 +70,7 @@ def choose_by_eye(problem: Problem, largest: int, low: int, high: int) -> Choice
     stretch = fit_stretch(risk, min(low, max(end - 1, 1)), end)
     penalty = max(2 * stretch.slope, 0.0)
     dimension = best_dimension(risk, penalty)
-    # The remedies change the rule, which a stretch overrides.
-    notices = [
-        Notice(n.code, n.message) for n in doubts.stretch_doubts(problem, risk, stretch, dimension)
-    ]
+    notices = list(doubts.by_eye_doubts(problem, risk, stretch, dimension))
     if end < high:
         notices.insert(0, Notice("stretch-cut", f"The curve ends at D = {end}, short of {high}."))
     return Choice(

@@ -141,7 +141,7 @@ def test_benchmark_summarises_the_fits_and_shows_progress(tmp_path, monkeypatch,
 
     assert main(["benchmark", "--splits", "1"]) == 0
     table, progress = capsys.readouterr()
-    assert (table.count("±"), "0/13" in progress) == (13, True)
+    assert (table.count("auto"), "0/13" in progress) == (13, True)
 
 
 @pytest.mark.parametrize(

@@ -31,9 +31,9 @@ def test_it_matches_capushe(slope, capushe_tables):
     assert regression["constant_range"] == pytest.approx([1.177745, 2.615476], abs=1e-6)
 
 
-@pytest.mark.parametrize("method", ["jump", "regression"])
-def test_it_warns_where_capushe_is_confidently_wrong(slope, capushe_tables, method):
-    result = slope(capushe_tables / "datapartialcapushe.csv", "--method", method)
+@pytest.mark.parametrize("flags", [[], ["--method", "regression"], ["--stretch", "K=13", "K=21"]])
+def test_it_warns_where_capushe_is_confidently_wrong(slope, capushe_tables, flags):
+    result = slope(capushe_tables / "datapartialcapushe.csv", *flags)
     assert (result["selected"], codes(result)) == ("K=3", ["truncated"])
 
 
