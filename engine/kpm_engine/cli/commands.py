@@ -6,13 +6,18 @@ import sys
 from collections.abc import Callable
 from types import ModuleType
 
-from kpm_engine.cli import benchmark, fit, slope
+from kpm_engine.cli import benchmark, fit, slope, spectrum
 from kpm_engine.cli.options import PROGRAM, Parser
 from kpm_engine.core.messages import InputError
 from kpm_engine.data.benchmarks import BenchmarksUnavailable
 
 # Each module has `configure(parser)` and `run(arguments)`, and its docstring is its help.
-COMMANDS: dict[str, ModuleType] = {"fit": fit, "benchmark": benchmark, "slope": slope}
+COMMANDS: dict[str, ModuleType] = {
+    "fit": fit,
+    "benchmark": benchmark,
+    "slope": slope,
+    "spectrum": spectrum,
+}
 
 BAD_INPUT = 2
 INTERRUPTED = 130

@@ -66,6 +66,7 @@ def add_model_options(parser: argparse.ArgumentParser, select: str) -> None:
     add("--select", choices=list(RULES), default=select, help=f"how D is chosen ({select})")
     add("--dim", type=int, metavar="D", help="use this D")
     add("--penalty", type=float, metavar="LAMBDA", help="choose D with this penalty")
+    add("--true-basis", action="store_true", help="2-D generator: use its true eigenfunctions")
     add("--stretch", type=int, nargs=2, metavar="D", help="measure the slope between these two")
 
 
@@ -106,6 +107,7 @@ def model_from(arguments: argparse.Namespace, source: Source) -> ModelSettings:
         kernel_from(arguments),
         select=arguments.select,
         dim=arguments.dim,
+        true_basis=arguments.true_basis,
         penalty=arguments.penalty,
         stretch=arguments.stretch and tuple(arguments.stretch),
         seed=None

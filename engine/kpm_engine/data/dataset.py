@@ -61,6 +61,10 @@ class Dataset:
             all_classes=class_names,
         )
 
+    @property
+    def has_planar_law(self) -> bool:
+        return self.law is not None and self.law.n_features == 2
+
     @cached_property
     def digest(self) -> str:
         """Identifies the contents, for cache keys."""

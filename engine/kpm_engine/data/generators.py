@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kpm_engine.core.arrays import Array
-from kpm_engine.data.law import Piece
+from kpm_engine.data.law import Law, Piece
 
 
 @dataclass(frozen=True)
@@ -14,6 +14,10 @@ class Generator:
     title: str
     noise: float  # the default standard deviation, in the units of the pieces
     pieces: tuple[Piece, ...]
+
+    @property
+    def n_features(self) -> int:
+        return Law(self.pieces, self.noise, 0.5).n_features
 
 
 def _point(label: int, centre: ArrayLike, spread: float = 1.0) -> Piece:

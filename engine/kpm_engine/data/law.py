@@ -63,19 +63,23 @@ class Law:
         nodes, weights = self._grid_rule(budget) or self._piecewise_rule(budget)
         return self._standardize(nodes), weights / weights.sum()
 
+    def unstandardized(self, points: Array) -> Array:
+        mean, deviation = self._moments
+        return points * deviation + mean
+
     def _standardize(self, points: Array) -> Array:
         mean, deviation = self._moments
         return (points - mean) / deviation
 
     @cached_property
     def _moments(self) -> tuple[Array, Array]:
-        parts = list(self._skeleton(2_000))
+        parts = list(self.skeleton(2_000))
         mean = np.sum([weights @ centres for centres, weights, _ in parts], axis=0)
         squares = [weights @ ((centres - mean) ** 2 + blur**2) for centres, weights, blur in parts]
         deviation = np.sqrt(np.sum(squares, axis=0))
         return mean, np.where(deviation > 1e-9, deviation, 1.0)
 
-    def _skeleton(self, budget: int) -> Iterator[tuple[Array, Array, float]]:
+    def skeleton(self, budget: int) -> Iterator[tuple[Array, Array, float]]:
         """For each piece: Gauss-Legendre centres, their probabilities, and its blur."""
         for piece in self.pieces:
             share = self.balance if piece.label else 1 - self.balance
@@ -87,7 +91,7 @@ class Law:
 
     def _grid_rule(self, budget: int) -> tuple[Array, Array] | None:
         """The density on an even grid, or None if the noise is too thin for such a grid."""
-        parts = list(self._skeleton(10_000))
+        parts = list(self.skeleton(10_000))
         blurs = [blur for _, _, blur in parts]
         centres = np.concatenate([part[0] for part in parts])
         low, high = centres.min(axis=0) - 7 * max(blurs), centres.max(axis=0) + 7 * max(blurs)
@@ -103,7 +107,7 @@ class Law:
         """Each centre of the skeleton, spread by a small Gauss-Hermite rule."""
         per_axis = round((budget / 12) ** 0.25) if self.noise else 1
         offsets, masses = _tensor_rule(*hermegauss(per_axis), 2)
-        parts = list(self._skeleton(budget // len(masses)))
+        parts = list(self.skeleton(budget // len(masses)))
         nodes = [(centres[:, None] + blur * offsets).reshape(-1, 2) for centres, _, blur in parts]
         return np.concatenate(nodes), np.concatenate([np.kron(w, masses) for _, w, _ in parts])
 

@@ -79,6 +79,7 @@ def set_title(source: Source, model: ModelSettings) -> str:
         *([model.kernel] if model.kernel != ModelSettings().kernel else []),
         *([f"σ = {model.sigma}"] if model.sigma is not None else []),
         *([f"D ≤ {model.max_dim}"] if model.max_dim is not None else []),
+        *(["true basis"] if model.true_basis else []),
         *(["balanced"] if model.balanced else []),
     ]
     return f"{set_name(source)} ({', '.join(changes)})" if changes else set_name(source)

@@ -28,6 +28,10 @@ class Classifier:
         """How many eigenfunctions it reads."""
         return len(self.coefficients) - 1
 
+    @property
+    def mean_coefficients(self) -> Array:
+        return self.coefficients @ (np.ones(1) if self.weights is None else self.weights)
+
     def scores(self, functions: Array) -> Array:
         """Scores at points, from the eigenfunctions there: (points, at least `dimension`)."""
         members = member_scores(functions, self.coefficients)

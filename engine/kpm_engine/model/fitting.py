@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from kpm_engine.core.arrays import Array, Indices, row_blocks
-from kpm_engine.core.messages import Notice
+from kpm_engine.core.messages import InputError, Notice
 from kpm_engine.core.task import part_of, report
 from kpm_engine.data.dataset import Dataset
 from kpm_engine.machine.classifier import member_scores
@@ -19,8 +19,9 @@ from kpm_engine.model.width import search_width
 from kpm_engine.selection.averaging import SHORTEST_LADDER
 from kpm_engine.selection.problem import Problem
 from kpm_engine.selection.rule import DEFAULT_MAX_DIM
-from kpm_engine.spectrum.basis import Basis, compute_basis
+from kpm_engine.spectrum.basis import Basis, Borrowed, compute_basis
 from kpm_engine.spectrum.kernels import Kernel
+from kpm_engine.theory.truth import MOST_FUNCTIONS, by_quadrature
 
 # Bases come in a few sizes, so that a small change of the largest D reuses the cached one.
 BASIS_SIZES = (64, 128, 320)
@@ -117,6 +118,21 @@ def start_path(
     return HingePath(basis, *signs_and_weights(labels, positive, balanced, weights))
 
 
+def make_basis(kernel: Kernel, data: Dataset, size: int, is_true: bool) -> Basis:
+    if not is_true:
+        return compute_basis(kernel, data.x, size)
+    if not data.has_planar_law:
+        raise InputError("The true eigenfunctions are known only for the 2-D generators.")
+    assert data.law is not None
+    truth = by_quadrature(kernel, data.law, min(size, MOST_FUNCTIONS))
+    if truth.name != "true":
+        raise InputError(
+            "The true eigenfunctions cannot be computed accurately for this kernel. "
+            "Use a wider or smoother one, or a smaller largest D."
+        )
+    return Borrowed.at(truth.basis, data.x)
+
+
 def positives(data: Dataset) -> list[int]:
     """The class that each two-class problem sets against the rest."""
     return [1] if len(data.class_names) == 2 else list(range(len(data.class_names)))
@@ -152,6 +168,8 @@ def rank_notices(basis: Basis, settings: ModelSettings) -> tuple[Notice, ...]:
         message = f"D stops at {rank}: that is the kernel matrix's numerical rank."
     else:
         return ()
+    if isinstance(basis, Borrowed) and rank == MOST_FUNCTIONS:
+        message = f"D stops at {rank}: no more true eigenfunctions are computed."
     if rank < min(basis.points.shape):
         message += " Standardise the features, and look for stray values."
     return (Notice("rank", message),)
@@ -173,7 +191,7 @@ class Fitter:
 
     def __init__(self, data: Dataset, weights: Array | None = None) -> None:
         self._data, self._weights = data, weights
-        self._problems: dict[tuple[Kernel, int, bool], list[Problem]] = {}
+        self._problems: dict[tuple[Kernel, int, bool, bool], list[Problem]] = {}
 
     def fit(self, settings: ModelSettings) -> Model:
         data = self._data
@@ -200,10 +218,10 @@ class Fitter:
         """One for two classes, else one for each class. The settings are resolved."""
         data, kernel = self._data, settings.make_kernel()
         size = basis_size(settings, len(data.x))
-        key = (kernel, size, settings.balanced)
+        key = (kernel, size, settings.balanced, settings.true_basis)
         if key not in self._problems:
             report("Computing the spectrum", 0.0)
-            basis = compute_basis(kernel, data.x, size)
+            basis = make_basis(kernel, data, size, settings.true_basis)
             self._problems[key] = [
                 Problem(start_path(basis, data.labels, positive, settings.balanced, self._weights))
                 for positive in positives(data)

@@ -7,10 +7,9 @@ from msgspec import Struct
 from kpm_engine.core.messages import SettingError, require_number, require_one_of, require_whole
 from kpm_engine.selection.rule import Rule
 from kpm_engine.selection.rules import RULES
-from kpm_engine.spectrum.kernels import KERNELS, Kernel
+from kpm_engine.spectrum.kernels import KERNELS, LARGEST_DEGREE, Kernel
 
 SIGMA_RANGE = (1e-100, 1e100)
-LARGEST_DEGREE = 10
 LARGEST_PENALTY = 1e6
 
 
@@ -27,6 +26,7 @@ class ModelSettings(Struct, frozen=True, kw_only=True):
     stretch: tuple[int, int] | None = None  # where the user says that the risk is straight
     max_dim: int | None = None
     balanced: bool = False
+    true_basis: bool = False  # build on the law's eigenfunctions, not the sample's
     seed: int | None = None  # of the folds
 
     def check(self) -> None:
@@ -63,8 +63,7 @@ class ModelSettings(Struct, frozen=True, kw_only=True):
 
     def make_kernel(self) -> Kernel:
         """The kernel, once `sigma` has been resolved."""
-        kind = KERNELS[self.kernel]
-        return kind(**{name: getattr(self, name) for name in kind.parameters()})
+        return KERNELS[self.kernel].from_settings(self)
 
     def ceiling(self, n: int) -> int:
         """The largest D that these settings can need on n points."""

@@ -23,6 +23,9 @@ class Cache:
     def nbytes(self) -> int:
         return sum(self._sizes.values())
 
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._values
+
     def get(self, key: Hashable, compute: Callable[[], T], is_slow: bool = False) -> T:
         """The stored value, else the computed one. Nothing is stored if `compute` raises."""
         if key not in self._values:

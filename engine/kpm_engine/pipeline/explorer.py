@@ -17,7 +17,7 @@ from kpm_engine.pipeline.snapshot import Snapshot
 from kpm_engine.pipeline.stages import Stages
 from kpm_engine.pipeline.studies import STUDIES
 
-SLOW_PARTS = ("decision", "held_out", "comparison", "rival", "finding")
+SLOW_PARTS = ("decision", "held_out", "comparison", "bayes", "rival", "finding")
 FIRST_PREVIEW_DIMENSION = 10
 SECONDS_BETWEEN_UPDATES = 0.05
 CURVE_BUDGET = 400_000  # points times dimensions
@@ -98,6 +98,7 @@ class Explorer:
         snapshot = _settled(snapshot, "held_out", held_out)
         comparison = stages.comparison(snapshot.thumbnails, snapshot.last_dimension)
         snapshot = _settled(snapshot, "comparison", comparison)
+        snapshot = _settled(snapshot, "bayes", stages.bayes())
         if is_deferred:
             snapshot = replace(snapshot, filling="decision")
             decision = replace(decision, rule_choice=stages.choice_for(model))
@@ -136,11 +137,13 @@ class Explorer:
             last_dimension=last_dimension,
             dimension=dimension,
             boundary=stages.boundary(classifier),
+            enlarged=stages.enlarged(classifier),
             thumbnails=stages.thumbnails(dimension, last_dimension),
             notices=stages.notices(),
             decision=latest.decision if latest else None,
             held_out=latest.held_out if latest else None,
             comparison=latest.comparison if latest else None,
+            bayes=latest.bayes if latest else None,
             rival=latest.rival if latest else None,
             finding=latest.finding if latest else None,
             pending=frozenset(SLOW_PARTS),

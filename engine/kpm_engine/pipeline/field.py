@@ -51,7 +51,7 @@ class Surface:
     def nbytes(self) -> int:
         if "_table" in vars(self):
             return self._table.nbytes
-        return 8 * sum(self._grid.shape) * len(self._basis.points)  # the factors, at most
+        return 8 * sum(self._grid.shape) * len(self._basis.anchors)  # the factors, at most
 
     def boundary(self, classifier: Classifier, path: HingePath) -> Boundary:
         grid, field = self._grid, self._field(classifier)
@@ -81,7 +81,7 @@ class Surface:
 
     @cached_property
     def _expand(self) -> GridExpansion:
-        return self._basis.kernel.on_grid(self._grid, self._basis.points)
+        return self._basis.kernel.on_grid(self._grid, self._basis.anchors)
 
     @cached_property
     def _table(self) -> Array:

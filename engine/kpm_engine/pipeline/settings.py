@@ -16,6 +16,8 @@ class View(Struct, frozen=True, kw_only=True):
     aspect: float = 1.15  # the boundary plot's width over its height
     bounds: Bounds | None = None  # set to keep the plot still while the data change
     first_function: int | None = None  # None lets the strip follow D
+    function: int | None = None  # the eigenfunction drawn in place of the score
+    bayes: bool = False
     svm: bool = False
     svm_cost: float | None = None  # None for the cross-validated C
     study: str = "penalty"  # which plots lie under the risk curve
@@ -36,3 +38,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     model: ModelSettings = ModelSettings(select="slope")
     view: View = View()
     show: Show = Show()
+
+    @property
+    def subject(self) -> str:
+        return self.source.name

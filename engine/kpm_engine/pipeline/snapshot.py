@@ -1,6 +1,7 @@
 """What the worker tells the window."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -9,12 +10,12 @@ from kpm_engine.core.messages import Notice
 from kpm_engine.data.dataset import Dataset
 from kpm_engine.data.sources import Source, Table, split_of
 from kpm_engine.model.decision import Decision
-from kpm_engine.pipeline.field import Boundary
+from kpm_engine.pipeline.field import Boundary, Shades
 from kpm_engine.pipeline.findings import Finding, Rival
 from kpm_engine.pipeline.plane import Plane
 from kpm_engine.pipeline.settings import Settings
 from kpm_engine.pipeline.thumbnails import Outline, Thumbnail
-from kpm_engine.pipeline.truth import Truth
+from kpm_engine.theory.truth import Truth
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,22 @@ class HeldOut:
 class Comparison:
     truth: Truth
     outlines: dict[int, Outline]
+
+
+@dataclass(frozen=True, eq=False)
+class Enlarged:
+    """One eigenfunction over the boundary's plot."""
+
+    index: int
+    shades: Shades
+    weight: float  # its coefficient; for a vote, the weighted mean
+    share: float  # of the sum of the squared coefficients
+
+
+@dataclass(frozen=True, eq=False)
+class Bayes:
+    line: Array
+    test_error: float
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -46,12 +63,14 @@ class Snapshot:
     last_dimension: int  # where the axes of D end
     dimension: int
     boundary: Boundary
+    enlarged: Enlarged | None
     thumbnails: list[Thumbnail]
     notices: tuple[Notice, ...]
 
     decision: Decision | None
     held_out: HeldOut | None
     comparison: Comparison | None
+    bayes: Bayes | None
     rival: Rival | None
     finding: Finding | None  # of the study on show
     pending: frozenset[str]
@@ -82,7 +101,7 @@ class Progress:
 
 @dataclass(frozen=True)
 class Failure:
-    settings: Settings
+    settings: Any  # those of the request
     error: Exception
 
 

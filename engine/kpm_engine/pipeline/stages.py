@@ -23,6 +23,7 @@ from kpm_engine.model.fitting import (
     BASIS_SIZES,
     basis_size,
     default_sigma,
+    make_basis,
     rank_notices,
     resolve,
     start_path,
@@ -30,10 +31,17 @@ from kpm_engine.model.fitting import (
 )
 from kpm_engine.model.settings import ModelSettings
 from kpm_engine.pipeline.cache import Cache
-from kpm_engine.pipeline.field import Boundary, Surface, resolution_for
+from kpm_engine.pipeline.field import (
+    COARSE_RESOLUTION,
+    Boundary,
+    Contours,
+    Surface,
+    resolution_for,
+    shades,
+)
 from kpm_engine.pipeline.plane import make_plane
 from kpm_engine.pipeline.settings import Settings
-from kpm_engine.pipeline.snapshot import Comparison, HeldOut
+from kpm_engine.pipeline.snapshot import Bayes, Comparison, Enlarged, HeldOut
 from kpm_engine.pipeline.thumbnails import (
     Outline,
     Thumbnail,
@@ -43,12 +51,12 @@ from kpm_engine.pipeline.thumbnails import (
     make_canvas,
     strip_range,
 )
-from kpm_engine.pipeline.truth import MOST_FUNCTIONS, compute_truth
 from kpm_engine.selection.problem import Problem
 from kpm_engine.selection.rule import Choice
 from kpm_engine.spectrum.alignment import align
-from kpm_engine.spectrum.basis import compute_basis
 from kpm_engine.spectrum.kernels import Kernel
+from kpm_engine.theory.bayes import log_odds
+from kpm_engine.theory.truth import MOST_FUNCTIONS, compute_truth
 
 
 class Stages:
@@ -80,9 +88,7 @@ class Stages:
     def problem_for(self, model: ModelSettings) -> tuple[Hashable, Problem]:
         """With its key. The settings are resolved."""
         data, basis_key = self.data, self._basis_key_for(model)
-        basis = self._cache.get(
-            basis_key, lambda: compute_basis(basis_key[2], data.x, basis_key[3])
-        )
+        basis = self._cache.get(basis_key, lambda: make_basis(basis_key[2], data, *basis_key[3:]))
         key = ("path", basis_key, model.balanced)
         return key, self._cache.get(
             key, lambda: Problem(start_path(basis, data.labels, 1, model.balanced))
@@ -119,6 +125,41 @@ class Stages:
         return self._cache.get(
             ("boundary", self._classifier_key(classifier), where),
             lambda: surface.boundary(classifier, self.path),
+        )
+
+    def enlarged(self, classifier: Classifier) -> Enlarged | None:
+        index = self.view.function
+        if index is None or index > self.basis.size:
+            return None
+        grid, column = self.plane.grid(self.bounds, COARSE_RESOLUTION), slice(index - 1, index)
+        peak = np.quantile(np.abs(self.basis.values[:, column]), 0.98) or 1.0
+        picture = self._cache.get(
+            ("enlarged", self._basis_key, self.plane_key, self.bounds, index),
+            lambda: shades(0.6 * np.tanh(self.basis.evaluate_on_grid(grid, column)[0] / peak)),
+        )
+        gammas = classifier.mean_coefficients[1:]
+        weight = float(gammas[index - 1]) if index <= len(gammas) else 0.0
+        return Enlarged(index, picture, weight, weight**2 / (float(gammas @ gammas) or 1.0))
+
+    def bayes(self) -> Bayes | None:
+        law, data = self.data.law, self.data
+        if not self.view.bayes or law is None:
+            return None
+
+        def error() -> float:
+            return float(error_rates(log_odds(law, data.x_test)[:, None], self.test_signs)[0])
+
+        def line() -> Array:
+            grid = self.plane.grid(self.bounds, COARSE_RESOLUTION)
+            return Contours(grid, log_odds(law, grid.points(slice(None))).reshape(grid.shape)).at(
+                0.0
+            )
+
+        # A plane of two features is the same for every sample.
+        where = (law, None if data.has_planar_law else self.plane_key, self.bounds)
+        return Bayes(
+            self._cache.get(("bayes line", where), line, is_slow=True),
+            self._cache.get(("bayes error", law), error, is_slow=True),
         )
 
     def thumbnails(self, dimension: int, last_dimension: int) -> list[Thumbnail]:
@@ -183,8 +224,9 @@ class Stages:
             model, sigma=self._cache.get(key, lambda: with_sigma(model, self.data).sigma)
         )
 
-    def _basis_key_for(self, model: ModelSettings) -> tuple[str, str, Kernel, int]:
-        return "basis", self.data.digest, model.make_kernel(), basis_size(model, len(self.data.x))
+    def _basis_key_for(self, model: ModelSettings) -> tuple[str, str, Kernel, int, bool]:
+        size = basis_size(model, len(self.data.x))
+        return "basis", self.data.digest, model.make_kernel(), size, model.true_basis
 
     def _thumbnail_batch(self, batch: range) -> list[Thumbnail]:
         return self._cache.get(

@@ -108,7 +108,7 @@ def rule_choices(stages: Stages, cache: Cache) -> Iterator[Finding]:
 
 
 def width_map(stages: Stages, cache: Cache) -> Iterator[Finding]:
-    """The penalised risk at each σ and D under one penalty, coarse widths first."""
+    """The penalised risk at each σ and D under one penalty, always on the sample's own basis."""
     model, data = stages.model, stages.data
     largest = min(model.max_dim or DEFAULT_MAX_DIM, len(data.x))
     has_width = "sigma" in stages.basis.kernel.parameters()

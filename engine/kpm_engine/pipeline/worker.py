@@ -6,20 +6,29 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
+from typing import Any, Protocol
 
 from kpm_engine.core.memory import release_free_memory
 from kpm_engine.core.messages import InputError
 from kpm_engine.core.task import Cancelled, Watcher, watching
 from kpm_engine.data import benchmark_file
-from kpm_engine.pipeline.explorer import Explorer
-from kpm_engine.pipeline.settings import Settings
-from kpm_engine.pipeline.snapshot import Event, Failure, Progress, Snapshot
+from kpm_engine.pipeline.snapshot import Failure, Progress
 
 # Cancelling every job at the next request would draw nothing during a drag, so a job may
 # reach its first picture, unless that takes longer than this.
 PREVIEW_GRACE_SECONDS = 1.0
 SECONDS_BETWEEN_REPORTS = 0.15
 LONG_JOB_SECONDS = 0.25
+
+
+class Settings(Protocol):
+    @property
+    def subject(self) -> str:
+        """The name of the data."""
+
+
+class Explorer(Protocol):
+    def run(self, settings: Any, publish: Callable[[Any], None]) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -29,11 +38,11 @@ class _Request:
 
 
 class Worker(Watcher):
-    """Calls `deliver` from its own thread."""
+    """Calls `deliver` from its own thread, with snapshots, `Progress` and `Failure`."""
 
-    def __init__(self, deliver: Callable[[Event], None], explorer: Explorer | None = None) -> None:
+    def __init__(self, deliver: Callable[[Any], None], explorer: Explorer) -> None:
         self._deliver = deliver
-        self._explorer = explorer or Explorer()
+        self._explorer = explorer
         self._changed = threading.Condition()
         self._pending: _Request | None = None
         self._running: _Request | None = None
@@ -46,7 +55,7 @@ class Worker(Watcher):
     def request(self, settings: Settings, benchmarks_copy: Path | None = None) -> None:
         """Compute for these settings, after adopting the user's copy of the benchmarks if given."""
         with self._changed:
-            if self._running and self._running.settings.source.name != settings.source.name:
+            if self._running and self._running.settings.subject != settings.subject:
                 self._protected_until = 0.0  # no drag changes the data set
             if benchmarks_copy is None and self._pending:
                 benchmarks_copy = self._pending.benchmarks_copy
@@ -104,10 +113,10 @@ class Worker(Watcher):
                 logging.getLogger(__name__).exception("The computation failed")
             self._send(Failure(request.settings, error.with_traceback(None)))
 
-    def _publish(self, snapshot: Snapshot) -> None:
+    def _publish(self, snapshot: object) -> None:
         self._protected_until = 0.0
         self._send(snapshot)
 
-    def _send(self, event: Event) -> None:
+    def _send(self, event: object) -> None:
         if not self._is_closing:
             self._deliver(event)

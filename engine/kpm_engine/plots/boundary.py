@@ -15,10 +15,11 @@ from kpm_engine.plots.marks import (
     Text,
     stale_opacity,
 )
-from kpm_engine.plots.palette import CLASS_RAMP, Ink
+from kpm_engine.plots.palette import CLASS_RAMP, WAVE_RAMP, Ink
 
 MISTAKE = Symbol(Ink.TEXT, 13, is_hollow=True)
 RIVAL = Stroke(Ink.RIVAL, 2, "dashed")
+BAYES = Stroke(Ink.GOOD, 2.2)
 CROWD = 1_500
 
 
@@ -42,6 +43,19 @@ def boundary_plot(snapshot: Snapshot, show: Show) -> Plot:
     )
     marks = plot.marks
     marks["field"] = Image(boundary.shades, boundary.bounds, CLASS_RAMP)
+    if (enlarged := snapshot.enlarged) is not None:
+        marks["field"] = Image(enlarged.shades, boundary.bounds, WAVE_RAMP)
+        weight = f"weight {enlarged.weight:.3g}, {enlarged.share:.0%} of all".replace("-", "−")
+        text = (
+            f"colour: eigenfunction {enlarged.index}; {weight if enlarged.weight else 'not used'}"
+        )
+        plot.headline = Text((left + right) / 2, text, Ink.TEXT)
+    if (bayes := snapshot.bayes) is not None:
+        x, y = bayes.line.T
+        marks["bayes"] = Line(x, y, BAYES, opacity=stale_opacity("bayes", snapshot.pending))
+        plot.legend.append(
+            (BAYES, f"Bayes, test {bayes.test_error:.1%}" if show.test_error else "Bayes")
+        )
     if show.test_points:
         x, y = plane.test.coordinates.T
         marks["test"] = Points(x, y, _class_symbols(3, False), plane.test.labels, opacity=0.5)

@@ -140,7 +140,7 @@ def eigenvalue_plot(snapshot: Snapshot, show: Show) -> Plot:
     plot = Plot(
         dimension_axis(snapshot, "index j"),
         Axis(floor, ceiling, is_log=True, in_drag="holds"),
-        legend=[(used, "empirical")],
+        legend=[(used, "in use" if snapshot.settings.model.true_basis else "empirical")],
         legend_side="right",
     )
     is_unused = (dimensions(values) > snapshot.dimension).astype(np.intp)

@@ -28,10 +28,12 @@ def eigenfunction_plot(snapshot: Snapshot, thumbnail: Thumbnail, aspect: float) 
 
 def strip_key(snapshot: Snapshot) -> str:
     """How to read the strip."""
+    if snapshot.settings.model.true_basis:
+        return "colour: true      faded: beyond D"
     key = ["colour: empirical", "faded: beyond D"]
     if snapshot.comparison is not None:
         truth = snapshot.comparison.truth
-        key[1:1] = [f"lines: {truth.name}, {truth.origin}", "%: their match"]
+        key[1:1] = [f"lines: {truth.name}, {truth.origin}", "%: match"]
     elif "comparison" not in snapshot.pending:
         key.append("no larger sample to compare with")
-    return "      ".join(key)
+    return "    ".join(key)

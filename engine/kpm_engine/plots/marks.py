@@ -136,6 +136,17 @@ class Bars:
 
 
 @dataclass(frozen=True, eq=False)
+class Area:
+    """Filled between two curves."""
+
+    x: ArrayLike
+    low: ArrayLike
+    high: ArrayLike
+    ink: Ink
+    opacity: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
 class Cells:
     """A table of colours that fills the bounds. A shade of −1 leaves its cell empty."""
 
@@ -154,7 +165,7 @@ class Grip:
     tip: str
 
 
-Mark = Line | Points | Rule | Band | Bars | Cells | Image | Text
+Mark = Line | Points | Rule | Band | Area | Bars | Cells | Image | Text
 
 
 @dataclass(eq=False)

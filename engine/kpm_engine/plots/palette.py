@@ -36,6 +36,7 @@ class Ink(Enum):
 Ramp = tuple[Ink, Ink, Ink]
 CLASS_RAMP: Ramp = (Ink.NEGATIVE_WASH, Ink.PANEL, Ink.POSITIVE_WASH)
 WAVE_RAMP: Ramp = (Ink.TROUGH, Ink.PANEL, Ink.CREST)
+MIXING_RAMP: Ramp = (Ink.PANEL, Ink.ACCENT_SOFT, Ink.ACCENT)
 VALLEY_RAMP: Ramp = (Ink.ACCENT, Ink.ACCENT_SOFT, Ink.WINDOW)
 
 

@@ -11,7 +11,6 @@ from kpm_engine.machine.ladder import Rung, solve_rung
 from kpm_engine.machine.losses import predicted_signs
 from kpm_engine.machine.path import HingePath
 from kpm_engine.selection.folds import held_rows
-from kpm_engine.spectrum.basis import compute_basis
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,8 +66,7 @@ class Problem:
     def without(self, held: Mask) -> HingePath:
         """The path of the other rows, on a basis of their own."""
         path, kept = self.path, ~held
-        basis = compute_basis(path.basis.kernel, path.basis.points[kept], path.basis.size)
-        return HingePath(basis, path.signs[kept], path.weights[kept])
+        return HingePath(path.basis.of_rows(kept), path.signs[kept], path.weights[kept])
 
     def _trial(self, held: Mask, count: int) -> Trial:
         key = held.tobytes()

@@ -24,12 +24,21 @@ def align(empirical: Basis, truth: Basis, count: int) -> Alignment:
     norms = np.sqrt(truth.weights @ estimates**2)
     cosines = (truth.values.T * truth.weights) @ estimates / np.maximum(norms, 1e-300)
 
-    rotation = np.zeros((truth.size, count))
-    gaps = 1 - truth.eigenvalues[1:] / truth.eigenvalues[:-1]
-    for block in np.split(np.arange(truth.size), np.flatnonzero(gaps > NEARLY_EQUAL) + 1):
+    rotation = procrustes(cosines, truth.eigenvalues)
+    return Alignment(rotation, np.clip((rotation * cosines).sum(axis=0), 0, 1))
+
+
+def procrustes(products: Array, eigenvalues: Array, tolerance: float = NEARLY_EQUAL) -> Array:
+    """The Q that best turns the rows' functions into the columns', by their inner products.
+
+    It mixes only functions whose eigenvalues, the rows', are equal within the tolerance.
+    """
+    rotation, count = np.zeros(products.shape), products.shape[1]
+    gaps = 1 - eigenvalues[1:] / eigenvalues[:-1]
+    for block in np.split(np.arange(len(eigenvalues)), np.flatnonzero(gaps > tolerance) + 1):
         if block[0] >= count:
             break
         entries = np.ix_(block, block[block < count])
-        left, _, right = np.linalg.svd(cosines[entries], full_matrices=False)
+        left, _, right = np.linalg.svd(products[entries], full_matrices=False)
         rotation[entries] = left @ right
-    return Alignment(rotation, np.clip((rotation * cosines).sum(axis=0), 0, 1))
+    return rotation

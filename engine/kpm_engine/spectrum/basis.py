@@ -1,15 +1,17 @@
-"""Uncentred kernel PCA: the eigenfunctions of a kernel under a discrete measure.
+"""Kernel PCA: the eigenfunctions of a kernel under a discrete measure.
 
 With equal weights on a sample these are the empirical eigenfunctions. With the nodes and
 weights of a quadrature rule they are the true ones.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from kpm_engine.core.arrays import Array
+from kpm_engine.core.arrays import Array, Mask
 from kpm_engine.core.messages import InputError
+from kpm_engine.spectrum.derived_kernels import Centred
 from kpm_engine.spectrum.eigensolvers import leading_eigenpairs
 from kpm_engine.spectrum.grid import Grid
 from kpm_engine.spectrum.kernels import Kernel
@@ -17,6 +19,7 @@ from kpm_engine.spectrum.kernels import Kernel
 # Below this share of the first eigenvalue, linear programmes on the basis go quietly wrong.
 RANK_TOLERANCE = 1e-8
 TIE_TOLERANCE = 1e-6
+ROUNDING = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,21 +31,40 @@ class Basis:
     weights: Array  # (n,), summing to 1
     eigenvalues: Array  # (size,), falling
     values: Array  # (n, size): Ψ_j(points[i])
+    offsets: Array | None = None  # what centring takes off each function; None if uncentred
+
+    @property
+    def anchors(self) -> Array:
+        """The points of `expansion`."""
+        return self.points
+
+    @cached_property
+    def trace(self) -> float:
+        """The sum of all the eigenvalues, also of those not computed."""
+        is_centred = self.offsets is not None
+        kernel = Centred(self.kernel, self.points, self.weights) if is_centred else self.kernel
+        return float(self.weights @ kernel.diagonal(self.points))
 
     @property
     def size(self) -> int:
         return len(self.eigenvalues)
 
     def expansion(self, columns: slice) -> Array:
-        """The c of Ψ_j(x) = Σ_i c[i, j]·k(points[i], x)."""
+        """The c of Ψ_j(x) = Σ_i c[i, j]·k(anchors[i], x), less any offset."""
         return self.values[:, columns] * self.weights[:, None] / self.eigenvalues[columns]
 
     def evaluate(self, points: Array, count: int) -> Array:
         """The first `count` functions at new points: shape (points, count)."""
-        return self.kernel.expand(points, self.points, self.expansion(slice(count)))
+        values = self.kernel.expand(points, self.anchors, self.expansion(slice(count)))
+        return values if self.offsets is None else values - self.offsets[:count]
 
     def evaluate_on_grid(self, grid: Grid, columns: slice) -> Array:
-        return self.kernel.on_grid(grid, self.points)(self.expansion(columns))
+        fields = self.kernel.on_grid(grid, self.anchors)(self.expansion(columns))
+        return fields if self.offsets is None else fields - self.offsets[columns, None, None]
+
+    def of_rows(self, kept: Mask) -> "Basis":
+        """The basis that those points alone would have."""
+        return compute_basis(self.kernel, self.points[kept], self.size)
 
     def splits_eigenspace(self, dimension: int) -> bool:
         """Whether the last function kept and the first one dropped share an eigenvalue."""
@@ -52,17 +74,49 @@ class Basis:
         return bool(kept - dropped <= TIE_TOLERANCE * kept)
 
 
-def compute_basis(kernel: Kernel, points: Array, count: int, weights: Array | None = None) -> Basis:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Borrowed(Basis):
+    """Another measure's eigenfunctions, evaluated at a sample's points."""
+
+    owner: Basis
+
+    @classmethod
+    def at(cls, owner: Basis, points: Array) -> "Borrowed":
+        weights, values = np.full(len(points), 1 / len(points)), owner.evaluate(points, owner.size)
+        return cls(owner.kernel, points, weights, owner.eigenvalues, values, owner=owner)
+
+    @property
+    def anchors(self) -> Array:
+        return self.owner.anchors
+
+    def expansion(self, columns: slice) -> Array:
+        return self.owner.expansion(columns)
+
+    def of_rows(self, kept: Mask) -> Basis:
+        return Borrowed.at(self.owner, self.points[kept])
+
+
+def compute_basis(
+    kernel: Kernel, points: Array, count: int, weights: Array | None = None, centred: bool = False
+) -> Basis:
     """The first `count` eigenfunctions, or as many as the numerical rank allows."""
     if weights is None:
         weights = np.full(len(points), 1 / len(points))
-    eigenvalues, vectors = leading_eigenpairs(kernel, points, weights, count)
-    if not eigenvalues[0] > 1e-250:
-        raise InputError("The kernel is zero on all the points. Standardise the data.")
-    size = int((eigenvalues >= RANK_TOLERANCE * eigenvalues[0]).sum())
-    vectors = vectors[:, :size]
+    shifted = Centred(kernel, points, weights) if centred else None
+    eigenvalues, vectors = leading_eigenpairs(shifted or kernel, points, weights, count)
+    # Centring leaves the rounding of the mean behind, however little else it leaves.
+    floor = ROUNDING * abs(weights @ shifted.means) if shifted else 0.0
+    if not eigenvalues[0] > max(floor, 1e-250):
+        fault = "constant" if centred else "zero"
+        raise InputError(f"The kernel is {fault} on all the points. Standardise the data.")
+    size = int((eigenvalues >= max(RANK_TOLERANCE * eigenvalues[0], floor)).sum())
+    vectors, eigenvalues = vectors[:, :size], eigenvalues[:size]
     values = vectors * _signs(vectors, points) / np.sqrt(weights)[:, None]
-    return Basis(kernel, points, weights, eigenvalues[:size], values)
+    if shifted is None:
+        return Basis(kernel, points, weights, eigenvalues, values)
+    values -= weights @ values
+    offsets = (weights * shifted.means) @ values / eigenvalues
+    return Basis(kernel, points, weights, eigenvalues, values, offsets)
 
 
 def _signs(vectors: Array, points: Array) -> Array:

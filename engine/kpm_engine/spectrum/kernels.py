@@ -19,6 +19,7 @@ from kpm_engine.spectrum.grid_expansion import (
 # exp(−100) is nothing beside 1, and smaller values breed subnormals, which are very slow.
 LARGEST_EXPONENT = 100.0
 LARGEST_VALUE = 1e150
+LARGEST_DEGREE = 10
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,11 @@ class Kernel(ABC):
     @classmethod
     def parameters(cls) -> list[str]:
         return [field.name for field in fields(cls)]
+
+    @classmethod
+    def from_settings(cls, settings: object) -> "Kernel":
+        """Takes its parameters from attributes of the same names."""
+        return cls(**{name: getattr(settings, name) for name in cls.parameters()})
 
     @abstractmethod
     def __call__(self, left: Array, right: Array) -> Array:

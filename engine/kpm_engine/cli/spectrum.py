@@ -1,0 +1,128 @@
+"""Compare a sample's spectrum with the true one, and with the bounds that link them."""
+
+import argparse
+import json
+from typing import Any
+
+from kpm_engine.cli.progress import progress_bars
+from kpm_engine.core.messages import InputError, Notice
+from kpm_engine.core.task import report
+from kpm_engine.data.sources import find_source
+from kpm_engine.theory.bounds import read_bounds
+from kpm_engine.theory.comparison import Comparison, tails
+from kpm_engine.theory.convergence import SIZES, Convergence
+from kpm_engine.theory.draws import describe, draw, truth_notices
+from kpm_engine.theory.populations import LAWS, SCALED_LAWS, Population, make_population
+from kpm_engine.theory.quantities import Constants
+from kpm_engine.theory.settings import ALL_KERNELS, COMPUTED, SHOWN, SpectrumSettings
+from kpm_engine.theory.truth import truth_of
+
+PLAIN_FLAGS = ("scale", "n", "seed", "kernel", "sigma", "degree", "order", "confidence", "repeats")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--law", default="gaussian", help=f"{', '.join(LAWS)}, or any data of fit (gaussian)")
+    add("--scale", type=float, help="the law's standard deviation, or half its bumps' distance (1)")
+    add("--n", type=int, help="the sample's size (500)")
+    add("--seed", type=int, help="(1)")
+    add("--kernel", choices=list(ALL_KERNELS), help="(gaussian)")
+    add("--sigma", type=float, help="the kernel's width (3)")
+    add("--degree", type=int, help="of the polynomial kernel (3)")
+    add("--order", type=int, help="of the Sobolev kernel: 1, 2 or 3 (1)")
+    add("--centered", action="store_true", help="centre the features, as KernelPCA does")
+    add("--normalization", choices=["l2", "rkhs"], default="l2", help="of the functions (l2)")
+    add("--dim", type=int, default=2, metavar="D", help="the dimension that the bounds are for (2)")
+    add("--confidence", type=float, metavar="P", help="of the bounds (0.95)")
+    add("--repeats", type=int, metavar="R", help="run the convergence experiment R times (0)")
+    add("--json", action="store_true", help="print the result as JSON")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    if arguments.scale is not None and arguments.law not in SCALED_LAWS:
+        raise InputError(f"--scale does not apply to {arguments.law}.")
+    settings = SpectrumSettings(
+        law=arguments.law if arguments.law in LAWS else find_source(arguments.law),
+        centred=arguments.centered,
+        in_rkhs=arguments.normalization == "rkhs",
+        d=arguments.dim,
+        **{name: value for name in PLAIN_FLAGS if (value := getattr(arguments, name)) is not None},
+    )
+    settings.check()
+    with progress_bars():
+        population = make_population(settings.law, settings.scale)
+        truth = truth_of(settings.make_kernel(), population, COMPUTED, settings.centred)
+        comparison = draw(settings, population, truth.basis, 0)
+        notices, size = list(truth_notices(truth, population)), min(comparison.size, SHOWN)
+        try:
+            bounds = _bounds(settings, population, comparison)
+        except InputError as error:
+            bounds = []
+            notices.append(Notice("rank", f"There are no bounds: {error}"))
+    result = {
+        "empirical": comparison.empirical.eigenvalues[:size].tolist(),
+        "true": truth.basis.eigenvalues[:size].tolist(),
+        "errors": comparison.errors(settings.in_rkhs)[:size].tolist(),
+        "truth": f"{truth.name}, {truth.origin}",
+        "empirical_tails": tails(comparison.empirical)[:size].tolist(),
+        "true_tails": tails(truth.basis)[:size].tolist(),
+        "reconstruction_errors": comparison.reconstruction_errors[:size].tolist(),
+        "bounds": bounds,
+        "warnings": [notice.as_dict() for notice in notices],
+    }
+    text = "\n".join([describe(truth, comparison), *_describe(result, settings, truth.name)])
+    print(json.dumps(result) if arguments.json else text)
+
+
+def _bounds(
+    settings: SpectrumSettings, population: Population, comparison: Comparison
+) -> list[dict[str, Any]]:
+    law = Constants(comparison.true.kernel, population, settings.d)
+    sample = law.measure(comparison.empirical.points)
+    rows: list[dict[str, Any]] = [
+        {
+            "name": reading.bound.name,
+            "statement": reading.bound.statement,
+            "value": reading.value,
+            "observed": reading.observed,
+            "vacuous": reading.is_vacuous,
+            "remark": reading.remark,
+        }
+        for reading in read_bounds(law, sample, settings.confidence, settings.k)
+    ]
+    if settings.repeats:
+        experiment = Convergence(population, law, settings.confidence, settings.k, settings.seed)
+        for done in range(settings.repeats):
+            report("Repeating", done / settings.repeats)
+            experiment.repeat()
+        for row, course in zip(rows, experiment.courses(), strict=True):
+            row["convergence"] = {
+                "n": SIZES,
+                "observed": course.observed.tolist(),
+                "values": None if course.values is None else course.values.tolist(),
+                "observed_rate": course.observed_rate,
+                "bound_rate": course.bound_rate,
+                "coverage": course.coverage,
+            }
+    return rows
+
+
+def _describe(result: dict[str, Any], settings: SpectrumSettings, name: str) -> list[str]:
+    def number(value: float | None) -> str:
+        return f"{'' if value is None else format(value, '.4g'):>12}"
+
+    lines = ["", f"{'j':>3}{'empirical':>12}{name:>12}{'L2 error':>12}"]
+    for j, values in enumerate(
+        zip(*(result[k] for k in ("empirical", "true", "errors")), strict=True)
+    ):
+        lines.append(f"{j + 1:>3}" + "".join(map(number, values)))
+    extra = ("observed_rate", "bound_rate", "coverage") if settings.repeats else ()
+    if result["bounds"]:
+        headings = ["bound", "observed", *("rate seen", "its rate", "coverage")[: len(extra)]]
+        lines += ["", f"At d = {settings.d}, with confidence {settings.confidence:g}:"]
+        lines.append(f"{'theorem':<13}" + "".join(f"{heading:>12}" for heading in headings))
+    for row in result["bounds"]:
+        values = (row["value"], row["observed"], *(row["convergence"][key] for key in extra))
+        remark = "; ".join(filter(None, ["vacuous" * row["vacuous"], row["remark"]]))
+        lines.append(f"{row['name']:<13}{''.join(map(number, values))}  {remark}".rstrip())
+    return lines + [f"Warning: {notice['message']}" for notice in result["warnings"]]

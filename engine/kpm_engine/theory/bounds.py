@@ -1,0 +1,156 @@
+"""The bounds of the thesis's chapters 3 and 4, each in the form: observed ≤ bound."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import log, sqrt
+
+from kpm_engine.theory.quantities import Constants, Measured
+
+LEGEND = (
+    "S, T: the sums of the first d eigenvalues and of the rest; a hat marks the sample's. "
+    "R: the true reconstruction error of the sample's subspace. M = sup k(x, x). "
+    "G = 2√(d·mean k(Xᵢ, Xᵢ)²/n). e = M√(ξ/2n). ε = 2M(1 + √(ξ/2))/√n. "
+    "δ: half the gap after eigenvalue d. B = 2√(E k⁴)/2δ. "
+    "I(A, B) = min over h of Ah/n + B√(d·(sum of k²'s eigenvalues beyond h)/n). "
+    "A bound holds with probability 1 − c·exp(−ξ), for its own c."
+)
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What the formulas are written in."""
+
+    law: Constants
+    sample: Measured
+    xi: float
+    k: float  # the free constant K > 1
+
+    @property
+    def m(self) -> float:
+        return self.law.peak
+
+    @property
+    def n(self) -> int:
+        return self.sample.n
+
+    @property
+    def g(self) -> float:
+        return 2 * sqrt(self.law.d * self.sample.mean_square_diagonal / self.n)
+
+    @property
+    def e(self) -> float:
+        return self.m * sqrt(self.xi / (2 * self.n))
+
+    @property
+    def root(self) -> float:
+        return self.m * sqrt(self.xi / self.n)
+
+    @property
+    def epsilon(self) -> float:
+        return 2 * self.m * (1 + sqrt(self.xi / 2)) / sqrt(self.n)
+
+    @property
+    def excess(self) -> float:
+        return self.sample.top - self.law.top
+
+    @property
+    def centred_excess(self) -> float:
+        return self.sample.centred_top - self.law.centred_top
+
+    def fast_rate(self) -> float:
+        b = sqrt(self.law.mean_fourth_power) / self.law.half_gap
+        return (
+            7 * self.law.local_complexity(b, 4, self.n) + self.xi * (11 * self.m + 6 * b) / self.n
+        )
+
+    def local_upper(self) -> float:
+        complexity = self.law.local_complexity(self.m, 2, self.n)
+        return 6 * self.k * complexity + self.m * self.xi * (11 + 5 * self.k) / self.n
+
+
+Formula = Callable[[Terms], float]
+
+
+@dataclass(frozen=True)
+class Bound:
+    name: str  # the theorem's number, and which side of it
+    statement: str
+    needs: str
+    c: int
+    observed: Formula
+    value: Formula
+    trivial: Formula  # what holds of the observed quantity with no theory at all
+    needs_gap: bool = False
+
+
+SAMPLE = "sample"
+BOUNDS = (
+    Bound("3.3.2 upper", "Ŝ − S ≤ G + 3e", SAMPLE, 3,
+          lambda t: t.excess, lambda t: t.g + 3 * t.e, lambda t: t.m - t.law.top),
+    Bound("3.3.2 lower", "S − Ŝ ≤ e", SAMPLE, 3,
+          lambda t: -t.excess, lambda t: t.e, lambda t: t.law.top),
+    Bound("3.3.4 upper", "Ŝ − (1 + 1/K)S ≤ 6K·I(M, 2) + Mξ(11 + 5K)/n", "true k²", 1,
+          lambda t: t.excess - t.law.top / t.k, Terms.local_upper,
+          lambda t: t.m - (1 + 1 / t.k) * t.law.top),
+    Bound("3.3.4 lower", "(1 − 1/K)S − Ŝ ≤ 5KMξ/6n", SAMPLE, 1,
+          lambda t: -t.excess - t.law.top / t.k, lambda t: 5 * t.k * t.m * t.xi / (6 * t.n),
+          lambda t: (1 - 1 / t.k) * t.law.top),
+    Bound("3.3.8 upper", "centred: Ŝ − S ≤ G + 15M√(ξ/n)", SAMPLE, 5,
+          lambda t: t.centred_excess, lambda t: t.g + 15 * t.root,
+          lambda t: t.m - t.law.centred_top),
+    Bound("3.3.8 lower", "centred: S − Ŝ ≤ 2M√(ξ/n)", SAMPLE, 5,
+          lambda t: -t.centred_excess, lambda t: 2 * t.root, lambda t: t.law.centred_top),
+    Bound("3.4.1", "R − T̂ ≤ G + 3e", SAMPLE, 2,
+          lambda t: t.sample.missed - t.sample.tail, lambda t: t.g + 3 * t.e,
+          lambda t: t.law.trace),
+    Bound("3.4.1 excess", "R − T ≤ 2√(d·E k(X, X)²/n) + 2e", "M", 1,
+          lambda t: t.sample.missed - t.law.tail,
+          lambda t: 2 * sqrt(t.law.d * t.law.mean_square_diagonal / t.n) + 2 * t.e,
+          lambda t: t.law.top),
+    Bound("3.4.2", "R − T ≤ 7·I(B, 4) + ξ(11M + 6B)/n", "true spectra", 1,
+          lambda t: t.sample.missed - t.law.tail, Terms.fast_rate, lambda t: t.law.top, True),
+    Bound("3.4.4", "centred: R − T̂ ≤ G + 18M√(ξ/n)", SAMPLE, 3,
+          lambda t: t.sample.centred_missed - t.sample.centred_tail, lambda t: t.g + 18 * t.root,
+          lambda t: t.law.centred_trace),
+    Bound("4.2.1", "‖Cₙ − C‖ ≤ ε", "M", 1,
+          lambda t: t.sample.operator_distance, lambda t: t.epsilon, lambda t: sqrt(2) * t.m),
+    Bound("4.3.1", "‖P − P̂‖ ≤ ‖Cₙ − C‖/δ", "the law", 1,
+          lambda t: t.sample.eigenspace_distance,
+          lambda t: t.sample.operator_distance / t.law.half_gap, lambda t: sqrt(2 * t.law.d), True),
+    Bound("4.3.2", "‖P − P̂‖ ≤ ε/δ", "a gap", 1,
+          lambda t: t.sample.eigenspace_distance, lambda t: t.epsilon / t.law.half_gap,
+          lambda t: sqrt(2 * t.law.d), True),
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Reading:
+    bound: Bound
+    observed: float | None
+    value: float | None  # None where the theorem does not apply
+    trivial: float
+    remark: str  # why it does not apply, or which of the thesis's conditions fails
+
+    @property
+    def is_vacuous(self) -> bool:
+        return self.value is not None and self.value >= self.trivial
+
+
+def read_bounds(law: Constants, sample: Measured, confidence: float, k: float) -> list[Reading]:
+    return [
+        _read(bound, Terms(law, sample, log(bound.c / (1 - confidence)), k)) for bound in BOUNDS
+    ]
+
+
+def _read(bound: Bound, terms: Terms) -> Reading:
+    law = terms.law
+    if bound.needs_gap and not law.half_gap:
+        return Reading(bound, None, None, 0, f"no gap after d = {law.d}")
+    if not law.is_bounded:
+        return Reading(bound, bound.observed(terms), None, 0, "k is unbounded on this law")
+    remark = ""
+    if bound.name == "4.3.1" and terms.sample.operator_distance >= law.half_gap / 2:
+        remark = "stated for ‖Cₙ − C‖ < δ/2"
+    elif bound.name == "4.3.2" and terms.epsilon > law.half_gap:
+        remark = f"stated for n ≥ {terms.n * (terms.epsilon / law.half_gap) ** 2:,.0f}"
+    return Reading(bound, bound.observed(terms), bound.value(terms), bound.trivial(terms), remark)

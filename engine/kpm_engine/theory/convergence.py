@@ -1,0 +1,91 @@
+"""Repeat over n and seeds, and tally what is observed against each bound in fixed memory."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kpm_engine.core.arrays import Array, Mask
+from kpm_engine.core.task import checkpoint
+from kpm_engine.theory.bounds import BOUNDS, read_bounds
+from kpm_engine.theory.populations import Population
+from kpm_engine.theory.quantities import Constants
+
+SIZES = (25, 50, 100, 200, 400, 800)
+# Observations are counted in bins 4% wide. The first holds all that are zero or negative.
+EDGES = np.append(0.0, np.geomspace(1e-13, 1e7, 1_201))
+
+
+@dataclass(frozen=True, eq=False)
+class Course:
+    """One bound along `SIZES`."""
+
+    observed: Array  # the quantile at the confidence level; 0 where that is not positive
+    values: Array | None  # the bound's mean; None if it does not apply
+    is_vacuous: Mask
+    is_outside_conditions: Mask
+    coverage: float | None
+    repeats: int
+
+    @property
+    def observed_rate(self) -> float | None:
+        return _rate(self.observed)
+
+    @property
+    def bound_rate(self) -> float | None:
+        return None if self.values is None else _rate(self.values)
+
+
+class Convergence:
+    def __init__(
+        self, population: Population, law: Constants, confidence: float, k: float, seed: int
+    ) -> None:
+        self._population, self._law, self._seed = population, law, seed
+        self._confidence, self._k = confidence, k
+        self.repeats = 0
+        self._counts = np.zeros((len(BOUNDS), len(SIZES), len(EDGES)), dtype=np.int32)
+        # Of: applies, holds, the value, is vacuous, is outside the thesis's conditions.
+        self._sums = np.zeros((len(BOUNDS), len(SIZES), 5))
+
+    @property
+    def nbytes(self) -> int:
+        return self._counts.nbytes + self._sums.nbytes
+
+    def repeat(self) -> None:
+        """One more draw at every size. If interrupted, it leaves the tally as it was."""
+        rounds = []
+        for size in SIZES:
+            checkpoint()
+            points = self._population.sample(size, (self._seed, 2, self.repeats, size))
+            rounds.append(
+                read_bounds(self._law, self._law.measure(points), self._confidence, self._k)
+            )
+        for column, readings in enumerate(rounds):
+            for row, reading in enumerate(readings):
+                observed, value = reading.observed or 0.0, reading.value
+                self._counts[row, column, int(EDGES[:-1].searchsorted(observed))] += 1
+                if value is not None:
+                    flags = (reading.is_vacuous, bool(reading.remark))
+                    self._sums[row, column] += (1, observed <= value, value, *flags)
+        self.repeats += 1
+
+    def courses(self) -> list[Course]:
+        """In the order of `BOUNDS`, after one repeat or more."""
+        reached = self._counts.cumsum(axis=2) >= self._confidence * self.repeats
+        courses = []
+        for quantiles, sums in zip(EDGES[reached.argmax(axis=2)], self._sums, strict=True):
+            applies, holds, values, vacuous, outside = sums.T / self.repeats
+            is_valid = bool(applies.all())
+            coverage = float(holds.mean()) if is_valid else None
+            means = values if is_valid else None
+            courses.append(
+                Course(quantiles, means, vacuous > 0.5, outside > 0.5, coverage, self.repeats)
+            )
+        return courses
+
+
+def _rate(values: Array) -> float | None:
+    """The exponent of n in a least-squares fit on log axes."""
+    kept = values > 0
+    if kept.sum() < 3:
+        return None
+    return float(np.polyfit(np.log(np.array(SIZES)[kept]), np.log(values[kept]), 1)[0])

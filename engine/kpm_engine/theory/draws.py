@@ -1,0 +1,36 @@
+"""Draw a sample, and say what to bear in mind when its spectrum is compared with the truth."""
+
+from kpm_engine.core.messages import Notice
+from kpm_engine.spectrum.basis import Basis, compute_basis
+from kpm_engine.theory.comparison import Comparison
+from kpm_engine.theory.populations import Population, Reference
+from kpm_engine.theory.settings import COMPUTED, SHOWN, SpectrumSettings
+from kpm_engine.theory.truth import Truth
+
+
+def draw(
+    settings: SpectrumSettings, population: Population, true: Basis, round_: int
+) -> Comparison:
+    """Round 0 is the sample on show."""
+    points = population.sample(settings.n, (settings.seed, 0, 1 + round_))
+    return Comparison(compute_basis(true.kernel, points, COMPUTED, centred=settings.centred), true)
+
+
+def truth_notices(truth: Truth, population: Population) -> tuple[Notice, ...]:
+    if truth.name == "true" or isinstance(population, Reference):
+        return ()
+    message = (
+        f"The quadrature has not settled: refining it moved an eigenvalue by {truth.change:.0%}."
+    )
+    return (Notice("not-converged", message),)
+
+
+def describe(truth: Truth, comparison: Comparison) -> str:
+    text = f"The {truth.name} spectrum is {truth.origin}"
+    if truth.name == "true" and truth.change is not None:
+        text += (
+            f"; refining it moved no eigenvalue by over {max(truth.change, 1e-12):.0e} of itself"
+        )
+    if comparison.size < SHOWN:
+        return f"{text}. The numerical rank is {comparison.size}, so later functions are left out."
+    return f"{text}."

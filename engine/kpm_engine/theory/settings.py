@@ -1,0 +1,57 @@
+"""What is asked of a comparison of spectra."""
+
+from msgspec import Struct
+
+from kpm_engine.core.messages import require_number, require_one_of, require_whole
+from kpm_engine.data.sources import Source
+from kpm_engine.spectrum.kernels import KERNELS, LARGEST_DEGREE, Kernel
+from kpm_engine.spectrum.unit_kernels import BERNOULLI, Brownian, Sobolev
+
+ALL_KERNELS: dict[str, type[Kernel]] = {**KERNELS, "sobolev": Sobolev, "brownian": Brownian}
+MOST_POINTS = 5_000
+SHOWN = 20  # eigenpairs
+COMPUTED = 28  # so that no repeated eigenvalue among those shown is cut in two
+MOST_REPEATS = 100_000
+
+
+class SpectrumSettings(Struct, frozen=True, kw_only=True):
+    """The defaults are those of the thesis's Figure 6.1, but for its RKHS normalisation."""
+
+    law: str | Source = "gaussian"
+    scale: float = 1.0
+    n: int = 500
+    seed: int = 1
+    kernel: str = "gaussian"
+    sigma: float | None = 3.0  # None for a width that suits the law
+    degree: int = 3
+    order: int = 1
+    centred: bool = False
+    in_rkhs: bool = False  # functions have unit RKHS norm, not unit L2 norm
+    d: int = 2
+    confidence: float = 0.95
+    k: float = 2.0
+    repeats: int = 0  # of the convergence experiment
+    page: str = "functions"
+    first: int = 1  # of the functions on show
+    resample: bool = False
+
+    @property
+    def subject(self) -> str:
+        return self.law if isinstance(self.law, str) else self.law.name
+
+    def check(self) -> None:
+        require_whole("n", self.n, 2, MOST_POINTS)
+        require_whole("seed", self.seed, 0)
+        require_one_of("kernel", self.kernel, list(ALL_KERNELS))
+        if self.sigma is not None:
+            require_number("sigma", self.sigma, 1e-30, 1e30)
+        require_whole("degree", self.degree, 1, LARGEST_DEGREE)
+        require_whole("order", self.order, 1, max(BERNOULLI))
+        require_whole("d", self.d, 1, SHOWN)
+        require_number("confidence", self.confidence, 0.5, 0.9999)
+        require_number("K", self.k, 1.001, 1e6)
+        require_whole("repeats", self.repeats, 0, MOST_REPEATS)
+        require_whole("first", self.first, 1, SHOWN)
+
+    def make_kernel(self) -> Kernel:
+        return ALL_KERNELS[self.kernel].from_settings(self)

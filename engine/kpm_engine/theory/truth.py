@@ -1,0 +1,61 @@
+"""What an empirical spectrum is compared with: a formula, a quadrature, or a larger sample."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kpm_engine.data.dataset import Dataset
+from kpm_engine.data.law import Law
+from kpm_engine.spectrum.basis import Basis, compute_basis
+from kpm_engine.spectrum.kernels import Kernel
+from kpm_engine.theory.closed_forms import closed_form
+from kpm_engine.theory.populations import Population, Reference, reference_rows
+
+QUADRATURE_BUDGETS = (600, 1_300, 2_200)
+BUDGETS_ON_A_LINE = (150, 300, 600, 1_100)
+CONVERGED = 0.01
+MOST_FUNCTIONS = 128
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    basis: Basis
+    name: str  # "true" only for a closed form or a converged quadrature
+    origin: str
+    change: float | None = None  # the most that the last refinement moved an eigenvalue, relatively
+
+
+def compute_truth(kernel: Kernel, data: Dataset, count: int) -> Truth | None:
+    """None if the data offer nothing beyond their training rows."""
+    if data.law is not None and data.law.n_features == 2:
+        return by_quadrature(kernel, data.law, count)
+    if len(reference_rows(data)) <= len(data.x):
+        return None
+    return truth_of(kernel, Reference(data), count)
+
+
+def truth_of(kernel: Kernel, population: Population, count: int, centred: bool = False) -> Truth:
+    if isinstance(population, Reference):
+        basis = compute_basis(kernel, population.rows, count, centred=centred)
+        return Truth(basis, "reference", f"from {len(population.rows):,} points")
+    if not centred and (known := closed_form(kernel, population, count)) is not None:
+        return Truth(known, "true", "in closed form")
+    return by_quadrature(kernel, population, count, centred)
+
+
+def by_quadrature(
+    kernel: Kernel, law: Law | Population, count: int, centred: bool = False
+) -> Truth:
+    """Refine the rule until two in a row agree on every eigenvalue."""
+    coarser, change = None, None
+    for budget in BUDGETS_ON_A_LINE if law.n_features == 1 else QUADRATURE_BUDGETS:
+        nodes, weights = law.quadrature(budget)
+        basis = compute_basis(kernel, nodes, count, weights, centred)
+        if coarser is not None:
+            shared = min(coarser.size, basis.size)
+            ratios = coarser.eigenvalues[:shared] / basis.eigenvalues[:shared]
+            change = float(np.abs(ratios - 1).max())
+            if change <= CONVERGED and abs(coarser.size - basis.size) <= 1:
+                return Truth(basis, "true", "by quadrature", change)
+        coarser = basis
+    return Truth(basis, "reference", f"from {len(nodes):,} nodes", change)
