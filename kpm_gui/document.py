@@ -41,8 +41,10 @@ class Document(QObject):
     def open(self, source: Source) -> None:
         """Turn to other data, and forget the values that suited the old."""
         old = self.settings
-        model = replace(old.model, sigma=None, max_dim=None, **BY_HAND)
-        view = View(aspect=old.view.aspect, svm=old.view.svm, study=old.view.study)
+        model = replace(old.model, sigma=None, max_dim=None, true_basis=False, **BY_HAND)
+        view = View(
+            aspect=old.view.aspect, bayes=old.view.bayes, svm=old.view.svm, study=old.view.study
+        )
         self.apply(replace(old, source=source, model=model, view=view))
 
     def choose(self, **fields: Any) -> None:

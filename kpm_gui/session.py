@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, Qt, Signal
 
+from kpm_engine.pipeline.explorer import Explorer
 from kpm_engine.pipeline.settings import Settings, View
 from kpm_engine.pipeline.snapshot import Event, Failure, Progress, Snapshot
 from kpm_engine.pipeline.worker import Worker
@@ -30,7 +31,7 @@ class Session(QObject):
         self._requested: Settings | None = None
         self._last_rule = (document.settings.source, Settings().model.select)  # that answered
         self._events: deque[Event] = deque()
-        self._worker = Worker(self._deliver)
+        self._worker = Worker(self._deliver, Explorer())
         self._event_waiting.connect(self._receive, Qt.ConnectionType.QueuedConnection)
         document.changed.connect(self._follow_document)
         document.edited.connect(self._forget_failure)

@@ -24,12 +24,14 @@ from kpm_gui.curve.workspace import CurveWorkspace
 from kpm_gui.document import BY_HAND, Document
 from kpm_gui.explore.workspace import ExploreWorkspace
 from kpm_gui.session import Session
+from kpm_gui.spectrum.workspace import SpectrumWorkspace
 from kpm_gui.theme import apply_theme, is_dark
 from kpm_gui.widgets.tabs import Tabs
 from kpm_gui.widgets.workspace import Workspace
 
 WORKSPACES = {
     "explore": ("Explore", "One data set, live"),
+    "spectrum": ("Spectrum", "Empirical against true eigenfunctions, and the bounds between them"),
     "benchmarks": ("Benchmarks", "Many splits, and the thesis's tables"),
     "curve": ("Any curve", "The slope heuristic on a table of models from any method"),
 }
@@ -78,6 +80,8 @@ class MainWindow(QMainWindow):
         if isinstance(workspace, BenchmarksWorkspace) and shown is not None:
             model = replace(shown.settings.model, select="auto", **BY_HAND)
             workspace.controls.offer(shown.origin, model)
+        if isinstance(workspace, SpectrumWorkspace) and shown is not None:
+            workspace.controls.offer(shown.origin)
         self.tabs.set_value(name)
         self._stack.setCurrentWidget(workspace)
         workspace.refresh()
@@ -103,6 +107,8 @@ class MainWindow(QMainWindow):
         super().closeEvent(event)
 
     def _build(self, name: str) -> Workspace:
+        if name == "spectrum":
+            return SpectrumWorkspace()
         if name == "curve":
             curve = CurveWorkspace()
             curve.settled.connect(self.ready)

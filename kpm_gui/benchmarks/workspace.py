@@ -17,13 +17,13 @@ from kpm_engine.pipeline.job import Job
 from kpm_engine.pipeline.settings import Settings, View
 from kpm_engine.plots.splits import Dot, dots, splits_plot
 from kpm_gui.benchmarks.controls import Controls
-from kpm_gui.benchmarks.sheet import Sheet
 from kpm_gui.dialogs import ask_for_benchmarks
 from kpm_gui.widgets.inputs import push_button
 from kpm_gui.widgets.labels import plain_tooltip
 from kpm_gui.widgets.number_control import NumberControl, Scale
 from kpm_gui.widgets.panel import Panel, splitter
 from kpm_gui.widgets.plot_view import PlotView
+from kpm_gui.widgets.sheet import Sheet
 from kpm_gui.widgets.status_line import Offer, StatusLine, explain
 from kpm_gui.widgets.workspace import Workspace
 
@@ -44,7 +44,11 @@ class BenchmarksWorkspace(Workspace):
         self._poll = QTimer(self, interval=POLL_MS)
         self._poll.timeout.connect(self.refresh)
 
-        self.controls, self.sheet, self.status = Controls(), Sheet(), StatusLine()
+        self.controls, self.sheet, self.status = (
+            Controls(),
+            Sheet(range(sheets.NAME_COLUMNS)),
+            StatusLine(),
+        )
         self.view = PlotView(is_clickable=True, label_room="with a warning and key")
         self.table_panel = Panel("Results", "Select a row to see its splits", self.sheet, True)
         self.plot_panel = Panel("Splits", "Click a split to open it in Explore", self.view, True)

@@ -4,12 +4,11 @@ import math
 
 from PySide6.QtWidgets import QGridLayout
 
-from kpm_engine.model.settings import LARGEST_DEGREE
 from kpm_engine.pipeline.settings import Settings
 from kpm_engine.pipeline.snapshot import Snapshot
 from kpm_engine.plots.dimension import shown_penalty
 from kpm_engine.selection.rules import RULES
-from kpm_engine.spectrum.kernels import KERNELS
+from kpm_engine.spectrum.kernels import KERNELS, LARGEST_DEGREE
 from kpm_gui.document import Document
 from kpm_gui.explore.section import Section
 from kpm_gui.widgets.inputs import Chooser, check_box

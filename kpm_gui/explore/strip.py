@@ -1,14 +1,17 @@
 """The panel of eigenfunctions."""
 
+from functools import partial
+
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QToolButton, QVBoxLayout, QWidget
 
+from kpm_engine.pipeline.settings import Settings
 from kpm_engine.pipeline.snapshot import Snapshot
 from kpm_engine.pipeline.thumbnails import STRIP_LENGTH
 from kpm_engine.plots.eigenfunctions import eigenfunction_plot, strip_key
 from kpm_gui.document import Document
-from kpm_gui.widgets.inputs import icon_button
+from kpm_gui.widgets.inputs import check_box, icon_button
 from kpm_gui.widgets.labels import ElidedLabel, plain_label, plain_tooltip, restyle
 from kpm_gui.widgets.panel import GAP, Panel
 from kpm_gui.widgets.plot_view import PlotView
@@ -17,16 +20,23 @@ CAPTION_HEIGHT = 21
 ROOMY_TILE = 128
 NARROW_TILE = 90
 MATCH_TIP = (
+    "Click to enlarge, and again to go back. "
     "The match is the cosine between the empirical function and its true or reference partner: "
     "100% where they coincide. Pictures fade away from the training points."
 )
 
 
 class _Tile(QWidget):
+    chosen = Signal()
+
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
-        self.view = PlotView(has_axes=False)
-        self.index = plain_label("", "strong")
+        self.view = PlotView(has_axes=False, is_clickable=True)
+        self.view.clicked.connect(self.chosen)
+        self.index = QToolButton()
+        self.index.setCheckable(True)
+        self.index.setObjectName("tile")
+        self.index.clicked.connect(self.chosen)
         self.match = ElidedLabel("small", right_aligned=True)
         self.setToolTip(plain_tooltip(MATCH_TIP))
         caption = QHBoxLayout()
@@ -82,8 +92,20 @@ class StripPanel(Panel):
         self.position.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.position.setMinimumWidth(self.fontMetrics().horizontalAdvance("88–88 of 88"))
         self.forward = icon_button("right", "Later eigenfunctions", lambda: self._turn(1))
+        self.true_basis = check_box(
+            "Use true ones",
+            "Build the classifier on the true eigenfunctions, to see what estimating them costs",
+            lambda is_true: document.edit("model", true_basis=is_true),
+        )
+        self.add_to_header(self.true_basis)
+        for position, tile in enumerate(self.tiles):
+            tile.chosen.connect(partial(self._enlarge, position))
         for widget in (self.back, self.position, self.forward):
             self.add_to_header(widget)
+
+    def follow(self, settings: Settings, snapshot: Snapshot | None) -> None:
+        self.true_basis.setChecked(settings.model.true_basis)
+        self.true_basis.setVisible(snapshot is not None and snapshot.data.has_planar_law)
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
         thumbnails, total = snapshot.thumbnails, len(snapshot.eigenvalues)
@@ -98,9 +120,15 @@ class StripPanel(Panel):
             plot = eigenfunction_plot(snapshot, thumbnail, self._grid.aspect)
             tile.view.show_plot(plot)
             tile.index.setText(f"{'j = ' if tile.width() >= NARROW_TILE else ''}{thumbnail.index}")
+            tile.index.setChecked(thumbnail.index == snapshot.settings.view.function)
             restyle(tile.index, "beyond", thumbnail.index > snapshot.dimension)
             has_room = plot.note and tile.width() >= ROOMY_TILE
             tile.match.set_text(f"match {plot.note}" if has_room else plot.note)
+
+    def _enlarge(self, position: int) -> None:
+        index = self._first + position
+        is_shown = index == self._document.settings.view.function
+        self._document.edit("view", function=None if is_shown else index)
 
     def _turn(self, pages: int) -> None:
         self._document.edit("view", first_function=max(1, self._first + pages * STRIP_LENGTH))

@@ -11,6 +11,7 @@ from kpm_gui.explore.status import ExploreStatus
 from kpm_gui.explore.strip import StripPanel
 from kpm_gui.explore.study_area import StudyArea
 from kpm_gui.session import Session
+from kpm_gui.widgets.inputs import check_box
 from kpm_gui.widgets.panel import splitter
 from kpm_gui.widgets.plot_view import PlotView
 from kpm_gui.widgets.workspace import Workspace
@@ -59,6 +60,12 @@ class ExploreWorkspace(Workspace):
             boundary_plot,
             PlotView(),
         )
+        self.bayes = check_box(
+            "Bayes",
+            "The best possible boundary under the generator's law, and its test error",
+            lambda is_shown: self._document.edit("view", bayes=is_shown),
+        )
+        self.boundary.add_to_header(self.bayes, gap=10)
         self.plane_chooser = PlaneChooser(self._document)
         self.boundary.body.addWidget(self.plane_chooser)
         self.risk = RiskPanel(self._document)
@@ -72,6 +79,9 @@ class ExploreWorkspace(Workspace):
             section.follow(settings, snapshot)
         self.plane_chooser.follow(settings.view, snapshot)
         self.studies.follow(settings, snapshot)
+        self.strip.follow(settings, snapshot)
+        self.bayes.setChecked(settings.view.bayes)
+        self.bayes.setVisible(snapshot is not None and snapshot.data.law is not None)
         is_current = self._session.shows_current_fit
         if is_current or snapshot not in self._drawn:
             self._veil_timer.stop()

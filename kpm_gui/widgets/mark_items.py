@@ -8,8 +8,10 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QPen
+from PySide6.QtWidgets import QGraphicsPathItem
 
 from kpm_engine.plots.marks import (
+    Area,
     Band,
     Bars,
     Cells,
@@ -81,6 +83,8 @@ def create_item(mark: Mark) -> Any:
             return pg.InfiniteLine(angle=90)
         case Band():
             return pg.LinearRegionItem(movable=False, pen=pg.mkPen(None))
+        case Area():
+            return QGraphicsPathItem()
         case Bars():
             return pg.BarGraphItem(x=[0], height=[0], width=1, pen=pg.mkPen(None))
         case Image() | Cells():
@@ -105,6 +109,11 @@ def update_item(item: Any, mark: Mark, plot: Plot, look: Look) -> None:
         case Band():
             item.setBrush(QColor(mark.ink.hex(look.dark)))
             item.setRegion(tuple(plot.x.place([mark.low, mark.high])))
+        case Area():
+            x, low, high = plot.x.place(mark.x), plot.y.place(mark.low), plot.y.place(mark.high)
+            item.setPen(QPen(Qt.PenStyle.NoPen))
+            item.setBrush(QColor(mark.ink.hex(look.dark)))
+            item.setPath(pg.arrayToQPath(np.append(x, x[::-1]), np.append(low, high[::-1])))
         case Bars():
             brush, heights = QColor(mark.ink.hex(look.dark)), np.asarray(mark.heights)
             item.setOpts(x=plot.x.place(mark.x), height=heights, width=mark.width, brush=brush)

@@ -1,17 +1,21 @@
-"""The table of results."""
+"""A table of text, with one row selected."""
+
+from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
 
-from kpm_engine.experiments.sheets import NAME_COLUMNS
+from kpm_gui.widgets.labels import plain_tooltip
 
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 class Sheet(QTableWidget):
-    def __init__(self) -> None:
+    def __init__(self, text_columns: Sequence[int], row_height: int = 26) -> None:
+        """The other columns hold numbers."""
         super().__init__()
+        self._text_columns = text_columns
         self.lines: list[list[str]] = []
         self.setEditTriggers(self.EditTrigger.NoEditTriggers)
         self.setSelectionBehavior(self.SelectionBehavior.SelectRows)
@@ -20,7 +24,8 @@ class Sheet(QTableWidget):
         self.setShowGrid(False)
         self.setWordWrap(False)
         self.verticalHeader().hide()
-        self.verticalHeader().setDefaultSectionSize(26)
+        self.verticalHeader().setMinimumSectionSize(row_height)
+        self.verticalHeader().setDefaultSectionSize(row_height)
         self.horizontalHeader().setSectionsClickable(False)
         self.horizontalHeader().setHighlightSections(False)
 
@@ -32,19 +37,24 @@ class Sheet(QTableWidget):
         self.setColumnCount(len(header))
         self.setRowCount(len(body))
         for column, title in enumerate(header):
-            self.setHorizontalHeaderItem(column, _cell(title, column))
+            self.setHorizontalHeaderItem(column, self._cell(title, column))
             modes = QHeaderView.ResizeMode
-            mode = modes.ResizeToContents if column < NAME_COLUMNS else modes.Stretch
+            # The spare room goes to a last column of text, or else to all those of numbers.
+            last = len(header) - 1
+            is_wide = (
+                column == last if last in self._text_columns else column not in self._text_columns
+            )
+            mode = modes.Stretch if is_wide else modes.ResizeToContents
             self.horizontalHeader().setSectionResizeMode(column, mode)
         for row, line in enumerate(body):
             is_same_set = row > 0 and line[0] == body[row - 1][0]
             for column, text in enumerate(["" if is_same_set else line[0], *line[1:]]):
-                self.setItem(row, column, _cell(text, column))
+                self.setItem(row, column, self._cell(text, column))
         if body and self.currentRow() < 0:
             self.setCurrentCell(0, 0)
 
-
-def _cell(text: str, column: int) -> QTableWidgetItem:
-    item = QTableWidgetItem(text)
-    item.setTextAlignment(_LEFT if column < NAME_COLUMNS else _RIGHT)
-    return item
+    def _cell(self, text: str, column: int) -> QTableWidgetItem:
+        item = QTableWidgetItem(text)
+        item.setTextAlignment(_LEFT if column in self._text_columns else _RIGHT)
+        item.setToolTip(plain_tooltip(text) if column in self._text_columns else "")
+        return item

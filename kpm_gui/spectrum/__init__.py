@@ -1,0 +1,1 @@
+"""The Spectrum workspace: empirical against true, and the bounds between them."""

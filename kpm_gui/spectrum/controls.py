@@ -1,0 +1,109 @@
+"""The Spectrum view's controls."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Signal
+
+from kpm_engine.data.generators import GENERATORS
+from kpm_engine.data.sources import Source, find_source
+from kpm_engine.spectrum.kernels import LARGEST_DEGREE
+from kpm_engine.theory.populations import LAWS, SCALED_LAWS
+from kpm_engine.theory.settings import ALL_KERNELS, SHOWN, SpectrumSettings
+from kpm_gui.widgets.inputs import Chooser, Option, check_box, push_button
+from kpm_gui.widgets.labels import plain_tooltip
+from kpm_gui.widgets.number_control import NumberControl, Scale
+from kpm_gui.widgets.side_panel import SidePanel, group
+
+NUMBERS = {
+    "scale": ("Scale s", "How widely the law spreads", Scale(0.2, 5, 140, is_log=True)),
+    "n": ("Points n", "More points extend the same sample", Scale(10, 2_000, 140, True, True)),
+    "seed": ("Seed", "The same seed gives the same points", Scale.whole(0, 1)),
+    "sigma": ("Width σ", "How far a point's influence reaches", Scale(0.1, 10, 200, is_log=True)),
+    "degree": ("Degree", "The polynomial's degree", Scale.whole(1, LARGEST_DEGREE)),
+    "order": ("Order γ", "How smooth the Sobolev kernel is", Scale.whole(1, 3)),
+    "d": ("Dimension d", "How many eigenfunctions the bounds speak of", Scale.whole(1, SHOWN)),
+    "confidence": ("Confidence", "How often each bound must hold", Scale(0.5, 0.99, 49)),
+    "k": ("Constant K", "Free in Theorem 3.3.4, above 1", Scale(1.1, 100, 100, is_log=True)),
+}
+BOXES = {
+    "resample": ("Resample", "Overlay 40 other samples of the same size"),
+    "centred": ("Centred", "Take the features' mean away first, as ordinary kernel PCA does"),
+    "in_rkhs": ("Unit RKHS norm", "Scale each function by √λ, instead of to unit L2 norm"),
+}
+PLANAR = [
+    (generator.title, find_source(name))
+    for name, generator in GENERATORS.items()
+    if generator.n_features == 2
+]
+
+
+class Controls(SidePanel):
+    edited = Signal(object)  # fields of the settings
+    dragging = Signal(bool)
+    preset_clicked = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._explored: Source | None = None
+        self.law = Chooser("Law", "Where the points come from")
+        self.law.chosen.connect(lambda law: self._edit("law", law))
+        kernels = [(kind.title, name) for name, kind in ALL_KERNELS.items()]
+        self.kernel = Chooser("Kernel", "", kernels)
+        self.kernel.chosen.connect(lambda kernel: self._edit("kernel", kernel))
+        self.numbers = numbers = {field: self._number(field) for field in NUMBERS}
+        self.boxes = boxes = {
+            field: check_box(*texts, lambda value, field=field: self._edit(field, value))  # type: ignore[misc]
+            for field, texts in BOXES.items()
+        }
+        tooltip = "The thesis's example: a standard Gaussian law, σ = 3, 500 points, RKHS norm"
+        self.preset = push_button("Figure 6.1 of the thesis", tooltip, self.preset_clicked.emit)
+        sample = [numbers[field] for field in ("scale", "n", "seed")]
+        shapes = [numbers[field] for field in ("sigma", "degree", "order")]
+        self._levels = group("Bounds", *(numbers[field] for field in ("d", "confidence", "k")))
+        self.fill(
+            [
+                group("Law", self.law, *sample, boxes["resample"]),
+                group("Kernel", self.kernel, *shapes, boxes["centred"], boxes["in_rkhs"]),
+                self._levels,
+                group("", self.preset),
+            ]
+        )
+
+    def offer(self, source: Source) -> None:
+        self._explored = source
+
+    def follow(self, settings: SpectrumSettings, law_scale: float) -> None:
+        options: list[Option] = [(title, name) for name, title in LAWS.items()]
+        options += [("Generators", None), *PLANAR]
+        known = [value for _, value in options]
+        if others := [s for s in dict.fromkeys([settings.law, self._explored]) if s not in known]:
+            options.append(("From Explore", None))
+            options += [(Path(s.name).name, s) for s in others if s and not isinstance(s, str)]
+        self.law.set_options(options)
+        self.law.set_value(settings.law)
+        kind, is_bounds = ALL_KERNELS[settings.kernel], settings.page == "bounds"
+        self.kernel.set_value(settings.kernel)
+        self.kernel.setToolTip(plain_tooltip(f"How alike two points are: {kind.formula}"))
+        centre = 2.0 ** round(math.log2(law_scale))
+        for field, control in self.numbers.items():
+            scale = Scale(centre / 12, centre * 12, 200, is_log=True) if field == "sigma" else None
+            value = getattr(settings, field)
+            control.show_value(law_scale if value is None else value, scale)
+        for field in ("sigma", "degree", "order"):
+            self.numbers[field].setVisible(field in kind.parameters())
+        self.numbers["scale"].setVisible(settings.law in SCALED_LAWS)
+        self._levels.setVisible(is_bounds)
+        for field, box in self.boxes.items():
+            box.setChecked(getattr(settings, field))
+            box.setVisible(not is_bounds)
+
+    def _number(self, field: str) -> NumberControl:
+        control = NumberControl(*NUMBERS[field], has_slider=field != "seed")
+        control.changed.connect(lambda value: self._edit(field, value))
+        control.dragging.connect(self.dragging)
+        return control
+
+    def _edit(self, field: str, value: Any) -> None:
+        self.edited.emit({field: value})

@@ -1,0 +1,86 @@
+"""A page of eigenfunctions: curves on a line, or pictures in a plane."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QGridLayout, QStackedWidget, QWidget
+
+from kpm_engine.pipeline.spectral.explorer import SpectrumSnapshot
+from kpm_engine.pipeline.spectral.pictures import IN_A_PLANE, ON_A_LINE
+from kpm_engine.plots.spectral.functions import captions, curve_plot, field_plots, key
+from kpm_gui.widgets.inputs import icon_button
+from kpm_gui.widgets.labels import ElidedLabel
+from kpm_gui.widgets.panel import Panel
+from kpm_gui.widgets.plot_view import PlotView
+
+
+class _Grid(QWidget):
+    """Each function has a caption, and views under it."""
+
+    def __init__(self, functions: int, columns: int, views_each: int) -> None:
+        super().__init__()
+        self.captions = [ElidedLabel("strong") for _ in range(functions)]
+        self.views = [
+            [PlotView(has_axes=views_each == 1) for _ in range(views_each)]
+            for _ in range(functions)
+        ]
+        grid = QGridLayout(self)
+        grid.setContentsMargins(6, 2, 0, 2)
+        for place, caption in enumerate(self.captions):
+            row, column = divmod(place, columns)
+            top = row * (views_each + 1)
+            caption.setAlignment(Qt.AlignmentFlag.AlignCenter)
+            grid.addWidget(caption, top, column)
+            grid.setColumnStretch(column, 1)
+            for offset, view in enumerate(self.views[place], 1):
+                grid.addWidget(view, top + offset, column)
+                grid.setRowStretch(top + offset, 1)
+
+
+class Gallery(Panel):
+    turned = Signal(int)  # to that first function
+    reshaped = Signal()
+
+    def __init__(self) -> None:
+        self._stack = QStackedWidget()
+        tooltip = (
+            "Each error is the L2 distance under the law, once signs and rotations are matched"
+        )
+        super().__init__("Eigenfunctions", tooltip, self._stack, note_on_left=True)
+        self.curves, self.fields = _Grid(ON_A_LINE, 3, 1), _Grid(IN_A_PLANE, IN_A_PLANE, 3)
+        self._stack.addWidget(self.curves)
+        self._stack.addWidget(self.fields)
+        self._first, self._length, self._aspect = 1, ON_A_LINE, 1.0
+        self.back = icon_button("left", "Earlier eigenfunctions", lambda: self._turn(-1))
+        self.forward = icon_button("right", "Later eigenfunctions", lambda: self._turn(1))
+        self.add_to_header(self.back)
+        self.add_to_header(self.forward)
+        self.fields.views[0][0].reshaped.connect(self._reshape)
+
+    def show_snapshot(self, snapshot: SpectrumSnapshot, hold_axes: bool) -> None:
+        pictures, texts = snapshot.pictures, captions(snapshot)
+        grid = self.curves if pictures.stage.canvas is None else self.fields
+        self._stack.setCurrentWidget(grid)
+        self._first, self._length = pictures.columns.start + 1, pictures.stage.page_length
+        self.back.setEnabled(self._first > 1)
+        self.forward.setEnabled(pictures.columns.stop < len(snapshot.figures.true))
+        self.note.set_text(key(snapshot))
+        for place, (caption, views) in enumerate(zip(grid.captions, grid.views, strict=True)):
+            caption.set_text(texts[place] if place < len(texts) else "")
+            for view in views:
+                view.setVisible(place < len(texts))
+            if place < len(texts):
+                is_curve = grid is self.curves
+                plots = (
+                    [curve_plot(snapshot, place)]
+                    if is_curve
+                    else field_plots(snapshot, place, self._aspect)
+                )
+                for view, plot in zip(views, plots, strict=True):
+                    view.show_plot(plot, hold_axes)
+
+    def _turn(self, pages: int) -> None:
+        self.turned.emit(max(1, self._first + pages * self._length))
+
+    def _reshape(self, aspect: float) -> None:
+        if abs(aspect - self._aspect) > 0.01:
+            self._aspect = max(aspect, 0.05)
+            self.reshaped.emit()
