@@ -20,7 +20,7 @@ def test_python_examples_run(code, capsys):
     assert capsys.readouterr().out
 
 
-@pytest.mark.parametrize("command", [[], ["fit"], ["benchmark"], ["slope"]])
+@pytest.mark.parametrize("command", [[], ["fit"], ["benchmark"], ["slope"], ["spectrum"]])
 def test_every_flag_is_in_the_reference(command, capsys):
     with pytest.raises(SystemExit):
         main([*command, "--help"])

@@ -60,7 +60,7 @@ def gaussian(scale: float, sigma: float, count: int) -> tuple[Array, Formula]:
     def formula(points: Array) -> Array:
         # Hermite's recurrence on the normalised functions, which cannot overflow.
         x, values = points[:, 0], np.zeros((count + 1, len(points)))
-        values[1] = (p / a) ** 0.25 * np.exp(-np.minimum((p - a) * x * x, 600))
+        values[1] = (p / a) ** 0.25 * np.exp(-(p - a) * x * x)
         for j in range(1, count):
             values[j + 1] = 2 * np.sqrt(p / j) * x * values[j] - np.sqrt(1 - 1 / j) * values[j - 1]
         return values[1:].T

@@ -1,0 +1,44 @@
+"""A change of n or σ in the Spectrum view, truth included, against one KernelPCA fit."""
+
+from statistics import median
+from time import perf_counter
+
+from sklearn.decomposition import KernelPCA
+
+from kpm_engine.data.sources import find_source
+from kpm_engine.pipeline.spectral.explorer import SpectrumExplorer
+from kpm_engine.theory.populations import make_population
+from kpm_engine.theory.settings import SpectrumSettings
+
+CASES = [("gaussian", 3.0), ("two-bumps", 0.7), ("gaussian-2d", 1.0), (find_source("moons"), 0.7)]
+
+
+def seconds(work, *arguments):
+    start = perf_counter()
+    work(*arguments)
+    return perf_counter() - start
+
+
+def test_against_kernel_pca(capsys):
+    worst = 0
+    for law, sigma in CASES:
+        explorer, points = SpectrumExplorer(), make_population(law, 1.0).sample(500, (0,))
+        explorer.compute(SpectrumSettings(law=law, sigma=sigma))
+        peer = KernelPCA(kernel="rbf", gamma=0.5 / sigma**2, eigen_solver="dense")
+        by_sigma, by_n = [], []
+        for step in range(1, 16):
+            width = sigma * (1 + step / 1000)
+            unit = seconds(peer.fit, points)
+            by_sigma.append(
+                seconds(explorer.compute, SpectrumSettings(law=law, sigma=width)) / unit
+            )
+            by_n.append(
+                seconds(explorer.compute, SpectrumSettings(law=law, sigma=width, n=501)) / unit
+            )
+        worst = max(worst, median(by_sigma), median(by_n))
+        with capsys.disabled():
+            name = SpectrumSettings(law=law).subject
+            print(
+                f"\n{name:<12} new σ {median(by_sigma):.2f}, new n {median(by_n):.2f} fits", end=""
+            )
+    assert worst <= 2

@@ -1,0 +1,102 @@
+"""The Spectrum workspace, and what it brings to Explore."""
+
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from tests.gui.user import LEFT
+
+
+@pytest.fixture
+def spectrum(user):
+    workspace = user.open_workspace("spectrum")
+    user.wait_for(lambda: workspace.is_up_to_date)
+    return workspace
+
+
+def settled(user, spectrum):
+    user.wait_for(lambda: spectrum.is_up_to_date)
+    return spectrum.snapshot
+
+
+def test_more_points_extend_the_sample_and_resampling_adds_a_band(user, spectrum):
+    before, view = spectrum.snapshot.figures.points, spectrum.gallery.curves.views[1][0]
+    assert (user.window.width(), user.window.height()) == (1280, 720)
+    user.type(spectrum.controls.numbers["n"], "600")
+    np.testing.assert_array_equal(settled(user, spectrum).figures.points[:500], before)
+    user.click(spectrum.controls.boxes["resample"])
+    settled(user, spectrum)
+    band, true = view.plot.marks["band"], view.plot.marks["true"].y
+    assert ((band.low <= true) & (true <= band.high)).mean() > 0.9
+
+    user.click(spectrum.controls.preset)
+    assert settled(user, spectrum).settings.n == 500
+    np.testing.assert_allclose(view.plot.marks["true"].y, np.sqrt(0.083269132) * true, rtol=1e-6)
+
+
+def test_a_drag_keeps_the_axes_still(user, spectrum):
+    slider, view = spectrum.controls.numbers["sigma"].slider, spectrum.gallery.curves.views[0][0]
+    user.hold(slider, 0.8)
+    settled(user, spectrum)
+    axis, curve = view.plot.y, view.plot.marks["true"].y
+    user.hold(slider, 0.3)
+    settled(user, spectrum)
+    assert view.plot.y == axis
+    assert not np.allclose(view.plot.marks["true"].y, curve)
+    user.release(slider)
+    assert view.plot.y != axis
+
+
+def test_an_unsuited_kernel_is_explained_and_mended(user, spectrum):
+    user.pick(spectrum.controls.kernel, "Sobolev")
+    user.wait_for(lambda: "[0, 1]" in spectrum.status.verdict.full_text)
+    assert settled(user, spectrum).settings.kernel == "gaussian"
+    user.click(spectrum.status.buttons[0])
+    assert settled(user, spectrum).figures.true[1] == pytest.approx((2 * np.pi) ** -2)
+
+
+def test_the_data_in_explore_get_a_reference(user):
+    user.pick(user.sidebar.data.source, "Wine")
+    spectrum = user.open_workspace("spectrum")
+    user.pick(spectrum.controls.law, "wine")
+    assert settled(user, spectrum).truth_name == "reference"
+    assert "from 178 points" in spectrum.status.verdict.full_text
+    user.click(spectrum.gallery.forward)
+    settled(user, spectrum)
+    assert spectrum.gallery.fields.captions[0].full_text.startswith("j = 5")
+
+
+def test_the_bounds_follow_the_confidence_and_the_experiment_can_be_cancelled(user, spectrum):
+    user.click_tab(spectrum.tabs, "bounds")
+    user.wait_for(lambda: spectrum.snapshot.courses and spectrum.status.buttons[0].isVisible())
+    QTest.mouseClick(spectrum.status.buttons[0], LEFT)
+    assert 0 < settled(user, spectrum).courses[0].repeats < 50
+    assert spectrum.sheet.lines[2][:4] == ["3.3.2 lower", "S − Ŝ ≤ e", "sample", "0.064"]
+    QTest.keyClick(spectrum.sheet, Qt.Key.Key_Down)
+    assert spectrum.convergence.note.full_text.startswith("3.3.2 lower")
+    user.type(spectrum.controls.numbers["confidence"], "0.5")
+    settled(user, spectrum)
+    assert float(spectrum.sheet.lines[2][3]) == pytest.approx(np.sqrt(np.log(6) / 1000), rel=0.01)
+
+
+def test_a_clicked_eigenfunction_is_enlarged_with_its_weight(user):
+    tile, view = user.explore.strip.tiles[1], user.explore.boundary.view
+    snapshot = user.click(tile.view.viewport())
+    index = snapshot.thumbnails[1].index
+    assert snapshot.enlarged.weight == snapshot.decision.classifier.coefficients[index, 0]
+    assert f"eigenfunction {index}" in view.plot.headline.text
+    assert user.click(tile.index).enlarged is None
+
+
+def test_the_bayes_boundary_and_the_true_basis(user):
+    user.pick(user.sidebar.data.source, "Two Gaussians")
+    snapshot = user.click(user.explore.bayes)
+    assert snapshot.bayes.test_error == pytest.approx(0.1218, abs=0.01)  # Φ(−√1.36)
+    line = snapshot.bayes.line[~np.isnan(snapshot.bayes.line[:, 0])]
+    assert np.abs(snapshot.data.law.unstandardized(line) @ [1, 0.6]).max() < 1e-6
+
+    snapshot = user.click(user.explore.strip.true_basis)
+    assert all(outline.match > 0.999 for outline in snapshot.comparison.outlines.values())
+    assert not user.pick(user.sidebar.data.source, "Iris").settings.model.true_basis
+    assert not user.explore.bayes.isVisible()
