@@ -8,13 +8,19 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from kpm_engine.core.arrays import Array
-from kpm_engine.core.messages import InputError, Notice, require_one_of, require_whole
+from kpm_engine.core.messages import (
+    InputError,
+    Notice,
+    require_number,
+    require_one_of,
+    require_whole,
+)
 from kpm_engine.data.dataset import MOST_TRAINING_POINTS
 from kpm_engine.spectrum.basis import compute_basis
 from kpm_engine.theory.comparison import Comparison, tails
 from kpm_engine.theory.draws import truth_notices
 from kpm_engine.theory.populations import LAWS, make_population
-from kpm_engine.theory.settings import COMPUTED, SHOWN, SpectrumSettings
+from kpm_engine.theory.settings import COMPUTED, SHOWN, SIGMA_RANGE, SpectrumSettings
 from kpm_engine.theory.truth import truth_of
 
 
@@ -78,7 +84,10 @@ class KernelSpectrum(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         require_whole("The number of points", len(points), 2, MOST_TRAINING_POINTS)
         sigma: Any = self.sigma
         if isinstance(sigma, str) and sigma == "scale":
-            sigma = float(np.sqrt(points.var(axis=0).sum() / 2)) or 1.0
+            sigma = float(np.clip(np.sqrt(points.var(axis=0).sum() / 2) or 1.0, *SIGMA_RANGE))
+        require_number("sigma", sigma, *SIGMA_RANGE)
+        if not isinstance(self.centered, bool | np.bool_):
+            raise InputError(f"centered must be True or False, not {self.centered!r}.")
         settings = SpectrumSettings(
             kernel=self.kernel, sigma=sigma, degree=self.degree, order=self.order
         )
@@ -89,13 +98,13 @@ class KernelSpectrum(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
             settings.make_kernel(), points, count, centred=bool(self.centered)
         )
         self.sigma_ = float(sigma)
-        self.n_components_ = self._n_features_out = size = min(self.n_components, basis.size)
+        self.n_components_ = self._n_features_out = size = min(int(self.n_components), basis.size)
         self.eigenvalues_ = basis.eigenvalues[:size].copy()
         self.reconstruction_errors_ = tails(basis)[:size]
         message = (
             f"There are {size} components, not {self.n_components}: that is the numerical rank."
         )
-        self.warnings_ = [Notice("rank", message).as_dict()] * (size < self.n_components)
+        self.warnings_ = [Notice("rank", message).as_dict()] * bool(size < self.n_components)
         return self
 
     def transform(self, X: ArrayLike) -> Array:

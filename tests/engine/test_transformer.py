@@ -27,6 +27,12 @@ def test_centred_it_is_kernel_pca(n, sigma):
     np.testing.assert_allclose(ours.transform(new) * signs, peer.transform(new), atol=1e-5)
 
 
+def test_errors_under_a_slow_decay_do_not_depend_on_how_many_are_asked_for():
+    x = np.random.default_rng(0).normal(size=(300, 1))
+    few, many = (KernelSpectrum(k, sigma=0.02).fit(x).compare() for k in np.array([3, 20]))
+    np.testing.assert_allclose(few["errors"], many["errors"][:3], rtol=1e-5)
+
+
 def test_unit_l2_norm_and_the_rank():
     x = make_moons(50, noise=0.3, random_state=0)[0]
     model = KernelSpectrum(5, kernel="linear", normalization="l2").fit(x)

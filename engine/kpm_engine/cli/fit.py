@@ -63,7 +63,7 @@ def _describe(data: Dataset, model: Model, result: dict[str, Any]) -> str:
         f"{data.title}: {len(data.x):,} points for training and {len(data.x_test):,} for testing",
         f"Classes{origin}: {classes}",
         f"Features: {data.x.shape[1]:,}{left_out}",
-        f"{model.basis.kernel.title} kernel{width}",
+        f"{model.basis.kernel.title} kernel{width}" + ", true basis" * model.settings.true_basis,
     ]
     if len(model.decisions) == 1:
         lines.append(model.decisions[0].choice.summary)

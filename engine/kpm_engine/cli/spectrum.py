@@ -4,10 +4,11 @@ import argparse
 import json
 from typing import Any
 
+from kpm_engine.cli.options import source_from
 from kpm_engine.cli.progress import progress_bars
 from kpm_engine.core.messages import InputError, Notice
 from kpm_engine.core.task import report
-from kpm_engine.data.sources import find_source
+from kpm_engine.data.sources import Source
 from kpm_engine.theory.bounds import read_bounds
 from kpm_engine.theory.comparison import Comparison, tails
 from kpm_engine.theory.convergence import SIZES, Convergence
@@ -24,6 +25,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--law", default="gaussian", help=f"{', '.join(LAWS)}, or any data of fit (gaussian)")
     add("--scale", type=float, help="the law's standard deviation, or half its bumps' distance (1)")
+    add("--label", metavar="COL", help="file: the label column, which is left out")
+    add(
+        "--no-standardize",
+        dest="standardize",
+        action="store_const",
+        const=False,
+        help="file: keep its units",
+    )
     add("--n", type=int, help="the sample's size (500)")
     add("--seed", type=int, help="(1)")
     add("--kernel", choices=list(ALL_KERNELS), help="(gaussian)")
@@ -42,7 +51,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.scale is not None and arguments.law not in SCALED_LAWS:
         raise InputError(f"--scale does not apply to {arguments.law}.")
     settings = SpectrumSettings(
-        law=arguments.law if arguments.law in LAWS else find_source(arguments.law),
+        law=_law(arguments),
         centred=arguments.centered,
         in_rkhs=arguments.normalization == "rkhs",
         d=arguments.dim,
@@ -72,6 +81,15 @@ def run(arguments: argparse.Namespace) -> None:
     }
     text = "\n".join([describe(truth, comparison), *_describe(result, settings, truth.name)])
     print(json.dumps(result) if arguments.json else text)
+
+
+def _law(arguments: argparse.Namespace) -> str | Source:
+    if arguments.law in LAWS:
+        return str(arguments.law)
+    try:
+        return source_from(arguments.law, argparse.Namespace(**vars(arguments) | {"seed": None}))
+    except InputError as error:
+        raise InputError(f"{error} The laws are {', '.join(LAWS)}.") from None
 
 
 def _bounds(

@@ -3,6 +3,7 @@
 One description gives the samples, the exact moments and, in the plane, a quadrature rule.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -60,7 +61,7 @@ class Law:
 
     def quadrature(self, budget: int) -> tuple[Array, Array]:
         """Roughly `budget` nodes in the plane, with positive weights that sum to 1."""
-        nodes, weights = self._grid_rule(budget) or self._piecewise_rule(budget)
+        nodes, weights = self.grid_rule(budget) or self._piecewise_rule(budget)
         return self._standardize(nodes), weights / weights.sum()
 
     def unstandardized(self, points: Array) -> Array:
@@ -89,7 +90,7 @@ class Law:
             places, weights = _tensor_rule((roots + 1) / 2, masses, piece.order)
             yield piece.shape(places), share * weights, self.noise * piece.spread
 
-    def _grid_rule(self, budget: int) -> tuple[Array, Array] | None:
+    def grid_rule(self, budget: int) -> tuple[Array, Array] | None:
         """The density on an even grid, or None if the noise is too thin for such a grid."""
         parts = list(self.skeleton(10_000))
         blurs = [blur for _, _, blur in parts]
@@ -105,7 +106,8 @@ class Law:
 
     def _piecewise_rule(self, budget: int) -> tuple[Array, Array]:
         """Each centre of the skeleton, spread by a small Gauss-Hermite rule."""
-        per_axis = round((budget / 12) ** 0.25) if self.noise else 1
+        # The order must rise with the budget, or a refinement would not test it.
+        per_axis = math.ceil((budget / 12) ** 0.25) if self.noise else 1
         offsets, masses = _tensor_rule(*hermegauss(per_axis), 2)
         parts = list(self.skeleton(budget // len(masses)))
         nodes = [(centres[:, None] + blur * offsets).reshape(-1, 2) for centres, _, blur in parts]

@@ -168,8 +168,8 @@ def rank_notices(basis: Basis, settings: ModelSettings) -> tuple[Notice, ...]:
         message = f"D stops at {rank}: that is the kernel matrix's numerical rank."
     else:
         return ()
-    if isinstance(basis, Borrowed) and rank == MOST_FUNCTIONS:
-        message = f"D stops at {rank}: no more true eigenfunctions are computed."
+    if isinstance(basis, Borrowed) and rank in (n, MOST_FUNCTIONS):
+        message = f"D stops at {rank}: the true basis goes up to n or {MOST_FUNCTIONS}."
     if rank < min(basis.points.shape):
         message += " Standardise the features, and look for stray values."
     return (Notice("rank", message),)

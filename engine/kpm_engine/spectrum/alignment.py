@@ -9,6 +9,7 @@ from kpm_engine.spectrum.basis import Basis
 
 # Eigenvalues this close are treated as one: no sample of classroom size tells them apart.
 NEARLY_EQUAL = 0.02
+EQUAL = 1e-4  # a quadrature splits a repeated eigenvalue by up to this share
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +35,13 @@ def procrustes(products: Array, eigenvalues: Array, tolerance: float = NEARLY_EQ
     It mixes only functions whose eigenvalues, the rows', are equal within the tolerance.
     """
     rotation, count = np.zeros(products.shape), products.shape[1]
-    gaps = 1 - eigenvalues[1:] / eigenvalues[:-1]
-    for block in np.split(np.arange(len(eigenvalues)), np.flatnonzero(gaps > tolerance) + 1):
+    starts = [0]
+    for index in range(1, len(eigenvalues)):
+        # Measured from the block's first, or a slow decay would chain them all into one.
+        is_far = eigenvalues[index] < (1 - tolerance) * eigenvalues[starts[-1]]
+        if is_far and eigenvalues[index] < (1 - EQUAL) * eigenvalues[index - 1]:
+            starts.append(index)
+    for block in np.split(np.arange(len(eigenvalues)), starts[1:]):
         if block[0] >= count:
             break
         entries = np.ix_(block, block[block < count])

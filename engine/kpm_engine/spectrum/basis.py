@@ -107,8 +107,9 @@ def compute_basis(
     # Centring leaves the rounding of the mean behind, however little else it leaves.
     floor = ROUNDING * abs(weights @ shifted.means) if shifted else 0.0
     if not eigenvalues[0] > max(floor, 1e-250):
-        fault = "constant" if centred else "zero"
-        raise InputError(f"The kernel is {fault} on all the points. Standardise the data.")
+        if centred:
+            raise InputError("The kernel hardly varies here. Lower σ, or standardise the data.")
+        raise InputError("The kernel is zero on all the points. Standardise the data.")
     size = int((eigenvalues >= max(RANK_TOLERANCE * eigenvalues[0], floor)).sum())
     vectors, eigenvalues = vectors[:, :size], eigenvalues[:size]
     values = vectors * _signs(vectors, points) / np.sqrt(weights)[:, None]

@@ -115,10 +115,10 @@ BOUNDS = (
     Bound("4.2.1", "‖Cₙ − C‖ ≤ ε", "M", 1,
           lambda t: t.sample.operator_distance, lambda t: t.epsilon, lambda t: sqrt(2) * t.m),
     Bound("4.3.1", "‖P − P̂‖ ≤ ‖Cₙ − C‖/δ", "the law", 1,
-          lambda t: t.sample.eigenspace_distance,
+          lambda t: t.sample.eigenspace_distance or 0.0,
           lambda t: t.sample.operator_distance / t.law.half_gap, lambda t: sqrt(2 * t.law.d), True),
     Bound("4.3.2", "‖P − P̂‖ ≤ ε/δ", "a gap", 1,
-          lambda t: t.sample.eigenspace_distance, lambda t: t.epsilon / t.law.half_gap,
+          lambda t: t.sample.eigenspace_distance or 0.0, lambda t: t.epsilon / t.law.half_gap,
           lambda t: sqrt(2 * t.law.d), True),
 )  # fmt: skip
 
@@ -146,6 +146,8 @@ def _read(bound: Bound, terms: Terms) -> Reading:
     law = terms.law
     if bound.needs_gap and not law.half_gap:
         return Reading(bound, None, None, 0, f"no gap after d = {law.d}")
+    if bound.name.startswith("4.3") and terms.sample.eigenspace_distance is None:
+        return Reading(bound, None, None, 0, "the sample's rank is below d")
     if not law.is_bounded:
         return Reading(bound, bound.observed(terms), None, 0, "k is unbounded on this law")
     remark = ""

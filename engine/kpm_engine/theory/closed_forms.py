@@ -22,6 +22,7 @@ class ClosedForm(Basis):
     """Its points and weights serve only for integrals."""
 
     formula: Formula
+    is_coarse: bool  # its nodes lie too far apart for the sample's functions
 
     def evaluate(self, points: Array, count: int) -> Array:
         return self.formula(points)[:, :count]
@@ -31,15 +32,17 @@ class ClosedForm(Basis):
 
 
 def closed_form(kernel: Kernel, population: Population, count: int) -> ClosedForm | None:
-    budget = UNIFORM_NODES
+    budget, is_coarse = UNIFORM_NODES, False
     if isinstance(kernel, Gaussian) and isinstance(population, Normal):
         fineness = population.scale / kernel.sigma
         if population.n_features == 1:
             eigenvalues, formula = gaussian(population.scale, kernel.sigma, count)
             budget = int(np.clip(50 * fineness, 150, 3_000))
+            is_coarse = fineness > 150
         else:
             eigenvalues, formula = gaussian_product(population.scale, kernel.sigma, count)
             budget = int(np.clip(600 * fineness**2, 900, 8_000))
+            is_coarse = fineness > 6
     elif isinstance(kernel, Sobolev) and isinstance(population, Uniform):
         eigenvalues, formula = sobolev(kernel.order, count)
     elif isinstance(kernel, Brownian) and isinstance(population, Uniform):
@@ -49,7 +52,9 @@ def closed_form(kernel: Kernel, population: Population, count: int) -> ClosedFor
     size = int((eigenvalues >= RANK_TOLERANCE * eigenvalues[0]).sum())
     nodes, weights = population.quadrature(budget)
     values = formula(nodes)[:, :size]
-    return ClosedForm(kernel, nodes, weights, eigenvalues[:size], values, formula=formula)
+    return ClosedForm(
+        kernel, nodes, weights, eigenvalues[:size], values, formula=formula, is_coarse=is_coarse
+    )
 
 
 def gaussian(scale: float, sigma: float, count: int) -> tuple[Array, Formula]:

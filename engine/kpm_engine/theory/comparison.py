@@ -1,5 +1,6 @@
 """One sample's spectrum beside the true one."""
 
+import math
 from functools import cached_property
 
 import numpy as np
@@ -7,6 +8,8 @@ import numpy as np
 from kpm_engine.core.arrays import Array
 from kpm_engine.spectrum.alignment import procrustes
 from kpm_engine.spectrum.basis import Basis
+
+ROUNDING = 1e-9
 
 
 class Comparison:
@@ -62,7 +65,8 @@ class Comparison:
         # By the reproducing property, the RKHS product needs no integral.
         products = true.evaluate(empirical.points, d).T @ empirical.expansion(slice(d))
         overlap = true.eigenvalues[:d] @ products**2 @ empirical.eigenvalues[:d]
-        return float(np.sqrt(max(2 * (d - float(overlap)), 0)))
+        square = 2 * (d - float(overlap))
+        return math.sqrt(square) if square > ROUNDING else 0.0
 
     def _norms(self, basis: Basis, in_rkhs: bool) -> Array:
         return np.sqrt(basis.eigenvalues[: self.size]) if in_rkhs else np.ones(self.size)

@@ -74,7 +74,7 @@ class Convergence:
         courses = []
         for quantiles, sums in zip(EDGES[reached.argmax(axis=2)], self._sums, strict=True):
             applies, holds, values, vacuous, outside = sums.T / self.repeats
-            is_valid = bool(applies.all())
+            is_valid = bool((applies == 1).all())
             coverage = float(holds.mean()) if is_valid else None
             means = values if is_valid else None
             courses.append(

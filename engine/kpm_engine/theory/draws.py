@@ -2,6 +2,7 @@
 
 from kpm_engine.core.messages import Notice
 from kpm_engine.spectrum.basis import Basis, compute_basis
+from kpm_engine.theory.closed_forms import ClosedForm
 from kpm_engine.theory.comparison import Comparison
 from kpm_engine.theory.populations import Population, Reference
 from kpm_engine.theory.settings import COMPUTED, SHOWN, SpectrumSettings
@@ -17,6 +18,8 @@ def draw(
 
 
 def truth_notices(truth: Truth, population: Population) -> tuple[Notice, ...]:
+    if isinstance(truth.basis, ClosedForm) and truth.basis.is_coarse:
+        return (Notice("not-converged", "σ is so small that the errors' integrals are rough."),)
     if truth.name == "true" or isinstance(population, Reference):
         return ()
     message = (

@@ -6,15 +6,16 @@ import numpy as np
 
 from kpm_engine.core.arrays import Array
 from kpm_engine.core.messages import InputError
+from kpm_engine.spectrum.alignment import EQUAL
 from kpm_engine.spectrum.basis import Basis, compute_basis
 from kpm_engine.spectrum.derived_kernels import Squared
 from kpm_engine.spectrum.kernels import Kernel
 from kpm_engine.theory.comparison import Comparison, tails
-from kpm_engine.theory.populations import Population, Uniform
+from kpm_engine.theory.populations import Population, Reference, Uniform
 from kpm_engine.theory.truth import truth_of
 
 SQUARED_COUNT = 60
-NO_GAP = 1e-4  # of the eigenvalue; a quadrature splits a repeated one by about this much
+COARSEST = 0.45  # the share of E k² that the nodes may owe to themselves, for each feature
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Measured:
     centred_missed: float
     mean_square_diagonal: float
     operator_distance: float
-    eigenspace_distance: float
+    eigenspace_distance: float | None  # None if the sample's numerical rank is below d
 
 
 class Constants:
@@ -36,25 +37,31 @@ class Constants:
         self.d = d
         self._kernel = kernel
         self._true = true = truth_of(kernel, population, d + 1).basis
-        self._centred = truth_of(kernel, population, d, centred=True).basis
         if true.size < d:
             raise InputError(f"d = {d} is beyond the kernel's numerical rank, {true.size}.")
-        self.trace, self.centred_trace = true.trace, self._centred.trace
+        self.trace = true.trace
         self.top = float(true.eigenvalues[:d].sum())
         self.tail = float(tails(true)[d - 1])
-        self.centred_top = float(self._centred.eigenvalues.sum())
-        last, following = np.append(true.eigenvalues, 0)[d - 1 : d + 1]
-        self.half_gap = float(last - following) / 2 if last - following > NO_GAP * last else 0.0
+        # At the rank, the tail stands in for the next eigenvalue, which it cannot be below.
+        last, following = np.append(true.eigenvalues, self.tail)[d - 1 : d + 1]
+        self.half_gap = float(last - following) / 2 if last - following > EQUAL * last else 0.0
 
         nodes, weights, square = true.points, true.weights, Squared(kernel)
         self.is_bounded = kernel.is_radial or population.is_bounded
         ends = np.array([[0.0], [1.0]]) if isinstance(population, Uniform) else nodes
         self.peak = float(kernel.diagonal(ends).max())
         self.mean_square_diagonal = float(weights @ square.diagonal(nodes))
-        self.mean_fourth_power = _mean(Squared(square), true, true)
         self._mean_square = _mean(square, true, true)
+        own_share = weights**2 @ square.diagonal(nodes) / self._mean_square
+        is_integral = kernel.is_radial and not isinstance(population, Reference)
+        if is_integral and own_share > COARSEST**population.n_features:
+            raise InputError("σ is too small for the bounds' integrals to be accurate.")
+        self.mean_fourth_power = _mean(Squared(square), true, true)
         squared_basis = compute_basis(square, nodes, SQUARED_COUNT, weights)
         self._squared_tails = np.append(self.mean_square_diagonal, tails(squared_basis))
+        self._centred = truth_of(kernel, population, d, centred=True).basis
+        self.centred_trace = self._centred.trace
+        self.centred_top = float(self._centred.eigenvalues.sum())
 
     @property
     def nbytes(self) -> int:
@@ -72,7 +79,6 @@ class Constants:
         centred = Comparison(compute_basis(kernel, points, self.d, centred=True), self._centred)
         sample, unbiased = plain.empirical, n / (n - 1)
         distance = _mean(square, sample, sample) - 2 * _mean(square, sample, self._true)
-        lacking = self.d - plain.size
         return Measured(
             n,
             float(sample.eigenvalues.sum()),
@@ -83,7 +89,7 @@ class Constants:
             float(centred.reconstruction_errors[-1]),
             float(square.diagonal(points).mean()),
             float(np.sqrt(max(distance + self._mean_square, 0))),
-            float(np.sqrt(plain.eigenspace_distance(plain.size) ** 2 + lacking)),
+            plain.eigenspace_distance(self.d) if plain.size == self.d else None,
         )
 
 

@@ -8,6 +8,7 @@ from kpm_engine.spectrum.kernels import KERNELS, LARGEST_DEGREE, Kernel
 from kpm_engine.spectrum.unit_kernels import BERNOULLI, Brownian, Sobolev
 
 ALL_KERNELS: dict[str, type[Kernel]] = {**KERNELS, "sobolev": Sobolev, "brownian": Brownian}
+SIGMA_RANGE = (1e-30, 1e30)
 MOST_POINTS = 5_000
 SHOWN = 20  # eigenpairs
 COMPUTED = 28  # so that no repeated eigenvalue among those shown is cut in two
@@ -44,7 +45,7 @@ class SpectrumSettings(Struct, frozen=True, kw_only=True):
         require_whole("seed", self.seed, 0)
         require_one_of("kernel", self.kernel, list(ALL_KERNELS))
         if self.sigma is not None:
-            require_number("sigma", self.sigma, 1e-30, 1e30)
+            require_number("sigma", self.sigma, *SIGMA_RANGE)
         require_whole("degree", self.degree, 1, LARGEST_DEGREE)
         require_whole("order", self.order, 1, max(BERNOULLI))
         require_whole("d", self.d, 1, SHOWN)

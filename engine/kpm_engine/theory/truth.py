@@ -1,18 +1,21 @@
 """What an empirical spectrum is compared with: a formula, a quadrature, or a larger sample."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
+from kpm_engine.core.arrays import Array
 from kpm_engine.data.dataset import Dataset
 from kpm_engine.data.law import Law
 from kpm_engine.spectrum.basis import Basis, compute_basis
 from kpm_engine.spectrum.kernels import Kernel
 from kpm_engine.theory.closed_forms import closed_form
-from kpm_engine.theory.populations import Population, Reference, reference_rows
+from kpm_engine.theory.populations import Planar, Population, Reference, reference_rows
 
-QUADRATURE_BUDGETS = (600, 1_300, 2_200)
-BUDGETS_ON_A_LINE = (150, 300, 600, 1_100)
+QUADRATURE_BUDGETS = (400, 600, 1_300, 2_200)
+FEW_FUNCTIONS = 32  # more than this are not tried on the coarsest rule
+BUDGETS_ON_A_LINE = (150, 300, 600, 1_100, 2_200)
 CONVERGED = 0.01
 MOST_FUNCTIONS = 128
 
@@ -48,8 +51,11 @@ def by_quadrature(
 ) -> Truth:
     """Refine the rule until two in a row agree on every eigenvalue."""
     coarser, change = None, None
-    for budget in BUDGETS_ON_A_LINE if law.n_features == 1 else QUADRATURE_BUDGETS:
-        nodes, weights = law.quadrature(budget)
+    budgets: tuple[int, ...] = BUDGETS_ON_A_LINE if law.n_features == 1 else QUADRATURE_BUDGETS
+    if count > FEW_FUNCTIONS or not _is_even(law, budgets[0]):
+        budgets = budgets[1:]  # two rough rules could agree by chance
+    for budget in budgets:
+        nodes, weights = _quadrature(law, budget)
         basis = compute_basis(kernel, nodes, count, weights, centred)
         if coarser is not None:
             shared = min(coarser.size, basis.size)
@@ -59,3 +65,14 @@ def by_quadrature(
                 return Truth(basis, "true", "by quadrature", change)
         coarser = basis
     return Truth(basis, "reference", f"from {len(nodes):,} nodes", change)
+
+
+@lru_cache(maxsize=8)
+def _is_even(law: Law | Population, budget: int) -> bool:
+    law = law.law if isinstance(law, Planar) else law
+    return not isinstance(law, Law) or law.grid_rule(budget) is not None
+
+
+@lru_cache(maxsize=8)
+def _quadrature(law: Law | Population, budget: int) -> tuple[Array, Array]:
+    return law.quadrature(budget)

@@ -3,6 +3,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
+from kpm_engine.core.messages import InputError
 from kpm_engine.data.generators import GENERATORS
 from kpm_engine.data.law import Law
 from kpm_engine.spectrum.kernels import Gaussian, Linear
@@ -85,6 +86,18 @@ def test_what_does_not_apply_is_explained():
     assert all(
         r.value is None and "unbounded" in r.remark for r in readings(Linear(), d=1).values()
     )
+
+
+def test_at_the_rank_the_gap_is_not_overstated_and_no_distance_is_invented():
+    ratio = 0.083269132 / 0.908326913
+    gap = 0.908326913 * ratio**7 * (1 - ratio) / 2
+    assert 0.95 * gap < Constants(Gaussian(3), LAW, 8).half_gap <= gap
+    assert readings(Gaussian(3), d=8)["4.3.2"].remark == "the sample's rank is below d"
+
+
+def test_a_kernel_too_narrow_for_the_integrals_is_refused():
+    with pytest.raises(InputError, match="too small"):
+        Constants(Gaussian(0.001), LAW, 2)
 
 
 def test_looseness_and_coverage_at_500_points(monkeypatch):

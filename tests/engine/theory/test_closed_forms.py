@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 from kpm_engine.core.messages import InputError
+from kpm_engine.data.sources import find_source
+from kpm_engine.spectrum.basis import compute_basis
 from kpm_engine.spectrum.kernels import Gaussian
 from kpm_engine.spectrum.unit_kernels import Brownian, Sobolev
 from kpm_engine.theory.closed_forms import gaussian
@@ -91,6 +93,15 @@ def test_a_law_extends_its_sample_and_matches_its_quadrature(name):
     np.testing.assert_array_equal(law.sample(10, (3,)), sample[:10])
     for power in (1, 2):
         np.testing.assert_allclose((sample**power).mean(axis=0), weights @ nodes**power, atol=0.05)
+
+
+@pytest.mark.parametrize("name", ["checkerboard", "moons"])
+def test_a_spectrum_called_true_is_within_one_percent_of_a_far_finer_rule(name):
+    law = make_population(find_source(name), 1.0)
+    truth, (nodes, weights) = truth_of(Gaussian(0.7), law, COMPUTED), law.quadrature(4_000)
+    finer = compute_basis(Gaussian(0.7), nodes, COMPUTED, weights)
+    assert truth.name == "true"
+    np.testing.assert_allclose(truth.basis.eigenvalues, finer.eigenvalues, rtol=0.01)
 
 
 def median_errors(settings, draws):

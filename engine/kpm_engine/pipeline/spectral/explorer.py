@@ -143,9 +143,9 @@ class SpectrumExplorer:
             before = self._truth[1].basis
             shared = min(basis.size, before.size)
             products = np.eye(basis.size) * 1e-9  # a function with no forerunner stays as it is
-            products[:, :shared] += (basis.values.T * basis.weights) @ before.evaluate(
-                basis.points, shared
-            )
+            is_same_rule = np.array_equal(before.points, basis.points)
+            values = before.values if is_same_rule else before.evaluate(basis.points, shared)
+            products[:, :shared] += (basis.values.T * basis.weights) @ values[:, :shared]
             turn = procrustes(products, basis.eigenvalues, TIED)
             offsets = None if basis.offsets is None else basis.offsets @ turn
             truth = replace(

@@ -48,7 +48,7 @@ def convergence_plot(snapshot: SpectrumSnapshot, row: int) -> Plot:
     label = f"observed{_rate(course.observed_rate)}" if seen.any() else "observed: below 0"
     plot.legend.append((OBSERVED, label))
     if course.values is None and not seen.any():
-        plot.message, plot.legend = f"It does not apply: {snapshot.readings[row].remark}.", []
+        plot.message, plot.legend = f"It does not apply: {_reason(snapshot.readings[row])}.", []
     return plot
 
 
@@ -66,6 +66,10 @@ def _line(reading: Reading) -> list[str]:
     return [bound.name, bound.statement, bound.needs, *numbers, ratio, remark]
 
 
+def _reason(reading: Reading) -> str:
+    return reading.remark if reading.value is None else "small samples have a rank below d"
+
+
 def _rate(rate: float | None) -> str:
     return "" if rate is None else f", slope {rate:z.2f}".replace("-", "−")
 
@@ -73,7 +77,7 @@ def _rate(rate: float | None) -> str:
 def _note(reading: Reading, course: Course) -> str:
     text = f"{reading.bound.name}, {course.repeats} repeats"
     if course.coverage is None:
-        return f"{text}: {reading.remark}"
+        return f"{text}: {_reason(reading)}"
     text += f": held in {course.coverage:.1%} of the draws"
     if course.values is not None and course.observed[-1] > 0:
         ratio = float(f"{course.values[-1] / course.observed[-1]:.2g}")
