@@ -69,8 +69,9 @@ class Gallery(Panel):
                 view.setVisible(place < len(texts))
             if place < len(texts):
                 is_curve = grid is self.curves
+                held = views[0].plot.y if hold_axes and views[0].plot else None
                 plots = (
-                    [curve_plot(snapshot, place)]
+                    [curve_plot(snapshot, place, held)]
                     if is_curve
                     else field_plots(snapshot, place, self._aspect)
                 )

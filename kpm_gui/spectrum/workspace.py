@@ -84,6 +84,8 @@ class SpectrumWorkspace(Workspace):
     def edit(self, **fields: Any) -> None:
         if "law" in fields and fields["law"] != self.settings.law:
             fields = {"first": 1, "sigma": None, "scale": 1.0} | fields
+        if not fields.keys() & {"page", "repeats", "n"}:  # these leave the experiment as it is
+            fields["repeats"] = REPEATS_AT_A_TIME
         self.apply(replace(self.settings, **fields))
 
     def apply(self, settings: SpectrumSettings) -> None:
@@ -204,13 +206,7 @@ class SpectrumWorkspace(Workspace):
         snapshot, progress = self.snapshot, self._progress
         self.status.activity.setText("up to date" if self.is_up_to_date else "updating…")
         if (failure := self._failure) is not None:
-            asked = failure.settings
-            on_interval = Offer(
-                "Use the uniform law", lambda: self.apply(replace(asked, law="uniform"))
-            )
-            offers = [on_interval] * (
-                isinstance(failure.error, UnsuitedKernel) and asked.law != "uniform"
-            )
+            offers = [self._mend(failure.settings)] * isinstance(failure.error, UnsuitedKernel)
             self.status.say("bad", f"{explain(failure.error)} The last good result stays.", offers)
         elif progress is not None:
             can_cancel = (
@@ -226,8 +222,16 @@ class SpectrumWorkspace(Workspace):
                 "doubt" if any(doubts) else "good", " ".join([snapshot.summary, *doubts]).strip()
             )
 
+    def _mend(self, asked: SpectrumSettings) -> Offer:
+        """Keep what the user has just chosen, and change the other."""
+        if asked.law == self.settings.law:
+            return Offer("Use the uniform law", lambda: self.apply(replace(asked, law="uniform")))
+        mended = replace(asked, kernel="gaussian")
+        return Offer("Use the Gaussian kernel", lambda: self.apply(mended))
+
     def _run_more(self) -> None:
-        courses = self.snapshot.courses if self.snapshot else None
+        snapshot = self.snapshot
+        courses = snapshot.courses if snapshot and not snapshot.has_old_courses else None
         self.edit(repeats=(courses[0].repeats if courses else 0) + REPEATS_AT_A_TIME)
 
     def _cancel(self) -> None:

@@ -73,4 +73,4 @@ def test_a_dimension_beyond_the_rank_costs_only_the_bounds(capsys):
     assert main(["spectrum", "--dim", "15"]) == 0
     text = capsys.readouterr().out
     assert "0.9083" in text
-    assert "beyond the kernel's numerical rank" in text
+    assert "beyond the true spectrum's numerical rank" in text

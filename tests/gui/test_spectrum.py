@@ -43,6 +43,7 @@ def test_a_drag_keeps_the_axes_still(user, spectrum):
     user.hold(slider, 0.3)
     settled(user, spectrum)
     assert view.plot.y == axis
+    assert view.plot.marks["density"].low[0] == axis.low
     assert not np.allclose(view.plot.marks["true"].y, curve)
     user.release(slider)
     assert view.plot.y != axis
@@ -54,6 +55,10 @@ def test_an_unsuited_kernel_is_explained_and_mended(user, spectrum):
     assert settled(user, spectrum).settings.kernel == "gaussian"
     user.click(spectrum.status.buttons[0])
     assert settled(user, spectrum).figures.true[1] == pytest.approx((2 * np.pi) ** -2)
+    user.pick(spectrum.controls.law, "Two bumps on a line")
+    user.wait_for(lambda: spectrum.status.buttons[0].text() == "Use the Gaussian kernel")
+    user.click(spectrum.status.buttons[0])
+    assert settled(user, spectrum).settings.law == "two-bumps"
 
 
 def test_the_data_in_explore_get_a_reference(user):
@@ -96,7 +101,9 @@ def test_the_bayes_boundary_and_the_true_basis(user):
     line = snapshot.bayes.line[~np.isnan(snapshot.bayes.line[:, 0])]
     assert np.abs(snapshot.data.law.unstandardized(line) @ [1, 0.6]).max() < 1e-6
 
+    own = snapshot.held_out.error
     snapshot = user.click(user.explore.strip.true_basis)
+    assert f"give test {own:.1%}" in user.explore.boundary.view.plot.headline.text
     assert all(outline.match > 0.999 for outline in snapshot.comparison.outlines.values())
     assert not user.pick(user.sidebar.data.source, "Iris").settings.model.true_basis
     assert not user.explore.bayes.isVisible()

@@ -3,7 +3,6 @@
 One description gives the samples, the exact moments and, in the plane, a quadrature rule.
 """
 
-import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -106,8 +105,8 @@ class Law:
 
     def _piecewise_rule(self, budget: int) -> tuple[Array, Array]:
         """Each centre of the skeleton, spread by a small Gauss-Hermite rule."""
-        # The order must rise with the budget, or a refinement would not test it.
-        per_axis = math.ceil((budget / 12) ** 0.25) if self.noise else 1
+        # It grows slowly, so that each larger budget has a finer skeleton to test the last.
+        per_axis = round((budget / 15) ** 0.25) if self.noise else 1
         offsets, masses = _tensor_rule(*hermegauss(per_axis), 2)
         parts = list(self.skeleton(budget // len(masses)))
         nodes = [(centres[:, None] + blur * offsets).reshape(-1, 2) for centres, _, blur in parts]

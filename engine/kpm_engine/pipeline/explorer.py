@@ -105,6 +105,10 @@ class Explorer:
             snapshot = replace(snapshot, decision=decision, filling=None)
 
         snapshot = _with_whole_curve(snapshot, stages, decision.classifier, show)
+        if model.true_basis and snapshot.held_out is not None:
+            measured, snapshot = snapshot.held_out, replace(snapshot, filling="held_out")
+            measured = replace(measured, on_own_basis=stages.error_on_own_basis())
+            snapshot = replace(snapshot, held_out=measured, filling=None)
 
         study = STUDIES.get(settings.view.study)
         sequences: dict[str, Iterable[Any]] = {

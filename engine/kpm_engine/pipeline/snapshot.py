@@ -23,6 +23,7 @@ class HeldOut:
     errors: Array  # on the test rows, from D = 1
     risks: Array  # clipped, likewise
     error: float  # of the classifier on show
+    on_own_basis: float | None = None  # with the true basis: the same fit on the sample's
 
 
 @dataclass(frozen=True, eq=False)

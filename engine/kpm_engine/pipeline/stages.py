@@ -18,7 +18,7 @@ from kpm_engine.machine.classifier import Classifier, member_scores
 from kpm_engine.machine.losses import clipped_risks, error_rates
 from kpm_engine.model import svm
 from kpm_engine.model.checks import width_notices
-from kpm_engine.model.decision import ask_rule, reach
+from kpm_engine.model.decision import ask_rule, decide, reach
 from kpm_engine.model.fitting import (
     BASIS_SIZES,
     basis_size,
@@ -192,6 +192,19 @@ class Stages:
             return HeldOut(errors, risks, float(errors[classifier.dimension - 1]))
         key = ("test error", self._classifier_key(classifier))
         return HeldOut(errors, risks, self._cache.get(key, averaged_error))
+
+    def error_on_own_basis(self) -> float:
+        """Of these settings with the sample's eigenfunctions in place of the true ones."""
+        model = replace(self.model, true_basis=False)
+        problem, data = self.problem_for(model)[1], self.data
+
+        def measure() -> float:
+            choice = None if model.is_set_by_hand else self.choice_for(model)
+            classifier = decide(problem, model, choice).classifier
+            functions = problem.path.basis.evaluate(data.x_test, classifier.dimension)
+            return float(error_rates(classifier.scores(functions)[:, None], self.test_signs)[0])
+
+        return self._cache.get(("own error", data.digest, model), measure, is_slow=True)
 
     def comparison(self, thumbnails: list[Thumbnail], last_dimension: int) -> Comparison | None:
         count = BASIS_SIZES[0] if last_dimension <= BASIS_SIZES[0] else MOST_FUNCTIONS

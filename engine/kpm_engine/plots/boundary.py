@@ -43,9 +43,16 @@ def boundary_plot(snapshot: Snapshot, show: Show) -> Plot:
     )
     marks = plot.marks
     marks["field"] = Image(boundary.shades, boundary.bounds, CLASS_RAMP)
+    if snapshot.settings.model.true_basis:
+        own = snapshot.held_out.on_own_basis if snapshot.held_out and show.test_error else None
+        is_known = own is not None and "held_out" not in snapshot.pending
+        text = "true eigenfunctions" + (
+            f"; the sample's own give test {own:.1%}" if is_known else ""
+        )
+        plot.headline = Text((left + right) / 2, text, Ink.TEXT)
     if (enlarged := snapshot.enlarged) is not None:
         marks["field"] = Image(enlarged.shades, boundary.bounds, WAVE_RAMP)
-        weight = f"weight {enlarged.weight:.3g}, {enlarged.share:.0%} of all".replace("-", "−")
+        weight = f"weight {enlarged.weight:.3g}, {enlarged.share:.0%} of Σγ²".replace("-", "−")
         text = (
             f"colour: eigenfunction {enlarged.index}; {weight if enlarged.weight else 'not used'}"
         )

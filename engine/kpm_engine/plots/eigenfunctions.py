@@ -16,7 +16,7 @@ def eigenfunction_plot(snapshot: Snapshot, thumbnail: Thumbnail, aspect: float) 
     plot = Plot(Axis(left - margin, right + margin), Axis(bottom, top))
     plot.marks["field"] = Image(thumbnail.shades, thumbnail.bounds, WAVE_RAMP, opacity)
     outline = snapshot.comparison.outlines.get(thumbnail.index) if snapshot.comparison else None
-    if outline is not None:
+    if outline is not None and not snapshot.settings.model.true_basis:
         opacity *= stale_opacity("comparison", snapshot.pending)
         x, y = outline.above.T
         plot.marks["above"] = Line(x, y, Stroke(Ink.TEXT), opacity=opacity)

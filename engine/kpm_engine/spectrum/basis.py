@@ -4,7 +4,7 @@ With equal weights on a sample these are the empirical eigenfunctions. With the 
 weights of a quadrature rule they are the true ones.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -83,7 +83,9 @@ class Borrowed(Basis):
     @classmethod
     def at(cls, owner: Basis, points: Array) -> "Borrowed":
         weights, values = np.full(len(points), 1 / len(points)), owner.evaluate(points, owner.size)
-        return cls(owner.kernel, points, weights, owner.eigenvalues, values, owner=owner)
+        signs = np.where(_signs(values, points) < 0, -1.0, 1.0)  # as the sample's own would have
+        owner = replace(owner, values=owner.values * signs)
+        return cls(owner.kernel, points, weights, owner.eigenvalues, values * signs, owner=owner)
 
     @property
     def anchors(self) -> Array:

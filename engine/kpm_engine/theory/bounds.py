@@ -152,7 +152,7 @@ def _read(bound: Bound, terms: Terms) -> Reading:
         return Reading(bound, bound.observed(terms), None, 0, "k is unbounded on this law")
     remark = ""
     if bound.name == "4.3.1" and terms.sample.operator_distance >= law.half_gap / 2:
-        remark = "stated for ‖Cₙ − C‖ < δ/2"
+        remark = "unmet: ‖Cₙ−C‖ < δ/2"
     elif bound.name == "4.3.2" and terms.epsilon > law.half_gap:
-        remark = f"stated for n ≥ {terms.n * (terms.epsilon / law.half_gap) ** 2:,.0f}"
+        remark = f"unmet: n ≥ {terms.n * (terms.epsilon / law.half_gap) ** 2:,.0f}"
     return Reading(bound, bound.observed(terms), bound.value(terms), bound.trivial(terms), remark)

@@ -38,7 +38,7 @@ class Constants:
         self._kernel = kernel
         self._true = true = truth_of(kernel, population, d + 1).basis
         if true.size < d:
-            raise InputError(f"d = {d} is beyond the kernel's numerical rank, {true.size}.")
+            raise InputError(f"d = {d} is beyond the true spectrum's numerical rank, {true.size}.")
         self.trace = true.trace
         self.top = float(true.eigenvalues[:d].sum())
         self.tail = float(tails(true)[d - 1])

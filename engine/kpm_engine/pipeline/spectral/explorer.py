@@ -65,6 +65,7 @@ class SpectrumSnapshot:
     readings: list[Reading] | None = None
     no_bounds: str = ""  # why there are no readings
     courses: list[Course] | None = None
+    has_old_courses: bool = False  # of the last experiment, until this one has any
     is_finished: bool = False
 
 
@@ -77,6 +78,7 @@ class SpectrumExplorer:
     def __init__(self) -> None:
         self.cache = Cache()
         self._truth: tuple[tuple[Hashable, ...], Truth] | None = None
+        self._courses: list[Course] | None = None
         self._turns = 0  # how often the truth has changed, and so may have been turned
 
     def compute(self, settings: SpectrumSettings) -> SpectrumSnapshot:
@@ -175,16 +177,20 @@ class SpectrumExplorer:
             (key, "experiment", levels, settings.seed),
             lambda: Convergence(population, constants, *levels, settings.seed),
         )
+
+        def so_far() -> SpectrumSnapshot:
+            if experiment.repeats:
+                self._courses = experiment.courses()
+            return replace(snapshot, courses=self._courses, has_old_courses=not experiment.repeats)
+
         next_update = 0.0
         while experiment.repeats < settings.repeats:
             if monotonic() >= next_update:
-                publish(
-                    replace(snapshot, courses=experiment.courses() if experiment.repeats else None)
-                )
+                publish(so_far())
                 next_update = monotonic() + 3 * SECONDS_BETWEEN_UPDATES
             report("Repeating the experiment", experiment.repeats / settings.repeats)
             experiment.repeat()
-        return replace(snapshot, courses=experiment.courses() if experiment.repeats else None)
+        return so_far() if experiment.repeats else snapshot
 
 
 def _scale(population: Population) -> float:

@@ -10,7 +10,7 @@ from kpm_engine.pipeline.plane import make_plane
 from kpm_engine.pipeline.thumbnails import Canvas, make_canvas
 from kpm_engine.spectrum.basis import Basis
 from kpm_engine.theory.comparison import Comparison
-from kpm_engine.theory.populations import Population
+from kpm_engine.theory.populations import Population, Uniform
 
 ON_A_LINE = 6  # functions shown at once
 IN_A_PLANE = 4
@@ -61,7 +61,8 @@ class Spread:
 def make_stage(population: Population) -> Stage:
     points = population.sample(SURVEY_SIZE, (0,))
     if population.n_features == 1:
-        x = np.linspace(points.min(), points.max(), LINE_RESOLUTION)
+        ends = (0, 1) if isinstance(population, Uniform) else (points.min(), points.max())
+        x = np.linspace(*ends, LINE_RESOLUTION)
         return Stage(x, population.density(x), None)
     plane = make_plane(Dataset.of(points, np.zeros(len(points), np.intp), ("",)), True, (0, 1))
     return Stage(None, None, make_canvas(plane), plane.caption)

@@ -1,9 +1,11 @@
 """The bounds as a table, and one bound against n."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from kpm_engine.pipeline.spectral.explorer import SpectrumSnapshot
-from kpm_engine.plots.marks import Axis, Line, Plot, Points, Stroke, Symbol
+from kpm_engine.plots.marks import STALE, Axis, Line, Plot, Points, Stroke, Symbol
 from kpm_engine.plots.palette import Ink
 from kpm_engine.plots.spectral.values import EMPIRICAL, log_axis
 from kpm_engine.theory.bounds import Reading
@@ -26,7 +28,7 @@ def convergence_plot(snapshot: SpectrumSnapshot, row: int) -> Plot:
     if snapshot.readings is None or snapshot.courses is None:
         is_running = snapshot.settings.repeats > 0
         plot.message = snapshot.no_bounds or (
-            "Computing…" if is_running else "Run the experiment to see each bound against n."
+            "Computing…" if is_running else "The experiment was cancelled."
         )
         return plot
     course, seen = snapshot.courses[row], snapshot.courses[row].observed > 0
@@ -47,6 +49,9 @@ def convergence_plot(snapshot: SpectrumSnapshot, row: int) -> Plot:
     plot.marks["dots"] = Points(sizes[seen], course.observed[seen], (EMPIRICAL,))
     label = f"observed{_rate(course.observed_rate)}" if seen.any() else "observed: below 0"
     plot.legend.append((OBSERVED, label))
+    if snapshot.has_old_courses:
+        plot.marks = {name: replace(mark, opacity=STALE) for name, mark in plot.marks.items()}
+        plot.note = "updating…"
     if course.values is None and not seen.any():
         plot.message, plot.legend = f"It does not apply: {_reason(snapshot.readings[row])}.", []
     return plot

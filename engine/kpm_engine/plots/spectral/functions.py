@@ -29,7 +29,8 @@ def captions(snapshot: SpectrumSnapshot) -> list[str]:
     return [f"j = {j + 1}    error {errors[j]:.2g}" for j in snapshot.pictures.columns]
 
 
-def curve_plot(snapshot: SpectrumSnapshot, place: int) -> Plot:
+def curve_plot(snapshot: SpectrumSnapshot, place: int, held: Axis | None = None) -> Plot:
+    """`held` is a vertical axis to keep, as the density stands on its lower end."""
     pictures, stage = snapshot.pictures, snapshot.pictures.stage
     x, true, points = stage.x, pictures.true[place], snapshot.figures.points[:MOST_DOTS]
     assert x is not None
@@ -40,7 +41,7 @@ def curve_plot(snapshot: SpectrumSnapshot, place: int) -> Plot:
     )
     low, high = min(true[is_likely].min(), 0), max(true[is_likely].max(), 0)
     span = (high - low) or 1.0
-    y = Axis(low - 0.45 * span, high + 0.2 * span, in_drag="holds")
+    y = held or Axis(low - 0.45 * span, high + 0.2 * span)
     plot = Plot(Axis(x[0], x[-1], in_drag="holds"), y)
     floor = FLOOR * (y.high - y.low)
     if stage.density is not None:

@@ -11,6 +11,7 @@ from kpm_engine.plots.palette import Ink
 
 EMPIRICAL = Symbol(Ink.ACCENT, 6.5)
 TRUE = Stroke(Ink.TEXT, 1.3)
+RING = Symbol(Ink.TEXT, 9, is_hollow=True)
 SMALLEST = 1e-13  # of the largest value; anything less is rounding
 MOST_DOTS = 1_500
 
@@ -55,8 +56,8 @@ def gap_plot(snapshot: SpectrumSnapshot) -> Plot:
     true = -np.diff(figures.true)
     true[true < 1e-4 * figures.true[:-1]] = 0
     plot = _pair(snapshot, -np.diff(figures.empirical), true, "after eigenvalue d")
-    ring = Symbol(Ink.TEXT, 9, is_hollow=True)  # a line would bridge the gaps that are zero
-    plot.marks["true"], plot.legend[1] = Points(*series(true), (ring,)), (ring, snapshot.truth_name)
+    # A line would bridge the gaps that are zero.
+    plot.marks["true"], plot.legend[1] = Points(*series(true), (RING,)), (RING, snapshot.truth_name)
     plot.note = "no ring: no gap" if (true == 0).any() else ""
     plot.message = "" if len(true) else "One eigenvalue has no gap."
     return plot
@@ -82,6 +83,7 @@ def reconstruction_plot(snapshot: SpectrumSnapshot) -> Plot:
     figures, stroke = snapshot.figures, Stroke(Ink.GOOD, 1.8, "dashed")
     plot = _pair(snapshot, figures.empirical_tails, figures.true_tails, "dimension d")
     plot.y = log_axis(figures.empirical_tails, figures.true_tails, figures.reconstruction_errors)
+    plot.message = "" if len(series(figures.true_tails)[0]) else "One function loses nothing."
     plot.marks["new"] = Line(*series(figures.reconstruction_errors), stroke)
     plot.legend = [
         (EMPIRICAL, "on the sample"),
@@ -107,6 +109,9 @@ def _pair(snapshot: SpectrumSnapshot, empirical: Array, true: Array, title: str)
         log_axis(empirical, true),
         {
             "true": Line(*series(true), TRUE),
+            "lone": Points(
+                *series(true[: int(len(true) == 1)]), (RING,)
+            ),  # one point makes no line
             "empirical": Points(*series(empirical), (EMPIRICAL,)),
         },
         legend=[(EMPIRICAL, "empirical"), (TRUE, snapshot.truth_name)],
