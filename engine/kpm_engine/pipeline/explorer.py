@@ -11,6 +11,7 @@ from kpm_engine.machine.classifier import Classifier
 from kpm_engine.machine.path import HingePath
 from kpm_engine.model.decision import decide, extent, reach, solve
 from kpm_engine.pipeline.cache import Cache
+from kpm_engine.pipeline.held_out import bayes, error_on_own_basis, measure_held_out
 from kpm_engine.pipeline.rival import rival
 from kpm_engine.pipeline.settings import Settings
 from kpm_engine.pipeline.snapshot import Snapshot
@@ -94,11 +95,11 @@ class Explorer:
         snapshot = replace(
             _settled(snapshot, "decision", decision), notices=snapshot.notices + decision.notices
         )
-        held_out = stages.held_out(decision.classifier, len(snapshot.risk))
+        held_out = measure_held_out(stages, decision.classifier, len(snapshot.risk))
         snapshot = _settled(snapshot, "held_out", held_out)
         comparison = stages.comparison(snapshot.thumbnails, snapshot.last_dimension)
         snapshot = _settled(snapshot, "comparison", comparison)
-        snapshot = _settled(snapshot, "bayes", stages.bayes())
+        snapshot = _settled(snapshot, "bayes", bayes(stages))
         if is_deferred:
             snapshot = replace(snapshot, filling="decision")
             decision = replace(decision, rule_choice=stages.choice_for(model))
@@ -107,7 +108,7 @@ class Explorer:
         snapshot = _with_whole_curve(snapshot, stages, decision.classifier, show)
         if model.true_basis and snapshot.held_out is not None:
             measured, snapshot = snapshot.held_out, replace(snapshot, filling="held_out")
-            measured = replace(measured, on_own_basis=stages.error_on_own_basis())
+            measured = replace(measured, on_own_basis=error_on_own_basis(stages))
             snapshot = replace(snapshot, held_out=measured, filling=None)
 
         study = STUDIES.get(settings.view.study)
@@ -172,7 +173,9 @@ def _with_whole_curve(
             next_update = monotonic() + 4 * SECONDS_BETWEEN_UPDATES
         report("Solving", len(path) / length)
         path.extend(len(path) + 1)
-    return replace(snapshot, risk=path.risk(length), held_out=stages.held_out(classifier, length))
+    return replace(
+        snapshot, risk=path.risk(length), held_out=measure_held_out(stages, classifier, length)
+    )
 
 
 def _settled(snapshot: Snapshot, part: str, value: Any) -> Snapshot:

@@ -67,10 +67,13 @@ class Surface:
 
     def _field(self, classifier: Classifier) -> Array:
         basis = self._basis
-        if not basis.kernel.factors_on_grid:
+        if not basis.kernel.factors_on_grid and classifier.weights is None:
             return classifier.scores(self._table).reshape(self._grid.shape)
         intercepts, gammas = classifier.coefficients[0], classifier.coefficients[1:]
         expansions = basis.expansion(slice(len(gammas))) @ gammas
+        if not basis.kernel.factors_on_grid:  # a vote has fewer members than functions
+            fields = self._expand(expansions)
+            return classifier.combine(lambda column: fields[column] + intercepts[column])
 
         def member(column: int) -> Array:
             field = self._expand(expansions[:, column : column + 1])[0]

@@ -14,11 +14,10 @@ from kpm_engine.core.arrays import Array
 from kpm_engine.core.messages import Notice
 from kpm_engine.data.dataset import Dataset
 from kpm_engine.data.sources import Source
-from kpm_engine.machine.classifier import Classifier, member_scores
-from kpm_engine.machine.losses import clipped_risks, error_rates
+from kpm_engine.machine.classifier import Classifier
 from kpm_engine.model import svm
 from kpm_engine.model.checks import width_notices
-from kpm_engine.model.decision import ask_rule, decide, reach
+from kpm_engine.model.decision import ask_rule, reach
 from kpm_engine.model.fitting import (
     BASIS_SIZES,
     basis_size,
@@ -34,14 +33,13 @@ from kpm_engine.pipeline.cache import Cache
 from kpm_engine.pipeline.field import (
     COARSE_RESOLUTION,
     Boundary,
-    Contours,
     Surface,
     resolution_for,
     shades,
 )
 from kpm_engine.pipeline.plane import make_plane
 from kpm_engine.pipeline.settings import Settings
-from kpm_engine.pipeline.snapshot import Bayes, Comparison, Enlarged, HeldOut
+from kpm_engine.pipeline.snapshot import Comparison, Enlarged
 from kpm_engine.pipeline.thumbnails import (
     Outline,
     Thumbnail,
@@ -55,7 +53,6 @@ from kpm_engine.selection.problem import Problem
 from kpm_engine.selection.rule import Choice
 from kpm_engine.spectrum.alignment import align
 from kpm_engine.spectrum.kernels import Kernel
-from kpm_engine.theory.bayes import log_odds
 from kpm_engine.theory.truth import MOST_FUNCTIONS, compute_truth
 
 
@@ -63,7 +60,7 @@ class Stages:
     """Construction runs the stages that every picture needs; the methods run the others."""
 
     def __init__(self, settings: Settings, cache: Cache) -> None:
-        self._cache = cache
+        self.cache = cache
         self.asked = settings.model
         self.view = view = settings.view
         self.data = data = cache.get(("data", settings.source), lambda: _load(settings.source))
@@ -71,7 +68,7 @@ class Stages:
         self.model = self._with_sigma(resolve(settings.model, data))
         self.path_key, self.problem = self.problem_for(self.model)
         self.path, self.basis = self.problem.path, self.problem.path.basis
-        self._kernel, self._basis_key = self.basis.kernel, self._basis_key_for(self.model)
+        self._kernel, self.basis_key = self.basis.kernel, self._key_of_basis(self.model)
         self.plane_key = ("plane", data.digest, view.components, view.axes)
         self.plane = cache.get(self.plane_key, lambda: make_plane(data, view.components, view.axes))
         self._canvas = cache.get(("canvas", self.plane_key), lambda: make_canvas(self.plane))
@@ -87,25 +84,25 @@ class Stages:
 
     def problem_for(self, model: ModelSettings) -> tuple[Hashable, Problem]:
         """With its key. The settings are resolved."""
-        data, basis_key = self.data, self._basis_key_for(model)
-        basis = self._cache.get(basis_key, lambda: make_basis(basis_key[2], data, *basis_key[3:]))
+        data, basis_key = self.data, self._key_of_basis(model)
+        basis = self.cache.get(basis_key, lambda: make_basis(basis_key[2], data, *basis_key[3:]))
         key = ("path", basis_key, model.balanced)
-        return key, self._cache.get(
+        return key, self.cache.get(
             key, lambda: Problem(start_path(basis, data.labels, 1, model.balanced))
         )
 
     def choice_for(self, model: ModelSettings) -> Choice:
         """The rule's own."""
         key, problem = self.problem_for(model)
-        return self._cache.get(
+        return self.cache.get(
             ("choice", key, model.select, reach(problem.path, model), model.seed),
             lambda: ask_rule(problem, model),
             model.rule.is_slow,
         )
 
     def notices(self) -> tuple[Notice, ...]:
-        notices = self.data.notices + self._cache.get(
-            ("width", self._basis_key), lambda: width_notices(self._kernel, self.data.x)
+        notices = self.data.notices + self.cache.get(
+            ("width", self.basis_key), lambda: width_notices(self._kernel, self.data.x)
         )
         notices += rank_notices(self.basis, self.model)
         if self.view.svm and not self.has_rival:
@@ -116,14 +113,14 @@ class Stages:
     def boundary(self, classifier: Classifier) -> Boundary:
         resolution = resolution_for(self._kernel)
         where = ("grid", self.plane_key, self.bounds, resolution)
-        grid = self._cache.get(where, lambda: self.plane.grid(self.bounds, resolution))
+        grid = self.cache.get(where, lambda: self.plane.grid(self.bounds, resolution))
         count = _rounded_up(classifier.dimension)
-        surface = self._cache.get(
-            ("surface", self._basis_key, count, where),
+        surface = self.cache.get(
+            ("surface", self.basis_key, count, where),
             lambda: Surface(self.basis, count, grid),
         )
-        return self._cache.get(
-            ("boundary", self._classifier_key(classifier), where),
+        return self.cache.get(
+            ("boundary", self.classifier_key(classifier), where),
             lambda: surface.boundary(classifier, self.path),
         )
 
@@ -133,34 +130,13 @@ class Stages:
             return None
         grid, column = self.plane.grid(self.bounds, COARSE_RESOLUTION), slice(index - 1, index)
         peak = np.quantile(np.abs(self.basis.values[:, column]), 0.98) or 1.0
-        picture = self._cache.get(
-            ("enlarged", self._basis_key, self.plane_key, self.bounds, index),
+        picture = self.cache.get(
+            ("enlarged", self.basis_key, self.plane_key, self.bounds, index),
             lambda: shades(0.6 * np.tanh(self.basis.evaluate_on_grid(grid, column)[0] / peak)),
         )
         gammas = classifier.mean_coefficients[1:]
         weight = float(gammas[index - 1]) if index <= len(gammas) else 0.0
         return Enlarged(index, picture, weight, weight**2 / (float(gammas @ gammas) or 1.0))
-
-    def bayes(self) -> Bayes | None:
-        law, data = self.data.law, self.data
-        if not self.view.bayes or law is None:
-            return None
-
-        def error() -> float:
-            return float(error_rates(log_odds(law, data.x_test)[:, None], self.test_signs)[0])
-
-        def line() -> Array:
-            grid = self.plane.grid(self.bounds, COARSE_RESOLUTION)
-            return Contours(grid, log_odds(law, grid.points(slice(None))).reshape(grid.shape)).at(
-                0.0
-            )
-
-        # A plane of two features is the same for every sample.
-        where = (law, None if data.has_planar_law else self.plane_key, self.bounds)
-        return Bayes(
-            self._cache.get(("bayes line", where), line, is_slow=True),
-            self._cache.get(("bayes error", law), error, is_slow=True),
-        )
 
     def thumbnails(self, dimension: int, last_dimension: int) -> list[Thumbnail]:
         total = min(last_dimension, self.basis.size)
@@ -169,85 +145,44 @@ class Stages:
         pictures = [picture for batch in batches for picture in self._thumbnail_batch(batch)]
         return [picture for picture in pictures if picture.index - 1 in shown]
 
-    def held_out(self, classifier: Classifier, count: int) -> HeldOut | None:
-        """`count` is the length of the risk curve."""
-        if not len(self.data.x_test):
-            return None
-        signs, width = self.test_signs, _rounded_up(max(count, classifier.dimension))
-        functions = self._cache.get(
-            ("test functions", self._basis_key, width),
-            lambda: self.basis.evaluate(self.data.x_test, width),
-            is_slow=True,
-        )
-
-        def curves() -> tuple[Array, Array]:
-            scores = member_scores(functions, self.path.coefficients(count))
-            return error_rates(scores, signs), clipped_risks(scores, signs)
-
-        def averaged_error() -> float:
-            return float(error_rates(classifier.scores(functions)[:, None], signs)[0])
-
-        errors, risks = self._cache.get(("test errors", self.path_key, count), curves)
-        if classifier.weights is None:
-            return HeldOut(errors, risks, float(errors[classifier.dimension - 1]))
-        key = ("test error", self._classifier_key(classifier))
-        return HeldOut(errors, risks, self._cache.get(key, averaged_error))
-
-    def error_on_own_basis(self) -> float:
-        """Of these settings with the sample's eigenfunctions in place of the true ones."""
-        model = replace(self.model, true_basis=False)
-        problem, data = self.problem_for(model)[1], self.data
-
-        def measure() -> float:
-            choice = None if model.is_set_by_hand else self.choice_for(model)
-            classifier = decide(problem, model, choice).classifier
-            functions = problem.path.basis.evaluate(data.x_test, classifier.dimension)
-            return float(error_rates(classifier.scores(functions)[:, None], self.test_signs)[0])
-
-        return self._cache.get(("own error", data.digest, model), measure, is_slow=True)
-
     def comparison(self, thumbnails: list[Thumbnail], last_dimension: int) -> Comparison | None:
         count = BASIS_SIZES[0] if last_dimension <= BASIS_SIZES[0] else MOST_FUNCTIONS
         law = self.data.law
         # A law's true spectrum serves every sample drawn from it.
         origin = law if law is not None and law.n_features == 2 else self.data.digest
-        truth = self._cache.get(
+        truth = self.cache.get(
             ("truth", origin, self._kernel, count),
             lambda: compute_truth(self._kernel, self.data, count),
             is_slow=True,
         )
         if truth is None:
             return None
-        key = ("alignment", self._basis_key, origin, count)
-        alignment = self._cache.get(
-            key, lambda: align(self.basis, truth.basis, count), is_slow=True
-        )
+        key = ("alignment", self.basis_key, origin, count)
+        alignment = self.cache.get(key, lambda: align(self.basis, truth.basis, count), is_slow=True)
         outlines: dict[int, Outline] = {}
         for batch in {batch_of(thumbnail.index - 1, self._kernel) for thumbnail in thumbnails}:
             pictures = self._thumbnail_batch(batch)
             draw = partial(draw_outlines, truth.basis, alignment, self._canvas, pictures)
-            outlines |= self._cache.get(("outlines", key, self.plane_key, batch), draw)
+            outlines |= self.cache.get(("outlines", key, self.plane_key, batch), draw)
         return Comparison(truth, outlines)
 
     def _with_sigma(self, model: ModelSettings) -> ModelSettings:
         if not model.seeks_sigma:
             return model
         key = ("sigma", self.data.digest, model.kernel, model.degree, model.balanced)
-        return replace(
-            model, sigma=self._cache.get(key, lambda: with_sigma(model, self.data).sigma)
-        )
+        return replace(model, sigma=self.cache.get(key, lambda: with_sigma(model, self.data).sigma))
 
-    def _basis_key_for(self, model: ModelSettings) -> tuple[str, str, Kernel, int, bool]:
+    def _key_of_basis(self, model: ModelSettings) -> tuple[str, str, Kernel, int, bool]:
         size = basis_size(model, len(self.data.x))
         return "basis", self.data.digest, model.make_kernel(), size, model.true_basis
 
     def _thumbnail_batch(self, batch: range) -> list[Thumbnail]:
-        return self._cache.get(
-            ("thumbnails", self._basis_key, self.plane_key, batch),
+        return self.cache.get(
+            ("thumbnails", self.basis_key, self.plane_key, batch),
             lambda: draw_thumbnails(self.basis, self._canvas, batch),
         )
 
-    def _classifier_key(self, classifier: Classifier) -> Hashable:
+    def classifier_key(self, classifier: Classifier) -> Hashable:
         weights = None if classifier.weights is None else classifier.weights.tobytes()
         return self.path_key, classifier.dimension, weights
 

@@ -51,6 +51,12 @@ def test_the_map_fills_in_with_the_penalised_risk():
     np.testing.assert_allclose(maps[-1].values[6], risk + 0.025 * np.arange(1, 16), atol=1e-6)
 
 
+def test_test_errors_of_many_functions_are_those_of_the_fit():
+    last = stream(sigma=0.3, max_dim=70, dim=70)[-1]
+    expected = fit(sigma=0.3, max_dim=70, dim=70).error(last.data.x_test, last.data.labels_test)
+    assert last.held_out.error == pytest.approx(expected)
+
+
 def test_the_svm_is_scikit_learns():
     last = stream(View(svm=True, svm_cost=3.0))[-1]
     data, rival = last.data, last.rival

@@ -61,8 +61,8 @@ class Spread:
 def make_stage(population: Population) -> Stage:
     points = population.sample(SURVEY_SIZE, (0,))
     if population.n_features == 1:
-        ends = (0, 1) if isinstance(population, Uniform) else (points.min(), points.max())
-        x = np.linspace(*ends, LINE_RESOLUTION)
+        low, high = (0, 1) if isinstance(population, Uniform) else (points.min(), points.max())
+        x = np.linspace(low, high, LINE_RESOLUTION)
         return Stage(x, population.density(x), None)
     plane = make_plane(Dataset.of(points, np.zeros(len(points), np.intp), ("",)), True, (0, 1))
     return Stage(None, None, make_canvas(plane), plane.caption)
