@@ -72,6 +72,7 @@ class DimensionSection(Section):
             ),
             lambda penalty: document.choose(penalty=penalty),
         )
+        self.penalty.field.setPlaceholderText("none")
         self.largest = self.add_number(
             NumberControl("Largest D", "How far the risk curve is solved", Scale.whole(2, 150)),
             document.set_largest,

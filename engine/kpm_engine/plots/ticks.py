@@ -18,7 +18,7 @@ def ticks(axis: Axis, most: float) -> list[tuple[float, str]]:
     if axis.names:
         return [(float(lane), name) for lane, name in enumerate(axis.names)]
     low, high = axis.place([axis.low, axis.high])
-    if axis.is_log and high - low < 3 and -3.01 < low < high < 3:
+    if axis.is_log and high - low < 3 and -3.01 < low < high < 3.4:
         return _within_decades(low, high, most)
     least = (high - low) / max(most, 1.5)
     if axis.is_log:
@@ -33,7 +33,7 @@ def _within_decades(low: float, high: float, most: float) -> list[tuple[float, s
     decades = range(math.floor(low), math.ceil(high) + 1)
     leads = (1, 3) if 2 * (high - low) <= most else (1,)
     places = [decade + math.log10(lead) for decade in decades for lead in leads]
-    return [(p, f"{10**p:.3g}".replace("-", "−")) for p in places if low - 1e-9 <= p <= high + 1e-9]
+    return [(p, f"{10**p:.4g}".replace("-", "−")) for p in places if low - 1e-9 <= p <= high + 1e-9]
 
 
 def _label(value: float, step: float, is_log: bool) -> str:

@@ -35,5 +35,5 @@ def describe(truth: Truth, comparison: Comparison) -> str:
             f"; refining it moved no eigenvalue by over {max(truth.change, 1e-12):.0e} of itself"
         )
     if comparison.size < SHOWN:
-        return f"{text}. Only {comparison.size} functions lie within both numerical ranks."
+        return f"{text}. Functions after j = {comparison.size} are lost in rounding, and left out."
     return f"{text}."
