@@ -35,6 +35,7 @@ class _Tile(QWidget):
         self.view.clicked.connect(self.chosen)
         self.index = QToolButton()
         self.index.setCheckable(True)
+        self.index.setToolTip(plain_tooltip("Draw this function under the boundary, or go back"))
         self.index.setObjectName("tile")
         self.index.clicked.connect(self.chosen)
         self.match = ElidedLabel("small", right_aligned=True)

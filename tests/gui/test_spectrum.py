@@ -73,10 +73,11 @@ def test_the_data_in_explore_get_a_reference(user):
 
 
 def test_the_bounds_follow_the_confidence_and_the_experiment_can_be_cancelled(user, spectrum):
+    spectrum.edit(repeats=10_000)
     user.click_tab(spectrum.tabs, "bounds")
     user.wait_for(lambda: spectrum.snapshot.courses and spectrum.status.buttons[0].isVisible())
     QTest.mouseClick(spectrum.status.buttons[0], LEFT)
-    assert 0 < settled(user, spectrum).courses[0].repeats < 50
+    assert 0 < settled(user, spectrum).courses[0].repeats < 10_000
     assert spectrum.sheet.lines[2][:4] == ["3.3.2 lower", "S − Ŝ ≤ e", "sample", "0.064"]
     QTest.keyClick(spectrum.sheet, Qt.Key.Key_Down)
     assert spectrum.convergence.note.full_text.startswith("3.3.2 lower")
