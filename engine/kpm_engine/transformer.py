@@ -17,6 +17,7 @@ from kpm_engine.core.messages import (
 )
 from kpm_engine.data.dataset import MOST_TRAINING_POINTS
 from kpm_engine.spectrum.basis import compute_basis
+from kpm_engine.spectrum.kernels import natural_width
 from kpm_engine.theory.comparison import Comparison, tails
 from kpm_engine.theory.draws import truth_notices
 from kpm_engine.theory.populations import LAWS, make_population
@@ -84,7 +85,7 @@ class KernelSpectrum(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         require_whole("The number of points", len(points), 2, MOST_TRAINING_POINTS)
         sigma: Any = self.sigma
         if isinstance(sigma, str) and sigma == "scale":
-            sigma = float(np.clip(np.sqrt(points.var(axis=0).sum() / 2) or 1.0, *SIGMA_RANGE))
+            sigma = float(np.clip(natural_width(points) or 1.0, *SIGMA_RANGE))
         require_number("sigma", sigma, *SIGMA_RANGE)
         if not isinstance(self.centered, bool | np.bool_):
             raise InputError(f"centered must be True or False, not {self.centered!r}.")

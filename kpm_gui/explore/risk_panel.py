@@ -4,14 +4,13 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 
-from kpm_engine.pipeline.settings import Show
 from kpm_engine.pipeline.snapshot import Snapshot
 from kpm_engine.plots.dimension import risk_plot, shown_stretch
 from kpm_engine.plots.studies import mark_rules
 from kpm_engine.selection.doubts import MOST_DIMENSIONS_OFFERED
 from kpm_gui.document import Document
-from kpm_gui.explore.plot_panel import LABEL_ROOM, PlotPanel
 from kpm_gui.widgets.number_control import NumberControl, Scale
+from kpm_gui.widgets.plot_panel import LABEL_ROOM, PlotPanel
 from kpm_gui.widgets.plot_view import PlotView
 
 
@@ -39,8 +38,7 @@ class RiskPanel(PlotPanel):
             self.ends[end] = control
         self.view.grip_dragged.connect(self._drag_grip)
 
-    def show_snapshot(self, snapshot: Snapshot, show: Show, hold_axes: bool) -> None:
-        super().show_snapshot(snapshot, show, hold_axes)
+    def follow_stretch(self, snapshot: Snapshot) -> None:
         stretch = snapshot.decision and shown_stretch(snapshot.decision)
         self._stretch = (stretch.low, stretch.high) if stretch else None
         self._usable = len(snapshot.eigenvalues)

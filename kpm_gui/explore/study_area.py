@@ -9,10 +9,10 @@ from kpm_engine.plots import studies
 from kpm_engine.plots.dimension import eigenvalue_plot, shown_vote, staircase_plot, weight_plot
 from kpm_engine.selection.rules import RULES
 from kpm_gui.document import Document
-from kpm_gui.explore.plot_panel import LABEL_ROOM, PlotPanel
 from kpm_gui.widgets.inputs import push_button
 from kpm_gui.widgets.number_control import NumberControl, Scale
 from kpm_gui.widgets.panel import Shelf, splitter
+from kpm_gui.widgets.plot_panel import LABEL_ROOM, PlotPanel
 from kpm_gui.widgets.plot_view import PlotView
 from kpm_gui.widgets.tabs import Tabs
 

@@ -4,7 +4,6 @@ from PySide6.QtCore import Qt, QTimer
 
 from kpm_engine.plots.boundary import boundary_plot
 from kpm_gui.explore.plane_chooser import PlaneChooser
-from kpm_gui.explore.plot_panel import PlotPanel
 from kpm_gui.explore.risk_panel import RiskPanel
 from kpm_gui.explore.sidebar import Sidebar
 from kpm_gui.explore.status import ExploreStatus
@@ -13,6 +12,7 @@ from kpm_gui.explore.study_area import StudyArea
 from kpm_gui.session import Session
 from kpm_gui.widgets.inputs import check_box
 from kpm_gui.widgets.panel import splitter
+from kpm_gui.widgets.plot_panel import PlotPanel
 from kpm_gui.widgets.plot_view import PlotView
 from kpm_gui.widgets.workspace import Workspace
 
@@ -94,7 +94,8 @@ class ExploreWorkspace(Workspace):
         self._drawn = picture
         for plot in self._plots:
             if plot.is_wanted:
-                plot.show_snapshot(snapshot, settings.show, self._document.is_dragging)
+                plot.draw(snapshot, settings.show, hold_axes=self._document.is_dragging)
+        self.risk.follow_stretch(snapshot)
         self.strip.show_snapshot(snapshot)
 
     def _set_veiled(self, is_veiled: bool) -> None:

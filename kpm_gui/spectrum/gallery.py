@@ -55,7 +55,7 @@ class Gallery(Panel):
         self.add_to_header(self.forward)
         self.fields.views[0][0].reshaped.connect(self._reshape)
 
-    def show_snapshot(self, snapshot: SpectrumSnapshot, hold_axes: bool) -> None:
+    def draw(self, snapshot: SpectrumSnapshot, *, hold_axes: bool) -> None:
         pictures, texts = snapshot.pictures, captions(snapshot)
         grid = self.curves if pictures.stage.canvas is None else self.fields
         self._stack.setCurrentWidget(grid)

@@ -1,7 +1,6 @@
 """Lay out the Spectrum view, and keep it in step with its own worker."""
 
 from collections import deque
-from collections.abc import Callable
 from typing import Any
 
 from msgspec.structs import replace
@@ -11,7 +10,6 @@ from PySide6.QtWidgets import QVBoxLayout
 from kpm_engine.pipeline.snapshot import Failure, Progress
 from kpm_engine.pipeline.spectral.explorer import SpectrumExplorer, SpectrumSnapshot
 from kpm_engine.pipeline.worker import Worker
-from kpm_engine.plots.marks import Plot
 from kpm_engine.plots.spectral import bounds, functions, values
 from kpm_engine.spectrum.unit_kernels import UnsuitedKernel
 from kpm_engine.theory.bounds import LEGEND
@@ -21,6 +19,7 @@ from kpm_gui.spectrum.gallery import Gallery
 from kpm_gui.widgets.inputs import push_button
 from kpm_gui.widgets.labels import plain_label
 from kpm_gui.widgets.panel import Panel, Shelf, splitter
+from kpm_gui.widgets.plot_panel import PlotPanel
 from kpm_gui.widgets.plot_view import PlotView
 from kpm_gui.widgets.sheet import Sheet
 from kpm_gui.widgets.status_line import Offer, StatusLine, explain
@@ -34,19 +33,6 @@ PAGES = {
 }
 REPEATS_AT_A_TIME = 50
 OPENING = SpectrumSettings(repeats=REPEATS_AT_A_TIME)
-
-
-class _PlotPanel(Panel):
-    def __init__(
-        self, title: str, tooltip: str, describe: Callable[[SpectrumSnapshot], Plot], room: str = ""
-    ) -> None:
-        self.view, self._describe = PlotView(label_room=room), describe
-        super().__init__(title, tooltip, self.view)
-
-    def show_snapshot(self, snapshot: SpectrumSnapshot, hold_axes: bool) -> None:
-        plot = self._describe(snapshot)
-        self.view.show_plot(plot, hold_axes)
-        self.note.set_text(plot.note)
 
 
 class SpectrumWorkspace(Workspace):
@@ -101,8 +87,8 @@ class SpectrumWorkspace(Workspace):
         if self.settings.page == "bounds":
             self.sheet.show_lines(bounds.bound_lines(snapshot))
         for panel in self._pages[self.settings.page]:
-            if isinstance(panel, _PlotPanel | Gallery):
-                panel.show_snapshot(snapshot, self._is_dragging)
+            if isinstance(panel, PlotPanel | Gallery):
+                panel.draw(snapshot, hold_axes=self._is_dragging)
 
     def finish(self, seconds: float) -> bool:
         return self._worker.close(seconds)
@@ -117,11 +103,11 @@ class SpectrumWorkspace(Workspace):
         legend.setWordWrap(True)
         legend.setContentsMargins(8, 0, 0, 0)
         table.body.addWidget(legend)
-        self.convergence = _PlotPanel(
+        self.convergence = PlotPanel(
             "Against n",
             "The selected bound, and the quantile of what it bounds at the same confidence",
             lambda snapshot: bounds.convergence_plot(snapshot, max(self.sheet.currentRow(), 0)),
-            "key observed, slope −0.50 ",
+            PlotView(label_room="key observed, slope −0.50 "),
         )
         tooltip = f"Draw {REPEATS_AT_A_TIME} more samples of each size"
         self.run_button = push_button("Run more", tooltip, self._run_more)
@@ -130,36 +116,36 @@ class SpectrumWorkspace(Workspace):
         self._pages: dict[str, list[Panel]] = {
             "functions": [
                 self.gallery,
-                _PlotPanel(
+                PlotPanel(
                     "Inner products",
                     "As cosines. Colour off the diagonal shows close eigenvalues mixing",
                     functions.mixing_plot,
                 ),
-                _PlotPanel("L2 error", "Of each empirical function", functions.error_plot),
+                PlotPanel("L2 error", "Of each empirical function", functions.error_plot),
             ],
             "values": [
-                _PlotPanel(
+                PlotPanel(
                     "Eigenvalues",
                     "Of the kernel matrix over n, and of the operator",
                     values.eigenvalue_plot,
                 ),
-                _PlotPanel(
+                PlotPanel(
                     "Sums and tails",
                     "Of the first d eigenvalues, and of the rest",
                     values.sum_plot,
-                    "sum ",
+                    PlotView(label_room="sum "),
                 ),
-                _PlotPanel(
+                PlotPanel(
                     "Gaps",
                     "A small gap makes the space of the first d functions unsteady",
                     values.gap_plot,
                 ),
-                _PlotPanel(
+                PlotPanel(
                     "Reconstruction error",
                     "What projecting on d empirical functions loses",
                     values.reconstruction_plot,
                 ),
-                _PlotPanel(
+                PlotPanel(
                     "Kernel-PCA coordinates",
                     "The sample on its first two functions",
                     values.coordinate_plot,
@@ -239,7 +225,7 @@ class SpectrumWorkspace(Workspace):
 
     def _draw_convergence(self) -> None:
         if self.snapshot is not None:
-            self.convergence.show_snapshot(self.snapshot, False)
+            self.convergence.draw(self.snapshot, hold_axes=False)
 
     def _set_dragging(self, is_dragging: bool) -> None:
         self._is_dragging = is_dragging

@@ -20,7 +20,7 @@ from kpm_engine.selection.averaging import SHORTEST_LADDER
 from kpm_engine.selection.problem import Problem
 from kpm_engine.selection.rule import DEFAULT_MAX_DIM
 from kpm_engine.spectrum.basis import Basis, Borrowed, compute_basis
-from kpm_engine.spectrum.kernels import Kernel
+from kpm_engine.spectrum.kernels import Kernel, natural_width
 from kpm_engine.theory.truth import MOST_FUNCTIONS, by_quadrature
 
 # Bases come in a few sizes, so that a small change of the largest D reuses the cached one.
@@ -76,8 +76,7 @@ class Model:
 
 
 def data_scale(data: Dataset) -> float:
-    """The width with 2σ² equal to the training rows' total variance."""
-    return float(np.clip(np.sqrt(data.x.var(axis=0).sum() / 2), *SIGMA_RANGE))
+    return float(np.clip(natural_width(data.x), *SIGMA_RANGE))
 
 
 def default_sigma(data: Dataset) -> float:
@@ -144,7 +143,8 @@ def with_sigma(
     """Resolved settings, after the search for σ if they ask for one."""
     if not settings.seeks_sigma:
         return settings
-    scaled = replace(settings, sigma=data_scale(data))
+    scale = data_scale(data)
+    scaled = replace(settings, sigma=scale)
     kernel = scaled.make_kernel()
     if "sigma" not in kernel.parameters():
         return scaled
@@ -152,7 +152,7 @@ def with_sigma(
         signs_and_weights(data.labels, positive, settings.balanced, weights)
         for positive in positives(data)
     ]
-    return replace(settings, sigma=search_width(kernel, data_scale(data), data.x, labellings))
+    return replace(settings, sigma=search_width(kernel, scale, data.x, labellings))
 
 
 def rank_notices(basis: Basis, settings: ModelSettings) -> tuple[Notice, ...]:

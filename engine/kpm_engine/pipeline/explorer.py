@@ -113,8 +113,8 @@ class Explorer:
 
         study = STUDIES.get(settings.view.study)
         sequences: dict[str, Iterable[Any]] = {
-            "rival": rival(stages, self.cache) if stages.has_rival else [None],
-            "finding": study(stages, self.cache) if study else [None],
+            "rival": rival(stages) if stages.has_rival else [None],
+            "finding": study(stages) if study else [None],
         }
         for part, values in sequences.items():
             for value in values:

@@ -12,7 +12,6 @@ class Firmness:
     cuts: list[int]  # other largest D
     by_cut: list[int]  # the D chosen under each
     by_draw: list[int]  # the D chosen on each resample
-    draws: int  # how many there will be
 
 
 @dataclass(frozen=True)

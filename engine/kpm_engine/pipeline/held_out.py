@@ -18,6 +18,7 @@ from kpm_engine.pipeline.field import (
 )
 from kpm_engine.pipeline.snapshot import Bayes, HeldOut
 from kpm_engine.pipeline.stages import Stages
+from kpm_engine.spectrum.basis import Basis
 from kpm_engine.theory.bayes import log_odds
 
 
@@ -42,6 +43,12 @@ def measure_held_out(stages: Stages, classifier: Classifier, count: int) -> Held
     return HeldOut(errors, risks, float(error[0]))
 
 
+def error_of(stages: Stages, basis: Basis, classifier: Classifier) -> float:
+    """Of a classifier on any basis of these data."""
+    functions = basis.evaluate(stages.data.x_test, classifier.dimension)
+    return float(error_rates(classifier.scores(functions)[:, None], stages.test_signs)[0])
+
+
 def error_on_own_basis(stages: Stages) -> float:
     """Of these settings with the sample's eigenfunctions in place of the true ones."""
     model = replace(stages.model, true_basis=False)
@@ -49,9 +56,7 @@ def error_on_own_basis(stages: Stages) -> float:
 
     def measure() -> float:
         choice = None if model.is_set_by_hand else stages.choice_for(model)
-        classifier = decide(problem, model, choice).classifier
-        functions = problem.path.basis.evaluate(data.x_test, classifier.dimension)
-        return float(error_rates(classifier.scores(functions)[:, None], stages.test_signs)[0])
+        return error_of(stages, problem.path.basis, decide(problem, model, choice).classifier)
 
     return stages.cache.get(("own error", data.digest, model), measure, is_slow=True)
 

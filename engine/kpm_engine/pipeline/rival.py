@@ -11,17 +11,16 @@ from kpm_engine.core.messages import require_number
 from kpm_engine.core.task import part_of
 from kpm_engine.machine.losses import clipped_risks, error_rates
 from kpm_engine.model import svm
-from kpm_engine.pipeline.cache import Cache
 from kpm_engine.pipeline.field import COARSE_RESOLUTION, Contours
 from kpm_engine.pipeline.findings import Rival, SvmScore
 from kpm_engine.pipeline.stages import Stages
 from kpm_engine.selection.staircase import first_lowest
 
 
-def rival(stages: Stages, cache: Cache) -> Iterator[Rival]:
+def rival(stages: Stages) -> Iterator[Rival]:
     """Yields the result as it fills in: first the boundary, if its C is set by hand."""
     path, data, seed, cost = stages.path, stages.data, stages.model.seed, stages.view.svm_cost
-    kernel = path.basis.kernel
+    kernel, cache = path.basis.kernel, stages.cache
     key = ("svm", data.digest, kernel, stages.model.balanced)
     problem = once(lambda: svm.SvmProblem(kernel, data.x, path.signs, path.weights))
 

@@ -147,9 +147,8 @@ class Stages:
 
     def comparison(self, thumbnails: list[Thumbnail], last_dimension: int) -> Comparison | None:
         count = BASIS_SIZES[0] if last_dimension <= BASIS_SIZES[0] else MOST_FUNCTIONS
-        law = self.data.law
         # A law's true spectrum serves every sample drawn from it.
-        origin = law if law is not None and law.n_features == 2 else self.data.digest
+        origin = self.data.law if self.data.has_planar_law else self.data.digest
         truth = self.cache.get(
             ("truth", origin, self._kernel, count),
             lambda: compute_truth(self._kernel, self.data, count),

@@ -13,12 +13,12 @@ from msgspec.structs import replace
 
 from kpm_engine.core.arrays import Array
 from kpm_engine.core.task import part_of
-from kpm_engine.machine.losses import error_rates
 from kpm_engine.model.decision import USUAL_COST, ask_rule, classifier_of, reach
 from kpm_engine.model.fitting import resolve, start_path
 from kpm_engine.model.settings import ModelSettings
 from kpm_engine.pipeline.cache import Cache
 from kpm_engine.pipeline.findings import Finding, Firmness, RuleChoices, Verdict, WidthMap
+from kpm_engine.pipeline.held_out import error_of
 from kpm_engine.pipeline.stages import Stages
 from kpm_engine.selection.doubts import MOST_DIMENSIONS_OFFERED
 from kpm_engine.selection.folds import FOLDS, held_rows
@@ -46,7 +46,7 @@ class _Steps:
             return self.cache.get((self.activity, key), compute, is_slow=True)
 
 
-def firmness(stages: Stages, cache: Cache) -> Iterator[Finding]:
+def firmness(stages: Stages) -> Iterator[Finding]:
     """The rule's D for other largest D, up to twice the present one, then for resamples."""
     model, path = _by_rule(stages.model), stages.path
     present = reach(path, model)
@@ -57,7 +57,7 @@ def firmness(stages: Stages, cache: Cache) -> Iterator[Finding]:
     cuts = sorted({*range(stride, farthest, stride), present, farthest})
     seed = model.seed or 0
     draws = [held for k in range(ROUNDS) for held in held_rows(path.signs, FOLDS, seed + k)]
-    steps = _Steps(cache, "Testing the choice", len(cuts) + len(draws))
+    steps = _Steps(stages.cache, "Testing the choice", len(cuts) + len(draws))
     by_cut: list[int] = []
     by_draw: list[int] = []
 
@@ -68,7 +68,7 @@ def firmness(stages: Stages, cache: Cache) -> Iterator[Finding]:
         return ask_rule(Problem(stages.problem.without(draws[index])), model).dimension
 
     def so_far() -> Firmness:
-        return Firmness(present, farthest, cuts[: len(by_cut)], [*by_cut], [*by_draw], len(draws))
+        return Firmness(present, farthest, cuts[: len(by_cut)], [*by_cut], [*by_draw])
 
     yield so_far()
     # Side by side, so that neither plot waits for the other.
@@ -83,20 +83,16 @@ def firmness(stages: Stages, cache: Cache) -> Iterator[Finding]:
         yield so_far()
 
 
-def rule_choices(stages: Stages, cache: Cache) -> Iterator[Finding]:
+def rule_choices(stages: Stages) -> Iterator[Finding]:
     """What each rule would choose, the quick ones first."""
-    steps, data = _Steps(cache, "Trying every rule", len(RULES)), stages.data
+    steps, data = _Steps(stages.cache, "Trying every rule", len(RULES)), stages.data
     verdicts: dict[str, Verdict] = {}
 
     def judge(model: ModelSettings) -> Verdict:
-        problem = stages.problem_for(model)[1]
-        choice = stages.choice_for(model)
-        classifier = classifier_of(choice, problem.path)
-        error = None
-        if len(data.x_test):
-            functions = problem.path.basis.evaluate(data.x_test, classifier.dimension)
-            scores = classifier.scores(functions)[:, None]
-            error = float(error_rates(scores, stages.test_signs)[0])
+        path, choice = stages.problem_for(model)[1].path, stages.choice_for(model)
+        error = (
+            error_of(stages, path.basis, classifier_of(choice, path)) if len(data.x_test) else None
+        )
         return Verdict(choice.dimension, bool(choice.notices), error)
 
     yield RuleChoices({})
@@ -107,7 +103,7 @@ def rule_choices(stages: Stages, cache: Cache) -> Iterator[Finding]:
         yield RuleChoices(dict(verdicts))
 
 
-def width_map(stages: Stages, cache: Cache) -> Iterator[Finding]:
+def width_map(stages: Stages) -> Iterator[Finding]:
     """The penalised risk at each σ and D under one penalty, always on the sample's own basis."""
     model, data = stages.model, stages.data
     largest = min(model.max_dim or DEFAULT_MAX_DIM, len(data.x))
@@ -115,7 +111,7 @@ def width_map(stages: Stages, cache: Cache) -> Iterator[Finding]:
     widths = stages.default_sigma * 2**OCTAVES if has_width else np.empty(0)
     penalty = USUAL_COST / len(data.x) if model.penalty is None else model.penalty
     values = np.full((len(widths), largest), np.nan)
-    steps = _Steps(cache, "Mapping widths", len(widths))
+    steps = _Steps(stages.cache, "Mapping widths", len(widths))
 
     def curve(sigma: float) -> Array:
         basis = compute_basis(replace(model, sigma=sigma).make_kernel(), data.x, largest)
@@ -134,7 +130,7 @@ def _by_rule(model: ModelSettings) -> ModelSettings:
     return replace(model, dim=None, penalty=None, stretch=None)
 
 
-STUDIES: dict[str, Callable[[Stages, Cache], Iterator[Finding]]] = {
+STUDIES: dict[str, Callable[[Stages], Iterator[Finding]]] = {
     "firmness": firmness,
     "rules": rule_choices,
     "width": width_map,

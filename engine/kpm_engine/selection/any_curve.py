@@ -1,6 +1,6 @@
 """The slope heuristic on a table of models from any method."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,6 +10,7 @@ from kpm_engine.core.messages import InputError, Notice
 from kpm_engine.data.model_table import ModelTable
 from kpm_engine.selection.plateau import find_plateau
 from kpm_engine.selection.staircase import (
+    FLAT_SLOPE,
     Staircase,
     Stretch,
     best_dimension,
@@ -74,7 +75,7 @@ class AnyCurve:
             message = "The choice keeps changing with where the line starts, so it is doubtful."
             doubts.append(Notice("no-plateau", message))
         slopes = plateau.slopes * self._slope_unit
-        calibration = self._conclude(plateau.stretch, iter(doubts))
+        calibration = self._conclude(plateau.stretch, doubts)
         return replace(calibration, slope_range=(float(slopes.min()), float(slopes.max())))
 
     def by_eye(self, low: int, high: int) -> Calibration:
@@ -90,7 +91,7 @@ class AnyCurve:
     def _select(self, slope: float) -> int:
         return best_dimension(self._risk, max(2 * slope, 0.0), self._shape)
 
-    def _conclude(self, stretch: Stretch, doubts: Iterator[Notice]) -> Calibration:
+    def _conclude(self, stretch: Stretch, doubts: Iterable[Notice]) -> Calibration:
         start = self._floor + stretch.start * self._height
         restored = replace(stretch, slope=stretch.slope * self._slope_unit, start=start)
         return Calibration(self._select(stretch.slope), restored, (*doubts, *self.table.notices))
@@ -113,7 +114,7 @@ class AnyCurve:
 
     def _slope_doubts(self, stretch: Stretch) -> Iterator[Notice]:
         count = len(self._risk)
-        if stretch.slope <= 1e-9:
+        if stretch.slope <= FLAT_SLOPE:
             message = (
                 "The risk does not fall where the slope was measured, so nothing is penalised."
             )
@@ -121,7 +122,7 @@ class AnyCurve:
         elif count - stretch.high >= FEWEST_IN_TAIL:
             tail = fit_stretch(self._risk, stretch.high, count, self._shape).slope
             other = self._select(tail)
-            if 1e-9 < tail < FLATTER * stretch.slope and other != self._select(stretch.slope):
+            if FLAT_SLOPE < tail < FLATTER * stretch.slope and other != self._select(stretch.slope):
                 yield Notice(
                     "steep-slope",
                     "The curve is much flatter beyond the stretch, and the slope there would "

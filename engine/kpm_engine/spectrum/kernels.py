@@ -140,6 +140,11 @@ KERNELS: dict[str, type[Kernel]] = {
 }
 
 
+def natural_width(points: Array) -> float:
+    """The σ with 2σ² equal to the points' total variance."""
+    return float(np.sqrt(points.var(axis=0).sum() / 2))
+
+
 def _distances(left: Array, right: Array, metric: str) -> Array:
     # Differences, not inner products: those cancel badly when σ is small or the data are offset.
     from scipy.spatial.distance import cdist

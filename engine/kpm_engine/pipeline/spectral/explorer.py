@@ -21,7 +21,7 @@ from kpm_engine.pipeline.spectral.pictures import (
     page_of,
 )
 from kpm_engine.spectrum.alignment import procrustes
-from kpm_engine.spectrum.kernels import Kernel
+from kpm_engine.spectrum.kernels import Kernel, natural_width
 from kpm_engine.theory.bounds import Reading, read_bounds
 from kpm_engine.theory.closed_forms import ClosedForm
 from kpm_engine.theory.comparison import Comparison, tails
@@ -194,8 +194,7 @@ class SpectrumExplorer:
 
 
 def _scale(population: Population) -> float:
-    variance = population.sample(1_000, (0,)).var(axis=0).sum()
-    return float(f"{np.sqrt(variance / 2):.1g}") or 1.0
+    return float(f"{natural_width(population.sample(1_000, (0,))):.1g}") or 1.0
 
 
 def _figures(comparison: Comparison, size: int, in_rkhs: bool) -> Figures:

@@ -8,6 +8,7 @@ from kpm_engine.core.arrays import Array
 from kpm_engine.pipeline.spectral.explorer import SpectrumSnapshot
 from kpm_engine.plots.marks import Area, Axis, Line, Plot, Points, Stroke, Symbol
 from kpm_engine.plots.palette import Ink
+from kpm_engine.spectrum.alignment import EQUAL
 
 EMPIRICAL = Symbol(Ink.ACCENT, 6.5)
 TRUE = Stroke(Ink.TEXT, 1.3)
@@ -54,7 +55,7 @@ def eigenvalue_plot(snapshot: SpectrumSnapshot) -> Plot:
 def gap_plot(snapshot: SpectrumSnapshot) -> Plot:
     figures = snapshot.figures
     true = -np.diff(figures.true)
-    true[true < 1e-4 * figures.true[:-1]] = 0
+    true[true < EQUAL * figures.true[:-1]] = 0
     plot = _pair(snapshot, -np.diff(figures.empirical), true, "after eigenvalue d")
     # A line would bridge the gaps that are zero.
     plot.marks["true"], plot.legend[1] = Points(*series(true), (RING,)), (RING, snapshot.truth_name)
