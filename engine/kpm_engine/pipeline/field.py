@@ -54,7 +54,7 @@ class Surface:
         return 8 * sum(self._grid.shape) * len(self._basis.anchors)  # the factors, at most
 
     def boundary(self, classifier: Classifier, path: HingePath) -> Boundary:
-        grid, field = self._grid, self._field(classifier)
+        grid, field = self._grid, self.field(classifier)
         is_averaged = classifier.weights is not None
         contours = Contours(grid, field)
         return Boundary(
@@ -65,7 +65,7 @@ class Surface:
             predicted_signs(classifier.scores(self._basis.values)) != path.signs,
         )
 
-    def _field(self, classifier: Classifier) -> Array:
+    def field(self, classifier: Classifier) -> Array:
         basis = self._basis
         if not basis.kernel.factors_on_grid and classifier.weights is None:
             return classifier.scores(self._table).reshape(self._grid.shape)
