@@ -4,7 +4,7 @@ import argparse
 import re
 from pathlib import Path
 
-from kpm_engine.cli import options
+from kpm_engine.cli import data_options, options
 from kpm_engine.cli.commands import COMMANDS
 from kpm_engine.core.messages import InputError
 from kpm_engine.pipeline.settings import Settings
@@ -13,7 +13,7 @@ from kpm_gui import display
 
 def open_window(argv: list[str]) -> int:
     arguments = _parser().parse_args(argv)
-    source = options.source_from(arguments.data, arguments)
+    source = data_options.source_from(arguments.data, arguments)
     settings = Settings(source=source, model=options.model_from(arguments, source))
     if arguments.screenshot is not None:
         _check_screenshot_path(arguments.screenshot)
@@ -32,11 +32,17 @@ def _parser() -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
-    add("data", nargs="?", default=Settings().source.name, metavar="DATA", help=options.DATA_HELP)
+    add(
+        "data",
+        nargs="?",
+        default=Settings().source.name,
+        metavar="DATA",
+        help=data_options.DATA_HELP,
+    )
     add("--screenshot", type=Path, metavar="OUT.png", help="save the finished window, and exit")
     add("--geometry", type=_geometry, metavar="WxH", help="the window's size, such as 1280x720")
     add("--theme", choices=["light", "dark"], help="(the system's)")
-    options.add_data_options(parser)
+    data_options.add_data_options(parser)
     options.add_model_options(parser, select=Settings().model.select)
     return parser
 

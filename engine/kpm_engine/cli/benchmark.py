@@ -4,7 +4,7 @@ import argparse
 import json
 from pathlib import Path
 
-from kpm_engine.cli import options
+from kpm_engine.cli import data_options, options
 from kpm_engine.cli.progress import progress_bars
 from kpm_engine.core.messages import InputError, require_one_of, require_whole
 from kpm_engine.data.benchmarks import BENCHMARKS
@@ -25,13 +25,13 @@ from kpm_engine.model.settings import ModelSettings
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("sets", nargs="*", metavar="SET", help=f"{options.DATA_HELP} (all the benchmarks)")
+    add("sets", nargs="*", metavar="SET", help=f"{data_options.DATA_HELP} (all the benchmarks)")
     add("--select", metavar="RULES", help=f"any of {', '.join(METHODS)}, joined by commas (auto)")
     add("--table", choices=list(TABLES), help="run a table of the thesis, beside its figures")
     add("--splits", type=int, metavar="N", help=f"the first N (all; other data {DRAWN_SPLITS})")
     add("--json", action="store_true", help="print the result as JSON")
     add("--export", type=Path, metavar="FILE", help="also save it as .csv, .md or .tex")
-    options.add_data_options(parser, for_one_split=False)
+    data_options.add_data_options(parser, for_one_split=False)
     options.add_kernel_options(parser.add_argument_group("model"))
 
 
@@ -60,7 +60,7 @@ def _plan(arguments: argparse.Namespace) -> Plan:
     if arguments.test_share == 0:
         raise InputError("--test-share must be above 0, as the errors are measured on those rows.")
     names, model = list(dict.fromkeys(arguments.sets)), options.kernel_from(arguments)
-    sources = tuple(options.source_from(name, arguments) for name in names or BENCHMARKS)
+    sources = tuple(data_options.source_from(name, arguments) for name in names or BENCHMARKS)
     if arguments.table is not None:
         if arguments.select is not None or model != ModelSettings():
             raise InputError("--table fixes the rules and the model, so it takes no flag for them.")

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from types import ModuleType
 
-from kpm_engine.cli import benchmark, fit, slope, spectrum
+from kpm_engine.cli import benchmark, fit, inspect, slope, spectrum
 from kpm_engine.cli.options import PROGRAM, Parser
 from kpm_engine.core.messages import InputError
 from kpm_engine.data.benchmarks import BenchmarksUnavailable
@@ -15,6 +15,7 @@ from kpm_engine.data.benchmarks import BenchmarksUnavailable
 COMMANDS: dict[str, ModuleType] = {
     "fit": fit,
     "benchmark": benchmark,
+    "inspect": inspect,
     "slope": slope,
     "spectrum": spectrum,
 }

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from kpm_engine.cli import options
+from kpm_engine.cli import data_options, options
 from kpm_engine.cli.progress import progress_bars
 from kpm_engine.core.messages import Notice, quoted_list
 from kpm_engine.data.dataset import Dataset
@@ -14,14 +14,14 @@ from kpm_engine.model.fitting import Model, fit_model
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("data", metavar="DATA", help=options.DATA_HELP)
+    parser.add_argument("data", metavar="DATA", help=data_options.DATA_HELP)
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
-    options.add_data_options(parser)
+    data_options.add_data_options(parser)
     options.add_model_options(parser, select="auto")
 
 
 def run(arguments: argparse.Namespace) -> None:
-    source = options.source_from(arguments.data, arguments)
+    source = data_options.source_from(arguments.data, arguments)
     settings = options.model_from(arguments, source)
     with progress_bars():
         data = source.load()

@@ -4,7 +4,7 @@ import argparse
 import json
 from typing import Any
 
-from kpm_engine.cli.options import source_from
+from kpm_engine.cli.data_options import source_from
 from kpm_engine.cli.progress import progress_bars
 from kpm_engine.core.messages import InputError, Notice
 from kpm_engine.core.task import report

@@ -1,1 +1,1 @@
-"""Where points come from: generators, bundled sets, benchmarks and files."""
+"""Where points come from: generators, bundled sets, benchmarks, files and paintings."""

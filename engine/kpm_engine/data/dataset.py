@@ -2,18 +2,25 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from hashlib import blake2b
+from hashlib import sha256
 
 import numpy as np
 
-from kpm_engine.core.arrays import Array, Indices
+from kpm_engine.core.arrays import Array, Bounds, Indices
 from kpm_engine.core.messages import InputError, Notice, quoted_list
+from kpm_engine.data.encoding import LARGEST_FEATURE as LARGEST_FEATURE
+from kpm_engine.data.encoding import Encoding
 from kpm_engine.data.law import Law
-from kpm_engine.data.spelling import class_key
+from kpm_engine.tables.spelling import class_key
 
 MOST_TRAINING_POINTS = 10_000
-LARGEST_FEATURE = 1e50
+
+FEWEST_POINTS = 4
 SIGN_NAMES = ("-1", "+1")
+THE_REST = "the rest"
+
+# The classes on the positive side, then those on the negative side unless they are all the rest.
+Groups = tuple[tuple[str, ...], ...]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -24,19 +31,22 @@ class Dataset:
     labels: Indices  # into class_names; with two classes, 1 is the positive one
     x_test: Array
     labels_test: Indices
+    x_unlabelled: Array
     class_names: tuple[str, ...]
     feature_names: tuple[str, ...]
     offset: Array
     scale: Array
+    encoding: Encoding  # how the rows of a file become points
     title: str = ""
     law: Law | None = None
     sigma: float | None = None  # a width that comes with the data: published, or the law's own
     max_dim: int | None = None  # a published largest D
     seed: int | None = 1  # of the draw, which the folds follow; None for an official split
     all_classes: tuple[str, ...] = ()  # of the source, before any were chosen
+    members: Groups = ()  # those of them that make up each class, if they were chosen
     label_column: str | None = None  # for a file
-    columns: tuple[str, ...] = ()  # for a file
-    left_out: tuple[str, ...] = ()  # a file's columns of row names
+    left_out: tuple[str, ...] = ()  # a file's unused columns
+    frame: Bounds | None = None  # a painting's own
     notices: tuple[Notice, ...] = ()
 
     @classmethod
@@ -49,13 +59,16 @@ class Dataset:
     ) -> "Dataset":
         """Unscaled training rows, with no test rows."""
         width = x.shape[1]
+        feature_names = feature_names or tuple(f"x{index + 1}" for index in range(width))
         return cls(
             x=x,
             labels=labels,
             x_test=x[:0],
             labels_test=labels[:0],
             class_names=class_names,
-            feature_names=feature_names or tuple(f"x{index + 1}" for index in range(width)),
+            x_unlabelled=x[:0],
+            feature_names=feature_names,
+            encoding=Encoding.plain(feature_names),
             offset=np.zeros(width),
             scale=np.ones(width),
             all_classes=class_names,
@@ -66,33 +79,36 @@ class Dataset:
         return self.law is not None and self.law.n_features == 2
 
     @cached_property
+    def points_digest(self) -> str:
+        """Identifies the training points, for cache keys."""
+        return _digest(self.x.shape, self.x)
+
+    @cached_property
     def digest(self) -> str:
         """Identifies the contents, for cache keys."""
-        digest = blake2b(repr((self.x.shape, self.feature_names)).encode(), digest_size=16)
-        for array in (self.x, self.labels, self.x_test, self.labels_test, self.offset, self.scale):
-            digest.update(np.ascontiguousarray(array).data)
-        return digest.hexdigest()
+        arrays = (self.labels, self.x_test, self.labels_test, self.x_unlabelled)
+        names = (self.points_digest, self.feature_names, self.frame)
+        return _digest(names, *arrays, self.offset, self.scale)
 
-    def with_classes(self, chosen: tuple[str, ...]) -> "Dataset":
-        """Keep a pair of classes, or set one against the rest. The first named is positive."""
-        if not chosen:
+    def in_units(self, x: Array) -> Array:
+        return x * self.scale + self.offset
+
+    def with_classes(self, groups: Groups) -> "Dataset":
+        """Keep two groups of classes, or set one against the rest."""
+        if not groups:
             return self
-        known = [class_key(name) for name in self.class_names]
-        for name in chosen:
-            if class_key(name) not in known:
-                raise InputError(
-                    f"There is no class {name!r}. The classes are {quoted_list(self.class_names)}."
-                )
-        codes = [known.index(class_key(name)) for name in chosen]
-        if len(codes) > 2 or len(set(codes)) < len(codes):
+        sides = [self._codes_of(group) for group in groups]
+        chosen = [code for side in sides for code in side]
+        if len(sides) > 2 or len(set(chosen)) < len(chosen) or not all(sides):
             raise InputError("Name one class, to set against the rest, or two different ones.")
-        chosen = tuple(self.class_names[code] for code in codes)
-        others = [name for name in self.class_names if name != chosen[0]]
-        negative = chosen[1] if len(chosen) == 2 else others[0] if len(others) == 1 else "the rest"
+        if len(sides) == 1:
+            sides.append([code for code in range(len(self.class_names)) if code not in chosen])
+        positive, negative = (", ".join(self.class_names[code] for code in side) for side in sides)
+        negative = THE_REST if len(groups) == 1 and len(sides[1]) != 1 else negative
 
         def select(x: Array, labels: Indices) -> tuple[Array, Indices]:
-            kept = np.isin(labels, codes) | (len(chosen) == 1)
-            return x[kept], (labels[kept] == codes[0]).astype(np.intp)
+            kept = np.isin(labels, [*sides[0], *sides[1]])
+            return x if kept.all() else x[kept], np.isin(labels[kept], sides[0]).astype(np.intp)
 
         (x, labels), (x_test, labels_test) = (
             select(self.x, self.labels),
@@ -104,8 +120,20 @@ class Dataset:
             labels=labels,
             x_test=x_test,
             labels_test=labels_test,
-            class_names=(negative, chosen[0]),
+            class_names=(negative, positive),
+            members=tuple(tuple(self.class_names[code] for code in side) for side in sides[::-1]),
         )
+
+    def _codes_of(self, group: tuple[str, ...]) -> list[int]:
+        """A name that is no class may be several, joined by commas."""
+        known = {class_key(name): code for code, name in enumerate(self.class_names)}
+        names = [part for n in group for part in ([n] if class_key(n) in known else n.split(","))]
+        for name in names:
+            if class_key(name) not in known:
+                raise InputError(
+                    f"There is no class {name!r}. The classes are {quoted_list(self.class_names)}."
+                )
+        return sorted(known[class_key(name)] for name in names)
 
     def with_test_share(self, share: float, seed: int) -> "Dataset":
         """Hold out that share of each class at random, always leaving one row to train on."""
@@ -125,12 +153,21 @@ class Dataset:
 
     def standardized(self) -> "Dataset":
         """Scale by the training rows' means and deviations. A constant feature is only centred."""
-        offset, deviation = self.x.mean(axis=0), self.x.std(axis=0)
-        scale = np.where((np.ptp(self.x, axis=0) > 0) & (deviation > 0), deviation, 1.0)
+        varies, deviation = np.ptp(self.x, axis=0) > 0, self.x.std(axis=0)
+        offset = np.where(varies, self.x.mean(axis=0), self.x[0])
+        scale = np.where(varies & (deviation > 0), deviation, 1.0)
         return replace(
             self,
             x=(self.x - offset) / scale,
             x_test=(self.x_test - offset) / scale,
+            x_unlabelled=(self.x_unlabelled - offset) / scale,
             offset=offset,
             scale=scale,
         )
+
+
+def _digest(names: object, *arrays: Array | Indices) -> str:
+    digest = sha256(repr(names).encode())
+    for array in arrays:
+        digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()[:32]

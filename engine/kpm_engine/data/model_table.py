@@ -1,21 +1,22 @@
 """Read a table of models from any method: a name, a penalty shape, a complexity and a risk."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from kpm_engine.core.arrays import Array
+from kpm_engine.core.files import naming
 from kpm_engine.core.messages import InputError, Notice, quoted_list
-from kpm_engine.data.delimited import Row, filled_columns, naming, read_rows
-from kpm_engine.data.spelling import MISSING, as_number
+from kpm_engine.tables.collector import list_lines
+from kpm_engine.tables.reading import read_table
+from kpm_engine.tables.table import Table
 
 FEWEST_MODELS = 10
 MOST_MODELS = 2_000
 LARGEST_VALUE = 1e100
-SUMMARY_NAMES = ("total", "totals", "sum")
 ROLES = {
     "name": ("name", "model", "models", "modelname"),
     "penalty shape": ("pen", "penalty", "shape", "penshape", "penaltyshape"),
@@ -40,37 +41,31 @@ class ModelTable:
 
 
 def read_model_table(path: Path) -> ModelTable:
-    with naming(path):
-        rows = read_rows(path)
-        if len(rows) > MOST_MODELS + 1:
-            raise InputError(f"There are {len(rows):,} rows, and the limit is {MOST_MODELS:,}.")
-        filled, first = filled_columns(rows), rows[0][1]
-        has_header = _is_header([first[column] for column in filled])
-        body = rows[has_header:]
-        return _to_table(
-            body, _find_columns(first if has_header else [""] * len(first), filled, body)
-        )
+    table = read_table(path)
+    with naming(str(path)):
+        return as_models(table)
 
 
-def _is_header(cells: list[str]) -> bool:
-    """All words, or the column numbers that pandas writes."""
-    cells = [cell for cell in cells if cell]
-    return cells == list(map(str, range(len(cells)))) or all(as_number(c) is None for c in cells)
+def as_models(table: Table) -> ModelTable:
+    if table.height > MOST_MODELS:
+        raise InputError(f"There are {table.height:,} rows, and the limit is {MOST_MODELS:,}.")
+    return _to_table(table, _find_columns(table))
 
 
-def is_model_header(cells: list[str]) -> bool:
+def is_model_header(cells: Sequence[str]) -> bool:
     return {"complexity", "risk"} <= _named_roles(cells).keys()
 
 
-def _named_roles(header: list[str]) -> dict[str, int]:
+def _named_roles(header: Sequence[str]) -> dict[str, int]:
     keys = [re.sub(r"[\W_]", "", cell.casefold()) for cell in header]
     found = {role: [i for i, key in enumerate(keys) if key in ROLES[role]] for role in ROLES}
     return {role: places[0] for role, places in found.items() if len(places) == 1}
 
 
-def _find_columns(header: list[str], filled: list[int], body: list[Row]) -> list[int]:
+def _find_columns(table: Table) -> list[int]:
     """The columns of the four roles: in their usual order, or by their headings."""
-    named = _named_roles(header)
+    header = [column.heading for column in table.columns]
+    named, filled = _named_roles(header), list(range(len(header)))
     if len(filled) == len(ROLES) + 1 and header[0] == "" and any(header):
         filled = filled[1:]  # the row names that R and pandas write
     usual = dict(zip(ROLES, filled, strict=False))
@@ -78,8 +73,8 @@ def _find_columns(header: list[str], filled: list[int], body: list[Row]) -> list
         return filled
     others = [column for column in filled if column not in named.values()]
     if "name" not in named and len(others) == 1:
-        numbers = (as_number(cells[others[0]]) for _, cells in body)
-        if all(number is None or number.is_integer() for number in numbers):
+        numbers = table.numbers(others[0])
+        if (np.isnan(numbers) | (numbers == numbers.round())).all():
             named["name"] = others.pop()
     if is_model_header(header) and (not others or "penalty shape" in named):
         return [named.get(role, named["complexity"]) for role in ROLES]
@@ -92,17 +87,14 @@ def _find_columns(header: list[str], filled: list[int], body: list[Row]) -> list
     )
 
 
-def _to_table(rows: list[Row], columns: list[int]) -> ModelTable:
-    if rows and (last := rows[-1][1][columns[0]]).casefold() in SUMMARY_NAMES:
-        raise InputError(
-            f"Line {rows[-1][0]}, {last!r}, looks like a summary. Remove or rename it."
-        )
-    values = np.array([list(_read_values(row, columns)) for row in rows]).reshape(-1, 3)
-    lines = np.array([line for line, _ in rows])
+def _to_table(table: Table, columns: list[int]) -> ModelTable:
+    roles = list(zip(ROLES, columns, strict=True))[1:]
+    values = np.column_stack([_read_values(table, role, index) for role, index in roles])
+    lines = table.lines.array
     is_whole = ~np.isnan(values).any(axis=1)
-    notices = []
+    notices = [*table.notices]
     if not is_whole.all():
-        message = f"Left out for a missing value: {_lines(lines[~is_whole].tolist())}."
+        message = f"Left out for a missing value: {list_lines(lines[~is_whole].tolist())}."
         notices.append(Notice("missing-values", message))
 
     order = np.flatnonzero(is_whole)
@@ -112,7 +104,7 @@ def _to_table(rows: list[Row], columns: list[int]) -> ModelTable:
     if len(repeats):
         message = (
             "Of models with equal complexity only the lowest risk counts. "
-            f"Left out: {_lines(sorted(lines[repeats].tolist()))}."
+            f"Left out: {list_lines(lines[repeats].tolist())}."
         )
         notices.append(Notice("repeated-complexity", message))
     if len(kept) < FEWEST_MODELS:
@@ -121,23 +113,22 @@ def _to_table(rows: list[Row], columns: list[int]) -> ModelTable:
             f"and a slope needs {FEWEST_MODELS}."
         )
     shape, complexity, risk = values[kept].T
-    names = tuple(rows[row][1][columns[0]] or f"line {lines[row]}" for row in kept)
+    texts = table.texts(columns[0], slice(None))
+    names = tuple(texts[row] or f"line {lines[row]}" for row in kept)
     _check_directions(names, shape, risk)
     return ModelTable(names, shape, complexity, risk, tuple(notices))
 
 
-def _read_values(row: Row, columns: list[int]) -> Iterator[float]:
-    line, cells = row
-    for role, column in list(zip(ROLES, columns, strict=True))[1:]:
-        cell = cells[column]
-        number = np.nan if cell.casefold() in MISSING else as_number(cell)
-        if number is None:
-            raise InputError(
-                f"Line {line}: the {role} {cell[:40]!r} is not a number. Write it as in 1234.5."
-            )
-        if abs(number) > LARGEST_VALUE:
-            raise InputError(f"Line {line}: the {role} is infinite, or beyond ±{LARGEST_VALUE:g}.")
-        yield number
+def _read_values(table: Table, role: str, index: int) -> Array:
+    numbers, lines = table.numbers(index), table.lines.array
+    for row in np.flatnonzero(table.has_word(index, gaps_too=False))[:1]:
+        cell = table.texts(index, slice(row, row + 1))[0]
+        raise InputError(
+            f"Line {lines[row]}: the {role} {cell[:40]!r} is not a number. Write it as in 1234.5."
+        )
+    for line in lines[np.abs(numbers) > LARGEST_VALUE][:1]:
+        raise InputError(f"Line {line}: the {role} is infinite, or beyond ±{LARGEST_VALUE:g}.")
+    return numbers
 
 
 def _check_directions(names: tuple[str, ...], shape: Array, risk: Array) -> None:
@@ -151,8 +142,3 @@ def _check_directions(names: tuple[str, ...], shape: Array, risk: Array) -> None
             "there is no slope to measure. It must be a loss on the training data: "
             "negate a log-likelihood or a score."
         )
-
-
-def _lines(numbers: list[int]) -> str:
-    listed = ", ".join(map(str, numbers[:8])) + (" and more" if len(numbers) > 8 else "")
-    return f"line {listed}" if len(numbers) == 1 else f"lines {listed}"

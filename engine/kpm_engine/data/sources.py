@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from math import sqrt
-from pathlib import Path
 
 from msgspec import Struct, structs
 
@@ -10,15 +9,15 @@ from kpm_engine.core.messages import InputError, require_number, require_whole
 from kpm_engine.data import benchmark_file
 from kpm_engine.data.benchmarks import BENCHMARKS, read_benchmark
 from kpm_engine.data.bundled import BUNDLED, load_bundled
-from kpm_engine.data.csv_file import read_csv
+from kpm_engine.data.data_file import DataFile
 from kpm_engine.data.dataset import MOST_TRAINING_POINTS, SIGN_NAMES, Dataset
 from kpm_engine.data.generators import GENERATORS
 from kpm_engine.data.law import Law
+from kpm_engine.data.painted import Painted
+from kpm_engine.data.tabular import USUAL_TEST_SHARE, Tabular
 
 TEST_SIZE = 10_000
 LARGEST_NOISE = 100.0
-LARGEST_TEST_SHARE = 0.9
-USUAL_TEST_SHARE = 0.3
 
 
 class Generated(Struct, frozen=True, kw_only=True, tag=True):
@@ -69,76 +68,45 @@ class Benchmark(Struct, frozen=True, kw_only=True, tag=True):
         )
 
 
-class Table(Struct, frozen=True, kw_only=True, tag=True):
-    """Rows with no split or scale of their own."""
-
-    name: str
-    classes: tuple[str, ...] = ()
-    test_share: float = 0.0
-    seed: int = 1
-    standardize: bool = True
-
-    def _prepare(self, data: Dataset, title: str) -> Dataset:
-        require_number("test share", self.test_share, 0, LARGEST_TEST_SHARE)
-        require_whole("seed", self.seed, 0)
-        # Split first, so that the choice of classes does not change which rows are held out.
-        data = data.with_test_share(self.test_share, self.seed).with_classes(self.classes)
-        data = data.standardized() if self.standardize else data
-        return replace(data, title=title, seed=self.seed)
-
-
-class Bundled(Table, frozen=True, kw_only=True):
+class Bundled(Tabular, frozen=True, kw_only=True):
     test_share: float = USUAL_TEST_SHARE
 
     def load(self) -> Dataset:
-        return self._prepare(load_bundled(self.name), BUNDLED[self.name].title)
+        # Split first, so that the choice of classes does not change which rows are held out.
+        data = self._split(load_bundled(self.name)).with_classes(self.classes)
+        return self._scaled(data, BUNDLED[self.name].title)
 
 
-class CsvFile(Table, frozen=True, kw_only=True):
-    """`name` is the file's path."""
-
-    label: str | None = None
-    revision: int = 0  # differs once the file has changed, so that opening it reads it again
-
-    @classmethod
-    def at(cls, path: Path) -> "CsvFile":
-        try:
-            return cls(name=str(path), revision=path.stat().st_mtime_ns)
-        except OSError:
-            return cls(name=str(path))  # loading will say what is wrong
-
-    def load(self) -> Dataset:
-        path = Path(self.name)
-        return self._prepare(read_csv(path, self.label), path.name)
-
-
-Source = Generated | Benchmark | Bundled | CsvFile
+Source = Generated | Benchmark | Bundled | DataFile | Painted
 
 
 def split_of(source: Source, number: int) -> Source:
-    """An official split, or else the draw with that seed. Every one has test rows."""
+    """An official split, or else the draw with that seed. A table is given test rows."""
     if isinstance(source, Benchmark):
         return structs.replace(source, split=number)
-    if isinstance(source, Table) and not source.test_share:
+    if isinstance(source, DataFile):
+        source = structs.replace(source, test_table=None, test_name="")
+    if isinstance(source, Tabular) and not source.test_share:
         source = structs.replace(source, test_share=USUAL_TEST_SHARE)
     return structs.replace(source, seed=number)
 
 
+def title_of(source: Source) -> str:
+    return source.title if isinstance(source, DataFile) else source.name
+
+
+def is_built_in(name: str) -> bool:
+    return name in GENERATORS or name in BENCHMARKS or name in BUNDLED
+
+
 def find_source(name: str) -> Source:
-    """The built-in data of that name with their default settings, else the file."""
+    """The built-in data of that name, with their default settings."""
     if name in GENERATORS:
         return Generated(name=name, noise=GENERATORS[name].noise)
     if name in BENCHMARKS:
         return Benchmark(name=name)
     if name in BUNDLED:
-        return Bundled(
-            name=name, classes=BUNDLED[name].classes, standardize=BUNDLED[name].standardize
-        )
-    if (
-        name.replace("-", "").replace("_", "").isalpha()
-        and len(name) < 99
-        and not Path(name).exists()
-    ):
-        known = ", ".join([*GENERATORS, *BUNDLED, *BENCHMARKS])
-        raise InputError(f"There is no file or data set {name!r}. The data sets are {known}.")
-    return CsvFile.at(Path(name))
+        groups = tuple((member,) for member in BUNDLED[name].classes)
+        return Bundled(name=name, classes=groups, standardize=BUNDLED[name].standardize)
+    known = ", ".join([*GENERATORS, *BUNDLED, *BENCHMARKS])
+    raise InputError(f"There is no file or data set {name!r}. The data sets are {known}.")

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from kpm_engine.core.messages import InputError, require_one_of, require_whole
 from kpm_engine.core.task import part_of
 from kpm_engine.data import benchmark_file
 from kpm_engine.data.benchmarks import BENCHMARKS, read_benchmark
-from kpm_engine.data.sources import Benchmark, CsvFile, Source, split_of
+from kpm_engine.data.sources import Benchmark, Source, split_of, title_of
 from kpm_engine.experiments.methods import Method, Outcome, Split
 from kpm_engine.experiments.thesis import SETS, TABLES
 from kpm_engine.model.checks import check_training
@@ -70,7 +69,7 @@ class Plan:
 
 
 def set_name(source: Source) -> str:
-    return Path(source.name).name if isinstance(source, CsvFile) else source.name
+    return title_of(source)
 
 
 def set_title(source: Source, model: ModelSettings) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from kpm_engine.core.files import write_atomically
 from kpm_engine.core.messages import InputError
-from kpm_engine.data.sources import CsvFile
+from kpm_engine.data.data_file import DataFile
 from kpm_engine.experiments.plan import Plan
 from kpm_engine.experiments.summary import Row
 
@@ -113,7 +113,7 @@ FORMATS: dict[str, tuple[str, Callable[[Plan, list[Row]], str]]] = {
 
 
 def check_export(plan: Plan, path: Path) -> None:
-    files = [Path(source.name) for source in plan.sources if isinstance(source, CsvFile)]
+    files = [Path(source.name) for source in plan.sources if isinstance(source, DataFile)]
     if path.is_file() and any(file.is_file() and path.samefile(file) for file in files):
         raise InputError(f"{path.name} holds the data. Export the table under another name.")
     if path.suffix.lower() not in FORMATS:

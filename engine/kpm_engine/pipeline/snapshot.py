@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from kpm_engine.core.arrays import Array
 from kpm_engine.core.messages import Notice
 from kpm_engine.data.dataset import Dataset
-from kpm_engine.data.sources import Source, Table, split_of
+from kpm_engine.data.sources import Source, split_of
 from kpm_engine.model.decision import Decision
 from kpm_engine.pipeline.field import Boundary, Shades
 from kpm_engine.pipeline.findings import Finding, Rival

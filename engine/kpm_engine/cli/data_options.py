@@ -1,0 +1,139 @@
+"""The flags that say which data to use, and how a file is read."""
+
+import argparse
+import os
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from kpm_engine.core.files import naming
+from kpm_engine.core.messages import InputError
+from kpm_engine.data.data_file import DataFile
+from kpm_engine.data.opening import open_table
+from kpm_engine.data.roles import Chosen
+from kpm_engine.data.sources import Source, find_source, is_built_in
+from kpm_engine.data.tabular import Tabular
+from kpm_engine.tables.table import Reading, Role, Table
+
+DATA_HELP = "a generator, a bundled set, a benchmark or a file"
+SOURCE_FIELDS = ("size", "noise", "balance", "split", "classes", "test_share", "missing")
+READING_FIELDS = Reading.__struct_fields__
+ROLE_FLAGS: dict[str, Role] = {"ignore": "ignored", "numeric": "number", "text": "text"}
+FILE_FLAGS = (
+    *READING_FIELDS,
+    *ROLE_FLAGS,
+    "label",
+    "labels",
+    "features",
+    "test_file",
+    "test_labels",
+)
+MARKS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "point": "."}
+
+
+def add_reading_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("reading a file (each is guessed by default)").add_argument
+    add("--sheet", metavar="NAME", help="of a workbook; or the matrix of a .mat or .npz file")
+    add("--encoding", help="such as utf-8 or cp1252")
+    add("--separator", type=_mark, metavar="MARK", help="one character, tab or space")
+    add("--decimal", type=_mark, metavar="MARK", help="point or comma")
+    add("--header", action=argparse.BooleanOptionalAction, help="whether the first row is names")
+    add("--skip", type=int, metavar="N", help="lines above the table")
+
+
+def add_column_options(parser: argparse.ArgumentParser) -> None:
+    add_reading_options(parser)
+    add = parser.add_argument_group("a file's columns, by name or by number from 1").add_argument
+    add("--label", metavar="COL", help="the column of classes")
+    add("--labels", type=Path, metavar="FILE", help="a separate file of them, one for each row")
+    add("--features", nargs="+", metavar="COL", help="use these, and no others")
+    add("--ignore", nargs="+", metavar="COL", help="leave these out")
+    add("--numeric", nargs="+", metavar="COL", help="use as numbers; words count as missing")
+    add("--text", nargs="+", metavar="COL", help="use as categories")
+
+
+def add_data_options(parser: argparse.ArgumentParser, for_one_split: bool = True) -> None:
+    add = parser.add_argument_group("data").add_argument
+    add("--size", "--n", type=int, metavar="N", help="generator: training points (400)")
+    add("--noise", type=float, help="generator: standard deviation of the noise")
+    add("--balance", type=float, metavar="P", help="generator: probability of class +1 (0.5)")
+    if for_one_split:
+        add("--seed", type=int, help="seed of the sample, the held-out rows and the folds (1)")
+        add("--split", type=int, metavar="K", help="benchmark: which official split, from 1")
+        add("--test-file", type=Path, metavar="FILE", help="file: test on these rows")
+        add("--test-labels", type=Path, metavar="FILE", help="a separate file of their labels")
+    text = "two classes, or one against the rest; join a group of them by commas"
+    add("--classes", nargs="+", metavar="NAME", help=text)
+    share = "files 0, bundled sets 0.3" if for_one_split else "0.3"
+    add("--test-share", type=float, metavar="P", help=f"rows held out ({share})")
+    add("--missing", choices=["impute", "drop"], help="file: rows that lack a value (impute)")
+    add(
+        "--standardize",
+        action=argparse.BooleanOptionalAction,
+        help="file or bundled set: scale each feature by its training rows",
+    )
+    add_column_options(parser)
+
+
+def is_file(data: str) -> bool:
+    """A bare word that names nothing is more likely a misspelt data set."""
+    is_word = data.replace("-", "").replace("_", "").isalpha() and len(data) < 99
+    return not is_built_in(data) and (not is_word or os.path.exists(data))  # noqa: PTH110
+
+
+def source_from(data: str, arguments: argparse.Namespace) -> Source:
+    """Reads the file, if `data` is one."""
+    given = {name: value for name, value in vars(arguments).items() if value is not None}
+    source = file_from(data, arguments) if is_file(data) else find_source(data)
+    for name in (*SOURCE_FIELDS, *(() if isinstance(source, DataFile) else FILE_FLAGS)):
+        if name not in given:
+            continue
+        if not hasattr(source, name):
+            raise InputError(f"--{name.replace('_', '-')} does not apply to {data}.")
+        value = tuple((group,) for group in given[name]) if name == "classes" else given[name]
+        source = replace(source, **{name: value})
+    if "seed" in given and hasattr(source, "seed"):
+        source = replace(source, seed=given["seed"])
+    if isinstance(source, Tabular) and "standardize" in given:
+        source = replace(source, standardize=given["standardize"])
+    elif given.get("standardize"):
+        raise InputError(f"--standardize does not apply to {data}: it is never rescaled.")
+    return source
+
+
+def reading_from(arguments: argparse.Namespace) -> Reading:
+    return Reading(**{name: getattr(arguments, name, None) for name in READING_FIELDS})
+
+
+def file_from(name: str, arguments: argparse.Namespace) -> DataFile:
+    given = {flag: getattr(arguments, flag, None) for flag in (*FILE_FLAGS, "test_share")}
+    for first, second in (("label", "labels"), ("test_file", "test_share")):
+        if given[first] and given[second]:
+            raise InputError(f"Give --{first} or --{second}, not both.".replace("_", "-"))
+    if given["test_labels"] and not given["test_file"]:
+        raise InputError("--test-labels needs --test-file.")
+    reading, label = reading_from(arguments), given["label"]
+    table = open_table(Path(name), reading, given["labels"], [label] if label else [])
+    with naming(name):
+        source = DataFile(name=name, table=table, roles=_roles(table, arguments))
+    if (path := given["test_file"]) is None:
+        return source
+    names = [column.heading for column in table.columns if column.heading]
+    test = open_table(path, replace(reading, sheet=None), given["test_labels"], names)
+    return replace(source, test_name=str(path), test_table=test)
+
+
+def _roles(table: Table, arguments: argparse.Namespace) -> Chosen:
+    roles: dict[int, Role] = {}
+    if features := getattr(arguments, "features", None):
+        roles = dict.fromkeys(range(len(table.columns)), "other")
+        roles |= {table.find(name): "feature" for name in features}
+    for flag, role in ROLE_FLAGS.items():
+        roles |= {table.find(name): role for name in getattr(arguments, flag, None) or ()}
+    if getattr(arguments, "label", None) is not None:
+        roles[table.find(arguments.label)] = "label"
+    return tuple(sorted(roles.items()))
+
+
+def _mark(text: str) -> str:
+    return MARKS.get(text, text)

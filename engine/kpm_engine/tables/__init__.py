@@ -1,0 +1,1 @@
+"""Read tables from the formats that people have, and write them for spreadsheets."""

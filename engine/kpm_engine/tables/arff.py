@@ -1,0 +1,99 @@
+"""Read Weka's ARFF, dense or sparse, and KEEL's dialect of it."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from kpm_engine.core.messages import InputError
+from kpm_engine.tables.collector import Collector
+from kpm_engine.tables.delimited import collect, split_rows, take_head
+from kpm_engine.tables.dialect import Dialect, find_dialect
+from kpm_engine.tables.layout import Layout, Row
+from kpm_engine.tables.limits import check_shape
+from kpm_engine.tables.table import Reading, Table
+from kpm_engine.tables.text import SPARE_LINES, Text
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
+_VALUE = re.compile(rf"{_QUOTED}|[^,\s{{}}][^,{{}}]*")
+_ENTRY = re.compile(rf"(\d{{1,9}})\s+({_QUOTED}|[^,}}]+)")
+_NUMERIC = ("real", "numeric", "integer")
+
+
+def is_arff(head: list[str]) -> bool:
+    first = next((line for line in map(str.strip, head) if line and line[0] not in "%#"), "")
+    return re.match(r"@(relation|attribute)\s", first, re.IGNORECASE) is not None
+
+
+def read_arff(text: Text) -> Table:
+    lines = text.lines()
+    layout, zeros = _read_header(lines)
+    check_shape(text.line_count - SPARE_LINES - layout.width, layout.width)
+    head = take_head(lines)
+    reading = Reading(encoding=text.encoding, decimal=".")
+    if any(line.lstrip().startswith("{") for line in head):
+        lines.close()
+        collector = Collector(layout, [], reading)
+        rows = _sparse_rows(text, layout.first_line, zeros)
+        while batch := list(islice(rows, collector.batch_size)):
+            text.report()
+            collector.add(batch, is_last=False)
+    else:
+        found = find_dialect(head, None if layout.width > 1 and "," not in "".join(head) else ",")
+        dialect = Dialect(found.separator, found.quote, skips_spaces=True, escape="\\")
+        collector = Collector(layout, split_rows(dialect, head, lines, layout.first_line), reading)
+        lines.close()
+        collect(collector, dialect, text)
+    return collector.finish("ARFF")
+
+
+def _read_header(lines: Iterator[str]) -> tuple[Layout, list[str]]:
+    """With the value that a sparse row means by leaving each attribute out."""
+    names, kinds, output = [], [], None
+    for number, line in enumerate(map(str.strip, lines), 1):
+        keyword = line.split(maxsplit=1)[0].lower() if line else ""
+        if keyword == "@attribute":
+            if (match := _ATTRIBUTE.fullmatch(line)) is None:
+                raise InputError(f"The attribute on line {number} has no name.")
+            names.append(_unquoted(match[1]))
+            kinds.append(match[2])
+            check_shape(1, len(names))
+        elif keyword in ("@output", "@outputs"):
+            output = _unquoted(line[len(keyword) :])
+        elif keyword == "@data" and names:
+            break
+    else:
+        raise InputError("The file begins like ARFF, but lacks its attributes or its @data line.")
+    is_numeric = [kind.lower().startswith(_NUMERIC) for kind in kinds]
+    layout = Layout(names, is_numeric, len(names), number + 1)
+    zeros = ["0"] * len(names)
+    for index, kind in enumerate(kinds):
+        if kind.lower().startswith("relational"):
+            raise InputError(f"The attribute {names[index]!r} is relational, which is not read.")
+        if kind.startswith("{"):
+            layout.declared[index] = "text"
+            zeros[index] = _unquoted(next(iter(_VALUE.findall(kind)), ""))
+    if output in names:
+        layout.declared[names.index(output)] = "label"
+    elif kinds[-1].startswith("{") and not any(name.lower() == "class" for name in names):
+        layout.declared[len(names) - 1] = "label"  # as Weka assumes
+    return layout, zeros
+
+
+def _sparse_rows(text: Text, first: int, zeros: list[str]) -> Iterator[Row]:
+    for number, line in enumerate(map(str.strip, islice(text.lines(), first - 1, None)), first):
+        if not line or line.startswith("%"):
+            continue
+        entries = _ENTRY.findall(line)
+        is_whole = re.fullmatch(r"\{[\s,]*\}", _ENTRY.sub("", line))
+        if not is_whole or any(int(index) >= len(zeros) for index, _ in entries):
+            raise InputError(f"Line {number} is not a sparse row of these attributes.")
+        cells = [*zeros]
+        for index, value in entries:
+            cells[int(index)] = _unquoted(value)
+        yield number, cells
+
+
+def _unquoted(text: str) -> str:
+    text = text.strip()
+    return re.sub(r"\\(.)", r"\1", text[1:-1]) if re.fullmatch(_QUOTED, text) else text

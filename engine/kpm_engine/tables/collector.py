@@ -1,0 +1,245 @@
+"""Gather rows of cells, batch by batch, into a table's arrays."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from kpm_engine.core.arrays import Array, Numbers
+from kpm_engine.core.messages import InputError, Notice
+from kpm_engine.core.task import checkpoint
+from kpm_engine.tables.layout import WITH_UNIT, Layout, Row
+from kpm_engine.tables.limits import check_shape
+from kpm_engine.tables.spelling import as_number, decimal_marks, is_gap, is_missing, plain_number
+from kpm_engine.tables.table import Column, Reading, Table
+
+MOST_CLASSES = 50
+BATCH_CELLS = 100_000
+MOST_FOOTERS = 12
+_SUMMARY = re.compile(r"(grand |sub)?(totals?|summe?|gesamt|somme|mean|average|median)\W*", re.I)
+_LEADING_ZERO = re.compile(r"\s*0\d+\s*")
+_LONG_ID = re.compile(r"\s*\d{16,}\s*")  # more digits than a float keeps
+
+
+class _Gatherer:
+    """One column."""
+
+    def __init__(self, sample: Sequence[str], is_numeric: bool) -> None:
+        self.marks = Counter(filter(None, map(decimal_marks, sample))) if is_numeric else Counter()
+        self.decimal = ""
+        units = {m[2] if (m := WITH_UNIT.fullmatch(c)) else "" for c in sample if not is_gap(c)}
+        self.unit = units.pop() if len(units) == 1 else ""
+        self._is_verbatim = any(map(_LONG_ID.fullmatch, sample))
+        self.is_numeric = is_numeric and not self._is_verbatim
+        self._most_spellings = (
+            math.inf if any(map(_LEADING_ZERO.fullmatch, sample)) else MOST_CLASSES
+        )
+        self.words: dict[str, int] = {}
+        self.codes: list[tuple[int, NDArray[np.int32]]] = []  # by the batch's first row
+        self.spellings: dict[float, str] | None = {}
+
+    def parse(self, cells: Sequence[str], start: int) -> Array:
+        numbers = self._parse_plain(cells) if self.is_numeric else None
+        if numbers is None:
+            known = {cell: self._parse_cell(cell) for cell in dict.fromkeys(cells)}
+            numbers, codes = np.array([known[cell] for cell in cells]).T
+            if (codes >= 0).any():
+                self.codes.append((start, codes.astype(np.int32)))
+        self.spell(numbers, cells.__getitem__)
+        return numbers
+
+    def spell(self, numbers: Array, cell_at: Callable[[int], str]) -> None:
+        """Remember how each number was first written, while they are few."""
+        if self.spellings is None:
+            return
+        values, rows = np.unique(numbers, return_index=True)
+        if max(len(values) - 1, len(self.spellings)) > self._most_spellings:
+            self.spellings = None
+            return
+        for value, row in zip(values.tolist(), rows.tolist(), strict=True):
+            if value not in self.spellings and math.isfinite(value):
+                self.spellings[value] = cell_at(row).strip()
+
+    def _parse_plain(self, cells: Sequence[str]) -> Array | None:
+        joined = "\0".join(cells)
+        if "_" in joined or (self.decimal == "," and "." in joined):
+            return None
+        try:
+            plain = joined.replace(",", ".").split("\0") if self.decimal == "," else cells
+            return np.array(plain, dtype=float)
+        except ValueError:
+            return None
+
+    def _parse_cell(self, cell: str) -> tuple[float, int]:
+        if is_missing(cell):
+            return math.nan, -1
+        bare = cell.strip().removesuffix(self.unit)
+        if not self._is_verbatim and (number := as_number(bare, self.decimal)) is not None:
+            return number, -1
+        return math.nan, self.words.setdefault(unguarded(cell), len(self.words))
+
+
+class Collector:
+    def __init__(self, layout: Layout, sample: list[Row], reading: Reading) -> None:
+        self.layout, self._reading = layout, reading
+        body = [cells for line, cells in sample if line >= layout.first_line]
+        self.columns = [
+            _Gatherer([cells[index] for cells in body if index < len(cells)], is_numeric)
+            for index, is_numeric in enumerate(layout.is_numeric)
+        ]
+        self._settle_decimals()
+        self._blocks: list[Array] = []
+        self._lines: list[NDArray[Any]] = []
+        self._height = 0
+        self._skipped = [*layout.titles]
+
+    @property
+    def batch_size(self) -> int:
+        return max(BATCH_CELLS // self.layout.width, 100)
+
+    def add(self, rows: list[Row], is_last: bool) -> None:
+        rows = [row for row in rows if self._is_data(row)]
+        for _ in range(MOST_FOOTERS * is_last):
+            if len(rows) + self._height > 1 and rows and self._is_footer(rows):
+                self._skipped.append(rows.pop()[0])
+        if not rows:
+            return
+        block = np.empty((self.layout.width, len(rows)))
+        for index, cells in enumerate(zip(*map(self._fitted, rows), strict=True)):
+            checkpoint()
+            block[index] = self.columns[index].parse(cells, self._height)
+        self._keep(block, np.array([line for line, _ in rows]))
+
+    def add_parsed(
+        self, records: NDArray[Any], line: int, cells_at: Callable[[int], list[str]]
+    ) -> None:
+        """Consecutive lines whose numeric columns have been parsed already."""
+        block = np.empty((self.layout.width, len(records)))
+        for index, column in enumerate(self.columns):
+            values = records[f"f{index}"]
+            if column.is_numeric:
+                block[index] = values
+                column.spell(block[index], lambda row, index=index: cells_at(row)[index])  # type: ignore[misc]
+            else:
+                block[index] = column.parse(values.tolist(), self._height)
+        self._keep(block, line + np.arange(len(records)))
+
+    def finish(self, kind: str) -> Table:
+        if not self._height:
+            raise InputError("The file has a header but no rows.")
+        layout = self.layout
+        has_numbers = np.any([~np.isnan(block).all(axis=1) for block in self._blocks], axis=0)
+        # Empty columns go, and the others keep their numbers.
+        kept = [
+            index
+            for index, column in enumerate(self.columns)
+            if has_numbers[index] or column.words or layout.headings[index]
+        ]
+        cells, end = np.empty((len(kept), self._height)), self._height
+        while self._blocks:
+            checkpoint()
+            block = self._blocks.pop()
+            cells[:, end - block.shape[1] : end] = block[kept]
+            end -= block.shape[1]
+        skipped = f"Read as titles, totals or notes, and skipped: {list_lines(self._skipped)}."
+        has_commas = any(column.marks and column.decimal == "," for column in self.columns)
+        return Table(
+            columns=tuple(map(self._column, kept)),
+            cells=Numbers(cells),
+            lines=Numbers(np.concatenate(self._lines).astype(np.int32)),
+            format=kind,
+            reading=replace(
+                self._reading, decimal="," if has_commas else ".", header=any(layout.headings)
+            ),
+            notices=(Notice("skipped-lines", skipped),) if self._skipped else (),
+        )
+
+    def _settle_decimals(self) -> None:
+        """1,234 is read as the rest of its column says, or else the rest of the file. With no
+        such evidence it stays a word, and using it as a feature asks the user."""
+
+        def proven(marks: Counter[str]) -> str:
+            found = [mark for mark in ".," if marks[mark]]
+            return found[0] if len(found) == 1 else ""
+
+        overall: Counter[str] = Counter()
+        for column in self.columns:
+            overall.update(column.marks)
+        for column in self.columns:
+            column.decimal = self._reading.decimal or proven(column.marks) or proven(overall)
+
+    def _is_data(self, row: Row) -> bool:
+        line, cells = row
+        layout = self.layout
+        if line < layout.first_line or not "".join(cells).strip() or layout.is_comment(cells):
+            return False
+        header = layout.header
+        # Files joined end to end repeat their header.
+        is_again = header and cells[0].strip() == header[0] and [c.strip() for c in cells] == header
+        if is_again and any(cell and as_number(cell) is None for cell in cells):
+            self._skipped.append(line)
+            return False
+        return True
+
+    def _is_footer(self, rows: list[Row]) -> bool:
+        cells = rows[-1][1]
+        given = [(index, cell.strip()) for index, cell in enumerate(cells) if cell.strip()]
+        index, first = given[0]
+        above = [row[index].strip() for _, row in rows[:-1] if index < len(row)]
+        if first in above or as_number(first, ".") is not None or is_gap(first):
+            return False
+        if _SUMMARY.fullmatch(first):
+            return True
+        if len(given) == 1:
+            return self.layout.needed > 1 and index == 0
+        is_misplaced = index < self.layout.width and self.layout.is_numeric[index]
+        return is_misplaced and 2 * len(given) <= self.layout.needed
+
+    def _fitted(self, row: Row) -> list[str]:
+        line, cells = row
+        layout, width = self.layout, self.layout.width
+        if len(cells) == width:
+            return cells
+        if len(cells) < layout.needed or "".join(cells[width:]).strip():
+            raise InputError(
+                f"The number of columns is {len(cells)} on line {line}, "
+                f"but {width} in the rest of the table."
+            )
+        return (cells + [""] * width)[:width]
+
+    def _keep(self, block: Array, lines: NDArray[Any]) -> None:
+        self._height += len(lines)
+        check_shape(self._height, len(block))
+        self._blocks.append(block)
+        self._lines.append(lines)
+
+    def _column(self, index: int) -> Column:
+        column = self.columns[index]
+        codes = np.full(self._height if column.words else 0, -1, dtype=np.int32)
+        for start, part in column.codes:
+            codes[start : start + len(part)] = part
+        spellings = (column.spellings or {}).items()
+        return Column(
+            heading=unguarded(self.layout.headings[index]),
+            number=index + 1,
+            unit=self.layout.units.get(index, column.unit.strip()),
+            declared=self.layout.declared.get(index),
+            words=tuple(column.words),
+            codes=Numbers(codes) if column.words else None,
+            spellings=tuple((n, text) for n, text in spellings if text != plain_number(n)),
+        )
+
+
+def unguarded(text: str) -> str:
+    """Without the apostrophe that keeps a spreadsheet from running it."""
+    return text[1:] if text.startswith(("'=", "'+", "'-", "'@")) else text
+
+
+def list_lines(numbers: list[int]) -> str:
+    listed = ", ".join(map(str, sorted(numbers)[:8])) + (" and more" if len(numbers) > 8 else "")
+    return f"line {listed}" if len(numbers) == 1 else f"lines {listed}"

@@ -1,0 +1,134 @@
+"""Read text whose cells are parted by a separator. Orange's .tab is one kind of it."""
+
+import csv
+import re
+from collections.abc import Collection, Iterator
+from itertools import chain, islice
+
+import numpy as np
+from msgspec.structs import replace
+
+from kpm_engine.core.messages import InputError
+from kpm_engine.tables.collector import MOST_FOOTERS, Collector
+from kpm_engine.tables.dialect import BLANKS, Dialect, find_dialect
+from kpm_engine.tables.layout import COMMENT, COMMENT_MARKS, Row, find_layout
+from kpm_engine.tables.limits import check_shape
+from kpm_engine.tables.table import Reading, Table
+from kpm_engine.tables.text import SPARE_LINES, Text
+
+SAMPLE_ROWS = 300
+FEWEST_SAMPLE_ROWS = 20
+SAMPLE_CHARACTERS = 500_000
+
+
+def read_delimited(text: Text, reading: Reading, expected: Collection[str]) -> Table:
+    skipped, lines = reading.skip or 0, text.lines()
+    head = take_head(islice(lines, skipped, None))
+    separator = reading.separator
+    if head and (hint := re.fullmatch(r'"?sep=(.)"?\s*', head[0])):  # Excel's
+        separator, head[0] = separator or hint[1], "\n"
+    dialect = find_dialect(head, separator)
+    sample = [
+        row for row in split_rows(dialect, head, lines, skipped + 1) if "".join(row[1]).strip()
+    ]
+    layout = find_layout(sample, reading, expected)
+    check_shape(text.line_count - SPARE_LINES, layout.width)
+    collector = Collector(
+        layout, sample, replace(reading, separator=dialect.separator, encoding=text.encoding)
+    )
+    lines.close()
+    collect(collector, dialect, text)
+    return collector.finish("Orange" if layout.declared else "text")
+
+
+def take_head(lines: Iterator[str]) -> list[str]:
+    """Enough lines to tell how the file is laid out."""
+    head, rows, characters = [], 0, 0
+    for line in lines:
+        head.append(line)
+        if line.strip() and not COMMENT.match(line):
+            rows, characters = rows + 1, characters + len(line)
+        if rows >= (FEWEST_SAMPLE_ROWS if characters > SAMPLE_CHARACTERS else SAMPLE_ROWS):
+            break
+    return head
+
+
+def split_rows(dialect: Dialect, batch: list[str], rest: Iterator[str], line: int) -> list[Row]:
+    """The rows that begin in the batch. A quoted cell may run on into the rest."""
+    reader, rows = dialect.reader(chain(batch, rest)), []
+    try:
+        while (start := reader.line_num) < len(batch):
+            cells = next(reader)
+            if reader.line_num > start + 1:
+                _check_quotes(cells, dialect, line + start)
+            rows.append((line + start, cells or [""]))
+    except csv.Error:
+        raise _open_quote(line + start) from None
+    return [*rows, (line + reader.line_num - 1, [""])]
+
+
+def collect(collector: Collector, dialect: Dialect, text: Text) -> None:
+    """Add every line from the layout's first."""
+    line, size = collector.layout.first_line, collector.batch_size
+    lines: Iterator[str] = islice(text.lines(), line - 1, None)
+    ahead: list[str] = []
+    while True:
+        text.report()
+        batch = ahead + list(islice(lines, size + 2 * MOST_FOOTERS))
+        if len(batch) - len(ahead) < size + 2 * MOST_FOOTERS:
+            collector.add(split_rows(dialect, batch, lines, line), is_last=True)
+            return
+        # The last lines are held back, in case they are the file's footer.
+        batch, held = batch[: -2 * MOST_FOOTERS], iter(batch[-2 * MOST_FOOTERS :])
+        if _add_plain(collector, dialect, batch, line):
+            line += len(batch)
+        else:
+            rows = split_rows(dialect, batch, chain(held, lines), line)
+            collector.add(rows, is_last=False)
+            line = rows[-1][0] + 1
+        ahead = list(held)
+
+
+def _add_plain(collector: Collector, dialect: Dialect, batch: list[str], line: int) -> bool:
+    """Most batches hold nothing unusual, and numpy parses those three times faster."""
+    columns = collector.columns
+    if dialect.skips_spaces or dialect.escape or not any(c.is_numeric for c in columns):
+        return False
+    if any(column.decimal == "," for column in columns):
+        return False
+    may_hide_comments = not columns[0].is_numeric
+    if may_hide_comments and any(text.lstrip().startswith(COMMENT_MARKS) for text in batch):
+        return False
+    if batch[-1].count(dialect.quote) % 2 or not batch[0].strip():
+        return False
+    try:
+        records = np.loadtxt(
+            batch,
+            dtype=np.dtype([("", float if column.is_numeric else object) for column in columns]),
+            delimiter=None if dialect.separator == BLANKS else dialect.separator,
+            quotechar=dialect.quote,
+            comments=None,
+            ndmin=1,
+        )
+    except ValueError:
+        return False
+    if len(records) == len(batch):
+        collector.add_parsed(records, line, lambda row: next(dialect.reader([batch[row]])))
+    return len(records) == len(batch)
+
+
+def _check_quotes(cells: list[str], dialect: Dialect, line: int) -> None:
+    """A cell may span lines, but not lines that look like rows of their own."""
+    for cell in cells:
+        inner = cell.split("\n")[1:]
+        like_rows = [
+            part for part in inner if part.count(dialect.separator) >= max(len(cells) - 1, 1)
+        ]
+        if like_rows and any(mark.isdigit() for mark in like_rows[0]):
+            raise _open_quote(line)
+
+
+def _open_quote(line: int) -> InputError:
+    return InputError(
+        f"A quotation mark on line {line} is never closed, or a cell is far too long."
+    )

@@ -1,0 +1,225 @@
+"""Find the table among the first rows of a file: its titles, its header and its kinds of column."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from kpm_engine.core.messages import InputError
+from kpm_engine.core.task import checkpoint
+from kpm_engine.tables.limits import check_shape
+from kpm_engine.tables.spelling import as_number, is_gap, name_key
+from kpm_engine.tables.table import Reading, Role
+
+Row = tuple[int, list[str]]  # the line number, and the cells
+
+LABEL_NAMES = ("label", "class", "target")
+COMMENT = re.compile(r"\s*(#|%|//)(\s|$|[#%/])")
+COMMENT_MARKS = ("#", "%", "//")
+WITH_UNIT = re.compile(r"\s*([-+−]?[\d.,]*\d)(\s[^\W\d][^\s]{0,7}|\s?°[CF]?|[kmµc][gml])\s*")
+MOST_TITLES = 60
+_UNIT = re.compile(r"[(\[].*[)\]]|\S{0,5}|\S*[/°%²³]\S*|years|units?")
+_ORANGE_TYPES: dict[str, Role | None] = {
+    **dict.fromkeys(("c", "continuous", "numeric", "n", "")),
+    **dict.fromkeys(("d", "discrete"), "text"),
+    **dict.fromkeys(("s", "string", "text", "t", "time"), "ignored"),
+}
+_ORANGE_FLAGS: dict[str, Role] = {
+    **dict.fromkeys(("c", "class"), "label"),
+    **dict.fromkeys(("m", "meta", "i", "ignore", "w", "weight"), "ignored"),
+}
+
+
+@dataclass
+class Layout:
+    headings: list[str]  # empty strings if there is no header
+    is_numeric: list[bool]
+    needed: int  # a row may stop short after this many cells
+    first_line: int = 1  # of the data
+    header: list[str] | None = None  # as written, to know it if it comes again
+    titles: list[int] = field(default_factory=list)  # lines above the table
+    units: dict[int, str] = field(default_factory=dict)
+    declared: dict[int, Role] = field(default_factory=dict)
+
+    @property
+    def width(self) -> int:
+        return len(self.headings)
+
+    def is_comment(self, cells: list[str]) -> bool:
+        """A mark with no space after it may also begin an id, a class or a spreadsheet's error."""
+        first = cells[0].lstrip()
+        if not first.startswith(COMMENT_MARKS):
+            return False
+        fits = self.needed <= len(cells) <= self.width
+        return not fits or bool(COMMENT.match(first)) or (self.is_numeric[0] and not is_gap(first))
+
+
+def find_layout(sample: list[Row], reading: Reading, expected: Collection[str]) -> Layout:
+    """`sample` has no empty row. A row that holds `expected` names is the header."""
+    sample = [(line, [cell.strip() for cell in cells]) for line, cells in sample]
+    rows = [row for row in sample if not COMMENT.match(row[1][0])]
+    if not rows:
+        raise InputError("The file is empty.")
+    survey = _Survey(rows, expected)
+    layout = Layout([""] * survey.width, survey.is_numeric, max(survey.filled, default=0) + 1)
+    rows = [row for row in rows if not layout.is_comment(row[1])] or rows
+
+    top = 0 if reading.skip is not None else survey.count_titles(rows, reading.header)
+    layout.titles = [line for line, _ in rows[:top]]
+    has_header = survey.is_header(rows[top][1]) if reading.header is None else reading.header
+    if has_header:
+        top = _take_header(layout, rows, top, survey)
+    elif reading.header is None:  # numpy, for one, writes its header as a comment
+        above = [cells for line, cells in sample if line < rows[top][0]][-1:]
+        for cells in (c for c in above if c[0].startswith(COMMENT_MARKS)):
+            first = re.sub(r"^(#|%|//)+\s*(?!\s*(of |$))", "", cells[0])
+            names = [first, *cells[1:]] if len(cells) <= layout.width else cells[1:]
+            if len(names) == layout.width and survey.is_header(names):
+                layout.headings = names
+    if top == len(rows):
+        raise InputError("The file has a header but no rows.")
+    layout.first_line = rows[top][0]
+    return layout
+
+
+def _take_header(layout: Layout, rows: list[Row], top: int, survey: "_Survey") -> int:
+    """Returns the index of the first row of data."""
+    line, names = rows[top]
+    layout.header = names
+    if len(names) == layout.width - 1 == layout.needed - 1:
+        names = ["", *names]  # R leaves its row names without a heading
+    if len(names) < layout.needed or any(names[layout.width :]):
+        below = next(number for number, cells in rows if len(cells) == layout.width)
+        raise InputError(
+            f"The number of columns is {len(names)} on line {line}, "
+            f"but {layout.width} on line {below}."
+        )
+    layout.headings = [" ".join(name.split()) for name in (names + layout.headings)[: layout.width]]
+    following = [cells[: layout.width] for _, cells in rows[top + 1 : top + 3]]
+    if len(following) == 2 and _are_orange_types(following[0], survey):
+        types = (_ORANGE_TYPES.get(cell, "text") for cell in following[0])
+        layout.declared = {index: role for index, role in enumerate(types) if role}
+        flags = [[word for word in cell.split() if "=" not in word] for cell in following[1]]
+        if not all(word in _ORANGE_FLAGS for words in flags for word in words):
+            return top + 2
+        layout.declared |= {i: _ORANGE_FLAGS[words[0]] for i, words in enumerate(flags) if words}
+        return top + 3
+    if len(following) == 2 and survey.is_units(following[0]):
+        units = (cell.strip("()[] -") for cell in following[0])
+        layout.units = {index: unit for index, unit in enumerate(units) if unit}
+        return top + 2
+    return top + 1
+
+
+def _are_orange_types(cells: list[str], survey: "_Survey") -> bool:
+    is_typed = all(cell in _ORANGE_TYPES or " " in cell for cell in cells)
+    return (
+        is_typed
+        and any(cell and cell in _ORANGE_TYPES for cell in cells)
+        and survey.votes(cells) > 0
+    )
+
+
+def _is_number(cell: str) -> bool:
+    return as_number(cell, ".") is not None or WITH_UNIT.fullmatch(cell) is not None
+
+
+class _Survey:
+    """What the sample's columns hold, against which a row looks like names or like values."""
+
+    def __init__(self, rows: list[Row], expected: Collection[str]) -> None:
+        widths = Counter(len(cells) for _, cells in rows[len(rows) // 3 :])
+        self.width = max(widths, key=lambda width: (widths[width], width))
+        check_shape(1, self.width)
+        self._expected = {name_key(name) for name in expected}
+        body = [cells for _, cells in rows if len(cells) == self.width]
+        self._counts = [Counter(column) for column in zip(*body, strict=True)]
+        below = list(zip(*(body[1:] or body), strict=True))
+        self.filled = [index for index, column in enumerate(below) if any(column)]
+        self.is_numeric = []
+        for column in below:
+            checkpoint()
+            values = [cell for cell in column if not is_gap(cell)][-40:]
+            self.is_numeric.append(0 < len(values) <= 2 * sum(map(_is_number, values)))
+
+    def count_titles(self, rows: list[Row], header: bool | None) -> int:
+        top = None
+        for index, (_, cells) in enumerate(rows[:MOST_TITLES]):
+            if top is not None:
+                # Of two full rows of words the lower is the header, unless it gives units or types.
+                is_names = self._is_full(cells) and self._has_only_words(cells)
+                if not is_names or self.is_units(cells) or _are_orange_types(cells, self):
+                    return top
+                top = index
+            elif self._is_full(cells):
+                if not (self.is_header(cells) if header is None else header):
+                    break
+                top = index
+        if top is not None:
+            return top
+        return next((i for i, (_, cells) in enumerate(rows) if not self._is_title(cells)), 0)
+
+    def is_header(self, cells: list[str]) -> bool:
+        given = [cell for cell in cells if cell]
+        if len(given) > 2 and given == [str(index) for index in range(len(given))]:
+            return True  # the numbered columns of a data frame
+        keys = {
+            name_key(cell)
+            for cell, counts in zip(cells, self._counts, strict=False)
+            if counts[cell] <= 1 and not _is_number(cell)
+        }
+        if keys & {*LABEL_NAMES, *self._expected} - {""}:
+            return True
+        if len(self._expected) > 2 and self._expected <= set(map(name_key, cells)):
+            return True
+        # Wavelengths or years rise from column to column, beside the name of the label.
+        numbers = [number for cell in given if (number := as_number(cell)) is not None]
+        is_rising = len(numbers) > 2 and all(a < b for a, b in pairwise(numbers))
+        return self.votes(cells) > 0 or (
+            is_rising and 1 in self._ballots(cells) and self._is_even(numbers)
+        )
+
+    def is_units(self, cells: list[str]) -> bool:
+        given = [cell for cell in cells if cell]
+        is_marked = any(cell[0] in "([" for cell in given) or len(set(given)) < len(cells)
+        is_short = all(_UNIT.fullmatch(cell) for cell in given)
+        return self._has_only_words(cells) and is_short and is_marked
+
+    def votes(self, cells: list[str]) -> int:
+        """Each column votes, so that one bad cell does not turn a row into a header."""
+        return sum(self._ballots(cells))
+
+    def _ballots(self, cells: list[str]) -> list[int]:
+        if len(cells) == self.width - 1 and not any(map(_is_number, cells)):
+            cells = ["", *cells]
+        ballots = []
+        for cell, counts, is_numeric in zip(cells, self._counts, self.is_numeric, strict=False):
+            if is_gap(cell):
+                continue
+            if _is_number(cell) or (counts[cell] > 1 and not is_numeric):
+                ballots.append(-1)
+            elif is_numeric or len(counts) <= max(counts.total() / 2, 3):
+                ballots.append(1)
+        return ballots
+
+    def _is_even(self, numbers: list[float]) -> bool:
+        steps = [after - before for before, after in pairwise(numbers)]
+        return len(numbers) > 7 or max(steps) - min(steps) <= 1e-6 * max(steps)
+
+    def _is_full(self, cells: list[str]) -> bool:
+        given, columns = sum(map(bool, cells)), len(self.filled)
+        if given == 1 and columns == 2:  # a title, or the heading of a column beside row names
+            return len(cells) > 1 and not cells[0]
+        return given > 0.6 * columns and len(cells) >= max(self.filled, default=0)
+
+    def _has_only_words(self, cells: list[str]) -> bool:
+        over_numbers = [
+            c for c, is_numeric in zip(cells, self.is_numeric, strict=False) if is_numeric
+        ]
+        return any(not is_gap(c) for c in over_numbers) and not any(map(_is_number, over_numbers))
+
+    def _is_title(self, cells: list[str]) -> bool:
+        given = [cell for cell in cells if cell]
+        is_sparse = len(given) == 1 < len(self.filled) or len(cells) < max(self.filled, default=0)
+        return is_sparse and not _is_number(given[0]) and self.votes(cells) >= 0

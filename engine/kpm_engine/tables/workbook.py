@@ -1,0 +1,81 @@
+"""Read a sheet of an Excel workbook. Formulas give the values that were saved with them."""
+
+import warnings
+from collections.abc import Collection, Iterator
+from itertools import chain, islice
+from typing import Any, BinaryIO
+
+from msgspec.structs import replace
+
+from kpm_engine.core.messages import InputError, quoted_list
+from kpm_engine.core.task import report
+from kpm_engine.tables.collector import Collector
+from kpm_engine.tables.delimited import SAMPLE_ROWS
+from kpm_engine.tables.layout import Row, find_layout
+from kpm_engine.tables.limits import check_shape
+from kpm_engine.tables.spelling import as_number, plain_number
+from kpm_engine.tables.table import Reading, Table
+
+GLANCE = 60  # rows of each sheet, to find the one with the table
+
+
+def read_workbook(file: BinaryIO, reading: Reading, expected: Collection[str]) -> Table:
+    from openpyxl import load_workbook
+
+    with warnings.catch_warnings(action="ignore"):
+        book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
+        sheets = {sheet.title: sheet for sheet in book.worksheets}
+        heights = {name: sheet.max_row or 0 for name, sheet in sheets.items()}
+        if reading.sheet is not None and reading.sheet not in sheets:
+            raise InputError(
+                f"There is no sheet {reading.sheet!r}. The sheets are {quoted_list([*sheets])}."
+            )
+        name = reading.sheet or _first_with_a_table(sheets)
+        rows = (row for row in _rows(sheets[name], heights[name]) if row[0] > (reading.skip or 0))
+        batch = list(islice(rows, SAMPLE_ROWS))
+        width = max((len(cells) for _, cells in batch), default=0)
+        # A sheet does not store the empty cells at a row's end.
+        rows = ((line, cells + [""] * (width - len(cells))) for line, cells in chain(batch, rows))
+        batch = list(islice(rows, len(batch)))
+        layout = find_layout(batch, reading, expected)
+        collector = Collector(layout, batch, replace(reading, sheet=name))
+        while following := list(islice(rows, collector.batch_size)):
+            if len(following) == collector.batch_size:
+                collector.add(batch, is_last=False)
+                batch = []
+            batch += following
+        collector.add(batch, is_last=True)
+    return replace(collector.finish("Excel"), sheets=tuple(sheets))
+
+
+def _first_with_a_table(sheets: dict[str, Any]) -> str:
+    """A cover sheet has few numbers beside the sheet of data."""
+    counts = {
+        name: sum(
+            len(cells) > 1 and any(as_number(cell, ".") is not None for cell in cells)
+            for _, cells in islice(_rows(sheet, 0), GLANCE)
+        )
+        for name, sheet in sheets.items()
+        if sheet.sheet_state == "visible"
+    }
+    return next(name for name, count in counts.items() if 2 * count >= max(counts.values()))
+
+
+def _rows(sheet: Any, height: int) -> Iterator[Row]:
+    sheet.reset_dimensions()  # programs often state them wrongly
+    for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
+        report("Reading", min(line / height, 1.0) if height else 0.0)
+        cells = list(map(_as_text, values))
+        while cells and not cells[-1].strip():
+            cells.pop()
+        check_shape(line, len(cells))
+        if cells:
+            yield line, cells
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, float):
+        # A fourth decimal tells the number from text such as 1.234, which may mean a thousand.
+        text = plain_number(value)
+        return text + "0" if text[-4:-3] == "." and "e" not in text else text
+    return "" if value is None else str(value).removesuffix(" 00:00:00")

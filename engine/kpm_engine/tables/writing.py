@@ -1,0 +1,46 @@
+"""Write CSV that a spreadsheet opens as plain values."""
+
+import csv
+import io
+import math
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TextIO
+
+from kpm_engine.core.files import replacing
+from kpm_engine.core.task import checkpoint
+from kpm_engine.tables.spelling import plain_number
+
+Cell = str | float | None
+
+
+def guarded(text: str) -> str:
+    """A spreadsheet would run text that starts like a formula; an apostrophe stops that."""
+    if len(text) < 2 or not (text[0] in "=+-@" or text[0].isspace()):
+        return text
+    try:
+        return text if math.isfinite(float(text)) else f"'{text}"
+    except ValueError:
+        return f"'{text}"
+
+
+def write_rows(stream: TextIO, rows: Iterable[Sequence[Cell]]) -> None:
+    writer = csv.writer(stream, lineterminator="\n")
+    for row in rows:
+        checkpoint()
+        writer.writerow(map(_as_text, row))
+
+
+def save_rows(path: Path, rows: Iterable[Sequence[Cell]]) -> None:
+    with replacing(path) as file:
+        stream = io.TextIOWrapper(file, "utf-8", errors="replace", newline="")
+        try:
+            write_rows(stream, rows)
+        finally:
+            stream.detach()
+
+
+def _as_text(cell: Cell) -> str:
+    if isinstance(cell, str):
+        return guarded(cell)
+    return "" if cell is None or math.isnan(cell) else plain_number(cell)
