@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from types import ModuleType
 
-from kpm_engine.cli import benchmark, fit, inspect, slope, spectrum
+from kpm_engine.cli import benchmark, figure, fit, inspect, predict, slope, spectrum
 from kpm_engine.cli.options import PROGRAM, Parser
 from kpm_engine.core.messages import InputError
 from kpm_engine.data.benchmarks import BenchmarksUnavailable
@@ -18,6 +18,8 @@ COMMANDS: dict[str, ModuleType] = {
     "inspect": inspect,
     "slope": slope,
     "spectrum": spectrum,
+    "figure": figure,
+    "predict": predict,
 }
 
 BAD_INPUT = 2

@@ -2,31 +2,43 @@
 
 import argparse
 import json
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from kpm_engine.cli import data_options, options
 from kpm_engine.cli.progress import progress_bars
+from kpm_engine.core.arrays import Array, Indices
+from kpm_engine.core.files import check_target
 from kpm_engine.core.messages import Notice, quoted_list
 from kpm_engine.data.dataset import Dataset
+from kpm_engine.model.confusion import Confusion
 from kpm_engine.model.fitting import Model, fit_model
+from kpm_engine.pipeline.settings import Settings
+from kpm_engine.scenes.archive import ENDING, save_scene
+from kpm_engine.scenes.scene import Scene
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", metavar="DATA", help=data_options.DATA_HELP)
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    parser.add_argument("--save", type=Path, metavar="SCENE.kpm", help="also write a scene")
     data_options.add_data_options(parser)
     options.add_model_options(parser, select="auto")
 
 
 def run(arguments: argparse.Namespace) -> None:
-    source = data_options.source_from(arguments.data, arguments)
-    settings = options.model_from(arguments, source)
+    if arguments.save is not None:
+        check_target(arguments.save, [ENDING], [Path(arguments.data)])
     with progress_bars():
+        source = data_options.source_from(arguments.data, arguments)
+        settings = options.model_from(arguments, source)
         data = source.load()
         model = fit_model(data, settings)
         result = _result(data, model, with_risk=arguments.json)
+        if arguments.save is not None:
+            save_scene(Scene(explore=Settings(source=source, model=settings)), arguments.save)
     print(json.dumps(result) if arguments.json else _describe(data, model, result))
 
 
@@ -34,10 +46,18 @@ def _result(data: Dataset, model: Model, with_risk: bool) -> dict[str, Any]:
     def per_class(values: list[Any]) -> Any:
         return values[0] if len(values) == 1 else values
 
+    def confusion(x: Array, labels: Indices) -> Confusion | None:
+        return Confusion.of(labels, model.predict(x), len(data.class_names)) if len(x) else None
+
+    parts = {
+        "train": confusion(data.x, data.labels),
+        "test": confusion(data.x_test, data.labels_test),
+    }
     has_width = "sigma" in model.basis.kernel.parameters()
     return {
         "n_train": len(data.x),
         "n_test": len(data.x_test),
+        "n_unlabelled": len(data.x_unlabelled),
         "n_features": data.x.shape[1],
         "classes": data.class_names,
         "kernel": model.settings.kernel,
@@ -47,8 +67,9 @@ def _result(data: Dataset, model: Model, with_risk: bool) -> dict[str, Any]:
         "risk": per_class([risk.tolist() for risk in model.risks()] if with_risk else []),
         "penalty": per_class([decision.penalty for decision in model.decisions]),
         "dimension": per_class([decision.dimension for decision in model.decisions]),
-        "train_error": model.error(data.x, data.labels),
-        "test_error": model.error(data.x_test, data.labels_test) if len(data.x_test) else None,
+        **{f"{part}_error": c and c.error for part, c in parts.items()},
+        **{f"{part}_balanced_error": c and c.balanced_error for part, c in parts.items()},
+        **{f"{part}_confusion": c and c.counts.tolist() for part, c in parts.items()},
         "warnings": [notice.as_dict() for notice in model.notices],
     }
 
@@ -57,7 +78,7 @@ def _describe(data: Dataset, model: Model, result: dict[str, Any]) -> str:
     counts = np.bincount(data.labels, minlength=len(data.class_names))
     classes = ", ".join(f"{n!r} ({c:,})" for n, c in zip(data.class_names, counts, strict=True))
     origin = f" in column {data.label_column!r}" if data.label_column else ""
-    left_out = f"; left out as row names: {quoted_list(data.left_out)}" if data.left_out else ""
+    left_out = f"; left out: {quoted_list(data.left_out)}" if data.left_out else ""
     width = "" if result["sigma"] is None else f", σ = {result['sigma']:.4g}"
     lines = [
         f"{data.title}: {len(data.x):,} points for training and {len(data.x_test):,} for testing",
@@ -70,17 +91,27 @@ def _describe(data: Dataset, model: Model, result: dict[str, Any]) -> str:
     else:
         for name, decision in zip(data.class_names, model.decisions, strict=True):
             lines.append(f"{name} against the rest: {decision.choice.summary}")
-    lines.append(f"Training error {result['train_error']:.2%}")
-    if result["test_error"] is not None:
-        lines.append(f"Test error {result['test_error']:.2%}")
+    for part, name in (("train", "Training"), ("test", "Test")):
+        if (error := result[f"{part}_error"]) is not None:
+            lines.append(
+                f"{name} error {error:.2%}, balanced {result[f'{part}_balanced_error']:.2%}"
+            )
+    counts = result["test_confusion"] or result["train_confusion"]
+    width = max(len(str(np.max(counts))), 3)
+    lines.append(
+        f"{'Test' if result['test_confusion'] else 'Training'} points, by predicted class:"
+    )
+    for name, row in zip(data.class_names, counts, strict=True):
+        lines.append("".join(f"{count:>{width + 2}}" for count in row) + f"   of class {name!r}")
     lines += [f"Warning: {notice.message}{_advice(notice)}" for notice in model.notices]
     return "\n".join(lines)
 
 
 def _advice(notice: Notice) -> str:
     flags = [
-        f"--{remedy.setting.replace('_', '-')} {remedy.value}"
+        "--class-weight balanced"
+        if remedy.setting == "balanced"
+        else f"--{remedy.setting.replace('_', '-')} {remedy.value}"
         for remedy in notice.remedies
-        if remedy.setting != "balanced"  # the message says so itself
     ]
     return f" Try {' or '.join(flags)}." if flags else ""

@@ -8,7 +8,6 @@ import numpy as np
 
 from kpm_engine.core.arrays import Array, Bounds, Indices
 from kpm_engine.core.messages import InputError, Notice, quoted_list
-from kpm_engine.data.encoding import LARGEST_FEATURE as LARGEST_FEATURE
 from kpm_engine.data.encoding import Encoding
 from kpm_engine.data.law import Law
 from kpm_engine.tables.spelling import class_key

@@ -4,10 +4,10 @@ import numpy as np
 
 from kpm_engine.core.arrays import Array, Indices
 from kpm_engine.core.messages import InputError, Notice, Remedy
-from kpm_engine.data.dataset import LARGEST_FEATURE, MOST_TRAINING_POINTS
+from kpm_engine.data.dataset import FEWEST_POINTS, MOST_TRAINING_POINTS
+from kpm_engine.data.encoding import LARGEST_FEATURE
 from kpm_engine.spectrum.kernels import Kernel
 
-FEWEST_POINTS = 4
 PROBES = 50
 FLAT_KERNEL = 0.05  # the least that a kernel's values may vary over the data
 SWAMPING = 100  # widths from the origin

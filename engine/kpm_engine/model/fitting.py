@@ -25,6 +25,7 @@ from kpm_engine.theory.truth import MOST_FUNCTIONS, by_quadrature
 
 # Bases come in a few sizes, so that a small change of the largest D reuses the cached one.
 BASIS_SIZES = (64, 128, 320)
+TIE_BREAK = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,11 +63,14 @@ class Model:
                 if classifier.weights is not None and len(self.decisions) > 1:
                     # Clipped votes tie at ±1; the unclipped ones then say which class is nearer.
                     unclipped = member_scores(functions, classifier.coefficients)
-                    scores[rows, column] += 1e-9 * np.arcsinh(unclipped @ classifier.weights)
+                    scores[rows, column] += TIE_BREAK * np.arcsinh(unclipped @ classifier.weights)
         return scores[:, 0] if len(self.decisions) == 1 else scores
 
     def predict(self, x: Array) -> Indices:
-        scores = self.scores(x)
+        return self.classes_of(self.scores(x))
+
+    @staticmethod
+    def classes_of(scores: Array) -> Indices:
         if scores.ndim == 1:
             return (predicted_signs(scores) > 0).astype(np.intp)
         return scores.argmax(axis=1)
@@ -79,16 +83,18 @@ def data_scale(data: Dataset) -> float:
     return float(np.clip(natural_width(data.x), *SIGMA_RANGE))
 
 
-def default_sigma(data: Dataset) -> float:
+def checked_sigma(data: Dataset) -> float:
+    """The default σ, of data that are fit to train on."""
+    check_training(data.x, data.labels, data.class_names)
     return data.sigma or data_scale(data)
 
 
-def resolve(settings: ModelSettings, data: Dataset) -> ModelSettings:
-    """Check the settings and the data, and fill in what the data decide at once."""
+def resolve(settings: ModelSettings, data: Dataset, default: float | None = None) -> ModelSettings:
+    """Fill in what the data decide at once. `default` is their `checked_sigma`, if it is known."""
     settings.check()
-    check_training(data.x, data.labels, data.class_names)
+    default = default or checked_sigma(data)
     max_dim = settings.max_dim or (data.max_dim if settings.rule.needs_max_dim else None)
-    sigma = settings.sigma if settings.seeks_sigma else float(settings.sigma or default_sigma(data))
+    sigma = settings.sigma if settings.seeks_sigma else float(settings.sigma or default)
     seed = data.seed if settings.seed is None else settings.seed
     return replace(settings, sigma=sigma, max_dim=max_dim, seed=seed)
 

@@ -12,9 +12,10 @@ from kpm_engine.machine.path import HingePath
 from kpm_engine.model.decision import decide, extent, reach, solve
 from kpm_engine.pipeline.cache import Cache
 from kpm_engine.pipeline.held_out import bayes, error_on_own_basis, measure_held_out
+from kpm_engine.pipeline.regions import Contest
 from kpm_engine.pipeline.rival import rival
 from kpm_engine.pipeline.settings import Settings
-from kpm_engine.pipeline.snapshot import Snapshot
+from kpm_engine.pipeline.snapshot import HeldOut, Snapshot
 from kpm_engine.pipeline.stages import Stages
 from kpm_engine.pipeline.studies import STUDIES
 
@@ -91,12 +92,23 @@ class Explorer:
         # What is set by hand does not wait for a slow rule.
         is_deferred = model.is_set_by_hand and model.rule.is_slow
         decision = decide(problem, model, None if is_deferred else stages.choice_for(model))
-        snapshot = self._snapshot(settings, stages, decision.classifier, decision.dimension)
+        contest = Contest.of(stages, None) if stages.has_many_classes else None
+        snapshot = self._snapshot(
+            settings, stages, decision.classifier, decision.dimension, contest
+        )
         snapshot = replace(
             _settled(snapshot, "decision", decision), notices=snapshot.notices + decision.notices
         )
-        held_out = measure_held_out(stages, decision.classifier, len(snapshot.risk))
-        snapshot = _settled(snapshot, "held_out", held_out)
+
+        def held_out(length: int) -> HeldOut | None:
+            measured = measure_held_out(stages, decision.classifier, length)
+            return (
+                replace(measured, confusion=contest.on_test_rows())
+                if contest and measured
+                else measured
+            )
+
+        snapshot = _settled(snapshot, "held_out", held_out(len(snapshot.risk)))
         comparison = stages.comparison(snapshot.thumbnails, snapshot.last_dimension)
         snapshot = _settled(snapshot, "comparison", comparison)
         snapshot = _settled(snapshot, "bayes", bayes(stages))
@@ -105,7 +117,7 @@ class Explorer:
             decision = replace(decision, rule_choice=stages.choice_for(model))
             snapshot = replace(snapshot, decision=decision, filling=None)
 
-        snapshot = _with_whole_curve(snapshot, stages, decision.classifier, show)
+        snapshot = _with_whole_curve(snapshot, stages, held_out, show)
         if model.true_basis and snapshot.held_out is not None:
             measured, snapshot = snapshot.held_out, replace(snapshot, filling="held_out")
             measured = replace(measured, on_own_basis=error_on_own_basis(stages))
@@ -123,8 +135,15 @@ class Explorer:
         show(snapshot)
 
     def _snapshot(
-        self, settings: Settings, stages: Stages, classifier: Classifier, dimension: int
+        self,
+        settings: Settings,
+        stages: Stages,
+        classifier: Classifier,
+        dimension: int,
+        contest: Contest | None = None,
     ) -> Snapshot:
+        if contest is None and stages.has_many_classes:
+            contest = Contest.of(stages, dimension)
         model, latest = stages.model, self._latest
         if latest is not None and latest.settings.source.name != settings.source.name:
             latest = None  # other data's curves would mislead, even faded
@@ -135,6 +154,8 @@ class Explorer:
             settings=settings,
             default_sigma=stages.default_sigma,
             sigma=float(model.sigma or 0),
+            kernel=stages.basis.kernel,
+            whole=stages.whole,
             data=stages.data,
             plane=stages.plane,
             eigenvalues=stages.basis.eigenvalues[:last_dimension],
@@ -142,6 +163,7 @@ class Explorer:
             last_dimension=last_dimension,
             dimension=dimension,
             boundary=stages.boundary(classifier),
+            regions=contest.regions() if contest else None,
             enlarged=stages.enlarged(classifier),
             thumbnails=stages.thumbnails(dimension, last_dimension),
             notices=stages.notices(),
@@ -162,7 +184,7 @@ def _shown_length(stages: Stages) -> int:
 
 
 def _with_whole_curve(
-    snapshot: Snapshot, stages: Stages, classifier: Classifier, show: Publish
+    snapshot: Snapshot, stages: Stages, held_out: Callable[[int], HeldOut | None], show: Publish
 ) -> Snapshot:
     path, length, next_update = stages.path, _shown_length(stages), 0.0
     if len(snapshot.risk) >= length:
@@ -173,9 +195,7 @@ def _with_whole_curve(
             next_update = monotonic() + 4 * SECONDS_BETWEEN_UPDATES
         report("Solving", len(path) / length)
         path.extend(len(path) + 1)
-    return replace(
-        snapshot, risk=path.risk(length), held_out=measure_held_out(stages, classifier, length)
-    )
+    return replace(snapshot, risk=path.risk(length), held_out=held_out(length))
 
 
 def _settled(snapshot: Snapshot, part: str, value: Any) -> Snapshot:

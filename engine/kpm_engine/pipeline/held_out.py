@@ -8,14 +8,10 @@ from msgspec.structs import replace
 from kpm_engine.core.arrays import Array, row_blocks
 from kpm_engine.machine.classifier import Classifier, member_scores
 from kpm_engine.machine.losses import clipped_risks, error_rates
+from kpm_engine.model.confusion import Confusion
 from kpm_engine.model.decision import decide
-from kpm_engine.model.fitting import (
-    BASIS_SIZES,
-)
-from kpm_engine.pipeline.field import (
-    COARSE_RESOLUTION,
-    Contours,
-)
+from kpm_engine.model.fitting import BASIS_SIZES
+from kpm_engine.pipeline.field import COARSE_RESOLUTION, Contours
 from kpm_engine.pipeline.snapshot import Bayes, HeldOut
 from kpm_engine.pipeline.stages import Stages
 from kpm_engine.spectrum.basis import Basis
@@ -29,18 +25,29 @@ def measure_held_out(stages: Stages, classifier: Classifier, count: int) -> Held
 
     def curves(functions: Array, signs: Array) -> Array:
         scores = member_scores(functions, stages.path.coefficients(count))
-        return np.array([error_rates(scores, signs), clipped_risks(scores, signs)])
+        return np.array([*_error_shares(scores, signs), clipped_risks(scores, signs)])
 
-    def averaged_error(functions: Array, signs: Array) -> Array:
-        return error_rates(classifier.scores(functions)[:, None], signs)
+    def averaged(functions: Array, signs: Array) -> Array:
+        return _error_shares(classifier.scores(functions)[:, None], signs)
 
     key: Hashable = ("test errors", stages.path_key, count)
-    errors, risks = _mean_over_test_rows(stages, key, count, curves)
-    if classifier.weights is None:
-        return HeldOut(errors, risks, float(errors[classifier.dimension - 1]))
-    key = ("test error", stages.classifier_key(classifier))
-    error = _mean_over_test_rows(stages, key, classifier.dimension, averaged_error)
-    return HeldOut(errors, risks, float(error[0]))
+    *shares, risks = _mean_over_test_rows(stages, key, count, curves)
+    shown = np.array(shares)[:, min(classifier.dimension, count) - 1]
+    if classifier.weights is not None:
+        key = ("test error", stages.classifier_key(classifier))
+        shown = _mean_over_test_rows(stages, key, classifier.dimension, averaged)[:, 0]
+    sizes = np.bincount(stages.data.labels_test, minlength=2)
+    wrong, missed = np.round(shown * sizes.sum()).astype(np.intp)
+    alarms = wrong - missed
+    counts = np.array([[sizes[0] - alarms, alarms], [missed, sizes[1] - missed]])
+    return HeldOut(shares[0], risks, Confusion(counts))
+
+
+def _error_shares(scores: Array, signs: Array) -> Array:
+    """For each column: the share of rows that are wrong, and of those that are positive too."""
+    return np.array(
+        [error_rates(scores, signs), (signs > 0) @ (scores < 0).astype(float) / len(signs)]
+    )
 
 
 def error_of(stages: Stages, basis: Basis, classifier: Classifier) -> float:
@@ -88,7 +95,7 @@ def _mean_over_test_rows(
     for next time; many would take tens of megabytes, so they go by in blocks."""
     x, signs, kept = stages.data.x_test, stages.test_signs, BASIS_SIZES[0]
     if count <= kept:
-        table_key = ("test functions", stages.basis_key)
+        table_key = ("test functions", stages.basis_key, stages.whole.digest)
         table = stages.cache.get(table_key, lambda: stages.basis.evaluate(x, kept), is_slow=True)
         return stages.cache.get(key, lambda: mean(table, signs))
 

@@ -35,21 +35,26 @@ class Plane:
     caption: str  # empty unless the plane is a slice
     training: Cloud
     test: Cloud
+    unlabelled: Cloud
     extent: Bounds
 
     def bounds(self, aspect: float) -> Bounds:
-        """The extent, widened to an aspect ratio so that the kernel's circles look round."""
-        low, high = np.reshape(self.extent, (2, 2)).T
-        centre, spans = (low + high) / 2, high - low
-        lengths = np.linalg.norm(self.directions, axis=1)
-        sides = spans * lengths
-        if sides.max() < MOST_UNEVEN * sides.min():
-            spans = max(sides[0] / aspect, sides[1]) * np.array([aspect, 1]) / lengths
-        return _as_bounds(centre - spans / 2, centre + spans / 2)
+        return widened(self.extent, np.linalg.norm(self.directions, axis=1), aspect)
 
     def grid(self, bounds: Bounds, resolution: int) -> Grid:
         u, v = np.linspace(*bounds[:2], resolution), np.linspace(*bounds[2:], resolution)
         return Grid(self.origin, self.directions, u, v)
+
+
+def widened(extent: Bounds, lengths: Array, aspect: float) -> Bounds:
+    """To an aspect ratio, so that the kernel's circles look round. `lengths` are those of a unit
+    step along each axis, as the kernel sees it."""
+    low, high = np.reshape(extent, (2, 2)).T
+    centre, spans = (low + high) / 2, high - low
+    sides = spans * lengths
+    if sides.max() < MOST_UNEVEN * sides.min():
+        spans = max(sides[0] / aspect, sides[1]) * np.array([aspect, 1]) / lengths
+    return _as_bounds(centre - spans / 2, centre + spans / 2)
 
 
 def axis_choices(data: Dataset, components: bool) -> tuple[str, ...]:
@@ -81,8 +86,14 @@ def make_plane(data: Dataset, components: bool, axes: tuple[int, int]) -> Plane:
 
     training = _cloud(data.x, data.labels, origin, directions, len(data.x))
     test = _cloud(data.x_test, data.labels_test, origin, directions, MOST_TEST_POINTS_DRAWN)
-    extent = _extent(training.coordinates, project(data.x_test, origin, directions))
-    return Plane(origin, directions, (names[0], names[1]), caption, training, test, extent)
+    others = data.x_unlabelled
+    unlabelled = _cloud(others, np.zeros(len(others), np.intp), origin, directions, len(others))
+    extent = data.frame or _extent(
+        np.concatenate([training.coordinates, unlabelled.coordinates]),
+        project(data.x_test, origin, directions),
+    )
+    across, up = names
+    return Plane(origin, directions, (across, up), caption, training, test, unlabelled, extent)
 
 
 def _principal_components(centred: Array, wanted: list[int]) -> tuple[Array, Array]:

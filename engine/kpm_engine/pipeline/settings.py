@@ -2,10 +2,14 @@
 
 from msgspec import Struct
 
+from kpm_engine.core.arrays import Bounds as Bounds
+from kpm_engine.core.arrays import Numbers
+from kpm_engine.core.messages import require_number, require_one_of, require_whole
 from kpm_engine.data.sources import Source, find_source
 from kpm_engine.model.settings import ModelSettings
 
-Bounds = tuple[float, float, float, float]  # left, right, bottom, top
+STUDIES = ["penalty", "firmness", "rules", "width", "svm", "errors"]
+ASPECT_RANGE = (0.2, 5.0)
 
 
 class View(Struct, frozen=True, kw_only=True):
@@ -21,6 +25,27 @@ class View(Struct, frozen=True, kw_only=True):
     svm: bool = False
     svm_cost: float | None = None  # None for the cross-validated C
     study: str = "penalty"  # which plots lie under the risk curve
+    focus: str | None = None  # of many classes, the one whose curves are shown; None for the last
+
+    def check(self) -> None:
+        require_one_of("study", self.study, STUDIES)
+        require_number("aspect", self.aspect, *ASPECT_RANGE)
+        for number in (self.first_function, self.function, *(axis + 1 for axis in self.axes)):
+            require_whole("The number of a function or an axis", 1 if number is None else number, 1)
+        if self.bounds is not None:
+            left, right, bottom, top = self.bounds
+            require_number("The view's size", min(right - left, top - bottom), 1e-300, 1e300)
+
+
+class Pin(Struct, frozen=True, kw_only=True):
+    """A boundary that is kept to compare with."""
+
+    line: Numbers
+    axis_names: tuple[str, str]  # of the plane that it lies in
+    caption: str
+
+    def __post_init__(self) -> None:
+        self.line.check("f", None, 2)
 
 
 class Show(Struct, frozen=True, kw_only=True):
@@ -31,6 +56,7 @@ class Show(Struct, frozen=True, kw_only=True):
     test_error: bool = True
     test_risk: bool = False
     test_points: bool = False
+    pin: Pin | None = None
 
 
 class Settings(Struct, frozen=True, kw_only=True):

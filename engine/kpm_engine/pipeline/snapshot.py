@@ -1,20 +1,21 @@
 """What the worker tells the window."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-from msgspec.structs import replace
-
-from kpm_engine.core.arrays import Array
+from kpm_engine.core.arrays import Array, Indices, Mask, Numbers
 from kpm_engine.core.messages import Notice
 from kpm_engine.data.dataset import Dataset
 from kpm_engine.data.sources import Source, split_of
+from kpm_engine.model.confusion import Confusion
 from kpm_engine.model.decision import Decision
 from kpm_engine.pipeline.field import Boundary, Shades
 from kpm_engine.pipeline.findings import Finding, Rival
 from kpm_engine.pipeline.plane import Plane
-from kpm_engine.pipeline.settings import Settings
+from kpm_engine.pipeline.settings import Pin, Settings
 from kpm_engine.pipeline.thumbnails import Outline, Thumbnail
+from kpm_engine.spectrum.kernels import Kernel
 from kpm_engine.theory.truth import Truth
 
 
@@ -22,8 +23,21 @@ from kpm_engine.theory.truth import Truth
 class HeldOut:
     errors: Array  # on the test rows, from D = 1
     risks: Array  # clipped, likewise
-    error: float  # of the classifier on show
+    confusion: Confusion  # of the classifier on show
     on_own_basis: float | None = None  # with the true basis: the same fit on the sample's
+
+    @property
+    def error(self) -> float:
+        return self.confusion.error
+
+
+@dataclass(frozen=True, eq=False)
+class Regions:
+    """With more than two classes."""
+
+    winners: Shades  # [v, u]: the class at each point of the grid
+    line: Array
+    predicted: Indices  # for the training rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,13 +71,16 @@ class Snapshot:
     settings: Settings
     default_sigma: float
     sigma: float  # the one in use
-    data: Dataset
+    kernel: Kernel
+    whole: Dataset  # with all its classes
+    data: Dataset  # as the two-class problem whose curves are shown
     plane: Plane
     eigenvalues: Array
     risk: Array  # as far as it is solved
     last_dimension: int  # where the axes of D end
     dimension: int
     boundary: Boundary
+    regions: Regions | None
     enlarged: Enlarged | None
     thumbnails: list[Thumbnail]
     notices: tuple[Notice, ...]
@@ -83,15 +100,40 @@ class Snapshot:
 
     @property
     def origin(self) -> Source:
-        """The source of which these data are one draw, with the classes that are on show."""
-        source = self.settings.source
-        if isinstance(source, Table) and not source.classes and len(self.data.all_classes) > 2:
-            source = replace(source, classes=self.data.class_names[-1:])
-        return split_of(source, 1)
+        """The source of which these data are one draw."""
+        return split_of(self.settings.source, 1)
 
     @property
-    def train_error(self) -> float:
-        return float(self.boundary.mistakes.mean())
+    def line(self) -> Array:
+        return (self.regions or self.boundary).line
+
+    @property
+    def predicted(self) -> Indices:
+        return self.regions.predicted if self.regions else self.data.labels ^ self.boundary.mistakes
+
+    @property
+    def mistakes(self) -> Mask:
+        return self.predicted != self.whole.labels if self.regions else self.boundary.mistakes
+
+    @cached_property
+    def confusion(self) -> Confusion:
+        return Confusion.of(self.whole.labels, self.predicted, len(self.whole.class_names))
+
+    @property
+    def class_looks(self) -> list[int]:
+        """A painting's classes keep their colours when another is erased."""
+        whole = self.whole
+        names = whole.class_names if whole.frame is None else whole.all_classes
+        return [names.index(name) for name in whole.class_names]
+
+    def pin(self) -> Pin:
+        has_width = "sigma" in self.kernel.parameters()
+        caption = f"D = {self.dimension}, " + (
+            f"σ = {self.sigma:.3g}" if has_width else self.kernel.title
+        )
+        return Pin(
+            line=Numbers(self.line.copy()), axis_names=self.plane.axis_names, caption=caption
+        )
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,6 @@ from msgspec.structs import replace
 from kpm_engine.core.arrays import Array
 from kpm_engine.core.messages import Notice
 from kpm_engine.data.dataset import Dataset
-from kpm_engine.data.sources import Source
 from kpm_engine.machine.classifier import Classifier
 from kpm_engine.model import svm
 from kpm_engine.model.checks import width_notices
@@ -21,7 +20,7 @@ from kpm_engine.model.decision import ask_rule, reach
 from kpm_engine.model.fitting import (
     BASIS_SIZES,
     basis_size,
-    default_sigma,
+    checked_sigma,
     make_basis,
     rank_notices,
     resolve,
@@ -52,6 +51,7 @@ from kpm_engine.pipeline.thumbnails import (
 from kpm_engine.selection.problem import Problem
 from kpm_engine.selection.rule import Choice
 from kpm_engine.spectrum.alignment import align
+from kpm_engine.spectrum.grid import Grid
 from kpm_engine.spectrum.kernels import Kernel
 from kpm_engine.theory.truth import MOST_FUNCTIONS, compute_truth
 
@@ -61,18 +61,32 @@ class Stages:
 
     def __init__(self, settings: Settings, cache: Cache) -> None:
         self.cache = cache
-        self.asked = settings.model
+        self._settings, self.asked = settings, settings.model
         self.view = view = settings.view
-        self.data = data = cache.get(("data", settings.source), lambda: _load(settings.source))
-        self.default_sigma = default_sigma(data)
-        self.model = self._with_sigma(resolve(settings.model, data))
+        self.whole = whole = cache.get(("data", settings.source), settings.source.load)
+        self.default_sigma, self.model = self._resolve(settings.model)
+        self.data = self._in_focus(view.focus)
         self.path_key, self.problem = self.problem_for(self.model)
         self.path, self.basis = self.problem.path, self.problem.path.basis
         self._kernel, self.basis_key = self.basis.kernel, self._key_of_basis(self.model)
-        self.plane_key = ("plane", data.digest, view.components, view.axes)
-        self.plane = cache.get(self.plane_key, lambda: make_plane(data, view.components, view.axes))
+        self.plane_key = ("plane", whole.digest, view.components, view.axes)
+        self.plane = cache.get(
+            self.plane_key, lambda: make_plane(whole, view.components, view.axes)
+        )
         self._canvas = cache.get(("canvas", self.plane_key), lambda: make_canvas(self.plane))
         self.bounds = view.bounds or self.plane.bounds(view.aspect)
+        self._grid_key = ("grid", self.plane_key, self.bounds, resolution_for(self._kernel))
+
+    @property
+    def has_many_classes(self) -> bool:
+        return len(self.whole.class_names) > 2
+
+    @property
+    def grid(self) -> Grid:
+        return self.cache.get(self._grid_key, lambda: self.plane.grid(*self._grid_key[2:]))
+
+    def for_class(self, name: str) -> "Stages":
+        return Stages(replace(self._settings, view=replace(self.view, focus=name)), self.cache)
 
     @property
     def test_signs(self) -> Array:
@@ -86,7 +100,7 @@ class Stages:
         """With its key. The settings are resolved."""
         data, basis_key = self.data, self._key_of_basis(model)
         basis = self.cache.get(basis_key, lambda: make_basis(basis_key[2], data, *basis_key[3:]))
-        key = ("path", basis_key, model.balanced)
+        key = ("path", basis_key, data.digest, model.balanced)
         return key, self.cache.get(
             key, lambda: Problem(start_path(basis, data.labels, 1, model.balanced))
         )
@@ -101,7 +115,7 @@ class Stages:
         )
 
     def notices(self) -> tuple[Notice, ...]:
-        notices = self.data.notices + self.cache.get(
+        notices = self.whole.notices + self.cache.get(
             ("width", self.basis_key), lambda: width_notices(self._kernel, self.data.x)
         )
         notices += rank_notices(self.basis, self.model)
@@ -110,17 +124,15 @@ class Stages:
             notices += (Notice("svm-limit", limit),)
         return notices
 
+    def surface(self, dimension: int) -> Surface:
+        count, grid = _rounded_up(dimension), self.grid
+        key = ("surface", self.basis_key, count, self._grid_key)
+        return self.cache.get(key, lambda: Surface(self.basis, count, grid))
+
     def boundary(self, classifier: Classifier) -> Boundary:
-        resolution = resolution_for(self._kernel)
-        where = ("grid", self.plane_key, self.bounds, resolution)
-        grid = self.cache.get(where, lambda: self.plane.grid(self.bounds, resolution))
-        count = _rounded_up(classifier.dimension)
-        surface = self.cache.get(
-            ("surface", self.basis_key, count, where),
-            lambda: Surface(self.basis, count, grid),
-        )
+        surface = self.surface(classifier.dimension)
         return self.cache.get(
-            ("boundary", self.classifier_key(classifier), where),
+            ("boundary", self.classifier_key(classifier), self._grid_key),
             lambda: surface.boundary(classifier, self.path),
         )
 
@@ -148,7 +160,7 @@ class Stages:
     def comparison(self, thumbnails: list[Thumbnail], last_dimension: int) -> Comparison | None:
         count = BASIS_SIZES[0] if last_dimension <= BASIS_SIZES[0] else MOST_FUNCTIONS
         # A law's true spectrum serves every sample drawn from it.
-        origin = self.data.law if self.data.has_planar_law else self.data.digest
+        origin = self.data.law if self.data.has_planar_law else self.whole.digest
         truth = self.cache.get(
             ("truth", origin, self._kernel, count),
             lambda: compute_truth(self._kernel, self.data, count),
@@ -165,15 +177,27 @@ class Stages:
             outlines |= self.cache.get(("outlines", key, self.plane_key, batch), draw)
         return Comparison(truth, outlines)
 
-    def _with_sigma(self, model: ModelSettings) -> ModelSettings:
-        if not model.seeks_sigma:
-            return model
-        key = ("sigma", self.data.digest, model.kernel, model.degree, model.balanced)
-        return replace(model, sigma=self.cache.get(key, lambda: with_sigma(model, self.data).sigma))
+    def _resolve(self, asked: ModelSettings) -> tuple[float, ModelSettings]:
+        """With the default σ. The data are checked and measured once, not at each change."""
+        data, cache = self.whole, self.cache
+        sigma = cache.get(("default sigma", data.digest), lambda: checked_sigma(data))
+        model = resolve(asked, data, sigma)
+        if model.seeks_sigma:
+            key = ("sigma", data.digest, model.kernel, model.degree, model.balanced)
+            model = replace(model, sigma=cache.get(key, lambda: with_sigma(model, data).sigma))
+        return sigma, model
 
-    def _key_of_basis(self, model: ModelSettings) -> tuple[str, str, Kernel, int, bool]:
-        size = basis_size(model, len(self.data.x))
-        return "basis", self.data.digest, model.make_kernel(), size, model.true_basis
+    def _in_focus(self, name: str | None) -> Dataset:
+        whole = self.whole
+        if not self.has_many_classes:
+            return whole
+        name = name if name in whole.class_names else whole.class_names[-1]
+        key = ("focus", whole.digest, whole.class_names, name)
+        return self.cache.get(key, lambda: whole.with_classes(((str(name),),)))
+
+    def _key_of_basis(self, model: ModelSettings) -> tuple[str, Hashable, Kernel, int, bool]:
+        data, size = self.whole, basis_size(model, len(self.whole.x))
+        return "basis", (data.points_digest, data.law), model.make_kernel(), size, model.true_basis
 
     def _thumbnail_batch(self, batch: range) -> list[Thumbnail]:
         return self.cache.get(
@@ -189,9 +213,3 @@ class Stages:
 def _rounded_up(count: int) -> int:
     """Tables of function values grow in large steps, so that one serves many dimensions."""
     return BASIS_SIZES[0] * math.ceil(count / BASIS_SIZES[0])
-
-
-def _load(source: Source) -> Dataset:
-    """The view shows one two-class problem: by default, the last class against the rest."""
-    data = source.load()
-    return data.with_classes(data.class_names[-1:]) if len(data.class_names) > 2 else data

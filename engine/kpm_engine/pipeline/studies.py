@@ -98,7 +98,7 @@ def rule_choices(stages: Stages) -> Iterator[Finding]:
     yield RuleChoices({})
     for name in sorted(RULES, key=lambda name: RULES[name].is_slow):
         asked = replace(stages.asked, select=name, sigma=stages.model.sigma)
-        model = resolve(_by_rule(asked), data)
+        model = resolve(_by_rule(asked), data, stages.default_sigma)
         verdicts[name] = steps.take(len(verdicts), (data.digest, model), partial(judge, model))
         yield RuleChoices(dict(verdicts))
 

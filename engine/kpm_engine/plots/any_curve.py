@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from kpm_engine.pipeline.any_curve import CurveSnapshot
 from kpm_engine.plots.dimension import (
     CRITERION,
     CURRENT,
@@ -15,16 +16,19 @@ from kpm_engine.plots.dimension import (
 )
 from kpm_engine.plots.marks import Axis, Line, Plot, Points, Rule, Symbol, Text
 from kpm_engine.plots.palette import Ink
-from kpm_engine.selection.any_curve import AnyCurve, Calibration
 
 MOST_DOTS = 200
+NO_TABLE = "No table is open."
 
 
-def curve_plot(curve: AnyCurve, calibration: Calibration, is_close: bool) -> Plot:
-    """`is_close` leaves out the first steep fall, which would flatten all the rest."""
+def curve_plot(snapshot: CurveSnapshot) -> Plot:
+    """A close-up leaves out the first steep fall, which would flatten all the rest."""
+    curve, calibration = snapshot.curve, snapshot.calibration
+    if curve is None or calibration is None:
+        return Plot(Axis(0, 1), Axis(0, 1), message=NO_TABLE)
     table, stretch = curve.table, calibration.stretch
     shape, risk, penalised = table.shape, table.risk, curve.penalised(calibration)
-    top = np.quantile(risk, 0.9) if is_close else risk.max()
+    top = np.quantile(risk, 0.9) if snapshot.settings.close_up else risk.max()
     top = max(top, min(penalised.min() + 0.25 * (top - risk.min()), risk.max()))
     y = Axis.around([risk.min(), top])
     plot = Plot(Axis.around(shape, "penalty shape"), Axis(y.low, y.high, "risk", in_drag="holds"))
@@ -42,7 +46,10 @@ def curve_plot(curve: AnyCurve, calibration: Calibration, is_close: bool) -> Plo
     return plot
 
 
-def steps_plot(curve: AnyCurve, calibration: Calibration) -> Plot:
+def steps_plot(snapshot: CurveSnapshot) -> Plot:
+    curve, calibration = snapshot.curve, snapshot.calibration
+    if curve is None or calibration is None:
+        return Plot(Axis(0, 1), Axis(0, 1), message=NO_TABLE)
     steps, complexity = curve.steps, curve.table.complexity
     low = max(steps.slopes[-1], 1e-6 * steps.slopes[0]) / 3
     plot = Plot(

@@ -1,9 +1,23 @@
 """The decision boundary over the data."""
 
-import re
+from dataclasses import replace
 
+import numpy as np
+
+from kpm_engine.core.arrays import Array, Bounds
+from kpm_engine.data.painted import Painted
+from kpm_engine.model.confusion import Confusion
+from kpm_engine.pipeline.plane import widened
 from kpm_engine.pipeline.settings import Show
 from kpm_engine.pipeline.snapshot import Snapshot
+from kpm_engine.plots.classes import (
+    CROWD,
+    UNLABELLED,
+    class_legend,
+    class_points,
+    class_wash,
+    unlabelled_points,
+)
 from kpm_engine.plots.marks import (
     Axis,
     Image,
@@ -15,88 +29,131 @@ from kpm_engine.plots.marks import (
     Text,
     stale_opacity,
 )
-from kpm_engine.plots.palette import CLASS_RAMP, WAVE_RAMP, Ink
+from kpm_engine.plots.palette import WAVE_RAMP, Ink
 
 MISTAKE = Symbol(Ink.TEXT, 13, is_hollow=True)
 RIVAL = Stroke(Ink.RIVAL, 2, "dashed")
 BAYES = Stroke(Ink.GOOD, 2.2)
-CROWD = 1_500
+PINNED = Stroke(Ink.MUTED, 3.4)
+GHOSTLY = 0.5
 
 
-def _class_symbols(size: float, has_halo: bool = True) -> tuple[Symbol, Symbol]:
-    return (
-        Symbol(Ink.NEGATIVE, size, has_halo=has_halo),
-        Symbol(Ink.POSITIVE, size + 1.5, "triangle", has_halo=has_halo),
-    )
-
-
-def boundary_plot(snapshot: Snapshot, show: Show) -> Plot:
-    boundary, plane, rival = snapshot.boundary, snapshot.plane, snapshot.rival
-    left, right, bottom, top = boundary.bounds
-    names = [re.sub(r"^-(?=\d)", "−", name) for name in snapshot.data.class_names]
-    plot = Plot(
-        Axis(left, right, plane.axis_names[0]),
-        Axis(bottom, top, plane.axis_names[1]),
-        note=_errors(snapshot, show),
-        legend=list(zip(_class_symbols(8), names, strict=True)),
-        headline=Text((left + right) / 2, plane.caption, Ink.MUTED) if plane.caption else None,
-    )
+def boundary_plot(snapshot: Snapshot, show: Show, painting: Painted | None = None) -> Plot:
+    """`painting` has newer points than the snapshot, and they are drawn in its place."""
+    plane, data, codes = snapshot.plane, snapshot.whole, snapshot.class_looks
+    plot = _frame(snapshot.boundary.bounds, plane.axis_names, _headline(snapshot, show))
+    plot.note = _errors(snapshot, show)
+    plot.legend += class_legend(data.class_names, codes)
     marks = plot.marks
-    marks["field"] = Image(boundary.shades, boundary.bounds, CLASS_RAMP)
-    if snapshot.settings.model.true_basis:
-        own = snapshot.held_out.on_own_basis if snapshot.held_out and show.test_error else None
-        is_known = own is not None and "held_out" not in snapshot.pending
-        text = "true eigenfunctions" + (
-            f"; the sample's own give test {own:.1%}" if is_known else ""
-        )
-        plot.headline = Text((left + right) / 2, text, Ink.TEXT)
-    if (enlarged := snapshot.enlarged) is not None:
-        marks["field"] = Image(enlarged.shades, boundary.bounds, WAVE_RAMP)
-        weight = f"weight {enlarged.weight:.3g}, {enlarged.share:.0%} of Σγ²".replace("-", "−")
-        text = (
-            f"colour: eigenfunction {enlarged.index}; {weight if enlarged.weight else 'not used'}"
-        )
-        plot.headline = Text((left + right) / 2, text, Ink.TEXT)
-    if (bayes := snapshot.bayes) is not None:
-        x, y = bayes.line.T
-        marks["bayes"] = Line(x, y, BAYES, opacity=stale_opacity("bayes", snapshot.pending))
-        plot.legend.append(
-            (BAYES, f"Bayes, test {bayes.test_error:.1%}" if show.test_error else "Bayes")
-        )
+    marks["field"] = _field(snapshot)
     if show.test_points:
-        x, y = plane.test.coordinates.T
-        marks["test"] = Points(x, y, _class_symbols(3, False), plane.test.labels, opacity=0.5)
-    if show.margins:
-        x, y = boundary.margins.T
-        marks["margins"] = Line(x, y, Stroke(Ink.MUTED, 1, "dashed"))
-    x, y = boundary.line.T
-    marks["line"] = Line(x, y, Stroke(Ink.TEXT, 2.4))
-    if rival is not None and rival.score is not None and rival.line is not None:
-        x, y = rival.line.T
-        marks["rival"] = Line(x, y, RIVAL, opacity=stale_opacity("rival", snapshot.pending))
-        error = rival.score.test_error if show.test_error else None
-        suffix = "" if error is None else f", test {error:.1%}"
-        figures = " …" if "rival" in snapshot.pending else f", C = {rival.score.cost:.4g}{suffix}"
-        plot.legend.append((RIVAL, f"SVM{figures}"))
+        points = class_points(plane.test.coordinates, plane.test.labels, data.class_names, codes, 3)
+        marks["test"] = replace(points, opacity=0.5)
+    if len(plane.unlabelled.rows):
+        plot.legend.append((UNLABELLED, "no label"))
+        marks["unlabelled"] = unlabelled_points(plane.unlabelled.coordinates)
+    plot.legend += [(MISTAKE, "mistake")] * show.mistakes
+    _add_others(plot, snapshot, show)
+    if show.margins and snapshot.regions is None:
+        marks["margins"] = _line(snapshot.boundary.margins, Stroke(Ink.MUTED, 1, "dashed"))
+    marks["line"] = _line(snapshot.line, Stroke(Ink.TEXT, 2.4))
 
     cloud = plane.training
-    is_crowded = len(cloud.rows) > CROWD
-    x, y = cloud.coordinates.T
-    marks["points"] = Points(
-        x, y, _class_symbols(4 if is_crowded else 7, not is_crowded), cloud.labels
-    )
+    marks["points"] = class_points(cloud.coordinates, cloud.labels, data.class_names, codes)
     if show.mistakes:
-        wrong = boundary.mistakes[cloud.rows]
-        ring = Symbol(Ink.TEXT, 7, is_hollow=True) if is_crowded else MISTAKE
-        marks["mistakes"] = Points(x[wrong], y[wrong], (ring,), opacity=0.8)
-        plot.legend.insert(2, (MISTAKE, "mistake"))
+        wrong = cloud.coordinates[snapshot.mistakes[cloud.rows]]
+        ring = Symbol(Ink.TEXT, 7, is_hollow=True) if len(cloud.rows) > CROWD else MISTAKE
+        marks["mistakes"] = Points(wrong[:, 0], wrong[:, 1], (ring,), opacity=0.8)
+    if painting is not None:
+        _add_painting(plot, painting)
     return plot
 
 
+def canvas_plot(painting: Painted, aspect: float) -> Plot:
+    """A painting that cannot have a boundary yet."""
+    across, up = painting.encoding.titles
+    plot = _frame(widened(painting.frame, 1 / np.array(painting.scale), aspect), (across, up), "")
+    plot.legend += class_legend(painting.class_names, list(range(len(painting.class_names))))
+    _add_painting(plot, painting)
+    if not len(painting.points):
+        plot.marks["invitation"] = Text(
+            plot.x.value_at(0.5), painting.lack, Ink.MUTED, y=plot.y.value_at(0.5), is_centred=True
+        )
+    return plot
+
+
+def _frame(bounds: Bounds, names: tuple[str, str], headline: str) -> Plot:
+    left, right, bottom, top = bounds
+    return Plot(
+        Axis(left, right, names[0]),
+        Axis(bottom, top, names[1]),
+        headline=Text((left + right) / 2, headline, Ink.MUTED) if headline else None,
+    )
+
+
+def _add_painting(plot: Plot, painting: Painted) -> None:
+    points, labels, names = painting.points.array, painting.labels.array, painting.class_names
+    plot.marks["unlabelled"] = unlabelled_points(points[labels < 0])
+    codes = list(range(len(names)))
+    plot.marks["points"] = class_points(points[labels >= 0], labels[labels >= 0], names, codes)
+
+
+def _field(snapshot: Snapshot) -> Image:
+    bounds, washes = snapshot.boundary.bounds, tuple(map(class_wash, snapshot.class_looks))
+    if snapshot.enlarged is not None:
+        return Image(snapshot.enlarged.shades, bounds, WAVE_RAMP)
+    if snapshot.regions is None:
+        return Image(snapshot.boundary.shades, bounds, (washes[0], Ink.PANEL, washes[1]))
+    stops = np.linspace(0, 255, len(washes)).round().astype(np.uint8)
+    return Image(stops[snapshot.regions.winners], bounds, washes, 0.75)
+
+
+def _headline(snapshot: Snapshot, show: Show) -> str:
+    if (enlarged := snapshot.enlarged) is not None:
+        weight = f"weight {enlarged.weight:.3g}, {enlarged.share:.0%} of Σγ²".replace("-", "−")
+        return (
+            f"colour: eigenfunction {enlarged.index}; {weight if enlarged.weight else 'not used'}"
+        )
+    if snapshot.settings.model.true_basis:
+        own = snapshot.held_out.on_own_basis if snapshot.held_out and show.test_error else None
+        is_known = own is not None and "held_out" not in snapshot.pending
+        return "true eigenfunctions" + (
+            f"; the sample's own give test {own:.1%}" if is_known else ""
+        )
+    return snapshot.plane.caption
+
+
+def _add_others(plot: Plot, snapshot: Snapshot, show: Show) -> None:
+    """The boundaries to compare with."""
+    marks, rival, pin = plot.marks, snapshot.rival, show.pin
+    if pin is not None and pin.axis_names == snapshot.plane.axis_names:
+        marks["pinned"] = _line(pin.line.array, PINNED, GHOSTLY)
+        plot.legend.append((Stroke(Ink.FAINT, PINNED.width), f"pinned: {pin.caption}"))
+    if (bayes := snapshot.bayes) is not None:
+        marks["bayes"] = _line(bayes.line, BAYES, stale_opacity("bayes", snapshot.pending))
+        plot.legend.append(
+            (BAYES, f"Bayes, test {bayes.test_error:.1%}" if show.test_error else "Bayes")
+        )
+    if rival is not None and rival.score is not None and rival.line is not None:
+        marks["rival"] = _line(rival.line, RIVAL, stale_opacity("rival", snapshot.pending))
+        error = rival.score.test_error if show.test_error else None
+        suffix = "" if error is None else f", test {error:.1%}"
+        figures = " …" if "rival" in snapshot.pending else f", C = {rival.score.cost:.4g}{suffix}"
+        subject = f" for {snapshot.data.class_names[1]}" if snapshot.regions else ""
+        plot.legend.append((RIVAL, f"SVM{subject}{figures}"))
+
+
+def _line(points: Array, stroke: Stroke, opacity: float = 1.0) -> Line:
+    return Line(points[:, 0], points[:, 1], stroke, opacity=opacity)
+
+
 def _errors(snapshot: Snapshot, show: Show) -> str:
-    text = f"training {snapshot.train_error:.1%}"
-    if not show.test_error or not len(snapshot.data.x_test):
-        return text
-    if snapshot.held_out is None or "held_out" in snapshot.pending:
-        return f"{text}    test …"
-    return f"{text}    test {snapshot.held_out.error:.1%}"
+    """Where the classes are of unequal size, the last error is also given balanced."""
+    training: Confusion = snapshot.confusion
+    text, last = f"training {training.error:.1%}", training
+    if show.test_error and len(snapshot.data.x_test):
+        if snapshot.held_out is None or "held_out" in snapshot.pending:
+            return f"{text}    test …"
+        last = snapshot.held_out.confusion
+        text += f"    test {last.error:.1%}"
+    return f"{text}, balanced {last.balanced_error:.1%}" if training.is_unbalanced else text

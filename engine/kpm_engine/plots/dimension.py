@@ -47,7 +47,7 @@ def risk_plot(snapshot: Snapshot, show: Show) -> Plot:
     plot = Plot(
         dimension_axis(snapshot, "dimension D"),
         Axis(0, risk_ceiling(snapshot), in_drag="holds"),
-        note="drag to set D",
+        hint="drag to set D",
         headline=Text(0, "", Ink.MUTED),  # keeps its line free, so that the frame never moves
     )
     marks = plot.marks
@@ -80,7 +80,7 @@ def risk_plot(snapshot: Snapshot, show: Show) -> Plot:
         if own is not None and not decision.follows_rule:
             height = np.interp(own.dimension, x, criterion)
             marks["rule"] = Points([own.dimension], [height], (RULE_POINT,))
-            plot.note = f"○ rule: D = {own.dimension}"
+            plot.note, plot.hint = f"○ rule: D = {own.dimension}", ""
     return plot
 
 
@@ -118,7 +118,8 @@ def staircase_plot(snapshot: Snapshot, show: Show) -> Plot:
 
 def weight_plot(snapshot: Snapshot, show: Show) -> Plot:
     vote = shown_vote(snapshot)
-    assert vote is not None
+    if vote is None:
+        return Plot(Axis(0, 1), Axis(0, 1), message="Only the automatic rule has weights.")
     opacity, top = stale_opacity("decision", snapshot.pending), 100 * vote.weights.max()
     plot = Plot(
         Axis(0.75, 1.35 * vote.dimensions[-1], "dimension D", is_log=True, in_drag="holds"),
@@ -217,7 +218,7 @@ def _add_evidence(plot: Plot, decision: Decision, opacity: float) -> None:
         ends = np.array([1, len(decision.risk)])
         fitted = stretch.start - stretch.slope * (ends - stretch.low)
         add_stretch(plot, (stretch.low, stretch.high), Line(ends, fitted, FITTED, opacity=opacity))
-        plot.note = ""  # the stretch's ends are typed there
+        plot.hint = ""  # the stretch's ends are typed there
     elif (vote := decision.choice.vote) is not None:
         heights = vote.weights / vote.weights.max() * 0.3 * plot.y.high
         width = max(0.7, plot.x.high / 90)

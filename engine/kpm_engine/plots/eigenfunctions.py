@@ -1,8 +1,8 @@
 """The strip of eigenfunctions: empirical in colour, true as lines."""
 
 from kpm_engine.pipeline.snapshot import Snapshot
-from kpm_engine.pipeline.thumbnails import Thumbnail
-from kpm_engine.plots.marks import Axis, Image, Line, Plot, Stroke, stale_opacity
+from kpm_engine.pipeline.thumbnails import STRIP_LENGTH, Thumbnail
+from kpm_engine.plots.marks import Axis, Gallery, Image, Line, Plot, Stroke, stale_opacity
 from kpm_engine.plots.palette import WAVE_RAMP, Ink
 
 BEYOND_D = 0.35
@@ -24,6 +24,13 @@ def eigenfunction_plot(snapshot: Snapshot, thumbnail: Thumbnail, aspect: float) 
         plot.marks["below"] = Line(x, y, Stroke(Ink.TEXT, 1, "dashed"), opacity=opacity)
         plot.note = "…" if "comparison" in snapshot.pending else f"{outline.match:.0%}"
     return plot
+
+
+def strip_gallery(snapshot: Snapshot, _: object = None) -> Gallery:
+    plots = [eigenfunction_plot(snapshot, thumbnail, 1.0) for thumbnail in snapshot.thumbnails]
+    names = [f"j = {thumbnail.index}" for thumbnail in snapshot.thumbnails]
+    captions = [f"{name}    {plot.note}".strip() for name, plot in zip(names, plots, strict=True)]
+    return Gallery(plots, names, captions, STRIP_LENGTH, strip_key(snapshot))
 
 
 def strip_key(snapshot: Snapshot) -> str:

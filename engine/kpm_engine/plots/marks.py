@@ -6,10 +6,11 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from kpm_engine.core.arrays import Array, Indices
+from kpm_engine.core.arrays import Array, Bounds, Indices
 from kpm_engine.plots.palette import Ink, Ramp
 
 Dash = Literal["solid", "dashed", "dotted"]
+Shape = Literal["circle", "triangle", "square", "diamond", "wedge"]
 STALE = 0.3  # the opacity of a result that is being replaced
 
 
@@ -22,6 +23,7 @@ class Axis:
     is_whole: bool = False  # ticks at whole numbers only
     in_drag: Literal["follows", "holds", "grows"] = "follows"  # how its range may change then
     names: tuple[str, ...] = ()  # of lanes at 0, 1, 2, ..., in place of numbers
+    full_names: tuple[str, ...] = ()  # if those are cut short
 
     @classmethod
     def lanes(cls, names: list[str]) -> "Axis":
@@ -39,6 +41,10 @@ class Axis:
         low, high = self.place([self.low, self.high])
         place = float(low + share * (high - low))
         return 10**place if self.is_log else place
+
+    def share(self, value: float) -> float:
+        low, high, place = self.place([self.low, self.high, value])
+        return float((place - low) / (high - low))
 
     def dragged_from(self, old: "Axis") -> "Axis":
         is_held = self.in_drag == "holds" or (self.in_drag == "grows" and self.high <= old.high)
@@ -61,7 +67,7 @@ class Stroke:
 class Symbol:
     ink: Ink
     size: float
-    shape: Literal["circle", "triangle"] = "circle"
+    shape: Shape = "circle"
     is_hollow: bool = False
     has_halo: bool = False  # a rim in the background's colour
 
@@ -84,6 +90,7 @@ class Points:
     symbols: tuple[Symbol, ...]
     kinds: Indices | None = None  # each point's index into `symbols`; None for the first
     opacity: float = 1.0
+    names: tuple[str, ...] = ()  # of the kinds
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,9 +115,16 @@ class Band:
 @dataclass(frozen=True, eq=False)
 class Image:
     shades: NDArray[np.uint8]  # the first row is at the bottom
-    bounds: tuple[float, float, float, float]
+    bounds: Bounds
     ramp: Ramp
     opacity: float = 1.0
+
+    @property
+    def edges(self) -> Bounds:
+        """The outer values lie on the bounds, so the outer pixels straddle them."""
+        (left, right, bottom, top), (rows, columns) = self.bounds, self.shades.shape
+        half_x, half_y = (right - left) / (columns - 1) / 2, (top - bottom) / (rows - 1) / 2
+        return left - half_x, right + half_x, bottom - half_y, top + half_y
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,6 +136,7 @@ class Text:
     ink: Ink
     opacity: float = 1.0
     y: float | None = None
+    is_centred: bool = False  # on x, with no backdrop
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,9 +166,10 @@ class Cells:
     """A table of colours that fills the bounds. A shade of −1 leaves its cell empty."""
 
     shades: Indices  # from 0 to 255; the first row is at the bottom
-    bounds: tuple[float, float, float, float]
+    bounds: Bounds
     ramp: Ramp
     opacity: float = 1.0
+    values: Array | Indices | None = None  # what the shades stand for
 
 
 @dataclass(frozen=True)
@@ -176,11 +192,35 @@ class Plot:
     y: Axis
     marks: dict[str, Mark] = field(default_factory=dict)
     note: str = ""  # for the heading
+    hint: str = ""  # what the mouse can do, which follows the note on screen
     legend: list[tuple[Stroke | Symbol, str]] = field(default_factory=list)
     legend_side: Literal["left", "right", "margin"] = "left"
     headline: Text | None = None  # above the frame, where nothing crosses it; centred on x
     grips: dict[str, Grip] = field(default_factory=dict)
     message: str = ""  # in the middle, where there is nothing to draw
+
+    def label_heights(self, spacing: float) -> list[tuple[Line, float]]:
+        """As shares of the frame: level with each line's end, unless two labels would collide."""
+        lines = [m for m in self.marks.values() if isinstance(m, Line) and m.label and np.size(m.y)]
+        ends = {line: self.y.share(np.asarray(line.y)[-1]) for line in lines}
+        placed, ceiling = [], 1 - spacing / 2
+        for rank, line in enumerate(sorted(lines, key=lambda line: -ends[line])):
+            ceiling = min(ceiling, ends[line])
+            placed.append((line, max(ceiling, spacing * (len(lines) - rank - 2 / 3))))
+            ceiling -= spacing
+        return placed
+
+
+@dataclass(frozen=True, eq=False)
+class Gallery:
+    """Small plots in rows, for a figure."""
+
+    plots: list[Plot]
+    names: list[str]
+    captions: list[str]
+    columns: int
+    key: str  # how to read them
+    has_axes: bool = False
 
 
 def stale_opacity(part: str, pending: frozenset[str]) -> float:

@@ -87,7 +87,8 @@ def rules_plot(snapshot: Snapshot, show: Show) -> Plot:
     plot = Plot(
         Axis(0, right, is_whole=True, in_drag="grows"),
         Axis.lanes([rule.title for rule in RULES.values()]),
-        note="▲ in doubt    click a rule to use it",
+        note="▲ in doubt",
+        hint="click a rule to use it",
     )
     plot.marks["current"] = Rule(snapshot.dimension, CURRENT)
     for lane, name in enumerate(RULES):
@@ -134,7 +135,7 @@ def width_plot(snapshot: Snapshot, show: Show) -> Plot:
         row, column = np.unravel_index(np.nanargmin(values), values.shape)
         rise = np.sqrt(np.minimum((values - values[row, column]) / SHADED_RISE, 1))
         shades = np.where(np.isnan(rise), -1, 255 * rise).astype(np.intp)
-        plot.marks["map"] = Cells(shades, bounds, VALLEY_RAMP, opacity)
+        plot.marks["map"] = Cells(shades, bounds, VALLEY_RAMP, opacity, values)
         ring = Symbol(Ink.TEXT, 13, is_hollow=True)
         plot.marks["lowest"] = Points([column + 1.0], [widths[row]], (ring,), opacity=opacity)
         shades_key = [(Symbol(Ink.ACCENT, 10), "low"), (Symbol(Ink.ACCENT_SOFT, 10), "high")]

@@ -13,6 +13,8 @@ MOST_POINTS = 5_000
 SHOWN = 20  # eigenpairs
 COMPUTED = 28  # so that no repeated eigenvalue among those shown is cut in two
 MOST_REPEATS = 100_000
+REPEATS_AT_A_TIME = 50
+PAGES = ["functions", "values", "bounds"]
 
 
 class SpectrumSettings(Struct, frozen=True, kw_only=True):
@@ -35,6 +37,7 @@ class SpectrumSettings(Struct, frozen=True, kw_only=True):
     page: str = "functions"
     first: int = 1  # of the functions on show
     resample: bool = False
+    bound: int = 0  # the one drawn against n
 
     @property
     def subject(self) -> str:
@@ -53,6 +56,8 @@ class SpectrumSettings(Struct, frozen=True, kw_only=True):
         require_number("K", self.k, 1.001, 1e6)
         require_whole("repeats", self.repeats, 0, MOST_REPEATS)
         require_whole("first", self.first, 1, SHOWN)
+        require_one_of("page", self.page, PAGES)
+        require_whole("bound", self.bound, 0)
 
     def make_kernel(self) -> Kernel:
         return ALL_KERNELS[self.kernel].from_settings(self)

@@ -22,7 +22,7 @@ def bound_lines(snapshot: SpectrumSnapshot) -> list[list[str]]:
     return [HEADER, *map(_line, snapshot.readings or [])]
 
 
-def convergence_plot(snapshot: SpectrumSnapshot, row: int) -> Plot:
+def convergence_plot(snapshot: SpectrumSnapshot) -> Plot:
     sizes = np.array(SIZES, dtype=float)
     plot = Plot(Axis(sizes[0] / 1.25, sizes[-1] * 1.3, "n", is_log=True), log_axis(np.ones(1)))
     if snapshot.readings is None or snapshot.courses is None:
@@ -31,6 +31,7 @@ def convergence_plot(snapshot: SpectrumSnapshot, row: int) -> Plot:
             "Computing…" if is_running else "The experiment was cancelled."
         )
         return plot
+    row = min(snapshot.settings.bound, len(snapshot.courses) - 1)
     course, seen = snapshot.courses[row], snapshot.courses[row].observed > 0
     plot.y = log_axis(course.observed, *([] if course.values is None else [course.values]))
     plot.note = _note(snapshot.readings[row], course)

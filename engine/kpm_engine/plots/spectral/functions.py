@@ -5,7 +5,18 @@ import numpy as np
 from kpm_engine.core.arrays import Array
 from kpm_engine.pipeline.field import shades
 from kpm_engine.pipeline.spectral.explorer import SpectrumSnapshot
-from kpm_engine.plots.marks import Area, Axis, Cells, Image, Line, Plot, Points, Stroke, Symbol
+from kpm_engine.plots.marks import (
+    Area,
+    Axis,
+    Cells,
+    Gallery,
+    Image,
+    Line,
+    Plot,
+    Points,
+    Stroke,
+    Symbol,
+)
 from kpm_engine.plots.palette import MIXING_RAMP, WAVE_RAMP, Ink
 from kpm_engine.plots.spectral.values import (
     EMPIRICAL,
@@ -81,6 +92,17 @@ def field_plots(snapshot: SpectrumSnapshot, place: int, aspect: float) -> list[P
     return [picture(field) for field in (empirical, true, MAGNIFIED * difference)]
 
 
+def gallery(snapshot: SpectrumSnapshot) -> Gallery:
+    texts, names = captions(snapshot), [f"j = {j + 1}" for j in snapshot.pictures.columns]
+    if snapshot.pictures.stage.canvas is None:
+        curves = [curve_plot(snapshot, place) for place in range(len(texts))]
+        return Gallery(curves, names, texts, 3, key(snapshot), has_axes=True)
+    rows = zip(*(field_plots(snapshot, place, 1.0) for place in range(len(texts))), strict=True)
+    names = [f"{name} {row}" for row in ("empirical", "true", "difference") for name in names]
+    plots = [plot for row in rows for plot in row]
+    return Gallery(plots, names, texts + [""] * 2 * len(texts), len(texts), key(snapshot))
+
+
 def key(snapshot: SpectrumSnapshot) -> str:
     """How to read the functions."""
     name, stage, has_spread = snapshot.truth_name, snapshot.pictures.stage, snapshot.spread
@@ -105,7 +127,7 @@ def mixing_plot(snapshot: SpectrumSnapshot) -> Plot:
         note="0 to 1",
     )
     cells = (255 * np.minimum(products, 1)).astype(np.intp)
-    plot.marks["products"] = Cells(cells, (0.5, end, 0.5, end), MIXING_RAMP)
+    plot.marks["products"] = Cells(cells, (0.5, end, 0.5, end), MIXING_RAMP, values=products)
     return plot
 
 

@@ -1,0 +1,54 @@
+"""Label the rows of a file with a scene's model."""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+from kpm_engine.cli.data_options import add_reading_options, reading_from
+from kpm_engine.cli.progress import progress_bars
+from kpm_engine.core.files import check_target
+from kpm_engine.pipeline.prediction import predict
+from kpm_engine.scenes.archive import load_scene
+from kpm_engine.tables.writing import save_rows, write_rows
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("scene", type=Path, metavar="SCENE", help="a .kpm file")
+    add("file", type=Path, metavar="FILE", help="new rows, with the columns that the model uses")
+    add(
+        "-o",
+        "--output",
+        type=Path,
+        metavar="OUT.csv",
+        help="save the table, instead of printing it",
+    )
+    add("--json", action="store_true", help="print the predictions as JSON")
+    add_reading_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    if arguments.output is not None:
+        check_target(arguments.output, [".csv"], [arguments.scene, arguments.file])
+    with progress_bars():
+        result = predict(
+            load_scene(arguments.scene).explore, arguments.file, reading_from(arguments)
+        )
+        if arguments.output is not None:
+            save_rows(arguments.output, result.rows())
+    if arguments.json:
+        answer = {
+            "predictions": result.classes,
+            "scores": result.scores.tolist(),
+            "error": result.error,
+            "warnings": [notice.as_dict() for notice in result.notices],
+        }
+        print(json.dumps(answer))
+        return
+    if arguments.output is None:
+        write_rows(sys.stdout, result.rows())
+    for notice in result.notices:
+        print(f"Warning: {notice.message}", file=sys.stderr)
+    if result.error is not None:
+        print(f"Error on the rows that have a label: {result.error:.2%}", file=sys.stderr)

@@ -1,0 +1,1 @@
+"""What leaves the program: figures, the numbers behind them, the data, and a script."""

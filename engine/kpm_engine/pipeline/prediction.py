@@ -1,0 +1,80 @@
+"""Label the rows of another table with the model that some settings give."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from kpm_engine.core.arrays import Array, row_blocks
+from kpm_engine.core.files import naming
+from kpm_engine.core.messages import Notice
+from kpm_engine.data.data_file import count_rows
+from kpm_engine.data.dataset import Dataset
+from kpm_engine.data.levels import levels_of
+from kpm_engine.model.fitting import fit_model
+from kpm_engine.pipeline.settings import Settings
+from kpm_engine.tables.reading import read_table
+from kpm_engine.tables.spelling import class_key
+from kpm_engine.tables.table import Reading, Table
+from kpm_engine.tables.writing import Cell
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    table: Table
+    classes: list[str]
+    scores: Array  # with two classes, positive for the second; else the winner's
+    error: float | None  # over the rows that have a label which the model knows
+    notices: list[Notice]
+
+    def rows(self) -> Iterator[list[Cell]]:
+        """The table as it came, with two more columns."""
+        table, names = self.table, [c.heading or f"column {c.number}" for c in self.table.columns]
+        added = []
+        for name in ("prediction", "score"):
+            while name in names:
+                name = f"new {name}"
+            added.append(name)
+        yield [*names, *added]
+        for rows in row_blocks(table.height, 10 * len(names)):
+            texts = [table.texts(index, rows) for index in range(len(names))]
+            yield from map(
+                list, zip(*texts, self.classes[rows], self.scores[rows].tolist(), strict=True)
+            )
+
+
+def predict(settings: Settings, path: Path, reading: Reading | None = None) -> Prediction:
+    data = settings.source.load()
+    encoding = data.encoding
+    # The file comes first, so that a fault in it is known before the fit.
+    table = read_table(path, reading, encoding.headings)
+    with naming(str(path)):
+        columns, label, notices = encoding.match(table)
+        x = encoding.apply(table, columns, np.arange(table.height))
+        if gaps := np.count_nonzero(encoding.gaps(table, columns)):
+            message = (
+                f"In {count_rows(gaps)} a value is missing, or is a category that training did "
+                "not see: filled in with training means."
+            )
+            notices.append(Notice("missing-values", message))
+    model = fit_model(data, settings.model)
+    scores = model.scores((x - data.offset) / data.scale)
+    codes = model.classes_of(scores)
+    error = None
+    if label is not None and (is_known := (truth := _true_codes(data, table, label)) >= 0).any():
+        error = float((codes != truth)[is_known].mean())
+    return Prediction(
+        table,
+        [data.class_names[code] for code in codes],
+        scores if scores.ndim == 1 else scores.max(axis=1),
+        error,
+        [*table.notices, *notices],
+    )
+
+
+def _true_codes(data: Dataset, table: Table, label: int) -> Array:
+    members = data.members or [(name,) for name in data.class_names]
+    known = {class_key(name): code for code, names in enumerate(members) for name in names}
+    levels = levels_of(table, label)
+    return np.array([*(known.get(class_key(name), -1) for name in levels.names), -1])[levels.codes]

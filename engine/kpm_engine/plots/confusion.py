@@ -1,0 +1,59 @@
+"""The confusion matrix: a row for each true class, a column for each predicted one."""
+
+import numpy as np
+
+from kpm_engine.model.confusion import Confusion
+from kpm_engine.pipeline.settings import Show
+from kpm_engine.pipeline.snapshot import Snapshot
+from kpm_engine.plots.classes import shown_name
+from kpm_engine.plots.marks import Axis, Cells, Plot, Text, stale_opacity
+from kpm_engine.plots.palette import Ink
+
+RAMP = (Ink.WINDOW, Ink.ACCENT_SOFT)
+MOST_SIDE_BY_SIDE = 3  # classes, for the two matrices to have room together
+MOST_COUNTED = 12
+
+
+def shows_test(snapshot: Snapshot, show: Show) -> bool:
+    return show.test_error and len(snapshot.data.x_test) > 0
+
+
+def shows_training(snapshot: Snapshot, show: Show) -> bool:
+    return len(snapshot.whole.class_names) <= MOST_SIDE_BY_SIDE or not shows_test(snapshot, show)
+
+
+def training_plot(snapshot: Snapshot, show: Show) -> Plot:
+    return _matrix(snapshot.confusion, snapshot.whole.class_names, 1.0)
+
+
+def test_plot(snapshot: Snapshot, show: Show) -> Plot:
+    held_out, names = snapshot.held_out, snapshot.whole.class_names
+    if held_out is None or len(held_out.confusion.counts) != len(names):
+        message = "Computing…" if len(snapshot.data.x_test) else "There are no test points."
+        return Plot(Axis(0, 1), Axis(0, 1), message=message)
+    return _matrix(held_out.confusion, names, stale_opacity("held_out", snapshot.pending))
+
+
+def _matrix(confusion: Confusion, classes: tuple[str, ...], opacity: float) -> Plot:
+    counts, size = confusion.counts, len(classes)
+    end, stride = size - 0.5, -(-size // MOST_COUNTED)
+
+    def names(room: int) -> list[str]:
+        shown = [shown_name(name) * (k % stride == 0) for k, name in enumerate(classes)]
+        return [name if len(name) <= room else name[: room - 1] + "…" for name in shown]
+
+    across = names((20 if size <= MOST_SIDE_BY_SIDE else 48) // min(size, MOST_COUNTED))
+    errors = f"error {confusion.error:.1%}, balanced {confusion.balanced_error:.1%}"
+    plot = Plot(
+        Axis(-0.5, end, "predicted", names=tuple(across), full_names=classes),
+        Axis(end, -0.5, "true", names=tuple(names(8)), full_names=classes),
+        headline=Text(-0.5, errors, Ink.TEXT, opacity),
+    )
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    shades = (255 * np.sqrt(shares)).astype(np.intp)
+    plot.marks["counts"] = Cells(shades, (-0.5, end, -0.5, end), RAMP, opacity, counts)
+    if size <= MOST_COUNTED:
+        for (row, column), count in np.ndenumerate(counts):
+            text = f"{count:,}" if count or size <= MOST_SIDE_BY_SIDE else ""
+            plot.marks[f"{row} as {column}"] = Text(column, text, Ink.TEXT, opacity, row, True)
+    return plot

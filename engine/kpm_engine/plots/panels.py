@@ -1,0 +1,80 @@
+"""Every panel by name, so that the window and a saved figure show the same things."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from kpm_engine.pipeline.settings import Show
+from kpm_engine.pipeline.snapshot import Snapshot
+from kpm_engine.plots import any_curve, confusion, dimension, studies
+from kpm_engine.plots.boundary import boundary_plot
+from kpm_engine.plots.eigenfunctions import strip_gallery
+from kpm_engine.plots.marks import Gallery, Plot
+from kpm_engine.plots.spectral import bounds, functions, values
+
+
+@dataclass(frozen=True)
+class PanelKind:
+    name: str
+    title: str
+    describe: Callable[..., Plot | Gallery]  # of a snapshot, and in Explore of `Show` too
+    page: str | None = None  # the tab that it is under
+    is_shown: Callable[..., bool] = lambda *_: True
+
+
+def _by_name(*kinds: PanelKind) -> dict[str, PanelKind]:
+    return {kind.name: kind for kind in kinds}
+
+
+def _risk_plot(snapshot: Snapshot, show: Show) -> Plot:
+    return studies.mark_rules(dimension.risk_plot(snapshot, show), snapshot)
+
+
+def _has_vote(snapshot: Snapshot, _: Any) -> bool:
+    return dimension.shown_vote(snapshot) is not None
+
+
+EXPLORE = _by_name(
+    PanelKind("boundary", "Decision boundary", boundary_plot),
+    PanelKind("risk", "Risk by dimension", _risk_plot),
+    PanelKind(
+        "penalty",
+        "Dimension by penalty",
+        dimension.staircase_plot,
+        "penalty",
+        lambda *s: not _has_vote(*s),
+    ),
+    PanelKind("weights", "Weights along D", dimension.weight_plot, "penalty", _has_vote),
+    PanelKind("eigenvalues", "Eigenvalues", dimension.eigenvalue_plot, "penalty"),
+    PanelKind("by-largest", "D by largest D", studies.by_largest_plot, "firmness"),
+    PanelKind("by-resample", "D over resamples", studies.by_resample_plot, "firmness"),
+    PanelKind("rules", "Every rule's choice", studies.rules_plot, "rules"),
+    PanelKind("width", "Penalised risk", studies.width_plot, "width"),
+    PanelKind("svm", "SVM's risk by C", studies.svm_plot, "svm"),
+    PanelKind(
+        "confusion",
+        "Training confusion",
+        confusion.training_plot,
+        "errors",
+        confusion.shows_training,
+    ),
+    PanelKind(
+        "test-confusion", "Test confusion", confusion.test_plot, "errors", confusion.shows_test
+    ),
+    PanelKind("eigenfunctions", "Eigenfunctions", strip_gallery),
+)
+SPECTRUM = _by_name(
+    PanelKind("eigenfunctions", "Eigenfunctions", functions.gallery, "functions"),
+    PanelKind("products", "Inner products", functions.mixing_plot, "functions"),
+    PanelKind("errors", "L2 error", functions.error_plot, "functions"),
+    PanelKind("eigenvalues", "Eigenvalues", values.eigenvalue_plot, "values"),
+    PanelKind("sums", "Sums and tails", values.sum_plot, "values"),
+    PanelKind("gaps", "Gaps", values.gap_plot, "values"),
+    PanelKind("reconstruction", "Reconstruction error", values.reconstruction_plot, "values"),
+    PanelKind("coordinates", "Kernel-PCA coordinates", values.coordinate_plot, "values"),
+    PanelKind("convergence", "Against n", bounds.convergence_plot, "bounds"),
+)
+CURVE = _by_name(
+    PanelKind("risk", "Risk by model", any_curve.curve_plot),
+    PanelKind("penalty", "Complexity by penalty", any_curve.steps_plot),
+)

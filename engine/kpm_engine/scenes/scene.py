@@ -1,0 +1,57 @@
+"""The settings of every workspace. Their fields are the keys of the scene file: a later version
+may add fields with defaults, but must migrate any that it renames."""
+
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from kpm_engine.core.messages import require_one_of
+from kpm_engine.data.benchmarks import BENCHMARKS
+from kpm_engine.data.bundled import BUNDLED
+from kpm_engine.data.data_file import DataFile
+from kpm_engine.data.generators import GENERATORS
+from kpm_engine.data.sources import Benchmark, Bundled, Generated, Source
+from kpm_engine.pipeline.any_curve import CurveSettings
+from kpm_engine.pipeline.settings import Settings
+from kpm_engine.theory.populations import LAWS
+from kpm_engine.theory.settings import REPEATS_AT_A_TIME, SpectrumSettings
+
+Workspace = Literal["explore", "spectrum", "curve"]
+_BUILT_IN = {Generated: list(GENERATORS), Benchmark: list(BENCHMARKS), Bundled: list(BUNDLED)}
+
+
+class Scene(Struct, frozen=True, kw_only=True):
+    workspace: Workspace = "explore"
+    explore: Settings = Settings()
+    spectrum: SpectrumSettings = SpectrumSettings(repeats=REPEATS_AT_A_TIME)
+    curve: CurveSettings = CurveSettings()
+
+    def check(self) -> None:
+        """What the controls could not show. Other values are checked when they are used."""
+        law = self.spectrum.law
+        if isinstance(law, str):
+            require_one_of("law", law, list(LAWS))
+        for source in (self.explore.source, law):
+            if not isinstance(source, str) and type(source) in _BUILT_IN:
+                require_one_of("The data's name", source.name, _BUILT_IN[type(source)])
+        self.explore.model.check()
+        self.explore.view.check()
+        self.spectrum.check()
+
+    def portable(self) -> "Scene":
+        """With no folder's name in it, as it may go to other people."""
+        law = self.spectrum.law
+        return replace(
+            self,
+            explore=replace(self.explore, source=_portable(self.explore.source)),
+            spectrum=replace(self.spectrum, law=law if isinstance(law, str) else _portable(law)),
+            curve=replace(self.curve, name=Path(self.curve.name).name),
+        )
+
+
+def _portable(source: Source) -> Source:
+    if not isinstance(source, DataFile):
+        return source
+    return replace(source, name=source.title, test_name=Path(source.test_name).name)
