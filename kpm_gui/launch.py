@@ -3,12 +3,12 @@
 import os
 import sys
 
-BLAS_THREAD_VARIABLES = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+from kpm_engine.core.parallel.blas import THREAD_VARIABLES
 
 
 def main(argv: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if argv is None else argv
-    _spare_a_core()
+    _limit_blas(is_all_tasks=arguments[:1] == ["benchmark"])
     from kpm_engine.cli.commands import COMMANDS, run_command, with_clean_errors
 
     if arguments and arguments[0] in COMMANDS:
@@ -18,11 +18,11 @@ def main(argv: list[str] | None = None) -> int:
     return with_clean_errors(lambda: open_window(arguments))
 
 
-def _spare_a_core() -> None:
+def _limit_blas(is_all_tasks: bool) -> None:
     """BLAS threads spin while they wait. On every core, they starve the window and each other.
 
-    This must run before numpy is imported.
+    This must run before numpy is imported. The tasks of a sweep take one thread each.
     """
-    threads = max(1, min((os.cpu_count() or 1) // 2, 4))
-    for variable in BLAS_THREAD_VARIABLES:
+    threads = 1 if is_all_tasks else max(1, min((os.cpu_count() or 1) // 2, 4))
+    for variable in THREAD_VARIABLES:
         os.environ.setdefault(variable, os.environ.get("OMP_NUM_THREADS", str(threads)))

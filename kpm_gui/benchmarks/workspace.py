@@ -1,17 +1,18 @@
 """Run a plan in the background, and show its table and splits as they come."""
 
-from collections import deque
 from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt, QTimer, Signal
 from PySide6.QtWidgets import QFileDialog, QToolTip
 
 from kpm_engine.core.messages import InputError
+from kpm_engine.core.parallel.workers import using_workers
 from kpm_engine.data import benchmark_file
 from kpm_engine.data.benchmarks import BenchmarksUnavailable
 from kpm_engine.data.sources import split_of
 from kpm_engine.experiments import sheets
-from kpm_engine.experiments.plan import Results, run_plan
+from kpm_engine.experiments.plan import Results
+from kpm_engine.experiments.run import Run
 from kpm_engine.experiments.summary import Row, conclusion, summarise
 from kpm_engine.pipeline.job import Job
 from kpm_engine.pipeline.settings import Settings, View
@@ -132,7 +133,8 @@ class BenchmarksWorkspace(Workspace):
                 job.cancel(timeout=60)  # so that one thread at a time adds to the results
             if copy is not None:
                 benchmark_file.adopt(copy)
-            deque(run_plan(plan, results), maxlen=0)
+            with using_workers():
+                Run(plan, results).finish()
 
         self._jobs, self._remark = [*earlier, Job(work)], None
         self._poll.start()

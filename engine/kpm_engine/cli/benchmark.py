@@ -2,22 +2,19 @@
 
 import argparse
 import json
+import sys
 from pathlib import Path
 
 from kpm_engine.cli import options
 from kpm_engine.cli.progress import progress_bars
+from kpm_engine.cli.workers import add_worker_options, workers_from
 from kpm_engine.core.messages import InputError, require_one_of, require_whole
 from kpm_engine.data.benchmarks import BENCHMARKS
+from kpm_engine.data.sources import Source
 from kpm_engine.experiments import sheets
 from kpm_engine.experiments.methods import METHODS
-from kpm_engine.experiments.plan import (
-    DRAWN_SPLITS,
-    Plan,
-    Results,
-    count_splits,
-    run_plan,
-    set_name,
-)
+from kpm_engine.experiments.plan import DRAWN_SPLITS, Plan, Results, set_name
+from kpm_engine.experiments.run import Run
 from kpm_engine.experiments.summary import summarise
 from kpm_engine.experiments.thesis import TABLES
 from kpm_engine.model.settings import ModelSettings
@@ -33,25 +30,36 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--export", type=Path, metavar="FILE", help="also save it as .csv, .md or .tex")
     options.add_data_options(parser, for_one_split=False)
     options.add_kernel_options(parser.add_argument_group("model"))
+    add_worker_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from tqdm import tqdm
-
     plan = _plan(arguments)
     if arguments.export is not None:
         sheets.check_export(plan, arguments.export)
-    results: Results = {}
-    with progress_bars():
-        total = sum(count_splits(plan).values()) * len(plan.methods)
-    with tqdm(total=total, unit="fit", leave=False, mininterval=0.5) as bar:
-        for series in run_plan(plan, results):
-            bar.set_description(set_name(series.source), refresh=False)
-            bar.update()
+    with workers_from(arguments):
+        results = _results(plan)
     rows = summarise(plan, results)
     print(json.dumps([r.as_dict() for r in rows]) if arguments.json else sheets.as_text(plan, rows))
     if arguments.export is not None:
         sheets.export(plan, rows, arguments.export)
+
+
+def _results(plan: Plan) -> Results:
+    from tqdm import tqdm
+
+    results: Results = {}
+    with progress_bars():
+        fits = Run(plan, results)
+        fits.resume(tell=lambda message: tqdm.write(message, sys.stderr))
+    with tqdm(total=fits.total, initial=fits.done, unit="fit", leave=False, mininterval=0.5) as bar:
+
+        def advance(source: Source, count: int) -> None:
+            bar.set_description(set_name(source), refresh=False)
+            bar.update(count)
+
+        fits.finish(advance)
+    return results
 
 
 def _plan(arguments: argparse.Namespace) -> Plan:

@@ -6,8 +6,8 @@ from typing import Any
 
 from kpm_engine.cli.options import source_from
 from kpm_engine.cli.progress import progress_bars
+from kpm_engine.cli.workers import add_worker_options, workers_from
 from kpm_engine.core.messages import InputError, Notice
-from kpm_engine.core.task import report
 from kpm_engine.data.sources import Source
 from kpm_engine.theory.bounds import read_bounds
 from kpm_engine.theory.comparison import Comparison, tails
@@ -45,6 +45,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--confidence", type=float, metavar="P", help="of the bounds (0.95)")
     add("--repeats", type=int, metavar="R", help="run the convergence experiment R times (0)")
     add("--json", action="store_true", help="print the result as JSON")
+    add_worker_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -58,7 +59,7 @@ def run(arguments: argparse.Namespace) -> None:
         **{name: value for name in PLAIN_FLAGS if (value := getattr(arguments, name)) is not None},
     )
     settings.check()
-    with progress_bars():
+    with workers_from(arguments), progress_bars():
         population = make_population(settings.law, settings.scale)
         truth = truth_of(settings.make_kernel(), population, COMPUTED, settings.centred)
         comparison = draw(settings, population, truth.basis, 0)
@@ -110,9 +111,7 @@ def _bounds(
     ]
     if settings.repeats:
         experiment = Convergence(population, law, settings.confidence, settings.k, settings.seed)
-        for done in range(settings.repeats):
-            report("Repeating", done / settings.repeats)
-            experiment.repeat()
+        experiment.repeat_until(settings.repeats)
         for row, course in zip(rows, experiment.courses(), strict=True):
             row["convergence"] = {
                 "n": SIZES,

@@ -1,7 +1,7 @@
 """The ways to get a test error from one split."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -9,10 +9,9 @@ from msgspec.structs import replace
 
 from kpm_engine.core.arrays import Array
 from kpm_engine.core.messages import InputError
-from kpm_engine.core.task import report
+from kpm_engine.core.task import part_of, report
 from kpm_engine.data.benchmarks import BENCHMARKS
 from kpm_engine.data.dataset import Dataset
-from kpm_engine.data.sources import Source, split_of
 from kpm_engine.machine.classifier import member_scores
 from kpm_engine.machine.losses import error_rates
 from kpm_engine.model import svm
@@ -23,7 +22,7 @@ from kpm_engine.selection.rules import RULES
 from kpm_engine.selection.staircase import first_lowest
 
 THESIS_COSTS = np.geomspace(0.01, 100, 101)  # times the published C
-PROTOCOL_SPLITS = 5
+PILOT_SPLITS = 5
 
 
 @dataclass(frozen=True)
@@ -37,13 +36,19 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Split:
-    origin: Source  # of all the splits
-    number: int
+    """Carries its data, so it runs on a machine that has none of the user's files."""
+
+    name: str  # of the set
+    data: Dataset
     model: ModelSettings  # the kernel, and what else all methods share
 
-    @cached_property
-    def data(self) -> Dataset:
-        return split_of(self.origin, self.number).load()
+    def outcomes(self, methods: "list[Method]") -> list[Outcome]:
+        """What one method solves serves the next."""
+        outcomes = []
+        for done, method in enumerate(methods):
+            with part_of(method.title, done, len(methods)):
+                outcomes.append(method.run(self))
+        return outcomes
 
     @cached_property
     def resolved(self) -> ModelSettings:
@@ -76,6 +81,14 @@ class Method(ABC):
     def check(self, data: Dataset) -> None:  # noqa: B027 (most methods take any data)
         """Refuse data that it cannot take."""
 
+    @property
+    def pilot(self) -> "Method | None":
+        """A method whose outcomes on the first few splits this one needs."""
+        return None
+
+    def after_pilot(self, outcomes: tuple[Outcome, ...]) -> "Method":
+        return self
+
     @abstractmethod
     def run(self, split: Split) -> Outcome: ...
 
@@ -89,7 +102,7 @@ class ByRule(Method):
 @dataclass(frozen=True)
 class PublishedDimension(Method):
     def run(self, split: Split) -> Outcome:
-        dimension = BENCHMARKS[split.origin.name].dimension
+        dimension = BENCHMARKS[split.name].dimension
         assert dimension is not None
         return split.fit(select="slope", dim=dimension)
 
@@ -98,15 +111,21 @@ class PublishedDimension(Method):
 class MedianDimension(Method):
     """Rätsch's protocol: the median of the cross-validated D on the first five splits."""
 
-    _medians: dict[object, int] = field(default_factory=dict, compare=False)
+    median: int | None = None
+
+    @property
+    def pilot(self) -> Method:
+        return METHODS["cv-dim"]
+
+    def after_pilot(self, outcomes: tuple[Outcome, ...]) -> Method:
+        if len(outcomes) < PILOT_SPLITS:
+            return self
+        chosen = sorted(outcome.dimension or 1 for outcome in outcomes)
+        return MedianDimension(self.name, self.title, chosen[PILOT_SPLITS // 2])
 
     def run(self, split: Split) -> Outcome:
-        key = (split.origin, split.model)
-        if key not in self._medians:
-            firsts = [Split(split.origin, 1 + k, split.model) for k in range(PROTOCOL_SPLITS)]
-            chosen = sorted(first.fit(select="cv-dim").dimension or 1 for first in firsts)
-            self._medians[key] = chosen[PROTOCOL_SPLITS // 2]
-        return split.fit(select="slope", dim=self._medians[key])
+        assert self.median is not None
+        return split.fit(select="slope", dim=self.median)
 
 
 @dataclass(frozen=True)
@@ -139,7 +158,7 @@ class SupportVectors(Method):
 
     def run(self, split: Split) -> Outcome:
         data, model = split.data, split.resolved
-        unit = BENCHMARKS[split.origin.name].cost if self.are_relative else 1
+        unit = BENCHMARKS[split.name].cost if self.are_relative else 1
         costs = [unit * cost for cost in self.costs]
         signs, weights = signs_and_weights(data.labels, 1, model.balanced)
         problem = svm.SvmProblem(model.make_kernel(), data.x, signs, weights)

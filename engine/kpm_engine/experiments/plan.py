@@ -1,15 +1,13 @@
-"""What to run, and running it."""
+"""What to run."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from kpm_engine.core.messages import InputError, require_one_of, require_whole
-from kpm_engine.core.task import part_of
 from kpm_engine.data import benchmark_file
 from kpm_engine.data.benchmarks import BENCHMARKS, read_benchmark
 from kpm_engine.data.sources import Benchmark, CsvFile, Source, split_of
-from kpm_engine.experiments.methods import Method, Outcome, Split
+from kpm_engine.experiments.methods import Method, Outcome
 from kpm_engine.experiments.thesis import SETS, TABLES
 from kpm_engine.model.checks import check_training
 from kpm_engine.model.settings import ModelSettings
@@ -83,22 +81,6 @@ def set_title(source: Source, model: ModelSettings) -> str:
         *(["balanced"] if model.balanced else []),
     ]
     return f"{set_name(source)} ({', '.join(changes)})" if changes else set_name(source)
-
-
-def run_plan(plan: Plan, results: Results) -> Iterator[Series]:
-    """Add what `results` lacks, yielding after each outcome."""
-    counts = count_splits(plan)
-    done, total = 0, sum(counts.values()) * len(plan.methods)
-    for source, count in counts.items():
-        for number in range(1, count + 1):
-            split = Split(source, number, plan.model(source))
-            for method in plan.methods:
-                series = plan.series(source, method)
-                if len(outcomes := results.get(series, ())) < number:
-                    with part_of(f"Running {set_name(source)}", done, total):
-                        results[series] = (*outcomes, method.run(split))
-                    yield series
-                done += 1
 
 
 def count_splits(plan: Plan) -> dict[Source, int]:

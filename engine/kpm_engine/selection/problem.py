@@ -1,16 +1,19 @@
 """One two-class problem, with all that rules have solved on it so far."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from kpm_engine.core.arrays import Array, Mask
-from kpm_engine.core.task import part_of, report
+from kpm_engine.core.parallel.sweep import Task, sweep
+from kpm_engine.core.task import report
 from kpm_engine.machine.classifier import member_scores
 from kpm_engine.machine.ladder import Rung, solve_rung
 from kpm_engine.machine.losses import predicted_signs
 from kpm_engine.machine.path import HingePath
 from kpm_engine.selection.folds import held_rows
+from kpm_engine.spectrum.basis import Basis
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,12 +26,57 @@ class Trial:
     held: float  # their total weight
 
 
+@dataclass(eq=False)
+class _Fold:
+    """The rows held out, and what has been solved without them."""
+
+    held: Mask
+    path: HingePath | None = None
+    functions: Array | None = None  # the path's basis, at the rows held out
+
+    @property
+    def nbytes(self) -> int:
+        if self.path is None or self.functions is None:
+            return 0
+        return 2 * self.path.nbytes + self.functions.nbytes
+
+    def reaches(self, count: int) -> bool:
+        return self.path is not None and len(self.path) >= min(count, self.path.basis.size)
+
+    def solve(self, basis: Basis, signs: Array, weights: Array, count: int) -> "_Fold":
+        """Given the whole problem. Returns itself, which is how a worker's copy comes back."""
+        if self.path is None:
+            report("Computing the spectrum", 0.0)
+            path = _path_without(self.held, basis, signs, weights)
+            self.functions = path.basis.evaluate(basis.points[self.held], path.basis.size)
+            self.path = path
+        try:
+            while not self.reaches(count):
+                report("Solving", len(self.path) / min(count, self.path.basis.size))
+                self.path.extend(len(self.path) + 1)
+        finally:
+            self.path.release_solver()
+        return self
+
+    def trial(self, signs: Array, weights: Array, count: int) -> Trial:
+        path, held = self.path, self.held
+        assert path is not None
+        assert self.functions is not None
+        solved = min(count, path.basis.size)
+        answers = predicted_signs(member_scores(self.functions, path.coefficients(solved)))
+        mistakes = weights[held] @ (answers != signs[held, None])
+        # Beyond the fold's own rank, its last classifier stands in.
+        mistakes = np.pad(mistakes, (0, count - solved), mode="edge")
+        total = float(weights[held].sum())
+        return Trial(path.risk(solved), path.hinge_risk(solved), mistakes, total)
+
+
 class Problem:
     """An interruption loses little: asked again, it goes on from what is solved."""
 
     def __init__(self, path: HingePath) -> None:
         self.path = path
-        self._folds: dict[bytes, tuple[HingePath, Array]] = {}
+        self._folds: dict[bytes, _Fold] = {}
         self._folds_seed: int | None = None
         self._rungs: dict[int, Rung] = {}
 
@@ -38,7 +86,7 @@ class Problem:
 
     @property
     def nbytes(self) -> int:
-        folds = sum(2 * path.nbytes + held.nbytes for path, held in self._folds.values())
+        folds = sum(fold.nbytes for fold in self._folds.values())
         rungs = sum(r.coefficients.nbytes + r.clipped_margins.nbytes for r in self._rungs.values())
         return self.path.nbytes + folds + rungs
 
@@ -56,36 +104,24 @@ class Problem:
         """Hold out, in turn, the first `used` of that many folds."""
         if seed != self._folds_seed:
             self._folds, self._folds_seed = {}, seed
-        masks = held_rows(self.path.signs, folds, seed)[:used]
-        trials = []
-        for done, held in enumerate(masks):
-            with part_of("Cross-validating" if used > 1 else "Validating", done, len(masks)):
-                trials.append(self._trial(held, count))
-        return trials
+        path = self.path
+        masks = {held.tobytes(): held for held in held_rows(path.signs, folds, seed)[:used]}
+        tasks = [
+            Task(
+                "Cross-validating" if used > 1 else "Validating",
+                partial(fold.solve, path.basis, path.signs, path.weights, count),
+                partial(self._folds.__setitem__, key),
+            )
+            for key, held in masks.items()
+            if not (fold := self._folds.setdefault(key, _Fold(held))).reaches(count)
+        ]
+        sweep(tasks, len(tasks), len(masks) - len(tasks))
+        return [self._folds[key].trial(path.signs, path.weights, count) for key in masks]
 
     def without(self, held: Mask) -> HingePath:
         """The path of the other rows, on a basis of their own."""
-        path, kept = self.path, ~held
-        return HingePath(path.basis.of_rows(kept), path.signs[kept], path.weights[kept])
+        return _path_without(held, self.path.basis, self.path.signs, self.path.weights)
 
-    def _trial(self, held: Mask, count: int) -> Trial:
-        key = held.tobytes()
-        if key not in self._folds:
-            report("Computing the spectrum", 0.0)
-            path = self.without(held)
-            functions = path.basis.evaluate(self.path.basis.points[held], path.basis.size)
-            self._folds[key] = path, functions
-        path, functions = self._folds[key]
-        solved = min(count, path.basis.size)
-        try:
-            while len(path) < solved:
-                report("Solving", len(path) / solved)
-                path.extend(len(path) + 1)
-        finally:
-            path.release_solver()
-        answers = predicted_signs(member_scores(functions, path.coefficients(solved)))
-        weights = self.path.weights[held]
-        mistakes = weights @ (answers != self.path.signs[held, None])
-        # Beyond the fold's own rank, its last classifier stands in.
-        mistakes = np.pad(mistakes, (0, count - solved), mode="edge")
-        return Trial(path.risk(solved), path.hinge_risk(solved), mistakes, float(weights.sum()))
+
+def _path_without(held: Mask, basis: Basis, signs: Array, weights: Array) -> HingePath:
+    return HingePath(basis.of_rows(~held), signs[~held], weights[~held])

@@ -1,14 +1,17 @@
 """Repeat over n and seeds, and tally what is observed against each bound in fixed memory."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from kpm_engine.core.arrays import Array, Mask
+from kpm_engine.core.parallel.sweep import Task, sweep
 from kpm_engine.core.task import checkpoint
 from kpm_engine.theory.bounds import BOUNDS, read_bounds
 from kpm_engine.theory.populations import Population
-from kpm_engine.theory.quantities import Constants
+from kpm_engine.theory.quantities import Constants, Measured
 
 SIZES = (25, 50, 100, 200, 400, 800)
 # Observations are counted in bins 4% wide. The first holds all that are zero or negative.
@@ -50,16 +53,27 @@ class Convergence:
     def nbytes(self) -> int:
         return self._counts.nbytes + self._sums.nbytes
 
-    def repeat(self) -> None:
-        """One more draw at every size. If interrupted, it leaves the tally as it was."""
-        rounds = []
-        for size in SIZES:
-            checkpoint()
-            points = self._population.sample(size, (self._seed, 2, self.repeats, size))
-            rounds.append(
-                read_bounds(self._law, self._law.measure(points), self._confidence, self._k)
-            )
-        for column, readings in enumerate(rounds):
+    def repeat_until(self, repeats: int, on_tally: Callable[[], None] = lambda: None) -> None:
+        """A repeat is one draw at every size. An interruption leaves whole repeats in the tally."""
+        early: dict[int, list[Measured]] = {}
+
+        def keep(number: int, samples: list[Measured]) -> None:
+            # Always in the same order, as the sums' rounding depends on it.
+            early[number] = samples
+            while self.repeats in early:
+                self._tally(early.pop(self.repeats))
+                on_tally()
+
+        measure = partial(_measure, self._population, self._law, self._seed)
+        numbers = range(self.repeats, repeats)
+        tasks = (
+            Task("Repeating the experiment", partial(measure, n), partial(keep, n)) for n in numbers
+        )
+        sweep(tasks, len(numbers), self.repeats)
+
+    def _tally(self, samples: list[Measured]) -> None:
+        for column, sample in enumerate(samples):
+            readings = read_bounds(self._law, sample, self._confidence, self._k)
             for row, reading in enumerate(readings):
                 observed, value = reading.observed or 0.0, reading.value
                 self._counts[row, column, int(EDGES[:-1].searchsorted(observed))] += 1
@@ -81,6 +95,14 @@ class Convergence:
                 Course(quantiles, means, vacuous > 0.5, outside > 0.5, coverage, self.repeats)
             )
         return courses
+
+
+def _measure(population: Population, law: Constants, seed: int, number: int) -> list[Measured]:
+    samples = []
+    for size in SIZES:
+        checkpoint()
+        samples.append(law.measure(population.sample(size, (seed, 2, number, size))))
+    return samples
 
 
 def _rate(values: Array) -> float | None:

@@ -8,7 +8,8 @@ from sklearn.svm import SVC
 from kpm_engine.core.task import Cancelled, Watcher, watching
 from kpm_engine.data.sources import Benchmark, Generated
 from kpm_engine.experiments.methods import METHODS
-from kpm_engine.experiments.plan import Plan, run_plan
+from kpm_engine.experiments.plan import Plan
+from kpm_engine.experiments.run import Run
 from kpm_engine.experiments.summary import summarise
 from kpm_engine.experiments.thesis import TABLES
 from kpm_gui.launch import main
@@ -26,7 +27,7 @@ def run(capsys):
 def test_the_fixed_rows_of_table_5_1_on_heart(official_benchmarks):
     fixed_d, _, fixed_c = TABLES["5.1"].methods
     plan, results = Plan((Benchmark(name="heart"),), (fixed_d, fixed_c), table="5.1"), {}
-    assert len(list(run_plan(plan, results))) == 200
+    Run(plan, results).finish()
     rows = summarise(plan, results)
     assert [row.published for row in rows] == [(0.1689, 0.0353), (0.1595, 0.0326)]
     assert [row.mean for row in rows] == pytest.approx([0.1689, 0.1595], abs=0.0005)
@@ -67,8 +68,11 @@ def test_a_cancelled_plan_resumes_from_its_finished_splits():
             return sum(map(len, results.values())) == 2
 
     with pytest.raises(Cancelled), watching(AfterTwo()):
-        list(run_plan(plan, results))
-    assert [len(list(run_plan(plan, store))) for store in (results, whole)] == [2, 4]
+        Run(plan, results).finish()
+    fits = []
+    Run(plan, results).finish(lambda source, count: fits.append(count))
+    Run(plan, whole).finish()
+    assert fits == [1, 1]
     assert results == whole
 
 

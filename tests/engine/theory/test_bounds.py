@@ -103,8 +103,7 @@ def test_a_kernel_too_narrow_for_the_integrals_is_refused():
 def test_looseness_and_coverage_at_500_points(monkeypatch):
     monkeypatch.setattr(convergence, "SIZES", (500,))
     experiment = Convergence(LAW, Constants(Gaussian(3), LAW, 2), 0.95, 2, seed=0)
-    for _ in range(300):
-        experiment.repeat()
+    experiment.repeat_until(300)
     courses = dict(zip(NAMES, experiment.courses(), strict=True))
     assert {course.coverage for course in courses.values()} == {1.0}
     for name, (_, times) in PUBLISHED.items():
@@ -113,11 +112,9 @@ def test_looseness_and_coverage_at_500_points(monkeypatch):
 
 def test_the_rates_and_a_memory_that_does_not_grow():
     experiment = Convergence(LAW, Constants(Gaussian(3), LAW, 2), 0.8, 2, seed=0)
-    for _ in range(30):
-        experiment.repeat()
+    experiment.repeat_until(30)
     tracemalloc.start()
-    for _ in range(10):
-        experiment.repeat()
+    experiment.repeat_until(40)
     snapshot = tracemalloc.take_snapshot()
     tracemalloc.stop()
     arrays = snapshot.filter_traces([tracemalloc.DomainFilter(True, np.lib.tracemalloc_domain)])

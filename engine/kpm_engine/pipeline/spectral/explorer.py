@@ -10,6 +10,7 @@ from msgspec import structs
 
 from kpm_engine.core.arrays import Array
 from kpm_engine.core.messages import InputError, Notice
+from kpm_engine.core.parallel.workers import using_workers
 from kpm_engine.core.task import report
 from kpm_engine.pipeline.cache import Cache
 from kpm_engine.pipeline.spectral.pictures import (
@@ -184,12 +185,16 @@ class SpectrumExplorer:
             return replace(snapshot, courses=self._courses, has_old_courses=not experiment.repeats)
 
         next_update = 0.0
-        while experiment.repeats < settings.repeats:
-            if monotonic() >= next_update:
+
+        def show_now_and_then() -> None:
+            nonlocal next_update
+            if experiment.repeats < settings.repeats and monotonic() >= next_update:
                 publish(so_far())
                 next_update = monotonic() + 3 * SECONDS_BETWEEN_UPDATES
-            report("Repeating the experiment", experiment.repeats / settings.repeats)
-            experiment.repeat()
+
+        show_now_and_then()
+        with using_workers():
+            experiment.repeat_until(settings.repeats, show_now_and_then)
         return so_far() if experiment.repeats else snapshot
 
 

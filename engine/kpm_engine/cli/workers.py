@@ -1,0 +1,22 @@
+"""The flags that say where a command's sweeps run."""
+
+import argparse
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from kpm_engine.core.parallel.workers import using_workers
+
+
+def add_worker_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("workers").add_argument
+    add("--jobs", type=int, metavar="N", help="how many tasks run at once (one for each core)")
+    add("--scheduler", metavar="ADDRESS", help="run them on the Dask cluster at this address")
+
+
+@contextmanager
+def workers_from(arguments: argparse.Namespace) -> Iterator[None]:
+    with using_workers(arguments.jobs, arguments.scheduler) as workers:
+        if workers.pool is not None and not workers.pool.width():
+            print("The cluster has no workers yet. Waiting for one.", file=sys.stderr)
+        yield
