@@ -51,9 +51,7 @@ class _Fold:
             self.functions = path.basis.evaluate(basis.points[self.held], path.basis.size)
             self.path = path
         try:
-            while not self.reaches(count):
-                report("Solving", len(self.path) / min(count, self.path.basis.size))
-                self.path.extend(len(self.path) + 1)
+            _extend(self.path, count)
         finally:
             self.path.release_solver()
         return self
@@ -79,6 +77,7 @@ class Problem:
         self._folds: dict[bytes, _Fold] = {}
         self._folds_seed: int | None = None
         self._rungs: dict[int, Rung] = {}
+        self._is_path_wanted = False
 
     @property
     def size(self) -> int:
@@ -100,27 +99,43 @@ class Problem:
             self._rungs[dimension] = solve_rung(self.path, dimension)
         return self._rungs[dimension]
 
+    def solve_path_with_folds(self) -> None:
+        """Let `trials` extend the whole path too: five folds alone leave one of two cores idle."""
+        self._is_path_wanted = True
+
     def trials(self, folds: int, used: int, seed: int | None, count: int) -> list[Trial]:
         """Hold out, in turn, the first `used` of that many folds."""
         if seed != self._folds_seed:
             self._folds, self._folds_seed = {}, seed
         path = self.path
         masks = {held.tobytes(): held for held in held_rows(path.signs, folds, seed)[:used]}
+        activity = "Cross-validating" if used > 1 else "Validating"
         tasks = [
             Task(
-                "Cross-validating" if used > 1 else "Validating",
+                activity,
                 partial(fold.solve, path.basis, path.signs, path.weights, count),
                 partial(self._folds.__setitem__, key),
             )
             for key, held in masks.items()
             if not (fold := self._folds.setdefault(key, _Fold(held))).reaches(count)
         ]
-        sweep(tasks, len(tasks), len(masks) - len(tasks))
+        done = len(masks) - len(tasks)
+        if self._is_path_wanted and len(path) < count:
+            whole = partial(_extend, path, count)
+            tasks.insert(0, Task(activity, whole, lambda _: None, stays_here=True))
+        sweep(tasks, len(tasks), done)
         return [self._folds[key].trial(path.signs, path.weights, count) for key in masks]
 
     def without(self, held: Mask) -> HingePath:
         """The path of the other rows, on a basis of their own."""
         return _path_without(held, self.path.basis, self.path.signs, self.path.weights)
+
+
+def _extend(path: HingePath, count: int) -> None:
+    count = min(count, path.basis.size)
+    while len(path) < count:
+        report("Solving", len(path) / count)
+        path.extend(len(path) + 1)
 
 
 def _path_without(held: Mask, basis: Basis, signs: Array, weights: Array) -> HingePath:

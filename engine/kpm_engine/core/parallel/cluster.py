@@ -20,6 +20,8 @@ SAME_VERSION = "Install the same version of kpm-explorer on every worker of the 
 
 class Cluster:
     def __init__(self, address: str) -> None:
+        if not address.strip():
+            raise InputError("--scheduler needs an address, such as tcp://HOST:8786.")
         try:
             import dask
             from distributed import Client

@@ -27,6 +27,7 @@ class Task:
     activity: str
     work: Work  # can be pickled, holds all its data, and may be run twice
     keep: Callable[[Any], None]  # hears the result once, on the caller's thread, in any order
+    stays_here: bool = False  # it works on the caller's own objects; such a task comes first
 
 
 def sweep(tasks: Iterable[Task], count: int, done_before: int = 0) -> None:
@@ -47,7 +48,7 @@ class _Sweep(Watcher):
     def __init__(self, workers: Workers, tasks: Iterable[Task], count: int, before: int) -> None:
         self._workers, self._tasks, self._count, self._before = workers, iter(tasks), count, before
         self._undrawn, self._finished = count, 0
-        self._dropped: deque[Task] = deque()
+        self._unplaced: deque[Task] = deque()  # drawn, but with nobody
         self._away: dict[Task, Ticket] = {}
         self._own: Task | None = None
         self._failure: BaseException | None = None
@@ -57,6 +58,12 @@ class _Sweep(Watcher):
         self._started = self._next_round = monotonic()
 
     def run(self) -> None:
+        if self._count:
+            first = self._draw()
+            if first.stays_here or not self._workers.is_remote:
+                self._run_here(first)
+            else:
+                self._unplaced.append(first)
         while self._finished < self._count:
             if self._workers.is_remote:
                 self._attend()
@@ -80,11 +87,11 @@ class _Sweep(Watcher):
 
     @property
     def _waiting(self) -> int:
-        return self._undrawn + len(self._dropped)
+        return self._undrawn + len(self._unplaced)
 
     def _draw(self) -> Task:
-        if self._dropped:
-            return self._dropped.popleft()
+        if self._unplaced:
+            return self._unplaced.popleft()
         self._undrawn -= 1
         return next(self._tasks)
 
@@ -153,7 +160,7 @@ class _Sweep(Watcher):
         for task in lost:
             del self._away[task]
             if task is not self._own:
-                self._dropped.append(task)
+                self._unplaced.append(task)
 
     def _hand_out(self) -> None:
         pool = self._workers.pool

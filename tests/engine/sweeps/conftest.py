@@ -1,0 +1,43 @@
+import json
+from concurrent.futures import wait
+
+import pytest
+
+from kpm_engine.core.parallel import workers
+from kpm_engine.core.parallel.processes import Processes
+from kpm_gui.launch import main
+
+
+@pytest.fixture
+def eager(monkeypatch):
+    """Processes start for any work, however short."""
+    monkeypatch.setattr(workers, "SECONDS_ALONE", 0)
+    monkeypatch.setattr(workers, "SECONDS_WORTH_SHARING", 0)
+
+
+@pytest.fixture
+def handed_out(eager, monkeypatch):
+    """The tickets of the workers. The caller waits for each, so it cannot outrun them."""
+    tickets, submit = [], Processes.submit
+
+    def submit_and_wait(pool, work):
+        tickets.append(submit(pool, work))
+        assert wait(tickets, timeout=120).not_done == set()
+        return tickets[-1]
+
+    monkeypatch.setattr(Processes, "width", lambda pool: 1)
+    monkeypatch.setattr(Processes, "submit", submit_and_wait)
+    return tickets
+
+
+@pytest.fixture
+def ask(capsys):
+    """A command's JSON, and what it wrote to standard error."""
+
+    def ask(*arguments):
+        status = main([*map(str, arguments), "--json"])
+        output, remarks = capsys.readouterr()
+        assert status == 0, remarks
+        return json.loads(output), remarks
+
+    return ask

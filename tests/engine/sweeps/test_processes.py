@@ -1,0 +1,196 @@
+"""Sweeps on this machine's cores."""
+
+import multiprocessing
+import os
+import signal
+import subprocess
+import sys
+import time
+from functools import partial
+
+import numpy as np
+import psutil
+import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from kpm_engine.core.messages import InputError, SettingError, require_whole
+from kpm_engine.core.parallel import processes, workers
+from kpm_engine.core.parallel.sweep import Task, sweep
+from kpm_engine.core.parallel.workers import available_workers, using_workers
+from kpm_engine.core.task import Cancelled, Watcher, checkpoint, watching
+from kpm_engine.data.sources import find_source
+from kpm_engine.model.fitting import Fitter, resolve
+from kpm_engine.model.settings import ModelSettings
+from tests.support import ROOT, run
+
+
+def results_of(works):
+    kept = {}
+    tasks = [Task("Working", work, partial(kept.__setitem__, k)) for k, work in enumerate(works)]
+    sweep(tasks, len(tasks))
+    return [kept[k] for k in range(len(tasks))]
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        checkpoint()
+        time.sleep(0.01)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "benchmark moons iris --select cv-dim,slope --splits 3 --max-dim 6",
+        "spectrum --law moons --sigma 1 --repeats 3",
+    ],
+)
+def test_results_do_not_depend_on_the_number_of_workers(ask, handed_out, command):
+    alone, _ = ask(*command.split(), "--jobs", 1)
+    assert not handed_out
+    assert ask(*command.split(), "--jobs", 2)[0] == alone
+    assert handed_out
+    assert multiprocessing.active_children() == []
+
+
+def test_folds_come_back_from_workers_and_are_not_solved_again(handed_out):
+    data = find_source("moons").load()
+    settings = resolve(ModelSettings(select="cv-dim"), data)
+    (alone,), (helped,) = Fitter(data).problems(settings), Fitter(data).problems(settings)
+    helped.solve_path_with_folds()
+    with using_workers(1):
+        expected = alone.trials(5, 5, 1, 8)
+    with using_workers(2):
+        trials = helped.trials(5, 5, 1, 8)
+        count = len(handed_out)
+        helped.trials(5, 5, 1, 6)
+    assert 0 < count == len(handed_out)
+    assert (len(alone.path), len(helped.path)) == (0, 8)
+    for trial, other in zip(trials, expected, strict=True):
+        np.testing.assert_equal(vars(trial), vars(other))
+
+
+def test_a_task_has_one_blas_thread_and_no_workers_of_its_own(handed_out, monkeypatch):
+    def look():
+        threads = {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+        return os.getpid(), threads - {1}, available_workers()
+
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")
+    with threadpool_limits(2, "blas"):
+        before = look()
+        with using_workers(2):
+            seen = results_of([look] * 3)
+        assert look() == before
+    assert len({pid for pid, *_ in seen}) == 2
+    assert [rest for _, *rest in seen] == [[set(), None]] * 3
+
+
+@pytest.mark.parametrize("is_every_worker_killed", [False, True])
+def test_a_killed_worker_loses_nothing(handed_out, monkeypatch, tmp_path, is_every_worker_killed):
+    monkeypatch.setattr(workers, "MOST_STARTS", 2)
+    caller, grave = os.getpid(), tmp_path / "killed"
+
+    def square(number):
+        if os.getpid() != caller and (is_every_worker_killed or not grave.exists()):
+            grave.touch()
+            os._exit(9)
+        return number**2
+
+    def outlast_two_pools():
+        wait_for(lambda: len(handed_out) > 2)
+        return 0
+
+    with using_workers(2):
+        squares = results_of([outlast_two_pools, *(partial(square, k) for k in range(1, 8))])
+    assert squares == [k**2 for k in range(8)]
+    assert grave.exists()
+    assert (handed_out[-1].exception() is not None) == is_every_worker_killed
+
+
+def test_a_workers_refusal_reaches_the_caller_whole(handed_out):
+    with pytest.raises(SettingError, match="size must be"), using_workers(2):
+        results_of([os.getpid, partial(require_whole, "size", 0, 1)])
+
+
+def test_cancelling_ends_a_worker_that_never_reaches_a_checkpoint(eager, tmp_path):
+    begun = tmp_path / "begun"
+
+    class OnceBegun(Watcher):
+        def should_stop(self):
+            return begun.exists()
+
+    def stall():
+        begun.touch()
+        time.sleep(600)
+
+    with pytest.raises(Cancelled), watching(OnceBegun()), using_workers(2):
+        results_of([partial(wait_for, lambda: False), stall])
+    assert multiprocessing.active_children() == []
+
+
+def test_a_system_that_allows_no_processes_still_gets_its_results(eager, monkeypatch):
+    def refuse(*arguments, **options):
+        raise OSError("no semaphores")
+
+    monkeypatch.setattr(processes, "ProcessPoolExecutor", refuse)
+    with using_workers(2):
+        assert results_of([os.getpid] * 3) == [os.getpid()] * 3
+
+
+def test_without_leave_a_sweep_stays_in_the_process(handed_out):
+    assert results_of([os.getpid] * 3) == [os.getpid()] * 3
+    with pytest.raises(InputError, match="--jobs must be"), using_workers(0):
+        pass
+
+
+def test_short_work_imports_neither_joblib_nor_dask():
+    code = (
+        "import sys, kpm_gui.launch, kpm_engine.cli.commands\n"
+        "from kpm_engine.core.parallel import sweep, workers\n"
+        "with workers.using_workers(): sweep.sweep([sweep.Task('', int, int)] * 2, 2)\n"
+        "print({'joblib', 'dask', 'cloudpickle'} & set(sys.modules))"
+    )
+    path = os.pathsep.join([str(ROOT), str(ROOT / "engine")])
+    assert run(sys.executable, "-c", code, PYTHONPATH=path).stdout.strip() == "set()"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs process groups and XDG_CACHE_HOME")
+@pytest.mark.parametrize("ending", ["Ctrl+C", "kill"])
+def test_an_ended_command_leaves_a_journal_and_no_process(tmp_path, ending):
+    environment = {**os.environ, "XDG_CACHE_HOME": str(tmp_path), "PYTHONPATH": ""}
+    arguments = ["benchmark", "moons", "--select", "slope", "--splits", "1000", "--jobs", "2"]
+
+    def has_worker():
+        return any("LokyProcess" in " ".join(child.cmdline()) for child in command.children())
+
+    def is_gone(process):
+        try:
+            return process.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    with psutil.Popen(
+        [sys.executable, ROOT / "main.py", *arguments],
+        cwd=tmp_path,
+        env=environment,
+        stderr=subprocess.PIPE,
+        encoding="utf-8",
+        start_new_session=True,
+        preexec_fn=partial(signal.signal, signal.SIGINT, signal.SIG_DFL),
+    ) as command:
+        try:
+            wait_for(lambda: any(tmp_path.rglob("*.jsonl")) and has_worker())
+            children = command.children()
+        finally:
+            if ending == "kill":
+                command.kill()
+            else:
+                os.killpg(command.pid, signal.SIGINT)  # as a terminal does
+        remarks = command.communicate(timeout=120)[1]
+    wait_for(lambda: all(map(is_gone, children)))
+    assert any(tmp_path.rglob("*.jsonl"))
+    if ending == "Ctrl+C":
+        assert command.returncode == 130
+        assert "Traceback" not in remarks
+        assert "Warning" not in remarks
