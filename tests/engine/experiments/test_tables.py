@@ -88,7 +88,7 @@ def test_exports_keep_a_name_as_text(run, tmp_path):
     assert r"| =a\_1\&\[b\]%.csv |" in texts[".md"]
     assert r"=a\_1\&{[}b]\%.csv &" in texts[".tex"]
     assert f"{100 * row['mean']:.2f} $\\pm$" in texts[".tex"]
-    assert len(list(tmp_path.iterdir())) == 4
+    assert sum(path.is_file() for path in tmp_path.iterdir()) == 4
 
     before = table.read_bytes()
     assert main(["benchmark", str(table), "--export", str(table)]) == 2

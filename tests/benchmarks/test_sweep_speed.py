@@ -1,0 +1,58 @@
+"""Each kind of sweep on two cores against one, with the workers' start-up included."""
+
+from time import perf_counter
+
+import joblib
+import pytest
+
+from kpm_engine.core.parallel.workers import using_workers
+from kpm_engine.data.dataset import MOST_TRAINING_POINTS
+from kpm_engine.data.sources import Generated
+from kpm_engine.model.fitting import Fitter, resolve
+from kpm_engine.model.settings import ModelSettings
+from tests.support import run_main
+
+LEAST_GAIN = 1.6
+POINTS = min(100_000, MOST_TRAINING_POINTS)
+
+pytestmark = pytest.mark.skipif(joblib.cpu_count() < 2, reason="needs two cores")
+
+
+@pytest.fixture
+def compare(capsys):
+    def compare(title, work):
+        seconds, results = [], []
+        for jobs in (1, 2):
+            start = perf_counter()
+            results.append(work(jobs))
+            seconds.append(perf_counter() - start)
+        one, two = seconds
+        with capsys.disabled():
+            print(f"\n{title}: {one:.1f} s on one core, {two:.1f} s on two, {one / two:.2f}×")
+        assert results[0] == results[1]
+        assert one / two >= LEAST_GAIN
+
+    return compare
+
+
+@pytest.mark.parametrize("command", ["benchmark --table 6.3", "spectrum --repeats 500"])
+def test_a_whole_command(official_benchmarks, compare, tmp_path, command):
+    def output(jobs):
+        finished = run_main(*command.split(), "--json", "--jobs", jobs, XDG_CACHE_HOME=tmp_path)
+        assert finished.returncode == 0, finished.stderr
+        return finished.stdout
+
+    compare(command, output)
+
+
+def test_the_path_and_its_five_folds(compare):
+    data = Generated(name="moons", noise=0.3, size=POINTS).load()
+    settings = resolve(ModelSettings(select="cv-dim", sigma=0.7071, max_dim=50), data)
+    problems = {jobs: Fitter(data).problems(settings)[0] for jobs in (1, 2)}
+
+    def mistakes(jobs):
+        problems[jobs].solve_path_with_folds()
+        with using_workers(jobs):
+            return [trial.mistakes.tolist() for trial in problems[jobs].trials(5, 5, 1, 50)]
+
+    compare(f"cross-validation, n = {POINTS:,}", mistakes)
