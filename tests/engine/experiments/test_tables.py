@@ -105,6 +105,7 @@ def test_exports_keep_a_name_as_text(run, tmp_path):
         (["moons", "iris", "--select", "svm"], "iris, once split: The SVM takes two classes"),
         (["iris", "--test-share", "0"], "must be above 0"),
         (["moons", "--splits", "5000"], "from 1 to 1,000"),
+        (["moons", "--jobs", "0"], "--jobs must be a whole number"),
     ],
 )
 def test_bad_requests_are_refused(capsys, arguments, words):

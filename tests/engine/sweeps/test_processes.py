@@ -13,7 +13,7 @@ import psutil
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from kpm_engine.core.messages import InputError, SettingError, require_whole
+from kpm_engine.core.messages import SettingError, require_whole
 from kpm_engine.core.parallel import processes, workers
 from kpm_engine.core.parallel.sweep import Task, sweep
 from kpm_engine.core.parallel.workers import available_workers, using_workers
@@ -138,10 +138,8 @@ def test_a_system_that_allows_no_processes_still_gets_its_results(eager, monkeyp
         assert results_of([os.getpid] * 3) == [os.getpid()] * 3
 
 
-def test_without_leave_a_sweep_stays_in_the_process(handed_out):
+def test_by_default_a_sweep_stays_in_the_process(handed_out):
     assert results_of([os.getpid] * 3) == [os.getpid()] * 3
-    with pytest.raises(InputError, match="--jobs must be"), using_workers(0):
-        pass
 
 
 def test_short_work_imports_neither_joblib_nor_dask():

@@ -4,10 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from kpm_engine.core.messages import require_whole
 from kpm_engine.core.parallel.pool import Pool
 
-MOST_JOBS = 1_024
 # A process takes about a second to start and import, which short work would not win back.
 SECONDS_ALONE = 0.4
 SECONDS_WORTH_SHARING = 2.0
@@ -62,8 +60,6 @@ def available_workers() -> Workers | None:
 @contextmanager
 def using_workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[Workers]:
     """Let the sweeps inside use that many cores, or a cluster. No process outlives the block."""
-    if jobs is not None:
-        require_whole("--jobs", jobs, 1, MOST_JOBS)
     workers = Workers(jobs, scheduler)
     try:
         with offering(workers):

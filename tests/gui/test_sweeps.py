@@ -1,0 +1,21 @@
+"""The window's sweeps use worker processes, and Cancel ends them."""
+
+import multiprocessing
+
+import joblib
+from PySide6.QtTest import QTest
+
+from kpm_engine.core.parallel import workers
+from tests.gui.user import LEFT
+
+
+def test_cancelling_a_benchmark_ends_its_workers(official_benchmarks, user, monkeypatch):
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 2)
+    monkeypatch.setattr(workers, "SECONDS_WORTH_SHARING", 0)
+    benchmarks = user.open_workspace("benchmarks")
+    assert multiprocessing.active_children() == []
+    QTest.mouseClick(benchmarks.controls.run, LEFT)
+    user.wait_for(multiprocessing.active_children)
+    QTest.mouseClick(benchmarks.controls.run, LEFT)
+    assert benchmarks.finish(60)
+    assert multiprocessing.active_children() == []
