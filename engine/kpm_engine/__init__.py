@@ -1,14 +1,19 @@
-"""The Kernel Projection Machine. `KPMClassifier` and `KernelSpectrum` are the public names."""
+"""The Kernel Projection Machine. Only the names in `__all__` are public."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from kpm_engine.estimator import KPMClassifier
+    from kpm_engine.regressor import OperatorRidge
     from kpm_engine.transformer import KernelSpectrum
 
-__all__ = ["KPMClassifier", "KernelSpectrum"]
-_HOMES = {"KPMClassifier": "estimator", "KernelSpectrum": "transformer"}
+__all__ = ["KPMClassifier", "KernelSpectrum", "OperatorRidge"]
+_HOMES = {
+    "KPMClassifier": "estimator",
+    "KernelSpectrum": "transformer",
+    "OperatorRidge": "regressor",
+}
 
 
 def __getattr__(name: str) -> Any:
