@@ -1,0 +1,1 @@
+"""From the settings of the Labs workspace to its snapshots."""
