@@ -23,6 +23,7 @@ from kpm_gui.benchmarks.workspace import BenchmarksWorkspace
 from kpm_gui.curve.workspace import CurveWorkspace
 from kpm_gui.document import BY_HAND, Document
 from kpm_gui.explore.workspace import ExploreWorkspace
+from kpm_gui.labs.workspace import LabsWorkspace
 from kpm_gui.session import Session
 from kpm_gui.spectrum.workspace import SpectrumWorkspace
 from kpm_gui.theme import apply_theme, is_dark
@@ -34,6 +35,7 @@ WORKSPACES = {
     "spectrum": ("Spectrum", "Empirical against true eigenfunctions, and the bounds between them"),
     "benchmarks": ("Benchmarks", "Many splits, and the thesis's tables"),
     "curve": ("Any curve", "The slope heuristic on a table of models from any method"),
+    "labs": ("Labs", "Projection against Tikhonov, and the stability of ridge regression"),
 }
 
 
@@ -109,6 +111,8 @@ class MainWindow(QMainWindow):
     def _build(self, name: str) -> Workspace:
         if name == "spectrum":
             return SpectrumWorkspace()
+        if name == "labs":
+            return LabsWorkspace()
         if name == "curve":
             curve = CurveWorkspace()
             curve.settled.connect(self.ready)

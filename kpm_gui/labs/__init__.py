@@ -1,0 +1,1 @@
+"""The Labs workspace: white noise, and the stability of ridge regression."""

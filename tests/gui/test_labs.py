@@ -1,0 +1,117 @@
+"""The Labs workspace."""
+
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QComboBox, QFileDialog
+
+from kpm_engine.pipeline.labs.settings import Swap
+from kpm_gui.widgets.number_control import NumberControl
+from tests.gui.user import LEFT
+
+
+@pytest.fixture
+def labs(user):
+    workspace = user.open_workspace("labs")
+    settled(user, workspace)
+    return workspace
+
+
+def settled(user, labs):
+    user.wait_for(lambda: labs.is_up_to_date)
+    return labs.snapshot
+
+
+def turn_to(user, labs, page):
+    user.click_tab(labs.tabs, page)
+    return settled(user, labs)
+
+
+def test_each_method_wins_somewhere_and_its_parameter_can_be_dragged(user, labs):
+    assert (user.window.width(), user.window.height()) == (1280, 720)
+    assert labs.status.verdict.full_text.startswith("Projection wins")
+    user.click(labs.noise.presets[0])
+    selected = settled(user, labs).selected_dimension
+    assert labs.status.verdict.full_text.startswith("Tikhonov wins")
+
+    user.drag_plot(labs.panels["projection"].view, 20, 5)
+    user.drag_plot(labs.panels["tikhonov"].view, 0.1)
+    snapshot = settled(user, labs)
+    assert labs.noise.numbers["dimension"].field.text() == "5"
+    assert snapshot.tikhonov.parameter == pytest.approx(0.1, rel=0.1)
+    user.click(labs.status.buttons[0])
+    assert settled(user, labs).projection.parameter == selected
+
+    slider, views = labs.noise.numbers["n"].slider, [p.view for p in labs.panels.values()][:7]
+    user.hold(slider, 0.6)
+    settled(user, labs)
+    axes = [(view.plot.x, view.plot.y) for view in views]
+    user.hold(slider, 0.1)
+    assert settled(user, labs).settings.noise.n < 50
+    assert [(view.plot.x, view.plot.y) for view in views] == axes
+    user.release(slider)
+    for kind in (NumberControl, QComboBox, QAbstractButton):
+        controls = [*labs.noise.findChildren(kind), *labs.stability.findChildren(kind)]
+        assert all(control.toolTip() for control in controls)
+
+
+def test_an_example_is_dragged_typed_replaced_and_put_back(user, labs):
+    before, view = turn_to(user, labs, "stability").effect, labs.panels["examples"].view
+    row, controls, axes = int(before.inputs.argmin()), labs.stability, (view.plot.x, view.plot.y)
+    dot = view.to_pixels(before.inputs[row], before.curves[row, before.cut]).toPoint()
+    QTest.mousePress(view.viewport(), LEFT, pos=dot)
+    assert labs.settings.stability.swap == Swap(example=row + 1)
+    QTest.mouseMove(view.viewport(), view.to_pixels(0.3, -1.5).toPoint())
+    moved = settled(user, labs).effect
+    assert (view.plot.x, view.plot.y) == axes
+    QTest.mouseRelease(view.viewport(), LEFT)
+    assert (moved.new_input, moved.new_curve[moved.cut]) == pytest.approx((0.3, -1.5), abs=0.02)
+    assert (moved.curve_after < moved.curve_before).all()
+
+    user.type(controls.numbers["m"], "200")
+    assert settled(user, labs).effect.largest_move < moved.largest_move / 5
+    user.type(controls.numbers["input"], "0.6")
+    QTest.keyClick(controls.numbers["input"].slider, Qt.Key.Key_Right)
+    assert settled(user, labs).effect.new_input == pytest.approx(0.61)
+    user.click(controls.replace_button)
+    assert settled(user, labs).effect.new_input not in labs.snapshot.effect.inputs
+    user.click(controls.restore_button)
+    assert settled(user, labs).effect.largest_move < 1e-12
+    assert labs.status.verdict.full_text.startswith("Drag or replace example")
+
+
+def test_a_bad_penalty_is_refused_and_leave_one_out_chooses_one(user, labs):
+    turn_to(user, labs, "generalisation")
+    user.type(labs.stability.numbers["penalty"], "0")
+    user.wait_for(lambda: "The penalty λ must be" in labs.status.verdict.full_text)
+    by_hand = settled(user, labs).validation.left_out_risk
+    user.click(labs.stability.leave_one_out)
+    validation = settled(user, labs).validation
+    assert validation.left_out_risk == validation.left_out_risks.min() < by_hand
+    user.drag_plot(labs.panels["risks"].view, 0.1)
+    assert settled(user, labs).penalty == pytest.approx(0.1, rel=0.1)
+    assert not labs.stability.leave_one_out.isChecked()
+
+
+def test_a_table_of_curves_is_opened(user, labs, tmp_path, monkeypatch):
+    def open_table(lines):
+        path.write_text("\n".join(lines), encoding="utf-8")
+        QTest.mouseClick(controls.open_button, LEFT)
+        return settled(user, labs)
+
+    path, controls = tmp_path / "growth.csv", labs.stability
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(path), ""))
+    lines = [f"{k},{k * k % 7},{k},{2 * k},{np.sin(k)}" for k in range(12)]
+    turn_to(user, labs, "stability")
+    assert open_table(["dose,<b>age</b>,0,1,5", *lines]).effect.curves.shape == (12, 3)
+    user.pick(controls.shown_input, "<b>age</b>")
+    settled(user, labs)
+    assert labs.panels["examples"].view.plot.x.title == "<b>age</b>"
+    user.type(controls.numbers["inputs"], "1")
+    assert settled(user, labs).effect.curves.shape == (12, 4)
+
+    assert open_table([*lines, "1,2,3,,"]).effect.curves.shape == (12, 4)
+    assert "growth.csv: The curves are of unequal length" in labs.status.verdict.full_text
+    user.click(controls.waves_button)
+    assert settled(user, labs).settings.subject == "waves"
