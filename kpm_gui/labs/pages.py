@@ -15,7 +15,7 @@ TABS = {
 }
 TOOLTIPS = {
     "signal": "One draw of the noise, and what each method makes of it",
-    "errors": "Each estimate less the signal, with its mean square. The risk is that on average",
+    "errors": "Each estimate less the signal, scaled by the worse one. Above: their mean squares",
     "filters": "How much of each coefficient is kept. The ideal needs the signal. Drag to set D",
     "projection": "The risk against D. The ring marks the least. Drag to set D",
     "tikhonov": "The risk against ζ. The ring marks the least. Drag to set ζ",
@@ -23,8 +23,8 @@ TOOLTIPS = {
     "rates": "Each method's least risk against n. The legend gives the slopes for large n",
     "examples": "Each dot is one curve, read at one position. Drag one, and the fit follows",
     "curves": "The outputs are whole curves. Drag the line to choose where the dots are read",
-    "by-size": "The worst change in loss over random swaps of one example. Drag to set m",
-    "by-penalty": "The worst change in loss over random swaps of one example. Drag to set λ",
+    "by-size": "The worst change in loss over random swaps. Yours may be worse. Drag to set m",
+    "by-penalty": "The worst change in loss over random swaps. The big dot is yours. Drag to set λ",
     "by-grid": "K(x, x) has no finite trace on whole curves, but stability needs only its norm",
     "risks": "Leave-one-out predicts each example from all the others, exactly. Drag to set λ",
     "left-out": "One curve, and its prediction with and without it among the examples",

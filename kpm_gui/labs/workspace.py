@@ -111,7 +111,7 @@ class LabsWorkspace(Workspace):
         self.lay_out(self._sides, content, list(self.panels.values()), self.status)
 
     def _connect(self) -> None:
-        self.tabs.chosen.connect(lambda page: self.apply(replace(self.settings, page=page)))
+        self.tabs.chosen.connect(self._turn_to)
         for controls in (self.noise, self.stability):
             controls.edited.connect(lambda fields: self.edit(**fields))
             controls.dragging.connect(self._set_dragging)
@@ -166,6 +166,11 @@ class LabsWorkspace(Workspace):
             for (field, text), is_set in by_hand.items()
             if is_set
         ]
+
+    def _turn_to(self, page: str) -> None:
+        if not self.tabs.hasFocus():
+            self.setFocus()  # or it would pass to a number among the other lab's controls
+        self.apply(replace(self.settings, page=page))
 
     def _drag_setting(self, field: str, x: float, _y: float) -> None:
         if self.snapshot is not None and self.snapshot.settings.page == self.settings.page:

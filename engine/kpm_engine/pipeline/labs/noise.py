@@ -56,7 +56,7 @@ def noise_snapshot(settings: LabSettings, cache: Cache) -> NoiseSnapshot:
     observed = white_noise.observe(signal, lab.n, lab.seed)
     selected = white_noise.select_dimension(observed, lab.n)
     best = int(white_noise.best_dimension(lab.smoothness, lab.n))
-    reach = max(USUAL_REACH, 2 * best, selected, lab.dimension or 0)
+    reach = min(max(USUAL_REACH, 2 * best, selected, lab.dimension or 0), COEFFICIENTS)
     projection = _projection(lab, observed, lab.dimension or selected, reach)
     tikhonov = _tikhonov(lab, observed, reach, cache)
     return NoiseSnapshot(
@@ -131,7 +131,7 @@ def _summary(lab: NoiseSettings, selected: int, projection: Method, tikhonov: Me
             reason = f"Tikhonov's rate stops improving at smoothness 2γ = {2 * lab.order:g}."
         verdict = f"Projection wins, {risks} {reason}"
     elif ratio < 1 / LEVEL:
-        verdict = f"Tikhonov wins, {risks} It shrinks the coefficients that a cut keeps or loses."
+        verdict = f"Tikhonov wins, {risks} Shrinking a doubtful coefficient beats all or nothing."
     else:
         verdict = f"The two are level, with least risks of {low} and {high}."
     best = projection.best_parameter

@@ -72,9 +72,10 @@ def gap_plot(snapshot: StabilitySnapshot) -> Plot:
     gaps = snapshot.studies.get("gap", np.zeros((1, 0)))
     x, means = np.resize(sizes, gaps.size), gaps.mean(axis=0)
     opacity = stale_opacity("gap", snapshot.pending)
+    title = f"|training − {'table' if snapshot.settings.stability.table else 'true'} risk|"
     return Plot(
         SIZE_AXIS,
-        decades(guarantees.gap, guarantees.largest_loss, means / 3, title="|training − true risk|"),
+        decades(guarantees.gap, guarantees.largest_loss, means / 3, title=title),
         {
             "here": Rule(float(snapshot.guarantees.m), HERE),
             "trivial": _trivial(sizes, guarantees),

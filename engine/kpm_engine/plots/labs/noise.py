@@ -6,24 +6,28 @@ from kpm_engine.core.arrays import Array
 from kpm_engine.labs.white_noise import ideal_filter, tikhonov_filter
 from kpm_engine.pipeline.labs.noise import SIZES, SMOOTHNESSES, Method, NoiseSnapshot
 from kpm_engine.pipeline.labs.wording import figure
-from kpm_engine.plots.labs.axes import decades, log_span, span
+from kpm_engine.plots.labs.axes import log_span, span
 from kpm_engine.plots.marks import Area, Line, Plot, Points, Rule, Stroke, Symbol, Text
 from kpm_engine.plots.palette import Ink
 
 PROJECTION = Stroke(Ink.ACCENT, 2.2)
 TIKHONOV = Stroke(Ink.POSITIVE, 2.2)
-SIGNAL = Stroke(Ink.TEXT, 1.4, "dashed")
+SIGNAL = Stroke(Ink.TEXT, 0.9)
+IDEAL = Stroke(Ink.TEXT, 1.4, "dashed")
 OBSERVED = Symbol(Ink.FAINT, 5)
 HERE = Stroke(Ink.MUTED, 1)
 RING = Symbol(Ink.TEXT, 14, is_hollow=True)
-LOWEST_RISK = 1e-4  # on show, unless the least is near it
+USUAL_HEIGHT = 3.1  # of the signal's frame, with room for a rough one
+USUAL_RISKS = (1e-4, 3.0)  # on show, unless a risk lies near or beyond them
 
 
 def signal_plot(snapshot: NoiseSnapshot) -> Plot:
-    height = max(2.2, 1.1 * np.abs(snapshot.signal).max(), 1.05 * np.abs(snapshot.observed).max())
+    height = max(
+        USUAL_HEIGHT, 1.1 * np.abs(snapshot.signal).max(), 1.05 * np.abs(snapshot.observed).max()
+    )
     return Plot(
         span(0, 1),
-        span(-height, height),
+        span(-height, height, "value"),
         {
             "observed": Points(*_periodic(snapshot.observed), (OBSERVED,)),
             "tikhonov": Line(*_periodic(snapshot.tikhonov.curve), TIKHONOV, "Tikhonov"),
@@ -35,12 +39,13 @@ def signal_plot(snapshot: NoiseSnapshot) -> Plot:
 
 
 def error_plot(snapshot: NoiseSnapshot) -> Plot:
+    """Errors span decades as s and n move, so a fixed axis needs them in a unit of their own."""
     projection, tikhonov = snapshot.projection, snapshot.tikhonov
-    cut, shrunk = (method.curve - snapshot.signal for method in (projection, tikhonov))
-    height = 1.15 * max(np.abs(cut).max(), np.abs(shrunk).max())
+    unit = np.sqrt(max(projection.error, tikhonov.error))
+    cut, shrunk = ((method.curve - snapshot.signal) / unit for method in (projection, tikhonov))
     return Plot(
         span(0, 1),
-        span(-height, height),
+        span(-3.5, 3.5, "relative"),
         {
             "zero": Line([0, 1], [0, 0], SIGNAL),
             "tikhonov": Line(*_periodic(shrunk), Stroke(TIKHONOV.ink, 1.6), "Tikhonov"),
@@ -60,14 +65,14 @@ def filter_plot(snapshot: NoiseSnapshot) -> Plot:
         span(-0.03, 1.06, "share kept"),
         {
             "wash": Area(j, np.zeros_like(j), ideal, Ink.BORDER, 0.6),
-            "ideal": Line(j, ideal, SIGNAL),
             "tikhonov": Line(j, shrunk, TIKHONOV),
+            "ideal": Line(j, ideal, IDEAL),
             "projection": Line(
                 np.array([j[0], edge, edge, reach]), np.repeat([1, 0], 2), PROJECTION
             ),
         },
         note="the nearer to ideal, the better",
-        legend=[(SIGNAL, "ideal"), (PROJECTION, "projection"), (TIKHONOV, "Tikhonov")],
+        legend=[(IDEAL, "ideal"), (PROJECTION, "projection"), (TIKHONOV, "Tikhonov")],
         legend_side="margin",
     )
 
@@ -134,11 +139,12 @@ def _risk_plot(snapshot: NoiseSnapshot, method: Method, stroke: Stroke, title: s
     """Both methods share the axis of risk, so that their valleys can be compared."""
     x, risks = method.parameters, method.risks
     both = (snapshot.projection, snapshot.tikhonov)
-    extremes = [4 * LOWEST_RISK, 0.5, *(each.least_risk for each in both), *(m.risk for m in both)]
+    low = min(USUAL_RISKS[0], *(each.least_risk / 4 for each in both))
+    high = max(USUAL_RISKS[1], *(2 * each.risk for each in both))
     dot = Symbol(stroke.ink, 9, has_halo=True)
     return Plot(
         log_span(x[0], x[-1], title),
-        decades(extremes),
+        log_span(low, high),
         {
             "bias": Line(x, risks.squared_bias, Stroke(Ink.NEGATIVE, 1.4, "dashed"), "bias²"),
             "variance": Line(x, risks.variance, Stroke(Ink.GOOD, 1.4, "dashed"), "variance"),
