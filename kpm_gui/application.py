@@ -4,13 +4,14 @@ import gc
 import os
 import signal
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QIODevice, QSaveFile, QSize, Qt, QTimer, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
 from kpm_engine.core.messages import InputError
-from kpm_engine.pipeline.settings import Settings
+from kpm_engine.scenes.scene import Scene
 from kpm_gui.display import explaining_failure
 from kpm_gui.theme import apply_theme, icon
 from kpm_gui.window import MainWindow
@@ -40,10 +41,19 @@ def create_application(theme: str | None) -> QApplication:
 
 
 def run(
-    settings: Settings, theme: str | None, size: tuple[int, int] | None, screenshot: Path | None
+    scene: Scene,
+    opening: tuple[Path, Callable[[], Scene]] | None,
+    theme: str | None,
+    size: tuple[int, int] | None,
+    screenshot: Path | None,
 ) -> int:
+    """`opening` is a file, and the way to read it in the background."""
     application = create_application(theme)
-    window = MainWindow(settings)
+    window = MainWindow(scene)
+    if screenshot is None:
+        window.scene_file.start_recovery()
+    if opening is not None:
+        window.open_at_launch(*opening)
     if size is not None:
         window.resize(*size)
     elif screenshot is not None:
@@ -62,7 +72,8 @@ def run(
 
         window.ready.connect(finish)
 
-    signal.signal(signal.SIGINT, lambda *_: application.exit())
+    for kind in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(kind, lambda *_: application.exit())
     window.show()
     application.exec()
     try:
@@ -71,7 +82,7 @@ def run(
         if screenshot is not None:
             _save(window, screenshot)
     finally:
-        window.close()
+        window.close_unasked()
         has_finished = window.finish(SECONDS_TO_FINISH)
     if not has_finished:
         # One long library call is still running. It holds nothing that needs saving, and an

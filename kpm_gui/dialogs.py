@@ -1,10 +1,20 @@
-"""Questions that more than one workspace asks."""
+"""Questions and messages that several parts of the window share."""
 
+import os
+from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
-TABLES = "Tables (*.csv *.tsv *.txt)"
+from kpm_engine.scenes.archive import ENDING
+from kpm_engine.tables.reading import ENDINGS
+
+_PATTERNS = " ".join(f"*.{ending}" for ending in ENDINGS)
+TABLES = f"Tables ({_PATTERNS})"
+TABLES_AND_SCENES = f"Tables and scenes ({_PATTERNS} *{ENDING})"
+
+Answers = dict[str, Callable[[], object] | None]
 
 
 def ask_for_file(
@@ -17,3 +27,42 @@ def ask_for_file(
 
 def ask_for_benchmarks(parent: QWidget) -> Path | None:
     return ask_for_file(parent, "Your copy of benchmarks.mat", "MATLAB files (*.mat)")
+
+
+def ask_where_to_save(
+    parent: QWidget, title: str, kinds: dict[str, str], suggested: Path | str
+) -> Path | None:
+    """`kinds` names each ending. A name without one gets that of the kind chosen."""
+    filters = {f"{name} (*{ending})": ending for ending, name in kinds.items()}
+    name, kind = QFileDialog.getSaveFileName(parent, title, str(suggested), ";;".join(filters))
+    if not name or Path(name).suffix.lower() in kinds:
+        return Path(name) if name else None
+    path = Path(name + filters.get(kind, next(iter(kinds))))
+    if os.path.lexists(path):  # the dialog asked about another name
+        tell(parent, f"{path.name} exists. Choose it by that name to replace it.")
+        return None
+    return path
+
+
+def tell(parent: QWidget, text: str) -> None:
+    ask(parent, text, {"OK": None})
+
+
+def ask(parent: QWidget, text: str, answers: Answers) -> None:
+    """Returns at once. The first answer is the default, and Esc gives the last."""
+    box = QMessageBox(parent.window())
+    box.setWindowTitle("KPM Explorer")
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(text)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    buttons = [box.addButton(name, QMessageBox.ButtonRole.ActionRole) for name in answers]
+    box.setDefaultButton(buttons[0])
+    box.setEscapeButton(buttons[-1])
+
+    def answer() -> None:
+        clicked = box.clickedButton()
+        if clicked is not None and (act := answers[clicked.text()]) is not None:
+            act()
+
+    box.finished.connect(answer)
+    box.open()

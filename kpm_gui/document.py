@@ -1,14 +1,10 @@
-"""The settings, and the edits that controls can make to them."""
+"""One workspace's part of the scene."""
 
 from typing import Any
 
-from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 
-from kpm_engine.data.sources import Source
-from kpm_engine.pipeline.settings import Settings, View
-
-BY_HAND: dict[str, Any] = {"dim": None, "penalty": None, "stretch": None}
+from kpm_gui.history import History
 
 
 class Document(QObject):
@@ -16,62 +12,34 @@ class Document(QObject):
     edited = Signal()  # before `changed`, when the change is the user's own
     dragging_changed = Signal(bool)
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, history: History, part: str) -> None:
         super().__init__()
-        self.settings = settings
+        self.part = part
         self.is_dragging = False
+        self._history = history
+        self._announced = self.settings
+        history.changed.connect(self._follow_history)
+        history.travelled.connect(self.edited)
 
-    def restore(self, settings: Settings) -> None:
-        if settings != self.settings:
-            self.settings = settings
-            self.changed.emit()
+    @property
+    def settings(self) -> Any:
+        return getattr(self._history.scene, self.part)
 
-    def apply(self, settings: Settings) -> None:
+    def apply(self, settings: Any) -> None:
         self.edited.emit()
-        self.restore(settings)
+        self._history.record(**{self.part: settings})
 
-    def edit(self, part: str, **fields: Any) -> None:
-        """Change fields of one part of the settings: source, model, view or show."""
-        self.apply(self._with(part, **fields))
-
-    def adjust_view(self, **fields: Any) -> None:
-        """A change that follows from the window's state, not from a choice."""
-        self.restore(self._with("view", **fields))
-
-    def open(self, source: Source) -> None:
-        """Turn to other data, and forget the values that suited the old."""
-        old = self.settings
-        model = replace(old.model, sigma=None, max_dim=None, true_basis=False, **BY_HAND)
-        view = View(
-            aspect=old.view.aspect, bayes=old.view.bayes, svm=old.view.svm, study=old.view.study
-        )
-        self.apply(replace(old, source=source, model=model, view=view))
-
-    def choose(self, **fields: Any) -> None:
-        """Set D, λ, the stretch or the rule, which displace each other. With none, use the rule."""
-        chosen = self._with("model", **BY_HAND | fields)
-        self.apply(replace(chosen, view=replace(chosen.view, first_function=None)))
-
-    def set_largest(self, largest: int | None) -> None:
-        dimension = self.settings.model.dim
-        if dimension is not None and largest is not None:
-            dimension = min(dimension, max(largest, 1))
-        self.edit("model", max_dim=largest, dim=dimension)
-
-    def show_study(self, study: str) -> None:
-        """The SVM's tab brings its boundary, and takes it away again."""
-        view = self.settings.view
-        self.edit("view", study=study, svm=study == "svm" or (view.svm and view.study != "svm"))
-
-    def show_svm(self, is_shown: bool) -> None:
-        study = self.settings.view.study
-        study = "svm" if is_shown else View().study if study == "svm" else study
-        self.edit("view", svm=is_shown, study=study)
+    def restore(self, settings: Any) -> None:
+        """A change that the user did not ask for, and so cannot undo."""
+        self._history.amend(**{self.part: settings})
 
     def set_dragging(self, is_dragging: bool) -> None:
         if is_dragging != self.is_dragging:
             self.is_dragging = is_dragging
+            self._history.set_dragging(is_dragging)
             self.dragging_changed.emit(is_dragging)
 
-    def _with(self, part: str, **fields: Any) -> Settings:
-        return replace(self.settings, **{part: replace(getattr(self.settings, part), **fields)})
+    def _follow_history(self) -> None:
+        if self.settings is not self._announced:
+            self._announced = self.settings
+            self.changed.emit()

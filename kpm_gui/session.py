@@ -1,37 +1,35 @@
-"""The one bridge between the document and the worker thread."""
+"""The bridge between a document and a worker thread."""
 
 from collections import deque
 from pathlib import Path
+from typing import Any
 
-from msgspec.structs import replace
 from PySide6.QtCore import QObject, Qt, Signal
 
-from kpm_engine.pipeline.explorer import Explorer
-from kpm_engine.pipeline.settings import Settings, View
-from kpm_engine.pipeline.snapshot import Event, Failure, Progress, Snapshot
-from kpm_engine.pipeline.worker import Worker
+from kpm_engine.pipeline.snapshot import Failure, Progress
+from kpm_engine.pipeline.worker import Explorer, Worker
+from kpm_engine.scenes.scene import Scene
 from kpm_gui.document import Document
 
 
 class Session(QObject):
-    """Keeps `snapshot`, the last good result, in step with the document."""
+    """Keeps `result`, the last good one, in step with the document."""
 
-    updated = Signal()  # the settings or the snapshot
+    updated = Signal()  # the settings or the result
     status_changed = Signal()
     settled = Signal()
     failed = Signal(object)
     _event_waiting = Signal()
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, explorer: Explorer) -> None:
         super().__init__()
         self.document = document
-        self.snapshot: Snapshot | None = None
+        self.result: Any = None  # with `settings` and `is_finished`
         self.failure: Failure | None = None  # stays until the user's next edit
         self.progress: Progress | None = None
-        self._requested: Settings | None = None
-        self._last_rule = (document.settings.source, Settings().model.select)  # that answered
-        self._events: deque[Event] = deque()
-        self._worker = Worker(self._deliver, Explorer())
+        self._requested: Any = None
+        self._events: deque[object] = deque()
+        self._worker = Worker(self._deliver, explorer)
         self._event_waiting.connect(self._receive, Qt.ConnectionType.QueuedConnection)
         document.changed.connect(self._follow_document)
         document.edited.connect(self._forget_failure)
@@ -39,67 +37,37 @@ class Session(QObject):
 
     @property
     def is_up_to_date(self) -> bool:
-        snapshot = self.snapshot
-        if snapshot is None or not snapshot.is_finished:
+        result = self.result
+        if result is None or not result.is_finished:
             return False
-        return _same_work(snapshot.settings, self.document.settings)
-
-    @property
-    def shows_current_fit(self) -> bool:
-        """Whether the snapshot, finished or not, is of the data and model that are asked for."""
-        if self.snapshot is None:
-            return False
-        shown, asked = self.snapshot.settings, self.document.settings
-        return (shown.source, shown.model) == (asked.source, asked.model)
+        return self._is_same_work(result.settings, self.document.settings)
 
     def start(self) -> None:
         self._request(self.document.settings)
-
-    def retry_with_benchmarks(self, settings: Settings, copy: Path) -> None:
-        # One request only: a second, without the copy, could fail first and undo the settings.
-        self._request(settings, copy)
-        self.document.apply(settings)
-
-    @property
-    def can_cancel(self) -> bool:
-        return self._without_slow_work() != self.document.settings
-
-    def cancel(self) -> None:
-        """Withdraw the slow request that is being worked on. What it has solved stays cached."""
-        self.document.apply(self._without_slow_work())
-
-    def _without_slow_work(self) -> Settings:
-        settings, snapshot = self.document.settings, self.snapshot
-        model, view = settings.model, settings.view
-        if model.seeks_sigma and not self.shows_current_fit:
-            before = (
-                snapshot.sigma if snapshot and snapshot.settings.source == settings.source else None
-            )
-            return replace(settings, model=replace(model, sigma=before))
-        if snapshot is None or not self.shows_current_fit:
-            return settings
-        if model.rule.is_slow and "decision" in (*snapshot.pending, snapshot.filling):
-            is_known = self._last_rule[0] == settings.source and self._last_rule[1] != model.select
-            select = self._last_rule[1] if is_known else Settings().model.select
-            return replace(settings, model=replace(model, select=select))
-        if snapshot.filling == "rival" and view.study != "svm":
-            return replace(settings, view=replace(view, svm=False))
-        if snapshot.filling in ("rival", "finding"):
-            is_shown = view.svm and view.study != "svm"
-            return replace(settings, view=replace(view, study=View().study, svm=is_shown))
-        return settings
 
     def close(self, seconds: float = 0.0) -> bool:
         """Stop the worker. Returns whether it ended within that time."""
         return self._worker.close(seconds)
 
-    def _request(self, settings: Settings, benchmarks_copy: Path | None = None) -> None:
+    def _is_same_work(self, first: Any, second: Any) -> bool:
+        return bool(first == second)
+
+    def _take(self, result: Any) -> None:
+        self.result = result
+        self.progress = None if result.is_finished else self.progress
+
+    def _last_good_settings(self) -> Any:
+        """Those of the picture on show, or the opening ones."""
+        return self.result.settings if self.result else getattr(Scene(), self.document.part)
+
+    def _request(self, settings: Any, benchmarks_copy: Path | None = None) -> None:
         self._requested, self.progress = settings, None
         self._worker.request(settings, benchmarks_copy)
 
     def _follow_document(self) -> None:
-        if self._requested and not _same_work(self._requested, self.document.settings):
-            self._request(self.document.settings)
+        settings = self.document.settings
+        if self._requested is not None and not self._is_same_work(self._requested, settings):
+            self._request(settings)
         self.updated.emit()
         self.status_changed.emit()
 
@@ -109,54 +77,37 @@ class Session(QObject):
             self.status_changed.emit()
 
     def _follow_drag(self, is_dragging: bool) -> None:
-        if is_dragging:
-            self.document.adjust_view(bounds=self.snapshot and self.snapshot.boundary.bounds)
-            return
-        self.document.adjust_view(bounds=None)
-        self.updated.emit()
+        if not is_dragging:
+            if self.failure is not None:
+                self.document.restore(self._last_good_settings())
+            self.updated.emit()
 
-    def _deliver(self, event: Event) -> None:
+    def _deliver(self, event: object) -> None:
         """Runs on the worker's thread."""
         self._events.append(event)
         self._event_waiting.emit()
 
     def _receive(self) -> None:
-        """Take all that has arrived, and draw only the newest snapshot."""
+        """Take all that has arrived, and draw only the newest result."""
         if not self._events:
             return
-        drawn, failure = self.snapshot, None
+        drawn, failure = self.result, None
         while self._events:
             event = self._events.popleft()
-            if isinstance(event, Snapshot):
-                self.snapshot, failure = event, None
-                if "decision" not in (*event.pending, event.filling):
-                    self._last_rule = (event.settings.source, event.settings.model.select)
-                # Slow work goes on behind an unfinished picture, and its figure should not blink.
-                is_slow = event.filling or "decision" not in event.pending
-                self.progress = self.progress if is_slow and not event.is_finished else None
-            elif isinstance(event, Progress):
+            if isinstance(event, Progress):
                 self.progress = event
+            elif not isinstance(event, Failure):
+                self._take(event)
+                failure = None
             elif event.settings == self._requested:
                 failure = event
-        if self.snapshot is not drawn:
+        if self.result is not drawn:
             self.updated.emit()
         if failure is not None:
-            self._fail(failure)
+            self.failure, self.progress = failure, None
+            self.failed.emit(failure)
+            if not self.document.is_dragging:
+                self.document.restore(self._last_good_settings())
         self.status_changed.emit()
         if self.is_up_to_date:
             self.settled.emit()
-
-    def _fail(self, failure: Failure) -> None:
-        """Put the controls back to the picture on show, or to the opening one."""
-        self.failure, self.progress = failure, None
-        self.failed.emit(failure)
-        if self.document.is_dragging:
-            return
-        now = self.document.settings
-        good = self.snapshot.settings if self.snapshot else Settings()
-        view = replace(good.view, aspect=now.view.aspect, bounds=None)
-        self.document.restore(replace(good, view=view, show=now.show))
-
-
-def _same_work(first: Settings, second: Settings) -> bool:
-    return (first.source, first.model, first.view) == (second.source, second.model, second.view)

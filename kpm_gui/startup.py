@@ -2,25 +2,42 @@
 
 import argparse
 import re
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from kpm_engine.cli import data_options, options
 from kpm_engine.cli.commands import COMMANDS
+from kpm_engine.core.files import check_target
 from kpm_engine.core.messages import InputError
+from kpm_engine.data.data_file import DataFile
+from kpm_engine.data.model_table import ModelTableError
+from kpm_engine.pipeline.any_curve import CurveSettings
 from kpm_engine.pipeline.settings import Settings
+from kpm_engine.scenes.archive import is_scene, load_scene
+from kpm_engine.scenes.scene import Scene
 from kpm_gui import display
+
+WINDOW_FLAGS = ("data", "screenshot", "geometry", "theme")
 
 
 def open_window(argv: list[str]) -> int:
     arguments = _parser().parse_args(argv)
-    source = data_options.source_from(arguments.data, arguments)
-    settings = Settings(source=source, model=options.model_from(arguments, source))
+    name = arguments.data
+    opening: tuple[Path, Callable[[], Scene]] | None = None
+    if is_scene(Path(name)):
+        _check_no_settings(arguments)
+        opening = (Path(name), partial(load_scene, Path(name)))
+    elif data_options.is_file(name):
+        options.model_from(arguments, Settings().source)  # a bad flag is refused at once
+        opening = (Path(name), partial(_scene_from, arguments))
+    scene = Scene() if opening else _scene_from(arguments)
     if arguments.screenshot is not None:
-        _check_screenshot_path(arguments.screenshot)
+        check_target(arguments.screenshot, [".png"])
     display.prepare(needs_screen=arguments.screenshot is None)
     from kpm_gui.application import run
 
-    return run(settings, arguments.theme, arguments.geometry, arguments.screenshot)
+    return run(scene, opening, arguments.theme, arguments.geometry, arguments.screenshot)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -54,8 +71,23 @@ def _geometry(text: str) -> tuple[int, int]:
     return int(match[1]), int(match[2])
 
 
-def _check_screenshot_path(path: Path) -> None:
-    if path.suffix.lower() != ".png":
-        raise InputError(f"The screenshot's name must end in .png, and {path.name!r} does not.")
-    if not path.parent.is_dir():
-        raise InputError(f"The screenshot cannot be saved: there is no folder {path.parent}.")
+def _scene_from(arguments: argparse.Namespace) -> Scene:
+    source = data_options.source_from(arguments.data, arguments)
+    if isinstance(source, DataFile):
+        try:
+            source.meaning()
+        except ModelTableError:
+            return Scene(
+                workspace="curve", curve=CurveSettings(name=source.name, table=source.table)
+            )
+    return Scene(explore=Settings(source=source, model=options.model_from(arguments, source)))
+
+
+def _check_no_settings(arguments: argparse.Namespace) -> None:
+    usual = vars(_parser().parse_args([])) | {
+        name: getattr(arguments, name) for name in WINDOW_FLAGS
+    }
+    for name in (name for name, value in vars(arguments).items() if value != usual[name]):
+        raise InputError(
+            f"--{name.replace('_', '-')} does not apply to a scene, which has its own."
+        )

@@ -1,35 +1,51 @@
 """The main window: a top bar, and one workspace at a time."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
-from PySide6.QtCore import QEvent, QTimer, Signal
-from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut, QShowEvent
-from PySide6.QtWidgets import (
-    QFrame,
-    QHBoxLayout,
-    QMainWindow,
-    QStackedWidget,
-    QToolButton,
-    QVBoxLayout,
-    QWidget,
+from PySide6.QtCore import QEvent, Qt, QTimer, Signal
+from PySide6.QtGui import (
+    QCloseEvent,
+    QContextMenuEvent,
+    QDragEnterEvent,
+    QDropEvent,
+    QKeySequence,
+    QShortcut,
+    QShowEvent,
 )
+from PySide6.QtWidgets import QMainWindow, QStackedWidget, QVBoxLayout, QWidget
 
-from kpm_engine.data.model_table import ModelTableError
+from kpm_engine.data.data_file import DataFile
+from kpm_engine.data.roles import LabelError
+from kpm_engine.pipeline.any_curve import CurveSettings
 from kpm_engine.pipeline.settings import Settings
 from kpm_engine.pipeline.snapshot import Failure
+from kpm_engine.scenes.archive import is_scene
+from kpm_engine.scenes.scene import Scene
 from kpm_gui.benchmarks.workspace import BenchmarksWorkspace
 from kpm_gui.curve.workspace import CurveWorkspace
-from kpm_gui.document import BY_HAND, Document
+from kpm_gui.explore.document import BY_HAND, ExploreDocument
+from kpm_gui.explore.session import ExploreSession
 from kpm_gui.explore.workspace import ExploreWorkspace
+from kpm_gui.files import menus
+from kpm_gui.files.background import Background
+from kpm_gui.files.errands import Errands
+from kpm_gui.files.exporter import Exporter
+from kpm_gui.files.opener import Opener, contents_of
+from kpm_gui.files.scene_file import SceneFile
+from kpm_gui.history import History
 from kpm_gui.labs.workspace import LabsWorkspace
+from kpm_gui.live_workspace import LiveWorkspace
 from kpm_gui.session import Session
 from kpm_gui.spectrum.workspace import SpectrumWorkspace
 from kpm_gui.theme import apply_theme, is_dark
+from kpm_gui.top_bar import TopBar
 from kpm_gui.widgets.tabs import Tabs
 from kpm_gui.widgets.workspace import Workspace
 
+TITLE = "KPM Explorer"
 WORKSPACES = {
     "explore": ("Explore", "One data set, live"),
     "spectrum": ("Spectrum", "Empirical against true eigenfunctions, and the bounds between them"),
@@ -42,12 +58,17 @@ WORKSPACES = {
 class MainWindow(QMainWindow):
     ready = Signal(object)  # what was asked for is on show; or the error, if it cannot be
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, scene: Scene) -> None:
         super().__init__()
-        self.setWindowTitle("KPM Explorer")
-        self.document = Document(settings)
-        self.session = Session(self.document)
-        top_bar = self._make_top_bar()
+        self.history = History(scene)
+        self.document = ExploreDocument(self.history)
+        self.session = ExploreSession(self.document)
+        self._may_close = self._is_opening = False
+        self.errands = Errands()
+        self.scene_file = SceneFile(self.history, self.errands)
+        self.opener = Opener(self, self.scene_file)
+        self.exporter = Exporter(self.errands, self.session, lambda: self.workspace)
+        self._make_top_bar()
         self.explore = ExploreWorkspace(self.session)
         # The others are built when first shown, so that they do not delay the first picture.
         self._workspaces: dict[str, Workspace] = {"explore": self.explore}
@@ -58,17 +79,14 @@ class MainWindow(QMainWindow):
         layout = QVBoxLayout(content)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
-        layout.addWidget(top_bar)
+        layout.addWidget(self.top_bar)
         layout.addWidget(self._stack, stretch=1)
         self.setCentralWidget(content)
+        self.setAcceptDrops(True)
         content.setFocus()
-
-        self.session.settled.connect(self._announce_explore)
-        self.session.failed.connect(self._handle_failure)
-        QShortcut(QKeySequence("Ctrl+Q"), self, self.close)
-        QShortcut(QKeySequence("Ctrl+T"), self, self.theme_button.click)
-        for number, name in enumerate(WORKSPACES, 1):
-            QShortcut(QKeySequence(f"Ctrl+{number}"), self, partial(self.switch_to, name))
+        self._connect()
+        self._follow_scene()
+        self._retitle()
 
     @property
     def workspace(self) -> Workspace:
@@ -86,18 +104,43 @@ class MainWindow(QMainWindow):
             workspace.controls.offer(shown.origin)
         self.tabs.set_value(name)
         self._stack.setCurrentWidget(workspace)
+        if name in Scene.__struct_fields__:
+            self.history.amend(workspace=name)
         workspace.refresh()
         return workspace
 
+    def open_at_launch(self, path: Path, read: Callable[[], Scene]) -> None:
+        """With no preview, unless the table turns out to need one."""
+
+        def show(scene: Scene) -> None:
+            self.scene_file.show(scene, path if is_scene(path) else None)
+
+        def refuse(error: Exception) -> None:
+            self.ready.emit(error)
+            if is_scene(path) or not isinstance(error, LabelError):
+                self.errands.complain(error)
+            else:
+                self.opener.open(path)
+
+        self._is_opening = True
+        self.errands.idle.connect(self._start, Qt.ConnectionType.SingleShotConnection)
+        self.errands.run(f"Reading {path.name}", read, show, refuse)
+
     def finish(self, seconds: float) -> bool:
         """Stop all work. Returns whether it ended in time."""
-        return sum(not w.finish(seconds) for w in self._workspaces.values()) == 0
+        unfinished = sum(not w.finish(seconds) for w in self._workspaces.values())
+        return all([unfinished == 0, *(b.cancel(seconds) for b in self.findChildren(Background))])
+
+    def close_unasked(self) -> None:
+        """Unsaved work is kept for recovery."""
+        self.scene_file.finish(keeps_work=True)
+        self._close()
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
-        if not event.spontaneous():
+        if not event.spontaneous() and not self._is_opening:
             # After the layout has settled, so that the first result has the plot's true shape.
-            QTimer.singleShot(0, self.session, self.session.start)
+            QTimer.singleShot(0, self, self._start)
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.DevicePixelRatioChange:  # moved to another screen
@@ -105,54 +148,126 @@ class MainWindow(QMainWindow):
         return super().event(event)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self.finish(0)
-        super().closeEvent(event)
+        if not self._may_close and self.errands.is_busy and not self._is_opening:
+            self.errands.idle.connect(self.close, Qt.ConnectionType.SingleShotConnection)
+            event.ignore()
+        elif not self._may_close and self.history.is_modified:
+            self.scene_file.after_asking(self._close)
+            event.ignore()
+        else:
+            self.scene_file.finish(keeps_work=False)
+            self.finish(0)
+            super().closeEvent(event)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if contents_of(event.mimeData()) is not None:
+            event.setDropAction(Qt.DropAction.CopyAction)
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+        QTimer.singleShot(0, self, partial(self.opener.take, contents_of(event.mimeData())))
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        child = self.childAt(event.pos())
+        for panel in self.workspace.drawn_panels:
+            if child is not None and panel.isAncestorOf(child):
+                menu = menus.panel_menu(self, self.exporter, panel)
+                menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+                menu.popup(event.globalPos())
+
+    def _start(self) -> None:
+        self._is_opening = False
+        self.session.start()
+        self.scene_file.offer_recovery()
+
+    def _close(self) -> None:
+        self._may_close = True
+        self.close()
+
+    def _make_top_bar(self) -> None:
+        self.tabs = Tabs("workspaces", "Workspace", WORKSPACES)
+        self.top_bar = bar = TopBar(self.tabs, self.errands, self.history)
+        self.file_menu = menus.file_menu(self, self.opener, self.scene_file)
+        self.export_menu = menus.export_menu(
+            self, self.exporter, lambda: self.workspace, lambda: self.session.snapshot is not None
+        )
+        bar.add_button(
+            "File", "Open tables and scenes, and save this scene", self.file_menu, "Alt+F"
+        )
+        bar.add_button(
+            "Export", "Figures, numbers, data and predictions", self.export_menu, "Alt+E"
+        )
+        self.theme_button = bar.add_button(
+            "", "Switch between light and dark colours", keys="Ctrl+T"
+        )
+        self.theme_button.clicked.connect(self._switch_theme)
+        self._name_theme_button()
+
+    def _connect(self) -> None:
+        self.tabs.chosen.connect(self.switch_to)
+        for number, name in enumerate(WORKSPACES, 1):
+            QShortcut(QKeySequence(f"Ctrl+{number}"), self, partial(self.switch_to, name))
+        self.history.changed.connect(self._retitle)
+        self.history.travelled.connect(self._follow_scene)
+        self.scene_file.renamed.connect(self._retitle)
+        self.explore.sidebar.data.open_clicked.connect(self.opener.ask)
+        self.explore.sidebar.data.columns_clicked.connect(self.opener.revise)
+        self.opener.table_opened.connect(self._open_table)
+        self.opener.table_changed.connect(self.document.revise)
+        self.opener.models_opened.connect(self._open_models)
+        self._watch(self.session)
+
+    def _watch(self, session: Session) -> None:
+        def announce() -> None:
+            if self.history.scene.workspace == session.document.part and session.failure is None:
+                self.ready.emit(None)
+
+        session.settled.connect(announce)
+        session.failed.connect(self._handle_failure)
 
     def _build(self, name: str) -> Workspace:
+        if name == "benchmarks":
+            benchmarks = BenchmarksWorkspace()
+            benchmarks.split_opened.connect(self._open_in_explore)
+            return benchmarks
+        workspace: LiveWorkspace
         if name == "spectrum":
-            return SpectrumWorkspace()
-        if name == "labs":
-            return LabsWorkspace()
-        if name == "curve":
-            curve = CurveWorkspace()
-            curve.settled.connect(self.ready)
-            return curve
-        benchmarks = BenchmarksWorkspace()
-        benchmarks.split_opened.connect(self._open_in_explore)
-        return benchmarks
+            workspace = SpectrumWorkspace(self.history)
+        else:
+            workspace = (LabsWorkspace if name == "labs" else CurveWorkspace)(
+                self.history, self.errands
+            )
+        self._watch(workspace.session)
+        return workspace
+
+    def _follow_scene(self) -> None:
+        if self.workspace is not self._workspaces.get(name := self.history.scene.workspace):
+            self.switch_to(name)
+
+    def _retitle(self) -> None:
+        path = self.scene_file.path
+        star = "*" * self.history.is_modified
+        self.setWindowTitle(f"{path.name}{star} – {TITLE}" if path else TITLE)
+
+    def _open_table(self, source: DataFile) -> None:
+        self.switch_to("explore")
+        self.document.open(source)
+
+    def _open_models(self, source: DataFile) -> None:
+        self.switch_to("curve")
+        self.history.record(curve=CurveSettings(name=source.name, table=source.table))
 
     def _open_in_explore(self, settings: Settings) -> None:
         now = self.document.settings
         view = replace(settings.view, aspect=now.view.aspect)
-        self.document.apply(replace(settings, view=view, show=now.show))
         self.switch_to("explore")
-
-    def _announce_explore(self) -> None:
-        if self.workspace is self.explore:
-            self.ready.emit(None)
+        self.document.apply(replace(settings, view=view, show=replace(now.show, pin=None)))
 
     def _handle_failure(self, failure: Failure) -> None:
-        if not isinstance(failure.error, ModelTableError):
-            self.ready.emit(failure.error)
-        elif isinstance(curve := self.switch_to("curve"), CurveWorkspace):
-            curve.open(Path(failure.settings.source.name))
-
-    def _make_top_bar(self) -> QFrame:
-        self.tabs = Tabs("workspaces", "Workspace", WORKSPACES)
-        self.tabs.chosen.connect(self.switch_to)
-        self.theme_button = QToolButton()
-        self.theme_button.setToolTip("Switch between light and dark colours")
-        self.theme_button.clicked.connect(self._switch_theme)
-        self._name_theme_button()
-        bar = QFrame()
-        bar.setObjectName("topBar")
-        bar.setFixedHeight(40)
-        layout = QHBoxLayout(bar)
-        layout.setContentsMargins(14, 0, 14, 0)
-        layout.addWidget(self.tabs)
-        layout.addStretch()
-        layout.addWidget(self.theme_button)
-        return bar
+        self.scene_file.detach()
+        self.ready.emit(failure.error)
 
     def _switch_theme(self) -> None:
         apply_theme(not is_dark())

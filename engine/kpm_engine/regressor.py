@@ -9,7 +9,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from kpm_engine.core.arrays import Array
 from kpm_engine.core.messages import InputError, require_number, require_one_of, require_whole
-from kpm_engine.data.dataset import LARGEST_FEATURE, MOST_TRAINING_POINTS
+from kpm_engine.data.dataset import MOST_TRAINING_POINTS
+from kpm_engine.data.encoding import LARGEST_FEATURE
 from kpm_engine.labs.curves import OPERATORS, Examples, OutputGrid
 from kpm_engine.labs.ridge import Ridge, best_penalty
 from kpm_engine.spectrum.kernels import Gaussian, natural_width

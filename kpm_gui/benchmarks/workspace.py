@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt, QTimer, Signal
-from PySide6.QtWidgets import QFileDialog, QToolTip
+from PySide6.QtWidgets import QToolTip
 
 from kpm_engine.core.messages import InputError
 from kpm_engine.core.parallel.workers import using_workers
@@ -18,7 +18,7 @@ from kpm_engine.pipeline.job import Job
 from kpm_engine.pipeline.settings import Settings, View
 from kpm_engine.plots.splits import Dot, dots, splits_plot
 from kpm_gui.benchmarks.controls import Controls
-from kpm_gui.dialogs import ask_for_benchmarks
+from kpm_gui.dialogs import ask_for_benchmarks, ask_where_to_save
 from kpm_gui.widgets.inputs import push_button
 from kpm_gui.widgets.labels import plain_tooltip
 from kpm_gui.widgets.number_control import NumberControl, Scale
@@ -145,16 +145,10 @@ class BenchmarksWorkspace(Workspace):
             self.refresh()
 
     def _export(self) -> None:
-        kinds = {f"{title} (*{ending})": ending for ending, (title, _) in sheets.FORMATS.items()}
-        name, kind = QFileDialog.getSaveFileName(self, "Export the table", "", ";;".join(kinds))
-        if not name:
+        kinds = {ending: title for ending, (title, _) in sheets.FORMATS.items()}
+        if (path := ask_where_to_save(self, "Export the table", kinds, "")) is None:
             return
-        path = Path(name)
         try:
-            if path.suffix.lower() not in sheets.FORMATS:
-                path = path.with_name(path.name + kinds.get(kind, ".csv"))
-                if path.exists():  # the dialog asked about another name
-                    raise InputError(f"{path.name} exists. Choose it by that name to replace it.")
             sheets.export(self.controls.plan, self._rows, path)
             self._remark = ("good", f"The table is saved as {path}.")
         except InputError as error:

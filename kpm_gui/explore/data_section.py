@@ -1,22 +1,22 @@
 """The controls that choose the data."""
 
-from pathlib import Path
-
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QWidget
 
 from kpm_engine.data.benchmarks import BENCHMARKS
 from kpm_engine.data.bundled import BUNDLED
-from kpm_engine.data.dataset import Dataset
+from kpm_engine.data.data_file import DataFile
 from kpm_engine.data.generators import GENERATORS
-from kpm_engine.data.sources import Benchmark, CsvFile, Generated, Source, Table, find_source
+from kpm_engine.data.painted import Painted
+from kpm_engine.data.sources import Benchmark, Generated, Source, find_source, title_of
+from kpm_engine.data.tabular import Tabular
 from kpm_engine.pipeline.settings import Settings
 from kpm_engine.pipeline.snapshot import Snapshot
-from kpm_gui.dialogs import TABLES, ask_for_file
-from kpm_gui.document import Document
+from kpm_gui.explore.class_rows import ClassRows
+from kpm_gui.explore.document import ExploreDocument
 from kpm_gui.explore.section import Section
 from kpm_gui.widgets.inputs import Chooser, Option, push_button
-from kpm_gui.widgets.labels import ElidedLabel, plain_label
+from kpm_gui.widgets.labels import ElidedLabel
 from kpm_gui.widgets.number_control import NumberControl, Scale
 
 BUILT_IN: list[Option] = [
@@ -27,14 +27,16 @@ BUILT_IN: list[Option] = [
     ("Rätsch's benchmarks", None),
     *((f"{name.capitalize()} (benchmark)", name) for name in BENCHMARKS),
 ]
-THE_REST = ""  # no class has an empty name
 
 
 class DataSection(Section):
-    def __init__(self, document: Document) -> None:
+    open_clicked = Signal()
+    columns_clicked = Signal(object)  # with the `DataFile`
+    paint_clicked = Signal(bool)
+
+    def __init__(self, document: ExploreDocument) -> None:
         super().__init__("Data", document)
-        self._file: CsvFile | None = None  # the last one read, which stays on the list
-        self._classes = (THE_REST, THE_REST)
+        self._own: dict[type, Source] = {}  # the last file and painting, which stay on the list
         self._last_draw: tuple[Source | None, int] = (None, 0)
         self.source = self.add_chooser(Chooser("Data", "The points to learn from"), self._choose)
         self._add_generator_controls()
@@ -56,13 +58,24 @@ class DataSection(Section):
         )
         self.counts = ElidedLabel("small", right_aligned=True)
         self.heading.addWidget(self.counts, stretch=1)
-        self.open_button = push_button("Open…", "Read a CSV file with a label column", self._open)
-        self.open_button.setShortcut(QKeySequence(QKeySequence.StandardKey.Open))
+        tooltip = "Read a table or a scene (Ctrl+O). You can also drop or paste one"
+        self.open_button = push_button("Open…", tooltip, self.open_clicked.emit)
+        self.paint_button = push_button(
+            "Paint",
+            "Add, move and erase points: on these data if they have two features, else on a blank "
+            "canvas (Ctrl+B)",
+            lambda: self.paint_clicked.emit(self.paint_button.isChecked()),
+        )
+        self.paint_button.setCheckable(True)
+        self.paint_button.setShortcut(QKeySequence("Ctrl+B"))
         self.resample_button = push_button(
             "Resample", "Draw other training points: the next seed or split", self._resample
         )
         self.resample_button.setShortcut(QKeySequence("Ctrl+R"))
-        self.add_row(self.open_button, self.resample_button)
+        buttons = (self.open_button, self.paint_button, self.resample_button)
+        for button in buttons:
+            button.setObjectName("narrow")
+        self.add_row(*buttons)
 
     def _add_generator_controls(self) -> None:
         sizes = Scale(20, 2_000, 100, is_log=True, is_whole=True)
@@ -80,17 +93,14 @@ class DataSection(Section):
         )
 
     def _add_table_controls(self) -> None:
-        self.label = Chooser("Label column", "The column that holds the classes")
-        self.label.chosen.connect(lambda name: self.document.edit("source", label=name, classes=()))
-        self.positive = Chooser("Class", "The class to recognise, drawn as orange triangles")
-        self.positive.chosen.connect(lambda name: self._set_classes(name, self._classes[1]))
-        self.negative = Chooser("Against", "The class to tell it from, drawn as blue dots")
-        self.negative.chosen.connect(lambda name: self._set_classes(self._classes[0], name))
-        self._label_row = self._add_named("Label", self.label)
-        self._class_rows = [
-            self._add_named("Class", self.positive),
-            self._add_named("against", self.negative),
-        ]
+        self.columns_button = push_button(
+            "Columns…",
+            "Change the label, the features, the missing values or the test file",
+            lambda: self.columns_clicked.emit(self.document.settings.source),
+        )
+        self.classes = ClassRows(self.document)
+        self.column.addWidget(self.columns_button)
+        self.column.addWidget(self.classes)
         self.test_share = self.add_number(
             NumberControl("Test share", "The share of rows kept for testing", Scale(0, 0.9, 18)),
             self.setter("source", "test_share"),
@@ -102,21 +112,16 @@ class DataSection(Section):
             "standardize",
         )
 
-    def _add_named(self, name: str, chooser: Chooser) -> QWidget:
-        label = plain_label(name)
-        label.setMinimumWidth(52)
-        return self.add_row(label, chooser)
-
     def follow(self, settings: Settings, snapshot: Snapshot | None) -> None:
         source = settings.source
-        shown = snapshot.settings.source if snapshot else None
-        data = snapshot.data if snapshot and shown and shown.name == source.name else None
-        if isinstance(source, CsvFile) and data is not None:
-            self._file = source
-        file = source if isinstance(source, CsvFile) else self._file
-        yours = [("Your file", None), (Path(file.name).name, Path(file.name))] if file else []
-        self.source.set_options([*yours, *BUILT_IN])
-        self.source.set_value(Path(source.name) if isinstance(source, CsvFile) else source.name)
+        is_shown = snapshot is not None and snapshot.settings.source.name == source.name
+        data = snapshot.data if snapshot and is_shown else None
+        if isinstance(source, Painted) or (isinstance(source, DataFile) and is_shown):
+            self._own[type(source)] = source
+        own = self._own | ({DataFile: source} if isinstance(source, DataFile) else {})
+        yours: list[Option] = [(title_of(source), kind) for kind, source in own.items()]
+        self.source.set_options([("Your own", None)] * bool(own) + yours + BUILT_IN)
+        self.source.set_value(type(source) if type(source) in own else source.name)
 
         for control in (self.points, self.noise, self.balance):
             control.setVisible(isinstance(source, Generated))
@@ -129,10 +134,17 @@ class DataSection(Section):
             splits = BENCHMARKS[source.name].splits
             self.split.show_value(source.split, Scale.whole(1, splits))
             self.split.suffix.setText(f"of {splits}")
-        self._follow_table(source, data)
+        has_file = isinstance(source, DataFile) and source.test_table is not None
+        self.columns_button.setVisible(isinstance(source, DataFile))
+        self.classes.follow(source, snapshot if is_shown else None)
+        self.test_share.setVisible(isinstance(source, Tabular) and not has_file)
+        self.standardize.setVisible(isinstance(source, Tabular))
+        if isinstance(source, Tabular):
+            self.test_share.show_value(source.test_share)
+            self.standardize.setChecked(source.standardize)
 
-        is_fixed = isinstance(source, Table) and not source.test_share
-        is_fixed = is_fixed and not settings.model.rule.resamples
+        is_fixed = isinstance(source, Tabular) and (has_file or not source.test_share)
+        is_fixed = (is_fixed or isinstance(source, Painted)) and not settings.model.rule.resamples
         self.resample_button.setEnabled(not is_fixed)
         self.seed.setEnabled(not is_fixed)
         self.seed.setVisible(not isinstance(source, Benchmark))
@@ -140,47 +152,12 @@ class DataSection(Section):
             self.seed.show_value(source.seed)
         self.counts.set_text(f"{len(data.x):,} training, {len(data.x_test):,} test" if data else "")
 
-    def _follow_table(self, source: Source, data: Dataset | None) -> None:
-        self.test_share.setVisible(isinstance(source, Table))
-        self.standardize.setVisible(isinstance(source, Table))
-        self._label_row.setVisible(bool(data and data.columns))
-        for row in self._class_rows:
-            row.setVisible(data is not None and len(data.all_classes) > 2)
-        if not isinstance(source, Table):
-            return
-        self.test_share.show_value(source.test_share)
-        self.standardize.setChecked(source.standardize)
-        if data is None:
-            return
-        self.label.set_options([(name, name) for name in data.columns])
-        self.label.set_value(data.label_column)
-        chosen = data.class_names[::-1][: max(len(source.classes), 1)]
-        self._classes = (chosen[0], chosen[1] if len(chosen) > 1 else THE_REST)
-        classes = [(name, name) for name in data.all_classes]
-        self.positive.set_options(classes)
-        self.positive.set_value(chosen[0])
-        self.negative.set_options(
-            [("the rest", THE_REST), *(c for c in classes if c[1] != chosen[0])]
-        )
-        self.negative.set_value(self._classes[1])
-
-    def _choose(self, choice: str | Path) -> None:
-        if isinstance(choice, str) and choice != self.document.settings.source.name:
-            self.document.open(find_source(choice))
-        elif (
-            isinstance(choice, Path) and self._file and self._file != self.document.settings.source
-        ):
-            self.document.open(self._file)
-
-    def _set_classes(self, positive: str, negative: str) -> None:
-        if positive == negative:
-            negative = self._classes[0]
-        self.document.edit("source", classes=(positive, negative) if negative else (positive,))
-
-    def _open(self) -> None:
-        beside = Path(self._file.name) if self._file else None
-        if (path := ask_for_file(self, "Open a table", TABLES, beside)) is not None:
-            self.document.open(CsvFile.at(path))
+    def _choose(self, choice: str | type) -> None:
+        present = self.document.settings.source
+        if choice != (type(present) if isinstance(present, DataFile | Painted) else present.name):
+            self.document.open(
+                find_source(choice) if isinstance(choice, str) else self._own[choice]
+            )
 
     def _resample(self) -> None:
         source = self.document.settings.source

@@ -9,7 +9,7 @@ from kpm_engine.pipeline.snapshot import Snapshot
 from kpm_engine.plots.dimension import shown_penalty
 from kpm_engine.selection.rules import RULES
 from kpm_engine.spectrum.kernels import KERNELS, LARGEST_DEGREE
-from kpm_gui.document import Document
+from kpm_gui.explore.document import ExploreDocument
 from kpm_gui.explore.section import Section
 from kpm_gui.widgets.inputs import Chooser, check_box
 from kpm_gui.widgets.labels import plain_tooltip
@@ -19,7 +19,7 @@ SIGMA_REACH = 20  # the slider runs this many times below and above the data's o
 
 
 class KernelSection(Section):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: ExploreDocument) -> None:
         super().__init__("Kernel", document)
         kernels = [(kind.title, name) for name, kind in KERNELS.items()]
         self.kernel = self.add_chooser(
@@ -50,7 +50,7 @@ class KernelSection(Section):
 
 
 class DimensionSection(Section):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: ExploreDocument) -> None:
         super().__init__("Dimension", document)
         self._last_dimension = 1
         rules = [(rule.title, name) for name, rule in RULES.items()]
@@ -111,7 +111,7 @@ class DimensionSection(Section):
 
 
 class ShowSection(Section):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: ExploreDocument) -> None:
         super().__init__("Show", document)
         layers = {
             "margins": ("Margins ±1", "Where the classifier's score is −1 and +1"),

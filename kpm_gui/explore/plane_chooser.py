@@ -5,13 +5,13 @@ from PySide6.QtWidgets import QHBoxLayout, QWidget
 from kpm_engine.pipeline.plane import axis_choices
 from kpm_engine.pipeline.settings import View
 from kpm_engine.pipeline.snapshot import Snapshot
-from kpm_gui.document import Document
+from kpm_gui.explore.document import ExploreDocument
 from kpm_gui.widgets.inputs import Chooser
 from kpm_gui.widgets.labels import plain_label
 
 
 class PlaneChooser(QWidget):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: ExploreDocument) -> None:
         super().__init__()
         self._document = document
         self.kind = Chooser(

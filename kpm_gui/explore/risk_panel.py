@@ -5,23 +5,22 @@ from functools import partial
 from PySide6.QtCore import Qt
 
 from kpm_engine.pipeline.snapshot import Snapshot
-from kpm_engine.plots.dimension import risk_plot, shown_stretch
-from kpm_engine.plots.studies import mark_rules
+from kpm_engine.plots.dimension import shown_stretch
+from kpm_engine.plots.panels import EXPLORE
 from kpm_engine.selection.doubts import MOST_DIMENSIONS_OFFERED
-from kpm_gui.document import Document
+from kpm_gui.explore.document import ExploreDocument
 from kpm_gui.widgets.number_control import NumberControl, Scale
 from kpm_gui.widgets.plot_panel import LABEL_ROOM, PlotPanel
 from kpm_gui.widgets.plot_view import PlotView
 
 
 class RiskPanel(PlotPanel):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: ExploreDocument) -> None:
         super().__init__(
-            "Risk by dimension",
+            EXPLORE["risk"],
             "The clipped risk is the loss on the training points. The rule takes the lowest "
             "point of the purple curve. Drag to set D, or drag a grip to move an end of the "
             "straight stretch or the largest D",
-            lambda snapshot, show: mark_rules(risk_plot(snapshot, show), snapshot),
             PlotView(is_draggable=True, label_room=LABEL_ROOM),
         )
         self._document = document
@@ -38,10 +37,10 @@ class RiskPanel(PlotPanel):
             self.ends[end] = control
         self.view.grip_dragged.connect(self._drag_grip)
 
-    def follow_stretch(self, snapshot: Snapshot) -> None:
-        stretch = snapshot.decision and shown_stretch(snapshot.decision)
+    def follow_stretch(self, snapshot: Snapshot | None) -> None:
+        stretch = snapshot and snapshot.decision and shown_stretch(snapshot.decision)
         self._stretch = (stretch.low, stretch.high) if stretch else None
-        self._usable = len(snapshot.eigenvalues)
+        self._usable = len(snapshot.eigenvalues) if snapshot else 1
         for index, control in enumerate(self.ends.values()):
             control.setVisible(self._stretch is not None)
             control.show_value(self._stretch[index] if self._stretch else None)

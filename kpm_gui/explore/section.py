@@ -7,14 +7,14 @@ from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QVBoxLayout, QWidget
 
 from kpm_engine.pipeline.settings import Settings
 from kpm_engine.pipeline.snapshot import Snapshot
-from kpm_gui.document import Document
+from kpm_gui.explore.document import ExploreDocument
 from kpm_gui.widgets.inputs import Chooser, check_box
 from kpm_gui.widgets.labels import plain_label
 from kpm_gui.widgets.number_control import NumberControl
 
 
 class Section(QWidget):
-    def __init__(self, title: str, document: Document) -> None:
+    def __init__(self, title: str, document: ExploreDocument) -> None:
         super().__init__()
         self.document = document
         self.column = QVBoxLayout(self)

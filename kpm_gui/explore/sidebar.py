@@ -1,13 +1,13 @@
 """The column of controls."""
 
-from kpm_gui.document import Document
 from kpm_gui.explore.data_section import DataSection
+from kpm_gui.explore.document import ExploreDocument
 from kpm_gui.explore.model_sections import DimensionSection, KernelSection, ShowSection
 from kpm_gui.widgets.side_panel import SidePanel
 
 
 class Sidebar(SidePanel):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: ExploreDocument) -> None:
         super().__init__()
         self.data = DataSection(document)
         self.kernel = KernelSection(document)

@@ -1,19 +1,14 @@
 """Explore's status: what was chosen, whether to trust it, and what would help."""
 
 from functools import partial
-from pathlib import Path
-
-from msgspec.structs import replace
-from PySide6.QtWidgets import QInputDialog
 
 from kpm_engine.core.messages import InputError, Remedy, SettingError
 from kpm_engine.data.benchmarks import BenchmarksUnavailable
-from kpm_engine.data.csv_file import LabelError
-from kpm_engine.data.model_table import ModelTableError
-from kpm_engine.data.sources import CsvFile
+from kpm_engine.data.data_file import DataFile
+from kpm_engine.data.painted import Painted
 from kpm_engine.pipeline.snapshot import Failure, Snapshot
 from kpm_gui.dialogs import ask_for_benchmarks
-from kpm_gui.session import Session
+from kpm_gui.explore.session import ExploreSession
 from kpm_gui.widgets.inputs import push_button
 from kpm_gui.widgets.status_line import Offer, StatusLine, explain
 
@@ -28,7 +23,7 @@ CONTROL_NAMES = {
 
 
 class ExploreStatus(StatusLine):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: ExploreSession) -> None:
         super().__init__()
         self._session = session
         self.cancel_button = push_button("Cancel", "Give up the slow computation", self._cancel)
@@ -42,11 +37,13 @@ class ExploreStatus(StatusLine):
         has_verdict = snapshot is not None and "decision" not in snapshot.pending
         activity = "up to date" if session.is_up_to_date else "updating…"
         doing = f"{progress.activity}… {progress.fraction:.0%}" if progress else ""
-        if failure is not None and not isinstance(failure.error, ModelTableError):
+        if failure is not None:
             text, offers = self._explain(failure)
             if not offers and snapshot is not None and has_verdict:
                 offers = self._judge(snapshot)[2]
             self.say("bad", text, offers)
+        elif isinstance(source := session.document.settings.source, Painted) and source.lack:
+            self.say("busy", source.lack)
         elif doing and not (has_verdict and session.shows_current_fit):
             self.say("busy", doing)
         elif snapshot is None:
@@ -67,15 +64,19 @@ class ExploreStatus(StatusLine):
     def _judge(self, snapshot: Snapshot) -> tuple[str, str, list[Offer]]:
         decision, document = snapshot.decision, self._session.document
         assert decision is not None
-        remarks = [notice.message for notice in snapshot.notices] or [decision.choice.evidence]
-        remedies = dict.fromkeys(r for notice in snapshot.notices for r in notice.remedies)
+        # How a file was read comes last: it is seen in the preview, and casts no doubt on D.
+        doubts = [notice for notice in snapshot.notices if notice not in snapshot.whole.notices]
+        remarks = [notice.message for notice in doubts] or [decision.choice.evidence]
+        remarks += [notice.message for notice in snapshot.whole.notices]
+        subject = f"{snapshot.data.class_names[1]} against the rest:" if snapshot.regions else ""
+        remedies = dict.fromkeys(r for notice in doubts for r in notice.remedies)
         offers = [Offer(remedy.text, partial(self._apply, remedy)) for remedy in remedies]
         if not decision.follows_rule:
             own = decision.rule_choice
             text = f"Back to the rule's D = {own.dimension}" if own else "Back to the rule"
             offers = [Offer(text, document.choose), *offers]
-        state = "doubt" if snapshot.notices else "good"
-        text = " ".join([decision.choice.summary, *remarks]).strip()
+        state = "doubt" if doubts else "good"
+        text = " ".join([subject, decision.choice.summary, *remarks]).strip()
         return state, text, offers[:1] if len(text) > LONG_VERDICT else offers
 
     def _apply(self, remedy: Remedy) -> None:
@@ -85,9 +86,6 @@ class ExploreStatus(StatusLine):
         error = failure.error
         if isinstance(error, BenchmarksUnavailable):
             return str(error), [Offer("Use a copy I have…", partial(self._ask_for_copy, failure))]
-        if isinstance(error, LabelError):
-            ask = partial(self._ask_label, failure, error.columns)
-            return str(error), [Offer("Choose the label…", ask)]
         if isinstance(error, InputError):
             return f"{_in_the_windows_words(failure)} The last good result stays.", []
         return explain(error), []
@@ -96,18 +94,11 @@ class ExploreStatus(StatusLine):
         if (copy := ask_for_benchmarks(self)) is not None:
             self._session.retry_with_benchmarks(failure.settings, copy)
 
-    def _ask_label(self, failure: Failure, columns: tuple[str, ...]) -> None:
-        question = "Which column holds the classes?"
-        label, is_chosen = QInputDialog.getItem(self, "Label", question, columns, editable=False)
-        source = failure.settings.source
-        if is_chosen and isinstance(source, CsvFile):
-            self._session.document.open(replace(source, label=label, classes=()))
-
 
 def _in_the_windows_words(failure: Failure) -> str:
     error = failure.error
     if isinstance(error, SettingError):
         return f"{CONTROL_NAMES.get(error.name, error.name.capitalize())} {error.demand}"
     source = failure.settings.source
-    prefix = f"{Path(source.name).name}: " if isinstance(source, CsvFile) else ""
-    return prefix + str(error).removeprefix(prefix)
+    prefix = f"{source.title}: " if isinstance(source, DataFile) else ""
+    return prefix + explain(error).removeprefix(prefix)

@@ -6,11 +6,13 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QToolButton, QVBoxLayout, QWidget
 
+from kpm_engine.figures.parts import Part
 from kpm_engine.pipeline.settings import Settings
 from kpm_engine.pipeline.snapshot import Snapshot
 from kpm_engine.pipeline.thumbnails import STRIP_LENGTH
-from kpm_engine.plots.eigenfunctions import eigenfunction_plot, strip_key
-from kpm_gui.document import Document
+from kpm_engine.plots.eigenfunctions import eigenfunction_plot, strip_gallery, strip_key
+from kpm_engine.plots.marks import Axis, Plot
+from kpm_gui.explore.document import ExploreDocument
 from kpm_gui.widgets.inputs import check_box, icon_button
 from kpm_gui.widgets.labels import ElidedLabel, plain_label, plain_tooltip, restyle
 from kpm_gui.widgets.panel import GAP, Panel
@@ -80,12 +82,13 @@ class _Tiles(QWidget):
 
 
 class StripPanel(Panel):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: ExploreDocument) -> None:
         self._grid = _Tiles()
         tooltip = "The functions that the classifier is built from, largest eigenvalue first"
         super().__init__("Eigenfunctions", tooltip, self._grid, note_on_left=True)
         self._document = document
         self._first = 1
+        self._snapshot: Snapshot | None = None
         self.tiles = self._grid.tiles
         self.rearranged = self._grid.rearranged
         self.back = icon_button("left", "Earlier eigenfunctions", lambda: self._turn(-1))
@@ -108,7 +111,23 @@ class StripPanel(Panel):
         self.true_basis.setChecked(settings.model.true_basis)
         self.true_basis.setVisible(snapshot is not None and snapshot.data.has_planar_law)
 
+    def part(self) -> Part | None:
+        shown = self._snapshot
+        return Part(self.name, self.title, strip_gallery(shown)) if shown else None
+
+    def show_nothing(self, message: str) -> None:
+        self._snapshot = None
+        self.note.set_text(message)
+        self.position.clear()
+        for widget in (self.back, self.forward):
+            widget.setEnabled(False)
+        for tile in self.tiles:
+            tile.view.show_plot(Plot(Axis(0, 1), Axis(0, 1)))
+            tile.index.setText("")
+            tile.match.set_text("")
+
     def show_snapshot(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
         thumbnails, total = snapshot.thumbnails, len(snapshot.eigenvalues)
         self._first, last = thumbnails[0].index, thumbnails[-1].index
         self.note.set_text(strip_key(snapshot))

@@ -5,10 +5,9 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from kpm_engine.pipeline.settings import Settings
 from kpm_engine.pipeline.snapshot import Snapshot
-from kpm_engine.plots import studies
-from kpm_engine.plots.dimension import eigenvalue_plot, shown_vote, staircase_plot, weight_plot
+from kpm_engine.plots.panels import EXPLORE
 from kpm_engine.selection.rules import RULES
-from kpm_gui.document import Document
+from kpm_gui.explore.document import ExploreDocument
 from kpm_gui.widgets.inputs import push_button
 from kpm_gui.widgets.number_control import NumberControl, Scale
 from kpm_gui.widgets.panel import Shelf, splitter
@@ -22,11 +21,16 @@ TABS = {
     "rules": ("Every rule", "What each rule chooses on this curve"),
     "width": ("Width σ", "The penalised risk at every width and dimension"),
     "svm": ("SVM", "A support vector machine with the same kernel, at every C"),
+    "errors": ("Errors", "Which classes are taken for which, and the balanced error"),
 }
+CONFUSION_TIP = (
+    "A row for each true class, a column for each predicted one. The balanced error is the mean "
+    "of the classes' own error rates"
+)
 
 
 class StudyArea(Shelf):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: ExploreDocument) -> None:
         super().__init__()
         self._document = document
         self.tabs = Tabs("studies", "Study", TABS)
@@ -34,14 +38,9 @@ class StudyArea(Shelf):
         self._make_penalty_panels()
         self._make_firmness_panels()
         self._make_wide_panels()
-        self._pages = {
-            "penalty": (self.staircase, self.weights, self.eigenvalues),
-            "firmness": (self.by_largest, self.by_resample),
-            "rules": (self.rules,),
-            "width": (self.widths,),
-            "svm": (self.svm,),
-        }
-        self.panels = [panel for page in self._pages.values() for panel in page]
+        self.confusion = PlotPanel(EXPLORE["confusion"], CONFUSION_TIP)
+        self.test_confusion = PlotPanel(EXPLORE["test-confusion"], CONFUSION_TIP)
+        self.panels = [panel for panel in vars(self).values() if isinstance(panel, PlotPanel)]
         row: QWidget = splitter(Qt.Orientation.Horizontal, *((p, 50) for p in self.panels))
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
@@ -52,68 +51,64 @@ class StudyArea(Shelf):
     def follow(self, settings: Settings, snapshot: Snapshot | None) -> None:
         view, rival = settings.view, snapshot.rival if snapshot else None
         self.tabs.set_value(view.study)
-        unused = self.staircase if snapshot and shown_vote(snapshot) else self.weights
         for panel in self.panels:
-            panel.set_wanted(panel in self._pages[view.study] and panel is not unused)
+            kind = panel.kind
+            is_shown = (
+                kind.is_shown(snapshot, settings.show) if snapshot else kind.name != "weights"
+            )
+            panel.set_wanted(kind.page == view.study and is_shown)
         cost = view.svm_cost or (rival.validated_cost if rival else None)
         self.cost.show_value(cost, can_reset=view.svm_cost is not None)
 
     def _make_penalty_panels(self) -> None:
         self.staircase = PlotPanel(
-            "Dimension by penalty",
+            EXPLORE["penalty"],
             "The D that each penalty λ would choose. The slope heuristic doubles the λ of the "
             "tallest step. Drag to set λ yourself",
-            staircase_plot,
             PlotView(is_draggable=True),
         )
         self.staircase.view.dragged_to.connect(
             lambda penalty, _: self._document.choose(penalty=_rounded(penalty))
         )
         self.weights = PlotPanel(
-            "Weights along D",
+            EXPLORE["weights"],
             "Each dimension's share of the automatic rule's vote",
-            weight_plot,
             PlotView(),
         )
         self.eigenvalues = PlotPanel(
-            "Eigenvalues",
+            EXPLORE["eigenvalues"],
             "How much of the kernel each eigenfunction carries. Drag to set D",
-            eigenvalue_plot,
             PlotView(is_draggable=True),
         )
 
     def _make_firmness_panels(self) -> None:
         self.by_largest = PlotPanel(
-            "D by largest D",
+            EXPLORE["by-largest"],
             "The rule's choice if the curve ended elsewhere. A firm choice lies on a long level "
             "stretch. Drag to set the largest D",
-            studies.by_largest_plot,
             PlotView(is_draggable=True),
         )
         self.by_largest.view.dragged_to.connect(
             lambda x, _: self._document.set_largest(max(round(x), 2))
         )
         self.by_resample = PlotPanel(
-            "D over resamples",
+            EXPLORE["by-resample"],
             "How often the rule chooses each D on 30 samples, each of four fifths of the points",
-            studies.by_resample_plot,
             PlotView(),
         )
 
     def _make_wide_panels(self) -> None:
         document = self._document
         self.rules = PlotPanel(
-            "Every rule's choice",
+            EXPLORE["rules"],
             "The D of each rule, also marked on the risk curve above",
-            studies.rules_plot,
             PlotView(is_clickable=True),
         )
         self.rules.view.clicked.connect(self._use_rule)
         self.widths = PlotPanel(
-            "Penalised risk",
+            EXPLORE["width"],
             "Over σ and D, with one penalty: yours, or else 2.5/n. The strongest purple is lowest. "
             "Click to set both σ and D",
-            studies.width_plot,
             PlotView(is_clickable=True, label_room=LABEL_ROOM),
         )
         self.widths.view.clicked.connect(self._use_cell)
@@ -125,10 +120,9 @@ class StudyArea(Shelf):
         self.search.setObjectName("slim")
         self.widths.add_to_header(self.search, gap=8)
         self.svm = PlotPanel(
-            "SVM's risk by C",
+            EXPLORE["svm"],
             "On the scale of the risk by dimension. The ring is the cross-validated C. Drag to "
             "set C",
-            studies.svm_plot,
             PlotView(is_draggable=True, label_room=LABEL_ROOM),
         )
         self.svm.view.dragged_to.connect(lambda x, _: document.edit("view", svm_cost=_rounded(x)))

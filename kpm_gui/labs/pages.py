@@ -1,9 +1,10 @@
 """The labs' panels, and how each page lays them out."""
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QCursor
 from PySide6.QtWidgets import QSplitter
 
-from kpm_engine.plots.labs import PANELS
+from kpm_engine.plots.panels import LABS
 from kpm_gui.widgets.panel import splitter
 from kpm_gui.widgets.plot_panel import PlotPanel
 from kpm_gui.widgets.plot_view import PlotView
@@ -51,11 +52,12 @@ DRAGS = {
 
 def make_panels() -> dict[str, PlotPanel]:
     panels = {}
-    for page in PANELS.values():
-        for name, (title, describe) in page.items():
-            is_draggable = name in DRAGS or name == "examples"
-            view = PlotView(is_draggable=is_draggable, label_room=LABEL_ROOM.get(name, ""))
-            panels[name] = PlotPanel(title, TOOLTIPS[name], describe, view)
+    for name, kind in LABS.items():
+        view = PlotView(
+            is_draggable=name in (*DRAGS, "examples"), label_room=LABEL_ROOM.get(name, "")
+        )
+        panels[name] = PlotPanel(kind, TOOLTIPS[name], view)
+    panels["examples"].view.usual_cursor = QCursor(Qt.CursorShape.SizeAllCursor)
     return panels
 
 

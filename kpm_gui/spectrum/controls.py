@@ -1,13 +1,12 @@
 """The Spectrum view's controls."""
 
 import math
-from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Signal
 
 from kpm_engine.data.generators import GENERATORS
-from kpm_engine.data.sources import Source, find_source
+from kpm_engine.data.sources import Source, find_source, title_of
 from kpm_engine.spectrum.kernels import LARGEST_DEGREE
 from kpm_engine.theory.populations import LAWS, SCALED_LAWS
 from kpm_engine.theory.settings import ALL_KERNELS, SHOWN, SpectrumSettings
@@ -80,7 +79,7 @@ class Controls(SidePanel):
         known = [value for _, value in options]
         if others := [s for s in dict.fromkeys([settings.law, self._explored]) if s not in known]:
             options.append(("From Explore", None))
-            options += [(Path(s.name).name, s) for s in others if s and not isinstance(s, str)]
+            options += [(title_of(s), s) for s in others if s and not isinstance(s, str)]
         self.law.set_options(options)
         self.law.set_value(settings.law)
         kind, is_bounds = ALL_KERNELS[settings.kernel], settings.page == "bounds"

@@ -3,9 +3,10 @@
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QStackedWidget, QWidget
 
+from kpm_engine.figures.parts import Part
 from kpm_engine.pipeline.spectral.explorer import SpectrumSnapshot
 from kpm_engine.pipeline.spectral.pictures import IN_A_PLANE, ON_A_LINE
-from kpm_engine.plots.spectral.functions import captions, curve_plot, field_plots, key
+from kpm_engine.plots.spectral.functions import captions, curve_plot, field_plots, gallery, key
 from kpm_gui.widgets.inputs import icon_button
 from kpm_gui.widgets.labels import ElidedLabel
 from kpm_gui.widgets.panel import Panel
@@ -46,6 +47,7 @@ class Gallery(Panel):
         )
         super().__init__("Eigenfunctions", tooltip, self._stack, note_on_left=True)
         self.curves, self.fields = _Grid(ON_A_LINE, 3, 1), _Grid(IN_A_PLANE, IN_A_PLANE, 3)
+        self._snapshot: SpectrumSnapshot | None = None
         self._stack.addWidget(self.curves)
         self._stack.addWidget(self.fields)
         self._first, self._length, self._aspect = 1, ON_A_LINE, 1.0
@@ -55,7 +57,11 @@ class Gallery(Panel):
         self.add_to_header(self.forward)
         self.fields.views[0][0].reshaped.connect(self._reshape)
 
+    def part(self) -> Part | None:
+        return Part(self.name, self.title, gallery(self._snapshot)) if self._snapshot else None
+
     def draw(self, snapshot: SpectrumSnapshot, *, hold_axes: bool) -> None:
+        self._snapshot = snapshot
         pictures, texts = snapshot.pictures, captions(snapshot)
         grid = self.curves if pictures.stage.canvas is None else self.fields
         self._stack.setCurrentWidget(grid)

@@ -1,83 +1,73 @@
-"""Lay out the Spectrum view, and keep it in step with its own worker."""
+"""Lay out the Spectrum view, and draw each snapshot in it."""
 
-from collections import deque
 from typing import Any
 
 from msgspec.structs import replace
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QVBoxLayout
+from PySide6.QtCore import QSignalBlocker, Qt
 
-from kpm_engine.pipeline.snapshot import Failure, Progress
 from kpm_engine.pipeline.spectral.explorer import SpectrumExplorer, SpectrumSnapshot
-from kpm_engine.pipeline.worker import Worker
-from kpm_engine.plots.spectral import bounds, functions, values
+from kpm_engine.plots.panels import SPECTRUM
+from kpm_engine.plots.spectral import bounds
+from kpm_engine.scenes.scene import Scene
 from kpm_engine.spectrum.unit_kernels import UnsuitedKernel
 from kpm_engine.theory.bounds import LEGEND
-from kpm_engine.theory.settings import SpectrumSettings
+from kpm_engine.theory.settings import REPEATS_AT_A_TIME, SpectrumSettings
+from kpm_gui.history import History
+from kpm_gui.live_workspace import LiveWorkspace, paged
 from kpm_gui.spectrum.controls import Controls
 from kpm_gui.spectrum.gallery import Gallery
 from kpm_gui.widgets.inputs import push_button
 from kpm_gui.widgets.labels import plain_label
-from kpm_gui.widgets.panel import Panel, Shelf, splitter
+from kpm_gui.widgets.panel import Panel, splitter
 from kpm_gui.widgets.plot_panel import PlotPanel
 from kpm_gui.widgets.plot_view import PlotView
 from kpm_gui.widgets.sheet import Sheet
-from kpm_gui.widgets.status_line import Offer, StatusLine, explain
+from kpm_gui.widgets.status_line import Offer
 from kpm_gui.widgets.tabs import Tabs
-from kpm_gui.widgets.workspace import Workspace
 
 PAGES = {
     "functions": ("Eigenfunctions", "Empirical functions against true ones"),
     "values": ("Eigenvalues", "Eigenvalues, gaps and reconstruction errors"),
     "bounds": ("Bounds", "What the theorems promise, against what is observed"),
 }
-REPEATS_AT_A_TIME = 50
-OPENING = SpectrumSettings(repeats=REPEATS_AT_A_TIME)
 
 
-class SpectrumWorkspace(Workspace):
-    _event_waiting = Signal()
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.settings = OPENING
-        self.snapshot: SpectrumSnapshot | None = None
-        self._failure: Failure | None = None
-        self._progress: Progress | None = None
-        self._is_dragging = False
-        self._events: deque[object] = deque()
-        self._worker = Worker(self._deliver, SpectrumExplorer())
-        self._event_waiting.connect(self._receive, Qt.ConnectionType.QueuedConnection)
-
-        self.controls, self.status = Controls(), StatusLine()
+class SpectrumWorkspace(LiveWorkspace):
+    def __init__(self, history: History) -> None:
+        super().__init__(history, "spectrum", SpectrumExplorer())
+        self.controls = Controls()
         self.tabs = Tabs("studies", "Page", PAGES)
         self._make_panels()
         self._arrange()
         self.tabs.chosen.connect(lambda page: self.edit(page=page))
         self.controls.edited.connect(lambda fields: self.edit(**fields))
-        self.controls.dragging.connect(self._set_dragging)
-        self.controls.preset_clicked.connect(lambda: self.apply(replace(OPENING, in_rkhs=True)))
+        self.controls.dragging.connect(self.document.set_dragging)
+        figure = replace(Scene().spectrum, in_rkhs=True)
+        self.controls.preset_clicked.connect(lambda: self.document.apply(figure))
         self.gallery.turned.connect(lambda first: self.edit(first=first))
         self.gallery.reshaped.connect(self.refresh, Qt.ConnectionType.QueuedConnection)
-        self.sheet.itemSelectionChanged.connect(self._draw_convergence)
-        self.apply(self.settings)
+        self.sheet.itemSelectionChanged.connect(self._choose_bound)
+        self.start()
 
     @property
-    def is_up_to_date(self) -> bool:
-        snapshot = self.snapshot
-        return snapshot is not None and snapshot.is_finished and snapshot.settings == self.settings
+    def settings(self) -> SpectrumSettings:
+        return self.document.settings
+
+    @property
+    def snapshot(self) -> SpectrumSnapshot | None:
+        return self.session.result
 
     def edit(self, **fields: Any) -> None:
         if "law" in fields and fields["law"] != self.settings.law:
             fields = {"first": 1, "sigma": None, "scale": 1.0} | fields
-        if not fields.keys() & {"page", "repeats", "n"}:  # these leave the experiment as it is
+        if not fields.keys() & {
+            "page",
+            "repeats",
+            "n",
+            "bound",
+        }:  # these leave the experiment as it is
             fields["repeats"] = REPEATS_AT_A_TIME
-        self.apply(replace(self.settings, **fields))
-
-    def apply(self, settings: SpectrumSettings) -> None:
-        self.settings, self._failure, self._progress = settings, None, None
-        self._worker.request(settings)
-        self._follow_settings()
+        self.document.apply(replace(self.settings, **fields))
 
     def refresh(self) -> None:
         self._follow_settings()
@@ -85,13 +75,32 @@ class SpectrumWorkspace(Workspace):
         if snapshot is None or snapshot.settings.page != self.settings.page:
             return
         if self.settings.page == "bounds":
-            self.sheet.show_lines(bounds.bound_lines(snapshot))
+            with QSignalBlocker(self.sheet):
+                self.sheet.show_lines(bounds.bound_lines(snapshot))
+                self.sheet.setCurrentCell(min(self.settings.bound, self.sheet.rowCount() - 1), 0)
         for panel in self._pages[self.settings.page]:
             if isinstance(panel, PlotPanel | Gallery):
-                panel.draw(snapshot, hold_axes=self._is_dragging)
+                panel.draw(snapshot, hold_axes=self.document.is_dragging)
 
-    def finish(self, seconds: float) -> bool:
-        return self._worker.close(seconds)
+    def verdict(self, result: SpectrumSnapshot) -> tuple[str, str, list[Offer]]:
+        doubts = [*(notice.message for notice in result.notices), result.no_bounds]
+        return "doubt" if any(doubts) else "good", " ".join([result.summary, *doubts]).strip(), []
+
+    def mendings(self, settings: SpectrumSettings, error: Exception) -> list[Offer]:
+        """Keep what the user has just chosen, and change the other."""
+        if not isinstance(error, UnsuitedKernel):
+            return []
+        if settings.law == self.settings.law:
+            text, mended = "Use the uniform law", replace(settings, law="uniform")
+        else:
+            text, mended = "Use the Gaussian kernel", replace(settings, kernel="gaussian")
+        return [Offer(text, lambda: self.document.apply(mended))]
+
+    def cancellings(self) -> list[Offer]:
+        field, off = ("repeats", 0) if self.settings.page == "bounds" else ("resample", False)
+        return [Offer("Cancel", lambda: self.edit(**{field: off}))] * bool(
+            getattr(self.settings, field)
+        )
 
     def _make_panels(self) -> None:
         self.gallery = Gallery()
@@ -104,9 +113,8 @@ class SpectrumWorkspace(Workspace):
         legend.setContentsMargins(8, 0, 0, 0)
         table.body.addWidget(legend)
         self.convergence = PlotPanel(
-            "Against n",
+            SPECTRUM["convergence"],
             "The selected bound, and the quantile of what it bounds at the same confidence",
-            lambda snapshot: bounds.convergence_plot(snapshot, max(self.sheet.currentRow(), 0)),
             PlotView(label_room="key observed, slope −0.50 "),
         )
         tooltip = f"Draw {REPEATS_AT_A_TIME} more samples of each size"
@@ -117,38 +125,32 @@ class SpectrumWorkspace(Workspace):
             "functions": [
                 self.gallery,
                 PlotPanel(
-                    "Inner products",
+                    SPECTRUM["products"],
                     "As cosines. Colour off the diagonal shows close eigenvalues mixing",
-                    functions.mixing_plot,
                 ),
-                PlotPanel("L2 error", "Of each empirical function", functions.error_plot),
+                PlotPanel(SPECTRUM["errors"], "Of each empirical function"),
             ],
             "values": [
                 PlotPanel(
-                    "Eigenvalues",
+                    SPECTRUM["eigenvalues"],
                     "Of the kernel matrix over n, and of the operator",
-                    values.eigenvalue_plot,
                 ),
                 PlotPanel(
-                    "Sums and tails",
+                    SPECTRUM["sums"],
                     "Of the first d eigenvalues, and of the rest",
-                    values.sum_plot,
                     PlotView(label_room="sum "),
                 ),
                 PlotPanel(
-                    "Gaps",
+                    SPECTRUM["gaps"],
                     "A small gap makes the space of the first d functions unsteady",
-                    values.gap_plot,
                 ),
                 PlotPanel(
-                    "Reconstruction error",
+                    SPECTRUM["reconstruction"],
                     "What projecting on d empirical functions loses",
-                    values.reconstruction_plot,
                 ),
                 PlotPanel(
-                    "Kernel-PCA coordinates",
+                    SPECTRUM["coordinates"],
                     "The sample on its first two functions",
-                    values.coordinate_plot,
                 ),
             ],
             "bounds": [table, self.convergence],
@@ -164,19 +166,8 @@ class SpectrumWorkspace(Workspace):
             splitter(down, (table, 66), (convergence, 34)),
         ]
         self._shelves = dict(zip(PAGES, layouts, strict=True))
-        holder = Shelf()
-        column = QVBoxLayout(holder)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(3)
-        column.addWidget(self.tabs)
-        for layout in layouts:
-            column.addWidget(layout, stretch=1)
         panels = [panel for page in self._pages.values() for panel in page]
-        self.lay_out(self.controls, splitter(across, (holder, 1)), panels, self.status)
-
-    def toggle_zoom(self, panel: Panel | None) -> None:
-        super().toggle_zoom(panel)
-        self._follow_settings()
+        self.lay_out(self.controls, paged(self.tabs, layouts), panels, self.status)
 
     def _follow_settings(self) -> None:
         settings, snapshot = self.settings, self.snapshot
@@ -186,71 +177,12 @@ class SpectrumWorkspace(Workspace):
                 panel.set_wanted(page == settings.page)
             shelf.setVisible(page == settings.page)
         self.controls.follow(settings, snapshot.law_scale if snapshot else 1.0)
-        self._report()
-
-    def _report(self) -> None:
-        snapshot, progress = self.snapshot, self._progress
-        self.status.activity.setText("up to date" if self.is_up_to_date else "updating…")
-        if (failure := self._failure) is not None:
-            offers = [self._mend(failure.settings)] * isinstance(failure.error, UnsuitedKernel)
-            self.status.say("bad", f"{explain(failure.error)} The last good result stays.", offers)
-        elif progress is not None:
-            can_cancel = (
-                self.settings.repeats if self.settings.page == "bounds" else self.settings.resample
-            )
-            text = f"{progress.activity}… {progress.fraction:.0%}"
-            self.status.say("busy", text, [Offer("Cancel", self._cancel)] * bool(can_cancel))
-        elif snapshot is None:
-            self.status.say("busy", "Getting ready…")
-        else:
-            doubts = [*(notice.message for notice in snapshot.notices), snapshot.no_bounds]
-            self.status.say(
-                "doubt" if any(doubts) else "good", " ".join([snapshot.summary, *doubts]).strip()
-            )
-
-    def _mend(self, asked: SpectrumSettings) -> Offer:
-        """Keep what the user has just chosen, and change the other."""
-        if asked.law == self.settings.law:
-            return Offer("Use the uniform law", lambda: self.apply(replace(asked, law="uniform")))
-        mended = replace(asked, kernel="gaussian")
-        return Offer("Use the Gaussian kernel", lambda: self.apply(mended))
 
     def _run_more(self) -> None:
         snapshot = self.snapshot
         courses = snapshot.courses if snapshot and not snapshot.has_old_courses else None
         self.edit(repeats=(courses[0].repeats if courses else 0) + REPEATS_AT_A_TIME)
 
-    def _cancel(self) -> None:
-        self.edit(**{"repeats": 0} if self.settings.page == "bounds" else {"resample": False})
-
-    def _draw_convergence(self) -> None:
-        if self.snapshot is not None:
-            self.convergence.draw(self.snapshot, hold_axes=False)
-
-    def _set_dragging(self, is_dragging: bool) -> None:
-        self._is_dragging = is_dragging
-        self.refresh()
-
-    def _deliver(self, event: object) -> None:
-        """Runs on the worker's thread."""
-        self._events.append(event)
-        self._event_waiting.emit()
-
-    def _receive(self) -> None:
-        drawn = self.snapshot
-        while self._events:
-            event = self._events.popleft()
-            if isinstance(event, SpectrumSnapshot):
-                self.snapshot = event
-                self._progress = None if event.is_finished else self._progress
-            elif isinstance(event, Progress):
-                self._progress = event
-            elif isinstance(event, Failure) and event.settings == self.settings:
-                good = self.snapshot.settings if self.snapshot else OPENING
-                if good != self.settings and not self._is_dragging:
-                    self.apply(good)
-                self._failure, self._progress = event, None
-        if self.snapshot is drawn:
-            self._report()
-        else:
-            self.refresh()
+    def _choose_bound(self) -> None:
+        if self.sheet.currentRow() >= 0:
+            self.edit(bound=self.sheet.currentRow())

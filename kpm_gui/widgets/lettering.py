@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 
-import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QFontMetricsF, QPainter, QPolygonF
+from PySide6.QtGui import QFontMetricsF, QPainter
 
-from kpm_engine.plots.marks import Grip, Line, Plot, Stroke, Symbol, Text
+from kpm_engine.plots.marks import Grip, Plot, Stroke, Symbol, Text
 from kpm_engine.plots.palette import Ink
 from kpm_gui.theme import Look, color
-from kpm_gui.widgets.mark_items import pen, symbol_tools
+from kpm_gui.widgets.mark_items import pen, symbol_path, symbol_tools
 
 LEGEND_KEY_WIDTH = 24
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
@@ -75,25 +74,20 @@ class Lettering:
         self._painter.restore()
 
     def _line_labels(self) -> None:
-        """In the right margin, level with each line's end unless two would collide."""
-        lines = [m for m in self._plot.marks.values() if isinstance(m, Line) and m.label]
-        lines = [line for line in lines if np.size(line.y)]
-        ends = [self._to_pixels(0, np.asarray(line.y)[-1]).y() for line in lines]
-        order = np.argsort(ends)
-        spacing = self._line_height - 2
-        heights = [max(ends[index], self._frame.top() + spacing / 2) for index in order]
-        for rank in range(1, len(heights)):
-            heights[rank] = max(heights[rank], heights[rank - 1] + spacing)
-        floor = self._frame.bottom() - spacing / 3
-        for rank, index in enumerate(order):
-            height = min(heights[rank], floor - spacing * (len(order) - 1 - rank))
-            line = lines[index]
-            self._write(self._frame.right() + 5, height, line.label, line.stroke.ink, line.opacity)
+        frame = self._frame
+        for line, share in self._plot.label_heights((self._line_height - 2) / frame.height()):
+            height = frame.bottom() - share * frame.height()
+            self._write(frame.right() + 5, height, line.label, line.stroke.ink, line.opacity)
 
     def _text(self, mark: Text) -> None:
         frame = self._frame
         text, width = self._fitted(mark.text, frame.width())
         x = self._to_pixels(mark.x, 1).x()
+        if mark.is_centred and mark.y is not None:
+            self._write(
+                x - width / 2, self._to_pixels(mark.x, mark.y).y(), text, mark.ink, mark.opacity
+            )
+            return
         left = (
             x + 6 if x + 6 + width <= frame.right() + 8 else max(x - 10 - width, frame.left() + 2)
         )
@@ -150,9 +144,4 @@ class Lettering:
         rim, fill = symbol_tools(key, self._look)
         painter.setPen(rim)
         painter.setBrush(fill)
-        radius = key.size / 2
-        if key.shape == "circle":
-            painter.drawEllipse(centre, radius, radius)
-        else:
-            corners = [(-radius, radius), (radius, radius), (0, -radius)]
-            painter.drawPolygon(QPolygonF([centre + QPointF(*corner) for corner in corners]))
+        painter.drawPath(symbol_path(key).translated(centre))

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
+from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QBrush, QColor, QPen
+from PySide6.QtGui import QBrush, QColor, QPainterPath, QPen, QTransform
 from PySide6.QtWidgets import QGraphicsPathItem
 
 from kpm_engine.plots.marks import (
@@ -27,7 +28,7 @@ from kpm_engine.plots.marks import (
 from kpm_engine.plots.palette import Ink, lookup_table
 from kpm_gui.theme import Look
 
-SHAPES = {"circle": "o", "triangle": "t1"}
+SHAPES = {"circle": "o", "triangle": "t1", "square": "s", "diamond": "d", "wedge": "t"}
 DASHES = {"dashed": [3.5, 2.5], "dotted": [1.0, 3.0]}
 # Qt strokes a long thick path slowly, and the same as separate segments quickly.
 SEGMENTED_FROM = 100
@@ -56,6 +57,12 @@ def symbol_tools(symbol: Symbol, look: Look) -> tuple[QPen, QBrush]:
         return pen(Stroke(symbol.ink, 1.1), look), QBrush()
     rim = pen(Stroke(Ink.PANEL, 0.7), look) if symbol.has_halo else QPen(Qt.PenStyle.NoPen)
     return rim, QBrush(QColor(symbol.ink.hex(look.dark)))
+
+
+@cache
+def symbol_path(symbol: Symbol) -> QPainterPath:
+    """Around the origin."""
+    return QTransform.fromScale(symbol.size, symbol.size).map(Symbols[SHAPES[symbol.shape]])
 
 
 def same_mark(first: Mark, second: Mark) -> bool:
@@ -125,15 +132,11 @@ def update_item(item: Any, mark: Mark, plot: Plot, look: Look) -> None:
             (x0, x1), (y0, y1) = plot.x.place(mark.bounds[:2]), plot.y.place(mark.bounds[2:])
             item.setRect(QRectF(x0, y0, x1 - x0, y1 - y0))
         case Image():
-            left, right, bottom, top = mark.bounds
+            left, right, bottom, top = mark.edges
             item.setImage(
                 _lookup_table(mark.ramp, look.dark).take(mark.shades, axis=0), autoLevels=False
             )
-            # The outer values lie on the bounds, so the outer pixels straddle them.
-            rows, columns = mark.shades.shape
-            half_x, half_y = (right - left) / (columns - 1) / 2, (top - bottom) / (rows - 1) / 2
-            rectangle = QRectF(left, bottom, right - left, top - bottom)
-            item.setRect(rectangle.adjusted(-half_x, -half_y, half_x, half_y))
+            item.setRect(QRectF(left, bottom, right - left, top - bottom))
 
 
 def _point_styles(mark: Points, look: Look) -> dict[str, Any]:

@@ -48,8 +48,13 @@ class _Slider(QSlider):
         span, x = self.width() - HANDLE_PIXELS, round(event.position().x()) - HANDLE_PIXELS // 2
         handle = QStyle.sliderPositionFromValue(0, self.maximum(), self.value(), span)
         if event.button() == Qt.MouseButton.LeftButton and abs(x - handle) > HANDLE_PIXELS // 2:
+            self.sliderPressed.emit()  # so that the jump is part of the drag
             self.setValue(QStyle.sliderValueFromPosition(0, self.maximum(), x, span))
         super().mousePressEvent(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        self.sliderReleased.emit()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # the wheel scrolls the sidebar
@@ -84,6 +89,14 @@ class _Field(QLineEdit):
                 self.revert()
             event.accept()  # also keeps the key from the window's own shortcut
             return True
+        if event.type() == QEvent.Type.ShortcutOverride and not self.isModified():
+            event.ignore()  # with nothing typed, Ctrl+Z is the window's
+            is_history = isinstance(event, QKeyEvent) and event.key() in (
+                Qt.Key.Key_Z,
+                Qt.Key.Key_Y,
+            )
+            if is_history:
+                return False
         return super().event(event)
 
 

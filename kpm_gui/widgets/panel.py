@@ -6,9 +6,11 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QSplitter, QVBoxLayout, QWidget
 
+from kpm_engine.figures.parts import Part
 from kpm_gui.theme import icon
 from kpm_gui.widgets.inputs import icon_button
 from kpm_gui.widgets.labels import ElidedLabel, plain_label, plain_tooltip
+from kpm_gui.widgets.plot_view import PlotView
 
 GAP = 9
 
@@ -21,6 +23,7 @@ class Panel(QFrame):
     ) -> None:
         super().__init__()
         self.setObjectName("panel")
+        self.title, self.name, self._content = title, title.lower(), content
         self.is_wanted, self._is_zoomed, self._is_eclipsed = True, False, False
         heading = plain_label(title, "heading")
         heading.setToolTip(plain_tooltip(tooltip))
@@ -41,6 +44,11 @@ class Panel(QFrame):
         self.body.setSpacing(3)
         self.body.addLayout(self._header)
         self.body.addWidget(content, stretch=1)
+
+    def part(self) -> Part | None:
+        """What it shows, for a figure."""
+        plot = self._content.plot if isinstance(self._content, PlotView) else None
+        return None if plot is None else Part(self.name, self.title, plot)
 
     def add_to_header(self, widget: QWidget, gap: int = 0) -> None:
         self._header.insertSpacing(self._header.count() - 1, gap)

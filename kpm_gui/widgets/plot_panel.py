@@ -1,8 +1,7 @@
 """A panel that draws one plot of each snapshot."""
 
-from collections.abc import Callable
-
 from kpm_engine.plots.marks import Plot
+from kpm_engine.plots.panels import PanelKind
 from kpm_gui.widgets.panel import Panel
 from kpm_gui.widgets.plot_view import PlotView
 
@@ -10,14 +9,17 @@ LABEL_ROOM = "penalised "
 
 
 class PlotPanel(Panel):
-    def __init__(
-        self, title: str, tooltip: str, describe: Callable[..., Plot], view: PlotView | None = None
-    ) -> None:
-        self.view, self._describe = view or PlotView(), describe
-        super().__init__(title, tooltip, self.view)
+    def __init__(self, kind: PanelKind, tooltip: str, view: PlotView | None = None) -> None:
+        self.kind, self.view = kind, view or PlotView()
+        super().__init__(kind.title, tooltip, self.view)
+        self.name = kind.name
 
     def draw(self, *subject: object, hold_axes: bool) -> None:
-        """`subject` is what `describe` takes."""
-        plot = self._describe(*subject)
+        """`subject` is what the kind's `describe` takes."""
+        plot = self.kind.describe(*subject)
+        assert isinstance(plot, Plot)
+        self.show_plot(plot, hold_axes)
+
+    def show_plot(self, plot: Plot, hold_axes: bool = False) -> None:
         self.view.show_plot(plot, hold_axes)
-        self.note.set_text(plot.note)
+        self.note.set_text(f"{plot.note}    {plot.hint}".strip())

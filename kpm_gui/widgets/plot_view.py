@@ -4,7 +4,14 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt, Signal
-from PySide6.QtGui import QFontMetrics, QMouseEvent, QPainter, QResizeEvent
+from PySide6.QtGui import (
+    QContextMenuEvent,
+    QCursor,
+    QFontMetrics,
+    QMouseEvent,
+    QPainter,
+    QResizeEvent,
+)
 
 from kpm_engine.plots.marks import Axis, Line, Mark, Plot, Text
 from kpm_engine.plots.palette import Ink
@@ -18,6 +25,8 @@ FONT_PIXELS = 12
 TICK_PIXELS = 4
 PIXELS_PER_X_TICK = 42
 PIXELS_PER_Y_TICK = 30
+PIXELS_PER_LETTER = 7.2
+NAMES_SHARE = 0.36  # of the width, at most
 MOST_TICKS = 9
 VEIL = 0.55
 GRIP_REACH = 6
@@ -66,6 +75,10 @@ class PlotView(pg.GraphicsView):
         # A click takes the focus, which ends any typing in the sidebar.
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setMinimumSize(*((150, 100) if has_axes else (40, 40)))
+        shapes = Qt.CursorShape
+        usual = shapes.PointingHandCursor if is_clickable else shapes.ArrowCursor
+        self.usual_cursor = QCursor(shapes.SizeHorCursor if is_draggable else usual)
+        self.setAcceptDrops(False)  # the window takes them
         self._point_at(None)
         self._is_ready = True
         self._follow_look()
@@ -102,7 +115,7 @@ class PlotView(pg.GraphicsView):
     def to_pixels(self, x: float, y: float) -> QPointF:
         assert self.plot is not None
         frame = self.frame
-        across, up = _share(self.plot.x, x), _share(self.plot.y, y)
+        across, up = self.plot.x.share(x), self.plot.y.share(y)
         return QPointF(frame.left() + across * frame.width(), frame.bottom() - up * frame.height())
 
     def drawForeground(self, painter: QPainter, exposed: QRectF | QRect) -> None:
@@ -141,7 +154,10 @@ class PlotView(pg.GraphicsView):
             if self._held is None:
                 self.mouseMoveEvent(event)
         elif self._is_clickable:
-            self.clicked.emit(*self._values_at(event.position()))
+            self.clicked.emit(*self.values_at(event.position()))
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        event.ignore()  # the window has the panel's menu
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.mousePressEvent(event)
@@ -152,20 +168,20 @@ class PlotView(pg.GraphicsView):
         if not event.buttons() & Qt.MouseButton.LeftButton:
             self._end_drag()  # a dialog may have taken the release
             self._point_at(self._grip_at(event.position()))
-            self.hovered.emit(*self._values_at(event.position()))
+            self.hovered.emit(*self.values_at(event.position()))
         elif self._is_dragged and self._held is not None:
             # By the axis as it was, and beyond it: the grip may be what makes the axis grow.
             name, axis = self._held
             share = (event.position().x() - self.frame.left()) / self.frame.width()
             self.grip_dragged.emit(name, axis.value_at(share))
         elif self._is_dragged:
-            self.dragged_to.emit(*self._values_at(event.position()))
+            self.dragged_to.emit(*self.values_at(event.position()))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
             self._end_drag()
 
-    def _values_at(self, point: QPointF) -> tuple[float, float]:
+    def values_at(self, point: QPointF) -> tuple[float, float]:
         assert self.plot is not None
         frame = self.frame
         across = min(max((point.x() - frame.left()) / frame.width(), 0), 1)
@@ -180,10 +196,7 @@ class PlotView(pg.GraphicsView):
         return min(near, key=lambda name: abs(boxes[name].center().x() - point.x()), default=None)
 
     def _point_at(self, grip: str | None) -> None:
-        shapes = Qt.CursorShape
-        usual = shapes.PointingHandCursor if self._is_clickable else shapes.ArrowCursor
-        usual = shapes.SizeHorCursor if self._is_draggable else usual
-        self.viewport().setCursor(shapes.OpenHandCursor if grip else usual)
+        self.viewport().setCursor(Qt.CursorShape.OpenHandCursor if grip else self.usual_cursor)
         self.setToolTip(plain_tooltip(self.plot.grips[grip].tip) if grip and self.plot else "")
 
     def _end_drag(self) -> None:
@@ -229,7 +242,11 @@ class PlotView(pg.GraphicsView):
             top = line if plot is not None and plot.headline else 7
             below = 2 * line if plot is None or plot.x.title else line
             frame.adjust(0, top, -self._right_margin, -below - TICK_PIXELS)
-            y_ticks = [] if plot is None else _ticks(plot.y, frame.height() / PIXELS_PER_Y_TICK)
+            y_ticks = (
+                []
+                if plot is None
+                else _ticks(plot.y, frame.height() / PIXELS_PER_Y_TICK, NAMES_SHARE * frame.width())
+            )
             widest = self._widest([*y_ticks, (0, "10⁻⁸")]) + 2 * TICK_PIXELS + 2
             frame.setLeft(widest + (line if plot is None or plot.y.title else 0))
         self.box.setGeometry(frame)
@@ -248,7 +265,9 @@ class PlotView(pg.GraphicsView):
             left.setGeometry(frame.left() - widest, frame.top(), widest, frame.height())
             x_ticks = [
                 (place, label)
-                for place, label in _ticks(plot.x, frame.width() / room)
+                for place, label in _ticks(
+                    plot.x, frame.width() / room, frame.width() / max(len(plot.x.names), 1)
+                )
                 if self._has_room(label, (place - x_range[0]) / (x_range[1] - x_range[0]))
             ]
             for ruler, marks in ((bottom, x_ticks), (left, y_ticks)):
@@ -263,13 +282,8 @@ class PlotView(pg.GraphicsView):
         return max((self._metrics.horizontalAdvance(label) for _, label in marks), default=0)
 
 
-def _ticks(axis: Axis, room_for: float) -> list[tuple[float, str]]:
-    return ticks(axis, min(room_for, MOST_TICKS))
-
-
-def _share(axis: Axis, value: float) -> float:
-    low, high, place = axis.place([axis.low, axis.high, value])
-    return float((place - low) / (high - low))
+def _ticks(axis: Axis, room_for: float, name_pixels: float = 0) -> list[tuple[float, str]]:
+    return ticks(axis, min(room_for, MOST_TICKS), name_pixels / PIXELS_PER_LETTER)
 
 
 def _shape(plot: Plot) -> tuple[Axis, Axis, bool, str]:

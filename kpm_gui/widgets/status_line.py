@@ -1,5 +1,6 @@
 """A light, a sentence, and up to two buttons that help."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -11,6 +12,7 @@ from kpm_engine.core.messages import InputError
 from kpm_gui.widgets.labels import ElidedLabel, plain_label, restyle
 
 MOST_BUTTONS = 2
+_FLAGS = re.compile(r", with --[^.:]*")  # the window has controls for them
 
 
 @dataclass(frozen=True)
@@ -61,4 +63,8 @@ class StatusLine(QWidget):
 
 def explain(error: Exception) -> str:
     is_expected = isinstance(error, InputError)
-    return str(error) if is_expected else f"The computation failed unexpectedly: {error!r}"
+    return (
+        _FLAGS.sub("", str(error))
+        if is_expected
+        else f"The computation failed unexpectedly: {error!r}"
+    )

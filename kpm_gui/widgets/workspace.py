@@ -29,6 +29,15 @@ class Workspace(QWidget):
         column.addLayout(row, stretch=1)
         column.addWidget(status)
 
+    @property
+    def is_up_to_date(self) -> bool:
+        return True
+
+    @property
+    def drawn_panels(self) -> list[Panel]:
+        """Those on show that have a plot."""
+        return [panel for panel in self._panels if panel.isVisibleTo(self) and panel.part()]
+
     def toggle_zoom(self, panel: Panel | None) -> None:
         self._zoomed = None if panel is self._zoomed else panel
         zoom(self._content, self._panels, self._zoomed)

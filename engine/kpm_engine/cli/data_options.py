@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from kpm_engine.core.files import naming
 from kpm_engine.core.messages import InputError
 from kpm_engine.data.data_file import DataFile
-from kpm_engine.data.opening import open_table
+from kpm_engine.data.opening import open_table, open_test_table
 from kpm_engine.data.roles import Chosen
 from kpm_engine.data.sources import Source, find_source, is_built_in
 from kpm_engine.data.tabular import Tabular
@@ -118,8 +118,7 @@ def file_from(name: str, arguments: argparse.Namespace) -> DataFile:
         source = DataFile(name=name, table=table, roles=_roles(table, arguments))
     if (path := given["test_file"]) is None:
         return source
-    names = [column.heading for column in table.columns if column.heading]
-    test = open_table(path, replace(reading, sheet=None), given["test_labels"], names)
+    test = open_test_table(path, table, reading, given["test_labels"])
     return replace(source, test_name=str(path), test_table=test)
 
 

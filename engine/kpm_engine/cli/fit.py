@@ -9,6 +9,7 @@ import numpy as np
 
 from kpm_engine.cli import data_options, options
 from kpm_engine.cli.progress import progress_bars
+from kpm_engine.cli.workers import add_worker_options, workers_from
 from kpm_engine.core.arrays import Array, Indices
 from kpm_engine.core.files import check_target
 from kpm_engine.core.messages import Notice, quoted_list
@@ -26,12 +27,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--save", type=Path, metavar="SCENE.kpm", help="also write a scene")
     data_options.add_data_options(parser)
     options.add_model_options(parser, select="auto")
+    add_worker_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     if arguments.save is not None:
         check_target(arguments.save, [ENDING], [Path(arguments.data)])
-    with progress_bars():
+    with workers_from(arguments), progress_bars():
         source = data_options.source_from(arguments.data, arguments)
         settings = options.model_from(arguments, source)
         data = source.load()
@@ -97,12 +99,12 @@ def _describe(data: Dataset, model: Model, result: dict[str, Any]) -> str:
                 f"{name} error {error:.2%}, balanced {result[f'{part}_balanced_error']:.2%}"
             )
     counts = result["test_confusion"] or result["train_confusion"]
-    width = max(len(str(np.max(counts))), 3)
+    digits = max(len(str(np.max(counts))), 3)
     lines.append(
         f"{'Test' if result['test_confusion'] else 'Training'} points, by predicted class:"
     )
     for name, row in zip(data.class_names, counts, strict=True):
-        lines.append("".join(f"{count:>{width + 2}}" for count in row) + f"   of class {name!r}")
+        lines.append("".join(f"{count:>{digits + 2}}" for count in row) + f"   of class {name!r}")
     lines += [f"Warning: {notice.message}{_advice(notice)}" for notice in model.notices]
     return "\n".join(lines)
 

@@ -3,8 +3,9 @@
 from typing import Literal
 
 import numpy as np
+from msgspec.structs import replace
 
-from kpm_engine.core.arrays import Array
+from kpm_engine.core.arrays import Array, Bounds, Numbers
 from kpm_engine.data.painted import Painted
 
 Tool = Literal["add", "spray", "move", "relabel", "erase"]
@@ -16,9 +17,13 @@ SPACING = 0.55  # between dabs along a stroke, as a share of the brush's radius
 class Stroke:
     """Places are in the user's units, and `reach` is the brush's radius along each axis."""
 
-    def __init__(self, painting: Painted, tool: Tool, label: int, reach: Array) -> None:
+    def __init__(
+        self, painting: Painted, tool: Tool, label: int, reach: Array, view: Bounds
+    ) -> None:
         self.painting = painting
         self._tool, self._label, self._reach = tool, label, reach
+        self._view = view
+        self._corners = np.reshape(view, (2, 2)).T
         self._last: Array | None = None
         self._held = np.zeros(len(painting.points), dtype=bool)
         self._random = np.random.default_rng(int(painting.points.digest, 16))
@@ -34,7 +39,15 @@ class Stroke:
             steps = np.hypot(*((place - start) / self._reach)) / spacing
             for step in range(1, int(steps) + 1):
                 self._dab(start + (place - start) * step / steps)
+        self._keep_in_view()
         return self.painting
+
+    def _keep_in_view(self) -> None:
+        """A point beyond the frame could be hidden by a window of another shape."""
+        points, (low, high) = self.painting.points.array, np.reshape(self.painting.frame, (2, 2)).T
+        if ((points < low) | (points > high)).any():
+            inside = Numbers(np.clip(points, *self._corners))
+            self.painting = replace(self.painting, points=inside, frame=self._view)
 
     def _move(self, place: Array) -> None:
         """The point right under the pointer, or else all those under the brush."""

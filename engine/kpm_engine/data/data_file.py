@@ -51,6 +51,10 @@ class DataFile(Tabular, frozen=True, kw_only=True):
     def title(self) -> str:
         return Path(self.name).name
 
+    @property
+    def test_title(self) -> str:
+        return Path(self.test_name).name
+
     def meaning(self) -> Meaning:
         table = self.table
         with naming(self.name):
@@ -174,7 +178,7 @@ class DataFile(Tabular, frozen=True, kw_only=True):
         return [Notice("missing-values", message)] if count else []
 
 
-def count_rows(count: int) -> str:
+def count_rows(count: int | np.integer) -> str:
     return "1 row" if count == 1 else f"{count:,} rows"
 
 

@@ -43,6 +43,13 @@ def open_table(
     return table
 
 
+def open_test_table(
+    path: Path, training: Table, reading: Reading, labels: Path | None = None
+) -> Table:
+    names = [column.heading for column in training.columns if column.heading]
+    return open_table(path, replace(reading, sheet=None), labels, names)
+
+
 def _siblings(path: Path) -> Iterator[Path]:
     """As train_labels.txt is to train_data.txt, or y_test.csv to X_test.csv."""
     for match in _FEATURES_IN_NAME.finditer(path.stem):

@@ -53,11 +53,14 @@ class Painted(Struct, frozen=True, kw_only=True, tag=True):
         frame = (-BLANK_REACH, BLANK_REACH, -BLANK_REACH, BLANK_REACH)
         return structs.replace(cls.over(empty, BLANK_SIGMA, frame), name="Painting")
 
+    @staticmethod
+    def can_cover(data: Dataset) -> bool:
+        return data.x.shape[1] == 2 and len(data.x) + len(data.x_unlabelled) <= MOST_PAINTED
+
     @classmethod
     def over(cls, data: Dataset, sigma: float, frame: Bounds) -> "Painted":
         """A copy of two-dimensional data, which gives the same fit until it is changed."""
         points = np.concatenate([data.x, data.x_unlabelled])
-        _check_count(len(points))
         kept = np.random.default_rng(0).permutation(len(data.x_test))[:MOST_TEST_POINTS]
         kept.sort()
         return cls(

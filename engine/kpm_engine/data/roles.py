@@ -184,7 +184,7 @@ def _is_worded(table: Table, index: int) -> bool:
     if not table.columns[index].words:
         return False
     numbers = np.count_nonzero(~np.isnan(table.numbers(index)))
-    return not numbers or np.count_nonzero(table.has_word(index, gaps_too=False)) > numbers
+    return not numbers or bool(table.has_word(index, gaps_too=False).sum() > numbers)
 
 
 def _is_undecided(table: Table, index: int) -> bool:

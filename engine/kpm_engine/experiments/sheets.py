@@ -6,11 +6,11 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from kpm_engine.core.files import write_atomically
-from kpm_engine.core.messages import InputError
+from kpm_engine.core.files import check_target, write_atomically
 from kpm_engine.data.data_file import DataFile
 from kpm_engine.experiments.plan import Plan
 from kpm_engine.experiments.summary import Row
+from kpm_engine.tables.writing import guarded
 
 NAME_COLUMNS = 2  # the others hold numbers
 _LATEX = {
@@ -78,8 +78,7 @@ def as_csv(plan: Plan, rows: list[Row]) -> str:
     writer = csv.DictWriter(text, columns, extrasaction="ignore", lineterminator="\n")
     writer.writeheader()
     for record in records:
-        # A spreadsheet would run a name that starts like a formula.
-        writer.writerow(record | {"dataset": re.sub(r"^(?=[=+\-@\s])", "'", record["dataset"])})
+        writer.writerow(record | {"dataset": guarded(record["dataset"])})
     return text.getvalue()
 
 
@@ -114,12 +113,7 @@ FORMATS: dict[str, tuple[str, Callable[[Plan, list[Row]], str]]] = {
 
 def check_export(plan: Plan, path: Path) -> None:
     files = [Path(source.name) for source in plan.sources if isinstance(source, DataFile)]
-    if path.is_file() and any(file.is_file() and path.samefile(file) for file in files):
-        raise InputError(f"{path.name} holds the data. Export the table under another name.")
-    if path.suffix.lower() not in FORMATS:
-        raise InputError(f"The name {path.name!r} must end in one of {', '.join(FORMATS)}.")
-    if not path.parent.is_dir():
-        raise InputError(f"The table cannot be saved: there is no folder {path.parent}.")
+    check_target(path, FORMATS, files)
 
 
 def export(plan: Plan, rows: list[Row], path: Path) -> None:

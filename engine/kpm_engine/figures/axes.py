@@ -26,6 +26,7 @@ from kpm_engine.plots.ticks import ticks
 
 POINTS_PER_PIXEL = 0.62
 FONT_POINTS = 8.0
+INCHES_PER_LETTER = 0.075
 MARKERS = {"circle": "o", "triangle": "^", "square": "s", "diamond": "D", "wedge": "v"}
 DASHES = {"solid": "-", "dashed": (0, (3.5, 2.5)), "dotted": (0, (1, 3))}
 MOST_VECTOR_POINTS = 20_000
@@ -40,11 +41,12 @@ def draw_plot(axes: Axes, plot: Plot, inches: tuple[float, float], has_axes: boo
     for order, mark in enumerate(plot.marks.values()):
         _draw_mark(axes, plot, mark, {"alpha": mark.opacity, "zorder": 1 + order / 1_000})
     is_ruled = has_axes and not plot.message
-    for axis, ruler, most in (
-        (plot.x, axes.xaxis, inches[0] / 0.5),
-        (plot.y, axes.yaxis, inches[1] / 0.3),
+    letters = inches[0] / INCHES_PER_LETTER
+    for axis, ruler, most, room in (
+        (plot.x, axes.xaxis, inches[0] / 0.5, letters / max(len(plot.x.names), 1)),
+        (plot.y, axes.yaxis, inches[1] / 0.3, letters / 2),
     ):
-        marks = ticks(axis, min(most, 9)) if is_ruled else []
+        marks = ticks(axis, min(most, 9), room) if is_ruled else []
         ruler.set_ticks([place for place, _ in marks], [label for _, label in marks])
         ruler.set_label_text(axis.title if is_ruled else "")
     axes.set_xlim(*plot.x.place([plot.x.low, plot.x.high]))
@@ -80,8 +82,8 @@ def _draw_mark(axes: Axes, plot: Plot, mark: Mark, common: dict[str, Any]) -> No
             colours = lookup_table(mark.ramp, dark=False).take(mark.shades, axis=0)
             colours[mark.shades < 0] = 0
             rows, columns = mark.shades.shape
-            x = np.linspace(*across(mark.bounds[:2]), columns + 1)
-            y = np.linspace(*up(mark.bounds[2:]), rows + 1)
+            (left, right), (bottom, top) = across(mark.bounds[:2]), up(mark.bounds[2:])
+            x, y = np.linspace(left, right, columns + 1), np.linspace(bottom, top, rows + 1)
             axes.pcolormesh(x, y, colours / 255, zorder=common["zorder"])
         case Image():
             colours = lookup_table(mark.ramp, dark=False).take(mark.shades, axis=0)

@@ -83,7 +83,7 @@ def _centres(axis: Axis, ends: tuple[float, ...], count: int) -> list[float]:
 
 
 def _named(axis: Axis, place: float | None) -> Cell:
-    names = axis.full_names or axis.names
+    names = axis.names
     is_lane = place is not None and place in range(len(names))
     return names[int(place)] if is_lane and place is not None else place
 

@@ -9,6 +9,7 @@ from kpm_engine.core.messages import InputError, require_one_of
 from kpm_engine.data.painted import Painted
 from kpm_engine.pipeline.any_curve import CurveExplorer
 from kpm_engine.pipeline.explorer import Explorer
+from kpm_engine.pipeline.labs.explorer import LabExplorer
 from kpm_engine.pipeline.settings import Settings
 from kpm_engine.pipeline.spectral.explorer import SpectrumExplorer
 from kpm_engine.plots import panels
@@ -17,7 +18,12 @@ from kpm_engine.plots.marks import Gallery, Plot
 from kpm_engine.plots.panels import PanelKind
 from kpm_engine.scenes.scene import Scene
 
-KINDS = {"explore": panels.EXPLORE, "spectrum": panels.SPECTRUM, "curve": panels.CURVE}
+KINDS = {
+    "explore": panels.EXPLORE,
+    "spectrum": panels.SPECTRUM,
+    "curve": panels.CURVE,
+    "labs": panels.LABS,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +52,8 @@ def parts_of(scene: Scene, panel: str | None = None) -> list[Part]:
         subject = (CurveExplorer().compute(settings),)
     else:
         page = page or settings.page
-        subject = (SpectrumExplorer().compute(replace(settings, page=page)),)
+        explorer = LabExplorer() if scene.workspace == "labs" else SpectrumExplorer()
+        subject = (explorer.compute(replace(settings, page=page)),)
 
     def is_wanted(kind: PanelKind) -> bool:
         if panel is not None:

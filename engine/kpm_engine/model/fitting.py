@@ -13,7 +13,7 @@ from kpm_engine.machine.classifier import member_scores
 from kpm_engine.machine.losses import predicted_signs
 from kpm_engine.machine.path import HingePath
 from kpm_engine.model.checks import check_training, width_notices
-from kpm_engine.model.decision import Decision, decide, extent, solve
+from kpm_engine.model.decision import Decision, ask_rule, decide, extent, solve
 from kpm_engine.model.settings import SIGMA_RANGE, ModelSettings
 from kpm_engine.model.width import search_width
 from kpm_engine.selection.averaging import SHORTEST_LADDER
@@ -183,6 +183,9 @@ def rank_notices(basis: Basis, settings: ModelSettings) -> tuple[Notice, ...]:
 
 def _settle(problem: Problem, settings: ModelSettings) -> Decision:
     """Solve the path and decide, with progress."""
+    if settings.rule.resamples and not settings.is_set_by_hand:
+        problem.solve_path_with_folds()
+        return decide(problem, settings, ask_rule(problem, settings))
     stages = 2 if settings.rule.is_slow else 1
     with part_of("Solving", 0, stages):
         for dimension in solve(problem.path, settings):

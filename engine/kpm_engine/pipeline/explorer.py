@@ -7,6 +7,7 @@ from time import monotonic
 from typing import Any
 
 from kpm_engine.core.task import checkpoint, report
+from kpm_engine.data.painted import Painted
 from kpm_engine.machine.classifier import Classifier
 from kpm_engine.machine.path import HingePath
 from kpm_engine.model.decision import decide, extent, reach, solve
@@ -15,7 +16,7 @@ from kpm_engine.pipeline.held_out import bayes, error_on_own_basis, measure_held
 from kpm_engine.pipeline.regions import Contest
 from kpm_engine.pipeline.rival import rival
 from kpm_engine.pipeline.settings import Settings
-from kpm_engine.pipeline.snapshot import HeldOut, Snapshot
+from kpm_engine.pipeline.snapshot import HeldOut, Snapshot, Unfitted
 from kpm_engine.pipeline.stages import Stages
 from kpm_engine.pipeline.studies import STUDIES
 
@@ -41,7 +42,13 @@ class Explorer:
         self.run(settings, snapshots.append)
         return snapshots[0]
 
-    def run(self, settings: Settings, publish: Publish) -> None:
+    def run(self, settings: Settings, publish: Callable[[Any], None]) -> None:
+        if isinstance(settings.source, Painted) and settings.source.lack:
+            settings.model.check()
+            self._latest = None
+            publish(Unfitted(settings))
+            return
+
         def show(snapshot: Snapshot) -> None:
             if snapshot is not self._latest:
                 self._latest = snapshot

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 
 from kpm_engine.core.messages import InputError
-from kpm_engine.core.task import Cancelled, Watcher, watching
+from kpm_engine.core.task import Cancelled, Watcher, checkpoint, watching
 from kpm_engine.pipeline.snapshot import Progress
 
 
@@ -29,6 +29,12 @@ class Job(Watcher):
         self.is_cancelled = True
         self._thread.join(timeout)
         return not self.is_running
+
+    def wait(self) -> None:
+        """From another job, which can itself be cancelled meanwhile."""
+        while self.is_running:
+            checkpoint()
+            self._thread.join(0.05)
 
     def should_stop(self) -> bool:
         return self.is_cancelled

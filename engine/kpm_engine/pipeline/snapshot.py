@@ -137,6 +137,14 @@ class Snapshot:
 
 
 @dataclass(frozen=True)
+class Unfitted:
+    """In place of a snapshot, for a painting that lacks points or classes."""
+
+    settings: Settings
+    is_finished: bool = True
+
+
+@dataclass(frozen=True)
 class Progress:
     activity: str
     fraction: float
@@ -146,6 +154,3 @@ class Progress:
 class Failure:
     settings: Any  # those of the request
     error: Exception
-
-
-Event = Snapshot | Progress | Failure

@@ -10,6 +10,7 @@ from typing import Any, Protocol
 
 from kpm_engine.core.memory import release_free_memory
 from kpm_engine.core.messages import InputError
+from kpm_engine.core.parallel.workers import using_workers
 from kpm_engine.core.task import Cancelled, Watcher, watching
 from kpm_engine.data import benchmark_file
 from kpm_engine.pipeline.snapshot import Failure, Progress
@@ -102,7 +103,7 @@ class Worker(Watcher):
 
     def _run(self, request: _Request) -> None:
         try:
-            with watching(self):
+            with watching(self), using_workers():
                 if request.benchmarks_copy is not None:
                     benchmark_file.adopt(request.benchmarks_copy)
                 self._explorer.run(request.settings, self._publish)

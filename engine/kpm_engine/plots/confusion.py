@@ -36,17 +36,11 @@ def test_plot(snapshot: Snapshot, show: Show) -> Plot:
 
 def _matrix(confusion: Confusion, classes: tuple[str, ...], opacity: float) -> Plot:
     counts, size = confusion.counts, len(classes)
-    end, stride = size - 0.5, -(-size // MOST_COUNTED)
-
-    def names(room: int) -> list[str]:
-        shown = [shown_name(name) * (k % stride == 0) for k, name in enumerate(classes)]
-        return [name if len(name) <= room else name[: room - 1] + "…" for name in shown]
-
-    across = names((20 if size <= MOST_SIDE_BY_SIDE else 48) // min(size, MOST_COUNTED))
+    end, names = size - 0.5, tuple(map(shown_name, classes))
     errors = f"error {confusion.error:.1%}, balanced {confusion.balanced_error:.1%}"
     plot = Plot(
-        Axis(-0.5, end, "predicted", names=tuple(across), full_names=classes),
-        Axis(end, -0.5, "true", names=tuple(names(8)), full_names=classes),
+        Axis(-0.5, end, "predicted", names=names),
+        Axis(end, -0.5, "true", names=names),
         headline=Text(-0.5, errors, Ink.TEXT, opacity),
     )
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)

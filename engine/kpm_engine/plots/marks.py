@@ -23,7 +23,6 @@ class Axis:
     is_whole: bool = False  # ticks at whole numbers only
     in_drag: Literal["follows", "holds", "grows"] = "follows"  # how its range may change then
     names: tuple[str, ...] = ()  # of lanes at 0, 1, 2, ..., in place of numbers
-    full_names: tuple[str, ...] = ()  # if those are cut short
 
     @classmethod
     def lanes(cls, names: list[str]) -> "Axis":

@@ -9,6 +9,8 @@ from kpm_engine.pipeline.snapshot import Snapshot
 from kpm_engine.plots import any_curve, confusion, dimension, studies
 from kpm_engine.plots.boundary import boundary_plot
 from kpm_engine.plots.eigenfunctions import strip_gallery
+from kpm_engine.plots.labs import bounds as lab_bounds
+from kpm_engine.plots.labs import examples, noise, validation
 from kpm_engine.plots.marks import Gallery, Plot
 from kpm_engine.plots.spectral import bounds, functions, values
 
@@ -77,4 +79,21 @@ SPECTRUM = _by_name(
 CURVE = _by_name(
     PanelKind("risk", "Risk by model", any_curve.curve_plot),
     PanelKind("penalty", "Complexity by penalty", any_curve.steps_plot),
+)
+LABS = _by_name(
+    PanelKind("signal", "Signal and estimates", noise.signal_plot, "noise"),
+    PanelKind("errors", "Their errors", noise.error_plot, "noise"),
+    PanelKind("filters", "Filters", noise.filter_plot, "noise"),
+    PanelKind("projection", "Projection", noise.projection_plot, "noise"),
+    PanelKind("tikhonov", "Tikhonov", noise.tikhonov_plot, "noise"),
+    PanelKind("winner", "Who wins", noise.winner_plot, "noise"),
+    PanelKind("rates", "Rates", noise.rate_plot, "noise"),
+    PanelKind("examples", "Move one example", examples.cut_plot, "stability"),
+    PanelKind("curves", "Its curve", examples.curve_plot, "stability"),
+    PanelKind("by-size", "More examples", lab_bounds.size_plot, "stability"),
+    PanelKind("by-penalty", "More penalty", lab_bounds.penalty_plot, "stability"),
+    PanelKind("by-grid", "A finer grid", lab_bounds.grid_plot, "stability"),
+    PanelKind("risks", "Risk by penalty", validation.risk_plot, "generalisation"),
+    PanelKind("left-out", "One example left out", examples.left_out_plot, "generalisation"),
+    PanelKind("gap", "Generalisation gap", lab_bounds.gap_plot, "generalisation"),
 )

@@ -4,6 +4,7 @@ import math
 
 from kpm_engine.plots.marks import Axis
 
+MOST_NAMES = 12
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -13,10 +14,14 @@ def round_step(least: float) -> float:
     return next(step * power for step in (1, 2, 5, 10) if step * power >= least * (1 - 1e-9))
 
 
-def ticks(axis: Axis, most: float) -> list[tuple[float, str]]:
-    """About `most` ticks or fewer, as positions (see `Axis.place`) and labels."""
+def ticks(axis: Axis, most: float, letters: float = math.inf) -> list[tuple[float, str]]:
+    """About `most` ticks or fewer, as positions (see `Axis.place`) and labels. Names are cut
+    to that many letters."""
     if axis.names:
-        return [(float(lane), name) for lane, name in enumerate(axis.names)]
+        stride = math.ceil(len(axis.names) / MOST_NAMES)
+        room = max(letters, 2)
+        cut = [name if len(name) <= room else name[: int(room) - 1] + "…" for name in axis.names]
+        return [(float(lane), cut[lane]) for lane in range(0, len(cut), stride)]
     low, high = axis.place([axis.low, axis.high])
     if axis.is_log and high - low < 3 and -3.01 < low < high < 3.4:
         return _within_decades(low, high, most)

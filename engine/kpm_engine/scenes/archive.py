@@ -34,6 +34,7 @@ def is_scene(path: Path) -> bool:
 
 
 def save_scene(scene: Scene, path: Path) -> None:
+    scene.check()  # or the file would not open
     arrays: dict[str, Numbers] = {}
 
     def name_array(numbers: Numbers) -> str:

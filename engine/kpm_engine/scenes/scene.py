@@ -14,11 +14,12 @@ from kpm_engine.data.data_file import DataFile
 from kpm_engine.data.generators import GENERATORS
 from kpm_engine.data.sources import Benchmark, Bundled, Generated, Source
 from kpm_engine.pipeline.any_curve import CurveSettings
+from kpm_engine.pipeline.labs.settings import LabSettings
 from kpm_engine.pipeline.settings import Settings
 from kpm_engine.theory.populations import LAWS
 from kpm_engine.theory.settings import REPEATS_AT_A_TIME, SpectrumSettings
 
-Workspace = Literal["explore", "spectrum", "curve"]
+Workspace = Literal["explore", "spectrum", "curve", "labs"]
 _BUILT_IN = {Generated: list(GENERATORS), Benchmark: list(BENCHMARKS), Bundled: list(BUNDLED)}
 
 
@@ -27,6 +28,7 @@ class Scene(Struct, frozen=True, kw_only=True):
     explore: Settings = Settings()
     spectrum: SpectrumSettings = SpectrumSettings(repeats=REPEATS_AT_A_TIME)
     curve: CurveSettings = CurveSettings()
+    labs: LabSettings = LabSettings()
 
     def check(self) -> None:
         """What the controls could not show. Other values are checked when they are used."""
@@ -39,13 +41,15 @@ class Scene(Struct, frozen=True, kw_only=True):
         self.explore.model.check()
         self.explore.view.check()
         self.spectrum.check()
+        self.labs.check()
 
     def portable(self) -> "Scene":
-        """With no folder's name in it, as it may go to other people."""
+        """With no folder's name in it, as it may go to other people, and no trace of a drag."""
+        view = replace(self.explore.view, bounds=None)
         law = self.spectrum.law
         return replace(
             self,
-            explore=replace(self.explore, source=_portable(self.explore.source)),
+            explore=replace(self.explore, source=_portable(self.explore.source), view=view),
             spectrum=replace(self.spectrum, law=law if isinstance(law, str) else _portable(law)),
             curve=replace(self.curve, name=Path(self.curve.name).name),
         )
@@ -54,4 +58,4 @@ class Scene(Struct, frozen=True, kw_only=True):
 def _portable(source: Source) -> Source:
     if not isinstance(source, DataFile):
         return source
-    return replace(source, name=source.title, test_name=Path(source.test_name).name)
+    return replace(source, name=source.title, test_name=source.test_title)

@@ -26,6 +26,10 @@ _LEADING_ZERO = re.compile(r"\s*0\d+\s*")
 _LONG_ID = re.compile(r"\s*\d{16,}\s*")  # more digits than a float keeps
 
 
+class RaggedRow(InputError):
+    pass
+
+
 class _Gatherer:
     """One column."""
 
@@ -206,7 +210,7 @@ class Collector:
         if len(cells) == width:
             return cells
         if len(cells) < layout.needed or "".join(cells[width:]).strip():
-            raise InputError(
+            raise RaggedRow(
                 f"The number of columns is {len(cells)} on line {line}, "
                 f"but {width} in the rest of the table."
             )

@@ -18,7 +18,8 @@ class Text:
     def __init__(self, file: BinaryIO, encoding: str | None) -> None:
         self._file = file
         self._size = file.seek(0, io.SEEK_END)
-        for self.encoding in [_known(encoding)] if encoding else self._likely_encodings():
+        for candidate in [_known(encoding)] if encoding else self._likely_encodings():
+            self.encoding = candidate
             try:
                 self.line_count = self._count_lines()
                 break

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
+from kpm_engine.data.csv_file import read_csv
 
 from kpm_engine.core.messages import InputError
 from kpm_engine.data import delimited
-from kpm_engine.data.csv_file import read_csv
 
 PLAIN = "größe,weight,kind\n1.5,10,cat\n2.5,-20,dog\n3.5,3e1,cat\n4.5,40,dog\n"
 VALUES = [[1.5, 10], [2.5, -20], [3.5, 30], [4.5, 40]]

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from kpm_engine.core.messages import require_number, require_one_of, require_whole
-from kpm_engine.data.dataset import LARGEST_FEATURE
+from kpm_engine.data.encoding import LARGEST_FEATURE
 from kpm_engine.labs.curves import OPERATORS
 from kpm_engine.labs.laws import RIPPLES
 from kpm_engine.labs.ridge import PENALTIES

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from kpm_engine.core.arrays import Array
 from kpm_engine.core.messages import InputError, require_whole
-from kpm_engine.data.dataset import LARGEST_FEATURE
+from kpm_engine.data.encoding import LARGEST_FEATURE
 
 FEWEST_ROWS, MOST_ROWS = 3, 500
 FEWEST_SAMPLES, MOST_COLUMNS = 2, 500

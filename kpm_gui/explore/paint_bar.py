@@ -1,0 +1,150 @@
+"""The brush's tools, under the boundary, and the strokes that they make."""
+
+from functools import partial
+
+import numpy as np
+from msgspec.structs import replace
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QHBoxLayout, QToolButton, QWidget
+
+from kpm_engine.core.messages import InputError
+from kpm_engine.data.brush import Stroke, Tool
+from kpm_engine.data.levels import NO_LEVEL
+from kpm_engine.data.painted import Painted
+from kpm_engine.plots.classes import shown_name
+from kpm_gui.dialogs import tell
+from kpm_gui.explore.canvas_view import CanvasView
+from kpm_gui.explore.session import ExploreSession
+from kpm_gui.widgets.inputs import Chooser, push_button
+from kpm_gui.widgets.labels import plain_tooltip
+
+TOOLS: dict[Tool, str] = {
+    "add": "Click for one point, or drag for a line of them",
+    "spray": "Drag to scatter points",
+    "move": "Drag one point, or all those under the brush",
+    "relabel": "Give the points under the brush this class",
+    "erase": "Remove the points under the brush",
+}
+SIZES = [("small", 10), ("medium", 26), ("large", 52)]
+
+
+class PaintBar(QWidget):
+    toggled = Signal(bool)
+
+    def __init__(self, session: ExploreSession, view: CanvasView) -> None:
+        super().__init__()
+        self.is_on = False
+        self._session, self._document, self._view = session, session.document, view
+        self._tool: Tool = "add"
+        self._label, self._radius = 1, SIZES[1][1]
+        self._stroke: Stroke | None = None
+        row = QHBoxLayout(self)
+        row.setContentsMargins(4, 0, 2, 3)
+        row.setSpacing(2)
+        self.tools = {tool: self._tool_button(tool) for tool in TOOLS}
+        self.label = Chooser("Class", "The class to paint. The right button paints the next one")
+        self.label.chosen.connect(self._set_label)
+        self.size_chooser = Chooser("Brush", "The size of the brush", SIZES)
+        self.size_chooser.setMinimumContentsLength(5)
+        self.size_chooser.chosen.connect(self._set_radius)
+        self.clear_button = push_button("Clear", "Start again on a blank canvas", self._clear)
+        for widget in (*self.tools.values(), self.label, self.size_chooser, self.clear_button):
+            row.addWidget(widget, stretch=int(widget is self.label))
+        view.stroke_began.connect(self._begin)
+        view.stroke_reached.connect(self._reach)
+        view.stroke_ended.connect(self._end)
+        self.hide()
+
+    def turn(self, is_on: bool) -> None:
+        """Data that cannot be painted on give way to a blank canvas."""
+        if is_on and not self._can_paint():
+            self._clear()
+        self.is_on = is_on
+        self.setVisible(is_on)
+        self._hand_over_brush()
+        self.follow()
+        self.toggled.emit(is_on)
+
+    def follow(self) -> None:
+        source, snapshot = self._document.settings.source, self._session.snapshot
+        if not self.is_on:
+            return
+        if isinstance(source, Painted):
+            names = source.class_names
+        elif snapshot is not None and self._can_paint():
+            names = snapshot.whole.class_names
+        else:
+            self.turn(False)
+            return
+        self._label = min(self._label, len(names) - 1)
+        options = [(shown_name(name), code) for code, name in enumerate(names)]
+        self.label.set_options([*options, ("no label", NO_LEVEL)])
+        self.label.set_value(self._label)
+
+    def _can_paint(self) -> bool:
+        snapshot = self._session.snapshot
+        if isinstance(self._document.settings.source, Painted):
+            return True
+        return snapshot is not None and Painted.can_cover(snapshot.whole)
+
+    def _tool_button(self, tool: Tool) -> QToolButton:
+        button = QToolButton()
+        button.setObjectName("tool")
+        button.setText(tool.capitalize())
+        button.setCheckable(True)
+        button.setToolTip(
+            plain_tooltip(f"{TOOLS[tool]}. On the plot, the arrows and Space do it too")
+        )
+        button.clicked.connect(partial(self._set_tool, tool))
+        return button
+
+    def _set_tool(self, tool: Tool, _checked: bool = False) -> None:
+        self._tool = tool
+        self._hand_over_brush()
+
+    def _set_label(self, label: int) -> None:
+        self._label = label
+
+    def _set_radius(self, radius: int) -> None:
+        self._radius = radius
+        self._hand_over_brush()
+
+    def _hand_over_brush(self) -> None:
+        for tool, button in self.tools.items():
+            button.setChecked(tool == self._tool)
+        self.size_chooser.set_value(self._radius)
+        self._view.hold_brush(self._radius if self.is_on else None, is_wide=self._tool != "add")
+
+    def _clear(self) -> None:
+        self._document.open(Painted.blank())
+
+    def _begin(self, is_other: bool) -> None:
+        plot, snapshot = self._view.plot, self._session.snapshot
+        painting = self._document.settings.source
+        assert plot is not None
+        frame = (plot.x.low, plot.x.high, plot.y.low, plot.y.high)
+        if not isinstance(painting, Painted):
+            if snapshot is None or snapshot.settings.source != painting:
+                return  # other data are on their way
+            painting = Painted.over(snapshot.whole, snapshot.default_sigma, frame)
+        label = (self._label + 1) % len(painting.class_names) if is_other else self._label
+        self._stroke = Stroke(painting, self._tool, label, self._view.reach, frame)
+        self._document.set_dragging(True)
+
+    def _reach(self, x: float, y: float) -> None:
+        if (stroke := self._stroke) is None:
+            return
+        before, settings = stroke.painting, self._document.settings
+        try:
+            painting = stroke.to(np.array([x, y]))
+        except InputError as error:
+            self._end()
+            tell(self, str(error))
+            return
+        if painting != before:
+            model = replace(settings.model, true_basis=False)
+            self._document.apply(replace(settings, source=painting, model=model))
+
+    def _end(self) -> None:
+        self._stroke = None
+        self._document.set_dragging(False)

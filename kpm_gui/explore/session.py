@@ -1,0 +1,88 @@
+"""Explore's session, which knows what needs no computing and what can be given up."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from kpm_engine.pipeline.explorer import Explorer
+from kpm_engine.pipeline.settings import Settings, View
+from kpm_engine.pipeline.snapshot import Snapshot, Unfitted
+from kpm_gui.explore.document import ExploreDocument
+from kpm_gui.session import Session
+
+
+class ExploreSession(Session):
+    document: ExploreDocument
+
+    def __init__(self, document: ExploreDocument) -> None:
+        super().__init__(document, Explorer())
+        self._last_rule = (document.settings.source, Settings().model.select)  # that answered
+
+    @property
+    def snapshot(self) -> Snapshot | None:
+        return self.result if isinstance(self.result, Snapshot) else None
+
+    @property
+    def shows_current_fit(self) -> bool:
+        """Whether the snapshot, finished or not, is of the data and model that are asked for."""
+        if self.result is None:
+            return False
+        shown, asked = self.result.settings, self.document.settings
+        return (shown.source, shown.model) == (asked.source, asked.model)
+
+    def retry_with_benchmarks(self, settings: Settings, copy: Path) -> None:
+        # One request only: a second, without the copy, could fail first and undo the settings.
+        self._request(settings, copy)
+        self.document.apply(settings)
+
+    @property
+    def can_cancel(self) -> bool:
+        return self._without_slow_work() != self.document.settings
+
+    def cancel(self) -> None:
+        """Withdraw the slow request that is being worked on. What it has solved stays cached."""
+        self.document.apply(self._without_slow_work())
+
+    def _without_slow_work(self) -> Settings:
+        settings, snapshot = self.document.settings, self.snapshot
+        model, view = settings.model, settings.view
+        if model.seeks_sigma and not self.shows_current_fit:
+            before = (
+                snapshot.sigma if snapshot and snapshot.settings.source == settings.source else None
+            )
+            return replace(settings, model=replace(model, sigma=before))
+        if snapshot is None or not self.shows_current_fit:
+            return settings
+        if model.rule.is_slow and "decision" in (*snapshot.pending, snapshot.filling):
+            is_known = self._last_rule[0] == settings.source and self._last_rule[1] != model.select
+            select = self._last_rule[1] if is_known else Settings().model.select
+            return replace(settings, model=replace(model, select=select))
+        if snapshot.filling == "rival" and view.study != "svm":
+            return replace(settings, view=replace(view, svm=False))
+        if snapshot.filling in ("rival", "finding"):
+            is_shown = view.svm and view.study != "svm"
+            return replace(settings, view=replace(view, study=View().study, svm=is_shown))
+        return settings
+
+    def _is_same_work(self, first: Settings, second: Settings) -> bool:
+        return (first.source, first.model, first.view) == (second.source, second.model, second.view)
+
+    def _take(self, result: Snapshot | Unfitted) -> None:
+        super()._take(result)
+        if isinstance(result, Snapshot):
+            if "decision" not in (*result.pending, result.filling):
+                self._last_rule = (result.settings.source, result.settings.model.select)
+            # Slow work goes on behind an unfinished picture, and its figure should not blink.
+            if "decision" in result.pending and not result.filling:
+                self.progress = None
+
+    def _last_good_settings(self) -> Settings:
+        good, now = super()._last_good_settings(), self.document.settings
+        view = replace(good.view, aspect=now.view.aspect, bounds=None)
+        pin = now.show.pin if good.subject == now.subject else good.show.pin
+        return replace(good, view=view, show=replace(now.show, pin=pin))
+
+    def _follow_drag(self, is_dragging: bool) -> None:
+        held = self.snapshot.boundary.bounds if is_dragging and self.snapshot else None
+        self.document.adjust_view(bounds=held)
+        super()._follow_drag(is_dragging)

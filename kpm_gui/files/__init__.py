@@ -1,0 +1,1 @@
+"""What comes in and goes out: tables, scenes, figures and predictions."""

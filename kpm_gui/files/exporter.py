@@ -1,0 +1,133 @@
+"""Figures, numbers, data, a script and predictions, from what is on show."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QTimer
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QApplication
+
+from kpm_engine.core.files import check_target
+from kpm_engine.core.messages import InputError
+from kpm_engine.data.data_file import DataFile, count_rows
+from kpm_engine.figures.export import PICTURES, picture, save_data, save_parts
+from kpm_engine.figures.parts import Part
+from kpm_engine.figures.script import save_script
+from kpm_engine.pipeline.prediction import Prediction, predict
+from kpm_engine.tables.writing import save_rows
+from kpm_gui.dialogs import TABLES, ask_for_file, ask_where_to_save, tell
+from kpm_gui.explore.session import ExploreSession
+from kpm_gui.files.errands import Errands
+from kpm_gui.widgets.panel import Panel
+from kpm_gui.widgets.workspace import Workspace
+
+CSV = {".csv": "CSV"}
+POLL_MS = 50
+
+
+class Exporter(QObject):
+    def __init__(
+        self, errands: Errands, session: ExploreSession, workspace: Callable[[], Workspace]
+    ) -> None:
+        super().__init__()
+        self._errands, self._session, self._workspace = errands, session, workspace
+        self._folder = Path()
+
+    def save_figure(self, panel: Panel | None = None, kinds: dict[str, str] = PICTURES) -> None:
+        """Of one panel, or of all that are on show."""
+        name = "view" if panel is None else panel.name
+        if (path := self._ask(name, kinds)) is not None:
+            self._with_parts(
+                panel, lambda parts: self._save(path, partial(save_parts, parts, path))
+            )
+
+    def save_numbers(self, panel: Panel | None = None) -> None:
+        self.save_figure(panel, CSV)
+
+    def copy_figure(self, panel: Panel | None = None) -> None:
+        def copy(image: QImage) -> None:
+            QApplication.clipboard().setImage(image)
+            self._errands.remark("Copied the figure.")
+
+        def draw(parts: list[Part]) -> None:
+            self._errands.run("Drawing", lambda: QImage.fromData(picture(parts, "png")), copy)
+
+        self._with_parts(panel, draw)
+
+    def save_data(self) -> None:
+        source = self._session.document.settings.source
+        if (path := self._ask("data", CSV)) is not None:
+            self._save(path, lambda: save_data(source.load(), path))
+
+    def save_script(self) -> None:
+        def save(path: Path) -> None:
+            if (snapshot := self._session.snapshot) is not None:
+                self._errands.run(
+                    f"Saving {path.name}",
+                    partial(save_script, snapshot, path),
+                    lambda points: self._errands.remark(f"Saved {path.name} and {points.name}."),
+                )
+
+        if (path := self._ask("fit", {".py": "Python"})) is not None:
+            self._once(lambda: self._session.is_up_to_date, partial(save, path))
+
+    def predict(self) -> None:
+        def save(prediction: Prediction, rows: Path) -> None:
+            if (path := self._ask(f"{rows.stem}-predicted", CSV, rows)) is not None:
+                self._errands.run(
+                    f"Saving {path.name}",
+                    lambda: save_rows(path, prediction.rows()),
+                    lambda _: tell(self._errands, _summary(prediction, path)),
+                )
+
+        settings = self._session.document.settings
+        if (rows := ask_for_file(self._errands, "Rows to label", TABLES)) is not None:
+            work = partial(predict, settings, rows)
+            self._errands.run(f"Labelling {rows.name}", work, lambda result: save(result, rows))
+
+    def _ask(self, stem: str, kinds: dict[str, str], *inputs: Path) -> Path | None:
+        suggested = self._folder / f"{stem}{next(iter(kinds))}"
+        if (path := ask_where_to_save(self._errands, "Export", kinds, suggested)) is None:
+            return None
+        source = self._session.document.settings.source
+        own = [source.name, source.test_name] if isinstance(source, DataFile) else []
+        try:
+            check_target(path, kinds, [*inputs, *map(Path, own)])
+        except InputError as error:
+            self._errands.complain(error)
+            return None
+        self._folder = path.parent
+        return path
+
+    def _save(self, path: Path, work: Callable[[], object]) -> None:
+        self._errands.run(
+            f"Saving {path.name}", work, lambda _: self._errands.remark(f"Saved {path.name}.")
+        )
+
+    def _with_parts(self, panel: Panel | None, act: Callable[[list[Part]], None]) -> None:
+        workspace = self._workspace()
+
+        def gather() -> None:
+            panels = workspace.drawn_panels if panel is None else [panel]
+            if parts := [part for shown in panels if (part := shown.part()) is not None]:
+                act(parts)
+            else:
+                tell(self._errands, "There is no plot on show to export.")
+
+        self._once(lambda: workspace.is_up_to_date, gather)
+
+    def _once(self, is_ready: Callable[[], bool], act: Callable[[], None]) -> None:
+        """A figure must not hold a half-finished curve."""
+        if is_ready():
+            act()
+        else:
+            self._errands.remark("The export waits for the view to be up to date.")
+            QTimer.singleShot(POLL_MS, self, partial(self._once, is_ready, act))
+
+
+def _summary(prediction: Prediction, path: Path) -> str:
+    sentences = [f"Labelled {count_rows(len(prediction.classes))}, and saved them as {path.name}."]
+    if prediction.error is not None:
+        sentences.append(f"The error on those that had a label is {prediction.error:.1%}.")
+    return " ".join([*sentences, *(notice.message for notice in prediction.notices)])

@@ -1,0 +1,87 @@
+"""The File and Export menus, and the menu of each panel."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMenu, QWidget
+
+from kpm_gui.files import places
+from kpm_gui.files.exporter import Exporter
+from kpm_gui.files.opener import Opener
+from kpm_gui.files.scene_file import SceneFile
+from kpm_gui.widgets.panel import Panel
+from kpm_gui.widgets.workspace import Workspace
+
+
+def add_action(menu: QMenu, text: str, act: Callable[[], object], keys: str = "") -> QAction:
+    action = menu.addAction(text)
+    action.triggered.connect(lambda: act())
+    if keys:
+        action.setShortcut(QKeySequence(keys))
+        menu.parentWidget().addAction(action)  # type: ignore[union-attr]  # so that the keys work anywhere
+    return action
+
+
+def file_menu(window: QWidget, opener: Opener, scene_file: SceneFile) -> QMenu:
+    menu = QMenu(window)
+    add_action(menu, "New scene", scene_file.new, "Ctrl+N")
+    add_action(menu, "Open a table or scene…", opener.ask, "Ctrl+O")
+    recent = QMenu("Open recent", menu)
+    menu.addMenu(recent)
+    add_action(menu, "Paste a table", opener.paste, "Ctrl+V")
+    menu.addSeparator()
+    add_action(menu, "Save the scene", scene_file.save, "Ctrl+S")
+    add_action(menu, "Save it as…", scene_file.save_as, "Ctrl+Shift+S")
+    menu.addSeparator()
+    add_action(menu, "Quit", window.close, "Ctrl+Q")
+
+    def list_recent() -> None:
+        recent.clear()
+        for path in places.recent_files():
+            text = f"{path.name}    in {path.parent.name}".replace("&", "&&").replace("\t", " ")
+            add_action(recent, text, partial(opener.open, path))
+        recent.setEnabled(not recent.isEmpty())
+
+    menu.aboutToShow.connect(list_recent)
+    return menu
+
+
+def export_menu(
+    window: QWidget,
+    exporter: Exporter,
+    workspace: Callable[[], Workspace],
+    has_fit: Callable[[], bool],
+) -> QMenu:
+    menu = QMenu(window)
+    add_action(menu, "The view as PDF, SVG or PNG…", exporter.save_figure, "Ctrl+E")
+    add_action(menu, "Copy the view", exporter.copy_figure, "Ctrl+Shift+C")
+    add_action(menu, "Its numbers as CSV…", exporter.save_numbers)
+    panels = QMenu("One panel", menu)
+    menu.addMenu(panels)
+    menu.addSeparator()
+    add_action(menu, "The data as CSV…", exporter.save_data)
+    of_the_fit = [
+        add_action(menu, "Python that repeats the fit…", exporter.save_script),
+        add_action(menu, "Predictions for new rows…", exporter.predict),
+    ]
+
+    def refresh() -> None:
+        for old in panels.findChildren(QMenu):
+            old.deleteLater()
+        panels.clear()
+        for panel in workspace().drawn_panels:
+            panels.addMenu(panel_menu(panels, exporter, panel))
+        for action in of_the_fit:
+            action.setEnabled(has_fit())
+
+    menu.aboutToShow.connect(refresh)
+    return menu
+
+
+def panel_menu(parent: QWidget, exporter: Exporter, panel: Panel) -> QMenu:
+    menu = QMenu(panel.title, parent)
+    add_action(menu, "Save as PDF, SVG or PNG…", partial(exporter.save_figure, panel))
+    add_action(menu, "Copy the figure", partial(exporter.copy_figure, panel))
+    add_action(menu, "Save its numbers as CSV…", partial(exporter.save_numbers, panel))
+    return menu

@@ -1,0 +1,32 @@
+"""What the program remembers between runs, and where."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+
+from platformdirs import user_state_path
+
+from kpm_engine.core.files import write_atomically
+from kpm_engine.core.messages import InputError
+
+MOST_RECENT = 10
+
+
+def state_folder() -> Path:
+    return user_state_path("kpm-explorer", appauthor=False)
+
+
+def recent_files() -> list[Path]:
+    with suppress(OSError, ValueError, TypeError):
+        return [Path(name) for name in json.loads((state_folder() / "recent.json").read_bytes())]
+    return []
+
+
+def remember_file(path: Path) -> None:
+    """Failing to is not worth a message."""
+    names = dict.fromkeys(str(file.absolute()) for file in (path, *recent_files()))
+    with suppress(OSError, InputError):
+        state_folder().mkdir(parents=True, exist_ok=True)
+        write_atomically(
+            state_folder() / "recent.json", json.dumps([*names][:MOST_RECENT]).encode()
+        )

@@ -1,0 +1,123 @@
+"""Keep a copy of unsaved work, and find the copies that a crash has left."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from time import monotonic
+from uuid import uuid4
+
+from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
+
+from kpm_engine.core.messages import InputError, SettingError
+from kpm_engine.pipeline.job import Job
+from kpm_engine.scenes.archive import ENDING, save_scene
+from kpm_engine.scenes.scene import Scene
+from kpm_gui.files import places
+from kpm_gui.files.background import Background
+from kpm_gui.history import History
+
+DELAY_MS = 1_000
+LEISURE = 10  # the pause after a copy, in units of the time that it took
+
+
+@dataclass(frozen=True)
+class Copy:
+    """Its lock tells other windows that it is in use."""
+
+    path: Path
+    lock: QLockFile
+
+    @classmethod
+    def claim(cls, path: Path) -> "Copy | None":
+        lock = QLockFile(str(path.with_suffix(".lock")))
+        lock.setStaleLockTime(0)  # only the end of its process makes a lock stale
+        return cls(path, lock) if lock.tryLock(0) else None
+
+    def discard(self) -> None:
+        with suppress(OSError):
+            self.path.unlink()
+        self.lock.unlock()
+
+
+class Recovery(QObject):
+    failed = Signal(object)  # the first error in writing a copy
+
+    def __init__(self, history: History) -> None:
+        super().__init__()
+        self._history = history
+        self._copy: Copy | None = None
+        self._kept: Scene | None = None
+        self._has_failed = False
+        self._background = Background(self)
+        self._timer = QTimer(self, singleShot=True, interval=DELAY_MS)
+        self._timer.timeout.connect(self._keep)
+        history.changed.connect(self._schedule)
+
+    @staticmethod
+    def find_orphan() -> Copy | None:
+        """The newest copy whose window is gone."""
+        with suppress(OSError):
+            paths = sorted(_folder().glob(f"*{ENDING}"), key=lambda path: -path.stat().st_mtime)
+            return next(filter(None, map(Copy.claim, paths)), None)
+        return None
+
+    def adopt(self, orphan: Copy) -> None:
+        """Its scene is now on show, so it goes on as this window's copy."""
+        self._forget()
+        self._copy = orphan
+
+    def finish(self, keeps_work: bool) -> None:
+        self._timer.stop()
+        self._history.changed.disconnect(self._schedule)
+        self._background.cancel(30)
+        if not (keeps_work and self._history.is_modified):
+            self._forget()
+        elif (copy := self._own_copy()) is not None:
+            with suppress(ValueError):
+                save_scene(self._history.scene, copy.path)
+            copy.lock.unlock()
+
+    def _schedule(self) -> None:
+        if not self._timer.isActive():
+            self._timer.start()
+
+    def _keep(self) -> None:
+        scene, started = self._history.scene, monotonic()
+        if self._background.jobs:
+            self._timer.start()
+        elif not self._history.is_modified:
+            self._forget()
+        elif scene != self._kept and (copy := self._own_copy()) is not None:
+
+            def end(job: Job) -> None:
+                self._timer.setInterval(
+                    max(DELAY_MS, round(1_000 * LEISURE * (monotonic() - started)))
+                )
+                self._kept = None if job.error else scene
+                if job.error is not None and not isinstance(job.error, SettingError):
+                    self._fail(job.error)
+
+            self._background.run(lambda: save_scene(scene, copy.path), end)
+
+    def _own_copy(self) -> Copy | None:
+        if self._copy is None:
+            with suppress(OSError):
+                _folder().mkdir(parents=True, exist_ok=True)
+            self._copy = Copy.claim(_folder() / f"{uuid4().hex}{ENDING}")
+            if self._copy is None:
+                self._fail(InputError(f"{_folder()} cannot be written."))
+        return self._copy
+
+    def _fail(self, error: Exception) -> None:
+        if not self._has_failed:
+            self._has_failed = True
+            self.failed.emit(error)
+
+    def _forget(self) -> None:
+        if self._copy is not None:
+            self._copy.discard()
+        self._copy = self._kept = None
+
+
+def _folder() -> Path:
+    return places.state_folder() / "unsaved"

@@ -1,0 +1,128 @@
+"""The scene's file: opening, saving, asking before changes are lost, and recovery."""
+
+from collections.abc import Callable
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+
+from kpm_engine.scenes.archive import ENDING, load_scene, save_scene
+from kpm_engine.scenes.scene import Scene
+from kpm_gui.dialogs import Answers, ask, ask_where_to_save
+from kpm_gui.files import places
+from kpm_gui.files.errands import Errands
+from kpm_gui.files.recovery import Copy, Recovery
+from kpm_gui.history import History
+
+
+class SceneFile(QObject):
+    renamed = Signal()
+
+    def __init__(self, history: History, errands: Errands) -> None:
+        super().__init__()
+        self.path: Path | None = None
+        self._history, self._errands = history, errands
+        self._recovery: Recovery | None = None
+
+    def start_recovery(self) -> None:
+        self._recovery = Recovery(self._history)
+        self._recovery.failed.connect(
+            lambda error: self._errands.remark(f"No copy is kept against a crash: {error}")
+        )
+
+    def offer_recovery(self) -> None:
+        if self._recovery is None or (orphan := Recovery.find_orphan()) is None:
+            return
+        when = datetime.fromtimestamp(orphan.path.stat().st_mtime)
+        ask(
+            self._errands,
+            f"KPM Explorer ended with unsaved work, last changed on {when:%d %B at %H:%M}.",
+            {
+                "Recover it": lambda: self.after_asking(
+                    partial(self._recover, orphan), orphan.lock.unlock
+                ),
+                "Discard it": orphan.discard,
+                "Decide later": orphan.lock.unlock,
+            },
+        )
+
+    def finish(self, keeps_work: bool) -> None:
+        if self._recovery is not None:
+            self._recovery.finish(keeps_work)
+            self._recovery = None
+
+    def new(self) -> None:
+        self.after_asking(lambda: self.show(Scene(), None))
+
+    def open(self, path: Path) -> None:
+        """The file is read first, so that a damaged one costs nothing."""
+        self._errands.run(
+            f"Opening {path.name}",
+            partial(load_scene, path),
+            lambda scene: self.after_asking(partial(self.show, scene, path)),
+        )
+
+    def show(self, scene: Scene, path: Path | None) -> None:
+        self._history.start_over(scene)
+        self._name(path)
+
+    def detach(self) -> None:
+        """What the file holds could not be shown, so Save must not replace it."""
+        if not self._history.can_undo:
+            self._name(None)
+
+    def save(self, then: Callable[[], object] | None = None) -> None:
+        if self.path is None:
+            self.save_as(then)
+        else:
+            self._write(self.path, then)
+
+    def save_as(self, then: Callable[[], object] | None = None) -> None:
+        kinds, suggested = {ENDING: "KPM Explorer scene"}, self.path or f"scene{ENDING}"
+        if (
+            path := ask_where_to_save(self._errands, "Save the scene", kinds, suggested)
+        ) is not None:
+            self._write(path, then)
+
+    def after_asking(
+        self, act: Callable[[], object], instead: Callable[[], object] | None = None
+    ) -> None:
+        if not self._history.is_modified:
+            act()
+            return
+        name = self.path.name if self.path else "this scene"
+        answers: Answers = {"Save": partial(self.save, act), "Discard": act, "Cancel": instead}
+        ask(self._errands, f"Save the changes to {name}?", answers)
+
+    def _write(self, path: Path, then: Callable[[], object] | None) -> None:
+        scene, earlier = self._history.scene, self._errands.background.jobs
+
+        def write() -> None:
+            for job in earlier:
+                job.wait()  # an older save must not land on top of this one
+            save_scene(scene, path)
+
+        def saved(_: None) -> None:
+            self._history.mark_saved(scene)
+            self._name(path)
+            self._errands.remark(f"Saved {path.name}.")
+            if then is not None:
+                then()
+
+        self._errands.run(f"Saving {path.name}", write, saved)
+
+    def _recover(self, orphan: Copy) -> None:
+        def show(scene: Scene) -> None:
+            self._history.start_over(scene, is_saved=False)
+            self._name(None)
+            if self._recovery is not None:
+                self._recovery.adopt(orphan)
+
+        self._errands.run("Recovering", partial(load_scene, orphan.path), show)
+
+    def _name(self, path: Path | None) -> None:
+        self.path = path
+        if path is not None:
+            places.remember_file(path)
+        self.renamed.emit()

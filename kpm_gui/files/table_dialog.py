@@ -1,0 +1,233 @@
+"""The preview of a table, in which each guess can be changed before it is opened."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QDialog, QFrame, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
+
+from kpm_engine.data.data_file import DataFile
+from kpm_engine.data.model_table import ModelTableError
+from kpm_engine.data.opening import open_table, open_test_table
+from kpm_engine.data.preview import Preview, preview_of
+from kpm_engine.pipeline.job import Job
+from kpm_engine.tables.table import Reading, Role
+from kpm_gui.dialogs import TABLES, ask_for_file, tell
+from kpm_gui.files.background import Background
+from kpm_gui.files.table_grid import ROLES, TableGrid
+from kpm_gui.files.table_options import FROM_A_FILE, NO_FILE, TableOptions
+from kpm_gui.widgets.inputs import Chooser, push_button
+from kpm_gui.widgets.labels import ElidedLabel, plain_label, restyle
+from kpm_gui.widgets.panel import GAP
+from kpm_gui.widgets.status_line import explain
+
+SIZE = (1120, 620)
+
+
+class TableDialog(QDialog):
+    chosen = Signal(object)  # a `DataFile`
+    models_found = Signal(object)  # a `DataFile` whose table is for the Any curve view
+
+    def __init__(self, parent: QWidget, name: str, origin: Path | bytes | DataFile) -> None:
+        """A `DataFile` is open already, and only the use of its columns can change."""
+        super().__init__(parent)
+        self.preview: Preview | None = None
+        self._name, self._origin = name, origin
+        self._source = origin if isinstance(origin, DataFile) else None  # the latest, as edited
+        self._reading = Reading()
+        self._labels: Path | None = None
+        self._is_read = self._source is not None  # as `_reading` now asks
+        self._error: Exception | None = None
+        self.background = Background(parent)  # outlives the dialog, as its thread may
+        self.background.ticked.connect(self._report)
+        self.setWindowTitle(f"Open {Path(name).name}")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._build()
+        self.resize(min(SIZE[0], parent.width() - 40), min(SIZE[1], parent.height() - 40))
+        self.options.reading_changed.connect(self._read_as)
+        self.options.source_changed.connect(lambda field, value: self._edit(**{field: value}))
+        self.options.label_chosen.connect(self._choose_label)
+        self.options.test_chosen.connect(self._choose_test)
+        self.role.chosen.connect(lambda role: self._assign(self.grid.chosen_columns, role))
+        self.grid.selectionModel().selectionChanged.connect(self._follow_selection)
+        self.finished.connect(lambda: self.background.cancel())
+        self._update()
+        self._follow()
+
+    def _build(self) -> None:
+        self.options = TableOptions(can_read_again=not isinstance(self._origin, DataFile))
+        self.grid, self._selection = TableGrid(), ElidedLabel("", right_aligned=True)
+        uses = [(title, role) for role, title in ROLES.items()]
+        self.role = Chooser(
+            "Use",
+            "How the selected columns are used. Text gets a 0/1 feature for each of its values",
+            uses,
+        )
+        self.role.setMinimumContentsLength(8)
+        heading = QHBoxLayout()
+        heading.addWidget(plain_label("Click a column to change its use", "note"))
+        heading.addWidget(self._selection, stretch=1)
+        heading.addWidget(self.role)
+        card = QFrame()
+        card.setObjectName("panel")
+        inner = QVBoxLayout(card)
+        inner.addLayout(heading)
+        inner.addWidget(self.grid, stretch=1)
+        top = QHBoxLayout()
+        top.addWidget(self.options)
+        top.addWidget(card, stretch=1)
+
+        self.light, self.summary = plain_label("", "light"), ElidedLabel("verdict", lines=4)
+        self.light.setFixedSize(12, 12)
+        self.open_button = push_button("Open", "Fit the table as it is set here", self._accept)
+        self.open_button.setObjectName("remedy")
+        self.open_button.setDefault(True)
+        self.cancel_button = push_button("Cancel", "Keep the data that are open", self.reject)
+        bottom = QHBoxLayout()
+        bottom.setContentsMargins(GAP, 0, 0, 0)
+        for widget in (self.light, self.summary, self.cancel_button, self.open_button):
+            bottom.addWidget(widget, stretch=int(widget is self.summary))
+        column = QVBoxLayout(self)
+        column.setSpacing(GAP)
+        column.addLayout(top, stretch=1)
+        column.addLayout(bottom)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and isinstance(
+            self.focusWidget(), QLineEdit
+        ):
+            return  # it has entered a number
+        super().keyPressEvent(event)
+
+    def _read_as(self, field: str, value: Any) -> None:
+        self._reading, self._is_read = replace(self._reading, **{field: value}), False
+        self._update()
+
+    def _edit(self, **fields: Any) -> None:
+        if self._source is not None:
+            self._source = replace(self._source, **fields)
+            self._update()
+
+    def _choose_label(self, column: int) -> None:
+        if column != FROM_A_FILE:
+            self._assign([column], "label")
+        elif (path := self._ask("A file with one label for each row")) is not None:
+            self._add(path, lambda source: self._read(source, path))
+
+    def _choose_test(self, choice: int) -> None:
+        if choice == NO_FILE:
+            self._edit(test_name="", test_table=None)
+        elif choice == FROM_A_FILE and (path := self._ask("Rows to test on")) is not None:
+            self._add(
+                None,
+                lambda s: replace(
+                    s, test_name=str(path), test_table=open_test_table(path, s.table, self._reading)
+                ),
+            )
+
+    def _ask(self, title: str) -> Path | None:
+        path = ask_for_file(
+            self, title, TABLES, self._origin if isinstance(self._origin, Path) else None
+        )
+        self._follow()
+        return path
+
+    def _add(self, labels: Path | None, change: Callable[[DataFile], DataFile]) -> None:
+        """Bring in another file. If it cannot be read, the table stays as it was."""
+
+        def end(job: Job) -> None:
+            if isinstance(job.result, DataFile):
+                self._source, self._labels = job.result, labels or self._labels
+                self._update()
+            elif job.error is not None:
+                tell(self, explain(job.error))
+
+        if self._source is not None:
+            self.background.run(partial(change, self._source), end)
+            self._report()
+
+    def _assign(self, columns: list[int], role: Role) -> None:
+        if self._source is None or self.preview is None or not columns:
+            return
+        roles, label = dict(self._source.roles), self.preview.roles.label
+        if role == "label":
+            roles = {index: use for index, use in roles.items() if use != "label"}
+        elif label is not None:
+            roles[label] = "label"  # or it could be guessed anew
+        roles |= dict.fromkeys(columns[:1] if role == "label" else columns, role)
+        classes = () if role == "label" or label in columns else self._source.classes
+        self._edit(roles=tuple(sorted(roles.items())), classes=classes)
+
+    def _read(self, old: DataFile | None, labels: Path | None) -> DataFile:
+        """Runs in the background."""
+        assert not isinstance(self._origin, DataFile)
+        table = open_table(self._origin, self._reading, labels)
+        if old is None:
+            return DataFile(name=self._name, table=table)
+        return replace(old, table=table, roles=old.roles if old.table.names == table.names else ())
+
+    def _update(self) -> None:
+        source, labels, is_read = self._source, self._labels, self._is_read
+
+        def work() -> Preview | DataFile:
+            current = source if is_read and source else self._read(source, labels)
+            try:
+                return preview_of(current)
+            except ModelTableError:
+                return current
+
+        self.background.cancel()
+        self.background.run(work, self._show)
+        self._report()
+
+    def _show(self, job: Job) -> None:
+        if isinstance(job.result, DataFile):
+            self.models_found.emit(job.result)
+            self.accept()
+            return
+        self.preview = job.result if isinstance(job.result, Preview) else None
+        self._error = self.preview.error if self.preview else job.error
+        if self.preview is not None:
+            self._source, self._is_read = self.preview.source, True
+        self._follow()
+
+    def _follow(self) -> None:
+        self.grid.show_preview(self.preview)
+        self.options.follow(self._reading, self.preview, not isinstance(self._origin, DataFile))
+        self._follow_selection()
+
+    def _follow_selection(self) -> None:
+        columns, preview = self.grid.chosen_columns, self.preview
+        self.role.setEnabled(bool(columns))
+        if preview is None or not columns:
+            self._selection.set_text("")
+            return
+        name = preview.source.table.columns[columns[0]].name
+        self._selection.set_text(
+            f"Use {f'{len(columns):,} columns' if len(columns) > 1 else repr(name)} as"
+        )
+        self.role.set_value(preview.roles.roles[columns[0]])
+
+    def _report(self) -> None:
+        jobs, preview = self.background.jobs, self.preview
+        if jobs:
+            progress = jobs[-1].latest
+            state, text = "busy", "Reading…" + (f" {progress.fraction:.0%}" if progress else "")
+            text = text if progress or preview is None else self.summary.full_text
+        elif self._error is not None or preview is None:
+            state, text = "bad", explain(self._error) if self._error else ""
+        else:
+            state = "doubt" if preview.remarks else "good"
+            text = " ".join([preview.summary, *preview.remarks])
+        restyle(self.light, "state", state)
+        self.summary.set_text(text)
+        self.open_button.setEnabled(state in ("good", "doubt"))
+
+    def _accept(self) -> None:
+        if self.preview is not None:
+            self.chosen.emit(self.preview.source)
+            self.accept()

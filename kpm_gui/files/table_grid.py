@@ -1,0 +1,110 @@
+"""The first rows of a table, under headings that say how each column is used."""
+
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtWidgets import QTableView
+
+from kpm_engine.data.preview import Preview
+from kpm_engine.plots.palette import Ink
+from kpm_engine.tables.table import Role
+from kpm_gui.theme import color
+from kpm_gui.widgets.labels import plain_tooltip
+
+ROLES: dict[Role, str] = {
+    "number": "number",
+    "text": "text",
+    "label": "label",
+    "ignored": "left out",
+}
+SHOWN_ROWS = 200
+COLUMN_PIXELS = 138
+Index = QModelIndex | QPersistentModelIndex
+_Item = Qt.ItemDataRole
+
+
+class _Model(QAbstractTableModel):
+    def __init__(self) -> None:
+        super().__init__()
+        self.preview: Preview | None = None
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return min(self.preview.source.table.height, SHOWN_ROWS) if self.preview else 0
+
+    def columnCount(self, parent: Index | None = None) -> int:
+        return len(self.preview.source.table.columns) if self.preview else 0
+
+    def data(self, index: Index, role: int = _Item.DisplayRole) -> Any:
+        if self.preview is None:
+            return None
+        use, table = self.preview.roles.roles[index.column()], self.preview.source.table
+        if role == _Item.DisplayRole:
+            return table.texts(index.column(), slice(index.row(), index.row() + 1))[0][:200]
+        if role == _Item.ForegroundRole:
+            return color({"ignored": Ink.FAINT, "label": Ink.ACCENT}.get(use, Ink.TEXT))
+        if role == _Item.TextAlignmentRole:
+            return Qt.AlignmentFlag.AlignCenter
+        return None
+
+    def headerData(
+        self, section: int, orientation: Qt.Orientation, role: int = _Item.DisplayRole
+    ) -> Any:
+        if (preview := self.preview) is None or role not in (_Item.DisplayRole, _Item.ToolTipRole):
+            return None
+        table = preview.source.table
+        if orientation == Qt.Orientation.Vertical:
+            return (
+                str(table.lines.array[section])
+                if role == _Item.DisplayRole
+                else "The line in the file"
+            )
+        name, use = table.columns[section].name, ROLES[preview.roles.roles[section]]
+        if missing := preview.missing.get(section):
+            use += f", {missing:,} missing"
+        if role == _Item.DisplayRole:
+            return f"{name}\n{use}"
+        reason = preview.roles.reasons.get(section)
+        return plain_tooltip(f"{name}: {use}" + (f" ({reason})" if reason else ""))
+
+
+class TableGrid(QTableView):
+    def __init__(self) -> None:
+        super().__init__()
+        self._model = _Model()
+        self.setModel(self._model)
+        self.setAccessibleName("The table")
+        self.setSelectionBehavior(self.SelectionBehavior.SelectColumns)
+        self.setTabKeyNavigation(False)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setCornerButtonEnabled(False)
+        self.horizontalHeader().setDefaultSectionSize(COLUMN_PIXELS)
+        self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideRight)
+        self.horizontalHeader().setHighlightSections(False)
+        self.verticalHeader().setDefaultSectionSize(23)
+        self.verticalHeader().setSectionsClickable(False)
+        self.verticalHeader().setHighlightSections(False)
+
+    @property
+    def chosen_columns(self) -> list[int]:
+        spans = self.selectionModel().selection()
+        return sorted(
+            {
+                c
+                for k in range(spans.count())
+                for c in range(spans.at(k).left(), spans.at(k).right() + 1)
+            }
+        )
+
+    def show_preview(self, preview: Preview | None) -> None:
+        """A change of roles keeps the selection and the scrolling."""
+        model, old = self._model, self._model.preview
+        if preview is None or old is None or old.source.table is not preview.source.table:
+            model.beginResetModel()
+            model.preview = preview
+            model.endResetModel()
+            self.selectColumn(0)
+        else:
+            model.preview = preview
+            self.horizontalHeader().viewport().update()
+            self.viewport().update()

@@ -1,0 +1,106 @@
+"""The scene, with its past and its future."""
+
+from typing import Any
+
+from msgspec.structs import replace
+from PySide6.QtCore import QObject, Signal
+
+from kpm_engine.scenes.scene import Scene
+
+MOST_STEPS = 500
+
+
+class History(QObject):
+    changed = Signal()  # the scene, or whether it is saved
+    travelled = Signal()  # by undo, redo or another scene; before `changed`
+
+    def __init__(self, scene: Scene) -> None:
+        super().__init__()
+        self.scene = self._saved = scene
+        self._past: list[Scene] = []
+        self._future: list[Scene] = []
+        self._abandoned: list[Scene] = []  # the future that the last step replaced
+        self._is_dragging = self._is_step_open = False
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._past)
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._future)
+
+    @property
+    def is_modified(self) -> bool:
+        return not _same_choices(self.scene, self._saved)
+
+    def record(self, **parts: Any) -> None:
+        """A change of the user's own. All those of one drag are one step."""
+        scene = replace(self.scene, **parts)
+        if not self._is_step_open and not _same_choices(scene, self.scene):
+            self._past = [*self._past[1 - MOST_STEPS :], self.scene]
+            self._abandoned, self._future = self._future, []
+            self._is_step_open = self._is_dragging
+        self._show(scene)
+
+    def amend(self, **parts: Any) -> None:
+        """A change that is no step. One that takes the last step back also forgets it."""
+        scene = replace(self.scene, **parts)
+        if not self._is_dragging and not _same_choices(scene, self.scene):
+            self._forget_idle_step(scene)
+        self._show(scene)
+
+    def set_dragging(self, is_dragging: bool) -> None:
+        was_open = self._is_step_open
+        self._is_dragging, self._is_step_open = is_dragging, False
+        if was_open:
+            self._forget_idle_step(self.scene)
+            self.changed.emit()
+
+    def undo(self) -> None:
+        self._step(self._past, self._future)
+
+    def redo(self) -> None:
+        self._step(self._future, self._past)
+
+    def start_over(self, scene: Scene, is_saved: bool = True) -> None:
+        self._past, self._future, self._abandoned = [], [], []
+        self._saved = scene if is_saved else Scene()
+        self._travel(scene)
+
+    def mark_saved(self, scene: Scene) -> None:
+        self._saved = scene
+        self.changed.emit()
+
+    def _forget_idle_step(self, scene: Scene) -> None:
+        if self._past and _same_choices(self._past[-1], scene):
+            self._past.pop()
+            self._future = self._future or self._abandoned
+
+    def _step(self, origin: list[Scene], destination: list[Scene]) -> None:
+        if origin and not self._is_dragging:
+            # Either way, the workspace to show is the one where the step was taken.
+            destination.append(replace(self.scene, workspace=origin[-1].workspace))
+            self._abandoned = []
+            self._travel(origin.pop())
+
+    def _travel(self, scene: Scene) -> None:
+        self.scene = _with_aspect(scene, self.scene.explore.view.aspect)
+        self.travelled.emit()
+        self.changed.emit()
+
+    def _show(self, scene: Scene) -> None:
+        if scene != self.scene:
+            self.scene = scene
+            self.changed.emit()
+
+
+def _with_aspect(scene: Scene, aspect: float) -> Scene:
+    view = replace(scene.explore.view, aspect=aspect, bounds=None)
+    return replace(scene, explore=replace(scene.explore, view=view))
+
+
+def _same_choices(first: Scene, second: Scene) -> bool:
+    """Whatever the window's shape, and whichever workspace is on show."""
+    first = replace(first, workspace=second.workspace)
+    return _with_aspect(first, 1.0) == _with_aspect(second, 1.0)
