@@ -1,5 +1,6 @@
 """What every test shares: no screen, no network, and none of the user's own files."""
 
+import json
 import os
 from pathlib import Path
 
@@ -9,6 +10,8 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 import pytest
 
 from kpm_engine.data import benchmark_file
+from kpm_gui.files import places
+from kpm_gui.launch import main
 from tests.support import QT_PROBLEM, ROOT
 
 pytest_plugins = [] if QT_PROBLEM else ["pytestqt.plugin"]
@@ -25,6 +28,8 @@ def pytest_configure(config):
 def isolated(monkeypatch, tmp_path):
     monkeypatch.delenv("KPM_DATA", raising=False)
     monkeypatch.setattr(benchmark_file, "cache_folder", lambda: tmp_path / "cache")
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))  # for other processes
+    monkeypatch.setattr(places, "state_folder", lambda: tmp_path / "state" / "kpm-explorer")
     monkeypatch.setattr(benchmark_file, "_adopted", [])
     # With no host in it, a download that a test did not arrange fails before it connects.
     monkeypatch.setattr(benchmark_file, "URL", "unset")
@@ -35,6 +40,30 @@ def capushe_tables():
     if not (DATA_FOLDER / "curves").is_dir():
         pytest.skip("needs capushe's two example tables, in the folder curves under KPM_DATA")
     return DATA_FOLDER / "curves"
+
+
+@pytest.fixture
+def ordinary_files():
+    if not (DATA_FOLDER / "files" / "EXPECTED.tsv").is_file():
+        pytest.skip(
+            "needs the sample files and their EXPECTED.tsv, in the folder files under KPM_DATA"
+        )
+    return DATA_FOLDER / "files"
+
+
+@pytest.fixture
+def command(capsys):
+    """Runs a command with --json. Gives its answer, or the one line of its complaint."""
+
+    def run(*arguments):
+        status = main([*map(str, arguments), "--json"])
+        out, err = capsys.readouterr()
+        if status == 0:
+            return json.loads(out)
+        assert (status, out, err.count("\n")) == (2, "", 1)
+        return err
+
+    return run
 
 
 @pytest.fixture

@@ -11,6 +11,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from kpm_engine.cli.data_options import add_data_options, source_from
+from kpm_engine.cli.options import Parser
 from kpm_engine.data.benchmarks import BENCHMARKS
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -41,6 +43,19 @@ def run(*command, cwd=None, **variables):
 
 def run_main(*arguments, **variables):
     return run(sys.executable, ROOT / "main.py", *arguments, **variables)
+
+
+def source_of(*arguments):
+    """The data that `fit` would take from these arguments."""
+    parser = Parser()
+    parser.add_argument("data")
+    add_data_options(parser)
+    parsed = parser.parse_args(list(map(str, arguments)))
+    return source_from(parsed.data, parsed)
+
+
+def load_file(path, *flags):
+    return source_of(path, "--no-standardize", *flags).load()
 
 
 def write_benchmarks(path, **overrides):

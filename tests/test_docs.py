@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from kpm_engine.cli.commands import COMMANDS
 from kpm_gui.launch import main
 from tests.support import ROOT
 
@@ -20,7 +21,7 @@ def test_python_examples_run(code, capsys):
     assert capsys.readouterr().out
 
 
-@pytest.mark.parametrize("command", [[], ["fit"], ["benchmark"], ["slope"], ["spectrum"]])
+@pytest.mark.parametrize("command", [[], *([name] for name in COMMANDS)])
 def test_every_flag_is_in_the_reference(command, capsys):
     with pytest.raises(SystemExit):
         main([*command, "--help"])

@@ -29,10 +29,10 @@ class ExploreDocument(Document):
         """A change that follows from the window's state, not from a choice."""
         self.restore(self._with("view", **fields))
 
-    def open(self, source: Source) -> None:
+    def open(self, source: Source, **fields: Any) -> None:
         """Turn to other data, and forget the values that suited the old."""
         old = self.settings
-        model = replace(old.model, sigma=None, max_dim=None, true_basis=False, **BY_HAND)
+        model = replace(old.model, sigma=None, max_dim=None, true_basis=False, **BY_HAND | fields)
         view = View(
             aspect=old.view.aspect, bayes=old.view.bayes, svm=old.view.svm, study=old.view.study
         )

@@ -41,7 +41,7 @@ class KernelSection(Section):
         self.sigma.setVisible("sigma" in kind.parameters())
         self.degree.setVisible("degree" in kind.parameters())
         self.degree.show_value(model.degree)
-        default = snapshot.default_sigma if snapshot else None
+        default = snapshot.default_sigma if snapshot else getattr(settings.source, "sigma", None)
         scale = _sigma_scale(default) if default else None
         sigma = model.sigma
         if isinstance(sigma, str):
@@ -90,6 +90,9 @@ class DimensionSection(Section):
         self.rule.setToolTip(plain_tooltip(f"How D is chosen. {model.rule.description}"))
         self.balanced.setChecked(model.balanced)
         if snapshot is None:
+            self.dimension.show_value(model.dim, can_reset=model.dim is not None)
+            self.penalty.show_value(model.penalty, can_reset=model.penalty is not None)
+            self.largest.show_value(model.max_dim, can_reset=model.max_dim is not None)
             return
         self._last_dimension = snapshot.last_dimension
         usable = len(snapshot.eigenvalues)

@@ -47,7 +47,9 @@ class PaintBar(QWidget):
         self.size_chooser = Chooser("Brush", "The size of the brush", SIZES)
         self.size_chooser.setMinimumContentsLength(5)
         self.size_chooser.chosen.connect(self._set_radius)
-        self.clear_button = push_button("Clear", "Start again on a blank canvas", self._clear)
+        self.clear_button = push_button(
+            "Clear", "Start again on a blank canvas, with the automatic rule", self._clear
+        )
         for widget in (*self.tools.values(), self.label, self.size_chooser, self.clear_button):
             row.addWidget(widget, stretch=int(widget is self.label))
         view.stroke_began.connect(self._begin)
@@ -116,7 +118,8 @@ class PaintBar(QWidget):
         self._view.hold_brush(self._radius if self.is_on else None, is_wide=self._tool != "add")
 
     def _clear(self) -> None:
-        self._document.open(Painted.blank())
+        # A few clean points have no noise to measure a slope on.
+        self._document.open(Painted.blank(), select="auto")
 
     def _begin(self, is_other: bool) -> None:
         plot, snapshot = self._view.plot, self._session.snapshot

@@ -5,7 +5,7 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFormLayout, QWidget
 
-from kpm_engine.data.preview import Preview
+from kpm_engine.pipeline.preview import Preview
 from kpm_engine.tables.table import SEPARATORS, Reading
 from kpm_gui.widgets.inputs import Chooser, Option, check_box
 from kpm_gui.widgets.labels import plain_label
@@ -36,8 +36,8 @@ READING: dict[str, tuple[str, str, dict[Any, str]]] = {
 class TableOptions(SidePanel):
     reading_changed = Signal(str, object)
     source_changed = Signal(str, object)
-    label_chosen = Signal(int)  # a column, or FROM_A_FILE
-    test_chosen = Signal(int)  # NO_FILE, SAME_FILE or FROM_A_FILE
+    label_chosen = Signal(object)  # a column, or FROM_A_FILE
+    test_chosen = Signal(object)  # NO_FILE, SAME_FILE or FROM_A_FILE
 
     def __init__(self, can_read_again: bool) -> None:
         super().__init__()

@@ -13,7 +13,7 @@ from PySide6.QtCore import QEventLoop, QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 
 from kpm_engine.data.sources import find_source
-from kpm_engine.pipeline.settings import Settings
+from kpm_engine.scenes.scene import Scene
 from kpm_gui.application import create_application
 from kpm_gui.window import MainWindow
 
@@ -66,7 +66,7 @@ def peak_megabytes():
 
 def main():
     application = create_application("light")
-    window = MainWindow(Settings())
+    window = MainWindow(Scene())
     window.resize(1440, 900)
     window.show()
     settle(window)

@@ -20,3 +20,15 @@ def user(qtbot):
 
     with User(qtbot) as user:
         yield user
+
+
+@pytest.fixture
+def choose_file(monkeypatch):
+    """Stands in for the system's file dialogs, to open or to save."""
+    from PySide6.QtWidgets import QFileDialog
+
+    def choose(path, saved=None):
+        monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(path), ""))
+        monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(saved or path), ""))
+
+    return choose

@@ -91,17 +91,21 @@ def test_a_table_of_models_opens_in_its_own_workspace(user, tmp_path, monkeypatc
     rows = model_rows()
     rows[7][0] = "<b>x</b>"
     open_with(user.sidebar.data.open_button, rows)
-    user.wait_for(lambda: getattr(user.window.workspace, "calibration", None))
+    user.wait_for(
+        lambda: user.window.history.scene.curve.table and user.window.workspace.is_up_to_date
+    )
     curve = user.window.workspace
     assert "selects <b>x</b>. The slope is 0.5." in curve.status.verdict.full_text
     user.settle()
 
     user.drag_grip(curve.risk_view, "low", 0.01)
     user.drag_grip(curve.risk_view, "high", 0.05)
+    user.wait_for(lambda: curve.is_up_to_date)
     assert "Your stretch selects m1. The slope is 10.5." in curve.status.verdict.full_text
     user.pick(curve.method, "Robust regression")
-    assert curve.calibration.selected == 8
+    user.wait_for(lambda: curve.is_up_to_date)
+    assert curve.snapshot.calibration.selected == 8
 
     open_with(curve.open_button, rows[:3])
     user.wait_for(lambda: "Too few models" in curve.status.verdict.full_text)
-    assert curve.calibration.selected == 8
+    assert curve.snapshot.calibration.selected == 8

@@ -4,13 +4,16 @@ import gc
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QMessageBox
 
 from kpm_engine.pipeline.settings import Settings
+from kpm_engine.scenes.scene import Scene
+from kpm_gui.files.table_dialog import TableDialog
 from kpm_gui.theme import apply_theme
 from kpm_gui.window import MainWindow
 
 LEFT = Qt.MouseButton.LeftButton
-PATIENCE_MS = 60_000
+PATIENCE_MS = 15_000
 
 
 class User:
@@ -21,7 +24,7 @@ class User:
     def __enter__(self):
         gc.disable()  # as the application does: the worker must not collect Qt's objects
         apply_theme(dark=False)
-        self.window = MainWindow(self._settings)
+        self.window = MainWindow(Scene(explore=self._settings))
         self.explore, self.status = self.window.explore, self.window.explore.status
         self.sidebar, self.session = self.explore.sidebar, self.window.session
         self.window.resize(1280, 720)
@@ -32,7 +35,7 @@ class User:
         return self
 
     def __exit__(self, *exception):
-        self.window.close()
+        self.window.close_unasked()
         assert self.window.finish(PATIENCE_MS / 1000)
         self.window.deleteLater()
         self.qtbot.wait(1)
@@ -47,8 +50,50 @@ class User:
 
     def settle(self):
         self.qtbot.wait(1)  # lets a change of layout take effect
-        self.wait_for(lambda: self.session.is_up_to_date)
+        self.wait_for(lambda: self.session.is_up_to_date and not self.window.errands.is_busy)
         return self.session.snapshot
+
+    def press(self, keys):
+        self.window.windowHandle().requestActivate()  # off screen, a closed popup keeps the focus
+        self.qtbot.wait(1)
+        QTest.keySequence(self.window, keys)
+        return self.settle()
+
+    def choose(self, menu, text):
+        menu.popup(QPoint())
+        action = next(action for action in menu.actions() if action.text().startswith(text))
+        QTest.mouseClick(menu, LEFT, pos=menu.actionGeometry(action).center())
+        return self.settle()
+
+    def dialog(self, kind):
+        def shown():
+            return [dialog for dialog in self.window.findChildren(kind) if dialog.isVisible()]
+
+        self.wait_for(shown)
+        return shown()[-1]
+
+    def answer(self, button="OK"):
+        """Returns the question."""
+        box = self.dialog(QMessageBox)
+        question = box.text()
+        QTest.mouseClick(next(b for b in box.buttons() if b.text() == button), LEFT)
+        self.qtbot.wait(1)
+        return question
+
+    def preview(self):
+        dialog = self.dialog(TableDialog)
+        self.wait_for(lambda: not dialog.background.jobs)
+        self.qtbot.wait(1)
+        return dialog
+
+    def stroke(self, *places, button=LEFT):
+        view = self.explore.boundary.view
+        points = [view.to_pixels(*place).toPoint() for place in places]
+        QTest.mousePress(view.viewport(), button, pos=points[0])
+        for point in points[1:]:
+            QTest.mouseMove(view.viewport(), point)
+        QTest.mouseRelease(view.viewport(), button, pos=points[-1])
+        return self.settle()
 
     def click(self, button):
         assert button.isVisible()

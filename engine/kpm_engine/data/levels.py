@@ -1,6 +1,7 @@
 """A column read as classes or categories."""
 
 from dataclasses import dataclass
+from unicodedata import normalize
 
 import numpy as np
 
@@ -39,7 +40,7 @@ def levels_of(table: Table, index: int) -> Levels:
     merged = (
         (w, firsts[key])
         for w, key in zip(column.words, keys, strict=True)
-        if key and w != firsts[key]
+        if key and normalize("NFC", w) != normalize("NFC", firsts[key])
     )
     return Levels(codes, (*names, *(firsts[key].strip() for key in order)), next(merged, None))
 

@@ -23,6 +23,7 @@ from kpm_engine.pipeline.studies import STUDIES
 SLOW_PARTS = ("decision", "held_out", "comparison", "bayes", "rival", "finding")
 FIRST_PREVIEW_DIMENSION = 10
 SECONDS_BETWEEN_UPDATES = 0.05
+QUICK_VOTE = 600  # points
 CURVE_BUDGET = 400_000  # points times dimensions
 
 Publish = Callable[[Snapshot], None]
@@ -48,8 +49,17 @@ class Explorer:
             self._latest = None
             publish(Unfitted(settings))
             return
+        is_voted = settings.model.select == "auto" and not settings.model.is_set_by_hand
+        is_voted_painting = (
+            is_voted
+            and isinstance(settings.source, Painted)
+            and len(settings.source.points) <= QUICK_VOTE
+        )
 
         def show(snapshot: Snapshot) -> None:
+            # Under the brush, a preview between votes would make the boundary flicker.
+            if is_voted_painting and "decision" in snapshot.pending:
+                return
             if snapshot is not self._latest:
                 self._latest = snapshot
                 publish(snapshot)

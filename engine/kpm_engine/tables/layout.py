@@ -146,16 +146,16 @@ class _Survey:
     def count_titles(self, rows: list[Row], header: bool | None) -> int:
         top = None
         for index, (_, cells) in enumerate(rows[:MOST_TITLES]):
-            if top is not None:
-                # Of two full rows of words the lower is the header, unless it gives units or types.
-                is_names = self._is_full(cells) and self._has_only_words(cells)
-                if not is_names or self.is_units(cells) or _are_orange_types(cells, self):
-                    return top
+            if top is not None and (self.is_units(cells) or _are_orange_types(cells, self)):
+                break
+            if not self._is_full(cells):
+                continue
+            if top is None and (self.is_header(cells) if header is None else header):
                 top = index
-            elif self._is_full(cells):
-                if not (self.is_header(cells) if header is None else header):
-                    break
-                top = index
+            elif top is not None and self._has_only_words(cells):
+                top = index  # of two rows of words, the lower is the header
+            elif not self._has_a_word(cells):
+                break
         if top is not None:
             return top
         return next((i for i, (_, cells) in enumerate(rows) if not self._is_title(cells)), 0)
@@ -213,11 +213,16 @@ class _Survey:
             return len(cells) > 1 and not cells[0]
         return given > 0.6 * columns and len(cells) >= max(self.filled, default=0)
 
+    def _over_numbers(self, cells: list[str]) -> list[bool]:
+        """For each value in a column of numbers, whether it is one."""
+        pairs = zip(cells, self.is_numeric, strict=False)
+        return [_is_number(cell) for cell, is_numeric in pairs if is_numeric and not is_gap(cell)]
+
+    def _has_a_word(self, cells: list[str]) -> bool:
+        return not all(self._over_numbers(cells))
+
     def _has_only_words(self, cells: list[str]) -> bool:
-        over_numbers = [
-            c for c, is_numeric in zip(cells, self.is_numeric, strict=False) if is_numeric
-        ]
-        return any(not is_gap(c) for c in over_numbers) and not any(map(_is_number, over_numbers))
+        return self._has_a_word(cells) and not any(self._over_numbers(cells))
 
     def _is_title(self, cells: list[str]) -> bool:
         given = [cell for cell in cells if cell]

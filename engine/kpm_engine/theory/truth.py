@@ -11,7 +11,7 @@ from kpm_engine.data.law import Law
 from kpm_engine.spectrum.basis import Basis, compute_basis
 from kpm_engine.spectrum.kernels import Kernel
 from kpm_engine.theory.closed_forms import closed_form
-from kpm_engine.theory.populations import Planar, Population, Reference, reference_rows
+from kpm_engine.theory.populations import REFERENCE_SIZE, Planar, Population, Reference
 
 QUADRATURE_BUDGETS = (400, 600, 1_300, 2_200)
 FEW_FUNCTIONS = 32  # more than this are not tried on the coarsest rule
@@ -32,7 +32,8 @@ def compute_truth(kernel: Kernel, data: Dataset, count: int) -> Truth | None:
     """None if the data offer nothing beyond their training rows."""
     if data.law is not None and data.law.n_features == 2:
         return by_quadrature(kernel, data.law, count)
-    if len(reference_rows(data)) <= len(data.x):
+    # A painting has left the law of its test rows behind.
+    if data.frame is not None or len(data.x) >= REFERENCE_SIZE or not len(data.x_test):
         return None
     return truth_of(kernel, Reference(data), count)
 

@@ -87,13 +87,12 @@ def test_gaps_and_repeats_are_left_out_and_said(slope, tmp_path):
     ("rows", "words"),
     [
         (model_rows(5), "Too few models: 5"),
-        ([], "Too few models: 0"),
+        ([], "no rows"),
         ([[*row[:3], -row[3]] for row in model_rows()], "rises with complexity"),
         ([[*row[:3], 1] for row in model_rows()], "is constant"),
         ([[row[0], -row[1], *row[2:]] for row in model_rows()], "must grow with complexity"),
         ([*model_rows(), ["x", 1, 99, "low"]], "Line 42: the risk 'low' is not a number"),
         ([*model_rows(), ["x", 1, 99, "-inf"]], "Line 42: the risk is infinite"),
-        ([*model_rows(), ["Total", 9, 999, 99]], "looks like a summary"),
         (model_rows(2001), "the limit is 2,000"),
     ],
 )
@@ -123,6 +122,11 @@ def test_one_huge_risk_changes_nothing(slope, tmp_path, method, failed):
     rows[failed][3] = 1e10
     result = slope(write_models(tmp_path / "m.csv", rows), "--method", method)
     assert (result["selected"], result["warnings"]) == ("m8", [])
+
+
+def test_a_row_of_totals_is_skipped_and_said(slope, tmp_path):
+    result = slope(write_models(tmp_path / "m.csv", [*model_rows(), ["Total", 9, 999, 99]]))
+    assert (result["selected"], result["models"], codes(result)) == ("m8", 40, ["skipped-lines"])
 
 
 def test_fit_points_a_table_of_models_to_slope(tmp_path, capsys):

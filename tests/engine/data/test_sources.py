@@ -97,19 +97,19 @@ def test_a_constant_feature_survives_scaling():
 
 
 def test_choosing_classes_relabels_the_test_rows_too():
-    whole, alone = load("iris"), load("iris", classes=("virginica",))
+    whole, alone = load("iris"), load("iris", classes=(("virginica",),))
     assert alone.class_names == ("the rest", "virginica")
     np.testing.assert_array_equal(alone.labels, whole.labels == 2)
     np.testing.assert_array_equal(alone.labels_test, whole.labels_test == 2)
-    pair = load("iris", classes=("setosa", "virginica"))
+    pair = load("iris", classes=(("setosa",), ("virginica",)))
     assert (pair.class_names, len(pair.x), len(pair.x_test)) == (("virginica", "setosa"), 70, 30)
 
 
 @pytest.mark.parametrize(
     ("name", "settings", "cause"),
     [
-        ("iris", {"classes": ("rose",)}, "no class 'rose'.*'setosa'"),
-        ("iris", {"classes": ("setosa", "setosa")}, "two different"),
+        ("iris", {"classes": (("rose",),)}, "no class 'rose'.*'setosa'"),
+        ("iris", {"classes": (("setosa",), ("setosa",))}, "two different"),
         ("iris", {"test_share": 1.0}, "test share"),
         ("moons", {"size": 10**9}, "size must be a whole number from 1 to 10,000"),
         ("moons", {"noise": -1.0}, "noise"),

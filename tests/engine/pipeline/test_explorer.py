@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
-from msgspec.structs import replace
 
 from kpm_engine import KPMClassifier
-from kpm_engine.data.sources import CsvFile, Generated, find_source
+from kpm_engine.data.sources import DataFile, Generated, find_source
 from kpm_engine.machine.dual import HingeDual
 from kpm_engine.model.settings import ModelSettings
 from kpm_engine.pipeline.cache import Cache
 from kpm_engine.pipeline.explorer import Explorer
 from kpm_engine.pipeline.settings import Settings, View
+from kpm_engine.tables.reading import read_table
 
 MOONS = Generated(name="moons", noise=0.3, size=150)
 
@@ -61,7 +61,7 @@ def test_data_that_fill_no_plane_are_still_drawn(tmp_path, row, standardize):
     path = tmp_path / "thin.csv"
     path.write_text("".join(f"{row.format(x=x)},{'ab'[x > 9]}\n" for x in range(20)))
     snapshot = Explorer().compute(
-        request(replace(CsvFile.at(path), standardize=standardize), dim=2)
+        request(DataFile(name=path.name, table=read_table(path), standardize=standardize), dim=2)
     )
     left, right, bottom, top = snapshot.boundary.bounds
 

@@ -8,6 +8,7 @@ from kpm_engine.core.messages import InputError
 from kpm_engine.data.data_file import DataFile, count_rows
 from kpm_engine.data.model_table import ModelTableError
 from kpm_engine.data.roles import Roles, assign_roles
+from kpm_engine.model.checks import check_training
 
 MOST_CLASSES_LISTED = 8
 
@@ -25,7 +26,9 @@ class Preview:
 def preview_of(source: DataFile) -> Preview:
     meaning = None
     try:
-        meaning, data = source.meaning(), source.load()
+        meaning = source.meaning()
+        data = source.load()
+        check_training(data.x, data.labels, data.class_names)
     except ModelTableError:
         raise
     except InputError as error:

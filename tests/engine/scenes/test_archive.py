@@ -1,0 +1,166 @@
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from kpm_engine.core.arrays import Numbers
+from kpm_engine.core.messages import InputError
+from kpm_engine.data.painted import Painted
+from kpm_engine.data.sources import find_source
+from kpm_engine.figures.parts import parts_of
+from kpm_engine.model.settings import ModelSettings
+from kpm_engine.pipeline.explorer import Explorer
+from kpm_engine.pipeline.settings import Pin, Settings, Show, View
+from kpm_engine.scenes import archive
+from kpm_engine.scenes.archive import load_scene, save_scene
+from kpm_engine.scenes.scene import Scene
+from tests.support import source_of
+
+SAMPLES = Path(__file__).parent / "samples"
+
+
+def random_scene(seed, folder):
+    random = np.random.default_rng(seed)
+    x, labels = random.normal(size=(30, 2)), np.arange(30) % 2
+    rows = (
+        f"{a},{b if b < 1 else ''},{'xy'[int(a > 0)]},é{k}\n"
+        for (a, b), k in zip(x, labels, strict=True)
+    )
+    (folder / "t.csv").write_text("<a>,b,c,class\n" + "".join(rows), encoding="utf-8")
+    source = [
+        source_of(folder / "t.csv", "--test-share", 0.2, "--seed", seed),
+        Painted.blank().added(x[:15], 0).added(x[15:] + 1, 1).added(x[:2], -1),
+        replace(find_source("moons"), size=40, seed=seed),
+    ][seed % 3]
+    model = ModelSettings(
+        select="slope", sigma=random.uniform(0.5, 2), dim=int(random.integers(1, 6))
+    )
+    pin = Pin(line=Numbers(np.vstack([x, [np.nan] * 2])), axis_names=("x1", "x2"), caption="old")
+    view = View(aspect=random.uniform(1, 2), study="errors")
+    return Scene(explore=Settings(source=source, model=model, view=view, show=Show(pin=pin)))
+
+
+def rewritten(path, change):
+    with zipfile.ZipFile(path) as old:
+        members = {name: old.read(name) for name in old.namelist()}
+    index = json.loads(members["scene.json"])
+    change(index)
+    with zipfile.ZipFile(path, "w") as new:
+        for name, contents in (members | {"scene.json": json.dumps(index)}).items():
+            new.writestr(name, contents)
+    return path
+
+
+@pytest.fixture
+def saved(tmp_path):
+    save_scene(random_scene(0, tmp_path), tmp_path / "s.kpm")
+    return tmp_path / "s.kpm"
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_scene_opens_elsewhere_to_the_same_picture(tmp_path, seed):
+    scene, path = random_scene(seed, tmp_path), tmp_path / "s.kpm"
+    save_scene(scene, path)
+    (tmp_path / "t.csv").unlink()
+    again = load_scene(path)
+    assert again == scene.portable()
+    assert tmp_path.name not in zipfile.ZipFile(path).read("scene.json").decode()
+    before, after = (Explorer().compute(each.explore) for each in (scene, again))
+    np.testing.assert_array_equal(after.boundary.shades, before.boundary.shades)
+    np.testing.assert_array_equal(after.risk, before.risk)
+
+
+@pytest.mark.parametrize("path", sorted(SAMPLES.glob("*.kpm")), ids=lambda path: path.name)
+def test_samples_of_every_released_format_open_whole(path, tmp_path):
+    def contains(new, old):
+        if isinstance(old, dict):
+            return all(contains(new[key], value) for key, value in old.items())
+        return all(map(contains, new, old)) if isinstance(old, list) else new == old
+
+    scene = load_scene(path)
+    save_scene(scene, tmp_path / "again.kpm")
+    old, new = (
+        json.loads(zipfile.Path(p, "scene.json").read_bytes())
+        for p in (path, tmp_path / "again.kpm")
+    )
+    assert contains(new["scene"], old["scene"])
+    expected = json.loads((SAMPLES / "expected.json").read_text())[path.name]
+    snapshot = Explorer().compute(scene.explore)
+    assert snapshot.risk[:5] == pytest.approx(expected["risk"], abs=1e-6)
+    assert snapshot.confusion.counts.tolist() == expected["confusion"]
+
+
+def test_there_is_a_sample_of_each_version():
+    assert {path.name[:2] for path in SAMPLES.glob("*.kpm")} == {
+        f"v{k + 1}" for k in range(archive.VERSION)
+    }
+
+
+def test_a_newer_scene_is_named_as_such_and_left_alone(saved):
+    before = rewritten(saved, lambda index: index.update(version=99, scene=[])).read_bytes()
+    with pytest.raises(InputError, match=r"s\.kpm: .*format 99, from a newer"):
+        load_scene(saved)
+    assert saved.read_bytes() == before
+
+
+def test_damaged_bytes_give_the_scene_or_a_message(saved):
+    random, whole, scene, refused = (
+        np.random.default_rng(0),
+        saved.read_bytes(),
+        load_scene(saved),
+        0,
+    )
+    for round_ in range(150):
+        raw = bytearray(whole[: random.integers(1, len(whole))] if round_ % 9 == 0 else whole)
+        raw[random.integers(len(raw))] = random.integers(256)
+        saved.write_bytes(raw)
+        try:
+            assert load_scene(saved) == scene
+        except InputError as error:
+            refused += "damaged" in str(error)
+    assert refused > 100
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_edited_values_give_a_picture_or_a_message(tmp_path, seed):
+    random, scene, path, outcomes = (
+        np.random.default_rng(seed),
+        random_scene(seed, tmp_path),
+        tmp_path / "s.kpm",
+        set(),
+    )
+
+    def spoil(index):
+        holder = index["scene"]["explore"]
+        while True:
+            key = (
+                random.choice(list(holder))
+                if isinstance(holder, dict)
+                else random.integers(len(holder))
+            )
+            if not (isinstance(holder[key], dict | list) and holder[key]):
+                break
+            holder = holder[key]
+        holder[key] = [None, -1, 0, 77, 1e300, "?", [], True][random.integers(8)]
+
+    for _ in range(40):
+        save_scene(scene, path)
+        try:
+            outcomes.add(len(parts_of(load_scene(rewritten(path, spoil)), "boundary")))
+        except InputError:
+            outcomes.add("message")
+    assert outcomes == {1, "message"}
+
+
+def test_a_failed_save_leaves_the_old_file_and_nothing_else(saved, monkeypatch):
+    def full(*_, **__):
+        raise OSError(28, "No space left on device")
+
+    before, scene = {path: path.read_bytes() for path in saved.parent.iterdir()}, load_scene(saved)
+    monkeypatch.setattr(archive.npy, "write_array", full)
+    with pytest.raises(InputError, match="No space left"):
+        save_scene(scene, saved)
+    assert {path: path.read_bytes() for path in saved.parent.iterdir()} == before

@@ -1,0 +1,219 @@
+import csv
+import sys
+import threading
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QLabel, QMenu
+
+from kpm_engine.core.task import checkpoint
+from kpm_engine.scenes.archive import load_scene
+from kpm_gui.files import places, table_dialog
+from tests.gui.user import LEFT, User
+from tests.support import ROOT, run
+
+ROWS = "".join(f"{x / 2},{x * 7 % 11},{'no' if x < 10 else 'yes'}\n" for x in range(20))
+TABLE = "<b>x</b>,<img src=y>,kind\n" + ROWS
+CRASH = """
+import os, signal
+from PySide6.QtCore import QTimer
+from kpm_engine.scenes.scene import Scene
+from kpm_gui.application import create_application
+from kpm_gui.files import places
+from kpm_gui.window import MainWindow
+application, window = create_application("light"), MainWindow(Scene())
+window.scene_file.start_recovery()
+window.document.choose(dim=7)
+watch = QTimer(interval=50)
+watch.timeout.connect(
+    lambda: any(places.state_folder().rglob("*.kpm")) and os.kill(os.getpid(), signal.SIGKILL)
+)
+watch.start()
+application.exec()
+"""
+
+
+@pytest.fixture
+def preview(user, choose_file, tmp_path):
+    def preview(text):
+        (tmp_path / "table.csv").write_text(text, encoding="utf-8")
+        choose_file(tmp_path / "table.csv")
+        user.click(user.sidebar.data.open_button)
+        return user.preview()
+
+    return preview
+
+
+def test_a_file_opens_and_its_names_stay_plain_text(user, preview):
+    dialog = preview(TABLE)
+    assert "Classes: no (10), yes (10)" in dialog.summary.full_text
+    assert {label.textFormat() for label in user.window.findChildren(QLabel)} == {
+        Qt.TextFormat.PlainText
+    }
+    snapshot = user.click(dialog.open_button)
+    assert (len(snapshot.data.x), snapshot.plane.axis_names) == (20, ("<b>x</b>", "<img src=y>"))
+    assert not user.sidebar.layers.boxes["test_error"].isEnabled()
+    assert len(user.type(user.sidebar.data.test_share, "0.2").data.x_test) == 4
+
+    user.pick(user.sidebar.data.source, "Moons")
+    assert len(user.pick(user.sidebar.data.source, "table.csv").data.x_test) == 4
+
+
+def test_each_guess_can_be_changed(user, preview, choose_file, tmp_path):
+    rows = [f"{'ab'[x > 9]};{x},5;{x * x if x else ''};{x % 5}\n" for x in range(20)]
+    dialog = preview("side;u;v;grade\n" + "".join(rows))
+    assert not dialog.open_button.isEnabled()
+    assert "the label: it could be 'side', 'grade'" in dialog.summary.full_text
+    user.pick(dialog.options.label, "side")
+    assert "missing in 1 row: filled" in user.preview().summary.full_text
+    user.pick(dialog.options.missing, "drop the row")
+    grid = user.preview().grid
+    QTest.mouseClick(grid.viewport(), LEFT, pos=grid.visualRect(grid.model().index(0, 3)).center())
+    user.pick(dialog.role, "left out")
+    (tmp_path / "test.csv").write_text("v,u,side\n4,2.5,a\n200,15.5,b\n")
+    choose_file(tmp_path / "test.csv")
+    user.pick(user.preview().options.test, "another file…")
+    user.click(user.preview().options.standardize)
+    data = user.click(user.preview().open_button).data
+    assert (data.x.shape, data.x_test.tolist()) == ((19, 2), [[2.5, 4], [15.5, 200]])
+
+    user.click(user.sidebar.data.columns_button)
+    user.pick(user.preview().options.missing, "impute the mean")
+    assert user.click(user.preview().open_button).data.x.shape == (20, 2)
+
+
+def test_the_reading_can_be_changed_and_labels_can_come_from_another_file(
+    user, preview, choose_file, tmp_path
+):
+    dialog = preview("".join(f"{x / 7},{x * x / 3}\n" for x in range(9)))
+    user.pick(dialog.options.reading["header"], "names")
+    (tmp_path / "answers.txt").write_text("a\nb\n" * 4)
+    choose_file(tmp_path / "answers.txt")
+    user.pick(user.preview().options.label, "From another file…")
+    assert user.click(user.preview().open_button).data.labels.tolist() == [0, 1] * 4
+
+
+@pytest.mark.filterwarnings("ignore:.*QDragEnterEvent")  # only its old form is in every PySide
+def test_drop_paste_and_recent_files(user, tmp_path):
+    (tmp_path / "a&b.csv").write_text(TABLE)
+    carried = QMimeData()
+    carried.setUrls([QUrl.fromLocalFile(tmp_path / "a&b.csv")])
+    rest = (Qt.DropAction.CopyAction, carried, LEFT, Qt.KeyboardModifier.NoModifier)
+    for event in (QDragEnterEvent(QPoint(500, 300), *rest), QDropEvent(QPointF(500, 300), *rest)):
+        QApplication.sendEvent(user.window.windowHandle(), event)
+    assert user.click(user.preview().open_button).data.title == "a&b.csv"
+
+    QApplication.clipboard().setText(TABLE.replace(",", "\t"))
+    user.press("Ctrl+V")
+    assert user.click(user.preview().open_button).data.title == "Pasted table"
+
+    user.window.file_menu.aboutToShow.emit()
+    user.choose(user.window.file_menu.findChild(QMenu), "a&&b.csv")
+    assert user.click(user.preview().open_button).data.title == "a&b.csv"
+
+
+def test_reading_is_in_the_background_and_can_be_cancelled(user, choose_file, monkeypatch):
+    ended = threading.Event()
+
+    def endless(*_):
+        try:
+            while not ended.wait(0.01):
+                checkpoint()
+        finally:
+            ended.set()
+
+    monkeypatch.setattr(table_dialog, "open_table", endless)
+    choose_file("huge.csv")
+    before = user.click(user.sidebar.data.open_button)
+    dialog = user.dialog(table_dialog.TableDialog)
+    assert (dialog.summary.full_text, dialog.open_button.isEnabled()) == ("Reading…", False)
+    assert user.click(dialog.cancel_button) is before
+    user.wait_for(ended.is_set)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (ROWS.replace("yes", "no"), "only one class"),
+        ("1,1,a\n2,2,b\n", "Too few points"),
+        (ROWS + "inf,1,no\n", "infinity"),
+        ("\0\1\2", "corrupt"),
+    ],
+)
+def test_a_bad_file_is_named_and_the_last_good_result_stays(user, preview, text, cause):
+    before, dialog = user.session.snapshot, preview(text)
+    assert (cause in dialog.summary.full_text, dialog.open_button.isEnabled()) == (True, False)
+    assert user.click(dialog.cancel_button) is before
+
+
+def test_a_bad_file_at_launch_still_opens_a_working_window(user, tmp_path):
+    user.window.open_at_launch(tmp_path / "absent.kpm", lambda: load_scene(tmp_path / "absent.kpm"))
+    assert "absent.kpm" in user.answer()
+    assert user.settle().data.title == "Banana-like mixture"
+
+
+def test_save_reopen_and_being_asked_before_changes_are_lost(user, preview, choose_file, tmp_path):
+    user.click(preview(TABLE).open_button)
+    before = user.type(user.sidebar.dimension.dimension, "3")
+    (tmp_path / "table.csv").unlink()
+    choose_file(tmp_path / "mine.kpm", saved=tmp_path / "mine")
+    user.press("Ctrl+N")
+    assert user.answer("Save") == "Save the changes to this scene?"
+    assert user.settle().data.title == "Banana-like mixture"
+
+    after = user.press("Ctrl+O")
+    np.testing.assert_array_equal(after.boundary.shades, before.boundary.shades)
+    assert user.window.windowTitle() == "mine.kpm – KPM Explorer"
+    user.type(user.sidebar.dimension.dimension, "4")
+    user.window.close()
+    assert user.answer("Cancel") == "Save the changes to mine.kpm?"
+    assert user.window.isVisible()
+    user.press("Ctrl+S")
+    assert load_scene(tmp_path / "mine.kpm").explore.model.dim == 4
+
+    (tmp_path / "mine.kpm").write_bytes(b"PK torn")
+    assert user.press("Ctrl+O").dimension == 4
+    assert "damaged" in user.answer()
+    assert user.window.close()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the child's state folder is set by XDG")
+def test_work_is_recovered_after_a_kill(qtbot):
+    killed = run(sys.executable, "-c", CRASH, PYTHONPATH=f"{ROOT}:{ROOT / 'engine'}")
+    assert killed.returncode == -9, killed.stderr
+    with User(qtbot) as user:
+        user.window.scene_file.start_recovery()
+        user.window.scene_file.offer_recovery()
+        assert "unsaved work" in user.answer("Recover it")
+        assert (user.settle().dimension, user.window.history.is_modified) == (7, True)
+        user.window.close()
+        user.answer("Discard")
+        assert not list((places.state_folder() / "unsaved").iterdir())
+
+
+def test_every_export(user, choose_file, tmp_path):
+    menu = user.window.export_menu
+    for text, name, start in (
+        ("The view", "view.pdf", b"%PDF"),
+        ("Its numbers", "numbers.csv", b"panel,series"),
+        ("The data", "data.csv", b"part,x1,x2,label"),
+        ("Python", "fit.py", b"from pathlib"),
+    ):
+        choose_file(tmp_path / name)
+        user.choose(menu, text)
+        assert (tmp_path / name).read_bytes().startswith(start)
+
+    menu.aboutToShow.emit()
+    user.choose(menu.findChild(QMenu).actions()[1].menu(), "Copy")
+    assert QApplication.clipboard().image().width() > 1_000
+
+    choose_file(tmp_path / "data.csv", saved=tmp_path / "labelled.csv")
+    shown = user.choose(menu, "Predictions")
+    assert "Labelled 10,400 rows" in user.answer()
+    rows = list(csv.DictReader((tmp_path / "labelled.csv").read_text().splitlines()))
+    assert (
+        np.mean([row["label"] != row["prediction"] for row in rows[400:]]) == shown.held_out.error
+    )
