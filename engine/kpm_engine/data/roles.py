@@ -21,6 +21,7 @@ LIKELY_LABELS = ("y", "labels", "classes", "outcome", "diagnosis", "species", "v
 ROW_NAMES = ("", "id", "index", "rownames", "row.names", "unnamed: 0")
 _ID = re.compile(r"(?i:.*[\s_.-]id|id[\s_.-].*)|.*[a-z]I[dD]")
 _COUNTER = re.compile(r"(no|nr|row|obs|case|record|number|idx|s\.?no)\.?", re.IGNORECASE)
+_REMARKS = re.compile(r"(remark|comment|notes|description)s?", re.IGNORECASE)
 PARTS = {"train", "training", "test", "unlabelled"}
 FEWEST_COUNTED_ROWS = 10
 FEW_NUMBERS = 10  # a column with no more, beside words, holds categories such as 2, 3, 4, "more"
@@ -82,7 +83,7 @@ def _guess_label(table: Table, given: dict[int, Role], notices: list[Notice]) ->
     if named := named or [i for i in free if name_key(columns[i].heading) in LABEL_NAMES]:
         return named[-1]
     counts = {index: count_levels(table, index, most) for index in free}
-    varied = [i for i in free if counts[i] > 1 and not _marks_parts(table, i)]
+    varied = [i for i in free if counts[i] > 1 and not (_marks_parts(table, i) or _is_remark(table, i))]
     if not any(counts.values()) or len(columns) < 2:
         raise InputError("Only one column was found, and a table needs features and a label.")
     last = (varied or free)[-1]
@@ -142,6 +143,8 @@ def _reason_to_ignore(table: Table, index: int, notices: list[Notice]) -> str:
             return "row names"
         if count_levels(table, index, most_classes(table)) > most_classes(table):
             return "ids"
+    if _is_remark(table, index):
+        return doubted("it holds remarks")
     if _marks_parts(table, index):
         return doubted("it marks training and test rows")
     if _is_worded(table, index):
@@ -191,6 +194,10 @@ def _is_undecided(table: Table, index: int) -> bool:
     """Whether its words are numbers such as 1,234, which have two readings."""
     words = [word for word in table.columns[index].words[:20] if not is_gap(word)]
     return bool(words) and all(decimal_marks(word) == ".," for word in words)
+
+
+def _is_remark(table: Table, index: int) -> bool:
+    return bool(_REMARKS.fullmatch(table.columns[index].heading)) and _is_worded(table, index)
 
 
 def _marks_parts(table: Table, index: int) -> bool:

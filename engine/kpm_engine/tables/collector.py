@@ -182,6 +182,8 @@ class Collector:
         layout = self.layout
         if line < layout.first_line or not "".join(cells).strip() or layout.is_comment(cells):
             return False
+        if layout.width > 1 and is_gap(cells[0]) and all(map(is_gap, cells)):
+            return False  # a rule of dashes, or a row with no value at all
         header = layout.header
         # Files joined end to end repeat their header.
         is_again = header and cells[0].strip() == header[0] and [c.strip() for c in cells] == header
