@@ -98,6 +98,7 @@ def test_a_table_of_curves_is_opened(user, labs, tmp_path, monkeypatch):
     def open_table(lines):
         path.write_text("\n".join(lines), encoding="utf-8")
         QTest.mouseClick(controls.open_button, LEFT)
+        user.settle()
         return settled(user, labs)
 
     path, controls = tmp_path / "growth.csv", labs.stability
@@ -112,6 +113,6 @@ def test_a_table_of_curves_is_opened(user, labs, tmp_path, monkeypatch):
     assert settled(user, labs).effect.curves.shape == (12, 4)
 
     assert open_table([*lines, "1,2,3,,"]).effect.curves.shape == (12, 4)
-    assert "growth.csv: The curves are of unequal length" in labs.status.verdict.full_text
+    assert "growth.csv: The curves are of unequal length" in user.answer()
     user.click(controls.waves_button)
     assert settled(user, labs).settings.subject == "waves"

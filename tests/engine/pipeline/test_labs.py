@@ -16,7 +16,7 @@ from kpm_engine.pipeline.labs.settings import (
 )
 from kpm_engine.pipeline.labs.table import make_table
 from kpm_engine.pipeline.labs.table_file import read_curve_table
-from kpm_engine.plots.labs import PANELS
+from kpm_engine.plots.panels import LABS
 from kpm_engine.plots.ticks import ticks
 
 CELLS = np.random.default_rng(0).normal(size=(8, 5))
@@ -150,6 +150,6 @@ def test_every_panel_has_axes_at_the_extremes(page, noise, lab):
     settings = LabSettings(page=page, noise=NoiseSettings(**noise), stability=lab)
     LabExplorer().run(settings, snapshots.append)
     for snapshot in snapshots:
-        for _, describe in PANELS[page].values():
-            plot = describe(snapshot)
+        for kind in (kind for kind in LABS.values() if kind.page == page):
+            plot = kind.describe(snapshot)
             assert all(axis.low < axis.high and ticks(axis, 6) for axis in (plot.x, plot.y))
