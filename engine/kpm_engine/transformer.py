@@ -15,8 +15,7 @@ from kpm_engine.core.messages import (
     require_one_of,
     require_whole,
 )
-from kpm_engine.data.dataset import MOST_TRAINING_POINTS
-from kpm_engine.spectrum.basis import compute_basis
+from kpm_engine.spectrum.basis import MOST_EXACT_POINTS, compute_basis
 from kpm_engine.spectrum.kernels import natural_width
 from kpm_engine.theory.comparison import Comparison, tails
 from kpm_engine.theory.draws import truth_notices
@@ -82,7 +81,7 @@ class KernelSpectrum(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         points = validate_data(
             self, X, dtype=np.float64, order="C", copy=True, ensure_min_samples=2
         )
-        require_whole("The number of points", len(points), 2, MOST_TRAINING_POINTS)
+        require_whole("The number of points", len(points), 2, MOST_EXACT_POINTS)
         sigma: Any = self.sigma
         if isinstance(sigma, str) and sigma == "scale":
             sigma = float(np.clip(natural_width(points) or 1.0, *SIGMA_RANGE))

@@ -11,7 +11,7 @@ from kpm_engine.core.messages import InputError, Notice, quoted_list
 from kpm_engine.data.law import Law
 from kpm_engine.data.spelling import class_key
 
-MOST_TRAINING_POINTS = 10_000
+MOST_TRAINING_POINTS = 2_000_000
 LARGEST_FEATURE = 1e50
 SIGN_NAMES = ("-1", "+1")
 

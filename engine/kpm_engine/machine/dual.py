@@ -6,15 +6,19 @@ A further function is one more row, and the row duals are the classifier's coeff
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import highspy
 import numpy as np
 
 from kpm_engine.core.arrays import Array
+from kpm_engine.core.task import Cancelled, checkpoint
+from kpm_engine.machine.rows import Rows
 
 # A narrow kernel's eigenfunctions have tails that fade to nothing. The optimum then feeds on
 # them with coefficients that no arithmetic can follow, and the simplex method stalls.
 LEAST_CAP = 1e6
+BRIEF_ENTRIES = 10_000  # a programme this small ends before anyone could miss a checkpoint
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,9 +30,8 @@ class Solution:
 
 
 class HingeDual:
-    def __init__(self, signs: Array, weights: Array) -> None:
-        self._signs = signs
-        self._indices = np.arange(len(signs), dtype=np.int32)
+    def __init__(self, weights: Array) -> None:
+        self._indices = np.arange(len(weights), dtype=np.int32)
         self._cap = np.inf
         self._highs = highspy.Highs()
         options: dict[str, bool | int | float | str] = {
@@ -41,21 +44,12 @@ class HingeDual:
             # Slightly faster without; the limit below ends a stall that it would have prevented.
             "dual_simplex_cost_perturbation_multiplier": 0.0,
             # Far above what a sound programme takes.
-            "simplex_iteration_limit": 3_000 + 5 * len(signs),
+            "simplex_iteration_limit": 3_000 + 5 * len(weights),
         }
         for name, value in options.items():
             self._highs.setOptionValue(name, value)
-        self._highs.addVars(len(signs), np.zeros(len(signs)), weights)
-        self._highs.changeColsCost(len(signs), self._indices, -np.ones(len(signs)))
-
-    @property
-    def function_count(self) -> int:
-        return self._highs.getNumRow()
-
-    def add_function(self, values: Array) -> None:
-        self._highs.addRow(0.0, 0.0, len(values), self._indices, self._signs * values)
-        if self._cap < np.inf:
-            self._apply_cap(self.function_count - 1)
+        self._highs.addVars(len(weights), np.zeros(len(weights)), weights)
+        self._highs.changeColsCost(len(weights), self._indices, -np.ones(len(weights)))
 
     def restart_capped(self, reached: float) -> None:
         """Forget the warm start, and from now on keep every coefficient within a cap.
@@ -64,14 +58,19 @@ class HingeDual:
         """
         if self._cap == np.inf:
             self._cap = max(LEAST_CAP, reached)
-            for row in range(self.function_count):
+            for row in range(self._highs.getNumRow()):
                 self._apply_cap(row)
         self._highs.clearSolver()
 
-    def solve(self) -> Solution | None:
-        """None if HiGHS gave up."""
-        highs, n = self._highs, len(self._signs)
-        highs.run()
+    def solve(self, rows: Rows) -> Solution | None:
+        """`rows` has the columns of the last call, and any more. None if HiGHS gave up."""
+        highs, (n, count) = self._highs, rows.shape
+        for column in range(highs.getNumRow(), count):
+            checkpoint()
+            highs.addRow(0.0, 0.0, n, self._indices, rows @ np.eye(count)[column])
+            if self._cap < np.inf:
+                self._apply_cap(column)
+        self._run(is_long=n * count > BRIEF_ENTRIES)
         if highs.getModelStatus() != highspy.HighsModelStatus.kOptimal:
             return None
         found = highs.getSolution()
@@ -79,6 +78,25 @@ class HingeDual:
         coefficients = -np.array(found.row_dual)
         is_capped = self._cap < np.inf and np.abs(coefficients).max() >= 0.999 * self._cap
         return Solution(coefficients, multipliers, -highs.getObjectiveValue() / n, bool(is_capped))
+
+    def _run(self, is_long: bool) -> None:
+        interruptions: list[Cancelled] = []
+
+        def listen(event: Any) -> None:
+            try:
+                checkpoint()
+            except Cancelled as interruption:  # it cannot pass through HiGHS's own frames
+                interruptions.append(interruption)
+            event.interrupt(bool(interruptions))
+
+        if is_long:
+            self._highs.cbSimplexInterrupt.subscribe(listen)
+        try:
+            self._highs.run()
+        finally:
+            self._highs.cbSimplexInterrupt.clear()
+        if interruptions:
+            raise interruptions[0]
 
     def _apply_cap(self, row: int) -> None:
         """A row that may be missed either way at a price has a dual no larger than that price."""

@@ -10,7 +10,11 @@ def hinge_risks(scores: Array, signs: Array, weights: Array) -> tuple[float, flo
 
     The weights have mean 1.
     """
-    losses, n = np.maximum(1 - signs * scores, 0), len(signs)
+    return hinge_risks_of_margins(signs * scores, weights)
+
+
+def hinge_risks_of_margins(margins: Array, weights: Array) -> tuple[float, float]:
+    losses, n = np.maximum(1 - margins, 0), len(margins)
     return float(weights @ losses) / n, float(weights @ np.minimum(losses, 2)) / n
 
 

@@ -6,7 +6,9 @@ disagree over most of the plane.
 
 import numpy as np
 
-from kpm_engine.core.arrays import Array, Indices
+from kpm_engine.core.arrays import Array, Indices, row_blocks
+from kpm_engine.core.task import checkpoint
+from kpm_engine.machine.rows import Rows, smallest
 
 MULTIPLIER_TOLERANCE = 1e-7
 # Scaling the constant up makes the intercept almost free in the norm.
@@ -15,31 +17,25 @@ MARGIN_TOLERANCE = 1e-8
 MOST_ROUNDS = 100
 
 
-def widest_margin(
-    design: Array, eigenvalues: Array, signs: Array, shares: Array, guess: Array
-) -> Array | None:
+def widest_margin(rows: Rows, eigenvalues: Array, shares: Array, guess: Array) -> Array | None:
     """The optimum (b, γ) of least Σ γ_j²/λ_j, or None if it is unique or cannot be found.
 
-    `design` is [1, Ψ_1, ..., Ψ_D] at the points, and `shares` holds each dual multiplier over
-    its upper bound. `guess` is a similar classifier; it only shortens the search.
+    `shares` holds each dual multiplier over its upper bound. `guess` is a similar classifier;
+    it only shortens the search.
     """
     at_least = shares < 1 - MULTIPLIER_TOLERANCE  # every optimum has margin ≥ 1 here
     at_most = shares > MULTIPLIER_TOLERANCE  # and margin ≤ 1 here
-    on_margin = at_least & at_most
-    if np.count_nonzero(on_margin) >= design.shape[1]:
+    on_margin = (at_least & at_most).nonzero()[0]
+    if len(on_margin) == rows.shape[1]:  # a vertex, whose points are independent
         return None
 
     scales = np.concatenate([[INTERCEPT_SCALE], np.sqrt(eigenvalues / eigenvalues[0])])
-    rows = design * scales * signs[:, None]
-    fixed_part, free_directions = _solve_equalities(rows[on_margin])
-    sides = np.where(at_least, 1.0, -1.0)[~on_margin]
-    inequalities = rows[~on_margin] * sides[:, None]
-    free_part = _least_distance(
-        inequalities @ free_directions,
-        sides - inequalities @ fixed_part,
-        free_directions.T @ (guess / scales),
-    )
-    return None if free_part is None else (fixed_part + free_directions @ free_part) * scales
+    fixed_part, free_directions = _solve_equalities(rows, on_margin, scales)
+    if not free_directions.size:
+        return None
+    origin, directions = fixed_part * scales, free_directions * scales[:, None]
+    sides = at_least.astype(float) - at_most
+    return _least_distance(rows, sides, origin, directions, free_directions.T @ (guess / scales))
 
 
 def central_intercept(scores: Array, signs: Array, weights: Array) -> float:
@@ -55,36 +51,59 @@ def central_intercept(scores: Array, signs: Array, weights: Array) -> float:
     return float(residuals[order[ends]].mean())
 
 
-def _solve_equalities(rows: Array) -> tuple[Array, Array]:
-    """The shortest z with rows @ z = 1, and an orthonormal basis of the null space."""
-    if not len(rows):
-        return np.zeros(rows.shape[1]), np.eye(rows.shape[1])
-    left, singular, right = np.linalg.svd(rows)
-    rank = int((singular > 1e-13 * singular[0]).sum())
-    return right[:rank].T @ (left[:, :rank].sum(axis=0) / singular[:rank]), right[rank:].T
+def _solve_equalities(rows: Rows, points: Indices, scales: Array) -> tuple[Array, Array]:
+    """The shortest z that gives the points a margin of 1, and an orthonormal basis of the
+    directions that keep it so. The coefficients are z·scales."""
+    count = len(scales)
+    shortest, free = np.zeros(count), np.eye(count)
+    equations = np.empty((0, count + 1))
+    for block in row_blocks(len(points), 8 * count):
+        chosen = rows[points[block]] * scales
+        equations = np.vstack([equations, np.column_stack([chosen, np.ones(len(chosen))])])
+        if len(equations) > count:
+            equations = np.linalg.qr(equations, mode="r")
+        left, singular, right = np.linalg.svd(equations[:, :-1])
+        rank = int((singular > 1e-13 * singular[0]).sum())
+        shortest = right[:rank].T @ (equations[:, -1] @ left[:, :rank] / singular[:rank])
+        free = right[rank:].T
+        if rank == count:
+            break
+    return shortest, free
 
 
-def _least_distance(rows: Array, bounds: Array, guess: Array) -> Array | None:
-    """The shortest z with rows @ z ≥ bounds.
+def _least_distance(
+    rows: Rows, sides: Array, origin: Array, directions: Array, guess: Array
+) -> Array | None:
+    """origin + directions @ z, for the shortest z that has sides·(margins − 1) ≥ 0.
 
     Few rows bind, so start with those that are tightest at `guess` and add the violated ones.
     """
-    batch = rows.shape[1] + 10
-    working = np.argsort(rows @ guess - bounds)[:batch]
+    is_pinned = sides == 0
+
+    def slack_at(z: Array) -> Array:
+        slack = sides * (rows @ (origin + directions @ z) - 1)
+        slack[is_pinned] = np.inf
+        return slack
+
+    batch = directions.shape[1] + 10
+    working = smallest(slack_at(guess), batch)
+    working = working[~is_pinned[working]]
     length = max(float(np.linalg.norm(guess)), 1.0)
     for _ in range(MOST_ROUNDS):
-        binding = _binding_rows(rows[working], bounds[working] / length)
-        if binding is None:
+        checkpoint()
+        sided = rows[working] * sides[working, None]
+        normals, bounds = sided @ directions, sides[working] - sided @ origin
+        active = _binding_rows(normals, bounds / length)
+        if active is None:
             return None
         # NNLS finds the right rows, but least squares on them gives more digits.
-        active = working[binding]
-        shortest = np.linalg.lstsq(rows[active], bounds[active], rcond=1e-14)[0].astype(np.float64)
-        slack = rows @ shortest - bounds
+        shortest = np.linalg.lstsq(normals[active], bounds[active], rcond=1e-14)[0].astype(float)
+        slack = slack_at(shortest)
         slack[working] = 0
         violated = np.flatnonzero(slack < -MARGIN_TOLERANCE)
         if not len(violated):
-            return shortest
-        working = np.concatenate([working, violated[np.argsort(slack[violated])[:batch]]])
+            return origin + directions @ shortest
+        working = np.concatenate([working, violated[smallest(slack[violated], batch)]])
         length = max(float(np.linalg.norm(shortest)), 1.0)
     return None
 

@@ -9,17 +9,21 @@ from functools import cached_property
 
 import numpy as np
 
-from kpm_engine.core.arrays import Array, Mask
+from kpm_engine.core.arrays import Array, Mask, row_blocks
 from kpm_engine.core.messages import InputError
+from kpm_engine.core.task import part_of, report
 from kpm_engine.spectrum.derived_kernels import Centred
 from kpm_engine.spectrum.eigensolvers import leading_eigenpairs
 from kpm_engine.spectrum.grid import Grid
 from kpm_engine.spectrum.kernels import Kernel
+from kpm_engine.spectrum.low_rank import ACTIVITY, approximate
 
 # Below this share of the first eigenvalue, linear programmes on the basis go quietly wrong.
 RANK_TOLERANCE = 1e-8
 TIE_TOLERANCE = 1e-6
 ROUNDING = 1e-12
+MOST_EXACT_POINTS = 10_000
+ZERO_KERNEL = "The kernel is zero on all the points. Standardise the data."
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +36,9 @@ class Basis:
     eigenvalues: Array  # (size,), falling
     values: Array  # (n, size): Ψ_j(points[i])
     offsets: Array | None = None  # what centring takes off each function; None if uncentred
+    # The trace that an approximation leaves out; None if the basis is exact. Each eigenvalue is
+    # too low, and this is the sum of all their errors.
+    residual_trace: float | None = None
 
     @property
     def anchors(self) -> Array:
@@ -48,6 +55,13 @@ class Basis:
     @property
     def size(self) -> int:
         return len(self.eigenvalues)
+
+    def eigenvalue_error(self, dimension: int) -> float | None:
+        """A bound on the relative error of each of the first eigenvalues; None if exact."""
+        if self.residual_trace is None:
+            return None
+        last = float(self.eigenvalues[:dimension][-1])
+        return self.residual_trace / (last + self.residual_trace)
 
     def expansion(self, columns: slice) -> Array:
         """The c of Ψ_j(x) = Σ_i c[i, j]·k(anchors[i], x), less any offset."""
@@ -85,7 +99,9 @@ class Borrowed(Basis):
         weights, values = np.full(len(points), 1 / len(points)), owner.evaluate(points, owner.size)
         signs = np.where(_signs(values, points) < 0, -1.0, 1.0)  # as the sample's own would have
         owner = replace(owner, values=owner.values * signs)
-        return cls(owner.kernel, points, weights, owner.eigenvalues, values * signs, owner=owner)
+        for rows in row_blocks(*values.shape):
+            values[rows] *= signs
+        return cls(owner.kernel, points, weights, owner.eigenvalues, values, owner=owner)
 
     @property
     def anchors(self) -> Array:
@@ -98,11 +114,63 @@ class Borrowed(Basis):
         return Borrowed.at(self.owner, self.points[kept])
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Pivoted(Basis):
+    """The eigenfunctions of a low-rank approximation, which expand on its pivots alone."""
+
+    pivots: Array
+    coefficients: Array  # (pivots, size)
+
+    @classmethod
+    def of(cls, kernel: Kernel, points: Array, count: int) -> "Pivoted":
+        n = len(points)
+        with part_of(ACTIVITY, 0, 1.25):
+            found = approximate(kernel, points, count, RANK_TOLERANCE)
+        eigenvalues = found.eigenvalues[:count]
+        if not eigenvalues.max(initial=0) > 1e-250:
+            raise InputError(ZERO_KERNEL)
+        eigenvalues = eigenvalues[eigenvalues >= RANK_TOLERANCE * eigenvalues[0]]
+        size, pivots = len(eigenvalues), points[found.pivots]
+        coefficients = found.whitening @ (found.vectors[:, :size] / np.sqrt(eigenvalues))
+        # By columns, so that the first D functions lie together in memory.
+        values = np.empty((n, size), order="F")
+        for columns in row_blocks(size, n):
+            values[:, columns] = 0  # claiming all the pages in one block would be a long stall
+        for rows in row_blocks(n, max(pivots.shape)):
+            report(ACTIVITY, 0.8 + 0.2 * rows.start / n)
+            values[rows] = (coefficients.T @ kernel(pivots, points[rows])).T
+        signs = _signs(values, points)
+        for columns in row_blocks(size, n):
+            values[:, columns] *= signs[columns]
+        return cls(
+            kernel,
+            points,
+            np.full(n, 1 / n),
+            eigenvalues,
+            values,
+            residual_trace=float(found.residuals.mean()),
+            pivots=pivots,
+            coefficients=coefficients * signs,
+        )
+
+    @property
+    def anchors(self) -> Array:
+        return self.pivots
+
+    def expansion(self, columns: slice) -> Array:
+        return self.coefficients[:, columns]
+
+    def of_rows(self, kept: Mask) -> Basis:
+        return Pivoted.of(self.kernel, self.points[kept], self.size)
+
+
 def compute_basis(
     kernel: Kernel, points: Array, count: int, weights: Array | None = None, centred: bool = False
 ) -> Basis:
     """The first `count` eigenfunctions, or as many as the numerical rank allows."""
     if weights is None:
+        if len(points) > MOST_EXACT_POINTS and not centred:
+            return Pivoted.of(kernel, points, count)
         weights = np.full(len(points), 1 / len(points))
     shifted = Centred(kernel, points, weights) if centred else None
     eigenvalues, vectors = leading_eigenpairs(shifted or kernel, points, weights, count)
@@ -111,7 +179,7 @@ def compute_basis(
     if not eigenvalues[0] > max(floor, 1e-250):
         if centred:
             raise InputError("The kernel hardly varies here. Lower σ, or standardise the data.")
-        raise InputError("The kernel is zero on all the points. Standardise the data.")
+        raise InputError(ZERO_KERNEL)
     size = int((eigenvalues >= max(RANK_TOLERANCE * eigenvalues[0], floor)).sum())
     vectors, eigenvalues = vectors[:, :size], eigenvalues[:size]
     values = vectors * _signs(vectors, points) / np.sqrt(weights)[:, None]
@@ -127,7 +195,15 @@ def _signs(vectors: Array, points: Array) -> Array:
 
     Symmetric data give ties, which go to the point that comes first in lexical order.
     """
-    ordered = vectors[np.lexsort(points.T[::-1])]
-    sizes = np.abs(ordered)
-    first_largest = (sizes >= (1 - TIE_TOLERANCE) * sizes.max(axis=0)).argmax(axis=0)
-    return np.sign(ordered[first_largest, np.arange(ordered.shape[1])])
+    signs = np.empty(vectors.shape[1])
+    for columns in row_blocks(len(signs), len(points)):
+        block = vectors[:, columns]
+        highest, lowest = block.max(axis=0), block.min(axis=0)
+        signs[columns] = np.sign(highest + lowest)
+        levels = (1 - TIE_TOLERANCE) * np.maximum(highest, -lowest)
+        for column in np.flatnonzero(np.minimum(highest, -lowest) >= levels):
+            tied = np.flatnonzero(np.abs(block[:, column]) >= levels[column])
+            for feature in points.T:
+                tied = tied[feature[tied] == feature[tied].min()]
+            signs[columns.start + column] = np.sign(block[tied[0], column])
+    return signs

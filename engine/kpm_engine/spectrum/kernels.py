@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from kpm_engine.core.arrays import Array, row_blocks
+from kpm_engine.core.arrays import BLOCK_ENTRIES, Array, row_blocks
 from kpm_engine.core.messages import InputError
 from kpm_engine.spectrum.grid import Grid, project
 from kpm_engine.spectrum.grid_expansion import (
@@ -20,6 +20,7 @@ from kpm_engine.spectrum.grid_expansion import (
 LARGEST_EXPONENT = 100.0
 LARGEST_VALUE = 1e150
 LARGEST_DEGREE = 10
+DIAGONAL_TILE = 64
 
 
 @dataclass(frozen=True)
@@ -47,12 +48,15 @@ class Kernel(ABC):
     def diagonal(self, points: Array) -> Array:
         if self.is_radial:
             return np.ones(len(points))
-        return np.array([self(row, row)[0, 0] for row in points[:, None, :]])
+        diagonal = np.empty(len(points))
+        for rows in row_blocks(len(points), BLOCK_ENTRIES // DIAGONAL_TILE):
+            diagonal[rows] = self(points[rows], points[rows]).diagonal()
+        return diagonal
 
     def expand(self, points: Array, anchors: Array, coefficients: Array) -> Array:
         """Σ_i coefficients[i, j]·k(anchors[i], x) at each point x: shape (points, j)."""
         values = np.empty((len(points), coefficients.shape[1]))
-        for rows in row_blocks(len(points), len(anchors)):
+        for rows in row_blocks(len(points), _cost(anchors)):
             values[rows] = self(points[rows], anchors) @ coefficients
         return values
 
@@ -143,6 +147,11 @@ KERNELS: dict[str, type[Kernel]] = {
 def natural_width(points: Array) -> float:
     """The σ with 2σ² equal to the points' total variance."""
     return float(np.sqrt(points.var(axis=0).sum() / 2))
+
+
+def _cost(anchors: Array) -> int:
+    """Of one point's kernel values, in entries: with many features the distances dominate."""
+    return len(anchors) * (1 + anchors.shape[1] // 100)
 
 
 def _distances(left: Array, right: Array, metric: str) -> Array:

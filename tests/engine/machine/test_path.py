@@ -11,6 +11,7 @@ from kpm_engine.machine.dual import HingeDual
 from kpm_engine.machine.losses import predicted_signs
 from kpm_engine.machine.margin import central_intercept
 from kpm_engine.machine.path import HingePath
+from kpm_engine.machine.simplex import Simplex
 from kpm_engine.spectrum.basis import compute_basis
 from kpm_engine.spectrum.kernels import Gaussian, Laplacian, Polynomial
 
@@ -159,7 +160,8 @@ def test_a_failing_solver_leaves_the_last_classifier_and_says_so(monkeypatch):
     x, signs, _ = moons(0.3)
     path = HingePath(compute_basis(Gaussian(0.7), x, 10), signs, np.ones(len(x)))
     path.extend(3)
-    monkeypatch.setattr(HingeDual, "solve", lambda self: None)
+    for solver in (Simplex, HingeDual):
+        monkeypatch.setattr(solver, "solve", lambda self, rows: None)
     path.extend(4)
     assert path.steps[3].hinge_risk <= path.steps[2].hinge_risk + 1e-6
     assert [step.is_optimal for step in path.steps] == [True, True, True, False]
