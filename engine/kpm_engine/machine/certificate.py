@@ -4,15 +4,21 @@ import numpy as np
 
 from kpm_engine.core.arrays import Array
 from kpm_engine.machine.dual import Solution
+from kpm_engine.machine.losses import hinge_risks_of_margins
 from kpm_engine.machine.rows import Rows
 
 GAP = 1e-9  # between the hinge risk and the dual's value
 IMBALANCE = 1e-10  # in the dual's equations, for each point
 
 
-def is_proved(rows: Rows, solution: Solution, hinge_risk: float) -> bool:
-    """Whether the multipliers, which lie within their bounds, leave no room for a lower risk."""
-    if not abs(hinge_risk - solution.bound) <= GAP:
+def is_proved(rows: Rows, weights: Array, solution: Solution, risk: float | None = None) -> bool:
+    """Whether the multipliers, which lie within their bounds, leave no room for a lower risk.
+
+    `risk` is the solution's hinge risk, if that is known already.
+    """
+    if risk is None:
+        risk = hinge_risks_of_margins(rows @ solution.coefficients, weights)[0]
+    if not abs(risk - solution.bound) <= GAP:
         return False
     imbalances: Array = solution.multipliers @ rows
     return bool(np.abs(imbalances).max() <= IMBALANCE * rows.shape[0])

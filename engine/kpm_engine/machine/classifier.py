@@ -6,7 +6,7 @@ from functools import reduce
 
 import numpy as np
 
-from kpm_engine.core.arrays import Array
+from kpm_engine.core.arrays import Array, row_blocks
 from kpm_engine.machine.path import HingePath
 
 ROUNDING = 1e-9
@@ -34,8 +34,11 @@ class Classifier:
 
     def scores(self, functions: Array) -> Array:
         """Scores at points, from the eigenfunctions there: (points, at least `dimension`)."""
-        members = member_scores(functions, self.coefficients)
-        return self.combine(lambda column: members[:, column])
+        scores = np.empty(len(functions))
+        for rows in row_blocks(len(functions), max(self.coefficients.shape)):
+            members = member_scores(functions[rows], self.coefficients)
+            scores[rows] = self.combine(members.T.__getitem__)
+        return scores
 
     def combine(self, member: Callable[[int], Array]) -> Array:
         """The score, given a way to evaluate each member."""

@@ -51,12 +51,16 @@ class HingeDual:
         self._highs.addVars(len(weights), np.zeros(len(weights)), weights)
         self._highs.changeColsCost(len(weights), self._indices, -np.ones(len(weights)))
 
+    @property
+    def is_capped(self) -> bool:
+        return self._cap < np.inf
+
     def restart_capped(self, reached: float) -> None:
         """Forget the warm start, and from now on keep every coefficient within a cap.
 
         The cap admits the size that earlier coefficients have `reached`.
         """
-        if self._cap == np.inf:
+        if not self.is_capped:
             self._cap = max(LEAST_CAP, reached)
             for row in range(self._highs.getNumRow()):
                 self._apply_cap(row)
@@ -68,7 +72,7 @@ class HingeDual:
         for column in range(highs.getNumRow(), count):
             checkpoint()
             highs.addRow(0.0, 0.0, n, self._indices, rows @ np.eye(count)[column])
-            if self._cap < np.inf:
+            if self.is_capped:
                 self._apply_cap(column)
         self._run(is_long=n * count > BRIEF_ENTRIES)
         if highs.getModelStatus() != highspy.HighsModelStatus.kOptimal:
@@ -76,7 +80,7 @@ class HingeDual:
         found = highs.getSolution()
         multipliers = np.fromiter(found.col_value, float, n)
         coefficients = -np.array(found.row_dual)
-        is_capped = self._cap < np.inf and np.abs(coefficients).max() >= 0.999 * self._cap
+        is_capped = self.is_capped and np.abs(coefficients).max() >= 0.999 * self._cap
         return Solution(coefficients, multipliers, -highs.getObjectiveValue() / n, bool(is_capped))
 
     def _run(self, is_long: bool) -> None:

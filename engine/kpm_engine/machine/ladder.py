@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kpm_engine.core.arrays import Array, row_blocks
+from kpm_engine.core.arrays import Array
 from kpm_engine.machine.bounded import fit_bounded
 from kpm_engine.machine.path import HingePath
 from kpm_engine.machine.rows import LazyRows, stored_if_small
+from kpm_engine.spectrum.moments import column_moments
 
 # For features whose variances sum to 1, so that they suit any kernel and width.
 COSTS = np.geomspace(0.05, 1_500, 7)
@@ -29,7 +30,7 @@ def solve_rung(path: HingePath, dimension: int) -> Rung:
     """Takes the problem from the path, and solves none of the path's own steps."""
     values, eigenvalues = path.basis.values[:, :dimension], path.basis.eigenvalues[:dimension]
     # Centring changes only the intercept, and keeps a nearly constant function apart from it.
-    means, variances = _moments(values)
+    means, variances = column_moments(values)
     variance = max(float(variances @ eigenvalues), 1e-12 * eigenvalues[0])
     scales = np.concatenate([[1.0], np.sqrt(eigenvalues / variance)])
     rows = stored_if_small(LazyRows(values, path.signs, means, scales))
@@ -47,11 +48,3 @@ def solve_rung(path: HingePath, dimension: int) -> Rung:
         np.array([fit.left_out_mistakes for fit in fits]),
         clipped,
     )
-
-
-def _moments(values: Array) -> tuple[Array, Array]:
-    """Each column's mean and variance."""
-    n, count = values.shape
-    means = np.sum([values[rows].sum(axis=0) for rows in row_blocks(n, count)], axis=0) / n
-    squares = [((values[rows] - means) ** 2).sum(axis=0) for rows in row_blocks(n, count)]
-    return means, np.sum(squares, axis=0) / n

@@ -4,6 +4,7 @@ Its row i is y_i·(1, Ψ_1(x_i), ..., Ψ_D(x_i)). A large one is never stored, s
 classes and rules share one copy of the eigenfunctions.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,7 +33,9 @@ class LazyRows:
         scaled, margins = coefficients * self.scales, np.empty(len(self.signs))
         intercept = scaled[0] - self.means @ scaled[1:]
         for block in row_blocks(*self.shape):
-            np.multiply(self.values[block] @ scaled[1:] + intercept, self.signs[block], margins[block])
+            np.multiply(
+                self.values[block] @ scaled[1:] + intercept, self.signs[block], margins[block]
+            )
         return margins
 
     def __rmatmul__(self, multipliers: Array) -> Array:
@@ -46,8 +49,13 @@ class LazyRows:
 
     def __getitem__(self, chosen: Indices | slice) -> Array:
         signs = self.signs[chosen]
-        rows = np.ones((len(signs), len(self.scales)))
-        np.subtract(self.values[chosen], self.means, rows[:, 1:])
+        rows = np.empty((len(signs), len(self.scales)), order="F")
+        rows[:, 0] = 1
+        if isinstance(chosen, slice):
+            rows[:, 1:] = self.values[chosen]
+        else:
+            self.values.T.take(chosen, axis=1, out=rows.T[1:], mode="clip")
+        rows[:, 1:] -= self.means
         rows *= self.scales
         rows *= signs[:, None]
         return rows
@@ -62,7 +70,7 @@ def plain_rows(values: Array, signs: Array) -> LazyRows:
 
 
 def stored_if_small(rows: LazyRows) -> Rows:
-    return rows[:] if rows.shape[0] * rows.shape[1] <= MOST_STORED_ENTRIES else rows
+    return np.ascontiguousarray(rows[:]) if math.prod(rows.shape) <= MOST_STORED_ENTRIES else rows
 
 
 def smallest(values: Array, count: int) -> Indices:

@@ -4,96 +4,94 @@ A smoothed fit tells which those are. The others keep the multipliers that it gi
 enter as one merged point. Any of them that then adds to the duality gap joins the working set.
 """
 
+import math
+
 import numpy as np
 
 from kpm_engine.core.arrays import Array, Indices
 from kpm_engine.machine.certificate import GAP, is_proved
 from kpm_engine.machine.dual import HingeDual, Solution
-from kpm_engine.machine.losses import hinge_risks_of_margins
 from kpm_engine.machine.rows import Rows, smallest
 from kpm_engine.machine.simplex import Simplex
 from kpm_engine.machine.smooth import SmoothFit, SmoothHinge
 
-WIDEST_CORNER = 0.5
-NARROWING = 5.0
-MOST_NARROWINGS = 7
+WIDEST_CORNER = 0.2
+NARROWING = (2.0, 10.0)  # the least and the most in one go
+MOST_CORNERS = 7
+PATIENCE = 2  # a crowd that so many narrowings do not thin probably lies on the margin itself
 MOST_ROUNDS = 12
-RIDGE = 1e-7  # only so that Newton's equations can be solved
-SETTLED = 1e-3
-STATS = {"rounds":0,"narrow":0,"highs":0,"size":0}
+DAMPING = 1e-7
+SETTLED = 1e-4  # of the summed loss, for each unit of the corner
+ON_MARGIN = 1e-7
 
 
 class WorkingSet:
+    """Each dimension starts from what the one before it found."""
+
     def __init__(self, weights: Array) -> None:
         self._weights = weights
-        self._broad_fit = np.empty(0)  # the last one with the widest corner
-        self._random = np.random.default_rng(0)
+        self._broad_fit = np.empty(0)  # with the widest corner
+        self._on_margin = np.empty(0, dtype=np.intp)
 
     def solve(self, rows: Rows, guess: Array) -> Solution | None:
         """None if no working set of a modest size closes the gap."""
         n, count = rows.shape
-        size = working_size(n, count)
-        coefficients = guess
-        if len(self._broad_fit) == count - 1:
-            coefficients = np.append(self._broad_fit, 0.0)
-        margins, corner = rows @ coefficients, WIDEST_CORNER
-        for narrowings in range(MOST_NARROWINGS):
-            loss = SmoothHinge(rows, self._weights, np.full(count, RIDGE), corner)
-            fit = loss.minimise(coefficients, margins, SETTLED * corner)
-            STATS["narrow"]+=1
-            coefficients, margins = fit.coefficients, fit.margins
+        size = int(100 + 4 * count + math.sqrt(n * count) / 2)
+        start = np.append(self._broad_fit, 0.0) if len(self._broad_fit) == count - 1 else guess
+        corner = WIDEST_CORNER
+        for narrowings in range(MOST_CORNERS):
+            loss = SmoothHinge(rows, self._weights, np.zeros(count), corner, DAMPING)
+            margins = rows @ start
+            summed_loss = float(self._weights @ np.maximum(1 - margins, 0))
+            fit = loss.minimise(start, margins, SETTLED * corner * (1 + summed_loss))
             if not narrowings:
-                self._broad_fit = coefficients
-            crowding = np.count_nonzero(np.abs(margins - 1) < corner / 2) / size
-            # A crowd that narrowing does not thin lies on the margin itself, and may stay out.
-            if crowding <= 1 or narrowings >= 2:
-                solution = self._solve_near(rows, fit, loss.pulls(margins), size)
+                self._broad_fit = fit.coefficients
+            crowding = np.count_nonzero(np.abs(fit.margins - 1) < corner / 2) / size
+            if crowding <= 1 or narrowings >= PATIENCE:
+                solution = self._solve_near(rows, fit, loss.pulls(fit.margins), size)
                 if solution is not None:
                     return solution
                 size += size // 2
-            corner /= min(max(1.5 * crowding, 2), 2 * NARROWING)
+            corner /= float(np.clip(1.5 * crowding, *NARROWING))
+            start = loss.extrapolate(fit, corner)
         return None
 
-    def _solve_near(self, rows: Rows, fit: SmoothFit, shares: Array, size: int) -> Solution | None:
-        weights, n = self._weights, len(self._weights)
-        held, coefficients = shares * weights, fit.coefficients
-        distances = np.abs(fit.margins - 1)
-        on_corner = np.flatnonzero((shares > 0) & (shares < 1))
-        if len(on_corner) > size:
-            joining = self._random.choice(on_corner, size, replace=False)
-        else:
-            joining = smallest(distances, size)
-        merged, working, near = held @ rows, joining[:0], rows[joining[:0]]
+    def _solve_near(self, rows: Rows, fit: SmoothFit, pulls: Array, size: int) -> Solution | None:
+        weights, distances = self._weights, np.abs(fit.margins - 1)
+        held, start = pulls * weights, fit.coefficients  # `held` is 0 in the working set
+        joining = np.union1d(_first_choice(pulls, distances, size), self._on_margin)
+        merged, working, near = held @ rows, joining[:0], np.empty((0, rows.shape[1]))
         for _ in range(MOST_ROUNDS):
-            STATS["rounds"]+=1
             added = rows[joining]
             merged -= held[joining] @ added
             held[joining] = 0
             working, near = np.concatenate([working, joining]), np.vstack([near, added])
-            found = _solve_with_merged(near, weights[working], merged, held.sum(), coefficients)
+            found = _solve_with_merged(near, weights[working], merged, float(held.sum()), start)
             if found is None:
                 return None
-            coefficients = found.coefficients
             multipliers = held * found.multipliers[-1]
             multipliers[working] = found.multipliers[:-1]
-            shortfalls = 1 - rows @ coefficients
-            gaps = weights * np.maximum(shortfalls, 0) - multipliers * shortfalls
+            margins = rows @ found.coefficients
+            gaps = weights * np.maximum(1 - margins, 0) - multipliers * (1 - margins)
             gaps[working] = 0
-            joining = np.flatnonzero(gaps > GAP / 2)
+            joining, start = np.flatnonzero(gaps > GAP / 2), found.coefficients
             if not len(joining):
-                STATS["size"]=len(working)
-                bound = multipliers.sum() / n - (found.multipliers.sum() * 0)
-                return Solution(coefficients, multipliers, float(bound), found.is_capped)
+                self._on_margin = working[np.abs(margins[working] - 1) < ON_MARGIN][: size // 2]
+                return Solution(start, multipliers, float(multipliers.mean()))
             if len(joining) > size // 2:
-                # Those that the move met first.
-                lengths = np.abs(shortfalls[joining] - (1 - fit.margins[joining]))
-                joining = joining[smallest(distances[joining] / (lengths + GAP), size // 2)]
-                coefficients = fit.coefficients
+                # The solution ran far off. Take the points that it crossed first, and go back.
+                moves = np.abs(margins[joining] - fit.margins[joining])
+                joining = joining[smallest(distances[joining] / (moves + GAP), size // 2)]
+                start = fit.coefficients
         return None
 
 
-def working_size(n: int, count: int) -> int:
-    return min(n, int(100 + 4 * count + 0.3 * np.sqrt(n * count)))
+def _first_choice(pulls: Array, distances: Array, size: int) -> Indices:
+    """The points nearest the margin, or a fair sample of a crowded corner."""
+    on_corner = np.flatnonzero((pulls > 0) & (pulls < 1))
+    if len(on_corner) > size:
+        return np.random.default_rng(0).choice(on_corner, size, replace=False)
+    return smallest(distances, size)
 
 
 def _solve_with_merged(
@@ -103,10 +101,7 @@ def _solve_with_merged(
     rows = np.vstack([rows, merged / (merged_weight or 1.0)])
     weights = np.append(weights, merged_weight)
     solution = Simplex(weights, rows @ guess).solve(rows)
-    if solution is None or not is_proved(
-        rows, solution, hinge_risks_of_margins(rows @ solution.coefficients, weights)[0]
-    ):
-        STATS["highs"]+=1
+    if solution is None or not is_proved(rows, weights, solution):
         solution = HingeDual(weights).solve(rows)
     if solution is not None:
         solution.multipliers[-1] /= merged_weight or 1.0

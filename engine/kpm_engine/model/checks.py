@@ -2,15 +2,17 @@
 
 import numpy as np
 
-from kpm_engine.core.arrays import Array, Indices
+from kpm_engine.core.arrays import Array, Indices, row_blocks
 from kpm_engine.core.messages import InputError, Notice, Remedy
 from kpm_engine.data.dataset import LARGEST_FEATURE, MOST_TRAINING_POINTS
+from kpm_engine.spectrum.basis import Basis
 from kpm_engine.spectrum.kernels import Kernel
 
 FEWEST_POINTS = 4
 PROBES = 50
 FLAT_KERNEL = 0.05  # the least that a kernel's values may vary over the data
 SWAMPING = 100  # widths from the origin
+FAITHFUL = 0.1  # the share by which an eigenvalue may be off without a warning
 SEARCH = Remedy("Choose σ for me", "sigma", "auto")
 
 
@@ -23,19 +25,37 @@ def check_training(x: Array, labels: Indices, class_names: tuple[str, ...]) -> N
             f"Too many points: got {len(x):,}, and the limit for training is "
             f"{MOST_TRAINING_POINTS:,}. Train on a subsample."
         )
-    if not np.isfinite(x).all():
+    largest = np.max([np.abs(x[rows]).max() for rows in row_blocks(*x.shape)])
+    if not np.isfinite(largest):
         row, column = np.argwhere(~np.isfinite(x))[0]
         value = "NaN" if np.isnan(x[row, column]) else "infinity"
         raise InputError(f"Row {row + 1} holds {value} in feature {column + 1}.")
-    if np.abs(x).max() > LARGEST_FEATURE:
+    if largest > LARGEST_FEATURE:
         raise InputError(f"Some values exceed {LARGEST_FEATURE:g} in size. Rescale the features.")
     if (labels == labels[0]).all():
         raise InputError(
             f"The training points hold only one class, {class_names[labels[0]]!r}. "
             "A classifier needs at least two."
         )
-    if (x == x[0]).all():
+    if all((x[rows] == x[0]).all() for rows in row_blocks(*x.shape)):
         raise InputError("All the training points are identical, so no boundary can part them.")
+
+
+def approximation_notices(basis: Basis, largest: int) -> tuple[Notice, ...]:
+    """Warn if a low-rank basis may have any of its first eigenvalues far too low."""
+    if basis.approximation is None:
+        return ()
+    errors = basis.approximation.relative_errors(basis.eigenvalues[:largest])
+    if errors[-1] <= FAITHFUL:
+        return ()
+    first = int(np.argmax(errors > FAITHFUL)) + 1
+    message = (
+        f"The basis is approximate: the spectrum decays too slowly for {basis.approximation.rank:,} "
+        f"of the {len(basis.points):,} points to span it. From D = {first}, eigenvalues may be over "
+        f"{FAITHFUL:.0%} too low, and at D = {largest} up to {errors[-1]:.0%}. "
+        "A wider kernel is approximated better."
+    )
+    return (Notice("approximate-basis", message),)
 
 
 def width_notices(kernel: Kernel, x: Array) -> tuple[Notice, ...]:
@@ -44,12 +64,16 @@ def width_notices(kernel: Kernel, x: Array) -> tuple[Notice, ...]:
     if sigma is None:
         return ()
     probes = x[:: max(1, len(x) // PROBES)]
-    similarity = kernel(probes, x)
-    if np.ptp(similarity) < FLAT_KERNEL * similarity.max():
+    least, most, neighbours = np.inf, -np.inf, np.zeros(len(probes))
+    for rows in row_blocks(len(x), max(probes.shape)):
+        similarity = kernel(probes, x[rows])
+        least, most = min(least, similarity.min()), max(most, similarity.max())
+        neighbours += similarity.sum(axis=1)
+    if most - least < FLAT_KERNEL * most:
         message = f"σ = {sigma:.3g} is far too large: all the points look alike to the kernel."
         return (Notice("sigma-too-large", message, (SEARCH,)),)
     if kernel.is_radial:
-        is_small = np.median(similarity.sum(axis=1)) - 1 < min(1.0, len(x) / 100)
+        is_small = np.median(neighbours) - 1 < min(1.0, len(x) / 100)
         effect = "most points have no neighbour within reach"
     else:
         is_small = np.median(np.linalg.norm(probes, axis=1)) > SWAMPING * sigma

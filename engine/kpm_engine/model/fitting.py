@@ -12,14 +12,15 @@ from kpm_engine.data.dataset import Dataset
 from kpm_engine.machine.classifier import member_scores
 from kpm_engine.machine.losses import predicted_signs
 from kpm_engine.machine.path import HingePath
-from kpm_engine.model.checks import check_training, width_notices
+from kpm_engine.model.checks import approximation_notices, check_training, width_notices
 from kpm_engine.model.decision import Decision, decide, extent, solve
+from kpm_engine.model.footprint import check_memory
 from kpm_engine.model.settings import SIGMA_RANGE, ModelSettings
 from kpm_engine.model.width import search_width
 from kpm_engine.selection.averaging import SHORTEST_LADDER
 from kpm_engine.selection.problem import Problem
 from kpm_engine.selection.rule import DEFAULT_MAX_DIM
-from kpm_engine.spectrum.basis import Basis, Borrowed, compute_basis
+from kpm_engine.spectrum.basis import MOST_EXACT_POINTS, Basis, Borrowed, compute_basis
 from kpm_engine.spectrum.kernels import Kernel, natural_width
 from kpm_engine.theory.truth import MOST_FUNCTIONS, by_quadrature
 
@@ -156,6 +157,12 @@ def with_sigma(
 
 
 def rank_notices(basis: Basis, settings: ModelSettings) -> tuple[Notice, ...]:
+    """Where the basis falls short of the settings, in length or in accuracy."""
+    largest = min(settings.ceiling(len(basis.points)), basis.size)
+    return _length_notices(basis, settings) + approximation_notices(basis, largest)
+
+
+def _length_notices(basis: Basis, settings: ModelSettings) -> tuple[Notice, ...]:
     n, rank = len(basis.points), basis.size
     asked = max(settings.dim or 0, settings.max_dim or 0)
     if settings.max_dim is None and settings.rule.needs_max_dim:
@@ -195,9 +202,12 @@ class Fitter:
 
     def fit(self, settings: ModelSettings) -> Model:
         data = self._data
-        settings = with_sigma(resolve(settings, data), data, self._weights)
+        settings = resolve(settings, data)
         if settings.dim is not None and settings.max_dim is None:
             settings = replace(settings, max_dim=settings.dim)
+        if not self._problems:
+            check_memory(settings, data, basis_size(settings, len(data.x)))
+        settings = with_sigma(settings, data, self._weights)
         problems = self.problems(settings)
         basis = problems[0].path.basis
         notices = [*data.notices, *width_notices(basis.kernel, data.x)]
@@ -207,6 +217,8 @@ class Fitter:
             with part_of("Fitting", done, len(problems)):
                 decisions.append(_settle(problem, settings))
             problem.path.release_solver()
+            if len(problems) > 1 and len(data.x) > MOST_EXACT_POINTS:
+                problems[done] = Problem(problem.path)  # every class's folds would not fit at once
             prefix = f"Class {data.class_names[done]!r}: " if len(problems) > 1 else ""
             notices += [
                 Notice(n.code, prefix + n.message, n.remedies) for n in decisions[-1].notices

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from kpm_engine.core.arrays import Array, Mask
-from kpm_engine.core.task import part_of
+from kpm_engine.core.task import checkpoint, part_of
 from kpm_engine.machine.path import HingePath
 from kpm_engine.selection.averaging import Averaging, temperature
 from kpm_engine.selection.problem import Problem
@@ -51,10 +51,13 @@ def _mistakes(kernel: Kernel, x: Array, labellings: list[Labelling]) -> float:
 
 def _subsample(labellings: list[Labelling], n: int) -> Mask:
     """A random share of each class, with at least one row of each."""
-    classes = np.unique(np.column_stack([s for s, _ in labellings]), axis=0, return_inverse=True)[1]
+    # With two classes there is one labelling, and the other class is what it leaves.
+    classes = [signs > 0 for signs, _ in labellings]
+    if len(classes) == 1:
+        classes.append(~classes[0])
     kept = np.zeros(n, dtype=bool)
-    for code in np.unique(classes):
-        rows = np.flatnonzero(classes.ravel() == code)
+    for rows in map(np.flatnonzero, classes):
+        checkpoint()
         count = int(np.ceil(len(rows) * min(MOST_POINTS / n, 1)))
         kept[np.random.default_rng(0).choice(rows, count, replace=False)] = True
     return kept

@@ -1,5 +1,6 @@
 """Small pictures of the eigenfunctions: shades for the empirical, lines for the true."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +21,7 @@ LEVELS = (0.35, 0.75)
 # A function that hardly reaches the slice is shown as faint, not magnified into noise.
 FAINTEST = 0.05
 REACH = 0.05  # of one point, as a share of the picture's side
+MOST_COVERING_POINTS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,12 +67,14 @@ def make_canvas(plane: Plane) -> Canvas:
     side, end = REACH * (right - left), REACH * (top - bottom)
     bounds = (left - side, right + side, bottom - end, top + end)
     grid = plane.grid(bounds, RESOLUTION)
+    coordinates = plane.training.coordinates
+    sample = coordinates[:: math.ceil(len(coordinates) / MOST_COVERING_POINTS)]
     across, up = (
         np.exp(-np.minimum(((axis[:, None] - along) / (REACH * np.ptp(axis))) ** 2 / 2, 50))
-        for axis, along in zip((grid.u, grid.v), plane.training.coordinates.T, strict=True)
+        for axis, along in zip((grid.u, grid.v), sample.T, strict=True)
     )
     neighbours = up @ across.T
-    return Canvas(bounds, grid, 1 - np.exp(-neighbours * max(1, 200 / across.shape[1])))
+    return Canvas(bounds, grid, 1 - np.exp(-neighbours * max(len(coordinates), 200) / len(sample)))
 
 
 def draw_thumbnails(basis: Basis, canvas: Canvas, batch: range) -> list[Thumbnail]:

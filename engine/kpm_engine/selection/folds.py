@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from kpm_engine.core.arrays import Array, Mask
+from kpm_engine.core.arrays import Array, Indices, Mask
+from kpm_engine.core.task import checkpoint
 
 FOLDS = 5
 
@@ -16,12 +17,18 @@ def held_rows(signs: Array, folds: int, seed: int | None) -> list[Mask]:
     if seed is None:
         blocks = np.arange(len(signs)) * folds // len(signs)
         masks = [blocks == fold for fold in reversed(range(folds))]
-        if all(len(np.unique(signs[held])) == 2 for held in masks):
+        if all(held.any() and np.ptp(signs[held]) > 0 for held in masks):
             return masks
-    order = np.lexsort((np.random.default_rng(seed or 0).random(len(signs)), signs))
+    draws = np.random.default_rng(seed or 0).random(len(signs))
+    order = np.concatenate([_sorted_by(draws, np.flatnonzero(signs == sign)) for sign in (-1, 1)])
     assigned = np.empty(len(signs), dtype=int)
     assigned[order] = np.arange(len(signs)) % folds
     for sign in (-1, 1):
         if np.count_nonzero(signs == sign) == 1:
             assigned[signs == sign] = -1
     return [held for fold in range(folds) if (held := assigned == fold).any()]
+
+
+def _sorted_by(keys: Array, rows: Indices) -> Indices:
+    checkpoint()
+    return rows[keys[rows].argsort()]

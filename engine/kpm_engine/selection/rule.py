@@ -47,6 +47,7 @@ class Rule(ABC):
     needs_max_dim: ClassVar[bool] = True
     is_slow: ClassVar[bool] = False  # it fits more than the path
     resamples: ClassVar[bool] = False
+    bases_kept: ClassVar[int] = 0  # besides the sample's own
 
     def ceiling(self, n: int) -> int:
         """The largest D that the rule considers on n points, if the user sets none."""

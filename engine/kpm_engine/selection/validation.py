@@ -25,7 +25,7 @@ class _Validation(Rule):
     is_slow = True
     resamples = True
     folds = FOLDS
-    used = FOLDS
+    used = bases_kept = FOLDS
 
     def _doubts(self, problem: Problem, largest: int, dimension: int) -> Iterator[Notice]:
         rarer = min(np.count_nonzero(problem.path.signs == sign) for sign in (-1, 1))
@@ -58,7 +58,7 @@ class HoldOut(DimensionValidation):
     title = "Hold-out"
     description = "Fits on one half, and takes the D with the fewest mistakes on the other."
     folds = 2
-    used = 1
+    used = bases_kept = 1
 
 
 class PenaltyValidation(_Validation):

@@ -10,13 +10,20 @@ from functools import cached_property
 import numpy as np
 
 from kpm_engine.core.arrays import Array, Mask, row_blocks
+from kpm_engine.core.memory import require_memory
 from kpm_engine.core.messages import InputError
 from kpm_engine.core.task import part_of, report
 from kpm_engine.spectrum.derived_kernels import Centred
-from kpm_engine.spectrum.eigensolvers import leading_eigenpairs
+from kpm_engine.spectrum.eigensolvers import leading_eigenpairs, solver_bytes
 from kpm_engine.spectrum.grid import Grid
 from kpm_engine.spectrum.kernels import Kernel
-from kpm_engine.spectrum.low_rank import ACTIVITY, approximate
+from kpm_engine.spectrum.low_rank import (
+    ACTIVITY,
+    approximate,
+    most_pivots,
+    residual_norm,
+    working_bytes,
+)
 
 # Below this share of the first eigenvalue, linear programmes on the basis go quietly wrong.
 RANK_TOLERANCE = 1e-8
@@ -24,6 +31,19 @@ TIE_TOLERANCE = 1e-6
 ROUNDING = 1e-12
 MOST_EXACT_POINTS = 10_000
 ZERO_KERNEL = "The kernel is zero on all the points. Standardise the data."
+
+
+@dataclass(frozen=True)
+class Approximation:
+    """What a low-rank basis leaves out of the kernel matrix over n. Its eigenvalues are too low."""
+
+    rank: int
+    residual_trace: float  # the sum of all the eigenvalues' errors
+    residual_norm: float  # estimated; no one eigenvalue errs by more
+
+    def relative_errors(self, eigenvalues: Array) -> Array:
+        """The most by which each can fall short, as a share of its exact value."""
+        return self.residual_norm / (eigenvalues + self.residual_norm)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +56,7 @@ class Basis:
     eigenvalues: Array  # (size,), falling
     values: Array  # (n, size): Ψ_j(points[i])
     offsets: Array | None = None  # what centring takes off each function; None if uncentred
-    # The trace that an approximation leaves out; None if the basis is exact. Each eigenvalue is
-    # too low, and this is the sum of all their errors.
-    residual_trace: float | None = None
+    approximation: Approximation | None = None  # None if the basis is exact
 
     @property
     def anchors(self) -> Array:
@@ -57,11 +75,10 @@ class Basis:
         return len(self.eigenvalues)
 
     def eigenvalue_error(self, dimension: int) -> float | None:
-        """A bound on the relative error of each of the first eigenvalues; None if exact."""
-        if self.residual_trace is None:
+        """The most by which any of the first eigenvalues is off, as a share; None if exact."""
+        if self.approximation is None:
             return None
-        last = float(self.eigenvalues[:dimension][-1])
-        return self.residual_trace / (last + self.residual_trace)
+        return float(self.approximation.relative_errors(self.eigenvalues[:dimension])[-1])
 
     def expansion(self, columns: slice) -> Array:
         """The c of Ψ_j(x) = Σ_i c[i, j]·k(anchors[i], x), less any offset."""
@@ -124,6 +141,7 @@ class Pivoted(Basis):
     @classmethod
     def of(cls, kernel: Kernel, points: Array, count: int) -> "Pivoted":
         n = len(points)
+        require_memory(basis_bytes(n, count), "The spectrum", n, "lower the largest D")
         with part_of(ACTIVITY, 0, 1.25):
             found = approximate(kernel, points, count, RANK_TOLERANCE)
         eigenvalues = found.eigenvalues[:count]
@@ -148,7 +166,9 @@ class Pivoted(Basis):
             np.full(n, 1 / n),
             eigenvalues,
             values,
-            residual_trace=float(found.residuals.mean()),
+            approximation=Approximation(
+                len(pivots), float(found.residuals.mean()), residual_norm(kernel, points, found)
+            ),
             pivots=pivots,
             coefficients=coefficients * signs,
         )
@@ -162,6 +182,13 @@ class Pivoted(Basis):
 
     def of_rows(self, kept: Mask) -> Basis:
         return Pivoted.of(self.kernel, self.points[kept], self.size)
+
+
+def basis_bytes(n: int, count: int) -> float:
+    """The most memory that `compute_basis` can take for a sample."""
+    if n > MOST_EXACT_POINTS:
+        return 8.0 * n * (count + 6) + working_bytes(min(most_pivots(count), n))
+    return 8.0 * n * 4 * count + solver_bytes(n, count)
 
 
 def compute_basis(

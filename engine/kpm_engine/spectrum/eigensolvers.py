@@ -47,11 +47,20 @@ def leading_eigenpairs(
             values, vectors = _largest_first(*np.linalg.eigh(factor @ factor.T), count)
             vectors = factor.T @ vectors
             return values, vectors / np.linalg.norm(vectors, axis=0)
-    # Lanczos pays only where few of the pairs are wanted.
-    pairs = _lanczos(kernel, points, roots, count) if n > max(SMALL, 5 * count) else None
+    pairs = _lanczos(kernel, points, roots, count) if _suits_lanczos(n, count) else None
     if pairs is None:
         pairs = np.linalg.eigh(_assemble(compute_rows, n) if matrix is None else matrix)
     return _largest_first(*pairs, count)
+
+
+def solver_bytes(n: int, count: int) -> float:
+    """At most: half of the matrix for Lanczos, or four times the whole for a dense solver."""
+    return 8.0 * n * n * (0.5 if _suits_lanczos(n, count) else 4)
+
+
+def _suits_lanczos(n: int, count: int) -> bool:
+    """It pays only where few of the pairs are wanted."""
+    return n > max(SMALL, 5 * count)
 
 
 def _assemble(compute_rows: Rows, n: int) -> Array:

@@ -15,6 +15,7 @@ from kpm_engine.spectrum.grid_expansion import (
     GridExpansion,
     gaussian_nodes,
 )
+from kpm_engine.spectrum.moments import column_moments
 
 # exp(−100) is nothing beside 1, and smaller values breed subnormals, which are very slow.
 LARGEST_EXPONENT = 100.0
@@ -146,7 +147,7 @@ KERNELS: dict[str, type[Kernel]] = {
 
 def natural_width(points: Array) -> float:
     """The σ with 2σ² equal to the points' total variance."""
-    return float(np.sqrt(points.var(axis=0).sum() / 2))
+    return float(np.sqrt(column_moments(points)[1].sum() / 2))
 
 
 def _cost(anchors: Array) -> int:

@@ -25,6 +25,7 @@ TOLERANCE = 1e-3  # on all that is left out, as a share of the last eigenvalue w
 OPTIMISM = 100  # a pool is explained better than the points outside it
 # Below this share of a point's own k(x, x), what is left of it is mostly rounding.
 SMALLEST_RESIDUAL = 1e-11
+NORM_SAMPLE = 1_000
 PROGRESS = (0.0, 0.1, 0.7, 0.9, 1.0)  # before and after each round; two rounds usually do
 
 
@@ -43,6 +44,11 @@ def most_pivots(count: int) -> int:
     return max(FEWEST_ALLOWED_PIVOTS, math.ceil(PIVOTS_PER_FUNCTION * count))
 
 
+def working_bytes(pivots: int) -> float:
+    """Two copies of the pool's factor, and a few square matrices."""
+    return 8.0 * (2 * POOL_PER_PIVOT + 8) * pivots**2
+
+
 def approximate(kernel: Kernel, points: Array, count: int, rank_tolerance: float) -> LowRank:
     """Enough for the first `count` eigenpairs, or for those above that share of the first."""
 
@@ -51,10 +57,11 @@ def approximate(kernel: Kernel, points: Array, count: int, rank_tolerance: float
         return TOLERANCE * float(max(last, rank_tolerance * eigenvalues.max(initial=0)))
 
     random, diagonal = np.random.default_rng(0), kernel.diagonal(points)
+    most = min(most_pivots(count), len(points))
     found = LowRank(np.empty(0, np.intp), np.empty((0, 0)), np.empty(0), np.empty((0, 0)), diagonal)
     for start, end in pairwise(PROGRESS):
         # A first, cheap round shows up the outlying points, which a uniform pool would miss.
-        rank = most_pivots(count) if start else FIRST_PIVOTS
+        rank = most if start else min(FIRST_PIVOTS, most)
         residuals = np.where(found.residuals > SMALLEST_RESIDUAL * diagonal, found.residuals, 0)
         if len(found.pivots) == rank or residuals.mean() <= allowance(found.eigenvalues):
             break
@@ -65,6 +72,33 @@ def approximate(kernel: Kernel, points: Array, count: int, rank_tolerance: float
         with part_of(ACTIVITY, start / (end - start), 1 / (end - start)):
             found = _survey(kernel, points, diagonal, *pool.result())
     return found
+
+
+def residual_norm(kernel: Kernel, points: Array, found: LowRank) -> float:
+    """An estimate of the Frobenius norm of what is left out of the kernel matrix over n.
+
+    That bounds each eigenvalue's error, and is far below the trace when the spectrum decays slowly.
+    """
+    trace = float(found.residuals.mean())
+    if not trace > 0:
+        return 0.0
+    places = np.random.default_rng(1).random(NORM_SAMPLE)
+    drawn = _draw(found.residuals, places)
+    sample, roots = points[drawn], np.sqrt(found.residuals[drawn])
+    features = kernel.expand(sample, points[found.pivots], found.whitening)
+    squares = 0.0
+    for rows in row_blocks(len(sample), 4 * max(sample.shape)):
+        left_out = kernel(sample[rows], sample) - features[rows] @ features.T
+        squares += float((np.clip(left_out / roots / roots[rows, None], -1, 1) ** 2).sum())
+    # Each draw's correlation with itself is 1, and says nothing of other pairs.
+    mean_square = (squares - len(sample)) / (len(sample) * (len(sample) - 1))
+    return trace * math.sqrt(max(mean_square, 1 / len(points)))
+
+
+def _draw(shares: Array, places: Array) -> Indices:
+    """The entries at those places in [0, 1), when each takes room in proportion to its share."""
+    totals = np.cumsum(shares)
+    return totals.searchsorted(np.minimum(places, 1 - 1e-12) * totals[-1], side="right")
 
 
 class _Pool:
@@ -80,10 +114,9 @@ class _Pool:
         random: np.random.Generator,
     ) -> None:
         known, draws, total = len(found.pivots), POOL_PER_PIVOT * rank, residuals.sum()
-        # Evenly spaced draws take every point whose share is large, and none of them twice over.
-        places = (np.arange(draws) + random.random()) * (total / draws)
-        drawn = np.cumsum(residuals).searchsorted(places, side="right")
-        drawn, copies = np.unique(drawn[drawn < len(points)], return_counts=True)
+        # Evenly spaced draws miss no point whose share is large.
+        places = (np.arange(draws) + random.random()) / draws
+        drawn, copies = np.unique(_draw(residuals, places), return_counts=True)
         weights = copies * total / (draws * len(points) * residuals[drawn])
 
         self._kernel, self._random = kernel, random

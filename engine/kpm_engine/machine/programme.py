@@ -1,0 +1,125 @@
+"""One dimension's linear programme: the quick solvers, their proof, and the plain fall-back."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kpm_engine.core.arrays import Array, row_blocks
+from kpm_engine.machine.certificate import is_proved
+from kpm_engine.machine.distinct import distinct_points
+from kpm_engine.machine.dual import LEAST_CAP, HingeDual, Solution
+from kpm_engine.machine.losses import hinge_risks_of_margins
+from kpm_engine.machine.margin import central_intercept, widest_margin
+from kpm_engine.machine.rows import LazyRows, Rows, plain_rows
+from kpm_engine.machine.simplex import Simplex
+from kpm_engine.machine.working_set import WorkingSet
+from kpm_engine.spectrum.basis import Basis
+
+WORKING_SET_FROM = 2_500  # points
+RISK_TOLERANCE = 1e-6
+GAP_TOLERANCE = 1e-5
+LARGEST_TRUSTED = 1e8  # a coefficient this large turns the basis's rounding into a margin
+SEPARATED_RISK = 1e-10
+ROUNDED_RISK = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """The solution at one dimension."""
+
+    coefficients: Array  # (b, γ_1, ..., γ_D)
+    hinge_risk: float
+    clipped_risk: float
+    is_optimal: bool  # it meets the dual's value, and no cap holds it back
+
+
+class Programme:
+    """Keeps its solvers warm from one dimension to the next. The weights have mean 1."""
+
+    def __init__(self, basis: Basis, signs: Array, weights: Array) -> None:
+        values = basis.values
+        is_large = len(signs) >= WORKING_SET_FROM
+        distinct = distinct_points(basis.points, signs, weights) if is_large else None
+        if distinct is not None:
+            kept, weights = distinct
+            values, signs = np.empty((len(kept), basis.size), order="F"), signs[kept]
+            for columns in row_blocks(basis.size, len(kept)):
+                values[:, columns] = basis.values[kept, columns]
+        self._values, self._signs, self._weights = values, signs, weights
+        self._eigenvalues = basis.eigenvalues
+        self._stored = plain_rows(values, signs)[:] if len(signs) < WORKING_SET_FROM else None
+        self._simplex: Simplex | None = None
+        self._working_set = WorkingSet(weights)
+        self._dual: HingeDual | None = None
+        self.nbytes = values.nbytes if distinct or self._stored is not None else 0
+
+    def solve_after(self, last: Step | None) -> Step:
+        """The solution with one more function than `last` has."""
+        previous = np.zeros(2) if last is None else np.append(last.coefficients, 0.0)
+        rows = self._rows(len(previous) - 1)
+        if last is not None and last.hinge_risk <= SEPARATED_RISK:
+            # Once the classes are separated they stay so, and a = 0 solves the dual.
+            solution = Solution(previous, np.zeros(len(self._signs)), 0.0)
+            return self._break_ties(rows, solution, self._assess(rows, previous, True), previous)
+        ceiling = np.inf if last is None else last.hinge_risk + RISK_TOLERANCE
+        return self._solve_quickly(rows, previous) or self._solve_plainly(rows, previous, ceiling)
+
+    def _rows(self, dimension: int) -> Rows:
+        if self._stored is not None:
+            return self._stored[:, : dimension + 1]
+        return plain_rows(self._values[:, :dimension], self._signs)
+
+    def _solve_quickly(self, rows: Rows, previous: Array) -> Step | None:
+        """None unless the solution is proved optimal over all the points."""
+        if self._dual is not None and (self._stored is not None or self._dual.is_capped):
+            return None  # what defeated the quick way lasts, and HiGHS is warm now
+        # An interruption leaves a solver half-way, so it is put back only on success.
+        simplex, self._simplex = self._simplex, None
+        if isinstance(rows, LazyRows):
+            solution = self._working_set.solve(rows, previous)
+        else:
+            simplex = simplex or Simplex(self._weights, rows @ previous)
+            solution = simplex.solve(rows)
+        if solution is None or not np.abs(solution.coefficients).max() <= LEAST_CAP:
+            return None
+        step = self._assess(rows, solution.coefficients, is_optimal=True)
+        if not is_proved(rows, self._weights, solution, step.hinge_risk):
+            return None
+        step = self._break_ties(rows, solution, step, previous)
+        self._simplex = simplex
+        return step
+
+    def _solve_plainly(self, rows: Rows, previous: Array, ceiling: float) -> Step:
+        """HiGHS's checked solution; failing that, the best classifier seen, marked as unproved."""
+        self._dual = dual = self._dual or HingeDual(self._weights)
+        candidates = [previous]
+        for is_retry in (False, True):
+            if is_retry:
+                dual.restart_capped(reached=float(np.abs(previous).max()))
+            solution = dual.solve(rows)
+            if solution is None:
+                continue
+            step = self._assess(rows, solution.coefficients, not solution.is_capped)
+            is_sound = abs(step.hinge_risk - solution.bound) <= GAP_TOLERANCE
+            is_wild = np.abs(solution.coefficients).max() > LARGEST_TRUSTED
+            if is_sound and step.hinge_risk <= ceiling and not is_wild:
+                return self._break_ties(rows, solution, step, previous)
+            if is_retry:
+                candidates.append(step.coefficients)
+        steps = [self._assess(rows, candidate, is_optimal=False) for candidate in candidates]
+        return min(steps, key=lambda step: step.hinge_risk)
+
+    def _break_ties(self, rows: Rows, solution: Solution, optimum: Step, guess: Array) -> Step:
+        eigenvalues = self._eigenvalues[: rows.shape[1] - 1]
+        widest = widest_margin(rows, eigenvalues, solution.multipliers / self._weights, guess)
+        if widest is None:
+            return optimum
+        widest[0] = 0
+        widest[0] = central_intercept(self._signs * (rows @ widest), self._signs, self._weights)
+        step = self._assess(rows, widest, optimum.is_optimal)
+        return step if abs(step.hinge_risk - optimum.hinge_risk) <= RISK_TOLERANCE else optimum
+
+    def _assess(self, rows: Rows, coefficients: Array, is_optimal: bool) -> Step:
+        hinge, clipped = hinge_risks_of_margins(rows @ coefficients, self._weights)
+        # Rounding must not decide which of several perfect fits has the least risk.
+        return Step(coefficients, hinge, clipped if clipped > ROUNDED_RISK else 0.0, is_optimal)

@@ -1,0 +1,17 @@
+"""How much memory a fit takes at most, so that one that cannot fit is refused before it starts."""
+
+from kpm_engine.core.memory import require_memory
+from kpm_engine.data.dataset import Dataset
+from kpm_engine.model.settings import ModelSettings
+from kpm_engine.spectrum.basis import basis_bytes
+
+WORKING_COLUMNS = 30  # margins, weights, multipliers and the like, each as long as the data
+
+
+def check_memory(settings: ModelSettings, data: Dataset, size: int) -> None:
+    """`size` is the basis's. Call it before the basis is made, whose memory it counts."""
+    (n, features), rule = data.x.shape, settings.rule
+    folds = 0 if settings.is_set_by_hand else rule.bases_kept
+    columns = WORKING_COLUMNS + 2 * len(data.class_names) + folds * (size + features + 4)
+    advice = "choose a rule that does not cross-validate" if folds > 1 else "lower the largest D"
+    require_memory(basis_bytes(n, size) + 8 * n * columns, "A fit", n, advice)
