@@ -21,7 +21,7 @@ class Classifier:
 
     @classmethod
     def at(cls, path: HingePath, dimension: int) -> "Classifier":
-        return cls(path.steps[dimension - 1].coefficients[:, None], None)
+        return cls(path.step_at(dimension).coefficients[:, None], None)
 
     @property
     def dimension(self) -> int:

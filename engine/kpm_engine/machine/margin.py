@@ -61,7 +61,7 @@ def _solve_equalities(rows: Rows, points: Indices, scales: Array) -> tuple[Array
         chosen = rows[points[block]] * scales
         equations = np.vstack([equations, np.column_stack([chosen, np.ones(len(chosen))])])
         if len(equations) > count:
-            equations = np.linalg.qr(equations, mode="r")
+            equations = np.asarray(np.linalg.qr(equations, mode="r"))
         left, singular, right = np.linalg.svd(equations[:, :-1])
         rank = int((singular > 1e-13 * singular[0]).sum())
         shortest = right[:rank].T @ (equations[:, -1] @ left[:, :rank] / singular[:rank])

@@ -16,6 +16,7 @@ class HingePath:
         self.signs = signs
         self.weights = weights / weights.mean()
         self.steps: list[Step] = []
+        self._ahead: dict[int, Step] = {}
         self._programme: Programme | None = None
 
     def __len__(self) -> int:
@@ -36,6 +37,17 @@ class HingePath:
             checkpoint()
             self._programme = self._programme or Programme(self.basis, self.signs, self.weights)
             self.steps.append(self._programme.solve_after(self.steps[-1] if self.steps else None))
+
+    def step_at(self, dimension: int) -> Step:
+        """One step, which need not wait for those before it. The dimension is within the rank."""
+        if dimension > len(self) + 1 and dimension not in self._ahead:
+            step = Programme(self.basis, self.signs, self.weights).solve_alone(dimension)
+            if step is not None:
+                self._ahead[dimension] = step
+        if dimension > len(self) and dimension in self._ahead:
+            return self._ahead[dimension]
+        self.extend(dimension)
+        return self.steps[dimension - 1]
 
     def risk(self, count: int | None = None) -> Array:
         """The clipped risk J(D), from D = 1."""

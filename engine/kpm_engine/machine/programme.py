@@ -16,6 +16,7 @@ from kpm_engine.machine.working_set import WorkingSet
 from kpm_engine.spectrum.basis import Basis
 
 WORKING_SET_FROM = 2_500  # points
+STRETCH = 2.0  # the hinge's scores are larger than those of least squares
 RISK_TOLERANCE = 1e-6
 GAP_TOLERANCE = 1e-5
 LARGEST_TRUSTED = 1e8  # a coefficient this large turns the basis's rounding into a margin
@@ -63,6 +64,12 @@ class Programme:
             return self._break_ties(rows, solution, self._assess(rows, previous, True), previous)
         ceiling = np.inf if last is None else last.hinge_risk + RISK_TOLERANCE
         return self._solve_quickly(rows, previous) or self._solve_plainly(rows, previous, ceiling)
+
+    def solve_alone(self, dimension: int) -> Step | None:
+        """For a new programme, with no earlier solution. None where the quick solvers fail."""
+        rows = self._rows(dimension)
+        # The functions are about orthonormal, so this is near the least-squares fit.
+        return self._solve_quickly(rows, STRETCH * (self._weights @ rows) / len(self._weights))
 
     def _rows(self, dimension: int) -> Rows:
         if self._stored is not None:

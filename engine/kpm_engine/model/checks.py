@@ -50,9 +50,9 @@ def approximation_notices(basis: Basis, largest: int) -> tuple[Notice, ...]:
         return ()
     first = int(np.argmax(errors > FAITHFUL)) + 1
     message = (
-        f"The basis is approximate: the spectrum decays too slowly for {basis.approximation.rank:,} "
-        f"of the {len(basis.points):,} points to span it. From D = {first}, eigenvalues may be over "
-        f"{FAITHFUL:.0%} too low, and at D = {largest} up to {errors[-1]:.0%}. "
+        f"The basis is approximate: {basis.approximation.rank:,} of the {len(basis.points):,} "
+        "points do not span so slowly decaying a spectrum. "
+        f"From D = {first} on, its eigenvalues may be over {FAITHFUL:.0%} too low. "
         "A wider kernel is approximated better."
     )
     return (Notice("approximate-basis", message),)

@@ -59,7 +59,7 @@ class Surface:
         contours = Contours(grid, field)
         return Boundary(
             (float(grid.u[0]), float(grid.u[-1]), float(grid.v[0]), float(grid.v[-1])),
-            shades(field if is_averaged else np.tanh(RELIEF * field, dtype=np.float32)),
+            shades(field) if is_averaged else _relief(field),
             contours.at(-ROUNDING),
             contours.at() if is_averaged else contours.at(-MARGIN_LEVEL, MARGIN_LEVEL),
             predicted_signs(classifier.scores(self._basis.values)) != path.signs,
@@ -120,4 +120,17 @@ class Contours:
 
 
 def shades(field: NDArray[np.floating]) -> Shades:
-    return (np.clip(field, -1, 1) * 127.5 + 127.9).astype(np.uint8)
+    return _as_shades(np.clip(field, -1, 1))
+
+
+def _relief(field: Array) -> Shades:
+    with np.errstate(over="ignore"):  # a polynomial's values can pass the single range
+        heights = np.multiply(field, RELIEF, dtype=np.float32)
+    return _as_shades(np.tanh(heights, out=heights))
+
+
+def _as_shades(values: NDArray[np.floating]) -> Shades:
+    """The values lie in [−1, 1], and are overwritten."""
+    values *= 127.5
+    values += 127.9
+    return values.astype(np.uint8)

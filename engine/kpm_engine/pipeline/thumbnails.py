@@ -1,7 +1,8 @@
 """Small pictures of the eigenfunctions: shades for the empirical, lines for the true."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from weakref import ref
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from kpm_engine.pipeline.settings import Bounds
 from kpm_engine.spectrum.alignment import Alignment
 from kpm_engine.spectrum.basis import Basis
 from kpm_engine.spectrum.grid import Grid
+from kpm_engine.spectrum.grid_expansion import GridExpansion
 from kpm_engine.spectrum.kernels import Kernel
 
 STRIP_LENGTH = 8
@@ -31,6 +33,13 @@ class Canvas:
     bounds: Bounds
     grid: Grid
     cover: Array  # [v, u]: 1 among the training points, 0 far from them
+    _prepared: dict[str, tuple[ref[Basis], GridExpansion]] = field(default_factory=dict)
+
+    def fields(self, role: str, basis: Basis, expansion: Array) -> Array:
+        """The kernel's factors are kept for the last basis in each role, as they cost the most."""
+        if role not in self._prepared or self._prepared[role][0]() is not basis:
+            self._prepared[role] = ref(basis), basis.kernel.on_grid(self.grid, basis.anchors)
+        return self._prepared[role][1](expansion) * self.cover
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,12 +88,12 @@ def make_canvas(plane: Plane) -> Canvas:
 
 def draw_thumbnails(basis: Basis, canvas: Canvas, batch: range) -> list[Thumbnail]:
     columns = slice(batch.start, batch.stop)
-    fields = basis.evaluate_on_grid(canvas.grid, columns) * canvas.cover
+    fields = canvas.fields("empirical", basis, basis.expansion(columns))
     on_sample = np.abs(basis.values[:, columns]).max(axis=0)
     peaks = np.clip(np.abs(fields).max(axis=(1, 2)), FAINTEST * on_sample, on_sample)
     return [
-        Thumbnail(column + 1, canvas.bounds, shades(field / peak), float(peak))
-        for column, field, peak in zip(batch, fields, peaks, strict=False)
+        Thumbnail(column + 1, canvas.bounds, shades(values / peak), float(peak))
+        for column, values, peak in zip(batch, fields, peaks, strict=False)
     ]
 
 
@@ -96,10 +105,10 @@ def draw_outlines(
     if not paired:
         return {}
     expansion = truth.expansion(slice(None)) @ alignment.rotation[:, [t.index - 1 for t in paired]]
-    fields = truth.kernel.on_grid(canvas.grid, truth.points)(expansion) * canvas.cover
+    fields = canvas.fields("true", truth, expansion)
     outlines = {}
-    for thumbnail, field in zip(paired, fields, strict=True):
-        contours = Contours(canvas.grid, field / thumbnail.peak)
+    for thumbnail, values in zip(paired, fields, strict=True):
+        contours = Contours(canvas.grid, values / thumbnail.peak)
         above, below = contours.at(*LEVELS), contours.at(*(-level for level in LEVELS))
         match = float(alignment.matches[thumbnail.index - 1])
         outlines[thumbnail.index] = Outline(above, below, match)

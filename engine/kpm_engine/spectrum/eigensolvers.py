@@ -13,6 +13,9 @@ from kpm_engine.core.task import checkpoint
 from kpm_engine.spectrum.kernels import Kernel
 
 CHOLESKY_FROM = 250
+# Up to here, LAPACK's pivoted Cholesky holds the GIL for less than a thread's usual turn.
+BRIEF = 500
+BAND = 50
 # Up to here, the whole matrix and its dense decomposition take a fraction of a second.
 SMALL = 1_100
 LARGEST_CHOLESKY_RANK = 900
@@ -37,9 +40,11 @@ def leading_eigenpairs(
         block *= roots
         return block
 
-    matrix = _assemble(compute_rows, n) if n <= SMALL else None
+    matrix = _assemble(compute_rows, n) if BRIEF < n <= SMALL else None
     if n >= CHOLESKY_FROM:
-        if matrix is None:
+        if n <= BRIEF:
+            factor = _brief_cholesky(kernel, points, roots, count)
+        elif matrix is None:
             factor = _pivoted_cholesky(compute_rows, kernel.diagonal(points) * weights, count)
         else:
             factor = _pivoted_cholesky(matrix.__getitem__, matrix.diagonal(), count)
@@ -75,6 +80,27 @@ def _assemble(compute_rows: Rows, n: int) -> Array:
 def _largest_first(values: Array, vectors: Array, count: int) -> tuple[Array, Array]:
     order = np.argsort(values)[::-1][:count]
     return values[order], vectors[:, order]
+
+
+def _brief_cholesky(kernel: Kernel, points: Array, roots: Array, count: int) -> Array | None:
+    """As `_pivoted_cholesky`, in one call."""
+    from scipy.linalg.lapack import dpstrf
+
+    n = len(points)
+    upper = np.zeros((n, n))
+    for start in range(0, n, BAND):
+        rows = slice(start, start + BAND)
+        band = kernel(points[rows], points[start:])
+        band *= roots[start:]
+        np.multiply(band, roots[rows, None], upper[rows, start:])
+    trace = upper.trace()
+    enough = CHOLESKY_TOLERANCE * trace
+    lower, order, rank, _ = dpstrf(upper.T, tol=enough / n, lower=True, overwrite_a=True)
+    factor = np.triu(lower.T[:rank])
+    left = np.cumsum(np.vecdot(factor, factor)[::-1])[::-1]  # before each row
+    if rank > count:
+        rank = np.count_nonzero(left > max(enough, TAIL_TOLERANCE * left[count]))
+    return factor[:rank].take(order.argsort(), axis=1) if 0 < rank < 3 * n // 4 else None
 
 
 def _pivoted_cholesky(read_rows: Rows, diagonal: Array, count: int) -> Array | None:
