@@ -54,9 +54,9 @@ def test_against_svc(capsys):
         svc.append(time_svc(first, sigma))
 
     rows = [
-        ("new D", median(new_dimension), 40),
-        ("new σ, to the boundary at D = 15", median(to_boundary), 10),
-        ("new σ, to the whole curve", median(to_curve), 4),
+        ("new D", median(new_dimension), 80),
+        ("new σ, to the boundary at D = 15", median(to_boundary), 25),
+        ("new σ, to the whole curve", median(to_curve), 7),
     ]
     with capsys.disabled():
         print(f"\n{'SVC fit and 300×300 grid':<36}{1000 * median(svc):7.1f} ms")

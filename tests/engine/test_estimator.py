@@ -132,7 +132,7 @@ def test_changing_the_input_afterwards_does_not_change_the_model():
         (np.where(X > 2, np.nan, X), Y, "NaN"),
         (np.where(X > 2, np.inf, X), Y, "infinity"),
         (X * 1e200, Y, "Rescale"),
-        (np.arange(10_002.0)[:, None], [0, 1] * 5_001, "limit for training is 10,000"),
+        (np.zeros((2_000_002, 1)), np.arange(2_000_002) % 2, "limit for training is 2,000,000"),
     ],
 )
 def test_bad_data_are_refused_by_cause(x, y, cause):

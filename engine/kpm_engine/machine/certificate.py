@@ -3,7 +3,7 @@
 import numpy as np
 
 from kpm_engine.core.arrays import Array
-from kpm_engine.machine.dual import Solution
+from kpm_engine.machine.dual import LEAST_CAP, Solution
 from kpm_engine.machine.losses import hinge_risks_of_margins
 from kpm_engine.machine.rows import Rows
 
@@ -16,6 +16,8 @@ def is_proved(rows: Rows, weights: Array, solution: Solution, risk: float | None
 
     `risk` is the solution's hinge risk, if that is known already.
     """
+    if not np.abs(solution.coefficients).max() < LEAST_CAP:
+        return False  # it would magnify an imbalance that is too small to see
     if risk is None:
         risk = hinge_risks_of_margins(rows @ solution.coefficients, weights)[0]
     if not abs(risk - solution.bound) <= GAP:

@@ -6,19 +6,20 @@ A further function is one more row, and the row duals are the classifier's coeff
 """
 
 from dataclasses import dataclass
-from typing import Any
+from threading import Event, Thread
 
 import highspy
 import numpy as np
 
 from kpm_engine.core.arrays import Array
-from kpm_engine.core.task import Cancelled, checkpoint
+from kpm_engine.core.task import checkpoint
 from kpm_engine.machine.rows import Rows
 
 # A narrow kernel's eigenfunctions have tails that fade to nothing. The optimum then feeds on
 # them with coefficients that no arithmetic can follow, and the simplex method stalls.
 LEAST_CAP = 1e6
-BRIEF_ENTRIES = 10_000  # a programme this small ends before anyone could miss a checkpoint
+POLLING_SECONDS = 0.02
+BRIEF_ENTRIES = 40_000  # a programme this small ends before anyone could miss a checkpoint
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +34,7 @@ class HingeDual:
     def __init__(self, weights: Array) -> None:
         self._indices = np.arange(len(weights), dtype=np.int32)
         self._cap = np.inf
+        self._thread: Thread | None = None
         self._highs = highspy.Highs()
         options: dict[str, bool | int | float | str] = {
             "output_flag": False,
@@ -69,12 +71,16 @@ class HingeDual:
     def solve(self, rows: Rows) -> Solution | None:
         """`rows` has the columns of the last call, and any more. None if HiGHS gave up."""
         highs, (n, count) = self._highs, rows.shape
+        self._wait()
         for column in range(highs.getNumRow(), count):
             checkpoint()
             highs.addRow(0.0, 0.0, n, self._indices, rows @ np.eye(count)[column])
             if self.is_capped:
                 self._apply_cap(column)
-        self._run(is_long=n * count > BRIEF_ENTRIES)
+        if n * count > BRIEF_ENTRIES:
+            self._run_aside()
+        else:
+            highs.run()
         if highs.getModelStatus() != highspy.HighsModelStatus.kOptimal:
             return None
         found = highs.getSolution()
@@ -83,24 +89,25 @@ class HingeDual:
         is_capped = self.is_capped and np.abs(coefficients).max() >= 0.999 * self._cap
         return Solution(coefficients, multipliers, -highs.getObjectiveValue() / n, bool(is_capped))
 
-    def _run(self, is_long: bool) -> None:
-        interruptions: list[Cancelled] = []
+    def _run_aside(self) -> None:
+        """One iteration can take seconds, and HiGHS hears of an interruption only between them.
 
-        def listen(event: Any) -> None:
-            try:
-                checkpoint()
-            except Cancelled as interruption:  # it cannot pass through HiGHS's own frames
-                interruptions.append(interruption)
-            event.interrupt(bool(interruptions))
-
-        if is_long:
-            self._highs.cbSimplexInterrupt.subscribe(listen)
+        So it runs on a thread of its own, and a caller who cancels does not wait for it to stop.
+        """
+        highs, is_unwanted = self._highs, Event()
+        highs.cbSimplexInterrupt.clear()
+        highs.cbSimplexInterrupt.subscribe(lambda event: event.interrupt(is_unwanted.is_set()))
+        self._thread = Thread(target=highs.run, daemon=True)
+        self._thread.start()
         try:
-            self._highs.run()
+            self._wait()
         finally:
-            self._highs.cbSimplexInterrupt.clear()
-        if interruptions:
-            raise interruptions[0]
+            is_unwanted.set()
+
+    def _wait(self) -> None:
+        while self._thread is not None and self._thread.is_alive():
+            checkpoint()
+            self._thread.join(POLLING_SECONDS)
 
     def _apply_cap(self, row: int) -> None:
         """A row that may be missed either way at a price has a dual no larger than that price."""

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from kpm_engine.core.arrays import Array, row_blocks
+from kpm_engine.core.memory import require_memory
 from kpm_engine.machine.certificate import is_proved
 from kpm_engine.machine.distinct import distinct_points
-from kpm_engine.machine.dual import LEAST_CAP, HingeDual, Solution
+from kpm_engine.machine.dual import HingeDual, Solution
 from kpm_engine.machine.losses import hinge_risks_of_margins
 from kpm_engine.machine.margin import central_intercept, widest_margin
 from kpm_engine.machine.rows import LazyRows, Rows, plain_rows
@@ -17,6 +18,7 @@ from kpm_engine.spectrum.basis import Basis
 
 WORKING_SET_FROM = 2_500  # points
 STRETCH = 2.0  # the hinge's scores are larger than those of least squares
+HIGHS_BYTES = 60  # for each entry of the programme, roughly
 RISK_TOLERANCE = 1e-6
 GAP_TOLERANCE = 1e-5
 LARGEST_TRUSTED = 1e8  # a coefficient this large turns the basis's rounding into a margin
@@ -69,7 +71,8 @@ class Programme:
         """For a new programme, with no earlier solution. None where the quick solvers fail."""
         rows = self._rows(dimension)
         # The functions are about orthonormal, so this is near the least-squares fit.
-        return self._solve_quickly(rows, STRETCH * (self._weights @ rows) / len(self._weights))
+        step = self._solve_quickly(rows, STRETCH * (self._weights @ rows) / len(self._weights))
+        return step if step is not None and step.is_optimal else None
 
     def _rows(self, dimension: int) -> Rows:
         if self._stored is not None:
@@ -77,9 +80,9 @@ class Programme:
         return plain_rows(self._values[:, :dimension], self._signs)
 
     def _solve_quickly(self, rows: Rows, previous: Array) -> Step | None:
-        """None unless the solution is proved optimal over all the points."""
-        if self._dual is not None and (self._stored is not None or self._dual.is_capped):
-            return None  # what defeated the quick way lasts, and HiGHS is warm now
+        """None unless the solution meets the dual's value over all the points."""
+        if self._dual is not None and self._stored is not None:
+            return None  # what defeated the simplex method lasts, and HiGHS is warm now
         # An interruption leaves a solver half-way, so it is put back only on success.
         simplex, self._simplex = self._simplex, None
         if isinstance(rows, LazyRows):
@@ -87,9 +90,11 @@ class Programme:
         else:
             simplex = simplex or Simplex(self._weights, rows @ previous)
             solution = simplex.solve(rows)
-        if solution is None or not np.abs(solution.coefficients).max() <= LEAST_CAP:
+        if solution is None:
             return None
-        step = self._assess(rows, solution.coefficients, is_optimal=True)
+        step = self._assess(rows, solution.coefficients, not solution.is_capped)
+        if solution.is_capped:  # by HiGHS on a working set; on all the points it would do no better
+            return step if abs(step.hinge_risk - solution.bound) <= GAP_TOLERANCE else None
         if not is_proved(rows, self._weights, solution, step.hinge_risk):
             return None
         step = self._break_ties(rows, solution, step, previous)
@@ -98,7 +103,12 @@ class Programme:
 
     def _solve_plainly(self, rows: Rows, previous: Array, ceiling: float) -> Step:
         """HiGHS's checked solution; failing that, the best classifier seen, marked as unproved."""
-        self._dual = dual = self._dual or HingeDual(self._weights)
+        if self._dual is None:
+            n, count = rows.shape
+            job = "An ill-conditioned programme"
+            require_memory(HIGHS_BYTES * n * (count + 10), job, n, "try another σ")
+            self._dual = HingeDual(self._weights)
+        dual = self._dual
         candidates = [previous]
         for is_retry in (False, True):
             if is_retry:

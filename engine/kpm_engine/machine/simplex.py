@@ -16,6 +16,7 @@ JITTER = 1e-9
 LEVEL = 1e-9  # an edge that falls more slowly than this is flat
 KINKS_ONE_BY_ONE = 12  # to cross more, sorting is quicker
 STEPS_PER_COEFFICIENT = 40  # far above what a sound programme takes
+DEPENDENT = 1e-9  # a function that adds no more than this to the others would pivot on rounding
 FREE = -1
 
 
@@ -48,10 +49,13 @@ class Simplex:
         with np.errstate(all="ignore"):
             for edge in range(known, count):
                 checkpoint()
-                if not self._follow(edge, float(self._edges[edge] @ self._pulls)):
+                shifts = self._edges[edge]
+                is_new = np.abs(shifts[: self._n]).max() > DEPENDENT
+                if not (is_new and self._follow(edge, float(shifts @ self._pulls))):
                     return None
             falls = self._descend()
-            return None if falls is None else self._solution(rows, falls)
+            solution = None if falls is None else self._solution(rows, falls)
+        return solution if solution and np.isfinite(solution.coefficients).all() else None
 
     def _add_edges(self, columns: Array) -> None:
         n, known, added = self._n, self.function_count, len(columns)

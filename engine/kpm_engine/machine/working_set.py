@@ -75,13 +75,16 @@ class WorkingSet:
             gaps = weights * np.maximum(1 - margins, 0) - multipliers * (1 - margins)
             gaps[working] = 0
             joining, start = np.flatnonzero(gaps > GAP / 2), found.coefficients
-            if not len(joining):
+            if gaps.mean() <= GAP / 2:
                 self._on_margin = working[np.abs(margins[working] - 1) < ON_MARGIN][: size // 2]
-                return Solution(start, multipliers, float(multipliers.mean()))
+                # Under a cap, the dual's value is less than the sum of its multipliers.
+                total = found.bound * (len(near) + 1) if found.is_capped else multipliers.sum()
+                return Solution(start, multipliers, float(total) / len(weights), found.is_capped)
             if len(joining) > size // 2:
-                # The solution ran far off. Take the points that it crossed first, and go back.
+                # The solution ran far off. Take the points that it crossed first, and the worst.
                 moves = np.abs(margins[joining] - fit.margins[joining])
-                joining = joining[smallest(distances[joining] / (moves + GAP), size // 2)]
+                first = smallest(distances[joining] / (moves + GAP), size // 4)
+                joining = joining[np.union1d(first, smallest(-gaps[joining], size // 4))]
                 start = fit.coefficients
         return None
 
@@ -102,7 +105,9 @@ def _solve_with_merged(
     weights = np.append(weights, merged_weight)
     solution = Simplex(weights, rows @ guess).solve(rows)
     if solution is None or not is_proved(rows, weights, solution):
-        solution = HingeDual(weights).solve(rows)
+        dual = HingeDual(weights)
+        dual.restart_capped(reached=0.0)
+        solution = dual.solve(rows)
     if solution is not None:
         solution.multipliers[-1] /= merged_weight or 1.0
     return solution

@@ -12,7 +12,7 @@ FEWEST_POINTS = 4
 PROBES = 50
 FLAT_KERNEL = 0.05  # the least that a kernel's values may vary over the data
 SWAMPING = 100  # widths from the origin
-FAITHFUL = 0.1  # the share by which an eigenvalue may be off without a warning
+FAITHFUL = 0.01  # the share by which an eigenvalue may be off without a warning
 SEARCH = Remedy("Choose σ for me", "sigma", "auto")
 
 
@@ -45,14 +45,13 @@ def approximation_notices(basis: Basis, largest: int) -> tuple[Notice, ...]:
     """Warn if a low-rank basis may have any of its first eigenvalues far too low."""
     if basis.approximation is None:
         return ()
-    errors = basis.approximation.relative_errors(basis.eigenvalues[:largest])
+    errors = basis.approximation.relative_errors[:largest]
     if errors[-1] <= FAITHFUL:
         return ()
-    first = int(np.argmax(errors > FAITHFUL)) + 1
     message = (
         f"The basis is approximate: {basis.approximation.rank:,} of the {len(basis.points):,} "
         "points do not span so slowly decaying a spectrum. "
-        f"From D = {first} on, its eigenvalues may be over {FAITHFUL:.0%} too low. "
+        f"Up to D = {largest}, its eigenvalues are too low by as much as about {errors[-1]:.0%}. "
         "A wider kernel is approximated better."
     )
     return (Notice("approximate-basis", message),)

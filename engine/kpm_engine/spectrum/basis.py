@@ -13,6 +13,7 @@ from kpm_engine.core.arrays import Array, Mask, row_blocks
 from kpm_engine.core.memory import require_memory
 from kpm_engine.core.messages import InputError
 from kpm_engine.core.task import part_of, report
+from kpm_engine.spectrum.approximation import Approximation, assess
 from kpm_engine.spectrum.derived_kernels import Centred
 from kpm_engine.spectrum.eigensolvers import leading_eigenpairs, solver_bytes
 from kpm_engine.spectrum.grid import Grid
@@ -21,7 +22,6 @@ from kpm_engine.spectrum.low_rank import (
     ACTIVITY,
     approximate,
     most_pivots,
-    residual_norm,
     working_bytes,
 )
 
@@ -31,19 +31,6 @@ TIE_TOLERANCE = 1e-6
 ROUNDING = 1e-12
 MOST_EXACT_POINTS = 10_000
 ZERO_KERNEL = "The kernel is zero on all the points. Standardise the data."
-
-
-@dataclass(frozen=True)
-class Approximation:
-    """What a low-rank basis leaves out of the kernel matrix over n. Its eigenvalues are too low."""
-
-    rank: int
-    residual_trace: float  # the sum of all the eigenvalues' errors
-    residual_norm: float  # estimated; no one eigenvalue errs by more
-
-    def relative_errors(self, eigenvalues: Array) -> Array:
-        """The most by which each can fall short, as a share of its exact value."""
-        return self.residual_norm / (eigenvalues + self.residual_norm)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,10 +62,10 @@ class Basis:
         return len(self.eigenvalues)
 
     def eigenvalue_error(self, dimension: int) -> float | None:
-        """The most by which any of the first eigenvalues is off, as a share; None if exact."""
+        """About how much too low the worst of the first eigenvalues is, as a share. None if exact."""
         if self.approximation is None:
             return None
-        return float(self.approximation.relative_errors(self.eigenvalues[:dimension])[-1])
+        return float(self.approximation.relative_errors[:dimension][-1])
 
     def expansion(self, columns: slice) -> Array:
         """The c of Ψ_j(x) = Σ_i c[i, j]·k(anchors[i], x), less any offset."""
@@ -166,9 +153,7 @@ class Pivoted(Basis):
             np.full(n, 1 / n),
             eigenvalues,
             values,
-            approximation=Approximation(
-                len(pivots), float(found.residuals.mean()), residual_norm(kernel, points, found)
-            ),
+            approximation=assess(kernel, points, found, eigenvalues, values),
             pivots=pivots,
             coefficients=coefficients * signs,
         )

@@ -25,7 +25,6 @@ TOLERANCE = 1e-3  # on all that is left out, as a share of the last eigenvalue w
 OPTIMISM = 100  # a pool is explained better than the points outside it
 # Below this share of a point's own k(x, x), what is left of it is mostly rounding.
 SMALLEST_RESIDUAL = 1e-11
-NORM_SAMPLE = 1_000
 PROGRESS = (0.0, 0.1, 0.7, 0.9, 1.0)  # before and after each round; two rounds usually do
 
 
@@ -74,28 +73,7 @@ def approximate(kernel: Kernel, points: Array, count: int, rank_tolerance: float
     return found
 
 
-def residual_norm(kernel: Kernel, points: Array, found: LowRank) -> float:
-    """An estimate of the Frobenius norm of what is left out of the kernel matrix over n.
-
-    That bounds each eigenvalue's error, and is far below the trace when the spectrum decays slowly.
-    """
-    trace = float(found.residuals.mean())
-    if not trace > 0:
-        return 0.0
-    places = np.random.default_rng(1).random(NORM_SAMPLE)
-    drawn = _draw(found.residuals, places)
-    sample, roots = points[drawn], np.sqrt(found.residuals[drawn])
-    features = kernel.expand(sample, points[found.pivots], found.whitening)
-    squares = 0.0
-    for rows in row_blocks(len(sample), 4 * max(sample.shape)):
-        left_out = kernel(sample[rows], sample) - features[rows] @ features.T
-        squares += float((np.clip(left_out / roots / roots[rows, None], -1, 1) ** 2).sum())
-    # Each draw's correlation with itself is 1, and says nothing of other pairs.
-    mean_square = (squares - len(sample)) / (len(sample) * (len(sample) - 1))
-    return trace * math.sqrt(max(mean_square, 1 / len(points)))
-
-
-def _draw(shares: Array, places: Array) -> Indices:
+def draw(shares: Array, places: Array) -> Indices:
     """The entries at those places in [0, 1), when each takes room in proportion to its share."""
     totals = np.cumsum(shares)
     return totals.searchsorted(np.minimum(places, 1 - 1e-12) * totals[-1], side="right")
@@ -116,7 +94,7 @@ class _Pool:
         known, draws, total = len(found.pivots), POOL_PER_PIVOT * rank, residuals.sum()
         # Evenly spaced draws miss no point whose share is large.
         places = (np.arange(draws) + random.random()) / draws
-        drawn, copies = np.unique(_draw(residuals, places), return_counts=True)
+        drawn, copies = np.unique(draw(residuals, places), return_counts=True)
         weights = copies * total / (draws * len(points) * residuals[drawn])
 
         self._kernel, self._random = kernel, random

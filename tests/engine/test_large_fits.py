@@ -1,0 +1,74 @@
+import pickle
+import sys
+import tracemalloc
+
+import numpy as np
+import pytest
+
+from kpm_engine import KPMClassifier
+from kpm_engine.core import memory
+from kpm_engine.core.messages import InputError
+from kpm_engine.data.sources import Generated
+from kpm_engine.model import fitting, width
+from kpm_engine.selection.rules import RULES
+from kpm_engine.spectrum import basis
+
+SIZE = basis.MOST_EXACT_POINTS + 1_000
+
+
+@pytest.fixture(scope="module")
+def moons():
+    return Generated(name="moons", noise=0.3, size=SIZE).load()
+
+
+def codes(model):
+    return [warning["code"] for warning in model.warnings_]
+
+
+@pytest.mark.parametrize("select", RULES)
+def test_every_rule_works_on_a_low_rank_basis(select, moons):
+    model = KPMClassifier(sigma=1.5, select=select, max_dim=12, random_state=0)
+    model = pickle.loads(pickle.dumps(model.fit(moons.x, moons.labels)))
+    assert model.score(moons.x_test, moons.labels_test) > 0.83
+    assert not {"approximate-basis", "not-optimal"} & set(codes(model))
+
+
+def test_several_weighted_classes_and_a_search_for_the_width(moons, monkeypatch):
+    monkeypatch.setattr(width, "MOST_POINTS", 150)
+    labels = np.where(moons.x[:, 0] > 1.2, 2, moons.labels)
+    model = KPMClassifier(sigma="auto", class_weight="balanced", max_dim=12).fit(moons.x, labels)
+    assert model.score(moons.x, labels) > 0.85
+
+
+def test_a_slow_decay_is_reported_and_no_square_matrix_is_made(moons):
+    model = KPMClassifier(kernel="laplacian", sigma=0.3, select="slope", max_dim=20)
+    tracemalloc.start()
+    try:
+        model.fit(moons.x, moons.labels).predict(moons.x)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 8 * SIZE**2 / 15
+    assert "approximate-basis" in codes(model)
+
+
+@pytest.mark.parametrize(
+    ("settings", "advice"),
+    [({"max_dim": 5_000}, "lower the largest D"), ({"select": "cv-dim", "max_dim": 300}, "rule")],
+)
+def test_a_fit_too_large_for_the_memory_is_refused_beforehand(settings, advice, moons, monkeypatch):
+    monkeypatch.setattr(memory, "available_memory", lambda: 150e6)
+    monkeypatch.delattr(fitting, "compute_basis")
+    with pytest.raises(InputError, match=rf"0\.1 GB is available. Train on [\d,]+ .*{advice}"):
+        KPMClassifier(**settings).fit(moons.x, moons.labels)
+
+
+def test_a_container_s_limit_counts(tmp_path, monkeypatch):
+    if sys.platform != "linux":
+        pytest.skip("control groups belong to Linux")
+    monkeypatch.setattr(memory, "CONTROL_GROUPS", tmp_path)
+    (tmp_path / "memory.stat").write_text("anon 1000\nanon_thp 5\nfile 9000\n")
+    (tmp_path / "memory.max").write_text("max\n")
+    assert 1e6 < memory.available_memory() < np.inf
+    (tmp_path / "memory.max").write_text("5000\n")
+    assert memory.available_memory() == 4000
