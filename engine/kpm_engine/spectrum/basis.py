@@ -62,7 +62,7 @@ class Basis:
         return len(self.eigenvalues)
 
     def eigenvalue_error(self, dimension: int) -> float | None:
-        """About how much too low the worst of the first eigenvalues is, as a share. None if exact."""
+        """The estimated relative error of the worst of the first eigenvalues; None if exact."""
         if self.approximation is None:
             return None
         return float(self.approximation.relative_errors[:dimension][-1])
