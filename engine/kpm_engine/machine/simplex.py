@@ -27,74 +27,63 @@ class Simplex:
         from scipy.linalg.blas import daxpy, dger  # in place, and too brief for the GIL to matter
 
         self._add_multiple, self._add_outer = daxpy, dger
-        self._n = n = len(weights)
         self._weights = weights
-        # Along edge k, the margins move by edges[k, :n] and the coefficients by edges[k, n:].
-        self._edges = np.empty((0, n))
+        self._rows = np.empty((len(weights), 0))
+        # Row k is the change of the coefficients along edge k, on which pinned point k moves by 1.
+        self._edges = np.empty((0, 0))
         self._pinned = np.empty(0, dtype=np.intp)
         self._halves = np.empty(0)  # of the pinned points' weights
-        # Both are as long as an edge. What cannot be a kink has an infinite shortfall.
-        self._shortfalls = 1 - margins + JITTER * np.random.default_rng(0).random(n)
+        # A pinned point's shortfall is infinite, so that it is no kink.
+        self._shortfalls = 1 - margins + JITTER * np.random.default_rng(0).random(len(weights))
         # A pinned point pulls with half its weight, which makes both ways along its edge alike.
         self._pulls = np.where(self._shortfalls > 0, weights, 0.0)
 
-    @property
-    def function_count(self) -> int:
-        return len(self._pinned)
-
     def solve(self, rows: Array) -> Solution | None:
         """`rows` has the columns of the last call, and any more. None if the search went astray."""
-        known, count = self.function_count, rows.shape[1]
-        self._add_edges(rows[:, known:].T)
+        known = len(self._pinned)
+        self._add_edges(rows)
         with np.errstate(all="ignore"):
-            for edge in range(known, count):
+            for edge in range(known, rows.shape[1]):
                 checkpoint()
-                shifts = self._edges[edge]
-                is_new = np.abs(shifts[: self._n]).max() > DEPENDENT
-                if not (is_new and self._follow(edge, float(shifts @ self._pulls))):
+                shifts = rows.dot(self._edges[edge])
+                is_new = np.abs(shifts).max() > DEPENDENT
+                if not (is_new and self._follow(edge, shifts, float(shifts.dot(self._pulls)))):
                     return None
             falls = self._descend()
-            solution = None if falls is None else self._solution(rows, falls)
+            solution = None if falls is None else self._solution(falls)
         return solution if solution and np.isfinite(solution.coefficients).all() else None
 
-    def _add_edges(self, columns: Array) -> None:
-        n, known, added = self._n, self.function_count, len(columns)
-        edges = np.zeros((known + added, n + known + added))
-        edges[:known, : n + known] = self._edges
-        edges[known:, :n] = columns
-        edges[known:, n + known :] = np.eye(added)
-        edges[known:] -= columns[:, self._pinned] @ edges[:known]
-        zeros = np.zeros(added)
-        self._edges = edges
-        self._pinned = np.concatenate([self._pinned, [FREE] * added])
-        self._halves = np.concatenate([self._halves, zeros])
-        self._pulls = np.concatenate([self._pulls, zeros])
-        self._shortfalls = np.concatenate([self._shortfalls, zeros + np.inf])
+    def _add_edges(self, rows: Array) -> None:
+        known, count = len(self._pinned), rows.shape[1]
+        edges = np.eye(count)
+        edges[:known, :known] = self._edges
+        edges[known:, :known] = -rows[self._pinned, known:].T @ self._edges
+        self._rows, self._edges = rows, edges
+        self._pinned = np.concatenate([self._pinned, np.full(count - known, FREE)])
+        self._halves = np.concatenate([self._halves, np.zeros(count - known)])
 
     def _descend(self) -> Array | None:
         """Go to the lowest vertex, and give the fall along each of its edges."""
-        edges, pulls, halves = self._edges, self._pulls, self._halves
-        moves = edges[:, self._n :]
+        rows, edges, pulls, halves = self._rows, self._edges, self._pulls, self._halves
         for step in range(STEPS_PER_COEFFICIENT * (len(edges) + 5)):
             if step % 8 == 7:
                 checkpoint()
-            falls = edges.dot(pulls)
+            falls = edges.dot(pulls.dot(rows))
             gains = np.abs(falls)
             gains -= halves
-            edge = int((gains / np.sqrt(np.vecdot(moves, moves))).argmax())
+            edge = int((gains / np.sqrt(np.vecdot(edges, edges))).argmax())
             if gains.item(edge) <= LEVEL:
                 edge = int(gains.argmax())
                 if gains.item(edge) <= LEVEL:
                     return falls
-            if not self._follow(edge, falls.item(edge)):
+            if not self._follow(edge, rows.dot(edges[edge]), falls.item(edge)):
                 break
         return None
 
-    def _follow(self, edge: int, fall: float) -> bool:
+    def _follow(self, edge: int, shifts: Array, fall: float) -> bool:
         """Move to the edge's lowest point, and pin the point whose kink is there."""
         edges, shortfalls, pulls = self._edges, self._shortfalls, self._pulls
-        shifts, freed = edges[edge], self._pinned.item(edge)
-        nearness = shifts / shortfalls
+        freed, nearness = self._pinned.item(edge), shifts / shortfalls
         if freed == FREE and abs(fall) <= LEVEL:  # flat, so go to the nearest kink either way
             fall = LEVEL if nearness.max() >= -nearness.min() else -LEVEL
         if fall < 0:
@@ -111,9 +100,10 @@ class Simplex:
         pulls[point] = self._halves[edge] = self._weights.item(point) / 2
         self._pinned[edge] = point
 
-        column = edges[:, point].copy()
+        column = edges.dot(self._rows[point])
         column[edge] = pivot - 1
-        self._add_outer(-1 / pivot, shifts.copy(), column, 1, 1, edges.T, 1, 1, 1)
+        # edges −= column ⊗ edges[edge] / pivot; keywords would double the cost of the call.
+        self._add_outer(-1 / pivot, edges[edge].copy(), column, 1, 1, edges.T, 1, 1, 1)
         return True
 
     def _cross_kinks(self, nearness: Array, shifts: Array, fall: float) -> int | None:
@@ -138,11 +128,10 @@ class Simplex:
         pulls[crossed] = weights[crossed] - pulls[crossed]
         return int(ahead[count])
 
-    def _solution(self, rows: Array, falls: Array) -> Solution:
-        n, pinned, halves = self._n, self._pinned, self._halves
-        moves = self._edges[:, n:]
-        coefficients = moves.sum(axis=0)
-        coefficients += (1 - rows[pinned] @ coefficients) @ moves  # undoes the steps' rounding
-        multipliers = self._pulls[:n].copy()
+    def _solution(self, falls: Array) -> Solution:
+        edges, pinned, halves = self._edges, self._pinned, self._halves
+        coefficients = edges.sum(axis=0)
+        coefficients += (1 - self._rows[pinned].dot(coefficients)).dot(edges)  # undoes rounding
+        multipliers = self._pulls.copy()
         multipliers[pinned] = np.minimum(np.maximum(halves - falls, 0), 2 * halves)
-        return Solution(coefficients, multipliers, float(multipliers.sum()) / n)
+        return Solution(coefficients, multipliers, float(multipliers.sum()) / len(multipliers))

@@ -10,7 +10,7 @@ from kpm_engine.core.task import checkpoint, part_of
 from kpm_engine.machine.path import HingePath
 from kpm_engine.selection.averaging import Averaging, temperature
 from kpm_engine.selection.problem import Problem
-from kpm_engine.spectrum.basis import compute_basis
+from kpm_engine.spectrum.basis import MOST_EXACT_POINTS, Basis, Pivoted, compute_basis
 from kpm_engine.spectrum.kernels import Kernel
 
 OCTAVES = (2, 1, 0, -1, -2, -3, -4)  # from the data's own scale, widest first
@@ -26,12 +26,18 @@ def search_width(kernel: Kernel, scale: float, x: Array, labellings: list[Labell
     """The width under which the automatic rule's voters make the fewest left-out mistakes."""
     rows = _subsample(labellings, len(x))
     labellings = [(signs[rows], weights[rows]) for signs, weights in labellings]
+    sample = x[rows]
+    # A width is judged on the kind of basis that the fit will have.
+    make_basis = Pivoted.of if len(x) > MOST_EXACT_POINTS else compute_basis
     with_width: Callable[..., Kernel] = replace
     mistakes: list[float] = []
     for done, octave in enumerate(OCTAVES):
         with part_of("Trying widths", done, len(OCTAVES)):
             candidate = with_width(kernel, sigma=scale * 2.0**octave)
-            mistakes.append(_mistakes(candidate, x[rows], labellings))
+            basis = make_basis(
+                candidate, sample, min(Averaging().ceiling(len(sample)), len(sample))
+            )
+            mistakes.append(_mistakes(basis, labellings))
         if octave < 0 and mistakes[-1] > min(mistakes) + PAST_THE_BEST * temperature(min(mistakes)):
             break
     octaves = np.array(OCTAVES[: len(mistakes)])
@@ -39,13 +45,12 @@ def search_width(kernel: Kernel, scale: float, x: Array, labellings: list[Labell
     return float(scale * 2.0 ** octaves[np.argmin(mistakes + prices)])
 
 
-def _mistakes(kernel: Kernel, x: Array, labellings: list[Labelling]) -> float:
+def _mistakes(basis: Basis, labellings: list[Labelling]) -> float:
     rule, total = Averaging(), 0.0
-    basis = compute_basis(kernel, x, min(rule.ceiling(len(x)), len(x)))
     for signs, weights in labellings:
         vote = rule.choose(Problem(HingePath(basis, signs, weights)), basis.size, seed=None).vote
         assert vote is not None
-        total += len(x) * float(vote.weights @ vote.errors)
+        total += len(signs) * float(vote.weights @ vote.errors)
     return total
 
 

@@ -57,9 +57,10 @@ def staircase(risk: Array, shape: Array | None = None) -> Staircase:
     corners, slopes = [1], []
     while (at := corners[-1]) < len(risk):
         falls = (risk[at - 1] - risk[at:]) / (shape[at:] - shape[at - 1])
-        if falls.max() <= FLAT_SLOPE:
+        steepest = falls.item(falls.argmax())
+        if steepest <= FLAT_SLOPE:
             break
-        farthest = int(np.flatnonzero(falls >= falls.max() - TIE)[-1])
+        farthest = (falls >= steepest - TIE).nonzero()[0].item(-1)
         corners.append(at + farthest + 1)
         slopes.append(falls[farthest])
     return Staircase(np.array(corners), np.array(slopes), risk[np.array(corners) - 1])
