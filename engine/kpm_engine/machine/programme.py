@@ -1,6 +1,6 @@
 """One dimension's linear programme: the quick solvers, their proof, and the plain fall-back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -120,11 +120,17 @@ class Programme:
             is_sound = abs(step.hinge_risk - solution.bound) <= GAP_TOLERANCE
             is_wild = np.abs(solution.coefficients).max() > LARGEST_TRUSTED
             if is_sound and step.hinge_risk <= ceiling and not is_wild:
-                return self._break_ties(rows, solution, step, previous)
+                step = self._break_ties(rows, solution, step, previous)
+                return step if step.is_optimal else self._cleared(rows, solution, step)
             if is_retry:
                 candidates.append(step.coefficients)
         steps = [self._assess(rows, candidate, is_optimal=False) for candidate in candidates]
         return min(steps, key=lambda step: step.hinge_risk)
+
+    def _cleared(self, rows: Rows, capped: Solution, step: Step) -> Step:
+        """HiGHS can touch the cap where a modest classifier does as well, and is optimal."""
+        modest = Solution(step.coefficients, capped.multipliers, float(capped.multipliers.mean()))
+        return replace(step, is_optimal=is_proved(rows, self._weights, modest, step.hinge_risk))
 
     def _break_ties(self, rows: Rows, solution: Solution, optimum: Step, guess: Array) -> Step:
         eigenvalues = self._eigenvalues[: rows.shape[1] - 1]

@@ -51,7 +51,7 @@ class LazyRows:
         signs = self.signs[chosen]
         rows = np.empty((len(signs), len(self.scales)), order="F")
         rows[:, 0] = 1
-        if isinstance(chosen, slice):
+        if isinstance(chosen, slice) or not self.values.flags.f_contiguous:
             rows[:, 1:] = self.values[chosen]
         else:
             self.values.T.take(chosen, axis=1, out=rows.T[1:], mode="clip")
