@@ -24,9 +24,9 @@ class HingePath:
 
     @property
     def nbytes(self) -> int:
-        """Without the solvers."""
-        rows = 0 if self._programme is None else self._programme.nbytes
-        return rows + 2 * self.signs.nbytes + 4 * len(self) ** 2 + 400 * len(self)
+        """With the functions that it keeps alive, and without the solvers."""
+        steps = 4 * len(self) ** 2 + 400 * len(self)
+        return self.basis.values.nbytes + 2 * self.signs.nbytes + steps
 
     def release_solver(self) -> None:
         """Free the megabytes that the solvers hold. The next step, if any, then starts cold."""

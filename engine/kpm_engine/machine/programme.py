@@ -54,7 +54,6 @@ class Programme:
         self._simplex: Simplex | None = None
         self._working_set = WorkingSet(weights)
         self._dual: HingeDual | None = None
-        self.nbytes = values.nbytes if distinct or self._stored is not None else 0
 
     def solve_after(self, last: Step | None) -> Step:
         """The solution with one more function than `last` has."""

@@ -1,6 +1,6 @@
 """The leading eigenpairs of the matrix √w_i · k(x_i, x_j) · √w_j.
 
-Dense work goes through `numpy.linalg`: `scipy.linalg` holds the GIL and would freeze the window.
+Long dense work goes through `numpy.linalg`: `scipy.linalg` holds the GIL, freezing the window.
 """
 
 import math

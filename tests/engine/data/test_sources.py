@@ -111,7 +111,7 @@ def test_choosing_classes_relabels_the_test_rows_too():
         ("iris", {"classes": ("rose",)}, "no class 'rose'.*'setosa'"),
         ("iris", {"classes": ("setosa", "setosa")}, "two different"),
         ("iris", {"test_share": 1.0}, "test share"),
-        ("moons", {"size": 10**9}, "size must be a whole number from 1 to 10,000"),
+        ("moons", {"size": 10**9}, "size must be a whole number from 1 to 2,000,000"),
         ("moons", {"noise": -1.0}, "noise"),
         ("moons", {"seed": -1}, "seed"),
         ("image", {"split": 21}, "split must be a whole number from 1 to 20"),
