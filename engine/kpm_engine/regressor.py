@@ -9,10 +9,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from kpm_engine.core.arrays import Array
 from kpm_engine.core.messages import InputError, require_number, require_one_of, require_whole
-from kpm_engine.data.dataset import MOST_TRAINING_POINTS
 from kpm_engine.data.encoding import LARGEST_FEATURE
 from kpm_engine.labs.curves import OPERATORS, Examples, OutputGrid
 from kpm_engine.labs.ridge import Ridge, best_penalty
+from kpm_engine.spectrum.basis import MOST_EXACT_POINTS
 from kpm_engine.spectrum.kernels import Gaussian, natural_width
 from kpm_engine.theory.settings import SIGMA_RANGE
 
@@ -70,7 +70,7 @@ class OperatorRidge(MultiOutputMixin, RegressorMixin, BaseEstimator):
         points, curves = validate_data(self, X, y, validate_separately=(inputs, outputs))
         if len(points) != len(curves):
             raise InputError(f"X has {len(points):,} rows, but y has {len(curves):,}.")
-        require_whole("The number of examples", len(points), 2, MOST_TRAINING_POINTS)
+        require_whole("The number of examples", len(points), 2, MOST_EXACT_POINTS)
         if max(np.abs(points).max(), np.abs(curves).max()) > LARGEST_FEATURE:
             raise InputError(f"Some values exceed {LARGEST_FEATURE:g} in size. Rescale the data.")
 

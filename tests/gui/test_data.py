@@ -120,8 +120,8 @@ def test_offline_it_offers_to_use_a_copy(user, monkeypatch, tmp_path, choose_fil
 
 
 def test_an_impossible_number_is_refused_and_put_back(user):
-    user.type(user.sidebar.data.points, "50000")
-    assert "10,000" in user.verdict
+    user.type(user.sidebar.data.points, "5000000")
+    assert "2,000,000" in user.verdict
     assert user.sidebar.data.points.field.text() == "400"
     user.type(user.sidebar.kernel.sigma, "-1")
     assert "σ must be" in user.verdict

@@ -12,9 +12,8 @@ from kpm_engine.data.encoding import Encoding
 from kpm_engine.data.law import Law
 from kpm_engine.tables.spelling import class_key
 
-MOST_TRAINING_POINTS = 10_000
-
 FEWEST_POINTS = 4
+MOST_TRAINING_POINTS = 2_000_000
 SIGN_NAMES = ("-1", "+1")
 THE_REST = "the rest"
 

@@ -83,7 +83,9 @@ def _guess_label(table: Table, given: dict[int, Role], notices: list[Notice]) ->
     if named := named or [i for i in free if name_key(columns[i].heading) in LABEL_NAMES]:
         return named[-1]
     counts = {index: count_levels(table, index, most) for index in free}
-    varied = [i for i in free if counts[i] > 1 and not (_marks_parts(table, i) or _is_remark(table, i))]
+    varied = [
+        i for i in free if counts[i] > 1 and not (_marks_parts(table, i) or _is_remark(table, i))
+    ]
     if not any(counts.values()) or len(columns) < 2:
         raise InputError("Only one column was found, and a table needs features and a label.")
     last = (varied or free)[-1]

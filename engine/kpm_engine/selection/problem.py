@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from kpm_engine.core.arrays import Array, Mask
+from kpm_engine.core.arrays import Array, Mask, row_blocks
 from kpm_engine.core.parallel.sweep import Task, sweep
 from kpm_engine.core.task import report
 from kpm_engine.machine.classifier import member_scores
@@ -61,12 +61,14 @@ class _Fold:
         assert path is not None
         assert self.functions is not None
         solved = min(count, path.basis.size)
-        answers = predicted_signs(member_scores(self.functions, path.coefficients(solved)))
-        mistakes = weights[held] @ (answers != signs[held, None])
+        coefficients, signs, weights = path.coefficients(solved), signs[held], weights[held]
+        mistakes = np.zeros(solved)
+        for rows in row_blocks(len(signs), solved):
+            answers = predicted_signs(member_scores(self.functions[rows], coefficients))
+            mistakes += weights[rows] @ (answers != signs[rows, None])
         # Beyond the fold's own rank, its last classifier stands in.
         mistakes = np.pad(mistakes, (0, count - solved), mode="edge")
-        total = float(weights[held].sum())
-        return Trial(path.risk(solved), path.hinge_risk(solved), mistakes, total)
+        return Trial(path.risk(solved), path.hinge_risk(solved), mistakes, float(weights.sum()))
 
 
 class Problem:

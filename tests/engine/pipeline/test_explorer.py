@@ -3,7 +3,7 @@ import pytest
 
 from kpm_engine import KPMClassifier
 from kpm_engine.data.sources import DataFile, Generated, find_source
-from kpm_engine.machine.dual import HingeDual
+from kpm_engine.machine.programme import Programme
 from kpm_engine.model.settings import ModelSettings
 from kpm_engine.pipeline.cache import Cache
 from kpm_engine.pipeline.explorer import Explorer
@@ -93,7 +93,7 @@ def test_nothing_is_carried_over_from_other_data():
 def test_a_new_dimension_or_penalty_solves_nothing_and_comes_in_one_piece(monkeypatch):
     explorer, snapshots = Explorer(), []
     own = explorer.compute(request()).dimension
-    monkeypatch.delattr(HingeDual, "solve")
+    monkeypatch.delattr(Programme, "solve_after")
     explorer.run(request(dim=40), snapshots.append)
     explorer.run(request(penalty=5.0), snapshots.append)
 
