@@ -5,9 +5,11 @@ from typing import Any
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 
+from kpm_engine.data.painted import Painted
 from kpm_engine.scenes.scene import Scene
 
 MOST_STEPS = 500
+MOST_POINTS_KEPT = 5_000_000  # over all the versions of paintings
 
 
 class History(QObject):
@@ -38,7 +40,7 @@ class History(QObject):
         """A change of the user's own. All those of one drag are one step."""
         scene = replace(self.scene, **parts)
         if not self._is_step_open and not _same_choices(scene, self.scene):
-            self._past = [*self._past[1 - MOST_STEPS :], self.scene]
+            self._past = _within_limits([*self._past, self.scene])
             self._abandoned, self._future = self._future, []
             self._is_step_open = self._is_dragging
         self._show(scene)
@@ -93,6 +95,16 @@ class History(QObject):
         if scene != self.scene:
             self.scene = scene
             self.changed.emit()
+
+
+def _within_limits(past: list[Scene]) -> list[Scene]:
+    past, sizes = past[-MOST_STEPS:], {}
+    for index in reversed(range(len(past))):
+        if isinstance(source := past[index].explore.source, Painted):
+            sizes[id(source)] = len(source.points)
+            if sum(sizes.values()) > MOST_POINTS_KEPT:
+                return past[index:]
+    return past
 
 
 def _with_aspect(scene: Scene, aspect: float) -> Scene:

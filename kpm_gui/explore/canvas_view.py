@@ -16,7 +16,7 @@ from kpm_engine.core.arrays import Array
 from kpm_engine.plots.marks import Stroke
 from kpm_engine.plots.palette import Ink
 from kpm_gui.theme import look_of
-from kpm_gui.widgets.mark_items import pen
+from kpm_gui.widgets.brushes import pen
 from kpm_gui.widgets.plot_view import PlotView
 
 KEY_STEP = 12

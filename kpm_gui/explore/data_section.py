@@ -78,7 +78,7 @@ class DataSection(Section):
         self.add_row(*buttons)
 
     def _add_generator_controls(self) -> None:
-        sizes = Scale(20, 2_000, 100, is_log=True, is_whole=True)
+        sizes = Scale(20, 200_000, 160, is_log=True, is_whole=True)
         self.points = self.add_number(
             NumberControl("Points", "How many training points to draw", sizes),
             self.setter("source", "size"),
@@ -115,7 +115,6 @@ class DataSection(Section):
     def follow(self, settings: Settings, snapshot: Snapshot | None) -> None:
         source = settings.source
         is_shown = snapshot is not None and snapshot.settings.source.name == source.name
-        data = snapshot.data if snapshot and is_shown else None
         if isinstance(source, Painted) or (isinstance(source, DataFile) and is_shown):
             self._own[type(source)] = source
         own = self._own | ({DataFile: source} if isinstance(source, DataFile) else {})
@@ -150,7 +149,7 @@ class DataSection(Section):
         self.seed.setVisible(not isinstance(source, Benchmark))
         if not isinstance(source, Benchmark):
             self.seed.show_value(source.seed)
-        self.counts.set_text(f"{len(data.x):,} training, {len(data.x_test):,} test" if data else "")
+        self.counts.set_text(_counts(snapshot) if snapshot and is_shown else "")
 
     def _choose(self, choice: str | type) -> None:
         present = self.document.settings.source
@@ -168,3 +167,10 @@ class DataSection(Section):
             origin, seed = self._last_draw
             self._last_draw = (source, (seed if origin == source else source.seed) + 1)
             self.document.edit("source", seed=self._last_draw[1])
+
+
+def _counts(snapshot: Snapshot) -> str:
+    training, test = snapshot.size, len(snapshot.whole.x_test)
+    return (
+        f"{training:,} + {test:,} test" if training > 999 else f"{training} training, {test:,} test"
+    )

@@ -32,7 +32,8 @@ class ExploreDocument(Document):
     def open(self, source: Source, **fields: Any) -> None:
         """Turn to other data, and forget the values that suited the old."""
         old = self.settings
-        model = replace(old.model, sigma=None, max_dim=None, true_basis=False, **BY_HAND | fields)
+        forgotten = {"sigma": None, "max_dim": None, "true_basis": False, **BY_HAND}
+        model = replace(old.model, **forgotten | fields)
         view = View(
             aspect=old.view.aspect, bayes=old.view.bayes, svm=old.view.svm, study=old.view.study
         )

@@ -144,7 +144,8 @@ class ShowSection(Section):
             for field in ("test_error", "test_risk", "test_points"):
                 self.boxes[field].setEnabled(len(snapshot.data.x_test) > 0)
             is_averaged = snapshot.decision and snapshot.decision.classifier.weights is not None
-            self.boxes["margins"].setEnabled(not is_averaged)
+            self.boxes["margins"].setEnabled(not is_averaged and snapshot.regions is None)
+            self.boxes["mistakes"].setEnabled(snapshot.density is None)
 
 
 def _sigma_scale(default: float) -> Scale:

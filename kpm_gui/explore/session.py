@@ -53,6 +53,9 @@ class ExploreSession(Session):
             return replace(settings, model=replace(model, sigma=before))
         if snapshot is None or not self.shows_current_fit:
             return settings
+        is_refining = snapshot.filling == "points" or "decision" in snapshot.pending
+        if snapshot.density is not None and is_refining and not view.preview:
+            return replace(settings, view=replace(view, preview=True))
         if model.rule.is_slow and "decision" in (*snapshot.pending, snapshot.filling):
             is_known = self._last_rule[0] == settings.source and self._last_rule[1] != model.select
             select = self._last_rule[1] if is_known else Settings().model.select

@@ -76,6 +76,12 @@ class ExploreStatus(StatusLine):
             text = f"Back to the rule's D = {own.dimension}" if own else "Back to the rule"
             offers = [Offer(text, document.choose), *offers]
         state = "doubt" if doubts else "good"
+        if snapshot.is_preview:
+            state, remarks = "busy", []
+            share = f"{len(snapshot.whole.x):,} of the {snapshot.size:,}"
+            subject = f"Preview on {share} points. {subject}".strip()
+            refine = Offer("Fit all the points", partial(document.edit, "view", preview=False))
+            offers = [refine] * snapshot.settings.view.preview
         text = " ".join([subject, decision.choice.summary, *remarks]).strip()
         return state, text, offers[:1] if len(text) > LONG_VERDICT else offers
 

@@ -1,5 +1,7 @@
 """Lay out the Explore view, and draw each snapshot in it."""
 
+from time import monotonic
+
 from PySide6.QtCore import Qt, QTimer
 
 from kpm_engine.data.painted import Painted
@@ -16,6 +18,7 @@ from kpm_gui.widgets.plot_panel import PlotPanel
 from kpm_gui.widgets.plot_view import PlotView
 from kpm_gui.widgets.workspace import Workspace
 
+CURVES_WAIT_SECONDS = 0.6
 NO_FIT = "Nothing to fit yet"
 VEIL_AFTER_MS = 300  # without a new picture; long enough that a lively drag never flickers
 
@@ -29,6 +32,7 @@ class ExploreWorkspace(Workspace):
         self._veil_timer = QTimer(self, singleShot=True, interval=VEIL_AFTER_MS)
         self._veil_timer.timeout.connect(lambda: self._set_veiled(True))
         self._is_veiled = False
+        self._curves_due = 0.0
         self.sidebar = Sidebar(document)
         self._make_panels()
         self.status = ExploreStatus(session)
@@ -85,6 +89,11 @@ class ExploreWorkspace(Workspace):
         if picture == self._drawn or (snapshot is None and not is_painted):
             return
         self._drawn = picture
+        # In a drag, the curves wait a moment for a decision, which spares both time and flicker.
+        is_sketch = snapshot is not None and "decision" in snapshot.pending
+        if is_dragging and is_sketch and monotonic() < self._curves_due:
+            return
+        self._curves_due = monotonic() + CURVES_WAIT_SECONDS
         self.risk.follow_stretch(snapshot)
         for plot in (plot for plot in self._plots[1:] if plot.is_wanted):
             if snapshot is None:

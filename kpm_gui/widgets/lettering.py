@@ -8,7 +8,7 @@ from PySide6.QtGui import QFontMetricsF, QPainter
 from kpm_engine.plots.marks import Grip, Plot, Stroke, Symbol, Text
 from kpm_engine.plots.palette import Ink
 from kpm_gui.theme import Look, color
-from kpm_gui.widgets.mark_items import pen, symbol_path, symbol_tools
+from kpm_gui.widgets.brushes import draw_symbol, pen
 
 LEGEND_KEY_WIDTH = 24
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
@@ -141,7 +141,4 @@ class Lettering:
             painter.setPen(pen(key, self._look))
             painter.drawLine(centre - QPointF(8, 0), centre + QPointF(8, 0))
             return
-        rim, fill = symbol_tools(key, self._look)
-        painter.setPen(rim)
-        painter.setBrush(fill)
-        painter.drawPath(symbol_path(key).translated(centre))
+        draw_symbol(painter, key, centre, self._look)

@@ -2,24 +2,27 @@
 
 from typing import Any
 
+import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRect, QRectF, Qt, Signal
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QContextMenuEvent,
     QCursor,
     QFontMetrics,
     QMouseEvent,
     QPainter,
+    QPixmap,
     QResizeEvent,
 )
+from PySide6.QtWidgets import QGraphicsRectItem
 
-from kpm_engine.plots.marks import Axis, Line, Mark, Plot, Text
+from kpm_engine.plots.marks import Axis, Line, Plot, Text
 from kpm_engine.plots.palette import Ink
 from kpm_engine.plots.ticks import ticks
 from kpm_gui.theme import Look, color, look_of
 from kpm_gui.widgets.labels import plain_tooltip
+from kpm_gui.widgets.layers import Layer, Screen
 from kpm_gui.widgets.lettering import Lettering, grip_box
-from kpm_gui.widgets.mark_items import create_item, same_mark, update_item
 
 FONT_PIXELS = 12
 TICK_PIXELS = 4
@@ -52,9 +55,9 @@ class PlotView(pg.GraphicsView):
         self.plot: Plot | None = None
         self._is_ready = False
         super().__init__(background=None)
-        self._items: dict[tuple[str, type], Any] = {}
+        self._layers: dict[tuple[str, type], Layer] = {}
+        self._screen: Screen | None = None
         self._look: Look | None = None
-        self._is_veiled = False
         self._is_draggable = is_draggable
         self._is_clickable = is_clickable
         self._is_dragged = False
@@ -66,12 +69,16 @@ class PlotView(pg.GraphicsView):
 
         self.box = pg.ViewBox(enableMouse=False, enableMenu=False, defaultPadding=0)
         self.box.disableAutoRange()
-        self.addItem(self.box)
+        self.box.hide()  # it only gives the rulers their range
+        self._marks, self._lettering = QGraphicsRectItem(), Layer()
+        self._marks.setPen(Qt.PenStyle.NoPen)
+        self._marks.setFlag(self._marks.GraphicsItemFlag.ItemClipsChildrenToShape)
+        self._lettering.setZValue(1)
+        for item in (self.box, self._marks, self._lettering):
+            self.addItem(item)
+        self.scene().setItemIndexMethod(self.scene().ItemIndexMethod.NoIndex)
         self._rulers = [self._add_ruler(side) for side in ("bottom", "left") if has_axes]
-        self.setRenderHints(
-            QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
-        )
-        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
+        self.setViewportUpdateMode(self.ViewportUpdateMode.BoundingRectViewportUpdate)
         # A click takes the focus, which ends any typing in the sidebar.
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setMinimumSize(*((150, 100) if has_axes else (40, 40)))
@@ -94,23 +101,13 @@ class PlotView(pg.GraphicsView):
         is_new_look = self._follow_look()
         if old is None or _shape(old) != _shape(plot):
             self._arrange()
-        drawn = old.marks if old and not is_new_look else {}
-        for order, (name, mark) in enumerate(plot.marks.items()):
-            if isinstance(mark, Text):
-                continue
-            item = self._item(name, mark)
-            item.setZValue(order)
-            if name not in drawn or not same_mark(mark, drawn[name]):
-                update_item(item, mark, plot, look_of(self))
-        for (name, kind), item in self._items.items():
-            item.setVisible(type(plot.marks.get(name)) is kind)
-        if old is None or _words(old) != _words(plot):
-            self.viewport().update()
+        self._draw_marks()
+        if old is None or is_new_look or _words(old) != _words(plot):
+            self._letter()
 
     def set_veiled(self, is_veiled: bool) -> None:
         """Dim the whole plot, to say that it is out of date."""
-        self._is_veiled = is_veiled
-        self.viewport().update()
+        self._marks.setOpacity(1 - VEIL * is_veiled)
 
     def to_pixels(self, x: float, y: float) -> QPointF:
         assert self.plot is not None
@@ -118,26 +115,12 @@ class PlotView(pg.GraphicsView):
         across, up = self.plot.x.share(x), self.plot.y.share(y)
         return QPointF(frame.left() + across * frame.width(), frame.bottom() - up * frame.height())
 
-    def drawForeground(self, painter: QPainter, exposed: QRectF | QRect) -> None:
-        if self._is_veiled:
-            veil = color(Ink.PANEL)
-            veil.setAlphaF(VEIL)
-            painter.fillRect(self.frame, veil)
-        if not self._rulers:
-            painter.setPen(color(Ink.BORDER))
-            painter.drawRect(self.frame.adjusted(0.5, 0.5, -0.5, -0.5))
-        elif self.plot is not None:
-            painter.save()
-            painter.setFont(self._font)
-            Lettering(painter, look_of(self), self.plot, self.frame, self.to_pixels).paint(
-                QRectF(self.rect())
-            )
-            painter.restore()
-
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)
         if self._is_ready:
             self._arrange()
+            self._draw_marks()
+            self._letter()
 
     def grip_boxes(self) -> dict[str, QRectF]:
         grips = self.plot.grips if self.plot else {}
@@ -204,12 +187,43 @@ class PlotView(pg.GraphicsView):
             self._is_dragged = False
             self.dragging.emit(False)
 
-    def _item(self, name: str, mark: Mark) -> Any:
-        key = (name, type(mark))
-        if key not in self._items:
-            self._items[key] = create_item(mark)
-            self.box.addItem(self._items[key], ignoreBounds=True)
-        return self._items[key]
+    def _draw_marks(self) -> None:
+        plot, look, size = self.plot, look_of(self), self.frame.size() * self.devicePixelRatioF()
+        if plot is None:
+            return
+        screen = Screen(
+            plot.x, plot.y, max(round(size.width()), 1), max(round(size.height()), 1), look
+        )
+        if screen != self._screen:
+            self._screen = screen
+            self._marks.setRect(0, 0, screen.width, screen.height)
+            self._marks.setScale(1 / look.pixel_ratio)
+            self._marks.setPos(self.frame.topLeft())
+        for order, (name, mark) in enumerate(plot.marks.items()):
+            if not isinstance(mark, Text):
+                if (key := (name, type(mark))) not in self._layers:
+                    self._layers[key] = Layer()
+                    self._layers[key].setParentItem(self._marks)
+                self._layers[key].setZValue(order)
+                self._layers[key].show_mark(mark, self._screen or screen)
+        for (name, kind), layer in self._layers.items():
+            layer.setVisible(type(plot.marks.get(name)) is kind)
+
+    def _letter(self) -> None:
+        """The words, over everything; or the border of a plot that has no axes."""
+        picture = QPixmap(self.size() * self.devicePixelRatioF())
+        picture.setDevicePixelRatio(self.devicePixelRatioF())
+        picture.fill(Qt.GlobalColor.transparent)
+        with QPainter(picture) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setFont(self._font)
+            if not self._rulers:
+                painter.setPen(color(Ink.BORDER))
+                painter.drawRect(self.frame.adjusted(0.5, 0.5, -0.5, -0.5))
+            elif self.plot is not None:
+                lettering = Lettering(painter, look_of(self), self.plot, self.frame, self.to_pixels)
+                lettering.paint(QRectF(self.rect()))
+        self._lettering.setPixmap(picture)
 
     def _add_ruler(self, side: str) -> Any:
         ruler = pg.AxisItem(side, linkView=self.box, maxTickLength=TICK_PIXELS)
@@ -220,6 +234,7 @@ class PlotView(pg.GraphicsView):
             autoExpandTextSpace=False,
         )
         ruler.setTicks([[]])
+        ruler.setCacheMode(ruler.CacheMode.DeviceCoordinateCache)
         ruler.hide()
         self.addItem(ruler)
         return ruler
@@ -254,9 +269,9 @@ class PlotView(pg.GraphicsView):
         if plot is None:
             return
         x_range, y_range = (tuple(axis.place([axis.low, axis.high])) for axis in (plot.x, plot.y))
-        self.box.invertY(y_range[0] > y_range[1])
-        self.box.setRange(xRange=x_range, yRange=y_range, padding=0)
         if self._rulers:
+            self.box.invertY(y_range[0] > y_range[1])
+            self.box.setRange(xRange=x_range, yRange=y_range, padding=0)
             room = max(PIXELS_PER_X_TICK, self._widest(_ticks(plot.x, MOST_TICKS)) + 14)
             bottom, left = self._rulers
             bottom.setHeight(line + TICK_PIXELS)
@@ -292,5 +307,6 @@ def _shape(plot: Plot) -> tuple[Axis, Axis, bool, str]:
 
 def _words(plot: Plot) -> list[object]:
     texts = [vars(mark) for mark in (*plot.marks.values(), plot.headline) if isinstance(mark, Text)]
-    labels = [mark.label for mark in plot.marks.values() if isinstance(mark, Line)]
+    lines = [mark for mark in plot.marks.values() if isinstance(mark, Line) and mark.label]
+    labels = [(line.label, line.opacity, np.asarray(line.y)[-1:].tolist()) for line in lines]
     return [_shape(plot), plot.legend, texts, labels, plot.grips]

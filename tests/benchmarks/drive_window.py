@@ -1,14 +1,16 @@
-"""Drag the real window's sliders and tour its data, then print frames and memory as JSON.
+"""Work the real window, and print what was measured as JSON: `drags` or `tour`.
 
 It runs in a process of its own, so that the memory is the window's alone.
 """
 
 import json
 import re
+import sys
 from pathlib import Path
 from time import perf_counter
 
 import numpy as np
+from msgspec.structs import replace
 from PySide6.QtCore import QEventLoop, QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 
@@ -17,8 +19,10 @@ from kpm_engine.scenes.scene import Scene
 from kpm_gui.application import create_application
 from kpm_gui.window import MainWindow
 
+SIZES = (400, 5_300, 50_000)
 SECONDS_PER_DRAG = 4
 MOUSE_INTERVAL_MS = 8
+LEFT = Qt.MouseButton.LeftButton
 
 
 def settle(window):
@@ -29,33 +33,78 @@ def settle(window):
     window.session.settled.disconnect(loop.quit)
 
 
-def drag(window, slider, low, high):
-    """Sweep to and fro, counting the distinct boundaries that reach the screen."""
-    view, painted, moves = window.explore.boundary.view, [], []
-    paint = view.paintEvent
+def drag(window, widget, place):
+    """Follow `place(seconds)` with the button down. A frame is a paint of the boundary for
+    settings that have not been painted just before."""
+    view, moves, asked, delays = window.explore.boundary.view, [], {}, []
+    paint, shown = view.paintEvent, [window.session.snapshot.settings]
 
     def record(event):
         paint(event)
-        if not painted or painted[-1] != id(view.plot.marks["field"].shades):
-            painted.append(id(view.plot.marks["field"].shades))
+        settings = window.session.snapshot.settings
+        if settings != shown[0] and settings in asked:
+            delays.append(perf_counter() - asked[settings])
+        shown[0] = settings
 
     def move():
         moves.append(perf_counter())
-        share = low + (high - low) * abs((moves[-1] - moves[0]) * 1.5 % 2 - 1)
-        QTest.mouseMove(slider, QPoint(round(share * slider.width()), 9))
+        before = window.document.settings
+        QTest.mouseMove(widget, place(moves[-1] - moves[0]))
+        if window.document.settings != before:
+            asked[window.document.settings] = moves[-1]
 
     view.paintEvent = record
-    QTest.mousePress(slider, Qt.MouseButton.LeftButton, pos=QPoint(round(high * slider.width()), 9))
+    QTest.mousePress(widget, LEFT, pos=place(0))
     loop, mouse = QEventLoop(), QTimer(interval=MOUSE_INTERVAL_MS)
+    mouse.setTimerType(Qt.TimerType.PreciseTimer)
     mouse.timeout.connect(move)
     mouse.start()
     QTimer.singleShot(1000 * SECONDS_PER_DRAG, loop.quit)
     loop.exec()
     mouse.stop()
-    QTest.mouseRelease(slider, Qt.MouseButton.LeftButton)
+    QTest.mouseRelease(widget, LEFT)
     view.paintEvent = paint
+    return {
+        "fps": len(delays) / SECONDS_PER_DRAG,
+        "delay_ms": 1000 * np.median(delays or [np.inf]),
+        "stall_ms": 1000 * np.diff(moves).max(),
+    }
+
+
+def sweep(window, slider, low, high, rate):
+    def place(seconds):
+        share = low + (high - low) * abs(seconds * rate % 2 - 1)
+        return QPoint(round(share * slider.width()), 9)
+
+    return drag(window, slider, place)
+
+
+def brush(window):
+    bar, view = window.explore.boundary.paint_bar, window.explore.boundary.view
+    bar.turn(True)
+    QTest.qWait(50)
     settle(window)
-    return {"fps": len(painted) / SECONDS_PER_DRAG, "stall_ms": 1000 * np.diff(moves).max()}
+
+    def place(seconds):
+        return view.to_pixels(1.5 * np.cos(3 * seconds), 1.5 * np.sin(3 * seconds)).toPoint()
+
+    result = drag(window, view.viewport(), place)
+    bar.turn(False)
+    return result
+
+
+def drags(window, sizes=SIZES):
+    sidebar, document, result = window.explore.sidebar, window.document, {}
+    for size in sizes:
+        for name, act in (
+            ("D", lambda: sweep(window, sidebar.dimension.dimension.slider, 0.02, 0.98, 2.5)),
+            ("σ", lambda: sweep(window, sidebar.kernel.sigma.slider, 0.3, 0.6, 1.7)),
+            ("brush", lambda: brush(window)),
+        ):
+            document.open(replace(find_source("moons"), size=size), sigma=0.7071)
+            settle(window)
+            result[f"{name}, {size:,} points"] = act()
+    return result
 
 
 def peak_megabytes():
@@ -64,29 +113,29 @@ def peak_megabytes():
     return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1024 / 1e6
 
 
-def main():
-    application = create_application("light")
-    window = MainWindow(Scene())
-    window.resize(1440, 900)
-    window.show()
-    settle(window)
-    sidebar, document = window.explore.sidebar, window.document
-    result = {"platform": application.platformName(), "opening_mb": peak_megabytes()}
-    result["D"] = drag(window, sidebar.dimension.dimension.slider, 0.02, 0.98)
-    document.choose()
-    settle(window)
-    result["σ"] = drag(window, sidebar.kernel.sigma.slider, 0.25, 0.65)
-
+def tour(window):
+    document, opening = window.document, peak_megabytes()
+    drags(window, SIZES[:1])
     document.edit("view", svm=True)
     for name in ("spirals", "breiman-waveform", "wdbc", "digits", "checkerboard"):
         document.open(find_source(name))
         for kernel, select in (("gaussian", "slope"), ("laplacian", "auto")):
             document.edit("model", kernel=kernel, select=select)
             settle(window)
-    result["peak_mb"] = peak_megabytes()
-    window.session.close(10)
-    print(json.dumps(result))
+    return {"opening_mb": opening, "peak_mb": peak_megabytes()}
+
+
+def open_window():
+    application = create_application("light")
+    window = MainWindow(Scene())
+    window.resize(1440, 900)
+    window.show()
+    settle(window)
+    return application, window
 
 
 if __name__ == "__main__":
-    main()
+    application, window = open_window()
+    result = {"drags": drags, "tour": tour}[sys.argv[1]](window)
+    window.finish(10)
+    print(json.dumps({"platform": application.platformName(), "result": result}))

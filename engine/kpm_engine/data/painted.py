@@ -11,7 +11,7 @@ from kpm_engine.data.dataset import FEWEST_POINTS, SIGN_NAMES, Dataset
 from kpm_engine.data.encoding import Encoding
 from kpm_engine.data.levels import NO_LEVEL
 
-MOST_PAINTED = 20_000
+MOST_PAINTED = 100_000
 MOST_TEST_POINTS = 10_000
 BLANK_SIGMA = 1.0
 BLANK_REACH = 3.0
@@ -81,15 +81,14 @@ class Painted(Struct, frozen=True, kw_only=True, tag=True):
     @property
     def lack(self) -> str:
         """What must still be painted before there can be a boundary."""
-        labels = self.labels.array[self.labels.array != NO_LEVEL]
+        is_labelled = self.labels.array != NO_LEVEL
+        labels = self.labels.array[is_labelled]
         if not len(labels):
             return "Click or drag to paint some points."
         if labels.min() == labels.max():
             return "Now paint some points of another class. The right button swaps the class."
-        if (
-            len(labels) < FEWEST_POINTS
-            or not np.ptp(self.points.array[self.labels.array >= 0], axis=0).any()
-        ):
+        firsts = self.points.array[np.flatnonzero(is_labelled)[:100]]
+        if len(labels) < FEWEST_POINTS or (firsts == firsts[0]).all():
             return f"A boundary needs at least {FEWEST_POINTS} points. Paint a few more."
         return ""
 

@@ -11,6 +11,7 @@ from kpm_engine.plots.marks import (
     Band,
     Bars,
     Cells,
+    Density,
     Image,
     Line,
     Mark,
@@ -21,7 +22,8 @@ from kpm_engine.plots.marks import (
     Symbol,
     Text,
 )
-from kpm_engine.plots.palette import Ink, lookup_table
+from kpm_engine.plots.palette import Ink
+from kpm_engine.plots.rasters import pixels_of
 from kpm_engine.plots.ticks import ticks
 
 POINTS_PER_PIXEL = 0.62
@@ -79,20 +81,18 @@ def _draw_mark(axes: Axes, plot: Plot, mark: Mark, common: dict[str, Any]) -> No
         case Bars():
             axes.bar(across(mark.x), mark.heights, mark.width, color=colour(mark.ink), **common)
         case Cells():
-            colours = lookup_table(mark.ramp, dark=False).take(mark.shades, axis=0)
-            colours[mark.shades < 0] = 0
+            colours = pixels_of(mark, dark=False)
             rows, columns = mark.shades.shape
             (left, right), (bottom, top) = across(mark.bounds[:2]), up(mark.bounds[2:])
             x, y = np.linspace(left, right, columns + 1), np.linspace(bottom, top, rows + 1)
             axes.pcolormesh(x, y, colours / 255, zorder=common["zorder"])
-        case Image():
-            colours = lookup_table(mark.ramp, dark=False).take(mark.shades, axis=0)
+        case Image() | Density():
             axes.imshow(
-                colours,
-                extent=mark.edges,
+                pixels_of(mark, dark=False),
+                extent=mark.edges if isinstance(mark, Image) else mark.bounds,
                 origin="lower",
                 aspect="auto",
-                interpolation="bilinear",
+                interpolation="bilinear" if isinstance(mark, Image) else "none",
                 **common,
             )
         case Text():

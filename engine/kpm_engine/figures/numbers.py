@@ -11,6 +11,7 @@ from kpm_engine.plots.marks import (
     Band,
     Bars,
     Cells,
+    Density,
     Image,
     Line,
     Mark,
@@ -67,6 +68,11 @@ def _records(mark: Mark, plot: Plot) -> Iterator[tuple[float | None, float | Non
             yield from (
                 (across[j], up[i], float(value)) for (i, j), value in np.ndenumerate(values)
             )
+        case Density():
+            across = _centres(plot.x, mark.bounds[:2], mark.counts.shape[2])
+            up = _centres(plot.y, mark.bounds[2:], mark.counts.shape[1])
+            for code, i, j in np.argwhere(mark.counts):
+                yield across[j], up[i], f"{mark.counts[code, i, j]} of {mark.names[code]}"
         case Image() if mark.ramp == WAVE_RAMP:
             across = np.linspace(*mark.bounds[:2], mark.shades.shape[1]).tolist()
             up = np.linspace(*mark.bounds[2:], len(mark.shades)).tolist()

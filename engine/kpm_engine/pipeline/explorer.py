@@ -1,4 +1,4 @@
-"""Turn a request into snapshots: a quick preview first, then each slower part as it is ready."""
+"""Turn a request into snapshots: a quick sketch first, then each slower part as it is ready."""
 
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -10,8 +10,9 @@ from kpm_engine.core.task import checkpoint, report
 from kpm_engine.data.painted import Painted
 from kpm_engine.machine.classifier import Classifier
 from kpm_engine.machine.path import HingePath
-from kpm_engine.model.decision import decide, extent, reach, solve
+from kpm_engine.model.decision import Decision, decide, extent, reach, solve
 from kpm_engine.pipeline.cache import Cache
+from kpm_engine.pipeline.crowd import is_crowded
 from kpm_engine.pipeline.held_out import bayes, error_on_own_basis, measure_held_out
 from kpm_engine.pipeline.regions import Contest
 from kpm_engine.pipeline.rival import rival
@@ -50,15 +51,13 @@ class Explorer:
             publish(Unfitted(settings))
             return
         is_voted = settings.model.select == "auto" and not settings.model.is_set_by_hand
-        is_voted_painting = (
-            is_voted
-            and isinstance(settings.source, Painted)
-            and len(settings.source.points) <= QUICK_VOTE
+        is_small_painting = (
+            isinstance(settings.source, Painted) and len(settings.source.points) <= QUICK_VOTE
         )
 
         def show(snapshot: Snapshot) -> None:
-            # Under the brush, a preview between votes would make the boundary flicker.
-            if is_voted_painting and "decision" in snapshot.pending:
+            # Under the brush, a first sketch between votes would make the boundary flicker.
+            if is_voted and is_small_painting and "decision" in snapshot.pending:
                 return
             if snapshot is not self._latest:
                 self._latest = snapshot
@@ -67,14 +66,22 @@ class Explorer:
         try:
             report("Computing the spectrum", 0.0)
             stages = Stages(settings, self.cache)
-            if self._warm_path is not None and self._warm_path is not stages.path:
-                self._warm_path.release_solver()
-            self._warm_path = stages.path
+            if is_crowded(stages.whole) and not stages.is_begun:
+                self._preview(settings, Stages(settings, self.cache, is_preview=True), show)
             self._solve(settings, stages, show)
             self._refine(settings, stages, show)
         finally:
             self.cache.before_slow_work = None
             self.cache.trim()
+
+    def _preview(self, settings: Settings, stages: Stages, show: Publish) -> None:
+        def marked(snapshot: Snapshot) -> None:
+            show(replace(snapshot, filling="points"))
+
+        self._solve(settings, stages, marked)
+        marked(self._decide(settings, stages)[0])
+        self.cache.trim()  # the last large basis goes before the next one comes
+        report("Computing the spectrum", 0.0)
 
     def _held_dimension(self, stages: Stages) -> int:
         """The D to show until one is chosen."""
@@ -82,9 +89,14 @@ class Explorer:
         return stages.model.dim or before
 
     def _solve(self, settings: Settings, stages: Stages, show: Publish) -> None:
-        """Draw the boundary as soon as the D on show is solved, then fill in the curve."""
+        """Draw the boundary at the D on show before anything else, then fill in the curve."""
         path, model, held = stages.path, stages.model, self._held_dimension(stages)
-        next_update = 0.0
+        if self._warm_path is not None and self._warm_path is not path:
+            self._warm_path.release_solver()
+        self._warm_path, next_update = path, 0.0
+        if len(path) < held < extent(path, model) and not is_crowded(stages.whole):
+            show(self._snapshot(settings, stages, Classifier.at(path, held), held, is_sketch=True))
+            next_update = monotonic() + SECONDS_BETWEEN_UPDATES
         for solved in solve(path, model):
             total = extent(path, model)
             report("Solving", solved / total)
@@ -92,8 +104,22 @@ class Explorer:
                 show(self._snapshot(settings, stages, Classifier.at(path, held), held))
                 next_update = monotonic() + SECONDS_BETWEEN_UPDATES
 
+    def _decide(
+        self, settings: Settings, stages: Stages
+    ) -> tuple[Snapshot, Decision, Contest | None]:
+        """What is set by hand does not wait for a slow rule."""
+        model = stages.model
+        is_deferred = model.is_set_by_hand and model.rule.is_slow
+        decision = decide(stages.problem, model, None if is_deferred else stages.choice_for(model))
+        contest = Contest.of(stages, None) if stages.has_many_classes else None
+        snapshot = self._snapshot(
+            settings, stages, decision.classifier, decision.dimension, contest
+        )
+        notices = snapshot.notices + decision.notices
+        return replace(_settled(snapshot, "decision", decision), notices=notices), decision, contest
+
     def _refine(self, settings: Settings, stages: Stages, show: Publish) -> None:
-        model, problem = stages.model, stages.problem
+        model = stages.model
         snapshot: Snapshot | None = None
 
         def pause() -> None:
@@ -106,16 +132,7 @@ class Explorer:
             checkpoint()
 
         self.cache.before_slow_work = pause
-        # What is set by hand does not wait for a slow rule.
-        is_deferred = model.is_set_by_hand and model.rule.is_slow
-        decision = decide(problem, model, None if is_deferred else stages.choice_for(model))
-        contest = Contest.of(stages, None) if stages.has_many_classes else None
-        snapshot = self._snapshot(
-            settings, stages, decision.classifier, decision.dimension, contest
-        )
-        snapshot = replace(
-            _settled(snapshot, "decision", decision), notices=snapshot.notices + decision.notices
-        )
+        snapshot, decision, contest = self._decide(settings, stages)
 
         def held_out(length: int) -> HeldOut | None:
             measured = measure_held_out(stages, decision.classifier, length)
@@ -129,7 +146,7 @@ class Explorer:
         comparison = stages.comparison(snapshot.thumbnails, snapshot.last_dimension)
         snapshot = _settled(snapshot, "comparison", comparison)
         snapshot = _settled(snapshot, "bayes", bayes(stages))
-        if is_deferred:
+        if decision.rule_choice is None:
             snapshot = replace(snapshot, filling="decision")
             decision = replace(decision, rule_choice=stages.choice_for(model))
             snapshot = replace(snapshot, decision=decision, filling=None)
@@ -158,7 +175,9 @@ class Explorer:
         classifier: Classifier,
         dimension: int,
         contest: Contest | None = None,
+        is_sketch: bool = False,
     ) -> Snapshot:
+        """A sketch keeps the last pictures of the eigenfunctions, to come sooner."""
         if contest is None and stages.has_many_classes:
             contest = Contest.of(stages, dimension)
         model, latest = stages.model, self._latest
@@ -167,6 +186,9 @@ class Explorer:
         last_dimension = min(model.ceiling(len(stages.data.x)), len(stages.data.x))
         if model.max_dim is None and not model.rule.needs_max_dim:
             last_dimension = min(last_dimension, stages.basis.size)
+        is_kept = (
+            is_sketch and latest is not None and latest.thumbnails[-1].index <= stages.basis.size
+        )
         return Snapshot(
             settings=settings,
             default_sigma=stages.default_sigma,
@@ -181,8 +203,12 @@ class Explorer:
             dimension=dimension,
             boundary=stages.boundary(classifier),
             regions=contest.regions() if contest else None,
+            density=stages.density(),
+            eigenvalue_error=stages.basis.eigenvalue_error(dimension),
             enlarged=stages.enlarged(classifier),
-            thumbnails=stages.thumbnails(dimension, last_dimension),
+            thumbnails=latest.thumbnails
+            if is_kept and latest
+            else stages.thumbnails(dimension, last_dimension),
             notices=stages.notices(),
             decision=latest.decision if latest else None,
             held_out=latest.held_out if latest else None,

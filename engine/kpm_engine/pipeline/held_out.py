@@ -17,6 +17,8 @@ from kpm_engine.pipeline.stages import Stages
 from kpm_engine.spectrum.basis import Basis
 from kpm_engine.theory.bayes import log_odds
 
+MOST_KEPT_ROWS = 50_000
+
 
 def measure_held_out(stages: Stages, classifier: Classifier, count: int) -> HeldOut | None:
     """`count` is the length of the risk curve."""
@@ -94,7 +96,7 @@ def _mean_over_test_rows(
     """Of something of the first `count` functions and the signs. A few functions are kept
     for next time; many would take tens of megabytes, so they go by in blocks."""
     x, signs, kept = stages.data.x_test, stages.test_signs, BASIS_SIZES[0]
-    if count <= kept:
+    if count <= kept and len(x) <= MOST_KEPT_ROWS:
         table_key = ("test functions", stages.basis_key, stages.whole.digest)
         table = stages.cache.get(table_key, lambda: stages.basis.evaluate(x, kept), is_slow=True)
         return stages.cache.get(key, lambda: mean(table, signs))

@@ -10,7 +10,8 @@ from kpm_engine.pipeline.settings import Bounds
 from kpm_engine.spectrum.grid import Grid, project
 
 MOST_COMPONENTS = 10
-MOST_TEST_POINTS_DRAWN = 2_000
+MOST_OTHERS_DRAWN = 2_000  # test or unlabelled points
+MOST_DECOMPOSED = 4_000_000  # values, for the principal components
 PADDING = 0.07
 # Axes whose ranges differ by more than this are stretched apart, not drawn to one scale.
 MOST_UNEVEN = 4.0
@@ -70,7 +71,8 @@ def make_plane(data: Dataset, components: bool, axes: tuple[int, int]) -> Plane:
         axes = (0, 1)
     origin, caption = data.x.mean(axis=0), ""
     if components and width > 2:
-        directions, shares = _principal_components(data.x - origin, list(axes))
+        stride = max(1, min(data.x.size // MOST_DECOMPOSED, len(data.x) // 1_000))
+        directions, shares = _principal_components(data.x[::stride] - origin, list(axes))
         names = [f"{choices[a]} ({s:.0%} of variance)" for a, s in zip(axes, shares, strict=True)]
         caption = f"a slice through the mean of all {width} features"
     else:
@@ -85,9 +87,11 @@ def make_plane(data: Dataset, components: bool, axes: tuple[int, int]) -> Plane:
             caption = "one feature: the heights only spread the points out"
 
     training = _cloud(data.x, data.labels, origin, directions, len(data.x))
-    test = _cloud(data.x_test, data.labels_test, origin, directions, MOST_TEST_POINTS_DRAWN)
+    test = _cloud(data.x_test, data.labels_test, origin, directions, MOST_OTHERS_DRAWN)
     others = data.x_unlabelled
-    unlabelled = _cloud(others, np.zeros(len(others), np.intp), origin, directions, len(others))
+    unlabelled = _cloud(
+        others, np.zeros(len(others), np.intp), origin, directions, MOST_OTHERS_DRAWN
+    )
     extent = data.frame or _extent(
         np.concatenate([training.coordinates, unlabelled.coordinates]),
         project(data.x_test, origin, directions),

@@ -26,6 +26,7 @@ class View(Struct, frozen=True, kw_only=True):
     svm_cost: float | None = None  # None for the cross-validated C
     study: str = "penalty"  # which plots lie under the risk curve
     focus: str | None = None  # of many classes, the one whose curves are shown; None for the last
+    preview: bool = False  # fit only a subsample of crowded data
 
     def check(self) -> None:
         require_one_of("study", self.study, STUDIES)

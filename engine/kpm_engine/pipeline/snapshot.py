@@ -10,6 +10,7 @@ from kpm_engine.data.dataset import Dataset
 from kpm_engine.data.sources import Source, split_of
 from kpm_engine.model.confusion import Confusion
 from kpm_engine.model.decision import Decision
+from kpm_engine.pipeline.crowd import Counts
 from kpm_engine.pipeline.field import Boundary, Shades
 from kpm_engine.pipeline.findings import Finding, Rival
 from kpm_engine.pipeline.plane import Plane
@@ -81,6 +82,8 @@ class Snapshot:
     dimension: int
     boundary: Boundary
     regions: Regions | None
+    density: Counts | None  # in place of the training points, if they are crowded
+    eigenvalue_error: float | None  # estimated, up to this D; None if the basis is exact
     enlarged: Enlarged | None
     thumbnails: list[Thumbnail]
     notices: tuple[Notice, ...]
@@ -97,6 +100,15 @@ class Snapshot:
     @property
     def is_finished(self) -> bool:
         return not self.pending and self.filling is None
+
+    @property
+    def size(self) -> int:
+        """How many training points there are. A preview is fitted on fewer."""
+        return len(self.plane.training.rows)
+
+    @property
+    def is_preview(self) -> bool:
+        return len(self.whole.x) < self.size
 
     @property
     def origin(self) -> Source:

@@ -5,7 +5,7 @@ A stage's key is its own settings plus its parent's key, so a new D or λ solves
 
 import math
 from collections.abc import Hashable
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 from msgspec.structs import replace
@@ -14,6 +14,7 @@ from kpm_engine.core.arrays import Array
 from kpm_engine.core.messages import Notice
 from kpm_engine.data.dataset import Dataset
 from kpm_engine.machine.classifier import Classifier
+from kpm_engine.machine.path import HingePath
 from kpm_engine.model import svm
 from kpm_engine.model.checks import width_notices
 from kpm_engine.model.decision import ask_rule, reach
@@ -27,8 +28,10 @@ from kpm_engine.model.fitting import (
     start_path,
     with_sigma,
 )
+from kpm_engine.model.footprint import check_memory
 from kpm_engine.model.settings import ModelSettings
 from kpm_engine.pipeline.cache import Cache
+from kpm_engine.pipeline.crowd import Counts, count_points, is_crowded, subsample
 from kpm_engine.pipeline.field import (
     COARSE_RESOLUTION,
     Boundary,
@@ -40,6 +43,7 @@ from kpm_engine.pipeline.plane import make_plane
 from kpm_engine.pipeline.settings import Settings
 from kpm_engine.pipeline.snapshot import Comparison, Enlarged
 from kpm_engine.pipeline.thumbnails import (
+    Canvas,
     Outline,
     Thumbnail,
     batch_of,
@@ -51,31 +55,60 @@ from kpm_engine.pipeline.thumbnails import (
 from kpm_engine.selection.problem import Problem
 from kpm_engine.selection.rule import Choice
 from kpm_engine.spectrum.alignment import align
+from kpm_engine.spectrum.basis import Basis
 from kpm_engine.spectrum.grid import Grid
 from kpm_engine.spectrum.kernels import Kernel
 from kpm_engine.theory.truth import MOST_FUNCTIONS, compute_truth
 
 
 class Stages:
-    """Construction runs the stages that every picture needs; the methods run the others."""
+    """Construction readies the data and their plane; the methods run the other stages."""
 
-    def __init__(self, settings: Settings, cache: Cache) -> None:
+    def __init__(self, settings: Settings, cache: Cache, is_preview: bool = False) -> None:
+        """A preview of crowded data is fitted on a subsample."""
         self.cache = cache
         self._settings, self.asked = settings, settings.model
         self.view = view = settings.view
-        self.whole = whole = cache.get(("data", settings.source), settings.source.load)
-        self.default_sigma, self.model = self._resolve(settings.model)
-        self.data = self._in_focus(view.focus)
-        self.path_key, self.problem = self.problem_for(self.model)
-        self.path, self.basis = self.problem.path, self.problem.path.basis
-        self._kernel, self.basis_key = self.basis.kernel, self._key_of_basis(self.model)
-        self.plane_key = ("plane", whole.digest, view.components, view.axes)
-        self.plane = cache.get(
-            self.plane_key, lambda: make_plane(whole, view.components, view.axes)
+        self.loaded = self.whole = loaded = cache.get(
+            ("data", settings.source), settings.source.load
         )
-        self._canvas = cache.get(("canvas", self.plane_key), lambda: make_canvas(self.plane))
+        self.default_sigma, self.model = self._resolve(settings.model)
+        self.is_preview = (is_preview or view.preview) and is_crowded(loaded)
+        if self.is_preview:
+            key = ("subsample", loaded.digest, loaded.class_names, loaded.notices)
+            self.whole = cache.get(key, lambda: subsample(loaded))
+        self.data = self._in_focus(view.focus)
+        self._kernel, self.basis_key = self.model.make_kernel(), self._key_of_basis(self.model)
+        self.plane_key = ("plane", loaded.digest, view.components, view.axes)
+        self.plane = cache.get(
+            self.plane_key, lambda: make_plane(loaded, view.components, view.axes)
+        )
         self.bounds = view.bounds or self.plane.bounds(view.aspect)
         self._grid_key = ("grid", self.plane_key, self.bounds, resolution_for(self._kernel))
+
+    @cached_property
+    def problem(self) -> Problem:
+        return self.problem_for(self.model)[1]
+
+    @property
+    def path_key(self) -> Hashable:
+        return self._key_of_path(self.model)
+
+    @property
+    def path(self) -> HingePath:
+        return self.problem.path
+
+    @property
+    def basis(self) -> Basis:
+        return self.path.basis
+
+    @property
+    def is_begun(self) -> bool:
+        return self.path_key in self.cache and len(self.path) > 0
+
+    @cached_property
+    def _canvas(self) -> Canvas:
+        return self.cache.get(("canvas", self.plane_key), lambda: make_canvas(self.plane))
 
     @property
     def has_many_classes(self) -> bool:
@@ -86,7 +119,11 @@ class Stages:
         return self.cache.get(self._grid_key, lambda: self.plane.grid(*self._grid_key[2:]))
 
     def for_class(self, name: str) -> "Stages":
-        return Stages(replace(self._settings, view=replace(self.view, focus=name)), self.cache)
+        return Stages(
+            replace(self._settings, view=replace(self.view, focus=name)),
+            self.cache,
+            self.is_preview,
+        )
 
     @property
     def test_signs(self) -> Array:
@@ -94,13 +131,15 @@ class Stages:
 
     @property
     def has_rival(self) -> bool:
-        return self.view.svm and len(self.data.x) <= svm.MOST_POINTS
+        return self.view.svm and len(self.loaded.x) <= svm.MOST_POINTS
 
     def problem_for(self, model: ModelSettings) -> tuple[Hashable, Problem]:
         """With its key. The settings are resolved."""
         data, basis_key = self.data, self._key_of_basis(model)
+        if basis_key not in self.cache:
+            check_memory(model, self.whole, basis_key[3])
         basis = self.cache.get(basis_key, lambda: make_basis(basis_key[2], data, *basis_key[3:]))
-        key = ("path", basis_key, data.digest, model.balanced)
+        key = self._key_of_path(model)
         return key, self.cache.get(
             key, lambda: Problem(start_path(basis, data.labels, 1, model.balanced))
         )
@@ -115,7 +154,7 @@ class Stages:
         )
 
     def notices(self) -> tuple[Notice, ...]:
-        notices = self.whole.notices + self.cache.get(
+        notices = self.loaded.notices + self.cache.get(
             ("width", self.basis_key), lambda: width_notices(self._kernel, self.data.x)
         )
         notices += rank_notices(self.basis, self.model)
@@ -134,6 +173,14 @@ class Stages:
         return self.cache.get(
             ("boundary", self.classifier_key(classifier), self._grid_key),
             lambda: surface.boundary(classifier, self.path),
+        )
+
+    def density(self) -> Counts | None:
+        if not is_crowded(self.loaded):
+            return None
+        where = (len(self.loaded.class_names), self.bounds, self.view.aspect)
+        return self.cache.get(
+            ("density", self.plane_key, where), lambda: count_points(self.plane.training, *where)
         )
 
     def enlarged(self, classifier: Classifier) -> Enlarged | None:
@@ -179,7 +226,7 @@ class Stages:
 
     def _resolve(self, asked: ModelSettings) -> tuple[float, ModelSettings]:
         """With the default σ. The data are checked and measured once, not at each change."""
-        data, cache = self.whole, self.cache
+        data, cache = self.loaded, self.cache
         sigma = cache.get(("default sigma", data.digest), lambda: checked_sigma(data))
         model = resolve(asked, data, sigma)
         if model.seeks_sigma:
@@ -194,6 +241,9 @@ class Stages:
         name = name if name in whole.class_names else whole.class_names[-1]
         key = ("focus", whole.digest, whole.class_names, name)
         return self.cache.get(key, lambda: whole.with_classes(((str(name),),)))
+
+    def _key_of_path(self, model: ModelSettings) -> Hashable:
+        return "path", self._key_of_basis(model), self.data.digest, model.balanced
 
     def _key_of_basis(self, model: ModelSettings) -> tuple[str, Hashable, Kernel, int, bool]:
         data, size = self.whole, basis_size(model, len(self.whole.x))

@@ -18,6 +18,9 @@ from kpm_engine.pipeline.snapshot import Failure, Progress
 # Cancelling every job at the next request would draw nothing during a drag, so a job may
 # reach its first picture, unless that takes longer than this.
 PREVIEW_GRACE_SECONDS = 1.0
+# Now and then one may go on a little beyond it, so that the curves follow a drag too.
+THOROUGH_SECONDS = 0.09
+SECONDS_BETWEEN_THOROUGH_JOBS = 0.2
 SECONDS_BETWEEN_REPORTS = 0.15
 LONG_JOB_SECONDS = 0.25
 
@@ -49,7 +52,7 @@ class Worker(Watcher):
         self._running: _Request | None = None
         self._is_closing = False
         self._protected_until = 0.0
-        self._next_report = 0.0
+        self._next_report = self._thorough_until = self._grace_end = 0.0
         self._thread = threading.Thread(target=self._serve, name="kpm-worker", daemon=True)
         self._thread.start()
 
@@ -97,6 +100,11 @@ class Worker(Watcher):
                 self._protected_until = monotonic() + PREVIEW_GRACE_SECONDS
             self._next_report = monotonic() + SECONDS_BETWEEN_REPORTS
             started = monotonic()
+            if started >= self._thorough_until + SECONDS_BETWEEN_THOROUGH_JOBS:
+                self._thorough_until = started + THOROUGH_SECONDS
+                self._grace_end = self._thorough_until
+            else:
+                self._grace_end = 0.0
             self._run(request)
             if monotonic() - started > LONG_JOB_SECONDS:
                 release_free_memory()
@@ -115,7 +123,7 @@ class Worker(Watcher):
             self._send(Failure(request.settings, error.with_traceback(None)))
 
     def _publish(self, snapshot: object) -> None:
-        self._protected_until = 0.0
+        self._protected_until = min(self._protected_until, self._grace_end)
         self._send(snapshot)
 
     def _send(self, event: object) -> None:

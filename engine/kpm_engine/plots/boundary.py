@@ -7,6 +7,7 @@ import numpy as np
 from kpm_engine.core.arrays import Array, Bounds
 from kpm_engine.data.painted import Painted
 from kpm_engine.model.confusion import Confusion
+from kpm_engine.pipeline.crowd import MOST_SINGLE_POINTS
 from kpm_engine.pipeline.plane import widened
 from kpm_engine.pipeline.settings import Show
 from kpm_engine.pipeline.snapshot import Snapshot
@@ -15,11 +16,13 @@ from kpm_engine.plots.classes import (
     UNLABELLED,
     class_legend,
     class_points,
+    class_symbol,
     class_wash,
     unlabelled_points,
 )
 from kpm_engine.plots.marks import (
     Axis,
+    Density,
     Image,
     Line,
     Plot,
@@ -52,20 +55,30 @@ def boundary_plot(snapshot: Snapshot, show: Show, painting: Painted | None = Non
     if len(plane.unlabelled.rows):
         plot.legend.append((UNLABELLED, "no label"))
         marks["unlabelled"] = unlabelled_points(plane.unlabelled.coordinates)
-    plot.legend += [(MISTAKE, "mistake")] * show.mistakes
+    rings_mistakes = show.mistakes and snapshot.density is None
+    plot.legend += [(MISTAKE, "mistake")] * rings_mistakes
     _add_others(plot, snapshot, show)
     if show.margins and snapshot.regions is None:
         marks["margins"] = _line(snapshot.boundary.margins, Stroke(Ink.MUTED, 1, "dashed"))
-    marks["line"] = _line(snapshot.line, Stroke(Ink.TEXT, 2.4))
-
-    cloud = plane.training
-    marks["points"] = class_points(cloud.coordinates, cloud.labels, data.class_names, codes)
-    if show.mistakes:
+    cloud, line = plane.training, _line(snapshot.line, Stroke(Ink.TEXT, 2.4))
+    if snapshot.density is not None:
+        inks = tuple(class_symbol(code, 1).ink for code in codes)
+        marks["density"] = Density(
+            snapshot.density, snapshot.boundary.bounds, inks, data.class_names
+        )
+    marks["line"] = line
+    if snapshot.density is None:
+        marks["points"] = class_points(cloud.coordinates, cloud.labels, data.class_names, codes)
+    if rings_mistakes:
         wrong = cloud.coordinates[snapshot.mistakes[cloud.rows]]
         ring = Symbol(Ink.TEXT, 7, is_hollow=True) if len(cloud.rows) > CROWD else MISTAKE
         marks["mistakes"] = Points(wrong[:, 0], wrong[:, 1], (ring,), opacity=0.8)
     if painting is not None:
-        _add_painting(plot, painting)
+        _add_painting(
+            plot,
+            painting,
+            first=0 if snapshot.density is None else snapshot.size + len(data.x_unlabelled),
+        )
     return plot
 
 
@@ -91,8 +104,14 @@ def _frame(bounds: Bounds, names: tuple[str, str], headline: str) -> Plot:
     )
 
 
-def _add_painting(plot: Plot, painting: Painted) -> None:
-    points, labels, names = painting.points.array, painting.labels.array, painting.class_names
+def _add_painting(plot: Plot, painting: Painted, first: int = 0) -> None:
+    """Its points from that one on, as far as they can be drawn one by one."""
+    shown = slice(max(first, len(painting.points) - MOST_SINGLE_POINTS), None)
+    points, labels, names = (
+        painting.points.array[shown],
+        painting.labels.array[shown],
+        painting.class_names,
+    )
     plot.marks["unlabelled"] = unlabelled_points(points[labels < 0])
     codes = list(range(len(names)))
     plot.marks["points"] = class_points(points[labels >= 0], labels[labels >= 0], names, codes)
@@ -109,6 +128,8 @@ def _field(snapshot: Snapshot) -> Image:
 
 
 def _headline(snapshot: Snapshot, show: Show) -> str:
+    if snapshot.is_preview:
+        return f"preview, fitted on {len(snapshot.whole.x):,} of the {snapshot.size:,} points"
     if (enlarged := snapshot.enlarged) is not None:
         weight = f"weight {enlarged.weight:.3g}, {enlarged.share:.0%} of Σγ²".replace("-", "−")
         return (
@@ -120,7 +141,8 @@ def _headline(snapshot: Snapshot, show: Show) -> str:
         return "true eigenfunctions" + (
             f"; the sample's own give test {own:.1%}" if is_known else ""
         )
-    return snapshot.plane.caption
+    density = "" if snapshot.density is None else f"the density of {snapshot.size:,} points"
+    return snapshot.plane.caption or density
 
 
 def _add_others(plot: Plot, snapshot: Snapshot, show: Show) -> None:

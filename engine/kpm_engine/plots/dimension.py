@@ -144,6 +144,11 @@ def eigenvalue_plot(snapshot: Snapshot, show: Show) -> Plot:
         legend=[(used, "in use" if snapshot.settings.model.true_basis else "empirical")],
         legend_side="right",
     )
+    if (error := snapshot.eigenvalue_error) is not None:
+        text = f"approximate, error {'< 0.01%' if error < 1e-4 else f'{error:.2%}'}"
+        plot.headline = Text(0, text, Ink.MUTED)
+    elif snapshot.is_preview:
+        plot.headline = Text(0, "preview", Ink.MUTED)
     is_unused = (dimensions(values) > snapshot.dimension).astype(np.intp)
     plot.marks["empirical"] = Points(dimensions(values), values, (used, unused), is_unused)
     if snapshot.comparison is not None:
@@ -199,7 +204,9 @@ def dimension_axis(snapshot: Snapshot, title: str) -> Axis:
 
 def risk_ceiling(snapshot: Snapshot) -> float:
     """Room for the curves, whatever D or λ is set by hand."""
-    highest = max(float(snapshot.risk.max()), 0.02)
+    highest = float(
+        snapshot.risk.max(initial=0.02 if snapshot.decision or len(snapshot.risk) else 1.0)
+    )
     if (decision := snapshot.decision) is not None:
         highest = max(highest, decision.risk.max())
         own = decision.rule_choice

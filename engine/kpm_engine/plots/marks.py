@@ -42,8 +42,12 @@ class Axis:
         return 10**place if self.is_log else place
 
     def share(self, value: float) -> float:
-        low, high, place = self.place([self.low, self.high, value])
-        return float((place - low) / (high - low))
+        return float(self.shares(value))
+
+    def shares(self, values: ArrayLike) -> Array:
+        """From 0 at the low end to 1 at the high one."""
+        low, high = self.place([self.low, self.high]) if self.is_log else (self.low, self.high)
+        return (self.place(values) - low) / (high - low)
 
     def dragged_from(self, old: "Axis") -> "Axis":
         is_held = self.in_drag == "holds" or (self.in_drag == "grows" and self.high <= old.high)
@@ -171,6 +175,17 @@ class Cells:
     values: Array | Indices | None = None  # what the shades stand for
 
 
+@dataclass(frozen=True, eq=False)
+class Density:
+    """Points of several classes, counted in cells that fill the bounds."""
+
+    counts: NDArray[np.uint32]  # [class, row, column]; the first row is at the bottom
+    bounds: Bounds
+    inks: tuple[Ink, ...]
+    names: tuple[str, ...]
+    opacity: float = 1.0
+
+
 @dataclass(frozen=True)
 class Grip:
     """A handle that is dragged along x. It belongs to the screen, not to the figure."""
@@ -180,7 +195,7 @@ class Grip:
     tip: str
 
 
-Mark = Line | Points | Rule | Band | Area | Bars | Cells | Image | Text
+Mark = Line | Points | Rule | Band | Area | Bars | Cells | Image | Density | Text
 
 
 @dataclass(eq=False)
