@@ -25,9 +25,9 @@ class Document(QObject):
     def settings(self) -> Any:
         return getattr(self._history.scene, self.part)
 
-    def apply(self, settings: Any) -> None:
+    def apply(self, settings: Any, **other_parts: Any) -> None:
         self.edited.emit()
-        self._history.record(**{self.part: settings})
+        self._history.record(**{self.part: settings}, **other_parts)
 
     def restore(self, settings: Any) -> None:
         """A change that the user did not ask for, and so cannot undo."""

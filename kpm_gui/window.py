@@ -18,7 +18,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QVBoxLayout, QWidget
 
 from kpm_engine.data.data_file import DataFile
-from kpm_engine.data.roles import LabelError
+from kpm_engine.data.label_guess import LabelError
 from kpm_engine.pipeline.any_curve import CurveSettings
 from kpm_engine.pipeline.settings import Settings
 from kpm_engine.pipeline.snapshot import Failure
@@ -249,7 +249,9 @@ class MainWindow(QMainWindow):
     def _retitle(self) -> None:
         path = self.scene_file.path
         star = "*" * self.history.is_modified
-        self.setWindowTitle(f"{path.name}{star} – {TITLE}" if path else TITLE)
+        self.setWindowTitle(
+            f"{path.name if path else 'Untitled'}{star} – {TITLE}" if path or star else TITLE
+        )
 
     def _open_table(self, source: DataFile) -> None:
         self.switch_to("explore")

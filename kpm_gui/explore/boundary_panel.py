@@ -46,7 +46,7 @@ class BoundaryPanel(PlotPanel):
         self.paint_bar.follow()
         self.bayes.setChecked(settings.view.bayes)
         self.bayes.setVisible(snapshot is not None and snapshot.data.law is not None)
-        self.pin_button.setChecked(settings.show.pin is not None)
+        self.pin_button.setChecked(self._is_pinned())
 
     def show_scene(self, settings: Settings, snapshot: Snapshot | None) -> None:
         """A painting's points follow the brush at once, ahead of the boundary."""
@@ -60,10 +60,14 @@ class BoundaryPanel(PlotPanel):
                 snapshot, settings.show, painting if is_ahead else None, hold_axes=is_dragging
             )
 
+    def _is_pinned(self) -> bool:
+        snapshot, pin = self._session.snapshot, self._document.settings.show.pin
+        return snapshot is not None and pin is not None and snapshot.has_plane_of(pin)
+
     def _toggle_pin(self) -> None:
-        snapshot, is_pinned = self._session.snapshot, self._document.settings.show.pin is not None
+        snapshot, is_pinned = self._session.snapshot, self._is_pinned()
         self._document.edit("show", pin=None if is_pinned or snapshot is None else snapshot.pin())
-        self.pin_button.setChecked(self._document.settings.show.pin is not None)
+        self.pin_button.setChecked(self._is_pinned())
 
     def _set_aspect(self, aspect: float) -> None:
         low, high = ASPECT_RANGE

@@ -52,8 +52,8 @@ class ClassRows(QWidget):
         )
         classes: list[Option] = [(shown_name(name), name) for name in self._names]
         joined = [[(title, GROUPED)] * is_grouped for title in snapshot.data.class_names]
-        self.positive.set_options([*joined[1], *classes])
-        self.positive.set_value(GROUPED if is_grouped else positive[0])
+        self.positive.set_options(joined[1] * (len(positive) > 1) + classes)
+        self.positive.set_value(GROUPED if len(positive) > 1 else positive[0])
         others = [option for option in classes if (option[1],) != positive]
         self.negative.set_options(
             [*joined[0], ("each, all shown", ALL), (THE_REST, REST), *others, ("Groups…", GROUPS)]

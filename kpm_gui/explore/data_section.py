@@ -36,7 +36,8 @@ class DataSection(Section):
 
     def __init__(self, document: ExploreDocument) -> None:
         super().__init__("Data", document)
-        self._own: dict[type, Source] = {}  # the last file and painting, which stay on the list
+        self._file: DataFile | None = None  # the last one, which stays on the list
+        self._own: list[Source] = []
         self._last_draw: tuple[Source | None, int] = (None, 0)
         self.source = self.add_chooser(Chooser("Data", "The points to learn from"), self._choose)
         self._add_generator_controls()
@@ -115,12 +116,16 @@ class DataSection(Section):
     def follow(self, settings: Settings, snapshot: Snapshot | None) -> None:
         source = settings.source
         is_shown = snapshot is not None and snapshot.settings.source.name == source.name
-        if isinstance(source, Painted) or (isinstance(source, DataFile) and is_shown):
-            self._own[type(source)] = source
-        own = self._own | ({DataFile: source} if isinstance(source, DataFile) else {})
-        yours: list[Option] = [(title_of(source), kind) for kind, source in own.items()]
-        self.source.set_options([("Your own", None)] * bool(own) + yours + BUILT_IN)
-        self.source.set_value(type(source) if type(source) in own else source.name)
+        if isinstance(source, DataFile) and is_shown:
+            self._file = source
+        file = source if isinstance(source, DataFile) else self._file
+        painting, shelved = source if isinstance(source, Painted) else None, self.document.shelved
+        self._own = [own for own in (file, painting, shelved) if own is not None]
+        yours: list[Option] = [(title_of(own), place) for place, own in enumerate(self._own)]
+        self.source.set_options([("Your own", None)] * bool(yours) + yours + BUILT_IN)
+        self.source.set_value(
+            next((k for k, own in enumerate(self._own) if own is source), source.name)
+        )
 
         for control in (self.points, self.noise, self.balance):
             control.setVisible(isinstance(source, Generated))
@@ -151,12 +156,12 @@ class DataSection(Section):
             self.seed.show_value(source.seed)
         self.counts.set_text(_counts(snapshot) if snapshot and is_shown else "")
 
-    def _choose(self, choice: str | type) -> None:
+    def _choose(self, choice: str | int) -> None:
         present = self.document.settings.source
-        if choice != (type(present) if isinstance(present, DataFile | Painted) else present.name):
-            self.document.open(
-                find_source(choice) if isinstance(choice, str) else self._own[choice]
-            )
+        if isinstance(choice, int) and self._own[choice] is not present:
+            self.document.open(self._own[choice])
+        elif isinstance(choice, str) and (choice != present.name or present in self._own):
+            self.document.open(find_source(choice))
 
     def _resample(self) -> None:
         source = self.document.settings.source

@@ -5,6 +5,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from kpm_engine.data.data_file import DataFile
+from kpm_engine.data.painted import Painted
 from kpm_engine.data.sources import Source
 from kpm_engine.pipeline.settings import Settings, View
 from kpm_gui.document import Document
@@ -20,6 +21,19 @@ class ExploreDocument(Document):
     @property
     def settings(self) -> Settings:
         return super().settings
+
+    @property
+    def shelved(self) -> Painted | None:
+        return self._history.scene.shelved
+
+    def apply(self, settings: Settings, **other_parts: Any) -> None:
+        """A painting that gives way to other data stays in the scene."""
+        old, shelved = self.settings.source, self.shelved
+        if isinstance(settings.source, Painted):
+            shelved = None if settings.source is shelved else shelved
+        elif isinstance(old, Painted) and len(old.points):
+            shelved = old
+        super().apply(settings, shelved=shelved, **other_parts)
 
     def edit(self, part: str, **fields: Any) -> None:
         """Change fields of one part of the settings: source, model, view or show."""

@@ -2,14 +2,14 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QToolButton, QVBoxLayout, QWidget
 
 from kpm_engine.figures.parts import Part
 from kpm_engine.pipeline.settings import Settings
 from kpm_engine.pipeline.snapshot import Snapshot
-from kpm_engine.pipeline.thumbnails import STRIP_LENGTH
+from kpm_engine.pipeline.thumbnails import STRIP_LENGTH, Thumbnail
 from kpm_engine.plots.eigenfunctions import eigenfunction_plot, strip_gallery, strip_key
 from kpm_engine.plots.marks import Axis, Plot
 from kpm_gui.explore.document import ExploreDocument
@@ -19,6 +19,7 @@ from kpm_gui.widgets.panel import GAP, Panel
 from kpm_gui.widgets.plot_view import PlotView
 
 CAPTION_HEIGHT = 21
+PAUSE_MS = 120
 ROOMY_TILE = 128
 NARROW_TILE = 90
 MATCH_TIP = (
@@ -88,6 +89,9 @@ class StripPanel(Panel):
         super().__init__("Eigenfunctions", tooltip, self._grid, note_on_left=True)
         self._document = document
         self._first = 1
+        self._first_drawn: Thumbnail | None = None
+        self._pause = QTimer(self, singleShot=True, interval=PAUSE_MS)
+        self._pause.timeout.connect(self._draw)
         self._snapshot: Snapshot | None = None
         self.tiles = self._grid.tiles
         self.rearranged = self._grid.rearranged
@@ -127,7 +131,18 @@ class StripPanel(Panel):
             tile.match.set_text("")
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
+        """In a drag, new pictures come no faster than the eye can take them in."""
         self._snapshot = snapshot
+        if not self._document.is_dragging or snapshot.thumbnails[0] is self._first_drawn:
+            self._draw()
+        elif not self._pause.isActive():
+            self._draw()
+            self._pause.start()
+
+    def _draw(self) -> None:
+        if (snapshot := self._snapshot) is None:
+            return
+        self._first_drawn = snapshot.thumbnails[0]
         thumbnails, total = snapshot.thumbnails, len(snapshot.eigenvalues)
         self._first, last = thumbnails[0].index, thumbnails[-1].index
         self.note.set_text(strip_key(snapshot))

@@ -33,6 +33,9 @@ class Exporter(QObject):
         super().__init__()
         self._errands, self._session, self._workspace = errands, session, workspace
         self._folder = Path()
+        self._data_files: set[str] = set()  # any that has been open, as a painting may hide it
+        session.document.changed.connect(self._note_data_files)
+        self._note_data_files()
 
     def save_figure(self, panel: Panel | None = None, kinds: dict[str, str] = PICTURES) -> None:
         """Of one panel, or of all that are on show."""
@@ -86,14 +89,16 @@ class Exporter(QObject):
             work = partial(predict, settings, rows)
             self._errands.run(f"Labelling {rows.name}", work, lambda result: save(result, rows))
 
+    def _note_data_files(self) -> None:
+        if isinstance(source := self._session.document.settings.source, DataFile):
+            self._data_files |= {source.name, source.test_name}
+
     def _ask(self, stem: str, kinds: dict[str, str], *inputs: Path) -> Path | None:
         suggested = self._folder / f"{stem}{next(iter(kinds))}"
         if (path := ask_where_to_save(self._errands, "Export", kinds, suggested)) is None:
             return None
-        source = self._session.document.settings.source
-        own = [source.name, source.test_name] if isinstance(source, DataFile) else []
         try:
-            check_target(path, kinds, [*inputs, *map(Path, own)])
+            check_target(path, kinds, [*inputs, *map(Path, self._data_files)])
         except InputError as error:
             self._errands.complain(error)
             return None

@@ -1,13 +1,17 @@
 """Keep a copy of unsaved work, and find the copies that a crash has left."""
 
+import os
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from time import monotonic
 from uuid import uuid4
 
 from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
 
+from kpm_engine.core.files import write_atomically
 from kpm_engine.core.messages import InputError, SettingError
 from kpm_engine.pipeline.job import Job
 from kpm_engine.scenes.archive import ENDING, save_scene
@@ -33,18 +37,33 @@ class Copy:
         lock.setStaleLockTime(0)  # only the end of its process makes a lock stale
         return cls(path, lock) if lock.tryLock(0) else None
 
-    def discard(self) -> None:
+    @property
+    def origin(self) -> Path | None:
+        """The scene's own file, if it has one."""
         with suppress(OSError):
-            self.path.unlink()
+            name = os.fsdecode(self.path.with_suffix(".origin").read_bytes())
+            return Path(name) if name else None
+        return None
+
+    def write(self, scene: Scene, origin: Path | None) -> None:
+        write_atomically(
+            self.path.with_suffix(".origin"), os.fsencode(origin.absolute() if origin else "")
+        )
+        save_scene(scene, self.path)
+
+    def discard(self) -> None:
+        for path in (self.path, self.path.with_suffix(".origin")):
+            with suppress(OSError):
+                path.unlink()
         self.lock.unlock()
 
 
 class Recovery(QObject):
     failed = Signal(object)  # the first error in writing a copy
 
-    def __init__(self, history: History) -> None:
+    def __init__(self, history: History, origin: Callable[[], Path | None]) -> None:
         super().__init__()
-        self._history = history
+        self._history, self._origin = history, origin
         self._copy: Copy | None = None
         self._kept: Scene | None = None
         self._has_failed = False
@@ -74,7 +93,7 @@ class Recovery(QObject):
             self._forget()
         elif (copy := self._own_copy()) is not None:
             with suppress(ValueError):
-                save_scene(self._history.scene, copy.path)
+                copy.write(self._history.scene, self._origin())
             copy.lock.unlock()
 
     def _schedule(self) -> None:
@@ -97,7 +116,7 @@ class Recovery(QObject):
                 if job.error is not None and not isinstance(job.error, SettingError):
                     self._fail(job.error)
 
-            self._background.run(lambda: save_scene(scene, copy.path), end)
+            self._background.run(partial(copy.write, scene, self._origin()), end)
 
     def _own_copy(self) -> Copy | None:
         if self._copy is None:

@@ -24,9 +24,10 @@ class SceneFile(QObject):
         self.path: Path | None = None
         self._history, self._errands = history, errands
         self._recovery: Recovery | None = None
+        self._scenes_shown = 0
 
     def start_recovery(self) -> None:
-        self._recovery = Recovery(self._history)
+        self._recovery = Recovery(self._history, lambda: self.path)
         self._recovery.failed.connect(
             lambda error: self._errands.remark(f"No copy is kept against a crash: {error}")
         )
@@ -34,10 +35,11 @@ class SceneFile(QObject):
     def offer_recovery(self) -> None:
         if self._recovery is None or (orphan := Recovery.find_orphan()) is None:
             return
+        where = f" on {origin.name}" if (origin := orphan.origin) else ""
         when = datetime.fromtimestamp(orphan.path.stat().st_mtime)
         ask(
             self._errands,
-            f"KPM Explorer ended with unsaved work, last changed on {when:%d %B at %H:%M}.",
+            f"KPM Explorer ended with unsaved work{where}, last changed on {when:%d %B at %H:%M}.",
             {
                 "Recover it": lambda: self.after_asking(
                     partial(self._recover, orphan), orphan.lock.unlock
@@ -63,8 +65,9 @@ class SceneFile(QObject):
             lambda scene: self.after_asking(partial(self.show, scene, path)),
         )
 
-    def show(self, scene: Scene, path: Path | None) -> None:
-        self._history.start_over(scene)
+    def show(self, scene: Scene, path: Path | None, is_saved: bool = True) -> None:
+        self._scenes_shown += 1
+        self._history.start_over(scene, is_saved)
         self._name(path)
 
     def detach(self) -> None:
@@ -96,7 +99,12 @@ class SceneFile(QObject):
         ask(self._errands, f"Save the changes to {name}?", answers)
 
     def _write(self, path: Path, then: Callable[[], object] | None) -> None:
-        scene, earlier = self._history.scene, self._errands.background.jobs
+        self._errands.window().setFocus()  # enters a number that is being typed
+        scene, earlier, shown = (
+            self._history.scene,
+            self._errands.background.jobs,
+            self._scenes_shown,
+        )
 
         def write() -> None:
             for job in earlier:
@@ -104,8 +112,9 @@ class SceneFile(QObject):
             save_scene(scene, path)
 
         def saved(_: None) -> None:
-            self._history.mark_saved(scene)
-            self._name(path)
+            if shown == self._scenes_shown:  # or another scene would take this file's name
+                self._history.mark_saved(scene)
+                self._name(path)
             self._errands.remark(f"Saved {path.name}.")
             if then is not None:
                 then()
@@ -114,8 +123,7 @@ class SceneFile(QObject):
 
     def _recover(self, orphan: Copy) -> None:
         def show(scene: Scene) -> None:
-            self._history.start_over(scene, is_saved=False)
-            self._name(None)
+            self.show(scene, orphan.origin, is_saved=False)
             if self._recovery is not None:
                 self._recovery.adopt(orphan)
 

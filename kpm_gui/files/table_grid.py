@@ -1,5 +1,6 @@
 """The first rows of a table, under headings that say how each column is used."""
 
+from collections.abc import Callable
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
@@ -18,14 +19,15 @@ ROLES: dict[Role, str] = {
     "ignored": "left out",
 }
 SHOWN_ROWS = 200
-COLUMN_PIXELS = 138
+COLUMN_PIXELS = 148
 Index = QModelIndex | QPersistentModelIndex
 _Item = Qt.ItemDataRole
 
 
 class _Model(QAbstractTableModel):
-    def __init__(self) -> None:
+    def __init__(self, fitted: Callable[[str, int], str]) -> None:
         super().__init__()
+        self.fitted = fitted
         self.preview: Preview | None = None
 
     def rowCount(self, parent: Index | None = None) -> int:
@@ -62,7 +64,7 @@ class _Model(QAbstractTableModel):
         if missing := preview.missing.get(section):
             use += f", {missing:,} missing"
         if role == _Item.DisplayRole:
-            return f"{name}\n{use}"
+            return f"{self.fitted(name, section)}\n{self.fitted(use, section)}"
         reason = preview.roles.reasons.get(section)
         return plain_tooltip(f"{name}: {use}" + (f" ({reason})" if reason else ""))
 
@@ -70,7 +72,7 @@ class _Model(QAbstractTableModel):
 class TableGrid(QTableView):
     def __init__(self) -> None:
         super().__init__()
-        self._model = _Model()
+        self._model = _Model(self._fitted)
         self.setModel(self._model)
         self.setAccessibleName("The table")
         self.setSelectionBehavior(self.SelectionBehavior.SelectColumns)
@@ -79,7 +81,6 @@ class TableGrid(QTableView):
         self.setWordWrap(False)
         self.setCornerButtonEnabled(False)
         self.horizontalHeader().setDefaultSectionSize(COLUMN_PIXELS)
-        self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideRight)
         self.horizontalHeader().setHighlightSections(False)
         self.verticalHeader().setDefaultSectionSize(23)
         self.verticalHeader().setSectionsClickable(False)
@@ -95,6 +96,10 @@ class TableGrid(QTableView):
                 for c in range(spans.at(k).left(), spans.at(k).right() + 1)
             }
         )
+
+    def _fitted(self, text: str, column: int) -> str:
+        room = max(self.columnWidth(column), COLUMN_PIXELS) - 14
+        return self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, room)
 
     def show_preview(self, preview: Preview | None) -> None:
         """A change of roles keeps the selection and the scrolling."""

@@ -56,7 +56,7 @@ class TableOptions(SidePanel):
         self.skip.changed.connect(lambda count: self.reading_changed.emit("skip", count))
         self.label = Chooser("Label", "The column that holds the classes")
         self.label.chosen.connect(self.label_chosen)
-        fates = [("impute the mean", "impute"), ("drop the row", "drop")]
+        fates = [("use the mean", "impute"), ("drop the row", "drop")]
         self.missing = Chooser("Missing", "Means are taken over the training rows only", fates)
         self.missing.chosen.connect(lambda fate: self.source_changed.emit("missing", fate))
         self.standardize = check_box(
@@ -120,9 +120,7 @@ class TableOptions(SidePanel):
         self.standardize.setChecked(source.standardize)
         has_file = source.test_table is not None
         same = [(source.test_title, SAME_FILE)] * has_file
-        self.test.set_options(
-            [("a share of the rows", NO_FILE), *same, ("another file…", FROM_A_FILE)]
-        )
+        self.test.set_options([("these rows", NO_FILE), *same, ("another file…", FROM_A_FILE)])
         self.test.set_value(SAME_FILE if has_file else NO_FILE)
         self.test_share.setVisible(not has_file)
         self.test_share.show_value(source.test_share)

@@ -3,7 +3,7 @@
 from html import escape
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
 
@@ -34,7 +34,7 @@ class ElidedLabel(QLabel):
 
     def __init__(self, role: str, lines: int = 1, right_aligned: bool = False) -> None:
         super().__init__()
-        self.full_text = ""
+        self.full_text = self._shown = ""
         self._lines = lines
         self.setObjectName(role)
         self.setTextFormat(Qt.TextFormat.PlainText)
@@ -46,6 +46,7 @@ class ElidedLabel(QLabel):
     def set_text(self, text: str) -> None:
         if text != self.full_text:
             self.full_text = text
+            self.setAccessibleName(text)
             self._fit()
 
     def sizeHint(self) -> QSize:
@@ -58,9 +59,20 @@ class ElidedLabel(QLabel):
         super().resizeEvent(event)
         self._fit()
 
+    def text(self) -> str:
+        return self._shown
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        # QLabel.setText would lay the whole window out again, at each frame of a drag.
+        flags = self.alignment().value | Qt.TextFlag.TextWordWrap.value * self.wordWrap()
+        with QPainter(self) as painter:
+            painter.setPen(self.palette().color(self.foregroundRole()))
+            painter.drawText(self.contentsRect(), flags, self._shown)
+
     def _fit(self) -> None:
         wrapping_loss = 90 * (self._lines - 1)
         room = self._lines * self.width() - wrapping_loss
         shown = self.fontMetrics().elidedText(self.full_text, Qt.TextElideMode.ElideRight, room)
-        self.setText(shown)
+        self._shown = shown
         self.setToolTip("" if shown == self.full_text else plain_tooltip(self.full_text))
+        self.update()

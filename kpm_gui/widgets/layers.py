@@ -176,12 +176,8 @@ def _draw_line(painter: QPainter, x: Array, y: Array, stroke: Stroke, look: Look
         ends = np.column_stack([pairs, pairs + 1]).ravel()
         painter.drawLines(pg.functions.arrayToQPolygonF(x[ends], y[ends]).toList())
         return
-    breaks = np.flatnonzero(~is_finite).tolist()
-    for start, stop in zip([-1, *breaks], [*breaks, len(x)], strict=True):
-        if stop > start + 2:
-            painter.drawPolyline(
-                pg.functions.arrayToQPolygonF(x[start + 1 : stop], y[start + 1 : stop])
-            )
+    joins = np.append(is_finite[:-1] & is_finite[1:], False)[is_finite]
+    painter.drawPath(pg.arrayToQPath(x[is_finite], y[is_finite], joins, finiteCheck=False))
 
 
 def _thinned(x: Array, y: Array, spacing: float) -> tuple[Array, Array]:

@@ -129,6 +129,8 @@ class Lettering:
         lefts = {"left": frame.left() + 6, "right": frame.right() - width, "margin": frame.right()}
         left = lefts[self._plot.legend_side]
         box = QRectF(left, frame.top() + 5, width, height * len(entries) + 4)
+        if self._plot.is_legend_low:
+            box.moveBottom(frame.bottom() - 5)
         self._backdrop(box)
         for row, (key, text, _) in enumerate(entries):
             middle = box.top() + 2 + (row + 0.5) * height

@@ -309,4 +309,12 @@ def _words(plot: Plot) -> list[object]:
     texts = [vars(mark) for mark in (*plot.marks.values(), plot.headline) if isinstance(mark, Text)]
     lines = [mark for mark in plot.marks.values() if isinstance(mark, Line) and mark.label]
     labels = [(line.label, line.opacity, np.asarray(line.y)[-1:].tolist()) for line in lines]
-    return [_shape(plot), plot.legend, texts, labels, plot.grips]
+    return [
+        _shape(plot),
+        plot.legend,
+        plot.legend_side,
+        plot.is_legend_low,
+        texts,
+        labels,
+        plot.grips,
+    ]

@@ -1,29 +1,78 @@
-"""The real window's memory, and its frames during a drag."""
+"""The real window's frames during drags, its first paint, and its memory.
+
+Set QT_QPA_PLATFORM=xcb to measure on a screen; by default it draws off screen.
+"""
 
 import json
 import os
 import sys
+import time
+from statistics import median
 
 import pytest
 
 from tests.support import ROOT, needs_qt, run
 
+PATH = os.pathsep.join([str(ROOT), str(ROOT / "engine")])
+FIRST_PAINT = """
+import os, runpy, sys, time
+from PySide6.QtCore import QEvent, QObject, QTimer
+from PySide6.QtWidgets import QApplication
+def tell():
+    print(time.time(), flush=True)
+    os._exit(0)
+class Spy(QObject):
+    def eventFilter(self, watched, event):
+        if event.type() == QEvent.Type.Paint:
+            QTimer.singleShot(0, tell)
+        return False
+spy, run = Spy(), QApplication.exec
+QApplication.exec = lambda self: (self.installEventFilter(spy), run())
+sys.argv = ["main.py"]
+runpy.run_path("main.py", run_name="__main__")
+"""
+pytestmark = needs_qt
 
-@needs_qt
-@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory from /proc")
-def test_memory_and_frames(capsys):
-    path = os.pathsep.join([str(ROOT), str(ROOT / "engine")])
-    finished = run(sys.executable, ROOT / "tests/benchmarks/drive_window.py", PYTHONPATH=path)
+
+def drive(errand):
+    finished = run(
+        sys.executable, ROOT / "tests/benchmarks/drive_window.py", errand, PYTHONPATH=PATH
+    )
     assert finished.returncode == 0, finished.stderr
-    result = json.loads(finished.stdout)
+    return json.loads(finished.stdout)
+
+
+def test_frames(capsys):
+    answer = drive("drags")
     with capsys.disabled():
-        print(f"\nWindow at 1440×900 on Qt's {result['platform']} platform")
-        for name in ("D", "σ"):
-            fps, stall = result[name]["fps"], result[name]["stall_ms"]
+        print(f"\nWindow at 1440×900 on Qt's {answer['platform']} platform")
+        print(f"{'':<24}{'frames/s':>9}{'input to paint':>16}{'longest stall':>15}")
+        for name, row in answer["result"].items():
             print(
-                f"dragging {name}: {fps:.0f} new boundaries a second, longest stall {stall:.0f} ms"
+                f"{name:<24}{row['fps']:9.0f}{row['delay_ms']:13.0f} ms{row['stall_ms']:12.0f} ms"
             )
+    rows = answer["result"]
+    assert rows["D, 400 points"]["fps"] >= 60
+    assert rows["σ, 400 points"]["fps"] >= 30
+    assert max(row["stall_ms"] for row in rows.values()) <= 50
+
+
+def test_first_paint(capsys):
+    def seconds():
+        start = time.time()
+        return float(run(sys.executable, "-c", FIRST_PAINT, cwd=ROOT).stdout) - start
+
+    typical = median(seconds() for _ in range(5))
+    with capsys.disabled():
+        print(f"\nFrom the command to the first painted window: {typical:.2f} s")
+    assert typical <= 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory from /proc")
+def test_memory(capsys):
+    result = drive("tour")["result"]
+    with capsys.disabled():
         print(
-            f"memory: {result['opening_mb']:.0f} MB at opening, {result['peak_mb']:.0f} MB at most"
+            f"\nMemory: {result['opening_mb']:.0f} MB at opening, {result['peak_mb']:.0f} MB at most"
         )
     assert result["peak_mb"] < 400

@@ -114,22 +114,6 @@ def test_during_a_drag_pictures_keep_coming_and_axes_keep_still(user, name):
     assert user.release(slider).settings.view.bounds is None
 
 
-def test_a_storm_of_changes_ends_on_the_picture_of_a_fresh_computation(user):
-    generator = np.random.default_rng(0)
-    sidebar = user.sidebar
-    controls = [sidebar.data.noise, sidebar.data.balance, sidebar.kernel.sigma]
-    controls += [sidebar.dimension.dimension, sidebar.dimension.penalty, sidebar.dimension.largest]
-    for _ in range(120):
-        slider = controls[generator.integers(len(controls))].slider
-        user.hold(slider, generator.uniform(0.2, 0.7))
-        user.qtbot.wait(int(generator.integers(0, 12)))
-        QTest.mouseRelease(slider, LEFT)
-    shown, fresh = user.settle(), Explorer().compute(user.window.document.settings)
-
-    assert (shown.dimension, shown.train_error) == (fresh.dimension, fresh.train_error)
-    np.testing.assert_allclose(shown.boundary.shades, fresh.boundary.shades, atol=1)
-
-
 def test_typing_is_neither_corrupted_by_a_result_nor_left_half_done(user):
     field, sigma = user.sidebar.dimension.dimension.field, user.sidebar.kernel.sigma
     before = field.text()

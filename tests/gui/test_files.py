@@ -81,7 +81,7 @@ def test_each_guess_can_be_changed(user, preview, choose_file, tmp_path):
     assert (data.x.shape, data.x_test.tolist()) == ((19, 2), [[2.5, 4], [15.5, 200]])
 
     user.click(user.sidebar.data.columns_button)
-    user.pick(user.preview().options.missing, "impute the mean")
+    user.pick(user.preview().options.missing, "use the mean")
     assert user.click(user.preview().open_button).data.x.shape == (20, 2)
 
 
@@ -217,3 +217,17 @@ def test_every_export(user, choose_file, tmp_path):
     assert (
         np.mean([row["label"] != row["prediction"] for row in rows[400:]]) == shown.held_out.error
     )
+
+
+def test_a_save_takes_a_typed_number_and_names_only_its_own_scene(user, choose_file, tmp_path):
+    choose_file(tmp_path / "a.kpm")
+    field = user.sidebar.kernel.sigma.field
+    field.setFocus()
+    field.selectAll()
+    QTest.keyClicks(field, "0.4")
+    user.press("Ctrl+S")
+    assert load_scene(tmp_path / "a.kpm").explore.model.sigma == 0.4
+    user.window.scene_file.save()
+    user.window.scene_file.new()
+    user.settle()
+    assert user.window.scene_file.path is None

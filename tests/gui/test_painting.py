@@ -108,3 +108,10 @@ def test_undo_covers_settings_skips_refusals_and_returns_to_the_workspace(user):
         False,
     )
     assert user.click(user.window.top_bar.redo_button).settings == dragged
+
+
+def test_a_painting_stays_in_the_scene_while_other_data_are_on_show(user, bar):
+    painted = user.stroke((0, 0)).settings.source
+    user.pick(user.sidebar.data.source, "Banana-like mixture")
+    assert (user.window.history.scene.shelved, user.window.history.is_modified) == (painted, True)
+    assert user.pick(user.sidebar.data.source, painted.name).settings.source == painted

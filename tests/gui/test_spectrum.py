@@ -80,6 +80,7 @@ def test_the_bounds_follow_the_confidence_and_the_experiment_can_be_cancelled(us
     assert 0 < settled(user, spectrum).courses[0].repeats < 10_000
     assert spectrum.sheet.lines[2][:4] == ["3.3.2 lower", "S − Ŝ ≤ e", "sample", "0.064"]
     QTest.keyClick(spectrum.sheet, Qt.Key.Key_Down)
+    settled(user, spectrum)
     assert spectrum.convergence.note.full_text.startswith("3.3.2 lower")
     user.type(spectrum.controls.numbers["confidence"], "0.5")
     settled(user, spectrum)
@@ -97,7 +98,7 @@ def test_a_clicked_eigenfunction_is_enlarged_with_its_weight(user):
 
 def test_the_bayes_boundary_and_the_true_basis(user):
     user.pick(user.sidebar.data.source, "Two Gaussians")
-    snapshot = user.click(user.explore.bayes)
+    snapshot = user.click(user.explore.boundary.bayes)
     assert snapshot.bayes.test_error == pytest.approx(0.1218, abs=0.01)  # Φ(−√1.36)
     line = snapshot.bayes.line[~np.isnan(snapshot.bayes.line[:, 0])]
     assert np.abs(snapshot.data.law.unstandardized(line) @ [1, 0.6]).max() < 1e-6
@@ -107,4 +108,4 @@ def test_the_bayes_boundary_and_the_true_basis(user):
     assert f"give test {own:.1%}" in user.explore.boundary.view.plot.headline.text
     assert all(outline.match > 0.999 for outline in snapshot.comparison.outlines.values())
     assert not user.pick(user.sidebar.data.source, "Iris").settings.model.true_basis
-    assert not user.explore.bayes.isVisible()
+    assert not user.explore.boundary.bayes.isVisible()

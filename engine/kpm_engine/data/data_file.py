@@ -13,10 +13,12 @@ from kpm_engine.core.messages import InputError, Notice, quoted_list
 from kpm_engine.core.task import checkpoint
 from kpm_engine.data.dataset import Dataset
 from kpm_engine.data.encoding import Encoding, Feature, learn_feature, missing_in
+from kpm_engine.data.label_guess import LabelError
 from kpm_engine.data.levels import NO_LEVEL, Levels, count_levels, levels_of
 from kpm_engine.data.model_table import ModelTableError, is_model_header
-from kpm_engine.data.roles import Chosen, LabelError, Roles, assign_roles, most_classes
+from kpm_engine.data.roles import Chosen, Roles, assign_roles
 from kpm_engine.data.tabular import Tabular
+from kpm_engine.data.traits import most_classes
 from kpm_engine.tables.spelling import class_key
 from kpm_engine.tables.table import Table
 

@@ -1,6 +1,7 @@
 """Turn columns into numbers, in a way that is learnt on the training rows and kept for new ones."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from msgspec import Struct
@@ -8,9 +9,9 @@ from msgspec import Struct
 from kpm_engine.core.arrays import Array, Indices, Mask
 from kpm_engine.core.messages import InputError, Notice, quoted_list
 from kpm_engine.core.task import checkpoint
-from kpm_engine.data.levels import NO_LEVEL, levels_of
+from kpm_engine.data.levels import NO_LEVEL, category_key, levels_of
 from kpm_engine.tables.limits import check_shape
-from kpm_engine.tables.spelling import class_key, decimal_marks, name_key
+from kpm_engine.tables.spelling import decimal_marks, name_key
 from kpm_engine.tables.table import Table
 
 LARGEST_FEATURE = 1e50
@@ -66,6 +67,10 @@ class Encoding(Struct, frozen=True, kw_only=True):
                 values = np.full(
                     (len(feature.fills), len(rows)), 0.0 if table.is_sparse else np.nan
                 )
+            elif (unit := table.columns[index].unit) and feature.unit not in ("", unit):
+                raise InputError(
+                    f"{feature.name!r} is in {unit}, and was learnt in {feature.unit}."
+                )
             else:
                 values = _values(table, index, feature.levels, feature.words_are_gaps, rows)
             x[start : start + len(values)] = np.where(
@@ -78,7 +83,7 @@ class Encoding(Struct, frozen=True, kw_only=True):
         """Where the features and the label are in another table: by name, if both have names."""
         wanted = (*self.features, self.label)
         if table.has_header and len(self.headings) == len(self.features) and self.headings:
-            *columns, label = (_by_name(table, feature) for feature in wanted)
+            *columns, label = _by_name(table, wanted)
             absent = [f.name for f, i in zip(self.features, columns, strict=True) if i is None]
             if absent and not (table.is_sparse and len(absent) < len(columns)):
                 raise InputError(
@@ -125,7 +130,7 @@ def learn_feature(
 ) -> Feature:
     column, names = table.columns[index], None
     if is_text:
-        levels = levels_of(table, index)
+        levels = levels_of(table, index, category_key)
         names = tuple(levels.names[c] for c in np.unique(levels.codes[rows]) if c != NO_LEVEL)
         check_shape(len(rows), len(names))
     values = _values(table, index, names, words_are_gaps, rows)
@@ -148,7 +153,7 @@ def learn_feature(
 
 def missing_in(table: Table, index: int, is_text: bool, words_are_gaps: bool) -> Mask:
     if is_text:
-        return levels_of(table, index).codes == NO_LEVEL
+        return levels_of(table, index, category_key).codes == NO_LEVEL
     return np.isnan(_numbers(table, index, words_are_gaps))
 
 
@@ -163,8 +168,11 @@ def _values(
     """Shape (the kernel's columns, rows), with NaN for what is missing."""
     if names is None:
         return _numbers(table, index, words_are_gaps)[None, rows]
-    levels, known = levels_of(table, index), {class_key(name): k for k, name in enumerate(names)}
-    codes = np.array([*(known.get(class_key(n), NO_LEVEL) for n in levels.names), NO_LEVEL])
+    levels, known = (
+        levels_of(table, index, category_key),
+        {category_key(name): k for k, name in enumerate(names)},
+    )
+    codes = np.array([*(known.get(category_key(n), NO_LEVEL) for n in levels.names), NO_LEVEL])
     codes = codes[levels.codes[rows]]
     return np.where(codes == NO_LEVEL, np.nan, codes == np.c_[_marked(len(names))])
 
@@ -191,13 +199,17 @@ def _numbers(table: Table, index: int, words_are_gaps: bool) -> Array:
     return numbers
 
 
-def _by_name(table: Table, feature: Feature) -> int | None:
-    columns = list(enumerate(table.columns))
-    found = [index for index, column in columns if column.heading == feature.heading != ""]
-    keys = {name_key(feature.heading), name_key(feature.titles[0])} - {""}
-    found = found or [index for index, column in columns if name_key(column.heading) in keys]
-    if len(found) > 1:
-        found = [index for index in found if table.columns[index].number == feature.number]
-        if not found:
-            raise InputError(f"Several columns are named {feature.heading!r}.")
-    return found[0] if found else None
+def _by_name(table: Table, features: Sequence[Feature]) -> Iterator[int | None]:
+    exact, loose = defaultdict(list), defaultdict(list)
+    for index, column in enumerate(table.columns):
+        if column.heading:
+            exact[column.heading].append(index)
+            loose[name_key(column.heading)].append(index)
+    for feature in features:
+        found = exact[feature.heading] or loose[name_key(feature.heading)]
+        found = found or loose[name_key(feature.titles[0])]
+        if len(found) > 1:
+            found = [index for index in found if table.columns[index].number == feature.number]
+            if not found:
+                raise InputError(f"Several columns are named {feature.heading!r}.")
+        yield found[0] if found else None

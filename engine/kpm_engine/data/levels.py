@@ -1,5 +1,6 @@
 """A column read as classes or categories."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from unicodedata import normalize
 
@@ -9,6 +10,7 @@ from kpm_engine.core.arrays import Indices
 from kpm_engine.tables.spelling import class_key, is_gap, plain_number
 from kpm_engine.tables.table import Table
 
+Key = tuple[float, str]
 NO_LEVEL = -1
 GLANCE = 2_000  # rows, in which a column of measurements already shows its many values
 
@@ -20,7 +22,7 @@ class Levels:
     merged: tuple[str, str] | None  # two spellings of one word
 
 
-def levels_of(table: Table, index: int) -> Levels:
+def levels_of(table: Table, index: int, key_of: Callable[[str], Key] = class_key) -> Levels:
     column, numbers = table.columns[index], table.numbers(index)
     is_number = np.isfinite(numbers)
     values, places = np.unique(numbers[is_number], return_inverse=True)
@@ -31,7 +33,7 @@ def levels_of(table: Table, index: int) -> Levels:
     if column.codes is None:
         return Levels(codes, tuple(names), None)
 
-    keys = [class_key(word) if _is_level(word, len(values)) else None for word in column.words]
+    keys = [key_of(word) if _is_level(word, len(values)) else None for word in column.words]
     firsts = dict(zip(keys[::-1], column.words[::-1], strict=True))
     order = {key: len(names) + rank for rank, key in enumerate(sorted(filter(None, firsts)))}
     by_word = np.array([NO_LEVEL if key is None else order[key] for key in keys])
@@ -43,6 +45,13 @@ def levels_of(table: Table, index: int) -> Levels:
         if key and normalize("NFC", w) != normalize("NFC", firsts[key])
     )
     return Levels(codes, (*names, *(firsts[key].strip() for key in order)), next(merged, None))
+
+
+def category_key(word: str) -> Key:
+    """Like a class's, but short codes such as AA, Aa and aa differ by their case."""
+    number, folded = class_key(word)
+    is_code = 0 < len(folded) <= 2 and folded not in ("no", "y", "n", "m", "f")
+    return (number, word.strip()) if is_code else (number, folded)
 
 
 def _is_level(word: str, numbers: int) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 from kpm_engine.core.arrays import Array
 from kpm_engine.core.files import naming
 from kpm_engine.core.messages import InputError, Notice, quoted_list
+from kpm_engine.data.traits import is_whole
 from kpm_engine.tables.collector import list_lines
 from kpm_engine.tables.reading import read_table
 from kpm_engine.tables.table import Table
@@ -72,10 +73,8 @@ def _find_columns(table: Table) -> list[int]:
     if len(filled) == len(ROLES) and named.items() <= usual.items():
         return filled
     others = [column for column in filled if column not in named.values()]
-    if "name" not in named and len(others) == 1:
-        numbers = table.numbers(others[0])
-        if (np.isnan(numbers) | (numbers == numbers.round())).all():
-            named["name"] = others.pop()
+    if "name" not in named and len(others) == 1 and is_whole(table.numbers(others[0])):
+        named["name"] = others.pop()
     if is_model_header(header) and (not others or "penalty shape" in named):
         return [named.get(role, named["complexity"]) for role in ROLES]
     problem = f"There are {len(filled)} columns."

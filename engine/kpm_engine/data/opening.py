@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -46,8 +46,28 @@ def open_table(
 def open_test_table(
     path: Path, training: Table, reading: Reading, labels: Path | None = None
 ) -> Table:
+    reading = replace(reading, sheet=None)
+    return read_like(training, lambda how, names: open_table(path, how, labels, names), reading)
+
+
+def read_like(
+    training: Table, read: Callable[[Reading, list[str]], Table], reading: Reading
+) -> Table:
+    """Where a second file leaves a matter open, it is settled as in the training file."""
     names = [column.heading for column in training.columns if column.heading]
-    return open_table(path, replace(reading, sheet=None), labels, names)
+    if not training.has_header and reading.header is None:
+        bare = read(replace(reading, header=False), names)
+        known = {word.strip() for column in training.columns for word in column.words}
+        firsts = [
+            bare.texts(k, slice(1))[0] for k in range(len(bare.columns)) if bare.has_word(k)[0]
+        ]
+        if 2 * sum(word not in known for word in firsts) < len(bare.columns):
+            reading = replace(reading, header=False)
+    table, earlier = read(reading, names), training.reading
+    is_alike = table.reading.separator == earlier.separator and reading.decimal is None
+    if is_alike and earlier.decimal == "," != table.reading.decimal:
+        return read(replace(reading, decimal=","), names)
+    return table
 
 
 def _siblings(path: Path) -> Iterator[Path]:
@@ -95,9 +115,10 @@ def _is_doubtful(labels: Table) -> bool:
 
 
 def _check_ids(table: Table, labels: Table) -> None:
-    ids = labels.columns[0].heading
-    shared = [i for i, column in enumerate(table.columns) if column.heading == ids]
-    if shared and table.texts(shared[0], slice(None)) != labels.texts(0, slice(None)):
+    key, ids = name_key(labels.columns[0].heading), labels.texts(0, slice(None))
+    shared = [i for i, column in enumerate(table.columns) if name_key(column.heading) == key]
+    theirs = table.texts(shared[0] if shared else 0, slice(None))
+    if theirs != ids and (shared or set(theirs) == set(ids)):
         raise InputError(
             f"Its column {labels.names[0]!r} differs from the table's. Sort both alike."
         )

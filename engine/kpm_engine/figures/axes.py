@@ -29,6 +29,12 @@ from kpm_engine.plots.ticks import ticks
 POINTS_PER_PIXEL = 0.62
 FONT_POINTS = 8.0
 INCHES_PER_LETTER = 0.075
+CORNERS: dict[tuple[bool, bool], Any] = {
+    (False, False): "upper left",
+    (False, True): "upper right",
+    (True, False): "lower left",
+    (True, True): "lower right",
+}
 MARKERS = {"circle": "o", "triangle": "^", "square": "s", "diamond": "D", "wedge": "v"}
 DASHES = {"solid": "-", "dashed": (0, (3.5, 2.5)), "dotted": (0, (1, 3))}
 MOST_VECTOR_POINTS = 20_000
@@ -168,9 +174,9 @@ def _draw_legend(axes: Axes, plot: Plot) -> None:
     legend = axes.legend(
         handles,
         ["text"] * len(handles),  # matplotlib drops a label that begins with an underscore
-        loc="upper right" if plot.legend_side == "right" else "upper left",
+        loc=CORNERS[plot.is_legend_low, plot.legend_side == "right"],
         bbox_to_anchor=(1, 1) if is_outside else None,
-        framealpha=0.78,
+        framealpha=0.9,
         edgecolor="none",
         handlelength=1.5,
         labelspacing=0.3,

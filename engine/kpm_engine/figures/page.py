@@ -22,7 +22,14 @@ PANEL_INCHES = (5.2, 3.5)
 ROW_INCHES = 3.0
 MAIN_INCHES = 5.4
 # For scripts that DejaVu, which comes with matplotlib, lacks.
-FALLBACK_FONTS = ("Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic")
+FALLBACK_FONTS = (
+    "Noto Sans CJK JP",
+    "Arial Unicode MS",
+    "Microsoft YaHei",
+    "Malgun Gothic",
+    "Droid Sans Fallback",
+    "WenQuanYi Zen Hei",
+)
 METADATA: dict[str, dict[str, None]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 
 _drawing = threading.Lock()  # matplotlib's settings are global

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,15 +10,18 @@ import numpy as np
 from kpm_engine.core.arrays import Array, row_blocks
 from kpm_engine.core.files import naming
 from kpm_engine.core.messages import Notice
-from kpm_engine.data.data_file import count_rows
+from kpm_engine.data.data_file import DataFile, count_rows
 from kpm_engine.data.dataset import Dataset
 from kpm_engine.data.levels import levels_of
+from kpm_engine.data.opening import read_like
 from kpm_engine.model.fitting import fit_model
 from kpm_engine.pipeline.settings import Settings
 from kpm_engine.tables.reading import read_table
 from kpm_engine.tables.spelling import class_key
 from kpm_engine.tables.table import Reading, Table
 from kpm_engine.tables.writing import Cell
+
+STRANGER = -2
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +41,7 @@ class Prediction:
                 name = f"new {name}"
             added.append(name)
         yield [*names, *added]
-        for rows in row_blocks(table.height, 10 * len(names)):
+        for rows in row_blocks(table.height, min(10 * len(names), 1_000)):
             texts = [table.texts(index, rows) for index in range(len(names))]
             yield from map(
                 list, zip(*texts, self.classes[rows], self.scores[rows].tolist(), strict=True)
@@ -45,10 +49,13 @@ class Prediction:
 
 
 def predict(settings: Settings, path: Path, reading: Reading | None = None) -> Prediction:
-    data = settings.source.load()
+    data = (source := settings.source).load()
     encoding = data.encoding
     # The file comes first, so that a fault in it is known before the fit.
-    table = read_table(path, reading, encoding.headings)
+    if isinstance(source, DataFile):
+        table = read_like(source.table, partial(read_table, path), reading or Reading())
+    else:
+        table = read_table(path, reading, encoding.headings)
     with naming(str(path)):
         columns, label, notices = encoding.match(table)
         x = encoding.apply(table, columns, np.arange(table.height))
@@ -62,8 +69,14 @@ def predict(settings: Settings, path: Path, reading: Reading | None = None) -> P
     scores = model.scores((x - data.offset) / data.scale)
     codes = model.classes_of(scores)
     error = None
-    if label is not None and (is_known := (truth := _true_codes(data, table, label)) >= 0).any():
-        error = float((codes != truth)[is_known].mean())
+    if label is not None:
+        truth = _true_codes(data, table, label)
+        error = float((codes != truth)[truth >= 0].mean()) if (truth >= 0).any() else None
+        if strangers := np.count_nonzero(truth == STRANGER):
+            message = (
+                f"The error leaves out {count_rows(strangers)} of classes that were not learnt."
+            )
+            notices.append(Notice("unknown-classes", message))
     return Prediction(
         table,
         [data.class_names[code] for code in codes],
@@ -77,4 +90,6 @@ def _true_codes(data: Dataset, table: Table, label: int) -> Array:
     members = data.members or [(name,) for name in data.class_names]
     known = {class_key(name): code for code, names in enumerate(members) for name in names}
     levels = levels_of(table, label)
-    return np.array([*(known.get(class_key(name), -1) for name in levels.names), -1])[levels.codes]
+    return np.array([*(known.get(class_key(name), STRANGER) for name in levels.names), -1])[
+        levels.codes
+    ]

@@ -138,6 +138,9 @@ class Snapshot:
         names = whole.class_names if whole.frame is None else whole.all_classes
         return [names.index(name) for name in whole.class_names]
 
+    def has_plane_of(self, pin: Pin) -> bool:
+        return pin.axis_names == self.plane.axis_names
+
     def pin(self) -> Pin:
         has_width = "sigma" in self.kernel.parameters()
         caption = f"D = {self.dimension}, " + (

@@ -47,6 +47,8 @@ def boundary_plot(snapshot: Snapshot, show: Show, painting: Painted | None = Non
     plot = _frame(snapshot.boundary.bounds, plane.axis_names, _headline(snapshot, show))
     plot.note = _errors(snapshot, show)
     plot.legend += class_legend(data.class_names, codes)
+    if data.frame is None:  # under the brush it keeps still
+        _place_legend(plot, plane.training.coordinates[:1_000])
     marks = plot.marks
     marks["field"] = _field(snapshot)
     if show.test_points:
@@ -104,6 +106,21 @@ def _frame(bounds: Bounds, names: tuple[str, str], headline: str) -> Plot:
     )
 
 
+def _place_legend(plot: Plot, points: Array) -> None:
+    """In the corner that hides the fewest points; the top left wins a close call."""
+    across, up = plot.x.shares(points[:, 0]), plot.y.shares(points[:, 1])
+    hidden = {
+        (is_right, is_low): np.count_nonzero(
+            (abs(across - is_right) < 0.25) & (abs(up - (not is_low)) < 0.2)
+        )
+        + (is_right or is_low)
+        for is_low in (False, True)
+        for is_right in (False, True)
+    }
+    is_right, plot.is_legend_low = min(hidden, key=lambda corner: hidden[corner])
+    plot.legend_side = "right" if is_right else "left"
+
+
 def _add_painting(plot: Plot, painting: Painted, first: int = 0) -> None:
     """Its points from that one on, as far as they can be drawn one by one."""
     shown = slice(max(first, len(painting.points) - MOST_SINGLE_POINTS), None)
@@ -148,7 +165,7 @@ def _headline(snapshot: Snapshot, show: Show) -> str:
 def _add_others(plot: Plot, snapshot: Snapshot, show: Show) -> None:
     """The boundaries to compare with."""
     marks, rival, pin = plot.marks, snapshot.rival, show.pin
-    if pin is not None and pin.axis_names == snapshot.plane.axis_names:
+    if pin is not None and snapshot.has_plane_of(pin):
         marks["pinned"] = _line(pin.line.array, PINNED, GHOSTLY)
         plot.legend.append((Stroke(Ink.FAINT, PINNED.width), f"pinned: {pin.caption}"))
     if (bayes := snapshot.bayes) is not None:

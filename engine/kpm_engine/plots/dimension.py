@@ -44,8 +44,9 @@ MOST_DOTS = 80
 
 def risk_plot(snapshot: Snapshot, show: Show) -> Plot:
     decision, risk = snapshot.decision, snapshot.risk
+    subject = f", for {snapshot.data.class_names[1]} against the rest" if snapshot.regions else ""
     plot = Plot(
-        dimension_axis(snapshot, "dimension D"),
+        dimension_axis(snapshot, "dimension D" + subject),
         Axis(0, risk_ceiling(snapshot), in_drag="holds"),
         hint="drag to set D",
         headline=Text(0, "", Ink.MUTED),  # keeps its line free, so that the frame never moves
@@ -145,7 +146,7 @@ def eigenvalue_plot(snapshot: Snapshot, show: Show) -> Plot:
         legend_side="right",
     )
     if (error := snapshot.eigenvalue_error) is not None:
-        text = f"approximate, error {'< 0.01%' if error < 1e-4 else f'{error:.2%}'}"
+        text = f"approximate: ±{max(error, 1e-4):.2%}"
         plot.headline = Text(0, text, Ink.MUTED)
     elif snapshot.is_preview:
         plot.headline = Text(0, "preview", Ink.MUTED)

@@ -209,6 +209,7 @@ class Plot:
     hint: str = ""  # what the mouse can do, which follows the note on screen
     legend: list[tuple[Stroke | Symbol, str]] = field(default_factory=list)
     legend_side: Literal["left", "right", "margin"] = "left"
+    is_legend_low: bool = False
     headline: Text | None = None  # above the frame, where nothing crosses it; centred on x
     grips: dict[str, Grip] = field(default_factory=dict)
     message: str = ""  # in the middle, where there is nothing to draw

@@ -12,6 +12,7 @@ from kpm_engine.data.benchmarks import BENCHMARKS
 from kpm_engine.data.bundled import BUNDLED
 from kpm_engine.data.data_file import DataFile
 from kpm_engine.data.generators import GENERATORS
+from kpm_engine.data.painted import Painted
 from kpm_engine.data.sources import Benchmark, Bundled, Generated, Source
 from kpm_engine.pipeline.any_curve import CurveSettings
 from kpm_engine.pipeline.labs.settings import LabSettings
@@ -26,6 +27,7 @@ _BUILT_IN = {Generated: list(GENERATORS), Benchmark: list(BENCHMARKS), Bundled: 
 class Scene(Struct, frozen=True, kw_only=True):
     workspace: Workspace = "explore"
     explore: Settings = Settings()
+    shelved: Painted | None = None  # the last painting, while other data are on show
     spectrum: SpectrumSettings = SpectrumSettings(repeats=REPEATS_AT_A_TIME)
     curve: CurveSettings = CurveSettings()
     labs: LabSettings = LabSettings()

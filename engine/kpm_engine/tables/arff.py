@@ -17,6 +17,7 @@ _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
 _VALUE = re.compile(rf"{_QUOTED}|[^,\s{{}}][^,{{}}]*")
 _ENTRY = re.compile(rf"(\d{{1,9}})\s+({_QUOTED}|[^,}}]+)")
+_TRAILER = re.compile(r"""(,\s*\{[\d.]+\})?(\s%[^'"\n]*)?[ \t]*$""")  # a weight, or a comment
 _NUMERIC = ("real", "numeric", "integer")
 
 
@@ -40,7 +41,9 @@ def read_arff(text: Text) -> Table:
             collector.add(batch, is_last=False)
     else:
         found = find_dialect(head, None if layout.width > 1 and "," not in "".join(head) else ",")
-        dialect = Dialect(found.separator, found.quote, skips_spaces=True, escape="\\")
+        dialect = Dialect(
+            found.separator, found.quote, skips_spaces=True, escape="\\", trailer=_TRAILER
+        )
         collector = Collector(layout, split_rows(dialect, head, lines, layout.first_line), reading)
         lines.close()
         collect(collector, dialect, text)
@@ -72,7 +75,10 @@ def _read_header(lines: Iterator[str]) -> tuple[Layout, list[str]]:
             raise InputError(f"The attribute {names[index]!r} is relational, which is not read.")
         if kind.startswith("{"):
             layout.declared[index] = "text"
-            zeros[index] = _unquoted(next(iter(_VALUE.findall(kind)), ""))
+            layout.levels[index] = [
+                level for level in map(_unquoted, _VALUE.findall(kind)) if level != "?"
+            ]
+            zeros[index] = next(iter(layout.levels[index]), "")
     if output in names:
         layout.declared[names.index(output)] = "label"
     elif kinds[-1].startswith("{") and not any(name.lower() == "class" for name in names):

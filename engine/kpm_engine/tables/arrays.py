@@ -16,7 +16,11 @@ from kpm_engine.tables.table import Column, Reading, Table
 Arrays = dict[str, NDArray[Any]]
 
 _FEATURES = re.compile(r"^(x|data|features?|inputs?)|[_ ](x|data|features)$", re.IGNORECASE)
-_LABELS = re.compile(r"^(y|t$|labels?|targets?|class|gnd)|[_ ](y|labels?|targets?)$", re.IGNORECASE)
+_LABELS = re.compile(
+    r"((train|test|val)\w*[_ ])?(y|t|gnd|class(es)?|(class)?labels?|targets?)"
+    r"[_ ]?(train|test|val|true)?",
+    re.IGNORECASE,
+)
 _NAMES = re.compile(r"(feature|column|var(iable)?)_?names|columns|names", re.IGNORECASE)
 _HELD_OUT = re.compile(r"test|val", re.IGNORECASE)
 
@@ -26,9 +30,9 @@ def table_of_arrays(arrays: Arrays, kind: str, chosen: str | None) -> Table:
         if array.dtype.names:  # records
             arrays |= {field: arrays[name][field] for field in array.dtype.names}
     arrays = {
-        name: array.ravel() if array.size == max(array.shape) else array
+        name: _flattened(name, array)
         for name, array in arrays.items()
-        if array.dtype.kind in "biufUS" and array.ndim in (1, 2) and array.size > 1
+        if array.dtype.kind in "biufUS" and array.ndim and array.size > 1
     }
     if not arrays:
         raise InputError("The file holds no matrix or vector of real numbers.")
@@ -49,7 +53,7 @@ def table_of_arrays(arrays: Arrays, kind: str, chosen: str | None) -> Table:
     if len(matrix) not in lengths and matrix.shape[1] in lengths - {1}:
         matrix = matrix.T  # MATLAB often keeps a point in each column
     vectors = {name: array for name, array in vectors.items() if len(array) == len(matrix)}
-    labels = [name for name in vectors if _LABELS.search(name)]
+    labels = [name for name in vectors if _LABELS.fullmatch(name)]
     labels.sort(key=lambda name: bool(_HELD_OUT.search(name)) != bool(_HELD_OUT.search(main)))
     if main in matrices and labels:
         vectors = {labels[0]: vectors[labels[0]]}
@@ -72,6 +76,18 @@ def table_of_arrays(arrays: Arrays, kind: str, chosen: str | None) -> Table:
         sheets=tuple(matrices),
         notices=(Notice("unused-arrays", message),) if unused else (),
     )
+
+
+def _flattened(name: str, array: NDArray[Any]) -> NDArray[Any]:
+    """A vector, or a matrix. Labels with one column, or row, for each class become numbers."""
+    if array.size == max(array.shape):
+        return array.ravel()
+    matrix = array.reshape(len(array), -1)
+    if _LABELS.fullmatch(name) and matrix.dtype.kind in "biuf" and np.isin(matrix, (0, 1)).all():
+        for axis in (1, 0):
+            if (matrix.sum(axis=axis) == 1).all():
+                return matrix.argmax(axis=axis) + 1
+    return matrix
 
 
 def _fill(

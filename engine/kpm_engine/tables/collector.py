@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,8 @@ from kpm_engine.tables.table import Column, Reading, Table
 MOST_CLASSES = 50
 BATCH_CELLS = 100_000
 MOST_FOOTERS = 12
-_SUMMARY = re.compile(r"(grand |sub)?(totals?|summe?|gesamt|somme|mean|average|median)\W*", re.I)
+_SUM = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|somme)\W*", re.IGNORECASE)
+_AVERAGE = re.compile(r"(mean|average|median)\W*", re.IGNORECASE)  # these can be categories too
 _LEADING_ZERO = re.compile(r"\s*0\d+\s*")
 _LONG_ID = re.compile(r"\s*\d{16,}\s*")  # more digits than a float keeps
 
@@ -33,9 +34,14 @@ class RaggedRow(InputError):
 class _Gatherer:
     """One column."""
 
-    def __init__(self, sample: Sequence[str], is_numeric: bool) -> None:
+    def __init__(self, sample: Sequence[str], is_numeric: bool, levels: Collection[str]) -> None:
+        """`levels` are declared, and so are never taken for gaps."""
+        self._levels = levels
         self.marks = Counter(filter(None, map(decimal_marks, sample))) if is_numeric else Counter()
         self.decimal = ""
+        self.doubtful = next(
+            (c.strip() for c in sample if is_numeric and decimal_marks(c) == ".,"), ""
+        )
         units = {m[2] if (m := WITH_UNIT.fullmatch(c)) else "" for c in sample if not is_gap(c)}
         self.unit = units.pop() if len(units) == 1 else ""
         self._is_verbatim = any(map(_LONG_ID.fullmatch, sample))
@@ -80,9 +86,12 @@ class _Gatherer:
             return None
 
     def _parse_cell(self, cell: str) -> tuple[float, int]:
-        if is_missing(cell):
+        if is_missing(cell) and cell.strip() not in self._levels:
             return math.nan, -1
         bare = cell.strip().removesuffix(self.unit)
+        if self.is_numeric and ("," in bare or bare.count(".") > (self.decimal != ",")):
+            self.marks[marks := decimal_marks(bare)] += 1
+            self.doubtful = self.doubtful or bare * (marks == ".,")
         if not self._is_verbatim and (number := as_number(bare, self.decimal)) is not None:
             return number, -1
         return math.nan, self.words.setdefault(unguarded(cell), len(self.words))
@@ -93,7 +102,11 @@ class Collector:
         self.layout, self._reading = layout, reading
         body = [cells for line, cells in sample if line >= layout.first_line]
         self.columns = [
-            _Gatherer([cells[index] for cells in body if index < len(cells)], is_numeric)
+            _Gatherer(
+                [cells[index] for cells in body if index < len(cells)],
+                is_numeric,
+                layout.levels.get(index, ()),
+            )
             for index, is_numeric in enumerate(layout.is_numeric)
         ]
         self._settle_decimals()
@@ -160,12 +173,15 @@ class Collector:
             reading=replace(
                 self._reading, decimal="," if has_commas else ".", header=any(layout.headings)
             ),
-            notices=(Notice("skipped-lines", skipped),) if self._skipped else (),
+            notices=(
+                *[Notice("skipped-lines", skipped)] * bool(self._skipped),
+                *self._decimal_notices(),
+            ),
         )
 
     def _settle_decimals(self) -> None:
-        """1,234 is read as the rest of its column says, or else the rest of the file. With no
-        such evidence it stays a word, and using it as a feature asks the user."""
+        """1,234 is read as the rest of its column says; else as the user does, or the rest of the
+        file. With no such evidence it stays a word, and using it as a feature asks the user."""
 
         def proven(marks: Counter[str]) -> str:
             found = [mark for mark in ".," if marks[mark]]
@@ -174,16 +190,39 @@ class Collector:
         overall: Counter[str] = Counter()
         for column in self.columns:
             overall.update(column.marks)
+        usual = proven(overall)
+        if usual == "," == self._reading.separator:  # that cell is more likely a list
+            usual = ""
         for column in self.columns:
-            column.decimal = self._reading.decimal or proven(column.marks) or proven(overall)
+            column.decimal = proven(column.marks) or self._reading.decimal or usual
+
+    def _decimal_notices(self) -> Iterator[Notice]:
+        """The first rows settled the mark, and later ones may disagree."""
+        for index, column in enumerate(self.columns if self._reading.decimal is None else ()):
+            name, mark = self.layout.headings[index] or str(index + 1), column.decimal or "."
+            if not column.doubtful:
+                continue
+            if column.marks["." if mark == "," else ","]:
+                raise InputError(
+                    f"In column {name!r}, {column.doubtful!r} can be read in two ways. "
+                    "Say which the decimal mark is, with --decimal."
+                )
+            if not column.marks[mark] and column.decimal and mark not in column.doubtful:
+                value = plain_number(as_number(column.doubtful, mark) or 0)
+                yield Notice(
+                    "decimal-mark", f"In column {name!r}, {column.doubtful!r} is read as {value}."
+                )
 
     def _is_data(self, row: Row) -> bool:
         line, cells = row
         layout = self.layout
-        if line < layout.first_line or not "".join(cells).strip() or layout.is_comment(cells):
+        if line < layout.first_line or not "".join(cells).strip():
             return False
-        if layout.width > 1 and is_gap(cells[0]) and all(map(is_gap, cells)):
-            return False  # a rule of dashes, or a row with no value at all
+        if layout.is_comment(cells):
+            self._skipped += [line] * (len(cells) == layout.width > 1)  # it could have been a row
+            return False
+        if layout.width > 1 and cells[0].startswith("-") and not "".join(cells).strip("- "):
+            return False  # a rule of dashes
         header = layout.header
         # Files joined end to end repeat their header.
         is_again = header and cells[0].strip() == header[0] and [c.strip() for c in cells] == header
@@ -199,7 +238,7 @@ class Collector:
         above = [row[index].strip() for _, row in rows[:-1] if index < len(row)]
         if first in above or as_number(first, ".") is not None or is_gap(first):
             return False
-        if _SUMMARY.fullmatch(first):
+        if _SUM.fullmatch(first) or (_AVERAGE.fullmatch(first) and len(given) < self.layout.needed):
             return True
         if len(given) == 1:
             return self.layout.needed > 1 and index == 0

@@ -25,8 +25,13 @@ class Dialect:
     quote: str = '"'
     skips_spaces: bool = False
     escape: str | None = None
+    trailer: re.Pattern[str] | None = None  # what may follow the cells of a line
 
     def reader(self, lines: Iterable[str]) -> Any:
+        if (trailer := self.trailer) is not None:
+            lines = (
+                trailer.sub("", line, 1) if "%" in line or "{" in line else line for line in lines
+            )
         if self.separator == BLANKS:
             lines = (line.strip().replace("\t", " ") + "\n" for line in lines)
         return csv.reader(

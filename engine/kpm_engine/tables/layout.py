@@ -20,6 +20,7 @@ COMMENT_MARKS = ("#", "%", "//")
 WITH_UNIT = re.compile(r"\s*([-+−]?[\d.,]*\d)(\s[^\W\d][^\s]{0,7}|\s?°[CF]?|[kmµc][gml])\s*")
 MOST_TITLES = 60
 _UNIT = re.compile(r"[(\[].*[)\]]|\S{0,5}|\S*[/°%²³]\S*|years|units?")
+_ORANGE_NAME = re.compile(r"([cmi]?)([CDST]?)#(.+)")
 _ORANGE_TYPES: dict[str, Role | None] = {
     **dict.fromkeys(("c", "continuous", "numeric", "n", "")),
     **dict.fromkeys(("d", "discrete"), "text"),
@@ -41,6 +42,7 @@ class Layout:
     titles: list[int] = field(default_factory=list)  # lines above the table
     units: dict[int, str] = field(default_factory=dict)
     declared: dict[int, Role] = field(default_factory=dict)
+    levels: dict[int, list[str]] = field(default_factory=dict)
 
     @property
     def width(self) -> int:
@@ -52,6 +54,11 @@ class Layout:
         if not first.startswith(COMMENT_MARKS):
             return False
         fits = self.needed <= len(cells) <= self.width
+        if fits and first in COMMENT_MARKS and not self.is_numeric[0]:
+            pairs = zip(cells, self.is_numeric, strict=False)
+            return not all(
+                _is_number(cell) or is_gap(cell) for cell, is_numeric in pairs if is_numeric
+            )
         return not fits or bool(COMMENT.match(first)) or (self.is_numeric[0] and not is_gap(first))
 
 
@@ -63,7 +70,7 @@ def find_layout(sample: list[Row], reading: Reading, expected: Collection[str]) 
         raise InputError("The file is empty.")
     survey = _Survey(rows, expected)
     layout = Layout([""] * survey.width, survey.is_numeric, max(survey.filled, default=0) + 1)
-    rows = [row for row in rows if not layout.is_comment(row[1])] or rows
+    rows = [row for row in sample if not layout.is_comment(row[1])] or rows
 
     top = 0 if reading.skip is not None else survey.count_titles(rows, reading.header)
     layout.titles = [line for line, _ in rows[:top]]
@@ -73,7 +80,7 @@ def find_layout(sample: list[Row], reading: Reading, expected: Collection[str]) 
     elif reading.header is None:  # numpy, for one, writes its header as a comment
         above = [cells for line, cells in sample if line < rows[top][0]][-1:]
         for cells in (c for c in above if c[0].startswith(COMMENT_MARKS)):
-            first = re.sub(r"^(#|%|//)+\s*(?!\s*(of |$))", "", cells[0])
+            first = re.sub(r"^(#|//)+\s*(?!\s*(of |$))", "", cells[0])
             names = [first, *cells[1:]] if len(cells) <= layout.width else cells[1:]
             if len(names) == layout.width and survey.is_header(names):
                 layout.headings = names
@@ -96,6 +103,12 @@ def _take_header(layout: Layout, rows: list[Row], top: int, survey: "_Survey") -
             f"but {layout.width} on line {below}."
         )
     layout.headings = [" ".join(name.split()) for name in (names + layout.headings)[: layout.width]]
+    flagged = [_ORANGE_NAME.fullmatch(name) for name in layout.headings]
+    if sum(map(bool, flagged)) > layout.width / 2:
+        for index, match in ((index, match) for index, match in enumerate(flagged) if match):
+            layout.headings[index] = match[3]
+            if role := _ORANGE_FLAGS.get(match[1]) or _ORANGE_TYPES[match[2].lower()]:
+                layout.declared[index] = role
     following = [cells[: layout.width] for _, cells in rows[top + 1 : top + 3]]
     if len(following) == 2 and _are_orange_types(following[0], survey):
         types = (_ORANGE_TYPES.get(cell, "text") for cell in following[0])
@@ -173,12 +186,20 @@ class _Survey:
             return True
         if len(self._expected) > 2 and self._expected <= set(map(name_key, cells)):
             return True
-        # Wavelengths or years rise from column to column, beside the name of the label.
+        # Wavelengths or years run in order, beside the name of the label.
         numbers = [number for cell in given if (number := as_number(cell)) is not None]
-        is_rising = len(numbers) > 2 and all(a < b for a, b in pairwise(numbers))
-        return self.votes(cells) > 0 or (
-            is_rising and 1 in self._ballots(cells) and self._is_even(numbers)
+        steps = [after - before for before, after in pairwise(numbers)]
+        is_ordered = len(steps) > 1 and (min(steps) > 0 or max(steps) < 0)
+        is_axis = is_ordered and (
+            len(steps) > 6
+            or max(steps) - min(steps) <= 1e-6 * abs(steps[0])
+            or (
+                self._counts[0].total() > 10
+                and min(numbers) > 0
+                and all(n.is_integer() for n in numbers)
+            )
         )
+        return self.votes(cells) > 0 or (is_axis and 1 in self._ballots(cells))
 
     def is_units(self, cells: list[str]) -> bool:
         given = [cell for cell in cells if cell]
@@ -202,10 +223,6 @@ class _Survey:
             elif is_numeric or len(counts) <= max(counts.total() / 2, 3):
                 ballots.append(1)
         return ballots
-
-    def _is_even(self, numbers: list[float]) -> bool:
-        steps = [after - before for before, after in pairwise(numbers)]
-        return len(numbers) > 7 or max(steps) - min(steps) <= 1e-6 * max(steps)
 
     def _is_full(self, cells: list[str]) -> bool:
         given, columns = sum(map(bool, cells)), len(self.filled)

@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 
 from msgspec.structs import replace
 
-from kpm_engine.core.messages import InputError, quoted_list
+from kpm_engine.core.messages import InputError, Notice, quoted_list
 from kpm_engine.core.task import report
 from kpm_engine.tables.collector import Collector
 from kpm_engine.tables.delimited import SAMPLE_ROWS
@@ -16,6 +16,7 @@ from kpm_engine.tables.limits import check_shape
 from kpm_engine.tables.spelling import as_number, plain_number
 from kpm_engine.tables.table import Reading, Table
 
+SPARE_COLUMNS = 20
 GLANCE = 60  # rows of each sheet, to find the one with the table
 
 
@@ -25,15 +26,18 @@ def read_workbook(file: BinaryIO, reading: Reading, expected: Collection[str]) -
     with warnings.catch_warnings(action="ignore"):
         book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
         sheets = {sheet.title: sheet for sheet in book.worksheets}
+        stated_widths = {name: sheet.max_column or 0 for name, sheet in sheets.items()}
         heights = {name: sheet.max_row or 0 for name, sheet in sheets.items()}
         if reading.sheet is not None and reading.sheet not in sheets:
             raise InputError(
                 f"There is no sheet {reading.sheet!r}. The sheets are {quoted_list([*sheets])}."
             )
-        name = reading.sheet or _first_with_a_table(sheets)
+        name, *others = [reading.sheet] if reading.sheet else _with_tables(sheets)
+        stated = stated_widths[name]
         rows = (row for row in _rows(sheets[name], heights[name]) if row[0] > (reading.skip or 0))
         batch = list(islice(rows, SAMPLE_ROWS))
         width = max((len(cells) for _, cells in batch), default=0)
+        width = max(width, min(stated, width + SPARE_COLUMNS))  # some may begin further down
         # A sheet does not store the empty cells at a row's end.
         rows = ((line, cells + [""] * (width - len(cells))) for line, cells in chain(batch, rows))
         batch = list(islice(rows, len(batch)))
@@ -45,10 +49,12 @@ def read_workbook(file: BinaryIO, reading: Reading, expected: Collection[str]) -
                 batch = []
             batch += following
         collector.add(batch, is_last=True)
-    return replace(collector.finish("Excel"), sheets=tuple(sheets))
+    table = collector.finish("Excel")
+    notice = Notice("unused-sheets", f"The sheet {name!r} is read, and not {quoted_list(others)}.")
+    return replace(table, sheets=tuple(sheets), notices=table.notices + (notice,) * bool(others))
 
 
-def _first_with_a_table(sheets: dict[str, Any]) -> str:
+def _with_tables(sheets: dict[str, Any]) -> list[str]:
     """A cover sheet has few numbers beside the sheet of data."""
     counts = {
         name: sum(
@@ -58,7 +64,8 @@ def _first_with_a_table(sheets: dict[str, Any]) -> str:
         for name, sheet in sheets.items()
         if sheet.sheet_state == "visible"
     }
-    return next(name for name, count in counts.items() if 2 * count >= max(counts.values()))
+    names = [name for name, count in counts.items() if 2 * count >= max(counts.values())]
+    return sorted(names, key=lambda name: "test" in name.casefold())
 
 
 def _rows(sheet: Any, height: int) -> Iterator[Row]:

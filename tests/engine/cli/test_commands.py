@@ -97,7 +97,7 @@ def test_people_get_percentages_in_utf8_whatever_the_console():
     finished = run_main("fit", "moons", "--select", "slope", PYTHONIOENCODING="cp1252")
     assert (finished.returncode, finished.stderr) == (0, "")
     assert "σ = 1" in finished.stdout
-    assert finished.stdout.rstrip().endswith("%")
+    assert finished.stdout.count("%") == 4
 
 
 @pytest.mark.parametrize(

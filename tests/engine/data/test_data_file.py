@@ -38,6 +38,8 @@ def codes(data):
         ({"x": GRADE, "y": GRADE[::-1], "flag": FLAG}, "flag", []),
         ({"u": U, "kind": KIND, "batch": [7] * N}, "kind", []),
         ({"diagnosis": KIND, "u": U, "colour": COLOUR}, "diagnosis", ["label-guess"]),
+        ({"u": U, "flag": FLAG, "colour": COLOUR}, "colour", ["label-guess"]),
+        ({"u": U, "Class": COLOUR, "kind": KIND}, "Class", ["label-guess"]),
         ({"colour": COLOUR, "u": U, "flag": FLAG}, "flag", ["label-guess"]),
         ({"u": U, "kind": KIND, "part": ["train", "test"] * 30}, "kind", ["left-out"]),
     ],
@@ -87,7 +89,7 @@ def test_imputation_and_scaling_are_learnt_on_the_training_rows_only(write):
     np.testing.assert_allclose(
         data.x_test, scaler.transform(imputer.transform(table[test])), atol=1e-12
     )
-    assert "missing in 9 rows" in data.notices[0].message
+    assert "missing in 9 rows" in data.notices[-1].message
     assert len(load_file(path, "--missing", "drop").x) == N - 9
 
 
@@ -134,3 +136,34 @@ def test_classes_can_be_grouped(write):
     data = load_file(write({"u": U, "grade": GRADE}), "--classes", "3,4", "0,1")
     assert data.class_names == ("0, 1", "3, 4")
     assert data.labels.tolist() == (GRADE[GRADE != 2] > 2).tolist()
+
+
+def test_labels_in_another_order_are_refused(write):
+    features, labels = (
+        write({"ID": range(N), "u": U}),
+        write({"id": range(N)[::-1], "y": KIND}, "l.csv"),
+    )
+    with pytest.raises(InputError, match="Sort both alike"):
+        load_file(features, "--labels", labels)
+
+
+def test_short_codes_keep_their_case(write):
+    assert len(load_file(write({"g": ["AA", "Aa", "aa"] * 20, "label": KIND})).feature_names) == 3
+
+
+@pytest.mark.parametrize(
+    ("training", "new", "expected"),
+    [
+        ("a;b;label\n{n}000;0,5;{kind}\n", "a;b\n13.000;0\n", ["yes"]),
+        ("m,red,{n},{kind}\n", "m,red,13\nm,red,NA\nm,red,1\n", ["yes", "yes", "no"]),
+        ("a,label\n{n} kg,{kind}\n", "a\n300 g\n", "is in g, and was learnt in kg"),
+    ],
+)
+def test_new_rows_are_read_as_the_training_rows_were(tmp_path, command, training, new, expected):
+    *header, row = training.splitlines(keepends=True)
+    rows = [row.format(n=n, kind="yes" if n > 6 else "no") for n in [*range(1, 20)] * 2]
+    (tmp_path / "t.csv").write_text("".join(header + rows))
+    (tmp_path / "new.csv").write_text(new)
+    command("fit", tmp_path / "t.csv", "--kernel", "linear", "--save", tmp_path / "s.kpm")
+    answer = command("predict", tmp_path / "s.kpm", tmp_path / "new.csv")
+    assert expected in answer if isinstance(expected, str) else answer["predictions"] == expected

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from kpm_engine import KPMClassifier
 from kpm_engine.data.sources import DataFile, Generated, find_source
@@ -27,7 +28,11 @@ def request(source=MOONS, view=None, **model):
         (MOONS, None, {"kernel": "polynomial", "select": "auto"}),
         (MOONS, None, {"kernel": "laplacian", "dim": 9}),
         (find_source("wdbc"), View(axes=(2, 0)), {"select": "slope"}),
-        (find_source("wine"), View(components=False, axes=(11, 9)), {"dim": 6}),
+        (
+            replace(find_source("wine"), classes=(("class_2",),)),
+            View(components=False, axes=(11, 9)),
+            {"dim": 6},
+        ),
     ],
 )
 def test_the_picture_shows_the_estimators_classifier(source, view, model):

@@ -1,7 +1,9 @@
+import dataclasses
 from dataclasses import fields
 
 import numpy as np
 import pytest
+from msgspec import structs
 from scipy.optimize import linprog
 
 from kpm_engine.core.messages import InputError
@@ -24,7 +26,9 @@ def plots_of(snapshot):
     yield from (describe(snapshot) for describe in (functions.mixing_plot, functions.error_plot))
     for name in ("eigenvalue", "gap", "sum", "reconstruction", "coordinate"):
         yield getattr(values, f"{name}_plot")(snapshot)
-    yield from (bounds.convergence_plot(snapshot, row) for row in range(13))
+    for row in range(13):
+        chosen = structs.replace(snapshot.settings, bound=row)
+        yield bounds.convergence_plot(dataclasses.replace(snapshot, settings=chosen))
 
 
 @pytest.mark.parametrize("page", ["functions", "bounds"])

@@ -236,3 +236,33 @@ def test_random_tables_survive_any_way_of_saving(tmp_path, monkeypatch, seed):
         np.testing.assert_array_equal(found.cells.array[:3].T, x)
         assert found.texts(3, slice(None)) == words.tolist()
     assert table.lines.array[-1] == len("\n".join(lines[:-1]).splitlines()) + 1
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [["431.988"] * 400 + ["2.715.408"], ["0"] * 400 + ["4,567", "8,84"]],
+    ids=["points", "commas"],
+)
+def test_a_decimal_mark_that_later_rows_contradict_is_asked_for(read, cells):
+    other = "0.5" if "0" in cells else "1"
+    contents = "".join(f"{cell};{other};{'ab'[k % 2]}\n" for k, cell in enumerate(cells))
+    with pytest.raises(InputError, match="two ways"):
+        read(contents)
+    data = read(contents, flags=["--decimal", ","])
+    assert data.x[-1].tolist() in ([2_715_408, 1], [8.84, 0.5])
+
+
+def test_a_list_in_one_column_does_not_turn_points_into_thousands(read):
+    assert read('"1,2",4.844,a\n3,1.125,b\n"1,2",2.375,a\n3,3.625,b\n').x[0, -1] == 4.844
+
+
+def test_marks_can_be_classes_and_average_a_category(read):
+    data = read("label,a\n" + "".join(f"{'#%@'[k % 3]},{k * k}\n" for k in range(12)))
+    assert (len(data.x), data.class_names) == (12, ("#", "%", "@"))
+    assert len(read("size,a,k\n" + "big,1,x\nsmall,2,y\n" * 4 + "average,3,x\n").x) == 9
+
+
+@pytest.mark.parametrize("header", ["4000,3999,3998,type", "450,550,680,type"])
+def test_a_header_of_wavelengths(read, header):
+    data = read(header + "\n" + "".join(f"0.{k},0.1,0.{k}5,{'ab'[k % 2]}\n" for k in range(20)))
+    assert (len(data.x), data.label_column) == (20, "type")

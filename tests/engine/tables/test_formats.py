@@ -72,6 +72,12 @@ WRITERS = {
         path, X_test=X[:5], y_test=Y[:5], X_train=X, y_train=Y
     ),
     "t.npy": lambda path: np.save(path, np.array(ROWS)),
+    "images.npz": lambda path: np.savez(path, x_train=X[..., None], year=Y[::-1], y_train=Y),
+    "one-hot.mat": lambda path: savemat(path, {"x": X.T, "t": np.eye(2)[Y].T}),
+    "flags.tab": lambda path: path.write_text("C#a\tC#b\tC#c\tcD#k\n" + joined("\t")),
+    "weights.arff": lambda path: path.write_text(
+        f"{ARFF}@attribute k {{0, 1}}\n@data\n" + joined(",").replace("\n", ",{2} % odd\n")
+    ),
     "set_data.asc": with_labels,
 }
 
@@ -156,3 +162,8 @@ def test_ordinary_files_read_as_expected_and_fit(ordinary_files, command):
         fits[name] = command("fit", ordinary_files / name, "--dim", 4)
         assert fits[name]["n_train"] == read["rows"]
     assert fits["Raisin_Dataset.csv"]["risk"] == pytest.approx(fits["Raisin_Dataset.xlsx"]["risk"])
+
+
+def test_a_declared_class_is_no_gap():
+    table = read_table(b"@attribute a real\n@attribute class {NA,EU}\n@data\n1,NA\n2,EU\n3,?\n")
+    assert table.texts(1, slice(None)) == ["NA", "EU", ""]

@@ -13,10 +13,10 @@ from kpm_engine.tables.table import Reading
 
 def read_curve_table(path: Path) -> CurveTable:
     try:
-        table = read_table(path)
-        # A header that is mostly positions shows only by a word above numbers.
+        # A header may be mostly positions, so it shows only by a word above numbers.
+        table = read_table(path, Reading(header=False))
         is_worded = [table.has_word(k, gaps_too=False)[0] for k in range(len(table.columns))]
-        if not table.has_header and not np.isnan(table.cells.array[is_worded]).all():
+        if not np.isnan(table.cells.array[is_worded]).all():
             table = read_table(path, Reading(header=True))
     except RaggedRow as error:
         raise RaggedRow(f"{error} The curves are of unequal length: use one grid.") from None

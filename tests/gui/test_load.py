@@ -1,0 +1,47 @@
+"""The window under many changes, and under many points."""
+
+import threading
+
+import numpy as np
+
+from kpm_engine import KPMClassifier
+from kpm_engine.core.task import report
+from kpm_engine.pipeline import stages
+from kpm_engine.pipeline.crowd import PREVIEW_POINTS
+from tests.gui.storm import Storm
+
+
+def test_a_storm_of_changes_ends_on_the_picture_of_a_fresh_computation(user, caplog):
+    storm = Storm(user, seed=0)
+    storm.blow(150)
+    user.window.document.show_study("penalty")
+    storm.check_final_picture()
+    assert not caplog.records
+
+
+def test_many_points_come_as_a_preview_that_can_be_kept_or_refined(user, monkeypatch):
+    gate, make_basis = threading.Event(), stages.make_basis
+
+    def slow(kernel, data, *rest):
+        while len(data.x) > 1_000 and not gate.wait(0.01):
+            report("Computing the spectrum", 0.5)
+        return make_basis(kernel, data, *rest)
+
+    monkeypatch.setattr(stages, "make_basis", slow)
+    user.type(user.sidebar.dimension.largest, "12")
+    user.window.document.edit("source", size=12_000)
+    user.wait_for(user.status.cancel_button.isVisible)
+    plot = user.explore.boundary.view.plot
+    assert plot.headline.text == f"preview, fitted on {PREVIEW_POINTS} of the 12,000 points"
+    assert ("points" in plot.marks, plot.marks["density"].counts.sum()) == (False, 12_000)
+
+    assert user.click(user.status.cancel_button).is_preview
+    gate.set()
+    assert user.status.buttons[0].text() == "Fit all the points"
+    shown = user.click(user.status.buttons[0])
+    peer = KPMClassifier(sigma=shown.sigma, select="slope", max_dim=12).fit(
+        shown.data.x, shown.data.labels
+    )
+    np.testing.assert_allclose(shown.risk, peer.risk_path_, atol=1e-6)
+    assert not shown.is_preview
+    assert user.explore.studies.eigenvalues.view.plot.headline.text.startswith("approximate")
