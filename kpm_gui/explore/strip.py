@@ -19,7 +19,7 @@ from kpm_gui.widgets.panel import GAP, Panel
 from kpm_gui.widgets.plot_view import PlotView
 
 CAPTION_HEIGHT = 21
-PAUSE_MS = 120
+PAUSE_MS = 200
 ROOMY_TILE = 128
 NARROW_TILE = 90
 MATCH_TIP = (
@@ -34,6 +34,7 @@ class _Tile(QWidget):
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
+        self.state: object = None  # what it shows
         self.view = PlotView(has_axes=False, is_clickable=True)
         self.view.clicked.connect(self.chosen)
         self.index = QToolButton()
@@ -151,7 +152,16 @@ class StripPanel(Panel):
         self.forward.setEnabled(last < total)
         for position, tile in enumerate(self.tiles):
             tile.setVisible(position < len(thumbnails))
+        outlines = snapshot.comparison.outlines if snapshot.comparison else {}
         for tile, thumbnail in zip(self.tiles, thumbnails, strict=False):
+            is_lit, is_stale = (
+                thumbnail.index <= snapshot.dimension,
+                "comparison" in snapshot.pending,
+            )
+            state = (thumbnail, outlines.get(thumbnail.index), is_lit, is_stale)
+            if state == tile.state and self._document.is_dragging:
+                continue
+            tile.state = state
             plot = eigenfunction_plot(snapshot, thumbnail, self._grid.aspect)
             tile.view.show_plot(plot)
             tile.index.setText(f"{'j = ' if tile.width() >= NARROW_TILE else ''}{thumbnail.index}")

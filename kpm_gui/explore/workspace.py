@@ -19,6 +19,7 @@ from kpm_gui.widgets.plot_view import PlotView
 from kpm_gui.widgets.workspace import Workspace
 
 CURVES_WAIT_SECONDS = 0.6
+FOLLOW_AFTER_MS = 50
 NO_FIT = "Nothing to fit yet"
 VEIL_AFTER_MS = 300  # without a new picture; long enough that a lively drag never flickers
 
@@ -31,6 +32,8 @@ class ExploreWorkspace(Workspace):
         self._drawn: tuple[object, ...] = ()
         self._veil_timer = QTimer(self, singleShot=True, interval=VEIL_AFTER_MS)
         self._veil_timer.timeout.connect(lambda: self._set_veiled(True))
+        self._follow_timer = QTimer(self, singleShot=True, interval=FOLLOW_AFTER_MS)
+        self._follow_timer.timeout.connect(self._follow)
         self._is_veiled = False
         self._curves_due = 0.0
         self.sidebar = Sidebar(document)
@@ -49,7 +52,7 @@ class ExploreWorkspace(Workspace):
         self.studies.eigenvalues.view.dragged_to.connect(self._drag_dimension)
         for plot in self._plots:
             plot.view.dragging.connect(document.set_dragging)
-        session.updated.connect(self._follow)
+        session.updated.connect(self._follow_soon)
         self._follow()
 
     @property
@@ -70,7 +73,18 @@ class ExploreWorkspace(Workspace):
         self.strip = StripPanel(self._document)
         self._plots: tuple[PlotPanel, ...] = (self.boundary, self.risk, *self.studies.panels)
 
+    def _follow_soon(self) -> None:
+        """A mouse reports faster than results come, and each result brings the controls along."""
+        settings, snapshot = self._document.settings, self._session.snapshot
+        if not self._document.is_dragging or snapshot not in self._drawn:
+            self._follow()
+        elif not self._follow_timer.isActive():
+            self._follow_timer.start()
+            if isinstance(settings.source, Painted):
+                self.boundary.show_scene(settings, snapshot)
+
     def _follow(self) -> None:
+        self._follow_timer.stop()
         settings, snapshot = self._document.settings, self._session.snapshot
         for section in self.sidebar.sections:
             section.follow(settings, snapshot)

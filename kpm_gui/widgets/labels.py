@@ -74,5 +74,6 @@ class ElidedLabel(QLabel):
         room = self._lines * self.width() - wrapping_loss
         shown = self.fontMetrics().elidedText(self.full_text, Qt.TextElideMode.ElideRight, room)
         self._shown = shown
-        self.setToolTip("" if shown == self.full_text else plain_tooltip(self.full_text))
+        if shown != self.full_text or self.toolTip():
+            self.setToolTip("" if shown == self.full_text else plain_tooltip(self.full_text))
         self.update()

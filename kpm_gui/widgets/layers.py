@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from PySide6.QtCore import QPoint, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPixmap, QTransform
+from PySide6.QtGui import QColor, QImage, QPainter, QPixmap, QPolygonF, QTransform
 from PySide6.QtWidgets import QGraphicsPixmapItem
 
-from kpm_engine.core.arrays import Array, Bounds
+from kpm_engine.core.arrays import Array, Bounds, Mask
 from kpm_engine.plots.marks import (
     Area,
     Axis,
@@ -59,13 +59,12 @@ class Screen:
         return QRectF(left, bottom, right - left, top - bottom)
 
     def around(self, x: Array, y: Array, margin: float) -> QRect:
-        if not x.size or np.isnan(x).all() or np.isnan(y).all():
+        left, top = (float(np.fmin.reduce(v, initial=FAR)) - margin - 1 for v in (x, y))
+        right, bottom = (float(np.fmax.reduce(v, initial=-FAR)) + margin + 1 for v in (x, y))
+        if left > right or top > bottom:
             return QRect()
-        corners = [
-            QPoint(int(end(x) + side), int(end(y) + side))
-            for end, side in ((np.nanmin, -margin - 1), (np.nanmax, margin + 1))
-        ]
-        return QRect(*corners) & QRect(0, 0, self.width, self.height)
+        box = QRect(QPoint(int(left), int(top)), QPoint(int(right), int(bottom)))
+        return box & QRect(0, 0, self.width, self.height)
 
 
 class Layer(QGraphicsPixmapItem):
@@ -166,18 +165,31 @@ def _draw(painter: QPainter, mark: Mark, x: Array, y: Array, look: Look) -> None
 
 
 def _draw_line(painter: QPainter, x: Array, y: Array, stroke: Stroke, look: Look) -> None:
-    painter.setPen(pen(stroke, look))
-    if len(x) > DETAILED_FROM:
+    width, is_detailed = stroke.width * look.pixel_ratio, len(x) > DETAILED_FROM
+    if is_detailed:
         x, y = _thinned(x, y, SHORTEST_SEGMENT * look.pixel_ratio)
     is_finite = np.isfinite(x + y)
-    if len(x) > DETAILED_FROM and stroke.width * look.pixel_ratio > 1 and stroke.dash == "solid":
-        # Qt strokes a long thick path slowly, and the same as separate segments quickly.
-        pairs = np.flatnonzero(is_finite[:-1] & is_finite[1:])
-        ends = np.column_stack([pairs, pairs + 1]).ravel()
-        painter.drawLines(pg.functions.arrayToQPolygonF(x[ends], y[ends]).toList())
-        return
     joins = np.append(is_finite[:-1] & is_finite[1:], False)[is_finite]
-    painter.drawPath(pg.arrayToQPath(x[is_finite], y[is_finite], joins, finiteCheck=False))
+    x, y = x[is_finite], y[is_finite]
+    if is_detailed and width > 1 and stroke.dash == "solid":
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(pen(stroke, look).brush())
+        painter.drawPolygon(_ribbon(x + 1j * y, joins, width), Qt.FillRule.WindingFill)
+    else:
+        painter.setPen(pen(stroke, look))
+        painter.drawPath(pg.arrayToQPath(x, y, joins, finiteCheck=False))
+
+
+def _ribbon(points: NDArray[np.complex128], joins: Mask, width: float) -> QPolygonF:
+    """A thick line as one outline, which Qt fills several times faster than it strokes the line.
+
+    It runs out along one side and back along the other, and has no width across a break.
+    """
+    starts, steps = points[:-1], np.diff(points)
+    sides = 0.5j * width * joins[:-1] * steps / np.maximum(np.abs(steps), 1e-9)
+    ends = np.column_stack([starts, starts + steps]).ravel()
+    outline = np.append(ends + sides.repeat(2), (ends - sides.repeat(2))[::-1])
+    return pg.functions.arrayToQPolygonF(outline.real, outline.imag)
 
 
 def _thinned(x: Array, y: Array, spacing: float) -> tuple[Array, Array]:

@@ -73,6 +73,6 @@ def test_memory(capsys):
     result = drive("tour")["result"]
     with capsys.disabled():
         print(
-            f"\nMemory: {result['opening_mb']:.0f} MB at opening, {result['peak_mb']:.0f} MB at most"
+            f"\nMemory: {result['opening_mb']:.0f} MB at first, {result['peak_mb']:.0f} MB at most"
         )
     assert result["peak_mb"] < 400

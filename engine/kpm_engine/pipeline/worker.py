@@ -20,7 +20,7 @@ from kpm_engine.pipeline.snapshot import Failure, Progress
 PREVIEW_GRACE_SECONDS = 1.0
 # Now and then one may go on a little beyond it, so that the curves follow a drag too.
 THOROUGH_SECONDS = 0.09
-SECONDS_BETWEEN_THOROUGH_JOBS = 0.2
+SECONDS_BETWEEN_THOROUGH_JOBS = 0.3
 SECONDS_BETWEEN_REPORTS = 0.15
 LONG_JOB_SECONDS = 0.25
 

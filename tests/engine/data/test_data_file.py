@@ -156,7 +156,7 @@ def test_short_codes_keep_their_case(write):
     [
         ("a;b;label\n{n}000;0,5;{kind}\n", "a;b\n13.000;0\n", ["yes"]),
         ("m,red,{n},{kind}\n", "m,red,13\nm,red,NA\nm,red,1\n", ["yes", "yes", "no"]),
-        ("a,label\n{n} kg,{kind}\n", "a\n300 g\n", "is in g, and was learnt in kg"),
+        ("a,b,label\n{n} kg,1,{kind}\n", "a,b\n300 g,1\n", "is in g, and was learnt in kg"),
     ],
 )
 def test_new_rows_are_read_as_the_training_rows_were(tmp_path, command, training, new, expected):

@@ -82,7 +82,8 @@ def test_the_boundary_comes_first_and_the_slow_parts_follow():
     explorer.run(request(sigma=0.7, dim=15), snapshots.append)
     first, last = snapshots[0], snapshots[-1]
 
-    assert (len(first.risk), first.dimension) == (15, 15)
+    assert (len(first.risk), first.dimension) == (0, 15)
+    np.testing.assert_allclose(first.boundary.shades, last.boundary.shades, atol=1)
     assert first.decision is before.decision
     assert "decision" in first.pending
     assert (len(last.risk), last.pending) == (50, frozenset())

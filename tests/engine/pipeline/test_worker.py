@@ -31,6 +31,7 @@ class GatedExplorer:
 @pytest.fixture
 def rig(monkeypatch):
     monkeypatch.setattr(worker_module, "PREVIEW_GRACE_SECONDS", PATIENCE)
+    monkeypatch.setattr(worker_module, "THOROUGH_SECONDS", 0)
     events, explorer = [], GatedExplorer()
     worker = Worker(events.append, explorer)
     yield worker, explorer, events
@@ -51,6 +52,17 @@ def test_a_preview_finishes_a_refinement_gives_way_and_only_the_newest_request_w
     explorer.gate.set()
     assert worker.wait_until_idle(PATIENCE)
     assert events == [("preview", 1), ("preview", 3), ("refined", 3)]
+
+
+def test_now_and_then_a_job_may_finish_although_a_newer_one_waits(rig, monkeypatch):
+    worker, explorer, events = rig
+    monkeypatch.setattr(worker_module, "THOROUGH_SECONDS", PATIENCE)
+    ask(worker, 1)
+    assert explorer.started.wait(PATIENCE)
+    ask(worker, 2)
+    explorer.gate.set()
+    assert worker.wait_until_idle(PATIENCE)
+    assert events[:3] == [("preview", 1), ("refined", 1), ("preview", 2)]
 
 
 def test_a_failure_is_delivered_and_the_worker_goes_on(rig):
