@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication
 from kpm_engine.core.messages import InputError
 from kpm_engine.scenes.scene import Scene
 from kpm_gui.display import explaining_failure
-from kpm_gui.theme import apply_theme, icon
+from kpm_gui.theme import apply_theme, icon, is_dark
 from kpm_gui.window import MainWindow
 
 PREFERRED_SIZE = QSize(1440, 900)
@@ -27,13 +27,12 @@ def create_application(theme: str | None) -> QApplication:
     application.setApplicationName("KPM Explorer")
     application.setWindowIcon(icon("app"))
     prefers_dark = application.styleHints().colorScheme() == Qt.ColorScheme.Dark
-    apply_theme(prefers_dark if theme is None else theme == "dark")
+    apply_theme(prefers_dark if theme is None else theme == "dark", with_sheet=False)
 
     # The window waits this long for the GIL each time the worker holds it; the default is 5 ms.
     sys.setswitchinterval(0.001)
     # A collection that starts on the worker's thread would destroy Qt objects there, and crash.
     gc.disable()
-    gc.freeze()
     collector = QTimer(application, interval=COLLECT_EVERY_MS)
     collector.timeout.connect(_collect_garbage)
     collector.start()
@@ -50,6 +49,7 @@ def run(
     """`opening` is a file, and the way to read it in the background."""
     application = create_application(theme)
     window = MainWindow(scene)
+    apply_theme(is_dark())
     if screenshot is None:
         window.scene_file.start_recovery()
     if opening is not None:
@@ -74,6 +74,7 @@ def run(
 
     for kind in (signal.SIGINT, signal.SIGTERM):
         signal.signal(kind, lambda *_: application.exit())
+    gc.freeze()
     window.show()
     application.exec()
     try:

@@ -1,5 +1,6 @@
 """The `kpm-explorer` command: a sub-command if one is named, else the window."""
 
+import gc
 import os
 import sys
 
@@ -9,13 +10,18 @@ from kpm_engine.core.parallel.blas import THREAD_VARIABLES
 def main(argv: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if argv is None else argv
     _limit_blas(is_all_tasks=arguments[:1] == ["benchmark"])
+    gc.disable()  # imports make no garbage, and searching for it slows them by a tenth
     from kpm_engine.cli.commands import COMMANDS, run_command, with_clean_errors
 
     if arguments and arguments[0] in COMMANDS:
+        gc.enable()
         return with_clean_errors(lambda: run_command(arguments[0], arguments[1:]))
     from kpm_gui.startup import open_window
 
-    return with_clean_errors(lambda: open_window(arguments))
+    try:
+        return with_clean_errors(lambda: open_window(arguments))
+    finally:
+        gc.enable()
 
 
 def _limit_blas(is_all_tasks: bool) -> None:

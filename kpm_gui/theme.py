@@ -49,10 +49,11 @@ def icon(name: str) -> QIcon:
     return QIcon(str(ASSETS / "icons" / f"{name}.svg"))
 
 
-def apply_theme(dark: bool) -> None:
+def apply_theme(dark: bool, with_sheet: bool = True) -> None:
+    """Widgets are built sooner without the style sheet, which can follow them."""
     application = QApplication.instance()
     assert isinstance(application, QApplication)
-    if not application.styleSheet():
+    if application.font().pixelSize() != FONT_PIXELS:
         application.setStyle("Fusion")
         font = application.font()
         font.setPixelSize(FONT_PIXELS)
@@ -62,6 +63,8 @@ def apply_theme(dark: bool) -> None:
         for role in roles:
             palette.setColor(role, QColor(ink.hex(dark)))
     application.setPalette(palette)
+    if not with_sheet:
+        return
     sheet = Template((ASSETS / "style.qss").read_text(encoding="utf-8"))
     inks = {ink.name.lower(): ink.hex(dark) for ink in Ink}
     application.setStyleSheet(sheet.substitute(inks, icons=(ASSETS / "icons").as_posix()))

@@ -15,7 +15,7 @@ from kpm_engine.pipeline.snapshot import Snapshot
 from kpm_gui.explore.class_rows import ClassRows
 from kpm_gui.explore.document import ExploreDocument
 from kpm_gui.explore.section import Section
-from kpm_gui.widgets.inputs import Chooser, Option, push_button
+from kpm_gui.widgets.inputs import Chooser, Option, check_box, push_button
 from kpm_gui.widgets.labels import ElidedLabel
 from kpm_gui.widgets.number_control import NumberControl, Scale
 
@@ -100,18 +100,18 @@ class DataSection(Section):
             lambda: self.columns_clicked.emit(self.document.settings.source),
         )
         self.classes = ClassRows(self.document)
-        self.column.addWidget(self.columns_button)
+        self.columns_button.setObjectName("slim")
         self.column.addWidget(self.classes)
         self.test_share = self.add_number(
             NumberControl("Test share", "The share of rows kept for testing", Scale(0, 0.9, 18)),
             self.setter("source", "test_share"),
         )
-        self.standardize = self.add_check_box(
-            "Standardise features",
+        self.standardize = check_box(
+            "Standardise",
             "Give each feature mean 0 and variance 1 on the training rows",
-            "source",
-            "standardize",
+            self.setter("source", "standardize"),
         )
+        self._table_row = self.add_row(self.standardize, self.columns_button)
 
     def follow(self, settings: Settings, snapshot: Snapshot | None) -> None:
         source = settings.source
@@ -142,7 +142,7 @@ class DataSection(Section):
         self.columns_button.setVisible(isinstance(source, DataFile))
         self.classes.follow(source, snapshot if is_shown else None)
         self.test_share.setVisible(isinstance(source, Tabular) and not has_file)
-        self.standardize.setVisible(isinstance(source, Tabular))
+        self._table_row.setVisible(isinstance(source, Tabular))
         if isinstance(source, Tabular):
             self.test_share.show_value(source.test_share)
             self.standardize.setChecked(source.standardize)

@@ -41,6 +41,8 @@ class StudyArea(Shelf):
         self.confusion = PlotPanel(EXPLORE["confusion"], CONFUSION_TIP)
         self.test_confusion = PlotPanel(EXPLORE["test-confusion"], CONFUSION_TIP)
         self.panels = [panel for panel in vars(self).values() if isinstance(panel, PlotPanel)]
+        for panel in self.panels:
+            panel.set_wanted(False)  # or the window would make room for all of them
         row: QWidget = splitter(Qt.Orientation.Horizontal, *((p, 50) for p in self.panels))
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)

@@ -3,6 +3,7 @@
 It runs in a process of its own, so that the memory is the window's alone.
 """
 
+import gc
 import json
 import re
 import sys
@@ -17,6 +18,7 @@ from PySide6.QtTest import QTest
 from kpm_engine.data.sources import find_source
 from kpm_engine.scenes.scene import Scene
 from kpm_gui.application import create_application
+from kpm_gui.theme import apply_theme
 from kpm_gui.window import MainWindow
 
 SIZES = (400, 5_300, 50_000)
@@ -128,6 +130,8 @@ def tour(window):
 def open_window():
     application = create_application("light")
     window = MainWindow(Scene())
+    apply_theme(dark=False)
+    gc.freeze()
     window.resize(1440, 900)
     window.show()
     settle(window)
