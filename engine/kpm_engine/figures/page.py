@@ -3,6 +3,8 @@
 import io
 import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -11,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 
 from kpm_engine.core.task import report
-from kpm_engine.figures.axes import FONT_POINTS, colour, draw_plot
+from kpm_engine.figures.axes import FONT_POINTS, INCHES_PER_LETTER, colour, draw_plot
 from kpm_engine.figures.parts import Part
 from kpm_engine.plots.marks import Gallery, Plot
 from kpm_engine.plots.palette import Ink
@@ -35,11 +37,17 @@ METADATA: dict[str, dict[str, None]] = {"pdf": {"CreationDate": None}, "svg": {"
 _drawing = threading.Lock()  # matplotlib's settings are global
 
 
+@contextmanager
+def styled() -> Iterator[None]:
+    with _drawing, matplotlib.rc_context(_style()), warnings.catch_warnings(action="ignore"):
+        yield
+
+
 def render(parts: list[Part], kind: str) -> bytes:
     """`kind` is pdf, svg or png."""
-    with _drawing, matplotlib.rc_context(_style()), warnings.catch_warnings(action="ignore"):
+    with styled():
         report("Drawing the figure", 0.0)
-        figure, file = _lay_out(parts), io.BytesIO()
+        figure, file = lay_out(parts), io.BytesIO()
         report("Drawing the figure", 0.4)
         figure.savefig(file, format=kind, dpi=DOTS_PER_INCH, metadata=METADATA.get(kind))
     return file.getvalue()
@@ -72,11 +80,11 @@ def _style() -> Any:
     }
 
 
-def _lay_out(parts: list[Part]) -> Figure:
+def lay_out(parts: list[Part]) -> Figure:
     """Plots come first, in rows or beside a main one; then each gallery takes the whole width."""
     plots = [part for part in parts if isinstance(part.content, Plot)]
     galleries = [part for part in parts if isinstance(part.content, Gallery)]
-    has_main = 1 < len(plots) <= 4 and plots[0].aspect is not None
+    has_main = 2 < len(plots) <= 4 and [part.aspect is not None for part in plots[:2]] == [True, False]
     per_row = 2 if len(plots) == 4 else 3
     rows = [plots] if has_main else [plots[i : i + per_row] for i in range(0, len(plots), per_row)]
     rows += [[part] for part in galleries]
@@ -105,9 +113,9 @@ def _height(row: list[Part], width: float) -> float:
     if isinstance(content, Gallery):
         rows = -(-len(content.plots) // content.columns)
         return 0.35 + rows * (2.2 if content.has_axes else min(width / content.columns, 1.9) + 0.15)
-    if width == PAGE_INCHES:
-        return ROW_INCHES * (1.25 if len(row) < 3 else 1)
-    return PANEL_INCHES[1] if row[0].aspect is None else 0.9 + (width - 0.7) / row[0].aspect
+    if (aspect := max(part.aspect or 0 for part in row)) > 0:
+        return 0.9 + (min(width / len(row), 6) - 0.7) / aspect
+    return ROW_INCHES * (1.25 if len(row) < 3 else 1) if width == PAGE_INCHES else PANEL_INCHES[1]
 
 
 def _draw_row(shelf: Any, parts: list[Part], width: float, height: float) -> None:
@@ -119,8 +127,11 @@ def _draw_row(shelf: Any, parts: list[Part], width: float, height: float) -> Non
             axes.set_box_aspect(1 / part.aspect)
         pad = 15 if plot.headline else 6
         axes.set_title(part.title, loc="left", fontsize=FONT_POINTS + 1, fontweight="bold", pad=pad)
+        is_roomy = INCHES_PER_LETTER * (1.15 * len(part.title) + 0.85 * len(plot.note)) < width / len(parts) - 0.5
+        if not is_roomy:
+            axes.set_xlabel(f"{axes.get_xlabel()}\n{plot.note}".strip())
         axes.set_title(
-            plot.note, loc="right", fontsize=FONT_POINTS, color=colour(Ink.MUTED), pad=pad
+            plot.note * is_roomy, loc="right", fontsize=FONT_POINTS, color=colour(Ink.MUTED), pad=pad
         )
 
 

@@ -1,5 +1,7 @@
 """The panels of a figure, computed from a scene with no window."""
 
+import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,15 +17,10 @@ from kpm_engine.pipeline.spectral.explorer import SpectrumExplorer
 from kpm_engine.plots import panels
 from kpm_engine.plots.boundary import canvas_plot
 from kpm_engine.plots.marks import Gallery, Plot
-from kpm_engine.plots.panels import PanelKind
+from kpm_engine.plots.panels import KINDS, PanelKind
+from kpm_engine.scenes.lesson import Lesson, Step
 from kpm_engine.scenes.scene import Scene
 
-KINDS = {
-    "explore": panels.EXPLORE,
-    "spectrum": panels.SPECTRUM,
-    "curve": panels.CURVE,
-    "labs": panels.LABS,
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,31 +31,31 @@ class Part:
     aspect: float | None = None  # of the frame, where distances must keep their proportions
 
 
-def parts_of(scene: Scene, panel: str | None = None) -> list[Part]:
-    """Those that the scene has on show, or the one named, whichever tab it is under."""
+def parts_of(scene: Scene, panels: Sequence[str] = (), explorer: Explorer | None = None) -> list[Part]:
+    """Those that the scene has on show, or those named, whichever tab they are under."""
     kinds = KINDS[scene.workspace]
-    if panel is not None:
-        require_one_of("--panel", panel, list(kinds))
-    page = None if panel is None else kinds[panel].page
+    for name in panels:
+        require_one_of("--panel", name, list(kinds))
+    page = next(filter(None, (kinds[name].page for name in panels)), None)
     settings = getattr(scene, scene.workspace)
     subject: tuple[Any, ...]
     if isinstance(settings, Settings):
         if isinstance(source := settings.source, Painted) and source.lack:
-            return [_canvas(source, settings.view.aspect, panel)]
+            return [_canvas(source, settings.view.aspect, panels)]
         view, page = settings.view, page or settings.view.study
         view = replace(view, study=page, svm=view.svm or page == "svm")
-        subject = (Explorer().compute(replace(settings, view=view)), settings.show)
+        subject = ((explorer or Explorer()).compute(replace(settings, view=view)), settings.show)
     elif scene.workspace == "curve":
         subject = (CurveExplorer().compute(settings),)
     else:
         page = page or settings.page
-        explorer = LabExplorer() if scene.workspace == "labs" else SpectrumExplorer()
-        subject = (explorer.compute(replace(settings, page=page)),)
+        own = LabExplorer() if scene.workspace == "labs" else SpectrumExplorer()
+        subject = (own.compute(replace(settings, page=page)),)
 
     def is_wanted(kind: PanelKind) -> bool:
-        if panel is not None:
-            return kind.name == panel
-        return kind.page in (None, page) and kind.is_shown(*subject)
+        if len(panels) == 1:
+            return kind.name in panels
+        return kind.name in (panels or kinds) and kind.page in (None, page) and kind.is_shown(*subject)
 
     aspects = {"boundary": scene.explore.view.aspect}
     return [
@@ -67,7 +64,24 @@ def parts_of(scene: Scene, panel: str | None = None) -> list[Part]:
     ]
 
 
-def _canvas(painting: Painted, aspect: float, panel: str | None) -> Part:
-    if panel not in (None, "boundary"):
+def parts_of_step(step: Step, panels: Sequence[str] = (), explorer: Explorer | None = None) -> list[Part]:
+    parts = parts_of(step.scene, panels or step.panels, explorer)
+    for part in parts:
+        if isinstance(gallery := part.content, Gallery) and step.functions:
+            del gallery.plots[max(step.functions, 1) :], gallery.names[max(step.functions, 1) :]
+    return parts
+
+
+def parts_of_lesson(lesson: Lesson, panels: Sequence[str] = ()) -> list[Part]:
+    """The panel to watch in each step, under that step's title."""
+    explorer, parts = Explorer(), []
+    for number, step in enumerate(lesson.steps, 1):
+        part = parts_of_step(step, panels or [*filter(None, [step.watch])], explorer)[0]
+        parts.append(dataclasses.replace(part, name=f"step {number}", title=step.title))
+    return parts
+
+
+def _canvas(painting: Painted, aspect: float, panels: Sequence[str]) -> Part:
+    if panels and "boundary" not in panels:
         raise InputError("The scene's painting has too few points or classes for that panel.")
     return Part("boundary", "Points", canvas_plot(painting, aspect), aspect)

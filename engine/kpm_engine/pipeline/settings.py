@@ -57,6 +57,7 @@ class Show(Struct, frozen=True, kw_only=True):
     test_error: bool = True
     test_risk: bool = False
     test_points: bool = False
+    choice: bool = True  # the rule's, with its evidence; hidden so that a class can guess
     pin: Pin | None = None
 
 

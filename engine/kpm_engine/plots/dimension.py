@@ -43,7 +43,7 @@ MOST_DOTS = 80
 
 
 def risk_plot(snapshot: Snapshot, show: Show) -> Plot:
-    decision, risk = snapshot.decision, snapshot.risk
+    decision, risk = snapshot.decision if show.choice else None, snapshot.risk
     subject = f", for {snapshot.data.class_names[1]} against the rest" if snapshot.regions else ""
     plot = Plot(
         dimension_axis(snapshot, "dimension D" + subject),
@@ -86,7 +86,7 @@ def risk_plot(snapshot: Snapshot, show: Show) -> Plot:
 
 
 def staircase_plot(snapshot: Snapshot, show: Show) -> Plot:
-    decision = snapshot.decision
+    decision = snapshot.decision if show.choice else None
     steps = staircase(decision.risk[: decision.curve_extent]) if decision else None
     jump = steps.longest_jump() if steps else None
     least = 10.0 ** math.floor(math.log10(min(jump.slope / 2, 1e-4))) if jump else 1e-4

@@ -97,3 +97,4 @@ LABS = _by_name(
     PanelKind("left-out", "One example left out", examples.left_out_plot, "generalisation"),
     PanelKind("gap", "Generalisation gap", lab_bounds.gap_plot, "generalisation"),
 )
+KINDS = {"explore": EXPLORE, "spectrum": SPECTRUM, "curve": CURVE, "labs": LABS}

@@ -82,7 +82,7 @@ def test_every_panel_can_be_drawn(workspace):
         spectrum=replace(usual.spectrum, n=40, repeats=1),
     )
     firsts = {kind.page: name for name, kind in KINDS[workspace].items()}
-    parts = [part for name in firsts.values() for part in parts_of(scene, name)] + parts_of(scene)
+    parts = [part for name in firsts.values() for part in parts_of(scene, [name])] + parts_of(scene)
     svg = picture(parts, "svg").decode()
     assert all(part.title in svg for part in parts)
 
@@ -90,7 +90,7 @@ def test_every_panel_can_be_drawn(workspace):
 @pytest.mark.parametrize(
     ("flags", "words"),
     [
-        (["-o", "out.gif"], "must end in"),
+        (["-o", "out.jpg"], "must end in"),
         (["-o", "x.png", "--panel", "all"], "one of boundary, risk"),
     ],
 )

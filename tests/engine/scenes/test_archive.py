@@ -149,7 +149,7 @@ def test_edited_values_give_a_picture_or_a_message(tmp_path, seed):
     for _ in range(40):
         save_scene(scene, path)
         try:
-            outcomes.add(len(parts_of(load_scene(rewritten(path, spoil)), "boundary")))
+            outcomes.add(len(parts_of(load_scene(rewritten(path, spoil)), ["boundary"])))
         except InputError:
             outcomes.add("message")
     assert outcomes == {1, "message"}

@@ -1,0 +1,42 @@
+"""The theme and the window's layout, kept between runs."""
+
+from contextlib import suppress
+
+import msgspec
+from PySide6.QtWidgets import QSplitter, QWidget
+
+from kpm_engine.core.files import write_atomically
+from kpm_engine.core.messages import InputError
+from kpm_gui.files import places
+
+FILE_NAME = "window.json"
+
+
+class Preferences(msgspec.Struct):
+    theme: str | None = None  # None follows the system
+    geometry: bytes = b""
+    splitters: dict[str, bytes] = {}  # noqa: RUF012 (msgspec copies it)
+
+    @classmethod
+    def load(cls) -> "Preferences":
+        with suppress(OSError, msgspec.DecodeError, UnicodeError):
+            return msgspec.json.decode((places.state_folder() / FILE_NAME).read_bytes(), type=cls)
+        return cls()
+
+    def save(self) -> None:
+        """Failing to is not worth a message."""
+        with suppress(OSError, InputError):
+            places.state_folder().mkdir(parents=True, exist_ok=True)
+            write_atomically(places.state_folder() / FILE_NAME, msgspec.json.encode(self))
+
+    def watch(self, name: str, workspace: QWidget) -> None:
+        """Put its splitters where the user last left them, and note when they are moved."""
+        for index, splitter in enumerate(workspace.findChildren(QSplitter)):
+            key = f"{name} {index} of {splitter.count()}"
+            if key in self.splitters:
+                splitter.restoreState(self.splitters[key])
+
+            def note(*_: int, key: str = key, splitter: QSplitter = splitter) -> None:
+                self.splitters[key] = bytes(splitter.saveState().data())
+
+            splitter.splitterMoved.connect(note)

@@ -1,0 +1,71 @@
+"""The sheet of keys."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QDialog, QGridLayout, QHBoxLayout, QWidget
+
+from kpm_gui.widgets.labels import plain_label
+
+# Keys are in Qt's spelling, parted by spaces.
+SHEET = (
+    {
+        "Anywhere": {
+            "Ctrl+1 Ctrl+5": "The first workspace to the last",
+            "Tab Shift+Tab": "Move between controls",
+            "Up Down": "Step the slider in focus",
+            "Ctrl+Z Ctrl+Shift+Z": "Undo, redo",
+            "Esc": "Show all panels; stop presenting",
+            "Ctrl+T": "Light or dark theme",
+            "F1": "This sheet",
+            "Ctrl+Q": "Quit",
+        },
+        "Explore": {
+            "Ctrl+R": "Resample",
+            "Ctrl+B": "Paint",
+            "Space": "Use the brush, which the arrows move",
+            "Ctrl+P": "Play or stop",
+        },
+    },
+    {
+        "Files": {
+            "Alt+F Alt+E": "The File and Export menus",
+            "Ctrl+N Ctrl+O": "New scene, open",
+            "Ctrl+V": "Paste a table",
+            "Ctrl+S Ctrl+Shift+S": "Save, save as",
+            "Ctrl+E Ctrl+Shift+C": "Export or copy the view",
+        },
+        "Teaching": {
+            "Alt+L Alt+P": "The Lessons and Play menus",
+            "Right PgDown": "Next step",
+            "Left PgUp": "Step before",
+            "F5": "Present",
+            "P": "When presenting: play or stop",
+            "C": "When presenting: all controls",
+        },
+    },
+)
+
+
+def show_shortcuts(parent: QWidget) -> None:
+    dialog = QDialog(parent)
+    dialog.setWindowTitle("Keys")
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    columns = QHBoxLayout(dialog)
+    columns.setContentsMargins(22, 8, 22, 18)
+    columns.setSpacing(34)
+    for groups in SHEET:
+        grid = QGridLayout()
+        grid.setHorizontalSpacing(14)
+        grid.setVerticalSpacing(5)
+        for title, entries in groups.items():
+            heading = plain_label(title, "heading")
+            heading.setContentsMargins(0, 10, 0, 0)
+            grid.addWidget(heading, grid.rowCount(), 0)
+            for keys, effect in entries.items():
+                native, row = QKeySequence.SequenceFormat.NativeText, grid.rowCount()
+                spelt = ", ".join(QKeySequence(key).toString(native) for key in keys.split())
+                grid.addWidget(plain_label(spelt, "task"), row, 0)
+                grid.addWidget(plain_label(effect), row, 1)
+        grid.setRowStretch(grid.rowCount(), 1)
+        columns.addLayout(grid)
+    dialog.open()

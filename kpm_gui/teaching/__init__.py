@@ -1,0 +1,1 @@
+"""For the lecture hall: lessons, the presenter's view, and Play."""

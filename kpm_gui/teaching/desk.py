@@ -1,0 +1,32 @@
+"""The few controls that a presenter needs in Explore, in one row."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtWidgets import QFrame, QHBoxLayout
+
+from kpm_gui.explore.sidebar import Sidebar
+from kpm_gui.teaching.player import Player
+from kpm_gui.widgets.inputs import push_button
+from kpm_gui.widgets.number_control import NumberControl
+
+
+class Desk(QFrame):
+    def __init__(self, sidebar: Sidebar, player: Player, toggle_controls: Callable[[], None]) -> None:
+        super().__init__()
+        self.setObjectName("panel")
+        originals = {"D": sidebar.dimension.dimension, "σ": sidebar.kernel.sigma, "n": sidebar.data.points}
+        self.numbers: dict[str, NumberControl] = {name: original.twin(name) for name, original in originals.items()}
+        self.play_button = push_button("Play", "Run through the sweep, or stop it (P)", player.toggle)
+        self.controls_button = push_button("All controls", "Show or hide them (C)", toggle_controls)
+        row = QHBoxLayout(self)
+        row.setContentsMargins(14, 6, 10, 6)
+        row.setSpacing(16)
+        for control in self.numbers.values():
+            row.addWidget(control, stretch=1)
+        row.addWidget(self.play_button)
+        row.addWidget(self.controls_button)
+        player.changed.connect(partial(self._follow, player))
+
+    def _follow(self, player: Player) -> None:
+        self.play_button.setText("Stop" if player.is_playing else "Play")

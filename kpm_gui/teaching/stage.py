@@ -1,0 +1,71 @@
+"""Decide what is on stage: for a lesson's step, for a presenter, or for everyday work."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QWidget
+
+from kpm_gui import theme
+from kpm_gui.explore.workspace import ExploreWorkspace
+from kpm_gui.teaching.desk import Desk
+from kpm_gui.teaching.player import Player
+from kpm_gui.teaching.tutor import Tutor
+from kpm_gui.widgets.workspace import Workspace
+
+
+class Stage(QObject):
+    changed = Signal()
+
+    def __init__(
+        self, window: QWidget, explore: ExploreWorkspace, workspace: Callable[[], Workspace], tutor: Tutor, player: Player
+    ) -> None:
+        super().__init__()
+        self.is_presenting = self._shows_controls = False
+        self.desk: Desk | None = None
+        self._window, self._explore, self._workspace = window, explore, workspace
+        self._tutor, self._player = tutor, player
+        self._state_before = window.windowState()
+        self._keys = [
+            QShortcut(QKeySequence("C"), window, self.toggle_controls),
+            QShortcut(QKeySequence("P"), window, player.toggle),
+        ]
+        for key in self._keys:
+            key.setEnabled(False)
+        tutor.changed.connect(self.arrange)
+
+    def toggle(self) -> None:
+        self.is_presenting = is_on = not self.is_presenting
+        if is_on:
+            self._state_before = self._window.windowState()
+        for key in self._keys:
+            key.setEnabled(is_on)
+        # Large type comes only once the spare panels have gone, or the window would have to grow.
+        self._shows_controls = False
+        steps = [self.arrange, lambda: theme.apply_theme(theme.is_dark(), is_large=is_on)]
+        for step in steps if is_on else steps[::-1]:
+            step()
+        self._window.setWindowState(Qt.WindowState.WindowFullScreen if is_on else self._state_before)
+        self._window.setFocus()
+        self.changed.emit()
+
+    def toggle_controls(self) -> None:
+        self._shows_controls = not self._shows_controls
+        self.arrange()
+
+    def arrange(self) -> None:
+        workspace, step, card = self._workspace(), self._tutor.step, self._tutor.card
+        is_lesson = step is not None and step.scene.workspace == workspace.name
+        panels = step.panels if step and is_lesson else ()
+        if self.is_presenting and not panels:
+            panels = workspace.panels_in_use
+        workspace.show_only(panels, step.watch if step and is_lesson else None)
+        if step is not None:
+            workspace.put_above(card)
+        card.setVisible(step is not None)
+        if self.is_presenting and self.desk is None:
+            self.desk = Desk(self._explore.sidebar, self._player, self.toggle_controls)
+            self._explore.put_below(self.desk)
+        if self.desk is not None:
+            self.desk.setVisible(self.is_presenting)
+        self._explore.sidebar.setVisible(self._shows_controls or not self.is_presenting)
