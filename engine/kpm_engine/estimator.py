@@ -1,6 +1,7 @@
 """The Kernel Projection Machine as a scikit-learn classifier."""
 
-from collections.abc import Mapping
+import dataclasses
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -10,9 +11,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
-from kpm_engine.core.arrays import Array
+from kpm_engine.core.arrays import Array, Mask
 from kpm_engine.core.messages import InputError
 from kpm_engine.data.dataset import Dataset
 from kpm_engine.model.fitting import fit_model
@@ -22,7 +23,7 @@ from kpm_engine.model.settings import ModelSettings
 class KPMClassifier(ClassifierMixin, BaseEstimator):
     """Kernel Projection Machine: the least hinge risk on the first D kernel eigenfunctions.
 
-    The dimension D is the only regulariser. The input is not scaled; put a `StandardScaler`
+    By default the dimension D is the only regulariser. The input is not scaled; put a `StandardScaler`
     before this estimator if the features have different units.
 
     Parameters
@@ -48,13 +49,27 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
     class_weight : "balanced" or dict, optional
         Weights on the classes' losses. "balanced" gives both sides of each two-class problem
         the same total weight.
+    semi_supervised : {"alone", "pooled"}, optional
+        Take the eigenfunctions from the unlabelled rows: alone, or pooled with the labelled.
+    unlabelled : label, default=-1
+        The value of y that marks an unlabelled row. It is read only with `semi_supervised`.
+        With classes -1 and +1, choose another, such as 0 or NaN.
+    extra_kernels : sequence, default=()
+        Further kernels: each a width for a kernel of the same kind, a name, or "name:width".
+    combine : {"join", "choose"}, default="join"
+        Join the kernels' eigenfunctions in one span, or choose the pair (kernel, D) under one
+        penalty. "choose" takes two classes.
+    norm_bound : float, optional
+        The largest RKHS norm R of the classifier. With it, "auto" cross-validates D.
     random_state : int, RandomState or None, default=None
         The seed of the folds, for the rules that have any. None gives the same folds each time.
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
+    kernel_ : str
     sigma_ : float
+        Of the kernel chosen, or else of the first.
     dim_ : int, or ndarray of shape (n_classes,) with more than two classes
         Under an averaging rule, the dimension of largest weight.
     penalty_ : float, or ndarray of shape (n_classes,)
@@ -85,6 +100,11 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
         stretch: tuple[int, int] | None = None,
         max_dim: int | None = None,
         class_weight: str | Mapping[Any, float] | None = None,
+        semi_supervised: str | None = None,
+        unlabelled: Any = -1,
+        extra_kernels: Sequence[float | str] = (),
+        combine: str = "join",
+        norm_bound: float | None = None,
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.kernel = kernel
@@ -96,15 +116,21 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
         self.stretch = stretch
         self.max_dim = max_dim
         self.class_weight = class_weight
+        self.semi_supervised = semi_supervised
+        self.unlabelled = unlabelled
+        self.extra_kernels = extra_kernels
+        self.combine = combine
+        self.norm_bound = norm_bound
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit on X, of shape (n_samples, n_features), and the labels y."""
         settings = self._settings()
-        points, targets = validate_data(self, X, y, dtype=np.float64, order="C", copy=True)
+        points, targets, others = self._training_rows(X, y)
         check_classification_targets(targets)
         classes, labels = np.unique(targets, return_inverse=True)
         data = Dataset.of(points, labels, tuple(str(name) for name in classes))
+        data = dataclasses.replace(data, x_unlabelled=others)
         weights = self._class_weights(classes, targets)
         self._model = fit_model(data, settings, None if weights is None else weights[labels])
 
@@ -113,6 +139,7 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
         penalties = [np.nan if d.penalty is None else d.penalty for d in decisions]
         is_binary = len(decisions) == 1
         self.classes_ = classes
+        self.kernel_ = self._model.settings.kernel
         self.sigma_ = self._model.settings.sigma
         self.dim_ = dimensions[0] if is_binary else np.array(dimensions)
         self.penalty_ = penalties[0] if is_binary else np.array(penalties)
@@ -136,6 +163,44 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
         points = self._new_points(X)
         return self.classes_[self._model.predict(points)]
 
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The accuracy. Under `semi_supervised`, unlabelled rows do not count."""
+        if self.semi_supervised is None:
+            return super().score(X, y, sample_weight)
+        check_consistent_length(X, y, sample_weight)
+        is_labelled, targets = self._labelled(y)
+        weights = None if sample_weight is None else np.asarray(sample_weight)[is_labelled]
+        return float(np.average(self.predict(X)[is_labelled] == targets, weights=weights))
+
+    def _training_rows(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, NDArray[Any], Array]:
+        """The labelled points, their labels, and the unlabelled points."""
+        if self.semi_supervised is None or y is None:
+            points, targets = validate_data(self, X, y, dtype=np.float64, order="C", copy=True)
+            return points, targets, points[:0]
+        points = validate_data(self, X, dtype=np.float64, order="C")
+        check_consistent_length(points, y)
+        is_labelled, targets = self._labelled(y)
+        if not is_labelled.all() and (targets == targets[0]).all():
+            raise InputError(
+                f"The labelled rows hold only one class, as {self.unlabelled!r} marks a row with "
+                "no label. Label a row of each class; or, if that value is a class, mark the "
+                "unlabelled rows with another and pass it as `unlabelled`."
+            )
+        return points[is_labelled], targets, points[~is_labelled]
+
+    def _labelled(self, y: ArrayLike) -> tuple[Mask, NDArray[Any]]:
+        """Which rows have a label, and those labels."""
+        values, mark = column_or_1d(y, warn=True), self.unlabelled
+        if values.dtype.kind == "U":  # numpy has made a word of the mark, too
+            is_labelled = values != str(mark)
+        else:
+            is_labelled = values == values if mark != mark else values != mark  # NaN ≠ NaN
+        if not is_labelled.any():
+            raise InputError(f"No row has a label: all are marked {mark!r}.")
+        targets = values[is_labelled]
+        # The mark may be all that made them objects.
+        return is_labelled, np.array(targets.tolist()) if targets.dtype == object else targets
+
     def _new_points(self, X: ArrayLike) -> Array:
         check_is_fitted(self, "classes_")
         return validate_data(self, X, dtype=np.float64, reset=False)
@@ -145,6 +210,7 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
         if isinstance(sigma, str) and sigma not in ("scale", "auto"):
             raise InputError(f"sigma must be a positive number, 'scale' or 'auto', not {sigma!r}.")
         stretch: Any = self.stretch
+        extras: Any = self.extra_kernels
         settings = ModelSettings(
             kernel=self.kernel,
             sigma=None if isinstance(sigma, str) and sigma == "scale" else sigma,
@@ -155,6 +221,10 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
             stretch=tuple(stretch) if isinstance(stretch, list | np.ndarray) else stretch,
             max_dim=self.max_dim,
             balanced=self.class_weight == "balanced",
+            semi_supervised=self.semi_supervised,
+            extra_kernels=tuple(extras) if isinstance(extras, list | np.ndarray) else extras,
+            combine=self.combine,
+            norm_bound=self.norm_bound,
         )
         settings.check()
         return replace(settings, seed=self._seed()) if settings.rule.resamples else settings

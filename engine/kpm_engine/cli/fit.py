@@ -16,6 +16,9 @@ from kpm_engine.core.messages import Notice, quoted_list
 from kpm_engine.data.dataset import Dataset
 from kpm_engine.model.confusion import Confusion
 from kpm_engine.model.fitting import Model, fit_model
+from kpm_engine.model.settings import ModelSettings
+from kpm_engine.experiments.plan import variant_names
+from kpm_engine.model.unlabelled import LEVEL, tau_bound, with_known_labels
 from kpm_engine.pipeline.settings import Settings
 from kpm_engine.scenes.archive import ENDING, save_scene
 from kpm_engine.scenes.scene import Scene
@@ -36,12 +39,12 @@ def run(arguments: argparse.Namespace) -> None:
     with workers_from(arguments), progress_bars():
         source = data_options.source_from(arguments.data, arguments)
         settings = options.model_from(arguments, source)
-        data = source.load()
+        data = with_known_labels(source.load(), settings.known_labels)
         model = fit_model(data, settings)
         result = _result(data, model, with_risk=arguments.json)
         if arguments.save is not None:
             save_scene(Scene(explore=Settings(source=source, model=settings)), arguments.save)
-    print(json.dumps(result) if arguments.json else _describe(data, model, result))
+    print(json.dumps(result) if arguments.json else _describe(data, settings, model, result))
 
 
 def _result(data: Dataset, model: Model, with_risk: bool) -> dict[str, Any]:
@@ -55,7 +58,8 @@ def _result(data: Dataset, model: Model, with_risk: bool) -> dict[str, Any]:
         "train": confusion(data.x, data.labels),
         "test": confusion(data.x_test, data.labels_test),
     }
-    has_width = "sigma" in model.basis.kernel.parameters()
+    has_width = "sigma" in model.settings.make_kernel().parameters()
+    taus = [tau_bound(model.basis, d.classifier.dimension) for d in model.decisions]
     return {
         "n_train": len(data.x),
         "n_test": len(data.x_test),
@@ -69,6 +73,7 @@ def _result(data: Dataset, model: Model, with_risk: bool) -> dict[str, Any]:
         "risk": per_class([risk.tolist() for risk in model.risks()] if with_risk else []),
         "penalty": per_class([decision.penalty for decision in model.decisions]),
         "dimension": per_class([decision.dimension for decision in model.decisions]),
+        "tau_bound": per_class([tau if np.isfinite(tau) else None for tau in taus]),
         **{f"{part}_error": c and c.error for part, c in parts.items()},
         **{f"{part}_balanced_error": c and c.balanced_error for part, c in parts.items()},
         **{f"{part}_confusion": c and c.counts.tolist() for part, c in parts.items()},
@@ -76,18 +81,27 @@ def _result(data: Dataset, model: Model, with_risk: bool) -> dict[str, Any]:
     }
 
 
-def _describe(data: Dataset, model: Model, result: dict[str, Any]) -> str:
+def _describe(data: Dataset, asked: ModelSettings, model: Model, result: dict[str, Any]) -> str:
     counts = np.bincount(data.labels, minlength=len(data.class_names))
     classes = ", ".join(f"{n!r} ({c:,})" for n, c in zip(data.class_names, counts, strict=True))
     origin = f" in column {data.label_column!r}" if data.label_column else ""
     left_out = f"; left out: {quoted_list(data.left_out)}" if data.left_out else ""
     width = "" if result["sigma"] is None else f", σ = {result['sigma']:.4g}"
+    kernel = model.settings.make_kernel()
     lines = [
         f"{data.title}: {len(data.x):,} points for training and {len(data.x_test):,} for testing",
         f"Classes{origin}: {classes}",
         f"Features: {data.x.shape[1]:,}{left_out}",
-        f"{model.basis.kernel.title} kernel{width}" + ", true basis" * model.settings.true_basis,
+        f"{kernel.title} kernel{width}" + ", true basis" * asked.true_basis,
     ]
+    if asked.chooses_kernel:
+        lines[-1] += f", chosen among {1 + len(asked.extra_kernels)}"
+    if variants := variant_names(model.settings):
+        lines.append(f"Variant: {', '.join(variants)}")
+    if asked.semi_supervised:
+        tau = result["tau_bound"]
+        bound = f"; τ_D ≤ {tau:.3g} with probability {LEVEL:.0%}" if isinstance(tau, float) else ""
+        lines.append(f"Unlabelled points: {len(data.x_unlabelled):,}{bound}")
     if len(model.decisions) == 1:
         lines.append(model.decisions[0].choice.summary)
     else:

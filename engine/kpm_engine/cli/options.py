@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from kpm_engine.core.messages import InputError
 from kpm_engine.data.sources import Source
-from kpm_engine.model.settings import ModelSettings
+from kpm_engine.model.extra_kernels import entry_of
+from kpm_engine.model.settings import COMBINATIONS, SEMI_SUPERVISED, ModelSettings
 from kpm_engine.selection.rules import RULES
 from kpm_engine.spectrum.kernels import KERNELS
 
@@ -47,6 +48,19 @@ def add_model_options(parser: argparse.ArgumentParser, select: str) -> None:
     add("--penalty", type=float, metavar="LAMBDA", help="choose D with this penalty")
     add("--true-basis", action="store_true", help="2-D generator: use its true eigenfunctions")
     add("--stretch", type=int, nargs=2, metavar="D", help="measure the slope between these two")
+    _add_variant_options(parser)
+
+
+def _add_variant_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("variants").add_argument
+    add("--known-labels", type=int, metavar="N", help="hide all the training labels but N")
+    text = "take the basis from the unlabelled points, alone or pooled with the labelled"
+    add("--semi-supervised", choices=SEMI_SUPERVISED, help=text)
+    text = "further kernels, each a width, a name or name:width"
+    add("--extra-kernels", type=entry_of, nargs="+", default=(), metavar="KERNEL", help=text)
+    text = "join the kernels in one span, or choose one together with D (join)"
+    add("--combine", choices=COMBINATIONS, help=text)
+    add("--norm-bound", type=float, metavar="R", help="the classifier's largest RKHS norm")
 
 
 def kernel_from(arguments: argparse.Namespace) -> ModelSettings:
@@ -62,6 +76,8 @@ def kernel_from(arguments: argparse.Namespace) -> ModelSettings:
 
 
 def model_from(arguments: argparse.Namespace, source: Source) -> ModelSettings:
+    if arguments.combine and not arguments.extra_kernels:
+        raise InputError("--combine needs --extra-kernels.")
     # Data with a seed of their own pass it on to the folds.
     seed = None if hasattr(source, "seed") else arguments.seed
     model = replace(
@@ -69,6 +85,11 @@ def model_from(arguments: argparse.Namespace, source: Source) -> ModelSettings:
         select=arguments.select,
         dim=arguments.dim,
         true_basis=arguments.true_basis,
+        known_labels=arguments.known_labels,
+        semi_supervised=arguments.semi_supervised,
+        extra_kernels=tuple(arguments.extra_kernels),
+        combine=arguments.combine or ModelSettings().combine,
+        norm_bound=arguments.norm_bound,
         penalty=arguments.penalty,
         stretch=arguments.stretch and tuple(arguments.stretch),
         seed=None

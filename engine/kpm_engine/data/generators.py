@@ -84,6 +84,18 @@ GENERATORS: dict[str, Generator] = {
         tuple(_square((a + b) % 2, (a, b)) for a in range(3) for b in range(3)),
     ),
     "gaussians": Generator("Two Gaussians", 1.0, (_point(0, (-1, -0.6)), _point(1, (1, 0.6)))),
+    "two-scales": Generator(
+        "Two scales",
+        0.4,
+        (
+            *(_arc(k % 2, (0, 0), (2.4, 2.4), (60 * k + 12, 60 * k + 48)) for k in range(6)),
+            *(
+                _point((a + b) % 2, (0.3 * a, 0.3 * b), spread=0.16)
+                for a in (-1, 0, 1)
+                for b in (-1, 0, 1)
+            ),
+        ),
+    ),
     "breiman-twonorm": Generator(
         "Breiman's twonorm",
         1.0,

@@ -9,7 +9,9 @@ from kpm_engine.data.sources import Benchmark, Source, split_of, title_of
 from kpm_engine.experiments.methods import Method, Outcome
 from kpm_engine.experiments.thesis import SETS, TABLES
 from kpm_engine.model.checks import check_training
+from kpm_engine.model.extra_kernels import entries_text
 from kpm_engine.model.settings import ModelSettings
+from kpm_engine.model.unlabelled import with_known_labels
 
 DRAWN_SPLITS = 20  # for data with no official ones
 MOST_SPLITS = 1_000
@@ -70,6 +72,16 @@ def set_name(source: Source) -> str:
     return title_of(source)
 
 
+def variant_names(model: ModelSettings) -> list[str]:
+    verb = "joined with" if model.joins_kernels else "or"
+    return [
+        *([f"{model.known_labels:,} labels"] if model.known_labels else []),
+        *([f"unlabelled {model.semi_supervised}"] if model.semi_supervised else []),
+        *([f"{verb} {entries_text(model.extra_kernels)}"] if model.extra_kernels else []),
+        *([f"R = {model.norm_bound:g}"] if model.norm_bound else []),
+    ]
+
+
 def set_title(source: Source, model: ModelSettings) -> str:
     """So that a variant never passes for the benchmark itself."""
     changes = [
@@ -78,6 +90,7 @@ def set_title(source: Source, model: ModelSettings) -> str:
         *([f"D ≤ {model.max_dim}"] if model.max_dim is not None else []),
         *(["true basis"] if model.true_basis else []),
         *(["balanced"] if model.balanced else []),
+        *variant_names(model),
     ]
     return f"{set_name(source)} ({', '.join(changes)})" if changes else set_name(source)
 
@@ -94,6 +107,7 @@ def _count_splits(plan: Plan, source: Source) -> int:
     require_whole("splits", most, 1, MOST_SPLITS)
     data = split_of(source, 1).load()
     try:
+        data = with_known_labels(data, plan.model(source).known_labels)
         if len(set(data.labels_test.tolist())) < 2:
             raise InputError("A class has too few rows to hold any out for testing.")
         check_training(data.x, data.labels, data.class_names)

@@ -9,6 +9,7 @@ from kpm_engine.core.task import report
 from kpm_engine.data.sources import Source, split_of
 from kpm_engine.experiments.journal import Journal, keys_of
 from kpm_engine.experiments.methods import PILOT_SPLITS, Method, Outcome, Split
+from kpm_engine.model.unlabelled import with_known_labels
 from kpm_engine.experiments.plan import Plan, Results, Series, count_splits, set_name
 
 # The methods that each split of each set still needs.
@@ -70,7 +71,8 @@ class Run:
         return wanted
 
     def _split(self, source: Source, number: int) -> Split:
-        return Split(set_name(source), split_of(source, number).load(), self._plan.model(source))
+        model, data = self._plan.model(source), split_of(source, number).load()
+        return Split(set_name(source), with_known_labels(data, model.known_labels), model)
 
     def _pilot_outcomes(self, source: Source, method: Method) -> tuple[Outcome, ...]:
         if method.pilot is None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kpm_engine.core.arrays import Array
+from kpm_engine.core.arrays import Array, Mask
 from kpm_engine.core.task import checkpoint
 from kpm_engine.machine.programme import Programme, Step
 from kpm_engine.spectrum.basis import Basis
@@ -48,6 +48,14 @@ class HingePath:
             return self._ahead[dimension]
         self.extend(dimension)
         return self.steps[dimension - 1]
+
+    def of_rows(self, kept: Mask) -> "HingePath":
+        """The path of those rows, on a basis of their own, not yet solved."""
+        return HingePath(self.basis.of_rows(kept), self.signs[kept], self.weights[kept])
+
+    def unsolved(self) -> "HingePath":
+        """The same problem, light enough to send to a worker."""
+        return HingePath(self.basis, self.signs, self.weights)
 
     def risk(self, count: int | None = None) -> Array:
         """The clipped risk J(D), from D = 1."""

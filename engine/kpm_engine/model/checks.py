@@ -6,7 +6,7 @@ from kpm_engine.core.arrays import Array, Indices, row_blocks
 from kpm_engine.core.messages import InputError, Notice, Remedy
 from kpm_engine.data.dataset import FEWEST_POINTS, MOST_TRAINING_POINTS
 from kpm_engine.data.encoding import LARGEST_FEATURE
-from kpm_engine.spectrum.basis import Basis
+from kpm_engine.spectrum.basis import Basis, Borrowed
 from kpm_engine.spectrum.kernels import Kernel
 
 PROBES = 50
@@ -48,8 +48,9 @@ def approximation_notices(basis: Basis, largest: int) -> tuple[Notice, ...]:
     errors = basis.approximation.relative_errors[:largest]
     if errors[-1] <= FAITHFUL:
         return ()
+    points = (basis.owner if isinstance(basis, Borrowed) else basis).points
     message = (
-        f"The basis is approximate: {basis.approximation.rank:,} of the {len(basis.points):,} "
+        f"The basis is approximate: {basis.approximation.rank:,} of the {len(points):,} "
         "points do not span so slowly decaying a spectrum. "
         f"Up to D = {largest}, its eigenvalues are too low by as much as about {errors[-1]:.0%}. "
         "A wider kernel is approximated better."

@@ -77,15 +77,16 @@ def solve(path: HingePath, settings: ModelSettings) -> Iterator[int]:
 
 def ask_rule(problem: Problem, settings: ModelSettings) -> Choice:
     """The rule's own choice, whatever is set by hand. The settings are resolved."""
-    return settings.rule.choose(problem, reach(problem.path, settings), settings.seed)
+    path = problem.path if settings.rule.votes else problem.longest_path
+    return settings.rule.choose(problem, reach(path, settings), settings.seed)
 
 
 def decide(problem: Problem, settings: ModelSettings, rule_choice: Choice | None) -> Decision:
     """`rule_choice` may be None; the rule is then asked only if nothing is set by hand."""
-    path = problem.path
-    for _ in solve(path, settings):
+    path, longest = problem.path, problem.longest_path
+    for _ in solve(longest, settings):
         pass
-    risk, length = path.risk(extent(path, settings)), curve_extent(path, settings)
+    risk, length = problem.risk(extent(longest, settings)), curve_extent(longest, settings)
     if settings.dim is not None:
         dimension = min(settings.dim, len(risk))
         choice = Choice(dimension, None, f"D = {dimension} is set by hand.")

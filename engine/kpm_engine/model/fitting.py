@@ -1,5 +1,6 @@
 """The steps of a fit. `Fitter` runs them in order; the window caches each one."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,27 +12,33 @@ from kpm_engine.core.task import part_of, report
 from kpm_engine.data.dataset import Dataset
 from kpm_engine.machine.classifier import member_scores
 from kpm_engine.machine.losses import predicted_signs
+from kpm_engine.machine.norm_path import NormPath
 from kpm_engine.machine.path import HingePath
 from kpm_engine.model.checks import approximation_notices, check_training, width_notices
 from kpm_engine.model.decision import Decision, ask_rule, decide, extent, solve
 from kpm_engine.model.footprint import check_memory
+from kpm_engine.model.kernel_choice import winning_kernel
 from kpm_engine.model.settings import SIGMA_RANGE, ModelSettings
+from kpm_engine.model.unlabelled import SemiSupervised, basis_points, unlabelled_notices, with_known_labels
 from kpm_engine.model.width import search_width
 from kpm_engine.selection.averaging import SHORTEST_LADDER
+from kpm_engine.selection.contenders import Contenders
 from kpm_engine.selection.problem import Problem
 from kpm_engine.selection.rule import DEFAULT_MAX_DIM
 from kpm_engine.spectrum.basis import MOST_EXACT_POINTS, Basis, Borrowed, compute_basis
-from kpm_engine.spectrum.kernels import Kernel, natural_width
+from kpm_engine.spectrum.joined import Joined
+from kpm_engine.spectrum.kernels import natural_width
 from kpm_engine.theory.truth import MOST_FUNCTIONS, by_quadrature
 
 # Bases come in a few sizes, so that a small change of the largest D reuses the cached one.
 BASIS_SIZES = (64, 128, 320)
 TIE_BREAK = 1e-9
+RULE_UNDER_A_BOUND = "cv-dim"  # for a rule whose voters set their own norms
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    settings: ModelSettings  # resolved
+    settings: ModelSettings  # resolved, and with only the winner of a choice among kernels
     basis: Basis
     decisions: tuple[Decision, ...]  # one for two classes, else one for each against the rest
     paths: tuple[HingePath, ...]  # likewise
@@ -80,20 +87,27 @@ class Model:
         return float((self.predict(x) != labels).mean())
 
 
-def data_scale(data: Dataset) -> float:
-    return float(np.clip(natural_width(data.x), *SIGMA_RANGE))
+def data_scale(data: Dataset, with_unlabelled: bool = False) -> float:
+    points = basis_points(data, "pooled" if with_unlabelled else None)
+    return float(np.clip(natural_width(points), *SIGMA_RANGE))
 
 
-def checked_sigma(data: Dataset) -> float:
+def checked_sigma(data: Dataset, with_unlabelled: bool = False) -> float:
     """The default σ, of data that are fit to train on."""
     check_training(data.x, data.labels, data.class_names)
-    return data.sigma or data_scale(data)
+    return data.sigma or data_scale(data, with_unlabelled)
 
 
 def resolve(settings: ModelSettings, data: Dataset, default: float | None = None) -> ModelSettings:
     """Fill in what the data decide at once. `default` is their `checked_sigma`, if it is known."""
     settings.check()
-    default = default or checked_sigma(data)
+    default = default or checked_sigma(data, bool(settings.semi_supervised))
+    if settings.chooses_kernel and len(data.class_names) > 2:
+        raise InputError(
+            "Choosing among kernels takes two classes. Pick two, or join the kernels in one span."
+        )
+    if settings.norm_bound is not None and settings.rule.votes:
+        settings = replace(settings, select=RULE_UNDER_A_BOUND)
     max_dim = settings.max_dim or (data.max_dim if settings.rule.needs_max_dim else None)
     sigma = settings.sigma if settings.seeks_sigma else float(settings.sigma or default)
     seed = data.seed if settings.seed is None else settings.seed
@@ -118,14 +132,26 @@ def signs_and_weights(
 
 
 def start_path(
-    basis: Basis, labels: Indices, positive: int, balanced: bool, weights: Array | None = None
+    basis: Basis, labels: Indices, positive: int, settings: ModelSettings, weights: Array | None = None
 ) -> HingePath:
     """The path of one class against the rest, not yet solved."""
-    return HingePath(basis, *signs_and_weights(labels, positive, balanced, weights))
+    path = HingePath(basis, *signs_and_weights(labels, positive, settings.balanced, weights))
+    return path if settings.norm_bound is None else NormPath(path, settings.norm_bound)
 
 
-def make_basis(kernel: Kernel, data: Dataset, size: int, is_true: bool) -> Basis:
-    if not is_true:
+def basis_recipe(settings: ModelSettings) -> Hashable:
+    """All that `make_basis` reads of the settings."""
+    return settings.make_kernels(), settings.true_basis, settings.semi_supervised
+
+
+def make_basis(settings: ModelSettings, data: Dataset, size: int) -> Basis:
+    """Several kernels are joined."""
+    if settings.extra_kernels:
+        return Joined.of([make_basis(one, data, size) for one in settings.for_each_kernel()], size)
+    kernel = settings.make_kernel()
+    if settings.semi_supervised is not None:
+        return SemiSupervised.of(kernel, data, size, settings.semi_supervised)
+    if not settings.true_basis:
         return compute_basis(kernel, data.x, size)
     if not data.has_planar_law:
         raise InputError("The true eigenfunctions are known only for the 2-D generators.")
@@ -165,7 +191,16 @@ def with_sigma(
 def rank_notices(basis: Basis, settings: ModelSettings) -> tuple[Notice, ...]:
     """Where the basis falls short of the settings, in length or in accuracy."""
     largest = min(settings.ceiling(len(basis.points)), basis.size)
-    return _length_notices(basis, settings) + approximation_notices(basis, largest)
+    parts = basis.parts if isinstance(basis, Joined) else (basis,)
+    rough = [notice for part in parts for notice in approximation_notices(part, largest)]
+    return (*_length_notices(basis, settings), *rough[:1])
+
+
+def sample_notices(data: Dataset, settings: ModelSettings) -> tuple[Notice, ...]:
+    """Where the points do not suit the settings. Of several kernels, one good width is enough."""
+    points = basis_points(data, settings.semi_supervised)
+    widths = [width_notices(kernel, points) for kernel in settings.make_kernels()]
+    return unlabelled_notices(data, settings) + (widths[0] if all(widths) else ())
 
 
 def _length_notices(basis: Basis, settings: ModelSettings) -> tuple[Notice, ...]:
@@ -175,14 +210,21 @@ def _length_notices(basis: Basis, settings: ModelSettings) -> tuple[Notice, ...]
         asked = max(asked, settings.rule.ceiling(n))
     if settings.dim is not None and settings.dim > rank:
         asked = settings.dim
+    if rank == n and (settings.semi_supervised or settings.known_labels):
+        # Few labels are what the user asked for, so only a D asked for too is worth a word.
+        asked = max(settings.dim or 0, settings.max_dim or 0)
+        message = f"D stops at {rank}, not {asked}: that is the number of labelled points."
+        return (Notice("rank", message),) if rank < asked else ()
     if rank < asked:
         message = f"D stops at {rank}, not {asked}: that is the kernel matrix's numerical rank."
     elif not asked and rank < min(SHORTEST_LADDER, n):
         message = f"D stops at {rank}: that is the kernel matrix's numerical rank."
     else:
         return ()
-    if isinstance(basis, Borrowed) and rank in (n, MOST_FUNCTIONS):
+    if settings.true_basis and rank in (n, MOST_FUNCTIONS):
         message = f"D stops at {rank}: the true basis goes up to n or {MOST_FUNCTIONS}."
+    elif isinstance(basis, Joined):
+        message = f"D stops at {rank}: the kernels' further functions add nothing to the span."
     if rank < min(basis.points.shape):
         message += " Standardise the features, and look for stray values."
     return (Notice("rank", message),)
@@ -203,11 +245,11 @@ def _settle(problem: Problem, settings: ModelSettings) -> Decision:
 
 class Fitter:
     """Fits the training rows, with optional weights on their losses. What one fit has solved
-    serves the next."""
+    serves the next. The data have lost their hidden labels already."""
 
     def __init__(self, data: Dataset, weights: Array | None = None) -> None:
         self._data, self._weights = data, weights
-        self._problems: dict[tuple[Kernel, int, bool, bool], list[Problem]] = {}
+        self._problems: dict[Hashable, list[Problem]] = {}
 
     def fit(self, settings: ModelSettings) -> Model:
         data = self._data
@@ -219,7 +261,7 @@ class Fitter:
         settings = with_sigma(settings, data, self._weights)
         problems = self.problems(settings)
         basis = problems[0].path.basis
-        notices = [*data.notices, *width_notices(basis.kernel, data.x)]
+        notices = [*data.notices, *sample_notices(data, settings)]
         notices += rank_notices(basis, settings)
         decisions = []
         for done, problem in enumerate(problems):
@@ -233,22 +275,30 @@ class Fitter:
                 Notice(n.code, prefix + n.message, n.remedies) for n in decisions[-1].notices
             ]
         paths = tuple(problem.path for problem in problems)
+        if isinstance(problems[0], Contenders):
+            settings = settings.for_each_kernel()[problems[0].lead]
         return Model(settings, basis, tuple(decisions), paths, tuple(notices))
 
     def problems(self, settings: ModelSettings) -> list[Problem]:
         """One for two classes, else one for each class. The settings are resolved."""
-        data, kernel = self._data, settings.make_kernel()
+        if settings.chooses_kernel:
+            each = [self.problems(one)[0] for one in settings.for_each_kernel()]
+            with part_of("Comparing the kernels", 0, 1):
+                return [Contenders(each, winning_kernel(each, settings))]
+        data = self._data
         size = basis_size(settings, len(data.x))
-        key = (kernel, size, settings.balanced, settings.true_basis)
+        key = (basis_recipe(settings), size, settings.balanced, settings.norm_bound)
         if key not in self._problems:
             report("Computing the spectrum", 0.0)
-            basis = make_basis(kernel, data, size, settings.true_basis)
+            basis = make_basis(settings, data, size)
             self._problems[key] = [
-                Problem(start_path(basis, data.labels, positive, settings.balanced, self._weights))
+                Problem(start_path(basis, data.labels, positive, settings, self._weights))
                 for positive in positives(data)
             ]
         return self._problems[key]
 
 
 def fit_model(data: Dataset, settings: ModelSettings, weights: Array | None = None) -> Model:
-    return Fitter(data, weights).fit(settings)
+    """`weights` are of the points that keep their labels."""
+    settings.check()
+    return Fitter(with_known_labels(data, settings.known_labels), weights).fit(settings)

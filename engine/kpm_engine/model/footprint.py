@@ -14,4 +14,7 @@ def check_memory(settings: ModelSettings, data: Dataset, size: int) -> None:
     folds = 0 if settings.is_set_by_hand else rule.bases_kept
     columns = WORKING_COLUMNS + 2 * len(data.class_names) + folds * (size + features + 4)
     advice = "choose a rule that does not cross-validate" if folds > 1 else "lower the largest D"
-    require_memory(basis_bytes(n, size) + 8 * n * columns, "A fit", n, advice)
+    spanned = n + len(data.x_unlabelled) * bool(settings.semi_supervised)
+    copies = 1 + len(settings.extra_kernels) + settings.joins_kernels
+    functions = basis_bytes(spanned, size) + 8 * spanned * size * (copies - 1) * (1 + folds)
+    require_memory(functions + 8 * n * columns, "A fit", spanned, advice)

@@ -65,7 +65,7 @@ def firmness(stages: Stages) -> Iterator[Finding]:
         return ask_rule(longer, replace(model, max_dim=cut)).dimension
 
     def at_draw(index: int) -> int:
-        return ask_rule(Problem(stages.problem.without(draws[index])), model).dimension
+        return ask_rule(stages.problem.without(draws[index]), model).dimension
 
     def so_far() -> Firmness:
         return Firmness(present, farthest, cuts[: len(by_cut)], [*by_cut], [*by_draw])

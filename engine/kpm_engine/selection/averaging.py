@@ -28,6 +28,7 @@ class Averaging(Rule):
     description = "Lets many dimensions vote, each by how well it predicts points left out."
     needs_max_dim = False
     is_slow = True
+    votes = True
 
     def ceiling(self, n: int) -> int:
         return max(SHORTEST_LADDER, min(n // 2, LONGEST_LADDER))

@@ -13,7 +13,6 @@ from kpm_engine.machine.ladder import Rung, solve_rung
 from kpm_engine.machine.losses import predicted_signs
 from kpm_engine.machine.path import HingePath
 from kpm_engine.selection.folds import held_rows
-from kpm_engine.spectrum.basis import Basis
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,12 +42,12 @@ class _Fold:
     def reaches(self, count: int) -> bool:
         return self.path is not None and len(self.path) >= min(count, self.path.basis.size)
 
-    def solve(self, basis: Basis, signs: Array, weights: Array, count: int) -> "_Fold":
+    def solve(self, whole: HingePath, count: int) -> "_Fold":
         """Given the whole problem. Returns itself, which is how a worker's copy comes back."""
         if self.path is None:
             report("Computing the spectrum", 0.0)
-            path = _path_without(self.held, basis, signs, weights)
-            self.functions = path.basis.evaluate(basis.points[self.held], path.basis.size)
+            path = whole.of_rows(~self.held)
+            self.functions = path.basis.evaluate(whole.basis.points[self.held], path.basis.size)
             self.path = path
         try:
             _extend(self.path, count)
@@ -86,6 +85,11 @@ class Problem:
         return len(self.path.signs)
 
     @property
+    def longest_path(self) -> HingePath:
+        """The one that says how far `risk` can go."""
+        return self.path
+
+    @property
     def nbytes(self) -> int:
         folds = sum(fold.nbytes for fold in self._folds.values())
         rungs = sum(r.coefficients.nbytes + r.clipped_margins.nbytes for r in self._rungs.values())
@@ -95,6 +99,10 @@ class Problem:
         """The clipped risk J(D), from D = 1."""
         self.path.extend(count)
         return self.path.risk(count)
+
+    def hinge_risk(self, count: int) -> Array:
+        self.path.extend(count)
+        return self.path.hinge_risk(count)
 
     def rung(self, dimension: int) -> Rung:
         if dimension not in self._rungs:
@@ -115,7 +123,7 @@ class Problem:
         tasks = [
             Task(
                 activity,
-                partial(fold.solve, path.basis, path.signs, path.weights, count),
+                partial(fold.solve, path.unsolved(), count),
                 partial(self._folds.__setitem__, key),
             )
             for key, held in masks.items()
@@ -128,9 +136,9 @@ class Problem:
         sweep(tasks, len(tasks), done)
         return [self._folds[key].trial(path.signs, path.weights, count) for key in masks]
 
-    def without(self, held: Mask) -> HingePath:
-        """The path of the other rows, on a basis of their own."""
-        return _path_without(held, self.path.basis, self.path.signs, self.path.weights)
+    def without(self, held: Mask) -> "Problem":
+        """That of the other rows, on a basis of their own."""
+        return Problem(self.path.of_rows(~held))
 
 
 def _extend(path: HingePath, count: int) -> None:
@@ -138,7 +146,3 @@ def _extend(path: HingePath, count: int) -> None:
     while len(path) < count:
         report("Solving", len(path) / count)
         path.extend(len(path) + 1)
-
-
-def _path_without(held: Mask, basis: Basis, signs: Array, weights: Array) -> HingePath:
-    return HingePath(basis.of_rows(~held), signs[~held], weights[~held])

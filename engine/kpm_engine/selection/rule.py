@@ -46,6 +46,7 @@ class Rule(ABC):
     description: ClassVar[str]
     needs_max_dim: ClassVar[bool] = True
     is_slow: ClassVar[bool] = False  # it fits more than the path
+    votes: ClassVar[bool] = False  # among classifiers of its own, not the path's
     resamples: ClassVar[bool] = False
     bases_kept: ClassVar[int] = 0  # besides the sample's own
 

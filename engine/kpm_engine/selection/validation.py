@@ -70,7 +70,7 @@ class PenaltyValidation(_Validation):
         trials = problem.trials(self.folds, self.used, seed, largest)
         errors = _error_rates(trials, [self._mistakes_by_penalty(trial) for trial in trials])
         penalty = float(PENALTIES[first_lowest(errors) - 1])
-        risk, shape = self._curve(problem.risk(largest), problem.path.hinge_risk(largest))
+        risk, shape = self._curve(problem.risk(largest), problem.hinge_risk(largest))
         dimension = best_dimension(risk, penalty, shape)
         squared = (penalised_risk(risk, penalty, shape), "with λD²")
         return Choice(

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, reduce
 
 import numpy as np
 from numpy.polynomial.chebyshev import chebpts1, chebvander
@@ -49,7 +49,17 @@ class FactoredExpansion:
         return fields
 
 
-GridExpansion = DirectExpansion | FactoredExpansion
+@dataclass(frozen=True, eq=False)
+class SummedExpansion:
+    """For several kernels, each with its own run of the coefficients."""
+
+    terms: "list[tuple[GridExpansion, slice]]"
+
+    def __call__(self, coefficients: Array) -> Array:
+        return reduce(np.add, (expand(coefficients[run]) for expand, run in self.terms))
+
+
+GridExpansion = DirectExpansion | FactoredExpansion | SummedExpansion
 
 
 def gaussian_nodes(axis: Array, widths_per_unit: float) -> tuple[Array, Array]:
