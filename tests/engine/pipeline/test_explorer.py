@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from kpm_engine import KPMClassifier
 from kpm_engine.data.sources import DataFile, Generated, find_source
@@ -27,7 +28,11 @@ def request(source=MOONS, view=None, **model):
         (MOONS, None, {"kernel": "polynomial", "select": "auto"}),
         (MOONS, None, {"kernel": "laplacian", "dim": 9}),
         (find_source("wdbc"), View(axes=(2, 0)), {"select": "slope"}),
-        (find_source("wine"), View(components=False, axes=(11, 9)), {"dim": 6}),
+        (
+            replace(find_source("wine"), classes=(("class_2",),)),
+            View(components=False, axes=(11, 9)),
+            {"dim": 6},
+        ),
     ],
 )
 def test_the_picture_shows_the_estimators_classifier(source, view, model):
@@ -77,7 +82,8 @@ def test_the_boundary_comes_first_and_the_slow_parts_follow():
     explorer.run(request(sigma=0.7, dim=15), snapshots.append)
     first, last = snapshots[0], snapshots[-1]
 
-    assert (len(first.risk), first.dimension) == (15, 15)
+    assert (len(first.risk), first.dimension) == (0, 15)
+    np.testing.assert_allclose(first.boundary.shades, last.boundary.shades, atol=1)
     assert first.decision is before.decision
     assert "decision" in first.pending
     assert (len(last.risk), last.pending) == (50, frozenset())
