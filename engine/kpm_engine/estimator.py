@@ -11,7 +11,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import (
+    check_consistent_length,
+    check_is_fitted,
+    column_or_1d,
+    validate_data,
+)
 
 from kpm_engine.core.arrays import Array, Mask
 from kpm_engine.core.messages import InputError
@@ -23,8 +28,8 @@ from kpm_engine.model.settings import ModelSettings
 class KPMClassifier(ClassifierMixin, BaseEstimator):
     """Kernel Projection Machine: the least hinge risk on the first D kernel eigenfunctions.
 
-    By default the dimension D is the only regulariser. The input is not scaled; put a `StandardScaler`
-    before this estimator if the features have different units.
+    By default the dimension D is the only regulariser. The input is not scaled; put a
+    `StandardScaler` before this estimator if the features have different units.
 
     Parameters
     ----------

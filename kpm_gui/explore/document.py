@@ -12,6 +12,12 @@ from kpm_gui.document import Document
 from kpm_gui.history import History
 
 BY_HAND: dict[str, Any] = {"dim": None, "penalty": None, "stretch": None}
+PLAIN: dict[str, Any] = {
+    "known_labels": None,
+    "semi_supervised": None,
+    "extra_kernels": (),
+    "norm_bound": None,
+}
 
 
 class ExploreDocument(Document):
@@ -46,7 +52,7 @@ class ExploreDocument(Document):
     def open(self, source: Source, **fields: Any) -> None:
         """Turn to other data, and forget the values that suited the old."""
         old = self.settings
-        forgotten = {"sigma": None, "max_dim": None, "true_basis": False, **BY_HAND}
+        forgotten = {"sigma": None, "max_dim": None, "true_basis": False, **BY_HAND, **PLAIN}
         model = replace(old.model, **forgotten | fields)
         view = View(
             aspect=old.view.aspect, bayes=old.view.bayes, svm=old.view.svm, study=old.view.study

@@ -26,7 +26,7 @@ class KernelSection(Section):
             Chooser("Kernel", "", kernels), self.setter("model", "kernel")
         )
         self.sigma = self.add_number(
-            NumberControl("Width σ", "How far a point's influence reaches", _sigma_scale(1.0)),
+            NumberControl("Width σ", "How far a point's influence reaches", sigma_scale(1.0)),
             self.setter("model", "sigma"),
         )
         self.degree = self.add_number(
@@ -42,7 +42,7 @@ class KernelSection(Section):
         self.degree.setVisible("degree" in kind.parameters())
         self.degree.show_value(model.degree)
         default = snapshot.default_sigma if snapshot else getattr(settings.source, "sigma", None)
-        scale = _sigma_scale(default) if default else None
+        scale = sigma_scale(default) if default else None
         sigma = model.sigma
         if isinstance(sigma, str):
             sigma = snapshot.sigma if snapshot else None
@@ -77,18 +77,11 @@ class DimensionSection(Section):
             NumberControl("Largest D", "How far the risk curve is solved", Scale.whole(2, 150)),
             document.set_largest,
         )
-        self.balanced = self.add_check_box(
-            "Weigh classes equally",
-            "Make the rarer class's mistakes count as much in total as the other's",
-            "model",
-            "balanced",
-        )
 
     def follow(self, settings: Settings, snapshot: Snapshot | None) -> None:
         model = settings.model
         self.rule.set_value(model.select)
         self.rule.setToolTip(plain_tooltip(f"How D is chosen. {model.rule.description}"))
-        self.balanced.setChecked(model.balanced)
         if snapshot is None:
             self.dimension.show_value(model.dim, can_reset=model.dim is not None)
             self.penalty.show_value(model.penalty, can_reset=model.penalty is not None)
@@ -148,6 +141,6 @@ class ShowSection(Section):
             self.boxes["mistakes"].setEnabled(snapshot.density is None)
 
 
-def _sigma_scale(default: float) -> Scale:
+def sigma_scale(default: float) -> Scale:
     centre = 2.0 ** round(math.log2(default))  # so that the slider ignores small changes of data
     return Scale(centre / SIGMA_REACH, centre * SIGMA_REACH, 240, is_log=True)

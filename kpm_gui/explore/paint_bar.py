@@ -145,7 +145,8 @@ class PaintBar(QWidget):
             tell(self, str(error))
             return
         if painting != before:
-            model = replace(settings.model, true_basis=False)
+            # Labels that were hidden are gone from the painting, and new ones must show.
+            model = replace(settings.model, true_basis=False, known_labels=None)
             self._document.apply(replace(settings, source=painting, model=model))
 
     def _end(self) -> None:

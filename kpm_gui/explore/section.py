@@ -21,7 +21,8 @@ class Section(QWidget):
         self.column.setContentsMargins(0, 0, 0, 0)
         self.column.setSpacing(3)
         self.heading = QHBoxLayout()
-        self.heading.addWidget(plain_label(title, "heading"))
+        if title:
+            self.heading.addWidget(plain_label(title, "heading"))
         self.column.addLayout(self.heading)
 
     def follow(self, settings: Settings, snapshot: Snapshot | None) -> None:

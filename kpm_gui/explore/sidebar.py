@@ -3,6 +3,7 @@
 from kpm_gui.explore.data_section import DataSection
 from kpm_gui.explore.document import ExploreDocument
 from kpm_gui.explore.model_sections import DimensionSection, KernelSection, ShowSection
+from kpm_gui.explore.variant_section import VariantSection
 from kpm_gui.widgets.side_panel import SidePanel
 
 
@@ -12,6 +13,8 @@ class Sidebar(SidePanel):
         self.data = DataSection(document)
         self.kernel = KernelSection(document)
         self.dimension = DimensionSection(document)
+        self.model = VariantSection(document)
         self.layers = ShowSection(document)
-        self.sections = (self.data, self.kernel, self.dimension, self.layers)
+        self.sections = (self.data, self.kernel, self.dimension, self.model, self.layers)
         self.fill(self.sections)
+        self.model.opened.connect(lambda: self.reveal(self.model))

@@ -19,6 +19,9 @@ CONTROL_NAMES = {
     "dim": "D",
     "penalty": "λ",
     "max_dim": "Largest D",
+    "known_labels": "Known labels",
+    "extra_kernels": "Other kernels",
+    "norm_bound": "R",
 }
 
 

@@ -1,11 +1,12 @@
 """The tabs under the risk curve, and the plots of each."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from kpm_engine.pipeline.settings import Settings
 from kpm_engine.pipeline.snapshot import Snapshot
 from kpm_engine.plots.panels import EXPLORE
+from kpm_engine.plots.variants import last_mapped_dimension
 from kpm_engine.selection.rules import RULES
 from kpm_gui.explore.document import ExploreDocument
 from kpm_gui.widgets.inputs import push_button
@@ -22,6 +23,7 @@ TABS = {
     "width": ("Width σ", "The penalised risk at every width and dimension"),
     "svm": ("SVM", "A support vector machine with the same kernel, at every C"),
     "errors": ("Errors", "Which classes are taken for which, and the balanced error"),
+    "bound": ("Norm R", "The error at every dimension and bound on the norm"),
 }
 CONFUSION_TIP = (
     "A row for each true class, a column for each predicted one. The balanced error is the mean "
@@ -38,6 +40,7 @@ class StudyArea(Shelf):
         self._make_penalty_panels()
         self._make_firmness_panels()
         self._make_wide_panels()
+        self._make_bound_panel()
         self.confusion = PlotPanel(EXPLORE["confusion"], CONFUSION_TIP)
         self.test_confusion = PlotPanel(EXPLORE["test-confusion"], CONFUSION_TIP)
         self.panels = [panel for panel in vars(self).values() if isinstance(panel, PlotPanel)]
@@ -50,6 +53,7 @@ class StudyArea(Shelf):
 
     def follow(self, settings: Settings, snapshot: Snapshot | None) -> None:
         view, rival = settings.view, snapshot.rival if snapshot else None
+        self._offer_map(view.study == "bound" or settings.model.norm_bound is not None)
         self.tabs.set_value(view.study)
         for panel in self.panels:
             kind = panel.kind
@@ -136,6 +140,29 @@ class StudyArea(Shelf):
         self.cost.changed.connect(lambda cost: document.edit("view", svm_cost=cost))
         self.cost.dragging.connect(document.set_dragging)
         self.svm.add_to_header(self.cost)
+
+    def _make_bound_panel(self) -> None:
+        self.bounds = PlotPanel(
+            EXPLORE["bound"],
+            "D runs across. The strongest purple is the lowest error. Above the dashed line the "
+            "bound does nothing, which is the KPM; the last column, with every function, is the "
+            "SVM. Click to set both D and R",
+            PlotView(is_clickable=True, label_room=LABEL_ROOM),
+        )
+        self.bounds.view.clicked.connect(self._use_bound)
+
+    def _offer_map(self, is_offered: bool) -> None:
+        """Its tab shows only while it is of use."""
+        tabs, index = self.tabs, self.tabs.keys.index("bound")
+        if tabs.isTabVisible(index) != is_offered:
+            with QSignalBlocker(tabs):
+                tabs.setTabVisible(index, is_offered)
+
+    def _use_bound(self, x: float, bound: float) -> None:
+        plot = self.bounds.view.plot
+        if plot is not None and not plot.message:
+            dimension = min(max(round(x), 1), last_mapped_dimension(plot))
+            self._document.choose(dim=dimension, norm_bound=_rounded(bound))
 
     def _use_rule(self, _: float, lane: float) -> None:
         self._document.choose(select=list(RULES)[min(max(round(lane), 0), len(RULES) - 1)])

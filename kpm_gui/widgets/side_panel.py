@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QCoreApplication, QEvent, Qt
 from PySide6.QtWidgets import QFrame, QScrollArea, QVBoxLayout, QWidget
 
 from kpm_gui.widgets.labels import plain_label
@@ -25,7 +25,7 @@ class SidePanel(QFrame):
             gap.setMaximumHeight(30)
             column.addWidget(gap, stretch=100)
         column.addStretch(1)
-        scroll = QScrollArea(widgetResizable=True)
+        self._scroll = scroll = QScrollArea(widgetResizable=True)
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroll.setWidget(content)
@@ -34,6 +34,12 @@ class SidePanel(QFrame):
         layout.addWidget(scroll)
         self.setObjectName("panel")
         self.setFixedWidth(WIDTH)
+
+    def reveal(self, section: QWidget) -> None:
+        """Scroll no further than it takes to show the whole section."""
+        for _ in range(2):  # the content grows first, and then the scroll bar's range
+            QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+        self._scroll.ensureVisible(0, section.geometry().bottom(), 0, 6)
 
 
 def group(title: str, *widgets: QWidget) -> QWidget:

@@ -182,7 +182,7 @@ def test_no_boundary_is_a_state_that_class_weights_mend(user):
     user.type(user.sidebar.dimension.dimension, "3")
     assert "no boundary" in user.verdict
     assert user.status.light.property("state") == "doubt"
-    assert len(user.click(user.sidebar.dimension.balanced).boundary.line) > 0
+    assert len(user.click(user.sidebar.model.balanced).boundary.line) > 0
 
 
 def test_the_strip_turns_its_pages_and_then_follows_d_again(user):

@@ -14,10 +14,10 @@ from kpm_engine.core.arrays import Array, Indices
 from kpm_engine.core.files import check_target
 from kpm_engine.core.messages import Notice, quoted_list
 from kpm_engine.data.dataset import Dataset
+from kpm_engine.experiments.plan import variant_names
 from kpm_engine.model.confusion import Confusion
 from kpm_engine.model.fitting import Model, fit_model
 from kpm_engine.model.settings import ModelSettings
-from kpm_engine.experiments.plan import variant_names
 from kpm_engine.model.unlabelled import LEVEL, tau_bound, with_known_labels
 from kpm_engine.pipeline.settings import Settings
 from kpm_engine.scenes.archive import ENDING, save_scene

@@ -86,11 +86,11 @@ GENERATORS: dict[str, Generator] = {
     "gaussians": Generator("Two Gaussians", 1.0, (_point(0, (-1, -0.6)), _point(1, (1, 0.6)))),
     "two-scales": Generator(
         "Two scales",
-        0.4,
+        0.6,
         (
-            *(_arc(k % 2, (0, 0), (2.4, 2.4), (60 * k + 12, 60 * k + 48)) for k in range(6)),
+            *(_arc(k % 2, (0, 0), (2.6, 2.6), (90 * k + 22, 90 * k + 68)) for k in range(4)),
             *(
-                _point((a + b) % 2, (0.3 * a, 0.3 * b), spread=0.16)
+                _point((a + b) % 2, (0.16 * a, 0.16 * b), spread=0.075)
                 for a in (-1, 0, 1)
                 for b in (-1, 0, 1)
             ),

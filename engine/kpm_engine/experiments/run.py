@@ -9,8 +9,8 @@ from kpm_engine.core.task import report
 from kpm_engine.data.sources import Source, split_of
 from kpm_engine.experiments.journal import Journal, keys_of
 from kpm_engine.experiments.methods import PILOT_SPLITS, Method, Outcome, Split
-from kpm_engine.model.unlabelled import with_known_labels
 from kpm_engine.experiments.plan import Plan, Results, Series, count_splits, set_name
+from kpm_engine.model.unlabelled import with_known_labels
 
 # The methods that each split of each set still needs.
 Wanted = dict[tuple[Source, int], list[Method]]

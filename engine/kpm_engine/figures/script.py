@@ -10,6 +10,7 @@ from kpm_engine.core.files import write_atomically
 from kpm_engine.core.messages import InputError
 from kpm_engine.model.fitting import resolve
 from kpm_engine.pipeline.snapshot import Snapshot
+from kpm_engine.spectrum.kernels import KERNELS
 
 SCRIPT = """\
 from pathlib import Path
@@ -34,10 +35,11 @@ def save_script(snapshot: Snapshot, path: Path) -> Path:
     data, file = snapshot.whole, io.BytesIO()
     arguments = ", ".join(f"{name}={value!r}" for name, value in _arguments(snapshot).items())
     points = path.with_name(f"{path.stem}-{data.digest[:8]}.npz")
+    others = data.x_unlabelled if snapshot.settings.model.semi_supervised else data.x[:0]
     np.savez(
         file,
-        X=data.x,
-        y=data.labels,
+        X=np.concatenate([data.x, others]),
+        y=np.concatenate([data.labels, np.full(len(others), -1)]),
         X_test=data.x_test,
         y_test=data.labels_test,
         classes=np.array(data.class_names),
@@ -55,7 +57,9 @@ def _arguments(snapshot: Snapshot) -> dict[str, Any]:
     model = resolve(snapshot.settings.model, snapshot.whole)
     if model.true_basis:
         raise InputError("KPMClassifier cannot use the true eigenfunctions. Untick them first.")
-    parameters = snapshot.kernel.parameters()
+    parameters = {
+        name for one in model.for_each_kernel() for name in KERNELS[one.kernel].parameters()
+    }
     # The estimator always shuffles its folds, and an official split's are consecutive.
     has_fixed_folds = model.rule.resamples and model.seed is None and not model.is_set_by_hand
     arguments = {
@@ -68,6 +72,10 @@ def _arguments(snapshot: Snapshot) -> dict[str, Any]:
         "stretch": model.stretch,
         "max_dim": model.max_dim,
         "class_weight": "balanced" if model.balanced else None,
+        "semi_supervised": model.semi_supervised,
+        "extra_kernels": list(model.extra_kernels) or None,
+        "combine": model.combine if model.extra_kernels else None,
+        "norm_bound": model.norm_bound,
         "random_state": model.seed if model.rule.resamples else None,
     }
     return {name: value for name, value in arguments.items() if value is not None}

@@ -37,10 +37,10 @@ def name_and_width(entry: Entry, first_name: str) -> tuple[str, float | None]:
     return name, width
 
 
-def kernel_label(kernel: Kernel, among: tuple[Kernel, ...] = ()) -> str:
-    """Without its kind, if those that it is among are all of that kind."""
+def kernel_label(kernel: Kernel, among: tuple[Kernel, ...]) -> str:
+    """Short enough to stand beside a curve, and enough to tell it from those that it is among."""
     sigma = getattr(kernel, "sigma", None)
     if sigma is None:
         return kernel.title
     is_alike = {type(other) for other in among} == {type(kernel)}
-    return f"σ = {sigma:.3g}" if is_alike else f"{kernel.title} {sigma:.3g}"
+    return f"σ = {sigma:.3g}" if is_alike else f"{kernel.title[:3]}. {sigma:.3g}"

@@ -19,7 +19,12 @@ from kpm_engine.model.decision import Decision, ask_rule, decide, extent, solve
 from kpm_engine.model.footprint import check_memory
 from kpm_engine.model.kernel_choice import winning_kernel
 from kpm_engine.model.settings import SIGMA_RANGE, ModelSettings
-from kpm_engine.model.unlabelled import SemiSupervised, basis_points, unlabelled_notices, with_known_labels
+from kpm_engine.model.unlabelled import (
+    SemiSupervised,
+    basis_points,
+    unlabelled_notices,
+    with_known_labels,
+)
 from kpm_engine.model.width import search_width
 from kpm_engine.selection.averaging import SHORTEST_LADDER
 from kpm_engine.selection.contenders import Contenders
@@ -132,7 +137,11 @@ def signs_and_weights(
 
 
 def start_path(
-    basis: Basis, labels: Indices, positive: int, settings: ModelSettings, weights: Array | None = None
+    basis: Basis,
+    labels: Indices,
+    positive: int,
+    settings: ModelSettings,
+    weights: Array | None = None,
 ) -> HingePath:
     """The path of one class against the rest, not yet solved."""
     path = HingePath(basis, *signs_and_weights(labels, positive, settings.balanced, weights))

@@ -5,7 +5,13 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kpm_engine.core.messages import InputError, SettingError, require_number, require_one_of, require_whole
+from kpm_engine.core.messages import (
+    InputError,
+    SettingError,
+    require_number,
+    require_one_of,
+    require_whole,
+)
 from kpm_engine.data.dataset import FEWEST_POINTS
 from kpm_engine.model.extra_kernels import MOST_EXTRA_KERNELS, name_and_width
 from kpm_engine.selection.rule import Rule
@@ -79,11 +85,6 @@ class ModelSettings(Struct, frozen=True, kw_only=True):
             width = name_and_width(entry, self.kernel)[1]
             if width is not None or not isinstance(entry, str):
                 require_number("An extra kernel's width", width, *SIGMA_RANGE)
-
-    @property
-    def has_variant(self) -> bool:
-        chosen = (self.known_labels, self.semi_supervised, self.norm_bound)
-        return bool(self.extra_kernels) or any(value is not None for value in chosen)
 
     @property
     def chooses_kernel(self) -> bool:

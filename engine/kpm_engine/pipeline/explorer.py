@@ -20,8 +20,9 @@ from kpm_engine.pipeline.settings import Settings
 from kpm_engine.pipeline.snapshot import HeldOut, Snapshot, Unfitted
 from kpm_engine.pipeline.stages import Stages
 from kpm_engine.pipeline.studies import STUDIES
+from kpm_engine.pipeline.variants import variants
 
-SLOW_PARTS = ("decision", "held_out", "comparison", "bayes", "rival", "finding")
+SLOW_PARTS = ("decision", "held_out", "variants", "comparison", "bayes", "rival", "finding")
 FIRST_PREVIEW_DIMENSION = 10
 SECONDS_BETWEEN_UPDATES = 0.05
 QUICK_VOTE = 600  # points
@@ -143,6 +144,7 @@ class Explorer:
             )
 
         snapshot = _settled(snapshot, "held_out", held_out(len(snapshot.risk)))
+        snapshot = _settled(snapshot, "variants", variants(stages, decision))
         comparison = stages.comparison(snapshot.thumbnails, snapshot.last_dimension)
         snapshot = _settled(snapshot, "comparison", comparison)
         snapshot = _settled(snapshot, "bayes", bayes(stages))
@@ -193,7 +195,8 @@ class Explorer:
             settings=settings,
             default_sigma=stages.default_sigma,
             sigma=float(model.sigma or 0),
-            kernel=stages.basis.kernel,
+            kernel=stages.kernel,
+            labels_available=stages.labels_available,
             whole=stages.whole,
             data=stages.data,
             plane=stages.plane,
@@ -215,6 +218,7 @@ class Explorer:
             comparison=latest.comparison if latest else None,
             bayes=latest.bayes if latest else None,
             rival=latest.rival if latest else None,
+            variants=latest.variants if latest else None,
             finding=latest.finding if latest else None,
             pending=frozenset(SLOW_PARTS),
         )

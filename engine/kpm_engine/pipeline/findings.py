@@ -1,8 +1,8 @@
 """What the studies and the SVM have found so far."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from kpm_engine.core.arrays import Array
+from kpm_engine.core.arrays import Array, Indices
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,32 @@ class WidthMap:
     penalty: float
 
 
-Finding = Firmness | RuleChoices | WidthMap
+@dataclass(frozen=True, eq=False)
+class BoundMap:
+    dimensions: Indices  # evenly spaced on a log scale, but for rounding
+    bounds: Array  # likewise
+    errors: Array  # [R, D]; NaN where unsolved
+    norms: Array  # of the unbounded classifier at each D; NaN if it exceeds every bound
+    is_tested: bool  # else the errors are on the training points
+    reaches_svm: bool
+
+
+Finding = Firmness | RuleChoices | WidthMap | BoundMap
+
+
+@dataclass(frozen=True, eq=False)
+class Supervised:
+    line: Array
+    test_error: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class Variants:
+    supervised: Supervised | None = None
+    tau: float | None = None  # the bound on τ_D; None where the theorem does not apply
+    tau_reach: int = 0  # the largest D at which it is finite
+    curves: dict[str, Array] = field(default_factory=dict)  # each kernel's own risk, by its label
+    chosen: str = ""  # the label of the kernel that won
 
 
 @dataclass(frozen=True)

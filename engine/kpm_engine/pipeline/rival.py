@@ -20,7 +20,7 @@ from kpm_engine.selection.staircase import first_lowest
 def rival(stages: Stages) -> Iterator[Rival]:
     """Yields the result as it fills in: first the boundary, if its C is set by hand."""
     path, data, seed, cost = stages.path, stages.data, stages.model.seed, stages.view.svm_cost
-    kernel, cache = path.basis.kernel, stages.cache
+    kernel, cache = stages.kernel, stages.cache
     key = ("svm", data.digest, kernel, stages.model.balanced)
     problem = once(lambda: svm.SvmProblem(kernel, data.x, path.signs, path.weights))
 

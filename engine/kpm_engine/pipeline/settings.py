@@ -8,7 +8,7 @@ from kpm_engine.core.messages import require_number, require_one_of, require_who
 from kpm_engine.data.sources import Source, find_source
 from kpm_engine.model.settings import ModelSettings
 
-STUDIES = ["penalty", "firmness", "rules", "width", "svm", "errors"]
+STUDIES = ["penalty", "firmness", "rules", "width", "svm", "errors", "bound"]
 ASPECT_RANGE = (0.2, 5.0)
 
 

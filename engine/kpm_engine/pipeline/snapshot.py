@@ -12,7 +12,7 @@ from kpm_engine.model.confusion import Confusion
 from kpm_engine.model.decision import Decision
 from kpm_engine.pipeline.crowd import Counts
 from kpm_engine.pipeline.field import Boundary, Shades
-from kpm_engine.pipeline.findings import Finding, Rival
+from kpm_engine.pipeline.findings import Finding, Rival, Variants
 from kpm_engine.pipeline.plane import Plane
 from kpm_engine.pipeline.settings import Pin, Settings
 from kpm_engine.pipeline.thumbnails import Outline, Thumbnail
@@ -72,7 +72,8 @@ class Snapshot:
     settings: Settings
     default_sigma: float
     sigma: float  # the one in use
-    kernel: Kernel
+    kernel: Kernel  # the one chosen, or else the first
+    labels_available: int  # before any are hidden
     whole: Dataset  # with all its classes
     data: Dataset  # as the two-class problem whose curves are shown
     plane: Plane
@@ -93,6 +94,7 @@ class Snapshot:
     comparison: Comparison | None
     bayes: Bayes | None
     rival: Rival | None
+    variants: Variants | None
     finding: Finding | None  # of the study on show
     pending: frozenset[str]
     filling: str | None = None
@@ -142,10 +144,8 @@ class Snapshot:
         return pin.axis_names == self.plane.axis_names
 
     def pin(self) -> Pin:
-        has_width = "sigma" in self.kernel.parameters()
-        caption = f"D = {self.dimension}, " + (
-            f"σ = {self.sigma:.3g}" if has_width else self.kernel.title
-        )
+        sigma = getattr(self.kernel, "sigma", None)
+        caption = f"D = {self.dimension}, " + (f"σ = {sigma:.3g}" if sigma else self.kernel.title)
         return Pin(
             line=Numbers(self.line.copy()), axis_names=self.plane.axis_names, caption=caption
         )

@@ -16,20 +16,23 @@ from kpm_engine.data.dataset import Dataset
 from kpm_engine.machine.classifier import Classifier
 from kpm_engine.machine.path import HingePath
 from kpm_engine.model import svm
-from kpm_engine.model.checks import width_notices
 from kpm_engine.model.decision import ask_rule, reach
 from kpm_engine.model.fitting import (
     BASIS_SIZES,
+    basis_recipe,
     basis_size,
     checked_sigma,
     make_basis,
     rank_notices,
     resolve,
+    sample_notices,
     start_path,
     with_sigma,
 )
 from kpm_engine.model.footprint import check_memory
+from kpm_engine.model.kernel_choice import winning_kernel
 from kpm_engine.model.settings import ModelSettings
+from kpm_engine.model.unlabelled import with_known_labels
 from kpm_engine.pipeline.cache import Cache
 from kpm_engine.pipeline.crowd import Counts, count_points, is_crowded, subsample
 from kpm_engine.pipeline.field import (
@@ -52,6 +55,7 @@ from kpm_engine.pipeline.thumbnails import (
     make_canvas,
     strip_range,
 )
+from kpm_engine.selection.contenders import Contenders
 from kpm_engine.selection.problem import Problem
 from kpm_engine.selection.rule import Choice
 from kpm_engine.spectrum.alignment import align
@@ -69,22 +73,34 @@ class Stages:
         self.cache = cache
         self._settings, self.asked = settings, settings.model
         self.view = view = settings.view
-        self.loaded = self.whole = loaded = cache.get(
-            ("data", settings.source), settings.source.load
-        )
+        settings.model.check()
+        source, known = settings.source, settings.model.known_labels
+        loaded = labelled = cache.get(("data", source), source.load)
+        if known is not None:
+            loaded = cache.get(("data", source, known), lambda: with_known_labels(labelled, known))
+        self.loaded, self.whole, self.labels_available = loaded, loaded, len(labelled.x)
         self.default_sigma, self.model = self._resolve(settings.model)
         self.is_preview = (is_preview or view.preview) and is_crowded(loaded)
         if self.is_preview:
             key = ("subsample", loaded.digest, loaded.class_names, loaded.notices)
             self.whole = cache.get(key, lambda: subsample(loaded))
         self.data = self._in_focus(view.focus)
-        self._kernel, self.basis_key = self.model.make_kernel(), self._key_of_basis(self.model)
         self.plane_key = ("plane", loaded.digest, view.components, view.axes)
         self.plane = cache.get(
             self.plane_key, lambda: make_plane(loaded, view.components, view.axes)
         )
         self.bounds = view.bounds or self.plane.bounds(view.aspect)
-        self._grid_key = ("grid", self.plane_key, self.bounds, resolution_for(self._kernel))
+        resolution = min(map(resolution_for, self.model.make_kernels()))
+        self._grid_key = ("grid", self.plane_key, self.bounds, resolution)
+
+    @cached_property
+    def kernel(self) -> Kernel:
+        """The one chosen, or else the first."""
+        return self.sole(self.model).make_kernel()
+
+    @cached_property
+    def basis_key(self) -> Hashable:
+        return self._key_of_basis(self.sole(self.model))
 
     @cached_property
     def problem(self) -> Problem:
@@ -92,7 +108,7 @@ class Stages:
 
     @property
     def path_key(self) -> Hashable:
-        return self._key_of_path(self.model)
+        return self.key_of_path(self.sole(self.model))
 
     @property
     def path(self) -> HingePath:
@@ -104,7 +120,8 @@ class Stages:
 
     @property
     def is_begun(self) -> bool:
-        return self.path_key in self.cache and len(self.path) > 0
+        model = self.model.for_each_kernel()[-1] if self.model.chooses_kernel else self.model
+        return self.key_of_path(model) in self.cache and len(self.problem_for(model)[1].path) > 0
 
     @cached_property
     def _canvas(self) -> Canvas:
@@ -117,6 +134,16 @@ class Stages:
     @property
     def grid(self) -> Grid:
         return self.cache.get(self._grid_key, lambda: self.plane.grid(*self._grid_key[2:]))
+
+    def with_model(self, **fields: object) -> "Stages":
+        settings = replace(self._settings, model=replace(self.asked, **fields))
+        return Stages(settings, self.cache, self.is_preview)
+
+    def sole(self, model: ModelSettings) -> ModelSettings:
+        """With only the winner, if the settings choose among kernels."""
+        return (
+            model.for_each_kernel()[self._contenders(model).lead] if model.chooses_kernel else model
+        )
 
     def for_class(self, name: str) -> "Stages":
         return Stages(
@@ -135,27 +162,29 @@ class Stages:
 
     def problem_for(self, model: ModelSettings) -> tuple[Hashable, Problem]:
         """With its key. The settings are resolved."""
+        if model.chooses_kernel:
+            return self.key_of_path(model), self._contenders(model)
         data, basis_key = self.data, self._key_of_basis(model)
         if basis_key not in self.cache:
             check_memory(model, self.whole, basis_key[3])
-        basis = self.cache.get(basis_key, lambda: make_basis(basis_key[2], data, *basis_key[3:]))
-        key = self._key_of_path(model)
-        return key, self.cache.get(
-            key, lambda: Problem(start_path(basis, data.labels, 1, model.balanced))
-        )
+        basis = self.cache.get(basis_key, lambda: make_basis(model, data, basis_key[3]))
+        key = self.key_of_path(model)
+        return key, self.cache.get(key, lambda: Problem(start_path(basis, data.labels, 1, model)))
 
     def choice_for(self, model: ModelSettings) -> Choice:
         """The rule's own."""
         key, problem = self.problem_for(model)
+        if model.rule.votes:  # on one kernel's functions
+            key = self.key_of_path(self.sole(model))
         return self.cache.get(
-            ("choice", key, model.select, reach(problem.path, model), model.seed),
+            ("choice", key, model.select, reach(problem.longest_path, model), model.seed),
             lambda: ask_rule(problem, model),
             model.rule.is_slow,
         )
 
     def notices(self) -> tuple[Notice, ...]:
         notices = self.loaded.notices + self.cache.get(
-            ("width", self.basis_key), lambda: width_notices(self._kernel, self.data.x)
+            ("width", self._key_of_basis(self.model)), lambda: sample_notices(self.data, self.model)
         )
         notices += rank_notices(self.basis, self.model)
         if self.view.svm and not self.has_rival:
@@ -200,17 +229,19 @@ class Stages:
     def thumbnails(self, dimension: int, last_dimension: int) -> list[Thumbnail]:
         total = min(last_dimension, self.basis.size)
         shown = strip_range(self.view.first_function, dimension, total)
-        batches = dict.fromkeys(batch_of(column, self._kernel) for column in shown)
+        batches = dict.fromkeys(batch_of(column, self.basis.kernel) for column in shown)
         pictures = [picture for batch in batches for picture in self._thumbnail_batch(batch)]
         return [picture for picture in pictures if picture.index - 1 in shown]
 
     def comparison(self, thumbnails: list[Thumbnail], last_dimension: int) -> Comparison | None:
+        if self.model.joins_kernels:
+            return None
         count = BASIS_SIZES[0] if last_dimension <= BASIS_SIZES[0] else MOST_FUNCTIONS
         # A law's true spectrum serves every sample drawn from it.
         origin = self.data.law if self.data.has_planar_law else self.whole.digest
         truth = self.cache.get(
-            ("truth", origin, self._kernel, count),
-            lambda: compute_truth(self._kernel, self.data, count),
+            ("truth", origin, self.kernel, count),
+            lambda: compute_truth(self.kernel, self.data, count),
             is_slow=True,
         )
         if truth is None:
@@ -218,7 +249,7 @@ class Stages:
         key = ("alignment", self.basis_key, origin, count)
         alignment = self.cache.get(key, lambda: align(self.basis, truth.basis, count), is_slow=True)
         outlines: dict[int, Outline] = {}
-        for batch in {batch_of(thumbnail.index - 1, self._kernel) for thumbnail in thumbnails}:
+        for batch in {batch_of(thumbnail.index - 1, self.kernel) for thumbnail in thumbnails}:
             pictures = self._thumbnail_batch(batch)
             draw = partial(draw_outlines, truth.basis, alignment, self._canvas, pictures)
             outlines |= self.cache.get(("outlines", key, self.plane_key, batch), draw)
@@ -227,7 +258,8 @@ class Stages:
     def _resolve(self, asked: ModelSettings) -> tuple[float, ModelSettings]:
         """With the default σ. The data are checked and measured once, not at each change."""
         data, cache = self.loaded, self.cache
-        sigma = cache.get(("default sigma", data.digest), lambda: checked_sigma(data))
+        pools = asked.semi_supervised is not None
+        sigma = cache.get(("default sigma", data.digest, pools), lambda: checked_sigma(data, pools))
         model = resolve(asked, data, sigma)
         if model.seeks_sigma:
             key = ("sigma", data.digest, model.kernel, model.degree, model.balanced)
@@ -242,12 +274,19 @@ class Stages:
         key = ("focus", whole.digest, whole.class_names, name)
         return self.cache.get(key, lambda: whole.with_classes(((str(name),),)))
 
-    def _key_of_path(self, model: ModelSettings) -> Hashable:
-        return "path", self._key_of_basis(model), self.data.digest, model.balanced
+    def key_of_path(self, model: ModelSettings) -> Hashable:
+        loss = (self.data.digest, model.balanced, model.norm_bound)
+        return "path", self._key_of_basis(model), model.chooses_kernel, loss
 
-    def _key_of_basis(self, model: ModelSettings) -> tuple[str, Hashable, Kernel, int, bool]:
+    def _contenders(self, model: ModelSettings) -> Contenders:
+        each = [self.problem_for(one)[1] for one in model.for_each_kernel()]
+        key = ("winner", self.data.digest, model)
+        return Contenders(each, self.cache.get(key, lambda: winning_kernel(each, model)))
+
+    def _key_of_basis(self, model: ModelSettings) -> tuple[str, Hashable, Hashable, int]:
         data, size = self.whole, basis_size(model, len(self.whole.x))
-        return "basis", (data.points_digest, data.law), model.make_kernel(), size, model.true_basis
+        points = data.digest if model.semi_supervised else data.points_digest
+        return "basis", (points, data.law), basis_recipe(model), size
 
     def _thumbnail_batch(self, batch: range) -> list[Thumbnail]:
         return self.cache.get(

@@ -14,8 +14,9 @@ from msgspec.structs import replace
 from kpm_engine.core.arrays import Array
 from kpm_engine.core.task import part_of
 from kpm_engine.model.decision import USUAL_COST, ask_rule, classifier_of, reach
-from kpm_engine.model.fitting import resolve, start_path
+from kpm_engine.model.fitting import basis_recipe, make_basis, resolve, start_path
 from kpm_engine.model.settings import ModelSettings
+from kpm_engine.pipeline.bound_map import bound_map
 from kpm_engine.pipeline.cache import Cache
 from kpm_engine.pipeline.findings import Finding, Firmness, RuleChoices, Verdict, WidthMap
 from kpm_engine.pipeline.held_out import error_of
@@ -26,7 +27,6 @@ from kpm_engine.selection.problem import Problem
 from kpm_engine.selection.rule import DEFAULT_MAX_DIM
 from kpm_engine.selection.rules import RULES
 from kpm_engine.selection.staircase import penalised_risk
-from kpm_engine.spectrum.basis import compute_basis
 
 T = TypeVar("T")
 
@@ -104,23 +104,28 @@ def rule_choices(stages: Stages) -> Iterator[Finding]:
 
 
 def width_map(stages: Stages) -> Iterator[Finding]:
-    """The penalised risk at each σ and D under one penalty, always on the sample's own basis."""
-    model, data = stages.model, stages.data
+    """The penalised risk at each σ and D under one penalty, never on the true basis.
+
+    It is the first kernel's width that varies.
+    """
+    model, data = replace(stages.model, true_basis=False), stages.data
+    model = model.for_each_kernel()[0] if model.chooses_kernel else model
     largest = min(model.max_dim or DEFAULT_MAX_DIM, len(data.x))
-    has_width = "sigma" in stages.basis.kernel.parameters()
+    has_width = "sigma" in model.make_kernel().parameters()
     widths = stages.default_sigma * 2**OCTAVES if has_width else np.empty(0)
     penalty = USUAL_COST / len(data.x) if model.penalty is None else model.penalty
     values = np.full((len(widths), largest), np.nan)
     steps = _Steps(stages.cache, "Mapping widths", len(widths))
 
     def curve(sigma: float) -> Array:
-        basis = compute_basis(replace(model, sigma=sigma).make_kernel(), data.x, largest)
-        return Problem(start_path(basis, data.labels, 1, model.balanced)).risk(largest)
+        basis = make_basis(replace(model, sigma=sigma), data, largest)
+        return Problem(start_path(basis, data.labels, 1, model)).risk(largest)
 
     yield WidthMap(widths, values.copy(), penalty)
     for done, row in enumerate(sorted(range(len(widths)), key=lambda row: (row % 2, -row))):
         sigma = float(widths[row])
-        key = (data.digest, model.kernel, model.degree, model.balanced, sigma, largest)
+        recipe = basis_recipe(replace(model, sigma=sigma))
+        key = (data.digest, recipe, model.balanced, model.norm_bound, largest)
         risk = steps.take(done, key, partial(curve, sigma))
         values[row, : len(risk)] = penalised_risk(risk, penalty)
         yield WidthMap(widths, values.copy(), penalty)
@@ -130,8 +135,9 @@ def _by_rule(model: ModelSettings) -> ModelSettings:
     return replace(model, dim=None, penalty=None, stretch=None)
 
 
-STUDIES: dict[str, Callable[[Stages], Iterator[Finding]]] = {
+STUDIES: dict[str, Callable[[Stages], Iterator[Finding | None]]] = {
     "firmness": firmness,
     "rules": rule_choices,
     "width": width_map,
+    "bound": bound_map,
 }

@@ -76,7 +76,7 @@ def make_canvas(plane: Plane) -> Canvas:
     side, end = REACH * (right - left), REACH * (top - bottom)
     bounds = (left - side, right + side, bottom - end, top + end)
     grid = plane.grid(bounds, RESOLUTION)
-    coordinates = plane.training.coordinates
+    coordinates = np.concatenate([plane.training.coordinates, plane.unlabelled.coordinates])
     sample = coordinates[:: math.ceil(len(coordinates) / MOST_COVERING_POINTS)]
     across, up = (
         np.exp(-np.minimum(((axis[:, None] - along) / (REACH * np.ptp(axis))) ** 2 / 2, 50))

@@ -33,6 +33,7 @@ from kpm_engine.plots.marks import (
     stale_opacity,
 )
 from kpm_engine.plots.palette import WAVE_RAMP, Ink
+from kpm_engine.plots.variants import add_supervised, variant_caption
 
 MISTAKE = Symbol(Ink.TEXT, 13, is_hollow=True)
 RIVAL = Stroke(Ink.RIVAL, 2, "dashed")
@@ -60,6 +61,7 @@ def boundary_plot(snapshot: Snapshot, show: Show, painting: Painted | None = Non
     rings_mistakes = show.mistakes and snapshot.density is None
     plot.legend += [(MISTAKE, "mistake")] * rings_mistakes
     _add_others(plot, snapshot, show)
+    add_supervised(plot, snapshot, show)
     if show.margins and snapshot.regions is None:
         marks["margins"] = _line(snapshot.boundary.margins, Stroke(Ink.MUTED, 1, "dashed"))
     cloud, line = plane.training, _line(snapshot.line, Stroke(Ink.TEXT, 2.4))
@@ -159,7 +161,7 @@ def _headline(snapshot: Snapshot, show: Show) -> str:
             f"; the sample's own give test {own:.1%}" if is_known else ""
         )
     density = "" if snapshot.density is None else f"the density of {snapshot.size:,} points"
-    return snapshot.plane.caption or density
+    return "; ".join(filter(None, (snapshot.plane.caption or density, variant_caption(snapshot))))
 
 
 def _add_others(plot: Plot, snapshot: Snapshot, show: Show) -> None:

@@ -136,7 +136,7 @@ def weight_plot(snapshot: Snapshot, show: Show) -> Plot:
 
 def eigenvalue_plot(snapshot: Snapshot, show: Show) -> Plot:
     values = snapshot.eigenvalues
-    low, high = np.log10([values[-1], values[0]])
+    low, high = np.log10([values.min(), values.max()])
     floor, ceiling = 10.0 ** math.floor(low - 0.1), 10 ** (math.ceil(2 * high) / 2 + 0.3)
     used, unused = Symbol(Ink.ACCENT, 4.6), Symbol(Ink.FAINT, 4.6)
     plot = Plot(

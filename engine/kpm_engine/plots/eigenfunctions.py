@@ -37,6 +37,8 @@ def strip_key(snapshot: Snapshot) -> str:
     """How to read the strip."""
     if snapshot.settings.model.true_basis:
         return "colour: true      faded: beyond D"
+    if snapshot.settings.model.joins_kernels:
+        return "the kernels' functions take turns      faded: beyond D"
     key = ["colour: empirical", "faded: beyond D"]
     if snapshot.comparison is not None:
         truth = snapshot.comparison.truth

@@ -6,7 +6,7 @@ from typing import Any
 
 from kpm_engine.pipeline.settings import Show
 from kpm_engine.pipeline.snapshot import Snapshot
-from kpm_engine.plots import any_curve, confusion, dimension, studies
+from kpm_engine.plots import any_curve, confusion, dimension, studies, variants
 from kpm_engine.plots.boundary import boundary_plot
 from kpm_engine.plots.eigenfunctions import strip_gallery
 from kpm_engine.plots.labs import bounds as lab_bounds
@@ -29,7 +29,8 @@ def _by_name(*kinds: PanelKind) -> dict[str, PanelKind]:
 
 
 def _risk_plot(snapshot: Snapshot, show: Show) -> Plot:
-    return studies.mark_rules(dimension.risk_plot(snapshot, show), snapshot)
+    plot = variants.add_kernel_curves(dimension.risk_plot(snapshot, show), snapshot)
+    return studies.mark_rules(plot, snapshot)
 
 
 def _has_vote(snapshot: Snapshot, _: Any) -> bool:
@@ -52,6 +53,7 @@ EXPLORE = _by_name(
     PanelKind("by-resample", "D over resamples", studies.by_resample_plot, "firmness"),
     PanelKind("rules", "Every rule's choice", studies.rules_plot, "rules"),
     PanelKind("width", "Penalised risk", studies.width_plot, "width"),
+    PanelKind("bound", "Error by D and R", variants.bound_plot, "bound"),
     PanelKind("svm", "SVM's risk by C", studies.svm_plot, "svm"),
     PanelKind(
         "confusion",

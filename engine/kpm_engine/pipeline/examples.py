@@ -1,0 +1,19 @@
+"""One scene for each variant, in which it matters."""
+
+from kpm_engine.data.sources import Generated, find_source
+from kpm_engine.model.settings import ModelSettings
+from kpm_engine.pipeline.settings import Settings, View
+
+FEW_LABELS = Settings(
+    source=Generated(name="moons", noise=0.05, size=1_500),
+    model=ModelSettings(select="slope", sigma=0.2, known_labels=8, semi_supervised="alone"),
+)
+TWO_SCALES = Settings(
+    source=find_source("two-scales"),
+    model=ModelSettings(select="cv-dim", extra_kernels=(0.06,)),
+)
+NORM_BOUND = Settings(
+    source=Generated(name="moons", noise=0.3, size=150),
+    model=ModelSettings(select="slope", sigma=0.5, dim=40, norm_bound=5.0),
+    view=View(study="bound"),
+)

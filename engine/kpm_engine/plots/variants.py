@@ -1,0 +1,112 @@
+"""What the variants add to the boundary and the risk curve, and the map over D and R."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from kpm_engine.model import svm
+from kpm_engine.pipeline.findings import BoundMap, Variants
+from kpm_engine.pipeline.settings import Show
+from kpm_engine.pipeline.snapshot import Snapshot
+from kpm_engine.plots.marks import (
+    Axis,
+    Cells,
+    Line,
+    Plot,
+    Points,
+    Stroke,
+    Symbol,
+    Text,
+    stale_opacity,
+)
+from kpm_engine.plots.palette import VALLEY_RAMP, Ink
+from kpm_engine.selection.staircase import dimensions
+
+SUPERVISED = Stroke(Ink.EIGHTH, 2, "dotted")
+KERNEL_INKS = (Ink.SIXTH, Ink.EIGHTH, Ink.SEVENTH, Ink.FOURTH, Ink.FIFTH, Ink.TENTH)
+KPM_EDGE = Stroke(Ink.TEXT, 1.4, "dashed")
+SVM_EDGE = Stroke(Ink.RIVAL, 3)
+NOW = Symbol(Ink.TEXT, 9, has_halo=True)
+LEAST = Symbol(Ink.TEXT, 13, is_hollow=True)
+SHADED_RISE = 0.1  # of the error above its least; anything higher looks alike
+
+
+def add_supervised(plot: Plot, snapshot: Snapshot, show: Show) -> None:
+    twin = snapshot.variants and snapshot.variants.supervised
+    if not twin or not snapshot.settings.model.semi_supervised:
+        return
+    opacity = stale_opacity("variants", snapshot.pending)
+    plot.marks["supervised"] = Line(twin.line[:, 0], twin.line[:, 1], SUPERVISED, opacity=opacity)
+    is_told = show.test_error and twin.test_error is not None
+    figure = " …" if "variants" in snapshot.pending else f", test {twin.test_error or 0:.1%}"
+    plot.legend.append((SUPERVISED, "supervised" + figure * is_told))
+
+
+def variant_caption(snapshot: Snapshot) -> str:
+    found, model = snapshot.variants or Variants(), snapshot.settings.model
+    parts = [f"kernel chosen: {found.chosen}"] * bool(found.chosen and model.chooses_kernel)
+    if found.tau is not None and model.semi_supervised == "alone":
+        if math.isfinite(found.tau):
+            parts.append(f"τ_D ≤ {found.tau:.3g}, with probability 95%")
+        elif found.tau_reach:
+            parts.append(f"τ_D has a bound only up to D = {found.tau_reach}")
+        else:
+            parts.append("too few labels to bound τ_D")
+    return "; ".join(parts)
+
+
+def add_kernel_curves(plot: Plot, snapshot: Snapshot) -> Plot:
+    """Each kernel's own risk, under the curve of the one chosen or of the joined span."""
+    found, own = snapshot.variants, plot.marks["risk"]
+    if found is None or not found.curves or not snapshot.settings.model.extra_kernels:
+        return plot
+    opacity, others = stale_opacity("variants", snapshot.pending), {}
+    for (label, curve), ink in zip(found.curves.items(), KERNEL_INKS, strict=False):
+        if label != found.chosen:
+            risk = curve[: len(snapshot.eigenvalues)]
+            others[f"risk, {label}"] = Line(
+                dimensions(risk), risk, Stroke(ink, 1.4), label, opacity
+            )
+    if isinstance(own, Line) and own.label:
+        plot.marks["risk"] = replace(own, label=found.chosen or "joined")
+    bands = {name: plot.marks[name] for name in ("band", "weights") if name in plot.marks}
+    plot.marks = bands | others | plot.marks
+    return plot
+
+
+def last_mapped_dimension(plot: Plot) -> int:
+    """The map's axis runs half a cell beyond both D = 1 and the rank."""
+    return round(plot.x.high * plot.x.low)
+
+
+def bound_plot(snapshot: Snapshot, show: Show) -> Plot:
+    found, opacity = snapshot.finding, stale_opacity("finding", snapshot.pending)
+    if not isinstance(found, BoundMap):
+        is_large = snapshot.size > svm.MOST_POINTS
+        limit = f"The map takes at most {svm.MOST_POINTS:,} labelled points."
+        axes = Axis(1, 100, is_log=True), Axis(1, 1e4, "R", is_log=True)
+        return Plot(*axes, message=limit if is_large else "Computing…")
+    last, bounds, errors = max(int(found.dimensions[-1]), 2), found.bounds, found.errors
+    across, up = last ** (0.5 / (errors.shape[1] - 1)), math.sqrt(bounds[1] / bounds[0])
+    left, right, bottom, top = edges = (1 / across, last * across, bounds[0] / up, bounds[-1] * up)
+    plot = Plot(Axis(left, right, is_log=True), Axis(bottom, top, "R", is_log=True))
+    marks, places = plot.marks, np.geomspace(1, last, errors.shape[1])
+    plot.legend_side = "margin"
+    plot.legend = [(Symbol(Ink.ACCENT, 10), "low"), (NOW, "now"), (KPM_EDGE, "KPM")]
+    if not np.isnan(errors).all():
+        row, column = np.unravel_index(np.nanargmin(errors), errors.shape)
+        rise = np.minimum((errors - errors[row, column]) / SHADED_RISE, 1)
+        shades = np.where(np.isnan(rise), -1, 255 * rise).astype(np.intp)
+        marks["map"] = Cells(shades, edges, VALLEY_RAMP, opacity, errors)
+        marks["unbounded"] = Line(places, found.norms, KPM_EDGE, opacity=opacity)
+        marks["lowest"] = Points([places[column]], [bounds[row]], (LEAST,), opacity=opacity)
+        least = f"{'test' if found.is_tested else 'training'} {errors[row, column]:.1%}"
+        plot.note = f"○ {least} at D = {found.dimensions[column]}, R = {bounds[row]:.3g}"
+    marks["kpm"] = Text(left, "large R: the KPM", Ink.TEXT)
+    if found.reaches_svm:
+        marks["svm"] = Line([right / across**0.2] * 2, [bottom, top], SVM_EDGE)
+        plot.legend.append((SVM_EDGE, "SVM"))
+    height = np.clip(snapshot.settings.model.norm_bound or np.inf, bounds[0], bounds[-1])
+    marks["current"] = Points([snapshot.dimension], [height], (NOW,))
+    return plot

@@ -1,0 +1,199 @@
+"""The Model section: the machine's variants, folded away until one is wanted."""
+
+from functools import partial
+
+from msgspec.structs import replace
+from PySide6.QtCore import QSize, Qt, QTimer, Signal
+from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QToolButton, QVBoxLayout, QWidget
+
+from kpm_engine.data.dataset import FEWEST_POINTS
+from kpm_engine.experiments.plan import variant_names
+from kpm_engine.model.extra_kernels import entries_text, entry_of
+from kpm_engine.model.settings import ModelSettings
+from kpm_engine.pipeline import examples
+from kpm_engine.pipeline.settings import Settings
+from kpm_engine.pipeline.snapshot import Snapshot
+from kpm_engine.spectrum.kernels import KERNELS
+from kpm_gui.explore.document import ExploreDocument
+from kpm_gui.explore.model_sections import sigma_scale
+from kpm_gui.explore.section import Section
+from kpm_gui.theme import icon
+from kpm_gui.widgets.inputs import Chooser, push_button
+from kpm_gui.widgets.labels import ElidedLabel, plain_label, plain_tooltip
+from kpm_gui.widgets.number_control import NumberControl, Scale
+
+BASES = [
+    ("Not used", ""),
+    ("Basis from them alone", "alone"),
+    ("Pooled with the labelled", "pooled"),
+]
+READINGS = [("One kernel", ""), ("Join them in one span", "join"), ("Choose one, with D", "choose")]
+FIRST_SHARE_KNOWN = 0.1
+FIRST_NARROWING = 4
+
+
+class VariantSection(Section):
+    opened = Signal()
+
+    def __init__(self, document: ExploreDocument) -> None:
+        super().__init__("", document)
+        self._snapshot: Snapshot | None = None
+        self._in_use: list[str] = []
+        self._make_header()
+        self.body = QWidget(visible=False)
+        self.column.addWidget(self.body)
+        self.column = QVBoxLayout(self.body)
+        self.column.setContentsMargins(0, 0, 0, 0)
+        self.column.setSpacing(3)
+        self.balanced = self.add_check_box(
+            "Weigh classes equally",
+            "Make the rarer class's mistakes count as much in total as the other's",
+            "model",
+            "balanced",
+        )
+        self._add_unlabelled_controls()
+        self._add_kernel_controls()
+        self._add_bound_controls()
+
+    def follow(self, settings: Settings, snapshot: Snapshot | None) -> None:
+        model, self._snapshot = settings.model, snapshot
+        self.balanced.setChecked(model.balanced)
+        self.basis.set_value(model.semi_supervised or "")
+        scale = None
+        if snapshot is not None:
+            most = max(snapshot.labels_available, FEWEST_POINTS + 1)
+            scale = Scale(FEWEST_POINTS, most, 60, is_log=True, is_whole=True)
+        known = model.known_labels or (snapshot.labels_available if snapshot else None)
+        self.known.show_value(known, scale, can_reset=model.known_labels is not None)
+        self._follow_kernels(model)
+        self.bound.show_value(model.norm_bound, can_reset=model.norm_bound is not None)
+        self.map_button.setChecked(settings.view.study == "bound")
+        in_use = [*(["balanced"] if model.balanced else []), *variant_names(model)]
+        self.summary.set_text("" if self.header.isChecked() else ", ".join(in_use))
+        was_in_use, self._in_use = self._in_use, in_use
+        if set(in_use) - set(was_in_use) and not self.header.isChecked():
+            self.header.setChecked(True)
+
+    def _make_header(self) -> None:
+        self.header = QToolButton()
+        self.header.setText("Model")
+        self.header.setCheckable(True)
+        self.header.setObjectName("fold")
+        self.header.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.header.setIcon(icon("right"))
+        self.header.setIconSize(QSize(12, 12))
+        self.header.setFixedHeight(19)
+        tooltip = "Class weights, unlabelled points, several kernels and a bound on the norm"
+        self.header.setToolTip(plain_tooltip(tooltip))
+        self.header.toggled.connect(self._unfold)
+        self.summary = ElidedLabel("small", right_aligned=True)
+        self.heading.addWidget(self.header)
+        self.heading.addWidget(self.summary, stretch=1)
+
+    def _unfold(self, is_open: bool) -> None:
+        self.header.setIcon(icon("down" if is_open else "right"))
+        self.body.setVisible(is_open)
+        self.summary.set_text("" if is_open else ", ".join(self._in_use))
+        if is_open:
+            QTimer.singleShot(0, self, self.opened.emit)  # once the layout has made room
+
+    def _add_title(self, title: str, example: Settings, tooltip: str, *more: QWidget) -> QWidget:
+        button = push_button("Example", tooltip, partial(self._open_example, example))
+        button.setObjectName("slim")
+        button.setAccessibleName(f"Example: {title}")
+        label = plain_label(title, "strong")
+        self.column.addSpacing(5)
+        row = self.add_row(label, *more, button).layout()
+        assert isinstance(row, QHBoxLayout)
+        row.setStretchFactor(label, 1)
+        return button
+
+    def _add_unlabelled_controls(self) -> None:
+        tooltip = "Open the moons with a handful of labels"
+        self.labels_example = self._add_title("Unlabelled points", examples.FEW_LABELS, tooltip)
+        tooltip = "Take the eigenfunctions from the grey points, which show where the data lie"
+        self.basis = self.add_chooser(Chooser("Unlabelled points", tooltip, BASES), self._set_basis)
+        tooltip = "How many training points keep their labels. The others turn grey"
+        self.known = self.add_number(
+            NumberControl("Known labels", tooltip, Scale.whole(FEWEST_POINTS, 400)),
+            self.setter("model", "known_labels"),
+        )
+
+    def _add_kernel_controls(self) -> None:
+        tooltip = "Open data with structure at two scales, under a wide and a narrow kernel"
+        self.kernels_example = self._add_title("Several kernels", examples.TWO_SCALES, tooltip)
+        tooltip = "Let the kernels' eigenfunctions take turns, or let one penalty pick a kernel"
+        self.reading = self.add_chooser(
+            Chooser("Several kernels", tooltip, READINGS), self._set_reading
+        )
+        self.second = self.add_number(
+            NumberControl("Second σ", "The width of the second kernel", sigma_scale(1.0)),
+            self._set_second_width,
+        )
+        self.others = QLineEdit(alignment=Qt.AlignmentFlag.AlignRight)
+        self.others.setObjectName("number")
+        self.others.setAccessibleName("Other kernels")
+        self.others.setFixedHeight(20)
+        tooltip = "The further kernels, by width or by name. For instance: 0.2 linear laplacian:1"
+        self.others.setToolTip(plain_tooltip(tooltip))
+        self.others.editingFinished.connect(self._read_others)
+        self._others_row = self.add_row(plain_label("Other kernels"), self.others)
+
+    def _add_bound_controls(self) -> None:
+        tooltip = "Show the error at every D and R, under the risk curve"
+        self.map_button = push_button("Map", tooltip, self._toggle_map)
+        self.map_button.setObjectName("slim")
+        self.map_button.setCheckable(True)
+        tooltip = "Open a fit whose D is far too large, and which the bound keeps smooth"
+        self.bound_example = self._add_title("Norm", examples.NORM_BOUND, tooltip, self.map_button)
+        tooltip = "The largest RKHS norm that the classifier may have. Smaller is smoother"
+        self.bound = self.add_number(
+            NumberControl("Bound R", tooltip, Scale(1, 10_000, 160, is_log=True)),
+            self.setter("model", "norm_bound"),
+        )
+        self.bound.field.setPlaceholderText("none")
+
+    def _follow_kernels(self, model: ModelSettings) -> None:
+        extras = model.extra_kernels
+        self.reading.set_value(model.combine if extras else "")
+        self._others_row.setVisible(bool(extras))
+        if not self.others.isModified():
+            self.others.setText(entries_text(extras))
+        width = extras[0] if extras and not isinstance(extras[0], str) else None
+        self.second.setVisible(width is not None)
+        snapshot = self._snapshot
+        self.second.show_value(width, sigma_scale(snapshot.default_sigma) if snapshot else None)
+
+    def _open_example(self, example: Settings) -> None:
+        view = replace(example.view, aspect=self.document.settings.view.aspect)
+        self.document.apply(replace(example, view=view))
+
+    def _set_basis(self, mode: str) -> None:
+        """With no point unlabelled there would be nothing to see, so most labels are hidden."""
+        known, snapshot = self.document.settings.model.known_labels, self._snapshot
+        if mode and snapshot is not None and not len(snapshot.whole.x_unlabelled):
+            fewest = max(FEWEST_POINTS, len(snapshot.whole.class_names))
+            known = max(round(FIRST_SHARE_KNOWN * snapshot.labels_available), fewest)
+        self.document.edit("model", semi_supervised=mode or None, known_labels=known)
+
+    def _set_reading(self, reading: str) -> None:
+        model = self.document.settings.model
+        extras = model.extra_kernels if reading else ()
+        if reading and not extras:
+            sigma = self._snapshot.sigma if self._snapshot else 1.0
+            has_width = "sigma" in KERNELS[model.kernel].parameters()
+            extras = (float(f"{sigma / FIRST_NARROWING:.2g}") if has_width else "gaussian",)
+        self.document.edit("model", extra_kernels=extras, combine=reading or model.combine)
+
+    def _set_second_width(self, sigma: float) -> None:
+        others = self.document.settings.model.extra_kernels[1:]
+        self.document.edit("model", extra_kernels=(sigma, *others))
+
+    def _read_others(self) -> None:
+        if self.others.isModified():
+            self.others.setModified(False)
+            words = [word.rstrip(",;") for word in self.others.text().lower().split()]
+            self.document.edit("model", extra_kernels=tuple(map(entry_of, filter(None, words))))
+
+    def _toggle_map(self) -> None:
+        self.document.show_study("bound" if self.map_button.isChecked() else Settings().view.study)
