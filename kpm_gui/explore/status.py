@@ -7,6 +7,7 @@ from kpm_engine.data.benchmarks import BenchmarksUnavailable
 from kpm_engine.data.data_file import DataFile
 from kpm_engine.data.painted import Painted
 from kpm_engine.pipeline.snapshot import Failure, Snapshot
+from kpm_engine.plots.variants import variant_remarks
 from kpm_gui.dialogs import ask_for_benchmarks
 from kpm_gui.explore.session import ExploreSession
 from kpm_gui.widgets.inputs import push_button
@@ -69,7 +70,8 @@ class ExploreStatus(StatusLine):
         assert decision is not None
         # How a file was read comes last: it is seen in the preview, and casts no doubt on D.
         doubts = [notice for notice in snapshot.notices if notice not in snapshot.whole.notices]
-        remarks = [notice.message for notice in doubts] or [decision.choice.evidence]
+        remarks = [notice.message for notice in doubts]
+        remarks = [*variant_remarks(snapshot), *remarks] or [decision.choice.evidence]
         remarks += [notice.message for notice in snapshot.whole.notices]
         subject = f"{snapshot.data.class_names[1]} against the rest:" if snapshot.regions else ""
         remedies = dict.fromkeys(r for notice in doubts for r in notice.remedies)

@@ -3,7 +3,7 @@
 from functools import partial
 
 from msgspec.structs import replace
-from PySide6.QtCore import QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, QTimer, Signal
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QToolButton, QVBoxLayout, QWidget
 
 from kpm_engine.data.dataset import FEWEST_POINTS
@@ -67,6 +67,9 @@ class VariantSection(Section):
         self.known.show_value(known, scale, can_reset=model.known_labels is not None)
         self._follow_kernels(model)
         self.bound.show_value(model.norm_bound, can_reset=model.norm_bound is not None)
+        if model.norm_bound is None:
+            with QSignalBlocker(self.bound.slider):  # no bound is the loosest one
+                self.bound.slider.setValue(self.bound.slider.maximum())
         self.map_button.setChecked(settings.view.study == "bound")
         in_use = [*(["balanced"] if model.balanced else []), *variant_names(model)]
         self.summary.set_text("" if self.header.isChecked() else ", ".join(in_use))

@@ -182,6 +182,7 @@ def test_no_boundary_is_a_state_that_class_weights_mend(user):
     user.type(user.sidebar.dimension.dimension, "3")
     assert "no boundary" in user.verdict
     assert user.status.light.property("state") == "doubt"
+    user.click(user.sidebar.model.header)
     assert len(user.click(user.sidebar.model.balanced).boundary.line) > 0
 
 

@@ -1,6 +1,6 @@
 """The generators. To add one, describe its pieces in `GENERATORS`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -86,13 +86,13 @@ GENERATORS: dict[str, Generator] = {
     "gaussians": Generator("Two Gaussians", 1.0, (_point(0, (-1, -0.6)), _point(1, (1, 0.6)))),
     "two-scales": Generator(
         "Two scales",
-        0.6,
+        0.45,
         (
-            *(_arc(k % 2, (0, 0), (2.6, 2.6), (90 * k + 22, 90 * k + 68)) for k in range(4)),
+            *(_arc(k % 2, (0, 0), (2.6, 2.6), (90 * k + 20, 90 * k + 70)) for k in range(4)),
+            # Each arm three times over, so that three fifths of the points are in the spiral.
             *(
-                _point((a + b) % 2, (0.16 * a, 0.16 * b), spread=0.075)
-                for a in (-1, 0, 1)
-                for b in (-1, 0, 1)
+                replace(_arc(k, (0, 0), (0.12, 0.8), (180 * k, 180 * k + 540)), spread=1 / 9)
+                for k in (0, 1) * 3
             ),
         ),
     ),

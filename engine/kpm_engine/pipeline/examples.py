@@ -4,13 +4,16 @@ from kpm_engine.data.sources import Generated, find_source
 from kpm_engine.model.settings import ModelSettings
 from kpm_engine.pipeline.settings import Settings, View
 
+# So few labels give no slope to measure, hence the penalty.
 FEW_LABELS = Settings(
     source=Generated(name="moons", noise=0.05, size=1_500),
-    model=ModelSettings(select="slope", sigma=0.2, known_labels=8, semi_supervised="alone"),
+    model=ModelSettings(
+        select="slope", penalty=0.05, sigma=0.2, known_labels=8, semi_supervised="alone"
+    ),
 )
 TWO_SCALES = Settings(
     source=find_source("two-scales"),
-    model=ModelSettings(select="cv-dim", extra_kernels=(0.06,)),
+    model=ModelSettings(select="auto", extra_kernels=(0.08,), max_dim=60),
 )
 NORM_BOUND = Settings(
     source=Generated(name="moons", noise=0.3, size=150),

@@ -47,17 +47,21 @@ Finding = Firmness | RuleChoices | WidthMap | BoundMap
 
 
 @dataclass(frozen=True, eq=False)
-class Supervised:
+class Counterpart:
+    """A fit without one of the variants."""
+
     line: Array
     test_error: float | None
 
 
 @dataclass(frozen=True, eq=False)
 class Variants:
-    supervised: Supervised | None = None
+    supervised: Counterpart | None = None
     tau: float | None = None  # the bound on τ_D; None where the theorem does not apply
     tau_reach: int = 0  # the largest D at which it is finite
     curves: dict[str, Array] = field(default_factory=dict)  # each kernel's own risk, by its label
+    errors_alone: dict[str, float] = field(default_factory=dict)  # of joined kernels, likewise
+    norm: float | None = None  # the classifier's, under a bound
     chosen: str = ""  # the label of the kernel that won
 
 

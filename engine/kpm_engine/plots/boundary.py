@@ -33,7 +33,7 @@ from kpm_engine.plots.marks import (
     stale_opacity,
 )
 from kpm_engine.plots.palette import WAVE_RAMP, Ink
-from kpm_engine.plots.variants import add_supervised, variant_caption
+from kpm_engine.plots.variants import add_supervised, standing_out, variant_caption
 
 MISTAKE = Symbol(Ink.TEXT, 13, is_hollow=True)
 RIVAL = Stroke(Ink.RIVAL, 2, "dashed")
@@ -72,7 +72,8 @@ def boundary_plot(snapshot: Snapshot, show: Show, painting: Painted | None = Non
         )
     marks["line"] = line
     if snapshot.density is None:
-        marks["points"] = class_points(cloud.coordinates, cloud.labels, data.class_names, codes)
+        points = class_points(cloud.coordinates, cloud.labels, data.class_names, codes)
+        marks["points"] = standing_out(points, among=len(plane.unlabelled.rows))
     if rings_mistakes:
         wrong = cloud.coordinates[snapshot.mistakes[cloud.rows]]
         ring = Symbol(Ink.TEXT, 7, is_hollow=True) if len(cloud.rows) > CROWD else MISTAKE

@@ -208,6 +208,8 @@ def risk_ceiling(snapshot: Snapshot) -> float:
     highest = float(
         snapshot.risk.max(initial=0.02 if snapshot.decision or len(snapshot.risk) else 1.0)
     )
+    if snapshot.held_out is not None and len(snapshot.data.x_unlabelled):
+        highest = max(highest, snapshot.held_out.errors.max())  # a few labels are fitted at once
     if (decision := snapshot.decision) is not None:
         highest = max(highest, decision.risk.max())
         own = decision.rule_choice

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from kpm_engine.machine.norm_path import ON_THE_BOUND
 from kpm_engine.model import svm
 from kpm_engine.pipeline.findings import BoundMap, Variants
 from kpm_engine.pipeline.settings import Show
@@ -32,6 +33,13 @@ LEAST = Symbol(Ink.TEXT, 13, is_hollow=True)
 SHADED_RISE = 0.1  # of the error above its least; anything higher looks alike
 
 
+def standing_out(labelled: Points, among: int) -> Points:
+    """Larger, where that many unlabelled points would drown them."""
+    if among <= 10 * np.size(labelled.x):
+        return labelled
+    return replace(labelled, symbols=tuple(replace(s, size=s.size + 4) for s in labelled.symbols))
+
+
 def add_supervised(plot: Plot, snapshot: Snapshot, show: Show) -> None:
     twin = snapshot.variants and snapshot.variants.supervised
     if not twin or not snapshot.settings.model.semi_supervised:
@@ -41,6 +49,35 @@ def add_supervised(plot: Plot, snapshot: Snapshot, show: Show) -> None:
     is_told = show.test_error and twin.test_error is not None
     figure = " …" if "variants" in snapshot.pending else f", test {twin.test_error or 0:.1%}"
     plot.legend.append((SUPERVISED, "supervised" + figure * is_told))
+    # The legend is wide now, and every labelled point matters, so it takes the emptier corner.
+    u, v = np.concatenate(
+        [snapshot.plane.training.coordinates, snapshot.plane.unlabelled.coordinates]
+    ).T
+    high = u[v > plot.y.value_at(0.75)]
+    if np.count_nonzero(high < plot.x.value_at(0.5)) > 0.6 * len(high):
+        plot.legend_side = "right"
+
+
+def variant_remarks(snapshot: Snapshot) -> list[str]:
+    """Sentences that say what each variant has done."""
+    found, model, held_out = snapshot.variants, snapshot.settings.model, snapshot.held_out
+    if found is None or "variants" in snapshot.pending:
+        return []
+    remarks = [f"The kernel chosen with it is {found.chosen}."] * bool(found.chosen)
+    if found.supervised and held_out and snapshot.settings.show.test_error:
+        remarks.append(
+            f"The test error is {held_out.error:.1%} with the unlabelled points, "
+            f"and {found.supervised.test_error:.1%} without."
+        )
+    if found.errors_alone and held_out and snapshot.settings.show.test_error:
+        alone = ", ".join(f"{error:.1%} for {name}" for name, error in found.errors_alone.items())
+        remarks.append(f"Joined, the test error is {held_out.error:.1%}; alone, {alone}.")
+    if found.norm is not None and model.norm_bound is not None:
+        if found.norm < ON_THE_BOUND * model.norm_bound:
+            remarks.append(f"The norm, {found.norm:.3g}, is below R, so this is the plain KPM.")
+        else:
+            remarks.append(f"The bound holds the norm down to R = {model.norm_bound:g}.")
+    return remarks
 
 
 def variant_caption(snapshot: Snapshot) -> str:
@@ -103,7 +140,8 @@ def bound_plot(snapshot: Snapshot, show: Show) -> Plot:
         marks["lowest"] = Points([places[column]], [bounds[row]], (LEAST,), opacity=opacity)
         least = f"{'test' if found.is_tested else 'training'} {errors[row, column]:.1%}"
         plot.note = f"○ {least} at D = {found.dimensions[column]}, R = {bounds[row]:.3g}"
-    marks["kpm"] = Text(left, "large R: the KPM", Ink.TEXT)
+    key = "above the dashes: the KPM" + "; at full D: the SVM" * found.reaches_svm
+    plot.headline = Text(plot.x.value_at(0.5), key, Ink.MUTED)
     if found.reaches_svm:
         marks["svm"] = Line([right / across**0.2] * 2, [bottom, top], SVM_EDGE)
         plot.legend.append((SVM_EDGE, "SVM"))
