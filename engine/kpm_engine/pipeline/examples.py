@@ -13,7 +13,8 @@ FEW_LABELS = Settings(
 )
 TWO_SCALES = Settings(
     source=find_source("two-scales"),
-    model=ModelSettings(select="auto", extra_kernels=(0.08,), max_dim=60),
+    model=ModelSettings(select="auto", extra_kernels=(0.08,)),
+    view=View(first_function=1),
 )
 NORM_BOUND = Settings(
     source=Generated(name="moons", noise=0.3, size=150),

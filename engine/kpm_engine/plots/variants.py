@@ -49,13 +49,6 @@ def add_supervised(plot: Plot, snapshot: Snapshot, show: Show) -> None:
     is_told = show.test_error and twin.test_error is not None
     figure = " …" if "variants" in snapshot.pending else f", test {twin.test_error or 0:.1%}"
     plot.legend.append((SUPERVISED, "supervised" + figure * is_told))
-    # The legend is wide now, and every labelled point matters, so it takes the emptier corner.
-    u, v = np.concatenate(
-        [snapshot.plane.training.coordinates, snapshot.plane.unlabelled.coordinates]
-    ).T
-    high = u[v > plot.y.value_at(0.75)]
-    if np.count_nonzero(high < plot.x.value_at(0.5)) > 0.6 * len(high):
-        plot.legend_side = "right"
 
 
 def variant_remarks(snapshot: Snapshot) -> list[str]:
