@@ -1,6 +1,6 @@
 """The generators. To add one, describe its pieces in `GENERATORS`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -84,6 +84,18 @@ GENERATORS: dict[str, Generator] = {
         tuple(_square((a + b) % 2, (a, b)) for a in range(3) for b in range(3)),
     ),
     "gaussians": Generator("Two Gaussians", 1.0, (_point(0, (-1, -0.6)), _point(1, (1, 0.6)))),
+    "two-scales": Generator(
+        "Two scales",
+        0.45,
+        (
+            *(_arc(k % 2, (0, 0), (2.6, 2.6), (90 * k + 20, 90 * k + 70)) for k in range(4)),
+            # Each arm three times over, so that three fifths of the points are in the spiral.
+            *(
+                replace(_arc(k, (0, 0), (0.12, 0.8), (180 * k, 180 * k + 540)), spread=1 / 9)
+                for k in (0, 1) * 3
+            ),
+        ),
+    ),
     "breiman-twonorm": Generator(
         "Breiman's twonorm",
         1.0,

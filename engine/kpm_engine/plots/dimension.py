@@ -136,7 +136,7 @@ def weight_plot(snapshot: Snapshot, show: Show) -> Plot:
 
 def eigenvalue_plot(snapshot: Snapshot, show: Show) -> Plot:
     values = snapshot.eigenvalues
-    low, high = np.log10([values[-1], values[0]])
+    low, high = np.log10([values.min(), values.max()])
     floor, ceiling = 10.0 ** math.floor(low - 0.1), 10 ** (math.ceil(2 * high) / 2 + 0.3)
     used, unused = Symbol(Ink.ACCENT, 4.6), Symbol(Ink.FAINT, 4.6)
     plot = Plot(
@@ -208,6 +208,8 @@ def risk_ceiling(snapshot: Snapshot) -> float:
     highest = float(
         snapshot.risk.max(initial=0.02 if snapshot.decision or len(snapshot.risk) else 1.0)
     )
+    if snapshot.held_out is not None and len(snapshot.data.x_unlabelled):
+        highest = max(highest, snapshot.held_out.errors.max())  # a few labels are fitted at once
     if (decision := snapshot.decision) is not None:
         highest = max(highest, decision.risk.max())
         own = decision.rule_choice
