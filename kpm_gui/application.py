@@ -11,8 +11,10 @@ from PySide6.QtCore import QIODevice, QSaveFile, QSize, Qt, QTimer, qInstallMess
 from PySide6.QtWidgets import QApplication
 
 from kpm_engine.core.messages import InputError
+from kpm_engine.scenes.lesson import Lesson
 from kpm_engine.scenes.scene import Scene
 from kpm_gui.display import explaining_failure
+from kpm_gui.preferences import Preferences
 from kpm_gui.theme import apply_theme, icon, is_dark
 from kpm_gui.window import MainWindow
 
@@ -42,13 +44,15 @@ def create_application(theme: str | None) -> QApplication:
 def run(
     scene: Scene,
     opening: tuple[Path, Callable[[], Scene]] | None,
+    lesson: tuple[Lesson, Path, int] | None,
     theme: str | None,
     size: tuple[int, int] | None,
     screenshot: Path | None,
 ) -> int:
-    """`opening` is a file, and the way to read it in the background."""
-    application = create_application(theme)
-    window = MainWindow(scene)
+    """`opening` is a file and the way to read it in the background; `lesson` ends in a step."""
+    preferences = Preferences.load() if screenshot is None else Preferences()
+    application = create_application(theme or preferences.theme)
+    window = MainWindow(scene, preferences)
     apply_theme(is_dark())
     if screenshot is None:
         window.scene_file.start_recovery()
@@ -58,8 +62,10 @@ def run(
         window.resize(*size)
     elif screenshot is not None:
         window.resize(PREFERRED_SIZE)
-    else:
+    elif not window.restoreGeometry(preferences.geometry):
         window.resize(PREFERRED_SIZE.boundedTo(window.screen().availableSize() * 0.95))
+    if lesson is not None:
+        window.tutor.begin(*lesson)
 
     errors: list[Exception] = []
     if screenshot is not None:
@@ -84,6 +90,9 @@ def run(
             _save(window, screenshot)
     finally:
         window.close_unasked()
+        if screenshot is None:
+            preferences.geometry = bytes(window.saveGeometry().data())
+            preferences.save()
         has_finished = window.finish(SECONDS_TO_FINISH)
     if not has_finished:
         # One long library call is still running. It holds nothing that needs saving, and an

@@ -9,7 +9,7 @@ from kpm_engine.pipeline.worker import Explorer
 from kpm_gui.document import Document
 from kpm_gui.history import History
 from kpm_gui.session import Session
-from kpm_gui.widgets.panel import Panel, Shelf, splitter
+from kpm_gui.widgets.panel import Shelf, splitter
 from kpm_gui.widgets.status_line import Offer, StatusLine, explain
 from kpm_gui.widgets.tabs import Tabs
 from kpm_gui.widgets.workspace import Workspace
@@ -36,10 +36,6 @@ class LiveWorkspace(Workspace):
 
     def finish(self, seconds: float) -> bool:
         return self.session.close(seconds)
-
-    def toggle_zoom(self, panel: Panel | None) -> None:
-        super().toggle_zoom(panel)
-        self.refresh()
 
     def verdict(self, result: Any) -> tuple[str, str, list[Offer]]:
         """The status line's light, sentence and buttons."""

@@ -9,35 +9,46 @@ from pathlib import Path
 from kpm_engine.cli import data_options, options
 from kpm_engine.cli.commands import COMMANDS
 from kpm_engine.core.files import check_target
-from kpm_engine.core.messages import InputError
+from kpm_engine.core.messages import InputError, require_one_of, require_whole
 from kpm_engine.data.data_file import DataFile
 from kpm_engine.data.model_table import ModelTableError
 from kpm_engine.pipeline.any_curve import CurveSettings
 from kpm_engine.pipeline.settings import Settings
 from kpm_engine.scenes.archive import is_scene, load_scene
+from kpm_engine.scenes.lesson import (
+    LESSONS,
+    PRESETS,
+    Lesson,
+    find_lesson,
+    is_lesson,
+    load_lesson,
+    shipped,
+)
 from kpm_engine.scenes.scene import Scene
 from kpm_gui import display
 
-WINDOW_FLAGS = ("data", "screenshot", "geometry", "theme")
+WINDOW_FLAGS = ("data", "screenshot", "geometry", "theme", "lesson", "step")
 
 
 def open_window(argv: list[str]) -> int:
     arguments = _parser().parse_args(argv)
     name = arguments.data
     opening: tuple[Path, Callable[[], Scene]] | None = None
-    if is_scene(Path(name)):
+    if (lesson := _lesson_from(arguments)) is not None:
+        _check_no_settings(arguments)
+    elif is_scene(Path(name)):
         _check_no_settings(arguments)
         opening = (Path(name), partial(load_scene, Path(name)))
     elif data_options.is_file(name):
         options.model_from(arguments, Settings().source)  # a bad flag is refused at once
         opening = (Path(name), partial(_scene_from, arguments))
-    scene = Scene() if opening else _scene_from(arguments)
+    scene = Scene() if opening or lesson else _scene_from(arguments)
     if arguments.screenshot is not None:
         check_target(arguments.screenshot, [".png"])
     display.prepare(needs_screen=arguments.screenshot is None)
     from kpm_gui.application import run
 
-    return run(scene, opening, arguments.theme, arguments.geometry, arguments.screenshot)
+    return run(scene, opening, lesson, arguments.theme, arguments.geometry, arguments.screenshot)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -59,6 +70,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--screenshot", type=Path, metavar="OUT.png", help="save the finished window, and exit")
     add("--geometry", type=_geometry, metavar="WxH", help="the window's size, such as 1280x720")
     add("--theme", choices=["light", "dark"], help="(the system's)")
+    add("--lesson", metavar="NAME", help=f"a .toml file, or one of {', '.join(shipped(LESSONS))}")
+    add("--step", type=int, metavar="N", help="where the lesson begins (1)")
     data_options.add_data_options(parser)
     options.add_model_options(parser, select=Settings().model.select)
     return parser
@@ -69,6 +82,22 @@ def _geometry(text: str) -> tuple[int, int]:
     if match is None:
         raise argparse.ArgumentTypeError(f"expected a size such as 1280x720, not {text!r}")
     return int(match[1]), int(match[2])
+
+
+def _lesson_from(arguments: argparse.Namespace) -> tuple[Lesson, Path, int] | None:
+    name = arguments.data if is_lesson(Path(arguments.data)) else arguments.lesson
+    if name is None:
+        if arguments.step is not None:
+            raise InputError("--step applies only to a lesson.")
+        return None
+    if arguments.data not in (name, Settings().source.name):
+        raise InputError("A lesson has its own data.")
+    if (path := find_lesson(name)) is None:
+        require_one_of("--lesson", name, [*shipped(LESSONS), *shipped(PRESETS)])
+        return None
+    lesson, number = load_lesson(path), 1 if arguments.step is None else arguments.step
+    require_whole("--step", number, 1, len(lesson.steps))
+    return lesson, path, number - 1
 
 
 def _scene_from(arguments: argparse.Namespace) -> Scene:

@@ -1,19 +1,17 @@
 """Dress Qt in the palette that the plots use."""
 
 from functools import cache
-from pathlib import Path
 from string import Template
 from typing import NamedTuple
 
 from PySide6.QtGui import QColor, QIcon, QPalette
 from PySide6.QtWidgets import QApplication, QWidget
 
+from kpm_engine.core.assets import ASSETS
 from kpm_engine.plots.palette import Ink
 
-_PACKAGE = Path(__file__).parent
-# Inside the package when installed from a wheel, beside it in a checkout.
-ASSETS = _PACKAGE / "assets" if (_PACKAGE / "assets").is_dir() else _PACKAGE.parent / "assets"
 FONT_PIXELS = 13
+PRESENTER_ZOOM = 1.5
 
 _Role = QPalette.ColorRole
 _ROLES = {
@@ -34,10 +32,16 @@ class Look(NamedTuple):
 
     dark: bool
     pixel_ratio: float
+    zoom: float  # of type, lines and symbols
+
+    @property
+    def scale(self) -> float:
+        """The device's pixels in one of a mark's."""
+        return self.pixel_ratio * self.zoom
 
 
 def look_of(widget: QWidget) -> Look:
-    return Look(is_dark(), widget.devicePixelRatioF())
+    return Look(is_dark(), widget.devicePixelRatioF(), PRESENTER_ZOOM if _is_large() else 1.0)
 
 
 def color(ink: Ink) -> QColor:
@@ -49,10 +53,14 @@ def icon(name: str) -> QIcon:
     return QIcon(str(ASSETS / "icons" / f"{name}.svg"))
 
 
+def set_large(is_large: bool) -> None:
+    _application().setProperty("large", is_large)
+    apply_theme(is_dark())
+
+
 def apply_theme(dark: bool, with_sheet: bool = True) -> None:
     """Widgets are built sooner without the style sheet, which can follow them."""
-    application = QApplication.instance()
-    assert isinstance(application, QApplication)
+    application = _application()
     if application.font().pixelSize() != FONT_PIXELS:
         application.setStyle("Fusion")
         font = application.font()
@@ -65,6 +73,17 @@ def apply_theme(dark: bool, with_sheet: bool = True) -> None:
     application.setPalette(palette)
     if not with_sheet:
         return
-    sheet = Template((ASSETS / "style.qss").read_text(encoding="utf-8"))
+    names = ["style.qss", "presenter.qss"] if _is_large() else ["style.qss"]
+    sheet = Template("".join((ASSETS / name).read_text(encoding="utf-8") for name in names))
     inks = {ink.name.lower(): ink.hex(dark) for ink in Ink}
     application.setStyleSheet(sheet.substitute(inks, icons=(ASSETS / "icons").as_posix()))
+
+
+def _is_large() -> bool:
+    return bool(_application().property("large"))
+
+
+def _application() -> QApplication:
+    application = QApplication.instance()
+    assert isinstance(application, QApplication)
+    return application

@@ -38,8 +38,14 @@ from kpm_gui.files.scene_file import SceneFile
 from kpm_gui.history import History
 from kpm_gui.labs.workspace import LabsWorkspace
 from kpm_gui.live_workspace import LiveWorkspace
+from kpm_gui.preferences import Preferences
 from kpm_gui.session import Session
+from kpm_gui.shortcuts import show_shortcuts
 from kpm_gui.spectrum.workspace import SpectrumWorkspace
+from kpm_gui.teaching.menus import lessons_menu, play_menu
+from kpm_gui.teaching.player import Player
+from kpm_gui.teaching.stage import Stage
+from kpm_gui.teaching.tutor import Tutor
 from kpm_gui.theme import apply_theme, is_dark
 from kpm_gui.top_bar import TopBar
 from kpm_gui.widgets.tabs import Tabs
@@ -58,8 +64,9 @@ WORKSPACES = {
 class MainWindow(QMainWindow):
     ready = Signal(object)  # what was asked for is on show; or the error, if it cannot be
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Scene, preferences: Preferences | None = None) -> None:
         super().__init__()
+        self.preferences = preferences or Preferences()
         self.history = History(scene)
         self.document = ExploreDocument(self.history)
         self.session = ExploreSession(self.document)
@@ -68,8 +75,18 @@ class MainWindow(QMainWindow):
         self.scene_file = SceneFile(self.history, self.errands)
         self.opener = Opener(self, self.scene_file)
         self.exporter = Exporter(self.errands, self.session, lambda: self.workspace)
+        self.tutor, self.player = Tutor(self, self.scene_file, self.errands), Player(self.session)
         self._make_top_bar()
         self.explore = ExploreWorkspace(self.session)
+        self.preferences.watch("explore", self.explore)
+        self.stage = Stage(
+            self,
+            self.explore,
+            lambda: self.workspace,
+            lambda: self.workspace_name,
+            self.tutor,
+            self.player,
+        )
         # The others are built when first shown, so that they do not delay the first picture.
         self._workspaces: dict[str, Workspace] = {"explore": self.explore}
         self._stack = QStackedWidget()
@@ -89,13 +106,18 @@ class MainWindow(QMainWindow):
         self._retitle()
 
     @property
+    def workspace_name(self) -> str:
+        return self.tabs.keys[self.tabs.currentIndex()]
+
+    @property
     def workspace(self) -> Workspace:
-        return self._workspaces[self.tabs.keys[self.tabs.currentIndex()]]
+        return self._workspaces[self.workspace_name]
 
     def switch_to(self, name: str) -> Workspace:
         if name not in self._workspaces:
             self._workspaces[name] = self._build(name)
             self._stack.addWidget(self._workspaces[name])
+            self.preferences.watch(name, self._workspaces[name])
         workspace, shown = self._workspaces[name], self.session.snapshot
         if isinstance(workspace, BenchmarksWorkspace) and shown is not None:
             model = replace(shown.settings.model, select="auto", **BY_HAND)
@@ -103,6 +125,8 @@ class MainWindow(QMainWindow):
         if isinstance(workspace, SpectrumWorkspace) and shown is not None:
             workspace.controls.offer(shown.origin)
         self.tabs.set_value(name)
+        self.player.stop()
+        self.stage.arrange()
         self._stack.setCurrentWidget(workspace)
         if name in Scene.__struct_fields__:
             self.history.amend(workspace=name)
@@ -155,6 +179,9 @@ class MainWindow(QMainWindow):
             self.scene_file.after_asking(self._close)
             event.ignore()
         else:
+            self.player.stop()
+            if self.stage.is_presenting:
+                self.stage.toggle()
             self.scene_file.finish(keeps_work=False)
             self.finish(0)
             super().closeEvent(event)
@@ -199,11 +226,19 @@ class MainWindow(QMainWindow):
         bar.add_button(
             "Export", "Figures, numbers, data and predictions", self.export_menu, "Alt+E"
         )
+        self.lessons_menu = lessons_menu(self, self.tutor, self.history, self.errands)
+        self.play_menu = play_menu(self, self.player, self.exporter, self._show_explore)
+        bar.add_button("Lessons", "Short guided tours", self.lessons_menu, "Alt+L")
+        bar.add_button("Play", "Sweep D, σ or n", self.play_menu, "Alt+P")
+        self.present_button = bar.add_button("Present", "Full screen and large type", keys="F5")
+        self.present_button.setCheckable(True)
         self.theme_button = bar.add_button(
             "", "Switch between light and dark colours", keys="Ctrl+T"
         )
         self.theme_button.clicked.connect(self._switch_theme)
         self._name_theme_button()
+        self.keys_button = bar.add_button("Keys", "The sheet of shortcuts", keys="F1")
+        self.keys_button.clicked.connect(lambda: show_shortcuts(self))
 
     def _connect(self) -> None:
         self.tabs.chosen.connect(self.switch_to)
@@ -217,6 +252,9 @@ class MainWindow(QMainWindow):
         self.opener.table_opened.connect(self._open_table)
         self.opener.table_changed.connect(self.document.revise)
         self.opener.models_opened.connect(self._open_models)
+        self.opener.lesson_chosen.connect(self.tutor.open)
+        self.present_button.clicked.connect(self.stage.toggle)
+        self.stage.changed.connect(self._follow_look)
         self._watch(self.session)
 
     def _watch(self, session: Session) -> None:
@@ -253,11 +291,17 @@ class MainWindow(QMainWindow):
             f"{path.name if path else 'Untitled'}{star} – {TITLE}" if path or star else TITLE
         )
 
+    def _show_explore(self) -> None:
+        if self.workspace is not self.explore:
+            self.switch_to("explore")
+
     def _open_table(self, source: DataFile) -> None:
+        self.tutor.leave()
         self.switch_to("explore")
         self.document.open(source)
 
     def _open_models(self, source: DataFile) -> None:
+        self.tutor.leave()
         self.switch_to("curve")
         self.history.record(curve=CurveSettings(name=source.name, table=source.table))
 
@@ -273,8 +317,14 @@ class MainWindow(QMainWindow):
 
     def _switch_theme(self) -> None:
         apply_theme(not is_dark())
+        self.preferences.theme = "dark" if is_dark() else "light"
+        self._follow_look()
+
+    def _follow_look(self) -> None:
         self._name_theme_button()
+        self.present_button.setChecked(self.stage.is_presenting)
+        self.tutor.refresh()
         self.workspace.refresh()
 
     def _name_theme_button(self) -> None:
-        self.theme_button.setText("Light theme" if is_dark() else "Dark theme")
+        self.theme_button.setText("Light" if is_dark() else "Dark")

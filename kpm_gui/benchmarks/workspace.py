@@ -51,8 +51,19 @@ class BenchmarksWorkspace(Workspace):
             StatusLine(),
         )
         self.view = PlotView(is_clickable=True, label_room="with a warning and key")
-        self.table_panel = Panel("Results", "Select a row to see its splits", self.sheet, True)
-        self.plot_panel = Panel("Splits", "Click a split to open it in Explore", self.view, True)
+        self.table_panel = Panel(
+            "Results",
+            "Each rule's test error on each data set, over many splits into training and test "
+            "points. Select a row to see its splits",
+            self.sheet,
+            True,
+        )
+        self.plot_panel = Panel(
+            "Splits",
+            "One dot for each split of the selected row. Click one to open it in Explore",
+            self.view,
+            True,
+        )
         tooltip = "A split of the selected row"
         self.split = NumberControl("Split", tooltip, Scale.whole(1, 100), has_slider=False)
         self.split.field.setFixedWidth(44)

@@ -37,8 +37,17 @@ class CurveWorkspace(LiveWorkspace):
         self.risk_view.grip_dragged.connect(self._drag_end)
         self.risk_view.dragging.connect(self.document.set_dragging)
         self._plots = (
-            PlotPanel(CURVE["risk"], "Drag the ends of the straight stretch", self.risk_view),
-            PlotPanel(CURVE["penalty"], "The thick step is the longest jump"),
+            PlotPanel(
+                CURVE["risk"],
+                "Each model's risk against its penalty shape. Where large models only fit noise it "
+                "runs straight, and twice that slope is the penalty. Drag the ends of that stretch",
+                self.risk_view,
+            ),
+            PlotPanel(
+                CURVE["penalty"],
+                "The complexity that each penalty would select. The thick step is the longest "
+                "jump, and marks the least penalty that works",
+            ),
         )
         content = splitter(Qt.Orientation.Horizontal, (self._plots[0], 64), (self._plots[1], 36))
         self.lay_out(self._make_controls(), content, self._plots, self.status)

@@ -19,7 +19,11 @@ from kpm_gui.widgets.plot_panel import PlotPanel
 class BoundaryPanel(PlotPanel):
     def __init__(self, session: ExploreSession) -> None:
         view, document = CanvasView(), session.document
-        tooltip = "The classifier says orange on one side of the thick line, and blue on the other"
+        tooltip = (
+            "The training points, and the classifier built on the first D eigenfunctions. It says "
+            "orange on one side of the thick line, and blue on the other. A stronger colour is a "
+            "larger value, and a ring marks a mistake"
+        )
         super().__init__(EXPLORE["boundary"], tooltip, view)
         self._session, self._document = session, document
         self.bayes = check_box(

@@ -1,7 +1,9 @@
 """The boundary's plot, which takes a brush by mouse or by keys."""
 
+from typing import cast
+
 import numpy as np
-from PySide6.QtCore import QPointF, QRect, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QContextMenuEvent,
     QCursor,
@@ -85,6 +87,13 @@ class CanvasView(PlotView):
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         event.setAccepted(self._radius is not None)
+
+    def event(self, event: QEvent) -> bool:
+        is_offer = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride
+        if is_offer and self._radius is not None and cast(QKeyEvent, event).key() in STEPS:
+            event.accept()  # the arrows move the brush, even in a lesson
+            return True
+        return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if self._radius is None or event.key() not in (*STEPS, Qt.Key.Key_Space):

@@ -38,7 +38,8 @@ class RiskPanel(PlotPanel):
         self.view.grip_dragged.connect(self._drag_grip)
 
     def follow_stretch(self, snapshot: Snapshot | None) -> None:
-        stretch = snapshot and snapshot.decision and shown_stretch(snapshot.decision)
+        decision = snapshot.decision if snapshot and self._document.settings.show.choice else None
+        stretch = decision and shown_stretch(decision)
         self._stretch = (stretch.low, stretch.high) if stretch else None
         self._usable = len(snapshot.eigenvalues) if snapshot else 1
         for index, control in enumerate(self.ends.values()):

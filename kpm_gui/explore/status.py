@@ -68,6 +68,9 @@ class ExploreStatus(StatusLine):
     def _judge(self, snapshot: Snapshot) -> tuple[str, str, list[Offer]]:
         decision, document = snapshot.decision, self._session.document
         assert decision is not None
+        if not document.settings.show.choice:
+            reveal = Offer("Reveal it", partial(document.edit, "show", choice=True))
+            return "busy", f"D = {snapshot.dimension}. The rule's choice is hidden.", [reveal]
         # How a file was read comes last: it is seen in the preview, and casts no doubt on D.
         doubts = [notice for notice in snapshot.notices if notice not in snapshot.whole.notices]
         remarks = [notice.message for notice in doubts]

@@ -13,6 +13,7 @@ from kpm_engine.pipeline.thumbnails import STRIP_LENGTH, Thumbnail
 from kpm_engine.plots.eigenfunctions import eigenfunction_plot, strip_gallery, strip_key
 from kpm_engine.plots.marks import Axis, Plot
 from kpm_gui.explore.document import ExploreDocument
+from kpm_gui.theme import look_of
 from kpm_gui.widgets.inputs import check_box, icon_button
 from kpm_gui.widgets.labels import ElidedLabel, plain_label, plain_tooltip, restyle
 from kpm_gui.widgets.panel import GAP, Panel
@@ -66,10 +67,12 @@ class _Tiles(QWidget):
         self.setMinimumSize(60 * STRIP_LENGTH, 80)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        caption = CAPTION_HEIGHT * look_of(self).zoom
+
         def room(rows: int) -> tuple[float, float]:
             """For one picture."""
             width = self.width() / (STRIP_LENGTH // rows) - GAP
-            return width, (self.height() + GAP) / rows - GAP - CAPTION_HEIGHT
+            return width, (self.height() + GAP) / rows - GAP - caption
 
         rows = max((1, 2), key=lambda rows: min(room(rows)))
         width, height = room(rows)
@@ -77,8 +80,8 @@ class _Tiles(QWidget):
         for position, tile in enumerate(self.tiles):
             row, column = divmod(position, STRIP_LENGTH // rows)
             x = GAP - 1 + column * (width + GAP)
-            y = (height - side) / 2 + row * (height + GAP + CAPTION_HEIGHT)
-            tile.setGeometry(round(x), round(y), round(width), round(side + CAPTION_HEIGHT))
+            y = (height - side) / 2 + row * (height + GAP + caption)
+            tile.setGeometry(round(x), round(y), round(width), round(side + caption))
         self.aspect = width / side
         self.rearranged.emit()
 
@@ -86,7 +89,11 @@ class _Tiles(QWidget):
 class StripPanel(Panel):
     def __init__(self, document: ExploreDocument) -> None:
         self._grid = _Tiles()
-        tooltip = "The functions that the classifier is built from, largest eigenvalue first"
+        tooltip = (
+            "The functions that the classifier is built from, largest eigenvalue first. They "
+            "depend on where the points are, never on their labels. The first D are lit. Click one "
+            "to enlarge it"
+        )
         super().__init__("Eigenfunctions", tooltip, self._grid, note_on_left=True)
         self._document = document
         self._first = 1
@@ -164,10 +171,11 @@ class StripPanel(Panel):
             tile.state = state
             plot = eigenfunction_plot(snapshot, thumbnail, self._grid.aspect)
             tile.view.show_plot(plot)
-            tile.index.setText(f"{'j = ' if tile.width() >= NARROW_TILE else ''}{thumbnail.index}")
+            width = tile.width() / look_of(self).zoom
+            tile.index.setText(f"{'j = ' if width >= NARROW_TILE else ''}{thumbnail.index}")
             tile.index.setChecked(thumbnail.index == snapshot.settings.view.function)
             restyle(tile.index, "beyond", thumbnail.index > snapshot.dimension)
-            has_room = plot.note and tile.width() >= ROOMY_TILE
+            has_room = plot.note and width >= ROOMY_TILE
             tile.match.set_text(f"match {plot.note}" if has_room else plot.note)
 
     def _enlarge(self, position: int) -> None:

@@ -2,9 +2,10 @@
 
 from time import monotonic
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt, QTimer, Signal
 
 from kpm_engine.data.painted import Painted
+from kpm_engine.pipeline.settings import View
 from kpm_engine.plots.marks import Axis, Plot
 from kpm_gui.explore.boundary_panel import BoundaryPanel
 from kpm_gui.explore.risk_panel import RiskPanel
@@ -25,6 +26,8 @@ VEIL_AFTER_MS = 300  # without a new picture; long enough that a lively drag nev
 
 
 class ExploreWorkspace(Workspace):
+    followed = Signal()  # the controls show the present settings
+
     def __init__(self, session: ExploreSession) -> None:
         super().__init__()
         self._session = session
@@ -59,6 +62,12 @@ class ExploreWorkspace(Workspace):
     def is_up_to_date(self) -> bool:
         return self._session.is_up_to_date
 
+    @property
+    def panels_in_use(self) -> tuple[str, ...]:
+        view = self._document.settings.view
+        study = [p.name for p in self.studies.panels if p.page == view.study != View().study]
+        return ("boundary", "risk", *study, *[self.strip.name] * bool(view.function))
+
     def refresh(self) -> None:
         self._drawn = ()
         self._follow()
@@ -90,6 +99,7 @@ class ExploreWorkspace(Workspace):
             section.follow(settings, snapshot)
         for panel in (self.boundary, self.studies, self.strip):
             panel.follow(settings, snapshot)
+        self.followed.emit()
         is_current = self._session.shows_current_fit
         if is_current or snapshot not in self._drawn:
             self._veil_timer.stop()

@@ -11,10 +11,12 @@ from PySide6.QtWidgets import QApplication
 from kpm_engine.core.files import check_target
 from kpm_engine.core.messages import InputError
 from kpm_engine.data.data_file import DataFile, count_rows
+from kpm_engine.figures.animation import GIF, save_animation
 from kpm_engine.figures.export import PICTURES, picture, save_data, save_parts
 from kpm_engine.figures.parts import Part
 from kpm_engine.figures.script import save_script
 from kpm_engine.pipeline.prediction import Prediction, predict
+from kpm_engine.scenes.scene import Scene
 from kpm_engine.tables.writing import save_rows
 from kpm_gui.dialogs import TABLES, ask_for_file, ask_where_to_save, tell
 from kpm_gui.explore.session import ExploreSession
@@ -57,6 +59,11 @@ class Exporter(QObject):
             self._errands.run("Drawing", lambda: QImage.fromData(picture(parts, "png")), copy)
 
         self._with_parts(panel, draw)
+
+    def save_animation(self, sweep: str) -> None:
+        scene = Scene(explore=self._session.document.settings)
+        if (path := self._ask("sweep", {GIF: "Animated GIF"})) is not None:
+            self._save(path, partial(save_animation, scene, sweep, path))
 
     def save_data(self) -> None:
         source = self._session.document.settings.source

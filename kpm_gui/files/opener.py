@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from kpm_engine.data.data_file import DataFile
 from kpm_engine.scenes.archive import is_scene
+from kpm_engine.scenes.lesson import is_lesson
 from kpm_gui.dialogs import TABLES_AND_SCENES, ask_for_file, tell
 from kpm_gui.files import places
 from kpm_gui.files.scene_file import SceneFile
@@ -19,6 +20,7 @@ class Opener(QObject):
     table_opened = Signal(object)  # each with a `DataFile`
     table_changed = Signal(object)
     models_opened = Signal(object)
+    lesson_chosen = Signal(object)  # with its path
 
     def __init__(self, window: QWidget, scene_file: SceneFile) -> None:
         super().__init__()
@@ -31,6 +33,9 @@ class Opener(QObject):
             self.open(path)
 
     def open(self, path: Path) -> None:
+        if is_lesson(path):
+            self.lesson_chosen.emit(path)
+            return
         if is_scene(path):
             self._scene_file.open(path)
             return

@@ -28,6 +28,8 @@ REACH_PIXELS = 9
 
 
 class LabsWorkspace(LiveWorkspace):
+    PRINCIPAL = ("signal", "projection", "tikhonov", "examples", "curves", "risks", "gap")
+
     def __init__(self, history: History, errands: Errands) -> None:
         super().__init__(history, "labs", LabExplorer())
         self._errands = errands

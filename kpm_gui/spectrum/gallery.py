@@ -43,7 +43,8 @@ class Gallery(Panel):
     def __init__(self) -> None:
         self._stack = QStackedWidget()
         tooltip = (
-            "Each error is the L2 distance under the law, once signs and rotations are matched"
+            "The functions that a sample gives, against the true ones of its law. Each error is "
+            "the L2 distance under that law, once signs and rotations are matched"
         )
         super().__init__("Eigenfunctions", tooltip, self._stack, note_on_left=True)
         self.curves, self.fields = _Grid(ON_A_LINE, 3, 1), _Grid(IN_A_PLANE, IN_A_PLANE, 3)
@@ -70,7 +71,9 @@ class Gallery(Panel):
         self.forward.setEnabled(pictures.columns.stop < len(snapshot.figures.true))
         self.note.set_text(key(snapshot))
         for place, (caption, views) in enumerate(zip(grid.captions, grid.views, strict=True)):
-            caption.set_text(texts[place] if place < len(texts) else "")
+            text = texts[place] if place < len(texts) else ""
+            is_tight = caption.fontMetrics().horizontalAdvance(text) > caption.width()
+            caption.set_text(text.replace("    error", ":") if is_tight else text)
             for view in views:
                 view.setVisible(place < len(texts))
             if place < len(texts):

@@ -33,6 +33,8 @@ PAGES = {
 
 
 class SpectrumWorkspace(LiveWorkspace):
+    PRINCIPAL = ("eigenfunctions", "eigenvalues", "reconstruction")
+
     def __init__(self, history: History) -> None:
         super().__init__(history, "spectrum", SpectrumExplorer())
         self.controls = Controls()
@@ -106,7 +108,10 @@ class SpectrumWorkspace(LiveWorkspace):
         self.gallery = Gallery()
         self.sheet = Sheet(text_columns=(0, 1, 2, 6), row_height=21)
         table = Panel(
-            "Bounds", "Select one to see it against n. Times: bound over observed", self.sheet
+            "Bounds",
+            "Each row is a theorem: what it promises for this sample, what is observed, and how "
+            "many times larger the promise is. Select one to see it against n",
+            self.sheet,
         )
         legend = plain_label(LEGEND, "small")
         legend.setWordWrap(True)
@@ -114,7 +119,8 @@ class SpectrumWorkspace(LiveWorkspace):
         table.body.addWidget(legend)
         self.convergence = PlotPanel(
             SPECTRUM["convergence"],
-            "The selected bound, and the quantile of what it bounds at the same confidence",
+            "The selected bound against the sample's size, and the quantile of what it bounds at "
+            "the same confidence. Parallel lines mean that the theorem has the right rate",
             PlotView(label_room="key observed, slope −0.50 "),
         )
         tooltip = f"Draw {REPEATS_AT_A_TIME} more samples of each size"
@@ -126,31 +132,42 @@ class SpectrumWorkspace(LiveWorkspace):
                 self.gallery,
                 PlotPanel(
                     SPECTRUM["products"],
-                    "As cosines. Colour off the diagonal shows close eigenvalues mixing",
+                    "How much of each true function is in each empirical one, as a cosine. A "
+                    "perfect sample would colour only the diagonal. Colour beside it shows close "
+                    "eigenvalues mixing",
                 ),
-                PlotPanel(SPECTRUM["errors"], "Of each empirical function"),
+                PlotPanel(
+                    SPECTRUM["errors"],
+                    "How far each empirical function is from its true partner, on average over the "
+                    "law. It grows with j, and shrinks as n grows",
+                ),
             ],
             "values": [
                 PlotPanel(
                     SPECTRUM["eigenvalues"],
-                    "Of the kernel matrix over n, and of the operator",
+                    "The eigenvalues of the kernel matrix over n, against the true ones of the "
+                    "operator. A sample finds the large ones well, and the small ones too small",
                 ),
                 PlotPanel(
                     SPECTRUM["sums"],
-                    "Of the first d eigenvalues, and of the rest",
+                    "The sum of the first d eigenvalues, and of the rest. On average a sample "
+                    "overrates the first and underrates the second",
                     PlotView(label_room="sum "),
                 ),
                 PlotPanel(
                     SPECTRUM["gaps"],
-                    "A small gap makes the space of the first d functions unsteady",
+                    "The fall from each eigenvalue to the next. Where it is small, the space of "
+                    "the first d functions changes from sample to sample",
                 ),
                 PlotPanel(
                     SPECTRUM["reconstruction"],
-                    "What projecting on d empirical functions loses",
+                    "What is lost by keeping d empirical functions, on the sample and on new "
+                    "points. The true functions lose the least that any d can",
                 ),
                 PlotPanel(
                     SPECTRUM["coordinates"],
-                    "The sample on its first two functions",
+                    "Each point of the sample, placed by its values on the first two empirical "
+                    "functions: the picture that kernel PCA gives of the data",
                 ),
             ],
             "bounds": [table, self.convergence],
@@ -165,6 +182,7 @@ class SpectrumWorkspace(LiveWorkspace):
             splitter(down, *((row, 1) for row in rows)),
             splitter(down, (table, 66), (convergence, 34)),
         ]
+        gallery.page, table.page = "functions", "bounds"
         self._shelves = dict(zip(PAGES, layouts, strict=True))
         panels = [panel for page in self._pages.values() for panel in page]
         self.lay_out(self.controls, paged(self.tabs, layouts), panels, self.status)

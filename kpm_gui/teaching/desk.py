@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout
 
 from kpm_gui.explore.sidebar import Sidebar
@@ -12,21 +13,41 @@ from kpm_gui.widgets.number_control import NumberControl
 
 
 class Desk(QFrame):
-    def __init__(self, sidebar: Sidebar, player: Player, toggle_controls: Callable[[], None]) -> None:
+    def __init__(
+        self, sidebar: Sidebar, player: Player, toggle_controls: Callable[[], None]
+    ) -> None:
         super().__init__()
-        self.setObjectName("panel")
-        originals = {"D": sidebar.dimension.dimension, "σ": sidebar.kernel.sigma, "n": sidebar.data.points}
-        self.numbers: dict[str, NumberControl] = {name: original.twin(name) for name, original in originals.items()}
-        self.play_button = push_button("Play", "Run through the sweep, or stop it (P)", player.toggle)
+        self.setObjectName("desk")
+        self._sidebar = sidebar
+        self._originals = {
+            "D": sidebar.dimension.dimension,
+            "σ": sidebar.kernel.sigma,
+            "n": sidebar.data.points,
+        }
+        self.numbers: dict[str, NumberControl] = {
+            name: original.twin(name) for name, original in self._originals.items()
+        }
+        self.play_button = push_button(
+            "Play", "Run through the sweep, or stop it (P)", player.toggle
+        )
         self.controls_button = push_button("All controls", "Show or hide them (C)", toggle_controls)
         row = QHBoxLayout(self)
         row.setContentsMargins(14, 6, 10, 6)
-        row.setSpacing(16)
+        row.setSpacing(12)
         for control in self.numbers.values():
+            control.field.setFixedWidth(84)
+            control.field.setAlignment(Qt.AlignmentFlag.AlignLeft)
             row.addWidget(control, stretch=1)
         row.addWidget(self.play_button)
         row.addWidget(self.controls_button)
         player.changed.connect(partial(self._follow, player))
+
+    def follow_sidebar(self) -> None:
+        """Not every kernel has a width, nor all data a size to set."""
+        for name, original in self._originals.items():
+            self.numbers[name].setVisible(
+                original.isVisibleTo(self._sidebar) and original.isEnabled()
+            )
 
     def _follow(self, player: Player) -> None:
         self.play_button.setText("Stop" if player.is_playing else "Play")

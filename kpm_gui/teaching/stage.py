@@ -1,6 +1,7 @@
 """Decide what is on stage: for a lesson's step, for a presenter, or for everyday work."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
@@ -18,13 +19,19 @@ class Stage(QObject):
     changed = Signal()
 
     def __init__(
-        self, window: QWidget, explore: ExploreWorkspace, workspace: Callable[[], Workspace], tutor: Tutor, player: Player
+        self,
+        window: QWidget,
+        explore: ExploreWorkspace,
+        workspace: Callable[[], Workspace],
+        name: Callable[[], str],
+        tutor: Tutor,
+        player: Player,
     ) -> None:
         super().__init__()
         self.is_presenting = self._shows_controls = False
         self.desk: Desk | None = None
         self._window, self._explore, self._workspace = window, explore, workspace
-        self._tutor, self._player = tutor, player
+        self._name, self._tutor, self._player = name, tutor, player
         self._state_before = window.windowState()
         self._keys = [
             QShortcut(QKeySequence("C"), window, self.toggle_controls),
@@ -32,7 +39,9 @@ class Stage(QObject):
         ]
         for key in self._keys:
             key.setEnabled(False)
+        QShortcut(QKeySequence(Qt.Key.Key_Escape), window, self._step_back)
         tutor.changed.connect(self.arrange)
+        explore.followed.connect(self._follow_explore)
 
     def toggle(self) -> None:
         self.is_presenting = is_on = not self.is_presenting
@@ -42,10 +51,12 @@ class Stage(QObject):
             key.setEnabled(is_on)
         # Large type comes only once the spare panels have gone, or the window would have to grow.
         self._shows_controls = False
-        steps = [self.arrange, lambda: theme.apply_theme(theme.is_dark(), is_large=is_on)]
+        steps: list[Callable[[], None]] = [self.arrange, partial(theme.set_large, is_on)]
         for step in steps if is_on else steps[::-1]:
             step()
-        self._window.setWindowState(Qt.WindowState.WindowFullScreen if is_on else self._state_before)
+        self._window.setWindowState(
+            Qt.WindowState.WindowFullScreen if is_on else self._state_before
+        )
         self._window.setFocus()
         self.changed.emit()
 
@@ -55,7 +66,7 @@ class Stage(QObject):
 
     def arrange(self) -> None:
         workspace, step, card = self._workspace(), self._tutor.step, self._tutor.card
-        is_lesson = step is not None and step.scene.workspace == workspace.name
+        is_lesson = step is not None and step.scene.workspace == self._name()
         panels = step.panels if step and is_lesson else ()
         if self.is_presenting and not panels:
             panels = workspace.panels_in_use
@@ -68,4 +79,17 @@ class Stage(QObject):
             self._explore.put_below(self.desk)
         if self.desk is not None:
             self.desk.setVisible(self.is_presenting)
+            self.desk.follow_sidebar()
         self._explore.sidebar.setVisible(self._shows_controls or not self.is_presenting)
+
+    def _follow_explore(self) -> None:
+        if self.is_presenting:
+            self.arrange()
+
+    def _step_back(self) -> None:
+        if self._player.is_playing:
+            self._player.stop()
+        elif self._workspace().zoomed is not None:
+            self._workspace().toggle_zoom(None)
+        elif self.is_presenting:
+            self.toggle()

@@ -18,7 +18,7 @@ TRANSLUCENT = QImage.Format.Format_ARGB32_Premultiplied
 
 @cache
 def pen(stroke: Stroke, look: Look) -> QPen:
-    result = QPen(QColor(stroke.ink.hex(look.dark)), stroke.width * look.pixel_ratio)
+    result = QPen(QColor(stroke.ink.hex(look.dark)), stroke.width * look.scale)
     result.setCosmetic(True)  # its width is then in the device's own pixels
     result.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
     is_solid = stroke.dash == "solid"
@@ -37,7 +37,7 @@ def draw_symbol(
     else:
         painter.setPen(pen(Stroke(Ink.PANEL, 0.7), look) if symbol.has_halo else Qt.PenStyle.NoPen)
         painter.setBrush(QColor(symbol.ink.hex(look.dark)))
-    size = symbol.size * scale
+    size = symbol.size * scale * look.zoom
     path = QTransform.fromScale(size, size).map(Symbols[SHAPES[symbol.shape]])
     painter.drawPath(path.translated(centre))
 
@@ -45,7 +45,7 @@ def draw_symbol(
 @cache
 def sprite(symbol: Symbol, look: Look) -> QImage:
     """In the device's pixels, with an odd side."""
-    side = 2 * math.ceil((symbol.size / 2 + 1) * look.pixel_ratio) + 1
+    side = 2 * math.ceil((symbol.size / 2 + 1) * look.scale) + 1
     image = QImage(side, side, TRANSLUCENT)
     image.fill(0)
     with QPainter(image) as painter:

@@ -116,7 +116,7 @@ def _looks_the_same(first: Mark, second: Mark) -> bool:
 
 def _rasterised(mark: Mark, screen: Screen) -> tuple[QImage, QPoint]:
     x, y, margin = _outline(mark, screen)
-    box = screen.around(x, y, margin * screen.look.pixel_ratio)
+    box = screen.around(x, y, margin * screen.look.scale)
     image = QImage(box.size(), TRANSLUCENT)
     if not box.isEmpty():
         image.fill(0)
@@ -165,7 +165,7 @@ def _draw(painter: QPainter, mark: Mark, x: Array, y: Array, look: Look) -> None
 
 
 def _draw_line(painter: QPainter, x: Array, y: Array, stroke: Stroke, look: Look) -> None:
-    width, is_detailed = stroke.width * look.pixel_ratio, len(x) > DETAILED_FROM
+    width, is_detailed = stroke.width * look.scale, len(x) > DETAILED_FROM
     if is_detailed:
         x, y = _thinned(x, y, SHORTEST_SEGMENT * look.pixel_ratio)
     is_finite = np.isfinite(x + y)

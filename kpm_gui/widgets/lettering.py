@@ -33,6 +33,7 @@ class Lettering:
         self._to_pixels = to_pixels
         self._metrics = QFontMetricsF(painter.font())
         self._line_height = self._metrics.height() + 2
+        self._key_width = LEGEND_KEY_WIDTH * look.zoom
 
     def paint(self, whole: QRectF) -> None:
         self._axis_titles(whole)
@@ -97,7 +98,8 @@ class Lettering:
             )
         else:
             left += 3 if left > x else 0  # clear of a symbol at that point
-            box = QRectF(left - 2, self._to_pixels(mark.x, mark.y).y() - 6, width + 4, 12)
+            half = 6 * self._look.zoom
+            box = QRectF(left - 2, self._to_pixels(mark.x, mark.y).y() - half, width + 4, 2 * half)
         self._backdrop(box)
         self._write(left, box.center().y(), text, mark.ink, mark.opacity)
 
@@ -125,7 +127,7 @@ class Lettering:
         entries = [
             (key, *self._fitted(text, 0.6 * frame.width())) for key, text in self._plot.legend
         ]
-        width = LEGEND_KEY_WIDTH + max(entry[2] for entry in entries) + 6
+        width = self._key_width + max(entry[2] for entry in entries) + 6
         lefts = {"left": frame.left() + 6, "right": frame.right() - width, "margin": frame.right()}
         left = lefts[self._plot.legend_side]
         box = QRectF(left, frame.top() + 5, width, height * len(entries) + 4)
@@ -134,13 +136,14 @@ class Lettering:
         self._backdrop(box)
         for row, (key, text, _) in enumerate(entries):
             middle = box.top() + 2 + (row + 0.5) * height
-            self._write(left + LEGEND_KEY_WIDTH, middle, text, Ink.TEXT)
-            self._key(key, QPointF(left + LEGEND_KEY_WIDTH / 2, middle))
+            self._write(left + self._key_width, middle, text, Ink.TEXT)
+            self._key(key, QPointF(left + self._key_width / 2, middle))
 
     def _key(self, key: Stroke | Symbol, centre: QPointF) -> None:
         painter = self._painter
         if isinstance(key, Stroke):
             painter.setPen(pen(key, self._look))
-            painter.drawLine(centre - QPointF(8, 0), centre + QPointF(8, 0))
+            half = QPointF(self._key_width / 3, 0)
+            painter.drawLine(centre - half, centre + half)
             return
         draw_symbol(painter, key, centre, self._look)

@@ -103,6 +103,7 @@ class _Field(QLineEdit):
 class NumberControl(QWidget):
     changed = Signal(object)  # the new value, or None to return to the default
     dragging = Signal(bool)
+    shown = Signal(object, object, bool)  # as `show_value` takes them
 
     def __init__(
         self,
@@ -115,14 +116,14 @@ class NumberControl(QWidget):
         in_one_row: bool = False,
     ) -> None:
         super().__init__()
-        self._scale = scale
+        self._scale, self._tooltip = scale, tooltip
+        self._last_shown: tuple[float | None, Scale | None, bool] = (None, None, False)
         self.setToolTip(plain_tooltip(tooltip))
         self.reset_button = icon_button("reset", f"Reset: {name}", lambda: self.changed.emit(None))
         self.field = _Field()
         self.field.setObjectName("number")
         self.field.setAccessibleName(name)
         self.field.setMinimumWidth(36)
-        self.field.setFixedHeight(20)
         self.field.editingFinished.connect(self._read_field)
         self.suffix = plain_label(suffix, "note")
         self.slider = _Slider(Qt.Orientation.Horizontal)
@@ -157,6 +158,8 @@ class NumberControl(QWidget):
         self, value: float | None, scale: Scale | None = None, can_reset: bool = False
     ) -> None:
         """Follow the settings, except where the user's hand is at work."""
+        self._last_shown = (value, scale or self._scale, can_reset)
+        self.shown.emit(*self._last_shown)
         self.reset_button.setVisible(can_reset)
         style = "" if self._scale.is_whole else ".4g"
         self.field.show_text("" if value is None else format(value, style))
@@ -168,6 +171,15 @@ class NumberControl(QWidget):
         if value is not None and self._scale.value(self.slider.value()) != value:
             self.slider.setValue(self._scale.position(value))
         self.slider.blockSignals(False)
+
+    def twin(self, name: str) -> "NumberControl":
+        """Another control of the same number, in one row."""
+        twin = NumberControl(name, self._tooltip, self._scale, in_one_row=True)
+        twin.show_value(*self._last_shown)
+        self.shown.connect(twin.show_value)
+        twin.changed.connect(self.changed)
+        twin.dragging.connect(self.dragging)
+        return twin
 
     def _read_slider(self, position: int) -> None:
         self.changed.emit(self._scale.value(position))

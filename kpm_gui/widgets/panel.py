@@ -1,8 +1,6 @@
-"""A titled card, and splitters that let one card fill their space."""
+"""A titled card that can explain itself, and the splitters that hold cards."""
 
-from collections.abc import Sequence
-
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QSplitter, QVBoxLayout, QWidget
 
@@ -13,30 +11,36 @@ from kpm_gui.widgets.labels import ElidedLabel, plain_label, plain_tooltip
 from kpm_gui.widgets.plot_view import PlotView
 
 GAP = 9
+QUESTION = "What am I looking at?"
+EXPLANATION_LETTERS = 52  # in a line
 
 
 class Panel(QFrame):
     zoom_toggled = Signal(object)
 
     def __init__(
-        self, title: str, tooltip: str, content: QWidget, note_on_left: bool = False
+        self, title: str, explanation: str, content: QWidget, note_on_left: bool = False
     ) -> None:
         super().__init__()
         self.setObjectName("panel")
         self.title, self.name, self._content = title, title.lower(), content
+        self.explanation = explanation
+        self.page: str | None = None  # the tab that it is under
         self.is_wanted, self._is_zoomed, self._is_eclipsed = True, False, False
         heading = plain_label(title, "heading")
-        heading.setToolTip(plain_tooltip(tooltip))
+        heading.setToolTip(plain_tooltip(explanation))
         content.setAccessibleName(title)
-        content.setAccessibleDescription(tooltip)
+        content.setAccessibleDescription(explanation)
         self.note = ElidedLabel("note", right_aligned=not note_on_left)
+        self.help_button = icon_button("help", QUESTION, self._explain)
         self.zoom_button = icon_button(
             "expand", "Fill the window with this panel, or go back", self._toggle_zoom
         )
         self._header = QHBoxLayout()
         self._header.setContentsMargins(8, 0, 0, 0)
-        self._header.setSpacing(12 if note_on_left else 4)
+        self._header.setSpacing(4)
         self._header.addWidget(heading)
+        self._header.addWidget(self.help_button)
         self._header.addWidget(self.note, stretch=1)
         self._header.addWidget(self.zoom_button)
         self.body = QVBoxLayout(self)
@@ -62,8 +66,8 @@ class Panel(QFrame):
                 self._toggle_zoom()
             self.setVisible(is_wanted and not self._is_eclipsed)
 
-    def follow_zoom(self, chosen: "Panel | None") -> None:
-        self._is_zoomed, self._is_eclipsed = chosen is self, chosen not in (None, self)
+    def take_place(self, is_on_stage: bool, is_zoomed: bool) -> None:
+        self._is_zoomed, self._is_eclipsed = is_zoomed, not is_on_stage
         self.setVisible(self.is_wanted and not self._is_eclipsed)
         self.zoom_button.setIcon(icon("shrink" if self._is_zoomed else "expand"))
 
@@ -72,6 +76,19 @@ class Panel(QFrame):
 
     def _toggle_zoom(self) -> None:
         self.zoom_toggled.emit(self)
+
+    def _explain(self) -> None:
+        popup = plain_label(self.explanation, "explanation")
+        popup.setParent(self, Qt.WindowType.Popup)
+        popup.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        popup.setWordWrap(True)
+        popup.ensurePolished()
+        width = EXPLANATION_LETTERS * popup.fontMetrics().averageCharWidth()
+        popup.setFixedSize(width, popup.heightForWidth(width))
+        corner = self.help_button.mapToGlobal(QPoint(0, self.help_button.height()))
+        furthest = self.window().geometry().bottomRight() - popup.rect().bottomRight()
+        popup.move(min(corner.x(), furthest.x() - GAP), min(corner.y(), furthest.y() - GAP))
+        popup.show()
 
 
 class Shelf(QWidget):
@@ -84,11 +101,3 @@ def splitter(orientation: Qt.Orientation, *shares: tuple[QWidget, int]) -> QSpli
         split.addWidget(widget)
     split.setSizes([100 * share for _, share in shares])
     return split
-
-
-def zoom(root: QSplitter, panels: Sequence[Panel], chosen: Panel | None) -> None:
-    """Show only the chosen panel, or all of them."""
-    for part in (*root.findChildren(Shelf), *root.findChildren(QSplitter)):
-        part.setVisible(chosen is None or part.isAncestorOf(chosen))
-    for panel in panels:
-        panel.follow_zoom(chosen)

@@ -9,10 +9,10 @@ LABEL_ROOM = "penalised "
 
 
 class PlotPanel(Panel):
-    def __init__(self, kind: PanelKind, tooltip: str, view: PlotView | None = None) -> None:
+    def __init__(self, kind: PanelKind, explanation: str, view: PlotView | None = None) -> None:
         self.kind, self.view = kind, view or PlotView()
-        super().__init__(kind.title, tooltip, self.view)
-        self.name = kind.name
+        super().__init__(kind.title, explanation, self.view)
+        self.name, self.page = kind.name, kind.page
 
     def draw(self, *subject: object, hold_axes: bool) -> None:
         """`subject` is what the kind's `describe` takes."""

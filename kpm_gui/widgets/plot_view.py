@@ -62,10 +62,8 @@ class PlotView(pg.GraphicsView):
         self._is_clickable = is_clickable
         self._is_dragged = False
         self._held: tuple[str, Axis] | None = None  # a grip, and the axis when it was taken
+        self._label_room = label_room
         self._font = self.font()
-        self._font.setPixelSize(FONT_PIXELS)
-        self._metrics = QFontMetrics(self._font)
-        self._right_margin = max(self._metrics.horizontalAdvance(label_room) + 4, 10)
 
         self.box = pg.ViewBox(enableMouse=False, enableMenu=False, defaultPadding=0)
         self.box.disableAutoRange()
@@ -99,7 +97,7 @@ class PlotView(pg.GraphicsView):
         if hold_axes and old is not None:
             plot.x, plot.y = plot.x.dragged_from(old.x), plot.y.dragged_from(old.y)
         is_new_look = self._follow_look()
-        if old is None or _shape(old) != _shape(plot):
+        if old is None or is_new_look or _shape(old) != _shape(plot):
             self._arrange()
         self._draw_marks()
         if old is None or is_new_look or _words(old) != _words(plot):
@@ -118,6 +116,7 @@ class PlotView(pg.GraphicsView):
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)
         if self._is_ready:
+            self._follow_look()
             self._arrange()
             self._draw_marks()
             self._letter()
@@ -228,7 +227,6 @@ class PlotView(pg.GraphicsView):
     def _add_ruler(self, side: str) -> Any:
         ruler = pg.AxisItem(side, linkView=self.box, maxTickLength=TICK_PIXELS)
         ruler.setStyle(
-            tickFont=self._font,
             tickTextOffset=3,
             hideOverlappingLabels=False,
             autoExpandTextSpace=False,
@@ -243,8 +241,13 @@ class PlotView(pg.GraphicsView):
         if self._look == look_of(self):
             return False
         self._look = look_of(self)
+        self._zoom = self._look.zoom
+        self._font.setPixelSize(round(FONT_PIXELS * self._zoom))
+        self._metrics = QFontMetrics(self._font)
+        self._right_margin = max(self._metrics.horizontalAdvance(self._label_room) + 4, 10)
         self.setBackground(color(Ink.PANEL))
         for ruler in self._rulers:
+            ruler.setStyle(tickFont=self._font)
             ruler.setPen(color(Ink.FAINT))
             ruler.setTextPen(color(Ink.MUTED))
         return True
@@ -260,7 +263,9 @@ class PlotView(pg.GraphicsView):
             y_ticks = (
                 []
                 if plot is None
-                else _ticks(plot.y, frame.height() / PIXELS_PER_Y_TICK, NAMES_SHARE * frame.width())
+                else self._ticks(
+                    plot.y, frame.height() / PIXELS_PER_Y_TICK, NAMES_SHARE * frame.width()
+                )
             )
             widest = self._widest([*y_ticks, (0, "10⁻⁸")]) + 2 * TICK_PIXELS + 2
             frame.setLeft(widest + (line if plot is None or plot.y.title else 0))
@@ -272,7 +277,9 @@ class PlotView(pg.GraphicsView):
         if self._rulers:
             self.box.invertY(y_range[0] > y_range[1])
             self.box.setRange(xRange=x_range, yRange=y_range, padding=0)
-            room = max(PIXELS_PER_X_TICK, self._widest(_ticks(plot.x, MOST_TICKS)) + 14)
+            room = max(
+                PIXELS_PER_X_TICK, self._widest(self._ticks(plot.x, np.inf)) / self._zoom + 14
+            )
             bottom, left = self._rulers
             bottom.setHeight(line + TICK_PIXELS)
             bottom.setGeometry(frame.left(), frame.bottom(), frame.width(), line + TICK_PIXELS)
@@ -280,7 +287,7 @@ class PlotView(pg.GraphicsView):
             left.setGeometry(frame.left() - widest, frame.top(), widest, frame.height())
             x_ticks = [
                 (place, label)
-                for place, label in _ticks(
+                for place, label in self._ticks(
                     plot.x, frame.width() / room, frame.width() / max(len(plot.x.names), 1)
                 )
                 if self._has_room(label, (place - x_range[0]) / (x_range[1] - x_range[0]))
@@ -296,9 +303,12 @@ class PlotView(pg.GraphicsView):
     def _widest(self, marks: list[tuple[float, str]]) -> int:
         return max((self._metrics.horizontalAdvance(label) for _, label in marks), default=0)
 
-
-def _ticks(axis: Axis, room_for: float, name_pixels: float = 0) -> list[tuple[float, str]]:
-    return ticks(axis, min(room_for, MOST_TICKS), name_pixels / PIXELS_PER_LETTER)
+    def _ticks(
+        self, axis: Axis, room_for: float, name_pixels: float = 0
+    ) -> list[tuple[float, str]]:
+        """`room_for` counts labels of the usual size."""
+        letters = name_pixels / PIXELS_PER_LETTER / self._zoom
+        return ticks(axis, min(room_for / self._zoom, MOST_TICKS), letters)
 
 
 def _shape(plot: Plot) -> tuple[Axis, Axis, bool, str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHBoxLayout, QPushButton, QWidget
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton
 
 from kpm_engine.core.messages import InputError
 from kpm_gui.widgets.labels import ElidedLabel, plain_label, restyle
@@ -21,7 +21,7 @@ class Offer:
     act: Callable[[], None]
 
 
-class StatusLine(QWidget):
+class StatusLine(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self.offers: Sequence[Offer] = ()
@@ -33,7 +33,7 @@ class StatusLine(QWidget):
         self.activity.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.activity.setMinimumWidth(84)
 
-        self.setFixedHeight(44)
+        self.setObjectName("status")
         self.row = QHBoxLayout(self)
         self.row.setContentsMargins(18, 2, 18, 2)
         self.row.setSpacing(9)

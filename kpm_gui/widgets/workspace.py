@@ -2,27 +2,36 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtWidgets import QHBoxLayout, QSplitter, QVBoxLayout, QWidget
 
-from kpm_gui.widgets.panel import GAP, Panel, zoom
+from kpm_gui.widgets.labels import restyle
+from kpm_gui.widgets.panel import GAP, Panel, Shelf
 
 
 class Workspace(QWidget):
+    PRINCIPAL: tuple[str, ...] = ()  # the panels that a presenter keeps; none for all
+
     def lay_out(
         self, controls: QWidget, content: QSplitter, panels: Sequence[Panel], status: QWidget
     ) -> None:
         self._content, self._panels = content, panels
-        self._zoomed: Panel | None = None
+        self.zoomed: Panel | None = None
+        self._named: Sequence[str] = ()
+        self._turned: dict[QSplitter, QByteArray] = {}  # with their usual states
         for panel in panels:
             panel.zoom_toggled.connect(self.toggle_zoom)
-        QShortcut(QKeySequence(Qt.Key.Key_Escape), self, lambda: self.toggle_zoom(None))
+        stage = QWidget()
+        stage.setObjectName("stage")
+        self._stage = QVBoxLayout(stage)
+        self._stage.setContentsMargins(0, 0, 0, 0)
+        self._stage.setSpacing(GAP)
+        self._stage.addWidget(content, stretch=1)
         row = QHBoxLayout()
         row.setContentsMargins(GAP, GAP, GAP, 0)
         row.setSpacing(GAP)
         row.addWidget(controls)
-        row.addWidget(content, stretch=1)
+        row.addWidget(stage, stretch=1)
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
@@ -38,9 +47,28 @@ class Workspace(QWidget):
         """Those on show that have a plot."""
         return [panel for panel in self._panels if panel.isVisibleTo(self) and panel.part()]
 
+    @property
+    def panels_in_use(self) -> tuple[str, ...]:
+        return self.PRINCIPAL
+
+    def put_above(self, widget: QWidget) -> None:
+        if not self.isAncestorOf(widget):
+            self._stage.insertWidget(0, widget)
+
+    def put_below(self, widget: QWidget) -> None:
+        self._stage.addWidget(widget)
+
     def toggle_zoom(self, panel: Panel | None) -> None:
-        self._zoomed = None if panel is self._zoomed else panel
-        zoom(self._content, self._panels, self._zoomed)
+        self.zoomed = None if panel is self.zoomed else panel
+        self._place_panels()
+
+    def show_only(self, names: Sequence[str], watched: str | None) -> None:
+        """With no names, all."""
+        for panel in self._panels:
+            restyle(panel, "watched", True if panel.name == watched else None)
+        if names != self._named:
+            self._named, self.zoomed = names, None
+            self._place_panels()
 
     def refresh(self) -> None:
         """Draw again although the results are the same, as for a new theme."""
@@ -49,3 +77,36 @@ class Workspace(QWidget):
     def finish(self, seconds: float) -> bool:
         """Stop any work. Returns whether it ended within that time."""
         raise NotImplementedError
+
+    def _place_panels(self) -> None:
+        shown = [self.zoomed] if self.zoomed else self._on_stage()
+        holders = (*self._content.findChildren(Shelf), *self._content.findChildren(QSplitter))
+        for holder in holders:
+            holder.setVisible(any(holder.isAncestorOf(panel) for panel in shown))
+        for panel in self._panels:
+            panel.take_place(panel in shown, panel is self.zoomed)
+        self.refresh()
+        self._set_side_by_side([panel for panel in shown if panel.is_wanted])
+
+    def _set_side_by_side(self, panels: list[Panel]) -> None:
+        """Screens are wide, so two panels alone are never one above the other."""
+        while self._turned:
+            split, state = self._turned.popitem()
+            split.restoreState(state)
+            split.blockSignals(False)
+        if not self._named or len(panels) != 2:
+            return
+        holder = panels[0].parentWidget()
+        while holder is not None and not holder.isAncestorOf(panels[1]):
+            holder = holder.parentWidget()
+        if isinstance(holder, QSplitter) and holder.orientation() == Qt.Orientation.Vertical:
+            self._turned[holder] = holder.saveState()
+            holder.blockSignals(True)  # this is no layout to remember
+            holder.setOrientation(Qt.Orientation.Horizontal)
+            holder.setSizes([self.width()] * holder.count())
+
+    def _on_stage(self) -> list[Panel]:
+        """Where a named panel brings tabs with it, their other pages are whole."""
+        named = [p for p in self._panels if p.name in self._named or not self._named]
+        pages = {panel.page for panel in named} - {None}
+        return named + [p for p in self._panels if pages and p.page not in (None, *pages)]

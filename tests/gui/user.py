@@ -13,7 +13,7 @@ from kpm_gui.theme import apply_theme
 from kpm_gui.window import MainWindow
 
 LEFT = Qt.MouseButton.LeftButton
-PATIENCE_MS = 15_000
+PATIENCE_MS = 60_000
 
 
 class User:

@@ -222,7 +222,7 @@ class Stages:
             ("enlarged", self.basis_key, self.plane_key, self.bounds, index),
             lambda: shades(0.6 * np.tanh(self.basis.evaluate_on_grid(grid, column)[0] / peak)),
         )
-        gammas = classifier.mean_coefficients[1:]
+        gammas = classifier.mean_coefficients[1:].round(10)  # a solver's zero is not exact
         weight = float(gammas[index - 1]) if index <= len(gammas) else 0.0
         return Enlarged(index, picture, weight, weight**2 / (float(gammas @ gammas) or 1.0))
 

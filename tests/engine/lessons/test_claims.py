@@ -1,0 +1,239 @@
+"""Whatever a lesson says, the engine must bear out.
+
+Each function takes the snapshots of a lesson's steps, and yields each step's claims: a phrase built
+from the results, or a phrase with the condition under which it is true. No number in a step's text
+may lie outside a claim.
+"""
+
+import re
+
+import numpy as np
+import pytest
+from msgspec.structs import replace
+from sklearn.svm import SVC
+
+from kpm_engine import KPMClassifier
+from kpm_engine.model.svm import COSTS
+from kpm_engine.pipeline.explorer import Explorer
+from kpm_engine.pipeline.labs.explorer import LabExplorer
+from kpm_engine.pipeline.spectral.explorer import SpectrumExplorer
+from kpm_engine.scenes.lesson import LESSONS, load_lesson, shipped
+from kpm_engine.selection.folds import FOLDS
+
+EXPLORERS = {"explore": Explorer, "spectrum": SpectrumExplorer, "labs": LabExplorer}
+
+
+def fitted(snapshot):
+    data = snapshot.data
+    return KPMClassifier(sigma=snapshot.sigma, dim=snapshot.dimension).fit(data.x, data.labels)
+
+
+def functions(snapshot, count, points=None):
+    """By plain linear algebra, at the points that make the basis."""
+    x = snapshot.data.x if points is None else points
+    kernel = np.exp(-((x[:, None] - x) ** 2).sum(axis=2) / (2 * snapshot.sigma**2))
+    return np.linalg.eigh(kernel)[1][:, ::-1][:, :count].T
+
+
+def regulariser(small, right, large):
+    yield [f"With D = {small.dimension} it", f"gets {small.mistakes.mean():.0%} of its own"]
+    yield [
+        ("Ten functions", right.dimension == 10),
+        ("pass over the stray points", right.mistakes.any()),
+        f"new points is {right.held_out.error:.1%}",
+        f"there is, gets {right.bayes.test_error:.1%}",
+    ]
+    yield [
+        f"With {large.dimension} functions",
+        ("no training mistake is left", not large.mistakes.any()),
+        (f"risen to {large.held_out.error:.0%}", large.held_out.error > right.held_out.error),
+    ]
+
+
+def eigenfunctions(one, three, four, rest):
+    first, *slopes, fourth = functions(one, 4)
+    x, errors = one.data.x, rest.held_out.errors
+
+    def is_a_slope(values):
+        plane = x @ np.linalg.lstsq(x, values, rcond=None)[0]
+        return np.mean(np.sign(plane) == np.sign(values)) > 0.9
+
+    yield [
+        ("The first keeps one sign", len(set(np.sign(first))) == 1),
+        ("there is no boundary", len(set(one.predicted)) == 1),
+    ]
+    yield [
+        ("each change sign once", all(map(is_a_slope, slopes))),
+        ("still above a third", three.held_out.error > 1 / 3),
+    ]
+    yield [
+        ("four lobes", abs(np.mean(np.sign(fourth * x[:, 0] * x[:, 1]))) > 0.75),
+        f"takes {four.enlarged.share:.0%} of the squared",
+        f"falls to {four.held_out.error:.0%}",
+    ]
+    yield [
+        ("eigenvalues are smaller", (np.diff(rest.eigenvalues) < 0).all()),
+        (f"no D up to {len(errors)} gains even half a point", errors[3] - errors.min() < 0.005),
+    ]
+
+
+def true_functions(small, large, moons):
+    few, many = small.figures.errors[:6], large.figures.errors[:6]
+    pictures = large.pictures
+    misses, is_tail = (pictures.empirical[3] - pictures.true[3]) ** 2, abs(pictures.stage.x) > 2
+    yield [
+        ("true eigenfunctions are known", "closed form" in small.summary),
+        (f"From {small.settings.n} points the first is already close", few[0] < 0.05),
+        ("each later one is worse", (np.diff(few) > 0).all()),
+    ]
+    yield [
+        (f"With {large.settings.n:,} points every error", (many < few / 3).all()),
+        ("mostly in the tails", misses[is_tail].sum() > misses[~is_tail].sum()),
+    ]
+    yield [
+        ("built on the true eigenfunctions", moons.settings.model.true_basis),
+        ("within half a point", abs(moons.held_out.error - moons.held_out.on_own_basis) < 0.005),
+    ]
+
+
+def mixing(wide, narrow, plane):
+    def ratios(snapshot):
+        return snapshot.figures.true[1:6] / snapshot.figures.true[:5]
+
+    def matches(snapshot):
+        return abs(np.diag(snapshot.figures.cosines)[:3])
+
+    pair = plane.figures.cosines[1:3, 1:3]
+    yield [
+        ("about a sixth of the one before", np.allclose(ratios(wide), 1 / 6, atol=0.01)),
+        ("first three empirical functions then each match", (matches(wide) > 0.98).all()),
+    ]
+    yield [
+        ("over four fifths", (ratios(narrow) > 0.8).all()),
+        ("The same sample", np.array_equal(wide.figures.points, narrow.figures.points)),
+        ("blends neighbours", (matches(narrow) < 0.9).all()),
+        ("is over 50 times larger", narrow.figures.errors[0] > 50 * wide.figures.errors[0]),
+    ]
+    yield [
+        ("the second and the third", np.isclose(*plane.figures.true[1:3])),
+        ("finds their span", np.linalg.svd(pair, compute_uv=False).min() > 0.98),
+        ("picks its own directions", abs(pair).max() < 0.95),
+    ]
+
+
+def slope(guess, measure, charge, reveal):
+    risk, stretch = guess.risk, charge.decision.choice.stretch
+    errors, along = reveal.held_out.errors, np.arange(8, 45)
+    yield [
+        ("it reaches zero", risk[-1] < 1e-9),
+        ("steeply up to D = 8", risk[0] - risk[7] > 0.75 and risk[7] - risk[8] < 0.05),
+        ("almost a straight line", np.corrcoef(along, risk[along - 1])[0, 1] < -0.97),
+    ]
+    yield [
+        f"gains {stretch.slope:.2g}",
+        ("D runs away", measure.decision.penalty < stretch.slope and measure.dimension > 40),
+        f"from {stretch.low} to {stretch.high}",
+    ]
+    yield [
+        ("the fair price is double", np.isclose(charge.decision.penalty, 2 * stretch.slope)),
+        f"lowest at D = {np.argmin(risk + 2 * stretch.slope * np.arange(len(risk))) + 1}",
+    ]
+    yield [
+        f"on {len(reveal.data.x_test):,} new points",
+        f"errs on {reveal.held_out.error:.1%}, against {errors.min():.1%}",
+        f"{errors[-1]:.0%} for the largest",
+    ]
+
+
+def failure(short, longer, clean, vote):
+    yield [
+        (f"ends, at D = {len(short.risk)}", longer.risk[-1] < short.risk[-1]),
+        f"stops at D = {short.dimension};",
+        ("turns amber", short.decision.notices),
+    ]
+    yield [
+        f"up to D = {len(longer.risk)}",
+        (f"now picks {longer.dimension}", not longer.decision.notices),
+        f"from {short.held_out.error:.0%} to {longer.held_out.error:.1%}",
+    ]
+    further = replace(clean.settings, model=replace(clean.settings.model, max_dim=100))
+    yield [
+        ("the risk reaches zero", clean.risk[9] < 1e-9 and clean.decision.notices),
+        ("No longer curve can mend that", Explorer().compute(further).dimension == clean.dimension),
+        f"stops at D = {clean.dimension}, with a test error of {clean.held_out.error:.0%}",
+    ]
+    yield [
+        ("many dimensions vote", vote.decision.choice.vote is not None),
+        ("below 1%", vote.held_out.error < 0.01),
+    ]
+
+
+def svm(taxed, tuned, costs):
+    data, rival = tuned.data, tuned.rival.score
+    peer = SVC(C=rival.cost, gamma=1 / (2 * tuned.sigma**2)).fit(data.x, data.labels)
+    agreement = np.mean(peer.predict(data.x_test) == fitted(tuned).predict(data.x_test))
+    yield [("no better than a coin", taxed.rival.score.test_error > 0.48)]
+    yield [
+        ("Cross-validation sets C", rival.cost == tuned.rival.validated_cost),
+        f"sets D = {tuned.dimension}",
+        ("agree on more than 95%", agreement > 0.95),
+        f"err on {rival.test_error:.1%} and {tuned.held_out.error:.1%}",
+    ]
+    yield [
+        f"took {len(COSTS) * FOLDS} fits",
+        f"is {costs.decision.classifier.coefficients.size} numbers",
+        ("on ten functions", costs.dimension == 10),
+    ]
+
+
+def unlabelled(alone, helped, touching):
+    def share_on_one_moon(snapshot):
+        everything = snapshot.settings.source.load()
+        mass = functions(snapshot, 1, everything.x)[0] ** 2
+        return max(mass[everything.labels == label].sum() for label in (0, 1))
+
+    yield [
+        (f"eight of these {alone.labels_available:,} points", len(alone.data.x) == 8),
+        f"errs on {alone.held_out.error:.0%}",
+    ]
+    yield [
+        ("the first lives on one moon", share_on_one_moon(helped) > 0.999),
+        (f"falls to {helped.held_out.error:.0%}", helped.held_out.error < alone.held_out.error / 3),
+    ]
+    yield [
+        ("run from one into the other", share_on_one_moon(touching) < 0.999),
+        f"now err on {touching.held_out.error:.0%}",
+    ]
+
+
+def stability(one, many, stiff):
+    moves = [snapshot.effect.largest_move for snapshot in (one, many, stiff)]
+    sizes = [len(snapshot.effect.inputs) for snapshot in (one, many, stiff)]
+    yield [f"One example of {sizes[0]}", f"by up to {moves[0]:.2g}"]
+    yield [
+        f"Among {sizes[1]} examples",
+        f"at most {moves[1]:.2g}",
+        ("Ten times the examples gave about a tenth", 8 < moves[0] / moves[1] < 12),
+    ]
+    yield [
+        f"Back at {sizes[2]} examples",
+        ("ten times the penalty", np.isclose(stiff.penalty, 10 * one.penalty)),
+        f"cuts the move to {moves[2]:.2g}",
+    ]
+
+
+@pytest.mark.parametrize("name", shipped(LESSONS))
+def test_every_claim_holds(name):
+    steps = load_lesson(shipped(LESSONS)[name]).steps
+    snapshots = [
+        EXPLORERS[step.scene.workspace]().compute(getattr(step.scene, step.scene.workspace))
+        for step in steps
+    ]
+    for step, claims in zip(steps, globals()[name.replace("-", "_")](*snapshots), strict=True):
+        unchecked = step.text
+        for claim in claims:
+            phrase, holds = (claim, True) if isinstance(claim, str) else claim
+            assert phrase in step.text
+            assert holds, phrase
+            unchecked = unchecked.replace(phrase, "")
+        assert not re.search(r"\d", unchecked), unchecked

@@ -1,0 +1,183 @@
+"""Lessons, the presenter's view, Play, and what the window remembers."""
+
+import pytest
+from PIL import Image
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QAccessible
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QComboBox,
+    QDialog,
+    QLabel,
+    QLineEdit,
+    QSlider,
+    QTabBar,
+    QWidget,
+)
+
+from kpm_engine.scenes.lesson import LESSONS, load_lesson, shipped
+from kpm_gui.preferences import Preferences
+from kpm_gui.widgets.panel import Panel
+from kpm_gui.window import WORKSPACES
+from tests.gui.user import LEFT
+
+
+def on_show(user):
+    return {panel.name for panel in user.window.workspace.drawn_panels}
+
+
+def begin(user, title):
+    user.choose(user.window.lessons_menu, title)
+    return user.window.tutor
+
+
+def test_a_clicker_steps_through_a_lesson_while_the_controls_stay_live(user):
+    tutor = begin(user, "&1")
+    assert (user.settle().dimension, on_show(user)) == (3, {"boundary", "risk"})
+    assert user.explore.boundary.property("watched")
+    user.wait_for(lambda: not tutor.card.formula.pixmap().isNull())
+    assert user.press("PgDown").dimension == 10
+    assert user.type(user.sidebar.dimension.dimension, "20").dimension == 20
+    assert user.press("PgDown").dimension == 50
+    user.window.setFocus()
+    assert (user.press("Left").dimension, tutor.card.position.text()) == (10, "2 of 3")
+    user.click(tutor.card.close_button)
+    assert "eigenfunctions" in on_show(user)
+    assert not tutor.card.isVisible()
+
+
+def test_every_step_of_every_lesson_fits_a_small_projector(user):
+    window, tutor = user.window, begin(user, "&1")
+    user.press("F5")
+    window.showNormal()
+    window.resize(1280, 720)
+    for path in shipped(LESSONS).values():
+        for step in load_lesson(path).steps:
+            user.wait_for(lambda: window.workspace.is_up_to_date and window.workspace.drawn_panels)
+            assert tutor.step == step
+            assert step.watch in on_show(user) <= set(step.panels)
+            assert window.size().toTuple() == (1280, 720), step.title
+            assert (
+                tutor.card.text.heightForWidth(tutor.card.text.width()) <= tutor.card.text.height()
+            )
+            user.press("PgDown")
+
+
+def test_a_lesson_asks_before_it_replaces_unsaved_work(user):
+    user.type(user.sidebar.dimension.dimension, "7")
+    tutor = begin(user, "&1")
+    assert "Save the changes" in user.answer("Cancel")
+    assert (tutor.lesson, user.settle().dimension) == (None, 7)
+
+
+def test_the_class_guesses_before_the_choice_is_revealed(user):
+    begin(user, "&5")
+    assert "10" not in user.verdict
+    assert not user.explore.risk.ends["low"].isVisible()
+    user.click(user.status.buttons[0])
+    assert user.status.buttons[0].text() == "Back to the rule's D = 10"
+
+
+def test_a_lecturers_own_lesson_is_plain_text(user, choose_file, tmp_path):
+    text = 'title = "<b>x</b>"\n[[step]]\ntitle = "y"\ntext = "<i>z</i>"\nformula = "\\\\frac{"'
+    (tmp_path / "mine.toml").write_text(text)
+    choose_file(tmp_path / "mine.toml")
+    card = begin(user, "Open a lesson").card
+    user.wait_for(lambda: "faulty" in card.formula.text())
+    assert (card.text.text(), card.text.textFormat()) == ("<i>z</i>", Qt.TextFormat.PlainText)
+
+
+def test_one_key_presents_and_escape_restores_everything(user):
+    window, view = user.window, user.explore.risk.view
+    before = on_show(user), view.frame, user.status.verdict.font().pixelSize()
+    user.press("F5")
+    assert window.isFullScreen()
+    assert on_show(user) == {"boundary", "risk"}
+    assert not user.sidebar.isVisible()
+    assert user.status.verdict.font().pixelSize() == 20
+    assert user.type(window.stage.desk.numbers["D"], "4").dimension == 4
+    window.setFocus()
+    user.press("C")
+    assert user.sidebar.isVisible()
+    user.press("Esc")
+    window.resize(1280, 720)
+    user.settle()
+    assert not window.isFullScreen()
+    assert (on_show(user), view.frame, user.status.verdict.font().pixelSize()) == before
+
+
+def test_play_visits_every_dimension_and_ends_where_it_began(user):
+    user.type(user.sidebar.dimension.largest, "5")
+    before, seen = user.window.history.scene, set()
+    user.session.updated.connect(lambda: seen.add(user.session.snapshot.settings.model.dim))
+    user.choose(user.window.play_menu, "Sweep D")
+    user.wait_for(lambda: not user.window.player.is_playing)
+    user.settle()
+    assert seen - {None} == {1, 2, 3, 4, 5}
+    assert user.window.history.scene == before
+
+
+@pytest.mark.parametrize("name", ["σ", "n"])
+def test_a_stopped_sweep_is_one_undo_step(user, name):
+    before = user.window.history.scene
+    user.choose(user.window.play_menu, f"Sweep {name}")
+    user.qtbot.wait(400)
+    user.press("Esc")
+    assert not user.window.player.is_playing
+    assert user.window.history.scene != before
+    user.press("Ctrl+Z")
+    assert user.window.history.scene == before
+
+
+def test_a_sweep_is_saved_as_a_gif(user, choose_file, tmp_path):
+    user.type(user.sidebar.dimension.largest, "3")
+    choose_file(tmp_path / "d.gif")
+    user.choose(user.window.play_menu, "Save the sweep of D")
+    with Image.open(tmp_path / "d.gif") as gif:
+        assert gif.n_frames == 3
+
+
+def test_panels_explain_themselves_and_controls_have_names(user):
+    user.click(user.explore.risk.help_button)
+    popup = QApplication.activePopupWidget()
+    assert "lowest point" in popup.text()
+    QTest.keyClick(popup, Qt.Key.Key_Escape)
+    for name in WORKSPACES:
+        user.open_workspace(name)
+    assert all(len(panel.explanation) > 40 for panel in user.window.findChildren(Panel))
+    kinds = QAbstractButton | QComboBox | QLineEdit | QSlider | QTabBar
+    nameless = [
+        (type(widget).__name__, widget.toolTip())
+        for widget in user.window.findChildren(QWidget)
+        if isinstance(widget, kinds)
+        and widget.isVisibleTo(widget.parentWidget())
+        and not widget.objectName().startswith("qt_")
+        and not widget.accessibleName()
+        and not QAccessible.queryAccessibleInterface(widget).text(QAccessible.Text.Name)
+    ]
+    assert nameless == []
+
+
+def test_the_sheet_lists_the_keys(user):
+    user.press("F1")
+    sheet = user.dialog(QDialog)
+    assert {"F5", "Present"} <= {label.text() for label in sheet.findChildren(QLabel)}
+    QTest.keyClick(sheet, Qt.Key.Key_Escape)
+
+
+def test_the_theme_and_the_splitters_are_remembered(user):
+    user.press("Ctrl+T")
+    split = user.explore.boundary.parentWidget()
+    handle = split.handle(1)
+    QTest.mousePress(handle, LEFT)
+    QTest.mouseMove(handle, handle.rect().center() - QPoint(60, 0))
+    QTest.mouseRelease(handle, LEFT)
+    moved = split.sizes()
+    user.window.preferences.save()
+    split.setSizes([1, 1])
+    remembered = Preferences.load()
+    remembered.watch("explore", user.explore)
+    assert (remembered.theme, split.sizes()) == ("dark", moved)
+    assert moved[0] < moved[1]
