@@ -13,7 +13,7 @@ class Ink(Enum):
     PANEL = ("#ffffff", "#1e222b")
     BORDER = ("#dce1e8", "#343b48")
     TEXT = ("#1b2130", "#e8ebf1")
-    MUTED = ("#626d80", "#9ba6b8")
+    MUTED = ("#5f6a7d", "#9ba6b8")
     FAINT = ("#b3bdcc", "#5b6577")
     ACCENT = ("#7a3dc4", "#bb94f5")
     ACCENT_SOFT = ("#cdb8ec", "#57467e")

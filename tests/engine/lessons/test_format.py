@@ -101,7 +101,7 @@ def test_the_manuals_lesson_opens(tmp_path):
     ("number", "panels"), [("5.1", 3), ("5.2", 2), ("6.1", 1), ("6.2", 1), ("6.3", 2)]
 )
 def test_the_presets_draw(number, panels, tmp_path, monkeypatch):
-    monkeypatch.setenv("KPM_BENCHMARKS", str(write_benchmarks(tmp_path / "benchmarks.mat")))
+    monkeypatch.setenv("KPM_DATA", str(write_benchmarks(tmp_path / "benchmarks.mat").parent))
     assert len(parts_of_lesson(load_lesson(shipped(PRESETS)[f"thesis-{number}"]))) == panels
 
 
