@@ -49,7 +49,8 @@ def boundary_plot(snapshot: Snapshot, show: Show, painting: Painted | None = Non
     plot.note = _errors(snapshot, show)
     plot.legend += class_legend(data.class_names, codes)
     if data.frame is None:  # under the brush it keeps still
-        _place_legend(plot, plane.training.coordinates[:1_000])
+        clouds = (plane.training, plane.unlabelled)
+        _place_legend(plot, np.concatenate([cloud.coordinates[:1_000] for cloud in clouds]))
     marks = plot.marks
     marks["field"] = _field(snapshot)
     if show.test_points:
