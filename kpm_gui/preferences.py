@@ -15,7 +15,7 @@ FILE_NAME = "window.json"
 class Preferences(msgspec.Struct):
     theme: str | None = None  # None follows the system
     geometry: bytes = b""
-    splitters: dict[str, bytes] = {}  # noqa: RUF012 (msgspec copies it)
+    splitters: dict[str, bytes] = {}
 
     @classmethod
     def load(cls) -> "Preferences":

@@ -12,12 +12,22 @@ from kpm_gui.widgets.number_control import NumberControl
 
 
 class Desk(QFrame):
-    def __init__(self, sidebar: Sidebar, player: Player, toggle_controls: Callable[[], None]) -> None:
+    def __init__(
+        self, sidebar: Sidebar, player: Player, toggle_controls: Callable[[], None]
+    ) -> None:
         super().__init__()
         self.setObjectName("panel")
-        originals = {"D": sidebar.dimension.dimension, "σ": sidebar.kernel.sigma, "n": sidebar.data.points}
-        self.numbers: dict[str, NumberControl] = {name: original.twin(name) for name, original in originals.items()}
-        self.play_button = push_button("Play", "Run through the sweep, or stop it (P)", player.toggle)
+        originals = {
+            "D": sidebar.dimension.dimension,
+            "σ": sidebar.kernel.sigma,
+            "n": sidebar.data.points,
+        }
+        self.numbers: dict[str, NumberControl] = {
+            name: original.twin(name) for name, original in originals.items()
+        }
+        self.play_button = push_button(
+            "Play", "Run through the sweep, or stop it (P)", player.toggle
+        )
         self.controls_button = push_button("All controls", "Show or hide them (C)", toggle_controls)
         row = QHBoxLayout(self)
         row.setContentsMargins(14, 6, 10, 6)

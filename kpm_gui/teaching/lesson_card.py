@@ -34,8 +34,12 @@ class LessonCard(QFrame):
         self.title, self.position = ElidedLabel("heading"), plain_label("", "note")
         self.text, self.task = plain_label("", "prose"), plain_label("", "task")
         self.formula = plain_label("", "note")
-        self.back = push_button("Back", "The step before (← or Page Up)", partial(self.turned.emit, -1))
-        self.forward = push_button("Next", "The next step (→ or Page Down)", partial(self.turned.emit, 1))
+        self.back = push_button(
+            "Back", "The step before (← or Page Up)", partial(self.turned.emit, -1)
+        )
+        self.forward = push_button(
+            "Next", "The next step (→ or Page Down)", partial(self.turned.emit, 1)
+        )
         self.close_button = icon_button("close", "Leave the lesson", self.closed.emit)
         heading, words, body = QHBoxLayout(), QVBoxLayout(), QHBoxLayout()
         for widget in (self.title, self.position, self.back, self.forward, self.close_button):
@@ -85,7 +89,9 @@ class LessonCard(QFrame):
         image = pg.functions.ndarray_to_qimage(pixels, QImage.Format.Format_RGBA8888)
         # It is set at twice its size, as scaling down is smoother than hinting.
         width = round(min(image.width() / 2, WIDEST_FORMULA * self.width() * ratio))
-        picture = QPixmap.fromImage(image.scaledToWidth(width, Qt.TransformationMode.SmoothTransformation))
+        picture = QPixmap.fromImage(
+            image.scaledToWidth(width, Qt.TransformationMode.SmoothTransformation)
+        )
         picture.setDevicePixelRatio(ratio)
         self.formula.setPixmap(picture)
         self.formula.setToolTip("")

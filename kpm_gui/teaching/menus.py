@@ -48,7 +48,9 @@ def lessons_menu(window: QWidget, tutor: Tutor, history: History, errands: Erran
     return menu
 
 
-def play_menu(window: QWidget, player: Player, exporter: Exporter, show_explore: Callable[[], object]) -> QMenu:
+def play_menu(
+    window: QWidget, player: Player, exporter: Exporter, show_explore: Callable[[], object]
+) -> QMenu:
     menu = QMenu(window)
 
     def play(sweep: str | None = None) -> None:
@@ -66,7 +68,10 @@ def play_menu(window: QWidget, player: Player, exporter: Exporter, show_explore:
     actions = []
     for text, act in (("Sweep {}", play), ("Save the sweep of {} as a GIF…", save)):
         menu.addSeparator()
-        actions += [(key, add_action(menu, text.format(name), partial(act, key))) for key, name in SWEEPS.items()]
+        actions += [
+            (key, add_action(menu, text.format(name), partial(act, key)))
+            for key, name in SWEEPS.items()
+        ]
 
     def refresh() -> None:
         for sweep, action in actions:

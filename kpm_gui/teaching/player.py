@@ -42,7 +42,11 @@ class Player(QObject):
     def play(self, sweep: str) -> None:
         self.stop()
         snapshot, settings = self._session.snapshot, self._document.settings
-        if snapshot is None or obstacle(snapshot, sweep) or snapshot.settings.source != settings.source:
+        if (
+            snapshot is None
+            or obstacle(snapshot, sweep)
+            or snapshot.settings.source != settings.source
+        ):
             return
         self.sweep, self._frames = sweep, [*frames_of(settings, snapshot, sweep), settings]
         self._document.set_dragging(True)

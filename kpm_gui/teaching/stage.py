@@ -18,7 +18,12 @@ class Stage(QObject):
     changed = Signal()
 
     def __init__(
-        self, window: QWidget, explore: ExploreWorkspace, workspace: Callable[[], Workspace], tutor: Tutor, player: Player
+        self,
+        window: QWidget,
+        explore: ExploreWorkspace,
+        workspace: Callable[[], Workspace],
+        tutor: Tutor,
+        player: Player,
     ) -> None:
         super().__init__()
         self.is_presenting = self._shows_controls = False
@@ -45,7 +50,9 @@ class Stage(QObject):
         steps = [self.arrange, lambda: theme.apply_theme(theme.is_dark(), is_large=is_on)]
         for step in steps if is_on else steps[::-1]:
             step()
-        self._window.setWindowState(Qt.WindowState.WindowFullScreen if is_on else self._state_before)
+        self._window.setWindowState(
+            Qt.WindowState.WindowFullScreen if is_on else self._state_before
+        )
         self._window.setFocus()
         self.changed.emit()
 

@@ -1,9 +1,9 @@
 """Step through a lesson. Each step puts its scene on show, and the controls stay live."""
 
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
-from itertools import pairwise
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QApplication, QWidget
@@ -28,7 +28,9 @@ class Tutor(QObject):
         self.card = LessonCard()
         self.card.turned.connect(self.turn)
         self.card.closed.connect(self.leave)
-        self._keys = [QShortcut(QKeySequence(key), window, partial(self.turn, by)) for key, by in KEYS.items()]
+        self._keys = [
+            QShortcut(QKeySequence(key), window, partial(self.turn, by)) for key, by in KEYS.items()
+        ]
         scene_file.replaced.connect(self.leave)
         self._enable_keys()
 

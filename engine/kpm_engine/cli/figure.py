@@ -6,19 +6,26 @@ from pathlib import Path
 
 from kpm_engine.cli.progress import progress_bars
 from kpm_engine.core.files import check_target
-from kpm_engine.figures.export import ENDINGS, save_parts
-from kpm_engine.figures.parts import parts_of, parts_of_lesson, parts_of_step
 from kpm_engine.core.messages import InputError, require_whole
 from kpm_engine.figures.animation import GIF, save_animation
+from kpm_engine.figures.export import ENDINGS, save_parts
+from kpm_engine.figures.parts import parts_of, parts_of_lesson, parts_of_step
 from kpm_engine.pipeline.play import SWEEPS
-from kpm_engine.scenes.lesson import LESSONS, PRESETS, find_lesson, load_lesson, shipped
 from kpm_engine.scenes.archive import load_scene
+from kpm_engine.scenes.lesson import LESSONS, PRESETS, find_lesson, load_lesson, shipped
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add, names = parser.add_argument, ", ".join([*shipped(LESSONS), *shipped(PRESETS)])
     add("scene", metavar="SCENE", help=f"a .kpm file, a lesson's .toml file, or one of {names}")
-    add("-o", "--output", type=Path, required=True, metavar="OUT", help=".pdf, .svg, .png, .csv or .gif")
+    add(
+        "-o",
+        "--output",
+        type=Path,
+        required=True,
+        metavar="OUT",
+        help=".pdf, .svg, .png, .csv or .gif",
+    )
     add("--panel", metavar="NAME", help="only this one, such as boundary or risk")
     add("--step", type=int, metavar="N", help="of a lesson (one panel of each step)")
     add("--sweep", choices=list(SWEEPS), help="what a .gif runs through (dim)")
@@ -39,7 +46,11 @@ def run(arguments: argparse.Namespace) -> None:
             require_whole("--step", number, 1, len(lesson.steps))
             step = lesson.steps[number - 1]
             scene, is_whole = step.scene, arguments.step is None
-            draw = partial(parts_of_lesson, lesson, panels) if is_whole else partial(parts_of_step, step, panels)
+            draw = (
+                partial(parts_of_lesson, lesson, panels)
+                if is_whole
+                else partial(parts_of_step, step, panels)
+            )
         if is_moving:
             save_animation(scene, arguments.sweep or "dim", out, panels)
         else:

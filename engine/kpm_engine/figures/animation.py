@@ -42,7 +42,9 @@ def save_animation(scene: Scene, sweep: str, path: Path, panels: Sequence[str] =
 
 def _frames(scene: Scene, sweep: str, panels: Sequence[str]) -> Iterator[list[Part]]:
     explorer = Explorer()
-    if scene.workspace != "explore" or not isinstance(shown := explorer.compute(scene.explore), Snapshot):
+    if scene.workspace != "explore" or not isinstance(
+        shown := explorer.compute(scene.explore), Snapshot
+    ):
         raise InputError("A sweep needs a scene that shows a fit in Explore.")
     frames, still = frames_of(scene.explore, shown, sweep), parts_of(scene, panels, explorer)
     for done, settings in enumerate(frames):

@@ -84,7 +84,10 @@ def lay_out(parts: list[Part]) -> Figure:
     """Plots come first, in rows or beside a main one; then each gallery takes the whole width."""
     plots = [part for part in parts if isinstance(part.content, Plot)]
     galleries = [part for part in parts if isinstance(part.content, Gallery)]
-    has_main = 2 < len(plots) <= 4 and [part.aspect is not None for part in plots[:2]] == [True, False]
+    has_main = 2 < len(plots) <= 4 and [part.aspect is not None for part in plots[:2]] == [
+        True,
+        False,
+    ]
     per_row = 2 if len(plots) == 4 else 3
     rows = [plots] if has_main else [plots[i : i + per_row] for i in range(0, len(plots), per_row)]
     rows += [[part] for part in galleries]
@@ -127,11 +130,18 @@ def _draw_row(shelf: Any, parts: list[Part], width: float, height: float) -> Non
             axes.set_box_aspect(1 / part.aspect)
         pad = 15 if plot.headline else 6
         axes.set_title(part.title, loc="left", fontsize=FONT_POINTS + 1, fontweight="bold", pad=pad)
-        is_roomy = INCHES_PER_LETTER * (1.15 * len(part.title) + 0.85 * len(plot.note)) < width / len(parts) - 0.5
+        is_roomy = (
+            INCHES_PER_LETTER * (1.15 * len(part.title) + 0.85 * len(plot.note))
+            < width / len(parts) - 0.5
+        )
         if not is_roomy:
             axes.set_xlabel(f"{axes.get_xlabel()}\n{plot.note}".strip())
         axes.set_title(
-            plot.note * is_roomy, loc="right", fontsize=FONT_POINTS, color=colour(Ink.MUTED), pad=pad
+            plot.note * is_roomy,
+            loc="right",
+            fontsize=FONT_POINTS,
+            color=colour(Ink.MUTED),
+            pad=pad,
         )
 
 

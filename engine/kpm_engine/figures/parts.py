@@ -14,13 +14,11 @@ from kpm_engine.pipeline.explorer import Explorer
 from kpm_engine.pipeline.labs.explorer import LabExplorer
 from kpm_engine.pipeline.settings import Settings
 from kpm_engine.pipeline.spectral.explorer import SpectrumExplorer
-from kpm_engine.plots import panels
 from kpm_engine.plots.boundary import canvas_plot
 from kpm_engine.plots.marks import Gallery, Plot
 from kpm_engine.plots.panels import KINDS, PanelKind
 from kpm_engine.scenes.lesson import Lesson, Step
 from kpm_engine.scenes.scene import Scene
-
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +29,9 @@ class Part:
     aspect: float | None = None  # of the frame, where distances must keep their proportions
 
 
-def parts_of(scene: Scene, panels: Sequence[str] = (), explorer: Explorer | None = None) -> list[Part]:
+def parts_of(
+    scene: Scene, panels: Sequence[str] = (), explorer: Explorer | None = None
+) -> list[Part]:
     """Those that the scene has on show, or those named, whichever tab they are under."""
     kinds = KINDS[scene.workspace]
     for name in panels:
@@ -55,7 +55,9 @@ def parts_of(scene: Scene, panels: Sequence[str] = (), explorer: Explorer | None
     def is_wanted(kind: PanelKind) -> bool:
         if len(panels) == 1:
             return kind.name in panels
-        return kind.name in (panels or kinds) and kind.page in (None, page) and kind.is_shown(*subject)
+        return (
+            kind.name in (panels or kinds) and kind.page in (None, page) and kind.is_shown(*subject)
+        )
 
     aspects = {"boundary": scene.explore.view.aspect}
     return [
@@ -64,7 +66,9 @@ def parts_of(scene: Scene, panels: Sequence[str] = (), explorer: Explorer | None
     ]
 
 
-def parts_of_step(step: Step, panels: Sequence[str] = (), explorer: Explorer | None = None) -> list[Part]:
+def parts_of_step(
+    step: Step, panels: Sequence[str] = (), explorer: Explorer | None = None
+) -> list[Part]:
     parts = parts_of(step.scene, panels or step.panels, explorer)
     for part in parts:
         if isinstance(gallery := part.content, Gallery) and step.functions:

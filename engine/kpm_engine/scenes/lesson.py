@@ -33,7 +33,7 @@ class _Setting(Struct, kw_only=True, forbid_unknown_fields=True):
     data: str | None = None
     file: str | None = None
     panels: list[str] | None = None
-    scene: dict[str, Any] = {}  # noqa: RUF012 (msgspec copies it)
+    scene: dict[str, Any] = {}
 
 
 class _StepEntry(_Setting, kw_only=True):
@@ -92,7 +92,12 @@ def load_lesson(path: Path) -> Lesson:
             if isinstance(version := plain.get("format"), int) and version > VERSION:
                 raise InputError(f"The lesson has format {version}, from a newer KPM Explorer.")
             entry = msgspec.convert(plain, _LessonEntry)
-        except (UnicodeError, tomllib.TOMLDecodeError, msgspec.ValidationError, RecursionError) as error:
+        except (
+            UnicodeError,
+            tomllib.TOMLDecodeError,
+            msgspec.ValidationError,
+            RecursionError,
+        ) as error:
             raise InputError(f"This is not a valid lesson: {error}.") from None
         if not entry.step:
             raise InputError("A lesson needs at least one [[step]].")
@@ -139,7 +144,9 @@ def _step(lesson: _LessonEntry, step: _StepEntry, folder: Path) -> Step:
 
 def _opening(data: str | None) -> Scene:
     scene = Scene()
-    return replace(scene, explore=replace(scene.explore, source=find_source(data))) if data else scene
+    return (
+        replace(scene, explore=replace(scene.explore, source=find_source(data))) if data else scene
+    )
 
 
 def _plain(scene: Scene, arrays: dict[str, Numbers] | None = None) -> Any:
@@ -165,6 +172,8 @@ def _merge(plain: dict[str, Any], changes: dict[str, Any], where: str) -> None:
 def _changes(now: Any, usual: Any, where: str) -> list[str]:
     if isinstance(now, dict):
         usual = usual if isinstance(usual, dict) else {}
-        return [line for key in now for line in _changes(now[key], usual.get(key), f"{where}.{key}")]
+        return [
+            line for key in now for line in _changes(now[key], usual.get(key), f"{where}.{key}")
+        ]
     value = msgspec.json.encode("none" if now is None else now).decode()
     return [] if now == usual else [f"{where} = {value}"]

@@ -3,11 +3,19 @@
 import json
 import runpy
 
+import numpy as np
 import pytest
 
-from kpm_engine.experiments.plan import set_title
+from kpm_engine.data.sources import Generated
+from kpm_engine.experiments.methods import METHODS
+from kpm_engine.experiments.plan import Plan, set_title
+from kpm_engine.experiments.run import Run
 from kpm_engine.figures.script import save_script
+from kpm_engine.model.fitting import fit_model
+from kpm_engine.model.settings import ModelSettings
 from kpm_engine.pipeline.explorer import Explorer
+from kpm_engine.pipeline.prediction import predict
+from kpm_engine.pipeline.settings import Settings
 from kpm_engine.scenes.archive import load_scene
 from kpm_gui.launch import main
 
@@ -66,3 +74,19 @@ def test_many_classes(tmp_path, capsys):
     assert "a class with no labelled point" in capsys.readouterr().err
     assert main(["fit", str(path), "--extra-kernels", "2", "--combine", "choose"]) == 2
     assert "takes two classes" in capsys.readouterr().err
+
+
+def test_benchmarks_and_predict_honour_the_variants(tmp_path):
+    source = Generated(name="moons", noise=0.2, size=80)
+    model = ModelSettings(select="slope", known_labels=20, semi_supervised="alone", norm_bound=2.0)
+    data = source.load()
+    expected = fit_model(data, model)
+    plan = Plan((source,), (METHODS["slope"],), 1, {source: model})
+    results = {}
+    Run(plan, results).finish()
+    (outcome,) = plan.outcomes(results, source, METHODS["slope"])
+    assert outcome.error == expected.error(data.x_test, data.labels_test)
+    path = tmp_path / "new.csv"
+    path.write_text("x1,x2\n0.5,0.1\n-1,0.3\n")
+    scores = predict(Settings(source=source, model=model), path).scores
+    assert scores == pytest.approx(expected.scores(np.array([[0.5, 0.1], [-1, 0.3]])))
