@@ -74,9 +74,13 @@ def shipped(folder: Path) -> dict[str, Path]:
     return {re.sub(r"^\d+-", "", path.stem): path for path in sorted(folder.glob(f"*{ENDING}"))}
 
 
+def is_lesson(path: Path) -> bool:
+    return path.suffix.lower() == ENDING
+
+
 def find_lesson(name: str) -> Path | None:
     """A file of the user's, or a lesson or preset that comes with the program."""
-    if Path(name).suffix.lower() == ENDING:
+    if is_lesson(Path(name)):
         return Path(name)
     return (shipped(LESSONS) | shipped(PRESETS)).get(name)
 
