@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from kpm_engine.pipeline.snapshot import Failure, Progress
+from kpm_engine.pipeline.news import Failure, Progress
 from kpm_engine.pipeline.worker import Explorer, Worker
 from kpm_engine.scenes.scene import Scene
 from kpm_gui.document import Document

@@ -13,7 +13,7 @@ from kpm_engine.core.messages import InputError, require_one_of, require_whole
 from kpm_engine.data.data_file import DataFile
 from kpm_engine.data.model_table import ModelTableError
 from kpm_engine.pipeline.any_curve import CurveSettings
-from kpm_engine.pipeline.settings import Settings
+from kpm_engine.pipeline.explore.settings import Settings
 from kpm_engine.scenes.archive import is_scene, load_scene
 from kpm_engine.scenes.lesson import (
     LESSONS,

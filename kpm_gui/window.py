@@ -20,8 +20,8 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget, QVBoxLayout, QWidget
 from kpm_engine.data.data_file import DataFile
 from kpm_engine.data.label_guess import LabelError
 from kpm_engine.pipeline.any_curve import CurveSettings
-from kpm_engine.pipeline.settings import Settings
-from kpm_engine.pipeline.snapshot import Failure
+from kpm_engine.pipeline.explore.settings import Settings
+from kpm_engine.pipeline.news import Failure
 from kpm_engine.scenes.archive import is_scene
 from kpm_engine.scenes.scene import Scene
 from kpm_gui.benchmarks.workspace import BenchmarksWorkspace

@@ -14,8 +14,8 @@ from kpm_engine.experiments import sheets
 from kpm_engine.experiments.plan import Results
 from kpm_engine.experiments.run import Run
 from kpm_engine.experiments.summary import Row, conclusion, summarise
+from kpm_engine.pipeline.explore.settings import Settings, View
 from kpm_engine.pipeline.job import Job
-from kpm_engine.pipeline.settings import Settings, View
 from kpm_engine.plots.splits import Dot, dots, splits_plot
 from kpm_gui.benchmarks.controls import Controls
 from kpm_gui.dialogs import ask_for_benchmarks, ask_where_to_save

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from kpm_engine.data.painted import Painted
 from kpm_engine.figures.parts import Part
-from kpm_engine.pipeline.settings import ASPECT_RANGE, Settings
-from kpm_engine.pipeline.snapshot import Snapshot
-from kpm_engine.plots.boundary import canvas_plot
+from kpm_engine.pipeline.explore.settings import ASPECT_RANGE, Settings
+from kpm_engine.pipeline.explore.snapshot import Snapshot
+from kpm_engine.plots.explore.boundary import canvas_plot
 from kpm_engine.plots.panels import EXPLORE
 from kpm_gui.explore.canvas_view import CanvasView
 from kpm_gui.explore.paint_bar import PaintBar

@@ -10,8 +10,8 @@ from kpm_engine.data.generators import GENERATORS
 from kpm_engine.data.painted import Painted
 from kpm_engine.data.sources import Benchmark, Generated, Source, find_source, title_of
 from kpm_engine.data.tabular import Tabular
-from kpm_engine.pipeline.settings import Settings
-from kpm_engine.pipeline.snapshot import Snapshot
+from kpm_engine.pipeline.explore.settings import Settings
+from kpm_engine.pipeline.explore.snapshot import Snapshot
 from kpm_gui.explore.class_rows import ClassRows
 from kpm_gui.explore.document import ExploreDocument
 from kpm_gui.explore.section import Section

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from kpm_engine.data.data_file import DataFile
 from kpm_engine.data.painted import Painted
 from kpm_engine.data.sources import Source
-from kpm_engine.pipeline.settings import Settings, View
+from kpm_engine.pipeline.explore.settings import Settings, View
 from kpm_gui.document import Document
 from kpm_gui.history import History
 

@@ -4,9 +4,9 @@ import math
 
 from PySide6.QtWidgets import QGridLayout
 
-from kpm_engine.pipeline.settings import Settings
-from kpm_engine.pipeline.snapshot import Snapshot
-from kpm_engine.plots.dimension import shown_penalty
+from kpm_engine.pipeline.explore.settings import Settings
+from kpm_engine.pipeline.explore.snapshot import Snapshot
+from kpm_engine.plots.explore.dimension import shown_penalty
 from kpm_engine.selection.rules import RULES
 from kpm_engine.spectrum.kernels import KERNELS, LARGEST_DEGREE
 from kpm_gui.explore.document import ExploreDocument

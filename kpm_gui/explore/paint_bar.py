@@ -11,7 +11,7 @@ from kpm_engine.core.messages import InputError
 from kpm_engine.data.brush import Stroke, Tool
 from kpm_engine.data.levels import NO_LEVEL
 from kpm_engine.data.painted import Painted
-from kpm_engine.plots.classes import shown_name
+from kpm_engine.plots.explore.classes import shown_name
 from kpm_gui.dialogs import tell
 from kpm_gui.explore.canvas_view import CanvasView
 from kpm_gui.explore.session import ExploreSession

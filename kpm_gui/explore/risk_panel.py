@@ -4,8 +4,8 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 
-from kpm_engine.pipeline.snapshot import Snapshot
-from kpm_engine.plots.dimension import shown_stretch
+from kpm_engine.pipeline.explore.snapshot import Snapshot
+from kpm_engine.plots.explore.dimension import shown_stretch
 from kpm_engine.plots.panels import EXPLORE
 from kpm_engine.selection.doubts import MOST_DIMENSIONS_OFFERED
 from kpm_gui.explore.document import ExploreDocument

@@ -6,8 +6,9 @@ from kpm_engine.core.messages import InputError, Remedy, SettingError
 from kpm_engine.data.benchmarks import BenchmarksUnavailable
 from kpm_engine.data.data_file import DataFile
 from kpm_engine.data.painted import Painted
-from kpm_engine.pipeline.snapshot import Failure, Snapshot
-from kpm_engine.plots.variants import variant_remarks
+from kpm_engine.pipeline.explore.snapshot import Snapshot
+from kpm_engine.pipeline.news import Failure
+from kpm_engine.plots.explore.variants import variant_remarks
 from kpm_gui.dialogs import ask_for_benchmarks
 from kpm_gui.explore.session import ExploreSession
 from kpm_gui.widgets.inputs import push_button

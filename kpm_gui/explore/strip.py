@@ -7,10 +7,10 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QToolButton, QVBoxLayout, QWidget
 
 from kpm_engine.figures.parts import Part
-from kpm_engine.pipeline.settings import Settings
-from kpm_engine.pipeline.snapshot import Snapshot
+from kpm_engine.pipeline.explore.settings import Settings
+from kpm_engine.pipeline.explore.snapshot import Snapshot
 from kpm_engine.pipeline.thumbnails import STRIP_LENGTH, Thumbnail
-from kpm_engine.plots.eigenfunctions import eigenfunction_plot, strip_gallery, strip_key
+from kpm_engine.plots.explore.eigenfunctions import eigenfunction_plot, strip_gallery, strip_key
 from kpm_engine.plots.marks import Axis, Plot
 from kpm_gui.explore.document import ExploreDocument
 from kpm_gui.theme import look_of

@@ -3,10 +3,10 @@
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from kpm_engine.pipeline.settings import Settings
-from kpm_engine.pipeline.snapshot import Snapshot
+from kpm_engine.pipeline.explore.settings import Settings
+from kpm_engine.pipeline.explore.snapshot import Snapshot
+from kpm_engine.plots.explore.variants import last_mapped_dimension
 from kpm_engine.plots.panels import EXPLORE
-from kpm_engine.plots.variants import last_mapped_dimension
 from kpm_engine.selection.rules import RULES
 from kpm_gui.explore.document import ExploreDocument
 from kpm_gui.widgets.inputs import push_button

@@ -10,9 +10,9 @@ from kpm_engine.data.dataset import FEWEST_POINTS
 from kpm_engine.experiments.plan import variant_names
 from kpm_engine.model.extra_kernels import entries_text, entry_of
 from kpm_engine.model.settings import ModelSettings
-from kpm_engine.pipeline import examples
-from kpm_engine.pipeline.settings import Settings
-from kpm_engine.pipeline.snapshot import Snapshot
+from kpm_engine.pipeline.explore import examples
+from kpm_engine.pipeline.explore.settings import Settings
+from kpm_engine.pipeline.explore.snapshot import Snapshot
 from kpm_engine.spectrum.kernels import KERNELS
 from kpm_gui.explore.document import ExploreDocument
 from kpm_gui.explore.model_sections import sigma_scale

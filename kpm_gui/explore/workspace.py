@@ -5,7 +5,7 @@ from time import monotonic
 from PySide6.QtCore import Qt, QTimer, Signal
 
 from kpm_engine.data.painted import Painted
-from kpm_engine.pipeline.settings import View
+from kpm_engine.pipeline.explore.settings import View
 from kpm_engine.plots.marks import Axis, Plot
 from kpm_gui.explore.boundary_panel import BoundaryPanel
 from kpm_gui.explore.risk_panel import RiskPanel

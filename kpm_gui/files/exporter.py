@@ -15,7 +15,7 @@ from kpm_engine.figures.animation import GIF, save_animation
 from kpm_engine.figures.export import PICTURES, picture, save_data, save_parts
 from kpm_engine.figures.parts import Part
 from kpm_engine.figures.script import save_script
-from kpm_engine.pipeline.prediction import Prediction, predict
+from kpm_engine.pipeline.explore.prediction import Prediction, predict
 from kpm_engine.scenes.scene import Scene
 from kpm_engine.tables.writing import save_rows
 from kpm_gui.dialogs import TABLES, ask_for_file, ask_where_to_save, tell

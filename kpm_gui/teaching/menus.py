@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
-from kpm_engine.pipeline.play import SWEEPS
+from kpm_engine.pipeline.explore.play import SWEEPS
 from kpm_engine.scenes.lesson import ENDING, LESSONS, PRESETS, as_step, load_lesson, shipped
 from kpm_gui.dialogs import ask_for_file
 from kpm_gui.files.errands import Errands

@@ -12,7 +12,7 @@ from kpm_engine import KPMClassifier
 from kpm_engine.data.benchmarks import BENCHMARKS
 from kpm_engine.data.generators import GENERATORS
 from kpm_engine.data.sources import Benchmark, find_source, split_of
-from kpm_engine.model.fitting import default_sigma
+from kpm_engine.model.fitting import checked_sigma
 
 
 def contenders(sigma):
@@ -50,7 +50,7 @@ def test_it_keeps_up_on_other_data(capsys):
     means = []
     for source in sources:
         draws = [split_of(source, seed).load() for seed in range(101, 111)]
-        errors = [[error(m, data) for m in contenders(default_sigma(data))] for data in draws]
+        errors = [[error(m, data) for m in contenders(checked_sigma(data))] for data in draws]
         means.append(np.mean(errors, axis=0))
         with capsys.disabled():
             print(f"\n{source.name:<14}{len(draws[0].x):>5}", *means[-1].round(2), end="")

@@ -6,7 +6,7 @@ from PySide6.QtTest import QTest
 
 from kpm_engine.data.sources import Benchmark, Generated
 from kpm_engine.model.settings import ModelSettings
-from kpm_engine.pipeline.settings import Settings
+from kpm_engine.pipeline.explore.settings import Settings
 from kpm_engine.plots.marks import Text
 from kpm_engine.selection.rules import RULES
 from tests.gui.user import LEFT, User

@@ -6,8 +6,8 @@ import numpy as np
 
 from kpm_engine import KPMClassifier
 from kpm_engine.core.task import report
-from kpm_engine.pipeline import stages
-from kpm_engine.pipeline.crowd import PREVIEW_POINTS
+from kpm_engine.pipeline.explore import stages
+from kpm_engine.pipeline.explore.crowd import PREVIEW_POINTS
 from tests.gui.storm import Storm
 
 

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QScrollArea
 
 from kpm_engine.data.sources import Generated
 from kpm_engine.model.settings import ModelSettings
-from kpm_engine.pipeline.settings import Settings
+from kpm_engine.pipeline.explore.settings import Settings
 from tests.gui.user import User
 
 SMALL = Settings(source=Generated(name="moons", noise=0.2, size=80))

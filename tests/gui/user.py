@@ -6,7 +6,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMessageBox
 
-from kpm_engine.pipeline.settings import Settings
+from kpm_engine.pipeline.explore.settings import Settings
 from kpm_engine.scenes.scene import Scene
 from kpm_gui.files.table_dialog import TableDialog
 from kpm_gui.theme import apply_theme

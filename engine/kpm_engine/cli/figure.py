@@ -10,7 +10,7 @@ from kpm_engine.core.messages import InputError, require_whole
 from kpm_engine.figures.animation import GIF, save_animation
 from kpm_engine.figures.export import ENDINGS, save_parts
 from kpm_engine.figures.parts import parts_of, parts_of_lesson, parts_of_step
-from kpm_engine.pipeline.play import SWEEPS
+from kpm_engine.pipeline.explore.play import SWEEPS
 from kpm_engine.scenes.archive import load_scene
 from kpm_engine.scenes.lesson import LESSONS, PRESETS, find_lesson, load_lesson, shipped
 

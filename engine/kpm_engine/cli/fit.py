@@ -16,10 +16,11 @@ from kpm_engine.core.messages import Notice, quoted_list
 from kpm_engine.data.dataset import Dataset
 from kpm_engine.experiments.plan import variant_names
 from kpm_engine.model.confusion import Confusion
-from kpm_engine.model.fitting import Model, fit_model
+from kpm_engine.model.fitted import Model
+from kpm_engine.model.fitting import fit_model
 from kpm_engine.model.settings import ModelSettings
 from kpm_engine.model.unlabelled import LEVEL, tau_bound, with_known_labels
-from kpm_engine.pipeline.settings import Settings
+from kpm_engine.pipeline.explore.settings import Settings
 from kpm_engine.scenes.archive import ENDING, save_scene
 from kpm_engine.scenes.scene import Scene
 

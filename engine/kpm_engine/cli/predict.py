@@ -8,7 +8,7 @@ from pathlib import Path
 from kpm_engine.cli.data_options import add_reading_options, reading_from
 from kpm_engine.cli.progress import progress_bars
 from kpm_engine.core.files import check_target
-from kpm_engine.pipeline.prediction import predict
+from kpm_engine.pipeline.explore.prediction import predict
 from kpm_engine.scenes.archive import load_scene
 from kpm_engine.tables.writing import save_rows, write_rows
 

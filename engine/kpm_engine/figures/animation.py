@@ -11,9 +11,9 @@ from kpm_engine.core.files import replacing
 from kpm_engine.core.messages import InputError
 from kpm_engine.core.task import part_of
 from kpm_engine.figures.parts import Part, parts_of
-from kpm_engine.pipeline.explorer import Explorer
-from kpm_engine.pipeline.play import FRAME_MS, SWEEPS, frames_of
-from kpm_engine.pipeline.snapshot import Snapshot
+from kpm_engine.pipeline.explore.explorer import Explorer
+from kpm_engine.pipeline.explore.play import FRAME_MS, SWEEPS, frames_of
+from kpm_engine.pipeline.explore.snapshot import Snapshot
 from kpm_engine.plots.marks import Plot
 from kpm_engine.scenes.scene import Scene
 

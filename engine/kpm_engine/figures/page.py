@@ -1,6 +1,7 @@
 """Lay panels out on a page, and render it with matplotlib. Import this only when it is needed."""
 
 import io
+import logging
 import threading
 import warnings
 from collections.abc import Iterator
@@ -55,6 +56,7 @@ def render(parts: list[Part], kind: str) -> bytes:
 
 @cache
 def _style() -> Any:
+    logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)  # a fallback has no bold
     installed = {font.name for font in fontManager.ttflist}
     return {
         **{
@@ -122,13 +124,13 @@ def _height(row: list[Part], width: float) -> float:
 
 
 def _draw_row(shelf: Any, parts: list[Part], width: float, height: float) -> None:
+    pad = 15 if any(isinstance(p.content, Plot) and p.content.headline for p in parts) else 6
     for axes, part in zip(shelf.subplots(1, len(parts), squeeze=False)[0], parts, strict=True):
         plot = part.content
         assert isinstance(plot, Plot)
         draw_plot(axes, plot, (width / len(parts) - 0.8, height - 0.9))
         if part.aspect is not None:
             axes.set_box_aspect(1 / part.aspect)
-        pad = 15 if plot.headline else 6
         axes.set_title(part.title, loc="left", fontsize=FONT_POINTS + 1, fontweight="bold", pad=pad)
         is_roomy = (
             INCHES_PER_LETTER * (1.15 * len(part.title) + 0.85 * len(plot.note))

@@ -10,11 +10,11 @@ from msgspec.structs import replace
 from kpm_engine.core.messages import InputError, require_one_of
 from kpm_engine.data.painted import Painted
 from kpm_engine.pipeline.any_curve import CurveExplorer
-from kpm_engine.pipeline.explorer import Explorer
+from kpm_engine.pipeline.explore.explorer import Explorer
+from kpm_engine.pipeline.explore.settings import Settings
 from kpm_engine.pipeline.labs.explorer import LabExplorer
-from kpm_engine.pipeline.settings import Settings
 from kpm_engine.pipeline.spectral.explorer import SpectrumExplorer
-from kpm_engine.plots.boundary import canvas_plot
+from kpm_engine.plots.explore.boundary import canvas_plot
 from kpm_engine.plots.marks import Gallery, Plot
 from kpm_engine.plots.panels import KINDS, PanelKind
 from kpm_engine.scenes.lesson import Lesson, Step

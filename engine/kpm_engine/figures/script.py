@@ -9,7 +9,7 @@ import numpy as np
 from kpm_engine.core.files import write_atomically
 from kpm_engine.core.messages import InputError
 from kpm_engine.model.fitting import resolve
-from kpm_engine.pipeline.snapshot import Snapshot
+from kpm_engine.pipeline.explore.snapshot import Snapshot
 from kpm_engine.spectrum.kernels import KERNELS
 
 SCRIPT = """\

@@ -1,95 +1,35 @@
 """The steps of a fit. `Fitter` runs them in order; the window caches each one."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
 
 import numpy as np
 from msgspec.structs import replace
 
-from kpm_engine.core.arrays import Array, Indices, row_blocks
+from kpm_engine.core.arrays import Array, Indices
 from kpm_engine.core.messages import InputError, Notice
 from kpm_engine.core.task import part_of, report
 from kpm_engine.data.dataset import Dataset
-from kpm_engine.machine.classifier import member_scores
-from kpm_engine.machine.losses import predicted_signs
 from kpm_engine.machine.norm_path import NormPath
 from kpm_engine.machine.path import HingePath
-from kpm_engine.model.checks import approximation_notices, check_training, width_notices
+from kpm_engine.model.bases import basis_recipe, basis_size, make_basis, rank_notices
+from kpm_engine.model.checks import check_training, width_notices
 from kpm_engine.model.decision import Decision, ask_rule, decide, extent, solve
+from kpm_engine.model.fitted import Model
 from kpm_engine.model.footprint import check_memory
 from kpm_engine.model.kernel_choice import winning_kernel
 from kpm_engine.model.settings import SIGMA_RANGE, ModelSettings
 from kpm_engine.model.unlabelled import (
-    SemiSupervised,
     basis_points,
     unlabelled_notices,
     with_known_labels,
 )
 from kpm_engine.model.width import search_width
-from kpm_engine.selection.averaging import SHORTEST_LADDER
 from kpm_engine.selection.contenders import Contenders
 from kpm_engine.selection.problem import Problem
-from kpm_engine.selection.rule import DEFAULT_MAX_DIM
-from kpm_engine.spectrum.basis import MOST_EXACT_POINTS, Basis, Borrowed, compute_basis
-from kpm_engine.spectrum.joined import Joined
+from kpm_engine.spectrum.basis import MOST_EXACT_POINTS, Basis
 from kpm_engine.spectrum.kernels import natural_width
-from kpm_engine.theory.truth import MOST_FUNCTIONS, by_quadrature
 
-# Bases come in a few sizes, so that a small change of the largest D reuses the cached one.
-BASIS_SIZES = (64, 128, 320)
-TIE_BREAK = 1e-9
 RULE_UNDER_A_BOUND = "cv-dim"  # for a rule whose voters set their own norms
-
-
-@dataclass(frozen=True, eq=False)
-class Model:
-    settings: ModelSettings  # resolved, and with only the winner of a choice among kernels
-    basis: Basis
-    decisions: tuple[Decision, ...]  # one for two classes, else one for each against the rest
-    paths: tuple[HingePath, ...]  # likewise
-    notices: tuple[Notice, ...]
-
-    @property
-    def eigenvalues(self) -> Array:
-        longest = max(max(len(d.risk), d.dimension) for d in self.decisions)
-        return self.basis.eigenvalues[: max(longest, DEFAULT_MAX_DIM)]
-
-    def risks(self) -> list[Array]:
-        """Each J(D), to at least the chosen D. A vote needs none of it, so this can be slow."""
-        curves = []
-        for decision, path in zip(self.decisions, self.paths, strict=True):
-            count = max(len(decision.risk), decision.dimension)
-            path.extend(count)
-            path.release_solver()
-            curves.append(path.risk(count))
-        return curves
-
-    def scores(self, x: Array) -> Array:
-        """Shape (points,) for two classes, else (points, classes)."""
-        count = max(decision.classifier.dimension for decision in self.decisions)
-        scores = np.empty((len(x), len(self.decisions)))
-        for rows in row_blocks(len(x), count):
-            functions = self.basis.evaluate(x[rows], count)
-            for column, decision in enumerate(self.decisions):
-                classifier = decision.classifier
-                scores[rows, column] = classifier.scores(functions)
-                if classifier.weights is not None and len(self.decisions) > 1:
-                    # Clipped votes tie at ±1; the unclipped ones then say which class is nearer.
-                    unclipped = member_scores(functions, classifier.coefficients)
-                    scores[rows, column] += TIE_BREAK * np.arcsinh(unclipped @ classifier.weights)
-        return scores[:, 0] if len(self.decisions) == 1 else scores
-
-    def predict(self, x: Array) -> Indices:
-        return self.classes_of(self.scores(x))
-
-    @staticmethod
-    def classes_of(scores: Array) -> Indices:
-        if scores.ndim == 1:
-            return (predicted_signs(scores) > 0).astype(np.intp)
-        return scores.argmax(axis=1)
-
-    def error(self, x: Array, labels: Indices) -> float:
-        return float((self.predict(x) != labels).mean())
 
 
 def data_scale(data: Dataset, with_unlabelled: bool = False) -> float:
@@ -119,11 +59,6 @@ def resolve(settings: ModelSettings, data: Dataset, default: float | None = None
     return replace(settings, sigma=sigma, max_dim=max_dim, seed=seed)
 
 
-def basis_size(settings: ModelSettings, n: int) -> int:
-    needed = settings.ceiling(n) + 1  # one more, to see a repeated eigenvalue at the end
-    return min(n, next((size for size in BASIS_SIZES if size >= needed), needed))
-
-
 def signs_and_weights(
     labels: Indices, positive: int, balanced: bool, weights: Array | None = None
 ) -> tuple[Array, Array]:
@@ -146,32 +81,6 @@ def start_path(
     """The path of one class against the rest, not yet solved."""
     path = HingePath(basis, *signs_and_weights(labels, positive, settings.balanced, weights))
     return path if settings.norm_bound is None else NormPath(path, settings.norm_bound)
-
-
-def basis_recipe(settings: ModelSettings) -> Hashable:
-    """All that `make_basis` reads of the settings."""
-    return settings.make_kernels(), settings.true_basis, settings.semi_supervised
-
-
-def make_basis(settings: ModelSettings, data: Dataset, size: int) -> Basis:
-    """Several kernels are joined."""
-    if settings.extra_kernels:
-        return Joined.of([make_basis(one, data, size) for one in settings.for_each_kernel()], size)
-    kernel = settings.make_kernel()
-    if settings.semi_supervised is not None:
-        return SemiSupervised.of(kernel, data, size, settings.semi_supervised)
-    if not settings.true_basis:
-        return compute_basis(kernel, data.x, size)
-    if not data.has_planar_law:
-        raise InputError("The true eigenfunctions are known only for the 2-D generators.")
-    assert data.law is not None
-    truth = by_quadrature(kernel, data.law, min(size, MOST_FUNCTIONS))
-    if truth.name != "true":
-        raise InputError(
-            "The true eigenfunctions cannot be computed accurately for this kernel. "
-            "Use a wider or smoother one, or a smaller largest D."
-        )
-    return Borrowed.at(truth.basis, data.x)
 
 
 def positives(data: Dataset) -> list[int]:
@@ -197,46 +106,11 @@ def with_sigma(
     return replace(settings, sigma=search_width(kernel, scale, data.x, labellings))
 
 
-def rank_notices(basis: Basis, settings: ModelSettings) -> tuple[Notice, ...]:
-    """Where the basis falls short of the settings, in length or in accuracy."""
-    largest = min(settings.ceiling(len(basis.points)), basis.size)
-    parts = basis.parts if isinstance(basis, Joined) else (basis,)
-    rough = [notice for part in parts for notice in approximation_notices(part, largest)]
-    return (*_length_notices(basis, settings), *rough[:1])
-
-
 def sample_notices(data: Dataset, settings: ModelSettings) -> tuple[Notice, ...]:
     """Where the points do not suit the settings. Of several kernels, one good width is enough."""
     points = basis_points(data, settings.semi_supervised)
     widths = [width_notices(kernel, points) for kernel in settings.make_kernels()]
     return unlabelled_notices(data, settings) + (widths[0] if all(widths) else ())
-
-
-def _length_notices(basis: Basis, settings: ModelSettings) -> tuple[Notice, ...]:
-    n, rank = len(basis.points), basis.size
-    asked = max(settings.dim or 0, settings.max_dim or 0)
-    if settings.max_dim is None and settings.rule.needs_max_dim:
-        asked = max(asked, settings.rule.ceiling(n))
-    if settings.dim is not None and settings.dim > rank:
-        asked = settings.dim
-    if rank == n and (settings.semi_supervised or settings.known_labels):
-        # Few labels are what the user asked for, so only a D asked for too is worth a word.
-        asked = max(settings.dim or 0, settings.max_dim or 0)
-        message = f"D stops at {rank}, not {asked}: that is the number of labelled points."
-        return (Notice("rank", message),) if rank < asked else ()
-    if rank < asked:
-        message = f"D stops at {rank}, not {asked}: that is the kernel matrix's numerical rank."
-    elif not asked and rank < min(SHORTEST_LADDER, n):
-        message = f"D stops at {rank}: that is the kernel matrix's numerical rank."
-    else:
-        return ()
-    if settings.true_basis and rank in (n, MOST_FUNCTIONS):
-        message = f"D stops at {rank}: the true basis goes up to n or {MOST_FUNCTIONS}."
-    elif isinstance(basis, Joined):
-        message = f"D stops at {rank}: the kernels' further functions add nothing to the span."
-    if rank < min(basis.points.shape):
-        message += " Standardise the features, and look for stray values."
-    return (Notice("rank", message),)
 
 
 def _settle(problem: Problem, settings: ModelSettings) -> Decision:

@@ -7,11 +7,10 @@ import numpy as np
 from contourpy import FillType, LineType, SerialContourGenerator, ZInterp
 from numpy.typing import NDArray
 
-from kpm_engine.core.arrays import Array, Mask
+from kpm_engine.core.arrays import Array, Bounds, Mask
 from kpm_engine.machine.classifier import ROUNDING, Classifier
 from kpm_engine.machine.losses import predicted_signs
 from kpm_engine.machine.path import HingePath
-from kpm_engine.pipeline.settings import Bounds
 from kpm_engine.spectrum.basis import Basis
 from kpm_engine.spectrum.grid import Grid
 from kpm_engine.spectrum.grid_expansion import GridExpansion

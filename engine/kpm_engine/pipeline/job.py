@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from kpm_engine.core.messages import InputError
 from kpm_engine.core.task import Cancelled, Watcher, checkpoint, watching
-from kpm_engine.pipeline.snapshot import Progress
+from kpm_engine.pipeline.news import Progress
 
 
 class Job(Watcher):

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kpm_engine.core.arrays import Array, Indices
+from kpm_engine.core.arrays import Array, Bounds, Indices
 from kpm_engine.data.dataset import Dataset
-from kpm_engine.pipeline.settings import Bounds
 from kpm_engine.spectrum.grid import Grid, project
 
 MOST_COMPONENTS = 10

@@ -6,10 +6,9 @@ from weakref import ref
 
 import numpy as np
 
-from kpm_engine.core.arrays import Array
+from kpm_engine.core.arrays import Array, Bounds
 from kpm_engine.pipeline.field import Contours, Shades, shades
 from kpm_engine.pipeline.plane import Plane
-from kpm_engine.pipeline.settings import Bounds
 from kpm_engine.spectrum.alignment import Alignment
 from kpm_engine.spectrum.basis import Basis
 from kpm_engine.spectrum.grid import Grid

@@ -13,7 +13,7 @@ from kpm_engine.core.messages import InputError
 from kpm_engine.core.parallel.workers import using_workers
 from kpm_engine.core.task import Cancelled, Watcher, watching
 from kpm_engine.data import benchmark_file
-from kpm_engine.pipeline.snapshot import Failure, Progress
+from kpm_engine.pipeline.news import Failure, Progress
 
 # Cancelling every job at the next request would draw nothing during a drag, so a job may
 # reach its first picture, unless that takes longer than this.

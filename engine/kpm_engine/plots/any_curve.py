@@ -3,7 +3,9 @@
 import numpy as np
 
 from kpm_engine.pipeline.any_curve import CurveSnapshot
-from kpm_engine.plots.dimension import (
+from kpm_engine.plots.marks import Axis, Line, Plot, Points, Rule, Symbol, Text
+from kpm_engine.plots.palette import Ink
+from kpm_engine.plots.selection import (
     CRITERION,
     CURRENT,
     CURRENT_POINT,
@@ -14,8 +16,6 @@ from kpm_engine.plots.dimension import (
     add_stretch,
     step_line,
 )
-from kpm_engine.plots.marks import Axis, Line, Plot, Points, Rule, Symbol, Text
-from kpm_engine.plots.palette import Ink
 
 MOST_DOTS = 200
 NO_TABLE = "No table is open."

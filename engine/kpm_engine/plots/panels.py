@@ -4,11 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from kpm_engine.pipeline.settings import Show
-from kpm_engine.pipeline.snapshot import Snapshot
-from kpm_engine.plots import any_curve, confusion, dimension, studies, variants
-from kpm_engine.plots.boundary import boundary_plot
-from kpm_engine.plots.eigenfunctions import strip_gallery
+from kpm_engine.pipeline.explore.settings import Show
+from kpm_engine.pipeline.explore.snapshot import Snapshot
+from kpm_engine.plots import any_curve
+from kpm_engine.plots.explore import confusion, dimension, studies, variants
+from kpm_engine.plots.explore.boundary import boundary_plot
+from kpm_engine.plots.explore.eigenfunctions import strip_gallery
 from kpm_engine.plots.labs import bounds as lab_bounds
 from kpm_engine.plots.labs import examples, noise, validation
 from kpm_engine.plots.marks import Gallery, Plot

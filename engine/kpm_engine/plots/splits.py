@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from kpm_engine.experiments.summary import Row
-from kpm_engine.plots.dimension import CURRENT_POINT
 from kpm_engine.plots.marks import Axis, Line, Plot, Points, Stroke, Symbol
 from kpm_engine.plots.palette import Ink
+from kpm_engine.plots.selection import CURRENT_POINT
 
 SPLITS = (Symbol(Ink.MUTED, 7, has_halo=True), Symbol(Ink.DOUBT, 9, "triangle", has_halo=True))
 MEAN = Stroke(Ink.ACCENT, 2.4)

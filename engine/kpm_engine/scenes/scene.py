@@ -15,8 +15,8 @@ from kpm_engine.data.generators import GENERATORS
 from kpm_engine.data.painted import Painted
 from kpm_engine.data.sources import Benchmark, Bundled, Generated, Source
 from kpm_engine.pipeline.any_curve import CurveSettings
+from kpm_engine.pipeline.explore.settings import Settings
 from kpm_engine.pipeline.labs.settings import LabSettings
-from kpm_engine.pipeline.settings import Settings
 from kpm_engine.theory.populations import LAWS
 from kpm_engine.theory.settings import REPEATS_AT_A_TIME, SpectrumSettings
 

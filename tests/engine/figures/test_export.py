@@ -14,8 +14,8 @@ from kpm_engine.figures.export import picture, save_data
 from kpm_engine.figures.parts import KINDS, parts_of
 from kpm_engine.figures.script import save_script
 from kpm_engine.model.settings import ModelSettings
-from kpm_engine.pipeline.explorer import Explorer
-from kpm_engine.pipeline.settings import Settings
+from kpm_engine.pipeline.explore.explorer import Explorer
+from kpm_engine.pipeline.explore.settings import Settings
 from kpm_engine.scenes.scene import Scene
 from kpm_gui.launch import main
 from tests.support import load_file, run_main, source_of

@@ -14,7 +14,7 @@ from sklearn.svm import SVC
 
 from kpm_engine import KPMClassifier
 from kpm_engine.model.svm import COSTS
-from kpm_engine.pipeline.explorer import Explorer
+from kpm_engine.pipeline.explore.explorer import Explorer
 from kpm_engine.pipeline.labs.explorer import LabExplorer
 from kpm_engine.pipeline.spectral.explorer import SpectrumExplorer
 from kpm_engine.scenes.lesson import LESSONS, load_lesson, shipped

@@ -10,7 +10,7 @@ from kpm_engine.data.painted import Painted
 from kpm_engine.data.sources import find_source
 from kpm_engine.figures.formula import typeset
 from kpm_engine.figures.parts import parts_of_lesson
-from kpm_engine.pipeline.settings import Settings
+from kpm_engine.pipeline.explore.settings import Settings
 from kpm_engine.scenes.archive import save_scene
 from kpm_engine.scenes.lesson import LESSONS, PRESETS, as_step, load_lesson, shipped
 from kpm_engine.scenes.scene import Scene

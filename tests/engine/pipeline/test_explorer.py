@@ -7,8 +7,8 @@ from kpm_engine.data.sources import DataFile, Generated, find_source
 from kpm_engine.machine.programme import Programme
 from kpm_engine.model.settings import ModelSettings
 from kpm_engine.pipeline.cache import Cache
-from kpm_engine.pipeline.explorer import Explorer
-from kpm_engine.pipeline.settings import Settings, View
+from kpm_engine.pipeline.explore.explorer import Explorer
+from kpm_engine.pipeline.explore.settings import Settings, View
 from kpm_engine.tables.reading import read_table
 
 MOONS = Generated(name="moons", noise=0.3, size=150)

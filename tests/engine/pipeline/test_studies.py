@@ -7,8 +7,8 @@ from kpm_engine.core.task import Cancelled, Watcher, watching
 from kpm_engine.data.sources import Generated
 from kpm_engine.model.fitting import fit_model
 from kpm_engine.model.settings import ModelSettings
-from kpm_engine.pipeline.explorer import Explorer
-from kpm_engine.pipeline.settings import Settings, View
+from kpm_engine.pipeline.explore.explorer import Explorer
+from kpm_engine.pipeline.explore.settings import Settings, View
 from kpm_engine.selection.rules import RULES
 
 MOONS = Generated(name="moons", noise=0.3, size=100)

@@ -6,7 +6,7 @@ from kpm_engine.core.messages import InputError
 from kpm_engine.core.task import checkpoint
 from kpm_engine.model.settings import ModelSettings
 from kpm_engine.pipeline import worker as worker_module
-from kpm_engine.pipeline.settings import Settings
+from kpm_engine.pipeline.explore.settings import Settings
 from kpm_engine.pipeline.worker import Worker
 
 PATIENCE = 60

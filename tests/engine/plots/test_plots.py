@@ -3,10 +3,10 @@ import pytest
 
 from kpm_engine.data.sources import Generated
 from kpm_engine.model.settings import ModelSettings
-from kpm_engine.pipeline.explorer import Explorer
-from kpm_engine.pipeline.settings import Settings, Show
-from kpm_engine.plots.boundary import boundary_plot
-from kpm_engine.plots.dimension import eigenvalue_plot, risk_plot, staircase_plot
+from kpm_engine.pipeline.explore.explorer import Explorer
+from kpm_engine.pipeline.explore.settings import Settings, Show
+from kpm_engine.plots.explore.boundary import boundary_plot
+from kpm_engine.plots.explore.dimension import eigenvalue_plot, risk_plot, staircase_plot
 from kpm_engine.plots.marks import Axis
 from kpm_engine.plots.ticks import ticks
 

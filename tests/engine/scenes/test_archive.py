@@ -12,8 +12,8 @@ from kpm_engine.data.painted import Painted
 from kpm_engine.data.sources import find_source
 from kpm_engine.figures.parts import parts_of
 from kpm_engine.model.settings import ModelSettings
-from kpm_engine.pipeline.explorer import Explorer
-from kpm_engine.pipeline.settings import Pin, Settings, Show, View
+from kpm_engine.pipeline.explore.explorer import Explorer
+from kpm_engine.pipeline.explore.settings import Pin, Settings, Show, View
 from kpm_engine.scenes import archive
 from kpm_engine.scenes.archive import load_scene, save_scene
 from kpm_engine.scenes.scene import Scene

@@ -13,9 +13,9 @@ from kpm_engine.experiments.run import Run
 from kpm_engine.figures.script import save_script
 from kpm_engine.model.fitting import fit_model
 from kpm_engine.model.settings import ModelSettings
-from kpm_engine.pipeline.explorer import Explorer
-from kpm_engine.pipeline.prediction import predict
-from kpm_engine.pipeline.settings import Settings
+from kpm_engine.pipeline.explore.explorer import Explorer
+from kpm_engine.pipeline.explore.prediction import predict
+from kpm_engine.pipeline.explore.settings import Settings
 from kpm_engine.scenes.archive import load_scene
 from kpm_gui.launch import main
 

@@ -8,8 +8,8 @@ from kpm_engine.data.sources import Generated
 from kpm_engine.machine.norm_path import rkhs_norm
 from kpm_engine.model.fitting import fit_model
 from kpm_engine.model.settings import ModelSettings
-from kpm_engine.pipeline.explorer import Explorer
-from kpm_engine.pipeline.settings import Settings, View
+from kpm_engine.pipeline.explore.explorer import Explorer
+from kpm_engine.pipeline.explore.settings import Settings, View
 
 SOURCE = Generated(name="moons", noise=0.3, size=60)
 DATA = SOURCE.load()

@@ -6,7 +6,7 @@ from kpm_engine import KPMClassifier
 from kpm_engine.data.sources import Generated
 from kpm_engine.model.fitting import Fitter, fit_model
 from kpm_engine.model.settings import ModelSettings
-from kpm_engine.pipeline.examples import TWO_SCALES
+from kpm_engine.pipeline.explore.examples import TWO_SCALES
 from kpm_engine.selection.rules import RULES
 from kpm_engine.selection.staircase import staircase
 from kpm_engine.spectrum.grid import Grid

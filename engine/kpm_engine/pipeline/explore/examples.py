@@ -2,7 +2,7 @@
 
 from kpm_engine.data.sources import Generated, find_source
 from kpm_engine.model.settings import ModelSettings
-from kpm_engine.pipeline.settings import Settings, View
+from kpm_engine.pipeline.explore.settings import Settings, View
 
 # So few labels give no slope to measure, hence the penalty.
 FEW_LABELS = Settings(

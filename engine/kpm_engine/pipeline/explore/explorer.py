@@ -12,15 +12,15 @@ from kpm_engine.machine.classifier import Classifier
 from kpm_engine.machine.path import HingePath
 from kpm_engine.model.decision import Decision, decide, extent, reach, solve
 from kpm_engine.pipeline.cache import Cache
-from kpm_engine.pipeline.crowd import is_crowded
-from kpm_engine.pipeline.held_out import bayes, error_on_own_basis, measure_held_out
-from kpm_engine.pipeline.regions import Contest
-from kpm_engine.pipeline.rival import rival
-from kpm_engine.pipeline.settings import Settings
-from kpm_engine.pipeline.snapshot import HeldOut, Snapshot, Unfitted
-from kpm_engine.pipeline.stages import Stages
-from kpm_engine.pipeline.studies import STUDIES
-from kpm_engine.pipeline.variants import variants
+from kpm_engine.pipeline.explore.crowd import is_crowded
+from kpm_engine.pipeline.explore.held_out import bayes, error_on_own_basis, measure_held_out
+from kpm_engine.pipeline.explore.regions import Contest
+from kpm_engine.pipeline.explore.rival import rival
+from kpm_engine.pipeline.explore.settings import Settings
+from kpm_engine.pipeline.explore.snapshot import HeldOut, Snapshot, Unfitted
+from kpm_engine.pipeline.explore.stages import Stages
+from kpm_engine.pipeline.explore.studies import STUDIES
+from kpm_engine.pipeline.explore.variants import variants
 
 SLOW_PARTS = ("decision", "held_out", "variants", "comparison", "bayes", "rival", "finding")
 FIRST_PREVIEW_DIMENSION = 10

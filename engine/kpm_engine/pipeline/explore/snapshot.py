@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from kpm_engine.core.arrays import Array, Indices, Mask, Numbers
 from kpm_engine.core.messages import Notice
@@ -10,11 +9,11 @@ from kpm_engine.data.dataset import Dataset
 from kpm_engine.data.sources import Source, split_of
 from kpm_engine.model.confusion import Confusion
 from kpm_engine.model.decision import Decision
-from kpm_engine.pipeline.crowd import Counts
+from kpm_engine.pipeline.explore.crowd import Counts
+from kpm_engine.pipeline.explore.findings import Finding, Rival, Variants
+from kpm_engine.pipeline.explore.settings import Pin, Settings
 from kpm_engine.pipeline.field import Boundary, Shades
-from kpm_engine.pipeline.findings import Finding, Rival, Variants
 from kpm_engine.pipeline.plane import Plane
-from kpm_engine.pipeline.settings import Pin, Settings
 from kpm_engine.pipeline.thumbnails import Outline, Thumbnail
 from kpm_engine.spectrum.kernels import Kernel
 from kpm_engine.theory.truth import Truth
@@ -157,15 +156,3 @@ class Unfitted:
 
     settings: Settings
     is_finished: bool = True
-
-
-@dataclass(frozen=True)
-class Progress:
-    activity: str
-    fraction: float
-
-
-@dataclass(frozen=True)
-class Failure:
-    settings: Any  # those of the request
-    error: Exception

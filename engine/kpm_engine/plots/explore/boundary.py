@@ -7,11 +7,11 @@ import numpy as np
 from kpm_engine.core.arrays import Array, Bounds
 from kpm_engine.data.painted import Painted
 from kpm_engine.model.confusion import Confusion
-from kpm_engine.pipeline.crowd import MOST_SINGLE_POINTS
+from kpm_engine.pipeline.explore.crowd import MOST_SINGLE_POINTS
+from kpm_engine.pipeline.explore.settings import Show
+from kpm_engine.pipeline.explore.snapshot import Snapshot
 from kpm_engine.pipeline.plane import widened
-from kpm_engine.pipeline.settings import Show
-from kpm_engine.pipeline.snapshot import Snapshot
-from kpm_engine.plots.classes import (
+from kpm_engine.plots.explore.classes import (
     CROWD,
     UNLABELLED,
     class_legend,
@@ -20,6 +20,7 @@ from kpm_engine.plots.classes import (
     class_wash,
     unlabelled_points,
 )
+from kpm_engine.plots.explore.variants import add_supervised, standing_out, variant_caption
 from kpm_engine.plots.marks import (
     Axis,
     Density,
@@ -33,7 +34,6 @@ from kpm_engine.plots.marks import (
     stale_opacity,
 )
 from kpm_engine.plots.palette import WAVE_RAMP, Ink
-from kpm_engine.plots.variants import add_supervised, standing_out, variant_caption
 
 MISTAKE = Symbol(Ink.TEXT, 13, is_hollow=True)
 RIVAL = Stroke(Ink.RIVAL, 2, "dashed")

@@ -10,10 +10,10 @@ from kpm_engine.core.task import checkpoint, part_of
 from kpm_engine.machine.classifier import Classifier
 from kpm_engine.model.confusion import Confusion
 from kpm_engine.model.decision import decide
-from kpm_engine.model.fitting import TIE_BREAK, Model
+from kpm_engine.model.fitted import TIE_BREAK, Model
+from kpm_engine.pipeline.explore.snapshot import Regions
+from kpm_engine.pipeline.explore.stages import Stages
 from kpm_engine.pipeline.field import Contours
-from kpm_engine.pipeline.snapshot import Regions
-from kpm_engine.pipeline.stages import Stages
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,16 +3,14 @@
 import math
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from kpm_engine.core.arrays import Array
 from kpm_engine.model.decision import Decision
-from kpm_engine.pipeline.settings import Show
-from kpm_engine.pipeline.snapshot import Snapshot
+from kpm_engine.pipeline.explore.settings import Show
+from kpm_engine.pipeline.explore.snapshot import Snapshot
 from kpm_engine.plots.marks import (
     STALE,
     Axis,
-    Band,
     Bars,
     Grip,
     Line,
@@ -25,18 +23,22 @@ from kpm_engine.plots.marks import (
     stale_opacity,
 )
 from kpm_engine.plots.palette import Ink
+from kpm_engine.plots.selection import (
+    CRITERION,
+    CURRENT,
+    CURRENT_POINT,
+    FITTED,
+    JUMP,
+    PENALTY,
+    RISK,
+    add_stretch,
+    step_line,
+)
 from kpm_engine.plots.ticks import round_step
 from kpm_engine.selection.rule import Vote
 from kpm_engine.selection.staircase import Stretch, dimensions, penalised_risk, staircase
 
-CURRENT = Stroke(Ink.ACCENT, 1.6)
-CURRENT_POINT = Symbol(Ink.ACCENT, 11, has_halo=True)
 RULE_POINT = Symbol(Ink.ACCENT, 13, is_hollow=True)
-RISK = Stroke(Ink.TEXT, 1.4)
-CRITERION = Stroke(Ink.ACCENT, 2.2)
-FITTED = Stroke(Ink.MUTED, 1.3, "dotted")
-JUMP = Stroke(Ink.ACCENT, 4)
-PENALTY = Stroke(Ink.ACCENT, 1.2, "dashed")
 TEST_ERROR = Stroke(Ink.GOOD, 1.6, "dashed")
 TEST_RISK = Stroke(Ink.GOOD, 1.2)
 MOST_DOTS = 80
@@ -160,22 +162,6 @@ def eigenvalue_plot(snapshot: Snapshot, show: Show) -> Plot:
         plot.legend.append((stroke, truth.name))
     plot.marks["current"] = Rule(snapshot.dimension, CURRENT)
     return plot
-
-
-def step_line(slopes: Array, heights: ArrayLike, opacity: float = 1.0) -> Line:
-    """A staircase against the penalty, running far beyond both ends."""
-    reach = (slopes[0], slopes[-1]) if len(slopes) else (1.0, 1.0)
-    edges = np.concatenate([[max(10.0, 1e3 * reach[0])], slopes, [min(1e-12, 1e-3 * reach[1])]])
-    return Line(np.repeat(edges, 2)[1:-1], np.repeat(heights, 2), RISK, opacity=opacity)
-
-
-def add_stretch(plot: Plot, ends: tuple[float, float], line: Line) -> None:
-    """Shade where a slope was measured, with grips at its ends."""
-    plot.marks["band"] = Band(*ends, Ink.ACCENT_WASH, line.opacity)
-    plot.marks["slope"] = line
-    plot.headline = Text(sum(ends) / 2, "slope measured here", Ink.MUTED, opacity=line.opacity)
-    for name, end in zip(("low", "high"), ends, strict=True):
-        plot.grips[name] = Grip(end, 0.86, "Drag to say where the risk runs straight")
 
 
 def shown_stretch(decision: Decision) -> Stretch | None:

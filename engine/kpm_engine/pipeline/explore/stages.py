@@ -16,25 +16,17 @@ from kpm_engine.data.dataset import Dataset
 from kpm_engine.machine.classifier import Classifier
 from kpm_engine.machine.path import HingePath
 from kpm_engine.model import svm
+from kpm_engine.model.bases import BASIS_SIZES, basis_recipe, basis_size, make_basis, rank_notices
 from kpm_engine.model.decision import ask_rule, reach
-from kpm_engine.model.fitting import (
-    BASIS_SIZES,
-    basis_recipe,
-    basis_size,
-    checked_sigma,
-    make_basis,
-    rank_notices,
-    resolve,
-    sample_notices,
-    start_path,
-    with_sigma,
-)
+from kpm_engine.model.fitting import checked_sigma, resolve, sample_notices, start_path, with_sigma
 from kpm_engine.model.footprint import check_memory
 from kpm_engine.model.kernel_choice import winning_kernel
 from kpm_engine.model.settings import ModelSettings
 from kpm_engine.model.unlabelled import with_known_labels
 from kpm_engine.pipeline.cache import Cache
-from kpm_engine.pipeline.crowd import Counts, count_points, is_crowded, subsample
+from kpm_engine.pipeline.explore.crowd import Counts, count_points, is_crowded, subsample
+from kpm_engine.pipeline.explore.settings import Settings
+from kpm_engine.pipeline.explore.snapshot import Comparison, Enlarged
 from kpm_engine.pipeline.field import (
     COARSE_RESOLUTION,
     Boundary,
@@ -43,8 +35,6 @@ from kpm_engine.pipeline.field import (
     shades,
 )
 from kpm_engine.pipeline.plane import make_plane
-from kpm_engine.pipeline.settings import Settings
-from kpm_engine.pipeline.snapshot import Comparison, Enlarged
 from kpm_engine.pipeline.thumbnails import (
     Canvas,
     Outline,

@@ -7,9 +7,9 @@ import numpy as np
 
 from kpm_engine.machine.norm_path import ON_THE_BOUND
 from kpm_engine.model import svm
-from kpm_engine.pipeline.findings import BoundMap, Variants
-from kpm_engine.pipeline.settings import Show
-from kpm_engine.pipeline.snapshot import Snapshot
+from kpm_engine.pipeline.explore.findings import BoundMap, Variants
+from kpm_engine.pipeline.explore.settings import Show
+from kpm_engine.pipeline.explore.snapshot import Snapshot
 from kpm_engine.plots.marks import (
     Axis,
     Cells,

@@ -13,14 +13,15 @@ from msgspec.structs import replace
 
 from kpm_engine.core.arrays import Array
 from kpm_engine.core.task import part_of
+from kpm_engine.model.bases import basis_recipe, make_basis
 from kpm_engine.model.decision import USUAL_COST, ask_rule, classifier_of, reach
-from kpm_engine.model.fitting import basis_recipe, make_basis, resolve, start_path
+from kpm_engine.model.fitting import resolve, start_path
 from kpm_engine.model.settings import ModelSettings
-from kpm_engine.pipeline.bound_map import bound_map
 from kpm_engine.pipeline.cache import Cache
-from kpm_engine.pipeline.findings import Finding, Firmness, RuleChoices, Verdict, WidthMap
-from kpm_engine.pipeline.held_out import error_of
-from kpm_engine.pipeline.stages import Stages
+from kpm_engine.pipeline.explore.bound_map import bound_map
+from kpm_engine.pipeline.explore.findings import Finding, Firmness, RuleChoices, Verdict, WidthMap
+from kpm_engine.pipeline.explore.held_out import error_of
+from kpm_engine.pipeline.explore.stages import Stages
 from kpm_engine.selection.doubts import MOST_DIMENSIONS_OFFERED
 from kpm_engine.selection.folds import FOLDS, held_rows
 from kpm_engine.selection.problem import Problem

@@ -1,6 +1,6 @@
 """The strip of eigenfunctions: empirical in colour, true as lines."""
 
-from kpm_engine.pipeline.snapshot import Snapshot
+from kpm_engine.pipeline.explore.snapshot import Snapshot
 from kpm_engine.pipeline.thumbnails import STRIP_LENGTH, Thumbnail
 from kpm_engine.plots.marks import Axis, Gallery, Image, Line, Plot, Stroke, stale_opacity
 from kpm_engine.plots.palette import WAVE_RAMP, Ink

@@ -5,8 +5,8 @@ from msgspec.structs import replace
 
 from kpm_engine.core.messages import InputError
 from kpm_engine.data.sources import Generated
-from kpm_engine.pipeline.settings import Settings
-from kpm_engine.pipeline.snapshot import Snapshot
+from kpm_engine.pipeline.explore.settings import Settings
+from kpm_engine.pipeline.explore.snapshot import Snapshot
 
 SWEEPS = {"dim": "D", "sigma": "σ", "size": "n"}
 MOST_FRAMES = 50

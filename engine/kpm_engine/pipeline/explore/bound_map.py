@@ -13,9 +13,10 @@ from kpm_engine.machine.losses import error_rates
 from kpm_engine.machine.norm_path import ON_THE_BOUND, NormPath, rkhs_norm
 from kpm_engine.machine.path import HingePath
 from kpm_engine.model import svm
-from kpm_engine.model.fitting import make_basis, start_path
-from kpm_engine.pipeline.findings import BoundMap
-from kpm_engine.pipeline.stages import Stages
+from kpm_engine.model.bases import make_basis
+from kpm_engine.model.fitting import start_path
+from kpm_engine.pipeline.explore.findings import BoundMap
+from kpm_engine.pipeline.explore.stages import Stages
 
 COLUMNS = 16
 MOST_DIMENSIONS = 400

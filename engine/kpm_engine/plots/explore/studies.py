@@ -5,14 +5,11 @@ import math
 import numpy as np
 
 from kpm_engine.model import svm
-from kpm_engine.pipeline.findings import Firmness, RuleChoices, WidthMap
-from kpm_engine.pipeline.settings import Show
-from kpm_engine.pipeline.snapshot import Snapshot
-from kpm_engine.plots.boundary import RIVAL
-from kpm_engine.plots.dimension import (
-    CURRENT,
-    CURRENT_POINT,
-    RISK,
+from kpm_engine.pipeline.explore.findings import Firmness, RuleChoices, WidthMap
+from kpm_engine.pipeline.explore.settings import Show
+from kpm_engine.pipeline.explore.snapshot import Snapshot
+from kpm_engine.plots.explore.boundary import RIVAL
+from kpm_engine.plots.explore.dimension import (
     RULE_POINT,
     TEST_ERROR,
     TEST_RISK,
@@ -33,6 +30,7 @@ from kpm_engine.plots.marks import (
     stale_opacity,
 )
 from kpm_engine.plots.palette import VALLEY_RAMP, Ink
+from kpm_engine.plots.selection import CURRENT, CURRENT_POINT, RISK
 from kpm_engine.selection.rules import RULES
 
 WAITING = "Computing…"

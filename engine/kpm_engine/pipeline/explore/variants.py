@@ -10,10 +10,10 @@ from kpm_engine.model.decision import Decision, decide, extent, reach
 from kpm_engine.model.extra_kernels import kernel_label
 from kpm_engine.model.settings import ModelSettings
 from kpm_engine.model.unlabelled import has_tau_bound, tau_bound
-from kpm_engine.pipeline.findings import Counterpart, Variants
-from kpm_engine.pipeline.held_out import error_of
-from kpm_engine.pipeline.regions import Contest
-from kpm_engine.pipeline.stages import Stages
+from kpm_engine.pipeline.explore.findings import Counterpart, Variants
+from kpm_engine.pipeline.explore.held_out import error_of
+from kpm_engine.pipeline.explore.regions import Contest
+from kpm_engine.pipeline.explore.stages import Stages
 from kpm_engine.selection.rule import DEFAULT_MAX_DIM
 
 

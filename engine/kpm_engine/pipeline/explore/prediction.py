@@ -15,7 +15,7 @@ from kpm_engine.data.dataset import Dataset
 from kpm_engine.data.levels import levels_of
 from kpm_engine.data.opening import read_like
 from kpm_engine.model.fitting import fit_model
-from kpm_engine.pipeline.settings import Settings
+from kpm_engine.pipeline.explore.settings import Settings
 from kpm_engine.tables.reading import read_table
 from kpm_engine.tables.spelling import class_key
 from kpm_engine.tables.table import Reading, Table

@@ -3,9 +3,9 @@
 import numpy as np
 
 from kpm_engine.model.confusion import Confusion
-from kpm_engine.pipeline.settings import Show
-from kpm_engine.pipeline.snapshot import Snapshot
-from kpm_engine.plots.classes import shown_name
+from kpm_engine.pipeline.explore.settings import Show
+from kpm_engine.pipeline.explore.snapshot import Snapshot
+from kpm_engine.plots.explore.classes import shown_name
 from kpm_engine.plots.marks import Axis, Cells, Plot, Text, stale_opacity
 from kpm_engine.plots.palette import Ink
 

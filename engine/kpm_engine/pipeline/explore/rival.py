@@ -11,9 +11,9 @@ from kpm_engine.core.messages import require_number
 from kpm_engine.core.task import part_of
 from kpm_engine.machine.losses import clipped_risks, error_rates
 from kpm_engine.model import svm
+from kpm_engine.pipeline.explore.findings import Rival, SvmScore
+from kpm_engine.pipeline.explore.stages import Stages
 from kpm_engine.pipeline.field import COARSE_RESOLUTION, Contours
-from kpm_engine.pipeline.findings import Rival, SvmScore
-from kpm_engine.pipeline.stages import Stages
 from kpm_engine.selection.staircase import first_lowest
 
 

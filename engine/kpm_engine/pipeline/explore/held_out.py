@@ -8,12 +8,12 @@ from msgspec.structs import replace
 from kpm_engine.core.arrays import Array, row_blocks
 from kpm_engine.machine.classifier import Classifier, member_scores
 from kpm_engine.machine.losses import clipped_risks, error_rates
+from kpm_engine.model.bases import BASIS_SIZES
 from kpm_engine.model.confusion import Confusion
 from kpm_engine.model.decision import decide
-from kpm_engine.model.fitting import BASIS_SIZES
+from kpm_engine.pipeline.explore.snapshot import Bayes, HeldOut
+from kpm_engine.pipeline.explore.stages import Stages
 from kpm_engine.pipeline.field import COARSE_RESOLUTION, Contours
-from kpm_engine.pipeline.snapshot import Bayes, HeldOut
-from kpm_engine.pipeline.stages import Stages
 from kpm_engine.spectrum.basis import Basis
 from kpm_engine.theory.bayes import log_odds
 

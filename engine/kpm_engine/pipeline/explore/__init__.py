@@ -1,0 +1,1 @@
+"""From the settings of the Explore workspace to its snapshots."""
