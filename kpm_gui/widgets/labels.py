@@ -1,5 +1,6 @@
 """Labels that show users' text as text, never as markup."""
 
+import re
 from html import escape
 
 from PySide6.QtCore import QEvent, QSize, Qt
@@ -77,8 +78,20 @@ class ElidedLabel(QLabel):
     def _fit(self) -> None:
         wrapping_loss = 90 * (self._lines - 1)
         room = self._lines * self.width() - wrapping_loss
-        shown = self.fontMetrics().elidedText(self.full_text, Qt.TextElideMode.ElideRight, room)
-        self._shown = shown
+        self._shown = shown = self._shortened(room)
         if shown != self.full_text or self.toolTip():
             self.setToolTip("" if shown == self.full_text else plain_tooltip(self.full_text))
         self.update()
+
+    def _shortened(self, room: int) -> str:
+        return self.fontMetrics().elidedText(self.full_text, Qt.TextElideMode.ElideRight, room)
+
+
+class PhraseLabel(ElidedLabel):
+    """Closes up its phrases, and then leaves out the last ones, rather than cut a word."""
+
+    def _shortened(self, room: int) -> str:
+        phrases = re.split(r" {4}|; ", self.full_text)
+        shorter = [", ".join(phrases[:count]) for count in range(len(phrases), 0, -1)]
+        width = self.fontMetrics().horizontalAdvance
+        return next((text for text in (self.full_text, *shorter) if width(text) <= room), "")

@@ -133,9 +133,10 @@ class Lettering:
         box = QRectF(left, frame.top() + 5, width, height * len(entries) + 4)
         if self._plot.is_legend_low:
             box.moveBottom(frame.bottom() - 5)
-        self._backdrop(box)
-        for row, (key, text, _) in enumerate(entries):
+        for row, (key, text, length) in enumerate(entries):
             middle = box.top() + 2 + (row + 0.5) * height
+            # Each row hides no more of the plot than its own words need.
+            self._backdrop(QRectF(left, middle - height / 2, self._key_width + length + 6, height))
             self._write(left + self._key_width, middle, text, Ink.TEXT)
             self._key(key, QPointF(left + self._key_width / 2, middle))
 

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QSplitter, QVBoxLayout, QWidg
 from kpm_engine.figures.parts import Part
 from kpm_gui.theme import icon
 from kpm_gui.widgets.inputs import icon_button
-from kpm_gui.widgets.labels import ElidedLabel, plain_label, plain_tooltip
+from kpm_gui.widgets.labels import PhraseLabel, plain_label, plain_tooltip
 from kpm_gui.widgets.plot_view import PlotView
 
 GAP = 9
@@ -31,7 +31,7 @@ class Panel(QFrame):
         heading.setToolTip(plain_tooltip(explanation))
         content.setAccessibleName(title)
         content.setAccessibleDescription(explanation)
-        self.note = ElidedLabel("note", right_aligned=not note_on_left)
+        self.note = PhraseLabel("note", right_aligned=not note_on_left)
         self.help_button = icon_button("help", QUESTION, self._explain)
         self.zoom_button = icon_button(
             "expand", "Fill the window with this panel, or go back", self._toggle_zoom

@@ -103,7 +103,7 @@ class Workspace(QWidget):
             self._turned[holder] = holder.saveState()
             holder.blockSignals(True)  # this is no layout to remember
             holder.setOrientation(Qt.Orientation.Horizontal)
-            holder.setSizes([self.width()] * holder.count())
+            holder.setSizes([5_300, 4_700])
 
     def _on_stage(self) -> list[Panel]:
         """Where a named panel brings tabs with it, their other pages are whole."""
