@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QIODevice, QSaveFile, QSize, Qt, QTimer, qInstallMessageHandler
+from PySide6.QtCore import QEvent, QIODevice, QSaveFile, QSize, Qt, QTimer, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
 from kpm_engine.core.messages import InputError
@@ -91,7 +91,6 @@ def run(
     finally:
         window.close_unasked()
         if screenshot is None:
-            preferences.geometry = bytes(window.saveGeometry().data())
             preferences.save()
         has_finished = window.finish(SECONDS_TO_FINISH)
     if not has_finished:
@@ -108,6 +107,8 @@ def _collect_garbage() -> None:
 
 
 def _save(window: MainWindow, path: Path) -> None:
+    for _ in range(3):  # each level of the layout passes its request on to the next
+        QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
     file = QSaveFile(str(path))
     is_open = file.open(QIODevice.OpenModeFlag.WriteOnly)
     if not (is_open and window.grab().save(file, "PNG") and file.commit()):

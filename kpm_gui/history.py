@@ -70,12 +70,6 @@ class History(QObject):
         self._saved = scene if is_saved else Scene()
         self._travel(scene)
 
-    def visit(self, scene: Scene) -> None:
-        """One step, to a scene that needs no saving."""
-        self._past, self._future = _within_limits([*self._past, self.scene]), []
-        self._saved, self._abandoned = scene, []
-        self._travel(scene)
-
     def mark_saved(self, scene: Scene) -> None:
         self._saved = scene
         self.changed.emit()

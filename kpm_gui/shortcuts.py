@@ -10,7 +10,7 @@ from kpm_gui.widgets.labels import plain_label
 SHEET = (
     {
         "Anywhere": {
-            "Ctrl+1 Ctrl+5": "The first workspace to the last",
+            "Ctrl+1 Ctrl+2": "And so on, for each workspace",
             "Tab Shift+Tab": "Move between controls",
             "Up Down": "Step the slider in focus",
             "Ctrl+Z Ctrl+Shift+Z": "Undo, redo",

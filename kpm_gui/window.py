@@ -75,7 +75,8 @@ class MainWindow(QMainWindow):
         self.scene_file = SceneFile(self.history, self.errands)
         self.opener = Opener(self, self.scene_file)
         self.exporter = Exporter(self.errands, self.session, lambda: self.workspace)
-        self.tutor, self.player = Tutor(self, self.scene_file, self.errands), Player(self.session)
+        self.tutor = Tutor(self, self.history, self.scene_file, self.errands)
+        self.player = Player(self.session)
         self._make_top_bar()
         self.explore = ExploreWorkspace(self.session)
         self.preferences.watch("explore", self.explore)
@@ -180,6 +181,7 @@ class MainWindow(QMainWindow):
             event.ignore()
         else:
             self.player.stop()
+            self.preferences.geometry = self.stage.usual_geometry()
             if self.stage.is_presenting:
                 self.stage.toggle()
             self.scene_file.finish(keeps_work=False)

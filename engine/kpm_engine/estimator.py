@@ -1,6 +1,7 @@
 """The Kernel Projection Machine as a scikit-learn classifier."""
 
 import dataclasses
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
@@ -177,6 +178,11 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
         weights = None if sample_weight is None else np.asarray(sample_weight)[is_labelled]
         return float(np.average(self.predict(X)[is_labelled] == targets, weights=weights))
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = self.combine != "choose"
+        return tags
+
     def _training_rows(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, NDArray[Any], Array]:
         """The labelled points, their labels, and the unlabelled points."""
         if self.semi_supervised is None or y is None:
@@ -191,6 +197,8 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
                 "no label. Label a row of each class; or, if that value is a class, mark the "
                 "unlabelled rows with another and pass it as `unlabelled`."
             )
+        if str(self.unlabelled) == "-1":
+            _doubt_the_mark(targets, len(points) - len(targets))
         return points[is_labelled], targets, points[~is_labelled]
 
     def _labelled(self, y: ArrayLike) -> tuple[Mask, NDArray[Any]]:
@@ -198,8 +206,12 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
         values, mark = column_or_1d(y, warn=True), self.unlabelled
         if values.dtype.kind == "U":  # numpy has made a word of the mark, too
             is_labelled = values != str(mark)
+        elif _is_missing(mark):
+            is_labelled = np.array([not _is_missing(value) for value in values], dtype=bool)
         else:
-            is_labelled = values == values if mark != mark else values != mark  # NaN ≠ NaN
+            is_labelled = np.array([_is_missing(v) or v != mark for v in values], dtype=bool)
+        if any(map(_is_missing, values[is_labelled])):
+            raise InputError("Some labels are missing. To use those rows, pass unlabelled=None.")
         if not is_labelled.any():
             raise InputError(f"No row has a label: all are marked {mark!r}.")
         targets = values[is_labelled]
@@ -246,3 +258,20 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
         if not (np.isfinite(weights) & (weights > 0)).all():
             raise InputError(f"class_weight must hold positive numbers, not {self.class_weight}.")
         return weights
+
+
+def _is_missing(value: Any) -> bool:
+    """None, NaN, or pandas's NA, which has no truth value."""
+    return value is None or not isinstance(same := value == value, bool | np.bool_) or not same
+
+
+def _doubt_the_mark(targets: NDArray[Any], hidden: int) -> None:
+    """Labels of −1, 0 and 1 are usual. With few of ±1 and many of 0, the 0 is likely the mark."""
+    if targets.dtype.kind in "if" and set(targets.tolist()) == {0, 1}:
+        ones = int(targets.sum())
+        if hidden and len(targets) - ones > 2 * (hidden + ones):
+            warnings.warn(
+                "The rows marked −1 are taken as unlabelled, and the many marked 0 as a class. "
+                "If your classes are ±1, pass unlabelled=0.",
+                stacklevel=4,
+            )

@@ -98,9 +98,10 @@ def _number_unless(word: str, name: str, value: Any, span: tuple[float, float]) 
     return float(value)
 
 
-def _require_equal_lengths(curves: object) -> None:
+def _require_equal_lengths(curves: Any) -> None:
     """numpy's own complaint about a ragged list does not say which row is at fault."""
-    if isinstance(curves, list | tuple):
+    is_objects = getattr(curves, "dtype", None) == np.dtype(object) and np.ndim(curves) == 1
+    if is_objects or isinstance(curves, list | tuple):
         lengths = [np.size(curve) for curve in curves]
         for row, length in enumerate(lengths):
             if length != lengths[0]:

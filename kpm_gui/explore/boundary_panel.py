@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from PySide6.QtGui import QKeySequence, QShortcut
+
 from kpm_engine.data.painted import Painted
 from kpm_engine.figures.parts import Part
 from kpm_engine.pipeline.explore.settings import ASPECT_RANGE, Settings
@@ -26,6 +28,7 @@ class BoundaryPanel(PlotPanel):
         )
         super().__init__(EXPLORE["boundary"], tooltip, view)
         self._session, self._document = session, document
+        self.note.keeps_last = True  # the test error
         self.bayes = check_box(
             "Bayes",
             "The best possible boundary under the generator's law, and its test error",
@@ -39,6 +42,9 @@ class BoundaryPanel(PlotPanel):
         self.plane_chooser, self.paint_bar = PlaneChooser(document), PaintBar(session, view)
         self.body.addWidget(self.plane_chooser)
         self.body.addWidget(self.paint_bar)
+        QShortcut(
+            QKeySequence("Ctrl+B"), self, lambda: self.paint_bar.turn(not self.paint_bar.is_on)
+        )
         view.reshaped.connect(self._set_aspect)
 
     def part(self) -> Part | None:

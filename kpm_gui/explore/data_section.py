@@ -1,7 +1,6 @@
 """The controls that choose the data."""
 
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QKeySequence
 
 from kpm_engine.data.benchmarks import BENCHMARKS
 from kpm_engine.data.bundled import BUNDLED
@@ -68,11 +67,9 @@ class DataSection(Section):
             lambda: self.paint_clicked.emit(self.paint_button.isChecked()),
         )
         self.paint_button.setCheckable(True)
-        self.paint_button.setShortcut(QKeySequence("Ctrl+B"))
         self.resample_button = push_button(
             "Resample", "Draw other training points: the next seed or split", self._resample
         )
-        self.resample_button.setShortcut(QKeySequence("Ctrl+R"))
         buttons = (self.open_button, self.paint_button, self.resample_button)
         for button in buttons:
             button.setObjectName("narrow")

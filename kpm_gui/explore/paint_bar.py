@@ -52,6 +52,8 @@ class PaintBar(QWidget):
         )
         for widget in (*self.tools.values(), self.label, self.size_chooser, self.clear_button):
             row.addWidget(widget, stretch=int(widget is self.label))
+        for chooser in (self.label, self.size_chooser):
+            chooser.setMinimumWidth(56)  # or a small window would have to grow
         view.stroke_began.connect(self._begin)
         view.stroke_reached.connect(self._reach)
         view.stroke_ended.connect(self._end)

@@ -70,19 +70,24 @@ class ExploreStatus(StatusLine):
         decision, document = snapshot.decision, self._session.document
         assert decision is not None
         if not document.settings.show.choice:
-            reveal = Offer("Reveal it", partial(document.edit, "show", choice=True))
-            return "busy", f"D = {snapshot.dimension}. The rule's choice is hidden.", [reveal]
+            reveal = Offer(
+                "Show what a rule would choose", partial(document.edit, "show", choice=True)
+            )
+            return "good", f"The classifier has dimension D = {snapshot.dimension}.", [reveal]
         # How a file was read comes last: it is seen in the preview, and casts no doubt on D.
         doubts = [notice for notice in snapshot.notices if notice not in snapshot.whole.notices]
         remarks = [notice.message for notice in doubts]
-        remarks = [*variant_remarks(snapshot), *remarks] or [decision.choice.evidence]
-        remarks += [notice.message for notice in snapshot.whole.notices]
+        remarks = [*remarks, *variant_remarks(snapshot)] or [decision.choice.evidence]
+        notes = [notice.message for notice in snapshot.whole.notices]
+        remarks += notes[:1] + ["Columns has more notes on the file."] * (len(notes) > 1)
         subject = f"{snapshot.data.class_names[1]} against the rest:" if snapshot.regions else ""
         remedies = dict.fromkeys(r for notice in doubts for r in notice.remedies)
         offers = [Offer(remedy.text, partial(self._apply, remedy)) for remedy in remedies]
         if not decision.follows_rule:
             own = decision.rule_choice
-            text = f"Back to the rule's D = {own.dimension}" if own else "Back to the rule"
+            text = "Back to the rule"
+            if own and own.dimension != snapshot.dimension:
+                text += f"'s D = {own.dimension}"
             offers = [Offer(text, document.choose), *offers]
         state = "doubt" if doubts else "good"
         if snapshot.is_preview:

@@ -64,7 +64,7 @@ class _Tiles(QWidget):
         super().__init__()
         self.tiles = [_Tile(self) for _ in range(STRIP_LENGTH)]
         self.aspect = 1.0
-        self.setMinimumSize(60 * STRIP_LENGTH, 80)
+        self.setMinimumSize(52 * STRIP_LENGTH, 80)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         caption = CAPTION_HEIGHT * look_of(self).zoom

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from kpm_engine.pipeline.explore.settings import Settings
 from kpm_engine.pipeline.explore.snapshot import Snapshot
-from kpm_engine.plots.explore.variants import last_mapped_dimension
+from kpm_engine.plots.explore.variants import last_mapped_dimension, mapped_bound
 from kpm_engine.plots.panels import EXPLORE
 from kpm_engine.selection.rules import RULES
 from kpm_gui.explore.document import ExploreDocument
@@ -160,11 +160,12 @@ class StudyArea(Shelf):
             with QSignalBlocker(tabs):
                 tabs.setTabVisible(index, is_offered)
 
-    def _use_bound(self, x: float, bound: float) -> None:
+    def _use_bound(self, x: float, height: float) -> None:
         plot = self.bounds.view.plot
         if plot is not None and not plot.message:
             dimension = min(max(round(x), 1), last_mapped_dimension(plot))
-            self._document.choose(dim=dimension, norm_bound=_rounded(bound))
+            bound = mapped_bound(plot, height)
+            self._document.choose(dim=dimension, norm_bound=bound and _rounded(bound))
 
     def _use_rule(self, _: float, lane: float) -> None:
         self._document.choose(select=list(RULES)[min(max(round(lane), 0), len(RULES) - 1)])

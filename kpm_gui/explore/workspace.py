@@ -3,6 +3,7 @@
 from time import monotonic
 
 from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QKeySequence, QShortcut
 
 from kpm_engine.data.painted import Painted
 from kpm_engine.pipeline.explore.settings import View
@@ -50,6 +51,7 @@ class ExploreWorkspace(Workspace):
 
         self.sidebar.data.paint_clicked.connect(self.boundary.paint_bar.turn)
         self.boundary.paint_bar.toggled.connect(self.sidebar.data.paint_button.setChecked)
+        QShortcut(QKeySequence("Ctrl+R"), self, self._resample)  # also while the sidebar is away
         self.strip.rearranged.connect(self.refresh)
         self.risk.view.dragged_to.connect(self._drag_dimension)
         self.studies.eigenvalues.view.dragged_to.connect(self._drag_dimension)
@@ -128,6 +130,10 @@ class ExploreWorkspace(Workspace):
             self.strip.show_nothing(NO_FIT)
         else:
             self.strip.show_snapshot(snapshot)
+
+    def _resample(self) -> None:
+        if (button := self.sidebar.data.resample_button).isVisibleTo(self.sidebar):
+            button.click()
 
     def _set_veiled(self, is_veiled: bool) -> None:
         if is_veiled != self._is_veiled:

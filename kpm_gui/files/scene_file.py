@@ -18,7 +18,7 @@ from kpm_gui.history import History
 
 class SceneFile(QObject):
     renamed = Signal()
-    replaced = Signal()  # by a new or an opened scene
+    replaced = Signal(object)  # with the new scene
 
     def __init__(self, history: History, errands: Errands) -> None:
         super().__init__()
@@ -68,15 +68,9 @@ class SceneFile(QObject):
 
     def show(self, scene: Scene, path: Path | None, is_saved: bool = True) -> None:
         self._scenes_shown += 1
-        self.replaced.emit()
+        self.replaced.emit(scene)
         self._history.start_over(scene, is_saved)
         self._name(path)
-
-    def show_step(self, scene: Scene) -> None:
-        """Of a lesson. Undo brings back what was on show."""
-        self._scenes_shown += 1
-        self._history.visit(scene)
-        self._name(None)
 
     def detach(self) -> None:
         """What the file holds could not be shown, so Save must not replace it."""

@@ -17,7 +17,7 @@ NO_FILE, SAME_FILE = 0, 1
 ENCODINGS = {
     "utf-8": "UTF-8",
     "utf-16": "UTF-16",
-    "cp1252": "Windows Western",
+    "cp1252": "Western",
     "cp1250": "Windows Central",
     "cp1251": "Windows Cyrillic",
     "mac-roman": "Mac Western",

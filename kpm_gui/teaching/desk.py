@@ -23,6 +23,7 @@ class Desk(QFrame):
             "D": sidebar.dimension.dimension,
             "σ": sidebar.kernel.sigma,
             "n": sidebar.data.points,
+            "noise": sidebar.data.noise,
         }
         self.numbers: dict[str, NumberControl] = {
             name: original.twin(name) for name, original in self._originals.items()
@@ -30,12 +31,12 @@ class Desk(QFrame):
         self.play_button = push_button(
             "Play", "Run through the sweep, or stop it (P)", player.toggle
         )
-        self.controls_button = push_button("All controls", "Show or hide them (C)", toggle_controls)
+        self.controls_button = push_button("Controls", "Show or hide them all (C)", toggle_controls)
         row = QHBoxLayout(self)
         row.setContentsMargins(14, 6, 10, 6)
-        row.setSpacing(12)
+        row.setSpacing(8)
         for control in self.numbers.values():
-            control.field.setFixedWidth(84)
+            control.field.setFixedWidth(78)
             control.field.setAlignment(Qt.AlignmentFlag.AlignLeft)
             row.addWidget(control, stretch=1)
         row.addWidget(self.play_button)

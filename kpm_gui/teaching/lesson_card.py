@@ -80,7 +80,7 @@ class LessonCard(QFrame):
 
     def _show_formula(self, job: Job) -> None:
         if not isinstance(job.result, np.ndarray):
-            self.formula.setText("(faulty formula)")
+            self.formula.setText("(faulty formula: point here)")
             self.formula.setToolTip(plain_tooltip(str(job.error)))
             return
         ink, ratio = color(Ink.TEXT), self.devicePixelRatioF()

@@ -32,7 +32,7 @@ class Stage(QObject):
         self.desk: Desk | None = None
         self._window, self._explore, self._workspace = window, explore, workspace
         self._name, self._tutor, self._player = name, tutor, player
-        self._state_before = window.windowState()
+        self._state_before, self._geometry_before = window.windowState(), b""
         self._keys = [
             QShortcut(QKeySequence("C"), window, self.toggle_controls),
             QShortcut(QKeySequence("P"), window, player.toggle),
@@ -41,9 +41,11 @@ class Stage(QObject):
             key.setEnabled(False)
         QShortcut(QKeySequence(Qt.Key.Key_Escape), window, self._step_back)
         tutor.changed.connect(self.arrange)
+        tutor.changed.connect(explore.sidebar.scroll_to_top)
         explore.followed.connect(self._follow_explore)
 
     def toggle(self) -> None:
+        self._geometry_before = self.usual_geometry()
         self.is_presenting = is_on = not self.is_presenting
         if is_on:
             self._state_before = self._window.windowState()
@@ -59,6 +61,10 @@ class Stage(QObject):
         )
         self._window.setFocus()
         self.changed.emit()
+
+    def usual_geometry(self) -> bytes:
+        now = bytes(self._window.saveGeometry().data())
+        return self._geometry_before if self.is_presenting else now
 
     def toggle_controls(self) -> None:
         self._shows_controls = not self._shows_controls

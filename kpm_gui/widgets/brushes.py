@@ -37,7 +37,7 @@ def draw_symbol(
     else:
         painter.setPen(pen(Stroke(Ink.PANEL, 0.7), look) if symbol.has_halo else Qt.PenStyle.NoPen)
         painter.setBrush(QColor(symbol.ink.hex(look.dark)))
-    size = symbol.size * scale * look.zoom
+    size = symbol.size * scale * math.sqrt(look.zoom)  # or a crowd would hide its boundary
     path = QTransform.fromScale(size, size).map(Symbols[SHAPES[symbol.shape]])
     painter.drawPath(path.translated(centre))
 

@@ -88,10 +88,15 @@ class ElidedLabel(QLabel):
 
 
 class PhraseLabel(ElidedLabel):
-    """Closes up its phrases, and then leaves out the last ones, rather than cut a word."""
+    """Closes up its phrases, and then leaves some out, rather than cut a word."""
+
+    keeps_last = False
 
     def _shortened(self, room: int) -> str:
         phrases = re.split(r" {4}|; ", self.full_text)
-        shorter = [", ".join(phrases[:count]) for count in range(len(phrases), 0, -1)]
+        shorter = [
+            ", ".join(phrases[-count:] if self.keeps_last else phrases[:count])
+            for count in range(len(phrases), 0, -1)
+        ]
         width = self.fontMetrics().horizontalAdvance
         return next((text for text in (self.full_text, *shorter) if width(text) <= room), "")

@@ -1,5 +1,6 @@
 """The words on a plot. They are painted as plain text, in pixels, and kept inside its frame."""
 
+import math
 from collections.abc import Callable
 
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -31,9 +32,8 @@ class Lettering:
         self._plot = plot
         self._frame = frame
         self._to_pixels = to_pixels
-        self._metrics = QFontMetricsF(painter.font())
-        self._line_height = self._metrics.height() + 2
-        self._key_width = LEGEND_KEY_WIDTH * look.zoom
+        self._shrink(1)
+        self._key_width = LEGEND_KEY_WIDTH * math.sqrt(look.zoom)
 
     def paint(self, whole: QRectF) -> None:
         self._axis_titles(whole)
@@ -41,13 +41,21 @@ class Lettering:
         for mark in self._plot.marks.values():
             if isinstance(mark, Text):
                 self._text(mark)
-        self._legend()
         if self._plot.headline is not None:
             self._headline(self._plot.headline)
         text, width = self._fitted(self._plot.message, self._frame.width())
         self._write(self._frame.center().x() - width / 2, self._frame.center().y(), text, Ink.MUTED)
         for grip in self._plot.grips.values():
             self._grip(grip_box(grip, self._frame, self._to_pixels))
+        self._shrink(math.sqrt(self._look.zoom))  # a legend lies on the data
+        self._legend()
+
+    def _shrink(self, factor: float) -> None:
+        font = self._painter.font()
+        font.setPixelSize(round(font.pixelSize() / factor))
+        self._painter.setFont(font)
+        self._metrics = QFontMetricsF(font)
+        self._line_height = self._metrics.height() + 2
 
     def _write(self, x: float, middle: float, text: str, ink: Ink, opacity: float = 1.0) -> None:
         self._painter.setOpacity(opacity)

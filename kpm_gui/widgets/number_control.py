@@ -4,13 +4,14 @@ import math
 from dataclasses import dataclass
 
 from PySide6.QtCore import QEvent, Qt, QTimer, Signal
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QWheelEvent
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QSlider, QStyle, QVBoxLayout, QWidget
 
 from kpm_gui.widgets.inputs import icon_button
 from kpm_gui.widgets.labels import plain_label, plain_tooltip
 
 HANDLE_PIXELS = 18
+FIELDS_OWN_KEYS = (QKeySequence.StandardKey.Copy, QKeySequence.StandardKey.Paste)
 
 
 @dataclass(frozen=True)
@@ -90,12 +91,9 @@ class _Field(QLineEdit):
             event.accept()  # also keeps the key from the window's own shortcut
             return True
         if event.type() == QEvent.Type.ShortcutOverride and not self.isModified():
-            event.ignore()  # with nothing typed, Ctrl+Z is the window's
-            is_history = isinstance(event, QKeyEvent) and event.key() in (
-                Qt.Key.Key_Z,
-                Qt.Key.Key_Y,
-            )
-            if is_history:
+            assert isinstance(event, QKeyEvent)
+            if not any(map(event.matches, FIELDS_OWN_KEYS)):
+                event.ignore()  # with nothing typed, the window's shortcuts come first
                 return False
         return super().event(event)
 

@@ -1,8 +1,8 @@
 """A titled card that can explain itself, and the splitters that hold cards."""
 
 from PySide6.QtCore import QPoint, Qt, Signal
-from PySide6.QtGui import QMouseEvent
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QSplitter, QVBoxLayout, QWidget
+from PySide6.QtGui import QKeyEvent, QMouseEvent
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QSplitter, QVBoxLayout, QWidget
 
 from kpm_engine.figures.parts import Part
 from kpm_gui.theme import icon
@@ -13,6 +13,24 @@ from kpm_gui.widgets.plot_view import PlotView
 GAP = 9
 QUESTION = "What am I looking at?"
 EXPLANATION_LETTERS = 52  # in a line
+
+
+class _Explanation(QLabel):
+    """Any click or key closes it."""
+
+    def __init__(self, text: str, parent: QWidget) -> None:
+        super().__init__(text, parent, Qt.WindowType.Popup)
+        self.setObjectName("explanation")
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setAttribute(Qt.WidgetAttribute.WA_NoMouseReplay)
+        self.setWordWrap(True)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.close()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        self.close()
 
 
 class Panel(QFrame):
@@ -78,10 +96,7 @@ class Panel(QFrame):
         self.zoom_toggled.emit(self)
 
     def _explain(self) -> None:
-        popup = plain_label(self.explanation, "explanation")
-        popup.setParent(self, Qt.WindowType.Popup)
-        popup.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        popup.setWordWrap(True)
+        popup = _Explanation(self.explanation, self)
         popup.ensurePolished()
         width = EXPLANATION_LETTERS * popup.fontMetrics().averageCharWidth()
         popup.setFixedSize(width, popup.heightForWidth(width))

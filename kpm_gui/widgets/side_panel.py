@@ -35,6 +35,9 @@ class SidePanel(QFrame):
         self.setObjectName("panel")
         self.setFixedWidth(WIDTH)
 
+    def scroll_to_top(self) -> None:
+        self._scroll.verticalScrollBar().setValue(0)
+
     def reveal(self, section: QWidget) -> None:
         """Scroll no further than it takes to show the whole section."""
         for _ in range(2):  # the content grows first, and then the scroll bar's range

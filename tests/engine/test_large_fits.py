@@ -58,7 +58,7 @@ def test_a_slow_decay_is_reported_and_no_square_matrix_is_made(moons):
 )
 def test_a_fit_too_large_for_the_memory_is_refused_beforehand(settings, advice, moons, monkeypatch):
     monkeypatch.setattr(memory, "available_memory", lambda: 150e6)
-    monkeypatch.delattr(fitting, "compute_basis")
+    monkeypatch.delattr(fitting, "make_basis")
     with pytest.raises(InputError, match=rf"0\.1 GB is available. Train on [\d,]+ .*{advice}"):
         KPMClassifier(**settings).fit(moons.x, moons.labels)
 

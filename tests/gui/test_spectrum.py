@@ -91,7 +91,9 @@ def test_a_clicked_eigenfunction_is_enlarged_with_its_weight(user):
     tile, view = user.explore.strip.tiles[1], user.explore.boundary.view
     snapshot = user.click(tile.view.viewport())
     index = snapshot.thumbnails[1].index
-    assert snapshot.enlarged.weight == snapshot.decision.classifier.coefficients[index, 0]
+    assert snapshot.enlarged.weight == pytest.approx(
+        snapshot.decision.classifier.coefficients[index, 0]
+    )
     assert f"eigenfunction {index}" in view.plot.headline.text
     assert user.click(tile.index).enlarged is None
 

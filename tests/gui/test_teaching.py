@@ -35,14 +35,13 @@ def begin(user, title):
 
 def test_a_clicker_steps_through_a_lesson_while_the_controls_stay_live(user):
     tutor = begin(user, "&1")
-    assert (user.settle().dimension, on_show(user)) == (3, {"boundary", "risk"})
-    assert user.explore.boundary.property("watched")
     user.wait_for(lambda: not tutor.card.formula.pixmap().isNull())
+    assert (user.press("PgDown").dimension, on_show(user)) == (3, {"boundary", "risk"})
+    assert user.explore.boundary.property("watched")
     assert user.press("PgDown").dimension == 10
     assert user.type(user.sidebar.dimension.dimension, "20").dimension == 20
-    assert user.press("PgDown").dimension == 50
-    user.window.setFocus()
-    assert (user.press("Left").dimension, tutor.card.position.text()) == (10, "2 of 3")
+    assert user.press("Right").dimension == 50
+    assert (user.press("Left").dimension, tutor.card.position.text()) == (10, "3 of 4")
     user.click(tutor.card.close_button)
     assert "eigenfunctions" in on_show(user)
     assert not tutor.card.isVisible()
@@ -58,6 +57,10 @@ def test_every_step_of_every_lesson_fits_a_small_projector(user):
             user.wait_for(lambda: window.workspace.is_up_to_date and window.workspace.drawn_panels)
             assert tutor.step == step
             assert step.watch in on_show(user) <= set(step.panels)
+            assert (
+                "test" in user.explore.boundary.note.text()
+                or "test" not in user.explore.boundary.note.full_text
+            )
             assert window.size().toTuple() == (1280, 720), step.title
             assert (
                 tutor.card.text.heightForWidth(tutor.card.text.width()) <= tutor.card.text.height()
@@ -70,6 +73,30 @@ def test_a_lesson_asks_before_it_replaces_unsaved_work(user):
     tutor = begin(user, "&1")
     assert "Save the changes" in user.answer("Cancel")
     assert (tutor.lesson, user.settle().dimension) == (None, 7)
+
+
+def test_painting_in_a_lesson_is_not_lost_without_a_question(user):
+    tutor = begin(user, "&1")
+    user.press("Ctrl+B")
+    user.stroke((0, 0))
+    user.press("PgDown")
+    user.answer("Cancel")
+    assert (tutor.index, len(user.settle().data.x)) == (0, 401)
+
+
+def test_a_click_too_many_can_be_taken_back(user):
+    tutor = begin(user, "&2")
+    user.press("PgUp")
+    assert (tutor.lesson.title, tutor.index) == ("D is the regulariser", 3)
+
+
+def test_the_brush_and_every_tab_fit_a_small_window(user):
+    user.press("Ctrl+B")
+    user.session.document.choose(norm_bound=5.0, dim=3)
+    user.settle()
+    tabs = user.explore.studies.tabs
+    assert user.window.minimumSizeHint().width() <= 1_200
+    assert tabs.sizeHint().width() <= tabs.width()
 
 
 def test_the_class_guesses_before_the_choice_is_revealed(user):
@@ -92,13 +119,13 @@ def test_a_lecturers_own_lesson_is_plain_text(user, choose_file, tmp_path):
 def test_one_key_presents_and_escape_restores_everything(user):
     window, view = user.window, user.explore.risk.view
     before = on_show(user), view.frame, user.status.verdict.font().pixelSize()
-    user.press("F5")
-    assert window.isFullScreen()
+    QTest.keyClick(window, Qt.Key.Key_F5)
+    assert window.isFullScreen()  # at once, as the window is too large for the mock screen
+    user.settle()
     assert on_show(user) == {"boundary", "risk"}
     assert not user.sidebar.isVisible()
     assert user.status.verdict.font().pixelSize() == 20
     assert user.type(window.stage.desk.numbers["D"], "4").dimension == 4
-    window.setFocus()
     user.press("C")
     assert user.sidebar.isVisible()
     user.press("Esc")
@@ -144,6 +171,11 @@ def test_panels_explain_themselves_and_controls_have_names(user):
     popup = QApplication.activePopupWidget()
     assert "lowest point" in popup.text()
     QTest.keyClick(popup, Qt.Key.Key_Escape)
+    assert QApplication.activePopupWidget() is None
+    user.click(user.explore.risk.help_button)
+    QTest.mousePress(QApplication.activePopupWidget(), LEFT, pos=QPoint(-30, -30))
+    assert QApplication.activePopupWidget() is None
+    QTest.mouseRelease(user.window, LEFT)
     for name in WORKSPACES:
         user.open_workspace(name)
     assert all(len(panel.explanation) > 40 for panel in user.window.findChildren(Panel))

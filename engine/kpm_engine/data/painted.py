@@ -84,7 +84,9 @@ class Painted(Struct, frozen=True, kw_only=True, tag=True):
         is_labelled = self.labels.array != NO_LEVEL
         labels = self.labels.array[is_labelled]
         if not len(labels):
-            return "Click or drag to paint some points."
+            return "Click or drag to paint some points" + (
+                " of a class." if len(is_labelled) else "."
+            )
         if labels.min() == labels.max():
             return "Now paint some points of another class. The right button swaps the class."
         firsts = self.points.array[np.flatnonzero(is_labelled)[:100]]

@@ -65,6 +65,8 @@ def _records(mark: Mark, plot: Plot) -> Iterator[tuple[float | None, float | Non
                 _centres(plot.x, mark.bounds[:2], values.shape[1]),
                 _centres(plot.y, mark.bounds[2:], len(values)),
             )
+            if mark.places is not None:
+                across, up = (places.tolist() for places in mark.places)
             yield from (
                 (across[j], up[i], float(value)) for (i, j), value in np.ndenumerate(values)
             )

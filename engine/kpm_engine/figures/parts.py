@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from msgspec.structs import replace
-
 from kpm_engine.core.messages import InputError, require_one_of
 from kpm_engine.data.painted import Painted
 from kpm_engine.pipeline.any_curve import CurveExplorer
@@ -18,7 +16,7 @@ from kpm_engine.plots.explore.boundary import canvas_plot
 from kpm_engine.plots.marks import Gallery, Plot
 from kpm_engine.plots.panels import KINDS, PanelKind
 from kpm_engine.scenes.lesson import Lesson, Step
-from kpm_engine.scenes.scene import Scene
+from kpm_engine.scenes.scene import Scene, turned_to
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,21 +34,19 @@ def parts_of(
     kinds = KINDS[scene.workspace]
     for name in panels:
         require_one_of("--panel", name, list(kinds))
-    page = next(filter(None, (kinds[name].page for name in panels)), None)
-    settings = getattr(scene, scene.workspace)
+    settings, page = getattr(turned_to(scene, panels), scene.workspace), None
     subject: tuple[Any, ...]
     if isinstance(settings, Settings):
         if isinstance(source := settings.source, Painted) and source.lack:
             return [_canvas(source, settings.view.aspect, panels)]
-        view, page = settings.view, page or settings.view.study
-        view = replace(view, study=page, svm=view.svm or page == "svm")
-        subject = ((explorer or Explorer()).compute(replace(settings, view=view)), settings.show)
+        page = settings.view.study
+        subject = ((explorer or Explorer()).compute(settings), settings.show)
     elif scene.workspace == "curve":
         subject = (CurveExplorer().compute(settings),)
     else:
-        page = page or settings.page
+        page = settings.page
         own = LabExplorer() if scene.workspace == "labs" else SpectrumExplorer()
-        subject = (own.compute(replace(settings, page=page)),)
+        subject = (own.compute(settings),)
 
     def is_wanted(kind: PanelKind) -> bool:
         if len(panels) == 1:

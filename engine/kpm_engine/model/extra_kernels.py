@@ -43,4 +43,4 @@ def kernel_label(kernel: Kernel, among: tuple[Kernel, ...]) -> str:
     if sigma is None:
         return kernel.title
     is_alike = {type(other) for other in among} == {type(kernel)}
-    return f"σ = {sigma:.3g}" if is_alike else f"{kernel.title[:3]}. {sigma:.3g}"
+    return f"σ = {sigma:.3g}" if is_alike else f"{kernel.title[:3]}. σ {sigma:.3g}"

@@ -62,7 +62,7 @@ class Model:
     def classes_of(scores: Array) -> Indices:
         if scores.ndim == 1:
             return (predicted_signs(scores) > 0).astype(np.intp)
-        return scores.argmax(axis=1)
+        return scores.round(11).argmax(axis=1)  # rounding errors must not settle a tie
 
     def error(self, x: Array, labels: Indices) -> float:
         return float((self.predict(x) != labels).mean())

@@ -49,7 +49,8 @@ def resolve(settings: ModelSettings, data: Dataset, default: float | None = None
     default = default or checked_sigma(data, bool(settings.semi_supervised))
     if settings.chooses_kernel and len(data.class_names) > 2:
         raise InputError(
-            "Choosing among kernels takes two classes. Pick two, or join the kernels in one span."
+            "Only binary classification is supported when choosing among kernels. Pick two "
+            "classes, or join the kernels in one span."
         )
     if settings.norm_bound is not None and settings.rule.votes:
         settings = replace(settings, select=RULE_UNDER_A_BOUND)
@@ -145,7 +146,7 @@ class Fitter:
         problems = self.problems(settings)
         basis = problems[0].path.basis
         notices = [*data.notices, *sample_notices(data, settings)]
-        notices += rank_notices(basis, settings)
+        notices += rank_notices(problems[0].longest_path.basis, settings)
         decisions = []
         for done, problem in enumerate(problems):
             with part_of("Fitting", done, len(problems)):

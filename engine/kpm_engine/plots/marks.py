@@ -173,6 +173,7 @@ class Cells:
     ramp: Ramp
     opacity: float = 1.0
     values: Array | Indices | None = None  # what the shades stand for
+    places: tuple[Array | Indices, Array] | None = None  # their x and y, if not the cells' centres
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,7 +19,7 @@ from kpm_engine.data.painted import Painted
 from kpm_engine.data.sources import find_source
 from kpm_engine.plots.panels import KINDS
 from kpm_engine.scenes.archive import load_scene
-from kpm_engine.scenes.scene import Scene
+from kpm_engine.scenes.scene import Scene, turned_to
 
 ENDING = ".toml"
 VERSION = 1
@@ -141,6 +141,9 @@ def _step(lesson: _LessonEntry, step: _StepEntry, folder: Path) -> Step:
     panels = (lesson.panels or []) if step.panels is None else step.panels
     for name in (*panels, *filter(None, [step.watch])):
         require_one_of("A panel", name, list(KINDS[scene.workspace]))
+    if panels and step.watch:
+        require_one_of("watch", step.watch, panels)
+    scene = turned_to(scene, [*panels, *filter(None, [step.watch])])
     words = (" ".join(text.split()) for text in (step.title, step.text, step.formula, step.task))
     title, text, formula, task = words
     return Step(title, text, formula, task, scene, tuple(panels), step.watch, step.functions)

@@ -1,6 +1,7 @@
 """The settings of every workspace. Their fields are the keys of the scene file: a later version
 may add fields with defaults, but must migrate any that it renames."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -17,6 +18,7 @@ from kpm_engine.data.sources import Benchmark, Bundled, Generated, Source
 from kpm_engine.pipeline.any_curve import CurveSettings
 from kpm_engine.pipeline.explore.settings import Settings
 from kpm_engine.pipeline.labs.settings import LabSettings
+from kpm_engine.plots.panels import KINDS
 from kpm_engine.theory.populations import LAWS
 from kpm_engine.theory.settings import REPEATS_AT_A_TIME, SpectrumSettings
 
@@ -61,3 +63,15 @@ def _portable(source: Source) -> Source:
     if not isinstance(source, DataFile):
         return source
     return replace(source, name=source.title, test_name=source.test_title)
+
+
+def turned_to(scene: Scene, panels: Sequence[str]) -> Scene:
+    """With the tab open that those panels are under."""
+    page = next(filter(None, (KINDS[scene.workspace][name].page for name in panels)), None)
+    settings = getattr(scene, scene.workspace)
+    if isinstance(settings, Settings):
+        view, page = settings.view, page or settings.view.study
+        settings = replace(settings, view=replace(view, study=page, svm=view.svm or page == "svm"))
+    elif page is not None:
+        settings = replace(settings, page=page)
+    return replace(scene, **{scene.workspace: settings})

@@ -47,7 +47,7 @@ class SlopeRegression(Rule):
         plateau = find_plateau(risk)
         stretch = plateau.stretch
         # A rising tail would reward dimensions.
-        penalty = max(2 * stretch.slope, 0.0)
+        penalty = max(0.0, 2 * stretch.slope)
         dimension = best_dimension(risk, penalty)
         notices = doubts.stretch_doubts(problem, risk, stretch, dimension)
         if not notices and not plateau.is_long:
@@ -68,7 +68,7 @@ def choose_by_eye(problem: Problem, largest: int, low: int, high: int) -> Choice
     risk = problem.risk(largest)
     end = min(high, len(risk))
     stretch = fit_stretch(risk, min(low, max(end - 1, 1)), end)
-    penalty = max(2 * stretch.slope, 0.0)
+    penalty = max(0.0, 2 * stretch.slope)
     dimension = best_dimension(risk, penalty)
     notices = list(doubts.by_eye_doubts(problem, risk, stretch, dimension))
     if end < high:

@@ -35,8 +35,9 @@ def functions(snapshot, count, points=None):
     return np.linalg.eigh(kernel)[1][:, ::-1][:, :count].T
 
 
-def regulariser(small, right, large):
-    yield [f"With D = {small.dimension} it", f"gets {small.mistakes.mean():.0%} of its own"]
+def regulariser(task, small, right, large):
+    yield [("two classes", len(task.data.class_names) == 2)]
+    yield [f"With D = {small.dimension} the", f"gets {small.mistakes.mean():.0%} of its own"]
     yield [
         ("Ten functions", right.dimension == 10),
         ("pass over the stray points", right.mistakes.any()),
@@ -59,8 +60,8 @@ def eigenfunctions(one, three, four, rest):
         return np.mean(np.sign(plane) == np.sign(values)) > 0.9
 
     yield [
-        ("The first keeps one sign", len(set(np.sign(first))) == 1),
-        ("there is no boundary", len(set(one.predicted)) == 1),
+        ("The first is one bump", len(set(np.sign(first))) == 1),
+        ("gives it no weight", one.enlarged.weight == 0),
     ]
     yield [
         ("each change sign once", all(map(is_a_slope, slopes))),
@@ -163,7 +164,7 @@ def failure(short, longer, clean, vote):
         f"stops at D = {clean.dimension}, with a test error of {clean.held_out.error:.0%}",
     ]
     yield [
-        ("many dimensions vote", vote.decision.choice.vote is not None),
+        ("the dimensions vote", vote.decision.choice.vote is not None),
         ("below 1%", vote.held_out.error < 0.01),
     ]
 
@@ -172,12 +173,12 @@ def svm(taxed, tuned, costs):
     data, rival = tuned.data, tuned.rival.score
     peer = SVC(C=rival.cost, gamma=1 / (2 * tuned.sigma**2)).fit(data.x, data.labels)
     agreement = np.mean(peer.predict(data.x_test) == fitted(tuned).predict(data.x_test))
-    yield [("no better than a coin", taxed.rival.score.test_error > 0.48)]
+    yield [f"wrong on {taxed.rival.score.test_error:.0%}"]
     yield [
         ("Cross-validation sets C", rival.cost == tuned.rival.validated_cost),
         f"sets D = {tuned.dimension}",
         ("agree on more than 95%", agreement > 0.95),
-        f"err on {rival.test_error:.1%} and {tuned.held_out.error:.1%}",
+        f"SVM gets {rival.test_error:.1%} wrong and the KPM {tuned.held_out.error:.1%}",
     ]
     yield [
         f"took {len(COSTS) * FOLDS} fits",
@@ -214,6 +215,7 @@ def stability(one, many, stiff):
         f"Among {sizes[1]} examples",
         f"at most {moves[1]:.2g}",
         ("Ten times the examples gave about a tenth", 8 < moves[0] / moves[1] < 12),
+        ("at that same rate", np.isclose(one.guarantees.beta, 10 * many.guarantees.beta)),
     ]
     yield [
         f"Back at {sizes[2]} examples",

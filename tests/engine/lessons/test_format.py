@@ -54,6 +54,11 @@ def test_a_step_starts_from_the_lesson_and_not_from_the_step_before(lesson):
     assert [(model.sigma, model.dim) for model in models] == [(2, 4), (None, None)]
 
 
+def test_the_tab_of_a_named_panel_opens(lesson):
+    view = lesson(f'{STEP}panels = ["boundary", "svm"]').steps[0].scene.explore.view
+    assert (view.study, view.svm) == ("svm", True)
+
+
 def test_a_step_can_start_from_a_saved_scene(lesson, tmp_path):
     painting = Painted.blank().added(np.eye(2), 0)
     save_scene(Scene(explore=Settings(source=painting)), tmp_path / "drawn.kpm")
@@ -80,6 +85,7 @@ def test_a_copied_step_gives_the_same_view(name, lesson):
         (f"{STEP}scene.explore.model.dims = 3", "scene.explore.model must be one of .*dim"),
         (f'{STEP}scene.explore.model.dim = "three"', "explore.model.dim"),
         (f"{STEP}scene.explore.model.dim = 0", "at least 1"),
+        (f'{STEP}panels = ["risk"]\nwatch = "svm"', "watch must be"),
         (f'{STEP}file = "absent.kpm"', "absent.kpm"),
     ],
 )
@@ -92,7 +98,7 @@ def test_the_manuals_lesson_opens(tmp_path):
     page = (ROOT / "docs" / "teaching.md").read_text(encoding="utf-8")
     (tmp_path / "l.toml").write_text(re.search(r"```toml\n(.*?)```", page, re.S)[1], "utf-8")
     assert [part.title for part in parts_of_lesson(load_lesson(tmp_path / "l.toml"))] == [
-        "Too wide",
+        "Wide",
         "Narrower",
     ]
 

@@ -73,7 +73,7 @@ def test_many_classes(tmp_path, capsys):
     assert main(["fit", str(path), "--known-labels", "4"]) == 2
     assert "a class with no labelled point" in capsys.readouterr().err
     assert main(["fit", str(path), "--extra-kernels", "2", "--combine", "choose"]) == 2
-    assert "takes two classes" in capsys.readouterr().err
+    assert "Pick two" in capsys.readouterr().err
 
 
 def test_benchmarks_and_predict_honour_the_variants(tmp_path):

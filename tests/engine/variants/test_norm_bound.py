@@ -75,3 +75,10 @@ def test_the_map_has_the_kpm_and_the_svm_as_edges():
         low, high = (cost, high) if norm < found.bounds[2] else (low, cost)
     expected = 1 - svc.score(DATA.x_test, DATA.labels_test)
     assert found.errors[2, -1] == pytest.approx(expected, abs=1e-3)
+    for column in (-4, -1):
+        plain = fit_model(
+            DATA, ModelSettings(sigma=snapshot.sigma, dim=int(found.dimensions[column]))
+        )
+        assert found.errors[-1, column] == pytest.approx(
+            plain.error(DATA.x_test, DATA.labels_test), abs=2e-3
+        )

@@ -84,3 +84,17 @@ def test_minus_one_is_a_class_unless_semi_supervision_is_asked_for():
         KPMClassifier(semi_supervised="pooled").fit(X, np.full(200, -1))
     model = KPMClassifier(semi_supervised="pooled", dim=3).fit(DATA.x, DATA.labels)
     assert "no-unlabelled" in [warning["code"] for warning in model.warnings_]
+
+
+def test_a_forgotten_mark_of_zero_is_pointed_out():
+    with pytest.warns(UserWarning, match="pass unlabelled=0"):
+        KPMClassifier(dim=3, semi_supervised="pooled").fit(X, marked(-1, 1, 0))
+
+
+@pytest.mark.parametrize("mark", [None, np.nan])
+def test_any_missing_value_can_be_the_mark(mark):
+    y = marked("a", "b", None, object)
+    model = KPMClassifier(dim=3, semi_supervised="alone", unlabelled=mark).fit(X, y)
+    assert model.classes_.tolist() == ["a", "b"]
+    with pytest.raises(ValueError, match="labels are missing"):
+        KPMClassifier(semi_supervised="alone").fit(X, y)

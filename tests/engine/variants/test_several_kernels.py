@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from msgspec.structs import replace
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from kpm_engine import KPMClassifier
 from kpm_engine.data.sources import Generated
@@ -69,3 +70,19 @@ def test_two_scales_need_both_kernels():
         errors.append([fit_model(data, model).error(*test) for model in models])
     both, *alone = np.mean(errors, axis=0)
     assert both < 0.5 * min(alone)
+
+
+def test_a_winner_of_low_rank_is_no_reason_for_a_warning():
+    data = Generated(name="moons", noise=0.3, size=100).load()
+    model = fit_model(
+        data, ModelSettings(select="slope", extra_kernels=("linear",), combine="choose")
+    )
+    assert model.settings.kernel == "linear"
+    assert "rank" not in {notice.code for notice in model.notices}
+
+
+@parametrize_with_checks(
+    [KPMClassifier(dim=5, extra_kernels=[0.5], combine=way) for way in ("join", "choose")]
+)
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)

@@ -38,7 +38,7 @@ def bound_map(stages: Stages) -> Iterator[BoundMap | None]:
     reaches_svm = is_own and (rank < size or rank == len(data.x))
     dimensions = np.geomspace(1, max(rank, 2), COLUMNS).round().astype(np.intp).clip(max=rank)
     bounds = BOUNDS * 10 ** np.round(-np.log10(free.basis.eigenvalues.max()) / 2 - 0.4)
-    errors, norms = np.full((len(bounds), COLUMNS), np.nan), np.full(COLUMNS, np.nan)
+    errors, norms = np.full((len(bounds) + 1, COLUMNS), np.nan), np.full(COLUMNS, np.nan)
     for column, dimension in enumerate(dimensions.tolist()):
         yield BoundMap(dimensions, bounds, errors.copy(), norms.copy(), is_tested, reaches_svm)
         with part_of("Mapping D and R", column, COLUMNS):
@@ -51,15 +51,16 @@ def bound_map(stages: Stages) -> Iterator[BoundMap | None]:
 def _column(
     free: HingePath, dimension: int, bounds: Array, x: Array, signs: Array
 ) -> tuple[Array, float]:
-    """The error under each bound, and the norm of the unbounded classifier if one admits it."""
-    fits, norm = [], np.nan
+    """The error under each bound and then under none, and the unbounded classifier's norm."""
+    fits = []
     for bound in bounds.tolist():
         fits.append(NormPath(free, bound).step_at(dimension).coefficients)
-        if (found := rkhs_norm(free.basis, fits[-1])) < ON_THE_BOUND * bound:
-            norm = found
+        if rkhs_norm(free.basis, fits[-1]) < ON_THE_BOUND * bound:
             break
+    fits.append(free.step_at(dimension).coefficients)
     coefficients, mistakes = np.column_stack(fits), np.zeros(len(fits))
     for rows in row_blocks(len(x), dimension):
         scores = member_scores(free.basis.evaluate(x[rows], dimension), coefficients)
         mistakes += len(scores) * error_rates(scores, signs[rows])
-    return np.pad(mistakes / len(x), (0, len(bounds) - len(fits)), mode="edge"), norm
+    errors = np.pad(mistakes[:-1], (0, len(bounds) + 1 - len(fits)), mode="edge")
+    return np.append(errors, mistakes[-1]) / len(x), rkhs_norm(free.basis, fits[-1])

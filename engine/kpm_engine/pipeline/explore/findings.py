@@ -37,8 +37,8 @@ class WidthMap:
 class BoundMap:
     dimensions: Indices  # evenly spaced on a log scale, but for rounding
     bounds: Array  # likewise
-    errors: Array  # [R, D]; NaN where unsolved
-    norms: Array  # of the unbounded classifier at each D; NaN if it exceeds every bound
+    errors: Array  # [R, D], with a last row for no bound; NaN where unsolved
+    norms: Array  # of the unbounded classifier at each D
     is_tested: bool  # else the errors are on the training points
     reaches_svm: bool
 

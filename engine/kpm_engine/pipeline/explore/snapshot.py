@@ -112,6 +112,13 @@ class Snapshot:
         return len(self.whole.x) < self.size
 
     @property
+    def longest_curve(self) -> int:
+        """A kernel of low rank may win a choice in which the others went further."""
+        is_choice = self.variants is not None and self.settings.model.chooses_kernel
+        others = self.variants.curves.values() if self.variants and is_choice else ()
+        return max([len(self.eigenvalues), *map(len, others)])
+
+    @property
     def origin(self) -> Source:
         """The source of which these data are one draw."""
         return split_of(self.settings.source, 1)

@@ -176,7 +176,7 @@ class Stages:
         notices = self.loaded.notices + self.cache.get(
             ("width", self._key_of_basis(self.model)), lambda: sample_notices(self.data, self.model)
         )
-        notices += rank_notices(self.basis, self.model)
+        notices += rank_notices(self.problem.longest_path.basis, self.model)
         if self.view.svm and not self.has_rival:
             limit = f"The SVM is drawn for at most {svm.MOST_POINTS:,} training points."
             notices += (Notice("svm-limit", limit),)

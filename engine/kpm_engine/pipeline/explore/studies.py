@@ -49,11 +49,11 @@ class _Steps:
 
 def firmness(stages: Stages) -> Iterator[Finding]:
     """The rule's D for other largest D, up to twice the present one, then for resamples."""
-    model, path = _by_rule(stages.model), stages.path
+    model, path = _by_rule(stages.model), stages.problem.longest_path
     present = reach(path, model)
     farthest = max(present, min(2 * present, MOST_DIMENSIONS_OFFERED, len(path.signs) // 2))
     longer_key, longer = stages.problem_for(replace(model, max_dim=farthest))
-    farthest = min(farthest, longer.path.basis.size)
+    farthest = min(farthest, longer.longest_path.basis.size)
     stride = -(-farthest // MOST_CUTS)
     cuts = sorted({*range(stride, farthest, stride), present, farthest})
     seed = model.seed or 0

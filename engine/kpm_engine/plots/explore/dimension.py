@@ -69,7 +69,7 @@ def risk_plot(snapshot: Snapshot, show: Show) -> Plot:
     if snapshot.last_dimension <= MOST_DOTS:
         marks["dots"] = Points(dimensions(risk), risk, (Symbol(Ink.TEXT, 3.6),))
     marks["current"] = Rule(snapshot.dimension, CURRENT)
-    plot.grips["largest"] = Grip(len(snapshot.eigenvalues), 0.0, "Drag to set the largest D")
+    plot.grips["largest"] = Grip(snapshot.longest_curve, 0.0, "Drag to set the largest D")
     if decision is None:
         return plot
 
@@ -186,7 +186,7 @@ def shown_vote(snapshot: Snapshot) -> Vote | None:
 
 
 def dimension_axis(snapshot: Snapshot, title: str) -> Axis:
-    return Axis(0, 1.02 * len(snapshot.eigenvalues) + 0.2, title, is_whole=True, in_drag="grows")
+    return Axis(0, 1.02 * snapshot.longest_curve + 0.2, title, is_whole=True, in_drag="grows")
 
 
 def risk_ceiling(snapshot: Snapshot) -> float:

@@ -84,7 +84,7 @@ def rules_plot(snapshot: Snapshot, show: Show) -> Plot:
     right = max([axis.high, *(1.04 * verdict.dimension for verdict in verdicts.values())])
     plot = Plot(
         Axis(0, right, is_whole=True, in_drag="grows"),
-        Axis.lanes([rule.title for rule in RULES.values()]),
+        Axis.lanes([rule.title.replace("Cross-validation", "CV") for rule in RULES.values()]),
         note="▲ in doubt",
         hint="click a rule to use it",
     )

@@ -7,6 +7,7 @@ import numpy as np
 
 from kpm_engine.machine.norm_path import ON_THE_BOUND
 from kpm_engine.model import svm
+from kpm_engine.pipeline.explore.bound_map import BOUNDS
 from kpm_engine.pipeline.explore.findings import BoundMap, Variants
 from kpm_engine.pipeline.explore.settings import Show
 from kpm_engine.pipeline.explore.snapshot import Snapshot
@@ -78,11 +79,9 @@ def variant_caption(snapshot: Snapshot) -> str:
     parts = [f"kernel chosen: {found.chosen}"] * bool(found.chosen and model.chooses_kernel)
     if found.tau is not None and model.semi_supervised == "alone":
         if math.isfinite(found.tau):
-            parts.append(f"τ_D ≤ {found.tau:.3g}, with probability 95%")
+            parts.append(f"τ_D ≤ {found.tau:.3g} (95% sure)")
         elif found.tau_reach:
             parts.append(f"τ_D has a bound only up to D = {found.tau_reach}")
-        else:
-            parts.append("too few labels to bound τ_D")
     return "; ".join(parts)
 
 
@@ -94,7 +93,7 @@ def add_kernel_curves(plot: Plot, snapshot: Snapshot) -> Plot:
     opacity, others = stale_opacity("variants", snapshot.pending), {}
     for (label, curve), ink in zip(found.curves.items(), KERNEL_INKS, strict=False):
         if label != found.chosen:
-            risk = curve[: len(snapshot.eigenvalues)]
+            risk = curve[: snapshot.longest_curve]
             others[f"risk, {label}"] = Line(
                 dimensions(risk), risk, Stroke(ink, 1.4), label, opacity
             )
@@ -110,6 +109,11 @@ def last_mapped_dimension(plot: Plot) -> int:
     return round(plot.x.high * plot.x.low)
 
 
+def mapped_bound(plot: Plot, height: float) -> float | None:
+    """None in the top row."""
+    return None if plot.y.share(height) > 1 - 1 / (len(BOUNDS) + 1) else height
+
+
 def bound_plot(snapshot: Snapshot, show: Show) -> Plot:
     found, opacity = snapshot.finding, stale_opacity("finding", snapshot.pending)
     if not isinstance(found, BoundMap):
@@ -119,8 +123,9 @@ def bound_plot(snapshot: Snapshot, show: Show) -> Plot:
         return Plot(*axes, message=limit if is_large else "Computing…")
     last, bounds, errors = max(int(found.dimensions[-1]), 2), found.bounds, found.errors
     across, up = last ** (0.5 / (errors.shape[1] - 1)), math.sqrt(bounds[1] / bounds[0])
-    left, right, bottom, top = edges = (1 / across, last * across, bounds[0] / up, bounds[-1] * up)
-    plot = Plot(Axis(left, right, is_log=True), Axis(bottom, top, "R", is_log=True))
+    heights = np.append(bounds, bounds[-1] * up**2)  # the top row has no bound
+    left, right, bottom, top = edges = (1 / across, last * across, bounds[0] / up, heights[-1] * up)
+    plot = Plot(Axis(left, right, "D", is_log=True), Axis(bottom, top, "R", is_log=True))
     marks, places = plot.marks, np.geomspace(1, last, errors.shape[1])
     plot.legend_side = "margin"
     plot.legend = [(Symbol(Ink.ACCENT, 10), "low"), (NOW, "now"), (KPM_EDGE, "KPM")]
@@ -128,16 +133,27 @@ def bound_plot(snapshot: Snapshot, show: Show) -> Plot:
         row, column = np.unravel_index(np.nanargmin(errors), errors.shape)
         rise = np.minimum((errors - errors[row, column]) / SHADED_RISE, 1)
         shades = np.where(np.isnan(rise), -1, 255 * rise).astype(np.intp)
-        marks["map"] = Cells(shades, edges, VALLEY_RAMP, opacity, errors)
-        marks["unbounded"] = Line(places, found.norms, KPM_EDGE, opacity=opacity)
-        marks["lowest"] = Points([places[column]], [bounds[row]], (LEAST,), opacity=opacity)
+        marks["map"] = Cells(
+            shades,
+            edges,
+            VALLEY_RAMP,
+            opacity,
+            errors,
+            (found.dimensions, np.append(bounds, np.inf)),
+        )
+        marks["unbounded"] = Line(
+            places, found.norms.clip(bottom, bounds[-1] * up), KPM_EDGE, opacity=opacity
+        )
+        marks["lowest"] = Points([places[column]], [heights[row]], (LEAST,), opacity=opacity)
         least = f"{'test' if found.is_tested else 'training'} {errors[row, column]:.1%}"
-        plot.note = f"○ {least} at D = {found.dimensions[column]}, R = {bounds[row]:.3g}"
+        bound = f"{bounds[row]:.3g}" if row < len(bounds) else "∞"
+        plot.note = f"○ {least} at D = {found.dimensions[column]}, R = {bound}"
     key = "above the dashes: the KPM" + "; at full D: the SVM" * found.reaches_svm
     plot.headline = Text(plot.x.value_at(0.5), key, Ink.MUTED)
     if found.reaches_svm:
         marks["svm"] = Line([right / across**0.2] * 2, [bottom, top], SVM_EDGE)
         plot.legend.append((SVM_EDGE, "SVM"))
-    height = np.clip(snapshot.settings.model.norm_bound or np.inf, bounds[0], bounds[-1])
+    chosen = snapshot.settings.model.norm_bound
+    height = heights[-1] if chosen is None else np.clip(chosen, bounds[0], bounds[-1] * up)
     marks["current"] = Points([snapshot.dimension], [height], (NOW,))
     return plot
