@@ -1,5 +1,6 @@
 """Dress Qt in the palette that the plots use."""
 
+from dataclasses import dataclass
 from functools import cache
 from string import Template
 from typing import NamedTuple
@@ -23,8 +24,17 @@ _ROLES = {
 }
 
 
+@dataclass
+class _Dress:
+    is_dark: bool = False
+    is_large: bool = False
+
+
+_dress = _Dress()  # asking Qt for it would slow every frame
+
+
 def is_dark() -> bool:
-    return QApplication.palette().color(_Role.Window).lightness() < 128
+    return _dress.is_dark
 
 
 class Look(NamedTuple):
@@ -41,7 +51,7 @@ class Look(NamedTuple):
 
 
 def look_of(widget: QWidget) -> Look:
-    return Look(is_dark(), widget.devicePixelRatioF(), PRESENTER_ZOOM if _is_large() else 1.0)
+    return Look(is_dark(), widget.devicePixelRatioF(), PRESENTER_ZOOM if _dress.is_large else 1.0)
 
 
 def color(ink: Ink) -> QColor:
@@ -54,13 +64,14 @@ def icon(name: str) -> QIcon:
 
 
 def set_large(is_large: bool) -> None:
-    _application().setProperty("large", is_large)
+    _dress.is_large = is_large
     apply_theme(is_dark())
 
 
 def apply_theme(dark: bool, with_sheet: bool = True) -> None:
     """Widgets are built sooner without the style sheet, which can follow them."""
-    application = _application()
+    application, _dress.is_dark = QApplication.instance(), dark
+    assert isinstance(application, QApplication)
     if application.font().pixelSize() != FONT_PIXELS:
         application.setStyle("Fusion")
         font = application.font()
@@ -73,17 +84,7 @@ def apply_theme(dark: bool, with_sheet: bool = True) -> None:
     application.setPalette(palette)
     if not with_sheet:
         return
-    names = ["style.qss", "presenter.qss"] if _is_large() else ["style.qss"]
+    names = ["style.qss", "presenter.qss"] if _dress.is_large else ["style.qss"]
     sheet = Template("".join((ASSETS / name).read_text(encoding="utf-8") for name in names))
     inks = {ink.name.lower(): ink.hex(dark) for ink in Ink}
     application.setStyleSheet(sheet.substitute(inks, icons=(ASSETS / "icons").as_posix()))
-
-
-def _is_large() -> bool:
-    return bool(_application().property("large"))
-
-
-def _application() -> QApplication:
-    application = QApplication.instance()
-    assert isinstance(application, QApplication)
-    return application

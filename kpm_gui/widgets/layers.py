@@ -105,14 +105,12 @@ def _looks_the_same(first: Mark, second: Mark) -> bool:
             return old is new or (
                 old.shape == new.shape and old.size < 20_000 and old.tobytes() == new.tobytes()
             )
-        if isinstance(old, tuple) and isinstance(new, tuple):
-            return len(old) == len(new) and all(map(same, old, new))
         return type(old) is type(new) and old == new
 
     return all(
-        same(value, getattr(second, name))
+        (other := getattr(second, name)) is value or same(value, other)
         for name, value in vars(first).items()
-        if name != "opacity"
+        if name not in ("opacity", "places")
     )
 
 

@@ -116,6 +116,7 @@ class NumberControl(QWidget):
         super().__init__()
         self._scale, self._tooltip = scale, tooltip
         self._last_shown: tuple[float | None, Scale | None, bool] = (None, None, False)
+        self._is_in_place = False  # the slider stands where that puts it
         self.setToolTip(plain_tooltip(tooltip))
         self.reset_button = icon_button("reset", f"Reset: {name}", lambda: self.changed.emit(None))
         self.field = _Field()
@@ -156,8 +157,11 @@ class NumberControl(QWidget):
         self, value: float | None, scale: Scale | None = None, can_reset: bool = False
     ) -> None:
         """Follow the settings, except where the user's hand is at work."""
-        self._last_shown = (value, scale or self._scale, can_reset)
-        self.shown.emit(*self._last_shown)
+        shown = (value, scale or self._scale, can_reset)
+        if shown == self._last_shown and self._is_in_place:
+            return
+        self._last_shown, self._is_in_place = shown, not self.slider.isSliderDown()
+        self.shown.emit(*shown)
         self.reset_button.setVisible(can_reset)
         style = "" if self._scale.is_whole else ".4g"
         self.field.show_text("" if value is None else format(value, style))
@@ -175,12 +179,16 @@ class NumberControl(QWidget):
         twin = NumberControl(name, self._tooltip, self._scale, in_one_row=True)
         twin.show_value(*self._last_shown)
         self.shown.connect(twin.show_value)
-        twin.changed.connect(self.changed)
+        twin.changed.connect(self._announce)
         twin.dragging.connect(self.dragging)
         return twin
 
     def _read_slider(self, position: int) -> None:
-        self.changed.emit(self._scale.value(position))
+        self._announce(self._scale.value(position))
+
+    def _announce(self, value: float | None) -> None:
+        self._is_in_place = False
+        self.changed.emit(value)
 
     def _read_field(self) -> None:
         if not self.field.isModified():
