@@ -149,8 +149,8 @@ def test_play_visits_every_dimension_and_ends_where_it_began(user):
 @pytest.mark.parametrize("name", ["σ", "n"])
 def test_a_stopped_sweep_is_one_undo_step(user, name):
     before = user.window.history.scene
-    user.choose(user.window.play_menu, f"Sweep {name}")
-    user.qtbot.wait(400)
+    user.choose(user.window.play_menu, f"Sweep {name}", settles=False)
+    assert user.window.player.is_playing
     user.press("Esc")
     assert not user.window.player.is_playing
     assert user.window.history.scene != before

@@ -59,11 +59,11 @@ class User:
         QTest.keySequence(self.window, keys)
         return self.settle()
 
-    def choose(self, menu, text):
+    def choose(self, menu, text, settles=True):
         menu.popup(QPoint())
         action = next(action for action in menu.actions() if action.text().startswith(text))
         QTest.mouseClick(menu, LEFT, pos=menu.actionGeometry(action).center())
-        return self.settle()
+        return self.settle() if settles else None
 
     def dialog(self, kind):
         def shown():
