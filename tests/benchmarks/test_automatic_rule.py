@@ -45,8 +45,8 @@ def test_it_keeps_up_on_other_data(capsys):
     flat = [find_source(name) for name in GENERATORS if not name.startswith("breiman")]
     sources = [*flat, *(replace(source, size=100) for source in flat)]
     sources += [find_source(name) for name in ("wdbc", "digits")]
-    sources += [replace(find_source("wine"), classes=("class_1",))]
-    sources += [replace(find_source("iris"), classes=("versicolor",))]
+    sources += [replace(find_source("wine"), classes=(("class_1",),))]
+    sources += [replace(find_source("iris"), classes=(("versicolor",),))]
     means = []
     for source in sources:
         draws = [split_of(source, seed).load() for seed in range(101, 111)]
