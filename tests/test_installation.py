@@ -56,6 +56,7 @@ def test_the_installed_command(tmp_path, package):
         "kpm_gui",
     }
     command = scripts / "kpm-explorer"
+    succeed(command, "figure", "regulariser", "--step", "2", "-o", "l.csv", cwd=elsewhere)
     assert json.loads(succeed(command, "fit", "moons", "--json", cwd=elsewhere))["n_train"] == 400
     where = "import kpm_engine; print(kpm_engine.KPMClassifier(), kpm_engine.__file__)"
     assert str(packages) in succeed(scripts / "python", "-c", where, cwd=elsewhere)
