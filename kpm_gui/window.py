@@ -254,6 +254,7 @@ class MainWindow(QMainWindow):
         self.opener.table_opened.connect(self._open_table)
         self.opener.table_changed.connect(self.document.revise)
         self.opener.models_opened.connect(self._open_models)
+        self.scene_file.replaced.connect(lambda _: self.player.stop())
         self.opener.lesson_chosen.connect(self.tutor.open)
         self.present_button.clicked.connect(self.stage.toggle)
         self.stage.changed.connect(self._follow_look)

@@ -35,7 +35,7 @@ class Stage(QObject):
         self._state_before, self._geometry_before = window.windowState(), b""
         self._keys = [
             QShortcut(QKeySequence("C"), window, self.toggle_controls),
-            QShortcut(QKeySequence("P"), window, player.toggle),
+            QShortcut(QKeySequence("P"), explore, player.toggle),
         ]
         for key in self._keys:
             key.setEnabled(False)

@@ -158,6 +158,14 @@ def test_a_stopped_sweep_is_one_undo_step(user, name):
     assert user.window.history.scene == before
 
 
+def test_the_next_step_ends_a_sweep(user):
+    tutor = begin(user, "&6")
+    user.choose(user.window.play_menu, "Sweep σ", settles=False)
+    shown = user.press("PgDown")
+    assert not user.window.player.is_playing
+    assert shown.settings.model == tutor.step.scene.explore.model
+
+
 def test_a_sweep_is_saved_as_a_gif(user, choose_file, tmp_path):
     user.type(user.sidebar.dimension.largest, "3")
     choose_file(tmp_path / "d.gif")
