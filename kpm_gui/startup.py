@@ -9,7 +9,7 @@ from pathlib import Path
 from kpm_engine.cli import data_options, options
 from kpm_engine.cli.commands import COMMANDS
 from kpm_engine.core.files import check_target
-from kpm_engine.core.messages import InputError, require_one_of, require_whole
+from kpm_engine.core.messages import InputError, require_one_of
 from kpm_engine.data.data_file import DataFile
 from kpm_engine.data.model_table import ModelTableError
 from kpm_engine.pipeline.any_curve import CurveSettings
@@ -95,9 +95,8 @@ def _lesson_from(arguments: argparse.Namespace) -> tuple[Lesson, Path, int] | No
     if (path := find_lesson(name)) is None:
         require_one_of("--lesson", name, [*shipped(LESSONS), *shipped(PRESETS)])
         return None
-    lesson, number = load_lesson(path), 1 if arguments.step is None else arguments.step
-    require_whole("--step", number, 1, len(lesson.steps))
-    return lesson, path, number - 1
+    lesson = load_lesson(path)
+    return lesson, path, lesson.index_of(arguments.step)
 
 
 def _scene_from(arguments: argparse.Namespace) -> Scene:

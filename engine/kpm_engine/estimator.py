@@ -204,14 +204,15 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
     def _labelled(self, y: ArrayLike) -> tuple[Mask, NDArray[Any]]:
         """Which rows have a label, and those labels."""
         values, mark = column_or_1d(y, warn=True), self.unlabelled
+        is_missing = np.fromiter(map(_is_missing, values), bool, len(values))
         if values.dtype.kind == "U":  # numpy has made a word of the mark, too
             is_labelled = values != str(mark)
         elif _is_missing(mark):
-            is_labelled = np.array([not _is_missing(value) for value in values], dtype=bool)
-        else:
-            is_labelled = np.array([_is_missing(v) or v != mark for v in values], dtype=bool)
-        if any(map(_is_missing, values[is_labelled])):
+            is_labelled = ~is_missing
+        elif is_missing.any():
             raise InputError("Some labels are missing. To use those rows, pass unlabelled=None.")
+        else:
+            is_labelled = values != mark
         if not is_labelled.any():
             raise InputError(f"No row has a label: all are marked {mark!r}.")
         targets = values[is_labelled]

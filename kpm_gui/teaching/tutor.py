@@ -38,6 +38,7 @@ class Tutor(QObject):
             QShortcut(QKeySequence(key), window, partial(self.turn, by)) for key, by in KEYS.items()
         ]
         scene_file.replaced.connect(self._follow_scene)
+        self.changed.connect(self._enable_keys)
         self._enable_keys()
 
     @property
@@ -70,7 +71,6 @@ class Tutor(QObject):
         if self.lesson is not None:
             self.card.window().setFocus()
             self.lesson = None
-            self._enable_keys()
             self.changed.emit()
 
     def refresh(self) -> None:
@@ -92,7 +92,6 @@ class Tutor(QObject):
         assert self.lesson is not None
         self.index = index
         self._scene_file.show(self.lesson.steps[index].scene, None)
-        self._enable_keys()
         self.changed.emit()
         self.refresh()
 

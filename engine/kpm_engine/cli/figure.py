@@ -6,7 +6,7 @@ from pathlib import Path
 
 from kpm_engine.cli.progress import progress_bars
 from kpm_engine.core.files import check_target
-from kpm_engine.core.messages import InputError, require_whole
+from kpm_engine.core.messages import InputError
 from kpm_engine.figures.animation import GIF, save_animation
 from kpm_engine.figures.export import ENDINGS, save_parts
 from kpm_engine.figures.parts import parts_of, parts_of_lesson, parts_of_step
@@ -42,9 +42,8 @@ def run(arguments: argparse.Namespace) -> None:
             scene = load_scene(Path(arguments.scene))
             draw = partial(parts_of, scene, panels)
         else:
-            lesson, number = load_lesson(path), 1 if arguments.step is None else arguments.step
-            require_whole("--step", number, 1, len(lesson.steps))
-            step = lesson.steps[number - 1]
+            lesson = load_lesson(path)
+            step = lesson.steps[lesson.index_of(arguments.step)]
             scene, is_whole = step.scene, arguments.step is None
             draw = (
                 partial(parts_of_lesson, lesson, panels)

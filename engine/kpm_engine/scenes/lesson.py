@@ -2,7 +2,9 @@
 
 import re
 import tomllib
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,7 @@ from msgspec.structs import replace
 from kpm_engine.core import files
 from kpm_engine.core.arrays import Numbers
 from kpm_engine.core.assets import ASSETS
-from kpm_engine.core.messages import InputError, require_one_of
+from kpm_engine.core.messages import InputError, require_one_of, require_whole
 from kpm_engine.data.data_file import DataFile
 from kpm_engine.data.painted import Painted
 from kpm_engine.data.sources import find_source
@@ -68,6 +70,12 @@ class Lesson:
     title: str
     steps: tuple[Step, ...]
 
+    def index_of(self, number: int | None) -> int:
+        """Of the step that --step names, or else of the first."""
+        number = 1 if number is None else number
+        require_whole("--step", number, 1, len(self.steps))
+        return number - 1
+
 
 def shipped(folder: Path) -> dict[str, Path]:
     """By name, in order. A number before the name only sets that order."""
@@ -105,10 +113,10 @@ def load_lesson(path: Path) -> Lesson:
             raise InputError(f"This is not a valid lesson: {error}.") from None
         if not entry.step:
             raise InputError("A lesson needs at least one [[step]].")
-        steps = []
+        steps, saved = [], cache(lambda name: load_scene(path.parent / name))
         for number, step in enumerate(entry.step, 1):
             try:
-                steps.append(_step(entry, step, path.parent))
+                steps.append(_step(entry, step, saved))
             except (InputError, msgspec.ValidationError) as error:
                 raise InputError(f"Step {number}: {error}") from None
     return Lesson(entry.title, tuple(steps))
@@ -129,9 +137,9 @@ def as_step(scene: Scene) -> str:
     return "\n".join([*lines, *data, *changes, ""])
 
 
-def _step(lesson: _LessonEntry, step: _StepEntry, folder: Path) -> Step:
+def _step(lesson: _LessonEntry, step: _StepEntry, saved: Callable[[str], Scene]) -> Step:
     origin = step if step.file or step.data else lesson
-    start = load_scene(folder / origin.file) if origin.file else _opening(origin.data)
+    start = saved(origin.file) if origin.file else _opening(origin.data)
     arrays: dict[str, Numbers] = {}
     plain = _plain(start, arrays)
     for changes in (lesson.scene, step.scene):
@@ -139,11 +147,12 @@ def _step(lesson: _LessonEntry, step: _StepEntry, folder: Path) -> Step:
     scene = msgspec.convert(plain, Scene, dec_hook=lambda _, name: arrays.get(str(name)))
     scene.check()
     panels = (lesson.panels or []) if step.panels is None else step.panels
-    for name in (*panels, *filter(None, [step.watch])):
+    named = [*panels, *filter(None, [step.watch])]
+    for name in named:
         require_one_of("A panel", name, list(KINDS[scene.workspace]))
     if panels and step.watch:
         require_one_of("watch", step.watch, panels)
-    scene = turned_to(scene, [*panels, *filter(None, [step.watch])])
+    scene = turned_to(scene, named)
     words = (" ".join(text.split()) for text in (step.title, step.text, step.formula, step.task))
     title, text, formula, task = words
     return Step(title, text, formula, task, scene, tuple(panels), step.watch, step.functions)
