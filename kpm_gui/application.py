@@ -10,9 +10,9 @@ from pathlib import Path
 from PySide6.QtCore import QEvent, QIODevice, QSaveFile, QSize, Qt, QTimer, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
-from kpm_engine.core.messages import InputError
-from kpm_engine.scenes.lesson import Lesson
-from kpm_engine.scenes.scene import Scene
+from kpm_engine.runtime.messages import InputError
+from kpm_engine.workspaces.scenes.lesson import Lesson
+from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_gui.display import explaining_failure
 from kpm_gui.preferences import Preferences
 from kpm_gui.theme import apply_theme, icon, is_dark
@@ -65,7 +65,7 @@ def run(
     elif not window.restoreGeometry(preferences.geometry):
         window.resize(PREFERRED_SIZE.boundedTo(window.screen().availableSize() * 0.95))
     if lesson is not None:
-        window.tutor.begin(*lesson)
+        window.lesson_controller.begin(*lesson)
 
     errors: list[Exception] = []
     if screenshot is not None:

@@ -7,8 +7,8 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
-from kpm_engine.scenes.archive import ENDING
 from kpm_engine.tables.reading import ENDINGS
+from kpm_engine.workspaces.scenes.archive import ENDING
 
 _PATTERNS = " ".join(f"*.{ending}" for ending in ENDINGS)
 TABLES = f"Tables ({_PATTERNS})"

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from kpm_engine.cli.commands import BAD_INPUT, print_error
-from kpm_engine.core.messages import InputError
+from kpm_engine.runtime.messages import InputError
 
 DEBIAN_PACKAGES = (
     "libegl1 libgl1 libglib2.0-0 libfontconfig1 libdbus-1-3 libxkbcommon-x11-0 libxcb-cursor0 "

@@ -5,11 +5,11 @@ from typing import Any
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 
-from kpm_engine.data.painted import Painted
-from kpm_engine.scenes.scene import Scene
+from kpm_engine.datasets.painted import Painted
+from kpm_engine.workspaces.scenes.scene import Scene
 
-MOST_STEPS = 500
-MOST_POINTS_KEPT = 5_000_000  # over all the versions of paintings
+MAX_STEPS = 500
+MAX_POINTS_KEPT = 5_000_000  # over all the versions of paintings
 
 
 class History(QObject):
@@ -98,11 +98,11 @@ class History(QObject):
 
 
 def _within_limits(past: list[Scene]) -> list[Scene]:
-    past, sizes = past[-MOST_STEPS:], {}
+    past, sizes = past[-MAX_STEPS:], {}
     for index in reversed(range(len(past))):
         if isinstance(source := past[index].explore.source, Painted):
             sizes[id(source)] = len(source.points)
-            if sum(sizes.values()) > MOST_POINTS_KEPT:
+            if sum(sizes.values()) > MAX_POINTS_KEPT:
                 return past[index:]
     return past
 

@@ -4,7 +4,7 @@ import gc
 import os
 import sys
 
-from kpm_engine.core.parallel.blas import THREAD_VARIABLES
+from kpm_engine.runtime.parallel.blas import THREAD_VARIABLES
 
 
 def main(argv: list[str] | None = None) -> int:

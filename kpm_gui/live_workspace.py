@@ -5,7 +5,7 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QVBoxLayout
 
-from kpm_engine.pipeline.worker import Explorer
+from kpm_engine.runtime.worker import Explorer
 from kpm_gui.document import Document
 from kpm_gui.history import History
 from kpm_gui.session import Session
@@ -41,10 +41,10 @@ class LiveWorkspace(Workspace):
         """The status line's light, sentence and buttons."""
         raise NotImplementedError
 
-    def mendings(self, settings: Any, error: Exception) -> list[Offer]:
+    def fix_actions(self, settings: Any, error: Exception) -> list[Offer]:
         return []
 
-    def cancellings(self) -> list[Offer]:
+    def cancel_actions(self) -> list[Offer]:
         return []
 
     def _report(self) -> None:
@@ -52,9 +52,11 @@ class LiveWorkspace(Workspace):
         status.activity.setText("up to date" if self.is_up_to_date else "updating…")
         if (failure := session.failure) is not None:
             text = f"{explain(failure.error)} The last good result stays."
-            status.say("bad", text, self.mendings(failure.settings, failure.error))
+            status.say("bad", text, self.fix_actions(failure.settings, failure.error))
         elif (progress := session.progress) is not None:
-            status.say("busy", f"{progress.activity}… {progress.fraction:.0%}", self.cancellings())
+            status.say(
+                "busy", f"{progress.activity}… {progress.fraction:.0%}", self.cancel_actions()
+            )
         elif session.result is None:
             status.say("busy", "Getting ready…")
         else:

@@ -5,8 +5,8 @@ from contextlib import suppress
 import msgspec
 from PySide6.QtWidgets import QSplitter, QWidget
 
-from kpm_engine.core.files import write_atomically
-from kpm_engine.core.messages import InputError
+from kpm_engine.runtime.files import write_atomically
+from kpm_engine.runtime.messages import InputError
 from kpm_gui.files import places
 
 FILE_NAME = "window.json"

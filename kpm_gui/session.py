@@ -6,9 +6,9 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from kpm_engine.pipeline.news import Failure, Progress
-from kpm_engine.pipeline.worker import Explorer, Worker
-from kpm_engine.scenes.scene import Scene
+from kpm_engine.runtime.events import Failure, Progress
+from kpm_engine.runtime.worker import Explorer, Worker
+from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_gui.document import Document
 
 

@@ -8,14 +8,14 @@ from pathlib import Path
 
 from kpm_engine.cli import data_options, options
 from kpm_engine.cli.commands import COMMANDS
-from kpm_engine.core.files import check_target
-from kpm_engine.core.messages import InputError, require_one_of
-from kpm_engine.data.data_file import DataFile
-from kpm_engine.data.model_table import ModelTableError
-from kpm_engine.pipeline.any_curve import CurveSettings
-from kpm_engine.pipeline.explore.settings import Settings
-from kpm_engine.scenes.archive import is_scene, load_scene
-from kpm_engine.scenes.lesson import (
+from kpm_engine.datasets.data_file import DataFile
+from kpm_engine.runtime.files import check_target
+from kpm_engine.runtime.messages import InputError, require_one_of
+from kpm_engine.tables.model_table import ModelTableError
+from kpm_engine.workspaces.any_curve import CurveSettings
+from kpm_engine.workspaces.explore.settings import Settings
+from kpm_engine.workspaces.scenes.archive import is_scene, load_scene
+from kpm_engine.workspaces.scenes.lesson import (
     LESSONS,
     PRESETS,
     Lesson,
@@ -24,7 +24,7 @@ from kpm_engine.scenes.lesson import (
     load_lesson,
     shipped,
 )
-from kpm_engine.scenes.scene import Scene
+from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_gui import display
 
 WINDOW_FLAGS = ("data", "screenshot", "geometry", "theme", "lesson", "step")

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from PySide6.QtGui import QColor, QIcon, QPalette
 from PySide6.QtWidgets import QApplication, QWidget
 
-from kpm_engine.core.assets import ASSETS
-from kpm_engine.plots.palette import Ink
+from kpm_engine.plotting.palette import Ink
+from kpm_engine.runtime.assets import ASSETS
 
 FONT_PIXELS = 13
 PRESENTER_ZOOM = 1.5

@@ -1,9 +1,9 @@
-"""The bar above the workspaces: their tabs, news of errands, undo and the menus."""
+"""The bar above the workspaces: their tabs, news of task_bar, undo and the menus."""
 
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QMenu, QToolButton
 
-from kpm_gui.files.errands import Errands
+from kpm_gui.files.task_bar import TaskBar
 from kpm_gui.history import History
 from kpm_gui.widgets.inputs import icon_button
 from kpm_gui.widgets.labels import plain_tooltip
@@ -11,7 +11,7 @@ from kpm_gui.widgets.tabs import Tabs
 
 
 class TopBar(QFrame):
-    def __init__(self, tabs: Tabs, errands: Errands, history: History) -> None:
+    def __init__(self, tabs: Tabs, task_bar: TaskBar, history: History) -> None:
         super().__init__()
         self.setObjectName("topBar")
         self.setFixedHeight(40)
@@ -25,8 +25,8 @@ class TopBar(QFrame):
             QShortcut(QKeySequence(keys), self, act)
         self._row = QHBoxLayout(self)
         self._row.setContentsMargins(14, 0, 14, 0)
-        for widget in (tabs, errands, self.undo_button, self.redo_button):
-            self._row.addWidget(widget, stretch=int(widget is errands))
+        for widget in (tabs, task_bar, self.undo_button, self.redo_button):
+            self._row.addWidget(widget, stretch=int(widget is task_bar))
         self._history = history
         history.changed.connect(self._follow_history)
         self._follow_history()

@@ -17,13 +17,13 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QVBoxLayout, QWidget
 
-from kpm_engine.data.data_file import DataFile
-from kpm_engine.data.label_guess import LabelError
-from kpm_engine.pipeline.any_curve import CurveSettings
-from kpm_engine.pipeline.explore.settings import Settings
-from kpm_engine.pipeline.news import Failure
-from kpm_engine.scenes.archive import is_scene
-from kpm_engine.scenes.scene import Scene
+from kpm_engine.datasets.data_file import DataFile
+from kpm_engine.runtime.events import Failure
+from kpm_engine.tables.label_guess import LabelError
+from kpm_engine.workspaces.any_curve import CurveSettings
+from kpm_engine.workspaces.explore.settings import Settings
+from kpm_engine.workspaces.scenes.archive import is_scene
+from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_gui.benchmarks.workspace import BenchmarksWorkspace
 from kpm_gui.curve.workspace import CurveWorkspace
 from kpm_gui.explore.document import BY_HAND, ExploreDocument
@@ -31,10 +31,10 @@ from kpm_gui.explore.session import ExploreSession
 from kpm_gui.explore.workspace import ExploreWorkspace
 from kpm_gui.files import menus
 from kpm_gui.files.background import Background
-from kpm_gui.files.errands import Errands
 from kpm_gui.files.exporter import Exporter
 from kpm_gui.files.opener import Opener, contents_of
 from kpm_gui.files.scene_file import SceneFile
+from kpm_gui.files.task_bar import TaskBar
 from kpm_gui.history import History
 from kpm_gui.labs.workspace import LabsWorkspace
 from kpm_gui.live_workspace import LiveWorkspace
@@ -42,10 +42,10 @@ from kpm_gui.preferences import Preferences
 from kpm_gui.session import Session
 from kpm_gui.shortcuts import show_shortcuts
 from kpm_gui.spectrum.workspace import SpectrumWorkspace
+from kpm_gui.teaching.lesson_controller import LessonController
 from kpm_gui.teaching.menus import lessons_menu, play_menu
 from kpm_gui.teaching.player import Player
-from kpm_gui.teaching.stage import Stage
-from kpm_gui.teaching.tutor import Tutor
+from kpm_gui.teaching.presentation import Presentation
 from kpm_gui.theme import apply_theme, is_dark
 from kpm_gui.top_bar import TopBar
 from kpm_gui.widgets.tabs import Tabs
@@ -71,21 +71,23 @@ class MainWindow(QMainWindow):
         self.document = ExploreDocument(self.history)
         self.session = ExploreSession(self.document)
         self._may_close = self._is_opening = False
-        self.errands = Errands()
-        self.scene_file = SceneFile(self.history, self.errands)
+        self.task_bar = TaskBar()
+        self.scene_file = SceneFile(self.history, self.task_bar)
         self.opener = Opener(self, self.scene_file)
-        self.exporter = Exporter(self.errands, self.session, lambda: self.workspace)
-        self.tutor = Tutor(self, self.history, self.scene_file, self.errands)
+        self.exporter = Exporter(self.task_bar, self.session, lambda: self.workspace)
+        self.lesson_controller = LessonController(
+            self, self.history, self.scene_file, self.task_bar
+        )
         self.player = Player(self.session)
         self._make_top_bar()
         self.explore = ExploreWorkspace(self.session)
         self.preferences.watch("explore", self.explore)
-        self.stage = Stage(
+        self.presentation = Presentation(
             self,
             self.explore,
             lambda: self.workspace,
             lambda: self.workspace_name,
-            self.tutor,
+            self.lesson_controller,
             self.player,
         )
         # The others are built when first shown, so that they do not delay the first picture.
@@ -127,7 +129,7 @@ class MainWindow(QMainWindow):
             workspace.controls.offer(shown.origin)
         self.tabs.set_value(name)
         self.player.stop()
-        self.stage.arrange()
+        self.presentation.arrange()
         self._stack.setCurrentWidget(workspace)
         if name in Scene.__struct_fields__:
             self.history.amend(workspace=name)
@@ -143,13 +145,13 @@ class MainWindow(QMainWindow):
         def refuse(error: Exception) -> None:
             self.ready.emit(error)
             if is_scene(path) or not isinstance(error, LabelError):
-                self.errands.complain(error)
+                self.task_bar.complain(error)
             else:
                 self.opener.open(path)
 
         self._is_opening = True
-        self.errands.idle.connect(self._start, Qt.ConnectionType.SingleShotConnection)
-        self.errands.run(f"Reading {path.name}", read, show, refuse)
+        self.task_bar.idle.connect(self._start, Qt.ConnectionType.SingleShotConnection)
+        self.task_bar.run(f"Reading {path.name}", read, show, refuse)
 
     def finish(self, seconds: float) -> bool:
         """Stop all work. Returns whether it ended in time."""
@@ -173,17 +175,17 @@ class MainWindow(QMainWindow):
         return super().event(event)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not self._may_close and self.errands.is_busy and not self._is_opening:
-            self.errands.idle.connect(self.close, Qt.ConnectionType.SingleShotConnection)
+        if not self._may_close and self.task_bar.is_busy and not self._is_opening:
+            self.task_bar.idle.connect(self.close, Qt.ConnectionType.SingleShotConnection)
             event.ignore()
         elif not self._may_close and self.history.is_modified:
             self.scene_file.after_asking(self._close)
             event.ignore()
         else:
             self.player.stop()
-            self.preferences.geometry = self.stage.usual_geometry()
-            if self.stage.is_presenting:
-                self.stage.toggle()
+            self.preferences.geometry = self.presentation.usual_geometry()
+            if self.presentation.is_presenting:
+                self.presentation.toggle()
             self.scene_file.finish(keeps_work=False)
             self.finish(0)
             super().closeEvent(event)
@@ -217,7 +219,7 @@ class MainWindow(QMainWindow):
 
     def _make_top_bar(self) -> None:
         self.tabs = Tabs("workspaces", "Workspace", WORKSPACES)
-        self.top_bar = bar = TopBar(self.tabs, self.errands, self.history)
+        self.top_bar = bar = TopBar(self.tabs, self.task_bar, self.history)
         self.file_menu = menus.file_menu(self, self.opener, self.scene_file)
         self.export_menu = menus.export_menu(
             self, self.exporter, lambda: self.workspace, lambda: self.session.snapshot is not None
@@ -228,7 +230,7 @@ class MainWindow(QMainWindow):
         bar.add_button(
             "Export", "Figures, numbers, data and predictions", self.export_menu, "Alt+E"
         )
-        self.lessons_menu = lessons_menu(self, self.tutor, self.history, self.errands)
+        self.lessons_menu = lessons_menu(self, self.lesson_controller, self.history, self.task_bar)
         self.play_menu = play_menu(self, self.player, self.exporter, self._show_explore)
         bar.add_button("Lessons", "Short guided tours", self.lessons_menu, "Alt+L")
         bar.add_button("Play", "Sweep D, σ or n", self.play_menu, "Alt+P")
@@ -255,9 +257,9 @@ class MainWindow(QMainWindow):
         self.opener.table_changed.connect(self.document.revise)
         self.opener.models_opened.connect(self._open_models)
         self.scene_file.replaced.connect(lambda _: self.player.stop())
-        self.opener.lesson_chosen.connect(self.tutor.open)
-        self.present_button.clicked.connect(self.stage.toggle)
-        self.stage.changed.connect(self._follow_look)
+        self.opener.lesson_chosen.connect(self.lesson_controller.open)
+        self.present_button.clicked.connect(self.presentation.toggle)
+        self.presentation.changed.connect(self._follow_look)
         self._watch(self.session)
 
     def _watch(self, session: Session) -> None:
@@ -278,7 +280,7 @@ class MainWindow(QMainWindow):
             workspace = SpectrumWorkspace(self.history)
         else:
             workspace = (LabsWorkspace if name == "labs" else CurveWorkspace)(
-                self.history, self.errands
+                self.history, self.task_bar
             )
         self._watch(workspace.session)
         return workspace
@@ -299,12 +301,12 @@ class MainWindow(QMainWindow):
             self.switch_to("explore")
 
     def _open_table(self, source: DataFile) -> None:
-        self.tutor.leave()
+        self.lesson_controller.leave()
         self.switch_to("explore")
         self.document.open(source)
 
     def _open_models(self, source: DataFile) -> None:
-        self.tutor.leave()
+        self.lesson_controller.leave()
         self.switch_to("curve")
         self.history.record(curve=CurveSettings(name=source.name, table=source.table))
 
@@ -325,8 +327,8 @@ class MainWindow(QMainWindow):
 
     def _follow_look(self) -> None:
         self._name_theme_button()
-        self.present_button.setChecked(self.stage.is_presenting)
-        self.tutor.refresh()
+        self.present_button.setChecked(self.presentation.is_presenting)
+        self.lesson_controller.refresh()
         self.workspace.refresh()
 
     def _name_theme_button(self) -> None:

@@ -13,7 +13,7 @@ import pytest
 
 from kpm_engine.cli.data_options import add_data_options, source_from
 from kpm_engine.cli.options import Parser
-from kpm_engine.data.benchmarks import BENCHMARKS
+from kpm_engine.datasets.benchmarks import BENCHMARKS
 
 ROOT = Path(__file__).resolve().parent.parent
 

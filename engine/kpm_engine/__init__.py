@@ -4,15 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from kpm_engine.estimator import KPMClassifier
-    from kpm_engine.regressor import OperatorRidge
-    from kpm_engine.transformer import KernelSpectrum
+    from kpm_engine.estimators.classifier import KPMClassifier
+    from kpm_engine.estimators.kernel_spectrum import KernelSpectrum
+    from kpm_engine.estimators.operator_ridge import OperatorRidge
 
 __all__ = ["KPMClassifier", "KernelSpectrum", "OperatorRidge"]
 _HOMES = {
-    "KPMClassifier": "estimator",
-    "KernelSpectrum": "transformer",
-    "OperatorRidge": "regressor",
+    "KPMClassifier": "estimators.classifier",
+    "KernelSpectrum": "estimators.kernel_spectrum",
+    "OperatorRidge": "estimators.operator_ridge",
 }
 
 

@@ -3,13 +3,13 @@
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
-from kpm_engine.data.benchmarks import BENCHMARKS
-from kpm_engine.data.sources import Benchmark, Source
-from kpm_engine.experiments.methods import METHODS
-from kpm_engine.experiments.plan import DRAWN_SPLITS, MOST_SPLITS, Plan, set_title
-from kpm_engine.experiments.thesis import SETS, TABLES
-from kpm_engine.model.settings import ModelSettings
+from kpm_engine.benchmark.methods import METHODS
+from kpm_engine.benchmark.plan import DRAWN_SPLITS, MAX_SPLITS, Plan, set_title
+from kpm_engine.benchmark.thesis import SETS, TABLES
+from kpm_engine.datasets.benchmarks import BENCHMARKS
+from kpm_engine.datasets.sources import Benchmark, Source
 from kpm_engine.selection.rules import RULES
+from kpm_engine.settings import ModelSettings
 from kpm_gui.widgets.inputs import Chooser, Option, check_box, push_button
 from kpm_gui.widgets.labels import plain_label
 from kpm_gui.widgets.number_control import NumberControl, Scale
@@ -114,7 +114,7 @@ class Controls(SidePanel):
         self._follow()
 
     def _set_splits(self, splits: int | None) -> None:
-        self._splits = None if splits is None else min(max(splits, 1), MOST_SPLITS)
+        self._splits = None if splits is None else min(max(splits, 1), MAX_SPLITS)
         self._follow()
 
     def _follow(self) -> None:

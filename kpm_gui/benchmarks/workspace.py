@@ -5,18 +5,18 @@ from pathlib import Path
 from PySide6.QtCore import QPoint, Qt, QTimer, Signal
 from PySide6.QtWidgets import QToolTip
 
-from kpm_engine.core.messages import InputError
-from kpm_engine.core.parallel.workers import using_workers
-from kpm_engine.data import benchmark_file
-from kpm_engine.data.benchmarks import BenchmarksUnavailable
-from kpm_engine.data.sources import split_of
-from kpm_engine.experiments import sheets
-from kpm_engine.experiments.plan import Results
-from kpm_engine.experiments.run import Run
-from kpm_engine.experiments.summary import Row, conclusion, summarise
-from kpm_engine.pipeline.explore.settings import Settings, View
-from kpm_engine.pipeline.job import Job
-from kpm_engine.plots.splits import Dot, dots, splits_plot
+from kpm_engine.benchmark import sheets
+from kpm_engine.benchmark.plan import Results
+from kpm_engine.benchmark.run import Run
+from kpm_engine.benchmark.summary import Row, conclusion, summarise
+from kpm_engine.datasets import benchmark_file
+from kpm_engine.datasets.benchmarks import BenchmarksUnavailable
+from kpm_engine.datasets.sources import split_of
+from kpm_engine.runtime.job import Job
+from kpm_engine.runtime.messages import InputError
+from kpm_engine.runtime.parallel.workers import using_workers
+from kpm_engine.workspaces.benchmark_splits import Dot, dots, splits_plot
+from kpm_engine.workspaces.explore.settings import Settings, View
 from kpm_gui.benchmarks.controls import Controls
 from kpm_gui.dialogs import ask_for_benchmarks, ask_where_to_save
 from kpm_gui.widgets.inputs import push_button

@@ -7,12 +7,12 @@ from typing import Any
 from msgspec.structs import replace
 from PySide6.QtCore import Qt
 
-from kpm_engine.pipeline.any_curve import CurveExplorer, CurveSettings, CurveSnapshot
-from kpm_engine.plots.panels import CURVE
 from kpm_engine.selection.any_curve import METHODS
 from kpm_engine.tables.reading import read_table
+from kpm_engine.workspaces.any_curve import CurveExplorer, CurveSettings, CurveSnapshot
+from kpm_engine.workspaces.panels import CURVE
 from kpm_gui.dialogs import TABLES, ask_for_file
-from kpm_gui.files.errands import Errands
+from kpm_gui.files.task_bar import TaskBar
 from kpm_gui.history import History
 from kpm_gui.live_workspace import LiveWorkspace
 from kpm_gui.widgets.inputs import Chooser, check_box, push_button
@@ -30,9 +30,9 @@ HELP = (
 
 
 class CurveWorkspace(LiveWorkspace):
-    def __init__(self, history: History, errands: Errands) -> None:
+    def __init__(self, history: History, task_bar: TaskBar) -> None:
         super().__init__(history, "curve", CurveExplorer())
-        self._errands = errands
+        self._task_bar = task_bar
         self.risk_view = PlotView(label_room=LABEL_ROOM)
         self.risk_view.grip_dragged.connect(self._drag_end)
         self.risk_view.dragging.connect(self.document.set_dragging)
@@ -58,7 +58,7 @@ class CurveWorkspace(LiveWorkspace):
         return self.session.result or CurveSnapshot(CurveSettings())
 
     def open(self, path: Path) -> None:
-        self._errands.run(
+        self._task_bar.run(
             f"Reading {path.name}",
             partial(read_table, path),
             lambda table: self._edit(name=str(path), table=table, stretch=None),
@@ -88,8 +88,8 @@ class CurveWorkspace(LiveWorkspace):
         how = "Your stretch" if settings.stretch else method
         text = f"{how} selects {selected}. The slope is {calibration.stretch.slope:.5g}."
         return (
-            "doubt" if calibration.notices else "good",
-            " ".join([text, *(notice.message for notice in calibration.notices)]),
+            "doubt" if calibration.diagnostics else "good",
+            " ".join([text, *(diagnostic.message for diagnostic in calibration.diagnostics)]),
             [Offer(f"Back to {method.lower()}", partial(self._edit, stretch=None))]
             * bool(settings.stretch),
         )

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from PySide6.QtGui import QKeySequence, QShortcut
 
-from kpm_engine.data.painted import Painted
-from kpm_engine.figures.parts import Part
-from kpm_engine.pipeline.explore.settings import ASPECT_RANGE, Settings
-from kpm_engine.pipeline.explore.snapshot import Snapshot
-from kpm_engine.plots.explore.boundary import canvas_plot
-from kpm_engine.plots.panels import EXPLORE
+from kpm_engine.datasets.painted import Painted
+from kpm_engine.workspaces.explore.plots.boundary import canvas_plot
+from kpm_engine.workspaces.explore.settings import ASPECT_RANGE, Settings
+from kpm_engine.workspaces.explore.snapshot import Snapshot
+from kpm_engine.workspaces.export.parts import Part
+from kpm_engine.workspaces.panels import EXPLORE
 from kpm_gui.explore.canvas_view import CanvasView
 from kpm_gui.explore.paint_bar import PaintBar
 from kpm_gui.explore.plane_chooser import PlaneChooser

@@ -14,9 +14,9 @@ from PySide6.QtGui import (
     QPixmap,
 )
 
-from kpm_engine.core.arrays import Array
-from kpm_engine.plots.marks import Stroke
-from kpm_engine.plots.palette import Ink
+from kpm_engine.plotting.marks import Stroke
+from kpm_engine.plotting.palette import Ink
+from kpm_engine.runtime.arrays import Array
 from kpm_gui.theme import look_of
 from kpm_gui.widgets.brushes import pen
 from kpm_gui.widgets.plot_view import PlotView

@@ -3,11 +3,11 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFormLayout, QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
 
-from kpm_engine.data.dataset import THE_REST, Groups
-from kpm_engine.data.sources import Source
-from kpm_engine.data.tabular import Tabular
-from kpm_engine.pipeline.explore.snapshot import Snapshot
-from kpm_engine.plots.explore.classes import shown_name
+from kpm_engine.datasets.dataset import THE_REST, Groups
+from kpm_engine.datasets.sources import Source
+from kpm_engine.datasets.tabular import Tabular
+from kpm_engine.workspaces.explore.plots.classes import shown_name
+from kpm_engine.workspaces.explore.snapshot import Snapshot
 from kpm_gui.explore.document import ExploreDocument
 from kpm_gui.widgets.inputs import Chooser, Option, push_button
 from kpm_gui.widgets.labels import plain_label

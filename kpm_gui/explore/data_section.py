@@ -2,15 +2,15 @@
 
 from PySide6.QtCore import Signal
 
-from kpm_engine.data.benchmarks import BENCHMARKS
-from kpm_engine.data.bundled import BUNDLED
-from kpm_engine.data.data_file import DataFile
-from kpm_engine.data.generators import GENERATORS
-from kpm_engine.data.painted import Painted
-from kpm_engine.data.sources import Benchmark, Generated, Source, find_source, title_of
-from kpm_engine.data.tabular import Tabular
-from kpm_engine.pipeline.explore.settings import Settings
-from kpm_engine.pipeline.explore.snapshot import Snapshot
+from kpm_engine.datasets.benchmarks import BENCHMARKS
+from kpm_engine.datasets.bundled import BUNDLED
+from kpm_engine.datasets.data_file import DataFile
+from kpm_engine.datasets.generators import GENERATORS
+from kpm_engine.datasets.painted import Painted
+from kpm_engine.datasets.sources import Benchmark, Generated, Source, find_source, title_of
+from kpm_engine.datasets.tabular import Tabular
+from kpm_engine.workspaces.explore.settings import Settings
+from kpm_engine.workspaces.explore.snapshot import Snapshot
 from kpm_gui.explore.class_rows import ClassRows
 from kpm_gui.explore.document import ExploreDocument
 from kpm_gui.explore.section import Section

@@ -4,10 +4,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from kpm_engine.data.data_file import DataFile
-from kpm_engine.data.painted import Painted
-from kpm_engine.data.sources import Source
-from kpm_engine.pipeline.explore.settings import Settings, View
+from kpm_engine.datasets.data_file import DataFile
+from kpm_engine.datasets.painted import Painted
+from kpm_engine.datasets.sources import Source
+from kpm_engine.workspaces.explore.settings import Settings, View
 from kpm_gui.document import Document
 from kpm_gui.history import History
 

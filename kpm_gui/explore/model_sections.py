@@ -4,11 +4,11 @@ import math
 
 from PySide6.QtWidgets import QGridLayout
 
-from kpm_engine.pipeline.explore.settings import Settings
-from kpm_engine.pipeline.explore.snapshot import Snapshot
-from kpm_engine.plots.explore.dimension import shown_penalty
+from kpm_engine.basis.kernels import KERNELS, LARGEST_DEGREE
 from kpm_engine.selection.rules import RULES
-from kpm_engine.spectrum.kernels import KERNELS, LARGEST_DEGREE
+from kpm_engine.workspaces.explore.plots.dimension import shown_penalty
+from kpm_engine.workspaces.explore.settings import Settings
+from kpm_engine.workspaces.explore.snapshot import Snapshot
 from kpm_gui.explore.document import ExploreDocument
 from kpm_gui.explore.section import Section
 from kpm_gui.widgets.inputs import Chooser, check_box

@@ -2,9 +2,9 @@
 
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
-from kpm_engine.pipeline.explore.settings import View
-from kpm_engine.pipeline.explore.snapshot import Snapshot
-from kpm_engine.pipeline.plane import axis_choices
+from kpm_engine.plotting.plane import axis_choices
+from kpm_engine.workspaces.explore.settings import View
+from kpm_engine.workspaces.explore.snapshot import Snapshot
 from kpm_gui.explore.document import ExploreDocument
 from kpm_gui.widgets.inputs import Chooser
 from kpm_gui.widgets.labels import plain_label

@@ -4,10 +4,10 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 
-from kpm_engine.pipeline.explore.snapshot import Snapshot
-from kpm_engine.plots.explore.dimension import shown_stretch
-from kpm_engine.plots.panels import EXPLORE
-from kpm_engine.selection.doubts import MOST_DIMENSIONS_OFFERED
+from kpm_engine.selection.diagnostics import MAX_DIMENSIONS_OFFERED
+from kpm_engine.workspaces.explore.plots.dimension import shown_stretch
+from kpm_engine.workspaces.explore.snapshot import Snapshot
+from kpm_engine.workspaces.panels import EXPLORE
 from kpm_gui.explore.document import ExploreDocument
 from kpm_gui.widgets.number_control import NumberControl, Scale
 from kpm_gui.widgets.plot_panel import LABEL_ROOM, PlotPanel
@@ -48,7 +48,7 @@ class RiskPanel(PlotPanel):
 
     def _drag_grip(self, name: str, x: float) -> None:
         if name == "largest":
-            self._document.set_largest(min(max(round(x), 2), MOST_DIMENSIONS_OFFERED))
+            self._document.set_largest(min(max(round(x), 2), MAX_DIMENSIONS_OFFERED))
         else:
             self._move_end(name, round(x))
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from kpm_engine.pipeline.explore.explorer import Explorer
-from kpm_engine.pipeline.explore.settings import Settings, View
-from kpm_engine.pipeline.explore.snapshot import Snapshot, Unfitted
+from kpm_engine.workspaces.explore.explorer import Explorer
+from kpm_engine.workspaces.explore.settings import Settings, View
+from kpm_engine.workspaces.explore.snapshot import Snapshot, Unfitted
 from kpm_gui.explore.document import ExploreDocument
 from kpm_gui.session import Session
 

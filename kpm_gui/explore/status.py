@@ -2,13 +2,13 @@
 
 from functools import partial
 
-from kpm_engine.core.messages import InputError, Remedy, SettingError
-from kpm_engine.data.benchmarks import BenchmarksUnavailable
-from kpm_engine.data.data_file import DataFile
-from kpm_engine.data.painted import Painted
-from kpm_engine.pipeline.explore.snapshot import Snapshot
-from kpm_engine.pipeline.news import Failure
-from kpm_engine.plots.explore.variants import variant_remarks
+from kpm_engine.datasets.benchmarks import BenchmarksUnavailable
+from kpm_engine.datasets.data_file import DataFile
+from kpm_engine.datasets.painted import Painted
+from kpm_engine.runtime.events import Failure
+from kpm_engine.runtime.messages import InputError, Remedy, SettingError
+from kpm_engine.workspaces.explore.plots.variants import variant_remarks
+from kpm_engine.workspaces.explore.snapshot import Snapshot
 from kpm_gui.dialogs import ask_for_benchmarks
 from kpm_gui.explore.session import ExploreSession
 from kpm_gui.widgets.inputs import push_button
@@ -75,13 +75,17 @@ class ExploreStatus(StatusLine):
             )
             return "good", f"The classifier has dimension D = {snapshot.dimension}.", [reveal]
         # How a file was read comes last: it is seen in the preview, and casts no doubt on D.
-        doubts = [notice for notice in snapshot.notices if notice not in snapshot.whole.notices]
-        remarks = [notice.message for notice in doubts]
+        doubts = [
+            diagnostic
+            for diagnostic in snapshot.diagnostics
+            if diagnostic not in snapshot.whole.diagnostics
+        ]
+        remarks = [diagnostic.message for diagnostic in doubts]
         remarks = [*remarks, *variant_remarks(snapshot)] or [decision.choice.evidence]
-        notes = [notice.message for notice in snapshot.whole.notices]
+        notes = [diagnostic.message for diagnostic in snapshot.whole.diagnostics]
         remarks += notes[:1] + ["Columns has more notes on the file."] * (len(notes) > 1)
         subject = f"{snapshot.data.class_names[1]} against the rest:" if snapshot.regions else ""
-        remedies = dict.fromkeys(r for notice in doubts for r in notice.remedies)
+        remedies = dict.fromkeys(r for diagnostic in doubts for r in diagnostic.remedies)
         offers = [Offer(remedy.text, partial(self._apply, remedy)) for remedy in remedies]
         if not decision.follows_rule:
             own = decision.rule_choice

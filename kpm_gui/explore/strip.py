@@ -6,12 +6,16 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QToolButton, QVBoxLayout, QWidget
 
-from kpm_engine.figures.parts import Part
-from kpm_engine.pipeline.explore.settings import Settings
-from kpm_engine.pipeline.explore.snapshot import Snapshot
-from kpm_engine.pipeline.thumbnails import STRIP_LENGTH, Thumbnail
-from kpm_engine.plots.explore.eigenfunctions import eigenfunction_plot, strip_gallery, strip_key
-from kpm_engine.plots.marks import Axis, Plot
+from kpm_engine.plotting.marks import Axis, Plot
+from kpm_engine.plotting.thumbnails import STRIP_LENGTH, Thumbnail
+from kpm_engine.workspaces.explore.plots.eigenfunctions import (
+    eigenfunction_plot,
+    strip_gallery,
+    strip_key,
+)
+from kpm_engine.workspaces.explore.settings import Settings
+from kpm_engine.workspaces.explore.snapshot import Snapshot
+from kpm_engine.workspaces.export.parts import Part
 from kpm_gui.explore.document import ExploreDocument
 from kpm_gui.theme import look_of
 from kpm_gui.widgets.inputs import check_box, icon_button

@@ -3,11 +3,11 @@
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from kpm_engine.pipeline.explore.settings import Settings
-from kpm_engine.pipeline.explore.snapshot import Snapshot
-from kpm_engine.plots.explore.variants import last_mapped_dimension, mapped_bound
-from kpm_engine.plots.panels import EXPLORE
 from kpm_engine.selection.rules import RULES
+from kpm_engine.workspaces.explore.plots.variants import last_mapped_dimension, mapped_bound
+from kpm_engine.workspaces.explore.settings import Settings
+from kpm_engine.workspaces.explore.snapshot import Snapshot
+from kpm_engine.workspaces.panels import EXPLORE
 from kpm_gui.explore.document import ExploreDocument
 from kpm_gui.widgets.inputs import push_button
 from kpm_gui.widgets.number_control import NumberControl, Scale

@@ -6,14 +6,14 @@ from msgspec.structs import replace
 from PySide6.QtCore import QSignalBlocker, QSize, Qt, QTimer, Signal
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QToolButton, QVBoxLayout, QWidget
 
-from kpm_engine.data.dataset import FEWEST_POINTS
-from kpm_engine.experiments.plan import variant_names
+from kpm_engine.basis.kernels import KERNELS
+from kpm_engine.benchmark.plan import variant_names
+from kpm_engine.datasets.dataset import MIN_POINTS
 from kpm_engine.model.extra_kernels import entries_text, entry_of
-from kpm_engine.model.settings import ModelSettings
-from kpm_engine.pipeline.explore import examples
-from kpm_engine.pipeline.explore.settings import Settings
-from kpm_engine.pipeline.explore.snapshot import Snapshot
-from kpm_engine.spectrum.kernels import KERNELS
+from kpm_engine.settings import ModelSettings
+from kpm_engine.workspaces.explore import examples
+from kpm_engine.workspaces.explore.settings import Settings
+from kpm_engine.workspaces.explore.snapshot import Snapshot
 from kpm_gui.explore.document import ExploreDocument
 from kpm_gui.explore.model_sections import sigma_scale
 from kpm_gui.explore.section import Section
@@ -61,8 +61,8 @@ class VariantSection(Section):
         self.basis.set_value(model.semi_supervised or "")
         scale = None
         if snapshot is not None:
-            most = max(snapshot.labels_available, FEWEST_POINTS + 1)
-            scale = Scale(FEWEST_POINTS, most, 60, is_log=True, is_whole=True)
+            most = max(snapshot.labels_available, MIN_POINTS + 1)
+            scale = Scale(MIN_POINTS, most, 60, is_log=True, is_whole=True)
         known = model.known_labels or (snapshot.labels_available if snapshot else None)
         self.known.show_value(known, scale, can_reset=model.known_labels is not None)
         self._follow_kernels(model)
@@ -118,7 +118,7 @@ class VariantSection(Section):
         self.basis = self.add_chooser(Chooser("Unlabelled points", tooltip, BASES), self._set_basis)
         tooltip = "How many training points keep their labels. The others turn grey"
         self.known = self.add_number(
-            NumberControl("Known labels", tooltip, Scale.whole(FEWEST_POINTS, 400)),
+            NumberControl("Known labels", tooltip, Scale.whole(MIN_POINTS, 400)),
             self.setter("model", "known_labels"),
         )
 
@@ -175,7 +175,7 @@ class VariantSection(Section):
         """With no point unlabelled there would be nothing to see, so most labels are hidden."""
         known, snapshot = self.document.settings.model.known_labels, self._snapshot
         if mode and snapshot is not None and not len(snapshot.whole.x_unlabelled):
-            fewest = max(FEWEST_POINTS, len(snapshot.whole.class_names))
+            fewest = max(MIN_POINTS, len(snapshot.whole.class_names))
             known = max(round(FIRST_SHARE_KNOWN * snapshot.labels_available), fewest)
         self.document.edit("model", semi_supervised=mode or None, known_labels=known)
 

@@ -5,9 +5,9 @@ from time import monotonic
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 
-from kpm_engine.data.painted import Painted
-from kpm_engine.pipeline.explore.settings import View
-from kpm_engine.plots.marks import Axis, Plot
+from kpm_engine.datasets.painted import Painted
+from kpm_engine.plotting.marks import Axis, Plot
+from kpm_engine.workspaces.explore.settings import View
 from kpm_gui.explore.boundary_panel import BoundaryPanel
 from kpm_gui.explore.risk_panel import RiskPanel
 from kpm_gui.explore.session import ExploreSession

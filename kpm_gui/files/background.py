@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from kpm_engine.pipeline.job import Job
+from kpm_engine.runtime.job import Job
 
 POLL_MS = 25
 

@@ -8,19 +8,19 @@ from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
-from kpm_engine.core.files import check_target
-from kpm_engine.core.messages import InputError
-from kpm_engine.data.data_file import DataFile, count_rows
-from kpm_engine.figures.animation import GIF, save_animation
-from kpm_engine.figures.export import PICTURES, picture, save_data, save_parts
-from kpm_engine.figures.parts import Part
-from kpm_engine.figures.script import save_script
-from kpm_engine.pipeline.explore.prediction import Prediction, predict
-from kpm_engine.scenes.scene import Scene
+from kpm_engine.datasets.data_file import DataFile, count_rows
+from kpm_engine.runtime.files import check_target
+from kpm_engine.runtime.messages import InputError
 from kpm_engine.tables.writing import save_rows
+from kpm_engine.workspaces.explore.prediction import Prediction, predict
+from kpm_engine.workspaces.export.animation import GIF, save_animation
+from kpm_engine.workspaces.export.files import PICTURES, picture, save_data, save_parts
+from kpm_engine.workspaces.export.parts import Part
+from kpm_engine.workspaces.export.script import save_script
+from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_gui.dialogs import TABLES, ask_for_file, ask_where_to_save, tell
 from kpm_gui.explore.session import ExploreSession
-from kpm_gui.files.errands import Errands
+from kpm_gui.files.task_bar import TaskBar
 from kpm_gui.widgets.panel import Panel
 from kpm_gui.widgets.workspace import Workspace
 
@@ -30,10 +30,10 @@ POLL_MS = 50
 
 class Exporter(QObject):
     def __init__(
-        self, errands: Errands, session: ExploreSession, workspace: Callable[[], Workspace]
+        self, task_bar: TaskBar, session: ExploreSession, workspace: Callable[[], Workspace]
     ) -> None:
         super().__init__()
-        self._errands, self._session, self._workspace = errands, session, workspace
+        self._task_bar, self._session, self._workspace = task_bar, session, workspace
         self._folder = Path()
         self._data_files: set[str] = set()  # any that has been open, as a painting may hide it
         session.document.changed.connect(self._note_data_files)
@@ -53,10 +53,10 @@ class Exporter(QObject):
     def copy_figure(self, panel: Panel | None = None) -> None:
         def copy(image: QImage) -> None:
             QApplication.clipboard().setImage(image)
-            self._errands.remark("Copied the figure.")
+            self._task_bar.remark("Copied the figure.")
 
         def draw(parts: list[Part]) -> None:
-            self._errands.run("Drawing", lambda: QImage.fromData(picture(parts, "png")), copy)
+            self._task_bar.run("Drawing", lambda: QImage.fromData(picture(parts, "png")), copy)
 
         self._with_parts(panel, draw)
 
@@ -73,10 +73,10 @@ class Exporter(QObject):
     def save_script(self) -> None:
         def save(path: Path) -> None:
             if (snapshot := self._session.snapshot) is not None:
-                self._errands.run(
+                self._task_bar.run(
                     f"Saving {path.name}",
                     partial(save_script, snapshot, path),
-                    lambda points: self._errands.remark(f"Saved {path.name} and {points.name}."),
+                    lambda points: self._task_bar.remark(f"Saved {path.name} and {points.name}."),
                 )
 
         if (path := self._ask("fit", {".py": "Python"})) is not None:
@@ -85,16 +85,16 @@ class Exporter(QObject):
     def predict(self) -> None:
         def save(prediction: Prediction, rows: Path) -> None:
             if (path := self._ask(f"{rows.stem}-predicted", CSV, rows)) is not None:
-                self._errands.run(
+                self._task_bar.run(
                     f"Saving {path.name}",
                     lambda: save_rows(path, prediction.rows()),
-                    lambda _: tell(self._errands, _summary(prediction, path)),
+                    lambda _: tell(self._task_bar, _summary(prediction, path)),
                 )
 
         settings = self._session.document.settings
-        if (rows := ask_for_file(self._errands, "Rows to label", TABLES)) is not None:
+        if (rows := ask_for_file(self._task_bar, "Rows to label", TABLES)) is not None:
             work = partial(predict, settings, rows)
-            self._errands.run(f"Labelling {rows.name}", work, lambda result: save(result, rows))
+            self._task_bar.run(f"Labelling {rows.name}", work, lambda result: save(result, rows))
 
     def _note_data_files(self) -> None:
         if isinstance(source := self._session.document.settings.source, DataFile):
@@ -102,19 +102,19 @@ class Exporter(QObject):
 
     def _ask(self, stem: str, kinds: dict[str, str], *inputs: Path) -> Path | None:
         suggested = self._folder / f"{stem}{next(iter(kinds))}"
-        if (path := ask_where_to_save(self._errands, "Export", kinds, suggested)) is None:
+        if (path := ask_where_to_save(self._task_bar, "Export", kinds, suggested)) is None:
             return None
         try:
             check_target(path, kinds, [*inputs, *map(Path, self._data_files)])
         except InputError as error:
-            self._errands.complain(error)
+            self._task_bar.complain(error)
             return None
         self._folder = path.parent
         return path
 
     def _save(self, path: Path, work: Callable[[], object]) -> None:
-        self._errands.run(
-            f"Saving {path.name}", work, lambda _: self._errands.remark(f"Saved {path.name}.")
+        self._task_bar.run(
+            f"Saving {path.name}", work, lambda _: self._task_bar.remark(f"Saved {path.name}.")
         )
 
     def _with_parts(self, panel: Panel | None, act: Callable[[list[Part]], None]) -> None:
@@ -125,7 +125,7 @@ class Exporter(QObject):
             if parts := [part for shown in panels if (part := shown.part()) is not None]:
                 act(parts)
             else:
-                tell(self._errands, "There is no plot on show to export.")
+                tell(self._task_bar, "There is no plot on show to export.")
 
         self._once(lambda: workspace.is_up_to_date, gather)
 
@@ -134,7 +134,7 @@ class Exporter(QObject):
         if is_ready():
             act()
         else:
-            self._errands.remark("The export waits for the view to be up to date.")
+            self._task_bar.remark("The export waits for the view to be up to date.")
             QTimer.singleShot(POLL_MS, self, partial(self._once, is_ready, act))
 
 
@@ -142,4 +142,4 @@ def _summary(prediction: Prediction, path: Path) -> str:
     sentences = [f"Labelled {count_rows(len(prediction.classes))}, and saved them as {path.name}."]
     if prediction.error is not None:
         sentences.append(f"The error on those that had a label is {prediction.error:.1%}.")
-    return " ".join([*sentences, *(notice.message for notice in prediction.notices)])
+    return " ".join([*sentences, *(diagnostic.message for diagnostic in prediction.diagnostics)])

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from platformdirs import user_state_path
 
-from kpm_engine.core.files import write_atomically
-from kpm_engine.core.messages import InputError
+from kpm_engine.runtime.files import write_atomically
+from kpm_engine.runtime.messages import InputError
 
-MOST_RECENT = 10
+MAX_RECENT = 10
 
 
 def state_folder() -> Path:
@@ -27,6 +27,4 @@ def remember_file(path: Path) -> None:
     names = dict.fromkeys(str(file.absolute()) for file in (path, *recent_files()))
     with suppress(OSError, InputError):
         state_folder().mkdir(parents=True, exist_ok=True)
-        write_atomically(
-            state_folder() / "recent.json", json.dumps([*names][:MOST_RECENT]).encode()
-        )
+        write_atomically(state_folder() / "recent.json", json.dumps([*names][:MAX_RECENT]).encode())

@@ -11,11 +11,11 @@ from uuid import uuid4
 
 from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
 
-from kpm_engine.core.files import write_atomically
-from kpm_engine.core.messages import InputError, SettingError
-from kpm_engine.pipeline.job import Job
-from kpm_engine.scenes.archive import ENDING, save_scene
-from kpm_engine.scenes.scene import Scene
+from kpm_engine.runtime.files import write_atomically
+from kpm_engine.runtime.job import Job
+from kpm_engine.runtime.messages import InputError, SettingError
+from kpm_engine.workspaces.scenes.archive import ENDING, save_scene
+from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_gui.files import places
 from kpm_gui.files.background import Background
 from kpm_gui.history import History

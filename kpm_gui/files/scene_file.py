@@ -7,12 +7,12 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from kpm_engine.scenes.archive import ENDING, load_scene, save_scene
-from kpm_engine.scenes.scene import Scene
+from kpm_engine.workspaces.scenes.archive import ENDING, load_scene, save_scene
+from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_gui.dialogs import Answers, ask, ask_where_to_save
 from kpm_gui.files import places
-from kpm_gui.files.errands import Errands
 from kpm_gui.files.recovery import Copy, Recovery
+from kpm_gui.files.task_bar import TaskBar
 from kpm_gui.history import History
 
 
@@ -20,17 +20,17 @@ class SceneFile(QObject):
     renamed = Signal()
     replaced = Signal(object)  # with the new scene
 
-    def __init__(self, history: History, errands: Errands) -> None:
+    def __init__(self, history: History, task_bar: TaskBar) -> None:
         super().__init__()
         self.path: Path | None = None
-        self._history, self._errands = history, errands
+        self._history, self._task_bar = history, task_bar
         self._recovery: Recovery | None = None
         self._scenes_shown = 0
 
     def start_recovery(self) -> None:
         self._recovery = Recovery(self._history, lambda: self.path)
         self._recovery.failed.connect(
-            lambda error: self._errands.remark(f"No copy is kept against a crash: {error}")
+            lambda error: self._task_bar.remark(f"No copy is kept against a crash: {error}")
         )
 
     def offer_recovery(self) -> None:
@@ -39,7 +39,7 @@ class SceneFile(QObject):
         where = f" on {origin.name}" if (origin := orphan.origin) else ""
         when = datetime.fromtimestamp(orphan.path.stat().st_mtime)
         ask(
-            self._errands,
+            self._task_bar,
             f"KPM Explorer ended with unsaved work{where}, last changed on {when:%d %B at %H:%M}.",
             {
                 "Recover it": lambda: self.after_asking(
@@ -60,7 +60,7 @@ class SceneFile(QObject):
 
     def open(self, path: Path) -> None:
         """The file is read first, so that a damaged one costs nothing."""
-        self._errands.run(
+        self._task_bar.run(
             f"Opening {path.name}",
             partial(load_scene, path),
             lambda scene: self.after_asking(partial(self.show, scene, path)),
@@ -86,7 +86,7 @@ class SceneFile(QObject):
     def save_as(self, then: Callable[[], object] | None = None) -> None:
         kinds, suggested = {ENDING: "KPM Explorer scene"}, self.path or f"scene{ENDING}"
         if (
-            path := ask_where_to_save(self._errands, "Save the scene", kinds, suggested)
+            path := ask_where_to_save(self._task_bar, "Save the scene", kinds, suggested)
         ) is not None:
             self._write(path, then)
 
@@ -98,13 +98,13 @@ class SceneFile(QObject):
             return
         name = self.path.name if self.path else "this scene"
         answers: Answers = {"Save": partial(self.save, act), "Discard": act, "Cancel": instead}
-        ask(self._errands, f"Save the changes to {name}?", answers)
+        ask(self._task_bar, f"Save the changes to {name}?", answers)
 
     def _write(self, path: Path, then: Callable[[], object] | None) -> None:
-        self._errands.window().setFocus()  # enters a number that is being typed
+        self._task_bar.window().setFocus()  # enters a number that is being typed
         scene, earlier, shown = (
             self._history.scene,
-            self._errands.background.jobs,
+            self._task_bar.background.jobs,
             self._scenes_shown,
         )
 
@@ -117,11 +117,11 @@ class SceneFile(QObject):
             if shown == self._scenes_shown:  # or another scene would take this file's name
                 self._history.mark_saved(scene)
                 self._name(path)
-            self._errands.remark(f"Saved {path.name}.")
+            self._task_bar.remark(f"Saved {path.name}.")
             if then is not None:
                 then()
 
-        self._errands.run(f"Saving {path.name}", write, saved)
+        self._task_bar.run(f"Saving {path.name}", write, saved)
 
     def _recover(self, orphan: Copy) -> None:
         def show(scene: Scene) -> None:
@@ -129,7 +129,7 @@ class SceneFile(QObject):
             if self._recovery is not None:
                 self._recovery.adopt(orphan)
 
-        self._errands.run("Recovering", partial(load_scene, orphan.path), show)
+        self._task_bar.run("Recovering", partial(load_scene, orphan.path), show)
 
     def _name(self, path: Path | None) -> None:
         self.path = path

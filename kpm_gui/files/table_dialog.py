@@ -10,12 +10,12 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDialog, QFrame, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
-from kpm_engine.data.data_file import DataFile
-from kpm_engine.data.model_table import ModelTableError
-from kpm_engine.data.opening import open_table, open_test_table
-from kpm_engine.pipeline.explore.preview import Preview, preview_of
-from kpm_engine.pipeline.job import Job
+from kpm_engine.datasets.data_file import DataFile
+from kpm_engine.runtime.job import Job
+from kpm_engine.tables.model_table import ModelTableError
+from kpm_engine.tables.opening import open_table, open_test_table
 from kpm_engine.tables.table import Reading, Role
+from kpm_engine.workspaces.explore.preview import Preview, preview_of
 from kpm_gui.dialogs import TABLES, ask_for_file, tell
 from kpm_gui.files.background import Background
 from kpm_gui.files.table_grid import ROLES, TableGrid

@@ -6,9 +6,9 @@ from typing import Any
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtWidgets import QTableView
 
-from kpm_engine.pipeline.explore.preview import Preview
-from kpm_engine.plots.palette import Ink
+from kpm_engine.plotting.palette import Ink
 from kpm_engine.tables.table import Role
+from kpm_engine.workspaces.explore.preview import Preview
 from kpm_gui.theme import color
 from kpm_gui.widgets.labels import plain_tooltip
 

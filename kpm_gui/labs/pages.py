@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QCursor
 from PySide6.QtWidgets import QSplitter
 
-from kpm_engine.plots.panels import LABS
+from kpm_engine.workspaces.panels import LABS
 from kpm_gui.widgets.panel import splitter
 from kpm_gui.widgets.plot_panel import PlotPanel
 from kpm_gui.widgets.plot_view import PlotView

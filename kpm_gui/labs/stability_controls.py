@@ -4,9 +4,9 @@ from msgspec.structs import replace
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
-from kpm_engine.labs.curves import OPERATORS
-from kpm_engine.pipeline.labs.settings import PENALTY_RANGE, StabilitySettings, Swap
-from kpm_engine.pipeline.labs.stability import StabilitySnapshot
+from kpm_engine.theory.labs.curves import OPERATORS
+from kpm_engine.workspaces.labs.settings import PENALTY_RANGE, StabilitySettings, Swap
+from kpm_engine.workspaces.labs.stability import StabilitySnapshot
 from kpm_gui.labs.fields import LabControls, Numbers
 from kpm_gui.widgets.inputs import Chooser, check_box, push_button
 from kpm_gui.widgets.labels import ElidedLabel

@@ -7,14 +7,14 @@ from typing import Any
 from msgspec.structs import replace
 from PySide6.QtWidgets import QStackedWidget
 
-from kpm_engine.pipeline.labs import gestures
-from kpm_engine.pipeline.labs.explorer import LabExplorer, LabSnapshot
-from kpm_engine.pipeline.labs.noise import NoiseSnapshot
-from kpm_engine.pipeline.labs.settings import LabSettings
-from kpm_engine.pipeline.labs.stability import StabilitySnapshot
-from kpm_engine.pipeline.labs.table_file import read_curve_table
+from kpm_engine.workspaces.labs import gestures
+from kpm_engine.workspaces.labs.explorer import LabExplorer, LabSnapshot
+from kpm_engine.workspaces.labs.noise import NoiseSnapshot
+from kpm_engine.workspaces.labs.settings import LabSettings
+from kpm_engine.workspaces.labs.stability import StabilitySnapshot
+from kpm_engine.workspaces.labs.table_file import read_curve_table
 from kpm_gui.dialogs import TABLES, ask_for_file
-from kpm_gui.files.errands import Errands
+from kpm_gui.files.task_bar import TaskBar
 from kpm_gui.history import History
 from kpm_gui.labs import pages
 from kpm_gui.labs.noise_controls import NoiseControls
@@ -30,9 +30,9 @@ REACH_PIXELS = 9
 class LabsWorkspace(LiveWorkspace):
     PRINCIPAL = ("signal", "projection", "tikhonov", "examples", "curves", "risks", "gap")
 
-    def __init__(self, history: History, errands: Errands) -> None:
+    def __init__(self, history: History, task_bar: TaskBar) -> None:
         super().__init__(history, "labs", LabExplorer())
-        self._errands = errands
+        self._task_bar = task_bar
         self._is_first_touch = False  # of a drag, which may pick an example up
         self.noise, self.stability = NoiseControls(), StabilityControls()
         self.tabs = Tabs("studies", "Page", pages.TABS)
@@ -57,7 +57,7 @@ class LabsWorkspace(LiveWorkspace):
         )
 
     def open(self, path: Path) -> None:
-        self._errands.run(
+        self._task_bar.run(
             f"Reading {path.name}",
             partial(read_curve_table, path),
             lambda table: self.document.apply(gestures.with_table(self.settings, table)),
@@ -72,8 +72,10 @@ class LabsWorkspace(LiveWorkspace):
     def verdict(self, result: LabSnapshot) -> tuple[str, str, list[Offer]]:
         if result.settings.page != self.settings.page:
             return "busy", "Getting ready…", []
-        text = " ".join([result.summary, *(notice.message for notice in result.notices)])
-        return "doubt" if result.notices else "good", text, self._offers()
+        text = " ".join(
+            [result.summary, *(diagnostic.message for diagnostic in result.diagnostics)]
+        )
+        return "doubt" if result.diagnostics else "good", text, self._offers()
 
     def _arrange(self) -> None:
         self._sides = QStackedWidget()

@@ -5,9 +5,9 @@ from typing import Any
 
 from PySide6.QtCore import Signal
 
-from kpm_engine.data.generators import GENERATORS
-from kpm_engine.data.sources import Source, find_source, title_of
-from kpm_engine.spectrum.kernels import LARGEST_DEGREE
+from kpm_engine.basis.kernels import LARGEST_DEGREE
+from kpm_engine.datasets.generators import GENERATORS
+from kpm_engine.datasets.sources import Source, find_source, title_of
 from kpm_engine.theory.populations import LAWS, SCALED_LAWS
 from kpm_engine.theory.settings import ALL_KERNELS, SHOWN, SpectrumSettings
 from kpm_gui.widgets.inputs import Chooser, Option, check_box, push_button

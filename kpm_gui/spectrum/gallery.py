@@ -3,10 +3,16 @@
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QStackedWidget, QWidget
 
-from kpm_engine.figures.parts import Part
-from kpm_engine.pipeline.spectral.explorer import SpectrumSnapshot
-from kpm_engine.pipeline.spectral.pictures import IN_A_PLANE, ON_A_LINE
-from kpm_engine.plots.spectral.functions import captions, curve_plot, field_plots, gallery, key
+from kpm_engine.workspaces.export.parts import Part
+from kpm_engine.workspaces.spectrum.explorer import SpectrumSnapshot
+from kpm_engine.workspaces.spectrum.pictures import IN_A_PLANE, ON_A_LINE
+from kpm_engine.workspaces.spectrum.plots.functions import (
+    captions,
+    curve_plot,
+    field_plots,
+    gallery,
+    key,
+)
 from kpm_gui.widgets.inputs import icon_button
 from kpm_gui.widgets.labels import ElidedLabel
 from kpm_gui.widgets.panel import Panel

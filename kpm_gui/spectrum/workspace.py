@@ -5,13 +5,13 @@ from typing import Any
 from msgspec.structs import replace
 from PySide6.QtCore import QSignalBlocker, Qt
 
-from kpm_engine.pipeline.spectral.explorer import SpectrumExplorer, SpectrumSnapshot
-from kpm_engine.plots.panels import SPECTRUM
-from kpm_engine.plots.spectral import bounds
-from kpm_engine.scenes.scene import Scene
-from kpm_engine.spectrum.unit_kernels import UnsuitedKernel
+from kpm_engine.basis.unit_kernels import UnsuitedKernel
 from kpm_engine.theory.bounds import LEGEND
 from kpm_engine.theory.settings import REPEATS_AT_A_TIME, SpectrumSettings
+from kpm_engine.workspaces.panels import SPECTRUM
+from kpm_engine.workspaces.scenes.scene import Scene
+from kpm_engine.workspaces.spectrum.explorer import SpectrumExplorer, SpectrumSnapshot
+from kpm_engine.workspaces.spectrum.plots import bounds
 from kpm_gui.history import History
 from kpm_gui.live_workspace import LiveWorkspace, paged
 from kpm_gui.spectrum.controls import Controls
@@ -85,10 +85,10 @@ class SpectrumWorkspace(LiveWorkspace):
                 panel.draw(snapshot, hold_axes=self.document.is_dragging)
 
     def verdict(self, result: SpectrumSnapshot) -> tuple[str, str, list[Offer]]:
-        doubts = [*(notice.message for notice in result.notices), result.no_bounds]
+        doubts = [*(diagnostic.message for diagnostic in result.diagnostics), result.no_bounds]
         return "doubt" if any(doubts) else "good", " ".join([result.summary, *doubts]).strip(), []
 
-    def mendings(self, settings: SpectrumSettings, error: Exception) -> list[Offer]:
+    def fix_actions(self, settings: SpectrumSettings, error: Exception) -> list[Offer]:
         """Keep what the user has just chosen, and change the other."""
         if not isinstance(error, UnsuitedKernel):
             return []
@@ -98,7 +98,7 @@ class SpectrumWorkspace(LiveWorkspace):
             text, mended = "Use the Gaussian kernel", replace(settings, kernel="gaussian")
         return [Offer(text, lambda: self.document.apply(mended))]
 
-    def cancellings(self) -> list[Offer]:
+    def cancel_actions(self) -> list[Offer]:
         field, off = ("repeats", 0) if self.settings.page == "bounds" else ("resample", False)
         return [Offer("Cancel", lambda: self.edit(**{field: off}))] * bool(
             getattr(self.settings, field)

@@ -8,10 +8,10 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QImage, QPixmap
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QSizePolicy, QVBoxLayout
 
-from kpm_engine.figures.formula import typeset
-from kpm_engine.pipeline.job import Job
-from kpm_engine.plots.palette import Ink
-from kpm_engine.scenes.lesson import Lesson
+from kpm_engine.plotting.formula import typeset
+from kpm_engine.plotting.palette import Ink
+from kpm_engine.runtime.job import Job
+from kpm_engine.workspaces.scenes.lesson import Lesson
 from kpm_gui.files.background import Background
 from kpm_gui.theme import Look, color, look_of
 from kpm_gui.widgets.inputs import icon_button, push_button

@@ -6,32 +6,43 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
-from kpm_engine.pipeline.explore.play import SWEEPS
-from kpm_engine.scenes.lesson import ENDING, LESSONS, PRESETS, as_step, load_lesson, shipped
+from kpm_engine.workspaces.explore.play import SWEEPS
+from kpm_engine.workspaces.scenes.lesson import (
+    ENDING,
+    LESSONS,
+    PRESETS,
+    as_step,
+    load_lesson,
+    shipped,
+)
 from kpm_gui.dialogs import ask_for_file
-from kpm_gui.files.errands import Errands
 from kpm_gui.files.exporter import Exporter
 from kpm_gui.files.menus import add_action
+from kpm_gui.files.task_bar import TaskBar
 from kpm_gui.history import History
+from kpm_gui.teaching.lesson_controller import LessonController
 from kpm_gui.teaching.player import Player
-from kpm_gui.teaching.tutor import Tutor
 
 
-def lessons_menu(window: QWidget, tutor: Tutor, history: History, errands: Errands) -> QMenu:
+def lessons_menu(
+    window: QWidget, lesson_controller: LessonController, history: History, task_bar: TaskBar
+) -> QMenu:
     menu = QMenu(window)
 
     def ask() -> None:
         if (path := ask_for_file(window, "Open a lesson", f"Lessons (*{ENDING})")) is not None:
-            tutor.open(path)
+            lesson_controller.open(path)
 
     def copy() -> None:
         QApplication.clipboard().setText(as_step(history.scene))
-        errands.remark("Copied. Paste it into your lesson's file.")
+        task_bar.remark("Copied. Paste it into your lesson's file.")
 
     def add_lessons(target: QMenu, folder: Path) -> None:
         for number, path in enumerate(shipped(folder).values(), 1):
             prefix = f"&{number}  " if folder == LESSONS else ""
-            add_action(target, prefix + load_lesson(path).title, partial(tutor.open, path))
+            add_action(
+                target, prefix + load_lesson(path).title, partial(lesson_controller.open, path)
+            )
 
     def fill() -> None:
         if not menu.isEmpty():

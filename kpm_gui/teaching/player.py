@@ -3,8 +3,8 @@
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from kpm_engine.pipeline.explore.play import FRAME_MS, frames_of, obstacle
-from kpm_engine.pipeline.explore.settings import Settings
+from kpm_engine.workspaces.explore.play import FRAME_MS, frames_of, obstacle
+from kpm_engine.workspaces.explore.settings import Settings
 from kpm_gui.explore.session import ExploreSession
 
 

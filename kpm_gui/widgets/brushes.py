@@ -7,8 +7,8 @@ from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen, QTransform
 
-from kpm_engine.plots.marks import Stroke, Symbol
-from kpm_engine.plots.palette import Ink
+from kpm_engine.plotting.marks import Stroke, Symbol
+from kpm_engine.plotting.palette import Ink
 from kpm_gui.theme import Look
 
 SHAPES = {"circle": "o", "triangle": "t1", "square": "s", "diamond": "d", "wedge": "t"}

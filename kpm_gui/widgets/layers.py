@@ -13,8 +13,7 @@ from PySide6.QtCore import QPoint, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPixmap, QPolygonF, QTransform
 from PySide6.QtWidgets import QGraphicsPixmapItem
 
-from kpm_engine.core.arrays import Array, Bounds, Mask
-from kpm_engine.plots.marks import (
+from kpm_engine.plotting.marks import (
     Area,
     Axis,
     Band,
@@ -28,7 +27,8 @@ from kpm_engine.plots.marks import (
     Rule,
     Stroke,
 )
-from kpm_engine.plots.rasters import pixels_of
+from kpm_engine.plotting.rasters import pixels_of
+from kpm_engine.runtime.arrays import Array, Bounds, Mask
 from kpm_gui.theme import Look
 from kpm_gui.widgets.brushes import TRANSLUCENT, pen, sprite
 

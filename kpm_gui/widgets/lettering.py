@@ -6,8 +6,8 @@ from collections.abc import Callable
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFontMetricsF, QPainter
 
-from kpm_engine.plots.marks import Grip, Plot, Stroke, Symbol, Text
-from kpm_engine.plots.palette import Ink
+from kpm_engine.plotting.marks import Grip, Plot, Stroke, Symbol, Text
+from kpm_engine.plotting.palette import Ink
 from kpm_gui.theme import Look, color
 from kpm_gui.widgets.brushes import draw_symbol, pen
 

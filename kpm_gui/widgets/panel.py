@@ -4,7 +4,7 @@ from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QSplitter, QVBoxLayout, QWidget
 
-from kpm_engine.figures.parts import Part
+from kpm_engine.workspaces.export.parts import Part
 from kpm_gui.theme import icon
 from kpm_gui.widgets.inputs import icon_button
 from kpm_gui.widgets.labels import PhraseLabel, plain_label, plain_tooltip

@@ -1,7 +1,7 @@
 """A panel that draws one plot of each snapshot."""
 
-from kpm_engine.plots.marks import Plot
-from kpm_engine.plots.panels import PanelKind
+from kpm_engine.plotting.marks import Plot
+from kpm_engine.workspaces.panels import PanelKind
 from kpm_gui.widgets.panel import Panel
 from kpm_gui.widgets.plot_view import PlotView
 

@@ -16,9 +16,9 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QGraphicsRectItem
 
-from kpm_engine.plots.marks import Axis, Line, Plot, Text
-from kpm_engine.plots.palette import Ink
-from kpm_engine.plots.ticks import ticks
+from kpm_engine.plotting.marks import Axis, Line, Plot, Text
+from kpm_engine.plotting.palette import Ink
+from kpm_engine.plotting.ticks import ticks
 from kpm_gui.theme import Look, color, look_of
 from kpm_gui.widgets.labels import plain_tooltip
 from kpm_gui.widgets.layers import Layer, Screen
@@ -30,7 +30,7 @@ PIXELS_PER_X_TICK = 42
 PIXELS_PER_Y_TICK = 30
 PIXELS_PER_LETTER = 7.2
 NAMES_SHARE = 0.36  # of the width, at most
-MOST_TICKS = 9
+MAX_TICKS = 9
 VEIL = 0.55
 GRIP_REACH = 6
 
@@ -308,7 +308,7 @@ class PlotView(pg.GraphicsView):
     ) -> list[tuple[float, str]]:
         """`room_for` counts labels of the usual size."""
         letters = name_pixels / PIXELS_PER_LETTER / self._zoom
-        return ticks(axis, min(room_for / self._zoom, MOST_TICKS), letters)
+        return ticks(axis, min(room_for / self._zoom, MAX_TICKS), letters)
 
 
 def _shape(plot: Plot) -> tuple[Axis, Axis, bool, str]:

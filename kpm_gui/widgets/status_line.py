@@ -8,10 +8,10 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton
 
-from kpm_engine.core.messages import InputError
+from kpm_engine.runtime.messages import InputError
 from kpm_gui.widgets.labels import ElidedLabel, plain_label, restyle
 
-MOST_BUTTONS = 2
+MAX_BUTTONS = 2
 _FLAGS = re.compile(r", with --[^.:]*")  # the window has controls for them
 
 
@@ -28,7 +28,7 @@ class StatusLine(QFrame):
         self.light = plain_label("", "light")
         self.light.setFixedSize(12, 12)
         self.verdict = ElidedLabel("verdict", lines=2)
-        self.buttons = [QPushButton() for _ in range(MOST_BUTTONS)]
+        self.buttons = [QPushButton() for _ in range(MAX_BUTTONS)]
         self.activity = plain_label("", "note")
         self.activity.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.activity.setMinimumWidth(84)

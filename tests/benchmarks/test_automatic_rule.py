@@ -9,9 +9,9 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC
 
 from kpm_engine import KPMClassifier
-from kpm_engine.data.benchmarks import BENCHMARKS
-from kpm_engine.data.generators import GENERATORS
-from kpm_engine.data.sources import Benchmark, find_source, split_of
+from kpm_engine.datasets.benchmarks import BENCHMARKS
+from kpm_engine.datasets.generators import GENERATORS
+from kpm_engine.datasets.sources import Benchmark, find_source, split_of
 from kpm_engine.model.fitting import checked_sigma
 
 

@@ -4,9 +4,9 @@ import gc
 
 import psutil
 
-from kpm_engine.core.memory import release_free_memory
-from kpm_engine.pipeline.cache import DEFAULT_CAPACITY
-from kpm_engine.pipeline.explore.settings import Settings
+from kpm_engine.runtime.cache import DEFAULT_CAPACITY
+from kpm_engine.runtime.memory import release_free_memory
+from kpm_engine.workspaces.explore.settings import Settings
 from tests.support import needs_qt
 
 ROUNDS, CHANGES = 10, 500

@@ -12,9 +12,9 @@ from scipy.optimize import linprog
 from sklearn.svm import SVC
 
 from kpm_engine import KPMClassifier
-from kpm_engine.data.sources import Generated
+from kpm_engine.basis.kernels import Gaussian
+from kpm_engine.datasets.sources import Generated
 from kpm_engine.selection.staircase import best_dimension, staircase
-from kpm_engine.spectrum.kernels import Gaussian
 from tests.support import ROOT, run
 
 SIGMA = 0.7071

@@ -6,10 +6,10 @@ from time import perf_counter
 import numpy as np
 from sklearn.svm import SVC
 
-from kpm_engine.data.sources import Generated
-from kpm_engine.model.settings import ModelSettings
-from kpm_engine.pipeline.explore.explorer import Explorer
-from kpm_engine.pipeline.explore.settings import Settings
+from kpm_engine.datasets.sources import Generated
+from kpm_engine.settings import ModelSettings
+from kpm_engine.workspaces.explore.explorer import Explorer
+from kpm_engine.workspaces.explore.settings import Settings
 
 MOONS = Generated(name="moons", noise=0.3, size=400)
 SIGMA = 0.7071

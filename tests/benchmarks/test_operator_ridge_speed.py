@@ -8,13 +8,13 @@ import numpy as np
 from scipy.linalg import solve
 
 from kpm_engine import OperatorRidge
-from kpm_engine.labs.curves import OPERATORS, OutputGrid
-from kpm_engine.labs.laws import Waves
-from kpm_engine.spectrum.kernels import Gaussian
+from kpm_engine.basis.kernels import Gaussian
+from kpm_engine.theory.labs.curves import OPERATORS, OutputGrid
+from kpm_engine.theory.labs.laws import Waves
 
 SIGMA, PENALTY, OPERATOR = 0.2, 0.01, "multiplication"
 SHAPES = [(200, 50), (400, 50), (1_600, 50), (200, 800), (200, 12_800), (1_600, 1_600)]
-MOST_NUMBERS = 8  # held at once, for each of m² + mT
+MAX_NUMBERS = 8  # held at once, for each of m² + mT
 
 
 def waves(m, points):
@@ -62,4 +62,4 @@ def test_memory_grows_as_m_squared_plus_m_t(capsys):
         numbers = peak / 8 / (m * m + m * points)
         with capsys.disabled():
             print(f"\nm {m}, T {points}: {peak / 1e6:.1f} MB, {numbers:.1f} × (m² + mT)", end="")
-        assert numbers <= MOST_NUMBERS
+        assert numbers <= MAX_NUMBERS

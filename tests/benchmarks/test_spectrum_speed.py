@@ -5,10 +5,10 @@ from time import perf_counter
 
 from sklearn.decomposition import KernelPCA
 
-from kpm_engine.data.sources import find_source
-from kpm_engine.pipeline.spectral.explorer import SpectrumExplorer
+from kpm_engine.datasets.sources import find_source
 from kpm_engine.theory.populations import make_population
 from kpm_engine.theory.settings import SpectrumSettings
+from kpm_engine.workspaces.spectrum.explorer import SpectrumExplorer
 
 CASES = [("gaussian", 3.0), ("two-bumps", 0.7), ("gaussian-2d", 1.0), (find_source("moons"), 0.7)]
 

@@ -5,15 +5,15 @@ from time import perf_counter
 import joblib
 import pytest
 
-from kpm_engine.core.parallel.workers import using_workers
-from kpm_engine.data.dataset import MOST_TRAINING_POINTS
-from kpm_engine.data.sources import Generated
+from kpm_engine.datasets.dataset import MAX_TRAINING_POINTS
+from kpm_engine.datasets.sources import Generated
 from kpm_engine.model.fitting import Fitter, resolve
-from kpm_engine.model.settings import ModelSettings
+from kpm_engine.runtime.parallel.workers import using_workers
+from kpm_engine.settings import ModelSettings
 from tests.support import run_main
 
 LEAST_GAIN = 1.6
-POINTS = min(100_000, MOST_TRAINING_POINTS)
+POINTS = min(100_000, MAX_TRAINING_POINTS)
 
 pytestmark = pytest.mark.skipif(joblib.cpu_count() < 2, reason="needs two cores")
 

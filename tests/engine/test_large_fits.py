@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 
 from kpm_engine import KPMClassifier
-from kpm_engine.core import memory
-from kpm_engine.core.messages import InputError
-from kpm_engine.data.sources import Generated
+from kpm_engine.basis import eigenfunctions as basis
+from kpm_engine.datasets.sources import Generated
 from kpm_engine.model import fitting, width
+from kpm_engine.runtime import memory
+from kpm_engine.runtime.messages import InputError
 from kpm_engine.selection.rules import RULES
-from kpm_engine.spectrum import basis
 
-SIZE = basis.MOST_EXACT_POINTS + 1_000
+SIZE = basis.MAX_EXACT_POINTS + 1_000
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +34,7 @@ def test_every_rule_works_on_a_low_rank_basis(select, moons):
 
 
 def test_several_weighted_classes_and_a_search_for_the_width(moons, monkeypatch):
-    monkeypatch.setattr(width, "MOST_POINTS", 150)
+    monkeypatch.setattr(width, "MAX_POINTS", 150)
     labels = np.where(moons.x[:, 0] > 1.2, 2, moons.labels)
     model = KPMClassifier(sigma="auto", class_weight="balanced", max_dim=12).fit(moons.x, labels)
     assert model.score(moons.x, labels) > 0.85

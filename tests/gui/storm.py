@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
-from kpm_engine.pipeline.explore.explorer import Explorer
+from kpm_engine.workspaces.explore.explorer import Explorer
 from tests.gui.user import LEFT
 
 

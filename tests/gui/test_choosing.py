@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from PySide6.QtTest import QTest
 
-from kpm_engine.data.sources import Benchmark, Generated
-from kpm_engine.model.settings import ModelSettings
-from kpm_engine.pipeline.explore.settings import Settings
-from kpm_engine.plots.marks import Text
+from kpm_engine.datasets.sources import Benchmark, Generated
+from kpm_engine.plotting.marks import Text
 from kpm_engine.selection.rules import RULES
+from kpm_engine.settings import ModelSettings
+from kpm_engine.workspaces.explore.settings import Settings
 from tests.gui.user import LEFT, User
 
 

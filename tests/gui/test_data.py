@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QComboBox, QDialog
 from sklearn.metrics import confusion_matrix
 
 from kpm_engine import KPMClassifier
-from kpm_engine.data import benchmark_file
+from kpm_engine.datasets import benchmark_file
 from tests.support import loopback_server, write_benchmarks
 
 

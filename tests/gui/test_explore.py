@@ -7,8 +7,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QSlider
 
-from kpm_engine.pipeline.explore.explorer import Explorer
-from kpm_engine.plots.palette import Ink
+from kpm_engine.plotting.palette import Ink
+from kpm_engine.workspaces.explore.explorer import Explorer
 from kpm_gui.widgets.number_control import NumberControl
 from tests.gui.user import LEFT
 

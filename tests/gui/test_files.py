@@ -9,8 +9,8 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QMenu
 
-from kpm_engine.core.task import checkpoint
-from kpm_engine.scenes.archive import load_scene
+from kpm_engine.runtime.task import checkpoint
+from kpm_engine.workspaces.scenes.archive import load_scene
 from kpm_gui.files import places, table_dialog
 from tests.gui.user import LEFT, User
 from tests.support import ROOT, run
@@ -20,7 +20,7 @@ TABLE = "<b>x</b>,<img src=y>,kind\n" + ROWS
 CRASH = """
 import os, signal
 from PySide6.QtCore import QTimer
-from kpm_engine.scenes.scene import Scene
+from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_gui.application import create_application
 from kpm_gui.files import places
 from kpm_gui.window import MainWindow

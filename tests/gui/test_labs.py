@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QFileDialog
 
-from kpm_engine.pipeline.labs.settings import Swap
+from kpm_engine.workspaces.labs.settings import Swap
 from kpm_gui.widgets.number_control import NumberControl
 from tests.gui.user import LEFT
 

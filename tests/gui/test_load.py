@@ -5,9 +5,9 @@ import threading
 import numpy as np
 
 from kpm_engine import KPMClassifier
-from kpm_engine.core.task import report
-from kpm_engine.pipeline.explore import stages
-from kpm_engine.pipeline.explore.crowd import PREVIEW_POINTS
+from kpm_engine.runtime.task import report
+from kpm_engine.workspaces.explore import stages
+from kpm_engine.workspaces.explore.large_data import PREVIEW_POINTS
 from tests.gui.storm import Storm
 
 

@@ -16,7 +16,8 @@ linux_only = pytest.mark.skipif(
 CLOSE_AFTER = """
 import sys
 from PySide6.QtCore import QTimer
-from kpm_gui import launch, window
+from kpm_gui import launch
+from kpm_gui import window
 
 show = window.MainWindow.show
 def show_briefly(self):

@@ -5,7 +5,7 @@ import multiprocessing
 import joblib
 from PySide6.QtTest import QTest
 
-from kpm_engine.core.parallel import workers
+from kpm_engine.runtime.parallel import workers
 from tests.gui.user import LEFT
 
 

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from kpm_engine.scenes.lesson import LESSONS, load_lesson, shipped
+from kpm_engine.workspaces.scenes.lesson import LESSONS, load_lesson, shipped
 from kpm_gui.preferences import Preferences
 from kpm_gui.widgets.panel import Panel
 from kpm_gui.window import WORKSPACES
@@ -30,32 +30,32 @@ def on_show(user):
 
 def begin(user, title):
     user.choose(user.window.lessons_menu, title)
-    return user.window.tutor
+    return user.window.lesson_controller
 
 
 def test_a_clicker_steps_through_a_lesson_while_the_controls_stay_live(user):
-    tutor = begin(user, "&1")
-    user.wait_for(lambda: not tutor.card.formula.pixmap().isNull())
+    lesson_controller = begin(user, "&1")
+    user.wait_for(lambda: not lesson_controller.card.formula.pixmap().isNull())
     assert (user.press("PgDown").dimension, on_show(user)) == (3, {"boundary", "risk"})
     assert user.explore.boundary.property("watched")
     assert user.press("PgDown").dimension == 10
     assert user.type(user.sidebar.dimension.dimension, "20").dimension == 20
     assert user.press("Right").dimension == 50
-    assert (user.press("Left").dimension, tutor.card.position.text()) == (10, "3 of 4")
-    user.click(tutor.card.close_button)
+    assert (user.press("Left").dimension, lesson_controller.card.position.text()) == (10, "3 of 4")
+    user.click(lesson_controller.card.close_button)
     assert "eigenfunctions" in on_show(user)
-    assert not tutor.card.isVisible()
+    assert not lesson_controller.card.isVisible()
 
 
 def test_every_step_of_every_lesson_fits_a_small_projector(user):
-    window, tutor = user.window, begin(user, "&1")
+    window, lesson_controller = user.window, begin(user, "&1")
     user.press("F5")
     window.showNormal()
     window.resize(1280, 720)
     for path in shipped(LESSONS).values():
         for step in load_lesson(path).steps:
             user.wait_for(lambda: window.workspace.is_up_to_date and window.workspace.drawn_panels)
-            assert tutor.step == step
+            assert lesson_controller.step == step
             assert step.watch in on_show(user) <= set(step.panels)
             assert (
                 "test" in user.explore.boundary.note.text()
@@ -63,31 +63,32 @@ def test_every_step_of_every_lesson_fits_a_small_projector(user):
             )
             assert window.size().toTuple() == (1280, 720), step.title
             assert (
-                tutor.card.text.heightForWidth(tutor.card.text.width()) <= tutor.card.text.height()
+                lesson_controller.card.text.heightForWidth(lesson_controller.card.text.width())
+                <= lesson_controller.card.text.height()
             )
             user.press("PgDown")
 
 
 def test_a_lesson_asks_before_it_replaces_unsaved_work(user):
     user.type(user.sidebar.dimension.dimension, "7")
-    tutor = begin(user, "&1")
+    lesson_controller = begin(user, "&1")
     assert "Save the changes" in user.answer("Cancel")
-    assert (tutor.lesson, user.settle().dimension) == (None, 7)
+    assert (lesson_controller.lesson, user.settle().dimension) == (None, 7)
 
 
 def test_painting_in_a_lesson_is_not_lost_without_a_question(user):
-    tutor = begin(user, "&1")
+    lesson_controller = begin(user, "&1")
     user.press("Ctrl+B")
     user.stroke((0, 0))
     user.press("PgDown")
     user.answer("Cancel")
-    assert (tutor.index, len(user.settle().data.x)) == (0, 401)
+    assert (lesson_controller.index, len(user.settle().data.x)) == (0, 401)
 
 
 def test_a_click_too_many_can_be_taken_back(user):
-    tutor = begin(user, "&2")
+    lesson_controller = begin(user, "&2")
     user.press("PgUp")
-    assert (tutor.lesson.title, tutor.index) == ("D is the regulariser", 3)
+    assert (lesson_controller.lesson.title, lesson_controller.index) == ("D is the regulariser", 3)
 
 
 def test_the_brush_and_every_tab_fit_a_small_window(user):
@@ -125,7 +126,7 @@ def test_one_key_presents_and_escape_restores_everything(user):
     assert on_show(user) == {"boundary", "risk"}
     assert not user.sidebar.isVisible()
     assert user.status.verdict.font().pixelSize() == 20
-    assert user.type(window.stage.desk.numbers["D"], "4").dimension == 4
+    assert user.type(window.presentation.presenter_bar.numbers["D"], "4").dimension == 4
     user.press("C")
     assert user.sidebar.isVisible()
     user.press("Esc")
@@ -159,11 +160,11 @@ def test_a_stopped_sweep_is_one_undo_step(user, name):
 
 
 def test_the_next_step_ends_a_sweep(user):
-    tutor = begin(user, "&6")
+    lesson_controller = begin(user, "&6")
     user.choose(user.window.play_menu, "Sweep σ", settles=False)
     shown = user.press("PgDown")
     assert not user.window.player.is_playing
-    assert shown.settings.model == tutor.step.scene.explore.model
+    assert shown.settings.model == lesson_controller.step.scene.explore.model
 
 
 def test_a_sweep_is_saved_as_a_gif(user, choose_file, tmp_path):

@@ -3,9 +3,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QScrollArea
 
-from kpm_engine.data.sources import Generated
-from kpm_engine.model.settings import ModelSettings
-from kpm_engine.pipeline.explore.settings import Settings
+from kpm_engine.datasets.sources import Generated
+from kpm_engine.settings import ModelSettings
+from kpm_engine.workspaces.explore.settings import Settings
 from tests.gui.user import User
 
 SMALL = Settings(source=Generated(name="moons", noise=0.2, size=80))

@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog
 
-from kpm_engine.data.sources import Benchmark
+from kpm_engine.datasets.sources import Benchmark
 from tests.gui.user import LEFT
 from tests.support import model_rows, write_models
 

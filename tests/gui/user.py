@@ -6,8 +6,8 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMessageBox
 
-from kpm_engine.pipeline.explore.settings import Settings
-from kpm_engine.scenes.scene import Scene
+from kpm_engine.workspaces.explore.settings import Settings
+from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_gui.files.table_dialog import TableDialog
 from kpm_gui.theme import apply_theme
 from kpm_gui.window import MainWindow
@@ -50,7 +50,7 @@ class User:
 
     def settle(self):
         self.qtbot.wait(1)  # lets a change of layout take effect
-        self.wait_for(lambda: self.session.is_up_to_date and not self.window.errands.is_busy)
+        self.wait_for(lambda: self.session.is_up_to_date and not self.window.task_bar.is_busy)
         return self.session.snapshot
 
     def press(self, keys):

@@ -8,8 +8,8 @@ from types import ModuleType
 
 from kpm_engine.cli import benchmark, figure, fit, inspect, predict, slope, spectrum
 from kpm_engine.cli.options import PROGRAM, Parser
-from kpm_engine.core.messages import InputError
-from kpm_engine.data.benchmarks import BenchmarksUnavailable
+from kpm_engine.datasets.benchmarks import BenchmarksUnavailable
+from kpm_engine.runtime.messages import InputError
 
 # Each module has `configure(parser)` and `run(arguments)`, and its docstring is its help.
 COMMANDS: dict[str, ModuleType] = {

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from kpm_engine.core.files import naming
-from kpm_engine.core.messages import InputError
-from kpm_engine.data.data_file import DataFile
-from kpm_engine.data.opening import open_table, open_test_table
-from kpm_engine.data.roles import Chosen
-from kpm_engine.data.sources import Source, find_source, is_built_in
-from kpm_engine.data.tabular import Tabular
+from kpm_engine.datasets.data_file import DataFile
+from kpm_engine.datasets.sources import Source, find_source, is_built_in
+from kpm_engine.datasets.tabular import Tabular
+from kpm_engine.runtime.files import naming
+from kpm_engine.runtime.messages import InputError
+from kpm_engine.tables.opening import open_table, open_test_table
+from kpm_engine.tables.roles import Chosen
 from kpm_engine.tables.table import Reading, Role, Table
 
 DATA_HELP = "a generator, a bundled set, a benchmark or a file"

@@ -5,14 +5,14 @@ from functools import partial
 from pathlib import Path
 
 from kpm_engine.cli.progress import progress_bars
-from kpm_engine.core.files import check_target
-from kpm_engine.core.messages import InputError
-from kpm_engine.figures.animation import GIF, save_animation
-from kpm_engine.figures.export import ENDINGS, save_parts
-from kpm_engine.figures.parts import parts_of, parts_of_lesson, parts_of_step
-from kpm_engine.pipeline.explore.play import SWEEPS
-from kpm_engine.scenes.archive import load_scene
-from kpm_engine.scenes.lesson import LESSONS, PRESETS, find_lesson, load_lesson, shipped
+from kpm_engine.runtime.files import check_target
+from kpm_engine.runtime.messages import InputError
+from kpm_engine.workspaces.explore.play import SWEEPS
+from kpm_engine.workspaces.export.animation import GIF, save_animation
+from kpm_engine.workspaces.export.files import ENDINGS, save_parts
+from kpm_engine.workspaces.export.parts import parts_of, parts_of_lesson, parts_of_step
+from kpm_engine.workspaces.scenes.archive import load_scene
+from kpm_engine.workspaces.scenes.lesson import LESSONS, PRESETS, find_lesson, load_lesson, shipped
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -7,22 +7,22 @@ from typing import Any
 
 import numpy as np
 
+from kpm_engine.benchmark.plan import variant_names
 from kpm_engine.cli import data_options, options
 from kpm_engine.cli.progress import progress_bars
 from kpm_engine.cli.workers import add_worker_options, workers_from
-from kpm_engine.core.arrays import Array, Indices
-from kpm_engine.core.files import check_target
-from kpm_engine.core.messages import Notice, quoted_list
-from kpm_engine.data.dataset import Dataset
-from kpm_engine.experiments.plan import variant_names
+from kpm_engine.datasets.dataset import Dataset
 from kpm_engine.model.confusion import Confusion
 from kpm_engine.model.fitted import Model
 from kpm_engine.model.fitting import fit_model
-from kpm_engine.model.settings import ModelSettings
 from kpm_engine.model.unlabelled import LEVEL, tau_bound, with_known_labels
-from kpm_engine.pipeline.explore.settings import Settings
-from kpm_engine.scenes.archive import ENDING, save_scene
-from kpm_engine.scenes.scene import Scene
+from kpm_engine.runtime.arrays import Array, Indices
+from kpm_engine.runtime.files import check_target
+from kpm_engine.runtime.messages import Diagnostic, quoted_list
+from kpm_engine.settings import ModelSettings
+from kpm_engine.workspaces.explore.settings import Settings
+from kpm_engine.workspaces.scenes.archive import ENDING, save_scene
+from kpm_engine.workspaces.scenes.scene import Scene
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -78,7 +78,7 @@ def _result(data: Dataset, model: Model, with_risk: bool) -> dict[str, Any]:
         **{f"{part}_error": c and c.error for part, c in parts.items()},
         **{f"{part}_balanced_error": c and c.balanced_error for part, c in parts.items()},
         **{f"{part}_confusion": c and c.counts.tolist() for part, c in parts.items()},
-        "warnings": [notice.as_dict() for notice in model.notices],
+        "warnings": [diagnostic.as_dict() for diagnostic in model.diagnostics],
     }
 
 
@@ -120,15 +120,17 @@ def _describe(data: Dataset, asked: ModelSettings, model: Model, result: dict[st
     )
     for name, row in zip(data.class_names, counts, strict=True):
         lines.append("".join(f"{count:>{digits + 2}}" for count in row) + f"   of class {name!r}")
-    lines += [f"Warning: {notice.message}{_advice(notice)}" for notice in model.notices]
+    lines += [
+        f"Warning: {diagnostic.message}{_advice(diagnostic)}" for diagnostic in model.diagnostics
+    ]
     return "\n".join(lines)
 
 
-def _advice(notice: Notice) -> str:
+def _advice(diagnostic: Diagnostic) -> str:
     flags = [
         "--class-weight balanced"
         if remedy.setting == "balanced"
         else f"--{remedy.setting.replace('_', '-')} {remedy.value}"
-        for remedy in notice.remedies
+        for remedy in diagnostic.remedies
     ]
     return f" Try {' or '.join(flags)}." if flags else ""

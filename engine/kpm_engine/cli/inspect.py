@@ -8,11 +8,11 @@ import numpy as np
 
 from kpm_engine.cli.data_options import add_column_options, file_from
 from kpm_engine.cli.progress import progress_bars
-from kpm_engine.data.data_file import DataFile, Meaning
-from kpm_engine.data.levels import NO_LEVEL
+from kpm_engine.datasets.data_file import DataFile, Meaning
+from kpm_engine.tables.levels import NO_LEVEL
 from kpm_engine.tables.spelling import plain_class
 
-MOST_LISTED = 60
+MAX_LISTED = 60
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -57,13 +57,13 @@ def _result(source: DataFile, meaning: Meaning) -> dict[str, Any]:
             if role == "ignored"
         ],
         "format": table.format,
-        "warnings": [notice.as_dict() for notice in meaning.notices],
+        "warnings": [diagnostic.as_dict() for diagnostic in meaning.diagnostics],
     }
 
 
 def _describe(source: DataFile, result: dict[str, Any]) -> str:
     classes = ", ".join(f"{name!r} ({count:,})" for name, count in result["classes"].items())
-    features = result["features"][:MOST_LISTED]
+    features = result["features"][:MAX_LISTED]
     width = max(len(feature["name"]) for feature in features)
     lines = [
         f"{source.title}: {result['rows']:,} rows; {source.table.how_read}",
@@ -76,6 +76,8 @@ def _describe(source: DataFile, result: dict[str, Any]) -> str:
         kind = "text" if feature["kind"] == "text" else f"mean {feature['mean'] or 0:.6g}"
         missing = f", {feature['missing']:,} missing" if feature["missing"] else ""
         lines.append(f"  {feature['name']:<{width}}  {kind}{missing}")
-    lines += ["  …"] * (len(result["features"]) > MOST_LISTED)
-    lines += [f"Left out: {c['name']!r} ({c['reason']})" for c in result["left_out"][:MOST_LISTED]]
-    return "\n".join(lines + [f"Warning: {notice['message']}" for notice in result["warnings"]])
+    lines += ["  …"] * (len(result["features"]) > MAX_LISTED)
+    lines += [f"Left out: {c['name']!r} ({c['reason']})" for c in result["left_out"][:MAX_LISTED]]
+    return "\n".join(
+        lines + [f"Warning: {diagnostic['message']}" for diagnostic in result["warnings"]]
+    )

@@ -5,12 +5,12 @@ from typing import Any, NoReturn
 
 from msgspec.structs import replace
 
-from kpm_engine.core.messages import InputError
-from kpm_engine.data.sources import Source
+from kpm_engine.basis.kernels import KERNELS
+from kpm_engine.datasets.sources import Source
 from kpm_engine.model.extra_kernels import entry_of
-from kpm_engine.model.settings import COMBINATIONS, SEMI_SUPERVISED, ModelSettings
+from kpm_engine.runtime.messages import InputError
 from kpm_engine.selection.rules import RULES
-from kpm_engine.spectrum.kernels import KERNELS
+from kpm_engine.settings import COMBINATIONS, SEMI_SUPERVISED, ModelSettings
 
 PROGRAM = "kpm-explorer"
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from kpm_engine.cli.data_options import add_reading_options, reading_from
 from kpm_engine.cli.progress import progress_bars
-from kpm_engine.core.files import check_target
-from kpm_engine.pipeline.explore.prediction import predict
-from kpm_engine.scenes.archive import load_scene
+from kpm_engine.runtime.files import check_target
 from kpm_engine.tables.writing import save_rows, write_rows
+from kpm_engine.workspaces.explore.prediction import predict
+from kpm_engine.workspaces.scenes.archive import load_scene
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -42,13 +42,13 @@ def run(arguments: argparse.Namespace) -> None:
             "predictions": result.classes,
             "scores": result.scores.tolist(),
             "error": result.error,
-            "warnings": [notice.as_dict() for notice in result.notices],
+            "warnings": [diagnostic.as_dict() for diagnostic in result.diagnostics],
         }
         print(json.dumps(answer))
         return
     if arguments.output is None:
         write_rows(sys.stdout, result.rows())
-    for notice in result.notices:
-        print(f"Warning: {notice.message}", file=sys.stderr)
+    for diagnostic in result.diagnostics:
+        print(f"Warning: {diagnostic.message}", file=sys.stderr)
     if result.error is not None:
         print(f"Error on the rows that have a label: {result.error:.2%}", file=sys.stderr)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from kpm_engine.core.task import Watcher, watching
+from kpm_engine.runtime.task import Watcher, watching
 
 SECONDS_BEFORE_BAR = 1.0
 

@@ -5,9 +5,9 @@ import json
 from pathlib import Path
 from typing import Any
 
-from kpm_engine.core.messages import SettingError, require_one_of
-from kpm_engine.data.model_table import read_model_table
+from kpm_engine.runtime.messages import SettingError, require_one_of
 from kpm_engine.selection.any_curve import METHODS, AnyCurve, Calibration
+from kpm_engine.tables.model_table import read_model_table
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -45,7 +45,7 @@ def _result(curve: AnyCurve, method: str, calibration: Calibration) -> dict[str,
         "constant": stretch.slope,
         "constant_range": calibration.slope_range,
         "stretch": [names[stretch.low - 1], names[stretch.high - 1]],
-        "warnings": [notice.as_dict() for notice in calibration.notices],
+        "warnings": [diagnostic.as_dict() for diagnostic in calibration.diagnostics],
     }
 
 
@@ -59,4 +59,6 @@ def _describe(result: dict[str, Any]) -> str:
     ]
     if slopes is not None:
         lines.append(f"Slopes from {slopes[0]:.7g} to {slopes[1]:.7g} give the same choice.")
-    return "\n".join(lines + [f"Warning: {notice['message']}" for notice in result["warnings"]])
+    return "\n".join(
+        lines + [f"Warning: {diagnostic['message']}" for diagnostic in result["warnings"]]
+    )

@@ -7,12 +7,12 @@ from typing import Any
 from kpm_engine.cli.data_options import source_from
 from kpm_engine.cli.progress import progress_bars
 from kpm_engine.cli.workers import add_worker_options, workers_from
-from kpm_engine.core.messages import InputError, Notice
-from kpm_engine.data.sources import Source
+from kpm_engine.datasets.sources import Source
+from kpm_engine.runtime.messages import Diagnostic, InputError
 from kpm_engine.theory.bounds import read_bounds
 from kpm_engine.theory.comparison import Comparison, tails
 from kpm_engine.theory.convergence import SIZES, Convergence
-from kpm_engine.theory.draws import describe, draw, truth_notices
+from kpm_engine.theory.draws import describe, draw, truth_diagnostics
 from kpm_engine.theory.populations import LAWS, SCALED_LAWS, Population, make_population
 from kpm_engine.theory.quantities import Constants
 from kpm_engine.theory.settings import ALL_KERNELS, COMPUTED, SHOWN, SpectrumSettings
@@ -63,12 +63,12 @@ def run(arguments: argparse.Namespace) -> None:
         population = make_population(settings.law, settings.scale)
         truth = truth_of(settings.make_kernel(), population, COMPUTED, settings.centred)
         comparison = draw(settings, population, truth.basis, 0)
-        notices, size = list(truth_notices(truth, population)), min(comparison.size, SHOWN)
+        diagnostics, size = list(truth_diagnostics(truth, population)), min(comparison.size, SHOWN)
         try:
             bounds = _bounds(settings, population, comparison)
         except InputError as error:
             bounds = []
-            notices.append(Notice("rank", f"There are no bounds: {error}"))
+            diagnostics.append(Diagnostic("rank", f"There are no bounds: {error}"))
     result = {
         "empirical": comparison.empirical.eigenvalues[:size].tolist(),
         "true": truth.basis.eigenvalues[:size].tolist(),
@@ -78,7 +78,7 @@ def run(arguments: argparse.Namespace) -> None:
         "true_tails": tails(truth.basis)[:size].tolist(),
         "reconstruction_errors": comparison.reconstruction_errors[:size].tolist(),
         "bounds": bounds,
-        "warnings": [notice.as_dict() for notice in notices],
+        "warnings": [diagnostic.as_dict() for diagnostic in diagnostics],
     }
     text = "\n".join([describe(truth, comparison), *_describe(result, settings, truth.name)])
     print(json.dumps(result) if arguments.json else text)
@@ -142,4 +142,4 @@ def _describe(result: dict[str, Any], settings: SpectrumSettings, name: str) -> 
         values = (row["value"], row["observed"], *(row["convergence"][key] for key in extra))
         remark = "; ".join(filter(None, ["vacuous" * row["vacuous"], row["remark"]]))
         lines.append(f"{row['name']:<13}{''.join(map(number, values))}  {remark}".rstrip())
-    return lines + [f"Warning: {notice['message']}" for notice in result["warnings"]]
+    return lines + [f"Warning: {diagnostic['message']}" for diagnostic in result["warnings"]]

@@ -5,10 +5,10 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from kpm_engine.core.messages import require_whole
-from kpm_engine.core.parallel.workers import using_workers
+from kpm_engine.runtime.messages import require_whole
+from kpm_engine.runtime.parallel.workers import using_workers
 
-MOST_JOBS = 1_024
+MAX_JOBS = 1_024
 
 
 def add_worker_options(parser: argparse.ArgumentParser) -> None:
@@ -20,7 +20,7 @@ def add_worker_options(parser: argparse.ArgumentParser) -> None:
 @contextmanager
 def workers_from(arguments: argparse.Namespace) -> Iterator[None]:
     if arguments.jobs is not None:
-        require_whole("--jobs", arguments.jobs, 1, MOST_JOBS)
+        require_whole("--jobs", arguments.jobs, 1, MAX_JOBS)
     with using_workers(arguments.jobs, arguments.scheduler) as workers:
         if workers.pool is not None and not workers.pool.width():
             print("The cluster has no workers yet. Waiting for one.", file=sys.stderr)

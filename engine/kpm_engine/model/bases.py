@@ -2,17 +2,17 @@
 
 from collections.abc import Hashable
 
-from kpm_engine.core.messages import InputError, Notice
-from kpm_engine.data.dataset import Dataset
-from kpm_engine.model.checks import approximation_notices
-from kpm_engine.model.settings import ModelSettings
+from kpm_engine.basis.eigenfunctions import Basis, OutOfSampleBasis, compute_basis
+from kpm_engine.basis.joined import Joined
+from kpm_engine.datasets.dataset import Dataset
+from kpm_engine.model.checks import approximation_diagnostics
 from kpm_engine.model.unlabelled import (
     SemiSupervised,
 )
+from kpm_engine.runtime.messages import Diagnostic, InputError
 from kpm_engine.selection.averaging import SHORTEST_LADDER
-from kpm_engine.spectrum.basis import Basis, Borrowed, compute_basis
-from kpm_engine.spectrum.joined import Joined
-from kpm_engine.theory.truth import MOST_FUNCTIONS, by_quadrature
+from kpm_engine.settings import ModelSettings
+from kpm_engine.theory.truth import MAX_FUNCTIONS, by_quadrature
 
 # Bases come in a few sizes, so that a small change of the largest D reuses the cached one.
 BASIS_SIZES = (64, 128, 320)
@@ -40,24 +40,26 @@ def make_basis(settings: ModelSettings, data: Dataset, size: int) -> Basis:
     if not data.has_planar_law:
         raise InputError("The true eigenfunctions are known only for the 2-D generators.")
     assert data.law is not None
-    truth = by_quadrature(kernel, data.law, min(size, MOST_FUNCTIONS))
+    truth = by_quadrature(kernel, data.law, min(size, MAX_FUNCTIONS))
     if truth.name != "true":
         raise InputError(
             "The true eigenfunctions cannot be computed accurately for this kernel. "
             "Use a wider or smoother one, or a smaller largest D."
         )
-    return Borrowed.at(truth.basis, data.x)
+    return OutOfSampleBasis.at(truth.basis, data.x)
 
 
-def rank_notices(basis: Basis, settings: ModelSettings) -> tuple[Notice, ...]:
+def rank_diagnostics(basis: Basis, settings: ModelSettings) -> tuple[Diagnostic, ...]:
     """Where the basis falls short of the settings, in length or in accuracy."""
     largest = min(settings.ceiling(len(basis.points)), basis.size)
     parts = basis.parts if isinstance(basis, Joined) else (basis,)
-    rough = [notice for part in parts for notice in approximation_notices(part, largest)]
-    return (*_length_notices(basis, settings), *rough[:1])
+    rough = [
+        diagnostic for part in parts for diagnostic in approximation_diagnostics(part, largest)
+    ]
+    return (*_length_diagnostics(basis, settings), *rough[:1])
 
 
-def _length_notices(basis: Basis, settings: ModelSettings) -> tuple[Notice, ...]:
+def _length_diagnostics(basis: Basis, settings: ModelSettings) -> tuple[Diagnostic, ...]:
     n, rank = len(basis.points), basis.size
     asked = max(settings.dim or 0, settings.max_dim or 0)
     if settings.max_dim is None and settings.rule.needs_max_dim:
@@ -68,17 +70,17 @@ def _length_notices(basis: Basis, settings: ModelSettings) -> tuple[Notice, ...]
         # Few labels are what the user asked for, so only a D asked for too is worth a word.
         asked = max(settings.dim or 0, settings.max_dim or 0)
         message = f"D stops at {rank}, not {asked}: that is the number of labelled points."
-        return (Notice("rank", message),) if rank < asked else ()
+        return (Diagnostic("rank", message),) if rank < asked else ()
     if rank < asked:
         message = f"D stops at {rank}, not {asked}: that is the kernel matrix's numerical rank."
     elif not asked and rank < min(SHORTEST_LADDER, n):
         message = f"D stops at {rank}: that is the kernel matrix's numerical rank."
     else:
         return ()
-    if settings.true_basis and rank in (n, MOST_FUNCTIONS):
-        message = f"D stops at {rank}: the true basis goes up to n or {MOST_FUNCTIONS}."
+    if settings.true_basis and rank in (n, MAX_FUNCTIONS):
+        message = f"D stops at {rank}: the true basis goes up to n or {MAX_FUNCTIONS}."
     elif isinstance(basis, Joined):
         message = f"D stops at {rank}: the kernels' further functions add nothing to the span."
     if rank < min(basis.points.shape):
         message += " Standardise the features, and look for stray values."
-    return (Notice("rank", message),)
+    return (Diagnostic("rank", message),)

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from kpm_engine.core.arrays import Array, Indices, row_blocks
-from kpm_engine.core.messages import InputError, Notice, Remedy
-from kpm_engine.data.dataset import FEWEST_POINTS, MOST_TRAINING_POINTS
-from kpm_engine.data.encoding import LARGEST_FEATURE
-from kpm_engine.spectrum.basis import Basis, Borrowed
-from kpm_engine.spectrum.kernels import Kernel
+from kpm_engine.basis.eigenfunctions import Basis, OutOfSampleBasis
+from kpm_engine.basis.kernels import Kernel
+from kpm_engine.datasets.dataset import MAX_TRAINING_POINTS, MIN_POINTS
+from kpm_engine.runtime.arrays import Array, Indices, row_blocks
+from kpm_engine.runtime.messages import Diagnostic, InputError, Remedy
+from kpm_engine.tables.encoding import LARGEST_FEATURE
 
 PROBES = 50
 FLAT_KERNEL = 0.05  # the least that a kernel's values may vary over the data
@@ -17,13 +17,13 @@ SEARCH = Remedy("Choose σ for me", "sigma", "auto")
 
 
 def check_training(x: Array, labels: Indices, class_names: tuple[str, ...]) -> None:
-    if len(x) < FEWEST_POINTS:
+    if len(x) < MIN_POINTS:
         samples = "1 sample" if len(x) == 1 else f"{len(x)} samples"
-        raise InputError(f"Too few points: got {samples}, and training needs {FEWEST_POINTS}.")
-    if len(x) > MOST_TRAINING_POINTS:
+        raise InputError(f"Too few points: got {samples}, and training needs {MIN_POINTS}.")
+    if len(x) > MAX_TRAINING_POINTS:
         raise InputError(
             f"Too many points: got {len(x):,}, and the limit for training is "
-            f"{MOST_TRAINING_POINTS:,}. Train on a subsample."
+            f"{MAX_TRAINING_POINTS:,}. Train on a subsample."
         )
     largest = np.max([np.abs(x[rows]).max() for rows in row_blocks(*x.shape)])
     if not np.isfinite(largest):
@@ -41,24 +41,24 @@ def check_training(x: Array, labels: Indices, class_names: tuple[str, ...]) -> N
         raise InputError("All the training points are identical, so no boundary can part them.")
 
 
-def approximation_notices(basis: Basis, largest: int) -> tuple[Notice, ...]:
+def approximation_diagnostics(basis: Basis, largest: int) -> tuple[Diagnostic, ...]:
     """Warn if a low-rank basis may have any of its first eigenvalues far too low."""
     if basis.approximation is None:
         return ()
     errors = basis.approximation.relative_errors[:largest]
     if errors[-1] <= FAITHFUL:
         return ()
-    points = (basis.owner if isinstance(basis, Borrowed) else basis).points
+    points = (basis.owner if isinstance(basis, OutOfSampleBasis) else basis).points
     message = (
         f"The basis is approximate: {basis.approximation.rank:,} of the {len(points):,} "
         "points do not span so slowly decaying a spectrum. "
         f"Up to D = {largest}, its eigenvalues are too low by as much as about {errors[-1]:.0%}. "
         "A wider kernel is approximated better."
     )
-    return (Notice("approximate-basis", message),)
+    return (Diagnostic("approximate-basis", message),)
 
 
-def width_notices(kernel: Kernel, x: Array) -> tuple[Notice, ...]:
+def width_diagnostics(kernel: Kernel, x: Array) -> tuple[Diagnostic, ...]:
     """Warn of a σ under which the points see no neighbours, or all look alike."""
     sigma = getattr(kernel, "sigma", None)
     if sigma is None:
@@ -71,7 +71,7 @@ def width_notices(kernel: Kernel, x: Array) -> tuple[Notice, ...]:
         neighbours += similarity.sum(axis=1)
     if most - least < FLAT_KERNEL * most:
         message = f"σ = {sigma:.3g} is far too large: all the points look alike to the kernel."
-        return (Notice("sigma-too-large", message, (SEARCH,)),)
+        return (Diagnostic("sigma-too-large", message, (SEARCH,)),)
     if kernel.is_radial:
         is_small = np.median(neighbours) - 1 < min(1.0, len(x) / 100)
         effect = "most points have no neighbour within reach"
@@ -79,4 +79,4 @@ def width_notices(kernel: Kernel, x: Array) -> tuple[Notice, ...]:
         is_small = np.median(np.linalg.norm(probes, axis=1)) > SWAMPING * sigma
         effect = "the terms of the highest degree swamp the others"
     message = f"σ = {sigma:.3g} is far too small: {effect}."
-    return (Notice("sigma-too-small", message, (SEARCH,)),) if is_small else ()
+    return (Diagnostic("sigma-too-small", message, (SEARCH,)),) if is_small else ()

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kpm_engine.core.arrays import Indices
+from kpm_engine.runtime.arrays import Indices
 
 UNBALANCED = 1.5  # the largest class over the smallest
 

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kpm_engine.core.arrays import Array
-from kpm_engine.core.messages import Notice, Remedy
-from kpm_engine.machine.classifier import Classifier
-from kpm_engine.machine.losses import predicted_signs
-from kpm_engine.machine.path import HingePath
-from kpm_engine.model.settings import ModelSettings
+from kpm_engine.runtime.arrays import Array
+from kpm_engine.runtime.messages import Diagnostic, Remedy
 from kpm_engine.selection.problem import Problem
 from kpm_engine.selection.rule import DEFAULT_MAX_DIM, Choice
 from kpm_engine.selection.slope import choose_by_eye
 from kpm_engine.selection.staircase import best_dimension, penalised_risk
+from kpm_engine.settings import ModelSettings
+from kpm_engine.solvers.classifier import Classifier
+from kpm_engine.solvers.path import HingePath
+from kpm_engine.solvers.risks import predicted_signs
 
 # Twice what a dimension takes off the summed loss when it only fits noise.
 USUAL_COST = 2.5
@@ -30,7 +30,7 @@ class Decision:
     choice: Choice  # the one in force
     rule_choice: Choice | None  # the rule's own, if it was asked
     classifier: Classifier
-    notices: tuple[Notice, ...]
+    diagnostics: tuple[Diagnostic, ...]
 
     @property
     def dimension(self) -> int:
@@ -100,22 +100,25 @@ def decide(problem: Problem, settings: ModelSettings, rule_choice: Choice | None
         choice = rule_choice = rule_choice or ask_rule(problem, settings)
 
     classifier = classifier_of(choice, path)
-    notices = (*_classifier_notices(path, classifier, choice, len(risk)), *choice.notices)
-    return Decision(risk, length, choice, rule_choice, classifier, notices)
+    diagnostics = (
+        *_classifier_diagnostics(path, classifier, choice, len(risk)),
+        *choice.diagnostics,
+    )
+    return Decision(risk, length, choice, rule_choice, classifier, diagnostics)
 
 
 def classifier_of(choice: Choice, path: HingePath) -> Classifier:
     return choice.vote.classifier if choice.vote else Classifier.at(path, choice.dimension)
 
 
-def _classifier_notices(
+def _classifier_diagnostics(
     path: HingePath, classifier: Classifier, choice: Choice, solved: int
-) -> Iterator[Notice]:
+) -> Iterator[Diagnostic]:
     dimension = choice.dimension
     if np.ptp(predicted_signs(classifier.scores(path.basis.values))) == 0:
         can_grow = choice.vote is None and dimension < path.basis.size
         is_weighted = np.ptp(path.weights) > 0
-        yield Notice(
+        yield Diagnostic(
             "no-boundary",
             "There is no boundary: every training point gets the same class. "
             f"Try {'a larger D' if can_grow else 'another kernel or width'}"
@@ -123,7 +126,7 @@ def _classifier_notices(
             () if is_weighted else (Remedy("Weigh classes equally", "balanced", True),),
         )
     if path.basis.splits_eigenspace(dimension):
-        yield Notice(
+        yield Diagnostic(
             "repeated-eigenvalue",
             f"Eigenvalues {dimension} and {dimension + 1} are equal, "
             f"so the space of D = {dimension} is not unique.",
@@ -131,7 +134,7 @@ def _classifier_notices(
     unproved = [index + 1 for index, step in enumerate(path.steps[:solved]) if not step.is_optimal]
     # A few, far from the chosen D, hardly move the curve.
     if (dimension in unproved and choice.vote is None) or len(unproved) > solved / 10:
-        yield Notice(
+        yield Diagnostic(
             "not-optimal",
             f"The programme is ill-conditioned at {len(unproved)} of the dimensions, from "
             f"D = {unproved[0]}, so the risk there may be too high. Try another σ.",

@@ -1,9 +1,9 @@
 """How a further kernel is written: a width, a name, or both as "name:width"."""
 
-from kpm_engine.core.messages import SettingError
-from kpm_engine.spectrum.kernels import KERNELS, Kernel
+from kpm_engine.basis.kernels import KERNELS, Kernel
+from kpm_engine.runtime.messages import SettingError
 
-MOST_EXTRA_KERNELS = 5
+MAX_EXTRA_KERNELS = 5
 
 Entry = float | str
 

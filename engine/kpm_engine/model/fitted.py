@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kpm_engine.core.arrays import Array, Indices, row_blocks
-from kpm_engine.core.messages import Notice
-from kpm_engine.machine.classifier import member_scores
-from kpm_engine.machine.losses import predicted_signs
-from kpm_engine.machine.path import HingePath
+from kpm_engine.basis.eigenfunctions import Basis
 from kpm_engine.model.decision import Decision
-from kpm_engine.model.settings import ModelSettings
+from kpm_engine.runtime.arrays import Array, Indices, row_blocks
+from kpm_engine.runtime.messages import Diagnostic
 from kpm_engine.selection.rule import DEFAULT_MAX_DIM
-from kpm_engine.spectrum.basis import Basis
+from kpm_engine.settings import ModelSettings
+from kpm_engine.solvers.classifier import member_scores
+from kpm_engine.solvers.path import HingePath
+from kpm_engine.solvers.risks import predicted_signs
 
 TIE_BREAK = 1e-9
 
@@ -23,7 +23,7 @@ class Model:
     basis: Basis
     decisions: tuple[Decision, ...]  # one for two classes, else one for each against the rest
     paths: tuple[HingePath, ...]  # likewise
-    notices: tuple[Notice, ...]
+    diagnostics: tuple[Diagnostic, ...]
 
     @property
     def eigenvalues(self) -> Array:

@@ -5,29 +5,29 @@ from collections.abc import Hashable
 import numpy as np
 from msgspec.structs import replace
 
-from kpm_engine.core.arrays import Array, Indices
-from kpm_engine.core.messages import InputError, Notice
-from kpm_engine.core.task import part_of, report
-from kpm_engine.data.dataset import Dataset
-from kpm_engine.machine.norm_path import NormPath
-from kpm_engine.machine.path import HingePath
-from kpm_engine.model.bases import basis_recipe, basis_size, make_basis, rank_notices
-from kpm_engine.model.checks import check_training, width_notices
+from kpm_engine.basis.eigenfunctions import MAX_EXACT_POINTS, Basis
+from kpm_engine.basis.kernels import natural_width
+from kpm_engine.datasets.dataset import Dataset
+from kpm_engine.model.bases import basis_recipe, basis_size, make_basis, rank_diagnostics
+from kpm_engine.model.checks import check_training, width_diagnostics
 from kpm_engine.model.decision import Decision, ask_rule, decide, extent, solve
 from kpm_engine.model.fitted import Model
 from kpm_engine.model.footprint import check_memory
 from kpm_engine.model.kernel_choice import winning_kernel
-from kpm_engine.model.settings import SIGMA_RANGE, ModelSettings
 from kpm_engine.model.unlabelled import (
     basis_points,
-    unlabelled_notices,
+    unlabelled_diagnostics,
     with_known_labels,
 )
 from kpm_engine.model.width import search_width
+from kpm_engine.runtime.arrays import Array, Indices
+from kpm_engine.runtime.messages import Diagnostic, InputError
+from kpm_engine.runtime.task import part_of, report
 from kpm_engine.selection.contenders import Contenders
 from kpm_engine.selection.problem import Problem
-from kpm_engine.spectrum.basis import MOST_EXACT_POINTS, Basis
-from kpm_engine.spectrum.kernels import natural_width
+from kpm_engine.settings import SIGMA_RANGE, ModelSettings
+from kpm_engine.solvers.norm_path import NormPath
+from kpm_engine.solvers.path import HingePath
 
 RULE_UNDER_A_BOUND = "cv-dim"  # for a rule whose voters set their own norms
 
@@ -107,11 +107,11 @@ def with_sigma(
     return replace(settings, sigma=search_width(kernel, scale, data.x, labellings))
 
 
-def sample_notices(data: Dataset, settings: ModelSettings) -> tuple[Notice, ...]:
+def sample_diagnostics(data: Dataset, settings: ModelSettings) -> tuple[Diagnostic, ...]:
     """Where the points do not suit the settings. Of several kernels, one good width is enough."""
     points = basis_points(data, settings.semi_supervised)
-    widths = [width_notices(kernel, points) for kernel in settings.make_kernels()]
-    return unlabelled_notices(data, settings) + (widths[0] if all(widths) else ())
+    widths = [width_diagnostics(kernel, points) for kernel in settings.make_kernels()]
+    return unlabelled_diagnostics(data, settings) + (widths[0] if all(widths) else ())
 
 
 def _settle(problem: Problem, settings: ModelSettings) -> Decision:
@@ -145,23 +145,24 @@ class Fitter:
         settings = with_sigma(settings, data, self._weights)
         problems = self.problems(settings)
         basis = problems[0].path.basis
-        notices = [*data.notices, *sample_notices(data, settings)]
-        notices += rank_notices(problems[0].longest_path.basis, settings)
+        diagnostics = [*data.diagnostics, *sample_diagnostics(data, settings)]
+        diagnostics += rank_diagnostics(problems[0].longest_path.basis, settings)
         decisions = []
         for done, problem in enumerate(problems):
             with part_of("Fitting", done, len(problems)):
                 decisions.append(_settle(problem, settings))
             problem.path.release_solver()
-            if len(problems) > 1 and len(data.x) > MOST_EXACT_POINTS:
+            if len(problems) > 1 and len(data.x) > MAX_EXACT_POINTS:
                 problems[done] = Problem(problem.path)  # every class's folds would not fit at once
             prefix = f"Class {data.class_names[done]!r}: " if len(problems) > 1 else ""
-            notices += [
-                Notice(n.code, prefix + n.message, n.remedies) for n in decisions[-1].notices
+            diagnostics += [
+                Diagnostic(n.code, prefix + n.message, n.remedies)
+                for n in decisions[-1].diagnostics
             ]
         paths = tuple(problem.path for problem in problems)
         if isinstance(problems[0], Contenders):
             settings = settings.for_each_kernel()[problems[0].lead]
-        return Model(settings, basis, tuple(decisions), paths, tuple(notices))
+        return Model(settings, basis, tuple(decisions), paths, tuple(diagnostics))
 
     def problems(self, settings: ModelSettings) -> list[Problem]:
         """One for two classes, else one for each class. The settings are resolved."""

@@ -1,9 +1,9 @@
 """How much memory a fit takes at most, so that one that cannot fit is refused before it starts."""
 
-from kpm_engine.core.memory import require_memory
-from kpm_engine.data.dataset import Dataset
-from kpm_engine.model.settings import ModelSettings
-from kpm_engine.spectrum.basis import basis_bytes
+from kpm_engine.basis.eigenfunctions import basis_bytes
+from kpm_engine.datasets.dataset import Dataset
+from kpm_engine.runtime.memory import require_memory
+from kpm_engine.settings import ModelSettings
 
 WORKING_COLUMNS = 30  # margins, weights, multipliers and the like, each as long as the data
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from kpm_engine.model.decision import ask_rule, decide
-from kpm_engine.model.settings import ModelSettings
 from kpm_engine.selection.contenders import Contenders
 from kpm_engine.selection.problem import Problem
+from kpm_engine.settings import ModelSettings
 
 
 def winning_kernel(problems: Sequence[Problem], settings: ModelSettings) -> int:

@@ -5,19 +5,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kpm_engine.core.arrays import Array, Mask
-from kpm_engine.core.messages import InputError, Notice
-from kpm_engine.data.dataset import FEWEST_POINTS, Dataset
-from kpm_engine.model.settings import ModelSettings
-from kpm_engine.spectrum.basis import Basis, Borrowed, compute_basis
-from kpm_engine.spectrum.kernels import Kernel
+from kpm_engine.basis.eigenfunctions import Basis, OutOfSampleBasis, compute_basis
+from kpm_engine.basis.kernels import Kernel
+from kpm_engine.datasets.dataset import MIN_POINTS, Dataset
+from kpm_engine.runtime.arrays import Array, Mask
+from kpm_engine.runtime.messages import Diagnostic, InputError
+from kpm_engine.settings import ModelSettings
 
 LEVEL = 0.95
 HOW_TO_GET_SOME = "Keep fewer labels, or add points that have none."
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class SemiSupervised(Borrowed):
+class SemiSupervised(OutOfSampleBasis):
     """The eigenfunctions of a larger sample, at the labelled points."""
 
     is_independent: bool  # of the labelled points
@@ -51,9 +51,9 @@ def basis_points(data: Dataset, mode: str | None) -> Array:
         return data.x
     if mode == "pooled":
         return np.concatenate([data.x, data.x_unlabelled])
-    if len(data.x_unlabelled) < FEWEST_POINTS:
+    if len(data.x_unlabelled) < MIN_POINTS:
         raise InputError(
-            f"A basis from unlabelled points alone needs {FEWEST_POINTS} of them, and there are "
+            f"A basis from unlabelled points alone needs {MIN_POINTS} of them, and there are "
             f"{len(data.x_unlabelled)}. {HOW_TO_GET_SOME}"
         )
     return data.x_unlabelled
@@ -83,11 +83,11 @@ def with_known_labels(data: Dataset, count: int | None) -> Dataset:
     )
 
 
-def unlabelled_notices(data: Dataset, settings: ModelSettings) -> tuple[Notice, ...]:
+def unlabelled_diagnostics(data: Dataset, settings: ModelSettings) -> tuple[Diagnostic, ...]:
     if settings.semi_supervised is None or len(data.x_unlabelled):
         return ()
     message = f"Every point has a label, so the fit is the supervised one. {HOW_TO_GET_SOME}"
-    return (Notice("no-unlabelled", message),)
+    return (Diagnostic("no-unlabelled", message),)
 
 
 def has_tau_bound(basis: Basis) -> bool:

@@ -5,19 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from kpm_engine.core.arrays import Array, Mask
-from kpm_engine.core.task import checkpoint, part_of
-from kpm_engine.machine.path import HingePath
+from kpm_engine.basis.eigenfunctions import MAX_EXACT_POINTS, Basis, NystromBasis, compute_basis
+from kpm_engine.basis.kernels import Kernel
+from kpm_engine.runtime.arrays import Array, Mask
+from kpm_engine.runtime.task import checkpoint, part_of
 from kpm_engine.selection.averaging import Averaging, temperature
 from kpm_engine.selection.problem import Problem
-from kpm_engine.spectrum.basis import MOST_EXACT_POINTS, Basis, Pivoted, compute_basis
-from kpm_engine.spectrum.kernels import Kernel
+from kpm_engine.solvers.path import HingePath
 
 OCTAVES = (2, 1, 0, -1, -2, -3, -4)  # from the data's own scale, widest first
 USUAL_OCTAVE = 1
 PRICE_OF_AN_OCTAVE = 0.3  # in standard deviations of the count of mistakes
 PAST_THE_BEST = 3.0  # likewise
-MOST_POINTS = 1_500
+MAX_POINTS = 1_500
 
 Labelling = tuple[Array, Array]  # the signs and weights of one two-class problem
 
@@ -28,7 +28,7 @@ def search_width(kernel: Kernel, scale: float, x: Array, labellings: list[Labell
     labellings = [(signs[rows], weights[rows]) for signs, weights in labellings]
     sample = x[rows]
     # A width is judged on the kind of basis that the fit will have.
-    make_basis = Pivoted.of if len(x) > MOST_EXACT_POINTS else compute_basis
+    make_basis = NystromBasis.of if len(x) > MAX_EXACT_POINTS else compute_basis
     with_width: Callable[..., Kernel] = replace
     mistakes: list[float] = []
     for done, octave in enumerate(OCTAVES):
@@ -63,6 +63,6 @@ def _subsample(labellings: list[Labelling], n: int) -> Mask:
     kept = np.zeros(n, dtype=bool)
     for rows in map(np.flatnonzero, classes):
         checkpoint()
-        count = int(np.ceil(len(rows) * min(MOST_POINTS / n, 1)))
+        count = int(np.ceil(len(rows) * min(MAX_POINTS / n, 1)))
         kept[np.random.default_rng(0).choice(rows, count, replace=False)] = True
     return kept

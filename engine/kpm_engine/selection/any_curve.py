@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kpm_engine.core.arrays import Array
-from kpm_engine.core.messages import InputError, Notice
-from kpm_engine.data.model_table import ModelTable
+from kpm_engine.runtime.arrays import Array
+from kpm_engine.runtime.messages import Diagnostic, InputError
 from kpm_engine.selection.plateau import find_plateau
 from kpm_engine.selection.staircase import (
     FLAT_SLOPE,
@@ -17,15 +16,16 @@ from kpm_engine.selection.staircase import (
     fit_stretch,
     staircase,
 )
+from kpm_engine.tables.model_table import ModelTable
 
 METHODS = {"jump": "The longest jump", "regression": "Robust regression"}
 # With no sample size to judge a slope by, the evidence is a jump that stands out.
 CLEAR_LEAD = 4 / 3  # over the next longest
 CLEAR_SHARE = 0.4  # or of the whole range of complexity
 ONE_LINE = 0.85  # two jumps whose slopes are in this ratio or closer
-FEWEST_TO_TRUST = 20
+MIN_TO_TRUST = 20
 FLATTER = 0.5
-FEWEST_IN_TAIL = 5
+MIN_IN_TAIL = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,7 @@ class Calibration:
 
     selected: int
     stretch: Stretch  # its slope is the constant, before doubling
-    notices: tuple[Notice, ...]
+    diagnostics: tuple[Diagnostic, ...]
     slope_range: tuple[float, float] | None = None  # for regression
 
     @property
@@ -73,7 +73,7 @@ class AnyCurve:
         doubts = list(self._doubts(plateau.stretch))
         if not plateau.is_long:
             message = "The choice keeps changing with where the line starts, so it is doubtful."
-            doubts.append(Notice("no-plateau", message))
+            doubts.append(Diagnostic("no-plateau", message))
         slopes = plateau.slopes * self._slope_unit
         calibration = self._conclude(plateau.stretch, doubts)
         return replace(calibration, slope_range=(float(slopes.min()), float(slopes.max())))
@@ -91,12 +91,14 @@ class AnyCurve:
     def _select(self, slope: float) -> int:
         return best_dimension(self._risk, max(2 * slope, 0.0), self._shape)
 
-    def _conclude(self, stretch: Stretch, doubts: Iterable[Notice]) -> Calibration:
+    def _conclude(self, stretch: Stretch, doubts: Iterable[Diagnostic]) -> Calibration:
         start = self._floor + stretch.start * self._height
         restored = replace(stretch, slope=stretch.slope * self._slope_unit, start=start)
-        return Calibration(self._select(stretch.slope), restored, (*doubts, *self.table.notices))
+        return Calibration(
+            self._select(stretch.slope), restored, (*doubts, *self.table.diagnostics)
+        )
 
-    def _doubts(self, stretch: Stretch) -> Iterator[Notice]:
+    def _doubts(self, stretch: Stretch) -> Iterator[Diagnostic]:
         complexity = self.table.complexity
         lengths, slopes = self._steps.jump_lengths(complexity), self._steps.slopes
         leaders = np.argsort(-lengths, kind="stable")[:2]
@@ -105,25 +107,25 @@ class AnyCurve:
         reason = ""
         if is_close and slopes[leaders].min() < ONE_LINE * slopes[leaders].max():
             reason = f"No jump stands out ({first:g} against {second:g} in complexity)"
-        elif len(complexity) < FEWEST_TO_TRUST:
+        elif len(complexity) < MIN_TO_TRUST:
             reason = f"There are only {len(complexity)} models"
         if reason:
             risk = "so the table may end before the risk runs straight. Add larger models."
-            yield Notice("truncated", f"{reason}, {risk}")
+            yield Diagnostic("truncated", f"{reason}, {risk}")
         yield from self._slope_doubts(stretch)
 
-    def _slope_doubts(self, stretch: Stretch) -> Iterator[Notice]:
+    def _slope_doubts(self, stretch: Stretch) -> Iterator[Diagnostic]:
         count = len(self._risk)
         if stretch.slope <= FLAT_SLOPE:
             message = (
                 "The risk does not fall where the slope was measured, so nothing is penalised."
             )
-            yield Notice("zero-tail", message)
-        elif count - stretch.high >= FEWEST_IN_TAIL:
+            yield Diagnostic("zero-tail", message)
+        elif count - stretch.high >= MIN_IN_TAIL:
             tail = fit_stretch(self._risk, stretch.high, count, self._shape).slope
             other = self._select(tail)
             if FLAT_SLOPE < tail < FLATTER * stretch.slope and other != self._select(stretch.slope):
-                yield Notice(
+                yield Diagnostic(
                     "steep-slope",
                     "The curve is much flatter beyond the stretch, and the slope there would "
                     f"select {self.table.names[other - 1]!r}.",

@@ -5,14 +5,14 @@ Each has the weight √D·exp(−(M + p·D)/T), where M counts its mistakes on p
 
 import numpy as np
 
-from kpm_engine.core.arrays import Array
-from kpm_engine.core.messages import Notice
-from kpm_engine.core.task import report
-from kpm_engine.machine.classifier import Classifier
-from kpm_engine.machine.ladder import Rung
-from kpm_engine.selection.doubts import more_dimensions
+from kpm_engine.runtime.arrays import Array
+from kpm_engine.runtime.messages import Diagnostic
+from kpm_engine.runtime.task import report
+from kpm_engine.selection.diagnostics import more_dimensions
 from kpm_engine.selection.problem import Problem
 from kpm_engine.selection.rule import Choice, Rule, Vote
+from kpm_engine.solvers.classifier import Classifier
+from kpm_engine.solvers.dimension_grid import RidgeFits
 
 RUNGS = (1, 2, 3, 5, 8, 12, 20, 32, 50, 80, 128, 200)
 SHORTEST_LADDER = 20
@@ -47,11 +47,11 @@ class Averaging(Rule):
             MISTAKES_PER_DIMENSION / problem.size,
             summary=f"The automatic rule averages over D, with most weight at D = {dimension}.",
             evidence=f"Nine tenths of the weight lie {where}.",
-            notices=self._doubts(problem, vote),
+            diagnostics=self._doubts(problem, vote),
             vote=vote,
         )
 
-    def _doubts(self, problem: Problem, vote: Vote) -> tuple[Notice, ...]:
+    def _doubts(self, problem: Problem, vote: Vote) -> tuple[Diagnostic, ...]:
         """Whether a largest D of the user's stops the ladder while it still gains."""
         largest, mistakes = int(vote.dimensions[-1]), problem.size * vote.errors
         halfway = mistakes[vote.dimensions <= largest / 2].min(initial=np.inf)
@@ -60,7 +60,7 @@ class Averaging(Rule):
         if not (is_gaining and remedies and largest < self.ceiling(problem.size)):
             return ()
         message = f"The vote is still improving at the largest D, {largest}."
-        return (Notice("at-largest-dim", message, remedies),)
+        return (Diagnostic("at-largest-dim", message, remedies),)
 
 
 def ladder(largest: int) -> list[int]:
@@ -81,7 +81,7 @@ def member_weights(mistakes: Array, dimensions: Array) -> Array:
     return weights / weights.sum()
 
 
-def _handed_down(weights: Array, rungs: list[Rung]) -> Array:
+def _handed_down(weights: Array, rungs: list[RidgeFits]) -> Array:
     """A member whose further functions change nothing gives its weight to the one below."""
     result = np.zeros_like(weights)
     for bound in range(weights.shape[1]):
@@ -94,7 +94,7 @@ def _handed_down(weights: Array, rungs: list[Rung]) -> Array:
     return result
 
 
-def _vote(rungs: list[Rung], n: int) -> Vote:
+def _vote(rungs: list[RidgeFits], n: int) -> Vote:
     dimensions = np.array([rung.dimension for rung in rungs], dtype=float)
     mistakes = np.array([rung.left_out_mistakes for rung in rungs])
     weights = _handed_down(member_weights(mistakes, dimensions), rungs)

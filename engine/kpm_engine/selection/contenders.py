@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kpm_engine.core.arrays import Array, Indices, Mask
-from kpm_engine.core.task import part_of, report
-from kpm_engine.machine.ladder import Rung
-from kpm_engine.machine.path import HingePath
+from kpm_engine.runtime.arrays import Array, Indices, Mask
+from kpm_engine.runtime.task import part_of, report
 from kpm_engine.selection.problem import Problem, Trial
 from kpm_engine.selection.staircase import TIE
+from kpm_engine.solvers.dimension_grid import RidgeFits
+from kpm_engine.solvers.path import HingePath
 
 
 class Contenders(Problem):
@@ -41,7 +41,7 @@ class Contenders(Problem):
     def hinge_risk(self, count: int) -> Array:
         return _picked([p.hinge_risk(count) for p in self.problems], self.winners(count))
 
-    def rung(self, dimension: int) -> Rung:
+    def rung(self, dimension: int) -> RidgeFits:
         return self.problems[self.lead].rung(dimension)
 
     def trials(self, folds: int, used: int, seed: int | None, count: int) -> list[Trial]:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from kpm_engine.core.arrays import Array, Indices, Mask
-from kpm_engine.core.task import checkpoint
+from kpm_engine.runtime.arrays import Array, Indices, Mask
+from kpm_engine.runtime.task import checkpoint
 
 FOLDS = 5
 

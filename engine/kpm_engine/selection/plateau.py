@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kpm_engine.core.arrays import Array
-from kpm_engine.core.task import checkpoint
+from kpm_engine.runtime.arrays import Array
+from kpm_engine.runtime.task import checkpoint
 from kpm_engine.selection.staircase import Stretch, best_dimension, dimensions
 
 BISQUARE = 4.685
 NORMAL_MEDIAN = 0.6745
-MOST_ITERATIONS = 20
+MAX_ITERATIONS = 20
 SETTLED = 1e-4
 SHORTEST_RUN = 0.15  # as a share of the tails
 
@@ -45,7 +45,7 @@ def _robust_line(x: Array, y: Array) -> tuple[float, float]:
     x = x - x[0]
     rise, start = _weighted_line(x, y, np.ones(len(x)))
     residuals = y - start - rise * x
-    for _ in range(MOST_ITERATIONS):
+    for _ in range(MAX_ITERATIONS):
         sizes = np.sort(np.abs(residuals))
         scale = (sizes[(len(x) - 1) // 2] + sizes[len(x) // 2]) / 2 / NORMAL_MEDIAN
         if scale <= 1e-14:  # zero, but for rounding

@@ -5,14 +5,14 @@ from functools import partial
 
 import numpy as np
 
-from kpm_engine.core.arrays import Array, Mask, row_blocks
-from kpm_engine.core.parallel.sweep import Task, sweep
-from kpm_engine.core.task import report
-from kpm_engine.machine.classifier import member_scores
-from kpm_engine.machine.ladder import Rung, solve_rung
-from kpm_engine.machine.losses import predicted_signs
-from kpm_engine.machine.path import HingePath
+from kpm_engine.runtime.arrays import Array, Mask, row_blocks
+from kpm_engine.runtime.parallel.sweep import Task, sweep
+from kpm_engine.runtime.task import report
 from kpm_engine.selection.folds import held_rows
+from kpm_engine.solvers.classifier import member_scores
+from kpm_engine.solvers.dimension_grid import RidgeFits, solve_ridge_fits
+from kpm_engine.solvers.path import HingePath
+from kpm_engine.solvers.risks import predicted_signs
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +77,7 @@ class Problem:
         self.path = path
         self._folds: dict[bytes, _Fold] = {}
         self._folds_seed: int | None = None
-        self._rungs: dict[int, Rung] = {}
+        self._rungs: dict[int, RidgeFits] = {}
         self._is_path_wanted = False
 
     @property
@@ -104,9 +104,9 @@ class Problem:
         self.path.extend(count)
         return self.path.hinge_risk(count)
 
-    def rung(self, dimension: int) -> Rung:
+    def rung(self, dimension: int) -> RidgeFits:
         if dimension not in self._rungs:
-            self._rungs[dimension] = solve_rung(self.path, dimension)
+            self._rungs[dimension] = solve_ridge_fits(self.path, dimension)
         return self._rungs[dimension]
 
     def solve_path_with_folds(self) -> None:

@@ -4,11 +4,11 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
-from kpm_engine.core.arrays import Array
-from kpm_engine.core.messages import Notice
-from kpm_engine.machine.classifier import Classifier
+from kpm_engine.runtime.arrays import Array
+from kpm_engine.runtime.messages import Diagnostic
 from kpm_engine.selection.problem import Problem
 from kpm_engine.selection.staircase import Stretch
+from kpm_engine.solvers.classifier import Classifier
 
 DEFAULT_MAX_DIM = 50
 
@@ -28,8 +28,8 @@ class Choice:
     dimension: int
     penalty: float | None  # None if the rule has none
     summary: str  # a sentence that says what was chosen
-    evidence: str = ""  # a sentence that says why, shown when there is no notice
-    notices: tuple[Notice, ...] = ()
+    evidence: str = ""  # a sentence that says why, shown when there is no diagnostic
+    diagnostics: tuple[Diagnostic, ...] = ()
     stretch: Stretch | None = None  # where a slope was measured
     # What was minimised, from D = 1, and its name; None if that is J(D) + λD, or there is a vote.
     criterion: tuple[Array, str] | None = None

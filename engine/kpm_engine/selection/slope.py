@@ -1,7 +1,7 @@
 """The slope heuristic: measure how fast the risk falls on noise, and charge twice that."""
 
-from kpm_engine.core.messages import Notice
-from kpm_engine.selection import doubts
+from kpm_engine.runtime.messages import Diagnostic
+from kpm_engine.selection import diagnostics as doubts
 from kpm_engine.selection.plateau import find_plateau
 from kpm_engine.selection.problem import Problem
 from kpm_engine.selection.rule import Choice, Rule
@@ -19,9 +19,9 @@ class SlopeHeuristic(Rule):
         jump = staircase(risk).longest_jump()
         if jump is None:
             summary = "The slope heuristic stays at D = 1."
-            return Choice(1, 0.0, summary, notices=doubts.no_slope(problem, largest))
+            return Choice(1, 0.0, summary, diagnostics=doubts.no_slope(problem, largest))
         dimension = best_dimension(risk, 2 * jump.slope)
-        notices = doubts.stretch_doubts(problem, risk, jump, dimension)
+        diagnostics = doubts.stretch_doubts(problem, risk, jump, dimension)
         evidence = f"It rests on the jump from {jump.high} to {jump.low}, {LIKE_NOISE}."
         if risk[dimension - 1] <= doubts.NOTHING_TO_GAIN:
             evidence = "The risk there is so low that more dimensions have little to gain."
@@ -30,7 +30,7 @@ class SlopeHeuristic(Rule):
             2 * jump.slope,
             summary=f"The slope heuristic picks D = {dimension}.",
             evidence=evidence,
-            notices=notices or doubts.unsteady_doubts(risk, dimension),
+            diagnostics=diagnostics or doubts.unsteady_doubts(risk, dimension),
             stretch=jump,
         )
 
@@ -43,22 +43,24 @@ class SlopeRegression(Rule):
         risk = problem.risk(largest)
         if staircase(risk).longest_jump() is None:
             summary = "Regression stays at D = 1."
-            return Choice(1, 0.0, summary, notices=doubts.no_slope(problem, largest))
+            return Choice(1, 0.0, summary, diagnostics=doubts.no_slope(problem, largest))
         plateau = find_plateau(risk)
         stretch = plateau.stretch
         # A rising tail would reward dimensions.
         penalty = max(0.0, 2 * stretch.slope)
         dimension = best_dimension(risk, penalty)
-        notices = doubts.stretch_doubts(problem, risk, stretch, dimension)
-        if not notices and not plateau.is_long:
+        diagnostics = doubts.stretch_doubts(problem, risk, stretch, dimension)
+        if not diagnostics and not plateau.is_long:
             message = "The choice keeps changing with where the line starts."
-            notices = (Notice("no-plateau", message, (doubts.CROSS_VALIDATE, doubts.AUTOMATIC)),)
+            diagnostics = (
+                Diagnostic("no-plateau", message, (doubts.CROSS_VALIDATE, doubts.AUTOMATIC)),
+            )
         return Choice(
             dimension,
             penalty,
             summary=f"The slope by regression picks D = {dimension}.",
             evidence=f"Lines through {len(plateau.slopes)} tails of the curve in a row agree.",
-            notices=notices,
+            diagnostics=diagnostics,
             stretch=stretch,
         )
 
@@ -70,14 +72,16 @@ def choose_by_eye(problem: Problem, largest: int, low: int, high: int) -> Choice
     stretch = fit_stretch(risk, min(low, max(end - 1, 1)), end)
     penalty = max(0.0, 2 * stretch.slope)
     dimension = best_dimension(risk, penalty)
-    notices = list(doubts.by_eye_doubts(problem, risk, stretch, dimension))
+    diagnostics = list(doubts.by_eye_doubts(problem, risk, stretch, dimension))
     if end < high:
-        notices.insert(0, Notice("stretch-cut", f"The curve ends at D = {end}, short of {high}."))
+        diagnostics.insert(
+            0, Diagnostic("stretch-cut", f"The curve ends at D = {end}, short of {high}.")
+        )
     return Choice(
         dimension,
         penalty,
         summary=f"Your stretch from {stretch.low} to {stretch.high} gives D = {dimension}.",
         evidence=f"Twice its slope is λ = {penalty:.3g}.",
-        notices=tuple(notices),
+        diagnostics=tuple(diagnostics),
         stretch=stretch,
     )

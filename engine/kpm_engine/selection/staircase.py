@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kpm_engine.core.arrays import Array, Indices
+from kpm_engine.runtime.arrays import Array, Indices
 
 # Without this, rounding on a tail of zero risk poses as the longest step.
 FLAT_SLOPE = 1e-9

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kpm_engine.core.arrays import Array
-from kpm_engine.core.messages import Notice
-from kpm_engine.selection import doubts
+from kpm_engine.runtime.arrays import Array
+from kpm_engine.runtime.messages import Diagnostic
+from kpm_engine.selection import diagnostics as doubts
 from kpm_engine.selection.folds import FOLDS
 from kpm_engine.selection.problem import Problem, Trial
 from kpm_engine.selection.rule import Choice, Rule
@@ -27,12 +27,12 @@ class _Validation(Rule):
     folds = FOLDS
     used = bases_kept = FOLDS
 
-    def _doubts(self, problem: Problem, largest: int, dimension: int) -> Iterator[Notice]:
+    def _doubts(self, problem: Problem, largest: int, dimension: int) -> Iterator[Diagnostic]:
         rarer = min(np.count_nonzero(problem.path.signs == sign) for sign in (-1, 1))
         if rarer < FOLDS:
             points = "1 point" if rarer == 1 else f"{rarer} points"
             message = f"One class has only {points}, too few to validate on."
-            yield Notice("rare-class", message)
+            yield Diagnostic("rare-class", message)
         yield from doubts.edge_doubts(problem, largest, dimension)
 
 
@@ -49,7 +49,7 @@ class DimensionValidation(_Validation):
             None,
             summary=f"{self.title} picks D = {dimension}.",
             evidence=f"It errs on {errors[dimension - 1]:.1%} of the training points held out.",
-            notices=tuple(self._doubts(problem, largest, dimension)),
+            diagnostics=tuple(self._doubts(problem, largest, dimension)),
             criterion=(errors, "held out"),
         )
 
@@ -78,7 +78,7 @@ class PenaltyValidation(_Validation):
             penalty,
             summary=f"{self.title} picks λ = {penalty:.3g}, and so D = {dimension}.",
             evidence=f"It errs on {errors.min():.1%} of the training points held out.",
-            notices=tuple(self._doubts(problem, largest, dimension)),
+            diagnostics=tuple(self._doubts(problem, largest, dimension)),
             criterion=squared if self.is_squared else None,
         )
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from kpm_engine.core.messages import InputError
-from kpm_engine.core.task import checkpoint
+from kpm_engine.runtime.messages import InputError
+from kpm_engine.runtime.task import checkpoint
 
 BLOCK = 1 << 22
 

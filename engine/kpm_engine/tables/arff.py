@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from kpm_engine.core.messages import InputError
+from kpm_engine.runtime.messages import InputError
 from kpm_engine.tables.collector import Collector
 from kpm_engine.tables.delimited import collect, split_rows, take_head
 from kpm_engine.tables.dialect import Dialect, find_dialect

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kpm_engine.core.arrays import Array, Numbers
-from kpm_engine.core.messages import InputError, Notice, quoted_list
+from kpm_engine.runtime.arrays import Array, Numbers
+from kpm_engine.runtime.messages import Diagnostic, InputError, quoted_list
 from kpm_engine.tables.limits import check_shape
 from kpm_engine.tables.spelling import as_number, is_missing
 from kpm_engine.tables.table import Column, Reading, Table
@@ -74,7 +74,7 @@ def table_of_arrays(arrays: Arrays, kind: str, chosen: str | None) -> Table:
         format=kind,
         reading=Reading(sheet=main if main in matrices else None),
         sheets=tuple(matrices),
-        notices=(Notice("unused-arrays", message),) if unused else (),
+        diagnostics=(Diagnostic("unused-arrays", message),) if unused else (),
     )
 
 

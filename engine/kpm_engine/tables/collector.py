@@ -10,17 +10,17 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from kpm_engine.core.arrays import Array, Numbers
-from kpm_engine.core.messages import InputError, Notice
-from kpm_engine.core.task import checkpoint
+from kpm_engine.runtime.arrays import Array, Numbers
+from kpm_engine.runtime.messages import Diagnostic, InputError
+from kpm_engine.runtime.task import checkpoint
 from kpm_engine.tables.layout import WITH_UNIT, Layout, Row
 from kpm_engine.tables.limits import check_shape
 from kpm_engine.tables.spelling import as_number, decimal_marks, is_gap, is_missing, plain_number
 from kpm_engine.tables.table import Column, Reading, Table
 
-MOST_CLASSES = 50
+MAX_CLASSES = 50
 BATCH_CELLS = 100_000
-MOST_FOOTERS = 12
+MAX_FOOTERS = 12
 _SUM = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|somme)\W*", re.IGNORECASE)
 _AVERAGE = re.compile(r"(mean|average|median)\W*", re.IGNORECASE)  # these can be categories too
 _LEADING_ZERO = re.compile(r"\s*0\d+\s*")
@@ -47,7 +47,7 @@ class _Gatherer:
         self._is_verbatim = any(map(_LONG_ID.fullmatch, sample))
         self.is_numeric = is_numeric and not self._is_verbatim
         self._most_spellings = (
-            math.inf if any(map(_LEADING_ZERO.fullmatch, sample)) else MOST_CLASSES
+            math.inf if any(map(_LEADING_ZERO.fullmatch, sample)) else MAX_CLASSES
         )
         self.words: dict[str, int] = {}
         self.codes: list[tuple[int, NDArray[np.int32]]] = []  # by the batch's first row
@@ -121,7 +121,7 @@ class Collector:
 
     def add(self, rows: list[Row], is_last: bool) -> None:
         rows = [row for row in rows if self._is_data(row)]
-        for _ in range(MOST_FOOTERS * is_last):
+        for _ in range(MAX_FOOTERS * is_last):
             if len(rows) + self._height > 1 and rows and self._is_footer(rows):
                 self._skipped.append(rows.pop()[0])
         if not rows:
@@ -173,9 +173,9 @@ class Collector:
             reading=replace(
                 self._reading, decimal="," if has_commas else ".", header=any(layout.headings)
             ),
-            notices=(
-                *[Notice("skipped-lines", skipped)] * bool(self._skipped),
-                *self._decimal_notices(),
+            diagnostics=(
+                *[Diagnostic("skipped-lines", skipped)] * bool(self._skipped),
+                *self._decimal_diagnostics(),
             ),
         )
 
@@ -196,7 +196,7 @@ class Collector:
         for column in self.columns:
             column.decimal = proven(column.marks) or self._reading.decimal or usual
 
-    def _decimal_notices(self) -> Iterator[Notice]:
+    def _decimal_diagnostics(self) -> Iterator[Diagnostic]:
         """The first rows settled the mark, and later ones may disagree."""
         for index, column in enumerate(self.columns if self._reading.decimal is None else ()):
             name, mark = self.layout.headings[index] or str(index + 1), column.decimal or "."
@@ -209,7 +209,7 @@ class Collector:
                 )
             if not column.marks[mark] and column.decimal and mark not in column.doubtful:
                 value = plain_number(as_number(column.doubtful, mark) or 0)
-                yield Notice(
+                yield Diagnostic(
                     "decimal-mark", f"In column {name!r}, {column.doubtful!r} is read as {value}."
                 )
 

@@ -8,8 +8,8 @@ from itertools import chain, islice
 import numpy as np
 from msgspec.structs import replace
 
-from kpm_engine.core.messages import InputError
-from kpm_engine.tables.collector import MOST_FOOTERS, Collector
+from kpm_engine.runtime.messages import InputError
+from kpm_engine.tables.collector import MAX_FOOTERS, Collector
 from kpm_engine.tables.dialect import BLANKS, Dialect, find_dialect
 from kpm_engine.tables.layout import COMMENT, COMMENT_MARKS, Row, find_layout
 from kpm_engine.tables.limits import check_shape
@@ -17,7 +17,7 @@ from kpm_engine.tables.table import Reading, Table
 from kpm_engine.tables.text import SPARE_LINES, Text
 
 SAMPLE_ROWS = 300
-FEWEST_SAMPLE_ROWS = 20
+MIN_SAMPLE_ROWS = 20
 SAMPLE_CHARACTERS = 500_000
 
 
@@ -48,7 +48,7 @@ def take_head(lines: Iterator[str]) -> list[str]:
         head.append(line)
         if line.strip() and not COMMENT.match(line):
             rows, characters = rows + 1, characters + len(line)
-        if rows >= (FEWEST_SAMPLE_ROWS if characters > SAMPLE_CHARACTERS else SAMPLE_ROWS):
+        if rows >= (MIN_SAMPLE_ROWS if characters > SAMPLE_CHARACTERS else SAMPLE_ROWS):
             break
     return head
 
@@ -74,12 +74,12 @@ def collect(collector: Collector, dialect: Dialect, text: Text) -> None:
     ahead: list[str] = []
     while True:
         text.report()
-        batch = ahead + list(islice(lines, size + 2 * MOST_FOOTERS))
-        if len(batch) - len(ahead) < size + 2 * MOST_FOOTERS:
+        batch = ahead + list(islice(lines, size + 2 * MAX_FOOTERS))
+        if len(batch) - len(ahead) < size + 2 * MAX_FOOTERS:
             collector.add(split_rows(dialect, batch, lines, line), is_last=True)
             return
         # The last lines are held back, in case they are the file's footer.
-        batch, held = batch[: -2 * MOST_FOOTERS], iter(batch[-2 * MOST_FOOTERS :])
+        batch, held = batch[: -2 * MAX_FOOTERS], iter(batch[-2 * MAX_FOOTERS :])
         if _add_plain(collector, dialect, batch, line):
             line += len(batch)
         else:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from kpm_engine.core.messages import InputError
+from kpm_engine.runtime.messages import InputError
 from kpm_engine.tables.layout import COMMENT
 from kpm_engine.tables.spelling import as_number
 

@@ -6,8 +6,8 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from kpm_engine.core.messages import InputError
-from kpm_engine.core.task import checkpoint
+from kpm_engine.runtime.messages import InputError
+from kpm_engine.runtime.task import checkpoint
 from kpm_engine.tables.limits import check_shape
 from kpm_engine.tables.spelling import as_number, is_gap, name_key
 from kpm_engine.tables.table import Reading, Role
@@ -18,7 +18,7 @@ LABEL_NAMES = ("label", "class", "target")
 COMMENT = re.compile(r"\s*(#|%|//)(\s|$|[#%/])")
 COMMENT_MARKS = ("#", "%", "//")
 WITH_UNIT = re.compile(r"\s*([-+−]?[\d.,]*\d)(\s[^\W\d][^\s]{0,7}|\s?°[CF]?|[kmµc][gml])\s*")
-MOST_TITLES = 60
+MAX_TITLES = 60
 _UNIT = re.compile(r"[(\[].*[)\]]|\S{0,5}|\S*[/°%²³]\S*|years|units?")
 _ORANGE_NAME = re.compile(r"([cmi]?)([CDST]?)#(.+)")
 _ORANGE_TYPES: dict[str, Role | None] = {
@@ -158,7 +158,7 @@ class _Survey:
 
     def count_titles(self, rows: list[Row], header: bool | None) -> int:
         top = None
-        for index, (_, cells) in enumerate(rows[:MOST_TITLES]):
+        for index, (_, cells) in enumerate(rows[:MAX_TITLES]):
             if top is not None and (self.is_units(cells) or _are_orange_types(cells, self)):
                 break
             if not self._is_full(cells):

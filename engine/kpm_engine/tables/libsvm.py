@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kpm_engine.core.arrays import Numbers
-from kpm_engine.core.messages import InputError
+from kpm_engine.runtime.arrays import Numbers
+from kpm_engine.runtime.messages import InputError
 from kpm_engine.tables.limits import check_shape
 from kpm_engine.tables.table import Column, Table
 from kpm_engine.tables.text import Text

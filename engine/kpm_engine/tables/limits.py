@@ -1,26 +1,26 @@
 """How large a table may be. Each reader asks before it allocates."""
 
-from kpm_engine.core.messages import InputError
+from kpm_engine.runtime.messages import InputError
 
-MOST_ROWS = 2_000_000
-MOST_COLUMNS = 20_000
-MOST_CELLS = 260_000_000
-MOST_BYTES = 1_000_000_000
+MAX_ROWS = 2_000_000
+MAX_COLUMNS = 20_000
+MAX_CELLS = 260_000_000
+MAX_BYTES = 1_000_000_000
 
 
 def check_bytes(size: int, unpacked: bool = False) -> None:
-    if size > MOST_BYTES:
+    if size > MAX_BYTES:
         raise InputError(
             f"The file {'unpacks to' if unpacked else 'has'} {size / 1e6:,.0f} MB, "
-            f"and the limit is {MOST_BYTES / 1e6:,.0f} MB."
+            f"and the limit is {MAX_BYTES / 1e6:,.0f} MB."
         )
 
 
 def check_shape(rows: int, columns: int) -> None:
     for count, most, things in (
-        (rows, MOST_ROWS, "rows"),
-        (columns, MOST_COLUMNS, "columns"),
-        (rows * columns, MOST_CELLS, "cells"),
+        (rows, MAX_ROWS, "rows"),
+        (columns, MAX_COLUMNS, "columns"),
+        (rows * columns, MAX_CELLS, "cells"),
     ):
         if count > most:
             raise InputError(

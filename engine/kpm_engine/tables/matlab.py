@@ -9,8 +9,8 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from kpm_engine.core.messages import InputError
-from kpm_engine.core.task import checkpoint
+from kpm_engine.runtime.messages import InputError
+from kpm_engine.runtime.task import checkpoint
 from kpm_engine.tables.arrays import Arrays
 from kpm_engine.tables.limits import check_bytes, check_shape
 

@@ -7,14 +7,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from kpm_engine.core import files
-from kpm_engine.core.messages import InputError, require_one_of, require_whole
+from kpm_engine.runtime import files
+from kpm_engine.runtime.messages import InputError, require_one_of, require_whole
 from kpm_engine.tables.archives import read_array, unpacked_size
 from kpm_engine.tables.arff import is_arff, read_arff
 from kpm_engine.tables.arrays import table_of_arrays
 from kpm_engine.tables.delimited import read_delimited, take_head
 from kpm_engine.tables.libsvm import is_libsvm, read_libsvm
-from kpm_engine.tables.limits import MOST_BYTES, MOST_ROWS, check_bytes
+from kpm_engine.tables.limits import MAX_BYTES, MAX_ROWS, check_bytes
 from kpm_engine.tables.matlab import read_matlab
 from kpm_engine.tables.table import Reading, Table
 from kpm_engine.tables.text import Text
@@ -40,12 +40,12 @@ def read_table(
     if reading.decimal is not None:
         require_one_of("decimal", reading.decimal, [".", ","])
     if reading.skip is not None:
-        require_whole("skip", reading.skip, 0, MOST_ROWS)
+        require_whole("skip", reading.skip, 0, MAX_ROWS)
     if isinstance(origin, bytes):
         return _read(io.BytesIO(origin), "", reading, expected)
     with files.naming(str(origin)), files.reading(origin) as file:
         is_pipe = not file.seekable()
-        stream = io.BytesIO(file.read(MOST_BYTES + 1)) if is_pipe else file
+        stream = io.BytesIO(file.read(MAX_BYTES + 1)) if is_pipe else file
         return _read(stream, origin.suffix.lower(), reading, expected)
 
 

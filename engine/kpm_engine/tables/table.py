@@ -4,11 +4,11 @@ import math
 from typing import Literal
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
-from kpm_engine.core.arrays import Array, Mask, Numbers
-from kpm_engine.core.messages import InputError, Notice, quoted_list
+from kpm_engine.runtime.arrays import Array, Mask, Numbers
+from kpm_engine.runtime.messages import Diagnostic, InputError, quoted_list
 from kpm_engine.tables.limits import check_shape
 from kpm_engine.tables.spelling import is_gap, name_key, plain_number
 
@@ -50,7 +50,7 @@ class Table(Struct, frozen=True, kw_only=True, cache_hash=True):
     reading: Reading = Reading()  # as it was done
     sheets: tuple[str, ...] = ()  # all that the file offers
     is_sparse: bool = False  # a column that is absent holds zeros
-    notices: tuple[Notice, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = field(default=(), name="notices")
 
     def __post_init__(self) -> None:
         self.lines.check("i", None)

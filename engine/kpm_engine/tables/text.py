@@ -5,9 +5,9 @@ import io
 from collections.abc import Generator
 from typing import BinaryIO
 
-from kpm_engine.core.messages import InputError
-from kpm_engine.core.task import checkpoint, report
-from kpm_engine.tables.limits import MOST_ROWS, check_shape
+from kpm_engine.runtime.messages import InputError
+from kpm_engine.runtime.task import checkpoint, report
+from kpm_engine.tables.limits import MAX_ROWS, check_shape
 
 BLOCK = 1 << 22
 SPARE_LINES = 10_000  # for headers and comments
@@ -74,7 +74,7 @@ class Text:
             open_line = len(text) - text.rfind(end) if ends else open_line + len(text)
             if open_line > LONGEST_LINE:
                 raise InputError(f"A line is longer than the limit of {LONGEST_LINE:,} characters.")
-            if count > MOST_ROWS + SPARE_LINES:
+            if count > MAX_ROWS + SPARE_LINES:
                 check_shape(count, 1)
         decoder.decode(b"", final=True)
         return count

@@ -7,8 +7,8 @@ from typing import Any, BinaryIO
 
 from msgspec.structs import replace
 
-from kpm_engine.core.messages import InputError, Notice, quoted_list
-from kpm_engine.core.task import report
+from kpm_engine.runtime.messages import Diagnostic, InputError, quoted_list
+from kpm_engine.runtime.task import report
 from kpm_engine.tables.collector import Collector
 from kpm_engine.tables.delimited import SAMPLE_ROWS
 from kpm_engine.tables.layout import Row, find_layout
@@ -50,8 +50,12 @@ def read_workbook(file: BinaryIO, reading: Reading, expected: Collection[str]) -
             batch += following
         collector.add(batch, is_last=True)
     table = collector.finish("Excel")
-    notice = Notice("unused-sheets", f"The sheet {name!r} is read, and not {quoted_list(others)}.")
-    return replace(table, sheets=tuple(sheets), notices=table.notices + (notice,) * bool(others))
+    diagnostic = Diagnostic(
+        "unused-sheets", f"The sheet {name!r} is read, and not {quoted_list(others)}."
+    )
+    return replace(
+        table, sheets=tuple(sheets), diagnostics=table.diagnostics + (diagnostic,) * bool(others)
+    )
 
 
 def _with_tables(sheets: dict[str, Any]) -> list[str]:

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TextIO
 
-from kpm_engine.core.files import replacing
-from kpm_engine.core.task import checkpoint
+from kpm_engine.runtime.files import replacing
+from kpm_engine.runtime.task import checkpoint
 from kpm_engine.tables.spelling import plain_number
 
 Cell = str | float | None

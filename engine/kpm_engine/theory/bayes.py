@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from kpm_engine.core.arrays import Array, row_blocks
-from kpm_engine.data.law import Law
+from kpm_engine.datasets.law import Law
+from kpm_engine.runtime.arrays import Array, row_blocks
 
 FINEST_BLUR = 1e-3  # a law with no noise has no density, so the nearest piece decides
 

@@ -6,11 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from kpm_engine.core.arrays import Array
-from kpm_engine.spectrum.basis import RANK_TOLERANCE, Basis
-from kpm_engine.spectrum.grid import Grid
-from kpm_engine.spectrum.kernels import Gaussian, Kernel
-from kpm_engine.spectrum.unit_kernels import Brownian, Sobolev
+from kpm_engine.basis.eigenfunctions import RANK_TOLERANCE, Basis
+from kpm_engine.basis.grid import Grid
+from kpm_engine.basis.kernels import Gaussian, Kernel
+from kpm_engine.basis.unit_kernels import Brownian, Sobolev
+from kpm_engine.runtime.arrays import Array
 from kpm_engine.theory.populations import Normal, Population, Uniform
 
 Formula = Callable[[Array], Array]  # points to the functions' values: (points, functions)

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from kpm_engine.core.arrays import Array
-from kpm_engine.spectrum.alignment import procrustes
-from kpm_engine.spectrum.basis import Basis
+from kpm_engine.basis.alignment import procrustes
+from kpm_engine.basis.eigenfunctions import Basis
+from kpm_engine.runtime.arrays import Array
 
 ROUNDING = 1e-9
 

@@ -6,9 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from kpm_engine.core.arrays import Array, Mask
-from kpm_engine.core.parallel.sweep import Task, sweep
-from kpm_engine.core.task import checkpoint
+from kpm_engine.runtime.arrays import Array, Mask
+from kpm_engine.runtime.parallel.sweep import Task, sweep
+from kpm_engine.runtime.task import checkpoint
 from kpm_engine.theory.bounds import BOUNDS, read_bounds
 from kpm_engine.theory.populations import Population
 from kpm_engine.theory.quantities import Constants, Measured

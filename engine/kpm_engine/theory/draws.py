@@ -1,7 +1,7 @@
 """Draw a sample, and say what to bear in mind when its spectrum is compared with the truth."""
 
-from kpm_engine.core.messages import Notice
-from kpm_engine.spectrum.basis import Basis, compute_basis
+from kpm_engine.basis.eigenfunctions import Basis, compute_basis
+from kpm_engine.runtime.messages import Diagnostic
 from kpm_engine.theory.closed_forms import ClosedForm
 from kpm_engine.theory.comparison import Comparison
 from kpm_engine.theory.populations import Population, Reference
@@ -17,15 +17,15 @@ def draw(
     return Comparison(compute_basis(true.kernel, points, COMPUTED, centred=settings.centred), true)
 
 
-def truth_notices(truth: Truth, population: Population) -> tuple[Notice, ...]:
+def truth_diagnostics(truth: Truth, population: Population) -> tuple[Diagnostic, ...]:
     if isinstance(truth.basis, ClosedForm) and truth.basis.is_coarse:
-        return (Notice("not-converged", "σ is so small that the errors' integrals are rough."),)
+        return (Diagnostic("not-converged", "σ is so small that the errors' integrals are rough."),)
     if truth.name == "true" or isinstance(population, Reference):
         return ()
     message = (
         f"The quadrature has not settled: refining it moved an eigenvalue by {truth.change:.0%}."
     )
-    return (Notice("not-converged", message),)
+    return (Diagnostic("not-converged", message),)
 
 
 def describe(truth: Truth, comparison: Comparison) -> str:

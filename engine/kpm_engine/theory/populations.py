@@ -6,12 +6,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from kpm_engine.core.arrays import Array
-from kpm_engine.core.messages import require_number
-from kpm_engine.data.dataset import Dataset
-from kpm_engine.data.generators import GENERATORS
-from kpm_engine.data.law import Law
-from kpm_engine.data.sources import Generated, Source
+from kpm_engine.datasets.dataset import Dataset
+from kpm_engine.datasets.generators import GENERATORS
+from kpm_engine.datasets.law import Law
+from kpm_engine.datasets.sources import Generated, Source
+from kpm_engine.runtime.arrays import Array
+from kpm_engine.runtime.messages import require_number
 
 REFERENCE_SIZE = 2_000
 SCALE_RANGE = (1e-3, 1e3)

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kpm_engine.core.arrays import Array
-from kpm_engine.core.messages import InputError
-from kpm_engine.spectrum.alignment import EQUAL
-from kpm_engine.spectrum.basis import Basis, compute_basis
-from kpm_engine.spectrum.derived_kernels import Squared
-from kpm_engine.spectrum.kernels import Kernel
+from kpm_engine.basis.alignment import EQUAL
+from kpm_engine.basis.derived_kernels import Squared
+from kpm_engine.basis.eigenfunctions import Basis, compute_basis
+from kpm_engine.basis.kernels import Kernel
+from kpm_engine.runtime.arrays import Array
+from kpm_engine.runtime.messages import InputError
 from kpm_engine.theory.comparison import Comparison, tails
 from kpm_engine.theory.populations import Population, Reference, Uniform
 from kpm_engine.theory.truth import truth_of

@@ -2,17 +2,17 @@
 
 from msgspec import Struct
 
-from kpm_engine.core.messages import require_number, require_one_of, require_whole
-from kpm_engine.data.sources import Source
-from kpm_engine.spectrum.kernels import KERNELS, LARGEST_DEGREE, Kernel
-from kpm_engine.spectrum.unit_kernels import BERNOULLI, Brownian, Sobolev
+from kpm_engine.basis.kernels import KERNELS, LARGEST_DEGREE, Kernel
+from kpm_engine.basis.unit_kernels import BERNOULLI, Brownian, Sobolev
+from kpm_engine.datasets.sources import Source
+from kpm_engine.runtime.messages import require_number, require_one_of, require_whole
 
 ALL_KERNELS: dict[str, type[Kernel]] = {**KERNELS, "sobolev": Sobolev, "brownian": Brownian}
 SIGMA_RANGE = (1e-30, 1e30)
-MOST_POINTS = 5_000
+MAX_POINTS = 5_000
 SHOWN = 20  # eigenpairs
 COMPUTED = 28  # so that no repeated eigenvalue among those shown is cut in two
-MOST_REPEATS = 100_000
+MAX_REPEATS = 100_000
 REPEATS_AT_A_TIME = 50
 PAGES = ["functions", "values", "bounds"]
 
@@ -44,7 +44,7 @@ class SpectrumSettings(Struct, frozen=True, kw_only=True):
         return self.law if isinstance(self.law, str) else self.law.name
 
     def check(self) -> None:
-        require_whole("n", self.n, 2, MOST_POINTS)
+        require_whole("n", self.n, 2, MAX_POINTS)
         require_whole("seed", self.seed, 0)
         require_one_of("kernel", self.kernel, list(ALL_KERNELS))
         if self.sigma is not None:
@@ -54,7 +54,7 @@ class SpectrumSettings(Struct, frozen=True, kw_only=True):
         require_whole("d", self.d, 1, SHOWN)
         require_number("confidence", self.confidence, 0.5, 0.9999)
         require_number("K", self.k, 1.001, 1e6)
-        require_whole("repeats", self.repeats, 0, MOST_REPEATS)
+        require_whole("repeats", self.repeats, 0, MAX_REPEATS)
         require_whole("first", self.first, 1, SHOWN)
         require_one_of("page", self.page, PAGES)
         require_whole("bound", self.bound, 0)

@@ -5,11 +5,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from kpm_engine.core.arrays import Array
-from kpm_engine.data.dataset import Dataset
-from kpm_engine.data.law import Law
-from kpm_engine.spectrum.basis import Basis, compute_basis
-from kpm_engine.spectrum.kernels import Kernel
+from kpm_engine.basis.eigenfunctions import Basis, compute_basis
+from kpm_engine.basis.kernels import Kernel
+from kpm_engine.datasets.dataset import Dataset
+from kpm_engine.datasets.law import Law
+from kpm_engine.runtime.arrays import Array
 from kpm_engine.theory.closed_forms import closed_form
 from kpm_engine.theory.populations import REFERENCE_SIZE, Planar, Population, Reference
 
@@ -17,7 +17,7 @@ QUADRATURE_BUDGETS = (400, 600, 1_300, 2_200)
 FEW_FUNCTIONS = 32  # more than this are not tried on the coarsest rule
 BUDGETS_ON_A_LINE = (150, 300, 600, 1_100, 2_200)
 CONVERGED = 0.01
-MOST_FUNCTIONS = 128
+MAX_FUNCTIONS = 128
 
 
 @dataclass(frozen=True, eq=False)

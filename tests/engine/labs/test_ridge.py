@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from kpm_engine.labs.curves import OPERATORS, Examples, OutputGrid
-from kpm_engine.labs.guarantees import Guarantees
-from kpm_engine.labs.laws import Waves
-from kpm_engine.labs.ridge import Ridge
-from kpm_engine.labs.stability import GRID_SIZES, SIZES, Experiment, operator_sizes
-from kpm_engine.spectrum.kernels import Gaussian
+from kpm_engine.basis.kernels import Gaussian
+from kpm_engine.theory.labs.curves import OPERATORS, Examples, OutputGrid
+from kpm_engine.theory.labs.guarantees import Guarantees
+from kpm_engine.theory.labs.laws import Waves
+from kpm_engine.theory.labs.ridge import Ridge
+from kpm_engine.theory.labs.stability import GRID_SIZES, SIZES, Experiment, operator_sizes
 
 KERNEL = Gaussian(np.sqrt(1 / 20))  # exp(−10(x − x′)²)
 UNIT_WAVES = Waves((1 - np.sqrt(0.5)) / np.sqrt(3), OutputGrid.even(16))  # C_y = 1

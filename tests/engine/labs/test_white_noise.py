@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from kpm_engine.labs import white_noise
-from kpm_engine.labs.white_noise import TikhonovSearch
-from kpm_engine.pipeline.labs.explorer import LabExplorer
-from kpm_engine.pipeline.labs.noise import SIZES
-from kpm_engine.pipeline.labs.settings import LabSettings, NoiseSettings
+from kpm_engine.theory.labs import white_noise
+from kpm_engine.theory.labs.white_noise import TikhonovSearch
+from kpm_engine.workspaces.labs.explorer import LabExplorer
+from kpm_engine.workspaces.labs.noise import SIZES
+from kpm_engine.workspaces.labs.settings import LabSettings, NoiseSettings
 
 
 def compute(**fields):

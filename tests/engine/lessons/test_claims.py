@@ -13,12 +13,12 @@ from msgspec.structs import replace
 from sklearn.svm import SVC
 
 from kpm_engine import KPMClassifier
-from kpm_engine.model.svm import COSTS
-from kpm_engine.pipeline.explore.explorer import Explorer
-from kpm_engine.pipeline.labs.explorer import LabExplorer
-from kpm_engine.pipeline.spectral.explorer import SpectrumExplorer
-from kpm_engine.scenes.lesson import LESSONS, load_lesson, shipped
+from kpm_engine.benchmark.svm_baseline import COSTS
 from kpm_engine.selection.folds import FOLDS
+from kpm_engine.workspaces.explore.explorer import Explorer
+from kpm_engine.workspaces.labs.explorer import LabExplorer
+from kpm_engine.workspaces.scenes.lesson import LESSONS, load_lesson, shipped
+from kpm_engine.workspaces.spectrum.explorer import SpectrumExplorer
 
 EXPLORERS = {"explore": Explorer, "spectrum": SpectrumExplorer, "labs": LabExplorer}
 
@@ -150,16 +150,16 @@ def failure(short, longer, clean, vote):
     yield [
         (f"ends, at D = {len(short.risk)}", longer.risk[-1] < short.risk[-1]),
         f"stops at D = {short.dimension};",
-        ("turns amber", short.decision.notices),
+        ("turns amber", short.decision.diagnostics),
     ]
     yield [
         f"up to D = {len(longer.risk)}",
-        (f"now picks {longer.dimension}", not longer.decision.notices),
+        (f"now picks {longer.dimension}", not longer.decision.diagnostics),
         f"from {short.held_out.error:.0%} to {longer.held_out.error:.1%}",
     ]
     further = replace(clean.settings, model=replace(clean.settings.model, max_dim=100))
     yield [
-        ("the risk reaches zero", clean.risk[9] < 1e-9 and clean.decision.notices),
+        ("the risk reaches zero", clean.risk[9] < 1e-9 and clean.decision.diagnostics),
         ("No longer curve can mend that", Explorer().compute(further).dimension == clean.dimension),
         f"stops at D = {clean.dimension}, with a test error of {clean.held_out.error:.0%}",
     ]

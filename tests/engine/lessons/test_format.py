@@ -5,15 +5,15 @@ import pytest
 from msgspec.structs import replace
 from PIL import Image, ImageSequence
 
-from kpm_engine.core.messages import InputError
-from kpm_engine.data.painted import Painted
-from kpm_engine.data.sources import find_source
-from kpm_engine.figures.formula import typeset
-from kpm_engine.figures.parts import parts_of_lesson
-from kpm_engine.pipeline.explore.settings import Settings
-from kpm_engine.scenes.archive import save_scene
-from kpm_engine.scenes.lesson import LESSONS, PRESETS, as_step, load_lesson, shipped
-from kpm_engine.scenes.scene import Scene
+from kpm_engine.datasets.painted import Painted
+from kpm_engine.datasets.sources import find_source
+from kpm_engine.plotting.formula import typeset
+from kpm_engine.runtime.messages import InputError
+from kpm_engine.workspaces.explore.settings import Settings
+from kpm_engine.workspaces.export.parts import parts_of_lesson
+from kpm_engine.workspaces.scenes.archive import save_scene
+from kpm_engine.workspaces.scenes.lesson import LESSONS, PRESETS, as_step, load_lesson, shipped
+from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_gui.launch import main
 from tests.support import ROOT, write_benchmarks
 

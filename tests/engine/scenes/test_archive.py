@@ -6,17 +6,17 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from kpm_engine.core.arrays import Numbers
-from kpm_engine.core.messages import InputError
-from kpm_engine.data.painted import Painted
-from kpm_engine.data.sources import find_source
-from kpm_engine.figures.parts import parts_of
-from kpm_engine.model.settings import ModelSettings
-from kpm_engine.pipeline.explore.explorer import Explorer
-from kpm_engine.pipeline.explore.settings import Pin, Settings, Show, View
-from kpm_engine.scenes import archive
-from kpm_engine.scenes.archive import load_scene, save_scene
-from kpm_engine.scenes.scene import Scene
+from kpm_engine.datasets.painted import Painted
+from kpm_engine.datasets.sources import find_source
+from kpm_engine.runtime.arrays import Numbers
+from kpm_engine.runtime.messages import InputError
+from kpm_engine.settings import ModelSettings
+from kpm_engine.workspaces.explore.explorer import Explorer
+from kpm_engine.workspaces.explore.settings import Pin, Settings, Show, View
+from kpm_engine.workspaces.export.parts import parts_of
+from kpm_engine.workspaces.scenes import archive
+from kpm_engine.workspaces.scenes.archive import load_scene, save_scene
+from kpm_engine.workspaces.scenes.scene import Scene
 from tests.support import source_of
 
 SAMPLES = Path(__file__).parent / "samples"

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from kpm_engine import KPMClassifier
-from kpm_engine.data.sources import Benchmark, Generated
+from kpm_engine.datasets.sources import Benchmark, Generated
 from kpm_engine.model.fitting import fit_model
-from kpm_engine.model.settings import ModelSettings
 from kpm_engine.selection.averaging import ladder, member_weights
+from kpm_engine.settings import ModelSettings
 
 
 def test_the_weights_follow_their_formula():
@@ -57,16 +57,16 @@ def test_the_risk_path_is_the_programmes_own_as_far_as_the_chosen_dimension():
 
 def test_a_largest_dimension_that_holds_it_back_is_reported():
     data = Generated(name="moons", noise=0.2).load()
-    assert [n.code for n in fit_model(data, ModelSettings(sigma=0.5, max_dim=2)).notices] == [
+    assert [n.code for n in fit_model(data, ModelSettings(sigma=0.5, max_dim=2)).diagnostics] == [
         "at-largest-dim"
     ]
-    assert fit_model(data, ModelSettings(sigma=0.5, max_dim=50)).notices == ()
+    assert fit_model(data, ModelSettings(sigma=0.5, max_dim=50)).diagnostics == ()
 
 
 @pytest.mark.parametrize("sigma", [1e3, 1e5, 1e9])
 def test_a_nearly_constant_kernel_is_fitted_with_a_warning(sigma):
     data = Generated(name="moons", noise=0.2, size=60).load()
-    assert fit_model(data, ModelSettings(sigma=sigma)).notices[0].code == "sigma-too-large"
+    assert fit_model(data, ModelSettings(sigma=sigma)).diagnostics[0].code == "sigma-too-large"
 
 
 @pytest.mark.parametrize("unit", [1e-4, 1.0, 1e5])

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from kpm_engine.data.sources import Benchmark
+from kpm_engine.datasets.sources import Benchmark
 from kpm_engine.model.fitting import fit_model
-from kpm_engine.model.settings import ModelSettings
 from kpm_engine.selection.staircase import Stretch, best_dimension, fit_stretch, staircase
+from kpm_engine.settings import ModelSettings
 
 
 def test_reference_values_on_banana(official_benchmarks):
@@ -15,7 +15,7 @@ def test_reference_values_on_banana(official_benchmarks):
     assert staircase(decision.risk).corners.tolist() == [1, 2, 8, 10, 11, 16, 48, 50]
     assert (decision.dimension, decision.penalty) == (11, pytest.approx(0.0077248, abs=1e-7))
     assert model.error(data.x_test, data.labels_test) == pytest.approx(0.113673, abs=1e-6)
-    assert model.notices == ()
+    assert model.diagnostics == ()
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -3,8 +3,8 @@ from concurrent.futures import wait
 
 import pytest
 
-from kpm_engine.core.parallel import workers
-from kpm_engine.core.parallel.processes import Processes
+from kpm_engine.runtime.parallel import workers
+from kpm_engine.runtime.parallel.processes import Processes
 from kpm_gui.launch import main
 
 

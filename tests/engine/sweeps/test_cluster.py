@@ -11,10 +11,10 @@ from functools import partial
 
 import pytest
 
-from kpm_engine.core.messages import InputError
-from kpm_engine.core.parallel import cluster
-from kpm_engine.core.parallel.sweep import Task, sweep
-from kpm_engine.core.parallel.workers import using_workers
+from kpm_engine.runtime.messages import InputError
+from kpm_engine.runtime.parallel import cluster
+from kpm_engine.runtime.parallel.sweep import Task, sweep
+from kpm_engine.runtime.parallel.workers import using_workers
 from kpm_gui.launch import main
 from tests.support import ROOT, write_benchmarks
 

@@ -5,11 +5,11 @@ import os
 import numpy as np
 import pytest
 
-from kpm_engine.core.identity import fingerprint
-from kpm_engine.data import benchmark_file
-from kpm_engine.data.sources import find_source
-from kpm_engine.experiments import journal
-from kpm_engine.experiments.methods import Split
+from kpm_engine.benchmark import journal
+from kpm_engine.benchmark.methods import Split
+from kpm_engine.datasets import benchmark_file
+from kpm_engine.datasets.sources import find_source
+from kpm_engine.runtime.identity import fingerprint
 from kpm_gui.launch import main
 
 FLAGS = ["--select", "slope,svm", "--max-dim", "5", "--splits", "3", "--jobs", "1"]
@@ -74,7 +74,7 @@ def test_a_shorter_run_leaves_the_longer_ones_fits(ask, table, interrupted):
 @pytest.mark.parametrize("change", ["data", "setting", "code", "library"])
 def test_nothing_is_resumed_after_a_change(ask, table, interrupted, monkeypatch, change):
     # Even from the same journal: each line answers for itself.
-    monkeypatch.setattr("kpm_engine.experiments.run.fingerprint", lambda _: interrupted.stem)
+    monkeypatch.setattr("kpm_engine.benchmark.run.fingerprint", lambda _: interrupted.stem)
     if change == "data":
         before = table.stat()
         table.write_text(table.read_text().replace("e-01", "e-02", 1))
@@ -95,10 +95,10 @@ def test_a_generators_split_has_the_same_fingerprint_each_time_it_is_drawn():
 
 
 def test_old_journals_are_removed(ask, table, interrupted):
-    for number in range(2 * journal.MOST_JOURNALS):
+    for number in range(2 * journal.MAX_JOURNALS):
         interrupted.with_name(f"{number}.jsonl").touch()
     ask("benchmark", table, *FLAGS)
-    assert 0 < len(journals()) <= journal.MOST_JOURNALS
+    assert 0 < len(journals()) <= journal.MAX_JOURNALS
     for path in journals():
         os.utime(path, (1e9, 1e9))
     ask("benchmark", table, *FLAGS)

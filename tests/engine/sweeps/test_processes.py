@@ -13,14 +13,14 @@ import psutil
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from kpm_engine.core.messages import SettingError, require_whole
-from kpm_engine.core.parallel import processes, workers
-from kpm_engine.core.parallel.sweep import Task, sweep
-from kpm_engine.core.parallel.workers import available_workers, using_workers
-from kpm_engine.core.task import Cancelled, Watcher, checkpoint, watching
-from kpm_engine.data.sources import find_source
+from kpm_engine.datasets.sources import find_source
 from kpm_engine.model.fitting import Fitter, resolve
-from kpm_engine.model.settings import ModelSettings
+from kpm_engine.runtime.messages import SettingError, require_whole
+from kpm_engine.runtime.parallel import processes, workers
+from kpm_engine.runtime.parallel.sweep import Task, sweep
+from kpm_engine.runtime.parallel.workers import available_workers, using_workers
+from kpm_engine.runtime.task import Cancelled, Watcher, checkpoint, watching
+from kpm_engine.settings import ModelSettings
 from tests.support import ROOT, run
 
 
@@ -88,7 +88,7 @@ def test_a_task_has_one_blas_thread_and_no_workers_of_its_own(handed_out, monkey
 
 @pytest.mark.parametrize("is_every_worker_killed", [False, True])
 def test_a_killed_worker_loses_nothing(handed_out, monkeypatch, tmp_path, is_every_worker_killed):
-    monkeypatch.setattr(workers, "MOST_STARTS", 2)
+    monkeypatch.setattr(workers, "MAX_STARTS", 2)
     caller, grave = os.getpid(), tmp_path / "killed"
 
     def square(number):
@@ -145,7 +145,7 @@ def test_by_default_a_sweep_stays_in_the_process(handed_out):
 def test_short_work_imports_neither_joblib_nor_dask():
     code = (
         "import sys, kpm_gui.launch, kpm_engine.cli.commands\n"
-        "from kpm_engine.core.parallel import sweep, workers\n"
+        "from kpm_engine.runtime.parallel import sweep, workers\n"
         "with workers.using_workers(): sweep.sweep([sweep.Task('', int, int)] * 2, 2)\n"
         "print({'joblib', 'dask', 'cloudpickle'} & set(sys.modules))"
     )

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from kpm_engine.core.messages import InputError
+from kpm_engine.runtime.messages import InputError
 from kpm_engine.tables import collector, limits, text
 from kpm_engine.tables.reading import read_table
 from kpm_engine.tables.spelling import as_number
@@ -103,7 +103,7 @@ def test_a_header_of_numbers_is_known_by_its_label(read):
 def test_accents_composed_either_way_are_one_class_and_a_stray_class_is_queried(read):
     data = read("1,\u00e9\n2,e\u0301\n3,b\n4,b\n5,b.\n")
     assert data.labels.tolist() == [2, 2, 0, 0, 1]
-    assert [notice.message for notice in data.notices] == [
+    assert [diagnostic.message for diagnostic in data.diagnostics] == [
         "Only line 5 has the class 'b.'. Is it a slip?"
     ]
 
@@ -121,12 +121,14 @@ def test_row_names_are_left_out_or_queried_but_measurements_stay(read):
         "index,ID,sample,y\n" + "".join(f"{i / 8},{3 * i},{i},{i // 6}\n" for i in range(12))
     )
     assert (data.feature_names, data.left_out) == (("index", "sample"), ("ID",))
-    assert [notice.code for notice in data.notices] == ["row-numbers"]
+    assert [diagnostic.code for diagnostic in data.diagnostics] == ["row-numbers"]
 
 
 def test_merged_spellings_are_reported_and_any_of_them_names_the_class(read):
     data = read("1,Yes\n2,yes\n3,2.0\n4,2.0\n")
-    assert [notice.message for notice in data.notices] == ["'yes' and 'Yes' are read as one class."]
+    assert [diagnostic.message for diagnostic in data.diagnostics] == [
+        "'yes' and 'Yes' are read as one class."
+    ]
     assert data.with_classes((("2",), ("YES",))).class_names == ("Yes", "2.0")
 
 
@@ -145,7 +147,7 @@ def test_a_missing_file_a_folder_and_a_huge_file(read, tmp_path, monkeypatch):
         read_table(tmp_path / "absent.csv")
     with pytest.raises(InputError, match="folder"):
         read_table(tmp_path)
-    monkeypatch.setattr(limits, "MOST_BYTES", 20)
+    monkeypatch.setattr(limits, "MAX_BYTES", 20)
     with pytest.raises(InputError, match="the limit is"):
         read(PLAIN)
 
@@ -207,7 +209,7 @@ def test_too_many_rows_or_columns_are_refused_before_any_is_parsed(read, monkeyp
     with pytest.raises(InputError, match="20,001 columns or more, and the limit is 20,000"):
         read(("1," * 20_000 + "1\n") * 3)
     with pytest.raises(InputError, match="rows or more, and the limit is 2,000,000"):
-        read("1,2\n" * (limits.MOST_ROWS + text.SPARE_LINES + 1))
+        read("1,2\n" * (limits.MAX_ROWS + text.SPARE_LINES + 1))
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -10,8 +10,8 @@ from openpyxl import Workbook
 from scipy.io import savemat
 from scipy.sparse import csc_matrix
 
-from kpm_engine.core.messages import InputError
-from kpm_engine.core.task import Cancelled, Watcher, watching
+from kpm_engine.runtime.messages import InputError
+from kpm_engine.runtime.task import Cancelled, Watcher, watching
 from kpm_engine.tables import limits
 from kpm_engine.tables.reading import read_table
 from tests.support import load_file
@@ -138,7 +138,7 @@ def test_sizes_are_refused_as_stated_before_anything_is_unpacked(tmp_path, monke
         with pytest.raises(InputError, match=words):
             read_table(contents)
     np.savez_compressed(tmp_path / "t.npz", X=np.zeros((1_000, 100)))
-    monkeypatch.setattr(limits, "MOST_BYTES", 100_000)
+    monkeypatch.setattr(limits, "MAX_BYTES", 100_000)
     with pytest.raises(InputError, match="unpacks to"):
         read_table(tmp_path / "t.npz")
 

@@ -3,10 +3,10 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from kpm_engine.core.messages import InputError
-from kpm_engine.data.generators import GENERATORS
-from kpm_engine.data.law import Law
-from kpm_engine.spectrum.kernels import Gaussian, Linear
+from kpm_engine.basis.kernels import Gaussian, Linear
+from kpm_engine.datasets.generators import GENERATORS
+from kpm_engine.datasets.law import Law
+from kpm_engine.runtime.messages import InputError
 from kpm_engine.theory import convergence
 from kpm_engine.theory.bayes import log_odds
 from kpm_engine.theory.bounds import BOUNDS, read_bounds

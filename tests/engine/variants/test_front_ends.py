@@ -6,17 +6,17 @@ import runpy
 import numpy as np
 import pytest
 
-from kpm_engine.data.sources import Generated
-from kpm_engine.experiments.methods import METHODS
-from kpm_engine.experiments.plan import Plan, set_title
-from kpm_engine.experiments.run import Run
-from kpm_engine.figures.script import save_script
+from kpm_engine.benchmark.methods import METHODS
+from kpm_engine.benchmark.plan import Plan, set_title
+from kpm_engine.benchmark.run import Run
+from kpm_engine.datasets.sources import Generated
 from kpm_engine.model.fitting import fit_model
-from kpm_engine.model.settings import ModelSettings
-from kpm_engine.pipeline.explore.explorer import Explorer
-from kpm_engine.pipeline.explore.prediction import predict
-from kpm_engine.pipeline.explore.settings import Settings
-from kpm_engine.scenes.archive import load_scene
+from kpm_engine.settings import ModelSettings
+from kpm_engine.workspaces.explore.explorer import Explorer
+from kpm_engine.workspaces.explore.prediction import predict
+from kpm_engine.workspaces.explore.settings import Settings
+from kpm_engine.workspaces.export.script import save_script
+from kpm_engine.workspaces.scenes.archive import load_scene
 from kpm_gui.launch import main
 
 VARIANTS = [

@@ -4,12 +4,12 @@ from scipy.optimize import minimize
 from sklearn.svm import SVC
 
 from kpm_engine import KPMClassifier
-from kpm_engine.data.sources import Generated
-from kpm_engine.machine.norm_path import rkhs_norm
+from kpm_engine.datasets.sources import Generated
 from kpm_engine.model.fitting import fit_model
-from kpm_engine.model.settings import ModelSettings
-from kpm_engine.pipeline.explore.explorer import Explorer
-from kpm_engine.pipeline.explore.settings import Settings, View
+from kpm_engine.settings import ModelSettings
+from kpm_engine.solvers.norm_path import rkhs_norm
+from kpm_engine.workspaces.explore.explorer import Explorer
+from kpm_engine.workspaces.explore.settings import Settings, View
 
 SOURCE = Generated(name="moons", noise=0.3, size=60)
 DATA = SOURCE.load()

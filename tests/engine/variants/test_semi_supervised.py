@@ -5,11 +5,11 @@ import pytest
 from msgspec.structs import replace
 
 from kpm_engine import KPMClassifier
-from kpm_engine.data.sources import Generated, find_source
+from kpm_engine.datasets.sources import Generated, find_source
 from kpm_engine.model.fitting import fit_model
-from kpm_engine.model.settings import ModelSettings
 from kpm_engine.model.unlabelled import tau_bound, with_known_labels
-from kpm_engine.pipeline.explore.examples import FEW_LABELS
+from kpm_engine.settings import ModelSettings
+from kpm_engine.workspaces.explore.examples import FEW_LABELS
 from tests.engine.variants.oracles import eigenfunctions, least_hinge
 
 DATA = with_known_labels(Generated(name="moons", noise=0.3, size=200).load(), 40)

@@ -4,13 +4,13 @@ from msgspec.structs import replace
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from kpm_engine import KPMClassifier
-from kpm_engine.data.sources import Generated
+from kpm_engine.basis.grid import Grid
+from kpm_engine.datasets.sources import Generated
 from kpm_engine.model.fitting import Fitter, fit_model
-from kpm_engine.model.settings import ModelSettings
-from kpm_engine.pipeline.explore.examples import TWO_SCALES
 from kpm_engine.selection.rules import RULES
 from kpm_engine.selection.staircase import staircase
-from kpm_engine.spectrum.grid import Grid
+from kpm_engine.settings import ModelSettings
+from kpm_engine.workspaces.explore.examples import TWO_SCALES
 from tests.engine.variants.oracles import eigenfunctions, least_hinge
 
 DATA = Generated(name="checkerboard", noise=0.2, size=120).load()
@@ -78,7 +78,7 @@ def test_a_winner_of_low_rank_is_no_reason_for_a_warning():
         data, ModelSettings(select="slope", extra_kernels=("linear",), combine="choose")
     )
     assert model.settings.kernel == "linear"
-    assert "rank" not in {notice.code for notice in model.notices}
+    assert "rank" not in {diagnostic.code for diagnostic in model.diagnostics}
 
 
 @parametrize_with_checks(

@@ -1,0 +1,50 @@
+"""Pair empirical eigenfunctions with true ones, which are defined only up to sign and rotation."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kpm_engine.basis.eigenfunctions import Basis
+from kpm_engine.runtime.arrays import Array
+
+# Eigenvalues this close are treated as one: no sample of classroom size tells them apart.
+NEARLY_EQUAL = 0.02
+EQUAL = 1e-4  # a quadrature splits a repeated eigenvalue by up to this share
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    rotation: Array  # true functions @ rotation = the partners of the empirical ones
+    matches: Array  # the cosine, in L2 of the law, between each function and its partner
+
+
+def align(empirical: Basis, truth: Basis, count: int) -> Alignment:
+    """Match signs for a simple eigenvalue, and rotate a multiple one's block by Procrustes."""
+    count = min(count, empirical.size, truth.size)
+    estimates = empirical.evaluate(truth.points, count)
+    norms = np.sqrt(truth.weights @ estimates**2)
+    cosines = (truth.values.T * truth.weights) @ estimates / np.maximum(norms, 1e-300)
+
+    rotation = procrustes(cosines, truth.eigenvalues)
+    return Alignment(rotation, np.clip((rotation * cosines).sum(axis=0), 0, 1))
+
+
+def procrustes(products: Array, eigenvalues: Array, tolerance: float = NEARLY_EQUAL) -> Array:
+    """The Q that best turns the rows' functions into the columns', by their inner products.
+
+    It mixes only functions whose eigenvalues, the rows', are equal within the tolerance.
+    """
+    rotation, count = np.zeros(products.shape), products.shape[1]
+    starts = [0]
+    for index in range(1, len(eigenvalues)):
+        # Measured from the block's first, or a slow decay would chain them all into one.
+        is_far = eigenvalues[index] < (1 - tolerance) * eigenvalues[starts[-1]]
+        if is_far and eigenvalues[index] < (1 - EQUAL) * eigenvalues[index - 1]:
+            starts.append(index)
+    for block in np.split(np.arange(len(eigenvalues)), starts[1:]):
+        if block[0] >= count:
+            break
+        entries = np.ix_(block, block[block < count])
+        left, _, right = np.linalg.svd(products[entries], full_matrices=False)
+        rotation[entries] = left @ right
+    return rotation

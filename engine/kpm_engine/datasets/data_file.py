@@ -1,0 +1,215 @@
+"""A user's table as a source of points. It holds the table itself, so a scene can carry it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from kpm_engine.datasets.dataset import Dataset
+from kpm_engine.datasets.tabular import Tabular
+from kpm_engine.runtime.arrays import Indices, Mask
+from kpm_engine.runtime.files import naming
+from kpm_engine.runtime.messages import Diagnostic, InputError, quoted_list
+from kpm_engine.runtime.task import checkpoint
+from kpm_engine.tables.encoding import Encoding, Feature, learn_feature, missing_in
+from kpm_engine.tables.label_guess import LabelError
+from kpm_engine.tables.levels import NO_LEVEL, Levels, count_levels, levels_of
+from kpm_engine.tables.model_table import ModelTableError, is_model_header
+from kpm_engine.tables.roles import Chosen, Roles, assign_roles
+from kpm_engine.tables.spelling import class_key
+from kpm_engine.tables.table import Table
+from kpm_engine.tables.traits import most_classes
+
+
+@dataclass(frozen=True, eq=False)
+class Meaning:
+    """A table with its columns' roles, before any row is dropped or column recoded."""
+
+    roles: Roles
+    label: int
+    classes: Levels
+    missing: dict[int, int]  # by feature
+    is_incomplete: Mask
+    lenient: frozenset[int]  # the columns whose words count as missing
+    diagnostics: tuple[Diagnostic, ...]
+
+
+class DataFile(Tabular, frozen=True, kw_only=True):
+    """`name` is the file's path, which is never read again."""
+
+    table: Table
+    roles: Chosen = ()
+    missing: Literal["impute", "drop"] = "impute"
+    test_name: str = ""
+    test_table: Table | None = None
+
+    def __post_init__(self) -> None:
+        if not all(0 <= index < len(self.table.columns) for index, _ in self.roles):
+            raise ValueError("a role is given to a column that is not there")
+
+    @property
+    def title(self) -> str:
+        return Path(self.name).name
+
+    @property
+    def test_title(self) -> str:
+        return Path(self.test_name).name
+
+    def meaning(self) -> Meaning:
+        table = self.table
+        with naming(self.name):
+            try:
+                roles = assign_roles(table, self.roles)
+                assert roles.label is not None
+                classes = _classes(table, roles.label)
+            except LabelError:
+                if not self.roles and is_model_header(table.names):
+                    message = "This is a table of models, for the command slope."
+                    raise ModelTableError(message) from None
+                raise
+            if not roles.features:
+                left_out = quoted_list([table.names[index] for index in roles.reasons])
+                raise InputError(
+                    "There is no column of features beside the label."
+                    + f" Left out: {left_out}." * bool(left_out)
+                )
+            lenient = frozenset(index for index, role in self.roles if role == "number")
+            missing, is_incomplete = {}, np.zeros(table.height, dtype=bool)
+            for index in roles.features:
+                checkpoint()
+                gaps = missing_in(table, index, roles.roles[index] == "text", index in lenient)
+                missing[index] = int(gaps.sum())
+                is_incomplete |= gaps
+        diagnostics = (*table.diagnostics, *roles.diagnostics, *_class_diagnostics(table, classes))
+        return Meaning(roles, roles.label, classes, missing, is_incomplete, lenient, diagnostics)
+
+    def load(self) -> Dataset:
+        table, meaning = self.table, self.meaning()
+        codes, diagnostics = meaning.classes.codes, [*meaning.diagnostics]
+        is_kept = ~meaning.is_incomplete | (self.missing == "impute")
+        diagnostics += self._gap_diagnostics(meaning.is_incomplete, "")
+        rows, unlabelled = (np.flatnonzero(is_kept & m) for m in (codes >= 0, codes == NO_LEVEL))
+        if len(unlabelled):
+            message = f"No label in {count_rows(len(unlabelled))}: kept as unlabelled."
+            diagnostics.append(Diagnostic("unlabelled-rows", message))
+        present, labels = np.unique(codes[rows], return_inverse=True)
+        if len(present) < 2 <= len(meaning.classes.names):
+            raise InputError(
+                f"{self.title}: dropping incomplete rows leaves {count_rows(len(rows))}, "
+                "and fewer than two classes. Impute the missing values instead."
+            )
+        # Rows are chosen by their numbers first, as the encoding learns from the training rows.
+        names = tuple(meaning.classes.names[code] for code in present)
+        numbered = Dataset.of(rows[:, None].astype(float), labels, names)
+        if self.test_table is None:
+            numbered = self._split(numbered)
+        else:
+            numbered = self._with_test_rows(numbered, meaning, self.test_table, diagnostics)
+        numbered = numbered.with_classes(self.classes)
+        training, test = (part[:, 0].astype(np.intp) for part in (numbered.x, numbered.x_test))
+
+        with naming(self.name):
+            encoding, columns = self._encoding(meaning, training), meaning.roles.features
+            x, x_unlabelled = (encoding.apply(table, columns, r) for r in (training, unlabelled))
+        if self.test_table is None:
+            x_test = encoding.apply(table, columns, test)
+        else:
+            with naming(self.test_name):
+                x_test = encoding.apply(self.test_table, encoding.match(self.test_table)[0], test)
+        data = replace(
+            Dataset.of(x, numbered.labels, numbered.class_names, encoding.titles),
+            x_test=x_test,
+            labels_test=numbered.labels_test,
+            x_unlabelled=x_unlabelled,
+            all_classes=names,
+            members=numbered.members,
+            encoding=encoding,
+            label_column=table.names[meaning.label],
+            left_out=tuple(table.names[index] for index in meaning.roles.reasons),
+            diagnostics=tuple(diagnostics),
+        )
+        return self._scaled(data, self.title)
+
+    def _encoding(self, meaning: Meaning, rows: Indices) -> Encoding:
+        table, roles = self.table, meaning.roles
+        features = []
+        for index in roles.features:
+            checkpoint()
+            is_text = roles.roles[index] == "text"
+            features.append(learn_feature(table, index, is_text, index in meaning.lenient, rows))
+        label = table.columns[meaning.label]
+        return Encoding(
+            features=tuple(features),
+            label=Feature(heading=label.heading, number=label.number),
+            width=table.columns[-1].number,
+        )
+
+    def _with_test_rows(
+        self, numbered: Dataset, meaning: Meaning, test: Table, diagnostics: list[Diagnostic]
+    ) -> Dataset:
+        encoding = self._encoding(meaning, numbered.x[:, 0].astype(np.intp))
+        with naming(self.test_name):
+            columns, label, remarks = encoding.match(test)
+            if label is None:
+                raise InputError(
+                    f"A test file needs the label, {self.table.names[meaning.label]!r}."
+                )
+            classes, gaps = levels_of(test, label), encoding.gaps(test, columns)
+            known = {class_key(name): code for code, name in enumerate(numbered.class_names)}
+            if strangers := [name for name in classes.names if class_key(name) not in known]:
+                raise InputError(
+                    f"The training rows have no class {strangers[0]!r}. "
+                    f"Theirs are {quoted_list(numbered.class_names)}."
+                )
+        diagnostics += [
+            *test.diagnostics,
+            *remarks,
+            *self._gap_diagnostics(gaps, " of the test file"),
+        ]
+        if unlabelled := np.count_nonzero(classes.codes == NO_LEVEL):
+            message = f"No label in {count_rows(unlabelled)} of the test file: not used."
+            diagnostics.append(Diagnostic("unlabelled-rows", message))
+        rows = np.flatnonzero((classes.codes >= 0) & (~gaps | (self.missing == "impute")))
+        codes = np.array([known[class_key(name)] for name in classes.names], dtype=np.intp)
+        return replace(
+            numbered, x_test=rows[:, None].astype(float), labels_test=codes[classes.codes[rows]]
+        )
+
+    def _gap_diagnostics(self, is_incomplete: Mask, where: str) -> list[Diagnostic]:
+        count = np.count_nonzero(is_incomplete)
+        fate = "filled in with training means" if self.missing == "impute" else "rows dropped"
+        message = f"Values are missing in {count_rows(count)}{where}: {fate}."
+        return [Diagnostic("missing-values", message)] if count else []
+
+
+def count_rows(count: int | np.integer) -> str:
+    return "1 row" if count == 1 else f"{count:,} rows"
+
+
+def _classes(table: Table, index: int) -> Levels:
+    name, most = table.names[index], most_classes(table)
+    count = count_levels(table, index, most)
+    if not 0 < count <= most:
+        cause = (
+            f"has more than {most} different values, too many to be classes"
+            if count
+            else "is empty"
+        )
+        raise LabelError(
+            f"Column {name!r} {cause}. Name the label column: one of {quoted_list(table.names)}."
+        )
+    return levels_of(table, index)
+
+
+def _class_diagnostics(table: Table, classes: Levels) -> Iterator[Diagnostic]:
+    if classes.merged is not None:
+        yield Diagnostic(
+            "merged-classes", "{!r} and {!r} are read as one class.".format(*classes.merged)
+        )
+    # A class of one row among several others is more often a slip than a class.
+    lone = np.flatnonzero(np.bincount(classes.codes + 1)[1:] == 1)
+    if len(classes.names) > 2 and len(lone):
+        line, name = table.lines.array[np.argmax(classes.codes == lone[0])], classes.names[lone[0]]
+        yield Diagnostic("lone-class", f"Only line {line} has the class {name!r}. Is it a slip?")

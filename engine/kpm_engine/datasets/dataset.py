@@ -1,0 +1,171 @@
+"""Labelled points, ready for the kernel."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from hashlib import sha256
+
+import numpy as np
+
+from kpm_engine.datasets.law import Law
+from kpm_engine.runtime.arrays import Array, Bounds, Indices
+from kpm_engine.runtime.messages import Diagnostic, InputError, quoted_list
+from kpm_engine.tables.encoding import Encoding
+from kpm_engine.tables.spelling import class_key
+
+MIN_POINTS = 4
+MAX_TRAINING_POINTS = 2_000_000
+SIGN_NAMES = ("-1", "+1")
+THE_REST = "the rest"
+
+# The classes on the positive side, then those on the negative side unless they are all the rest.
+Groups = tuple[tuple[str, ...], ...]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Dataset:
+    """`x` and `x_test` are what the kernel sees; the user's own values are x·scale + offset."""
+
+    x: Array
+    labels: Indices  # into class_names; with two classes, 1 is the positive one
+    x_test: Array
+    labels_test: Indices
+    x_unlabelled: Array
+    class_names: tuple[str, ...]
+    feature_names: tuple[str, ...]
+    offset: Array
+    scale: Array
+    encoding: Encoding  # how the rows of a file become points
+    title: str = ""
+    law: Law | None = None
+    sigma: float | None = None  # a width that comes with the data: published, or the law's own
+    max_dim: int | None = None  # a published largest D
+    seed: int | None = 1  # of the draw, which the folds follow; None for an official split
+    all_classes: tuple[str, ...] = ()  # of the source, before any were chosen
+    members: Groups = ()  # those of them that make up each class, if they were chosen
+    label_column: str | None = None  # for a file
+    left_out: tuple[str, ...] = ()  # a file's unused columns
+    frame: Bounds | None = None  # a painting's own
+    diagnostics: tuple[Diagnostic, ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        x: Array,
+        labels: Indices,
+        class_names: tuple[str, ...],
+        feature_names: tuple[str, ...] | None = None,
+    ) -> "Dataset":
+        """Unscaled training rows, with no test rows."""
+        width = x.shape[1]
+        feature_names = feature_names or tuple(f"x{index + 1}" for index in range(width))
+        return cls(
+            x=x,
+            labels=labels,
+            x_test=x[:0],
+            labels_test=labels[:0],
+            class_names=class_names,
+            x_unlabelled=x[:0],
+            feature_names=feature_names,
+            encoding=Encoding.plain(feature_names),
+            offset=np.zeros(width),
+            scale=np.ones(width),
+            all_classes=class_names,
+        )
+
+    @property
+    def has_planar_law(self) -> bool:
+        return self.law is not None and self.law.n_features == 2
+
+    @cached_property
+    def points_digest(self) -> str:
+        """Identifies the training points, for cache keys."""
+        return _digest(self.x.shape, self.x)
+
+    @cached_property
+    def digest(self) -> str:
+        """Identifies the contents, for cache keys."""
+        arrays = (self.labels, self.x_test, self.labels_test, self.x_unlabelled)
+        names = (self.points_digest, self.feature_names, self.frame)
+        return _digest(names, *arrays, self.offset, self.scale)
+
+    def in_units(self, x: Array) -> Array:
+        return x * self.scale + self.offset
+
+    def with_classes(self, groups: Groups) -> "Dataset":
+        """Keep two groups of classes, or set one against the rest."""
+        if not groups:
+            return self
+        sides = [self._codes_of(group) for group in groups]
+        chosen = [code for side in sides for code in side]
+        if len(sides) > 2 or len(set(chosen)) < len(chosen) or not all(sides):
+            raise InputError("Name one class, to set against the rest, or two different ones.")
+        if len(sides) == 1:
+            sides.append([code for code in range(len(self.class_names)) if code not in chosen])
+        positive, negative = (", ".join(self.class_names[code] for code in side) for side in sides)
+        negative = THE_REST if len(groups) == 1 and len(sides[1]) != 1 else negative
+
+        def select(x: Array, labels: Indices) -> tuple[Array, Indices]:
+            kept = np.isin(labels, [*sides[0], *sides[1]])
+            return x if kept.all() else x[kept], np.isin(labels[kept], sides[0]).astype(np.intp)
+
+        (x, labels), (x_test, labels_test) = (
+            select(self.x, self.labels),
+            select(self.x_test, self.labels_test),
+        )
+        return replace(
+            self,
+            x=x,
+            labels=labels,
+            x_test=x_test,
+            labels_test=labels_test,
+            class_names=(negative, positive),
+            members=tuple(tuple(self.class_names[code] for code in side) for side in sides[::-1]),
+        )
+
+    def _codes_of(self, group: tuple[str, ...]) -> list[int]:
+        """A name that is no class may be several, joined by commas."""
+        known = {class_key(name): code for code, name in enumerate(self.class_names)}
+        names = [part for n in group for part in ([n] if class_key(n) in known else n.split(","))]
+        for name in names:
+            if class_key(name) not in known:
+                raise InputError(
+                    f"There is no class {name!r}. The classes are {quoted_list(self.class_names)}."
+                )
+        return sorted(known[class_key(name)] for name in names)
+
+    def with_test_share(self, share: float, seed: int) -> "Dataset":
+        """Hold out that share of each class at random, always leaving one row to train on."""
+        draws = np.random.default_rng(seed).random(len(self.x))
+        is_test = np.zeros(len(self.x), dtype=bool)
+        for code in np.unique(self.labels):
+            rows = np.flatnonzero(self.labels == code)
+            count = min(round(share * len(rows)), len(rows) - 1)
+            is_test[rows[np.argsort(draws[rows])[:count]]] = True
+        return replace(
+            self,
+            x=self.x[~is_test],
+            labels=self.labels[~is_test],
+            x_test=self.x[is_test],
+            labels_test=self.labels[is_test],
+        )
+
+    def standardized(self) -> "Dataset":
+        """Scale by the training rows' means and deviations. A constant feature is only centred."""
+        varies, deviation = np.ptp(self.x, axis=0) > 0, self.x.std(axis=0)
+        offset = np.where(varies, self.x.mean(axis=0), self.x[0])
+        scale = np.where(varies & (deviation > 0), deviation, 1.0)
+        return replace(
+            self,
+            x=(self.x - offset) / scale,
+            x_test=(self.x_test - offset) / scale,
+            x_unlabelled=(self.x_unlabelled - offset) / scale,
+            offset=offset,
+            scale=scale,
+        )
+
+
+def _digest(names: object, *arrays: Array | Indices) -> str:
+    digest = sha256(repr(names).encode())
+    for array in arrays:
+        digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()[:32]

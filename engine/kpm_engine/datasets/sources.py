@@ -1,0 +1,112 @@
+"""The settings that say which data to use. Each kind of source loads itself."""
+
+from dataclasses import replace
+from math import sqrt
+
+from msgspec import Struct, structs
+
+from kpm_engine.datasets import benchmark_file
+from kpm_engine.datasets.benchmarks import BENCHMARKS, read_benchmark
+from kpm_engine.datasets.bundled import BUNDLED, load_bundled
+from kpm_engine.datasets.data_file import DataFile
+from kpm_engine.datasets.dataset import MAX_TRAINING_POINTS, SIGN_NAMES, Dataset
+from kpm_engine.datasets.generators import GENERATORS
+from kpm_engine.datasets.law import Law
+from kpm_engine.datasets.painted import Painted
+from kpm_engine.datasets.tabular import USUAL_TEST_SHARE, Tabular
+from kpm_engine.runtime.messages import InputError, require_number, require_whole
+
+TEST_SIZE = 10_000
+LARGEST_NOISE = 100.0
+
+
+class Generated(Struct, frozen=True, kw_only=True, tag=True):
+    name: str
+    noise: float
+    size: int = 400
+    balance: float = 0.5
+    seed: int = 1
+
+    def load(self) -> Dataset:
+        require_whole("size", self.size, 1, MAX_TRAINING_POINTS)
+        require_number("noise", self.noise, 0, LARGEST_NOISE)
+        require_number("balance", self.balance, 0, 1)
+        require_whole("seed", self.seed, 0)
+        generator = GENERATORS[self.name]
+        law = Law(generator.pieces, self.noise, self.balance)
+        # One test sample serves every seed, so that errors of different draws compare fairly.
+        x_test, labels_test = law.sample(TEST_SIZE, (0, 1))
+        return replace(
+            Dataset.of(*law.sample(self.size, (self.seed, 0, 1)), SIGN_NAMES),
+            x_test=x_test,
+            labels_test=labels_test,
+            title=generator.title,
+            law=law,
+            seed=self.seed,
+            sigma=sqrt(law.n_features / 2),  # the "scale" rule, on the law's unit variances
+        )
+
+
+class Benchmark(Struct, frozen=True, kw_only=True, tag=True):
+    name: str
+    split: int = 1
+
+    def load(self) -> Dataset:
+        published = BENCHMARKS[self.name]
+        require_whole("split", self.split, 1, published.splits)
+        stored = read_benchmark(benchmark_file.locate(), self.name)
+        require_whole("split", self.split, 1, len(stored.train))
+        train, test = stored.train[self.split - 1], stored.test[self.split - 1]
+        return replace(
+            Dataset.of(stored.x[train], stored.labels[train], SIGN_NAMES),
+            x_test=stored.x[test],
+            labels_test=stored.labels[test],
+            title=f"{self.name}, split {self.split}",
+            sigma=published.sigma,
+            max_dim=published.max_dim,
+            seed=None,
+        )
+
+
+class Bundled(Tabular, frozen=True, kw_only=True):
+    test_share: float = USUAL_TEST_SHARE
+
+    def load(self) -> Dataset:
+        # Split first, so that the choice of classes does not change which rows are held out.
+        data = self._split(load_bundled(self.name)).with_classes(self.classes)
+        return self._scaled(data, BUNDLED[self.name].title)
+
+
+Source = Generated | Benchmark | Bundled | DataFile | Painted
+
+
+def split_of(source: Source, number: int) -> Source:
+    """An official split, or else the draw with that seed. A table is given test rows."""
+    if isinstance(source, Benchmark):
+        return structs.replace(source, split=number)
+    if isinstance(source, DataFile):
+        source = structs.replace(source, test_table=None, test_name="")
+    if isinstance(source, Tabular) and not source.test_share:
+        source = structs.replace(source, test_share=USUAL_TEST_SHARE)
+    return structs.replace(source, seed=number)
+
+
+def title_of(source: Source) -> str:
+    return source.title if isinstance(source, DataFile) else source.name
+
+
+def is_built_in(name: str) -> bool:
+    return name in GENERATORS or name in BENCHMARKS or name in BUNDLED
+
+
+def find_source(name: str) -> Source:
+    """The built-in data of that name, with their default settings."""
+    if name in GENERATORS:
+        return Generated(name=name, noise=GENERATORS[name].noise)
+    if name in BENCHMARKS:
+        return Benchmark(name=name)
+    if name in BUNDLED:
+        groups = tuple((member,) for member in BUNDLED[name].classes)
+        return Bundled(name=name, classes=groups, standardize=BUNDLED[name].standardize)
+    known = ", ".join([*GENERATORS, *BUNDLED, *BENCHMARKS])
+    raise InputError(f"There is no file or data set {name!r}. The data sets are {known}.")

@@ -1,0 +1,278 @@
+"""The Kernel Projection Machine as a scikit-learn classifier."""
+
+import dataclasses
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import (
+    check_consistent_length,
+    check_is_fitted,
+    column_or_1d,
+    validate_data,
+)
+
+from kpm_engine.datasets.dataset import Dataset
+from kpm_engine.model.fitting import fit_model
+from kpm_engine.runtime.arrays import Array, Mask
+from kpm_engine.runtime.messages import InputError
+from kpm_engine.settings import ModelSettings
+
+
+class KPMClassifier(ClassifierMixin, BaseEstimator):
+    """Kernel Projection Machine: the least hinge risk on the first D kernel eigenfunctions.
+
+    By default the dimension D is the only regulariser. The input is not scaled; put a
+    `StandardScaler` before this estimator if the features have different units.
+
+    Parameters
+    ----------
+    kernel : {"gaussian", "laplacian", "polynomial", "linear"}, default="gaussian"
+    sigma : float, "scale" or "auto", default="scale"
+        The kernel's width. "scale" takes σ² as half the sum of the features' variances, and
+        "auto" searches around that for the fewest mistakes on points left out.
+    degree : int, default=3
+        The degree of the polynomial kernel.
+    select : str, default="auto"
+        How D is chosen: "auto", "slope", "regression", "cv-dim", "cv-penalty", "cv-squared" or
+        "holdout". "auto" is the most accurate rule, and may improve between releases.
+    dim : int, optional
+        Use this D. Overrides `penalty`, `stretch` and `select`.
+    penalty : float, optional
+        Use the D that minimises the clipped risk plus `penalty * D`. Overrides `stretch` and
+        `select`.
+    stretch : pair of int, optional
+        Take the penalty as twice the risk's slope between these dimensions. Overrides `select`.
+    max_dim : int, optional
+        The largest D considered. By default 50, while "auto" finds its own.
+    class_weight : "balanced" or dict, optional
+        Weights on the classes' losses. "balanced" gives both sides of each two-class problem
+        the same total weight.
+    semi_supervised : {"alone", "pooled"}, optional
+        Take the eigenfunctions from the unlabelled rows: alone, or pooled with the labelled.
+    unlabelled : label, default=-1
+        The value of y that marks an unlabelled row. It is read only with `semi_supervised`.
+        With classes -1 and +1, choose another, such as 0 or NaN.
+    extra_kernels : sequence, default=()
+        Further kernels: each a width for a kernel of the same kind, a name, or "name:width".
+    combine : {"join", "choose"}, default="join"
+        Join the kernels' eigenfunctions in one span, or choose the pair (kernel, D) under one
+        penalty. "choose" takes two classes.
+    norm_bound : float, optional
+        The largest RKHS norm R of the classifier. With it, "auto" cross-validates D.
+    random_state : int, RandomState or None, default=None
+        The seed of the folds, for the rules that have any. None gives the same folds each time.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    kernel_ : str
+    sigma_ : float
+        Of the kernel chosen, or else of the first.
+    dim_ : int, or ndarray of shape (n_classes,) with more than two classes
+        Under an averaging rule, the dimension of largest weight.
+    penalty_ : float, or ndarray of shape (n_classes,)
+        NaN if `dim` was given, or the rule has no penalty.
+    eigenvalues_ : ndarray
+        The leading eigenvalues of K/n, not centred, largest first.
+    risk_path_ : ndarray, or a list of one for each class
+        The clipped hinge risk on the training data, from D = 1 to at least `dim_`. Under "auto",
+        its far end is solved when it is first read.
+    warnings_ : list of dict
+        Doubts about the result, each with a "code" and a "message".
+
+    References
+    ----------
+    L. Zwald, "Statistical performances of learning algorithm: Kernel Projection Machine and
+    Kernel Principal Component Analysis", PhD thesis, Université Paris-Sud, 2005.
+    """
+
+    def __init__(
+        self,
+        *,
+        kernel: str = "gaussian",
+        sigma: float | str = "scale",
+        degree: int = 3,
+        select: str = "auto",
+        dim: int | None = None,
+        penalty: float | None = None,
+        stretch: tuple[int, int] | None = None,
+        max_dim: int | None = None,
+        class_weight: str | Mapping[Any, float] | None = None,
+        semi_supervised: str | None = None,
+        unlabelled: Any = -1,
+        extra_kernels: Sequence[float | str] = (),
+        combine: str = "join",
+        norm_bound: float | None = None,
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
+        self.kernel = kernel
+        self.sigma = sigma
+        self.degree = degree
+        self.select = select
+        self.dim = dim
+        self.penalty = penalty
+        self.stretch = stretch
+        self.max_dim = max_dim
+        self.class_weight = class_weight
+        self.semi_supervised = semi_supervised
+        self.unlabelled = unlabelled
+        self.extra_kernels = extra_kernels
+        self.combine = combine
+        self.norm_bound = norm_bound
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Fit on X, of shape (n_samples, n_features), and the labels y."""
+        settings = self._settings()
+        points, targets, others = self._training_rows(X, y)
+        check_classification_targets(targets)
+        classes, labels = np.unique(targets, return_inverse=True)
+        data = Dataset.of(points, labels, tuple(str(name) for name in classes))
+        data = dataclasses.replace(data, x_unlabelled=others)
+        weights = self._class_weights(classes, targets)
+        self._model = fit_model(data, settings, None if weights is None else weights[labels])
+
+        decisions = self._model.decisions
+        dimensions = [decision.dimension for decision in decisions]
+        penalties = [np.nan if d.penalty is None else d.penalty for d in decisions]
+        is_binary = len(decisions) == 1
+        self.classes_ = classes
+        self.kernel_ = self._model.settings.kernel
+        self.sigma_ = self._model.settings.sigma
+        self.dim_ = dimensions[0] if is_binary else np.array(dimensions)
+        self.penalty_ = penalties[0] if is_binary else np.array(penalties)
+        self.eigenvalues_ = self._model.eigenvalues.copy()
+        self.warnings_ = [diagnostic.as_dict() for diagnostic in self._model.diagnostics]
+        return self
+
+    @property
+    def risk_path_(self) -> Array | list[Array]:
+        check_is_fitted(self, "classes_")
+        risks = self._model.risks()
+        return risks[0] if len(risks) == 1 else risks
+
+    def decision_function(self, X: ArrayLike) -> Array:
+        """Scores of shape (n_samples,), positive for `classes_[1]`; or (n_samples, n_classes)."""
+        points = self._new_points(X)
+        return self._model.scores(points)
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """The class of each row. With two classes, a score of exactly 0 gives `classes_[1]`."""
+        points = self._new_points(X)
+        return self.classes_[self._model.predict(points)]
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The accuracy. Under `semi_supervised`, unlabelled rows do not count."""
+        if self.semi_supervised is None:
+            return super().score(X, y, sample_weight)
+        check_consistent_length(X, y, sample_weight)
+        is_labelled, targets = self._labelled(y)
+        weights = None if sample_weight is None else np.asarray(sample_weight)[is_labelled]
+        return float(np.average(self.predict(X)[is_labelled] == targets, weights=weights))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = self.combine != "choose"
+        return tags
+
+    def _training_rows(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, NDArray[Any], Array]:
+        """The labelled points, their labels, and the unlabelled points."""
+        if self.semi_supervised is None or y is None:
+            points, targets = validate_data(self, X, y, dtype=np.float64, order="C", copy=True)
+            return points, targets, points[:0]
+        points = validate_data(self, X, dtype=np.float64, order="C")
+        check_consistent_length(points, y)
+        is_labelled, targets = self._labelled(y)
+        if not is_labelled.all() and (targets == targets[0]).all():
+            raise InputError(
+                f"The labelled rows hold only one class, as {self.unlabelled!r} marks a row with "
+                "no label. Label a row of each class; or, if that value is a class, mark the "
+                "unlabelled rows with another and pass it as `unlabelled`."
+            )
+        if str(self.unlabelled) == "-1":
+            _doubt_the_mark(targets, len(points) - len(targets))
+        return points[is_labelled], targets, points[~is_labelled]
+
+    def _labelled(self, y: ArrayLike) -> tuple[Mask, NDArray[Any]]:
+        """Which rows have a label, and those labels."""
+        values, mark = column_or_1d(y, warn=True), self.unlabelled
+        is_missing = np.fromiter(map(_is_missing, values), bool, len(values))
+        if values.dtype.kind == "U":  # numpy has made a word of the mark, too
+            is_labelled = values != str(mark)
+        elif _is_missing(mark):
+            is_labelled = ~is_missing
+        elif is_missing.any():
+            raise InputError("Some labels are missing. To use those rows, pass unlabelled=None.")
+        else:
+            is_labelled = values != mark
+        if not is_labelled.any():
+            raise InputError(f"No row has a label: all are marked {mark!r}.")
+        targets = values[is_labelled]
+        # The mark may be all that made them objects.
+        return is_labelled, np.array(targets.tolist()) if targets.dtype == object else targets
+
+    def _new_points(self, X: ArrayLike) -> Array:
+        check_is_fitted(self, "classes_")
+        return validate_data(self, X, dtype=np.float64, reset=False)
+
+    def _settings(self) -> ModelSettings:
+        sigma: Any = self.sigma
+        if isinstance(sigma, str) and sigma not in ("scale", "auto"):
+            raise InputError(f"sigma must be a positive number, 'scale' or 'auto', not {sigma!r}.")
+        stretch: Any = self.stretch
+        extras: Any = self.extra_kernels
+        settings = ModelSettings(
+            kernel=self.kernel,
+            sigma=None if isinstance(sigma, str) and sigma == "scale" else sigma,
+            degree=self.degree,
+            select=self.select,
+            dim=self.dim,
+            penalty=self.penalty,
+            stretch=tuple(stretch) if isinstance(stretch, list | np.ndarray) else stretch,
+            max_dim=self.max_dim,
+            balanced=self.class_weight == "balanced",
+            semi_supervised=self.semi_supervised,
+            extra_kernels=tuple(extras) if isinstance(extras, list | np.ndarray) else extras,
+            combine=self.combine,
+            norm_bound=self.norm_bound,
+        )
+        settings.check()
+        return replace(settings, seed=self._seed()) if settings.rule.resamples else settings
+
+    def _seed(self) -> int | None:
+        if self.random_state is None or isinstance(self.random_state, int | np.integer):
+            return None if self.random_state is None else int(self.random_state)
+        return int(check_random_state(self.random_state).randint(2**31 - 1))
+
+    def _class_weights(self, classes: NDArray[Any], targets: NDArray[Any]) -> Array | None:
+        if self.class_weight is None or self.class_weight == "balanced":
+            return None
+        weights = compute_class_weight(self.class_weight, classes=classes, y=targets)
+        if not (np.isfinite(weights) & (weights > 0)).all():
+            raise InputError(f"class_weight must hold positive numbers, not {self.class_weight}.")
+        return weights
+
+
+def _is_missing(value: Any) -> bool:
+    """None, NaN, or pandas's NA, which has no truth value."""
+    return value is None or not isinstance(same := value == value, bool | np.bool_) or not same
+
+
+def _doubt_the_mark(targets: NDArray[Any], hidden: int) -> None:
+    """Labels of −1, 0 and 1 are usual. With few of ±1 and many of 0, the 0 is likely the mark."""
+    if targets.dtype.kind in "if" and set(targets.tolist()) == {0, 1}:
+        ones = int(targets.sum())
+        if hidden and len(targets) - ones > 2 * (hidden + ones):
+            warnings.warn(
+                "The rows marked −1 are taken as unlabelled, and the many marked 0 as a class. "
+                "If your classes are ±1, pass unlabelled=0.",
+                stacklevel=4,
+            )

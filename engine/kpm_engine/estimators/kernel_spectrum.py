@@ -1,0 +1,141 @@
+"""Kernel PCA as a scikit-learn transformer."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from kpm_engine.basis.eigenfunctions import MAX_EXACT_POINTS, compute_basis
+from kpm_engine.basis.kernels import natural_width
+from kpm_engine.runtime.arrays import Array
+from kpm_engine.runtime.messages import (
+    Diagnostic,
+    InputError,
+    require_number,
+    require_one_of,
+    require_whole,
+)
+from kpm_engine.theory.comparison import Comparison, tails
+from kpm_engine.theory.draws import truth_diagnostics
+from kpm_engine.theory.populations import LAWS, make_population
+from kpm_engine.theory.settings import COMPUTED, SHOWN, SIGMA_RANGE, SpectrumSettings
+from kpm_engine.theory.truth import truth_of
+
+
+class KernelSpectrum(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """The leading eigenfunctions of a kernel under a sample. The input is not scaled.
+
+    Parameters
+    ----------
+    n_components : int, default=20
+        Lowered to the numerical rank if that is less, with an entry in `warnings_`.
+    kernel : str, default="gaussian"
+        Also "laplacian", "polynomial", "linear", and on [0, 1] "sobolev" and "brownian".
+    sigma : float or "scale", default="scale"
+        "scale" takes σ² as half the sum of the features' variances.
+    degree : int, default=3
+        Of the polynomial kernel.
+    order : {1, 2, 3}, default=1
+        Of the Sobolev kernel.
+    centered : bool, default=False
+        If true, the output is that of scikit-learn's `KernelPCA`, up to signs.
+    normalization : {"rkhs", "l2"}, default="rkhs"
+        In which norm each function has length 1. "rkhs" gives kernel-PCA coordinates.
+
+    Attributes
+    ----------
+    eigenvalues_ : ndarray of shape (n_components_,)
+        Of K/n, largest first.
+    reconstruction_errors_ : ndarray of shape (n_components_,)
+        The mean squared distance of the training points from the first d functions' span.
+    n_components_ : int
+    sigma_ : float
+    warnings_ : list of dict
+    """
+
+    def __init__(
+        self,
+        n_components: int = SHOWN,
+        *,
+        kernel: str = "gaussian",
+        sigma: float | str = "scale",
+        degree: int = 3,
+        order: int = 1,
+        centered: bool = False,
+        normalization: str = "rkhs",
+    ) -> None:
+        self.n_components = n_components
+        self.kernel = kernel
+        self.sigma = sigma
+        self.degree = degree
+        self.order = order
+        self.centered = centered
+        self.normalization = normalization
+
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        """Fit on X, of shape (n_samples, n_features)."""
+        require_whole("n_components", self.n_components, 1)
+        require_one_of("normalization", self.normalization, ["rkhs", "l2"])
+        points = validate_data(
+            self, X, dtype=np.float64, order="C", copy=True, ensure_min_samples=2
+        )
+        require_whole("The number of points", len(points), 2, MAX_EXACT_POINTS)
+        sigma: Any = self.sigma
+        if isinstance(sigma, str) and sigma == "scale":
+            sigma = float(np.clip(natural_width(points) or 1.0, *SIGMA_RANGE))
+        require_number("sigma", sigma, *SIGMA_RANGE)
+        if not isinstance(self.centered, bool | np.bool_):
+            raise InputError(f"centered must be True or False, not {self.centered!r}.")
+        settings = SpectrumSettings(
+            kernel=self.kernel, sigma=sigma, degree=self.degree, order=self.order
+        )
+        settings.check()
+        # A few more than asked, so that `compare` sees the whole of a repeated eigenvalue.
+        count = self.n_components + COMPUTED - SHOWN
+        self._basis = basis = compute_basis(
+            settings.make_kernel(), points, count, centred=bool(self.centered)
+        )
+        self.sigma_ = float(sigma)
+        self.n_components_ = self._n_features_out = size = min(int(self.n_components), basis.size)
+        self.eigenvalues_ = basis.eigenvalues[:size].copy()
+        self.reconstruction_errors_ = tails(basis)[:size]
+        message = (
+            f"There are {size} components, not {self.n_components}: that is the numerical rank."
+        )
+        self.warnings_ = [Diagnostic("rank", message).as_dict()] * bool(size < self.n_components)
+        return self
+
+    def transform(self, X: ArrayLike) -> Array:
+        """The eigenfunctions at each row: shape (n_samples, n_components_)."""
+        check_is_fitted(self, "eigenvalues_")
+        points = validate_data(self, X, dtype=np.float64, reset=False)
+        values = self._basis.evaluate(points, self.n_components_)
+        return values * np.sqrt(self.eigenvalues_) if self.normalization == "rkhs" else values
+
+    def compare(self, law: str = "gaussian", scale: float = 1.0) -> dict[str, Any]:
+        """Set the fitted spectrum beside the true one of a law.
+
+        `law` is "gaussian", "two-bumps", "uniform" or "gaussian-2d". The keys are `empirical`
+        and `true` (eigenvalues), `errors` (L2, of the aligned functions) and `warnings`.
+        """
+        check_is_fitted(self, "eigenvalues_")
+        require_one_of("law", law, list(LAWS))
+        population, basis = make_population(law, scale), self._basis
+        if population.n_features != self.n_features_in_:
+            raise InputError(
+                f"The law {law!r} has {population.n_features} features, "
+                f"and the data had {self.n_features_in_}."
+            )
+        truth = truth_of(basis.kernel, population, basis.size, basis.offsets is not None)
+        errors = Comparison(basis, truth.basis).errors(self.normalization == "rkhs")
+        size = min(self.n_components_, len(errors))
+        return {
+            "empirical": basis.eigenvalues[:size].copy(),
+            "true": truth.basis.eigenvalues[:size],
+            "errors": errors[:size],
+            "warnings": [
+                diagnostic.as_dict() for diagnostic in truth_diagnostics(truth, population)
+            ],
+        }

@@ -1,0 +1,135 @@
+"""A classifier's values over the plane, as shades and contour lines."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from contourpy import FillType, LineType, SerialContourGenerator, ZInterp
+from numpy.typing import NDArray
+
+from kpm_engine.basis.eigenfunctions import Basis
+from kpm_engine.basis.grid import Grid
+from kpm_engine.basis.grid_expansion import GridExpansion
+from kpm_engine.basis.kernels import Kernel
+from kpm_engine.runtime.arrays import Array, Bounds, Mask
+from kpm_engine.solvers.classifier import ROUNDING, Classifier
+from kpm_engine.solvers.path import HingePath
+from kpm_engine.solvers.risks import predicted_signs
+
+FINE_RESOLUTION = 300
+COARSE_RESOLUTION = 110
+# A field can lie flat on ±1, where rounding would scribble a contour.
+MARGIN_LEVEL = 1 - 1e-6
+RELIEF = 0.55  # half the full shade at the margin, so that the field shows beyond it
+
+Shades = NDArray[np.uint8]
+
+
+@dataclass(frozen=True, eq=False)
+class Boundary:
+    bounds: Bounds
+    shades: Shades  # [v, u]: 0 deep in the negative class, 255 deep in the positive
+    line: Array  # see `Contours.at`
+    margins: Array
+    mistakes: Mask  # over the training rows, from their real predictions
+
+
+def resolution_for(kernel: Kernel) -> int:
+    return FINE_RESOLUTION if kernel.factors_on_grid else COARSE_RESOLUTION
+
+
+class Surface:
+    """Evaluates classifiers of one basis, up to dimension `count`, over one grid."""
+
+    def __init__(self, basis: Basis, count: int, grid: Grid) -> None:
+        self._count = count
+        self._basis = basis
+        self._grid = grid
+
+    @property
+    def nbytes(self) -> int:
+        if "_table" in vars(self):
+            return self._table.nbytes
+        return 8 * sum(self._grid.shape) * len(self._basis.anchors)  # the factors, at most
+
+    def boundary(self, classifier: Classifier, path: HingePath) -> Boundary:
+        grid, field = self._grid, self.field(classifier)
+        is_averaged = classifier.weights is not None
+        contours = Contours(grid, field)
+        return Boundary(
+            (float(grid.u[0]), float(grid.u[-1]), float(grid.v[0]), float(grid.v[-1])),
+            shades(field) if is_averaged else _relief(field),
+            contours.at(-ROUNDING),
+            contours.at() if is_averaged else contours.at(-MARGIN_LEVEL, MARGIN_LEVEL),
+            predicted_signs(classifier.scores(self._basis.values)) != path.signs,
+        )
+
+    def field(self, classifier: Classifier) -> Array:
+        basis = self._basis
+        if not basis.kernel.factors_on_grid and classifier.weights is None:
+            return classifier.scores(self._table).reshape(self._grid.shape)
+        intercepts, gammas = classifier.coefficients[0], classifier.coefficients[1:]
+        expansions = basis.expansion(slice(len(gammas))) @ gammas
+        if not basis.kernel.factors_on_grid:  # a vote has fewer members than functions
+            fields = self._expand(expansions)
+            return classifier.combine(lambda column: fields[column] + intercepts[column])
+
+        def member(column: int) -> Array:
+            field = self._expand(expansions[:, column : column + 1])[0]
+            field += intercepts[column]
+            return field
+
+        return classifier.combine(member)
+
+    @cached_property
+    def _expand(self) -> GridExpansion:
+        return self._basis.kernel.on_grid(self._grid, self._basis.anchors)
+
+    @cached_property
+    def _table(self) -> Array:
+        """The eigenfunctions on the grid: paid for once, then any classifier is cheap."""
+        fields = self._basis.evaluate_on_grid(self._grid, slice(self._count))
+        return fields.reshape(len(fields), -1).T
+
+
+class Contours:
+    def __init__(self, grid: Grid, field: Array) -> None:
+        # Not `contour_generator`, whose checks of the input cost more than the tracing.
+        u, v = grid.mesh
+        self._tracer = SerialContourGenerator(
+            u,
+            v,
+            field,
+            None,  # type: ignore[arg-type]  # no mask
+            corner_mask=False,
+            line_type=LineType.ChunkCombinedNan,
+            fill_type=FillType.OuterOffset,
+            quad_as_tri=False,
+            z_interp=ZInterp.Linear,
+        )
+
+    def at(self, *levels: float) -> Array:
+        """Points of shape (n, 2), with a row of NaN between separate curves."""
+        curves = [np.empty((0, 2))]
+        for level in levels:
+            points = self._tracer.lines(level)[0][0]
+            if points is not None:
+                curves += [np.asarray(points), np.full((1, 2), np.nan)]
+        return np.concatenate(curves)
+
+
+def shades(field: NDArray[np.floating]) -> Shades:
+    return _as_shades(np.clip(field, -1, 1))
+
+
+def _relief(field: Array) -> Shades:
+    with np.errstate(over="ignore"):  # a polynomial's values can pass the single range
+        heights = np.multiply(field, RELIEF, dtype=np.float32)
+    return _as_shades(np.tanh(heights, out=heights))
+
+
+def _as_shades(values: NDArray[np.floating]) -> Shades:
+    """The values lie in [−1, 1], and are overwritten."""
+    values *= 127.5
+    values += 127.9
+    return values.astype(np.uint8)

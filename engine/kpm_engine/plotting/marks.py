@@ -1,0 +1,243 @@
+"""The vocabulary of plots. Positions are data values, also on a log axis; all text is plain."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from kpm_engine.plotting.palette import Ink, Ramp
+from kpm_engine.runtime.arrays import Array, Bounds, Indices
+
+Dash = Literal["solid", "dashed", "dotted"]
+Shape = Literal["circle", "triangle", "square", "diamond", "wedge"]
+STALE = 0.3  # the opacity of a result that is being replaced
+
+
+@dataclass(frozen=True)
+class Axis:
+    low: float
+    high: float
+    title: str = ""
+    is_log: bool = False
+    is_whole: bool = False  # ticks at whole numbers only
+    in_drag: Literal["follows", "holds", "grows"] = "follows"  # how its range may change then
+    names: tuple[str, ...] = ()  # of lanes at 0, 1, 2, ..., in place of numbers
+
+    @classmethod
+    def lanes(cls, names: list[str]) -> "Axis":
+        """The first is on top."""
+        return cls(len(names) - 0.5, -0.5, names=tuple(names))
+
+    @classmethod
+    def around(cls, values: ArrayLike, title: str = "") -> "Axis":
+        numbers = np.asarray(values, dtype=float)
+        low, high = float(numbers.min()), float(numbers.max())
+        margin = 0.06 * (high - low) or 0.1 * abs(high) or 1.0
+        return cls(low - margin, high + margin, title)
+
+    def value_at(self, share: float) -> float:
+        low, high = self.place([self.low, self.high])
+        place = float(low + share * (high - low))
+        return 10**place if self.is_log else place
+
+    def share(self, value: float) -> float:
+        return float(self.shares(value))
+
+    def shares(self, values: ArrayLike) -> Array:
+        """From 0 at the low end to 1 at the high one."""
+        low, high = self.place([self.low, self.high]) if self.is_log else (self.low, self.high)
+        return (self.place(values) - low) / (high - low)
+
+    def dragged_from(self, old: "Axis") -> "Axis":
+        is_held = self.in_drag == "holds" or (self.in_drag == "grows" and self.high <= old.high)
+        return old if is_held else self
+
+    def place(self, values: ArrayLike) -> Array:
+        """Values as linear positions along the axis."""
+        numbers = np.asarray(values, dtype=float)
+        return np.log10(np.maximum(numbers, 1e-300)) if self.is_log else numbers
+
+
+@dataclass(frozen=True)
+class Stroke:
+    ink: Ink
+    width: float = 1.0
+    dash: Dash = "solid"
+
+
+@dataclass(frozen=True)
+class Symbol:
+    ink: Ink
+    size: float
+    shape: Shape = "circle"
+    is_hollow: bool = False
+    has_halo: bool = False  # a rim in the background's colour
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    """NaN breaks the line. `label` is written beside its right end."""
+
+    x: ArrayLike
+    y: ArrayLike
+    stroke: Stroke
+    label: str = ""
+    opacity: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    x: ArrayLike
+    y: ArrayLike
+    symbols: tuple[Symbol, ...]
+    kinds: Indices | None = None  # each point's index into `symbols`; None for the first
+    opacity: float = 1.0
+    names: tuple[str, ...] = ()  # of the kinds
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """A vertical line over the whole height."""
+
+    x: float
+    stroke: Stroke
+    opacity: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    """A shaded range of x."""
+
+    low: float
+    high: float
+    ink: Ink
+    opacity: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Image:
+    shades: NDArray[np.uint8]  # the first row is at the bottom
+    bounds: Bounds
+    ramp: Ramp
+    opacity: float = 1.0
+
+    @property
+    def edges(self) -> Bounds:
+        """The outer values lie on the bounds, so the outer pixels straddle them."""
+        (left, right, bottom, top), (rows, columns) = self.bounds, self.shades.shape
+        half_x, half_y = (right - left) / (columns - 1) / 2, (top - bottom) / (rows - 1) / 2
+        return left - half_x, right + half_x, bottom - half_y, top + half_y
+
+
+@dataclass(frozen=True, eq=False)
+class Text:
+    """Text beside x: at the height y, or else near the top of the frame."""
+
+    x: float
+    text: str
+    ink: Ink
+    opacity: float = 1.0
+    y: float | None = None
+    is_centred: bool = False  # on x, with no backdrop
+
+
+@dataclass(frozen=True, eq=False)
+class Bars:
+    """Rising from zero. The width is along the axis; see `Axis.place`."""
+
+    x: ArrayLike
+    heights: ArrayLike
+    width: float
+    ink: Ink
+    opacity: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Area:
+    """Filled between two curves."""
+
+    x: ArrayLike
+    low: ArrayLike
+    high: ArrayLike
+    ink: Ink
+    opacity: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """A table of colours that fills the bounds. A shade of −1 leaves its cell empty."""
+
+    shades: Indices  # from 0 to 255; the first row is at the bottom
+    bounds: Bounds
+    ramp: Ramp
+    opacity: float = 1.0
+    values: Array | Indices | None = None  # what the shades stand for
+    places: tuple[Array | Indices, Array] | None = None  # their x and y, if not the cells' centres
+
+
+@dataclass(frozen=True, eq=False)
+class Density:
+    """Points of several classes, counted in cells that fill the bounds."""
+
+    counts: NDArray[np.uint32]  # [class, row, column]; the first row is at the bottom
+    bounds: Bounds
+    inks: tuple[Ink, ...]
+    names: tuple[str, ...]
+    opacity: float = 1.0
+
+
+@dataclass(frozen=True)
+class Grip:
+    """A handle that is dragged along x. It belongs to the screen, not to the figure."""
+
+    x: float
+    height: float  # as a share of the frame
+    tip: str
+
+
+Mark = Line | Points | Rule | Band | Area | Bars | Cells | Image | Density | Text
+
+
+@dataclass(eq=False)
+class Plot:
+    """Marks are drawn in order, and keep their names from one snapshot to the next."""
+
+    x: Axis
+    y: Axis
+    marks: dict[str, Mark] = field(default_factory=dict)
+    note: str = ""  # for the heading
+    hint: str = ""  # what the mouse can do, which follows the note on screen
+    legend: list[tuple[Stroke | Symbol, str]] = field(default_factory=list)
+    legend_side: Literal["left", "right", "margin"] = "left"
+    is_legend_low: bool = False
+    headline: Text | None = None  # above the frame, where nothing crosses it; centred on x
+    grips: dict[str, Grip] = field(default_factory=dict)
+    message: str = ""  # in the middle, where there is nothing to draw
+
+    def label_heights(self, spacing: float) -> list[tuple[Line, float]]:
+        """As shares of the frame: level with each line's end, unless two labels would collide."""
+        lines = [m for m in self.marks.values() if isinstance(m, Line) and m.label and np.size(m.y)]
+        ends = {line: self.y.share(np.asarray(line.y)[-1]) for line in lines}
+        placed, ceiling = [], 1 - spacing / 2
+        for rank, line in enumerate(sorted(lines, key=lambda line: -ends[line])):
+            ceiling = min(ceiling, ends[line])
+            placed.append((line, max(ceiling, spacing * (len(lines) - rank - 2 / 3))))
+            ceiling -= spacing
+        return placed
+
+
+@dataclass(frozen=True, eq=False)
+class Gallery:
+    """Small plots in rows, for a figure."""
+
+    plots: list[Plot]
+    names: list[str]
+    captions: list[str]
+    columns: int
+    key: str  # how to read them
+    has_axes: bool = False
+
+
+def stale_opacity(part: str, pending: frozenset[str]) -> float:
+    return STALE if part in pending else 1.0

@@ -1,0 +1,163 @@
+"""Lay panels out on a page, and render it with matplotlib. Import this only when it is needed."""
+
+import io
+import logging
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import matplotlib
+from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
+
+from kpm_engine.plotting.axes import FONT_POINTS, INCHES_PER_LETTER, colour, draw_plot
+from kpm_engine.plotting.marks import Gallery, Plot
+from kpm_engine.plotting.palette import Ink
+from kpm_engine.runtime.task import report
+from kpm_engine.workspaces.export.parts import Part
+
+DOTS_PER_INCH = 300
+PAGE_INCHES = 11.0
+PANEL_INCHES = (5.2, 3.5)
+ROW_INCHES = 3.0
+MAIN_INCHES = 5.4
+# For scripts that DejaVu, which comes with matplotlib, lacks.
+FALLBACK_FONTS = (
+    "Noto Sans CJK JP",
+    "Arial Unicode MS",
+    "Microsoft YaHei",
+    "Malgun Gothic",
+    "Droid Sans Fallback",
+    "WenQuanYi Zen Hei",
+)
+METADATA: dict[str, dict[str, None]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
+
+_drawing = threading.Lock()  # matplotlib's settings are global
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    with _drawing, matplotlib.rc_context(_style()), warnings.catch_warnings(action="ignore"):
+        yield
+
+
+def render(parts: list[Part], kind: str) -> bytes:
+    """`kind` is pdf, svg or png."""
+    with styled():
+        report("Drawing the figure", 0.0)
+        figure, file = lay_out(parts), io.BytesIO()
+        report("Drawing the figure", 0.4)
+        figure.savefig(file, format=kind, dpi=DOTS_PER_INCH, metadata=METADATA.get(kind))
+    return file.getvalue()
+
+
+@cache
+def _style() -> Any:
+    logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)  # a fallback has no bold
+    installed = {font.name for font in fontManager.ttflist}
+    return {
+        **{
+            k: v for k, v in matplotlib.rcParamsDefault.items() if k != "backend"
+        },  # not the user's own
+        "font.family": [
+            "DejaVu Sans",
+            *(name for name in FALLBACK_FONTS if name in installed),
+            "sans-serif",
+        ],
+        "font.size": FONT_POINTS,
+        "text.parse_math": False,
+        "text.color": colour(Ink.TEXT),
+        "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+        "svg.fonttype": "none",
+        "svg.hashsalt": "kpm",
+        "axes.linewidth": 0.6,
+        "axes.labelcolor": colour(Ink.TEXT),
+        "lines.solid_capstyle": "round",
+        **{f"{axis}tick.color": colour(Ink.MUTED) for axis in "xy"},
+        **{f"{axis}tick.labelcolor": colour(Ink.TEXT) for axis in "xy"},
+        **{f"{axis}tick.major.width": 0.6 for axis in "xy"},
+    }
+
+
+def lay_out(parts: list[Part]) -> Figure:
+    """Plots come first, in rows or beside a main one; then each gallery takes the whole width."""
+    plots = [part for part in parts if isinstance(part.content, Plot)]
+    galleries = [part for part in parts if isinstance(part.content, Gallery)]
+    has_main = 2 < len(plots) <= 4 and [part.aspect is not None for part in plots[:2]] == [
+        True,
+        False,
+    ]
+    per_row = 2 if len(plots) == 4 else 3
+    rows = [plots] if has_main else [plots[i : i + per_row] for i in range(0, len(plots), per_row)]
+    rows += [[part] for part in galleries]
+    width = PANEL_INCHES[0] if len(parts) == len(plots) == 1 else PAGE_INCHES
+    heights = [MAIN_INCHES if has_main and row is plots else _height(row, width) for row in rows]
+    figure = Figure((width, sum(heights)), layout="constrained")
+    bands = figure.subfigures(len(rows), 1, height_ratios=heights, squeeze=False)[:, 0]
+    for band, row, height in zip(bands, rows, heights, strict=True):
+        if has_main and row is plots:
+            main, side = band.subfigures(1, 2, width_ratios=(53, 47))
+            _draw_row(main, row[:1], 0.53 * width, height)
+            groups = [group for group in (row[1:2], row[2:]) if group]
+            for shelf, group in zip(
+                side.subfigures(len(groups), 1, squeeze=False)[:, 0], groups, strict=True
+            ):
+                _draw_row(shelf, group, 0.47 * width, height / len(groups))
+        elif isinstance(row[0].content, Gallery):
+            _draw_gallery(band, row[0].title, row[0].content, width, height)
+        else:
+            _draw_row(band, row, width, height)
+    return figure
+
+
+def _height(row: list[Part], width: float) -> float:
+    content = row[0].content
+    if isinstance(content, Gallery):
+        rows = -(-len(content.plots) // content.columns)
+        return 0.35 + rows * (2.2 if content.has_axes else min(width / content.columns, 1.9) + 0.15)
+    if (aspect := max(part.aspect or 0 for part in row)) > 0:
+        return 0.9 + (min(width / len(row), 6) - 0.7) / aspect
+    return ROW_INCHES * (1.25 if len(row) < 3 else 1) if width == PAGE_INCHES else PANEL_INCHES[1]
+
+
+def _draw_row(shelf: Any, parts: list[Part], width: float, height: float) -> None:
+    pad = 15 if any(isinstance(p.content, Plot) and p.content.headline for p in parts) else 6
+    for axes, part in zip(shelf.subplots(1, len(parts), squeeze=False)[0], parts, strict=True):
+        plot = part.content
+        assert isinstance(plot, Plot)
+        draw_plot(axes, plot, (width / len(parts) - 0.8, height - 0.9))
+        if part.aspect is not None:
+            axes.set_box_aspect(1 / part.aspect)
+        axes.set_title(part.title, loc="left", fontsize=FONT_POINTS + 1, fontweight="bold", pad=pad)
+        is_roomy = (
+            INCHES_PER_LETTER * (1.15 * len(part.title) + 0.85 * len(plot.note))
+            < width / len(parts) - 0.5
+        )
+        if not is_roomy:
+            axes.set_xlabel(f"{axes.get_xlabel()}\n{plot.note}".strip())
+        axes.set_title(
+            plot.note * is_roomy,
+            loc="right",
+            fontsize=FONT_POINTS,
+            color=colour(Ink.MUTED),
+            pad=pad,
+        )
+
+
+def _draw_gallery(shelf: Any, title: str, gallery: Gallery, width: float, height: float) -> None:
+    rows = -(-len(gallery.plots) // gallery.columns)
+    shelf.suptitle(title, x=0.005, ha="left", fontsize=FONT_POINTS + 1, fontweight="bold")
+    grid = shelf.subplots(rows, gallery.columns, squeeze=False).ravel()
+    for axes, plot, caption in zip(grid, gallery.plots, gallery.captions, strict=False):
+        draw_plot(
+            axes, plot, (width / gallery.columns - 0.6, height / rows - 0.6), gallery.has_axes
+        )
+        axes.set_title(caption, fontsize=FONT_POINTS, pad=3)
+        if not gallery.has_axes:
+            axes.set_box_aspect(1)
+    for axes in grid[len(gallery.plots) :]:
+        axes.set_visible(False)
+    shelf.supxlabel(gallery.key, x=0.005, ha="left", fontsize=FONT_POINTS, color=colour(Ink.MUTED))

@@ -1,0 +1,57 @@
+"""Array types, arrays as values, and a way to work through many rows in bounded memory."""
+
+from collections.abc import Iterator
+from hashlib import sha256
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kpm_engine.runtime.task import checkpoint
+
+Array = NDArray[np.float64]
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+Bounds = tuple[float, float, float, float]  # left, right, bottom, top
+
+BLOCK_ENTRIES = 250_000
+
+
+def row_blocks(rows: int, columns: int) -> Iterator[slice]:
+    """Cut a rows × columns computation into blocks of a few megabytes, each one cancellable."""
+    height = max(1, BLOCK_ENTRIES // max(columns, 1))
+    for start in range(0, rows, height):
+        checkpoint()
+        yield slice(start, start + height)
+
+
+class Numbers:
+    """A read-only array that compares by its contents, so that it can be part of the settings."""
+
+    def __init__(self, array: NDArray[Any]) -> None:
+        self.array = np.asarray(array, order="C")
+        self.array.flags.writeable = False
+        digest = sha256(f"{self.array.dtype.str}{self.array.shape}".encode())
+        digest.update(self.array.reshape(-1).view(np.uint8).data)
+        self.digest = digest.hexdigest()[:24]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Numbers) and other.digest == self.digest
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    def __repr__(self) -> str:
+        return f"Numbers({self.digest})"
+
+    def check(self, kind: str, *shape: int | None) -> None:
+        """`kind` is numpy's letter for floats or integers, and None stands for any length."""
+        found = self.array.shape
+        fits = len(found) == len(shape) and all(
+            wanted in (None, size) for wanted, size in zip(shape, found, strict=True)
+        )
+        if self.array.dtype.kind != kind or not fits:
+            raise ValueError(f"an array of {self.array.dtype} has the shape {found}")

@@ -1,0 +1,70 @@
+"""Open a user's file with clear complaints, and write one whole or not at all."""
+
+import os
+import shutil
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+from uuid import uuid4
+
+from kpm_engine.runtime.messages import InputError
+
+
+@contextmanager
+def naming(name: str) -> Iterator[None]:
+    """Begin any complaint with the file's name."""
+    try:
+        yield
+    except InputError as error:
+        error.args = (f"{Path(name).name or name}: {error}",)
+        raise
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[BinaryIO]:
+    try:
+        if path.is_dir():
+            raise InputError("This is a folder, not a file.")
+        with path.open("rb") as file:
+            yield file
+    except OSError as error:
+        raise InputError(f"The file cannot be read ({error.strerror or error}).") from error
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """What is written takes the place of `path` only if the block ends well."""
+    target = Path(os.path.realpath(path))  # through a link, so that the link survives
+    scratch = target.with_name(f".{uuid4().hex}.part")
+    try:
+        if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
+            raise InputError(f"{path} cannot be saved: it is read-only, or not an ordinary file.")
+        try:
+            with scratch.open("xb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            if target.is_file():
+                shutil.copymode(target, scratch)
+            scratch.replace(target)
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"{path} cannot be saved ({error.strerror}).") from error
+
+
+def write_atomically(path: Path, contents: bytes) -> None:
+    with replacing(path) as file:
+        file.write(contents)
+
+
+def check_target(path: Path, endings: Collection[str], inputs: Collection[Path] = ()) -> None:
+    """Refuse a name before any slow work is done for it."""
+    if os.path.isfile(path) and any(os.path.isfile(f) and path.samefile(f) for f in inputs):  # noqa: PTH113
+        raise InputError(f"{path.name} holds the data. Save this under another name.")
+    if path.suffix.lower() not in endings:
+        listed = f"{'one of ' * (len(endings) > 1)}{', '.join(endings)}"
+        raise InputError(f"The name {path.name!r} must end in {listed}.")
+    if not path.parent.is_dir():
+        raise InputError(f"{path.name} cannot be saved: there is no folder {path.parent}.")

@@ -1,0 +1,58 @@
+"""A finished two-class classifier on the eigenfunctions."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+
+from kpm_engine.runtime.arrays import Array, row_blocks
+from kpm_engine.solvers.path import HingePath
+
+ROUNDING = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Classifier:
+    """One function, or the weighted mean of several, each clipped to [−1, 1]."""
+
+    coefficients: Array  # (dimension + 1, members), the intercepts in row 0
+    weights: Array | None  # (members,), or None for a single function
+
+    @classmethod
+    def at(cls, path: HingePath, dimension: int) -> "Classifier":
+        return cls(path.solution_at(dimension).coefficients[:, None], None)
+
+    @property
+    def dimension(self) -> int:
+        """How many eigenfunctions it reads."""
+        return len(self.coefficients) - 1
+
+    @property
+    def mean_coefficients(self) -> Array:
+        return self.coefficients @ (np.ones(1) if self.weights is None else self.weights)
+
+    def scores(self, functions: Array) -> Array:
+        """Scores at points, from the eigenfunctions there: (points, at least `dimension`)."""
+        scores = np.empty(len(functions))
+        for rows in row_blocks(len(functions), max(self.coefficients.shape)):
+            members = member_scores(functions[rows], self.coefficients)
+            scores[rows] = self.combine(members.T.__getitem__)
+        return scores
+
+    def combine(self, member: Callable[[int], Array]) -> Array:
+        """The score, given a way to evaluate each member."""
+        if self.weights is None:
+            return member(0)
+        votes = (
+            weight * np.clip(member(index), -1, 1) for index, weight in enumerate(self.weights)
+        )
+        return reduce(np.add, votes)
+
+
+def member_scores(functions: Array, coefficients: Array) -> Array:
+    """f(x) for each column of coefficients: shape (points, columns)."""
+    scores = coefficients[0] + (coefficients[1:].T @ functions[:, : len(coefficients) - 1].T).T
+    # A true zero must stay zero, or rounding would decide the class.
+    scores[np.abs(scores) < ROUNDING] = 0
+    return scores

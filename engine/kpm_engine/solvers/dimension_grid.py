@@ -1,0 +1,50 @@
+"""Norm-bounded classifiers on the first D eigenfunctions, from a tight bound to a loose one."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from kpm_engine.basis.moments import column_moments
+from kpm_engine.runtime.arrays import Array
+from kpm_engine.solvers.path import HingePath
+from kpm_engine.solvers.ridge_hinge import fit_ridge_hinge
+from kpm_engine.solvers.rows import LazyRows, stored_if_small
+
+# For features whose variances sum to 1, so that they suit any kernel and width.
+COSTS = np.geomspace(0.05, 1_500, 7)
+MAX_MARGINS = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class RidgeFits:
+    """One classifier for each of `COSTS`."""
+
+    dimension: int
+    coefficients: Array  # (dimension + 1, costs), on the same functions as a `Solution`'s
+    left_out_mistakes: Array
+    clipped_margins: Array  # (costs, points), on a sample of the points if they are many
+
+
+def solve_ridge_fits(path: HingePath, dimension: int) -> RidgeFits:
+    """Takes the problem from the path, and solves none of the path's own steps."""
+    values, eigenvalues = path.basis.values[:, :dimension], path.basis.eigenvalues[:dimension]
+    # Centring changes only the intercept, and keeps a nearly constant function apart from it.
+    means, variances = column_moments(values)
+    variance = max(float(variances @ eigenvalues), 1e-12 * eigenvalues[0])
+    scales = np.concatenate([[1.0], np.sqrt(eigenvalues / variance)])
+    rows = stored_if_small(LazyRows(values, path.signs, means, scales))
+    fits, start = [], np.zeros(dimension + 1)
+    for cost in COSTS:
+        fits.append(fit_ridge_hinge(rows, path.weights, cost, start))
+        start = fits[-1].coefficients
+    sample = slice(None, None, math.ceil(len(values) / MAX_MARGINS))
+    clipped = np.clip([fit.margins[sample] for fit in fits], -1, 1)
+    coefficients = np.column_stack([fit.coefficients * scales for fit in fits])
+    coefficients[0] -= means @ coefficients[1:]
+    return RidgeFits(
+        dimension,
+        coefficients,
+        np.array([fit.left_out_mistakes for fit in fits]),
+        clipped,
+    )

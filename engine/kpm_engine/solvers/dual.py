@@ -1,0 +1,118 @@
+"""The dual of the hinge-loss programme, kept warm in HiGHS as functions are added.
+
+    maximise Σ a_i   subject to   0 ≤ a_i ≤ w_i,   Σ_i a_i y_i Φ_ij = 0 for each column j of Φ
+
+A further function is one more row, and the row duals are the classifier's coefficients.
+"""
+
+from dataclasses import dataclass
+from threading import Event, Thread
+
+import highspy
+import numpy as np
+
+from kpm_engine.runtime.arrays import Array
+from kpm_engine.runtime.task import checkpoint
+from kpm_engine.solvers.rows import Rows
+
+# A narrow kernel's eigenfunctions have tails that fade to nothing. The optimum then feeds on
+# them with coefficients that no arithmetic can follow, and the simplex method stalls.
+LEAST_CAP = 1e6
+POLLING_SECONDS = 0.02
+BRIEF_ENTRIES = 40_000  # a programme this small ends before anyone could miss a checkpoint
+
+
+@dataclass(frozen=True, eq=False)
+class DualSolution:
+    coefficients: Array  # (b, γ_1, ..., γ_D)
+    multipliers: Array
+    bound: float  # the dual's value, as a risk
+    is_capped: bool = False  # the cap holds some coefficient back
+
+
+class HingeDual:
+    def __init__(self, weights: Array) -> None:
+        self._indices = np.arange(len(weights), dtype=np.int32)
+        self._cap = np.inf
+        self._thread: Thread | None = None
+        self._highs = highspy.Highs()
+        options: dict[str, bool | int | float | str] = {
+            "output_flag": False,
+            "presolve": "off",
+            "solver": "simplex",
+            # The rows have unit norm already, and scaling would blow up their faint tails.
+            "simplex_scale_strategy": 0,
+            "small_matrix_value": 1e-12,
+            # Slightly faster without; the limit below ends a stall that it would have prevented.
+            "dual_simplex_cost_perturbation_multiplier": 0.0,
+            # Far above what a sound programme takes.
+            "simplex_iteration_limit": 3_000 + 5 * len(weights),
+        }
+        for name, value in options.items():
+            self._highs.setOptionValue(name, value)
+        self._highs.addVars(len(weights), np.zeros(len(weights)), weights)
+        self._highs.changeColsCost(len(weights), self._indices, -np.ones(len(weights)))
+
+    @property
+    def is_capped(self) -> bool:
+        return self._cap < np.inf
+
+    def restart_capped(self, reached: float) -> None:
+        """Forget the warm start, and from now on keep every coefficient within a cap.
+
+        The cap admits the size that earlier coefficients have `reached`.
+        """
+        if not self.is_capped:
+            self._cap = max(LEAST_CAP, reached)
+            for row in range(self._highs.getNumRow()):
+                self._apply_cap(row)
+        self._highs.clearSolver()
+
+    def solve(self, rows: Rows) -> DualSolution | None:
+        """`rows` has the columns of the last call, and any more. None if HiGHS gave up."""
+        highs, (n, count) = self._highs, rows.shape
+        self._wait()
+        for column in range(highs.getNumRow(), count):
+            checkpoint()
+            highs.addRow(0.0, 0.0, n, self._indices, rows @ np.eye(count)[column])
+            if self.is_capped:
+                self._apply_cap(column)
+        if n * count > BRIEF_ENTRIES:
+            self._run_aside()
+        else:
+            highs.run()
+        if highs.getModelStatus() != highspy.HighsModelStatus.kOptimal:
+            return None
+        found = highs.getSolution()
+        multipliers = np.fromiter(found.col_value, float, n)
+        coefficients = -np.array(found.row_dual)
+        is_capped = self.is_capped and np.abs(coefficients).max() >= 0.999 * self._cap
+        return DualSolution(
+            coefficients, multipliers, -highs.getObjectiveValue() / n, bool(is_capped)
+        )
+
+    def _run_aside(self) -> None:
+        """One iteration can take seconds, and HiGHS hears of an interruption only between them.
+
+        So it runs on a thread of its own, and a caller who cancels does not wait for it to stop.
+        """
+        highs, is_unwanted = self._highs, Event()
+        highs.cbSimplexInterrupt.clear()
+        highs.cbSimplexInterrupt.subscribe(lambda event: event.interrupt(is_unwanted.is_set()))
+        self._thread = Thread(target=highs.run, daemon=True)
+        self._thread.start()
+        try:
+            self._wait()
+        finally:
+            is_unwanted.set()
+
+    def _wait(self) -> None:
+        while self._thread is not None and self._thread.is_alive():
+            checkpoint()
+            self._thread.join(POLLING_SECONDS)
+
+    def _apply_cap(self, row: int) -> None:
+        """A row that may be missed either way at a price has a dual no larger than that price."""
+        for sign in (1.0, -1.0):
+            entry = np.array([row], dtype=np.int32), np.array([sign])
+            self._highs.addCol(self._cap, 0.0, np.inf, 1, *entry)

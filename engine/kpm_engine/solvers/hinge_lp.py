@@ -1,0 +1,151 @@
+"""One dimension's linear programme: the quick solvers, their proof, and the plain fall-back."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kpm_engine.basis.eigenfunctions import Basis
+from kpm_engine.runtime.arrays import Array, row_blocks
+from kpm_engine.runtime.memory import require_memory
+from kpm_engine.solvers.certificate import is_proved
+from kpm_engine.solvers.distinct import distinct_points
+from kpm_engine.solvers.dual import DualSolution, HingeDual
+from kpm_engine.solvers.margin import central_intercept, widest_margin
+from kpm_engine.solvers.risks import hinge_risks_of_margins
+from kpm_engine.solvers.rows import LazyRows, Rows, plain_rows
+from kpm_engine.solvers.simplex import Simplex
+from kpm_engine.solvers.working_set import WorkingSet
+
+WORKING_SET_FROM = 2_500  # points
+STRETCH = 2.0  # the hinge's scores are larger than those of least squares
+HIGHS_BYTES = 60  # for each entry of the programme, roughly
+RISK_TOLERANCE = 1e-6
+GAP_TOLERANCE = 1e-5
+LARGEST_TRUSTED = 1e8  # a coefficient this large turns the basis's rounding into a margin
+SEPARATED_RISK = 1e-10
+ROUNDED_RISK = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """The solution at one dimension."""
+
+    coefficients: Array  # (b, γ_1, ..., γ_D)
+    hinge_risk: float
+    clipped_risk: float
+    is_optimal: bool  # it meets the dual's value, and no cap holds it back
+
+
+class HingeLP:
+    """Keeps its solvers warm from one dimension to the next. The weights have mean 1."""
+
+    def __init__(self, basis: Basis, signs: Array, weights: Array) -> None:
+        values = basis.values
+        is_large = len(signs) >= WORKING_SET_FROM
+        distinct = distinct_points(basis.points, signs, weights) if is_large else None
+        if distinct is not None:
+            kept, weights = distinct
+            values, signs = np.empty((len(kept), basis.size), order="F"), signs[kept]
+            for columns in row_blocks(basis.size, len(kept)):
+                values[:, columns] = basis.values[kept, columns]
+        self._values, self._signs, self._weights = values, signs, weights
+        self._eigenvalues = basis.eigenvalues
+        self._stored = plain_rows(values, signs)[:] if len(signs) < WORKING_SET_FROM else None
+        self._simplex: Simplex | None = None
+        self._working_set = WorkingSet(weights)
+        self._dual: HingeDual | None = None
+
+    def solve_after(self, last: Solution | None) -> Solution:
+        """The solution with one more function than `last` has."""
+        previous = np.zeros(2) if last is None else np.append(last.coefficients, 0.0)
+        rows = self._rows(len(previous) - 1)
+        if last is not None and last.hinge_risk <= SEPARATED_RISK:
+            # Once the classes are separated they stay so, and a = 0 solves the dual.
+            solution = DualSolution(previous, np.zeros(len(self._signs)), 0.0)
+            return self._break_ties(rows, solution, self._assess(rows, previous, True), previous)
+        ceiling = np.inf if last is None else last.hinge_risk + RISK_TOLERANCE
+        return self._solve_quickly(rows, previous) or self._solve_plainly(rows, previous, ceiling)
+
+    def solve_alone(self, dimension: int) -> Solution | None:
+        """For a new programme, with no earlier solution. None where the quick solvers fail."""
+        rows = self._rows(dimension)
+        # The functions are about orthonormal, so this is near the least-squares fit.
+        step = self._solve_quickly(rows, STRETCH * (self._weights @ rows) / len(self._weights))
+        return step if step is not None and step.is_optimal else None
+
+    def _rows(self, dimension: int) -> Rows:
+        if self._stored is not None:
+            return self._stored[:, : dimension + 1]
+        return plain_rows(self._values[:, :dimension], self._signs)
+
+    def _solve_quickly(self, rows: Rows, previous: Array) -> Solution | None:
+        """None unless the solution meets the dual's value over all the points."""
+        if self._dual is not None and self._stored is not None:
+            return None  # what defeated the simplex method lasts, and HiGHS is warm now
+        # An interruption leaves a solver half-way, so it is put back only on success.
+        simplex, self._simplex = self._simplex, None
+        if isinstance(rows, LazyRows):
+            solution = self._working_set.solve(rows, previous)
+        else:
+            simplex = simplex or Simplex(self._weights, rows @ previous)
+            solution = simplex.solve(rows)
+        if solution is None:
+            return None
+        step = self._assess(rows, solution.coefficients, not solution.is_capped)
+        if solution.is_capped:  # by HiGHS on a working set; on all the points it would do no better
+            return step if abs(step.hinge_risk - solution.bound) <= GAP_TOLERANCE else None
+        if not is_proved(rows, self._weights, solution, step.hinge_risk):
+            return None
+        step = self._break_ties(rows, solution, step, previous)
+        self._simplex = simplex
+        return step
+
+    def _solve_plainly(self, rows: Rows, previous: Array, ceiling: float) -> Solution:
+        """HiGHS's checked solution; failing that, the best classifier seen, marked as unproved."""
+        if self._dual is None:
+            n, count = rows.shape
+            job = "An ill-conditioned programme"
+            require_memory(HIGHS_BYTES * n * (count + 10), job, n, "try another σ")
+            self._dual = HingeDual(self._weights)
+        dual = self._dual
+        candidates = [previous]
+        for is_retry in (False, True):
+            if is_retry:
+                dual.restart_capped(reached=float(np.abs(previous).max()))
+            solution = dual.solve(rows)
+            if solution is None:
+                continue
+            step = self._assess(rows, solution.coefficients, not solution.is_capped)
+            is_sound = abs(step.hinge_risk - solution.bound) <= GAP_TOLERANCE
+            is_wild = np.abs(solution.coefficients).max() > LARGEST_TRUSTED
+            if is_sound and step.hinge_risk <= ceiling and not is_wild:
+                step = self._break_ties(rows, solution, step, previous)
+                return step if step.is_optimal else self._cleared(rows, solution, step)
+            if is_retry:
+                candidates.append(step.coefficients)
+        steps = [self._assess(rows, candidate, is_optimal=False) for candidate in candidates]
+        return min(steps, key=lambda step: step.hinge_risk)
+
+    def _cleared(self, rows: Rows, capped: DualSolution, step: Solution) -> Solution:
+        """HiGHS can touch the cap where a modest classifier does as well, and is optimal."""
+        modest = DualSolution(
+            step.coefficients, capped.multipliers, float(capped.multipliers.mean())
+        )
+        return replace(step, is_optimal=is_proved(rows, self._weights, modest, step.hinge_risk))
+
+    def _break_ties(
+        self, rows: Rows, solution: DualSolution, optimum: Solution, guess: Array
+    ) -> Solution:
+        eigenvalues = self._eigenvalues[: rows.shape[1] - 1]
+        widest = widest_margin(rows, eigenvalues, solution.multipliers / self._weights, guess)
+        if widest is None:
+            return optimum
+        widest[0] = 0
+        widest[0] = central_intercept(self._signs * (rows @ widest), self._signs, self._weights)
+        step = self._assess(rows, widest, optimum.is_optimal)
+        return step if abs(step.hinge_risk - optimum.hinge_risk) <= RISK_TOLERANCE else optimum
+
+    def _assess(self, rows: Rows, coefficients: Array, is_optimal: bool) -> Solution:
+        hinge, clipped = hinge_risks_of_margins(rows @ coefficients, self._weights)
+        # Rounding must not decide which of several perfect fits has the least risk.
+        return Solution(coefficients, hinge, clipped if clipped > ROUNDED_RISK else 0.0, is_optimal)

@@ -1,0 +1,53 @@
+"""The hinge risk with a price on the norm, and what each point would score if left out.
+
+    minimise Σ w_i ℓ(m_i) + ‖γ‖²/2C   over (b, γ), where m_i is the margin of point i
+
+ℓ is the hinge with its corner rounded, so that Newton's method ends in a few steps.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kpm_engine.runtime.arrays import Array, Indices, row_blocks
+from kpm_engine.solvers.rows import Rows
+from kpm_engine.solvers.smooth import SmoothFit, SmoothHinge
+
+CORNER = 0.4  # the range of margins, centred on 1, over which ℓ is a parabola
+
+
+@dataclass(frozen=True, eq=False)
+class RidgeHingeFit:
+    coefficients: Array
+    margins: Array
+    left_out_mistakes: float  # weighted
+
+
+def fit_ridge_hinge(rows: Rows, weights: Array, cost: float, start: Array) -> RidgeHingeFit:
+    """`rows[i] @ (b, γ)` is the margin of point i, and `cost` is C."""
+    ridge = np.full(rows.shape[1], 1 / cost)
+    ridge[0] = 0
+    loss = SmoothHinge(rows, weights, ridge, CORNER)
+    fit = loss.minimise(start, rows @ start)
+    return RidgeHingeFit(fit.coefficients, fit.margins, _left_out_mistakes(loss, fit))
+
+
+def _left_out_mistakes(loss: SmoothHinge, fit: SmoothFit) -> float:
+    """Take each point out by one Newton step. Only those that are right, yet pull, can change."""
+    pulls = loss.pulls(fit.margins)
+    open_cases = np.flatnonzero((fit.margins > 0) & (pulls > 0))
+    pulls, weights = pulls[open_cases], loss.weights[open_cases]
+    sway = weights * _leverages(loss.rows, open_cases, fit.hessian)
+    turned = fit.margins[open_cases] * (1 - sway * loss.curvatures(pulls)) <= pulls * sway
+    return float(loss.weights[fit.margins <= 0].sum() + weights @ turned)
+
+
+def _leverages(rows: Rows, points: Indices, hessian: Array) -> Array:
+    if len(points) <= len(hessian):  # substitution is then faster than a product
+        chosen = rows[points]
+        return np.vecdot(chosen, np.linalg.solve(hessian, chosen.T).T)
+    inverse, leverages = np.linalg.inv(hessian), np.empty(len(points))
+    for block in row_blocks(len(points), len(hessian)):
+        chosen = rows[points[block]]
+        leverages[block] = np.vecdot(chosen, chosen @ inverse)
+    return leverages

@@ -1,0 +1,215 @@
+"""Turn columns into numbers, in a way that is learnt on the training rows and kept for new ones."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from msgspec import Struct
+
+from kpm_engine.runtime.arrays import Array, Indices, Mask
+from kpm_engine.runtime.messages import Diagnostic, InputError, quoted_list
+from kpm_engine.runtime.task import checkpoint
+from kpm_engine.tables.levels import NO_LEVEL, category_key, levels_of
+from kpm_engine.tables.limits import check_shape
+from kpm_engine.tables.spelling import decimal_marks, name_key
+from kpm_engine.tables.table import Table
+
+LARGEST_FEATURE = 1e50
+
+
+class Feature(Struct, frozen=True, kw_only=True):
+    """One column of the table, which text spreads over several of the kernel's."""
+
+    heading: str
+    number: int
+    unit: str = ""
+    levels: tuple[str, ...] | None = None  # None for numbers
+    fills: tuple[float, ...] = (0.0,)  # the training means, which stand in for a missing value
+    words_are_gaps: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.heading or f"column {self.number}"
+
+    @property
+    def titles(self) -> list[str]:
+        if not self.levels:
+            return [f"{self.name} ({self.unit})" if self.unit else self.name]
+        return [f"{self.name} = {self.levels[code]}" for code in _marked(len(self.levels))]
+
+
+class Encoding(Struct, frozen=True, kw_only=True):
+    features: tuple[Feature, ...]
+    label: Feature
+    width: int  # the number of the table's last column
+
+    @classmethod
+    def plain(cls, names: Sequence[str]) -> "Encoding":
+        features = tuple(Feature(heading=name, number=k) for k, name in enumerate(names, 1))
+        label = Feature(heading="label", number=len(names) + 1)
+        return cls(features=features, label=label, width=label.number)
+
+    @property
+    def titles(self) -> tuple[str, ...]:
+        return tuple(title for feature in self.features for title in feature.titles)
+
+    @property
+    def headings(self) -> list[str]:
+        return [feature.heading for feature in self.features if feature.heading]
+
+    def apply(self, table: Table, columns: Sequence[int | None], rows: Indices) -> Array:
+        """`columns` says where each feature is in the table."""
+        check_shape(len(rows), len(self.titles))
+        x, start = np.empty((len(self.titles), len(rows))), 0
+        for feature, index in zip(self.features, columns, strict=True):
+            checkpoint()
+            if index is None:
+                values = np.full(
+                    (len(feature.fills), len(rows)), 0.0 if table.is_sparse else np.nan
+                )
+            elif (unit := table.columns[index].unit) and feature.unit not in ("", unit):
+                raise InputError(
+                    f"{feature.name!r} is in {unit}, and was learnt in {feature.unit}."
+                )
+            else:
+                values = _values(table, index, feature.levels, feature.words_are_gaps, rows)
+            x[start : start + len(values)] = np.where(
+                np.isnan(values), np.c_[list(feature.fills)], values
+            )
+            start += len(values)
+        return np.ascontiguousarray(x.T)
+
+    def match(self, table: Table) -> tuple[list[int | None], int | None, list[Diagnostic]]:
+        """Where the features and the label are in another table: by name, if both have names."""
+        wanted = (*self.features, self.label)
+        if table.has_header and len(self.headings) == len(self.features) and self.headings:
+            *columns, label = _by_name(table, wanted)
+            absent = [f.name for f, i in zip(self.features, columns, strict=True) if i is None]
+            if absent and not (table.is_sparse and len(absent) < len(columns)):
+                raise InputError(
+                    f"The model needs the columns {quoted_list(absent)}, "
+                    f"and the file has {quoted_list(table.names)}."
+                )
+            declared = (i for i, column in enumerate(table.columns) if column.declared == "label")
+            return columns, next(declared, label), []
+        numbers = self._numbers_for(table.columns[-1].number)
+        places = {column.number: index for index, column in enumerate(table.columns)}
+        *columns, label = (places.get(number) for number in numbers)
+        message = "The columns are matched by their order, as one of the tables has no header."
+        is_odd = table.has_header or self.headings
+        return columns, label, [Diagnostic("columns-by-order", message)] if is_odd else []
+
+    def gaps(self, table: Table, columns: Sequence[int | None]) -> Mask:
+        """The rows in which some value is missing, or is a category that training did not see."""
+        rows, found = np.arange(table.height), np.zeros(table.height, dtype=bool)
+        for feature, index in zip(self.features, columns, strict=True):
+            checkpoint()
+            if index is not None:
+                values = _values(table, index, feature.levels, feature.words_are_gaps, rows)
+                found |= np.isnan(values[0])
+            elif not table.is_sparse:
+                found[:] = True
+        return found
+
+    def _numbers_for(self, width: int) -> list[int]:
+        numbers, label = [feature.number for feature in self.features], self.label.number
+        if width == self.width:
+            return [*numbers, label]
+        if width == self.width - 1:
+            return [*(number - (number > label) for number in numbers), 0]
+        if width == len(numbers):
+            return [*range(1, width + 1), 0]
+        raise InputError(
+            f"The file has {width} columns, and the model needs {len(numbers)}: "
+            f"{quoted_list([feature.name for feature in self.features])}."
+        )
+
+
+def learn_feature(
+    table: Table, index: int, is_text: bool, words_are_gaps: bool, rows: Indices
+) -> Feature:
+    column, names = table.columns[index], None
+    if is_text:
+        levels = levels_of(table, index, category_key)
+        names = tuple(levels.names[c] for c in np.unique(levels.codes[rows]) if c != NO_LEVEL)
+        check_shape(len(rows), len(names))
+    values = _values(table, index, names, words_are_gaps, rows)
+    known = values[:, ~np.isnan(values[0])]
+    # Clipping keeps a constant column exactly constant.
+    fills = (
+        np.clip(known.mean(axis=1), known.min(axis=1), known.max(axis=1))
+        if known.size
+        else np.zeros(len(values))
+    )
+    return Feature(
+        heading=column.heading,
+        number=column.number,
+        unit=column.unit,
+        levels=names,
+        fills=tuple(fills.tolist()),
+        words_are_gaps=words_are_gaps,
+    )
+
+
+def missing_in(table: Table, index: int, is_text: bool, words_are_gaps: bool) -> Mask:
+    if is_text:
+        return levels_of(table, index, category_key).codes == NO_LEVEL
+    return np.isnan(_numbers(table, index, words_are_gaps))
+
+
+def _marked(count: int) -> range:
+    """The levels that get a column of their own. Of two, the second is enough."""
+    return range(count - 1, count) if count <= 2 else range(count)
+
+
+def _values(
+    table: Table, index: int, names: tuple[str, ...] | None, words_are_gaps: bool, rows: Indices
+) -> Array:
+    """Shape (the kernel's columns, rows), with NaN for what is missing."""
+    if names is None:
+        return _numbers(table, index, words_are_gaps)[None, rows]
+    levels, known = (
+        levels_of(table, index, category_key),
+        {category_key(name): k for k, name in enumerate(names)},
+    )
+    codes = np.array([*(known.get(category_key(n), NO_LEVEL) for n in levels.names), NO_LEVEL])
+    codes = codes[levels.codes[rows]]
+    return np.where(codes == NO_LEVEL, np.nan, codes == np.c_[_marked(len(names))])
+
+
+def _numbers(table: Table, index: int, words_are_gaps: bool) -> Array:
+    numbers = table.numbers(index)
+    is_wild = np.abs(numbers) > LARGEST_FEATURE
+    if words_are_gaps:
+        return np.where(is_wild, np.nan, numbers)
+    if len(faults := np.flatnonzero(is_wild | table.has_word(index, gaps_too=False))):
+        row = int(faults[0])
+        cell, place = table.texts(index, slice(row, row + 1))[0], table.place(row, index)
+        if is_wild[row]:
+            raise InputError(f"{place}: {cell!r} is infinity, or beyond ±{LARGEST_FEATURE:g}.")
+        if decimal_marks(cell) == ".,":
+            raise InputError(
+                f"{place}: the comma in {cell!r} may mark decimals or thousands. "
+                "Say which the decimal mark is, with --decimal."
+            )
+        raise InputError(
+            f"{place}: {cell[:40]!r} is not a number. Mend it, or say how to use the column, "
+            "with --numeric (words count as missing), --text or --ignore."
+        )
+    return numbers
+
+
+def _by_name(table: Table, features: Sequence[Feature]) -> Iterator[int | None]:
+    exact, loose = defaultdict(list), defaultdict(list)
+    for index, column in enumerate(table.columns):
+        if column.heading:
+            exact[column.heading].append(index)
+            loose[name_key(column.heading)].append(index)
+    for feature in features:
+        found = exact[feature.heading] or loose[name_key(feature.heading)]
+        found = found or loose[name_key(feature.titles[0])]
+        if len(found) > 1:
+            found = [index for index in found if table.columns[index].number == feature.number]
+            if not found:
+                raise InputError(f"Several columns are named {feature.heading!r}.")
+        yield found[0] if found else None

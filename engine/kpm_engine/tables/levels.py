@@ -1,0 +1,67 @@
+"""A column read as classes or categories."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from unicodedata import normalize
+
+import numpy as np
+
+from kpm_engine.runtime.arrays import Indices
+from kpm_engine.tables.spelling import class_key, is_gap, plain_number
+from kpm_engine.tables.table import Table
+
+Key = tuple[float, str]
+NO_LEVEL = -1
+GLANCE = 2_000  # rows, in which a column of measurements already shows its many values
+
+
+@dataclass(frozen=True, eq=False)
+class Levels:
+    codes: Indices  # each row's index into `names`, or NO_LEVEL
+    names: tuple[str, ...]  # numbers first, then words in alphabetical order; as first written
+    merged: tuple[str, str] | None  # two spellings of one word
+
+
+def levels_of(table: Table, index: int, key_of: Callable[[str], Key] = class_key) -> Levels:
+    column, numbers = table.columns[index], table.numbers(index)
+    is_number = np.isfinite(numbers)
+    values, places = np.unique(numbers[is_number], return_inverse=True)
+    spellings = dict(column.spellings)
+    names = [spellings.get(value) or plain_number(value) for value in values.tolist()]
+    codes = np.full(table.height, NO_LEVEL)
+    codes[is_number] = places
+    if column.codes is None:
+        return Levels(codes, tuple(names), None)
+
+    keys = [key_of(word) if _is_level(word, len(values)) else None for word in column.words]
+    firsts = dict(zip(keys[::-1], column.words[::-1], strict=True))
+    order = {key: len(names) + rank for rank, key in enumerate(sorted(filter(None, firsts)))}
+    by_word = np.array([NO_LEVEL if key is None else order[key] for key in keys])
+    has_word = column.codes.array >= 0
+    codes[has_word] = by_word[column.codes.array[has_word]]
+    merged = (
+        (w, firsts[key])
+        for w, key in zip(column.words, keys, strict=True)
+        if key and normalize("NFC", w) != normalize("NFC", firsts[key])
+    )
+    return Levels(codes, (*names, *(firsts[key].strip() for key in order)), next(merged, None))
+
+
+def category_key(word: str) -> Key:
+    """Like a class's, but short codes such as AA, Aa and aa differ by their case."""
+    number, folded = class_key(word)
+    is_code = 0 < len(folded) <= 2 and folded not in ("no", "y", "n", "m", "f")
+    return (number, word.strip()) if is_code else (number, folded)
+
+
+def _is_level(word: str, numbers: int) -> bool:
+    """A dash among numbered classes is a gap, but + and − can be the classes."""
+    return not (numbers > 1 and is_gap(word) and not word.strip().isalpha())
+
+
+def count_levels(table: Table, index: int, most: int) -> int:
+    """Exact up to `most`."""
+    seen = np.unique(table.numbers(index)[:GLANCE], equal_nan=True)
+    if len(seen) > most + 3 or len(table.columns[index].words) > 20 * most:
+        return most + 1
+    return len(levels_of(table, index).names)

@@ -1,0 +1,124 @@
+"""Read a table from disk, together with the file of labels that may go with it."""
+
+import os
+import re
+from collections.abc import Callable, Collection, Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from kpm_engine.runtime.files import naming
+from kpm_engine.runtime.messages import Diagnostic, InputError
+from kpm_engine.tables.layout import LABEL_NAMES
+from kpm_engine.tables.reading import read_table
+from kpm_engine.tables.spelling import name_key
+from kpm_engine.tables.table import Reading, Table
+
+_FEATURES_IN_NAME = re.compile(r"(?<![a-z])(data|features|inputs|x)(?![a-z])", re.IGNORECASE)
+LABELS_IN_NAME = ("labels", "label", "targets", "target", "y", "Y", "Labels")
+
+
+def open_table(
+    origin: Path | bytes,
+    reading: Reading,
+    labels: Path | None = None,
+    expected: Collection[str] = (),
+) -> Table:
+    """Unless the table has a label or one is `expected` in it, a file of labels is looked for."""
+    table = read_table(origin, reading, expected)
+    if labels is not None:
+        return _with_labels(table, labels)
+    has_label = any(
+        c.declared == "label" or name_key(c.heading) in LABEL_NAMES for c in table.columns
+    )
+    if isinstance(origin, bytes) or has_label or len(expected) == 1:
+        return table
+    for sibling in _siblings(origin):
+        try:
+            table = _with_labels(table, sibling)
+        except InputError:
+            continue
+        diagnostic = Diagnostic("labels-file", f"The labels are taken from {sibling.name}.")
+        return replace(table, diagnostics=(*table.diagnostics, diagnostic))
+    return table
+
+
+def open_test_table(
+    path: Path, training: Table, reading: Reading, labels: Path | None = None
+) -> Table:
+    reading = replace(reading, sheet=None)
+    return read_like(training, lambda how, names: open_table(path, how, labels, names), reading)
+
+
+def read_like(
+    training: Table, read: Callable[[Reading, list[str]], Table], reading: Reading
+) -> Table:
+    """Where a second file leaves a matter open, it is settled as in the training file."""
+    names = [column.heading for column in training.columns if column.heading]
+    if not training.has_header and reading.header is None:
+        bare = read(replace(reading, header=False), names)
+        known = {word.strip() for column in training.columns for word in column.words}
+        firsts = [
+            bare.texts(k, slice(1))[0] for k in range(len(bare.columns)) if bare.has_word(k)[0]
+        ]
+        if 2 * sum(word not in known for word in firsts) < len(bare.columns):
+            reading = replace(reading, header=False)
+    table, earlier = read(reading, names), training.reading
+    is_alike = table.reading.separator == earlier.separator and reading.decimal is None
+    if is_alike and earlier.decimal == "," != table.reading.decimal:
+        return read(replace(reading, decimal=","), names)
+    return table
+
+
+def _siblings(path: Path) -> Iterator[Path]:
+    """As train_labels.txt is to train_data.txt, or y_test.csv to X_test.csv."""
+    for match in _FEATURES_IN_NAME.finditer(path.stem):
+        for word in LABELS_IN_NAME:
+            sibling = path.with_stem(path.stem[: match.start()] + word + path.stem[match.end() :])
+            if os.path.isfile(sibling):  # noqa: PTH113 (Path.is_file raises on a long name)
+                yield sibling
+
+
+def _with_labels(table: Table, path: Path) -> Table:
+    labels = read_table(path)
+    with naming(str(path)):
+        if len(labels.columns) > 1 and (len(labels.columns) > 2 or not labels.has_header):
+            labels = read_table(path, Reading(separator="\x1f"))  # a class's name may have spaces
+            if len(set(labels.texts(0, slice(2_000)))) > min(labels.height, 2_000) / 2:
+                raise InputError(
+                    "A file of labels has one column, or one of ids and one of labels."
+                )
+        # One word alone does not show whether it is a heading, but the number of rows does.
+        if (
+            labels.height == table.height + (-1 if labels.has_header else 1)
+            and labels.format == "text"
+        ):
+            has_word = labels.has_header or labels.has_word(len(labels.columns) - 1)[0]
+            again = replace(labels.reading, header=not labels.has_header)
+            labels = read_table(path, again) if has_word and _is_doubtful(labels) else labels
+        if labels.height != table.height:
+            raise InputError(f"There are {labels.height:,} labels for {table.height:,} rows.")
+        if len(labels.columns) == 2:
+            _check_ids(table, labels)
+    column = labels.columns[-1]
+    heading = column.heading or f"{path.name} (column {column.number})"
+    return table.with_label(labels, len(labels.columns) - 1, heading)
+
+
+def _is_doubtful(labels: Table) -> bool:
+    """Whether the first line could be a heading as well as a label."""
+    column = labels.columns[-1]
+    if labels.has_header:
+        return bool(column.words) and name_key(column.heading) not in (*LABEL_NAMES, "labels", "y")
+    texts = labels.texts(len(labels.columns) - 1, slice(None))
+    return texts.count(texts[0]) == 1
+
+
+def _check_ids(table: Table, labels: Table) -> None:
+    key, ids = name_key(labels.columns[0].heading), labels.texts(0, slice(None))
+    shared = [i for i, column in enumerate(table.columns) if name_key(column.heading) == key]
+    theirs = table.texts(shared[0] if shared else 0, slice(None))
+    if theirs != ids and (shared or set(theirs) == set(ids)):
+        raise InputError(
+            f"Its column {labels.names[0]!r} differs from the table's. Sort both alike."
+        )

@@ -1,0 +1,152 @@
+"""Guess what each column of a table is for. Every guess that could be wrong is reported."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from kpm_engine.runtime.messages import Diagnostic
+from kpm_engine.runtime.task import checkpoint
+from kpm_engine.tables.label_guess import guess_label
+from kpm_engine.tables.levels import GLANCE, count_levels
+from kpm_engine.tables.spelling import decimal_marks, is_gap, name_key
+from kpm_engine.tables.table import Role, Table
+from kpm_engine.tables.traits import (
+    FEW_NUMBERS,
+    is_remark,
+    is_whole,
+    is_worded,
+    marks_parts,
+    most_classes,
+)
+
+Chosen = tuple[tuple[int, Role], ...]  # the user's own roles, by the index of the column
+
+ROW_NAMES = ("", "id", "index", "rownames", "row.names", "unnamed: 0")
+_ID = re.compile(r"(?i:.*[\s_.-]id|id[\s_.-].*)|.*[a-z]I[dD]")
+_COUNTER = re.compile(r"(no|nr|row|obs|case|record|number|idx|s\.?no)\.?", re.IGNORECASE)
+MIN_COUNTED_ROWS = 10
+LARGE_ID = 100_000
+WEAK_TIE = 0.3  # as a rank correlation
+
+
+@dataclass(frozen=True)
+class Roles:
+    roles: tuple[Role, ...]
+    reasons: dict[int, str]  # why a column was left out
+    diagnostics: tuple[Diagnostic, ...]
+
+    @property
+    def label(self) -> int | None:
+        return self.roles.index("label") if "label" in self.roles else None
+
+    @property
+    def features(self) -> list[int]:
+        return [index for index, role in enumerate(self.roles) if role in ("number", "text")]
+
+
+@lru_cache(maxsize=2)
+def assign_roles(table: Table, chosen: Chosen, needs_label: bool = True) -> Roles:
+    given = dict(chosen)
+    diagnostics: list[Diagnostic] = []
+    if needs_label and "label" not in given.values():
+        unused = (i for i, column in enumerate(table.columns) if column.declared != "ignored")
+        label, diagnostics = guess_label(
+            table, [i for i in unused if given.get(i, "other") == "other"]
+        )
+        given[label] = "label"
+    roles: list[Role] = []
+    reasons = {}
+    for index, column in enumerate(table.columns):
+        checkpoint()
+        if index not in given and (reason := _reason_to_ignore(table, index, diagnostics)):
+            reasons[index] = reason
+        role = "ignored" if index in reasons or given.get(index) == "other" else given.get(index)
+        declared = column.declared if column.declared in ("number", "text") else None
+        roles.append(
+            role if role and role != "feature" else declared or _kind(table, index, diagnostics)
+        )
+    return Roles(tuple(roles), reasons, tuple(diagnostics))
+
+
+def _reason_to_ignore(table: Table, index: int, diagnostics: list[Diagnostic]) -> str:
+    column, numbers = table.columns[index], table.numbers(index)
+    heading = column.heading
+
+    def doubted(reason: str, code: str = "left-out") -> str:
+        diagnostics.append(Diagnostic(code, f"The column {column.name!r} is left out: {reason}."))
+        return reason
+
+    if column.declared in ("ignored", "number"):
+        return "the file says so" * (column.declared == "ignored")
+    if all(map(is_gap, column.words)) and np.isnan(numbers).all() and len(column.words) < 2:
+        return "it is empty"
+    is_named_id = name_key(heading) in ROW_NAMES and (heading or table.has_header)
+    if (is_named_id or _ID.fullmatch(heading)) and is_whole(numbers):
+        if is_named_id and (heading or column.number == 1 or column.words):
+            return "row names"
+        if count_levels(table, index, most_classes(table)) > most_classes(table):
+            return "ids"
+    if is_remark(table, index):
+        return doubted("it holds remarks")
+    if marks_parts(table, index):
+        return doubted("it marks training and test rows")
+    if is_worded(table, index):
+        most = most_classes(table)
+        if count_levels(table, index, most) > most and not _is_undecided(table, index):
+            return doubted(f"it is text with more than {most} different values")
+    elif len(table.columns) > 2 and table.height >= MIN_COUNTED_ROWS:
+        is_first = column.number == 1 and not heading
+        # In a file sorted by class, a column of row numbers gives the label away.
+        if numbers[1] - numbers[0] == 1 and is_whole(numbers) and (np.diff(numbers) == 1).all():
+            if (is_first and numbers[0] == 1) or heading == "#" or _COUNTER.fullmatch(heading):
+                return doubted("it just counts the rows", "row-numbers")
+            message = f"The feature {column.name!r} just counts the rows. Leave it out?"
+            diagnostics.append(Diagnostic("row-numbers", message))
+        elif is_first and _looks_like_codes(table, index):
+            return doubted("its large whole numbers look like ids")
+    return ""
+
+
+def _kind(table: Table, index: int, diagnostics: list[Diagnostic]) -> Role:
+    """A few words among many numbers are slips, which the encoding will point at. Among few
+    numbers they are categories, as in 2, 3, 4, more."""
+    column, numbers = table.columns[index], table.numbers(index)
+    words = [word.strip() for word in column.words if not is_gap(word)]
+    if _is_undecided(table, index):
+        return "number"
+    if np.isnan(numbers).all():
+        return "text"
+    if not words:
+        return "number"
+    worded = table.has_word(index, gaps_too=False)
+    is_few = len(np.unique(numbers)) <= FEW_NUMBERS + 1 and worded.sum() > 2 * len(words)
+    if not (is_few and is_whole(numbers)) and not is_worded(table, index):
+        return "number"
+    message = f"The column {column.name!r} mixes numbers with {words[0]!r}, and is read as text."
+    diagnostics.append(Diagnostic("mixed-column", message))
+    return "text"
+
+
+def _is_undecided(table: Table, index: int) -> bool:
+    """Whether its words are numbers such as 1,234, which have two readings."""
+    words = [word for word in table.columns[index].words[:20] if not is_gap(word)]
+    return bool(words) and all(decimal_marks(word) == ".," for word in words)
+
+
+def _looks_like_codes(table: Table, index: int) -> bool:
+    """Large, nearly all different, and unrelated to every other column, as no measurement is."""
+    numbers = table.numbers(index)[:GLANCE]
+    if not (np.isfinite(numbers).all() and is_whole(numbers) and np.median(numbers) >= LARGE_ID):
+        return False
+    if len(np.unique(numbers)) < 0.8 * len(numbers):
+        return False
+    ranks = np.argsort(np.argsort(numbers)).astype(float)
+    limit = max(WEAK_TIE, 3 / np.sqrt(len(ranks)))
+    for other in np.nan_to_num(table.cells.array[index + 1 : index + 200, :GLANCE]):
+        _, places, counts = np.unique(other, return_inverse=True, return_counts=True)
+        others = (np.cumsum(counts) - counts / 2)[places]
+        if len(counts) > 3 and abs(np.corrcoef(ranks, others)[0, 1]) > limit:
+            return False
+    return True

@@ -1,0 +1,37 @@
+"""What a column looks like, for the guesses about its role."""
+
+import re
+
+import numpy as np
+
+from kpm_engine.runtime.arrays import Array
+from kpm_engine.tables.collector import MAX_CLASSES
+from kpm_engine.tables.table import Table
+
+_REMARKS = re.compile(r"(remark|comment|notes|description)s?", re.IGNORECASE)
+PARTS = {"train", "training", "test", "unlabelled"}
+FEW_NUMBERS = 10  # a column with no more may hold categories
+
+
+def most_classes(table: Table) -> int:
+    return min(MAX_CLASSES, max(table.height // 2, 3))
+
+
+def is_worded(table: Table, index: int) -> bool:
+    if not table.columns[index].words:
+        return False
+    numbers = np.count_nonzero(~np.isnan(table.numbers(index)))
+    return not numbers or bool(table.has_word(index, gaps_too=False).sum() > numbers)
+
+
+def is_whole(numbers: Array) -> bool:
+    return bool((np.isnan(numbers) | (numbers == np.round(numbers))).all())
+
+
+def is_remark(table: Table, index: int) -> bool:
+    return bool(_REMARKS.fullmatch(table.columns[index].heading)) and is_worded(table, index)
+
+
+def marks_parts(table: Table, index: int) -> bool:
+    words = table.columns[index].words
+    return 0 < len(words) < 9 and {word.strip().casefold() for word in words} <= PARTS

@@ -1,0 +1,95 @@
+"""Ridge regression with curves as outputs, for the operator-valued kernel k(x, x′)·g(t).
+
+It minimises (1/m) Σ ‖y_i − f(x_i)‖² + λ‖f‖². The system of size mT parts into one for each t,
+(g_t K + mλ) A_t = Y_t, and one eigendecomposition of K solves them all, for every λ.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from kpm_engine.basis.kernels import Kernel
+from kpm_engine.runtime.arrays import Array
+from kpm_engine.runtime.task import checkpoint
+from kpm_engine.theory.labs.curves import OPERATORS, Examples, OutputGrid
+
+PENALTIES = np.logspace(-8, 1, 46)  # those that leave-one-out chooses among
+
+
+@dataclass(frozen=True, eq=False)
+class CurveFunction:
+    """f(x)(t) = g_t Σ_i k(x, anchors[i])·coefficients[i, t]."""
+
+    kernel: Kernel
+    anchors: Array
+    coefficients: Array
+    gains: Array
+
+    def __call__(self, points: Array) -> Array:
+        return self.gains * self.kernel.expand(points, self.anchors, self.coefficients)
+
+    def squared_norm(self, grid: OutputGrid) -> float:
+        """In the kernel's own space."""
+        return max(float((self.coefficients * self(self.anchors)).sum(axis=0) @ grid.weights), 0.0)
+
+
+class Ridge:
+    def __init__(self, kernel: Kernel, operator: str, examples: Examples) -> None:
+        self.kernel, self.examples = kernel, examples
+        gains = OPERATORS[operator](examples.grid.t)
+        self._gains = gains if np.ptp(gains) else gains[:1]  # equal gains share one system
+        eigenvalues, self._vectors = np.linalg.eigh(kernel(examples.x, examples.x))
+        self._spectra = np.outer(np.maximum(eigenvalues, 0), self._gains)
+        self._rotated = self._vectors.T @ examples.y
+        self.nbytes = self._vectors.nbytes + 3 * self._rotated.nbytes
+
+    def fit(self, penalty: float) -> CurveFunction:
+        coefficients = self._solve(self._rotated, len(self.examples) * penalty)
+        return CurveFunction(self.kernel, self.examples.x, coefficients, self._gains)
+
+    def training_risk(self, penalty: float) -> float:
+        # The residuals are mλ·A, and a rotation of the rows keeps their sum of squares.
+        ridge = len(self.examples) * penalty
+        residuals = ridge * self._rotated / (self._spectra + ridge)
+        return float(self.examples.grid.squared_norms(residuals).mean())
+
+    def left_out_residuals(self, penalty: float) -> Array:
+        """y_i less its prediction by the fit on the other m − 1 examples, at the same λ."""
+        ridge = (len(self.examples) - 1) * penalty
+        diagonal = self._vectors**2 @ (1 / (self._spectra + ridge))
+        return self._solve(self._rotated, ridge) / diagonal
+
+    def left_out_risk(self, penalty: float) -> float:
+        checkpoint()
+        return float(self.examples.grid.squared_norms(self.left_out_residuals(penalty)).mean())
+
+    def left_out_risks(self) -> Array:
+        return np.array([self.left_out_risk(penalty) for penalty in PENALTIES])
+
+    def changes(
+        self, penalty: float, rows: Iterable[int], new: Examples
+    ) -> Iterator[CurveFunction]:
+        """What is added to the fit when each new example, alone, takes the place of its row.
+
+        Exact, by block inversion: the row is taken out, and then the new example is put in.
+        """
+        x, gains, ridge = self.examples.x, self._gains, len(self.examples) * penalty
+        before = self._solve(self._rotated, ridge)
+        for row, point, curve in zip(rows, new.x[:, None], new.y, strict=True):
+            checkpoint()
+            links = self.kernel(x, point)
+            column = self._solve(self._vectors[row][:, None], ridge)
+            echo = gains * self._solve(self._vectors.T @ links, ridge)
+            rest, echo = (each - column * each[row] / column[row] for each in (before, echo))
+            novelty = gains * (self.kernel.diagonal(point) - links.T @ echo)
+            added = (curve - gains * (links.T @ rest)) / (novelty + ridge)
+            coefficients = np.vstack([rest - echo * added - before, added])
+            yield CurveFunction(self.kernel, np.vstack([x, point]), coefficients, gains)
+
+    def _solve(self, rotated: Array, ridge: float) -> Array:
+        return self._vectors @ (rotated / (self._spectra + ridge))
+
+
+def best_penalty(left_out_risks: Array) -> float:
+    return float(PENALTIES[left_out_risks.argmin()])

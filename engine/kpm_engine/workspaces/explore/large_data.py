@@ -1,0 +1,53 @@
+"""Data that are too many to fit at once or to draw one by one."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kpm_engine.datasets.dataset import Dataset
+from kpm_engine.plotting.plane import Cloud
+from kpm_engine.runtime.arrays import Bounds, Indices, row_blocks
+
+MAX_SINGLE_POINTS = 3_000
+PREVIEW_POINTS = 500
+MIN_OF_A_CLASS = 5
+DENSITY_ROWS = 170
+Counts = NDArray[np.uint32]
+
+
+def is_large(data: Dataset) -> bool:
+    return len(data.x) > MAX_SINGLE_POINTS
+
+
+def subsample(data: Dataset) -> Dataset:
+    """The classes keep their shares, and a rare one does not vanish."""
+    draws = np.random.default_rng(0).random(len(data.x))
+    picks = []
+    for code in range(len(data.class_names)):
+        rows = np.flatnonzero(data.labels == code)
+        count = max(round(PREVIEW_POINTS * len(rows) / len(draws)), MIN_OF_A_CLASS)
+        picks.append(
+            rows if count >= len(rows) else rows[np.argpartition(draws[rows], count)[:count]]
+        )
+    kept = np.sort(np.concatenate(picks))
+    return replace(
+        data,
+        x=data.x[kept],
+        labels=data.labels[kept],
+        x_unlabelled=data.x_unlabelled[:: max(1, len(data.x_unlabelled) // PREVIEW_POINTS)],
+    )
+
+
+def count_points(cloud: Cloud, classes: int, bounds: Bounds, aspect: float) -> Counts:
+    """In square cells over the bounds: shape (classes, v, u)."""
+    low, high = np.reshape(bounds, (2, 2)).T
+    shape = np.array([round(DENSITY_ROWS * aspect), DENSITY_ROWS])
+    counts: Indices = np.zeros(classes * shape.prod(), dtype=np.intp)
+    for rows in row_blocks(len(cloud.labels), 2):
+        cells = np.floor((cloud.coordinates[rows] - low) / (high - low) * shape)
+        inside = ((cells >= 0) & (cells < shape)).all(axis=1)
+        u, v = cells[inside].astype(np.intp).T
+        places = (cloud.labels[rows][inside] * shape[1] + v) * shape[0] + u
+        counts += np.bincount(places, minlength=len(counts))
+    return counts.reshape(classes, *shape[::-1]).astype(np.uint32)

@@ -1,0 +1,42 @@
+"""The settings through which Play runs, one for each frame."""
+
+import numpy as np
+from msgspec.structs import replace
+
+from kpm_engine.datasets.sources import Generated
+from kpm_engine.runtime.messages import InputError
+from kpm_engine.workspaces.explore.settings import Settings
+from kpm_engine.workspaces.explore.snapshot import Snapshot
+
+SWEEPS = {"dim": "D", "sigma": "σ", "size": "n"}
+MAX_FRAMES = 50
+FRAME_MS = 160
+WIDTHS = np.geomspace(3, 0.12, 36)  # times the data's own
+SIZES = np.geomspace(30, 2_000, 32).round().astype(int)
+
+
+def obstacle(snapshot: Snapshot, sweep: str) -> str:
+    """Why that sweep cannot be made, if it cannot."""
+    if sweep == "sigma" and "sigma" not in snapshot.kernel.parameters():
+        return "This kernel has no width to sweep."
+    if sweep == "size" and not isinstance(snapshot.settings.source, Generated):
+        return "Only a generator's number of points can be swept."
+    return ""
+
+
+def frames_of(settings: Settings, snapshot: Snapshot, sweep: str) -> list[Settings]:
+    """`snapshot` is of these settings. Its frame stays, so that only the fit moves."""
+    if reason := obstacle(snapshot, sweep):
+        raise InputError(reason)
+    view = replace(settings.view, bounds=snapshot.boundary.bounds, first_function=None)
+    still, model = replace(settings, view=view), settings.model
+    if sweep == "size":
+        sizes = SIZES + (model.known_labels or 0)  # so that some points have no label
+        return [replace(still, source=replace(settings.source, size=n)) for n in sizes.tolist()]
+    if sweep == "sigma":
+        widths = (float(f"{snapshot.default_sigma * share:.3g}") for share in WIDTHS)
+        return [replace(still, model=replace(model, sigma=sigma)) for sigma in widths]
+    last = len(snapshot.eigenvalues)
+    dimensions = np.linspace(1, last, min(last, MAX_FRAMES)).round().astype(int).tolist()
+    model = replace(model, penalty=None, stretch=None)
+    return [replace(still, model=replace(model, dim=dimension)) for dimension in dimensions]

@@ -1,0 +1,72 @@
+"""Everything that decides what the Explore view shows."""
+
+from msgspec import Struct
+
+from kpm_engine.datasets.sources import Source, find_source
+from kpm_engine.runtime.arrays import Bounds as Bounds
+from kpm_engine.runtime.arrays import Numbers
+from kpm_engine.runtime.messages import require_number, require_one_of, require_whole
+from kpm_engine.settings import ModelSettings
+
+STUDIES = ["penalty", "firmness", "rules", "width", "svm", "errors", "bound"]
+ASPECT_RANGE = (0.2, 5.0)
+
+
+class View(Struct, frozen=True, kw_only=True):
+    """What is computed for drawing."""
+
+    components: bool = True  # with more than two features: principal components, or features
+    axes: tuple[int, int] = (0, 1)
+    aspect: float = 1.15  # the boundary plot's width over its height
+    bounds: Bounds | None = None  # set to keep the plot still while the data change
+    first_function: int | None = None  # None lets the strip follow D
+    function: int | None = None  # the eigenfunction drawn in place of the score
+    bayes: bool = False
+    svm: bool = False
+    svm_cost: float | None = None  # None for the cross-validated C
+    study: str = "penalty"  # which plots lie under the risk curve
+    focus: str | None = None  # of many classes, the one whose curves are shown; None for the last
+    preview: bool = False  # fit only a subsample of crowded data
+
+    def check(self) -> None:
+        require_one_of("study", self.study, STUDIES)
+        require_number("aspect", self.aspect, *ASPECT_RANGE)
+        for number in (self.first_function, self.function, *(axis + 1 for axis in self.axes)):
+            require_whole("The number of a function or an axis", 1 if number is None else number, 1)
+        if self.bounds is not None:
+            left, right, bottom, top = self.bounds
+            require_number("The view's size", min(right - left, top - bottom), 1e-300, 1e300)
+
+
+class Pin(Struct, frozen=True, kw_only=True):
+    """A boundary that is kept to compare with."""
+
+    line: Numbers
+    axis_names: tuple[str, str]  # of the plane that it lies in
+    caption: str
+
+    def __post_init__(self) -> None:
+        self.line.check("f", None, 2)
+
+
+class Show(Struct, frozen=True, kw_only=True):
+    """What is drawn. Changing these computes nothing."""
+
+    margins: bool = True
+    mistakes: bool = True
+    test_error: bool = True
+    test_risk: bool = False
+    test_points: bool = False
+    choice: bool = True  # the rule's, with its evidence; hidden so that a class can guess
+    pin: Pin | None = None
+
+
+class Settings(Struct, frozen=True, kw_only=True):
+    source: Source = find_source("banana-like")
+    model: ModelSettings = ModelSettings(select="slope")
+    view: View = View()
+    show: Show = Show()
+
+    @property
+    def subject(self) -> str:
+        return self.source.name

@@ -1,0 +1,87 @@
+"""The panels of a figure, computed from a scene with no window."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from kpm_engine.datasets.painted import Painted
+from kpm_engine.plotting.marks import Gallery, Plot
+from kpm_engine.runtime.messages import InputError, require_one_of
+from kpm_engine.workspaces.any_curve import CurveExplorer
+from kpm_engine.workspaces.explore.explorer import Explorer
+from kpm_engine.workspaces.explore.plots.boundary import canvas_plot
+from kpm_engine.workspaces.explore.settings import Settings
+from kpm_engine.workspaces.labs.explorer import LabExplorer
+from kpm_engine.workspaces.panels import KINDS, PanelKind
+from kpm_engine.workspaces.scenes.lesson import Lesson, Step
+from kpm_engine.workspaces.scenes.scene import Scene, turned_to
+from kpm_engine.workspaces.spectrum.explorer import SpectrumExplorer
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    name: str
+    title: str
+    content: Plot | Gallery
+    aspect: float | None = None  # of the frame, where distances must keep their proportions
+
+
+def parts_of(
+    scene: Scene, panels: Sequence[str] = (), explorer: Explorer | None = None
+) -> list[Part]:
+    """Those that the scene has on show, or those named, whichever tab they are under."""
+    kinds = KINDS[scene.workspace]
+    for name in panels:
+        require_one_of("--panel", name, list(kinds))
+    settings, page = getattr(turned_to(scene, panels), scene.workspace), None
+    subject: tuple[Any, ...]
+    if isinstance(settings, Settings):
+        if isinstance(source := settings.source, Painted) and source.lack:
+            return [_canvas(source, settings.view.aspect, panels)]
+        page = settings.view.study
+        subject = ((explorer or Explorer()).compute(settings), settings.show)
+    elif scene.workspace == "curve":
+        subject = (CurveExplorer().compute(settings),)
+    else:
+        page = settings.page
+        own = LabExplorer() if scene.workspace == "labs" else SpectrumExplorer()
+        subject = (own.compute(settings),)
+
+    def is_wanted(kind: PanelKind) -> bool:
+        if len(panels) == 1:
+            return kind.name in panels
+        return (
+            kind.name in (panels or kinds) and kind.page in (None, page) and kind.is_shown(*subject)
+        )
+
+    aspects = {"boundary": scene.explore.view.aspect}
+    return [
+        Part(kind.name, kind.title, kind.describe(*subject), aspects.get(kind.name))
+        for kind in filter(is_wanted, kinds.values())
+    ]
+
+
+def parts_of_step(
+    step: Step, panels: Sequence[str] = (), explorer: Explorer | None = None
+) -> list[Part]:
+    parts = parts_of(step.scene, panels or step.panels, explorer)
+    for part in parts:
+        if isinstance(gallery := part.content, Gallery) and step.functions:
+            del gallery.plots[max(step.functions, 1) :], gallery.names[max(step.functions, 1) :]
+    return parts
+
+
+def parts_of_lesson(lesson: Lesson, panels: Sequence[str] = ()) -> list[Part]:
+    """The panel to watch in each step, under that step's title."""
+    explorer, parts = Explorer(), []
+    for number, step in enumerate(lesson.steps, 1):
+        part = parts_of_step(step, panels or [*filter(None, [step.watch])], explorer)[0]
+        parts.append(dataclasses.replace(part, name=f"step {number}", title=step.title))
+    return parts
+
+
+def _canvas(painting: Painted, aspect: float, panels: Sequence[str]) -> Part:
+    if panels and "boundary" not in panels:
+        raise InputError("The scene's painting has too few points or classes for that panel.")
+    return Part("boundary", "Points", canvas_plot(painting, aspect), aspect)

@@ -1,0 +1,81 @@
+"""A few lines of Python that give the fit on show again, with a file of its points beside them."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kpm_engine.basis.kernels import KERNELS
+from kpm_engine.model.fitting import resolve
+from kpm_engine.runtime.files import write_atomically
+from kpm_engine.runtime.messages import InputError
+from kpm_engine.workspaces.explore.snapshot import Snapshot
+
+SCRIPT = """\
+from pathlib import Path
+
+import numpy as np
+
+from kpm_engine import KPMClassifier
+
+# The points as the kernel sees them. In your own units they are X * scale + offset.
+data = np.load(Path(__file__).with_name({name!a}))
+X, y, classes = data["X"], data["y"], data["classes"]
+
+model = KPMClassifier({arguments}).fit(X, y)
+print("D:", model.dim_)
+print("training error:", 1 - model.score(X, y))
+"""
+TEST_LINE = 'print("test error:", 1 - model.score(data["X_test"], data["y_test"]))\n'
+
+
+def save_script(snapshot: Snapshot, path: Path) -> Path:
+    """Returns the file of points. Its name follows from its contents, so it replaces no other."""
+    data, file = snapshot.whole, io.BytesIO()
+    arguments = ", ".join(f"{name}={value!r}" for name, value in _arguments(snapshot).items())
+    points = path.with_name(f"{path.stem}-{data.digest[:8]}.npz")
+    others = data.x_unlabelled if snapshot.settings.model.semi_supervised else data.x[:0]
+    np.savez(
+        file,
+        X=np.concatenate([data.x, others]),
+        y=np.concatenate([data.labels, np.full(len(others), -1)]),
+        X_test=data.x_test,
+        y_test=data.labels_test,
+        classes=np.array(data.class_names),
+        features=np.array(data.feature_names),
+        offset=data.offset,
+        scale=data.scale,
+    )
+    write_atomically(points, file.getvalue())
+    text = SCRIPT.format(name=points.name, arguments=arguments.replace("'", '"'))
+    write_atomically(path, (text + TEST_LINE * bool(len(data.x_test))).encode())
+    return points
+
+
+def _arguments(snapshot: Snapshot) -> dict[str, Any]:
+    model = resolve(snapshot.settings.model, snapshot.whole)
+    if model.true_basis:
+        raise InputError("KPMClassifier cannot use the true eigenfunctions. Untick them first.")
+    parameters = {
+        name for one in model.for_each_kernel() for name in KERNELS[one.kernel].parameters()
+    }
+    # The estimator always shuffles its folds, and an official split's are consecutive.
+    has_fixed_folds = model.rule.resamples and model.seed is None and not model.is_set_by_hand
+    arguments = {
+        "kernel": model.kernel,
+        "sigma": snapshot.sigma if "sigma" in parameters else None,
+        "degree": model.degree if "degree" in parameters else None,
+        "select": None if has_fixed_folds or model.dim else model.select,
+        "dim": snapshot.dimension if has_fixed_folds else model.dim,
+        "penalty": model.penalty,
+        "stretch": model.stretch,
+        "max_dim": model.max_dim,
+        "class_weight": "balanced" if model.balanced else None,
+        "semi_supervised": model.semi_supervised,
+        "extra_kernels": list(model.extra_kernels) or None,
+        "combine": model.combine if model.extra_kernels else None,
+        "norm_bound": model.norm_bound,
+        "random_state": model.seed if model.rule.resamples else None,
+    }
+    return {name: value for name, value in arguments.items() if value is not None}

@@ -1,0 +1,111 @@
+"""The .kpm file: a zip archive of scene.json, and of the arrays that it names."""
+
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from numpy.lib import format as npy
+
+from kpm_engine.runtime import files
+from kpm_engine.runtime.arrays import Numbers
+from kpm_engine.runtime.messages import InputError
+from kpm_engine.runtime.task import report
+from kpm_engine.tables.archives import read_array, unpacked_size
+from kpm_engine.workspaces.scenes.scene import Scene
+
+ENDING = ".kpm"
+FORMAT = "kpm-explorer scene"
+VERSION = 1
+INDEX = "scene.json"
+MAX_BYTES = 8_000_000_000
+MAX_INDEX_BYTES = 1_000_000_000
+DEFLATED_UP_TO = 8_000_000  # larger arrays are stored as they are, so that saving stays quick
+
+
+class _Envelope(msgspec.Struct):
+    format: str
+    version: int
+    scene: msgspec.Raw = msgspec.Raw()
+
+
+def is_scene(path: Path) -> bool:
+    return path.suffix.lower() == ENDING
+
+
+def save_scene(scene: Scene, path: Path) -> None:
+    scene.check()  # or the file would not open
+    arrays: dict[str, Numbers] = {}
+
+    def name_array(numbers: Numbers) -> str:
+        arrays[name := f"arrays/{numbers.digest}.npy"] = numbers
+        return name
+
+    plain = msgspec.to_builtins(scene.portable(), enc_hook=name_array)
+    index = msgspec.json.encode({"format": FORMAT, "version": VERSION, "scene": _valid_text(plain)})
+    with files.replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+        archive.writestr(_member(INDEX, 0), msgspec.json.format(index))
+        for done, (name, numbers) in enumerate(arrays.items()):
+            report("Saving", done / len(arrays))
+            size = numbers.array.nbytes
+            with archive.open(_member(name, size), "w", force_zip64=size > 10**9) as stream:
+                npy.write_array(stream, numbers.array, allow_pickle=False)
+
+
+def load_scene(path: Path) -> Scene:
+    with files.naming(str(path)), files.reading(path) as file:
+        if file.read(2) != b"PK":
+            raise InputError("This is not a scene, or it is damaged.")
+        try:
+            with zipfile.ZipFile(file) as archive:
+                return _read(archive)
+        except _NewerScene:
+            raise
+        except Exception as error:  # zipfile, zlib, numpy and msgspec each have their own
+            cause = " ".join(str(error).split())[:160].rstrip(".") or type(error).__name__
+            raise InputError(f"The scene is damaged, and cannot be opened ({cause}).") from error
+
+
+class _NewerScene(InputError):
+    pass
+
+
+def _read(archive: zipfile.ZipFile) -> Scene:
+    if unpacked_size(archive) > MAX_BYTES or archive.getinfo(INDEX).file_size > MAX_INDEX_BYTES:
+        raise ValueError(f"it unpacks to more than the limit of {MAX_BYTES // 10**9} GB")
+    envelope = msgspec.json.decode(archive.read(INDEX), type=_Envelope)
+    if envelope.format != FORMAT or envelope.version < 1:
+        raise ValueError("it does not state its format")
+    if envelope.version > VERSION:
+        raise _NewerScene(
+            f"The scene has format {envelope.version}, from a newer KPM Explorer, and this one "
+            f"reads up to format {VERSION}. Update the program to open it."
+        )
+    arrays: dict[str, Numbers] = {}
+
+    def find_array(_: type, name: Any) -> Numbers:
+        if name not in arrays:
+            member = archive.getinfo(name)
+            with archive.open(member) as stream:
+                arrays[name] = Numbers(read_array(stream, member.file_size))
+        return arrays[name]
+
+    scene = msgspec.json.decode(envelope.scene, type=Scene, dec_hook=find_array)
+    scene.check()
+    return scene
+
+
+def _member(name: str, size: int) -> zipfile.ZipInfo:
+    member = zipfile.ZipInfo(name)  # with no date, so that equal scenes give equal files
+    member.compress_type = zipfile.ZIP_DEFLATED if size <= DEFLATED_UP_TO else zipfile.ZIP_STORED
+    member.external_attr = 0o644 << 16
+    return member
+
+
+def _valid_text(value: Any) -> Any:
+    """A file's name may hold bytes that are no text, which JSON cannot."""
+    if isinstance(value, str):
+        return value.encode(errors="replace").decode()
+    if isinstance(value, dict):
+        return {key: _valid_text(item) for key, item in value.items()}
+    return list(map(_valid_text, value)) if isinstance(value, list | tuple) else value

@@ -1,0 +1,142 @@
+"""Empirical eigenfunctions against true ones."""
+
+import numpy as np
+
+from kpm_engine.plotting.field import shades
+from kpm_engine.plotting.marks import (
+    Area,
+    Axis,
+    Cells,
+    Gallery,
+    Image,
+    Line,
+    Plot,
+    Points,
+    Stroke,
+    Symbol,
+)
+from kpm_engine.plotting.palette import MIXING_RAMP, WAVE_RAMP, Ink
+from kpm_engine.runtime.arrays import Array
+from kpm_engine.workspaces.spectrum.explorer import SpectrumSnapshot
+from kpm_engine.workspaces.spectrum.plots.values import (
+    EMPIRICAL,
+    TRUE,
+    band,
+    index_axis,
+    log_axis,
+    quantile,
+    series,
+)
+
+FLOOR = 0.2  # of a plot's height, for the density and the sample
+MAX_DOTS = 600
+MAX_MIXED = 12
+MAGNIFIED = 4
+
+
+def captions(snapshot: SpectrumSnapshot) -> list[str]:
+    """One for each function on show."""
+    errors = snapshot.figures.errors
+    return [f"j = {j + 1}    error {errors[j]:.2g}" for j in snapshot.pictures.columns]
+
+
+def curve_plot(snapshot: SpectrumSnapshot, place: int, held: Axis | None = None) -> Plot:
+    """`held` is a vertical axis to keep, as the density stands on its lower end."""
+    pictures, stage = snapshot.pictures, snapshot.pictures.stage
+    x, true, points = stage.x, pictures.true[place], snapshot.figures.points[:MAX_DOTS]
+    assert x is not None
+    is_likely = (
+        np.ones(len(x), bool)
+        if stage.density is None
+        else stage.density > 0.03 * stage.density.max()
+    )
+    low, high = min(true[is_likely].min(), 0), max(true[is_likely].max(), 0)
+    span = (high - low) or 1.0
+    y = held or Axis(low - 0.45 * span, high + 0.2 * span)
+    plot = Plot(Axis(x[0], x[-1], in_drag="holds"), y)
+    floor = FLOOR * (y.high - y.low)
+    if stage.density is not None:
+        heights = y.low + 0.8 * floor * stage.density / stage.density.max()
+        plot.marks["density"] = Area(x, np.full(len(x), y.low), heights, Ink.BORDER)
+    rug = y.low + floor * (0.08 + 0.3 * (np.arange(len(points)) * 0.618 % 1))
+    plot.marks["sample"] = Points(points, rug, (Symbol(Ink.MUTED, 2.2),))
+    if snapshot.spread is not None:
+        ends = np.quantile(snapshot.spread.functions[:, place], [0.05, 0.95], axis=0)
+        plot.marks["band"] = Area(x, ends[0], ends[1], Ink.ACCENT_SOFT, 0.7)
+    plot.marks["empirical"] = Line(x, pictures.empirical[place], Stroke(Ink.ACCENT, 2.2))
+    plot.marks["true"] = Line(x, true, Stroke(Ink.TEXT, 1.3, "dashed"))
+    return plot
+
+
+def field_plots(snapshot: SpectrumSnapshot, place: int, aspect: float) -> list[Plot]:
+    """Empirical, true and their magnified difference."""
+    pictures, canvas = snapshot.pictures, snapshot.pictures.stage.canvas
+    assert canvas is not None
+    empirical, true = pictures.empirical[place], pictures.true[place]
+    difference = empirical - true
+    if snapshot.spread is not None:
+        difference = np.sqrt(((snapshot.spread.functions[:, place] - true) ** 2).mean(axis=0))
+    left, right, bottom, top = canvas.bounds
+    wider, taller = (
+        (right - left) * max(aspect - 1, 0) / 2,
+        (top - bottom) * max(1 / aspect - 1, 0) / 2,
+    )
+    peak = float(np.abs(true).max()) or 1.0
+
+    def picture(field: Array) -> Plot:
+        image = Image(shades(field / peak), canvas.bounds, WAVE_RAMP)
+        return Plot(
+            Axis(left - wider, right + wider), Axis(bottom - taller, top + taller), {"field": image}
+        )
+
+    return [picture(field) for field in (empirical, true, MAGNIFIED * difference)]
+
+
+def gallery(snapshot: SpectrumSnapshot) -> Gallery:
+    texts, names = captions(snapshot), [f"j = {j + 1}" for j in snapshot.pictures.columns]
+    if snapshot.pictures.stage.canvas is None:
+        curves = [curve_plot(snapshot, place) for place in range(len(texts))]
+        return Gallery(curves, names, texts, 3, key(snapshot), has_axes=True)
+    rows = zip(*(field_plots(snapshot, place, 1.0) for place in range(len(texts))), strict=True)
+    names = [f"{name} {row}" for row in ("empirical", "true", "difference") for name in names]
+    plots = [plot for row in rows for plot in row]
+    return Gallery(plots, names, texts + [""] * 2 * len(texts), len(texts), key(snapshot))
+
+
+def key(snapshot: SpectrumSnapshot) -> str:
+    """How to read the functions."""
+    name, stage, has_spread = snapshot.truth_name, snapshot.pictures.stage, snapshot.spread
+    if stage.canvas is None:
+        parts = [
+            "purple: empirical",
+            f"dashed: {name}",
+            "band: 90% of draws" if has_spread else "grey: the law",
+        ]
+    else:
+        third = "typical difference" if has_spread else "difference"
+        parts = [f"rows: empirical, {name}, {third} × {MAGNIFIED}", stage.caption]
+    return "     ".join(parts)
+
+
+def mixing_plot(snapshot: SpectrumSnapshot) -> Plot:
+    products = np.abs(snapshot.figures.cosines[:MAX_MIXED, :MAX_MIXED])
+    end = len(products) + 0.5
+    plot = Plot(
+        Axis(0.5, end, "empirical k", is_whole=True, in_drag="grows"),
+        Axis(0.5, end, f"{snapshot.truth_name} j", is_whole=True, in_drag="grows"),
+        note="0 to 1",
+    )
+    cells = (255 * np.minimum(products, 1)).astype(np.intp)
+    plot.marks["products"] = Cells(cells, (0.5, end, 0.5, end), MIXING_RAMP, values=products)
+    return plot
+
+
+def error_plot(snapshot: SpectrumSnapshot) -> Plot:
+    errors = snapshot.figures.errors
+    plot = Plot(index_axis(errors, "index j"), log_axis(errors))
+    if snapshot.spread is not None:
+        plot.marks["band"] = band(snapshot.spread.errors)
+        plot.marks["median"] = Line(*series(quantile(snapshot.spread.errors, 0.5)), TRUE)
+        plot.legend = [(EMPIRICAL, "this sample"), (TRUE, "median")]
+    plot.marks["errors"] = Points(*series(errors), (EMPIRICAL,))
+    return plot

@@ -1,0 +1,113 @@
+import csv
+import json
+
+import numpy as np
+import pytest
+from sklearn.svm import SVC
+
+from kpm_engine.benchmark.methods import METHODS
+from kpm_engine.benchmark.plan import Plan
+from kpm_engine.benchmark.run import Run
+from kpm_engine.benchmark.summary import summarise
+from kpm_engine.benchmark.thesis import TABLES
+from kpm_engine.datasets.sources import Benchmark, Generated
+from kpm_engine.runtime.task import Cancelled, Watcher, watching
+from kpm_gui.launch import main
+
+
+@pytest.fixture
+def run(capsys):
+    def run(*arguments):
+        assert main([*map(str, arguments), "--json"]) == 0
+        return json.loads(capsys.readouterr().out)
+
+    return run
+
+
+def test_the_fixed_rows_of_table_5_1_on_heart(official_benchmarks):
+    fixed_d, _, fixed_c = TABLES["5.1"].methods
+    plan, results = Plan((Benchmark(name="heart"),), (fixed_d, fixed_c), table="5.1"), {}
+    Run(plan, results).finish()
+    rows = summarise(plan, results)
+    assert [row.published for row in rows] == [(0.1689, 0.0353), (0.1595, 0.0326)]
+    assert [row.mean for row in rows] == pytest.approx([0.1689, 0.1595], abs=0.0005)
+
+
+@pytest.mark.parametrize("table", TABLES)
+def test_every_table_runs_beside_its_published_figures(official_benchmarks, run, table):
+    rows = run("benchmark", "heart", "--table", table, "--splits", 1)
+    assert [row["select"] for row in rows] == [method.name for method in TABLES[table].methods]
+    assert all(0.1 < row["mean"] < 0.3 for row in rows)
+    assert any("published_mean" in row or "published_wins" in row for row in rows)
+
+
+def test_wins_compare_the_best_errors_in_hindsight(official_benchmarks, run):
+    kpm, svm = run("benchmark", "heart", "--table", "6.1", "--splits", 3)
+    data = Benchmark(name="heart").load()
+    machines = (SVC(C=c, gamma=1 / 120) for c in np.geomspace(0.03162, 316.2, 101))
+    best = max(m.fit(data.x, data.labels).score(data.x_test, data.labels_test) for m in machines)
+    assert svm["errors"][0] == pytest.approx(1 - best)
+    assert kpm["wins"] == np.less(kpm["errors"], svm["errors"]).sum()
+    assert svm["wins"] == np.less(svm["errors"], kpm["errors"]).sum()
+
+
+@pytest.mark.parametrize("data", [["moons", "--size", 80], ["iris"]])
+def test_a_split_of_other_data_is_the_fit_with_that_seed(run, data):
+    rows = run("benchmark", *data, "--select", "cv-dim,auto", "--splits", 2, "--max-dim", 10)
+    for row in rows:
+        fit = run("fit", *data, "--select", row["select"], "--seed", 2, "--max-dim", 10)
+        assert row["errors"][1] == fit["test_error"]
+
+
+def test_a_cancelled_plan_resumes_from_its_finished_splits():
+    plan = Plan((Generated(name="moons", noise=0.3, size=40),), (METHODS["slope"],), 4)
+    results, whole = {}, {}
+
+    class AfterTwo(Watcher):
+        def should_stop(self):
+            return sum(map(len, results.values())) == 2
+
+    with pytest.raises(Cancelled), watching(AfterTwo()):
+        Run(plan, results).finish()
+    fits = []
+    Run(plan, results).finish(lambda source, count: fits.append(count))
+    Run(plan, whole).finish()
+    assert fits == [1, 1]
+    assert results == whole
+
+
+def test_exports_keep_a_name_as_text(run, tmp_path):
+    table = tmp_path / "=a_1&[b]%.csv"
+    data = Generated(name="moons", noise=0.3, size=40).load()
+    np.savetxt(table, np.column_stack([data.x, data.labels]), delimiter=",")
+    for ending in ("csv", "md", "tex"):
+        (row,) = run("benchmark", table, "--splits", 2, "--export", tmp_path / f"out.{ending}")
+    texts = {path.suffix: path.read_text("utf-8") for path in tmp_path.glob("out.*")}
+    (record,) = csv.DictReader(texts[".csv"].splitlines())
+    assert (record["dataset"], float(record["mean"])) == ("'=a_1&[b]%.csv", row["mean"])
+    assert r"| =a\_1\&\[b\]%.csv |" in texts[".md"]
+    assert r"=a\_1\&{[}b]\%.csv &" in texts[".tex"]
+    assert f"{100 * row['mean']:.2f} $\\pm$" in texts[".tex"]
+    assert sum(path.is_file() for path in tmp_path.iterdir()) == 4
+
+    before = table.read_bytes()
+    assert main(["benchmark", str(table), "--export", str(table)]) == 2
+    assert table.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["--table", "6.3", "image"], "A set of Table 6.3 must be one of"),
+        (["--table", "6.3", "--select", "auto"], "--table fixes the rules"),
+        (["moons", "--select", "slope,best"], "not 'best'"),
+        (["moons", "--export", "out.pdf"], "must end in one of .csv, .md, .tex"),
+        (["moons", "iris", "--select", "svm"], "iris, once split: The SVM takes two classes"),
+        (["iris", "--test-share", "0"], "must be above 0"),
+        (["moons", "--splits", "5000"], "from 1 to 1,000"),
+        (["moons", "--jobs", "0"], "--jobs must be a whole number"),
+    ],
+)
+def test_bad_requests_are_refused(capsys, arguments, words):
+    assert main(["benchmark", *arguments]) == 2
+    assert words in capsys.readouterr().err

@@ -1,0 +1,169 @@
+import numpy as np
+import pytest
+from sklearn.impute import SimpleImputer
+from sklearn.metrics import balanced_accuracy_score, confusion_matrix
+from sklearn.preprocessing import StandardScaler
+
+from kpm_engine import KPMClassifier
+from kpm_engine.runtime.messages import InputError
+from tests.support import load_file, source_of
+
+RANDOM = np.random.default_rng(0)
+N = 60
+U, V = RANDOM.normal(size=(2, N)).round(3)
+KIND = np.where(U + 0.5 * RANDOM.normal(size=N) > 0, "yes", "no")
+COLOUR = RANDOM.choice(["red", "green", "blue"], N)
+FLAG, GRADE = RANDOM.integers(2, size=N), RANDOM.integers(5, size=N)
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(columns, name="table.csv", header=True):
+        lines = [list(columns)] * header + list(zip(*columns.values(), strict=True))
+        (tmp_path / name).write_text("".join(",".join(map(str, line)) + "\n" for line in lines))
+        return tmp_path / name
+
+    return write
+
+
+def codes(data):
+    return [diagnostic.code for diagnostic in data.diagnostics]
+
+
+@pytest.mark.parametrize(
+    ("columns", "label", "warnings"),
+    [
+        ({"u": U, "kind": KIND, "v": V}, "kind", ["label-guess"]),
+        ({"Class": GRADE, "u": U, "flag": FLAG}, "Class", []),
+        ({"x": GRADE, "y": GRADE[::-1], "flag": FLAG}, "flag", []),
+        ({"u": U, "kind": KIND, "batch": [7] * N}, "kind", []),
+        ({"diagnosis": KIND, "u": U, "colour": COLOUR}, "diagnosis", ["label-guess"]),
+        ({"u": U, "flag": FLAG, "colour": COLOUR}, "colour", ["label-guess"]),
+        ({"u": U, "Class": COLOUR, "kind": KIND}, "Class", ["label-guess"]),
+        ({"colour": COLOUR, "u": U, "flag": FLAG}, "flag", ["label-guess"]),
+        ({"u": U, "kind": KIND, "part": ["train", "test"] * 30}, "kind", ["left-out"]),
+    ],
+)
+def test_the_label_is_found_and_a_guess_is_reported(write, columns, label, warnings):
+    data = load_file(write(columns))
+    assert (data.label_column, codes(data)) == (label, warnings)
+
+
+def test_an_ambiguous_label_lists_the_candidates(write):
+    with pytest.raises(InputError, match="--label: it could be 'colour', 'grade'"):
+        load_file(write({"colour": COLOUR, "u": U, "grade": GRADE}))
+
+
+def test_ids_are_left_out_but_large_measurements_stay(write):
+    ids, area = RANDOM.permutation(N) * 997 + 10**6, (10**6 + 10**5 * U).astype(int)
+    names = [f"p{k}" for k in range(N)]
+    assert load_file(write({"patient_id": ids, "who": names, "u": U, "k": KIND})).feature_names == (
+        "u",
+    )
+    for first, count in ((ids, 2), (np.arange(1, N + 1), 2), (area, 3)):
+        data = load_file(write({1: first, 2: U, 3: V, 4: KIND}, header=False))
+        assert (len(data.feature_names), bool(data.diagnostics)) == (count, count == 2)
+
+
+def test_flags_choose_the_columns(write):
+    path = write({"u": ["oops", *U[1:]], "v": V, "grade": GRADE, "kind": KIND})
+    assert load_file(path, "--ignore", "u", "3").feature_names == ("v",)
+    assert load_file(path, "--features", "V", "grade").feature_names == ("v", "grade")
+    data = load_file(path, "--numeric", "u", "--text", "grade")
+    assert data.feature_names[2:] == tuple(f"grade = {k}" for k in range(5))
+    assert data.x[0, 0] == pytest.approx(U[1:].mean())
+
+
+def test_imputation_and_scaling_are_learnt_on_the_training_rows_only(write):
+    u = np.where(np.arange(N) % 7, U, np.nan)
+    path = write({"u": u, "row": np.arange(N) ** 2, "colour": COLOUR, "kind": KIND})
+    data = source_of(path, "--test-share", 0.4).load()
+    train, test = (
+        np.sqrt(data.in_units(x)[:, 1].round()).astype(int) for x in (data.x, data.x_test)
+    )
+    table = np.column_stack(
+        [u, np.arange(N) ** 2, *(c == COLOUR for c in ("blue", "green", "red"))]
+    )
+    imputer = SimpleImputer().fit(table[train])
+    scaler = StandardScaler().fit(imputer.transform(table[train]))
+    np.testing.assert_allclose(
+        data.x_test, scaler.transform(imputer.transform(table[test])), atol=1e-12
+    )
+    assert "missing in 9 rows" in data.diagnostics[-1].message
+    assert len(load_file(path, "--missing", "drop").x) == N - 9
+
+
+def test_rows_without_a_label_are_kept_and_spellings_are_one_class(write):
+    kind = ["", "?", "yes", " Yes ", *KIND[4:]]
+    data = load_file(write({"u": U, "v": V, "kind": kind}))
+    assert (data.class_names, data.x_unlabelled[:, 0].tolist()) == (("no", "yes"), U[:2].tolist())
+    assert codes(data) == ["merged-classes", "unlabelled-rows"]
+
+
+@pytest.mark.parametrize("constant", [0, 0.1, 1e30, "same"])
+def test_a_constant_column_stays_and_does_no_harm(write, command, constant):
+    plain = command("fit", write({"u": U, "v": V, "kind": KIND}), "--dim", 5)
+    padded = command("fit", write({"u": U, "c": [constant] * N, "v": V, "kind": KIND}), "--dim", 5)
+    assert padded["n_features"] == 3
+    assert padded["risk"] == pytest.approx(plain["risk"])
+
+
+def test_a_test_file_is_matched_by_name_and_the_errors_agree_with_scikit_learn(write, command):
+    train = write({"u": U[:40], "v": V[:40], "kind": KIND[:40]})
+    test = write({"Kind": KIND[40:], "note": COLOUR[40:], "V": V[40:], "u": U[40:]}, "test.csv")
+    result = command("fit", train, "--test-file", test, "--no-standardize", "--dim", 2)
+    x = np.column_stack([U, V])
+    answers = KPMClassifier(dim=2).fit(x[:40], KIND[:40]).predict(x[40:])
+    assert result["test_confusion"] == confusion_matrix(KIND[40:], answers).tolist()
+    assert result["test_balanced_error"] == pytest.approx(
+        1 - balanced_accuracy_score(KIND[40:], answers)
+    )
+    assert "needs the columns 'v'" in command(
+        "fit", train, "--test-file", write({"u": U, "kind": KIND}, "t.csv")
+    )
+
+
+@pytest.mark.parametrize("header", [True, False])
+def test_a_file_of_labels(write, header):
+    features = write({"u": U, "flag": FLAG})
+    labels = write({"verdict": np.char.add(KIND, " way")}, "answers.txt", header)
+    assert load_file(features, "--labels", labels).labels.tolist() == (KIND == "yes").tolist()
+    with pytest.raises(InputError, match="50 labels for 60 rows"):
+        load_file(features, "--labels", write({"y": KIND[:50]}, "short.txt", header))
+
+
+def test_classes_can_be_grouped(write):
+    data = load_file(write({"u": U, "grade": GRADE}), "--classes", "3,4", "0,1")
+    assert data.class_names == ("0, 1", "3, 4")
+    assert data.labels.tolist() == (GRADE[GRADE != 2] > 2).tolist()
+
+
+def test_labels_in_another_order_are_refused(write):
+    features, labels = (
+        write({"ID": range(N), "u": U}),
+        write({"id": range(N)[::-1], "y": KIND}, "l.csv"),
+    )
+    with pytest.raises(InputError, match="Sort both alike"):
+        load_file(features, "--labels", labels)
+
+
+def test_short_codes_keep_their_case(write):
+    assert len(load_file(write({"g": ["AA", "Aa", "aa"] * 20, "label": KIND})).feature_names) == 3
+
+
+@pytest.mark.parametrize(
+    ("training", "new", "expected"),
+    [
+        ("a;b;label\n{n}000;0,5;{kind}\n", "a;b\n13.000;0\n", ["yes"]),
+        ("m,red,{n},{kind}\n", "m,red,13\nm,red,NA\nm,red,1\n", ["yes", "yes", "no"]),
+        ("a,b,label\n{n} kg,1,{kind}\n", "a,b\n300 g,1\n", "is in g, and was learnt in kg"),
+    ],
+)
+def test_new_rows_are_read_as_the_training_rows_were(tmp_path, command, training, new, expected):
+    *header, row = training.splitlines(keepends=True)
+    rows = [row.format(n=n, kind="yes" if n > 6 else "no") for n in [*range(1, 20)] * 2]
+    (tmp_path / "t.csv").write_text("".join(header + rows))
+    (tmp_path / "new.csv").write_text(new)
+    command("fit", tmp_path / "t.csv", "--kernel", "linear", "--save", tmp_path / "s.kpm")
+    answer = command("predict", tmp_path / "s.kpm", tmp_path / "new.csv")
+    assert expected in answer if isinstance(expected, str) else answer["predictions"] == expected

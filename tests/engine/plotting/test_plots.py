@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+
+from kpm_engine.datasets.sources import Generated
+from kpm_engine.plotting.marks import Axis
+from kpm_engine.plotting.ticks import ticks
+from kpm_engine.settings import ModelSettings
+from kpm_engine.workspaces.explore.explorer import Explorer
+from kpm_engine.workspaces.explore.plots.boundary import boundary_plot
+from kpm_engine.workspaces.explore.plots.dimension import eigenvalue_plot, risk_plot, staircase_plot
+from kpm_engine.workspaces.explore.settings import Settings, Show
+
+PLOTS = (boundary_plot, risk_plot, staircase_plot, eigenvalue_plot)
+
+
+@pytest.mark.parametrize(
+    ("axis", "labels"),
+    [
+        (Axis(-0.25, 0.45), ["−0.2", "0.0", "0.2", "0.4"]),
+        (Axis(0, 2.2, is_whole=True), ["0", "1", "2"]),
+        (Axis(1e-7, 2, is_log=True), ["10⁻⁶", "10⁻⁴", "10⁻²", "1"]),
+        (Axis(0, 4e-9), ["0", "1e−09", "2e−09", "3e−09", "4e−09"]),
+    ],
+)
+def test_ticks_are_round_numbers(axis, labels):
+    assert [label for _, label in ticks(axis, 5)] == labels
+
+
+def test_the_slope_line_passes_through_both_ends_of_the_shaded_stretch():
+    snapshot = Explorer().compute(Settings())
+    marks = risk_plot(snapshot, Show()).marks
+    ends = np.array([marks["band"].low, marks["band"].high])
+    on_line = np.interp(ends, marks["slope"].x, marks["slope"].y)
+    np.testing.assert_allclose(on_line, snapshot.risk[ends - 1], atol=1e-12)
+    assert np.argmin(marks["penalised"].y) + 1 == marks["current"].x == snapshot.dimension
+
+    steps = staircase_plot(snapshot, Show()).marks
+    assert steps["current"].x == pytest.approx(2 * steps["jump"].x[0])
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        {"sigma": 1e-9},
+        {"sigma": 1e9},
+        {"kernel": "linear"},
+        {"max_dim": 1},
+        {"penalty": 0.0},
+        {"penalty": 1e6},
+        {"dim": 500},
+        {"select": "auto", "dim": 45, "max_dim": 3},
+    ],
+)
+def test_every_snapshot_of_an_extreme_setting_has_sound_axes(model):
+    source = Generated(name="xor", noise=0.0, size=60, balance=0.2)
+    snapshots = []
+    Explorer().run(
+        Settings(source=source, model=ModelSettings(**{"select": "slope", **model})),
+        snapshots.append,
+    )
+    for snapshot in snapshots:
+        for plot in (describe(snapshot, Show(test_points=True)) for describe in PLOTS):
+            for axis in (plot.x, plot.y):
+                assert -np.inf < axis.low < axis.high < np.inf
+                assert ticks(axis, 8)

@@ -1,0 +1,79 @@
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from kpm_engine.datasets.sources import Benchmark
+from kpm_engine.model.fitting import fit_model
+from kpm_engine.selection.rules import RULES
+from kpm_engine.settings import ModelSettings
+
+
+def choose(risk, rule="slope", n=400, rank=64):
+    path = SimpleNamespace(basis=SimpleNamespace(size=rank))
+    problem = SimpleNamespace(size=n, path=path, risk=lambda count: risk[:count])
+    return RULES[rule].choose(problem, len(risk), None)
+
+
+def curve(*corners):
+    """Straight between the (D, risk) given."""
+    dimensions, risks = zip(*corners, strict=True)
+    return np.interp(np.arange(1, dimensions[-1] + 1), dimensions, risks)
+
+
+@pytest.mark.parametrize("rule", ["slope", "regression"])
+def test_a_healthy_curve_is_charged_twice_its_slope_with_no_doubt(rule):
+    choice = choose(curve((1, 0.9), (5, 0.335), (50, 0.2)), rule)
+    assert (choice.dimension, choice.penalty, choice.diagnostics) == (5, pytest.approx(0.006), ())
+
+
+@pytest.mark.parametrize("rule", ["slope", "regression"])
+@pytest.mark.parametrize("risk", [np.full(10, 0.4), np.array([0.4])])
+def test_a_flat_curve_gives_the_first_dimension_and_a_warning(rule, risk):
+    choice = choose(risk, rule)
+    assert (choice.dimension, choice.penalty, choice.diagnostics[0].code) == (1, 0, "no-slope")
+
+
+@pytest.mark.parametrize(
+    ("risk", "options", "code", "words", "remedy"),
+    [
+        (curve((1, 0.9), (5, 0.6), (50, 0.2)), {}, "steep-slope", "still learning", 150),
+        (curve((1, 0.2), (9, 0), (50, 0)), {}, "steep-slope", "reaches 0 at D = 9", "auto"),
+        (curve((1, 0.6), (2, 0.5), (5, 0.49)), {"rank": 5}, "short-jump", "only 5", "auto"),
+        (curve((1, 0.6), (2, 0.5), (5, 0.49)), {}, "short-jump", "too short", 20),
+        (curve((1, 0.9), (5, 0.22), (50, 0.2)), {}, "shallow-slope", "hardly falls", "auto"),
+        (
+            curve((1, 0.5), (4, 0.06), (24, 0), (50, 0)),
+            {"rule": "regression"},
+            "zero-tail",
+            "already 0",
+            "slope",
+        ),
+        (
+            curve((1, 0.5), (24, 0.4), (50, 0.35)),
+            {},
+            "unsteady",
+            "shorter curve gives D = 1",
+            "cv-dim",
+        ),
+    ],
+)
+def test_each_failure_is_named_with_a_remedy(risk, options, code, words, remedy):
+    (diagnostic,) = choose(risk, **options).diagnostics
+    assert (diagnostic.code, diagnostic.remedies[0].value) == (code, remedy)
+    assert words in diagnostic.message
+
+
+def test_zero_risk_alone_is_no_failure():
+    assert choose(curve((1, 0.5), (4, 0.06), (24, 0), (50, 0))).diagnostics == ()
+    assert choose(curve((1, 0.01), (3, 0), (50, 0))).diagnostics == ()
+
+
+@pytest.mark.parametrize(
+    ("name", "splits", "fewest", "most"),
+    [("image", 3, 3, 3), ("splice", 5, 3, 5), ("thyroid", 20, 14, 20), ("diabetis", 10, 0, 1)],
+)
+def test_the_verdict_on_the_first_splits(official_benchmarks, name, splits, fewest, most):
+    draws = (Benchmark(name=name, split=split + 1).load() for split in range(splits))
+    warned = sum(bool(fit_model(data, ModelSettings(select="slope")).diagnostics) for data in draws)
+    assert fewest <= warned <= most

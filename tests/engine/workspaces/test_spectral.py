@@ -1,0 +1,94 @@
+import dataclasses
+from dataclasses import fields
+
+import numpy as np
+import pytest
+from msgspec import structs
+from scipy.optimize import linprog
+
+from kpm_engine.basis.kernels import Gaussian
+from kpm_engine.datasets.sources import find_source
+from kpm_engine.model.fitting import fit_model
+from kpm_engine.runtime.messages import InputError
+from kpm_engine.settings import ModelSettings
+from kpm_engine.theory.settings import SpectrumSettings
+from kpm_engine.theory.truth import by_quadrature
+from kpm_engine.workspaces.spectrum.explorer import SpectrumExplorer
+from kpm_engine.workspaces.spectrum.plots import bounds, functions, values
+
+
+def plots_of(snapshot):
+    for place in range(len(snapshot.pictures.columns)):
+        if snapshot.pictures.stage.canvas is None:
+            yield functions.curve_plot(snapshot, place)
+        else:
+            yield from functions.field_plots(snapshot, place, 1.2)
+    yield from (describe(snapshot) for describe in (functions.mixing_plot, functions.error_plot))
+    for name in ("eigenvalue", "gap", "sum", "reconstruction", "coordinate"):
+        yield getattr(values, f"{name}_plot")(snapshot)
+    for row in range(13):
+        chosen = structs.replace(snapshot.settings, bound=row)
+        yield bounds.convergence_plot(dataclasses.replace(snapshot, settings=chosen))
+
+
+@pytest.mark.parametrize("page", ["functions", "bounds"])
+@pytest.mark.parametrize(
+    "case",
+    [
+        {"n": 2},
+        {"sigma": 1e5},
+        {"sigma": 0.05},
+        {"kernel": "linear", "d": 1},
+        {"law": "uniform", "kernel": "sobolev", "order": 3, "centred": True},
+        {"law": "gaussian-2d", "kernel": "polynomial", "first": 20},
+        {"law": find_source("iris"), "sigma": None},
+    ],
+)
+def test_no_plot_holds_nan(case, page):
+    settings = SpectrumSettings(**{"n": 30, "page": page, "resample": True, "repeats": 1, **case})
+    snapshot = SpectrumExplorer().compute(settings)
+    assert "nan" not in str(bounds.bound_lines(snapshot))
+    for plot in plots_of(snapshot):
+        assert plot.x.low < plot.x.high < np.inf
+        assert plot.y.low < plot.y.high < np.inf
+        for mark in plot.marks.values():
+            arrays = (getattr(mark, field.name) for field in fields(mark))
+            assert all(np.isfinite(a).all() for a in arrays if isinstance(a, np.ndarray))
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        {"law": "uniform"},
+        {"law": "uniform", "centred": True},
+        {"law": "gaussian-2d"},
+        {"law": find_source("circles")},
+    ],
+)
+def test_nothing_flips_or_spins_as_sigma_and_n_move(case):
+    explorer, before = SpectrumExplorer(), None
+    for step, sigma in enumerate(np.geomspace(0.7, 0.9, 8)):
+        now = explorer.compute(SpectrumSettings(sigma=sigma, n=400 + 5 * step, **case)).pictures
+        if before is not None:
+            for old, new in ((before.true, now.true), (before.empirical, now.empirical)):
+                for first, second in zip(old[:3], new[:3], strict=True):
+                    assert np.vdot(first, second) > 0.97 * np.linalg.norm(first) * np.linalg.norm(
+                        second
+                    )
+        before = now
+
+
+def test_the_true_basis_gives_the_programme_over_the_true_functions():
+    data = find_source("moons").load()
+    model = fit_model(data, ModelSettings(dim=6, true_basis=True))
+    true = by_quadrature(Gaussian(1.0), data.law, 64).basis
+    signs, n = 2.0 * data.labels - 1, len(data.x)
+    rows = np.column_stack([np.ones(n), true.evaluate(data.x, 6)]) * signs[:, None]
+    bounds_ = [(None, None)] * 7 + [(0, None)] * n
+    plain = linprog(
+        [0] * 7 + [1 / n] * n, -np.hstack([rows, np.eye(n)]), -np.ones(n), bounds=bounds_
+    )
+    assert np.maximum(1 - signs * model.scores(data.x), 0).mean() == pytest.approx(plain.fun)
+    np.testing.assert_allclose(model.basis.eigenvalues, true.eigenvalues)
+    with pytest.raises(InputError, match="only for the 2-D generators"):
+        fit_model(find_source("iris").load(), ModelSettings(true_basis=True))
