@@ -5,10 +5,10 @@ from dataclasses import replace
 from PySide6.QtGui import QKeySequence, QShortcut
 
 from kpm_engine.datasets.painted import Painted
+from kpm_engine.plotting.panel import DrawnPanel
 from kpm_engine.workspaces.explore.plots.boundary import canvas_plot
 from kpm_engine.workspaces.explore.settings import ASPECT_RANGE, Settings
 from kpm_engine.workspaces.explore.snapshot import Snapshot
-from kpm_engine.workspaces.export.parts import Part
 from kpm_engine.workspaces.panels import EXPLORE
 from kpm_gui.explore.canvas_view import CanvasView
 from kpm_gui.explore.paint_bar import PaintBar
@@ -47,7 +47,7 @@ class BoundaryPanel(PlotPanel):
         )
         view.reshaped.connect(self._set_aspect)
 
-    def part(self) -> Part | None:
+    def part(self) -> DrawnPanel | None:
         part = super().part()
         return part and replace(part, aspect=self._document.settings.view.aspect)
 

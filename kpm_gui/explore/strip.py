@@ -7,6 +7,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QToolButton, QVBoxLayout, QWidget
 
 from kpm_engine.plotting.marks import Axis, Plot
+from kpm_engine.plotting.panel import DrawnPanel
 from kpm_engine.plotting.thumbnails import STRIP_LENGTH, Thumbnail
 from kpm_engine.workspaces.explore.plots.eigenfunctions import (
     eigenfunction_plot,
@@ -15,7 +16,6 @@ from kpm_engine.workspaces.explore.plots.eigenfunctions import (
 )
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import Snapshot
-from kpm_engine.workspaces.export.parts import Part
 from kpm_gui.explore.document import ExploreDocument
 from kpm_gui.theme import look_of
 from kpm_gui.widgets.inputs import check_box, icon_button
@@ -127,9 +127,9 @@ class StripPanel(Panel):
         self.true_basis.setChecked(settings.model.true_basis)
         self.true_basis.setVisible(snapshot is not None and snapshot.data.has_planar_law)
 
-    def part(self) -> Part | None:
+    def part(self) -> DrawnPanel | None:
         shown = self._snapshot
-        return Part(self.name, self.title, strip_gallery(shown)) if shown else None
+        return DrawnPanel(self.name, self.title, strip_gallery(shown)) if shown else None
 
     def show_nothing(self, message: str) -> None:
         self._snapshot = None

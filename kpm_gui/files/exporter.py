@@ -9,13 +9,13 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
 from kpm_engine.datasets.data_file import DataFile, count_rows
+from kpm_engine.plotting.panel import DrawnPanel
 from kpm_engine.runtime.files import check_target
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.tables.writing import save_rows
 from kpm_engine.workspaces.explore.prediction import Prediction, predict
 from kpm_engine.workspaces.export.animation import GIF, save_animation
 from kpm_engine.workspaces.export.files import PICTURES, picture, save_data, save_parts
-from kpm_engine.workspaces.export.parts import Part
 from kpm_engine.workspaces.export.script import save_script
 from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_gui.dialogs import TABLES, ask_for_file, ask_where_to_save, tell
@@ -55,7 +55,7 @@ class Exporter(QObject):
             QApplication.clipboard().setImage(image)
             self._task_bar.remark("Copied the figure.")
 
-        def draw(parts: list[Part]) -> None:
+        def draw(parts: list[DrawnPanel]) -> None:
             self._task_bar.run("Drawing", lambda: QImage.fromData(picture(parts, "png")), copy)
 
         self._with_parts(panel, draw)
@@ -117,7 +117,7 @@ class Exporter(QObject):
             f"Saving {path.name}", work, lambda _: self._task_bar.remark(f"Saved {path.name}.")
         )
 
-    def _with_parts(self, panel: Panel | None, act: Callable[[list[Part]], None]) -> None:
+    def _with_parts(self, panel: Panel | None, act: Callable[[list[DrawnPanel]], None]) -> None:
         workspace = self._workspace()
 
         def gather() -> None:

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QStackedWidget, QWidget
 
-from kpm_engine.workspaces.export.parts import Part
+from kpm_engine.plotting.panel import DrawnPanel
 from kpm_engine.workspaces.spectrum.explorer import SpectrumSnapshot
 from kpm_engine.workspaces.spectrum.pictures import IN_A_PLANE, ON_A_LINE
 from kpm_engine.workspaces.spectrum.plots.functions import (
@@ -64,8 +64,10 @@ class Gallery(Panel):
         self.add_to_header(self.forward)
         self.fields.views[0][0].reshaped.connect(self._reshape)
 
-    def part(self) -> Part | None:
-        return Part(self.name, self.title, gallery(self._snapshot)) if self._snapshot else None
+    def part(self) -> DrawnPanel | None:
+        return (
+            DrawnPanel(self.name, self.title, gallery(self._snapshot)) if self._snapshot else None
+        )
 
     def draw(self, snapshot: SpectrumSnapshot, *, hold_axes: bool) -> None:
         self._snapshot = snapshot

@@ -4,7 +4,7 @@ from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QSplitter, QVBoxLayout, QWidget
 
-from kpm_engine.workspaces.export.parts import Part
+from kpm_engine.plotting.panel import DrawnPanel
 from kpm_gui.theme import icon
 from kpm_gui.widgets.inputs import icon_button
 from kpm_gui.widgets.labels import PhraseLabel, plain_label, plain_tooltip
@@ -67,10 +67,10 @@ class Panel(QFrame):
         self.body.addLayout(self._header)
         self.body.addWidget(content, stretch=1)
 
-    def part(self) -> Part | None:
+    def part(self) -> DrawnPanel | None:
         """What it shows, for a figure."""
         plot = self._content.plot if isinstance(self._content, PlotView) else None
-        return None if plot is None else Part(self.name, self.title, plot)
+        return None if plot is None else DrawnPanel(self.name, self.title, plot)
 
     def add_to_header(self, widget: QWidget, gap: int = 0) -> None:
         self._header.insertSpacing(self._header.count() - 1, gap)

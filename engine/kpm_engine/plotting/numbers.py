@@ -19,13 +19,13 @@ from kpm_engine.plotting.marks import (
     Rule,
 )
 from kpm_engine.plotting.palette import WAVE_RAMP
+from kpm_engine.plotting.panel import DrawnPanel
 from kpm_engine.tables.writing import Cell
-from kpm_engine.workspaces.export.parts import Part
 
 HEADER = ("panel", "series", "x", "y", "value")
 
 
-def number_rows(parts: list[Part]) -> Iterator[list[Cell]]:
+def number_rows(parts: list[DrawnPanel]) -> Iterator[list[Cell]]:
     yield [*HEADER]
     for part in parts:
         content = part.content

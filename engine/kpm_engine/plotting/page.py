@@ -16,8 +16,8 @@ from matplotlib.font_manager import fontManager
 from kpm_engine.plotting.axes import FONT_POINTS, INCHES_PER_LETTER, colour, draw_plot
 from kpm_engine.plotting.marks import Gallery, Plot
 from kpm_engine.plotting.palette import Ink
+from kpm_engine.plotting.panel import DrawnPanel
 from kpm_engine.runtime.task import report
-from kpm_engine.workspaces.export.parts import Part
 
 DOTS_PER_INCH = 300
 PAGE_INCHES = 11.0
@@ -44,7 +44,7 @@ def styled() -> Iterator[None]:
         yield
 
 
-def render(parts: list[Part], kind: str) -> bytes:
+def render(parts: list[DrawnPanel], kind: str) -> bytes:
     """`kind` is pdf, svg or png."""
     with styled():
         report("Drawing the figure", 0.0)
@@ -82,7 +82,7 @@ def _style() -> Any:
     }
 
 
-def lay_out(parts: list[Part]) -> Figure:
+def lay_out(parts: list[DrawnPanel]) -> Figure:
     """Plots come first, in rows or beside a main one; then each gallery takes the whole width."""
     plots = [part for part in parts if isinstance(part.content, Plot)]
     galleries = [part for part in parts if isinstance(part.content, Gallery)]
@@ -113,7 +113,7 @@ def lay_out(parts: list[Part]) -> Figure:
     return figure
 
 
-def _height(row: list[Part], width: float) -> float:
+def _height(row: list[DrawnPanel], width: float) -> float:
     content = row[0].content
     if isinstance(content, Gallery):
         rows = -(-len(content.plots) // content.columns)
@@ -123,7 +123,7 @@ def _height(row: list[Part], width: float) -> float:
     return ROW_INCHES * (1.25 if len(row) < 3 else 1) if width == PAGE_INCHES else PANEL_INCHES[1]
 
 
-def _draw_row(shelf: Any, parts: list[Part], width: float, height: float) -> None:
+def _draw_row(shelf: Any, parts: list[DrawnPanel], width: float, height: float) -> None:
     pad = 15 if any(isinstance(p.content, Plot) and p.content.headline for p in parts) else 6
     for axes, part in zip(shelf.subplots(1, len(parts), squeeze=False)[0], parts, strict=True):
         plot = part.content

@@ -8,13 +8,14 @@ from typing import Any
 from msgspec import structs
 
 from kpm_engine.plotting.marks import Plot
+from kpm_engine.plotting.panel import DrawnPanel
 from kpm_engine.runtime.files import replacing
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.runtime.task import part_of
 from kpm_engine.workspaces.explore.explorer import Explorer
 from kpm_engine.workspaces.explore.play import FRAME_MS, SWEEPS, frames_of
 from kpm_engine.workspaces.explore.snapshot import Snapshot
-from kpm_engine.workspaces.export.parts import Part, parts_of
+from kpm_engine.workspaces.export.parts import parts_of
 from kpm_engine.workspaces.scenes.scene import Scene
 
 GIF = ".gif"
@@ -40,7 +41,7 @@ def save_animation(scene: Scene, sweep: str, path: Path, panels: Sequence[str] =
         first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
 
 
-def _frames(scene: Scene, sweep: str, panels: Sequence[str]) -> Iterator[list[Part]]:
+def _frames(scene: Scene, sweep: str, panels: Sequence[str]) -> Iterator[list[DrawnPanel]]:
     explorer = Explorer()
     if scene.workspace != "explore" or not isinstance(
         shown := explorer.compute(scene.explore), Snapshot
@@ -58,7 +59,7 @@ def _frames(scene: Scene, sweep: str, panels: Sequence[str]) -> Iterator[list[Pa
             yield [replace(first, title=f"{SWEEPS[sweep]} = {value}"), *others]
 
 
-def _pictures(frames: Iterator[list[Part]]) -> Iterator[Any]:
+def _pictures(frames: Iterator[list[DrawnPanel]]) -> Iterator[Any]:
     """The first frame's layout holds for all, or the axes would twitch with their labels."""
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from PIL import Image

@@ -5,23 +5,23 @@ from pathlib import Path
 
 from kpm_engine.datasets.dataset import Dataset
 from kpm_engine.plotting.numbers import number_rows
+from kpm_engine.plotting.panel import DrawnPanel
 from kpm_engine.runtime.arrays import row_blocks
 from kpm_engine.runtime.files import write_atomically
 from kpm_engine.tables.writing import Cell, save_rows
-from kpm_engine.workspaces.export.parts import Part
 
 PICTURES = {".pdf": "PDF", ".svg": "SVG", ".png": "PNG"}
 ENDINGS = (*PICTURES, ".csv")
 SIGNIFICANT_DIGITS = 15  # one fewer than a float has, which hides the rounding of the scaling
 
 
-def picture(parts: list[Part], kind: str) -> bytes:
+def picture(parts: list[DrawnPanel], kind: str) -> bytes:
     from kpm_engine.plotting.page import render  # matplotlib takes half a second to import
 
     return render(parts, kind)
 
 
-def save_parts(parts: list[Part], path: Path) -> None:
+def save_parts(parts: list[DrawnPanel], path: Path) -> None:
     if (ending := path.suffix.lower()) in PICTURES:
         write_atomically(path, picture(parts, ending[1:]))
     else:

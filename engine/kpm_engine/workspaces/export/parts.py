@@ -2,11 +2,11 @@
 
 import dataclasses
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from kpm_engine.datasets.painted import Painted
-from kpm_engine.plotting.marks import Gallery, Plot
+from kpm_engine.plotting.marks import Gallery
+from kpm_engine.plotting.panel import DrawnPanel
 from kpm_engine.runtime.messages import InputError, require_one_of
 from kpm_engine.workspaces.any_curve import CurveExplorer
 from kpm_engine.workspaces.explore.explorer import Explorer
@@ -19,17 +19,9 @@ from kpm_engine.workspaces.scenes.scene import Scene, turned_to
 from kpm_engine.workspaces.spectrum.explorer import SpectrumExplorer
 
 
-@dataclass(frozen=True, eq=False)
-class Part:
-    name: str
-    title: str
-    content: Plot | Gallery
-    aspect: float | None = None  # of the frame, where distances must keep their proportions
-
-
 def parts_of(
     scene: Scene, panels: Sequence[str] = (), explorer: Explorer | None = None
-) -> list[Part]:
+) -> list[DrawnPanel]:
     """Those that the scene has on show, or those named, whichever tab they are under."""
     kinds = KINDS[scene.workspace]
     for name in panels:
@@ -57,14 +49,14 @@ def parts_of(
 
     aspects = {"boundary": scene.explore.view.aspect}
     return [
-        Part(kind.name, kind.title, kind.describe(*subject), aspects.get(kind.name))
+        DrawnPanel(kind.name, kind.title, kind.describe(*subject), aspects.get(kind.name))
         for kind in filter(is_wanted, kinds.values())
     ]
 
 
 def parts_of_step(
     step: Step, panels: Sequence[str] = (), explorer: Explorer | None = None
-) -> list[Part]:
+) -> list[DrawnPanel]:
     parts = parts_of(step.scene, panels or step.panels, explorer)
     for part in parts:
         if isinstance(gallery := part.content, Gallery) and step.functions:
@@ -72,7 +64,7 @@ def parts_of_step(
     return parts
 
 
-def parts_of_lesson(lesson: Lesson, panels: Sequence[str] = ()) -> list[Part]:
+def parts_of_lesson(lesson: Lesson, panels: Sequence[str] = ()) -> list[DrawnPanel]:
     """The panel to watch in each step, under that step's title."""
     explorer, parts = Explorer(), []
     for number, step in enumerate(lesson.steps, 1):
@@ -81,7 +73,7 @@ def parts_of_lesson(lesson: Lesson, panels: Sequence[str] = ()) -> list[Part]:
     return parts
 
 
-def _canvas(painting: Painted, aspect: float, panels: Sequence[str]) -> Part:
+def _canvas(painting: Painted, aspect: float, panels: Sequence[str]) -> DrawnPanel:
     if panels and "boundary" not in panels:
         raise InputError("The scene's painting has too few points or classes for that panel.")
-    return Part("boundary", "Points", canvas_plot(painting, aspect), aspect)
+    return DrawnPanel("boundary", "Points", canvas_plot(painting, aspect), aspect)

@@ -1,0 +1,36 @@
+"""A panel as a plain record, from which the window, `figure` and the exports are all built."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from kpm_engine.plotting.marks import Gallery, Plot
+
+Result = TypeVar("Result")  # the snapshot that a workspace computes
+Chosen = TypeVar("Chosen")  # its settings
+
+
+@dataclass(frozen=True, kw_only=True)
+class Panel(Generic[Result, Chosen]):
+    """`drag` and `click` take the settings, the plot and the pointer's x and y, and return the
+    new settings."""
+
+    name: str  # as `figure --panel` and lessons know it
+    title: str
+    help: str
+    plot: Callable[[Result], Plot | Gallery]
+    page: str | None = None  # the tab that it is under
+    is_shown: Callable[[Result], bool] = lambda _: True
+    drag: Callable[[Chosen, Plot, float, float], Chosen] | None = None
+    click: Callable[[Chosen, Plot, float, float], Chosen] | None = None
+    has_side_labels: bool = False  # its curves are named in a margin on the right
+
+
+@dataclass(frozen=True, eq=False)
+class DrawnPanel:
+    """One part of a figure."""
+
+    name: str
+    title: str
+    content: Plot | Gallery
+    aspect: float | None = None  # of the frame, where distances must keep their proportions
