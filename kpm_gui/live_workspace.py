@@ -9,7 +9,7 @@ from kpm_engine.runtime.worker import Explorer
 from kpm_gui.document import Document
 from kpm_gui.history import History
 from kpm_gui.session import Session
-from kpm_gui.widgets.panel import Shelf, splitter
+from kpm_gui.widgets.card import Shelf, splitter
 from kpm_gui.widgets.status_line import Offer, StatusLine, explain
 from kpm_gui.widgets.tabs import Tabs
 from kpm_gui.widgets.workspace import Workspace

@@ -1,4 +1,4 @@
-"""The bar above the workspaces: their tabs, news of task_bar, undo and the menus."""
+"""The bar above the workspaces: their tabs, the background tasks, undo and the menus."""
 
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QMenu, QToolButton

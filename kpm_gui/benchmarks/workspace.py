@@ -19,10 +19,10 @@ from kpm_engine.workspaces.benchmark_splits import Dot, dots, splits_plot
 from kpm_engine.workspaces.explore.settings import Settings, View
 from kpm_gui.benchmarks.controls import Controls
 from kpm_gui.dialogs import ask_for_benchmarks, ask_where_to_save
+from kpm_gui.widgets.card import Card, splitter
 from kpm_gui.widgets.inputs import push_button
 from kpm_gui.widgets.labels import plain_tooltip
 from kpm_gui.widgets.number_control import NumberControl, Scale
-from kpm_gui.widgets.panel import Panel, splitter
 from kpm_gui.widgets.plot_view import PlotView
 from kpm_gui.widgets.sheet import Sheet
 from kpm_gui.widgets.status_line import Offer, StatusLine, explain
@@ -51,14 +51,14 @@ class BenchmarksWorkspace(Workspace):
             StatusLine(),
         )
         self.view = PlotView(is_clickable=True, label_room="with a warning and key")
-        self.table_panel = Panel(
+        self.table_panel = Card(
             "Results",
             "Each rule's test error on each data set, over many splits into training and test "
             "points. Select a row to see its splits",
             self.sheet,
             True,
         )
-        self.plot_panel = Panel(
+        self.plot_panel = Card(
             "Splits",
             "One dot for each split of the selected row. Click one to open it in Explore",
             self.view,

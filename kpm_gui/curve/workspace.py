@@ -15,9 +15,9 @@ from kpm_gui.dialogs import TABLES, ask_for_file
 from kpm_gui.files.task_bar import TaskBar
 from kpm_gui.history import History
 from kpm_gui.live_workspace import LiveWorkspace
+from kpm_gui.widgets.card import splitter
 from kpm_gui.widgets.inputs import Chooser, check_box, push_button
 from kpm_gui.widgets.labels import ElidedLabel, plain_label, plain_tooltip
-from kpm_gui.widgets.panel import splitter
 from kpm_gui.widgets.plot_panel import LABEL_ROOM, PlotPanel
 from kpm_gui.widgets.plot_view import PlotView
 from kpm_gui.widgets.side_panel import SidePanel, group

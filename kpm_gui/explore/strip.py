@@ -18,9 +18,9 @@ from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import Snapshot
 from kpm_gui.explore.document import ExploreDocument
 from kpm_gui.theme import look_of
+from kpm_gui.widgets.card import GAP, Card
 from kpm_gui.widgets.inputs import check_box, icon_button
 from kpm_gui.widgets.labels import ElidedLabel, plain_label, plain_tooltip, restyle
-from kpm_gui.widgets.panel import GAP, Panel
 from kpm_gui.widgets.plot_view import PlotView
 
 CAPTION_HEIGHT = 21
@@ -90,7 +90,7 @@ class _Tiles(QWidget):
         self.rearranged.emit()
 
 
-class StripPanel(Panel):
+class StripPanel(Card):
     def __init__(self, document: ExploreDocument) -> None:
         self._grid = _Tiles()
         tooltip = (

@@ -9,9 +9,9 @@ from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import Snapshot
 from kpm_engine.workspaces.panels import EXPLORE
 from kpm_gui.explore.document import ExploreDocument
+from kpm_gui.widgets.card import Shelf, splitter
 from kpm_gui.widgets.inputs import push_button
 from kpm_gui.widgets.number_control import NumberControl, Scale
-from kpm_gui.widgets.panel import Shelf, splitter
 from kpm_gui.widgets.plot_panel import LABEL_ROOM, PlotPanel
 from kpm_gui.widgets.plot_view import PlotView
 from kpm_gui.widgets.tabs import Tabs

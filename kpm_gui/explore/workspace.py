@@ -15,7 +15,7 @@ from kpm_gui.explore.sidebar import Sidebar
 from kpm_gui.explore.status import ExploreStatus
 from kpm_gui.explore.strip import StripPanel
 from kpm_gui.explore.study_area import StudyArea
-from kpm_gui.widgets.panel import splitter
+from kpm_gui.widgets.card import splitter
 from kpm_gui.widgets.plot_panel import PlotPanel
 from kpm_gui.widgets.plot_view import PlotView
 from kpm_gui.widgets.workspace import Workspace

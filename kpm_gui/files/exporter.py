@@ -21,7 +21,7 @@ from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_gui.dialogs import TABLES, ask_for_file, ask_where_to_save, tell
 from kpm_gui.explore.session import ExploreSession
 from kpm_gui.files.task_bar import TaskBar
-from kpm_gui.widgets.panel import Panel
+from kpm_gui.widgets.card import Card
 from kpm_gui.widgets.workspace import Workspace
 
 CSV = {".csv": "CSV"}
@@ -39,7 +39,7 @@ class Exporter(QObject):
         session.document.changed.connect(self._note_data_files)
         self._note_data_files()
 
-    def save_figure(self, panel: Panel | None = None, kinds: dict[str, str] = PICTURES) -> None:
+    def save_figure(self, panel: Card | None = None, kinds: dict[str, str] = PICTURES) -> None:
         """Of one panel, or of all that are on show."""
         name = "view" if panel is None else panel.name
         if (path := self._ask(name, kinds)) is not None:
@@ -47,10 +47,10 @@ class Exporter(QObject):
                 panel, lambda parts: self._save(path, partial(save_parts, parts, path))
             )
 
-    def save_numbers(self, panel: Panel | None = None) -> None:
+    def save_numbers(self, panel: Card | None = None) -> None:
         self.save_figure(panel, CSV)
 
-    def copy_figure(self, panel: Panel | None = None) -> None:
+    def copy_figure(self, panel: Card | None = None) -> None:
         def copy(image: QImage) -> None:
             QApplication.clipboard().setImage(image)
             self._task_bar.remark("Copied the figure.")
@@ -117,7 +117,7 @@ class Exporter(QObject):
             f"Saving {path.name}", work, lambda _: self._task_bar.remark(f"Saved {path.name}.")
         )
 
-    def _with_parts(self, panel: Panel | None, act: Callable[[list[DrawnPanel]], None]) -> None:
+    def _with_parts(self, panel: Card | None, act: Callable[[list[DrawnPanel]], None]) -> None:
         workspace = self._workspace()
 
         def gather() -> None:

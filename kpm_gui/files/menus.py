@@ -10,7 +10,7 @@ from kpm_gui.files import places
 from kpm_gui.files.exporter import Exporter
 from kpm_gui.files.opener import Opener
 from kpm_gui.files.scene_file import SceneFile
-from kpm_gui.widgets.panel import Panel
+from kpm_gui.widgets.card import Card
 from kpm_gui.widgets.workspace import Workspace
 
 
@@ -79,7 +79,7 @@ def export_menu(
     return menu
 
 
-def panel_menu(parent: QWidget, exporter: Exporter, panel: Panel) -> QMenu:
+def panel_menu(parent: QWidget, exporter: Exporter, panel: Card) -> QMenu:
     menu = QMenu(panel.title, parent)
     add_action(menu, "Save as PDF, SVG or PNG…", partial(exporter.save_figure, panel))
     add_action(menu, "Copy the figure", partial(exporter.copy_figure, panel))

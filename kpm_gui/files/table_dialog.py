@@ -20,9 +20,9 @@ from kpm_gui.dialogs import TABLES, ask_for_file, tell
 from kpm_gui.files.background import Background
 from kpm_gui.files.table_grid import ROLES, TableGrid
 from kpm_gui.files.table_options import FROM_A_FILE, NO_FILE, TableOptions
+from kpm_gui.widgets.card import GAP
 from kpm_gui.widgets.inputs import Chooser, push_button
 from kpm_gui.widgets.labels import ElidedLabel, plain_label, restyle
-from kpm_gui.widgets.panel import GAP
 from kpm_gui.widgets.status_line import explain
 
 SIZE = (1120, 620)

@@ -5,7 +5,7 @@ from PySide6.QtGui import QCursor
 from PySide6.QtWidgets import QSplitter
 
 from kpm_engine.workspaces.panels import LABS
-from kpm_gui.widgets.panel import splitter
+from kpm_gui.widgets.card import splitter
 from kpm_gui.widgets.plot_panel import PlotPanel
 from kpm_gui.widgets.plot_view import PlotView
 

@@ -13,9 +13,9 @@ from kpm_engine.workspaces.spectrum.plots.functions import (
     gallery,
     key,
 )
+from kpm_gui.widgets.card import Card
 from kpm_gui.widgets.inputs import icon_button
 from kpm_gui.widgets.labels import ElidedLabel
-from kpm_gui.widgets.panel import Panel
 from kpm_gui.widgets.plot_view import PlotView
 
 
@@ -42,7 +42,7 @@ class _Grid(QWidget):
                 grid.setRowStretch(top + offset, 1)
 
 
-class Gallery(Panel):
+class Gallery(Card):
     turned = Signal(int)  # to that first function
     reshaped = Signal()
 

@@ -16,9 +16,9 @@ from kpm_gui.history import History
 from kpm_gui.live_workspace import LiveWorkspace, paged
 from kpm_gui.spectrum.controls import Controls
 from kpm_gui.spectrum.gallery import Gallery
+from kpm_gui.widgets.card import Card, splitter
 from kpm_gui.widgets.inputs import push_button
 from kpm_gui.widgets.labels import plain_label
-from kpm_gui.widgets.panel import Panel, splitter
 from kpm_gui.widgets.plot_panel import PlotPanel
 from kpm_gui.widgets.plot_view import PlotView
 from kpm_gui.widgets.sheet import Sheet
@@ -107,7 +107,7 @@ class SpectrumWorkspace(LiveWorkspace):
     def _make_panels(self) -> None:
         self.gallery = Gallery()
         self.sheet = Sheet(text_columns=(0, 1, 2, 6), row_height=21)
-        table = Panel(
+        table = Card(
             "Bounds",
             "Each row is a theorem: what it promises for this sample, what is observed, and how "
             "many times larger the promise is. Select one to see it against n",
@@ -127,7 +127,7 @@ class SpectrumWorkspace(LiveWorkspace):
         self.run_button = push_button("Run more", tooltip, self._run_more)
         self.run_button.setObjectName("slim")
         self.convergence.add_to_header(self.run_button, gap=8)
-        self._pages: dict[str, list[Panel]] = {
+        self._pages: dict[str, list[Card]] = {
             "functions": [
                 self.gallery,
                 PlotPanel(

@@ -2,13 +2,13 @@
 
 from kpm_engine.plotting.marks import Plot
 from kpm_engine.workspaces.panels import PanelKind
-from kpm_gui.widgets.panel import Panel
+from kpm_gui.widgets.card import Card
 from kpm_gui.widgets.plot_view import PlotView
 
 LABEL_ROOM = "penalised "
 
 
-class PlotPanel(Panel):
+class PlotPanel(Card):
     def __init__(self, kind: PanelKind, explanation: str, view: PlotView | None = None) -> None:
         self.kind, self.view = kind, view or PlotView()
         super().__init__(kind.title, explanation, self.view)

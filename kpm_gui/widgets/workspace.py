@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtWidgets import QHBoxLayout, QSplitter, QVBoxLayout, QWidget
 
+from kpm_gui.widgets.card import GAP, Card, Shelf
 from kpm_gui.widgets.labels import restyle
-from kpm_gui.widgets.panel import GAP, Panel, Shelf
 
 
 class Workspace(QWidget):
     PRINCIPAL: tuple[str, ...] = ()  # the panels that a presenter keeps; none for all
 
     def lay_out(
-        self, controls: QWidget, content: QSplitter, panels: Sequence[Panel], status: QWidget
+        self, controls: QWidget, content: QSplitter, panels: Sequence[Card], status: QWidget
     ) -> None:
         self._content, self._panels = content, panels
-        self.zoomed: Panel | None = None
+        self.zoomed: Card | None = None
         self._named: Sequence[str] = ()
         self._turned: dict[QSplitter, QByteArray] = {}  # with their usual states
         for panel in panels:
@@ -43,7 +43,7 @@ class Workspace(QWidget):
         return True
 
     @property
-    def drawn_panels(self) -> list[Panel]:
+    def drawn_panels(self) -> list[Card]:
         """Those on show that have a plot."""
         return [panel for panel in self._panels if panel.isVisibleTo(self) and panel.part()]
 
@@ -58,7 +58,7 @@ class Workspace(QWidget):
     def put_below(self, widget: QWidget) -> None:
         self._stage.addWidget(widget)
 
-    def toggle_zoom(self, panel: Panel | None) -> None:
+    def toggle_zoom(self, panel: Card | None) -> None:
         self.zoomed = None if panel is self.zoomed else panel
         self._place_panels()
 
@@ -88,7 +88,7 @@ class Workspace(QWidget):
         self.refresh()
         self._set_side_by_side([panel for panel in shown if panel.is_wanted])
 
-    def _set_side_by_side(self, panels: list[Panel]) -> None:
+    def _set_side_by_side(self, panels: list[Card]) -> None:
         """Screens are wide, so two panels alone are never one above the other."""
         while self._turned:
             split, state = self._turned.popitem()
@@ -105,7 +105,7 @@ class Workspace(QWidget):
             holder.setOrientation(Qt.Orientation.Horizontal)
             holder.setSizes([5_300, 4_700])
 
-    def _on_stage(self) -> list[Panel]:
+    def _on_stage(self) -> list[Card]:
         """Where a named panel brings tabs with it, their other pages are whole."""
         named = [p for p in self._panels if p.name in self._named or not self._named]
         pages = {panel.page for panel in named} - {None}

@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 
 from kpm_engine.workspaces.scenes.lesson import LESSONS, load_lesson, shipped
 from kpm_gui.preferences import Preferences
-from kpm_gui.widgets.panel import Panel
+from kpm_gui.widgets.card import Card
 from kpm_gui.window import WORKSPACES
 from tests.gui.user import LEFT
 
@@ -187,7 +187,7 @@ def test_panels_explain_themselves_and_controls_have_names(user):
     QTest.mouseRelease(user.window, LEFT)
     for name in WORKSPACES:
         user.open_workspace(name)
-    assert all(len(panel.explanation) > 40 for panel in user.window.findChildren(Panel))
+    assert all(len(panel.explanation) > 40 for panel in user.window.findChildren(Card))
     kinds = QAbstractButton | QComboBox | QLineEdit | QSlider | QTabBar
     nameless = [
         (type(widget).__name__, widget.toolTip())

@@ -67,6 +67,18 @@ class Cache:
     def holds(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> bool:
         return self._key_of_call(function, args, kwargs) in self._results
 
+    before_slow_work: Callable[[], None] | None = None
+
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._results
+
+    def get(self, key: Hashable, compute: Callable[[], T], is_slow: bool = False) -> T:
+        if (result := self._results.get(key)) is None:
+            if is_slow and self.before_slow_work is not None:
+                self.before_slow_work()
+            result = self._results.setdefault(key, _Result(compute()))
+        return self._use(result)
+
     def trim(self) -> None:
         """Drop the oldest results down to capacity, sparing those used since the last trim.
 

@@ -33,7 +33,7 @@ class _Explanation(QLabel):
         self.close()
 
 
-class Panel(QFrame):
+class Card(QFrame):
     zoom_toggled = Signal(object)
 
     def __init__(

@@ -1,0 +1,47 @@
+"""The card that shows a panel's plot, and passes drags and clicks on to the settings."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Generic
+
+from kpm_engine.plotting.marks import Plot
+from kpm_engine.plotting.panel import Chosen, Panel, Result
+from kpm_gui.document import Document
+from kpm_gui.widgets.card import Card
+from kpm_gui.widgets.plot_view import PlotView
+
+LABEL_ROOM = "penalised "  # as wide as the margin for the names of curves
+
+
+class PanelCard(Card, Generic[Result, Chosen]):
+    def __init__(
+        self, panel: Panel[Result, Chosen], document: Document, view: PlotView | None = None
+    ) -> None:
+        self.panel, self._document = panel, document
+        self.view = view or PlotView(
+            is_draggable=panel.drag is not None,
+            is_clickable=panel.click is not None,
+            label_room=LABEL_ROOM * panel.has_side_labels,
+        )
+        super().__init__(panel.title, panel.help, self.view)
+        self.name, self.page = panel.name, panel.page
+        self.view.dragging.connect(document.set_dragging)
+        if panel.drag is not None:
+            self.view.dragged_to.connect(partial(self._point_at, panel.drag))
+        if panel.click is not None:
+            self.view.clicked.connect(partial(self._point_at, panel.click))
+
+    def draw(self, result: Result, hold_axes: bool = False) -> None:
+        plot = self.panel.plot(result)
+        assert isinstance(plot, Plot)
+        self.show_plot(plot, hold_axes)
+
+    def show_plot(self, plot: Plot, hold_axes: bool = False) -> None:
+        self.view.show_plot(plot, hold_axes)
+        self.note.set_text(f"{plot.note}    {plot.hint}".strip())
+
+    def _point_at(
+        self, gesture: Callable[[Chosen, Plot, float, float], Chosen], x: float, y: float
+    ) -> None:
+        if (plot := self.view.plot) is not None and not plot.message:
+            self._document.apply(gesture(self._document.settings, plot, x, y))
