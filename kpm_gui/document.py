@@ -1,13 +1,15 @@
-"""One workspace's part of the scene."""
+"""Read and change one workspace's settings, which are a part of the scene."""
 
-from typing import Any
+from typing import Any, Generic
 
 from PySide6.QtCore import QObject, Signal
 
+from kpm_engine.plotting.panel import Chosen
+from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_gui.history import History
 
 
-class Document(QObject):
+class Document(QObject, Generic[Chosen]):
     changed = Signal()
     edited = Signal()  # before `changed`, when the change is the user's own
     dragging_changed = Signal(bool)
@@ -22,15 +24,20 @@ class Document(QObject):
         history.travelled.connect(self.edited)
 
     @property
-    def settings(self) -> Any:
+    def settings(self) -> Chosen:
         return getattr(self._history.scene, self.part)
 
-    def apply(self, settings: Any, **other_parts: Any) -> None:
+    @property
+    def default_settings(self) -> Chosen:
+        return getattr(Scene(), self.part)
+
+    def apply(self, settings: Chosen, **other_parts: Any) -> None:
+        """Record the user's change as a step that can be undone."""
         self.edited.emit()
         self._history.record(**{self.part: settings}, **other_parts)
 
-    def restore(self, settings: Any) -> None:
-        """A change that the user did not ask for, and so cannot undo."""
+    def restore(self, settings: Chosen) -> None:
+        """Change the settings without an undo step, as the user did not ask for it."""
         self._history.amend(**{self.part: settings})
 
     def set_dragging(self, is_dragging: bool) -> None:

@@ -1,75 +1,77 @@
-"""A workspace whose plots follow its part of the scene."""
+"""Define the base of the workspaces whose plots follow their settings as those change."""
 
-from typing import Any
+from typing import Generic
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSplitter, QVBoxLayout
-
-from kpm_engine.runtime.worker import Explorer
-from kpm_gui.document import Document
-from kpm_gui.history import History
+from kpm_engine.runtime.events import ResultT, SettingsT
 from kpm_gui.session import Session
-from kpm_gui.widgets.card import Shelf, splitter
-from kpm_gui.widgets.status_line import Offer, StatusLine, explain
-from kpm_gui.widgets.tabs import Tabs
+from kpm_gui.widgets.status_line import Light, Offer, StatusLine, explain
 from kpm_gui.widgets.workspace import Workspace
 
 
-class LiveWorkspace(Workspace):
-    def __init__(self, history: History, part: str, explorer: Explorer) -> None:
+class LiveWorkspace(Workspace, Generic[SettingsT, ResultT]):
+    """Joins a session to its widgets.
+
+    A subclass builds its widgets, calls `lay_out` and `follow_session`, and defines `refresh` and
+    `verdict`. One with a status line of its own passes it here, and overrides `report` instead.
+    """
+
+    def __init__(
+        self, session: Session[SettingsT, ResultT], status: StatusLine | None = None
+    ) -> None:
         super().__init__()
-        self.document = Document(history, part)
-        self.session = Session(self.document, explorer)
-        self.status = StatusLine()
+        self.session, self.document = session, session.document
+        self.status = status or StatusLine()
+
+    @property
+    def settings(self) -> SettingsT:
+        return self.document.settings
+
+    @property
+    def snapshot(self) -> ResultT | None:
+        """Return the latest result, which may be of earlier settings."""
+        return self.session.result
 
     @property
     def is_up_to_date(self) -> bool:
         return self.session.is_up_to_date
 
-    def start(self) -> None:
-        """Once the widgets are built."""
-        self.session.updated.connect(self.refresh)
-        self.session.status_changed.connect(self._report)
-        self.session.start()
+    def follow_session(self) -> None:
+        """Show the session's state, now and after each change. This does not start its worker."""
+        self.session.updated.connect(self.follow_update)
+        self.session.status_changed.connect(self.report)
         self.refresh()
-        self._report()
+        self.report()
+
+    def follow_update(self) -> None:
+        """Respond to new settings or a new result."""
+        self.refresh()
 
     def finish(self, seconds: float) -> bool:
         return self.session.close(seconds)
 
-    def verdict(self, result: Any) -> tuple[str, str, list[Offer]]:
-        """The status line's light, sentence and buttons."""
+    def verdict(self, result: ResultT) -> tuple[Light, str, list[Offer]]:
+        """Return the status line's light, sentence and buttons for a result."""
         raise NotImplementedError
 
-    def fix_actions(self, settings: Any, error: Exception) -> list[Offer]:
+    def fix_actions(self, settings: SettingsT, error: Exception) -> list[Offer]:
+        """Return the buttons that would repair settings that failed."""
         return []
 
     def cancel_actions(self) -> list[Offer]:
+        """Return the buttons that would stop the work in progress."""
         return []
 
-    def _report(self) -> None:
+    def report(self) -> None:
+        """Show the failure, the progress or the verdict in the status line."""
         session, status = self.session, self.status
         status.activity.setText("up to date" if self.is_up_to_date else "updating…")
         if (failure := session.failure) is not None:
             text = f"{explain(failure.error)} The last good result stays."
-            status.say("bad", text, self.fix_actions(failure.settings, failure.error))
+            status.say(Light.BAD, text, self.fix_actions(failure.settings, failure.error))
         elif (progress := session.progress) is not None:
-            status.say(
-                "busy", f"{progress.activity}… {progress.fraction:.0%}", self.cancel_actions()
-            )
+            text = f"{progress.activity}… {progress.fraction:.0%}"
+            status.say(Light.BUSY, text, self.cancel_actions())
         elif session.result is None:
-            status.say("busy", "Getting ready…")
+            status.say(Light.BUSY, "Getting ready…")
         else:
             status.say(*self.verdict(session.result))
-
-
-def paged(tabs: Tabs, pages: list[QSplitter]) -> QSplitter:
-    """The tabs above their pages, of which the workspace shows one."""
-    shelf = Shelf()
-    column = QVBoxLayout(shelf)
-    column.setContentsMargins(0, 0, 0, 0)
-    column.setSpacing(3)
-    column.addWidget(tabs)
-    for page in pages:
-        column.addWidget(page, stretch=1)
-    return splitter(Qt.Orientation.Horizontal, (shelf, 1))

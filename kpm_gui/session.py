@@ -1,35 +1,38 @@
-"""The bridge between a document and a worker thread."""
+"""Send a document's settings to a worker thread, and receive its results."""
 
 from collections import deque
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Generic, cast
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from kpm_engine.runtime.events import Failure, Progress
-from kpm_engine.runtime.worker import Explorer, Worker
-from kpm_engine.workspaces.scenes.scene import Scene
+from kpm_engine.datasets import benchmark_file
+from kpm_engine.runtime.events import Failure, Progress, ResultT, SettingsT
+from kpm_engine.runtime.worker import Computation, Worker
 from kpm_gui.document import Document
 
 
-class Session(QObject):
-    """Keeps `result`, the last good one, in step with the document."""
+class Session(QObject, Generic[SettingsT, ResultT]):
+    """Keeps `result`, the last that was computed without error, in step with the document."""
 
-    updated = Signal()  # the settings or the result
+    updated = Signal()  # the settings or the result changed
     status_changed = Signal()
     settled = Signal()
     failed = Signal(object)
     _event_waiting = Signal()
 
-    def __init__(self, document: Document, explorer: Explorer) -> None:
+    def __init__(
+        self, document: Document[SettingsT], computation: Computation[SettingsT, ResultT]
+    ) -> None:
         super().__init__()
         self.document = document
-        self.result: Any = None  # with `settings` and `is_finished`
-        self.failure: Failure | None = None  # stays until the user's next edit
+        self.result: ResultT | None = None
+        self.failure: Failure[SettingsT] | None = None  # stays until the user's next edit
         self.progress: Progress | None = None
-        self._requested: Any = None
-        self._events: deque[object] = deque()
-        self._worker = Worker(self._deliver, explorer)
+        self._requested: SettingsT | None = None
+        self._events: deque[ResultT | Progress | Failure[SettingsT]] = deque()
+        self._worker = Worker(self._deliver, computation)
         self._event_waiting.connect(self._receive, Qt.ConnectionType.QueuedConnection)
         document.changed.connect(self._follow_document)
         document.edited.connect(self._forget_failure)
@@ -40,29 +43,35 @@ class Session(QObject):
         result = self.result
         if result is None or not result.is_finished:
             return False
-        return self._is_same_work(result.settings, self.document.settings)
+        return self._is_same_work(self._settings_of(result), self.document.settings)
 
     def start(self) -> None:
         self._request(self.document.settings)
 
     def close(self, seconds: float = 0.0) -> bool:
-        """Stop the worker. Returns whether it ended within that time."""
+        """Stop the worker, and return whether it ended within that time."""
         return self._worker.close(seconds)
 
-    def _is_same_work(self, first: Any, second: Any) -> bool:
-        return bool(first == second)
+    def _is_same_work(self, first: SettingsT, second: SettingsT) -> bool:
+        """Return whether the two settings give the same result."""
+        return first == second
 
-    def _take(self, result: Any) -> None:
+    def _take(self, result: ResultT) -> None:
         self.result = result
         self.progress = None if result.is_finished else self.progress
 
-    def _last_good_settings(self) -> Any:
-        """Those of the picture on show, or the opening ones."""
-        return self.result.settings if self.result else getattr(Scene(), self.document.part)
+    def _settings_of(self, result: ResultT) -> SettingsT:
+        # Python's types cannot say that a result holds settings of this session's own type.
+        return cast(SettingsT, result.settings)
 
-    def _request(self, settings: Any, benchmarks_copy: Path | None = None) -> None:
+    def _last_good_settings(self) -> SettingsT:
+        """Return the settings of the result on show, or the defaults if there is none."""
+        return self._settings_of(self.result) if self.result else self.document.default_settings
+
+    def _request(self, settings: SettingsT, benchmarks_copy: Path | None = None) -> None:
         self._requested, self.progress = settings, None
-        self._worker.request(settings, benchmarks_copy)
+        adopt = None if benchmarks_copy is None else partial(benchmark_file.adopt, benchmarks_copy)
+        self._worker.request(settings, adopt)
 
     def _follow_document(self) -> None:
         settings = self.document.settings
@@ -82,8 +91,8 @@ class Session(QObject):
                 self.document.restore(self._last_good_settings())
             self.updated.emit()
 
-    def _deliver(self, event: object) -> None:
-        """Runs on the worker's thread."""
+    def _deliver(self, event: ResultT | Progress | Failure[SettingsT]) -> None:
+        """Queue an event for the window's thread. This runs on the worker's thread."""
         self._events.append(event)
         self._event_waiting.emit()
 

@@ -19,7 +19,7 @@ OWN = ""  # in place of a table's number
 NAME_PIXELS = 180
 
 
-class Controls(SidePanel):
+class BenchmarkControls(SidePanel):
     changed = Signal()
     run_clicked = Signal()
     export_clicked = Signal()

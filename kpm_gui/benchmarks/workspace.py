@@ -15,17 +15,18 @@ from kpm_engine.datasets.sources import split_of
 from kpm_engine.runtime.job import Job
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.runtime.parallel.workers import using_workers
-from kpm_engine.workspaces.benchmark_splits import Dot, dots, splits_plot
+from kpm_engine.workspaces.benchmark_splits import PANELS, Dot, SplitsSnapshot, dots
 from kpm_engine.workspaces.explore.settings import Settings, View
-from kpm_gui.benchmarks.controls import Controls
+from kpm_gui.benchmarks.controls import BenchmarkControls
 from kpm_gui.dialogs import ask_for_benchmarks, ask_where_to_save
 from kpm_gui.widgets.card import Card, splitter
 from kpm_gui.widgets.inputs import push_button
 from kpm_gui.widgets.labels import plain_tooltip
 from kpm_gui.widgets.number_control import NumberControl, Scale
+from kpm_gui.widgets.panel_card import PanelCard
 from kpm_gui.widgets.plot_view import PlotView
 from kpm_gui.widgets.sheet import Sheet
-from kpm_gui.widgets.status_line import Offer, StatusLine, explain
+from kpm_gui.widgets.status_line import Light, Offer, StatusLine, explain
 from kpm_gui.widgets.workspace import Workspace
 
 POLL_MS = 200
@@ -40,30 +41,30 @@ class BenchmarksWorkspace(Workspace):
         self._results: Results = {}
         self._rows: list[Row] = []
         self._jobs: list[Job] = []  # the last is the present one; others may still be stopping
-        self._remark: tuple[str, str] | None = None
+        self._remark: tuple[Light, str] | None = None
         self._split = 1
         self._poll = QTimer(self, interval=POLL_MS)
         self._poll.timeout.connect(self.refresh)
 
         self.controls, self.sheet, self.status = (
-            Controls(),
+            BenchmarkControls(),
             Sheet(range(sheets.NAME_COLUMNS)),
             StatusLine(),
         )
-        self.view = PlotView(is_clickable=True, label_room="with a warning and key")
         self.table_panel = Card(
             "Results",
             "Each rule's test error on each data set, over many splits into training and test "
             "points. Select a row to see its splits",
             self.sheet,
-            True,
+            note_on_left=True,
         )
-        self.plot_panel = Card(
-            "Splits",
-            "One dot for each split of the selected row. Click one to open it in Explore",
-            self.view,
-            True,
+        self.plot_panel = PanelCard(
+            PANELS["splits"],
+            None,
+            PlotView(is_clickable=True, label_room="with a warning and key"),
+            note_on_left=True,
         )
+        self.view = self.plot_panel.view
         tooltip = "A split of the selected row"
         self.split = NumberControl("Split", tooltip, Scale.whole(1, 100), has_slider=False)
         self.split.field.setFixedWidth(44)
@@ -108,18 +109,18 @@ class BenchmarksWorkspace(Workspace):
         if is_running and job is not None:
             progress = job.latest
             text = f"{progress.activity}… {progress.fraction:.0%}" if progress else "Starting…"
-            self.status.say("busy", text, [Offer("Cancel", self._run_or_cancel)])
+            self.status.say(Light.BUSY, text, [Offer("Cancel", self._run_or_cancel)])
         elif self._remark is not None:
             self.status.say(*self._remark)
         elif job is not None and job.error is not None and not job.is_cancelled:
             is_missing = isinstance(job.error, BenchmarksUnavailable)
             offers = [Offer("Use a copy I have…", self._ask_for_copy)] * is_missing
-            self.status.say("bad", explain(job.error), offers)
+            self.status.say(Light.BAD, explain(job.error), offers)
         elif not self._rows:
-            self.status.say("busy", "Tick at least one data set and one rule.")
+            self.status.say(Light.NO_VERDICT, "Tick at least one data set and one rule.")
         else:
             is_whole, text = conclusion(self.controls.plan, self._rows)
-            self.status.say("good" if is_whole else "busy", text)
+            self.status.say(Light.GOOD if is_whole else Light.NO_VERDICT, text)
 
     def _change_plan(self) -> None:
         was_running, self._remark = self.is_running, None
@@ -161,13 +162,13 @@ class BenchmarksWorkspace(Workspace):
             return
         try:
             sheets.export(self.controls.plan, self._rows, path)
-            self._remark = ("good", f"The table is saved as {path}.")
+            self._remark = (Light.GOOD, f"The table is saved as {path}.")
         except InputError as error:
-            self._remark = ("bad", str(error))
+            self._remark = (Light.BAD, str(error))
         self.refresh()
 
     def _lanes(self) -> tuple[list[Row], int]:
-        """The rows of the selected set, and which of them is selected."""
+        """Return the rows of the selected data set, and the index of the selected one."""
         if not 0 <= self.sheet.currentRow() < len(self._rows):
             return [], 0
         selected = self._rows[self.sheet.currentRow()]
@@ -178,8 +179,7 @@ class BenchmarksWorkspace(Workspace):
         lanes, lane = self._lanes()
         count = len(lanes[lane].outcomes) if lanes else 0
         self._split = min(self._split, max(count, 1))
-        self.view.show_plot(splits_plot(lanes, (lane, self._split)))
-        self.plot_panel.note.set_text(f"{lanes[0].title}: click one to open it" if count else "")
+        self.plot_panel.draw(SplitsSnapshot(lanes, (lane, self._split)))
         self.split.show_value(self._split)
         for control in (self.split, self.open_button):
             control.setEnabled(count > 0)

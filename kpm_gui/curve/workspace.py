@@ -7,21 +7,27 @@ from typing import Any
 from msgspec.structs import replace
 from PySide6.QtCore import Qt
 
-from kpm_engine.selection.any_curve import METHODS
 from kpm_engine.tables.reading import read_table
-from kpm_engine.workspaces.any_curve import CurveExplorer, CurveSettings, CurveSnapshot
-from kpm_engine.workspaces.panels import CURVE
+from kpm_engine.workspaces.any_curve import (
+    METHODS,
+    PANELS,
+    CurveExplorer,
+    CurveSettings,
+    CurveSnapshot,
+    with_stretch_end,
+)
 from kpm_gui.dialogs import TABLES, ask_for_file
+from kpm_gui.document import Document
 from kpm_gui.files.task_bar import TaskBar
 from kpm_gui.history import History
 from kpm_gui.live_workspace import LiveWorkspace
+from kpm_gui.session import Session
 from kpm_gui.widgets.card import splitter
 from kpm_gui.widgets.inputs import Chooser, check_box, push_button
 from kpm_gui.widgets.labels import ElidedLabel, plain_label, plain_tooltip
-from kpm_gui.widgets.plot_panel import LABEL_ROOM, PlotPanel
-from kpm_gui.widgets.plot_view import PlotView
+from kpm_gui.widgets.panel_card import PanelCard
 from kpm_gui.widgets.side_panel import SidePanel, group
-from kpm_gui.widgets.status_line import Offer
+from kpm_gui.widgets.status_line import Light, Offer
 
 HELP = (
     "A table from any method, with one row for each model and four columns: its name, its "
@@ -29,29 +35,18 @@ HELP = (
 )
 
 
-class CurveWorkspace(LiveWorkspace):
+class CurveWorkspace(LiveWorkspace[CurveSettings, CurveSnapshot]):
     def __init__(self, history: History, task_bar: TaskBar) -> None:
-        super().__init__(history, "curve", CurveExplorer())
+        super().__init__(Session(Document[CurveSettings](history, "curve"), CurveExplorer()))
         self._task_bar = task_bar
-        self.risk_view = PlotView(label_room=LABEL_ROOM)
-        self.risk_view.grip_dragged.connect(self._drag_end)
-        self.risk_view.dragging.connect(self.document.set_dragging)
-        self._plots = (
-            PlotPanel(
-                CURVE["risk"],
-                "Each model's risk against its penalty shape. Where large models only fit noise it "
-                "runs straight, and twice that slope is the penalty. Drag the ends of that stretch",
-                self.risk_view,
-            ),
-            PlotPanel(
-                CURVE["penalty"],
-                "The complexity that each penalty would select. The thick step is the longest "
-                "jump, and marks the least penalty that works",
-            ),
-        )
-        content = splitter(Qt.Orientation.Horizontal, (self._plots[0], 64), (self._plots[1], 36))
-        self.lay_out(self._make_controls(), content, self._plots, self.status)
-        self.start()
+        cards = {name: PanelCard(panel, self.document) for name, panel in PANELS.items()}
+        cards["risk"].view.grip_dragged.connect(self._drag_end)
+        self._cards = list(cards.values())
+        shares = ((card, 64 if name == "risk" else 36) for name, card in cards.items())
+        content = splitter(Qt.Orientation.Horizontal, *shares)
+        self.lay_out(self._make_controls(), content, self._cards, self.status)
+        self.session.start()
+        self.follow_session()
 
     @property
     def snapshot(self) -> CurveSnapshot:
@@ -65,13 +60,13 @@ class CurveWorkspace(LiveWorkspace):
         )
 
     def refresh(self) -> None:
-        snapshot, settings = self.snapshot, self.document.settings
+        snapshot, settings = self.snapshot, self.settings
         self._options.setEnabled(snapshot.curve is not None)
         self.method.set_value(settings.method)
         self.close_up.setChecked(settings.close_up)
         self.name.set_text(Path(snapshot.settings.name).name)
-        for plot in self._plots:
-            plot.draw(snapshot, hold_axes=self.document.is_dragging)
+        for card in self._cards:
+            card.draw(snapshot, hold_axes=self.document.is_dragging)
         if snapshot.curve is None or snapshot.calibration is None:
             return
         names, stretch = snapshot.curve.table.names, snapshot.calibration.stretch
@@ -80,15 +75,15 @@ class CurveWorkspace(LiveWorkspace):
             chooser.set_value(model)
             chooser.setToolTip(plain_tooltip(f"An end of the straight stretch: {names[model - 1]}"))
 
-    def verdict(self, result: CurveSnapshot) -> tuple[str, str, list[Offer]]:
+    def verdict(self, result: CurveSnapshot) -> tuple[Light, str, list[Offer]]:
         curve, calibration, settings = result.curve, result.calibration, result.settings
         if curve is None or calibration is None:
-            return "busy", "Open a table of models.", [Offer("Open…", self._ask)]
+            return Light.NO_VERDICT, "Open a table of models.", [Offer("Open…", self._ask)]
         method, selected = METHODS[settings.method], curve.table.names[calibration.selected - 1]
         how = "Your stretch" if settings.stretch else method
         text = f"{how} selects {selected}. The slope is {calibration.stretch.slope:.5g}."
         return (
-            "doubt" if calibration.diagnostics else "good",
+            Light.DOUBT if calibration.diagnostics else Light.GOOD,
             " ".join([text, *(diagnostic.message for diagnostic in calibration.diagnostics)]),
             [Offer(f"Back to {method.lower()}", partial(self._edit, stretch=None))]
             * bool(settings.stretch),
@@ -124,7 +119,7 @@ class CurveWorkspace(LiveWorkspace):
             self.open(path)
 
     def _edit(self, **fields: Any) -> None:
-        self.document.apply(replace(self.document.settings, **fields))
+        self.document.apply(replace(self.settings, **fields))
 
     def _drag_end(self, end: str, shape: float) -> None:
         if (curve := self.snapshot.curve) is not None:
@@ -132,7 +127,4 @@ class CurveWorkspace(LiveWorkspace):
 
     def _move_end(self, end: str, model: int) -> None:
         if (calibration := self.snapshot.calibration) is not None:
-            shown = calibration.stretch
-            low, high = self.document.settings.stretch or (shown.low, shown.high)
-            ends = (min(model, high - 1), high) if end == "low" else (low, max(model, low + 1))
-            self._edit(stretch=ends)
+            self.document.apply(with_stretch_end(self.settings, calibration, end, model))

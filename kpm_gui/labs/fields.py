@@ -1,4 +1,4 @@
-"""What the controls of both labs share."""
+"""Build the number controls of a lab from a table of their names, tooltips and scales."""
 
 from functools import partial
 

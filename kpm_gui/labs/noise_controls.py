@@ -1,9 +1,10 @@
-"""The white-noise lab's controls."""
+"""Build the white-noise lab's controls."""
 
 from functools import partial
 
-from kpm_engine.workspaces.labs.noise import USUAL_REACH, NoiseSnapshot
+from kpm_engine.workspaces.labs.noise import USUAL_REACH
 from kpm_engine.workspaces.labs.settings import ORDER_RANGE, SMOOTHNESS_RANGE, NoiseSettings
+from kpm_engine.workspaces.labs.snapshot import NoiseSnapshot
 from kpm_gui.labs.fields import LabControls, Numbers
 from kpm_gui.widgets.inputs import push_button
 from kpm_gui.widgets.number_control import Scale

@@ -1,12 +1,12 @@
-"""The stability lab's controls."""
+"""Build the stability lab's controls."""
 
 from msgspec.structs import replace
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
-from kpm_engine.theory.labs.curves import OPERATORS
+from kpm_engine.workspaces.labs import OPERATORS
 from kpm_engine.workspaces.labs.settings import PENALTY_RANGE, StabilitySettings, Swap
-from kpm_engine.workspaces.labs.stability import StabilitySnapshot
+from kpm_engine.workspaces.labs.snapshot import StabilitySnapshot
 from kpm_gui.labs.fields import LabControls, Numbers
 from kpm_gui.widgets.inputs import Chooser, check_box, push_button
 from kpm_gui.widgets.labels import ElidedLabel
@@ -108,7 +108,7 @@ class StabilityControls(LabControls):
         numbers["penalty"].show_value(self._penalty)
         self.leave_one_out.setChecked(lab.penalty is None)
         self._moves.setVisible(can_move)
-        numbers["example"].slider.setVisible(not can_move)  # where there is room
+        numbers["example"].slider.setVisible(not can_move)  # only that page has room for it
         if snapshot is not None:
             effect, swap = snapshot.effect, lab.swap
             count = len(effect.inputs)

@@ -1,15 +1,20 @@
-"""The Spectrum view's controls."""
+"""Build the Spectrum workspace's controls."""
 
 import math
 from typing import Any
 
 from PySide6.QtCore import Signal
 
-from kpm_engine.basis.kernels import LARGEST_DEGREE
 from kpm_engine.datasets.generators import GENERATORS
 from kpm_engine.datasets.sources import Source, find_source, title_of
-from kpm_engine.theory.populations import LAWS, SCALED_LAWS
-from kpm_engine.theory.settings import ALL_KERNELS, SHOWN, SpectrumSettings
+from kpm_engine.workspaces.spectrum import (
+    ALL_KERNELS,
+    LARGEST_DEGREE,
+    LAWS,
+    SCALED_LAWS,
+    SHOWN,
+    SpectrumSettings,
+)
 from kpm_gui.widgets.inputs import Chooser, Option, check_box, push_button
 from kpm_gui.widgets.labels import plain_tooltip
 from kpm_gui.widgets.number_control import NumberControl, Scale
@@ -38,7 +43,7 @@ PLANAR = [
 ]
 
 
-class Controls(SidePanel):
+class SpectrumControls(SidePanel):
     edited = Signal(object)  # fields of the settings
     dragging = Signal(bool)
     preset_clicked = Signal()
@@ -71,9 +76,10 @@ class Controls(SidePanel):
         )
 
     def offer(self, source: Source) -> None:
+        """List the data on show in Explore among the laws."""
         self._explored = source
 
-    def follow(self, settings: SpectrumSettings, law_scale: float) -> None:
+    def follow(self, settings: SpectrumSettings, suitable_width: float) -> None:
         options: list[Option] = [(title, name) for name, title in LAWS.items()]
         options += [("Generators", None), *PLANAR]
         known = [value for _, value in options]
@@ -85,11 +91,11 @@ class Controls(SidePanel):
         kind, is_bounds = ALL_KERNELS[settings.kernel], settings.page == "bounds"
         self.kernel.set_value(settings.kernel)
         self.kernel.setToolTip(plain_tooltip(f"How alike two points are: {kind.formula}"))
-        centre = 2.0 ** round(math.log2(law_scale))
+        centre = 2.0 ** round(math.log2(suitable_width))
         for field, control in self.numbers.items():
             scale = Scale(centre / 12, centre * 12, 200, is_log=True) if field == "sigma" else None
             value = getattr(settings, field)
-            control.show_value(law_scale if value is None else value, scale)
+            control.show_value(suitable_width if value is None else value, scale)
         for field in ("sigma", "degree", "order"):
             self.numbers[field].setVisible(field in kind.parameters())
         self.numbers["scale"].setVisible(settings.law in SCALED_LAWS)

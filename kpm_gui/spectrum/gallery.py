@@ -1,17 +1,20 @@
-"""A page of eigenfunctions: curves on a line, or pictures in a plane."""
+"""Show a page of eigenfunctions: curves on a line, or pictures in a plane."""
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QStackedWidget, QWidget
 
 from kpm_engine.plotting.panel import DrawnPanel
-from kpm_engine.workspaces.spectrum.explorer import SpectrumSnapshot
-from kpm_engine.workspaces.spectrum.pictures import IN_A_PLANE, ON_A_LINE
-from kpm_engine.workspaces.spectrum.plots.functions import (
+from kpm_engine.workspaces.spectrum.eigenfunctions import (
     captions,
     curve_plot,
     field_plots,
-    gallery,
     key,
+)
+from kpm_engine.workspaces.spectrum.snapshot import (
+    IN_A_PLANE,
+    ON_A_LINE,
+    SpectrumPanel,
+    SpectrumSnapshot,
 )
 from kpm_gui.widgets.card import Card
 from kpm_gui.widgets.inputs import icon_button
@@ -20,10 +23,11 @@ from kpm_gui.widgets.plot_view import PlotView
 
 
 class _Grid(QWidget):
-    """Each function has a caption, and views under it."""
+    """Gives each function a caption, and under it one view for each of the `names`."""
 
-    def __init__(self, functions: int, columns: int, views_each: int) -> None:
+    def __init__(self, functions: int, columns: int, names: list[str]) -> None:
         super().__init__()
+        views_each = len(names)
         self.captions = [ElidedLabel("strong") for _ in range(functions)]
         self.views = [
             [PlotView(has_axes=views_each == 1) for _ in range(views_each)]
@@ -38,22 +42,21 @@ class _Grid(QWidget):
             grid.addWidget(caption, top, column)
             grid.setColumnStretch(column, 1)
             for offset, view in enumerate(self.views[place], 1):
+                view.setAccessibleName(f"{names[offset - 1]} {place + 1}")
                 grid.addWidget(view, top + offset, column)
                 grid.setRowStretch(top + offset, 1)
 
 
-class Gallery(Card):
-    turned = Signal(int)  # to that first function
+class EigenfunctionCard(Card):
+    turned = Signal(int)  # the number of the new page's first function
     reshaped = Signal()
 
-    def __init__(self) -> None:
+    def __init__(self, panel: SpectrumPanel) -> None:
         self._stack = QStackedWidget()
-        tooltip = (
-            "The functions that a sample gives, against the true ones of its law. Each error is "
-            "the L2 distance under that law, once signs and rotations are matched"
-        )
-        super().__init__("Eigenfunctions", tooltip, self._stack, note_on_left=True)
-        self.curves, self.fields = _Grid(ON_A_LINE, 3, 1), _Grid(IN_A_PLANE, IN_A_PLANE, 3)
+        super().__init__(panel.title, panel.help, self._stack, note_on_left=True)
+        self.panel, self.name, self.page = panel, panel.name, panel.page
+        self.curves = _Grid(ON_A_LINE, 3, ["Function"])
+        self.fields = _Grid(IN_A_PLANE, IN_A_PLANE, ["Empirical", "True", "Difference"])
         self._snapshot: SpectrumSnapshot | None = None
         self._stack.addWidget(self.curves)
         self._stack.addWidget(self.fields)
@@ -66,10 +69,12 @@ class Gallery(Card):
 
     def part(self) -> DrawnPanel | None:
         return (
-            DrawnPanel(self.name, self.title, gallery(self._snapshot)) if self._snapshot else None
+            DrawnPanel(self.name, self.title, self.panel.plot(self._snapshot))
+            if self._snapshot
+            else None
         )
 
-    def draw(self, snapshot: SpectrumSnapshot, *, hold_axes: bool) -> None:
+    def draw(self, snapshot: SpectrumSnapshot, hold_axes: bool = False) -> None:
         self._snapshot = snapshot
         pictures, texts = snapshot.pictures, captions(snapshot)
         grid = self.curves if pictures.stage.canvas is None else self.fields

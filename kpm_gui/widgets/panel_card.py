@@ -1,4 +1,4 @@
-"""The card that shows a panel's plot, and passes drags and clicks on to the settings."""
+"""Show a panel's plot in a card, and pass drags and clicks on to the settings."""
 
 from collections.abc import Callable
 from functools import partial
@@ -15,16 +15,26 @@ LABEL_ROOM = "penalised "  # as wide as the margin for the names of curves
 
 class PanelCard(Card, Generic[Result, Chosen]):
     def __init__(
-        self, panel: Panel[Result, Chosen], document: Document, view: PlotView | None = None
+        self,
+        panel: Panel[Result, Chosen],
+        document: Document[Chosen] | None,
+        view: PlotView | None = None,
+        *,
+        label_room: str = LABEL_ROOM,
+        note_on_left: bool = False,
     ) -> None:
-        self.panel, self._document = panel, document
+        """Build the card. With no document, it passes on no gestures."""
+        self.panel = panel
         self.view = view or PlotView(
             is_draggable=panel.drag is not None,
             is_clickable=panel.click is not None,
-            label_room=LABEL_ROOM * panel.has_side_labels,
+            label_room=label_room * panel.has_side_labels,
         )
-        super().__init__(panel.title, panel.help, self.view)
+        super().__init__(panel.title, panel.help, self.view, note_on_left)
         self.name, self.page = panel.name, panel.page
+        if document is None:
+            return
+        self._document = document
         self.view.dragging.connect(document.set_dragging)
         if panel.drag is not None:
             self.view.dragged_to.connect(partial(self._point_at, panel.drag))

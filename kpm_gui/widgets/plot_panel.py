@@ -15,8 +15,8 @@ class PlotPanel(Card):
         self.name, self.page = kind.name, kind.page
 
     def draw(self, *subject: object, hold_axes: bool) -> None:
-        """`subject` is what the kind's `describe` takes."""
-        plot = self.kind.describe(*subject)
+        """`subject` is what the kind's `plot` takes."""
+        plot = self.kind.plot(*subject)
         assert isinstance(plot, Plot)
         self.show_plot(plot, hold_axes)
 

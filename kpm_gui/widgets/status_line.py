@@ -1,8 +1,9 @@
-"""A light, a sentence, and up to two buttons that help."""
+"""Show a light, a sentence, and up to two buttons that help."""
 
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -12,11 +13,23 @@ from kpm_engine.runtime.messages import InputError
 from kpm_gui.widgets.labels import ElidedLabel, plain_label, restyle
 
 MAX_BUTTONS = 2
-_FLAGS = re.compile(r", with --[^.:]*")  # the window has controls for them
+_FLAGS = re.compile(r", with --[^.:]*")  # advice on flags, which the window does not need
+
+
+class Light(StrEnum):
+    """Names the states of the status light, as the style sheet knows them."""
+
+    GOOD = "good"
+    DOUBT = "doubt"
+    BAD = "bad"
+    BUSY = "busy"
+    NO_VERDICT = "no verdict"  # idle, with nothing to judge; as neutral in colour as BUSY
 
 
 @dataclass(frozen=True)
 class Offer:
+    """Holds the text of a button in the status line, and what a click on it does."""
+
     text: str
     act: Callable[[], None]
 
@@ -46,9 +59,8 @@ class StatusLine(QFrame):
             self.row.addWidget(button)
         self.row.addWidget(self.activity)
 
-    def say(self, state: str, text: str, offers: Sequence[Offer] = ()) -> None:
-        """`state` is good, doubt, bad or busy."""
-        restyle(self.light, "state", state)
+    def say(self, state: Light | str, text: str, offers: Sequence[Offer] = ()) -> None:
+        restyle(self.light, "state", Light(state).value)
         self.verdict.set_text(text)
         self.offers = offers
         for index, button in enumerate(self.buttons):
@@ -62,6 +74,7 @@ class StatusLine(QFrame):
 
 
 def explain(error: Exception) -> str:
+    """Return the sentence that tells the user about an error."""
     is_expected = isinstance(error, InputError)
     return (
         _FLAGS.sub("", str(error))

@@ -6,8 +6,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QFileDialog
 
+from kpm_engine.workspaces.labs import PANELS
 from kpm_engine.workspaces.labs.settings import Swap
 from kpm_gui.widgets.number_control import NumberControl
+from kpm_gui.widgets.side_panel import SidePanel
+from tests.gui.finding import find
 from tests.gui.user import LEFT
 
 
@@ -24,26 +27,27 @@ def settled(user, labs):
 
 
 def turn_to(user, labs, page):
-    user.click_tab(labs.tabs, page)
+    user.click_tab(find(labs, "Page"), page)
     return settled(user, labs)
 
 
 def test_each_method_wins_somewhere_and_its_parameter_can_be_dragged(user, labs):
     assert (user.window.width(), user.window.height()) == (1280, 720)
     assert labs.status.verdict.full_text.startswith("Projection wins")
-    user.click(labs.noise.presets[0])
+    user.click(find(labs, "A rough signal"))
     selected = settled(user, labs).selected_dimension
     assert labs.status.verdict.full_text.startswith("Tikhonov wins")
 
-    user.drag_plot(labs.panels["projection"].view, 20, 5)
-    user.drag_plot(labs.panels["tikhonov"].view, 0.1)
+    user.drag_plot(find(labs, "Projection"), 20, 5)
+    user.drag_plot(find(labs, "Tikhonov"), 0.1)
     snapshot = settled(user, labs)
-    assert labs.noise.numbers["dimension"].field.text() == "5"
+    assert find(labs, "Dimension D").field.text() == "5"
     assert snapshot.tikhonov.parameter == pytest.approx(0.1, rel=0.1)
-    user.click(labs.status.buttons[0])
+    user.click(find(labs, "Use the penalty's D"))
     assert settled(user, labs).projection.parameter == selected
 
-    slider, views = labs.noise.numbers["n"].slider, [p.view for p in labs.panels.values()][:7]
+    slider = find(labs, "Observations n").slider
+    views = [find(labs, panel.title) for panel in PANELS.values() if panel.page == "noise"]
     user.hold(slider, 0.6)
     settled(user, labs)
     axes = [(view.plot.x, view.plot.y) for view in views]
@@ -52,13 +56,14 @@ def test_each_method_wins_somewhere_and_its_parameter_can_be_dragged(user, labs)
     assert [(view.plot.x, view.plot.y) for view in views] == axes
     user.release(slider)
     for kind in (NumberControl, QComboBox, QAbstractButton):
-        controls = [*labs.noise.findChildren(kind), *labs.stability.findChildren(kind)]
+        sides = labs.findChildren(SidePanel)
+        controls = [control for side in sides for control in side.findChildren(kind)]
         assert all(control.toolTip() for control in controls)
 
 
 def test_an_example_is_dragged_typed_replaced_and_put_back(user, labs):
-    before, view = turn_to(user, labs, "stability").effect, labs.panels["examples"].view
-    row, controls, axes = int(before.inputs.argmin()), labs.stability, (view.plot.x, view.plot.y)
+    before, view = turn_to(user, labs, "stability").effect, find(labs, "Move one example")
+    row, axes = int(before.inputs.argmin()), (view.plot.x, view.plot.y)
     dot = view.to_pixels(before.inputs[row], before.curves[row, before.cut]).toPoint()
     QTest.mousePress(view.viewport(), LEFT, pos=dot)
     assert labs.settings.stability.swap == Swap(example=row + 1)
@@ -69,50 +74,50 @@ def test_an_example_is_dragged_typed_replaced_and_put_back(user, labs):
     assert (moved.new_input, moved.new_curve[moved.cut]) == pytest.approx((0.3, -1.5), abs=0.02)
     assert (moved.curve_after < moved.curve_before).all()
 
-    user.type(controls.numbers["m"], "200")
+    user.type(find(labs, "Examples m"), "200")
     assert settled(user, labs).effect.largest_move < moved.largest_move / 5
-    user.type(controls.numbers["input"], "0.6")
-    QTest.keyClick(controls.numbers["input"].slider, Qt.Key.Key_Right)
+    user.type(find(labs, "Input"), "0.6")
+    QTest.keyClick(find(labs, "Input").slider, Qt.Key.Key_Right)
     assert settled(user, labs).effect.new_input == pytest.approx(0.61)
-    user.click(controls.replace_button)
+    user.click(find(labs, "Replace"))
     assert settled(user, labs).effect.new_input not in labs.snapshot.effect.inputs
-    user.click(controls.restore_button)
+    user.click(find(labs, "Put back"))
     assert settled(user, labs).effect.largest_move < 1e-12
     assert labs.status.verdict.full_text.startswith("Drag or replace example")
 
 
 def test_a_bad_penalty_is_refused_and_leave_one_out_chooses_one(user, labs):
     turn_to(user, labs, "generalisation")
-    user.type(labs.stability.numbers["penalty"], "0")
+    user.type(find(labs, "Penalty λ"), "0")
     user.wait_for(lambda: "The penalty λ must be" in labs.status.verdict.full_text)
     by_hand = settled(user, labs).validation.left_out_risk
-    user.click(labs.stability.leave_one_out)
+    user.click(find(labs, "λ by leave-one-out"))
     validation = settled(user, labs).validation
     assert validation.left_out_risk == validation.left_out_risks.min() < by_hand
-    user.drag_plot(labs.panels["risks"].view, 0.1)
+    user.drag_plot(find(labs, "Risk by penalty"), 0.1)
     assert settled(user, labs).penalty == pytest.approx(0.1, rel=0.1)
-    assert not labs.stability.leave_one_out.isChecked()
+    assert not find(labs, "λ by leave-one-out").isChecked()
 
 
 def test_a_table_of_curves_is_opened(user, labs, tmp_path, monkeypatch):
     def open_table(lines):
         path.write_text("\n".join(lines), encoding="utf-8")
-        QTest.mouseClick(controls.open_button, LEFT)
+        QTest.mouseClick(find(labs, "Open…"), LEFT)
         user.settle()
         return settled(user, labs)
 
-    path, controls = tmp_path / "growth.csv", labs.stability
+    path = tmp_path / "growth.csv"
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(path), ""))
     lines = [f"{k},{k * k % 7},{k},{2 * k},{np.sin(k)}" for k in range(12)]
     turn_to(user, labs, "stability")
     assert open_table(["dose,<b>age</b>,0,1,5", *lines]).effect.curves.shape == (12, 3)
-    user.pick(controls.shown_input, "<b>age</b>")
+    user.pick(find(labs, "Input on show"), "<b>age</b>")
     settled(user, labs)
-    assert labs.panels["examples"].view.plot.x.title == "<b>age</b>"
-    user.type(controls.numbers["inputs"], "1")
+    assert find(labs, "Move one example").plot.x.title == "<b>age</b>"
+    user.type(find(labs, "Input columns"), "1")
     assert settled(user, labs).effect.curves.shape == (12, 4)
 
     assert open_table([*lines, "1,2,3,,"]).effect.curves.shape == (12, 4)
     assert "growth.csv: The curves are of unequal length" in user.answer()
-    user.click(controls.waves_button)
+    user.click(find(labs, "Waves"))
     assert settled(user, labs).settings.subject == "waves"

@@ -2,9 +2,12 @@
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
+from kpm_gui.widgets.labels import ElidedLabel
+from tests.gui.finding import find
 from tests.gui.user import LEFT
 
 
@@ -21,22 +24,22 @@ def settled(user, spectrum):
 
 
 def test_more_points_extend_the_sample_and_resampling_adds_a_band(user, spectrum):
-    before, view = spectrum.snapshot.figures.points, spectrum.gallery.curves.views[1][0]
+    before, view = spectrum.snapshot.figures.points, find(spectrum, "Function 2")
     assert (user.window.width(), user.window.height()) == (1280, 720)
-    user.type(spectrum.controls.numbers["n"], "600")
+    user.type(find(spectrum, "Points n"), "600")
     np.testing.assert_array_equal(settled(user, spectrum).figures.points[:500], before)
-    user.click(spectrum.controls.boxes["resample"])
+    user.click(find(spectrum, "Resample"))
     settled(user, spectrum)
     band, true = view.plot.marks["band"], view.plot.marks["true"].y
     assert ((band.low <= true) & (true <= band.high)).mean() > 0.9
 
-    user.click(spectrum.controls.preset)
+    user.click(find(spectrum, "Figure 6.1 of the thesis"))
     assert settled(user, spectrum).settings.n == 500
     np.testing.assert_allclose(view.plot.marks["true"].y, np.sqrt(0.083269132) * true, rtol=1e-6)
 
 
 def test_a_drag_keeps_the_axes_still(user, spectrum):
-    slider, view = spectrum.controls.numbers["sigma"].slider, spectrum.gallery.curves.views[0][0]
+    slider, view = find(spectrum, "Width σ").slider, find(spectrum, "Function 1")
     user.hold(slider, 0.8)
     settled(user, spectrum)
     axis, curve = view.plot.y, view.plot.marks["true"].y
@@ -50,41 +53,44 @@ def test_a_drag_keeps_the_axes_still(user, spectrum):
 
 
 def test_an_unsuited_kernel_is_explained_and_mended(user, spectrum):
-    user.pick(spectrum.controls.kernel, "Sobolev")
+    user.pick(find(spectrum, "Kernel"), "Sobolev")
     user.wait_for(lambda: "[0, 1]" in spectrum.status.verdict.full_text)
     assert settled(user, spectrum).settings.kernel == "gaussian"
-    user.click(spectrum.status.buttons[0])
+    user.click(find(spectrum, "Use the uniform law"))
     assert settled(user, spectrum).figures.true[1] == pytest.approx((2 * np.pi) ** -2)
-    user.pick(spectrum.controls.law, "Two bumps on a line")
+    user.pick(find(spectrum, "Law"), "Two bumps on a line")
     user.wait_for(lambda: spectrum.status.buttons[0].text() == "Use the Gaussian kernel")
-    user.click(spectrum.status.buttons[0])
+    user.click(find(spectrum, "Use the Gaussian kernel"))
     assert settled(user, spectrum).settings.law == "two-bumps"
 
 
 def test_the_data_in_explore_get_a_reference(user):
     user.pick(user.sidebar.data.source, "Wine")
     spectrum = user.open_workspace("spectrum")
-    user.pick(spectrum.controls.law, "wine")
+    user.pick(find(spectrum, "Law"), "wine")
     assert settled(user, spectrum).truth_name == "reference"
     assert "from 178 points" in spectrum.status.verdict.full_text
-    user.click(spectrum.gallery.forward)
+    user.click(find(spectrum, "Later eigenfunctions"))
     settled(user, spectrum)
-    assert spectrum.gallery.fields.captions[0].full_text.startswith("j = 5")
+    caption = find(spectrum, "Empirical 1").parentWidget().findChild(ElidedLabel)
+    assert caption.full_text.startswith("j = 5")
 
 
 def test_the_bounds_follow_the_confidence_and_the_experiment_can_be_cancelled(user, spectrum):
-    spectrum.edit(repeats=10_000)
-    user.click_tab(spectrum.tabs, "bounds")
-    user.wait_for(lambda: spectrum.snapshot.courses and spectrum.status.buttons[0].isVisible())
-    QTest.mouseClick(spectrum.status.buttons[0], LEFT)
-    assert 0 < settled(user, spectrum).courses[0].repeats < 10_000
-    assert spectrum.sheet.lines[2][:4] == ["3.3.2 lower", "S − Ŝ ≤ e", "sample", "0.064"]
-    QTest.keyClick(spectrum.sheet, Qt.Key.Key_Down)
+    user.window.history.record(spectrum=replace(spectrum.settings, repeats=10_000))
+    user.click_tab(find(spectrum, "Page"), "bounds")
+    user.wait_for(lambda: spectrum.snapshot.curves and spectrum.status.buttons[0].isVisible())
+    QTest.mouseClick(find(spectrum, "Cancel"), LEFT)
+    assert 0 < settled(user, spectrum).curves[0].repeats < 10_000
+    assert find(spectrum, "Bounds").lines[2][:4] == ["3.3.2 lower", "S − Ŝ ≤ e", "sample", "0.064"]
+    QTest.keyClick(find(spectrum, "Bounds"), Qt.Key.Key_Down)
     settled(user, spectrum)
-    assert spectrum.convergence.note.full_text.startswith("3.3.2 lower")
-    user.type(spectrum.controls.numbers["confidence"], "0.5")
+    assert find(spectrum, "Against n").plot.note.startswith("3.3.2 lower")
+    user.type(find(spectrum, "Confidence"), "0.5")
     settled(user, spectrum)
-    assert float(spectrum.sheet.lines[2][3]) == pytest.approx(np.sqrt(np.log(6) / 1000), rel=0.01)
+    assert float(find(spectrum, "Bounds").lines[2][3]) == pytest.approx(
+        np.sqrt(np.log(6) / 1000), rel=0.01
+    )
 
 
 def test_a_clicked_eigenfunction_is_enlarged_with_its_weight(user):

@@ -6,6 +6,7 @@ import joblib
 from PySide6.QtTest import QTest
 
 from kpm_engine.runtime.parallel import workers
+from tests.gui.finding import find
 from tests.gui.user import LEFT
 
 
@@ -13,9 +14,10 @@ def test_cancelling_a_benchmark_ends_its_workers(official_benchmarks, user, monk
     monkeypatch.setattr(joblib, "cpu_count", lambda: 2)
     monkeypatch.setattr(workers, "SECONDS_WORTH_SHARING", 0)
     benchmarks = user.open_workspace("benchmarks")
+    button = find(benchmarks, "Run")  # it reads "Cancel" during the run
     assert multiprocessing.active_children() == []
-    QTest.mouseClick(benchmarks.controls.run, LEFT)
+    QTest.mouseClick(button, LEFT)
     user.wait_for(multiprocessing.active_children)
-    QTest.mouseClick(benchmarks.controls.run, LEFT)
+    QTest.mouseClick(button, LEFT)
     assert benchmarks.finish(60)
     assert multiprocessing.active_children() == []

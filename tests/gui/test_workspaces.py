@@ -3,16 +3,26 @@
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtWidgets import QCheckBox, QFileDialog
 
+from kpm_engine.benchmark.methods import METHODS
+from kpm_engine.datasets.benchmarks import BENCHMARKS
 from kpm_engine.datasets.sources import Benchmark
+from kpm_gui.widgets.number_control import NumberControl
+from kpm_gui.widgets.plot_view import PlotView
+from tests.gui.finding import find
 from tests.gui.user import LEFT
 from tests.support import model_rows, write_models
 
 
 def run(user, benchmarks):
-    user.click(benchmarks.controls.run)
-    user.wait_for(lambda: benchmarks.controls.run.text() == "Run")
+    button = find(benchmarks, "Run")
+    user.click(button)
+    user.wait_for(lambda: button.text() == "Run")
+
+
+def visible_boxes(benchmarks):
+    return [box for box in benchmarks.findChildren(QCheckBox) if box.isVisible()]
 
 
 def test_a_table_is_run_exported_and_a_split_opened(
@@ -20,20 +30,20 @@ def test_a_table_is_run_exported_and_a_split_opened(
 ):
     benchmarks = user.open_workspace("benchmarks")
     for name in ("breast-cancer", "diabetis", "flare-solar", "german"):
-        user.click(benchmarks.controls.sets[name])
-    user.type(benchmarks.controls.splits, "2")
+        user.click(find(benchmarks, name))
+    user.type(find(benchmarks, "Splits", NumberControl), "2")
     run(user, benchmarks)
-    _, banana, heart = benchmarks.sheet.lines
+    _, banana, heart = find(benchmarks, "Results").lines
     assert (banana[2], banana[4], heart[4]) == ("2", "10.89 ± 0.53", "17.62 ± 3.59")
 
     answer = (str(tmp_path / "table"), "LaTeX (*.tex)")
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: answer)
-    user.click(benchmarks.controls.export)
+    user.click(find(benchmarks, "Export…"))
     assert r"10.89 $\pm$ 0.53" in (tmp_path / "table.tex").read_text("utf-8")
 
-    QTest.keyClick(benchmarks.sheet, Qt.Key.Key_Down)
-    dots = benchmarks.view.plot.marks["splits"]
-    snapshot = user.click_plot(benchmarks.view, dots.x[1], dots.y[1])
+    QTest.keyClick(find(benchmarks, "Results"), Qt.Key.Key_Down)
+    dots = find(benchmarks, "Splits", PlotView).plot.marks["splits"]
+    snapshot = user.click_plot(find(benchmarks, "Splits", PlotView), dots.x[1], dots.y[1])
     assert user.window.workspace is user.explore
     assert snapshot.settings.source == Benchmark(name="heart", split=2)
     assert 100 * snapshot.held_out.error == pytest.approx(dots.x[1])
@@ -42,23 +52,21 @@ def test_a_table_is_run_exported_and_a_split_opened(
 def test_the_data_in_explore_are_run_with_any_rules_and_cancelled(user):
     user.type(user.sidebar.data.points, "60")
     benchmarks = user.open_workspace("benchmarks")
-    controls = benchmarks.controls
-    user.pick(controls.table, "Your own comparison")
-    ticked = [box for box in controls.sets.values() if box.isChecked()]
-    ((_, explored),) = controls.explored.values()
-    for box in (*ticked, explored, controls.rules["svm"]):
+    user.pick(find(benchmarks, "Table"), "Your own comparison")
+    ticked = [find(benchmarks, name) for name in BENCHMARKS if find(benchmarks, name).isChecked()]
+    for box in (*ticked, find(benchmarks, "banana-like"), find(benchmarks, METHODS["svm"].title)):
         user.click(box)
-    user.type(controls.splits, "1000")
-    user.click(controls.run)
-    user.wait_for(lambda: int(benchmarks.sheet.lines[-1][2]) >= 2)
+    user.type(find(benchmarks, "Splits", NumberControl), "1000")
+    user.click(find(benchmarks, "Run"))
+    user.wait_for(lambda: int(find(benchmarks, "Results").lines[-1][2]) >= 2)
     assert "Running banana-like" in benchmarks.status.verdict.full_text
-    QTest.mouseClick(benchmarks.status.buttons[0], LEFT)
+    QTest.mouseClick(find(benchmarks.status, "Cancel"), LEFT)
     assert "of 3,000 fits are done" in benchmarks.status.verdict.full_text
 
-    benchmarks.sheet.setCurrentCell(2, 0)
-    user.type(benchmarks.split, "2")
-    error = benchmarks.view.plot.marks["selected"].x[0]
-    snapshot = user.click(benchmarks.open_button)
+    find(benchmarks, "Results").setCurrentCell(2, 0)
+    user.type(find(benchmarks, "Split"), "2")
+    error = find(benchmarks, "Splits", PlotView).plot.marks["selected"].x[0]
+    snapshot = user.click(find(benchmarks, "Open in Explore"))
     assert (snapshot.settings.source.seed, len(snapshot.data.x)) == (2, 60)
     assert 100 * snapshot.rival.score.test_error == pytest.approx(error)
 
@@ -66,20 +74,22 @@ def test_the_data_in_explore_are_run_with_any_rules_and_cancelled(user):
 def test_a_variant_from_explore_is_named_as_such_and_stays_while_ticked(user):
     user.type(user.sidebar.kernel.sigma, "0.5")
     benchmarks = user.open_workspace("benchmarks")
-    user.pick(benchmarks.controls.table, "Your own comparison")
-    user.click(next(box for _, box in benchmarks.controls.explored.values()))
+    user.pick(find(benchmarks, "Table"), "Your own comparison")
+    user.click(find(benchmarks, "banana-like (σ = 0.5)"))
     user.open_workspace("explore")
     user.pick(user.sidebar.data.source, "Iris")
     user.open_workspace("benchmarks")
-    assert benchmarks.sheet.lines[1][0] == "banana-like (σ = 0.5)"
-    assert [source.name for source in benchmarks.controls.explored] == ["banana-like", "iris"]
+    assert find(benchmarks, "Results").lines[1][0] == "banana-like (σ = 0.5)"
+    others = {*BENCHMARKS, *(method.title for method in METHODS.values())}
+    offered = [box.text() for box in visible_boxes(benchmarks) if box.text() not in others]
+    assert offered == ["banana-like (σ = 0.5)", "iris"]
 
 
 def test_missing_benchmarks_are_explained(user):
     benchmarks = user.open_workspace("benchmarks")
     run(user, benchmarks)
     assert "could not be downloaded" in benchmarks.status.verdict.full_text
-    assert benchmarks.status.buttons[0].text() == "Use a copy I have…"
+    assert find(benchmarks.status, "Use a copy I have…").isEnabled()
 
 
 def test_a_table_of_models_opens_in_its_own_workspace(user, tmp_path, monkeypatch):
@@ -98,14 +108,14 @@ def test_a_table_of_models_opens_in_its_own_workspace(user, tmp_path, monkeypatc
     assert "selects <b>x</b>. The slope is 0.5." in curve.status.verdict.full_text
     user.settle()
 
-    user.drag_grip(curve.risk_view, "low", 0.01)
-    user.drag_grip(curve.risk_view, "high", 0.05)
+    user.drag_grip(find(curve, "Risk by model"), "low", 0.01)
+    user.drag_grip(find(curve, "Risk by model"), "high", 0.05)
     user.wait_for(lambda: curve.is_up_to_date)
     assert "Your stretch selects m1. The slope is 10.5." in curve.status.verdict.full_text
-    user.pick(curve.method, "Robust regression")
+    user.pick(find(curve, "Method"), "Robust regression")
     user.wait_for(lambda: curve.is_up_to_date)
     assert curve.snapshot.calibration.selected == 8
 
-    open_with(curve.open_button, rows[:3])
+    open_with(find(curve, "Open…"), rows[:3])
     user.wait_for(lambda: "Too few models" in curve.status.verdict.full_text)
     assert curve.snapshot.calibration.selected == 8

@@ -9,12 +9,12 @@ from kpm_engine.cli.progress import progress_bars
 from kpm_engine.cli.workers import add_worker_options, workers_from
 from kpm_engine.datasets.sources import Source
 from kpm_engine.runtime.messages import Diagnostic, InputError
-from kpm_engine.theory.bounds import read_bounds
+from kpm_engine.theory.bounds import check_bounds
 from kpm_engine.theory.comparison import Comparison, tails
 from kpm_engine.theory.convergence import SIZES, Convergence
 from kpm_engine.theory.draws import describe, draw, truth_diagnostics
 from kpm_engine.theory.populations import LAWS, SCALED_LAWS, Population, make_population
-from kpm_engine.theory.quantities import Constants
+from kpm_engine.theory.quantities import LawQuantities
 from kpm_engine.theory.settings import ALL_KERNELS, COMPUTED, SHOWN, SpectrumSettings
 from kpm_engine.theory.truth import truth_of
 
@@ -62,7 +62,7 @@ def run(arguments: argparse.Namespace) -> None:
     with workers_from(arguments), progress_bars():
         population = make_population(settings.law, settings.scale)
         truth = truth_of(settings.make_kernel(), population, COMPUTED, settings.centred)
-        comparison = draw(settings, population, truth.basis, 0)
+        comparison = draw(population, truth.basis, settings.n, settings.seed, settings.centred)
         diagnostics, size = list(truth_diagnostics(truth, population)), min(comparison.size, SHOWN)
         try:
             bounds = _bounds(settings, population, comparison)
@@ -96,30 +96,30 @@ def _law(arguments: argparse.Namespace) -> str | Source:
 def _bounds(
     settings: SpectrumSettings, population: Population, comparison: Comparison
 ) -> list[dict[str, Any]]:
-    law = Constants(comparison.true.kernel, population, settings.d)
+    law = LawQuantities(comparison.true.kernel, population, settings.d)
     sample = law.measure(comparison.empirical.points)
     rows: list[dict[str, Any]] = [
         {
-            "name": reading.bound.name,
-            "statement": reading.bound.statement,
-            "value": reading.value,
-            "observed": reading.observed,
-            "vacuous": reading.is_vacuous,
-            "remark": reading.remark,
+            "name": check.bound.name,
+            "statement": check.bound.statement,
+            "value": check.value,
+            "observed": check.observed,
+            "vacuous": check.is_vacuous,
+            "remark": check.remark,
         }
-        for reading in read_bounds(law, sample, settings.confidence, settings.k)
+        for check in check_bounds(law, sample, settings.confidence, settings.k)
     ]
     if settings.repeats:
         experiment = Convergence(population, law, settings.confidence, settings.k, settings.seed)
         experiment.repeat_until(settings.repeats)
-        for row, course in zip(rows, experiment.courses(), strict=True):
+        for row, curve in zip(rows, experiment.curves(), strict=True):
             row["convergence"] = {
                 "n": SIZES,
-                "observed": course.observed.tolist(),
-                "values": None if course.values is None else course.values.tolist(),
-                "observed_rate": course.observed_rate,
-                "bound_rate": course.bound_rate,
-                "coverage": course.coverage,
+                "observed": curve.observed.tolist(),
+                "values": None if curve.values is None else curve.values.tolist(),
+                "observed_rate": curve.observed_rate,
+                "bound_rate": curve.bound_rate,
+                "coverage": curve.coverage,
             }
     return rows
 

@@ -1,7 +1,31 @@
-"""What any worker reports besides its results."""
+"""Define what a workspace asks of its worker, and the events that the worker sends back."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Generic, Protocol, TypeVar
+
+
+class WorkspaceSettings(Protocol):
+    """Holds all that the user has chosen in one workspace, as a frozen value."""
+
+    @property
+    def subject(self) -> str:
+        """Return the name of the data."""
+
+
+class WorkspaceResult(Protocol):
+    """Holds what has been computed so far for one request."""
+
+    @property
+    def settings(self) -> WorkspaceSettings:
+        """Return the settings of that request."""
+
+    @property
+    def is_finished(self) -> bool:
+        """Return whether this is the request's last result."""
+
+
+SettingsT = TypeVar("SettingsT", bound=WorkspaceSettings)
+ResultT = TypeVar("ResultT", bound=WorkspaceResult)
 
 
 @dataclass(frozen=True)
@@ -11,6 +35,6 @@ class Progress:
 
 
 @dataclass(frozen=True)
-class Failure:
-    settings: Any  # those of the request
+class Failure(Generic[SettingsT]):
+    settings: SettingsT  # of the request that failed
     error: Exception

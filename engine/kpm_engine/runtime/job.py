@@ -1,4 +1,4 @@
-"""One piece of work on a thread of its own, apart from the live view's."""
+"""Run one piece of work on a thread of its own, so that it does not delay the live plots."""
 
 import logging
 import threading
@@ -10,7 +10,7 @@ from kpm_engine.runtime.task import Cancelled, Watcher, checkpoint, watching
 
 
 class Job(Watcher):
-    """Starts at once. Its owner reads `latest`, `error` and `is_running` when it likes."""
+    """Starts its work at once. Poll `is_running`, and read `latest`, `result` or `error`."""
 
     def __init__(self, work: Callable[[], object]) -> None:
         self.latest: Progress | None = None
@@ -25,13 +25,13 @@ class Job(Watcher):
         return self._thread.is_alive()
 
     def cancel(self, timeout: float = 0.0) -> bool:
-        """Stop at the next checkpoint. Returns whether the thread has ended."""
+        """Stop at the next checkpoint, and return whether the thread has ended."""
         self.is_cancelled = True
         self._thread.join(timeout)
         return not self.is_running
 
     def wait(self) -> None:
-        """From another job, which can itself be cancelled meanwhile."""
+        """Block until this job ends. A job that calls this can still be cancelled meanwhile."""
         while self.is_running:
             checkpoint()
             self._thread.join(0.05)

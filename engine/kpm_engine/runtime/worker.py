@@ -1,15 +1,13 @@
-"""The background thread. It has one pending slot: a new request replaces one not yet begun."""
+"""Compute on a background thread, where a new request replaces any that has not yet begun."""
 
 import logging
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from time import monotonic
-from typing import Any, Protocol
+from typing import Generic, Protocol, TypeVar
 
-from kpm_engine.datasets import benchmark_file
-from kpm_engine.runtime.events import Failure, Progress
+from kpm_engine.runtime.events import Failure, Progress, ResultT, SettingsT
 from kpm_engine.runtime.memory import release_free_memory
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.runtime.parallel.workers import using_workers
@@ -18,52 +16,62 @@ from kpm_engine.runtime.task import Cancelled, Watcher, watching
 # Cancelling every job at the next request would draw nothing during a drag, so a job may
 # reach its first picture, unless that takes longer than this.
 PREVIEW_GRACE_SECONDS = 1.0
-# Now and then one may go on a little beyond it, so that the curves follow a drag too.
+# Now and then a job may run this long even after its first picture, so that the slower curves
+# also move during a drag.
 THOROUGH_SECONDS = 0.09
 SECONDS_BETWEEN_THOROUGH_JOBS = 0.3
 SECONDS_BETWEEN_REPORTS = 0.15
 LONG_JOB_SECONDS = 0.25
 
 
-class Settings(Protocol):
-    @property
-    def subject(self) -> str:
-        """The name of the data."""
+_Asked = TypeVar("_Asked", contravariant=True)
+_Published = TypeVar("_Published", covariant=True)
 
 
-class Explorer(Protocol):
-    def run(self, settings: Any, publish: Callable[[Any], None]) -> None: ...
+class Computation(Protocol[_Asked, _Published]):
+    """Turns a workspace's settings into its results."""
+
+    def run(self, settings: _Asked, publish: Callable[[_Published], None]) -> None:
+        """Publish ever more complete results, of which the last is finished."""
 
 
 @dataclass(frozen=True)
-class _Request:
-    settings: Settings
-    benchmarks_copy: Path | None
+class _Request(Generic[SettingsT]):
+    settings: SettingsT
+    prepare: Callable[[], object] | None
 
 
-class Worker(Watcher):
-    """Calls `deliver` from its own thread, with snapshots, `Progress` and `Failure`."""
+class Worker(Watcher, Generic[SettingsT, ResultT]):
+    """Runs a computation on its own thread, and calls `deliver` there with each event."""
 
-    def __init__(self, deliver: Callable[[Any], None], explorer: Explorer) -> None:
+    def __init__(
+        self,
+        deliver: Callable[[ResultT | Progress | Failure[SettingsT]], None],
+        computation: Computation[SettingsT, ResultT],
+    ) -> None:
         self._deliver = deliver
-        self._explorer = explorer
+        self._computation = computation
         self._changed = threading.Condition()
-        self._pending: _Request | None = None
-        self._running: _Request | None = None
+        self._pending: _Request[SettingsT] | None = None
+        self._running: _Request[SettingsT] | None = None
         self._is_closing = False
         self._protected_until = 0.0
         self._next_report = self._thorough_until = self._grace_end = 0.0
         self._thread = threading.Thread(target=self._serve, name="kpm-worker", daemon=True)
         self._thread.start()
 
-    def request(self, settings: Settings, benchmarks_copy: Path | None = None) -> None:
-        """Compute for these settings, after adopting the user's copy of the benchmarks if given."""
+    def request(self, settings: SettingsT, prepare: Callable[[], object] | None = None) -> None:
+        """Ask for the results of these settings.
+
+        `prepare` runs first, on the worker's thread. If this request is replaced before it begins,
+        the next one inherits `prepare`.
+        """
         with self._changed:
             if self._running and self._running.settings.subject != settings.subject:
-                self._protected_until = 0.0  # no drag changes the data set
-            if benchmarks_copy is None and self._pending:
-                benchmarks_copy = self._pending.benchmarks_copy
-            self._pending = _Request(settings, benchmarks_copy)
+                self._protected_until = 0.0  # new data are no drag, so stop at once
+            if prepare is None and self._pending:
+                prepare = self._pending.prepare
+            self._pending = _Request(settings, prepare)
             self._changed.notify_all()
 
     def wait_until_idle(self, timeout: float | None = None) -> bool:
@@ -71,7 +79,7 @@ class Worker(Watcher):
             return self._changed.wait_for(lambda: not (self._pending or self._running), timeout)
 
     def close(self, timeout: float | None = None) -> bool:
-        """Stop at the next checkpoint. Returns whether the thread has ended."""
+        """Stop at the next checkpoint, and return whether the thread has ended."""
         with self._changed:
             self._is_closing = True
             self._pending = None
@@ -109,12 +117,12 @@ class Worker(Watcher):
             if monotonic() - started > LONG_JOB_SECONDS:
                 release_free_memory()
 
-    def _run(self, request: _Request) -> None:
+    def _run(self, request: _Request[SettingsT]) -> None:
         try:
             with watching(self), using_workers():
-                if request.benchmarks_copy is not None:
-                    benchmark_file.adopt(request.benchmarks_copy)
-                self._explorer.run(request.settings, self._publish)
+                if request.prepare is not None:
+                    request.prepare()
+                self._computation.run(request.settings, self._publish)
         except Cancelled:
             pass
         except Exception as error:
@@ -122,10 +130,10 @@ class Worker(Watcher):
                 logging.getLogger(__name__).exception("The computation failed")
             self._send(Failure(request.settings, error.with_traceback(None)))
 
-    def _publish(self, snapshot: object) -> None:
+    def _publish(self, result: ResultT) -> None:
         self._protected_until = min(self._protected_until, self._grace_end)
-        self._send(snapshot)
+        self._send(result)
 
-    def _send(self, event: object) -> None:
+    def _send(self, event: ResultT | Progress | Failure[SettingsT]) -> None:
         if not self._is_closing:
             self._deliver(event)

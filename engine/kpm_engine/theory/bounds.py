@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from math import log, sqrt
 
-from kpm_engine.theory.quantities import Constants, Measured
+from kpm_engine.theory.quantities import LawQuantities, SampleQuantities
 
 LEGEND = (
     "S, T: the sums of the first d eigenvalues and of the rest; a hat marks the sample's. "
@@ -20,8 +20,8 @@ LEGEND = (
 class Terms:
     """What the formulas are written in."""
 
-    law: Constants
-    sample: Measured
+    law: LawQuantities
+    sample: SampleQuantities
     xi: float
     k: float  # the free constant K > 1
 
@@ -101,17 +101,18 @@ BOUNDS = (
     Bound("3.3.8 lower", "centred: S − Ŝ ≤ 2M√(ξ/n)", SAMPLE, 5,
           lambda t: -t.centred_excess, lambda t: 2 * t.root, lambda t: t.law.centred_top),
     Bound("3.4.1", "R − T̂ ≤ G + 3e", SAMPLE, 2,
-          lambda t: t.sample.missed - t.sample.tail, lambda t: t.g + 3 * t.e,
+          lambda t: t.sample.reconstruction_error - t.sample.tail, lambda t: t.g + 3 * t.e,
           lambda t: t.law.trace),
     Bound("3.4.1 excess", "R − T ≤ 2√(d·E k(X, X)²/n) + 2e", "M", 1,
-          lambda t: t.sample.missed - t.law.tail,
+          lambda t: t.sample.reconstruction_error - t.law.tail,
           lambda t: 2 * sqrt(t.law.d * t.law.mean_square_diagonal / t.n) + 2 * t.e,
           lambda t: t.law.top),
     Bound("3.4.2", "R − T ≤ 7·I(B, 4) + ξ(11M + 6B)/n", "true spectra", 1,
-          lambda t: t.sample.missed - t.law.tail, Terms.fast_rate, lambda t: t.law.top, True),
+          lambda t: t.sample.reconstruction_error - t.law.tail, Terms.fast_rate,
+          lambda t: t.law.top, True),
     Bound("3.4.4", "centred: R − T̂ ≤ G + 18M√(ξ/n)", SAMPLE, 3,
-          lambda t: t.sample.centred_missed - t.sample.centred_tail, lambda t: t.g + 18 * t.root,
-          lambda t: t.law.centred_trace),
+          lambda t: t.sample.centred_reconstruction_error - t.sample.centred_tail,
+          lambda t: t.g + 18 * t.root, lambda t: t.law.centred_trace),
     Bound("4.2.1", "‖Cₙ − C‖ ≤ ε", "M", 1,
           lambda t: t.sample.operator_distance, lambda t: t.epsilon, lambda t: sqrt(2) * t.m),
     Bound("4.3.1", "‖P − P̂‖ ≤ ‖Cₙ − C‖/δ", "the law", 1,
@@ -124,7 +125,7 @@ BOUNDS = (
 
 
 @dataclass(frozen=True)
-class Reading:
+class BoundCheck:
     bound: Bound
     observed: float | None
     value: float | None  # None where the theorem does not apply
@@ -136,23 +137,27 @@ class Reading:
         return self.value is not None and self.value >= self.trivial
 
 
-def read_bounds(law: Constants, sample: Measured, confidence: float, k: float) -> list[Reading]:
+def check_bounds(
+    law: LawQuantities, sample: SampleQuantities, confidence: float, k: float
+) -> list[BoundCheck]:
     return [
-        _read(bound, Terms(law, sample, log(bound.c / (1 - confidence)), k)) for bound in BOUNDS
+        _check(bound, Terms(law, sample, log(bound.c / (1 - confidence)), k)) for bound in BOUNDS
     ]
 
 
-def _read(bound: Bound, terms: Terms) -> Reading:
+def _check(bound: Bound, terms: Terms) -> BoundCheck:
     law = terms.law
     if bound.needs_gap and not law.half_gap:
-        return Reading(bound, None, None, 0, f"no gap after d = {law.d}")
+        return BoundCheck(bound, None, None, 0, f"no gap after d = {law.d}")
     if bound.name.startswith("4.3") and terms.sample.eigenspace_distance is None:
-        return Reading(bound, None, None, 0, "the sample's rank is below d")
+        return BoundCheck(bound, None, None, 0, "the sample's rank is below d")
     if not law.is_bounded:
-        return Reading(bound, bound.observed(terms), None, 0, "k is unbounded on this law")
+        return BoundCheck(bound, bound.observed(terms), None, 0, "k is unbounded on this law")
     remark = ""
     if bound.name == "4.3.1" and terms.sample.operator_distance >= law.half_gap / 2:
         remark = "unmet: ‖Cₙ−C‖ < δ/2"
     elif bound.name == "4.3.2" and terms.epsilon > law.half_gap:
         remark = f"unmet: n ≥ {terms.n * (terms.epsilon / law.half_gap) ** 2:,.0f}"
-    return Reading(bound, bound.observed(terms), bound.value(terms), bound.trivial(terms), remark)
+    return BoundCheck(
+        bound, bound.observed(terms), bound.value(terms), bound.trivial(terms), remark
+    )

@@ -9,9 +9,9 @@ import numpy as np
 from kpm_engine.runtime.arrays import Array, Mask
 from kpm_engine.runtime.parallel.sweep import Task, sweep
 from kpm_engine.runtime.task import checkpoint
-from kpm_engine.theory.bounds import BOUNDS, read_bounds
+from kpm_engine.theory.bounds import BOUNDS, check_bounds
 from kpm_engine.theory.populations import Population
-from kpm_engine.theory.quantities import Constants, Measured
+from kpm_engine.theory.quantities import LawQuantities, SampleQuantities
 
 SIZES = (25, 50, 100, 200, 400, 800)
 # Observations are counted in bins 4% wide. The first holds all that are zero or negative.
@@ -19,7 +19,7 @@ EDGES = np.append(0.0, np.geomspace(1e-13, 1e7, 1_201))
 
 
 @dataclass(frozen=True, eq=False)
-class Course:
+class ConvergenceCurve:
     """One bound along `SIZES`."""
 
     observed: Array  # the quantile at the confidence level; 0 where that is not positive
@@ -40,7 +40,7 @@ class Course:
 
 class Convergence:
     def __init__(
-        self, population: Population, law: Constants, confidence: float, k: float, seed: int
+        self, population: Population, law: LawQuantities, confidence: float, k: float, seed: int
     ) -> None:
         self._population, self._law, self._seed = population, law, seed
         self._confidence, self._k = confidence, k
@@ -55,9 +55,9 @@ class Convergence:
 
     def repeat_until(self, repeats: int, on_tally: Callable[[], None] = lambda: None) -> None:
         """A repeat is one draw at every size. An interruption leaves whole repeats in the tally."""
-        early: dict[int, list[Measured]] = {}
+        early: dict[int, list[SampleQuantities]] = {}
 
-        def keep(number: int, samples: list[Measured]) -> None:
+        def keep(number: int, samples: list[SampleQuantities]) -> None:
             # Always in the same order, as the sums' rounding depends on it.
             early[number] = samples
             while self.repeats in early:
@@ -71,33 +71,37 @@ class Convergence:
         )
         sweep(tasks, len(numbers), self.repeats)
 
-    def _tally(self, samples: list[Measured]) -> None:
+    def _tally(self, samples: list[SampleQuantities]) -> None:
         for column, sample in enumerate(samples):
-            readings = read_bounds(self._law, sample, self._confidence, self._k)
-            for row, reading in enumerate(readings):
-                observed, value = reading.observed or 0.0, reading.value
+            checks = check_bounds(self._law, sample, self._confidence, self._k)
+            for row, check in enumerate(checks):
+                observed, value = check.observed or 0.0, check.value
                 self._counts[row, column, int(EDGES[:-1].searchsorted(observed))] += 1
                 if value is not None:
-                    flags = (reading.is_vacuous, bool(reading.remark))
+                    flags = (check.is_vacuous, bool(check.remark))
                     self._sums[row, column] += (1, observed <= value, value, *flags)
         self.repeats += 1
 
-    def courses(self) -> list[Course]:
+    def curves(self) -> list[ConvergenceCurve]:
         """In the order of `BOUNDS`, after one repeat or more."""
         reached = self._counts.cumsum(axis=2) >= self._confidence * self.repeats
-        courses = []
+        curves = []
         for quantiles, sums in zip(EDGES[reached.argmax(axis=2)], self._sums, strict=True):
             applies, holds, values, vacuous, outside = sums.T / self.repeats
             is_valid = bool((applies == 1).all())
             coverage = float(holds.mean()) if is_valid else None
             means = values if is_valid else None
-            courses.append(
-                Course(quantiles, means, vacuous > 0.5, outside > 0.5, coverage, self.repeats)
+            curves.append(
+                ConvergenceCurve(
+                    quantiles, means, vacuous > 0.5, outside > 0.5, coverage, self.repeats
+                )
             )
-        return courses
+        return curves
 
 
-def _measure(population: Population, law: Constants, seed: int, number: int) -> list[Measured]:
+def _measure(
+    population: Population, law: LawQuantities, seed: int, number: int
+) -> list[SampleQuantities]:
     samples = []
     for size in SIZES:
         checkpoint()

@@ -5,16 +5,16 @@ from kpm_engine.runtime.messages import Diagnostic
 from kpm_engine.theory.closed_forms import ClosedForm
 from kpm_engine.theory.comparison import Comparison
 from kpm_engine.theory.populations import Population, Reference
-from kpm_engine.theory.settings import COMPUTED, SHOWN, SpectrumSettings
+from kpm_engine.theory.settings import COMPUTED, SHOWN
 from kpm_engine.theory.truth import Truth
 
 
 def draw(
-    settings: SpectrumSettings, population: Population, true: Basis, round_: int
+    population: Population, true: Basis, n: int, seed: int, centred: bool, number: int = 0
 ) -> Comparison:
-    """Round 0 is the sample on show."""
-    points = population.sample(settings.n, (settings.seed, 0, 1 + round_))
-    return Comparison(compute_basis(true.kernel, points, COMPUTED, centred=settings.centred), true)
+    """Draw n points, and compare their spectrum with the true one. Number 0 is the one on show."""
+    points = population.sample(n, (seed, 0, 1 + number))
+    return Comparison(compute_basis(true.kernel, points, COMPUTED, centred=centred), true)
 
 
 def truth_diagnostics(truth: Truth, population: Population) -> tuple[Diagnostic, ...]:

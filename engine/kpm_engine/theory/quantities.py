@@ -19,20 +19,20 @@ COARSEST = 0.45  # the share of E k² that the nodes may owe to themselves, for 
 
 
 @dataclass(frozen=True)
-class Measured:
+class SampleQuantities:
     n: int
     top: float
     tail: float
-    missed: float  # R
+    reconstruction_error: float  # R
     centred_top: float
     centred_tail: float
-    centred_missed: float
+    centred_reconstruction_error: float
     mean_square_diagonal: float
     operator_distance: float
     eigenspace_distance: float | None  # None if the sample's numerical rank is below d
 
 
-class Constants:
+class LawQuantities:
     def __init__(self, kernel: Kernel, population: Population, d: int) -> None:
         self.d = d
         self._kernel = kernel
@@ -72,14 +72,14 @@ class Constants:
         kept = np.arange(len(self._squared_tails))
         return float((a * kept / n + b * np.sqrt(self.d * self._squared_tails / n)).min())
 
-    def measure(self, points: Array) -> Measured:
+    def measure(self, points: Array) -> SampleQuantities:
         """A sample whose rank is below d has the subspace that it has."""
         kernel, n, square = self._kernel, len(points), Squared(self._kernel)
         plain = Comparison(compute_basis(kernel, points, self.d), self._true)
         centred = Comparison(compute_basis(kernel, points, self.d, centred=True), self._centred)
         sample, unbiased = plain.empirical, n / (n - 1)
         distance = _mean(square, sample, sample) - 2 * _mean(square, sample, self._true)
-        return Measured(
+        return SampleQuantities(
             n,
             float(sample.eigenvalues.sum()),
             float(tails(sample)[-1]),

@@ -1,4 +1,4 @@
-"""The test error of every split, with a lane for each method."""
+"""Plot the test error of every split, with a lane for each method."""
 
 from dataclasses import dataclass
 
@@ -7,6 +7,7 @@ import numpy as np
 from kpm_engine.benchmark.summary import Row
 from kpm_engine.plotting.marks import Axis, Line, Plot, Points, Stroke, Symbol
 from kpm_engine.plotting.palette import Ink
+from kpm_engine.plotting.panel import Panel
 from kpm_engine.plotting.risk_marks import CURRENT_POINT
 
 SPLITS = (Symbol(Ink.MUTED, 7, has_halo=True), Symbol(Ink.DOUBT, 9, "triangle", has_halo=True))
@@ -23,6 +24,12 @@ class Dot:
     y: float
 
 
+@dataclass(frozen=True, eq=False)
+class SplitsSnapshot:
+    rows: list[Row]  # of one data set; each is a lane of the plot
+    selected: tuple[int, int]  # a lane, from 0, and a split, from 1
+
+
 def dots(rows: list[Row]) -> list[Dot]:
     return [
         Dot(lane, split, 100 * error, lane + 0.6 * (split * GOLDEN % 1 - 0.5))
@@ -31,8 +38,8 @@ def dots(rows: list[Row]) -> list[Dot]:
     ]
 
 
-def splits_plot(rows: list[Row], selected: tuple[int, int] | None) -> Plot:
-    """`selected` is a lane and a split."""
+def splits_plot(snapshot: SplitsSnapshot) -> Plot:
+    rows = snapshot.rows
     points = dots(rows)
     published = [100 * row.published[0] for row in rows if row.published]
     spread = [dot.x for dot in points] + published or [0.0, 50.0]
@@ -52,9 +59,22 @@ def splits_plot(rows: list[Row], selected: tuple[int, int] | None) -> Plot:
         if row.published and points:
             plot.marks[f"published {lane}"] = Line([100 * row.published[0]] * 2, span, PUBLISHED)
     for dot in points:
-        if (dot.lane, dot.split) == selected:
+        if (dot.lane, dot.split) == snapshot.selected:
             plot.marks["selected"] = Points([dot.x], [dot.y], (CURRENT_POINT,))
     plot.legend = [(SPLITS[0], "a split"), (SPLITS[1], "with a warning"), (MEAN, "mean")]
     plot.legend += [(PUBLISHED, "published")] * bool(published)
     plot.legend_side = "margin"
+    is_run = rows and rows[snapshot.selected[0]].outcomes
+    plot.hint = f"{rows[0].title}: click one to open it" if is_run else ""
     return plot
+
+
+PANELS: dict[str, Panel[SplitsSnapshot, None]] = {
+    "splits": Panel(
+        name="splits",
+        title="Splits",
+        help="One dot for each split of the selected row. Click one to open it in Explore",
+        plot=splits_plot,
+        has_side_labels=True,
+    )
+}

@@ -4,7 +4,7 @@ import pytest
 from kpm_engine.theory.labs import white_noise
 from kpm_engine.theory.labs.white_noise import TikhonovSearch
 from kpm_engine.workspaces.labs.explorer import LabExplorer
-from kpm_engine.workspaces.labs.noise import SIZES
+from kpm_engine.workspaces.labs.noise_rates import SIZES
 from kpm_engine.workspaces.labs.settings import LabSettings, NoiseSettings
 
 

@@ -9,10 +9,10 @@ from kpm_engine.datasets.law import Law
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.theory import convergence
 from kpm_engine.theory.bayes import log_odds
-from kpm_engine.theory.bounds import BOUNDS, read_bounds
+from kpm_engine.theory.bounds import BOUNDS, check_bounds
 from kpm_engine.theory.convergence import Convergence
 from kpm_engine.theory.populations import Normal
-from kpm_engine.theory.quantities import Constants
+from kpm_engine.theory.quantities import LawQuantities
 
 LAW = Normal(1.0)
 NAMES = [bound.name for bound in BOUNDS]
@@ -26,23 +26,25 @@ PUBLISHED = {
 }
 
 
-def readings(kernel, law=LAW, d=2):
-    constants = Constants(kernel, law, d)
+def checks(kernel, law=LAW, d=2):
+    constants = LawQuantities(kernel, law, d)
     sample = constants.measure(law.sample(500, (1,)))
-    return dict(zip(NAMES, read_bounds(constants, sample, 0.95, 2), strict=True))
+    return dict(zip(NAMES, check_bounds(constants, sample, 0.95, 2), strict=True))
 
 
 def test_reference_values():
-    found = readings(Gaussian(3))
+    found = checks(Gaussian(3))
     for name, (value, _) in PUBLISHED.items():
         assert found[name].value == pytest.approx(value, rel=3e-4), name
     assert [found[name].is_vacuous for name in ("4.2.1", "4.3.2")] == [False, True]
     assert "n ≥ 13,83" in found["4.3.2"].remark  # 500 × 5.260²
-    assert Constants(Gaussian(3), LAW, 2).mean_fourth_power == pytest.approx((1 + 8 / 9) ** -0.5)
+    assert LawQuantities(Gaussian(3), LAW, 2).mean_fourth_power == pytest.approx(
+        (1 + 8 / 9) ** -0.5
+    )
 
 
 def test_the_other_rows_by_hand():
-    found = readings(Gaussian(3))
+    found = checks(Gaussian(3))
     g, xi = 2 * np.sqrt(2 / 500), lambda c: np.log(c / 0.05)
     ratio = (1 / 9) / (1 / 4 + 1 / 9 + np.sqrt(1 / 16 + 2 / 36))
     local = min(h / 500 + 2 * np.sqrt(2 * ratio**h / 500) for h in range(30))
@@ -67,51 +69,49 @@ def test_observed_quantities_against_explicit_operators():
 
     law = Stretched(1.0, 2)
     x = law.sample(60, (0,)) * [2, 1] + 1
-    sample = Constants(Linear(), law, 1).measure(x)
+    sample = LawQuantities(Linear(), law, 1).measure(x)
     true, seen = np.diag([4.0, 1.0]) + 1, x.T @ x / 60
     top, seen_top, centred_top = (np.linalg.eigh(c)[1][:, -1] for c in (true, seen, np.cov(x.T)))
 
     assert sample.operator_distance == pytest.approx(np.linalg.norm(seen - true))
     projectors = np.outer(top, top) - np.outer(seen_top, seen_top)
     assert sample.eigenspace_distance == pytest.approx(np.linalg.norm(projectors))
-    assert sample.missed == pytest.approx(7 - seen_top @ true @ seen_top)
+    assert sample.reconstruction_error == pytest.approx(7 - seen_top @ true @ seen_top)
     assert sample.centred_top == pytest.approx(np.linalg.eigvalsh(np.cov(x.T))[-1])
-    assert sample.centred_missed == pytest.approx(5 - centred_top**2 @ [4, 1])
+    assert sample.centred_reconstruction_error == pytest.approx(5 - centred_top**2 @ [4, 1])
 
 
 def test_what_does_not_apply_is_explained():
-    tied = readings(Gaussian(1), Normal(1.0, 2))
+    tied = checks(Gaussian(1), Normal(1.0, 2))
     assert [name for name, r in tied.items() if r.value is None] == ["3.4.2", "4.3.1", "4.3.2"]
     assert "no gap" in tied["4.3.2"].remark
-    assert all(
-        r.value is None and "unbounded" in r.remark for r in readings(Linear(), d=1).values()
-    )
+    assert all(r.value is None and "unbounded" in r.remark for r in checks(Linear(), d=1).values())
 
 
 def test_at_the_rank_the_gap_is_not_overstated_and_no_distance_is_invented():
     ratio = 0.083269132 / 0.908326913
     gap = 0.908326913 * ratio**7 * (1 - ratio) / 2
-    assert 0.95 * gap < Constants(Gaussian(3), LAW, 8).half_gap <= gap
-    assert readings(Gaussian(3), d=8)["4.3.2"].remark == "the sample's rank is below d"
+    assert 0.95 * gap < LawQuantities(Gaussian(3), LAW, 8).half_gap <= gap
+    assert checks(Gaussian(3), d=8)["4.3.2"].remark == "the sample's rank is below d"
 
 
 def test_a_kernel_too_narrow_for_the_integrals_is_refused():
     with pytest.raises(InputError, match="too small"):
-        Constants(Gaussian(0.001), LAW, 2)
+        LawQuantities(Gaussian(0.001), LAW, 2)
 
 
 def test_looseness_and_coverage_at_500_points(monkeypatch):
     monkeypatch.setattr(convergence, "SIZES", (500,))
-    experiment = Convergence(LAW, Constants(Gaussian(3), LAW, 2), 0.95, 2, seed=0)
+    experiment = Convergence(LAW, LawQuantities(Gaussian(3), LAW, 2), 0.95, 2, seed=0)
     experiment.repeat_until(300)
-    courses = dict(zip(NAMES, experiment.courses(), strict=True))
-    assert {course.coverage for course in courses.values()} == {1.0}
+    curves = dict(zip(NAMES, experiment.curves(), strict=True))
+    assert {curve.coverage for curve in curves.values()} == {1.0}
     for name, (_, times) in PUBLISHED.items():
-        assert courses[name].values[0] / courses[name].observed[0] == pytest.approx(times, rel=0.3)
+        assert curves[name].values[0] / curves[name].observed[0] == pytest.approx(times, rel=0.3)
 
 
 def test_the_rates_and_a_memory_that_does_not_grow():
-    experiment = Convergence(LAW, Constants(Gaussian(3), LAW, 2), 0.8, 2, seed=0)
+    experiment = Convergence(LAW, LawQuantities(Gaussian(3), LAW, 2), 0.8, 2, seed=0)
     experiment.repeat_until(30)
     tracemalloc.start()
     experiment.repeat_until(40)
@@ -120,10 +120,10 @@ def test_the_rates_and_a_memory_that_does_not_grow():
     arrays = snapshot.filter_traces([tracemalloc.DomainFilter(True, np.lib.tracemalloc_domain)])
     assert sum(trace.size for trace in arrays.traces) < 1_000
 
-    courses = dict(zip(NAMES, experiment.courses(), strict=True))
-    assert courses["4.2.1"].bound_rate == pytest.approx(-0.5)
-    assert courses["4.2.1"].observed_rate == pytest.approx(-0.5, abs=0.12)
-    assert courses["3.4.2"].observed_rate == pytest.approx(-1, abs=0.2)
+    curves = dict(zip(NAMES, experiment.curves(), strict=True))
+    assert curves["4.2.1"].bound_rate == pytest.approx(-0.5)
+    assert curves["4.2.1"].observed_rate == pytest.approx(-0.5, abs=0.12)
+    assert curves["3.4.2"].observed_rate == pytest.approx(-1, abs=0.2)
 
 
 @pytest.mark.parametrize("balance", [0.5, 0.2])

@@ -107,7 +107,13 @@ def test_a_spectrum_called_true_is_within_one_percent_of_a_far_finer_rule(name):
 def median_errors(settings, draws):
     law = make_population(settings.law, 1.0)
     true = truth_of(settings.make_kernel(), law, COMPUTED).basis
-    return np.median([draw(settings, law, true, k).errors()[:5] for k in range(draws)], axis=0)
+    return np.median(
+        [
+            draw(law, true, settings.n, settings.seed, settings.centred, k).errors()[:5]
+            for k in range(draws)
+        ],
+        axis=0,
+    )
 
 
 def test_the_errors_of_figure_6_1():

@@ -6,18 +6,17 @@ from msgspec.structs import replace
 from kpm_engine import OperatorRidge
 from kpm_engine.plotting.ticks import ticks
 from kpm_engine.runtime.messages import InputError
+from kpm_engine.workspaces.labs import PANELS
 from kpm_engine.workspaces.labs.explorer import LabExplorer
-from kpm_engine.workspaces.labs.gestures import with_table
 from kpm_engine.workspaces.labs.settings import (
     PAGES,
     LabSettings,
     NoiseSettings,
     StabilitySettings,
     Swap,
+    with_table,
 )
-from kpm_engine.workspaces.labs.table import make_table
-from kpm_engine.workspaces.labs.table_file import read_curve_table
-from kpm_engine.workspaces.panels import LABS
+from kpm_engine.workspaces.labs.table import make_table, read_curve_table
 
 CELLS = np.random.default_rng(0).normal(size=(8, 5))
 BODY = "1,5,2,3\n2,3,4,5\n4,1,6,8\n"
@@ -128,6 +127,15 @@ def test_the_fit_comes_before_the_studies_and_a_move_repeats_none():
     assert seen[5].studies["size"] is seen[4].studies["size"]
 
 
+@pytest.mark.parametrize("table", [None, make_table("t", ["x", "1", "2", "4", "9"], CELLS)])
+def test_a_drag_moves_the_cut_to_the_nearest_position(table):
+    settings, panel = stability(table=table), PANELS["curves"]
+    snapshot = LabExplorer().compute(settings)
+    positions = snapshot.effect.positions
+    dragged = panel.drag(settings, panel.plot(snapshot), 0.7 * positions[2] + 0.3 * positions[3], 0)
+    assert LabExplorer().compute(dragged).effect.cut == 2
+
+
 def test_leave_one_out_owns_up_to_the_end_of_its_range():
     snapshot = LabExplorer().compute(stability(noise=0, m=60, sigma=0.3, penalty=None))
     assert [diagnostic.code for diagnostic in snapshot.diagnostics] == ["penalty-at-edge"]
@@ -150,6 +158,6 @@ def test_every_panel_has_axes_at_the_extremes(page, noise, lab):
     settings = LabSettings(page=page, noise=NoiseSettings(**noise), stability=lab)
     LabExplorer().run(settings, snapshots.append)
     for snapshot in snapshots:
-        for kind in (kind for kind in LABS.values() if kind.page == page):
-            plot = kind.describe(snapshot)
+        for panel in (panel for panel in PANELS.values() if panel.page == page):
+            plot = panel.plot(snapshot)
             assert all(axis.low < axis.high and ticks(axis, 6) for axis in (plot.x, plot.y))

@@ -9,23 +9,19 @@ from scipy.optimize import linprog
 from kpm_engine.basis.kernels import Gaussian
 from kpm_engine.datasets.sources import find_source
 from kpm_engine.model.fitting import fit_model
+from kpm_engine.plotting.marks import Gallery
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.settings import ModelSettings
 from kpm_engine.theory.settings import SpectrumSettings
 from kpm_engine.theory.truth import by_quadrature
+from kpm_engine.workspaces.spectrum import PANELS, bounds
 from kpm_engine.workspaces.spectrum.explorer import SpectrumExplorer
-from kpm_engine.workspaces.spectrum.plots import bounds, functions, values
 
 
 def plots_of(snapshot):
-    for place in range(len(snapshot.pictures.columns)):
-        if snapshot.pictures.stage.canvas is None:
-            yield functions.curve_plot(snapshot, place)
-        else:
-            yield from functions.field_plots(snapshot, place, 1.2)
-    yield from (describe(snapshot) for describe in (functions.mixing_plot, functions.error_plot))
-    for name in ("eigenvalue", "gap", "sum", "reconstruction", "coordinate"):
-        yield getattr(values, f"{name}_plot")(snapshot)
+    for panel in PANELS.values():
+        content = panel.plot(snapshot)
+        yield from content.plots if isinstance(content, Gallery) else [content]
     for row in range(13):
         chosen = structs.replace(snapshot.settings, bound=row)
         yield bounds.convergence_plot(dataclasses.replace(snapshot, settings=chosen))
@@ -76,6 +72,15 @@ def test_nothing_flips_or_spins_as_sigma_and_n_move(case):
                         second
                     )
         before = now
+
+
+def test_other_samples_are_drawn_once_for_the_same_settings():
+    explorer, seen = SpectrumExplorer(), []
+    settings = SpectrumSettings(law="two-bumps", n=30, resample=True)
+    first = explorer.compute(settings)
+    explorer.run(structs.replace(settings, page="values"), seen.append)
+    assert [snapshot.is_finished for snapshot in seen] == [True]
+    np.testing.assert_array_equal(seen[0].spread.functions, first.spread.functions)
 
 
 def test_the_true_basis_gives_the_programme_over_the_true_functions():

@@ -74,6 +74,17 @@ def test_a_failure_is_delivered_and_the_worker_goes_on(rig):
     assert (str(events[0].error), events[-1]) == ("unlucky", ("refined", 2))
 
 
+def test_a_replaced_request_passes_its_preparation_on(rig):
+    worker, explorer, events = rig
+    ask(worker, 1)
+    assert explorer.started.wait(PATIENCE)
+    worker.request(Settings(), prepare=lambda: events.append("prepared"))
+    ask(worker, 3)
+    explorer.gate.set()
+    assert worker.wait_until_idle(PATIENCE)
+    assert events == [("preview", 1), "prepared", ("preview", 3), ("refined", 3)]
+
+
 def test_closing_stops_even_a_preview_and_delivers_nothing_more(rig):
     worker, explorer, events = rig
     ask(worker, 1)

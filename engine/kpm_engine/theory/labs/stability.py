@@ -37,7 +37,7 @@ def operator_sizes(operator: str) -> tuple[Array, Array]:
     return np.array([g.sum() for g in gains]), np.array([g.max() for g in gains])
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Experiment:
     law: CurveLaw
     kernel: Kernel

@@ -1,4 +1,4 @@
-"""The panels of a figure, computed from a scene with no window."""
+"""Compute the panels of a figure from a scene, with no window."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from typing import Any
 
 from kpm_engine.datasets.painted import Painted
 from kpm_engine.plotting.marks import Gallery
-from kpm_engine.plotting.panel import DrawnPanel
+from kpm_engine.plotting.panel import DrawnPanel, Panel
 from kpm_engine.runtime.messages import InputError, require_one_of
 from kpm_engine.workspaces.any_curve import CurveExplorer
 from kpm_engine.workspaces.explore.explorer import Explorer
@@ -22,7 +22,7 @@ from kpm_engine.workspaces.spectrum.explorer import SpectrumExplorer
 def parts_of(
     scene: Scene, panels: Sequence[str] = (), explorer: Explorer | None = None
 ) -> list[DrawnPanel]:
-    """Those that the scene has on show, or those named, whichever tab they are under."""
+    """Return the named panels, whichever tab they are under, or else those the scene shows."""
     kinds = KINDS[scene.workspace]
     for name in panels:
         require_one_of("--panel", name, list(kinds))
@@ -40,7 +40,7 @@ def parts_of(
         own = LabExplorer() if scene.workspace == "labs" else SpectrumExplorer()
         subject = (own.compute(settings),)
 
-    def is_wanted(kind: PanelKind) -> bool:
+    def is_wanted(kind: PanelKind | Panel[Any, Any]) -> bool:
         if len(panels) == 1:
             return kind.name in panels
         return (
@@ -49,7 +49,7 @@ def parts_of(
 
     aspects = {"boundary": scene.explore.view.aspect}
     return [
-        DrawnPanel(kind.name, kind.title, kind.describe(*subject), aspects.get(kind.name))
+        DrawnPanel(kind.name, kind.title, kind.plot(*subject), aspects.get(kind.name))
         for kind in filter(is_wanted, kinds.values())
     ]
 
@@ -65,7 +65,7 @@ def parts_of_step(
 
 
 def parts_of_lesson(lesson: Lesson, panels: Sequence[str] = ()) -> list[DrawnPanel]:
-    """The panel to watch in each step, under that step's title."""
+    """Return the panel to watch in each step, under that step's title."""
     explorer, parts = Explorer(), []
     for number, step in enumerate(lesson.steps, 1):
         part = parts_of_step(step, panels or [*filter(None, [step.watch])], explorer)[0]

@@ -1,18 +1,22 @@
-"""The stability lab's examples, with the units in which the user knows them."""
+"""Load the stability lab's examples, with the units in which the user knows them."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from kpm_engine.runtime.arrays import Array
+from kpm_engine.runtime.cache import Cache
 from kpm_engine.theory.labs.curves import Examples, OutputGrid
 from kpm_engine.theory.labs.laws import CurveLaw, Rows, Waves
-from kpm_engine.workspaces.labs.settings import StabilitySettings
+from kpm_engine.workspaces.labs.settings import (
+    StabilitySettings,
+)
+from kpm_engine.workspaces.labs.table import CurveTable
 
 
 @dataclass(frozen=True, eq=False)
 class CurveData:
-    """The law's inputs lie in [0, 1]. The user's are `origins + spans * x`."""
+    """Holds a law whose inputs x lie in [0, 1]. In the user's units they are origins + spans·x."""
 
     law: CurveLaw
     input_names: tuple[str, ...]
@@ -21,13 +25,20 @@ class CurveData:
     positions: Array  # of the curves' samples
 
 
-def load_curves(lab: StabilitySettings) -> CurveData:
+def load_curves(lab: StabilitySettings, cache: Cache) -> CurveData:
     if lab.table is None:
-        grid = OutputGrid.even(lab.grid_points)
-        return CurveData(Waves(lab.noise, grid), ("input x",), np.zeros(1), np.ones(1), grid.t)
-    inputs, curves, positions = lab.table.split()
+        return cache(_waves, lab.noise, lab.grid_points)
+    return cache(_from_table, lab.table)
+
+
+def _waves(noise: float, grid_points: int) -> CurveData:
+    grid = OutputGrid.even(grid_points)
+    return CurveData(Waves(noise, grid), ("input x",), np.zeros(1), np.ones(1), grid.t)
+
+
+def _from_table(table: CurveTable) -> CurveData:
+    inputs, curves, positions = table.split()
     origins, spans = inputs.min(axis=0), np.ptp(inputs, axis=0)
     spans = np.where(spans > 0, spans, np.maximum(np.abs(origins), 1))
     examples = Examples((inputs - origins) / spans, curves, OutputGrid.through(positions))
-    names = lab.table.headings[: lab.table.inputs]
-    return CurveData(Rows(examples), names, origins, spans, positions)
+    return CurveData(Rows(examples), table.headings[: table.inputs], origins, spans, positions)

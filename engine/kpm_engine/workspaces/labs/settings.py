@@ -1,6 +1,10 @@
-"""All that the user can set in the Labs workspace."""
+"""Define all that the user can set in the Labs workspace."""
+
+import math
+from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from kpm_engine.runtime.messages import require_number, require_one_of, require_whole
 from kpm_engine.tables.encoding import LARGEST_FEATURE
@@ -38,7 +42,7 @@ class NoiseSettings(Struct, frozen=True, kw_only=True):
 
 
 class Swap(Struct, frozen=True, kw_only=True):
-    """What takes the place of one training example. Numbers are in the data's own units."""
+    """Describes what replaces one training example. Numbers are in the data's own units."""
 
     example: int = 1  # from 1; lowered to the last if there are fewer
     draw: int = 0  # which fresh example replaces it; 0 for none
@@ -53,7 +57,7 @@ class Swap(Struct, frozen=True, kw_only=True):
 
 
 class StabilitySettings(Struct, frozen=True, kw_only=True):
-    table: CurveTable | None = None  # None for the waves, which the next three describe
+    table: CurveTable | None = None  # None for generated waves; m, noise and grid_points are theirs
     m: int = 16
     noise: float = 0.15
     grid_points: int = 48
@@ -63,7 +67,7 @@ class StabilitySettings(Struct, frozen=True, kw_only=True):
     penalty: float | None = 0.02  # None for the choice of leave-one-out
     swap: Swap = Swap(example=9, lift=1.8)
     shown_input: int = 1  # from 1; lowered to the last if there are fewer
-    shown_share: float = 0.1  # how far along the curves the examples are cut
+    shown_share: float = 0.1  # where along the curves, from 0 to 1, the dots are read
 
     def check(self) -> None:
         if self.table is not None:
@@ -96,3 +100,24 @@ class LabSettings(Struct, frozen=True, kw_only=True):
         require_one_of("The page", self.page, PAGES)
         self.noise.check()
         self.stability.check()
+
+    def with_noise(self, **fields: Any) -> "LabSettings":
+        return replace(self, noise=replace(self.noise, **fields))
+
+    def with_stability(self, **fields: Any) -> "LabSettings":
+        return replace(self, stability=replace(self.stability, **fields))
+
+
+def with_table(settings: LabSettings, table: CurveTable) -> LabSettings:
+    """Return settings for a new table, with λ by leave-one-out and a σ that suits its inputs."""
+    stability = replace(
+        settings.stability,
+        table=table,
+        sigma=round(0.2 * math.sqrt(table.inputs), 2),
+        penalty=None,
+        swap=Swap(),
+        shown_input=1,
+        shown_share=0.5,
+    )
+    page = "stability" if settings.page == "noise" else settings.page
+    return replace(settings, page=page, stability=stability)

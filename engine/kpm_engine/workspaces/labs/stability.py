@@ -1,154 +1,185 @@
-"""The stability lab's snapshots: the fit at once, and then each slow study as it ends."""
+"""Measure the stability of ridge regression, and plot it beside the theorem's bound β."""
 
-from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from kpm_engine.basis.kernels import Gaussian
+from kpm_engine.plotting.marks import (
+    Axis,
+    Line,
+    Plot,
+    Points,
+    Rule,
+    Stroke,
+    Symbol,
+    Text,
+    stale_opacity,
+)
+from kpm_engine.plotting.palette import Ink
 from kpm_engine.runtime.arrays import Array
-from kpm_engine.runtime.cache import Cache
-from kpm_engine.runtime.messages import Diagnostic
 from kpm_engine.theory.labs.guarantees import Guarantees
-from kpm_engine.theory.labs.laws import Waves
-from kpm_engine.theory.labs.ridge import PENALTIES, Ridge, best_penalty
-from kpm_engine.theory.labs.stability import Experiment
-from kpm_engine.workspaces.labs.curve_data import load_curves
-from kpm_engine.workspaces.labs.settings import LabSettings
-from kpm_engine.workspaces.labs.swap import SwapEffect, swap_effect
-from kpm_engine.workspaces.labs.wording import figure
+from kpm_engine.theory.labs.stability import (
+    GRID_SIZES,
+    SIZES,
+    STUDIED_PENALTIES,
+    Experiment,
+    operator_sizes,
+)
+from kpm_engine.workspaces.labs.drawing import (
+    HERE,
+    decades,
+    log_span,
+    significant,
+)
+from kpm_engine.workspaces.labs.settings import (
+    LabSettings,
+)
+from kpm_engine.workspaces.labs.snapshot import (
+    StabilityPanel,
+    StabilitySnapshot,
+    Study,
+)
+
+BOUND = Stroke(Ink.TEXT, 1.8)
+MEASURED = Stroke(Ink.ACCENT, 2)
+TRIVIAL = Stroke(Ink.MUTED, 1.4, "dotted")
+YOURS = Symbol(Ink.POSITIVE, 9, has_halo=True)
+LOWEST_PENALTY = 1e-4  # on show, unless λ is near it. β grows as 1/λ², and would flatten the rest
+SIZE_AXIS = log_span(SIZES[0] / 1.2, SIZES[-1] * 1.25, "examples m")
 
 
-@dataclass(frozen=True, eq=False)
-class Validation:
-    """The arrays of risks run along `PENALTIES`. A table's true risk is not known."""
-
-    training_risks: Array
-    left_out_risks: Array
-    true_risks: Array | None
-    training_risk: float
-    left_out_risk: float
-    true_risk: float | None
-    fitted_curve: Array  # at the chosen example
-    left_out_curve: Array
+def stability_studies(experiment: Experiment, m: int, penalty: float) -> dict[str, Study]:
+    """Return the slow measurements that this module plots, by name."""
+    return {
+        "size": partial(experiment.stability_by_size, penalty),
+        "penalty": partial(experiment.stability_by_penalty, m),
+        "grid": partial(experiment.stability_by_grid, m, penalty),
+    }
 
 
-@dataclass(frozen=True, eq=False)
-class StabilitySnapshot:
-    settings: LabSettings
-    summary: str
-    diagnostics: tuple[Diagnostic, ...]
-    penalty: float
-    guarantees: Guarantees
-    effect: SwapEffect
-    validation: Validation | None  # on the page that shows it
-    studies: dict[str, Array] = field(default_factory=dict)
-    pending: frozenset[str] = frozenset()  # these studies are absent, or of earlier settings
-
-    @property
-    def is_finished(self) -> bool:
-        return not self.pending
-
-
-class StabilityLab:
-    def __init__(self, cache: Cache) -> None:
-        self._cache = cache
-        self._studies: dict[str, Array] = {}
-
-    def snapshots(self, settings: LabSettings) -> Iterator[StabilitySnapshot]:
-        lab, cache = settings.stability, self._cache
-        source = lab.table or (lab.noise, lab.grid_points)
-        data = cache.get(("curves", source), lambda: load_curves(lab))
-        m = len(lab.table.rows) if lab.table else lab.m
-        experiment = Experiment(data.law, Gaussian(lab.sigma), lab.operator, lab.seed)
-        key = (source, lab.sigma, lab.operator, lab.seed)
-        ridge = cache.get(("ridge", key, m), lambda: experiment.ridge(m))
-        penalty = lab.penalty or best_penalty(cache.get(("left out", key, m), ridge.left_out_risks))
-        effect = swap_effect(lab, data, experiment, ridge, penalty)
-
-        wanted: dict[str, tuple[Hashable, Callable[[], Array]]]
-        if settings.page == "stability":
-            guarantees, validation = Guarantees(effect.largest_norm, m, penalty), None
-            summary = _swap_summary(effect, guarantees)
-            wanted = {
-                "size": (penalty, lambda: experiment.stability_by_size(penalty)),
-                "penalty": (m, lambda: experiment.stability_by_penalty(m)),
-                "grid": ((m, penalty), lambda: experiment.stability_by_grid(m, penalty)),
-            }
-        else:
-            guarantees = Guarantees(data.law.largest_norm, m, penalty)
-            validation = self._validate((key, m), experiment, ridge, penalty, effect.row)
-            summary = _validation_summary(validation, guarantees, lab.penalty is None)
-            wanted = {"gap": (penalty, lambda: experiment.gaps(penalty))}
-        diagnostics = _edge_diagnostics(penalty) if lab.penalty is None else ()
-        snapshot = StabilitySnapshot(
-            settings, summary, diagnostics, penalty, guarantees, effect, validation
+def size_plot(snapshot: StabilitySnapshot) -> Plot:
+    sizes = SIZES.astype(float)
+    guarantees = replace(snapshot.guarantees, m=sizes)
+    plot = _against_beta(snapshot, "size", SIZE_AXIS, sizes, guarantees, snapshot.guarantees.m)
+    if "size" in snapshot.studies:
+        plot.note = (
+            f"slope {slope_text(snapshot.studies['size'])}; β: {slope_text(guarantees.beta)}"
         )
-
-        keys = {name: (name, key, own) for name, (own, _) in wanted.items()}
-        for name in sorted(wanted, key=lambda name: keys[name] not in cache):
-            pending = frozenset(other for other in wanted if keys[other] not in cache)
-            if name in pending:
-                yield replace(snapshot, studies=dict(self._studies), pending=pending)
-            self._studies[name] = cache.get(keys[name], wanted[name][1])
-        yield replace(snapshot, studies=dict(self._studies))
-
-    def _validate(
-        self,
-        key: tuple[Hashable, int],
-        experiment: Experiment,
-        ridge: Ridge,
-        penalty: float,
-        row: int,
-    ) -> Validation:
-        cache, law, fit = self._cache, experiment.law, ridge.fit(penalty)
-        true_risks = None
-        if isinstance(law, Waves):
-            true_risks = cache.get(
-                ("true", *key), lambda: np.array([law.risk(ridge.fit(p)) for p in PENALTIES])
-            )
-        return Validation(
-            training_risks=np.array([ridge.training_risk(other) for other in PENALTIES]),
-            left_out_risks=cache.get(("left out", *key), ridge.left_out_risks),
-            true_risks=true_risks,
-            training_risk=ridge.training_risk(penalty),
-            left_out_risk=ridge.left_out_risk(penalty),
-            true_risk=None if true_risks is None else law.risk(fit),
-            fitted_curve=fit(ridge.examples.x[row : row + 1])[0],
-            left_out_curve=ridge.examples.y[row] - ridge.left_out_residuals(penalty)[row],
-        )
+    return plot
 
 
-def _swap_summary(effect: SwapEffect, guarantees: Guarantees) -> str:
-    promise = f"The theorem allows β = {figure(guarantees.beta)}"
-    if not effect.is_swapped:
-        return f"Drag or replace example {effect.row + 1} to see how far the fit moves. {promise}."
-    return (
-        f"Changing 1 example of {guarantees.m} moves a predicted curve by up to "
-        f"{figure(effect.largest_move)}, and a loss by up to {figure(effect.loss_change)}. "
-        f"{promise}, which falls as 1/m."
+def penalty_plot(snapshot: StabilitySnapshot) -> Plot:
+    penalties, here = STUDIED_PENALTIES, snapshot.penalty
+    axis = log_span(max(min(LOWEST_PENALTY, here / 3), penalties[0]), penalties[-1], "penalty λ")
+    guarantees = replace(snapshot.guarantees, penalty=penalties)
+    plot = _against_beta(snapshot, "penalty", axis, penalties, guarantees, here)
+    plot.note = "drag the line to set λ"
+    return plot
+
+
+def grid_plot(snapshot: StabilitySnapshot) -> Plot:
+    points, here = GRID_SIZES.astype(float), len(snapshot.effect.positions)
+    traces, norms = operator_sizes(snapshot.settings.stability.operator)
+    measured = snapshot.studies.get("grid", np.zeros(0))
+    return Plot(
+        log_span(min(points[0], here) / 1.15, points[-1], "grid points T"),
+        decades(traces, norms, measured),
+        {
+            "here": Rule(here, HERE),
+            "trace": Line(points, traces, Stroke(Ink.BAD, 2), "trace"),
+            "norm": Line(points, norms, Stroke(Ink.GOOD, 1.8, "dashed"), "norm κ²"),
+            **measured_marks(snapshot, "grid", points, measured),
+        },
+        note="only the trace grows",
     )
 
 
-def _validation_summary(validation: Validation, guarantees: Guarantees, is_chosen: bool) -> str:
-    choice = f"Leave-one-out picks λ = {figure(best_penalty(validation.left_out_risks))}."
-    place = "There" if is_chosen else f"At your λ = {figure(guarantees.penalty)}"
-    risks = (
-        f"{place} it estimates a risk of {figure(validation.left_out_risk)}, "
-        f"where training shows {figure(validation.training_risk)}"
+def _against_beta(
+    snapshot: StabilitySnapshot,
+    study: str,
+    axis: Axis,
+    x: Array,
+    guarantees: Guarantees,
+    here: float | Array,
+) -> Plot:
+    """Plot one study's measured change in loss beside the bound β."""
+    measured, effect = snapshot.studies.get(study, np.zeros(0)), snapshot.effect
+    trivial, betas = trivial_line(x, guarantees), guarantees.beta
+    plot = Plot(
+        axis,
+        decades(betas[x >= axis.low], np.min(trivial.y), measured, title="change in loss"),
+        {
+            "here": Rule(float(here), HERE),
+            "trivial": trivial,
+            "bound": Line(x, betas, BOUND, "bound β"),
+            **measured_marks(snapshot, study, x, measured),
+        },
     )
-    if validation.true_risk is not None:
-        risks += f" and the true risk is {figure(validation.true_risk)}"
-    return f"{choice} {risks}. The bound allows a gap of {figure(guarantees.gap)}."
+    if effect.is_swapped:
+        plot.marks["yours"] = Points([float(here)], [effect.loss_change], (YOURS,))
+        if study == "size" and plot.y.low < effect.loss_change < plot.y.high:
+            plot.marks["name"] = Text(float(here), "your move", YOURS.ink, y=effect.loss_change)
+    return plot
 
 
-def _edge_diagnostics(penalty: float) -> tuple[Diagnostic, ...]:
-    if penalty == PENALTIES[0]:
-        message = (
-            "This λ is the smallest tried: the curves have next to no noise, or σ is too wide."
-        )
-    elif penalty == PENALTIES[-1]:
-        message = "This λ is the largest tried: at this σ the inputs do not predict the curves."
-    else:
-        return ()
-    return (Diagnostic("penalty-at-edge", message),)
+def trivial_line(x: Array, guarantees: Guarantees) -> Line:
+    """Return the line of the largest possible loss, above which a bound is useless."""
+    return Line(x, np.broadcast_to(guarantees.largest_loss, x.shape), TRIVIAL, "trivial C²")
+
+
+def measured_marks(
+    snapshot: StabilitySnapshot, study: str, x: Array, values: Array
+) -> dict[str, Line | Points]:
+    """Return a study's line and dots, faded while the study is out of date."""
+    x, opacity = x[: len(values)], stale_opacity(study, snapshot.pending)
+    return {
+        "measured": Line(x, values, MEASURED, "measured", opacity),
+        "dots": Points(x, values, (Symbol(MEASURED.ink, 5),), opacity=opacity),
+    }
+
+
+def slope_text(values: Array) -> str:
+    """Format the slope of the values against the sample sizes, on log axes."""
+    slope = np.polyfit(np.log(SIZES), np.log(np.maximum(values, 1e-300)), 1)[0]
+    return f"{slope:z.1f}".replace("-", "−")
+
+
+def _drag_size(settings: LabSettings, _plot: Plot, x: float, _y: float) -> LabSettings:
+    if settings.stability.table is not None:  # a table has as many examples as rows
+        return settings
+    return settings.with_stability(m=max(round(x), 1))
+
+
+def drag_penalty(settings: LabSettings, _plot: Plot, x: float, _y: float) -> LabSettings:
+    return settings.with_stability(penalty=significant(x))
+
+
+PANELS = (
+    StabilityPanel(
+        name="by-size",
+        title="More examples",
+        help="The worst change in loss over random swaps. Yours may be worse. Drag to set m",
+        plot=size_plot,
+        page="stability",
+        drag=_drag_size,
+        has_side_labels=True,
+    ),
+    StabilityPanel(
+        name="by-penalty",
+        title="More penalty",
+        help="The worst change in loss over random swaps. The big dot is yours. Drag to set λ",
+        plot=penalty_plot,
+        page="stability",
+        drag=drag_penalty,
+        has_side_labels=True,
+    ),
+    StabilityPanel(
+        name="by-grid",
+        title="A finer grid",
+        help="K(x, x) has no finite trace on whole curves, but stability needs only its norm",
+        plot=grid_plot,
+        page="stability",
+        has_side_labels=True,
+    ),
+)

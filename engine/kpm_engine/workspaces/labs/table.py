@@ -1,16 +1,21 @@
-"""A user's table of inputs and sampled curves. It holds its own numbers, so a scene carries it."""
+"""Read and check a user's table of inputs and sampled curves."""
 
 import re
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import takewhile
+from pathlib import Path
 
 import numpy as np
 from msgspec import Struct
 
 from kpm_engine.runtime.arrays import Array
+from kpm_engine.runtime.files import naming
 from kpm_engine.runtime.messages import InputError, require_whole
+from kpm_engine.tables.collector import RaggedRow
 from kpm_engine.tables.encoding import LARGEST_FEATURE
+from kpm_engine.tables.reading import read_table
+from kpm_engine.tables.table import Reading
 
 MIN_ROWS, MAX_ROWS = 3, 500
 MIN_SAMPLES, MAX_COLUMNS = 2, 500
@@ -19,7 +24,10 @@ LONGEST_NUMBERED = 60
 
 
 class CurveTable(Struct, frozen=True, kw_only=True, cache_hash=True):
-    """One example in each row: first its inputs, then the samples of its curve."""
+    """Holds one example in each row: first its inputs, then the samples of its curve.
+
+    It holds the numbers themselves, so a saved scene does not need the file.
+    """
 
     name: str
     headings: tuple[str, ...]
@@ -34,7 +42,7 @@ class CurveTable(Struct, frozen=True, kw_only=True, cache_hash=True):
         _checked_numbers(self)
 
     def split(self) -> tuple[Array, Array, Array]:
-        """The inputs, the curves, and the rising positions at which those are sampled."""
+        """Return the inputs, the curves, and the increasing positions where those are sampled."""
         numbers, headings = _checked_numbers(self), self.headings[self.inputs :]
         positions = np.array([_parse(heading)[1] for heading in headings])
         if not (np.abs(positions) < LARGEST_FEATURE).all() or len(set(positions)) < len(headings):
@@ -43,11 +51,25 @@ class CurveTable(Struct, frozen=True, kw_only=True, cache_hash=True):
         return numbers[:, : self.inputs], numbers[:, self.inputs + order], positions[order]
 
 
-def make_table(name: str, header: Sequence[str] | None, cells: Array) -> CurveTable:
-    """`cells` holds NaN where one is empty. Columns with no number at all are left out.
+def read_curve_table(path: Path) -> CurveTable:
+    try:
+        # Headings may be numbers, so the first row is a header only if it has a word above numbers.
+        table = read_table(path, Reading(header=False))
+        is_worded = [table.has_word(k, gaps_too=False)[0] for k in range(len(table.columns))]
+        if not np.isnan(table.cells.array[is_worded]).all():
+            table = read_table(path, Reading(header=True))
+    except RaggedRow as error:
+        raise RaggedRow(f"{error} The curves are of unequal length: use one grid.") from None
+    header = [column.heading for column in table.columns] if table.has_header else None
+    with naming(str(path)):
+        return make_table(path.name, header, table.cells.array.T)
 
-    The last columns whose headings are numbered alike are the curve, and those before them are
-    the inputs. Failing that, the first column is the only input.
+
+def make_table(name: str, header: Sequence[str] | None, cells: Array) -> CurveTable:
+    """Build a table from cells that hold NaN where empty, leaving out columns with no number.
+
+    The last columns whose headings are numbered alike are the curve, and those before them are the
+    inputs. Failing that, the first column is the only input.
     """
     columns = np.flatnonzero(~np.isnan(cells).all(axis=0)).tolist()
     if header and not header[0] and (np.diff(cells[:, 0]) == 1).all():
@@ -66,7 +88,7 @@ def make_table(name: str, header: Sequence[str] | None, cells: Array) -> CurveTa
 
 
 def _parse(heading: str) -> tuple[tuple[str, str] | None, float]:
-    """The words on either side of a heading's number, and that number."""
+    """Return the words on either side of a heading's number, and that number."""
     match = len(heading) <= LONGEST_NUMBERED and NUMBERED.fullmatch(heading.replace("−", "-"))
     if not match:
         return None, np.nan

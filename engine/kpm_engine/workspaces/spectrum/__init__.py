@@ -1,1 +1,32 @@
-"""The stages behind the Spectrum view."""
+"""Compare a sample's spectrum with the true one. The window takes the names below from here."""
+
+from kpm_engine.basis.kernels import LARGEST_DEGREE
+from kpm_engine.basis.unit_kernels import UnsuitedKernel
+from kpm_engine.theory.bounds import LEGEND
+from kpm_engine.theory.populations import LAWS, SCALED_LAWS
+from kpm_engine.theory.settings import ALL_KERNELS, REPEATS_AT_A_TIME, SHOWN, SpectrumSettings
+from kpm_engine.workspaces.spectrum import bounds, eigenfunctions, eigenvalues
+from kpm_engine.workspaces.spectrum.snapshot import SpectrumPanel
+
+__all__ = [
+    "ALL_KERNELS",
+    "LARGEST_DEGREE",
+    "LAWS",
+    "LEGEND",
+    "PANELS",
+    "REPEATS_AT_A_TIME",
+    "SCALED_LAWS",
+    "SHOWN",
+    "TABS",
+    "SpectrumSettings",
+    "UnsuitedKernel",
+]
+
+PANELS: dict[str, SpectrumPanel] = {
+    panel.name: panel for panel in (*eigenfunctions.PANELS, *eigenvalues.PANELS, *bounds.PANELS)
+}
+TABS = {  # each page's title and tooltip
+    "functions": ("Eigenfunctions", "Empirical functions against true ones"),
+    "values": ("Eigenvalues", "Eigenvalues, gaps and reconstruction errors"),
+    "bounds": ("Bounds", "What the theorems promise, against what is observed"),
+}

@@ -1,14 +1,27 @@
-"""Empirical eigenvalues against true ones, and what follows from them."""
+"""Compare the empirical eigenvalues with the true ones, and plot what follows from them."""
 
 import math
 
 import numpy as np
 
 from kpm_engine.basis.alignment import EQUAL
-from kpm_engine.plotting.marks import Area, Axis, Line, Plot, Points, Stroke, Symbol
+from kpm_engine.plotting.marks import (
+    Area,
+    Axis,
+    Line,
+    Plot,
+    Points,
+    Stroke,
+    Symbol,
+)
 from kpm_engine.plotting.palette import Ink
 from kpm_engine.runtime.arrays import Array
-from kpm_engine.workspaces.spectrum.explorer import SpectrumSnapshot
+from kpm_engine.theory.comparison import Comparison, tails
+from kpm_engine.workspaces.spectrum.snapshot import (
+    Figures,
+    SpectrumPanel,
+    SpectrumSnapshot,
+)
 
 EMPIRICAL = Symbol(Ink.ACCENT, 6.5)
 TRUE = Stroke(Ink.TEXT, 1.3)
@@ -17,19 +30,40 @@ SMALLEST = 1e-13  # of the largest value; anything less is rounding
 MAX_DOTS = 1_500
 
 
+def compute_figures(comparison: Comparison, size: int, in_rkhs: bool) -> Figures:
+    """Return the numbers that the panels plot, for the first `size` eigenpairs."""
+    empirical, true = comparison.empirical, comparison.true
+    coordinates = np.zeros((len(empirical.points), 2))
+    coordinates[:, :size] = (
+        empirical.values[:, : comparison.size] @ comparison.mixture(True)[:, : min(size, 2)]
+    )
+    return Figures(
+        empirical.eigenvalues[:size],
+        true.eigenvalues[:size],
+        tails(empirical)[:size],
+        tails(true)[:size],
+        comparison.reconstruction_errors[:size],
+        comparison.errors(in_rkhs)[:size],
+        comparison.cosines[:size, :size],
+        empirical.points[:, 0],
+        coordinates,
+    )
+
+
 def series(values: Array) -> tuple[Array, Array]:
-    """From 1, without the values that a log axis cannot show."""
+    """Return the indices, from 1, and the values that are large enough for a log axis."""
     kept = np.flatnonzero(values > SMALLEST * values.max(initial=0))
     return kept.astype(float) + 1, values[kept]
 
 
 def quantile(draws: Array, level: float) -> Array:
-    """Along the draws that have a value; 0 where none has."""
+    """Return each column's quantile over the draws, ignoring NaN. An empty column gives 0."""
     columns = (column[~np.isnan(column)] for column in draws.T)
     return np.array([np.quantile(column, level) if len(column) else 0.0 for column in columns])
 
 
 def band(draws: Array) -> Area:
+    """Return the area that holds the middle 90% of the draws."""
     x, low = series(quantile(draws, 0.05))
     return Area(x, low, quantile(draws, 0.95)[x.astype(int) - 1], Ink.ACCENT_SOFT, 0.7)
 
@@ -105,16 +139,61 @@ def coordinate_plot(snapshot: SpectrumSnapshot) -> Plot:
 
 
 def _pair(snapshot: SpectrumSnapshot, empirical: Array, true: Array, title: str) -> Plot:
+    """Plot empirical values as dots and true values as a line, on a log axis."""
     return Plot(
         index_axis(snapshot.figures.true, title),
         log_axis(empirical, true),
         {
             "true": Line(*series(true), TRUE),
-            "lone": Points(
-                *series(true[: int(len(true) == 1)]), (RING,)
-            ),  # one point makes no line
+            # A single value draws no line, so it gets a ring.
+            "lone": Points(*series(true[: int(len(true) == 1)]), (RING,)),
             "empirical": Points(*series(empirical), (EMPIRICAL,)),
         },
         legend=[(EMPIRICAL, "empirical"), (TRUE, snapshot.truth_name)],
         legend_side="right",
     )
+
+
+PANELS = (
+    SpectrumPanel(
+        name="eigenvalues",
+        title="Eigenvalues",
+        help="The eigenvalues of the kernel matrix over n, against the true ones of the "
+        "operator. A sample finds the large ones well, and the small ones too small",
+        plot=eigenvalue_plot,
+        page="values",
+    ),
+    SpectrumPanel(
+        name="sums",
+        title="Sums and tails",
+        help="The sum of the first d eigenvalues, and of the rest. On average a sample overrates "
+        "the first and underrates the second",
+        plot=sum_plot,
+        page="values",
+        has_side_labels=True,
+    ),
+    SpectrumPanel(
+        name="gaps",
+        title="Gaps",
+        help="The fall from each eigenvalue to the next. Where it is small, the space of the "
+        "first d functions changes from sample to sample",
+        plot=gap_plot,
+        page="values",
+    ),
+    SpectrumPanel(
+        name="reconstruction",
+        title="Reconstruction error",
+        help="What is lost by keeping d empirical functions, on the sample and on new points. "
+        "The true functions lose the least that any d can",
+        plot=reconstruction_plot,
+        page="values",
+    ),
+    SpectrumPanel(
+        name="coordinates",
+        title="Kernel-PCA coordinates",
+        help="Each point of the sample, placed by its values on the first two empirical "
+        "functions: the picture that kernel PCA gives of the data",
+        plot=coordinate_plot,
+        page="values",
+    ),
+)

@@ -1,7 +1,8 @@
-"""Empirical eigenfunctions against true ones."""
+"""Evaluate the empirical and true eigenfunctions along a line or over a plane, and plot them."""
 
 import numpy as np
 
+from kpm_engine.datasets.dataset import Dataset
 from kpm_engine.plotting.field import shades
 from kpm_engine.plotting.marks import (
     Area,
@@ -16,9 +17,12 @@ from kpm_engine.plotting.marks import (
     Symbol,
 )
 from kpm_engine.plotting.palette import MIXING_RAMP, WAVE_RAMP, Ink
+from kpm_engine.plotting.plane import make_plane
+from kpm_engine.plotting.thumbnails import make_canvas
 from kpm_engine.runtime.arrays import Array
-from kpm_engine.workspaces.spectrum.explorer import SpectrumSnapshot
-from kpm_engine.workspaces.spectrum.plots.values import (
+from kpm_engine.theory.comparison import Comparison
+from kpm_engine.theory.populations import Population, Uniform
+from kpm_engine.workspaces.spectrum.eigenvalues import (
     EMPIRICAL,
     TRUE,
     band,
@@ -27,36 +31,73 @@ from kpm_engine.workspaces.spectrum.plots.values import (
     quantile,
     series,
 )
+from kpm_engine.workspaces.spectrum.snapshot import (
+    Domain,
+    Pictures,
+    SpectrumPanel,
+    SpectrumSnapshot,
+)
 
+LINE_RESOLUTION = 240
+SURVEY_SIZE = 1_500
 FLOOR = 0.2  # of a plot's height, for the density and the sample
 MAX_DOTS = 600
 MAX_MIXED = 12
 MAGNIFIED = 4
 
 
+def make_domain(population: Population) -> Domain:
+    """Return the line or plane that covers a large sample of the law."""
+    points = population.sample(SURVEY_SIZE, (0,))
+    if population.n_features == 1:
+        low, high = (0, 1) if isinstance(population, Uniform) else (points.min(), points.max())
+        x = np.linspace(low, high, LINE_RESOLUTION)
+        return Domain(x, population.density(x), None)
+    plane = make_plane(Dataset.of(points, np.zeros(len(points), np.intp), ("",)), True, (0, 1))
+    return Domain(None, None, make_canvas(plane), plane.caption)
+
+
+def page_of(first: int, length: int, total: int) -> range:
+    """Return the indices, from 0, of a full page of functions that includes number `first`."""
+    start = max(0, min(first - 1, total - length))
+    return range(start, min(start + length, total))
+
+
+def draw_pictures(
+    domain: Domain, comparison: Comparison, columns: range, in_rkhs: bool
+) -> Pictures:
+    """Evaluate those empirical eigenfunctions, and their true partners, on the domain."""
+    empirical = domain.evaluate(comparison.empirical, comparison.mixture(in_rkhs)[:, columns])
+    true = domain.evaluate(comparison.true, np.diag(comparison.true_scales(in_rkhs))[:, columns])
+    return Pictures(domain, columns, empirical, true)
+
+
 def captions(snapshot: SpectrumSnapshot) -> list[str]:
-    """One for each function on show."""
+    """Return a caption for each function on show."""
     errors = snapshot.figures.errors
     return [f"j = {j + 1}    error {errors[j]:.2g}" for j in snapshot.pictures.columns]
 
 
 def curve_plot(snapshot: SpectrumSnapshot, place: int, held: Axis | None = None) -> Plot:
-    """`held` is a vertical axis to keep, as the density stands on its lower end."""
-    pictures, stage = snapshot.pictures, snapshot.pictures.stage
-    x, true, points = stage.x, pictures.true[place], snapshot.figures.points[:MAX_DOTS]
+    """Plot the function at that place on the page, above the law's density and the sample.
+
+    `held` is a vertical axis to keep during a drag. The density is drawn from its lower end.
+    """
+    pictures, domain = snapshot.pictures, snapshot.pictures.stage
+    x, true, points = domain.x, pictures.true[place], snapshot.figures.points[:MAX_DOTS]
     assert x is not None
     is_likely = (
         np.ones(len(x), bool)
-        if stage.density is None
-        else stage.density > 0.03 * stage.density.max()
+        if domain.density is None
+        else domain.density > 0.03 * domain.density.max()
     )
     low, high = min(true[is_likely].min(), 0), max(true[is_likely].max(), 0)
     span = (high - low) or 1.0
     y = held or Axis(low - 0.45 * span, high + 0.2 * span)
     plot = Plot(Axis(x[0], x[-1], in_drag="holds"), y)
     floor = FLOOR * (y.high - y.low)
-    if stage.density is not None:
-        heights = y.low + 0.8 * floor * stage.density / stage.density.max()
+    if domain.density is not None:
+        heights = y.low + 0.8 * floor * domain.density / domain.density.max()
         plot.marks["density"] = Area(x, np.full(len(x), y.low), heights, Ink.BORDER)
     rug = y.low + floor * (0.08 + 0.3 * (np.arange(len(points)) * 0.618 % 1))
     plot.marks["sample"] = Points(points, rug, (Symbol(Ink.MUTED, 2.2),))
@@ -69,7 +110,7 @@ def curve_plot(snapshot: SpectrumSnapshot, place: int, held: Axis | None = None)
 
 
 def field_plots(snapshot: SpectrumSnapshot, place: int, aspect: float) -> list[Plot]:
-    """Empirical, true and their magnified difference."""
+    """Return pictures of the empirical function, the true one and their magnified difference."""
     pictures, canvas = snapshot.pictures, snapshot.pictures.stage.canvas
     assert canvas is not None
     empirical, true = pictures.empirical[place], pictures.true[place]
@@ -104,9 +145,9 @@ def gallery(snapshot: SpectrumSnapshot) -> Gallery:
 
 
 def key(snapshot: SpectrumSnapshot) -> str:
-    """How to read the functions."""
-    name, stage, has_spread = snapshot.truth_name, snapshot.pictures.stage, snapshot.spread
-    if stage.canvas is None:
+    """Return the line of text that explains the gallery's colours or rows."""
+    name, domain, has_spread = snapshot.truth_name, snapshot.pictures.stage, snapshot.spread
+    if domain.canvas is None:
         parts = [
             "purple: empirical",
             f"dashed: {name}",
@@ -114,7 +155,7 @@ def key(snapshot: SpectrumSnapshot) -> str:
         ]
     else:
         third = "typical difference" if has_spread else "difference"
-        parts = [f"rows: empirical, {name}, {third} × {MAGNIFIED}", stage.caption]
+        parts = [f"rows: empirical, {name}, {third} × {MAGNIFIED}", domain.caption]
     return "     ".join(parts)
 
 
@@ -140,3 +181,32 @@ def error_plot(snapshot: SpectrumSnapshot) -> Plot:
         plot.legend = [(EMPIRICAL, "this sample"), (TRUE, "median")]
     plot.marks["errors"] = Points(*series(errors), (EMPIRICAL,))
     return plot
+
+
+PANELS = (
+    SpectrumPanel(
+        name="eigenfunctions",
+        title="Eigenfunctions",
+        help="The functions that a sample gives, against the true ones of its law. Each error is "
+        "the L2 distance under that law, once signs and rotations are matched",
+        plot=gallery,
+        page="functions",
+    ),
+    SpectrumPanel(
+        name="products",
+        title="Inner products",
+        help="How much of each true function is in each empirical one, as a cosine. A perfect "
+        "sample would colour only the diagonal. Colour beside it shows close eigenvalues "
+        "mixing",
+        plot=mixing_plot,
+        page="functions",
+    ),
+    SpectrumPanel(
+        name="errors",
+        title="L2 error",
+        help="How far each empirical function is from its true partner, on average over the law. "
+        "It grows with j, and shrinks as n grows",
+        plot=error_plot,
+        page="functions",
+    ),
+)
