@@ -1,4 +1,4 @@
-"""Qt's pens for strokes, and ready-made pictures of symbols."""
+"""Make Qt's pens for strokes, and ready-made pictures of symbols."""
 
 import math
 from functools import cache
@@ -37,14 +37,14 @@ def draw_symbol(
     else:
         painter.setPen(pen(Stroke(Ink.PANEL, 0.7), look) if symbol.has_halo else Qt.PenStyle.NoPen)
         painter.setBrush(QColor(symbol.ink.hex(look.dark)))
-    size = symbol.size * scale * math.sqrt(look.zoom)  # or a crowd would hide its boundary
+    size = symbol.size * scale * math.sqrt(look.zoom)  # or many points would hide the boundary
     path = QTransform.fromScale(size, size).map(Symbols[SHAPES[symbol.shape]])
     painter.drawPath(path.translated(centre))
 
 
 @cache
 def sprite(symbol: Symbol, look: Look) -> QImage:
-    """In the device's pixels, with an odd side."""
+    """Return a square picture of the symbol in device pixels. Its side is odd, to centre it."""
     side = 2 * math.ceil((symbol.size / 2 + 1) * look.scale) + 1
     image = QImage(side, side, TRANSLUCENT)
     image.fill(0)

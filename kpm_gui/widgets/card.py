@@ -1,4 +1,4 @@
-"""A titled card that can explain itself, and the splitters that hold cards."""
+"""Provide a titled card that can explain itself, and the splitters that hold cards."""
 
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
@@ -16,7 +16,7 @@ EXPLANATION_LETTERS = 52  # in a line
 
 
 class _Explanation(QLabel):
-    """Any click or key closes it."""
+    """Shows a card's help in a popup, until any click or key."""
 
     def __init__(self, text: str, parent: QWidget) -> None:
         super().__init__(text, parent, Qt.WindowType.Popup)
@@ -68,7 +68,7 @@ class Card(QFrame):
         self.body.addWidget(content, stretch=1)
 
     def part(self) -> DrawnPanel | None:
-        """What it shows, for a figure."""
+        """Return the plot on show as a part of a figure, or None if there is none."""
         plot = self._content.plot if isinstance(self._content, PlotView) else None
         return None if plot is None else DrawnPanel(self.name, self.title, plot)
 
@@ -77,7 +77,7 @@ class Card(QFrame):
         self._header.insertWidget(self._header.count() - 1, widget)
 
     def set_wanted(self, is_wanted: bool) -> None:
-        """An unwanted panel stays hidden, whatever is zoomed."""
+        """Say whether the card applies. An unwanted card stays hidden, whatever is zoomed."""
         if is_wanted != self.is_wanted:
             self.is_wanted = is_wanted
             if not is_wanted and self._is_zoomed:
@@ -85,6 +85,7 @@ class Card(QFrame):
             self.setVisible(is_wanted and not self._is_eclipsed)
 
     def take_place(self, is_on_stage: bool, is_zoomed: bool) -> None:
+        """Show or hide the card as a zoom or a lesson requires."""
         self._is_zoomed, self._is_eclipsed = is_zoomed, not is_on_stage
         self.setVisible(self.is_wanted and not self._is_eclipsed)
         self.zoom_button.setIcon(icon("shrink" if self._is_zoomed else "expand"))
@@ -107,7 +108,7 @@ class Card(QFrame):
 
 
 class Shelf(QWidget):
-    """Holds panels, and gives way with them when another is zoomed."""
+    """Holds cards, and is hidden with them when another card is zoomed."""
 
 
 def splitter(orientation: Qt.Orientation, *shares: tuple[QWidget, int]) -> QSplitter:

@@ -1,4 +1,4 @@
-"""Small controls. Each signals only the user's own changes, and has a tooltip."""
+"""Make small controls, each of which has a tooltip and signals only the user's own changes."""
 
 from collections.abc import Callable, Sequence
 from typing import Any

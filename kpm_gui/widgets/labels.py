@@ -1,4 +1,4 @@
-"""Labels that show users' text as text, never as markup."""
+"""Show users' text in labels as plain text, never as markup."""
 
 import re
 from html import escape
@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
 
 def plain_label(text: str, role: str = "") -> QLabel:
-    """`role` is a name that the style sheet knows."""
+    """Return a label of plain text. `role` is a name that the style sheet knows."""
     label = QLabel(text)
     label.setTextFormat(Qt.TextFormat.PlainText)
     label.setObjectName(role)
@@ -17,7 +17,7 @@ def plain_label(text: str, role: str = "") -> QLabel:
 
 
 def plain_tooltip(text: str) -> str:
-    """Tooltips guess at markup, so give them some; it also makes them wrap."""
+    """Return the text as escaped markup, so that Qt shows it literally and wraps its lines."""
     return f"<qt>{escape(text)}</qt>" if text else ""
 
 
@@ -30,8 +30,7 @@ def restyle(widget: QWidget, name: str, value: object) -> None:
 
 
 class ElidedLabel(QLabel):
-    """Takes the room it is given, so a new text never moves the layout. What does not fit is
-    in the tooltip."""
+    """Shortens its text to fit, so the layout never moves. Its tooltip has the whole text."""
 
     def __init__(self, role: str, lines: int = 1, right_aligned: bool = False) -> None:
         super().__init__()
@@ -88,7 +87,7 @@ class ElidedLabel(QLabel):
 
 
 class PhraseLabel(ElidedLabel):
-    """Closes up its phrases, and then leaves some out, rather than cut a word."""
+    """Shortens its text by leaving out whole phrases, so that no word is cut."""
 
     keeps_last = False
 

@@ -1,4 +1,4 @@
-"""Each mark of a plot as a picture of its own, drawn only when the mark changes.
+"""Draw each mark of a plot into its own picture, and redraw it only when the mark changes.
 
 pyqtgraph's own items run Python at every paint, changed or not, which took most of a frame.
 """
@@ -39,7 +39,7 @@ SHORTEST_SEGMENT = 4.0  # pixels
 
 @dataclass(frozen=True)
 class Screen:
-    """A plot's frame, in the device's pixels."""
+    """Converts a plot's values to device pixels within its frame."""
 
     x: Axis
     y: Axis
@@ -54,7 +54,7 @@ class Screen:
         return _clipped((1 - self.y.shares(values)) * self.height)
 
     def box(self, bounds: Bounds) -> QRectF:
-        """From the corner of the left and the bottom, so its height is usually negative."""
+        """Return the bounds in pixels, from the bottom left. The height is usually negative."""
         (left, right), (bottom, top) = self.across(bounds[:2]), self.down(bounds[2:])
         return QRectF(left, bottom, right - left, top - bottom)
 
@@ -75,7 +75,7 @@ class Layer(QGraphicsPixmapItem):
         self._drawn: tuple[Mark, Screen] | None = None
 
     def show_mark(self, mark: Mark, screen: Screen) -> None:
-        """Its parent's coordinates are the frame's, in the device's pixels."""
+        """Draw the mark if it has changed. The parent's coordinates are the frame's pixels."""
         self.setOpacity(mark.opacity)
         drawn, self._drawn = self._drawn, (mark, screen)
         if drawn is not None and drawn[1] is screen and _looks_the_same(drawn[0], mark):
@@ -127,7 +127,7 @@ def _rasterised(mark: Mark, screen: Screen) -> tuple[QImage, QPoint]:
 
 
 def _outline(mark: Mark, screen: Screen) -> tuple[Array, Array, float]:
-    """The points that define it, and how far it reaches beyond them."""
+    """Return the x and y of a mark's points in pixels, and how far it extends beyond them."""
     across, down, whole_height = screen.across, screen.down, np.array([0.0, screen.height])
     match mark:
         case Line():
@@ -181,9 +181,9 @@ def _draw_line(painter: QPainter, x: Array, y: Array, stroke: Stroke, look: Look
 
 
 def _ribbon(points: NDArray[np.complex128], joins: Mask, width: float) -> QPolygonF:
-    """A thick line as one outline, which Qt fills several times faster than it strokes the line.
+    """Return a thick line's outline, which Qt fills several times faster than it strokes a line.
 
-    It runs out along one side and back along the other, and has no width across a break.
+    The outline runs out along one side and back along the other, and has no width across a break.
     """
     starts, steps = points[:-1], np.diff(points)
     sides = 0.5j * width * joins[:-1] * steps / np.maximum(np.abs(steps), 1e-9)
@@ -193,7 +193,7 @@ def _ribbon(points: NDArray[np.complex128], joins: Mask, width: float) -> QPolyg
 
 
 def _thinned(x: Array, y: Array, spacing: float) -> tuple[Array, Array]:
-    """Without the points that add too little length to be seen. Breaks and corners stay."""
+    """Drop the points that are too close together to be seen, but keep breaks and corners."""
     steps = np.hypot(np.diff(x), np.diff(y))
     is_long = ~(steps < spacing)
     laps = np.cumsum(np.where(is_long, 0, steps)) // spacing

@@ -1,4 +1,4 @@
-"""The words on a plot. They are painted as plain text, in pixels, and kept inside its frame."""
+"""Paint a plot's labels and legend as plain text, and keep them inside its frame."""
 
 import math
 from collections.abc import Callable

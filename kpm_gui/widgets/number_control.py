@@ -1,4 +1,4 @@
-"""A number that can be dragged, stepped with the keys, or typed."""
+"""Let the user drag a number, step it with the keys, or type it."""
 
 import math
 from dataclasses import dataclass
@@ -45,7 +45,7 @@ class Scale:
 
 class _Slider(QSlider):
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        """A press on the groove brings the handle there, and starts a drag."""
+        """Move the handle to a press on the groove, and start a drag there."""
         span, x = self.width() - HANDLE_PIXELS, round(event.position().x()) - HANDLE_PIXELS // 2
         handle = QStyle.sliderPositionFromValue(0, self.maximum(), self.value(), span)
         if event.button() == Qt.MouseButton.LeftButton and abs(x - handle) > HANDLE_PIXELS // 2:
@@ -62,7 +62,7 @@ class _Slider(QSlider):
 
 
 class _Field(QLineEdit):
-    """The first click selects the number, and Esc abandons what was typed."""
+    """Selects its number at the first click, and abandons what was typed on Esc."""
 
     def __init__(self) -> None:
         super().__init__(alignment=Qt.AlignmentFlag.AlignRight)
@@ -116,7 +116,7 @@ class NumberControl(QWidget):
         super().__init__()
         self._scale, self._tooltip = scale, tooltip
         self._last_shown: tuple[float | None, Scale | None, bool] = (None, None, False)
-        self._is_in_place = False  # the slider stands where that puts it
+        self._is_in_place = False  # whether the slider's position matches `_last_shown`
         self.setToolTip(plain_tooltip(tooltip))
         self.reset_button = icon_button("reset", f"Reset: {name}", lambda: self.changed.emit(None))
         self.field = _Field()
@@ -156,7 +156,7 @@ class NumberControl(QWidget):
     def show_value(
         self, value: float | None, scale: Scale | None = None, can_reset: bool = False
     ) -> None:
-        """Follow the settings, except where the user's hand is at work."""
+        """Show a value, but leave alone a slider being dragged or a field being edited."""
         shown = (value, scale or self._scale, can_reset)
         if shown == self._last_shown and self._is_in_place:
             return
@@ -175,7 +175,7 @@ class NumberControl(QWidget):
         self.slider.blockSignals(False)
 
     def twin(self, name: str) -> "NumberControl":
-        """Another control of the same number, in one row."""
+        """Return a second control, laid out in one row, that stays in step with this one."""
         twin = NumberControl(name, self._tooltip, self._scale, in_one_row=True)
         twin.show_value(*self._last_shown)
         self.shown.connect(twin.show_value)

@@ -51,7 +51,7 @@ class PlotView(pg.GraphicsView):
         is_clickable: bool = False,
         label_room: str = "",
     ) -> None:
-        """`label_room` is a text as wide as the labels that lines will carry."""
+        """Build the view. Its right margin, for the names of lines, is as wide as `label_room`."""
         self.plot: Plot | None = None
         self._is_ready = False
         super().__init__(background=None)
@@ -152,7 +152,7 @@ class PlotView(pg.GraphicsView):
             self._point_at(self._grip_at(event.position()))
             self.hovered.emit(*self.values_at(event.position()))
         elif self._is_dragged and self._held is not None:
-            # By the axis as it was, and beyond it: the grip may be what makes the axis grow.
+            # Use the axis from the start of the drag, unclipped: the grip may make the axis grow.
             name, axis = self._held
             share = (event.position().x() - self.frame.left()) / self.frame.width()
             self.grip_dragged.emit(name, axis.value_at(share))
@@ -209,7 +209,7 @@ class PlotView(pg.GraphicsView):
             layer.setVisible(type(plot.marks.get(name)) is kind)
 
     def _letter(self) -> None:
-        """The words, over everything; or the border of a plot that has no axes."""
+        """Paint the text on top of the marks, or only a border if the plot has no axes."""
         picture = QPixmap(self.size() * self.devicePixelRatioF())
         picture.setDevicePixelRatio(self.devicePixelRatioF())
         picture.fill(Qt.GlobalColor.transparent)
@@ -306,7 +306,7 @@ class PlotView(pg.GraphicsView):
     def _ticks(
         self, axis: Axis, room_for: float, name_pixels: float = 0
     ) -> list[tuple[float, str]]:
-        """`room_for` counts labels of the usual size."""
+        """Return the ticks' places and labels, for an axis with room for `room_for` labels."""
         letters = name_pixels / PIXELS_PER_LETTER / self._zoom
         return ticks(axis, min(room_for / self._zoom, MAX_TICKS), letters)
 

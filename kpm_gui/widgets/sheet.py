@@ -1,4 +1,4 @@
-"""A table of text, with one row selected."""
+"""Show a table of text, with one row selected."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 class Sheet(QTableWidget):
     def __init__(self, text_columns: Sequence[int], row_height: int = 26) -> None:
-        """The other columns hold numbers."""
+        """Build the table. `text_columns` are aligned left, and the others hold numbers."""
         super().__init__()
         self._text_columns = text_columns
         self.lines: list[list[str]] = []
@@ -30,7 +30,7 @@ class Sheet(QTableWidget):
         self.horizontalHeader().setHighlightSections(False)
 
     def show_lines(self, lines: list[list[str]]) -> None:
-        """The first is the header."""
+        """Show the lines, of which the first is the header."""
         if lines == self.lines:
             return
         self.lines, (header, *body) = lines, lines

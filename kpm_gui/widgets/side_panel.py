@@ -1,4 +1,4 @@
-"""A card of controls down the left side, which scrolls if it must."""
+"""Hold a workspace's controls in a card on the left, which scrolls if it must."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""A row of tabs that signals only the user's own choice."""
+"""Show a row of tabs that signals only the user's own choice."""
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QTabBar
@@ -10,7 +10,7 @@ class Tabs(QTabBar):
     chosen = Signal(str)
 
     def __init__(self, role: str, name: str, tabs: dict[str, tuple[str, str]]) -> None:
-        """`tabs` gives each key's text and tooltip."""
+        """Build the row. `tabs` gives each key's text and tooltip."""
         super().__init__(drawBase=False, expanding=False, usesScrollButtons=False)
         self.keys = list(tabs)
         self.setObjectName(role)

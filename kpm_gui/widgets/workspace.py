@@ -1,4 +1,4 @@
-"""What the workspaces share: controls on the left, panels beside them, and a status line."""
+"""Lay out any workspace: controls on the left, panels beside them, and a status line."""
 
 from collections.abc import Sequence
 
@@ -18,7 +18,7 @@ class Workspace(QWidget):
         self._content, self._panels = content, panels
         self.zoomed: Card | None = None
         self._named: Sequence[str] = ()
-        self._turned: dict[QSplitter, QByteArray] = {}  # with their usual states
+        self._turned: dict[QSplitter, QByteArray] = {}  # splitters laid sideways, and their states
         for panel in panels:
             panel.zoom_toggled.connect(self.toggle_zoom)
         stage = QWidget()
@@ -44,7 +44,7 @@ class Workspace(QWidget):
 
     @property
     def drawn_panels(self) -> list[Card]:
-        """Those on show that have a plot."""
+        """Return the visible cards that have a plot."""
         return [panel for panel in self._panels if panel.isVisibleTo(self) and panel.part()]
 
     @property
@@ -63,7 +63,7 @@ class Workspace(QWidget):
         self._place_panels()
 
     def show_only(self, names: Sequence[str], watched: str | None) -> None:
-        """With no names, all."""
+        """Show only the named panels, or all if none is named, and highlight `watched`."""
         for panel in self._panels:
             restyle(panel, "watched", True if panel.name == watched else None)
         if names != self._named:
@@ -75,7 +75,7 @@ class Workspace(QWidget):
         raise NotImplementedError
 
     def finish(self, seconds: float) -> bool:
-        """Stop any work. Returns whether it ended within that time."""
+        """Stop any work, and return whether it ended within that time."""
         raise NotImplementedError
 
     def _place_panels(self) -> None:
@@ -89,7 +89,7 @@ class Workspace(QWidget):
         self._set_side_by_side([panel for panel in shown if panel.is_wanted])
 
     def _set_side_by_side(self, panels: list[Card]) -> None:
-        """Screens are wide, so two panels alone are never one above the other."""
+        """Put two panels side by side if they are alone, as screens are wide."""
         while self._turned:
             split, state = self._turned.popitem()
             split.restoreState(state)
@@ -101,12 +101,12 @@ class Workspace(QWidget):
             holder = holder.parentWidget()
         if isinstance(holder, QSplitter) and holder.orientation() == Qt.Orientation.Vertical:
             self._turned[holder] = holder.saveState()
-            holder.blockSignals(True)  # this is no layout to remember
+            holder.blockSignals(True)  # so that this temporary layout is not saved
             holder.setOrientation(Qt.Orientation.Horizontal)
             holder.setSizes([5_300, 4_700])
 
     def _on_stage(self) -> list[Card]:
-        """Where a named panel brings tabs with it, their other pages are whole."""
+        """Return the named panels. If any is under a tab, add the panels of the other tabs."""
         named = [p for p in self._panels if p.name in self._named or not self._named]
         pages = {panel.page for panel in named} - {None}
         return named + [p for p in self._panels if pages and p.page not in (None, *pages)]

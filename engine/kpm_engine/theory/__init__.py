@@ -1,1 +1,1 @@
-"""True spectra, how far a sample's spectrum lies from them, and the bounds on that."""
+"""Compute true spectra, how far a sample's spectrum lies from them, and the bounds on that."""

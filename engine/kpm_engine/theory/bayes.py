@@ -1,4 +1,4 @@
-"""The best possible classifier of a known law."""
+"""Compute the Bayes classifier, the best possible one, of a known law."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ FINEST_BLUR = 1e-3  # a law with no noise has no density, so the nearest piece d
 
 
 def log_odds(law: Law, points: Array) -> Array:
-    """Of class 1 at each point. The Bayes classifier takes its sign."""
+    """Return the log odds of class 1 at each point. The Bayes classifier is their sign."""
     from scipy.spatial.distance import cdist
 
     raw, logs = law.unstandardized(points), np.full((2, len(points)), -1e300)

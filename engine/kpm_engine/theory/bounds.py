@@ -1,4 +1,4 @@
-"""The bounds of the thesis's chapters 3 and 4, each in the form: observed ≤ bound."""
+"""State the bounds of the thesis's chapters 3 and 4, each in the form: observed ≤ bound."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ LEGEND = (
 
 @dataclass(frozen=True)
 class Terms:
-    """What the formulas are written in."""
+    """Provides the symbols that the formulas use. `LEGEND` defines them."""
 
     law: LawQuantities
     sample: SampleQuantities
@@ -51,6 +51,7 @@ class Terms:
 
     @property
     def excess(self) -> float:
+        """Return Ŝ − S, the amount by which the sample overrates the first d eigenvalues."""
         return self.sample.top - self.law.top
 
     @property
@@ -58,12 +59,14 @@ class Terms:
         return self.sample.centred_top - self.law.centred_top
 
     def fast_rate(self) -> float:
+        """Return the bound of Theorem 3.4.2."""
         b = sqrt(self.law.mean_fourth_power) / self.law.half_gap
         return (
             7 * self.law.local_complexity(b, 4, self.n) + self.xi * (11 * self.m + 6 * b) / self.n
         )
 
     def local_upper(self) -> float:
+        """Return the upper bound of Theorem 3.3.4."""
         complexity = self.law.local_complexity(self.m, 2, self.n)
         return 6 * self.k * complexity + self.m * self.xi * (11 + 5 * self.k) / self.n
 
@@ -76,10 +79,10 @@ class Bound:
     name: str  # the theorem's number, and which side of it
     statement: str
     needs: str
-    c: int
+    c: int  # the bound holds with probability 1 − c·exp(−ξ)
     observed: Formula
     value: Formula
-    trivial: Formula  # what holds of the observed quantity with no theory at all
+    trivial: Formula  # a bound on the observed quantity that needs no theorem
     needs_gap: bool = False
 
 
@@ -126,6 +129,8 @@ BOUNDS = (
 
 @dataclass(frozen=True)
 class BoundCheck:
+    """Holds one bound's value on one sample, beside the quantity that it bounds."""
+
     bound: Bound
     observed: float | None
     value: float | None  # None where the theorem does not apply
@@ -134,12 +139,14 @@ class BoundCheck:
 
     @property
     def is_vacuous(self) -> bool:
+        """Return whether the bound is no better than the trivial one."""
         return self.value is not None and self.value >= self.trivial
 
 
 def check_bounds(
     law: LawQuantities, sample: SampleQuantities, confidence: float, k: float
 ) -> list[BoundCheck]:
+    """Evaluate each of `BOUNDS` on a sample, at that confidence and constant K."""
     return [
         _check(bound, Terms(law, sample, log(bound.c / (1 - confidence)), k)) for bound in BOUNDS
     ]

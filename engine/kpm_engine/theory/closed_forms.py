@@ -1,4 +1,4 @@
-"""Spectra that are known by formula."""
+"""Compute the spectra that are known by formula."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ UNIFORM_NODES = 600
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ClosedForm(Basis):
-    """Its points and weights serve only for integrals."""
+    """Evaluates its eigenfunctions by formula. Its points and weights are a quadrature rule."""
 
     formula: Formula
     is_coarse: bool  # its nodes lie too far apart for the sample's functions
@@ -32,6 +32,7 @@ class ClosedForm(Basis):
 
 
 def closed_form(kernel: Kernel, population: Population, count: int) -> ClosedForm | None:
+    """Return the first `count` eigenpairs, or None if this kernel and law have no formula."""
     budget, is_coarse = UNIFORM_NODES, False
     if isinstance(kernel, Gaussian) and isinstance(population, Normal):
         fineness = population.scale / kernel.sigma
@@ -58,6 +59,7 @@ def closed_form(kernel: Kernel, population: Population, count: int) -> ClosedFor
 
 
 def gaussian(scale: float, sigma: float, count: int) -> tuple[Array, Formula]:
+    """Return the eigenvalues and functions of the Gaussian kernel under N(0, scale²)."""
     a, b = 1 / (4 * scale**2), 1 / (2 * sigma**2)
     p = np.sqrt(a * a + 2 * a * b)
     ratio = b / (a + b + p)
@@ -74,6 +76,7 @@ def gaussian(scale: float, sigma: float, count: int) -> tuple[Array, Formula]:
 
 
 def gaussian_product(scale: float, sigma: float, count: int) -> tuple[Array, Formula]:
+    """Return the same in the plane, where each eigenpair is a product of two on the line."""
     levels = int(np.sqrt(2 * count)) + 1
     eigenvalues, along = gaussian(scale, sigma, levels)
     pairs = [(level - second, second) for level in range(levels) for second in range(level + 1)]
@@ -85,6 +88,7 @@ def gaussian_product(scale: float, sigma: float, count: int) -> tuple[Array, For
 
 
 def sobolev(order: int, count: int) -> tuple[Array, Formula]:
+    """Return the eigenpairs of the periodic Sobolev kernel under the uniform law on [0, 1]."""
     index = np.arange(count)
     frequencies = 2 * np.pi * ((index + 1) // 2).astype(float)
     eigenvalues = np.append(1.0, frequencies[1:] ** (-2.0 * order))
@@ -94,6 +98,7 @@ def sobolev(order: int, count: int) -> tuple[Array, Formula]:
 
 
 def brownian(count: int) -> tuple[Array, Formula]:
+    """Return the eigenpairs of the kernel min(x, x′) under the uniform law on [0, 1]."""
     frequencies = (np.arange(count) + 0.5) * np.pi
     return frequencies**-2.0, partial(_waves, frequencies, np.zeros(count))
 

@@ -1,4 +1,4 @@
-"""One sample's spectrum beside the true one."""
+"""Compare one sample's spectrum with the true one."""
 
 import math
 from functools import cached_property
@@ -13,8 +13,11 @@ ROUNDING = 1e-9
 
 
 class Comparison:
-    """Integrals use the true basis's own nodes. The true functions stay as they are, and the
-    empirical ones are turned to meet them."""
+    """Matches each empirical eigenfunction to a true one, and measures their differences.
+
+    Only the empirical functions are flipped or rotated. Integrals use the quadrature rule of the
+    true basis.
+    """
 
     def __init__(self, empirical: Basis, true: Basis) -> None:
         self.empirical, self.true = empirical, true
@@ -27,11 +30,12 @@ class Comparison:
 
     @cached_property
     def products(self) -> Array:
-        """⟨Ψ_j, Ψ̂_k⟩ in L2 of the law, at [j, k], before any alignment."""
+        """Return the L2 inner products ⟨Ψ_j, Ψ̂_k⟩ at [j, k], before any alignment."""
         return (self.true.values[:, : self.size].T * self.true.weights) @ self._on_nodes
 
     @property
     def cosines(self) -> Array:
+        """Return `products` with each empirical function scaled to unit L2 norm."""
         return self.products / np.maximum(np.sqrt(self.true.weights @ self._on_nodes**2), 1e-300)
 
     @cached_property
@@ -39,20 +43,28 @@ class Comparison:
         return procrustes(self.products, self.true.eigenvalues[: self.size])
 
     def mixture(self, in_rkhs: bool) -> Array:
-        """Empirical functions @ mixture = the partners of the true ones, with that unit norm."""
+        """Return the matrix whose column j combines the empirical functions to match Ψ_j.
+
+        The functions are scaled to unit RKHS norm if `in_rkhs`, and otherwise to unit L2 norm.
+        """
         return self._norms(self.empirical, in_rkhs)[:, None] * self._rotation.T
 
     def true_scales(self, in_rkhs: bool) -> Array:
+        """Return the factors that give the true functions the same kind of unit norm."""
         return self._norms(self.true, in_rkhs)
 
     def errors(self, in_rkhs: bool = False) -> Array:
-        """The L2 distance of each function from its true partner."""
+        """Return the L2 distance of each true function from its empirical match."""
         true = self.true.values[:, : self.size] * self.true_scales(in_rkhs)
         return np.sqrt(self.true.weights @ (self._on_nodes @ self.mixture(in_rkhs) - true) ** 2)
 
     @cached_property
     def reconstruction_errors(self) -> Array:
-        """R(d): what the first d empirical functions miss of a new point, from d = 1."""
+        """Return R(d) for d = 1, 2, …
+
+        R(d) is the mean squared error of projecting a new point's feature vector on the first d
+        empirical functions.
+        """
         values = self._on_nodes
         if self.true.offsets is not None:
             values = values - self.true.weights @ values
@@ -60,7 +72,7 @@ class Comparison:
         return np.maximum(self.true.trace - np.cumsum(kept), 0)
 
     def eigenspace_distance(self, d: int) -> float:
-        """‖P_d − P̂_d‖ in Hilbert-Schmidt norm, for uncentred bases."""
+        """Return ‖P_d − P̂_d‖ in Hilbert-Schmidt norm. Both bases must be uncentred."""
         empirical, true = self.empirical, self.true
         # By the reproducing property, the RKHS product needs no integral.
         products = true.evaluate(empirical.points, d).T @ empirical.expansion(slice(d))
@@ -73,5 +85,5 @@ class Comparison:
 
 
 def tails(basis: Basis) -> Array:
-    """T(d), the sum of the eigenvalues beyond the first d, from d = 1."""
+    """Return T(d), the sum of the eigenvalues beyond the first d, for d = 1, 2, …"""
     return np.maximum(basis.trace - np.cumsum(basis.eigenvalues), 0)

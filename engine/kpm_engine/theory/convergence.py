@@ -1,4 +1,4 @@
-"""Repeat over n and seeds, and tally what is observed against each bound in fixed memory."""
+"""Check the bounds on many samples of several sizes, and summarise the results in fixed memory."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -20,13 +20,13 @@ EDGES = np.append(0.0, np.geomspace(1e-13, 1e7, 1_201))
 
 @dataclass(frozen=True, eq=False)
 class ConvergenceCurve:
-    """One bound along `SIZES`."""
+    """Holds one bound and the quantity that it bounds, at each of `SIZES`."""
 
     observed: Array  # the quantile at the confidence level; 0 where that is not positive
     values: Array | None  # the bound's mean; None if it does not apply
     is_vacuous: Mask
     is_outside_conditions: Mask
-    coverage: float | None
+    coverage: float | None  # the share of the samples on which the bound held
     repeats: int
 
     @property
@@ -39,6 +39,8 @@ class ConvergenceCurve:
 
 
 class Convergence:
+    """Keeps a histogram of the observed values for each bound and sample size."""
+
     def __init__(
         self, population: Population, law: LawQuantities, confidence: float, k: float, seed: int
     ) -> None:
@@ -46,7 +48,8 @@ class Convergence:
         self._confidence, self._k = confidence, k
         self.repeats = 0
         self._counts = np.zeros((len(BOUNDS), len(SIZES), len(EDGES)), dtype=np.int32)
-        # Of: applies, holds, the value, is vacuous, is outside the thesis's conditions.
+        # The last axis sums five things over the samples: whether the bound applies, whether it
+        # holds, its value, whether it is vacuous, and whether the thesis's conditions fail.
         self._sums = np.zeros((len(BOUNDS), len(SIZES), 5))
 
     @property
@@ -54,7 +57,10 @@ class Convergence:
         return self._counts.nbytes + self._sums.nbytes
 
     def repeat_until(self, repeats: int, on_tally: Callable[[], None] = lambda: None) -> None:
-        """A repeat is one draw at every size. An interruption leaves whole repeats in the tally."""
+        """Draw one sample of every size, again and again, until `repeats` rounds are counted.
+
+        `on_tally` is called after each round. An interruption keeps the finished rounds.
+        """
         early: dict[int, list[SampleQuantities]] = {}
 
         def keep(number: int, samples: list[SampleQuantities]) -> None:
@@ -83,7 +89,7 @@ class Convergence:
         self.repeats += 1
 
     def curves(self) -> list[ConvergenceCurve]:
-        """In the order of `BOUNDS`, after one repeat or more."""
+        """Return a curve for each of `BOUNDS`. At least one round must have been counted."""
         reached = self._counts.cumsum(axis=2) >= self._confidence * self.repeats
         curves = []
         for quantiles, sums in zip(EDGES[reached.argmax(axis=2)], self._sums, strict=True):
@@ -110,7 +116,7 @@ def _measure(
 
 
 def _rate(values: Array) -> float | None:
-    """The exponent of n in a least-squares fit on log axes."""
+    """Return the exponent of n, by least squares on log axes, or None with too few values."""
     kept = values > 0
     if kept.sum() < 3:
         return None

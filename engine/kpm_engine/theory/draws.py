@@ -1,4 +1,4 @@
-"""Draw a sample, and say what to bear in mind when its spectrum is compared with the truth."""
+"""Draw a sample, compare its spectrum with the true one, and say how reliable that is."""
 
 from kpm_engine.basis.eigenfunctions import Basis, compute_basis
 from kpm_engine.runtime.messages import Diagnostic
@@ -18,6 +18,7 @@ def draw(
 
 
 def truth_diagnostics(truth: Truth, population: Population) -> tuple[Diagnostic, ...]:
+    """Return a warning if the integrals behind the true spectrum are inaccurate."""
     if isinstance(truth.basis, ClosedForm) and truth.basis.is_coarse:
         return (Diagnostic("not-converged", "σ is so small that the errors' integrals are rough."),)
     if truth.name == "true" or isinstance(population, Reference):
@@ -29,6 +30,7 @@ def truth_diagnostics(truth: Truth, population: Population) -> tuple[Diagnostic,
 
 
 def describe(truth: Truth, comparison: Comparison) -> str:
+    """Return the sentence that says how the true spectrum was obtained."""
     text = f"The {truth.name} spectrum is {truth.origin}"
     if truth.name == "true" and truth.change is not None:
         text += (

@@ -1,4 +1,4 @@
-"""Laws of unlabelled points, each with a sampler and a quadrature rule."""
+"""Define laws of unlabelled points, each with a sampler and a quadrature rule."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -24,14 +24,14 @@ class Population(ABC):
 
     @abstractmethod
     def sample(self, size: int, seed: Seed) -> Array:
-        """With the same seed, a larger sample extends a smaller one."""
+        """Draw `size` points. With the same seed, a larger sample extends a smaller one."""
 
     @abstractmethod
     def quadrature(self, budget: int) -> tuple[Array, Array]:
-        """About that many nodes, with positive weights that sum to 1."""
+        """Return about `budget` nodes, and positive weights that sum to 1."""
 
     def density(self, x: Array) -> Array | None:
-        """Along a line, if the law has one feature and a density."""
+        """Return the density at x, or None unless the law has one feature and a density."""
         return None
 
 
@@ -58,7 +58,7 @@ class Normal(Population):
 
 @dataclass(frozen=True)
 class TwoBumps(Population):
-    """Six tenths of the mass around −scale and the rest around +scale."""
+    """Mixes two Gaussians: 60% of the mass around −scale, and 40% around +scale."""
 
     scale: float
     n_features: int = 1
@@ -94,7 +94,7 @@ class Uniform(Population):
 
 @dataclass(frozen=True)
 class Planar(Population):
-    """A two-dimensional generator, without its labels."""
+    """Draws from a two-dimensional generator, and drops its labels."""
 
     law: Law
     n_features: int = 2
@@ -107,7 +107,7 @@ class Planar(Population):
 
 
 class Reference(Population):
-    """Rows that stand in for an unknown law. Samples are drawn from them with replacement."""
+    """Uses a data set's rows in place of its unknown law, and draws them with replacement."""
 
     is_bounded = True
 
@@ -127,6 +127,7 @@ class Reference(Population):
 
 
 def reference_rows(data: Dataset) -> Array:
+    """Return up to `REFERENCE_SIZE` rows that represent the data's law."""
     if data.law is not None:
         return data.x_test[:REFERENCE_SIZE]
     pool = np.concatenate([data.x, data.x_test])
@@ -143,7 +144,7 @@ SCALED_LAWS = ("gaussian", "two-bumps", "gaussian-2d")
 
 
 def make_population(law: str | Source, scale: float) -> Population:
-    """`law` is a key of `LAWS`, or any source of data."""
+    """Return the population for a key of `LAWS`, or for any source of data."""
     require_number("scale", scale, *SCALE_RANGE)
     if isinstance(law, str):
         kinds = [Normal(scale), TwoBumps(scale), Uniform(), Normal(scale, 2)]

@@ -1,4 +1,4 @@
-"""The quantities of a law and of a sample that the bounds speak of, at one dimension d."""
+"""Compute the quantities of a law and of a sample that appear in the bounds, at one dimension d."""
 
 from dataclasses import dataclass
 
@@ -15,24 +15,30 @@ from kpm_engine.theory.populations import Population, Reference, Uniform
 from kpm_engine.theory.truth import truth_of
 
 SQUARED_COUNT = 60
-COARSEST = 0.45  # the share of E k² that the nodes may owe to themselves, for each feature
+# A quadrature is too coarse if its diagonal terms make up more than this share of E k², raised
+# to the number of features.
+MAX_DIAGONAL_SHARE = 0.45
 
 
 @dataclass(frozen=True)
 class SampleQuantities:
+    """Holds what the bounds need to know about one sample."""
+
     n: int
-    top: float
-    tail: float
+    top: float  # Ŝ, the sum of the first d eigenvalues
+    tail: float  # T̂, the sum of the rest
     reconstruction_error: float  # R
     centred_top: float
     centred_tail: float
     centred_reconstruction_error: float
     mean_square_diagonal: float
-    operator_distance: float
+    operator_distance: float  # ‖Cₙ − C‖
     eigenspace_distance: float | None  # None if the sample's numerical rank is below d
 
 
 class LawQuantities:
+    """Computes what the bounds need to know about a kernel and a law."""
+
     def __init__(self, kernel: Kernel, population: Population, d: int) -> None:
         self.d = d
         self._kernel = kernel
@@ -42,7 +48,7 @@ class LawQuantities:
         self.trace = true.trace
         self.top = float(true.eigenvalues[:d].sum())
         self.tail = float(tails(true)[d - 1])
-        # At the rank, the tail stands in for the next eigenvalue, which it cannot be below.
+        # If d is the rank, the next eigenvalue is unknown. The tail is an upper bound on it.
         last, following = np.append(true.eigenvalues, self.tail)[d - 1 : d + 1]
         self.half_gap = float(last - following) / 2 if last - following > EQUAL * last else 0.0
 
@@ -52,9 +58,9 @@ class LawQuantities:
         self.peak = float(kernel.diagonal(ends).max())
         self.mean_square_diagonal = float(weights @ square.diagonal(nodes))
         self._mean_square = _mean(square, true, true)
-        own_share = weights**2 @ square.diagonal(nodes) / self._mean_square
+        diagonal_share = weights**2 @ square.diagonal(nodes) / self._mean_square
         is_integral = kernel.is_radial and not isinstance(population, Reference)
-        if is_integral and own_share > COARSEST**population.n_features:
+        if is_integral and diagonal_share > MAX_DIAGONAL_SHARE**population.n_features:
             raise InputError("σ is too small for the bounds' integrals to be accurate.")
         self.mean_fourth_power = _mean(Squared(square), true, true)
         squared_basis = compute_basis(square, nodes, SQUARED_COUNT, weights)
@@ -68,12 +74,12 @@ class LawQuantities:
         return self._true.values.nbytes + self._centred.values.nbytes
 
     def local_complexity(self, a: float, b: float, n: int) -> float:
-        """I(A, B). Trying only the first h keeps it an upper bound."""
+        """Return I(A, B). The minimum is over the first values of h, so it can only be larger."""
         kept = np.arange(len(self._squared_tails))
         return float((a * kept / n + b * np.sqrt(self.d * self._squared_tails / n)).min())
 
     def measure(self, points: Array) -> SampleQuantities:
-        """A sample whose rank is below d has the subspace that it has."""
+        """Return a sample's quantities. If its rank is below d, use all the functions it has."""
         kernel, n, square = self._kernel, len(points), Squared(self._kernel)
         plain = Comparison(compute_basis(kernel, points, self.d), self._true)
         centred = Comparison(compute_basis(kernel, points, self.d, centred=True), self._centred)
@@ -94,7 +100,7 @@ class LawQuantities:
 
 
 def _mean(kernel: Kernel, first: Basis, second: Basis) -> float:
-    """Of the kernel between the measures of two bases."""
+    """Return the mean of k(x, x′), with x and x′ from the weighted points of the two bases."""
     return float(
         first.weights @ kernel.expand(first.points, second.points, second.weights[:, None])[:, 0]
     )

@@ -1,4 +1,4 @@
-"""What is asked of a comparison of spectra."""
+"""Define the settings of a comparison between empirical and true spectra."""
 
 from msgspec import Struct
 
@@ -11,14 +11,14 @@ ALL_KERNELS: dict[str, type[Kernel]] = {**KERNELS, "sobolev": Sobolev, "brownian
 SIGMA_RANGE = (1e-30, 1e30)
 MAX_POINTS = 5_000
 SHOWN = 20  # eigenpairs
-COMPUTED = 28  # so that no repeated eigenvalue among those shown is cut in two
+COMPUTED = 28  # more than are shown, so that a repeated eigenvalue has all its functions
 MAX_REPEATS = 100_000
 REPEATS_AT_A_TIME = 50
 PAGES = ["functions", "values", "bounds"]
 
 
 class SpectrumSettings(Struct, frozen=True, kw_only=True):
-    """The defaults are those of the thesis's Figure 6.1, but for its RKHS normalisation."""
+    """Defaults to the thesis's Figure 6.1, except that the figure has `in_rkhs` on."""
 
     law: str | Source = "gaussian"
     scale: float = 1.0
@@ -35,9 +35,9 @@ class SpectrumSettings(Struct, frozen=True, kw_only=True):
     k: float = 2.0
     repeats: int = 0  # of the convergence experiment
     page: str = "functions"
-    first: int = 1  # of the functions on show
+    first: int = 1  # the number of the first function on show
     resample: bool = False
-    bound: int = 0  # the one drawn against n
+    bound: int = 0  # the index of the bound that is plotted against n
 
     @property
     def subject(self) -> str:

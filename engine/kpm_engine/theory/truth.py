@@ -1,4 +1,4 @@
-"""What an empirical spectrum is compared with: a formula, a quadrature, or a larger sample."""
+"""Compute the true spectrum by formula or quadrature, or a reference from a larger sample."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -14,7 +14,7 @@ from kpm_engine.theory.closed_forms import closed_form
 from kpm_engine.theory.populations import REFERENCE_SIZE, Planar, Population, Reference
 
 QUADRATURE_BUDGETS = (400, 600, 1_300, 2_200)
-FEW_FUNCTIONS = 32  # more than this are not tried on the coarsest rule
+FEW_FUNCTIONS = 32  # with more functions than this, the coarsest quadrature is skipped
 BUDGETS_ON_A_LINE = (150, 300, 600, 1_100, 2_200)
 CONVERGED = 0.01
 MAX_FUNCTIONS = 128
@@ -25,20 +25,21 @@ class Truth:
     basis: Basis
     name: str  # "true" only for a closed form or a converged quadrature
     origin: str
-    change: float | None = None  # the most that the last refinement moved an eigenvalue, relatively
+    change: float | None = None  # the largest relative change of an eigenvalue at the last step
 
 
 def compute_truth(kernel: Kernel, data: Dataset, count: int) -> Truth | None:
-    """None if the data offer nothing beyond their training rows."""
+    """Return the spectrum to compare a fit with, or None if no law or larger sample exists."""
     if data.law is not None and data.law.n_features == 2:
         return by_quadrature(kernel, data.law, count)
-    # A painting has left the law of its test rows behind.
+    # Painted data have a frame. Their test rows no longer follow the same law as their points.
     if data.frame is not None or len(data.x) >= REFERENCE_SIZE or not len(data.x_test):
         return None
     return truth_of(kernel, Reference(data), count)
 
 
 def truth_of(kernel: Kernel, population: Population, count: int, centred: bool = False) -> Truth:
+    """Return the first `count` eigenpairs of a population, by the most exact method there is."""
     if isinstance(population, Reference):
         basis = compute_basis(kernel, population.rows, count, centred=centred)
         return Truth(basis, "reference", f"from {len(population.rows):,} points")
@@ -50,7 +51,7 @@ def truth_of(kernel: Kernel, population: Population, count: int, centred: bool =
 def by_quadrature(
     kernel: Kernel, law: Law | Population, count: int, centred: bool = False
 ) -> Truth:
-    """Refine the rule until two in a row agree on every eigenvalue."""
+    """Return the spectrum from finer and finer quadratures, stopping when two in a row agree."""
     coarser, change = None, None
     budgets: tuple[int, ...] = BUDGETS_ON_A_LINE if law.n_features == 1 else QUADRATURE_BUDGETS
     if count > FEW_FUNCTIONS or not _is_even(law, budgets[0]):
@@ -70,6 +71,7 @@ def by_quadrature(
 
 @lru_cache(maxsize=8)
 def _is_even(law: Law | Population, budget: int) -> bool:
+    """Return whether the quadrature of that size has its nodes on a regular grid."""
     law = law.law if isinstance(law, Planar) else law
     return not isinstance(law, Law) or law.grid_rule(budget) is not None
 

@@ -1,1 +1,1 @@
-"""The mathematics of the two labs: white noise, and ridge regression with curves as outputs."""
+"""Provide the labs' mathematics: white noise, and ridge regression with curves as outputs."""

@@ -1,4 +1,4 @@
-"""Curves sampled on a grid, and the operators that act on them."""
+"""Represent curves by their samples on a grid, and define the operators that act on them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -27,12 +27,13 @@ class OutputGrid:
 
     @classmethod
     def through(cls, positions: Array) -> "OutputGrid":
-        """For two or more rising positions, in any unit."""
+        """Return the grid for two or more increasing positions in any unit, scaled to [0, 1]."""
         widths = np.gradient(positions)
         start = positions[0] - widths[0] / 2
         return cls((positions - start) / widths.sum(), widths / widths.sum())
 
     def squared_norms(self, curves: Array) -> Array:
+        """Return each curve's squared L2 norm on [0, 1]."""
         return curves**2 @ self.weights
 
 
@@ -56,5 +57,6 @@ class Examples:
         return self.grid.squared_norms(self.y - predictions)
 
     def regridded(self, grid: OutputGrid) -> "Examples":
+        """Return the same examples, with their curves interpolated on another grid."""
         curves = [np.interp(grid.t, self.grid.t, curve) for curve in self.y]
         return Examples(self.x, np.array(curves), grid)

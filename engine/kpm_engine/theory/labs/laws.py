@@ -1,4 +1,4 @@
-"""Where examples with curves as outputs come from. Inputs lie in [0, 1]."""
+"""Define the laws of examples whose outputs are curves. Inputs lie in [0, 1]."""
 
 import math
 from dataclasses import dataclass
@@ -11,13 +11,13 @@ from kpm_engine.theory.labs.curves import Examples, OutputGrid
 from kpm_engine.theory.labs.ridge import CurveFunction
 
 Stream = tuple[int, ...]  # a seed, and what the draw is for
-RIPPLES = 4  # in the noise. They are orthonormal on any even grid of this many points or more
+RIPPLES = 4  # cosines in the noise; orthonormal on any even grid of at least this many points
 QUADRATURE_NODES = 200
 
 
 @dataclass(frozen=True, eq=False)
 class Waves:
-    """y(t) = sin(2πx + πt) for a uniform x, plus bounded ripples of that root mean square."""
+    """Draws y(t) = sin(2πx + πt) for a uniform x, plus bounded ripples whose RMS is `noise`."""
 
     noise: float
     grid: OutputGrid
@@ -27,7 +27,7 @@ class Waves:
         return math.sqrt(0.5) + math.sqrt(3) * self.noise
 
     def draw(self, count: int, stream: Stream) -> Examples:
-        """A larger count extends the same sample."""
+        """Draw `count` examples. With the same stream, a larger count extends the sample."""
         uniform = np.random.default_rng(stream).random((count, 1 + RIPPLES))
         x, heights = uniform[:, :1], 2 * uniform[:, 1:] - 1
         ripples = math.sqrt(2) * np.cos(np.pi * np.outer(np.arange(RIPPLES), self.grid.t))
@@ -36,6 +36,7 @@ class Waves:
         return Examples(x, self._mean(x) + noise, self.grid)
 
     def risk(self, function: CurveFunction) -> float:
+        """Return the function's expected squared error, by quadrature over x."""
         x, weights = _quadrature()
         return float(weights @ self.grid.squared_norms(self._mean(x) - function(x))) + self.noise**2
 
@@ -48,7 +49,7 @@ class Waves:
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Each row of a table is equally likely, so that the theorems apply to draws from it."""
+    """Draws each row of a table with equal probability, so that the theorems apply to a table."""
 
     examples: Examples
 

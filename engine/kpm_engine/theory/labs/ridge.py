@@ -1,7 +1,7 @@
-"""Ridge regression with curves as outputs, for the operator-valued kernel k(x, x′)·g(t).
+"""Fit ridge regression with curves as outputs, for the operator-valued kernel k(x, x′)·g(t).
 
-It minimises (1/m) Σ ‖y_i − f(x_i)‖² + λ‖f‖². The system of size mT parts into one for each t,
-(g_t K + mλ) A_t = Y_t, and one eigendecomposition of K solves them all, for every λ.
+It minimises (1/m) Σ ‖y_i − f(x_i)‖² + λ‖f‖². The system of size mT splits into one for each t, (g_t
+K + mλ) A_t = Y_t, and one eigendecomposition of K solves them all, for every λ.
 """
 
 from collections.abc import Iterable, Iterator
@@ -14,12 +14,12 @@ from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.task import checkpoint
 from kpm_engine.theory.labs.curves import OPERATORS, Examples, OutputGrid
 
-PENALTIES = np.logspace(-8, 1, 46)  # those that leave-one-out chooses among
+PENALTIES = np.logspace(-8, 1, 46)  # the grid of λ for leave-one-out
 
 
 @dataclass(frozen=True, eq=False)
 class CurveFunction:
-    """f(x)(t) = g_t Σ_i k(x, anchors[i])·coefficients[i, t]."""
+    """Computes f(x)(t) = g_t Σ_i k(x, anchors[i])·coefficients[i, t]."""
 
     kernel: Kernel
     anchors: Array
@@ -30,7 +30,7 @@ class CurveFunction:
         return self.gains * self.kernel.expand(points, self.anchors, self.coefficients)
 
     def squared_norm(self, grid: OutputGrid) -> float:
-        """In the kernel's own space."""
+        """Return the function's squared RKHS norm."""
         return max(float((self.coefficients * self(self.anchors)).sum(axis=0) @ grid.weights), 0.0)
 
 
@@ -55,7 +55,7 @@ class Ridge:
         return float(self.examples.grid.squared_norms(residuals).mean())
 
     def left_out_residuals(self, penalty: float) -> Array:
-        """y_i less its prediction by the fit on the other m − 1 examples, at the same λ."""
+        """Return each y_i minus its prediction from the other m − 1 examples, at the same λ."""
         ridge = (len(self.examples) - 1) * penalty
         diagonal = self._vectors**2 @ (1 / (self._spectra + ridge))
         return self._solve(self._rotated, ridge) / diagonal
@@ -65,26 +65,29 @@ class Ridge:
         return float(self.examples.grid.squared_norms(self.left_out_residuals(penalty)).mean())
 
     def left_out_risks(self) -> Array:
+        """Return the leave-one-out risk at each of `PENALTIES`."""
         return np.array([self.left_out_risk(penalty) for penalty in PENALTIES])
 
     def changes(
         self, penalty: float, rows: Iterable[int], new: Examples
     ) -> Iterator[CurveFunction]:
-        """What is added to the fit when each new example, alone, takes the place of its row.
+        """Yield the change of the fit when each new example, alone, replaces its row.
 
-        Exact, by block inversion: the row is taken out, and then the new example is put in.
+        The change is exact, by block inversion: the row is removed, then the example is added.
         """
         x, gains, ridge = self.examples.x, self._gains, len(self.examples) * penalty
         before = self._solve(self._rotated, ridge)
         for row, point, curve in zip(rows, new.x[:, None], new.y, strict=True):
             checkpoint()
-            links = self.kernel(x, point)
+            kernel_column = self.kernel(x, point)
             column = self._solve(self._vectors[row][:, None], ridge)
-            echo = gains * self._solve(self._vectors.T @ links, ridge)
-            rest, echo = (each - column * each[row] / column[row] for each in (before, echo))
-            novelty = gains * (self.kernel.diagonal(point) - links.T @ echo)
-            added = (curve - gains * (links.T @ rest)) / (novelty + ridge)
-            coefficients = np.vstack([rest - echo * added - before, added])
+            influence = gains * self._solve(self._vectors.T @ kernel_column, ridge)
+            rest, influence = (
+                each - column * each[row] / column[row] for each in (before, influence)
+            )
+            schur_complement = gains * (self.kernel.diagonal(point) - kernel_column.T @ influence)
+            added = (curve - gains * (kernel_column.T @ rest)) / (schur_complement + ridge)
+            coefficients = np.vstack([rest - influence * added - before, added])
             yield CurveFunction(self.kernel, np.vstack([x, point]), coefficients, gains)
 
     def _solve(self, rotated: Array, ridge: float) -> Array:
@@ -92,4 +95,5 @@ class Ridge:
 
 
 def best_penalty(left_out_risks: Array) -> float:
+    """Return the one of `PENALTIES` that has the least leave-one-out risk."""
     return float(PENALTIES[left_out_risks.argmin()])

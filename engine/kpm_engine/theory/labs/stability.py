@@ -24,6 +24,7 @@ TRAINING, PROBING, SWAPPING, REPLACING, REPEATING = range(5)  # independent stre
 def worst_loss_change(
     fit: CurveFunction, changes: Iterable[CurveFunction], probes: Examples
 ) -> float:
+    """Return the largest change in loss that any of the changes causes at any probe."""
     before = fit(probes.x)
     # As a product, since the difference of two nearly equal losses would lose its digits.
     moves = (change(probes.x) for change in changes)
@@ -32,7 +33,7 @@ def worst_loss_change(
 
 
 def operator_sizes(operator: str) -> tuple[Array, Array]:
-    """The trace of K(x, x) and its operator norm, on a grid of each size."""
+    """Return the trace of K(x, x) and its operator norm, at each of `GRID_SIZES`."""
     gains = [OPERATORS[operator](OutputGrid.even(points).t) for points in GRID_SIZES.tolist()]
     return np.array([g.sum() for g in gains]), np.array([g.max() for g in gains])
 
@@ -45,7 +46,7 @@ class Experiment:
     seed: int
 
     def sample(self, m: int) -> Examples:
-        """A table is its own sample."""
+        """Draw m training examples. A table of m rows is returned as it is."""
         if isinstance(self.law, Rows) and m == len(self.law.examples):
             return self.law.examples
         return self.law.draw(m, (self.seed, TRAINING))
@@ -54,13 +55,17 @@ class Experiment:
         return Ridge(self.kernel, self.operator, self.sample(m))
 
     def probes(self) -> Examples:
+        """Draw the test examples at which changes in loss are measured."""
         return self.law.draw(PROBES, (self.seed, PROBING))
 
     def replacement(self, number: int) -> Examples:
         return self.law.draw(1, (self.seed, REPLACING, number))
 
     def stability(self, ridge: Ridge, penalty: float) -> float:
-        """The worst of some swaps at some probes, and so no more than the true worst case."""
+        """Return the largest change in loss over random swaps and probes.
+
+        The true worst case, over all swaps and examples, is at least this large.
+        """
         rows = np.linspace(0, len(ridge.examples), SWAPS, endpoint=False).astype(int)
         changes = ridge.changes(penalty, rows, self.law.draw(SWAPS, (self.seed, SWAPPING)))
         return worst_loss_change(ridge.fit(penalty), changes, self.probes())
@@ -78,7 +83,7 @@ class Experiment:
         return np.array([each.stability(each.ridge(m), penalty) for each in experiments])
 
     def gaps(self, penalty: float) -> Array:
-        """|R_emp − R| on independent samples: shape (samples, sizes)."""
+        """Return |R_emp − R| on independent samples, with the shape (samples, sizes)."""
         gaps = np.empty((GAP_SAMPLES, len(SIZES)))
         for repeat, size in np.ndindex(gaps.shape):
             checkpoint()

@@ -1,7 +1,7 @@
-"""Projection against Tikhonov, on coefficients seen as y_j = β_j + z_j/√n (the thesis's 5.2.1).
+"""Compare projection with Tikhonov on observations y_j = β_j + z_j/√n (the thesis's 5.2.1).
 
-The signal has |β_j| = j^−(s+½), and Tikhonov's kernel has the eigenvalues λ_j = j^−2γ.
-Risks are expectations, summed over every j.
+The signal has |β_j| = j^−(s+½), and Tikhonov's kernel has the eigenvalues λ_j = j^−2γ. Risks are
+expectations, summed over every j.
 """
 
 import math
@@ -13,11 +13,11 @@ from numpy.typing import ArrayLike
 
 from kpm_engine.runtime.arrays import Array
 
-COEFFICIENTS = 4_000  # that are drawn
-SUMMED_TERMS = 400  # a series goes on from there as an integral
-INTEGRATED_FOLDS = 30  # by factors of e
+COEFFICIENTS = 4_000  # how many are observed
+SUMMED_TERMS = 400  # the rest of a series is approximated by an integral
+INTEGRATED_FOLDS = 30  # that integral runs over this many factors of e in j
 SIGNS_SEED = 5
-HALF_WAY_INDICES = np.geomspace(0.3, 1e7, 700)  # where the filters that are searched pass ½
+HALF_WAY_INDICES = np.geomspace(0.3, 1e7, 700)  # the j at which each searched filter equals ½
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +31,10 @@ class Risks:
 
 
 def signal(smoothness: float) -> Array:
-    """No risk depends on the signs. With all of them alike, the curve would be one spike."""
+    """Return the signal's coefficients β_j.
+
+    Their signs are random, as equal signs would make the curve one spike. No risk depends on them.
+    """
     signs = np.random.default_rng(SIGNS_SEED).choice([-1.0, 1.0], COEFFICIENTS)
     return signs * np.arange(1.0, COEFFICIENTS + 1) ** -(smoothness + 0.5)
 
@@ -42,7 +45,7 @@ def observe(coefficients: Array, n: int, seed: int) -> Array:
 
 
 def as_curve(coefficients: Array, points: int) -> Array:
-    """At x = 0, 1/points, ..., in the basis √2 cos 2πx, √2 sin 2πx, √2 cos 4πx, ..."""
+    """Sum the series in √2 cos 2πx, √2 sin 2πx, √2 cos 4πx, … at x = 0, 1/points, 2/points, …"""
     frequencies = np.arange(1, len(coefficients) // 2 + 1)
     folded = np.zeros(points, dtype=complex)
     np.add.at(folded, frequencies % points, coefficients[::2] + 1j * coefficients[1::2])
@@ -50,12 +53,13 @@ def as_curve(coefficients: Array, points: int) -> Array:
 
 
 def squared_error(estimate: Array, smoothness: float) -> float:
+    """Return an estimate's squared error, including the coefficients that are not observed."""
     unseen = projection_risks(smoothness, 1, COEFFICIENTS).squared_bias
     return float(((estimate - signal(smoothness)) ** 2).sum() + unseen)
 
 
 def select_dimension(observed: Array, n: int) -> int:
-    """The D that minimises −Σ_{j≤D} y_j² + 2D/n."""
+    """Return the D that minimises −Σ_{j≤D} y_j² + 2D/n."""
     return int(np.cumsum(2 / n - observed**2).argmin()) + 1
 
 
@@ -67,18 +71,18 @@ def projection_risks(smoothness: ArrayLike, n: ArrayLike, dimension: ArrayLike) 
 
 
 def best_dimension(smoothness: ArrayLike, n: ArrayLike) -> Array:
-    """A coefficient is worth keeping while β_j² exceeds 1/n. A tie goes to the smaller D."""
+    """Return the smallest D of least risk. It keeps each β_j whose square exceeds 1/n."""
     break_even = np.power(n, 1 / (2 * np.asarray(smoothness) + 1))
     return np.maximum(np.ceil(break_even * (1 - 1e-12)) - 1, 1)
 
 
 def tikhonov_filter(order: float, zeta: ArrayLike, indices: ArrayLike) -> Array:
-    """λ_j/(λ_j + ζ), with j along the last axis."""
+    """Return the shrinkage factors λ_j/(λ_j + ζ), with j along the last axis."""
     return 1 / (1 + np.multiply.outer(zeta, np.power(indices, 2.0 * order)))
 
 
 def ideal_filter(smoothness: float, n: int, indices: Array) -> Array:
-    """β_j²/(β_j² + 1/n): of all filters, the one of least risk."""
+    """Return β_j²/(β_j² + 1/n), the shrinkage factors that have the least risk of all."""
     return 1 / (1 + indices ** (2 * smoothness + 1) / n)
 
 
@@ -88,7 +92,7 @@ def tikhonov_risks(smoothness: float, n: float, order: float, zeta: ArrayLike) -
 
 
 class TikhonovSearch:
-    """Finds the ζ of least risk. The filters on its grid serve every signal and noise."""
+    """Finds the ζ of least risk, with one grid of filters for every smoothness and n."""
 
     def __init__(self, order: float) -> None:
         self._order = order
@@ -97,7 +101,7 @@ class TikhonovSearch:
         self.nbytes = self._lost.nbytes
 
     def best(self, smoothness: float, n: float) -> tuple[float, float]:
-        """That ζ, and its risk."""
+        """Return the best ζ and its risk, refined by a parabola through three grid points."""
         risks = _squared_bias(self._lost, smoothness) + self._kept / n
         least = int(risks[1:-1].argmin()) + 1
         before, at, after = risks[least - 1 : least + 2]
@@ -107,12 +111,12 @@ class TikhonovSearch:
 
 
 def rate(smoothness: float) -> float:
-    """Projection's risk falls as n to this power. Tikhonov's does with min(s, 2γ) for s."""
+    """Return the exponent of n in projection's least risk. For Tikhonov, pass min(s, 2γ)."""
     return -2 * smoothness / (2 * smoothness + 1)
 
 
 def _filter_squares(order: float, zeta: ArrayLike) -> tuple[Array, Array]:
-    """(1 − w_j)² at each node, and Σ w_j²."""
+    """Return (1 − w_j)² at each node, and Σ w_j², for Tikhonov's shrinkage factors w_j."""
     indices, weights = _nodes()
     kept = tikhonov_filter(order, zeta, indices)
     return (1 - kept) ** 2, kept**2 @ weights
@@ -127,7 +131,7 @@ def _squared_bias(lost: Array, smoothness: float) -> Array:
 
 @cache
 def _nodes() -> tuple[Array, Array]:
-    """Indices and weights for a sum over all j: its first terms, then Gauss's rule in log j."""
+    """Return nodes and weights for a sum over all j: exact terms, then Gauss's rule in log j."""
     places, weights = np.polynomial.legendre.leggauss(10)
     folds = np.add.outer(np.arange(INTEGRATED_FOLDS), (places + 1) / 2)
     far = (SUMMED_TERMS + 0.5) * np.exp(folds)
