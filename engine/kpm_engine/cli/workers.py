@@ -1,4 +1,4 @@
-"""The flags that say where a command's sweeps run."""
+"""Define and apply the flags that say where a command's sweeps run."""
 
 import argparse
 import sys
@@ -19,6 +19,7 @@ def add_worker_options(parser: argparse.ArgumentParser) -> None:
 
 @contextmanager
 def workers_from(arguments: argparse.Namespace) -> Iterator[None]:
+    """Run the sweeps inside the block on the workers that --jobs and --scheduler ask for."""
     if arguments.jobs is not None:
         require_whole("--jobs", arguments.jobs, 1, MAX_JOBS)
     with using_workers(arguments.jobs, arguments.scheduler) as workers:

@@ -17,17 +17,17 @@ def eager(monkeypatch):
 
 @pytest.fixture
 def handed_out(eager, monkeypatch):
-    """The tickets of the workers. The caller waits for each, so it cannot outrun them."""
-    tickets, submit = [], Processes.submit
+    """List the workers' futures. The caller waits for each, so it cannot outrun them."""
+    futures, submit = [], Processes.submit
 
     def submit_and_wait(pool, work):
-        tickets.append(submit(pool, work))
-        assert wait(tickets, timeout=120).not_done == set()
-        return tickets[-1]
+        futures.append(submit(pool, work))
+        assert wait(futures, timeout=120).not_done == set()
+        return futures[-1]
 
     monkeypatch.setattr(Processes, "width", lambda pool: 1)
     monkeypatch.setattr(Processes, "submit", submit_and_wait)
-    return tickets
+    return futures
 
 
 @pytest.fixture

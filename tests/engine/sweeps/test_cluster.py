@@ -100,7 +100,7 @@ def test_a_killed_worker_loses_nothing(address, tmp_path):
 
 
 def test_workers_with_other_code_are_refused(address, capsys, monkeypatch):
-    monkeypatch.setattr(cluster._Parcel, "__reduce__", lambda _: (check, ("other", b"")))
+    monkeypatch.setattr(cluster._RunOnLoad, "__reduce__", lambda _: (check, ("other", b"")))
     check = cluster._run_if_same_engine
     assert "Install the same version" in refusal(capsys, address)
 

@@ -88,7 +88,7 @@ def test_a_task_has_one_blas_thread_and_no_workers_of_its_own(handed_out, monkey
 
 @pytest.mark.parametrize("is_every_worker_killed", [False, True])
 def test_a_killed_worker_loses_nothing(handed_out, monkeypatch, tmp_path, is_every_worker_killed):
-    monkeypatch.setattr(workers, "MAX_STARTS", 2)
+    monkeypatch.setattr(workers, "MAX_LOSSES", 2)
     caller, grave = os.getpid(), tmp_path / "killed"
 
     def square(number):

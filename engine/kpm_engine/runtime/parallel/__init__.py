@@ -1,1 +1,1 @@
-"""Independent tasks, shared among this machine's cores or sent to a cluster."""
+"""Share independent tasks among this machine's cores, or send them to a cluster."""

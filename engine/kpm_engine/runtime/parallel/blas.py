@@ -1,4 +1,4 @@
-"""Hold BLAS to one thread, so that tasks neither crowd the cores nor round differently."""
+"""Limit BLAS to one thread, so that tasks do not compete for cores or round differently."""
 
 import sys
 import threading
@@ -9,33 +9,34 @@ from typing import Any
 
 THREAD_VARIABLES = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
-# The limit belongs to the whole process, so the last of its holders lifts it.
+# The limit belongs to the whole process, so it is lifted when the last block ends.
 _lock = threading.Lock()
 _limits = ExitStack()
-_holders = 0
+_open_blocks = 0
 
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    global _holders
+    """Limit every loaded BLAS library to one thread inside the block."""
+    global _open_blocks
     with _lock:
         for library in _loaded_libraries(len(sys.modules)):
             if (threads := library.num_threads) != 1:
                 library.set_num_threads(1)
                 _limits.callback(library.set_num_threads, threads)
-        _holders += 1
+        _open_blocks += 1
     try:
         yield
     finally:
         with _lock:
-            _holders -= 1
-            if not _holders:
+            _open_blocks -= 1
+            if not _open_blocks:
                 _limits.close()
 
 
 @lru_cache(maxsize=1)
 def _loaded_libraries(module_count: int) -> list[Any]:
-    """The search takes milliseconds, and only an import can change what it finds."""
+    """Find the loaded BLAS libraries. This is slow, so it is repeated only after an import."""
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="blas").lib_controllers

@@ -1,88 +1,125 @@
-"""Worker processes on this machine, from joblib.
+"""Run tasks in worker processes on this machine, with loky's executor from joblib.
 
-This uses joblib's executor rather than `Parallel`, which blocks its caller between results and
-shares one pool among all threads: one view's Cancel would kill another's workers.
+joblib's `Parallel` would not do: it blocks its caller between results, and shares one pool among
+all threads, so one view's Cancel would kill another's workers.
 """
 
 import multiprocessing
 import os
+import pickle
+import shutil
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import mkdtemp
 from time import monotonic, sleep
 from typing import Any
+from uuid import uuid4
 
+import cloudpickle  # a generator's law holds closures, which pickle refuses
 from joblib.externals.loky import ProcessPoolExecutor
 
 from kpm_engine.runtime.parallel.blas import THREAD_VARIABLES
-from kpm_engine.runtime.parallel.pool import Work, WorkerLost, pack, run_packed
 
-MAX_ON_WINDOWS = 60
-SECONDS_TO_CLOSE = 1.0
+MAX_WORKERS_ON_WINDOWS = 60
+MAX_SECONDS_BEFORE_SHUTDOWN = 0.1
 # The safe path keeps a stray numpy.py in the user's folder from being imported.
 ENVIRONMENT = dict.fromkeys((*THREAD_VARIABLES, "OMP_NUM_THREADS", "PYTHONSAFEPATH"), "1")
 
 
 class Processes:
-    """They start in the background. If one dies, all their tickets are lost."""
+    """Start workers in the background, and submit tasks to them.
+
+    Tasks and results travel in temporary files. The executor's pipes then carry only short
+    messages: it would wait for ever if a worker died half-way through a long one.
+    """
 
     def __init__(self, count: int) -> None:
-        self._count = min(count, MAX_ON_WINDOWS) if sys.platform == "win32" else count
-        lifeline, held_end = multiprocessing.Pipe(duplex=False)
-        self._executor = ProcessPoolExecutor(
-            self._count, initializer=_settle_in, initargs=(lifeline,), env=ENVIRONMENT
-        )
-        self._pipe_ends = [lifeline, held_end]
-        # If a worker dies half-way through a message, the executor waits until these are closed.
-        with suppress(AttributeError):
-            self._pipe_ends.append(self._executor._call_queue._reader)
-            self._pipe_ends.append(self._executor._result_queue._writer)
-        with _interrupts_held():
-            self._greeting: Future[Any] = self._executor.submit(os.getpid)
-        self._latest = self._greeting
+        self._count = min(count, MAX_WORKERS_ON_WINDOWS) if sys.platform == "win32" else count
+        self._pipe = multiprocessing.Pipe(duplex=False)
+        self._folder = Path(mkdtemp(prefix="kpm-sweep-"))
+        try:
+            self._executor = ProcessPoolExecutor(
+                self._count,
+                initializer=_start_worker,
+                initargs=(self._pipe[0], self._folder),
+                env=ENVIRONMENT,
+            )
+            with _ctrl_c_blocked():
+                self._first: Future[Any] = self._executor.submit(os.getpid)
+        except BaseException:
+            self._release()
+            raise
+        self._latest = self._first
 
     def width(self) -> int:
-        return self._count if self._greeting.done() else 0
+        """Return how many tasks can run at once, which is 0 until a worker has started."""
+        return self._count if self._first.done() else 0
 
-    def submit(self, work: Work) -> Future[Any]:
+    def submit(self, work: Callable[[], Any]) -> Future[Any]:
+        path = self._folder / uuid4().hex
         try:
-            self._latest = self._executor.submit(run_packed, pack(work))
-        except BrokenExecutor as error:
+            path.write_bytes(cloudpickle.dumps(work))
+            self._latest = self._executor.submit(_run_file, path)
+        except (BrokenExecutor, OSError) as error:
             self._latest = Future()
             self._latest.set_exception(error)
         return self._latest
 
-    def collect(self, ticket: Future[Any]) -> Any:
+    def result(self, future: Future[Any]) -> Any:
+        """Return a finished task's result. Raise `BrokenExecutor` if it should be run again."""
         try:
-            return ticket.result()
-        except (BrokenExecutor, MemoryError) as error:
-            raise WorkerLost from error
+            path = future.result()
+            result = pickle.loads(path.read_bytes())
+            path.unlink()
+        except (MemoryError, OSError) as error:  # the caller needs neither a copy nor a disk
+            raise BrokenExecutor from error
+        return result
 
     def close(self) -> None:
+        """Kill the workers, and abandon their tasks."""
         # The executor's thread crashes if it is shut down before it has seen the latest task.
-        deadline = monotonic() + SECONDS_TO_CLOSE / 10
+        deadline = monotonic() + MAX_SECONDS_BEFORE_SHUTDOWN
         while not (self._latest.running() or self._latest.done()) and monotonic() < deadline:
             sleep(0.001)
-        rescue = threading.Timer(SECONDS_TO_CLOSE, self._close_pipes)
-        rescue.start()
         try:
             self._executor.shutdown(kill_workers=True)
         finally:
-            rescue.cancel()
-            rescue.join()
-            self._close_pipes()
+            self._release()
 
-    def _close_pipes(self) -> None:
-        for end in self._pipe_ends:
+    def _release(self) -> None:
+        for end in self._pipe:
             end.close()
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+
+def _run_file(path: Path) -> Path:
+    """Run the task that is pickled in the file, and replace it by its result."""
+    work = pickle.loads(path.read_bytes())
+    path.write_bytes(cloudpickle.dumps(work()))
+    return path
+
+
+def _start_worker(parent_pipe: Any, folder: Path) -> None:
+    """Make this worker ignore Ctrl+C, and end when its parent does, even if that is killed."""
+
+    def exit_with_parent() -> None:
+        with suppress(EOFError, OSError):
+            parent_pipe.recv_bytes()  # nothing is sent: this waits until the other end closes
+        shutil.rmtree(folder, ignore_errors=True)
+        os._exit(0)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=exit_with_parent, daemon=True).start()
 
 
 @contextmanager
-def _interrupts_held() -> Iterator[None]:
-    """Children inherit the mask, so Ctrl+C draws no traceback from one that is still starting."""
+def _ctrl_c_blocked() -> Iterator[None]:
+    """Block Ctrl+C for the processes started inside, which would print a traceback on it."""
     if sys.platform == "win32":
         yield
         return
@@ -94,15 +131,3 @@ def _interrupts_held() -> Iterator[None]:
         yield
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
-
-
-def _settle_in(lifeline: Any) -> None:
-    """Leave Ctrl+C to the parent, and end when it does, even if it is killed."""
-
-    def follow_parent() -> None:
-        with suppress(EOFError, OSError):
-            lifeline.recv_bytes()
-        os._exit(0)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=follow_parent, daemon=True).start()

@@ -1,50 +1,72 @@
-"""Who may help with the sweeps of a computation. Unless a caller says so, nobody does."""
+"""Decide which workers a computation's sweeps may use. By default they use none."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import TYPE_CHECKING
 
-from kpm_engine.runtime.parallel.pool import Pool
+from kpm_engine.runtime.messages import InputError
+
+if TYPE_CHECKING:  # slow to import, and short work needs neither
+    from kpm_engine.runtime.parallel.cluster import Cluster
+    from kpm_engine.runtime.parallel.processes import Processes
 
 # A process takes about a second to start and import, which short work would not win back.
 SECONDS_ALONE = 0.4
 SECONDS_WORTH_SHARING = 2.0
-MAX_STARTS = 3
+MAX_LOSSES = 3
 
 
 class Workers:
-    """`jobs` counts the calling process; None means one for each core, or the whole cluster."""
+    """Start and stop the pool. `jobs` includes the caller; None means every core or worker."""
 
     def __init__(self, jobs: int | None, scheduler: str | None) -> None:
         self.jobs, self.is_remote = jobs, scheduler is not None
-        self.pool: Pool | None = None
+        self.pool: Processes | Cluster | None = None
         self.seconds_swept = 0.0  # many short sweeps are worth sharing too
-        self._starts_left = 0 if jobs == 1 else MAX_STARTS
+        self._may_start, self._losses = jobs != 1, 0
         if scheduler is not None:
-            from kpm_engine.runtime.parallel.cluster import Cluster
+            from kpm_engine.runtime.parallel import cluster
 
-            self.pool = Cluster(scheduler)
+            self.pool = cluster.Cluster(scheduler)
 
-    def start_if_worthwhile(self, spent: float, ahead: float, tasks: int) -> None:
-        """Given the seconds that a sweep has taken and still needs, and its tasks not begun."""
+    def start_if_worthwhile(self, spent: float, remaining: float, unstarted: int) -> None:
+        """Start processes for the unstarted tasks, if the seconds spent and remaining are many."""
         is_long = (
             self.seconds_swept + spent >= SECONDS_ALONE
-            and self.seconds_swept + ahead >= SECONDS_WORTH_SHARING
+            and self.seconds_swept + remaining >= SECONDS_WORTH_SHARING
         )
-        if self.pool is not None or not (is_long and tasks and self._starts_left):
+        if self.pool is not None or not (is_long and unstarted and self._may_start):
             return
         from joblib import cpu_count
 
-        from kpm_engine.runtime.parallel.processes import Processes
+        from kpm_engine.runtime.parallel import processes
 
-        self._starts_left -= 1
-        count = min((self.jobs or cpu_count()) - 1, tasks)
+        count = min((self.jobs or cpu_count()) - 1, unstarted)
         try:
-            self.pool = Processes(count) if count else None
+            self.pool = processes.Processes(count) if count else None
         except (OSError, NotImplementedError):  # a system that allows no more processes or locks
-            self._starts_left = 0
+            self.pool = None
+        self._may_start = self.pool is not None
 
-    def dismiss(self) -> None:
+    def capacity(self, unstarted: int) -> int:
+        """Return how many tasks should be with the workers at once."""
+        width = self.pool.width() if self.pool is not None else 0
+        if self.is_remote:
+            return self.jobs or 2 * max(width, 1)
+        # A spare task each keeps workers busy between polls; near the end it would idle others.
+        return 2 * width if unstarted > 2 * (width + 1) else width
+
+    def record_loss(self) -> None:
+        """Count a worker's death. After too many, work alone, or give up on a cluster."""
+        self._losses += 1
+        if not self.is_remote:
+            self._may_start = self._losses < MAX_LOSSES
+            self.close()
+        elif self._losses >= MAX_LOSSES:
+            raise InputError("The cluster's workers keep dying. They may need more memory.")
+
+    def close(self) -> None:
         pool, self.pool = self.pool, None
         if pool is not None:
             pool.close()
@@ -62,14 +84,15 @@ def using_workers(jobs: int | None = None, scheduler: str | None = None) -> Iter
     """Let the sweeps inside use that many cores, or a cluster. No process outlives the block."""
     workers = Workers(jobs, scheduler)
     try:
-        with offering(workers):
+        with sharing_workers(workers):
             yield workers
     finally:
-        workers.dismiss()
+        workers.close()
 
 
 @contextmanager
-def offering(workers: Workers | None) -> Iterator[None]:
+def sharing_workers(workers: Workers | None) -> Iterator[None]:
+    """Make these workers, or none, available to the sweeps inside the block."""
     token = _workers.set(workers)
     try:
         yield
