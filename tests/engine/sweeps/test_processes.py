@@ -5,8 +5,11 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
+import threading
 import time
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -157,6 +160,7 @@ def test_short_work_imports_neither_joblib_nor_dask():
 @pytest.mark.parametrize("ending", ["Ctrl+C", "kill"])
 def test_an_ended_command_leaves_a_journal_and_no_process(tmp_path, ending):
     environment = {**os.environ, "XDG_CACHE_HOME": str(tmp_path), "PYTHONPATH": ""}
+    environment["TMPDIR"] = str(tmp_path)
     arguments = ["benchmark", "moons", "--select", "slope", "--splits", "1000", "--jobs", "2"]
 
     def has_worker():
@@ -188,7 +192,29 @@ def test_an_ended_command_leaves_a_journal_and_no_process(tmp_path, ending):
         remarks = command.communicate(timeout=120)[1]
     wait_for(lambda: all(map(is_gone, children)))
     assert any(tmp_path.rglob("*.jsonl"))
+    assert not any(tmp_path.glob("kpm-sweep-*"))
     if ending == "Ctrl+C":
         assert command.returncode == 130
         assert "Traceback" not in remarks
         assert "Warning" not in remarks
+
+
+def test_large_tasks_and_results_leave_no_file_or_thread(handed_out, monkeypatch, tmp_path):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    large, threads = np.arange(300_000), set(threading.enumerate())
+    with using_workers(2):
+        results = results_of([large.copy] * 3)
+    assert handed_out
+    np.testing.assert_array_equal(results, [large] * 3)
+    assert not any(tmp_path.glob("kpm-sweep-*"))
+    wait_for(lambda: set(threading.enumerate()) <= threads)
+
+
+def test_a_full_disk_leaves_the_tasks_to_the_caller(handed_out, monkeypatch):
+    def refuse(path, contents):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(Path, "write_bytes", refuse)
+    with using_workers(2):
+        assert results_of([os.getpid] * 3) == [os.getpid()] * 3
+    assert handed_out
