@@ -35,25 +35,36 @@ def isolated(monkeypatch, tmp_path):
     monkeypatch.setattr(benchmark_file, "URL", "unset")
 
 
-@pytest.fixture
-def capushe_tables():
-    if not (DATA_FOLDER / "curves").is_dir():
-        pytest.skip("needs capushe's two example tables, in the folder curves under KPM_DATA")
-    return DATA_FOLDER / "curves"
+@pytest.fixture(scope="session")
+def shared_data():
+    """Give a function from a relative path to that file or folder of the external test data.
+
+    Where it is absent the test is skipped, except in CI, where a skip would go unnoticed.
+    """
+
+    def find(relative_path):
+        path = DATA_FOLDER / relative_path
+        if not path.exists():
+            stop = pytest.fail if os.environ.get("CI") else pytest.skip
+            stop(f"needs {relative_path} in {DATA_FOLDER}: set KPM_DATA to the test data's folder")
+        return path
+
+    return find
 
 
 @pytest.fixture
-def ordinary_files():
-    if not (DATA_FOLDER / "files" / "EXPECTED.tsv").is_file():
-        pytest.skip(
-            "needs the sample files and their EXPECTED.tsv, in the folder files under KPM_DATA"
-        )
-    return DATA_FOLDER / "files"
+def capushe_tables(shared_data):
+    return shared_data("curves")
+
+
+@pytest.fixture
+def ordinary_files(shared_data):
+    return shared_data("files/EXPECTED.tsv").parent
 
 
 @pytest.fixture
 def command(capsys):
-    """Runs a command with --json. Gives its answer, or the one line of its complaint."""
+    """Run a command with --json, and return its answer or its one-line error."""
 
     def run(*arguments):
         status = main([*map(str, arguments), "--json"])
@@ -67,7 +78,5 @@ def command(capsys):
 
 
 @pytest.fixture
-def official_benchmarks(isolated, monkeypatch):
-    if not (DATA_FOLDER / "benchmarks.mat").is_file():
-        pytest.skip("needs Rätsch's benchmarks.mat: set KPM_DATA to its folder")
-    monkeypatch.setenv("KPM_DATA", str(DATA_FOLDER))
+def official_benchmarks(isolated, shared_data, monkeypatch):
+    monkeypatch.setenv("KPM_DATA", str(shared_data("benchmarks.mat").parent))
