@@ -3,7 +3,7 @@ import json
 
 import numpy as np
 import pytest
-from sklearn.svm import SVC
+from tests.engine.experiments.heart_oracle import COSTS, DIMENSIONS, HeartSplit
 
 from kpm_engine.benchmark.methods import METHODS
 from kpm_engine.benchmark.plan import Plan
@@ -24,6 +24,11 @@ def run(capsys):
     return run
 
 
+@pytest.fixture(scope="module")
+def heart(shared_data):
+    return HeartSplit(shared_data("benchmarks.mat"))
+
+
 def test_the_fixed_rows_of_table_5_1_on_heart(official_benchmarks):
     fixed_d, _, fixed_c = TABLES["5.1"].methods
     plan, results = Plan((Benchmark(name="heart"),), (fixed_d, fixed_c), table="5.1"), {}
@@ -33,22 +38,53 @@ def test_the_fixed_rows_of_table_5_1_on_heart(official_benchmarks):
     assert [row.mean for row in rows] == pytest.approx([0.1689, 0.1595], abs=0.0005)
 
 
-@pytest.mark.parametrize("table", TABLES)
-def test_every_table_runs_beside_its_published_figures(official_benchmarks, run, table):
+def test_table_5_1_agrees_with_linprog_and_svc(official_benchmarks, run, heart):
+    fixed, median, svm = run("benchmark", "heart", "--table", "5.1", "--splits", 1)
+    assert (fixed["median_dimension"], fixed["published_mean"]) == (10, 0.1689)
+    for row in (fixed, median):
+        assert row["mean"] == pytest.approx(heart.kpm_error(row["median_dimension"]))
+    assert (svm["mean"], svm["published_mean"]) == pytest.approx((heart.svm_error(3.162), 0.1595))
+
+
+@pytest.mark.parametrize(
+    ("table", "published"),
+    [
+        ("5.2", {"cv-dim": None, "cv-penalty": 0.1735, "svm-grid": 0.1623}),
+        ("5.3", {"holdout": 0.1769}),
+        ("5.4", {"cv-squared": 0.1725}),
+    ],
+)
+def test_the_validated_tables_agree_with_linprog_and_svc(
+    official_benchmarks, run, heart, table, published
+):
     rows = run("benchmark", "heart", "--table", table, "--splits", 1)
-    assert [row["select"] for row in rows] == [method.name for method in TABLES[table].methods]
-    assert all(0.1 < row["mean"] < 0.3 for row in rows)
-    assert any("published_mean" in row or "published_wins" in row for row in rows)
+    assert {row["select"]: row.get("published_mean") for row in rows} == published
+    for row in rows:
+        if row["select"] == "svm-grid":
+            assert row["mean"] == pytest.approx(heart.svm_error(heart.validated_cost()))
+        else:
+            dimension = heart.validated_dimension(row["select"])
+            assert row["median_dimension"] == dimension
+            assert row["mean"] == pytest.approx(heart.kpm_error(dimension))
 
 
-def test_wins_compare_the_best_errors_in_hindsight(official_benchmarks, run):
+def test_table_6_2_repeats_the_last_two_rows_of_table_5_2():
+    assert TABLES["6.2"].methods == TABLES["5.2"].methods[1:]
+
+
+def test_table_6_1_compares_the_best_errors_in_hindsight(official_benchmarks, run, heart):
     kpm, svm = run("benchmark", "heart", "--table", "6.1", "--splits", 3)
-    data = Benchmark(name="heart").load()
-    machines = (SVC(C=c, gamma=1 / 120) for c in np.geomspace(0.03162, 316.2, 101))
-    best = max(m.fit(data.x, data.labels).score(data.x_test, data.labels_test) for m in machines)
-    assert svm["errors"][0] == pytest.approx(1 - best)
+    assert kpm["errors"][0] == pytest.approx(min(map(heart.kpm_error, DIMENSIONS)))
+    assert svm["errors"][0] == pytest.approx(min(map(heart.svm_error, COSTS)))
     assert kpm["wins"] == np.less(kpm["errors"], svm["errors"]).sum()
     assert svm["wins"] == np.less(svm["errors"], kpm["errors"]).sum()
+    assert (kpm["published_wins"], svm["published_wins"]) == (27, 64)
+
+
+def test_table_6_3_gives_the_reference_values_on_banana(official_benchmarks, run):
+    (row,) = run("benchmark", "banana", "--table", "6.3", "--splits", 1)
+    assert (row["select"], row["median_dimension"], row["published_mean"]) == ("slope", 11, 0.1089)
+    assert row["mean"] == pytest.approx(0.113673, abs=1e-6)
 
 
 @pytest.mark.parametrize("data", [["moons", "--size", 80], ["iris"]])

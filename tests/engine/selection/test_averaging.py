@@ -6,14 +6,22 @@ import pytest
 from kpm_engine import KPMClassifier
 from kpm_engine.datasets.sources import Benchmark, Generated
 from kpm_engine.model.fitting import fit_model
-from kpm_engine.selection.averaging import ladder, member_weights
+from kpm_engine.selection.averaging import ladder
 from kpm_engine.settings import ModelSettings
 
 
-def test_the_weights_follow_their_formula():
-    mistakes, dimensions = np.array([[40.0, 30.0], [15.0, 20.0]]), np.array([4.0, 25.0])
-    expected = np.array([[2], [5]]) * np.exp(-(mistakes + np.array([[0.16], [1.0]])) / 5)
-    np.testing.assert_allclose(member_weights(mistakes, dimensions), expected / expected.sum())
+@pytest.mark.parametrize("waves", [4, 8])
+def test_the_weight_goes_to_members_that_predict_new_points(waves):
+    generator = np.random.default_rng(0)
+    x = generator.uniform(0, 1, (2300, 1))
+    truth = np.sign(np.sin(2 * np.pi * waves * x[:, 0]))
+    noisy = truth[:300] * np.where(generator.random(300) < 0.15, -1, 1)
+    model = KPMClassifier(sigma=0.02).fit(x[:300], noisy)
+    too_few, too_many = (KPMClassifier(sigma=0.02, dim=d).fit(x[:300], noisy) for d in (3, 60))
+    vote, *others = (m.score(x[300:], truth[300:]) for m in (model, too_few, too_many))
+    assert vote > max(0.9, *others)
+    # Weight on members that underfit or overfit would pull the scores towards zero.
+    assert np.mean(model.decision_function(x[300:]) * truth[300:]) > 0.68
 
 
 def test_the_ladder_ends_at_the_largest_dimension():
