@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from msgspec.structs import replace
+
 from kpm_engine.runtime import files
 from kpm_engine.runtime.messages import InputError, require_one_of, require_whole
 from kpm_engine.tables.archives import read_array, unpacked_size
@@ -71,6 +73,11 @@ def _read(file: BinaryIO, ending: str, reading: Reading, expected: Collection[st
             return table_of_arrays(read_matlab(file), "MATLAB", reading.sheet)
 
     text = Text(file, reading.encoding)
+    table = _read_text(text, reading, expected)
+    return replace(table, diagnostics=(*text.diagnostics, *table.diagnostics))
+
+
+def _read_text(text: Text, reading: Reading, expected: Collection[str]) -> Table:
     lines = text.lines()
     head = take_head(lines)
     lines.close()

@@ -77,7 +77,7 @@ def test_the_label_may_be_any_column(read, header, label):
         ("a,b\n", "no rows"),
         ("a\n1\n2\n", "one column"),
         (b"PK\x03\x04\x00\x00\x81", "corrupt"),
-        (b"\x00\x01\x02\x81", "not a text file"),
+        (b"\x00\x01\x02\x81\x00", "not a text file"),
         (b"\x1f\x8b\x08", "Unpack it"),
         (PLAIN + "1,2\n", "is 2 on line 6, but 3"),
         (PLAIN.replace("2.5", "-inf"), "Line 3.*infinity"),
@@ -219,7 +219,9 @@ def test_random_tables_survive_any_way_of_saving(tmp_path, monkeypatch, seed):
     random = np.random.default_rng(seed)
     x = random.normal(size=(700, 3)) * 10.0 ** random.integers(-3, 6, size=3)
     x[random.integers(700, size=3), 1] = np.nan
-    words = random.choice(["=1+1", "é b", 'say "so"', "a;b,c", "two\nlines"][: 2 + seed % 4], 700)
+    words = random.choice(
+        ["=1+1", "café b", 'say "so"', "a;b,c", "two\nlines"][: 2 + seed % 4], 700
+    )
     separator, decimal = [(",", "."), (";", ","), ("\t", "."), ("|", ",")][seed % 4]
 
     def line(row, word):
