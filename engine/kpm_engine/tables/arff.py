@@ -6,12 +6,13 @@ from itertools import islice
 
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.tables.collector import Collector
-from kpm_engine.tables.delimited import collect, split_rows, take_head
+from kpm_engine.tables.delimited import collect, split_rows, take_head, written_rows
 from kpm_engine.tables.dialect import Dialect, find_dialect
 from kpm_engine.tables.layout import Layout, Row
 from kpm_engine.tables.limits import check_shape
 from kpm_engine.tables.table import Reading, Table
 from kpm_engine.tables.text import SPARE_LINES, Text
+from kpm_engine.tables.transcript import Transcript
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
@@ -26,7 +27,7 @@ def is_arff(head: list[str]) -> bool:
     return re.match(r"@(relation|attribute)\s", first, re.IGNORECASE) is not None
 
 
-def read_arff(text: Text) -> Table:
+def read_arff(text: Text, transcript: Transcript | None) -> Table:
     lines = text.lines()
     layout, zeros = _read_header(lines)
     check_shape(text.line_count - SPARE_LINES - layout.width, layout.width)
@@ -39,6 +40,7 @@ def read_arff(text: Text) -> Table:
         while batch := list(islice(rows, collector.batch_size)):
             text.report()
             collector.add(batch, is_last=False)
+        written = _sparse_rows(text, layout.first_line, zeros)
     else:
         found = find_dialect(head, None if layout.width > 1 and "," not in "".join(head) else ",")
         dialect = Dialect(
@@ -47,7 +49,12 @@ def read_arff(text: Text) -> Table:
         collector = Collector(layout, split_rows(dialect, head, lines, layout.first_line), reading)
         lines.close()
         collect(collector, dialect, text)
-    return collector.finish("ARFF")
+        written = written_rows(dialect, text, layout.first_line)
+    table = collector.finish("ARFF")
+    if transcript is not None:
+        data = set(table.lines.array.tolist())  # ARFF has no empty rows, only spacing
+        transcript.fill(layout.headings, (row for row in written if row[0] in data))
+    return table
 
 
 def _read_header(lines: Iterator[str]) -> tuple[Layout, list[str]]:

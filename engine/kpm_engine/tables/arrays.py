@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kpm_engine.runtime.arrays import Array, Numbers
+from kpm_engine.runtime.arrays import Array, Numbers, row_blocks
 from kpm_engine.runtime.messages import Diagnostic, InputError, quoted_list
+from kpm_engine.tables.layout import Row
 from kpm_engine.tables.limits import check_shape
 from kpm_engine.tables.spelling import as_number, is_missing
 from kpm_engine.tables.table import Column, Reading, Table
+from kpm_engine.tables.transcript import Transcript
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -25,7 +27,9 @@ _NAMES = re.compile(r"(feature|column|var(iable)?)_?names|columns|names", re.IGN
 _HELD_OUT = re.compile(r"test|val", re.IGNORECASE)
 
 
-def table_of_arrays(arrays: Arrays, kind: str, chosen: str | None) -> Table:
+def table_of_arrays(
+    arrays: Arrays, kind: str, chosen: str | None, transcript: Transcript | None
+) -> Table:
     for name, array in list(arrays.items()):
         if array.dtype.names:  # records
             arrays |= {field: arrays[name][field] for field in array.dtype.names}
@@ -65,6 +69,9 @@ def table_of_arrays(arrays: Arrays, kind: str, chosen: str | None) -> Table:
     label = len(parts) if main in matrices and len(vectors) == 1 else None
     cells = np.empty((len(parts), len(matrix)))
     columns = tuple(_fill(cells, parts, label))
+    if transcript is not None:
+        written = [column.heading or f"column {column.number}" for column in columns]
+        transcript.fill(written, _written_rows([values for _, values in parts]))
     unused = [name for name in arrays if name not in (main, names, *vectors)]
     message = f"The table is {quoted_list([main, *vectors])}. Not read: {quoted_list(unused)}."
     return Table(
@@ -114,6 +121,20 @@ def _fill(
             words=tuple(words),
             codes=Numbers(codes) if words and codes is not None else None,
         )
+
+
+def _written_rows(columns: list[NDArray[Any]]) -> Iterator[Row]:
+    """Yield cells in each array's own precision, so that a long integer keeps its digits."""
+
+    def spell(values: NDArray[Any]) -> list[str]:
+        texts = _as_texts(values).tolist()
+        if values.dtype.kind != "f":
+            return texts
+        return ["" if text == "nan" else text.removesuffix(".0") for text in texts]
+
+    for rows in row_blocks(len(columns[0]), len(columns)):
+        block = zip(*(spell(values[rows]) for values in columns), strict=True)
+        yield from enumerate(map(list, block), rows.start + 1)
 
 
 def _as_texts(array: NDArray[Any]) -> NDArray[np.str_]:

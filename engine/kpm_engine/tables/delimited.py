@@ -15,17 +15,20 @@ from kpm_engine.tables.layout import COMMENT, COMMENT_MARKS, Row, find_layout
 from kpm_engine.tables.limits import check_shape
 from kpm_engine.tables.table import Reading, Table
 from kpm_engine.tables.text import SPARE_LINES, Text
+from kpm_engine.tables.transcript import Transcript
 
 SAMPLE_ROWS = 300
 MIN_SAMPLE_ROWS = 20
 SAMPLE_CHARACTERS = 500_000
 
 
-def read_delimited(text: Text, reading: Reading, expected: Collection[str]) -> Table:
+def read_delimited(
+    text: Text, reading: Reading, expected: Collection[str], transcript: Transcript | None
+) -> Table:
     skipped, lines = reading.skip or 0, text.lines()
     head = take_head(islice(lines, skipped, None))
     separator = reading.separator
-    if head and (hint := re.fullmatch(r'"?sep=(.)"?\s*', head[0])):  # Excel's
+    if hint := re.fullmatch(r'"?sep=(.)"?\s*', "".join(head[:1])):  # Excel's
         separator, head[0] = separator or hint[1], "\n"
     dialect = find_dialect(head, separator)
     sample = [
@@ -38,7 +41,20 @@ def read_delimited(text: Text, reading: Reading, expected: Collection[str]) -> T
     )
     lines.close()
     collect(collector, dialect, text)
-    return collector.finish("Orange" if layout.declared else "text")
+    table = collector.finish("Orange" if layout.declared else "text")
+    if transcript is not None:
+        first = layout.names_line or max(layout.last_line_above, skipped + bool(hint)) + 1
+        transcript.fill_from_layout(layout, written_rows(dialect, text, first), layout.width)
+    return table
+
+
+def written_rows(dialect: Dialect, text: Text, first: int) -> Iterator[Row]:
+    """Yield each row from that line on, with no cell for a blank line."""
+    reader, line = dialect.reader(islice(text.lines(), first - 1, None)), first
+    for cells in reader:
+        is_blank = len(cells) == 1 and (cells[0].isspace() or dialect.separator == BLANKS)
+        yield line, [] if is_blank and not cells[0].strip() else cells
+        line = first + reader.line_num
 
 
 def take_head(lines: Iterator[str]) -> list[str]:

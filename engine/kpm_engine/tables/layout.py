@@ -40,6 +40,10 @@ class Layout:
     first_line: int = 1  # of the data
     header: list[str] | None = None  # as written, to know it if it comes again
     titles: list[int] = field(default_factory=list)  # lines above the table
+    last_line_above: int = 0  # of the header, or else of the titles
+    names_line: int = 0  # 0 where there is no such row
+    units_line: int = 0
+    lacks_first_name: bool = False
     units: dict[int, str] = field(default_factory=dict)
     declared: dict[int, Role] = field(default_factory=dict)
     levels: dict[int, list[str]] = field(default_factory=dict)
@@ -87,15 +91,18 @@ def find_layout(sample: list[Row], reading: Reading, expected: Collection[str]) 
     if top == len(rows):
         raise InputError("The file has a header but no rows.")
     layout.first_line = rows[top][0]
+    lines = [line for line, _ in (rows if has_header else sample) if line < layout.first_line]
+    layout.last_line_above = max(lines, default=0)
     return layout
 
 
 def _take_header(layout: Layout, rows: list[Row], top: int, survey: "_Survey") -> int:
     """Returns the index of the first row of data."""
     line, names = rows[top]
-    layout.header = names
+    layout.header, layout.names_line = names, line
     if len(names) == layout.width - 1 == layout.needed - 1:
         names = ["", *names]  # R leaves its row names without a heading
+        layout.lacks_first_name = True
     if len(names) < layout.needed or any(names[layout.width :]):
         below = next(number for number, cells in rows if len(cells) == layout.width)
         raise InputError(
@@ -121,6 +128,7 @@ def _take_header(layout: Layout, rows: list[Row], top: int, survey: "_Survey") -
     if len(following) == 2 and survey.is_units(following[0]):
         units = (cell.strip("()[] -") for cell in following[0])
         layout.units = {index: unit for index, unit in enumerate(units) if unit}
+        layout.units_line = rows[top + 1][0]
         return top + 2
     return top + 1
 

@@ -7,9 +7,11 @@ import numpy as np
 
 from kpm_engine.runtime.arrays import Numbers
 from kpm_engine.runtime.messages import InputError
+from kpm_engine.tables.layout import Row
 from kpm_engine.tables.limits import check_shape
 from kpm_engine.tables.table import Column, Table
 from kpm_engine.tables.text import Text
+from kpm_engine.tables.transcript import Transcript
 
 _ROW = re.compile(r"\s*[-+\d.eE]+(\s+qid:\d+)?(\s+\d+:[^\s:,;]+)*\s*")
 
@@ -40,7 +42,7 @@ class _Lines:
                 yield row.encode() + b"\n"
 
 
-def read_libsvm(text: Text) -> Table:
+def read_libsvm(text: Text, transcript: Transcript | None) -> Table:
     from sklearn.datasets import load_svmlight_file
 
     lines = _Lines(text)
@@ -58,6 +60,9 @@ def read_libsvm(text: Text) -> Table:
     cells = np.zeros((1 + len(features), len(labels)))
     cells[0] = labels
     matrix[:, first:].T.toarray(out=cells[1:])
+    if transcript is not None:
+        headings = ["column 1", *(column.heading for column in features)]
+        transcript.fill(headings, _written_rows(text, range(first, matrix.shape[1])))
     return Table(
         columns=(Column(heading="", number=1, declared="label"), *features),
         cells=Numbers(cells),
@@ -65,3 +70,12 @@ def read_libsvm(text: Text) -> Table:
         format="libsvm",
         is_sparse=True,
     )
+
+
+def _written_rows(text: Text, indices: range) -> Iterator[Row]:
+    lines = _Lines(text)
+    for line in lines:
+        label, *entries = line.decode().split()
+        pairs = (entry.split(":") for entry in entries if not entry.startswith("qid"))
+        values = {int(index): value for index, value in pairs}
+        yield lines.numbers[-1], [label, *(values.get(index, "0") for index in indices)]

@@ -18,6 +18,7 @@ from kpm_engine.tables.limits import MAX_BYTES, MAX_ROWS, check_bytes
 from kpm_engine.tables.matlab import read_matlab
 from kpm_engine.tables.table import Reading, Table
 from kpm_engine.tables.text import Text
+from kpm_engine.tables.transcript import Transcript
 from kpm_engine.tables.workbook import read_workbook
 
 ENDINGS = ("csv", "tsv", "txt", "data", "dat", "asc", "xlsx", "arff", "tab", "libsvm", "mat", "npz")
@@ -33,7 +34,10 @@ REFUSED = {
 
 
 def read_table(
-    origin: Path | bytes, reading: Reading | None = None, expected: Collection[str] = ()
+    origin: Path | bytes,
+    reading: Reading | None = None,
+    expected: Collection[str] = (),
+    transcript: Transcript | None = None,
 ) -> Table:
     """A first row that holds `expected` names is taken for the header."""
     reading = reading or Reading()
@@ -42,14 +46,20 @@ def read_table(
     if reading.skip is not None:
         require_whole("skip", reading.skip, 0, MAX_ROWS)
     if isinstance(origin, bytes):
-        return _read(io.BytesIO(origin), "", reading, expected)
+        return _read(io.BytesIO(origin), "", reading, expected, transcript)
     with files.naming(str(origin)), files.reading(origin) as file:
         is_pipe = not file.seekable()
         stream = io.BytesIO(file.read(MAX_BYTES + 1)) if is_pipe else file
-        return _read(stream, origin.suffix.lower(), reading, expected)
+        return _read(stream, origin.suffix.lower(), reading, expected, transcript)
 
 
-def _read(file: BinaryIO, ending: str, reading: Reading, expected: Collection[str]) -> Table:
+def _read(
+    file: BinaryIO,
+    ending: str,
+    reading: Reading,
+    expected: Collection[str],
+    transcript: Transcript | None,
+) -> Table:
     size = file.seek(0, io.SEEK_END)
     check_bytes(size)
     file.seek(0)
@@ -60,24 +70,26 @@ def _read(file: BinaryIO, ending: str, reading: Reading, expected: Collection[st
             raise InputError(refusal)
     if start.startswith(b"PK\x03\x04"):
         with _suspecting("a workbook or an .npz file"):
-            return _read_archive(file, reading, expected)
+            return _read_archive(file, reading, expected, transcript)
     if start.startswith(b"\x93NUMPY"):
         with _suspecting("a NumPy array"):
-            return table_of_arrays({"array": read_array(file, size)}, "NumPy", reading.sheet)
+            return table_of_arrays(
+                {"array": read_array(file, size)}, "NumPy", reading.sheet, transcript
+            )
     if start.startswith((b"MATLAB 5.0 MAT", b"MATLAB 7.3 MAT")) or (
         ending == ".mat" and 0 in start
     ):
         with _suspecting("a MAT file"):
-            return table_of_arrays(read_matlab(file), "MATLAB", reading.sheet)
+            return table_of_arrays(read_matlab(file), "MATLAB", reading.sheet, transcript)
 
     text = Text(file, reading.encoding)
     lines = text.lines()
     head = take_head(lines)
     lines.close()
     if is_arff(head):
-        return read_arff(text)
+        return read_arff(text, transcript)
     if reading.separator is None and is_libsvm(head):
-        return read_libsvm(text)
+        return read_libsvm(text, transcript)
     if (
         "".join(head[:3])
         .lstrip()
@@ -85,24 +97,26 @@ def _read(file: BinaryIO, ending: str, reading: Reading, expected: Collection[st
         .startswith(('{"', "[{", "{\n", "[\n", "<?xml", "<!doctype", "<html"))
     ):
         raise InputError("This is JSON, XML or a web page, not a table. Save the table as CSV.")
-    return read_delimited(text, reading, expected)
+    return read_delimited(text, reading, expected, transcript)
 
 
-def _read_archive(file: BinaryIO, reading: Reading, expected: Collection[str]) -> Table:
+def _read_archive(
+    file: BinaryIO, reading: Reading, expected: Collection[str], transcript: Transcript | None
+) -> Table:
     with zipfile.ZipFile(file) as archive:
         names = archive.namelist()
         if "scene.json" in names:
             raise InputError("This is a scene, for the window or the commands figure and predict.")
         check_bytes(unpacked_size(archive), unpacked=True)
         if "[Content_Types].xml" in names:
-            return read_workbook(file, reading, expected)
+            return read_workbook(file, reading, expected, transcript)
         if not any(name.endswith(".npy") for name in names):
             raise InputError("This archive is neither .xlsx nor .npz. Save the table as CSV.")
         arrays = {}
         for member in archive.infolist():
             with archive.open(member) as stream:
                 arrays[member.filename.removesuffix(".npy")] = read_array(stream, member.file_size)
-    return table_of_arrays(arrays, "NumPy", reading.sheet)
+    return table_of_arrays(arrays, "NumPy", reading.sheet, transcript)
 
 
 @contextmanager

@@ -1,7 +1,9 @@
 """Read a sheet of an Excel workbook. Formulas give the values that were saved with them."""
 
+import re
 import warnings
 from collections.abc import Collection, Iterator
+from decimal import Decimal
 from itertools import chain, islice
 from typing import Any, BinaryIO
 
@@ -15,12 +17,16 @@ from kpm_engine.tables.layout import Row, find_layout
 from kpm_engine.tables.limits import check_shape
 from kpm_engine.tables.spelling import as_number, plain_number
 from kpm_engine.tables.table import Reading, Table
+from kpm_engine.tables.transcript import Transcript
 
 SPARE_COLUMNS = 20
 GLANCE = 60  # rows of each sheet, to find the one with the table
+_DIGITS_FORMAT = re.compile(r"(0+)(?:\.(0+))?(%?)")
 
 
-def read_workbook(file: BinaryIO, reading: Reading, expected: Collection[str]) -> Table:
+def read_workbook(
+    file: BinaryIO, reading: Reading, expected: Collection[str], transcript: Transcript | None
+) -> Table:
     from openpyxl import load_workbook
 
     with warnings.catch_warnings(action="ignore"):
@@ -49,7 +55,10 @@ def read_workbook(file: BinaryIO, reading: Reading, expected: Collection[str]) -
                 batch = []
             batch += following
         collector.add(batch, is_last=True)
-    table = collector.finish("Excel")
+        table = collector.finish("Excel")
+        if transcript is not None:
+            written = _written_rows(sheets[name], reading.skip or 0, layout.width)
+            transcript.fill_from_layout(layout, written, table.columns[-1].number)
     diagnostic = Diagnostic(
         "unused-sheets", f"The sheet {name!r} is read, and not {quoted_list(others)}."
     )
@@ -82,6 +91,25 @@ def _rows(sheet: Any, height: int) -> Iterator[Row]:
         check_shape(line, len(cells))
         if cells:
             yield line, cells
+
+
+def _written_rows(sheet: Any, skipped: int, width: int) -> Iterator[Row]:
+    for line, row in islice(enumerate(sheet.iter_rows(), 1), skipped, None):
+        cells = [_as_shown(cell.value, cell.number_format) for cell in row]
+        yield line, cells + [""] * (width - len(cells)) if any(cells) else []
+
+
+def _as_shown(value: object, number_format: str | None) -> str:
+    """Spell a cell with the zeros and the percent sign of its format, but never round it."""
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return value if isinstance(value, str) else _as_text(value)
+    plain = plain_number(value) if isinstance(value, float) else str(value)
+    if (match := _DIGITS_FORMAT.fullmatch(number_format or "")) is None:
+        return plain
+    zeros, decimals, percent = match.groups("")
+    whole, _, fraction = f"{abs(Decimal(plain)).scaleb(2 * len(percent)):f}".partition(".")
+    digits = f"{whole.zfill(len(zeros))}.{fraction.ljust(len(decimals), '0')}".removesuffix(".")
+    return "-" * (value < 0) + digits + percent
 
 
 def _as_text(value: object) -> str:

@@ -3,25 +3,28 @@
 import csv
 import io
 import math
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TextIO
 
 from kpm_engine.runtime.files import replacing
 from kpm_engine.runtime.task import checkpoint
-from kpm_engine.tables.spelling import plain_number
+from kpm_engine.tables.spelling import as_number, plain_number
 
 Cell = str | float | None
+_FORMULA_MARKS = ("=", "+", "-", "@")
+# Signs alone, or a number with a unit of letters: neither can call or refer to anything.
+_HARMLESS = re.compile(r"[=@]|[-+][-+/. ]*|[-+][\d.,]*\d ?(°|[^\W\d_]|/){1,8}")
 
 
 def guarded(text: str) -> str:
     """A spreadsheet would run text that starts like a formula; an apostrophe stops that."""
-    if len(text) < 2 or not (text[0] in "=+-@" or text[0].isspace()):
+    bare = text.strip()
+    if not bare.startswith(_FORMULA_MARKS) or _HARMLESS.fullmatch(bare):
         return text
-    try:
-        return text if math.isfinite(float(text)) else f"'{text}"
-    except ValueError:
-        return f"'{text}"
+    number = as_number(bare, ".")
+    return text if number is not None and math.isfinite(number) else f"'{text}"
 
 
 def write_rows(stream: TextIO, rows: Iterable[Sequence[Cell]]) -> None:
