@@ -11,6 +11,7 @@ from kpm_engine.workspaces.explore.play import SWEEPS
 from kpm_engine.workspaces.export.animation import GIF, save_animation
 from kpm_engine.workspaces.export.files import ENDINGS, save_parts
 from kpm_engine.workspaces.export.parts import parts_of, parts_of_lesson, parts_of_step
+from kpm_engine.workspaces.export.targets import check_scene_target
 from kpm_engine.workspaces.scenes.archive import load_scene
 from kpm_engine.workspaces.scenes.lesson import LESSONS, PRESETS, find_lesson, load_lesson, shipped
 
@@ -40,9 +41,11 @@ def run(arguments: argparse.Namespace) -> None:
             if arguments.step is not None:
                 raise InputError("--step applies only to a lesson.")
             scene = load_scene(Path(arguments.scene))
+            check_scene_target(out, [scene])
             draw = partial(parts_of, scene, panels)
         else:
             lesson = load_lesson(path)
+            check_scene_target(out, [step.scene for step in lesson.steps])
             step = lesson.steps[lesson.index_of(arguments.step)]
             scene, is_whole = step.scene, arguments.step is None
             draw = (

@@ -10,6 +10,7 @@ from kpm_engine.cli.progress import progress_bars
 from kpm_engine.runtime.files import check_target
 from kpm_engine.tables.writing import save_rows, write_rows
 from kpm_engine.workspaces.explore.prediction import predict
+from kpm_engine.workspaces.export.targets import check_scene_target
 from kpm_engine.workspaces.scenes.archive import load_scene
 
 
@@ -32,15 +33,17 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.output is not None:
         check_target(arguments.output, [".csv"], [arguments.scene, arguments.file])
     with progress_bars():
-        result = predict(
-            load_scene(arguments.scene).explore, arguments.file, reading_from(arguments)
-        )
+        scene = load_scene(arguments.scene)
+        if arguments.output is not None:
+            check_scene_target(arguments.output, [scene])
+        result = predict(scene.explore, arguments.file, reading_from(arguments))
         if arguments.output is not None:
             save_rows(arguments.output, result.rows())
     if arguments.json:
         answer = {
             "predictions": result.classes,
-            "scores": result.scores.tolist(),
+            "scores": result.scores,
+            "far": result.far,
             "error": result.error,
             "warnings": [diagnostic.as_dict() for diagnostic in result.diagnostics],
         }

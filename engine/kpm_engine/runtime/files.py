@@ -61,10 +61,19 @@ def write_atomically(path: Path, contents: bytes) -> None:
 
 def check_target(path: Path, endings: Collection[str], inputs: Collection[Path] = ()) -> None:
     """Refuse a name before any slow work is done for it."""
-    if os.path.isfile(path) and any(os.path.isfile(f) and path.samefile(f) for f in inputs):  # noqa: PTH113
-        raise InputError(f"{path.name} holds the data. Save this under another name.")
+    check_not_input(path, inputs)
     if path.suffix.lower() not in endings:
         listed = f"{'one of ' * (len(endings) > 1)}{', '.join(endings)}"
         raise InputError(f"The name {path.name!r} must end in {listed}.")
     if not path.parent.is_dir():
         raise InputError(f"{path.name} cannot be saved: there is no folder {path.parent}.")
+
+
+def check_not_input(path: Path, inputs: Collection[Path]) -> None:
+    if os.path.isfile(path) and any(os.path.isfile(f) and path.samefile(f) for f in inputs):  # noqa: PTH113
+        raise holds_data(path)
+
+
+def holds_data(path: Path) -> InputError:
+    """Return the refusal to write over an input."""
+    return InputError(f"{path.name} holds the data. Save this under another name.")

@@ -1,61 +1,75 @@
 """Label the rows of another table with the model that some settings give."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from kpm_engine.datasets.data_file import DataFile, count_rows
 from kpm_engine.datasets.dataset import Dataset
 from kpm_engine.model.fitting import fit_model
-from kpm_engine.runtime.arrays import Array, row_blocks
+from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.files import naming
 from kpm_engine.runtime.messages import Diagnostic
+from kpm_engine.tables.collector import list_lines
 from kpm_engine.tables.levels import levels_of
 from kpm_engine.tables.opening import read_like
 from kpm_engine.tables.reading import read_table
 from kpm_engine.tables.spelling import class_key
 from kpm_engine.tables.table import Reading, Table
+from kpm_engine.tables.transcript import Transcript
 from kpm_engine.tables.writing import Cell
+from kpm_engine.workspaces.explore.far_rows import NOT_FAR, find_far_rows
 from kpm_engine.workspaces.explore.settings import Settings
 
 STRANGER = -2
+ADDED_COLUMNS = ("prediction", "score", "far")
+MAX_COLUMNS_NAMED = 3
 
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
-    table: Table
-    classes: list[str]
-    scores: Array  # with two classes, positive for the second; else the winner's
+    """The lists have an entry for each row of the transcript: None where it holds no data."""
+
+    transcript: Transcript
+    classes: list[str | None]
+    scores: list[float | None]  # with two classes, positive for the second; else the winner's
+    far: list[str | None]  # the column most at fault, in a row far from all the training rows
     error: float | None  # over the rows that have a label which the model knows
     diagnostics: list[Diagnostic]
 
+    @property
+    def count(self) -> int:
+        return len(self.classes) - self.classes.count(None)
+
     def rows(self) -> Iterator[list[Cell]]:
-        """The table as it came, with two more columns."""
-        table, names = self.table, [c.heading or f"column {c.number}" for c in self.table.columns]
-        added = []
-        for name in ("prediction", "score"):
+        """Yield the table as it came with two more columns, and a third if any row is far."""
+        names: list[Cell] = [*self.transcript.names]
+        added = (self.classes, self.scores, self.far)[: 2 + any(self.far)]
+        for name in ADDED_COLUMNS[: len(added)]:
             while name in names:
                 name = f"new {name}"
-            added.append(name)
-        yield [*names, *added]
-        for rows in row_blocks(table.height, min(10 * len(names), 1_000)):
-            texts = [table.texts(index, rows) for index in range(len(names))]
-            yield from map(
-                list, zip(*texts, self.classes[rows], self.scores[rows].tolist(), strict=True)
-            )
+            names.append(name)
+        yield names
+        if self.transcript.units:
+            yield [*self.transcript.units, *[None] * len(added)]
+        for cells, *results in zip(self.transcript.rows(), *added, strict=True):
+            yield [*cells, *results]
 
 
 def predict(settings: Settings, path: Path, reading: Reading | None = None) -> Prediction:
     data = (source := settings.source).load()
-    encoding = data.encoding
+    encoding, transcript = data.encoding, Transcript()
+    read = partial(read_table, path, transcript=transcript)
     # The file comes first, so that a fault in it is known before the fit.
     if isinstance(source, DataFile):
-        table = read_like(source.table, partial(read_table, path), reading or Reading())
+        table = read_like(source.table, read, reading or Reading())
     else:
-        table = read_table(path, reading, encoding.headings)
+        table = read(reading, encoding.headings)
     with naming(str(path)):
         columns, label, diagnostics = encoding.match(table)
         x = encoding.apply(table, columns, np.arange(table.height))
@@ -65,6 +79,9 @@ def predict(settings: Settings, path: Path, reading: Reading | None = None) -> P
                 "not see: filled in with training means."
             )
             diagnostics.append(Diagnostic("missing-values", message))
+    far = _columns_at_fault(data, x)
+    if any(far):
+        diagnostics.append(_far_diagnostic(table, far))
     model = fit_model(data, settings.model)
     scores = model.scores((x - data.offset) / data.scale)
     codes = model.classes_of(scores)
@@ -77,12 +94,43 @@ def predict(settings: Settings, path: Path, reading: Reading | None = None) -> P
                 f"The error leaves out {count_rows(strangers)} of classes that were not learnt."
             )
             diagnostics.append(Diagnostic("unknown-classes", message))
+
+    def in_place(values: list[Any]) -> list[Any]:
+        by_line = dict(zip(table.lines.array.tolist(), values, strict=True))
+        return [by_line.get(line) for line in transcript.lines]
+
     return Prediction(
-        table,
-        [data.class_names[code] for code in codes],
-        scores if scores.ndim == 1 else scores.max(axis=1),
+        transcript,
+        in_place([data.class_names[code] for code in codes]),
+        in_place((scores if scores.ndim == 1 else scores.max(axis=1)).tolist()),
+        in_place(far),
         error,
         [*table.diagnostics, *diagnostics],
+    )
+
+
+def _columns_at_fault(data: Dataset, x: Array) -> list[str | None]:
+    """Name the user's column most at fault in each far row. `x` is in the user's units."""
+    features = data.encoding.features
+    owners = [feature for feature in features for _ in feature.titles]
+    # Both sides go through the same scaling, so that equal values stay equal.
+    faults = find_far_rows(
+        data.in_units(np.concatenate([data.x, data.x_unlabelled])),
+        data.in_units((x - data.offset) / data.scale),
+        is_missing=x == np.concatenate([feature.fills for feature in features]),
+        is_indicator=np.array([feature.levels is not None for feature in owners]),
+    )
+    return [None if fault == NOT_FAR else owners[fault].name for fault in faults.tolist()]
+
+
+def _far_diagnostic(table: Table, far: list[str | None]) -> Diagnostic:
+    lines = [line for line, name in zip(table.lines.array.tolist(), far, strict=True) if name]
+    commonest = Counter(filter(None, far)).most_common(MAX_COLUMNS_NAMED)
+    columns = ", ".join(f"column {name!r} in {count_rows(count)}" for name, count in commonest)
+    return Diagnostic(
+        "far-rows",
+        f"The prediction is a guess in {count_rows(len(lines))} far from all the training rows "
+        f"({list_lines(lines)}). Most at fault: {columns}. Check the values and their units.",
     )
 
 

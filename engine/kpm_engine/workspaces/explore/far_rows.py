@@ -1,0 +1,120 @@
+"""Find new rows that are far from every training row, and the feature most at fault.
+
+Distances are Mahalanobis's, so values that are each usual but never occur together are far too.
+"""
+
+import numpy as np
+
+from kpm_engine.runtime.arrays import Array, Indices, Mask, row_blocks
+
+NOT_FAR = -1
+MIN_SAMPLE_ROWS, MAX_SAMPLE_ROWS = 200, 2_000
+MAX_SAMPLE_CELLS = 400_000
+TAIL = 0.01  # the share of training rows that may be strays, and so set no standard
+MARGIN = 2.0  # a far row is this many times as distant as those at that tail
+MIN_DISTANCE = 1.0  # in deviations, however dense the training rows are
+MIN_VARIANCE = 0.01  # in any direction, as a share of one feature's
+
+
+def find_far_rows(training: Array, x: Array, is_missing: Mask, is_indicator: Mask) -> Indices:
+    """Return the feature most at fault in each row of `x`, or NOT_FAR."""
+    size = np.clip(MAX_SAMPLE_CELLS // x.shape[1], MIN_SAMPLE_ROWS, MAX_SAMPLE_ROWS)
+    drawn = np.random.default_rng(0).permutation(len(training))[:size]
+    sample = np.unique(training[drawn], axis=0)
+    metric = _Metric(training, sample, is_indicator)
+    # A copy of a row would make every distance look like 0.
+    spacing = _nearest(metric, training, sample, skips_copies=True)[0]
+    usual = np.quantile(spacing, 1 - TAIL, method="lower") if len(sample) > 1 else 0.0
+    limit = max(MARGIN * usual, MIN_DISTANCE)
+    # With the rows that the sample leaves uncovered, no training row is itself far.
+    known = np.concatenate([sample, training[spacing > limit]])
+
+    distances, neighbours = _nearest(metric, x, known)
+    # A mean that stands in for a missing value may not suit the rest of its row.
+    if len(doubtful := np.flatnonzero((distances > limit) & is_missing.any(axis=1))):
+        x = x.copy()
+        x[doubtful] = metric.completed(x[doubtful], is_missing[doubtful])
+        distances[doubtful], neighbours[doubtful] = _nearest(metric, x[doubtful], known)
+    faults, far = np.full(len(x), NOT_FAR), np.flatnonzero(distances > limit)
+    for block in row_blocks(len(far), x.shape[1]):
+        rows = far[block]
+        shares = metric.shares(x[rows] - known[neighbours[rows]])
+        faults[rows] = np.where(is_missing[rows], -1, shares).argmax(axis=1)
+
+    # Among many features, one wild value adds little to the distance.
+    low, high = training.min(axis=0), training.max(axis=0)
+    reach = MARGIN * np.maximum(high - low, metric.scale)
+    for block in row_blocks(*x.shape):
+        excess = np.where(is_missing[block], 0, np.maximum(low - x[block], x[block] - high) / reach)
+        faults[block] = np.where(excess.max(axis=1) > 1, excess.argmax(axis=1), faults[block])
+    return faults
+
+
+class _Metric:
+    """The training rows' covariance, as a few directions and a variance in all the others."""
+
+    def __init__(self, training: Array, sample: Array, is_indicator: Mask) -> None:
+        low = np.quantile(sample, TAIL, axis=0, method="higher")
+        high = np.quantile(sample, 1 - TAIL, axis=0, method="lower")
+        inner = np.clip(sample, 2 * low - high, 2 * high - low)  # a stray cell sets no scale
+        self.centre = inner.mean(axis=0)
+        self.scale = np.select(
+            [is_indicator, high > low],
+            [1.0, inner.std(axis=0)],
+            # A feature that hardly ever varies has only its size to go by.
+            np.maximum(np.abs(training).max(axis=0), 1.0),
+        )
+        scaled = (inner - self.centre) / self.scale / np.sqrt(len(inner))
+        _, deviations, self._directions = np.linalg.svd(scaled, full_matrices=False)
+        # Few rows in many features show thin directions by chance.
+        self._floor = MIN_VARIANCE + sample.shape[1] / len(sample)
+        self._variances = deviations**2 + self._floor
+        self._excess = 1 / self._variances - 1 / self._floor
+
+    def whitened(self, x: Array) -> Array:
+        """Return coordinates in which the distance is Euclid's."""
+        return self._times((x - self.centre) / self.scale, power=-0.5)
+
+    def shares(self, differences: Array) -> Array:
+        """Return how much of each squared distance a change of one feature could take away."""
+        diagonal = 1 / self._floor + self._excess @ self._directions**2
+        return self._times(differences / self.scale, power=-1) ** 2 / diagonal
+
+    def completed(self, x: Array, is_missing: Mask) -> Array:
+        """Return the rows with each missing value regressed on the others."""
+        scaled = (x - self.centre) / self.scale
+        gradients = self._times(scaled, power=-1)
+        for block in row_blocks(*x.shape):
+            for row, gaps, gradient in zip(
+                scaled[block], is_missing[block], gradients[block], strict=True
+            ):
+                part = self._directions[:, gaps]
+                precision = (part.T * self._excess) @ part + np.eye(part.shape[1]) / self._floor
+                row[gaps] -= np.linalg.solve(precision, gradient[gaps])
+        return scaled * self.scale + self.centre
+
+    def _times(self, scaled: Array, power: float) -> Array:
+        """Multiply by that power of the covariance."""
+        factors = self._variances**power - self._floor**power
+        along = scaled @ self._directions.T
+        return scaled * self._floor**power + (along * factors) @ self._directions
+
+
+def _nearest(
+    metric: _Metric, x: Array, known: Array, skips_copies: bool = False
+) -> tuple[Array, Indices]:
+    """Return each row's distance to the nearest known row, and which that is."""
+    targets = metric.whitened(known)
+    lengths, doubled = (targets**2).sum(axis=1), -2 * targets.T
+    distances, neighbours = np.empty(len(x)), np.empty(len(x), dtype=np.intp)
+    for rows in row_blocks(len(x), max(known.shape)):
+        points = metric.whitened(x[rows])
+        squares = points @ doubled
+        squares += lengths
+        found = squares.argmin(axis=1)
+        if skips_copies:
+            copies = np.flatnonzero((x[rows] == known[found]).all(axis=1))
+            squares[copies, found[copies]] = np.inf
+            found[copies] = squares[copies].argmin(axis=1)
+        distances[rows], neighbours[rows] = np.linalg.norm(points - targets[found], axis=1), found
+    return distances, neighbours
