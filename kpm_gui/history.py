@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, Signal
 
 from kpm_engine.datasets.painted import Painted
 from kpm_engine.workspaces.scenes.scene import Scene
+from kpm_gui.subject import Subject, Version
 
 MAX_STEPS = 500
 MAX_POINTS_KEPT = 5_000_000  # over all the versions of paintings
@@ -18,11 +19,24 @@ class History(QObject):
 
     def __init__(self, scene: Scene) -> None:
         super().__init__()
-        self.scene = self._saved = scene
-        self._past: list[Scene] = []
-        self._future: list[Scene] = []
-        self._abandoned: list[Scene] = []  # the future that the last step replaced
+        self._present, self._saved = Version.first(scene), scene
+        self._past: list[Version] = []
+        self._future: list[Version] = []
+        self._abandoned: list[Version] = []  # the future that the last step replaced
         self._is_dragging = self._is_step_open = False
+
+    @property
+    def scene(self) -> Scene:
+        return self._present.scene
+
+    @property
+    def subject(self) -> Subject:
+        return self._present.subject
+
+    @property
+    def scenes(self) -> list[Scene]:
+        """All that undo and redo can reach."""
+        return [version.scene for version in (*self._past, self._present, *self._future)]
 
     @property
     def can_undo(self) -> bool:
@@ -40,17 +54,21 @@ class History(QObject):
         """A change of the user's own. All those of one drag are one step."""
         scene = replace(self.scene, **parts)
         if not self._is_step_open and not _same_choices(scene, self.scene):
-            self._past = _within_limits([*self._past, self.scene])
+            self._past = _within_limits([*self._past, self._present])
             self._abandoned, self._future = self._future, []
             self._is_step_open = self._is_dragging
-        self._show(scene)
+        self._show(self._present.followed_by(scene, self._is_dragging))
 
     def amend(self, **parts: Any) -> None:
         """A change that is no step. One that takes the last step back also forgets it."""
         scene = replace(self.scene, **parts)
+        # Data that are put back after a failure are the subject that they were.
+        versions = (self._present, *reversed(self._past))
+        alike = (v for v in versions if v.scene.explore.source == scene.explore.source)
+        version = next(alike, None) or self._present.followed_by(scene, self._is_dragging)
         if not self._is_dragging and not _same_choices(scene, self.scene):
             self._forget_idle_step(scene)
-        self._show(scene)
+        self._show(version.with_scene(scene))
 
     def set_dragging(self, is_dragging: bool) -> None:
         was_open = self._is_step_open
@@ -68,39 +86,41 @@ class History(QObject):
     def start_over(self, scene: Scene, is_saved: bool = True) -> None:
         self._past, self._future, self._abandoned = [], [], []
         self._saved = scene if is_saved else Scene()
-        self._travel(scene)
+        self._travel(Version.first(scene))
 
     def mark_saved(self, scene: Scene) -> None:
         self._saved = scene
         self.changed.emit()
 
     def _forget_idle_step(self, scene: Scene) -> None:
-        if self._past and _same_choices(self._past[-1], scene):
+        if self._past and _same_choices(self._past[-1].scene, scene):
             self._past.pop()
             self._future = self._future or self._abandoned
 
-    def _step(self, origin: list[Scene], destination: list[Scene]) -> None:
+    def _step(self, origin: list[Version], destination: list[Version]) -> None:
         if origin and not self._is_dragging:
             # Either way, the workspace to show is the one where the step was taken.
-            destination.append(replace(self.scene, workspace=origin[-1].workspace))
+            left = replace(self.scene, workspace=origin[-1].scene.workspace)
+            destination.append(self._present.with_scene(left))
             self._abandoned = []
             self._travel(origin.pop())
 
-    def _travel(self, scene: Scene) -> None:
-        self.scene = _with_aspect(scene, self.scene.explore.view.aspect)
+    def _travel(self, version: Version) -> None:
+        aspect = self.scene.explore.view.aspect
+        self._present = version.with_scene(_with_aspect(version.scene, aspect))
         self.travelled.emit()
         self.changed.emit()
 
-    def _show(self, scene: Scene) -> None:
-        if scene != self.scene:
-            self.scene = scene
+    def _show(self, version: Version) -> None:
+        if version.scene != self.scene:
+            self._present = version
             self.changed.emit()
 
 
-def _within_limits(past: list[Scene]) -> list[Scene]:
+def _within_limits(past: list[Version]) -> list[Version]:
     past, sizes = past[-MAX_STEPS:], {}
     for index in reversed(range(len(past))):
-        if isinstance(source := past[index].explore.source, Painted):
+        if isinstance(source := past[index].scene.explore.source, Painted):
             sizes[id(source)] = len(source.points)
             if sum(sizes.values()) > MAX_POINTS_KEPT:
                 return past[index:]

@@ -33,6 +33,7 @@ from kpm_gui.files import menus
 from kpm_gui.files.background import Background
 from kpm_gui.files.exporter import Exporter
 from kpm_gui.files.opener import Opener, contents_of
+from kpm_gui.files.saved_file import SavedFile
 from kpm_gui.files.scene_file import SceneFile
 from kpm_gui.files.task_bar import TaskBar
 from kpm_gui.history import History
@@ -74,7 +75,7 @@ class MainWindow(QMainWindow):
         self.task_bar = TaskBar()
         self.scene_file = SceneFile(self.history, self.task_bar)
         self.opener = Opener(self, self.scene_file)
-        self.exporter = Exporter(self.task_bar, self.session, lambda: self.workspace)
+        self.exporter = Exporter(self.task_bar, self.history, self.session, lambda: self.workspace)
         self.lesson_controller = LessonController(
             self, self.history, self.scene_file, self.task_bar
         )
@@ -139,8 +140,9 @@ class MainWindow(QMainWindow):
     def open_at_launch(self, path: Path, read: Callable[[], Scene]) -> None:
         """With no preview, unless the table turns out to need one."""
 
-        def show(scene: Scene) -> None:
-            self.scene_file.show(scene, path if is_scene(path) else None)
+        def work() -> tuple[Scene, SavedFile | None]:
+            file = SavedFile.before_opening(path) if is_scene(path) else None
+            return read(), file
 
         def refuse(error: Exception) -> None:
             self.ready.emit(error)
@@ -151,7 +153,9 @@ class MainWindow(QMainWindow):
 
         self._is_opening = True
         self.task_bar.idle.connect(self._start, Qt.ConnectionType.SingleShotConnection)
-        self.task_bar.run(f"Reading {path.name}", read, show, refuse)
+        self.task_bar.run(
+            f"Reading {path.name}", work, lambda found: self.scene_file.show(*found), refuse
+        )
 
     def finish(self, seconds: float) -> bool:
         """Stop all work. Returns whether it ended in time."""

@@ -10,17 +10,18 @@ from PySide6.QtWidgets import QApplication
 
 from kpm_engine.datasets.data_file import DataFile, count_rows
 from kpm_engine.runtime.files import check_target
-from kpm_engine.runtime.messages import InputError
 from kpm_engine.tables.writing import save_rows
 from kpm_engine.workspaces.explore.prediction import Prediction, predict
 from kpm_engine.workspaces.export.animation import GIF, save_animation
 from kpm_engine.workspaces.export.files import PICTURES, picture, save_data, save_parts
 from kpm_engine.workspaces.export.parts import Part
 from kpm_engine.workspaces.export.script import save_script
+from kpm_engine.workspaces.export.targets import check_scene_target
 from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_gui.dialogs import TABLES, ask_for_file, ask_where_to_save, tell
 from kpm_gui.explore.session import ExploreSession
 from kpm_gui.files.task_bar import TaskBar
+from kpm_gui.history import History
 from kpm_gui.widgets.panel import Panel
 from kpm_gui.widgets.workspace import Workspace
 
@@ -30,22 +31,28 @@ POLL_MS = 50
 
 class Exporter(QObject):
     def __init__(
-        self, task_bar: TaskBar, session: ExploreSession, workspace: Callable[[], Workspace]
+        self,
+        task_bar: TaskBar,
+        history: History,
+        session: ExploreSession,
+        workspace: Callable[[], Workspace],
     ) -> None:
         super().__init__()
         self._task_bar, self._session, self._workspace = task_bar, session, workspace
-        self._folder = Path()
+        self._history, self._folder = history, Path()
         self._data_files: set[str] = set()  # any that has been open, as a painting may hide it
         session.document.changed.connect(self._note_data_files)
         self._note_data_files()
 
     def save_figure(self, panel: Panel | None = None, kinds: dict[str, str] = PICTURES) -> None:
         """Of one panel, or of all that are on show."""
-        name = "view" if panel is None else panel.name
-        if (path := self._ask(name, kinds)) is not None:
+
+        def save(path: Path) -> None:
             self._with_parts(
                 panel, lambda parts: self._save(path, partial(save_parts, parts, path))
             )
+
+        self._ask("view" if panel is None else panel.name, kinds, save)
 
     def save_numbers(self, panel: Panel | None = None) -> None:
         self.save_figure(panel, CSV)
@@ -61,14 +68,17 @@ class Exporter(QObject):
         self._with_parts(panel, draw)
 
     def save_animation(self, sweep: str) -> None:
-        scene = Scene(explore=self._session.document.settings)
-        if (path := self._ask("sweep", {GIF: "Animated GIF"})) is not None:
-            self._save(path, partial(save_animation, scene, sweep, path))
+        save = partial(save_animation, Scene(explore=self._session.document.settings), sweep)
+        self._ask(
+            "sweep", {GIF: "Animated GIF"}, lambda path: self._save(path, partial(save, path))
+        )
 
     def save_data(self) -> None:
-        source = self._session.document.settings.source
-        if (path := self._ask("data", CSV)) is not None:
+        def save(path: Path) -> None:
             self._save(path, lambda: save_data(source.load(), path))
+
+        source = self._session.document.settings.source
+        self._ask("data", CSV, save, is_data_export=True)
 
     def save_script(self) -> None:
         def save(path: Path) -> None:
@@ -79,38 +89,51 @@ class Exporter(QObject):
                     lambda points: self._task_bar.remark(f"Saved {path.name} and {points.name}."),
                 )
 
-        if (path := self._ask("fit", {".py": "Python"})) is not None:
+        def save_when_ready(path: Path) -> None:
             self._once(lambda: self._session.is_up_to_date, partial(save, path))
 
+        self._ask("fit", {".py": "Python"}, save_when_ready)
+
     def predict(self) -> None:
-        def save(prediction: Prediction, rows: Path) -> None:
-            if (path := self._ask(f"{rows.stem}-predicted", CSV, rows)) is not None:
-                self._task_bar.run(
-                    f"Saving {path.name}",
-                    lambda: save_rows(path, prediction.rows()),
-                    lambda _: tell(self._task_bar, _summary(prediction, path)),
-                )
+        def save(prediction: Prediction, path: Path) -> None:
+            self._task_bar.run(
+                f"Saving {path.name}",
+                lambda: save_rows(path, prediction.rows()),
+                lambda _: tell(self._task_bar, _summary(prediction, path)),
+            )
+
+        def ask(rows: Path, prediction: Prediction) -> None:
+            self._ask(f"{rows.stem}-predicted", CSV, partial(save, prediction), rows)
 
         settings = self._session.document.settings
         if (rows := ask_for_file(self._task_bar, "Rows to label", TABLES)) is not None:
             work = partial(predict, settings, rows)
-            self._task_bar.run(f"Labelling {rows.name}", work, lambda result: save(result, rows))
+            self._task_bar.run(f"Labelling {rows.name}", work, partial(ask, rows))
 
     def _note_data_files(self) -> None:
         if isinstance(source := self._session.document.settings.source, DataFile):
             self._data_files |= {source.name, source.test_name}
 
-    def _ask(self, stem: str, kinds: dict[str, str], *inputs: Path) -> Path | None:
+    def _ask(
+        self,
+        stem: str,
+        kinds: dict[str, str],
+        save: Callable[[Path], None],
+        *inputs: Path,
+        is_data_export: bool = False,
+    ) -> None:
+        """Ask for a name, and save under it unless that file holds the data."""
         suggested = self._folder / f"{stem}{next(iter(kinds))}"
         if (path := ask_where_to_save(self._task_bar, "Export", kinds, suggested)) is None:
-            return None
-        try:
-            check_target(path, kinds, [*inputs, *map(Path, self._data_files)])
-        except InputError as error:
-            self._task_bar.complain(error)
-            return None
+            return
+        files, scenes = [*inputs, *map(Path, self._data_files)], self._history.scenes
+
+        def check() -> None:
+            check_target(path, kinds, files)
+            check_scene_target(path, scenes, is_data_export)
+
         self._folder = path.parent
-        return path
+        self._task_bar.run(f"Saving {path.name}", check, lambda _: save(path))
 
     def _save(self, path: Path, work: Callable[[], object]) -> None:
         self._task_bar.run(
@@ -139,7 +162,7 @@ class Exporter(QObject):
 
 
 def _summary(prediction: Prediction, path: Path) -> str:
-    sentences = [f"Labelled {count_rows(len(prediction.classes))}, and saved them as {path.name}."]
+    sentences = [f"Labelled {count_rows(prediction.count)}, and saved them as {path.name}."]
     if prediction.error is not None:
         sentences.append(f"The error on those that had a label is {prediction.error:.1%}.")
     return " ".join([*sentences, *(diagnostic.message for diagnostic in prediction.diagnostics)])

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from time import monotonic
@@ -18,6 +18,7 @@ from kpm_engine.workspaces.scenes.archive import ENDING, save_scene
 from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_gui.files import places
 from kpm_gui.files.background import Background
+from kpm_gui.files.saved_file import SavedFile
 from kpm_gui.history import History
 
 DELAY_MS = 1_000
@@ -38,18 +39,21 @@ class Copy:
         return cls(path, lock) if lock.tryLock(0) else None
 
     @property
-    def origin(self) -> Path | None:
-        """The scene's own file, if it has one."""
+    def origin(self) -> SavedFile | None:
+        """The scene's own file, if it has one, as its window last knew it."""
         with suppress(OSError):
-            name = os.fsdecode(self.path.with_suffix(".origin").read_bytes())
-            return Path(name) if name else None
+            note = os.fsdecode(self.path.with_suffix(".origin").read_bytes())
+            name, _, digest = note.partition("\0")
+            return SavedFile(Path(name), digest) if name else None
         return None
 
-    def write(self, scene: Scene, origin: Path | None) -> None:
-        write_atomically(
-            self.path.with_suffix(".origin"), os.fsencode(origin.absolute() if origin else "")
-        )
+    def write(self, scene: Scene, origin: SavedFile | None) -> None:
+        note, is_new = self.path.with_suffix(".origin"), origin != self.origin
+        if is_new:  # a crash between the writes must not give a scene the file of another
+            write_atomically(note, b"")
         save_scene(scene, self.path)
+        if is_new and origin is not None:
+            write_atomically(note, os.fsencode(f"{origin.path}\0{origin.digest}"))
 
     def discard(self) -> None:
         for path in (self.path, self.path.with_suffix(".origin")):
@@ -61,11 +65,11 @@ class Copy:
 class Recovery(QObject):
     failed = Signal(object)  # the first error in writing a copy
 
-    def __init__(self, history: History, origin: Callable[[], Path | None]) -> None:
+    def __init__(self, history: History, origin: Callable[[], SavedFile | None]) -> None:
         super().__init__()
         self._history, self._origin = history, origin
         self._copy: Copy | None = None
-        self._kept: Scene | None = None
+        self._kept: tuple[Scene, SavedFile | None] | None = None
         self._has_failed = False
         self._background = Background(self)
         self._timer = QTimer(self, singleShot=True, interval=DELAY_MS)
@@ -102,21 +106,22 @@ class Recovery(QObject):
 
     def _keep(self) -> None:
         scene, started = self._history.scene, monotonic()
+        origin = replace(file) if (file := self._origin()) else None  # a save changes the original
         if self._background.jobs:
             self._timer.start()
         elif not self._history.is_modified:
             self._forget()
-        elif scene != self._kept and (copy := self._own_copy()) is not None:
+        elif (scene, origin) != self._kept and (copy := self._own_copy()) is not None:
 
             def end(job: Job) -> None:
                 self._timer.setInterval(
                     max(DELAY_MS, round(1_000 * LEISURE * (monotonic() - started)))
                 )
-                self._kept = None if job.error else scene
+                self._kept = None if job.error else (scene, origin)
                 if job.error is not None and not isinstance(job.error, SettingError):
                     self._fail(job.error)
 
-            self._background.run(partial(copy.write, scene, self._origin()), end)
+            self._background.run(partial(copy.write, scene, origin), end)
 
     def _own_copy(self) -> Copy | None:
         if self._copy is None:

@@ -7,28 +7,41 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from kpm_engine.workspaces.scenes.archive import ENDING, load_scene, save_scene
+from kpm_engine.workspaces.scenes.archive import ENDING, load_scene
 from kpm_engine.workspaces.scenes.scene import Scene
-from kpm_gui.dialogs import Answers, ask, ask_where_to_save
+from kpm_gui.dialogs import Answers, ask, ask_where_to_save, tell
 from kpm_gui.files import places
 from kpm_gui.files.recovery import Copy, Recovery
+from kpm_gui.files.saved_file import SavedFile
 from kpm_gui.files.task_bar import TaskBar
 from kpm_gui.history import History
+from kpm_gui.subject import Subject
 
 
 class SceneFile(QObject):
+    """A file's name applies only while the scene is about the data that the file holds."""
+
     renamed = Signal()
     replaced = Signal(object)  # with the new scene
 
     def __init__(self, history: History, task_bar: TaskBar) -> None:
         super().__init__()
-        self.path: Path | None = None
+        self._files: dict[Subject, SavedFile] = {}
+        self._folder = Path()
         self._history, self._task_bar = history, task_bar
         self._recovery: Recovery | None = None
-        self._scenes_shown = 0
+        self._scenes_shown = self._saves = 0
+
+    @property
+    def file(self) -> SavedFile | None:
+        return self._files.get(self._history.subject)
+
+    @property
+    def path(self) -> Path | None:
+        return file.path if (file := self.file) else None
 
     def start_recovery(self) -> None:
-        self._recovery = Recovery(self._history, lambda: self.path)
+        self._recovery = Recovery(self._history, lambda: self.file)
         self._recovery.failed.connect(
             lambda error: self._task_bar.remark(f"No copy is kept against a crash: {error}")
         )
@@ -36,7 +49,7 @@ class SceneFile(QObject):
     def offer_recovery(self) -> None:
         if self._recovery is None or (orphan := Recovery.find_orphan()) is None:
             return
-        where = f" on {origin.name}" if (origin := orphan.origin) else ""
+        where = f" on {origin.path.name}" if (origin := orphan.origin) else ""
         when = datetime.fromtimestamp(orphan.path.stat().st_mtime)
         ask(
             self._task_bar,
@@ -60,35 +73,49 @@ class SceneFile(QObject):
 
     def open(self, path: Path) -> None:
         """The file is read first, so that a damaged one costs nothing."""
+        saves = self._saves
+
+        def show(file: SavedFile, scene: Scene) -> None:
+            if saves == self._saves:
+                self.show(scene, file)
+            else:  # what was read may be what that save has just replaced
+                self.open(path)
+
         self._task_bar.run(
             f"Opening {path.name}",
-            partial(load_scene, path),
-            lambda scene: self.after_asking(partial(self.show, scene, path)),
+            lambda: (SavedFile.before_opening(path), load_scene(path)),
+            lambda read: self.after_asking(partial(show, *read)),
         )
 
-    def show(self, scene: Scene, path: Path | None, is_saved: bool = True) -> None:
+    def show(self, scene: Scene, file: SavedFile | None, is_saved: bool = True) -> None:
         self._scenes_shown += 1
+        self._files = {}
         self.replaced.emit(scene)
         self._history.start_over(scene, is_saved)
-        self._name(path)
+        if file is not None:
+            self._name(self._history.subject, file)
 
     def detach(self) -> None:
         """What the file holds could not be shown, so Save must not replace it."""
         if not self._history.can_undo:
-            self._name(None)
+            self._files = {}
+            self.renamed.emit()
 
     def save(self, then: Callable[[], object] | None = None) -> None:
-        if self.path is None:
+        if (file := self.file) is None:
             self.save_as(then)
         else:
-            self._write(self.path, then)
+            self._write(file, then)
 
     def save_as(self, then: Callable[[], object] | None = None) -> None:
-        kinds, suggested = {ENDING: "KPM Explorer scene"}, self.path or f"scene{ENDING}"
-        if (
-            path := ask_where_to_save(self._task_bar, "Save the scene", kinds, suggested)
-        ) is not None:
-            self._write(path, then)
+        kinds = {ENDING: "KPM Explorer scene"}
+        suggested = self.path or self._folder / f"scene{ENDING}"
+        if (path := ask_where_to_save(self._task_bar, "Save the scene", kinds, suggested)) is None:
+            return
+        if (file := self.file) is not None and file.path == path.absolute():
+            self._write(file, then)
+        else:  # the dialog has asked about any file of that name
+            self._write(SavedFile(path.absolute()), then, checks_disk=False)
 
     def after_asking(
         self, act: Callable[[], object], instead: Callable[[], object] | None = None
@@ -100,28 +127,53 @@ class SceneFile(QObject):
         answers: Answers = {"Save": partial(self.save, act), "Discard": act, "Cancel": instead}
         ask(self._task_bar, f"Save the changes to {name}?", answers)
 
-    def _write(self, path: Path, then: Callable[[], object] | None) -> None:
+    def _write(
+        self, file: SavedFile, then: Callable[[], object] | None, checks_disk: bool = True
+    ) -> None:
         self._task_bar.window().setFocus()  # enters a number that is being typed
-        scene, earlier, shown = (
-            self._history.scene,
-            self._task_bar.background.jobs,
-            self._scenes_shown,
-        )
+        scene, subject = self._history.scene, self._history.subject
+        earlier, shown = self._task_bar.background.jobs, self._scenes_shown
 
-        def write() -> None:
+        def write() -> bool:
             for job in earlier:
                 job.wait()  # an older save must not land on top of this one
-            save_scene(scene, path)
+            if checks_disk and file.has_changed():
+                return False
+            file.write(scene)
+            return True
 
-        def saved(_: None) -> None:
-            if shown == self._scenes_shown:  # or another scene would take this file's name
+        def end(is_written: bool) -> None:
+            is_on_show = shown == self._scenes_shown  # or another scene would take this name
+            if not is_written:
+                if is_on_show and subject == self._history.subject:
+                    self._ask_about_change(file, then)
+                else:
+                    tell(
+                        self._task_bar,
+                        f"{file.path.name} has changed on disk, so it was not saved.",
+                    )
+                return
+            self._saves += 1
+            if is_on_show:
                 self._history.mark_saved(scene)
-                self._name(path)
-            self._task_bar.remark(f"Saved {path.name}.")
+                self._name(subject, file)
+            self._task_bar.remark(f"Saved {file.path.name}.")
             if then is not None:
                 then()
 
-        self._task_bar.run(f"Saving {path.name}", write, saved)
+        self._task_bar.run(f"Saving {file.path.name}", write, end)
+
+    def _ask_about_change(self, file: SavedFile, then: Callable[[], object] | None) -> None:
+        ask(
+            self._task_bar,
+            f"{file.path.name} has changed on disk since this window opened or saved it, perhaps "
+            "in another window. Replacing it loses those changes.",
+            {
+                "Save under another name…": partial(self.save_as, then),
+                "Replace": partial(self._write, file, then, checks_disk=False),
+                "Cancel": None,
+            },
+        )
 
     def _recover(self, orphan: Copy) -> None:
         def show(scene: Scene) -> None:
@@ -131,8 +183,8 @@ class SceneFile(QObject):
 
         self._task_bar.run("Recovering", partial(load_scene, orphan.path), show)
 
-    def _name(self, path: Path | None) -> None:
-        self.path = path
-        if path is not None:
-            places.remember_file(path)
+    def _name(self, subject: Subject, file: SavedFile) -> None:
+        others = {key: other for key, other in self._files.items() if other.path != file.path}
+        self._files, self._folder = others | {subject: file}, file.path.parent
+        places.remember_file(file.path)
         self.renamed.emit()

@@ -1,0 +1,73 @@
+"""Which data a scene is about. Scenes with one subject are versions of one document."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+from msgspec.structs import astuple
+
+from kpm_engine.datasets.data_file import DataFile
+from kpm_engine.datasets.painted import Painted
+from kpm_engine.datasets.sources import Generated, Source
+from kpm_engine.tables.table import Table
+from kpm_engine.workspaces.scenes.scene import Scene
+
+
+@dataclass(frozen=True)
+class Subject:
+    explore: Hashable
+    models: Hashable
+    curves: Hashable
+
+
+@dataclass(frozen=True)
+class Version:
+    """A scene and its subject. A painting does not say what it grew from, so that is handed on."""
+
+    scene: Scene
+    data: Hashable  # tells Explore's data from any other
+    shelved: Hashable  # the same for the shelved painting
+
+    @classmethod
+    def first(cls, scene: Scene) -> "Version":
+        return cls(scene, _identity(scene.explore.source), object())
+
+    @property
+    def subject(self) -> Subject:
+        models, curves = self.scene.curve.table, self.scene.labs.stability.table
+        return Subject(self.data, models and _contents(models), curves and curves.rows)
+
+    def with_scene(self, scene: Scene) -> "Version":
+        return Version(scene, self.data, self.shelved)
+
+    def followed_by(self, scene: Scene, is_dragging: bool) -> "Version":
+        """Return the version that one change leads to."""
+        old, new = self.scene.explore.source, scene.explore.source
+        if new is self.scene.shelved:
+            data = self.shelved
+        else:
+            data = self.data if _continues(old, new, is_dragging) else _identity(new)
+        return Version(scene, data, self.data if scene.shelved is old else self.shelved)
+
+
+def _continues(old: Source, new: Source, is_dragging: bool) -> bool:
+    if isinstance(new, Painted):
+        is_same = isinstance(old, Painted) and (old.name, old.points) == (new.name, new.points)
+        return is_same or is_dragging  # which is a stroke over the old data
+    if isinstance(old, Generated) and isinstance(new, Generated) and old.name == new.name:
+        # A control changes one field. An example brings a sample of its own.
+        return sum(a != b for a, b in zip(astuple(old), astuple(new), strict=True)) <= 1
+    return False
+
+
+def _identity(source: Source) -> Hashable:
+    if isinstance(source, Painted):
+        return object()
+    if isinstance(source, DataFile):
+        return _contents(source.table)
+    return source if isinstance(source, Generated) else (type(source), source.name)
+
+
+def _contents(table: Table) -> Hashable:
+    return table.cells.digest, tuple(
+        column.codes and column.codes.digest for column in table.columns
+    )
