@@ -6,8 +6,10 @@ from hashlib import sha256
 
 import numpy as np
 
+from kpm_engine.datasets.copies import find_copies
+from kpm_engine.datasets.hold_out import held_out
 from kpm_engine.datasets.law import Law
-from kpm_engine.runtime.arrays import Array, Bounds, Indices
+from kpm_engine.runtime.arrays import Array, Bounds, Indices, Mask
 from kpm_engine.runtime.messages import Diagnostic, InputError, quoted_list
 from kpm_engine.tables.encoding import Encoding
 from kpm_engine.tables.spelling import class_key
@@ -45,6 +47,8 @@ class Dataset:
     label_column: str | None = None  # for a file
     left_out: tuple[str, ...] = ()  # a file's unused columns
     frame: Bounds | None = None  # a painting's own
+    is_table: bool = False  # a file or a bundled set
+    is_official: bool = False  # a published split, whose folds stay as published
     diagnostics: tuple[Diagnostic, ...] = ()
 
     @classmethod
@@ -87,6 +91,11 @@ class Dataset:
         arrays = (self.labels, self.x_test, self.labels_test, self.x_unlabelled)
         names = (self.points_digest, self.feature_names, self.frame)
         return _digest(names, *arrays, self.offset, self.scale)
+
+    @cached_property
+    def copy_groups(self) -> Indices | None:
+        """Number the training rows so that copies share a number; None if there are no copies."""
+        return None if self.is_official else find_copies(self.x)
 
     def in_units(self, x: Array) -> Array:
         return x * self.scale + self.offset
@@ -134,13 +143,11 @@ class Dataset:
         return sorted(known[class_key(name)] for name in names)
 
     def with_test_share(self, share: float, seed: int) -> "Dataset":
-        """Hold out that share of each class at random, always leaving one row to train on."""
-        draws = np.random.default_rng(seed).random(len(self.x))
-        is_test = np.zeros(len(self.x), dtype=bool)
-        for code in np.unique(self.labels):
-            rows = np.flatnonzero(self.labels == code)
-            count = min(round(share * len(rows)), len(rows) - 1)
-            is_test[rows[np.argsort(draws[rows])[:count]]] = True
+        """Hold out that share of each class at random, keeping copies of a row together."""
+        return self.with_test_rows(held_out(self.labels, share, seed, self.copy_groups))
+
+    def with_test_rows(self, is_test: Mask) -> "Dataset":
+        """Move those training rows to the test rows."""
         return replace(
             self,
             x=self.x[~is_test],

@@ -25,4 +25,4 @@ class Tabular(Struct, frozen=True, kw_only=True, tag=True):
 
     def _scaled(self, data: Dataset, title: str) -> Dataset:
         data = data.standardized() if self.standardize and len(data.x) else data
-        return replace(data, title=title, seed=self.seed)
+        return replace(data, title=title, seed=self.seed, is_table=True)

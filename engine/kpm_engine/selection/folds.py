@@ -8,12 +8,17 @@ from kpm_engine.runtime.task import checkpoint
 FOLDS = 5
 
 
-def held_rows(signs: Array, folds: int, seed: int | None) -> list[Mask]:
-    """The rows that each fold holds out. A class of one row stays in training throughout.
+def held_rows(
+    signs: Array, folds: int, seed: int | None, groups: Indices | None = None
+) -> list[Mask]:
+    """Mark the rows that each fold holds out. A class of one row stays in training throughout.
 
-    No seed means that the rows are shuffled already. The folds are then consecutive, last
-    first, unless that would leave one of them without a class.
+    Rows with one number in `groups` count as one row. No seed means that the rows are shuffled
+    already. The folds are then consecutive, last first, unless that would leave one of them
+    without a class, or there are groups.
     """
+    if groups is not None and (masks := _held_groups(signs, folds, seed or 0, groups)):
+        return masks
     if seed is None:
         blocks = np.arange(len(signs)) * folds // len(signs)
         masks = [blocks == fold for fold in reversed(range(folds))]
@@ -27,6 +32,22 @@ def held_rows(signs: Array, folds: int, seed: int | None) -> list[Mask]:
         if np.count_nonzero(signs == sign) == 1:
             assigned[signs == sign] = -1
     return [held for fold in range(folds) if (held := assigned == fold).any()]
+
+
+def _held_groups(signs: Array, folds: int, seed: int, groups: Indices) -> list[Mask]:
+    """Deal out whole groups, by class and then by size, so that the folds come out alike."""
+    _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    positive_shares = np.bincount(groups, signs > 0) / sizes
+    draws = np.random.default_rng(seed).random(len(sizes))
+    checkpoint()
+    # Sizes within a factor of two count as equal, or the seed would have little say.
+    order = np.lexsort((draws, -np.log2(sizes).astype(int), positive_shares))
+    assigned = np.empty(len(sizes), dtype=int)
+    assigned[order] = np.arange(len(sizes)) % folds
+    for sign in (-1, 1):
+        if len(members := np.unique(groups[signs == sign])) == 1:
+            assigned[members] = -1
+    return [held for fold in range(folds) if (held := assigned[groups] == fold).any()]
 
 
 def _sorted_by(keys: Array, rows: Indices) -> Indices:

@@ -1,0 +1,120 @@
+"""Tell copies of a row from rows that coincide because their columns take few values."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kpm_engine.runtime.arrays import Array, Indices, Mask, row_blocks
+from kpm_engine.runtime.task import checkpoint
+
+MAX_PROBES = 100  # the repeated rows whose chances are estimated
+MAX_COMPARED_CELLS = 200_000  # for each of them
+MIN_COMPARED_ROWS = 200
+MIN_EXCESS = 20  # repeats found for each one that chance explains
+ROOT_MARGIN = 2.0  # four standard deviations of a count's square root
+
+
+def find_copies(x: Array) -> Indices | None:
+    """Number the rows from 0 so that copies share a number, or return None if there are none."""
+    if len(x) < 2 or not x.shape[1] or _has_unique_column(x):
+        return None
+    _, firsts, groups, sizes = np.unique(
+        row_hashes(x), return_index=True, return_inverse=True, return_counts=True
+    )
+    if len(firsts) in (1, len(x)):
+        return None
+    if not (_has_favoured_size(sizes) or _exceeds_chance(x, firsts, sizes)):
+        return None
+    is_copied = sizes > 1
+    is_copied[is_copied] = ~_is_common(x, firsts[is_copied], sizes[is_copied])
+    if not is_copied.any():
+        return None
+    leaders = np.where(is_copied[groups], firsts[groups], np.arange(len(x)))
+    return (np.cumsum(leaders == np.arange(len(x))) - 1)[leaders]
+
+
+def count_copied(training: Array, test: Array) -> int:
+    """Count the test rows that are copies of training rows."""
+    if not len(test):
+        return 0
+    groups = find_copies(np.concatenate([training, test]))
+    if groups is None:
+        return 0
+    # Numbers rise with the first appearance, so the training rows have the lowest.
+    return int(np.count_nonzero(groups[len(training) :] <= groups[: len(training)].max(initial=-1)))
+
+
+def row_hashes(x: Array) -> NDArray[np.uint64]:
+    """Give each row 64 bits that are equal for equal rows."""
+    factors = np.random.default_rng(0).integers(2**64, size=x.shape[1], dtype=np.uint64) | 1
+    hashes = np.empty(len(x), dtype=np.uint64)
+    for rows in row_blocks(*x.shape):
+        bits = np.add(x[rows], 0.0, dtype=float).view(np.uint64)  # −0 becomes 0
+        for _ in range(2):
+            bits ^= bits >> 32
+            bits *= factors
+        hashes[rows] = bits.sum(axis=1)
+    return hashes
+
+
+def _has_unique_column(x: Array) -> bool:
+    """Settle the usual case, of measurements, by sorting only the most varied column."""
+    changes = np.count_nonzero(np.diff(np.sort(x[:MIN_COMPARED_ROWS], axis=0), axis=0), axis=0)
+    return bool(np.diff(np.sort(x[:, changes.argmax()])).all())
+
+
+def _has_favoured_size(sizes: Indices) -> bool:
+    """Say whether too many rows stand exactly k times, as when a table is appended to itself.
+
+    Independent draws from any distribution give mixed Poisson counts. So if f(k) rows stand k
+    times, k!·f(k) is log-convex, however the columns depend on each other.
+    """
+    roots = np.sqrt(np.append(np.bincount(sizes), 0))
+    k = np.arange(2, len(roots) - 1)
+    low, high = np.maximum(roots - ROOT_MARGIN, 0) ** 2, (roots + ROOT_MARGIN) ** 2
+    return bool((k * low[k] ** 2 > (k + 1) * high[k - 1] * high[k + 1]).any())
+
+
+def _exceeds_chance(x: Array, firsts: Indices, sizes: Indices) -> bool:
+    """Say whether far more rows repeat than are expected to, among those least likely to."""
+    random = np.random.default_rng(0)
+    repeated = firsts[sizes > 1]
+    probes = random.permutation(repeated)[:MAX_PROBES]
+    others = random.permutation(firsts)[: max(MAX_COMPARED_CELLS // x.shape[1], MIN_COMPARED_ROWS)]
+    chances = np.sort(_chances(x[probes], x[others]))
+    found = np.arange(1, len(probes) + 1) * len(repeated) / len(probes)
+    return bool((found > MIN_EXCESS * len(firsts) ** 2 * chances).any())
+
+
+def _chances(probes: Array, distinct: Array) -> Array:
+    """Estimate the probability that a new row equals each probe.
+
+    Each other row redraws just the cells in which it differs from the probe. Correlated columns
+    leave many near misses, and so raise the estimate.
+    """
+    gaps = np.diff(np.sort(distinct, axis=0), axis=0)
+    span = np.maximum(gaps.sum(axis=0), np.finfo(float).tiny)
+    # A value that no other row has is as likely as one step of its column's resolution.
+    steps = np.where(gaps > 0, gaps, span).min(axis=0) / span
+    unseen = np.clip(steps, np.finfo(float).tiny, 1 / len(distinct))
+    chances = np.empty(len(probes))
+    for index, probe in enumerate(probes):
+        checkpoint()
+        differs = distinct != probe
+        differs = differs[differs.any(axis=1)]
+        shares = np.maximum(1 - differs.mean(axis=0), unseen)
+        chances[index] = np.exp(differs @ np.log(shares)).mean()
+    return chances
+
+
+def _is_common(x: Array, rows: Indices, sizes: Indices) -> Mask:
+    """Mark the rows, such as one of zeros, that their values' frequencies alone make frequent."""
+    expected = np.full(len(rows), float(len(x)))
+    for column in x.T:
+        checkpoint()
+        alive = np.flatnonzero(2 * expected >= sizes)
+        if not len(alive):
+            break
+        ordered, values = np.sort(column), column[rows[alive]]
+        counts = ordered.searchsorted(values, "right") - ordered.searchsorted(values)
+        expected[alive] *= (counts - sizes[alive]) / (len(x) - sizes[alive])
+    return 2 * expected >= sizes
