@@ -59,6 +59,10 @@ class TableOptions(SidePanel):
         fates = [("use the mean", "impute"), ("drop the row", "drop")]
         self.missing = Chooser("Missing", "Means are taken over the training rows only", fates)
         self.missing.chosen.connect(lambda fate: self.source_changed.emit("missing", fate))
+        remedies = [("replace them", "replace"), ("keep them", "keep")]
+        tip = "A few cells far from the rest of their column, such as 999999, would flatten it"
+        self.strays = Chooser("Strays", tip, remedies)
+        self.strays.chosen.connect(lambda fate: self.source_changed.emit("strays", fate))
         self.standardize = check_box(
             "Standardise features",
             "Give each feature mean 0 and variance 1 on the training rows",
@@ -72,7 +76,7 @@ class TableOptions(SidePanel):
         self.test_share.changed.connect(lambda share: self.source_changed.emit("test_share", share))
         self._reading_form = _form(*self.reading.values())
         reading = group("Reading", self._reading_form, self.skip)
-        meaning = _form(self.label, self.missing)
+        meaning = _form(self.label, self.missing, self.strays)
         self._meaning = [
             group("Columns", meaning, self.standardize),
             group("Testing", _form(self.test), self.test_share),
@@ -117,6 +121,7 @@ class TableOptions(SidePanel):
         self.label.set_options(columns + [("From another file…", FROM_A_FILE)] * can_add_labels)
         self.label.set_value(preview.roles.label)
         self.missing.set_value(source.missing)
+        self.strays.set_value(source.strays)
         self.standardize.setChecked(source.standardize)
         has_file = source.test_table is not None
         same = [(source.test_title, SAME_FILE)] * has_file

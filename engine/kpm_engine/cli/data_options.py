@@ -16,7 +16,7 @@ from kpm_engine.tables.roles import Chosen
 from kpm_engine.tables.table import Reading, Role, Table
 
 DATA_HELP = "a generator, a bundled set, a benchmark or a file"
-SOURCE_FIELDS = ("size", "noise", "balance", "split", "classes", "test_share", "missing")
+SOURCE_FIELDS = ("size", "noise", "balance", "split", "classes", "test_share", "missing", "strays")
 READING_FIELDS = Reading.__struct_fields__
 ROLE_FLAGS: dict[str, Role] = {"ignore": "ignored", "numeric": "number", "text": "text"}
 FILE_FLAGS = (
@@ -67,6 +67,7 @@ def add_data_options(parser: argparse.ArgumentParser, for_one_split: bool = True
     share = "files 0, bundled sets 0.3" if for_one_split else "0.3"
     add("--test-share", type=float, metavar="P", help=f"rows held out ({share})")
     add("--missing", choices=["impute", "drop"], help="file: rows that lack a value (impute)")
+    add("--strays", choices=["replace", "keep"], help="file: cells far from the rest (replace)")
     add(
         "--standardize",
         action=argparse.BooleanOptionalAction,

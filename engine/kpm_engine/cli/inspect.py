@@ -31,9 +31,10 @@ def run(arguments: argparse.Namespace) -> None:
 def _result(source: DataFile, meaning: Meaning) -> dict[str, Any]:
     table, classes, roles = source.table, meaning.classes, meaning.roles
     counts = np.bincount(classes.codes - NO_LEVEL).tolist()
+    strays = {found.column: found.rows.tolist() for found in meaning.strays}
 
     def feature(index: int) -> dict[str, Any]:
-        numbers = table.numbers(index)
+        numbers = np.delete(table.numbers(index), strays.get(index, []))
         known = numbers[np.isfinite(numbers)]
         is_text = roles.roles[index] == "text" and table.has_word(index, gaps_too=False).any()
         return {

@@ -9,7 +9,10 @@ from kpm_engine.runtime.task import checkpoint
 MAX_PROBES = 100  # the repeated rows whose chances are estimated
 MAX_COMPARED_CELLS = 200_000  # for each of them
 MIN_COMPARED_ROWS = 200
-MIN_EXCESS = 20  # repeats found for each one that chance explains
+MAX_CONDITIONS = 50  # the columns whose dependence on each other is estimated
+MIN_EXCESS = 15  # repeats found for each one that chance explains
+MAX_CHANCE = 1e-4  # of finding that many
+MIN_COMMON_SIZE = 10  # among copies, a smaller group stays together even if chance made it
 ROOT_MARGIN = 2.0  # four standard deviations of a count's square root
 
 
@@ -24,8 +27,8 @@ def find_copies(x: Array) -> Indices | None:
         return None
     if not (_has_favoured_size(sizes) or _exceeds_chance(x, firsts, sizes)):
         return None
-    is_copied = sizes > 1
-    is_copied[is_copied] = ~_is_common(x, firsts[is_copied], sizes[is_copied])
+    is_copied, is_frequent = sizes > 1, sizes >= MIN_COMMON_SIZE
+    is_copied[is_frequent] = ~_is_common(x, firsts[is_frequent], sizes[is_frequent])
     if not is_copied.any():
         return None
     leaders = np.where(is_copied[groups], firsts[groups], np.arange(len(x)))
@@ -82,7 +85,9 @@ def _exceeds_chance(x: Array, firsts: Indices, sizes: Indices) -> bool:
     others = random.permutation(firsts)[: max(MAX_COMPARED_CELLS // x.shape[1], MIN_COMPARED_ROWS)]
     chances = np.sort(_chances(x[probes], x[others]))
     found = np.arange(1, len(probes) + 1) * len(repeated) / len(probes)
-    return bool((found > MIN_EXCESS * len(firsts) ** 2 * chances).any())
+    expected = np.maximum(len(firsts) ** 2 * chances, np.finfo(float).tiny)
+    log_tail = found * (1 + np.log(expected) - np.log(found))  # Chernoff's bound for Poisson counts
+    return bool(((found > MIN_EXCESS * expected) & (log_tail < np.log(MAX_CHANCE))).any())
 
 
 def _chances(probes: Array, distinct: Array) -> Array:
@@ -101,9 +106,21 @@ def _chances(probes: Array, distinct: Array) -> Array:
         checkpoint()
         differs = distinct != probe
         differs = differs[differs.any(axis=1)]
-        shares = np.maximum(1 - differs.mean(axis=0), unseen)
+        shares = np.maximum(_shares_given_rarer(~differs), unseen)
         chances[index] = np.exp(differs @ np.log(shares)).mean()
     return chances
+
+
+def _shares_given_rarer(agrees: Mask) -> Array:
+    """Return each column's share of agreeing rows, given the rarer column that raises it most."""
+    counts = agrees.sum(axis=0)
+    shares = counts / len(agrees)
+    rarest = np.argsort(counts)[:MAX_CONDITIONS]
+    flags = agrees[:, rarest].astype(np.float32)
+    # Only rarer columns are conditions, so that two columns cannot explain each other.
+    given = np.triu(flags.T @ flags, 1) / (counts[rarest, None] + 1)
+    shares[rarest] = np.maximum(shares[rarest], given.max(axis=0))
+    return shares
 
 
 def _is_common(x: Array, rows: Indices, sizes: Indices) -> Mask:

@@ -7,9 +7,18 @@ from typing import Literal
 
 import numpy as np
 
+from kpm_engine.datasets.copies import count_copied
 from kpm_engine.datasets.dataset import Dataset
+from kpm_engine.datasets.origin import Origin
+from kpm_engine.datasets.strays import (
+    Strays,
+    find_strays,
+    find_test_strays,
+    stray_diagnostics,
+    without_strays,
+)
 from kpm_engine.datasets.tabular import Tabular
-from kpm_engine.runtime.arrays import Indices, Mask
+from kpm_engine.runtime.arrays import Array, Indices, Mask
 from kpm_engine.runtime.files import naming
 from kpm_engine.runtime.messages import Diagnostic, InputError, quoted_list
 from kpm_engine.runtime.task import checkpoint
@@ -33,6 +42,7 @@ class Meaning:
     missing: dict[int, int]  # by feature
     is_incomplete: Mask
     lenient: frozenset[int]  # the columns whose words count as missing
+    strays: tuple[Strays, ...]
     diagnostics: tuple[Diagnostic, ...]
 
 
@@ -42,6 +52,7 @@ class DataFile(Tabular, frozen=True, kw_only=True):
     table: Table
     roles: Chosen = ()
     missing: Literal["impute", "drop"] = "impute"
+    strays: Literal["replace", "keep"] = "replace"
     test_name: str = ""
     test_table: Table | None = None
 
@@ -82,11 +93,21 @@ class DataFile(Tabular, frozen=True, kw_only=True):
                 gaps = missing_in(table, index, roles.roles[index] == "text", index in lenient)
                 missing[index] = int(gaps.sum())
                 is_incomplete |= gaps
-        diagnostics = (*table.diagnostics, *roles.diagnostics, *_class_diagnostics(table, classes))
-        return Meaning(roles, roles.label, classes, missing, is_incomplete, lenient, diagnostics)
+        numeric = (index for index in roles.features if roles.roles[index] == "number")
+        strays = find_strays(table, numeric, classes.codes)
+        diagnostics = (
+            *table.diagnostics,
+            *roles.diagnostics,
+            *_class_diagnostics(table, classes),
+            *stray_diagnostics(table, strays, self.strays == "keep"),
+        )
+        return Meaning(
+            roles, roles.label, classes, missing, is_incomplete, lenient, strays, diagnostics
+        )
 
     def load(self) -> Dataset:
-        table, meaning = self.table, self.meaning()
+        meaning = self.meaning()
+        table = self._mended(self.table, meaning.strays)
         codes, diagnostics = meaning.classes.codes, [*meaning.diagnostics]
         is_kept = ~meaning.is_incomplete | (self.missing == "impute")
         diagnostics += self._gap_diagnostics(meaning.is_incomplete, "")
@@ -104,20 +125,25 @@ class DataFile(Tabular, frozen=True, kw_only=True):
         names = tuple(meaning.classes.names[code] for code in present)
         numbered = Dataset.of(rows[:, None].astype(float), labels, names)
         if self.test_table is None:
-            numbered = self._split(numbered)
+            numbered = self._split(numbered, lambda: self._points(meaning, rows))
         else:
             numbered = self._with_test_rows(numbered, meaning, self.test_table, diagnostics)
         numbered = numbered.with_classes(self.classes)
         training, test = (part[:, 0].astype(np.intp) for part in (numbered.x, numbered.x_test))
 
         with naming(self.name):
-            encoding, columns = self._encoding(meaning, training), meaning.roles.features
+            encoding, columns = _encoding(table, meaning, training), meaning.roles.features
             x, x_unlabelled = (encoding.apply(table, columns, r) for r in (training, unlabelled))
+        parts = {"train": training, "unlabelled": unlabelled}
+        origins = [Origin(self.table, tuple(columns), meaning.label, parts)]
         if self.test_table is None:
-            x_test = encoding.apply(table, columns, test)
+            x_test, parts["test"] = encoding.apply(table, columns, test), test
         else:
             with naming(self.test_name):
-                x_test = encoding.apply(self.test_table, encoding.match(self.test_table)[0], test)
+                places, label, _ = encoding.match(self.test_table)
+                assert label is not None
+                origins.append(Origin(self.test_table, tuple(places), label, {"test": test}))
+                x_test = self._test_points(encoding, table, origins, diagnostics)
         data = replace(
             Dataset.of(x, numbered.labels, numbered.class_names, encoding.titles),
             x_test=x_test,
@@ -128,28 +154,48 @@ class DataFile(Tabular, frozen=True, kw_only=True):
             encoding=encoding,
             label_column=table.names[meaning.label],
             left_out=tuple(table.names[index] for index in meaning.roles.reasons),
-            diagnostics=tuple(diagnostics),
+            origins=tuple(origins),
+            diagnostics=(*diagnostics, *numbered.diagnostics),
         )
-        return self._scaled(data, self.title)
+        data = self._scaled(data, self.title)
+        if self.test_table is None:
+            return data
+        return replace(data, diagnostics=(*data.diagnostics, *_overlap_diagnostics(x, x_test)))
 
-    def _encoding(self, meaning: Meaning, rows: Indices) -> Encoding:
-        table, roles = self.table, meaning.roles
-        features = []
-        for index in roles.features:
-            checkpoint()
-            is_text = roles.roles[index] == "text"
-            features.append(learn_feature(table, index, is_text, index in meaning.lenient, rows))
-        label = table.columns[meaning.label]
-        return Encoding(
-            features=tuple(features),
-            label=Feature(heading=label.heading, number=label.number),
-            width=table.columns[-1].number,
+    def _mended(self, table: Table, strays: tuple[Strays, ...]) -> Table:
+        return table if self.strays == "keep" else without_strays(table, strays)
+
+    def _points(self, meaning: Meaning, rows: Indices) -> Array:
+        """Encode all those rows, so that copies among them can be found before the split."""
+        with naming(self.name):
+            encoding = _encoding(self.table, meaning, rows)
+            return encoding.apply(self.table, meaning.roles.features, rows)
+
+    def _test_points(
+        self,
+        encoding: Encoding,
+        training: Table,
+        origins: list[Origin],
+        diagnostics: list[Diagnostic],
+    ) -> Array:
+        """Encode the test file's rows, whose cells are judged against the training table's."""
+        first, test = origins
+        places = zip(encoding.features, test.columns, first.columns, strict=True)
+        pairs = [
+            (index, same)
+            for feature, index, same in places
+            if feature.levels is None and index is not None and same is not None
+        ]
+        strays = find_test_strays(test.table, training, pairs)
+        diagnostics += stray_diagnostics(
+            test.table, strays, self.strays == "keep", " of the test file"
         )
+        return encoding.apply(self._mended(test.table, strays), test.columns, test.parts["test"])
 
     def _with_test_rows(
         self, numbered: Dataset, meaning: Meaning, test: Table, diagnostics: list[Diagnostic]
     ) -> Dataset:
-        encoding = self._encoding(meaning, numbered.x[:, 0].astype(np.intp))
+        encoding = _encoding(self.table, meaning, numbered.x[:, 0].astype(np.intp))
         with naming(self.test_name):
             columns, label, remarks = encoding.match(test)
             if label is None:
@@ -186,6 +232,29 @@ class DataFile(Tabular, frozen=True, kw_only=True):
 
 def count_rows(count: int | np.integer) -> str:
     return "1 row" if count == 1 else f"{count:,} rows"
+
+
+def _encoding(table: Table, meaning: Meaning, rows: Indices) -> Encoding:
+    features = []
+    for index in meaning.roles.features:
+        checkpoint()
+        is_text = meaning.roles.roles[index] == "text"
+        features.append(learn_feature(table, index, is_text, index in meaning.lenient, rows))
+    label = table.columns[meaning.label]
+    return Encoding(
+        features=tuple(features),
+        label=Feature(heading=label.heading, number=label.number),
+        width=table.columns[-1].number,
+    )
+
+
+def _overlap_diagnostics(x: Array, x_test: Array) -> Iterator[Diagnostic]:
+    if count := count_copied(x, x_test):
+        yield Diagnostic(
+            "repeated-rows",
+            f"The test file repeats training rows in {count:,} of its {count_rows(len(x_test))}, "
+            "so the test error may be too low.",
+        )
 
 
 def _classes(table: Table, index: int) -> Levels:

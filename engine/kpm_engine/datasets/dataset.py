@@ -9,6 +9,7 @@ import numpy as np
 from kpm_engine.datasets.copies import find_copies
 from kpm_engine.datasets.hold_out import held_out
 from kpm_engine.datasets.law import Law
+from kpm_engine.datasets.origin import Origin
 from kpm_engine.runtime.arrays import Array, Bounds, Indices, Mask
 from kpm_engine.runtime.messages import Diagnostic, InputError, quoted_list
 from kpm_engine.tables.encoding import Encoding
@@ -46,6 +47,7 @@ class Dataset:
     members: Groups = ()  # those of them that make up each class, if they were chosen
     label_column: str | None = None  # for a file
     left_out: tuple[str, ...] = ()  # a file's unused columns
+    origins: tuple[Origin, ...] = ()  # for a file: its table, then any test table
     frame: Bounds | None = None  # a painting's own
     is_table: bool = False  # a file or a bundled set
     is_official: bool = False  # a published split, whose folds stay as published

@@ -110,7 +110,7 @@ class Painted(Struct, frozen=True, kw_only=True, tag=True):
             x_unlabelled=x[~is_labelled],
             feature_names=self.encoding.titles,
             all_classes=self.class_names,
-            encoding=self.encoding,
+            encoding=structs.replace(self.encoding, takes_indicators=True),
             offset=np.array(self.offset),
             scale=np.array(self.scale),
             title=self.name,

@@ -1,11 +1,15 @@
 """What all sources share whose rows have no split or scale of their own."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from msgspec import Struct
 
+from kpm_engine.datasets.copies import find_copies
 from kpm_engine.datasets.dataset import Dataset, Groups
-from kpm_engine.runtime.messages import require_number, require_whole
+from kpm_engine.datasets.hold_out import held_out
+from kpm_engine.runtime.arrays import Array, Indices
+from kpm_engine.runtime.messages import Diagnostic, require_number, require_whole
 
 LARGEST_TEST_SHARE = 0.9
 USUAL_TEST_SHARE = 0.3
@@ -18,11 +22,28 @@ class Tabular(Struct, frozen=True, kw_only=True, tag=True):
     seed: int = 1
     standardize: bool = True
 
-    def _split(self, data: Dataset) -> Dataset:
+    def _split(self, data: Dataset, points: Callable[[], Array] | None = None) -> Dataset:
+        """Hold out the test share. `points` gives the values, if `data` only numbers the rows."""
         require_number("test share", self.test_share, 0, LARGEST_TEST_SHARE)
         require_whole("seed", self.seed, 0)
-        return data.with_test_share(self.test_share, self.seed)
+        if not self.test_share:
+            return data
+        groups = data.copy_groups if points is None else find_copies(points())
+        data = data.with_test_rows(held_out(data.labels, self.test_share, self.seed, groups))
+        return replace(data, diagnostics=_copy_diagnostics(groups))
 
     def _scaled(self, data: Dataset, title: str) -> Dataset:
         data = data.standardized() if self.standardize and len(data.x) else data
-        return replace(data, title=title, seed=self.seed, is_table=True)
+        diagnostics = data.diagnostics
+        if not any(diagnostic.code == "repeated-rows" for diagnostic in diagnostics):
+            diagnostics += _copy_diagnostics(data.copy_groups)
+        return replace(data, title=title, seed=self.seed, is_table=True, diagnostics=diagnostics)
+
+
+def _copy_diagnostics(groups: Indices | None) -> tuple[Diagnostic, ...]:
+    if groups is None:
+        return ()
+    count = len(groups) - groups.max() - 1
+    subject = "1 row repeats" if count == 1 else f"{count:,} rows repeat"
+    message = f"{subject} an earlier row's features. Copies stay together in hold-outs and folds."
+    return (Diagnostic("repeated-rows", message),)

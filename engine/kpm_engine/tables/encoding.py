@@ -42,6 +42,7 @@ class Encoding(Struct, frozen=True, kw_only=True):
     features: tuple[Feature, ...]
     label: Feature
     width: int  # the number of the table's last column
+    takes_indicators: bool = False  # for a painting, whose points may lie between two categories
 
     @classmethod
     def plain(cls, names: Sequence[str]) -> "Encoding":
@@ -72,7 +73,7 @@ class Encoding(Struct, frozen=True, kw_only=True):
                     f"{feature.name!r} is in {unit}, and was learnt in {feature.unit}."
                 )
             else:
-                values = _values(table, index, feature.levels, feature.words_are_gaps, rows)
+                values = self._read(feature, table, index, rows)
             x[start : start + len(values)] = np.where(
                 np.isnan(values), np.c_[list(feature.fills)], values
             )
@@ -80,21 +81,20 @@ class Encoding(Struct, frozen=True, kw_only=True):
         return np.ascontiguousarray(x.T)
 
     def match(self, table: Table) -> tuple[list[int | None], int | None, list[Diagnostic]]:
-        """Where the features and the label are in another table: by name, if both have names."""
-        wanted = (*self.features, self.label)
-        if table.has_header and len(self.headings) == len(self.features) and self.headings:
-            *columns, label = _by_name(table, wanted)
-            absent = [f.name for f, i in zip(self.features, columns, strict=True) if i is None]
-            if absent and not (table.is_sparse and len(absent) < len(columns)):
-                raise InputError(
-                    f"The model needs the columns {quoted_list(absent)}, "
-                    f"and the file has {quoted_list(table.names)}."
-                )
-            declared = (i for i, column in enumerate(table.columns) if column.declared == "label")
-            return columns, next(declared, label), []
+        """Find the features and the label in another table: by name, if both have names."""
+        keys = {name_key(column.heading) for column in table.columns}
+        # An export calls a column that had no heading "column 3".
+        if table.has_header and (self.headings or any(f.name in keys for f in self.features)):
+            return *self._match_names(table), []
         numbers = self._numbers_for(table.columns[-1].number)
         places = {column.number: index for index, column in enumerate(table.columns)}
         *columns, label = (places.get(number) for number in numbers)
+        if label is None and (found := _label_in(table, [])) in columns and found is not None:
+            raise InputError(
+                f"The model needs {len(columns)} columns beside the label, "
+                f"{quoted_list([feature.name for feature in self.features])}, "
+                f"and the file has {quoted_list(table.names)}."
+            )
         message = "The columns are matched by their order, as one of the tables has no header."
         is_odd = table.has_header or self.headings
         return columns, label, [Diagnostic("columns-by-order", message)] if is_odd else []
@@ -105,11 +105,32 @@ class Encoding(Struct, frozen=True, kw_only=True):
         for feature, index in zip(self.features, columns, strict=True):
             checkpoint()
             if index is not None:
-                values = _values(table, index, feature.levels, feature.words_are_gaps, rows)
-                found |= np.isnan(values[0])
+                found |= np.isnan(self._read(feature, table, index, rows)[0])
             elif not table.is_sparse:
                 found[:] = True
         return found
+
+    def _match_names(self, table: Table) -> tuple[list[int | None], int | None]:
+        *columns, label = _by_name(table, (*self.features, self.label), self.takes_indicators)
+        absent = [f.name for f, i in zip(self.features, columns, strict=True) if i is None]
+        if table.format == "libsvm" and len(absent) < len(columns):
+            # Such a file has no trace of a numbered feature that is zero throughout.
+            absent = [name for name in absent if not name.removeprefix("feature ").isdecimal()]
+        if absent:
+            raise InputError(
+                f"The model needs the columns {quoted_list(absent)}, "
+                f"and the file has {quoted_list(table.names)}."
+            )
+        declared = (i for i, column in enumerate(table.columns) if column.declared == "label")
+        label = next(declared, label)
+        return columns, _label_in(table, columns) if label is None else label
+
+    def _read(self, feature: Feature, table: Table, index: int, rows: Indices) -> Array:
+        is_indicator = name_key(table.columns[index].heading) == name_key(feature.titles[0])
+        names = (
+            None if self.takes_indicators and feature.levels and is_indicator else feature.levels
+        )
+        return _values(table, index, names, feature.words_are_gaps, rows)
 
     def _numbers_for(self, width: int) -> list[int]:
         numbers, label = [feature.number for feature in self.features], self.label.number
@@ -199,17 +220,35 @@ def _numbers(table: Table, index: int, words_are_gaps: bool) -> Array:
     return numbers
 
 
-def _by_name(table: Table, features: Sequence[Feature]) -> Iterator[int | None]:
-    exact, loose = defaultdict(list), defaultdict(list)
+def _by_name(
+    table: Table, features: Sequence[Feature], takes_indicators: bool
+) -> Iterator[int | None]:
+    exact, loose, namesakes = defaultdict(list), defaultdict(list), defaultdict(list)
     for index, column in enumerate(table.columns):
-        if column.heading:
-            exact[column.heading].append(index)
-            loose[name_key(column.heading)].append(index)
+        name = column.heading or f"column {column.number}"
+        exact[name].append(index)
+        loose[name_key(name)].append(index)
     for feature in features:
-        found = exact[feature.heading] or loose[name_key(feature.heading)]
-        found = found or loose[name_key(feature.titles[0])]
-        if len(found) > 1:
+        namesakes[feature.name].append(feature.number)
+    for feature in features:
+        # A column that is exactly another feature's cannot stand in for this one.
+        found = exact[feature.name] or [
+            i for i in loose[name_key(feature.name)] if table.columns[i].heading not in namesakes
+        ]
+        has_other_title = takes_indicators if feature.levels else bool(feature.unit)
+        if not found and has_other_title:
+            found = loose[name_key(feature.titles[0])]  # as an export has it
+        if len(numbers := namesakes[feature.name]) == len(found):
+            found = [found[numbers.index(feature.number)]]
+        elif len(found) > 1 or len(numbers) > 1:
+            has_several = len(found) > len(numbers)
             found = [index for index in found if table.columns[index].number == feature.number]
-            if not found:
+            if has_several and not found:
                 raise InputError(f"Several columns are named {feature.heading!r}.")
         yield found[0] if found else None
+
+
+def _label_in(table: Table, used: Sequence[int | None]) -> int | None:
+    """Find a last column headed "label", as an export may have in place of the label's name."""
+    last = len(table.columns) - 1
+    return last if name_key(table.columns[last].heading) == "label" and last not in used else None

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from kpm_engine.datasets.leaks import LeakFinder
 from kpm_engine.runtime.messages import Diagnostic
 from kpm_engine.runtime.task import checkpoint
 from kpm_engine.tables.label_guess import guess_label
@@ -27,6 +28,7 @@ ROW_NAMES = ("", "id", "index", "rownames", "row.names", "unnamed: 0")
 _ID = re.compile(r"(?i:.*[\s_.-]id|id[\s_.-].*)|.*[a-z]I[dD]")
 _COUNTER = re.compile(r"(no|nr|row|obs|case|record|number|idx|s\.?no)\.?", re.IGNORECASE)
 MIN_COUNTED_ROWS = 10
+MAX_NOTICES = 20  # beyond which columns that are kept go unnamed
 LARGE_ID = 100_000
 WEAK_TIE = 0.3  # as a rank correlation
 
@@ -56,26 +58,72 @@ def assign_roles(table: Table, chosen: Chosen, needs_label: bool = True) -> Role
             table, [i for i in unused if given.get(i, "other") == "other"]
         )
         given[label] = "label"
+    finder = _leak_finder(table, given) if needs_label else None
     roles: list[Role] = []
     reasons = {}
     for index, column in enumerate(table.columns):
         checkpoint()
-        if index not in given and (reason := _reason_to_ignore(table, index, diagnostics)):
+        if index not in given and (reason := _reason_to_ignore(table, index, diagnostics, finder)):
             reasons[index] = reason
         role = "ignored" if index in reasons or given.get(index) == "other" else given.get(index)
         declared = column.declared if column.declared in ("number", "text") else None
         roles.append(
             role if role and role != "feature" else declared or _kind(table, index, diagnostics)
         )
-    return Roles(tuple(roles), reasons, tuple(diagnostics))
+    guessed = Roles(tuple(roles), reasons, tuple(diagnostics))
+    return guessed if finder is None else _without_leaks(table, guessed, finder, given)
 
 
-def _reason_to_ignore(table: Table, index: int, diagnostics: list[Diagnostic]) -> str:
+def _leak_finder(table: Table, given: dict[int, Role]) -> LeakFinder | None:
+    """Return None if the label is unfit to be one, which is reported elsewhere."""
+    label, most = next(i for i, role in given.items() if role == "label"), most_classes(table)
+    return LeakFinder(table, label) if 1 < count_levels(table, label, most) <= most else None
+
+
+def _without_leaks(table: Table, roles: Roles, finder: LeakFinder, given: dict[int, Role]) -> Roles:
+    """Leave out what gives the label away, unless the user chose it or no feature would remain."""
+    leaks = {}
+    for index in roles.features:
+        checkpoint()
+        if leak := finder.leak_in(index, roles.roles[index] == "text"):
+            leaks[index] = leak
+    unwanted = {i: leak.reason for i, leak in leaks.items() if leak.is_left_out and i not in given}
+    if len(unwanted) == len(roles.features):
+        unwanted = {}
+    diagnostics = list(roles.diagnostics)
+    for index, leak in leaks.items():
+        name = table.columns[index].name
+        if index in unwanted:
+            diagnostics.append(_left_out(name, leak.reason, "label-leak"))
+        elif len(diagnostics) < MAX_NOTICES:
+            message = (
+                f"The column {name!r} is kept, but {leak.reason}. "
+                "Leave it out if it would not be known for a new row."
+            )
+            diagnostics.append(Diagnostic("label-leak", message))
+    uses = tuple("ignored" if i in unwanted else role for i, role in enumerate(roles.roles))
+    return Roles(uses, dict(sorted((roles.reasons | unwanted).items())), tuple(diagnostics))
+
+
+def _left_out(name: str, reason: str, code: str) -> Diagnostic:
+    return Diagnostic(code, f"The column {name!r} is left out: {reason}.")
+
+
+def _reason_to_ignore(
+    table: Table, index: int, diagnostics: list[Diagnostic], finder: LeakFinder | None
+) -> str:
     column, numbers = table.columns[index], table.numbers(index)
     heading = column.heading
 
     def doubted(reason: str, code: str = "left-out") -> str:
-        diagnostics.append(Diagnostic(code, f"The column {column.name!r} is left out: {reason}."))
+        diagnostics.append(_left_out(column.name, reason, code))
+        return reason
+
+    def as_id(reason: str, code: str = "") -> str:
+        if finder is not None and finder.orders_classes(index):
+            doubted(f"{reason}, and its order gives the label away", "label-leak")
+        elif code:
+            doubted(reason, code)
         return reason
 
     if column.declared in ("ignored", "number"):
@@ -85,9 +133,9 @@ def _reason_to_ignore(table: Table, index: int, diagnostics: list[Diagnostic]) -
     is_named_id = name_key(heading) in ROW_NAMES and (heading or table.has_header)
     if (is_named_id or _ID.fullmatch(heading)) and is_whole(numbers):
         if is_named_id and (heading or column.number == 1 or column.words):
-            return "row names"
+            return as_id("it holds row names")
         if count_levels(table, index, most_classes(table)) > most_classes(table):
-            return "ids"
+            return as_id("it holds ids")
     if is_remark(table, index):
         return doubted("it holds remarks")
     if marks_parts(table, index):
@@ -95,17 +143,21 @@ def _reason_to_ignore(table: Table, index: int, diagnostics: list[Diagnostic]) -
     if is_worded(table, index):
         most = most_classes(table)
         if count_levels(table, index, most) > most and not _is_undecided(table, index):
-            return doubted(f"it is text with more than {most} different values")
+            reason = f"it is text with more than {most} different values"
+            is_id = len(column.words) == table.height
+            return as_id(reason, "left-out") if is_id else doubted(reason)
     elif len(table.columns) > 2 and table.height >= MIN_COUNTED_ROWS:
         is_first = column.number == 1 and not heading
         # In a file sorted by class, a column of row numbers gives the label away.
         if numbers[1] - numbers[0] == 1 and is_whole(numbers) and (np.diff(numbers) == 1).all():
-            if (is_first and numbers[0] == 1) or heading == "#" or _COUNTER.fullmatch(heading):
-                return doubted("it just counts the rows", "row-numbers")
-            message = f"The feature {column.name!r} just counts the rows. Leave it out?"
+            is_named = heading == "#" or _COUNTER.fullmatch(heading)
+            # Without classes, as in a regression on time, a counter may be the input.
+            if finder is not None or is_named or (is_first and numbers[0] == 1):
+                return as_id("it just counts the rows", "row-numbers")
+            message = f"The feature {column.name!r} just counts the rows, and is kept."
             diagnostics.append(Diagnostic("row-numbers", message))
         elif is_first and _looks_like_codes(table, index):
-            return doubted("its large whole numbers look like ids")
+            return as_id("its large whole numbers look like ids", "left-out")
     return ""
 
 

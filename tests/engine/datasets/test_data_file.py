@@ -16,16 +16,6 @@ COLOUR = RANDOM.choice(["red", "green", "blue"], N)
 FLAG, GRADE = RANDOM.integers(2, size=N), RANDOM.integers(5, size=N)
 
 
-@pytest.fixture
-def write(tmp_path):
-    def write(columns, name="table.csv", header=True):
-        lines = [list(columns)] * header + list(zip(*columns.values(), strict=True))
-        (tmp_path / name).write_text("".join(",".join(map(str, line)) + "\n" for line in lines))
-        return tmp_path / name
-
-    return write
-
-
 def codes(data):
     return [diagnostic.code for diagnostic in data.diagnostics]
 

@@ -116,11 +116,11 @@ def test_the_numbered_columns_of_a_data_frame_are_a_header(read):
     assert read(",0,1,2\n0,5,6,1\n1,7,8,0\n").x.tolist() == [[5, 6], [7, 8]]
 
 
-def test_row_names_are_left_out_or_queried_but_measurements_stay(read):
+def test_row_names_and_counters_are_left_out_but_measurements_stay(read):
     data = read(
         "index,ID,sample,y\n" + "".join(f"{i / 8},{3 * i},{i},{i // 6}\n" for i in range(12))
     )
-    assert (data.feature_names, data.left_out) == (("index", "sample"), ("ID",))
+    assert (data.feature_names, data.left_out) == (("index",), ("ID", "sample"))
     assert [diagnostic.code for diagnostic in data.diagnostics] == ["row-numbers"]
 
 

@@ -1,0 +1,132 @@
+"""Find the few cells that lie so far from the rest of their column that they would flatten it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from msgspec.structs import replace
+
+from kpm_engine.runtime.arrays import Array, Indices, Mask, Numbers
+from kpm_engine.runtime.messages import Diagnostic
+from kpm_engine.runtime.task import checkpoint
+from kpm_engine.tables.collector import list_lines
+from kpm_engine.tables.encoding import LARGEST_FEATURE
+from kpm_engine.tables.table import Table
+
+# A stray cell is this many times as far from the median as the farthest ordinary one.
+MIN_RATIO = 15.0
+MIN_RATIO_IN_LONG_TAIL = 100.0
+MIN_RATIO_OF_CODE = 3.0
+MAX_SHARE = 0.05
+MAX_SHARE_OF_CODES = 0.25
+MAX_IN_SHORT_COLUMN = 3
+MAX_COLUMNS_REPORTED = 10
+CODES = 10.0 ** np.arange(2, 16) - 1  # 99, 999, …, which often stand for a missing value
+
+
+@dataclass(frozen=True, eq=False)
+class Strays:
+    column: int
+    rows: Indices
+    substitutes: Array  # the nearest ordinary value, or NaN for a code
+
+
+def find_strays(table: Table, columns: Iterable[int], classes: Indices) -> tuple[Strays, ...]:
+    """List the stray cells of those columns. Far values that mark out a class are not stray."""
+    found = (_strays_in(table, index, np.empty(0)) for index in columns)
+    return tuple(s for s in found if s is not None and not _marks_a_class(s, classes))
+
+
+def find_test_strays(
+    test: Table, training: Table, pairs: Iterable[tuple[int, int]]
+) -> tuple[Strays, ...]:
+    """List a test file's stray cells. Each pair is a column of it and the same one in training."""
+    found = (_strays_in(test, index, training.numbers(same)) for index, same in pairs)
+    return tuple(strays for strays in found if strays is not None)
+
+
+def without_strays(table: Table, found: tuple[Strays, ...]) -> Table:
+    """Return the table with a substitute in each stray cell."""
+    if not found:
+        return table
+    cells = table.cells.array.copy()
+    for strays in found:
+        cells[strays.column, strays.rows] = strays.substitutes
+    return replace(table, cells=Numbers(cells))
+
+
+def stray_diagnostics(
+    table: Table, found: tuple[Strays, ...], are_kept: bool, where: str = ""
+) -> list[Diagnostic]:
+    """Name each column's stray cells by line, and say what became of them."""
+    messages = []
+    for strays in found[:MAX_COLUMNS_REPORTED]:
+        is_code = np.isnan(strays.substitutes)
+        fates = ["filled in with the training mean"] * bool(is_code.any())
+        fates += ["replaced by the nearest ordinary value"] * (not is_code.all())
+        value = f"{table.numbers(strays.column)[strays.rows[0]]:.10g}"
+        messages.append(
+            f"The column {table.columns[strays.column].name!r}{where} has "
+            f"{f'stray values such as {value}' if len(strays.rows) > 1 else f'a stray {value}'} "
+            f"in {list_lines(table.lines.array[strays.rows].tolist())}: "
+            f"{'kept, as you asked' if are_kept else ' or '.join(fates)}."
+        )
+    if (more := len(found) - MAX_COLUMNS_REPORTED) > 0:
+        messages.append(f"Further columns{where} with stray values, treated alike: {more:,}.")
+    return [Diagnostic("stray-values", message) for message in messages]
+
+
+def _strays_in(table: Table, index: int, known: Array) -> Strays | None:
+    """Judge a column's cells, together with values that are `known` from another table."""
+    checkpoint()
+    numbers = table.numbers(index)
+    values = np.concatenate([numbers, known])
+    values = np.sort(values[np.abs(values) <= LARGEST_FEATURE])
+    if (ordinary := _ordinary_range(values)) is None:
+        return None
+    low, high = ordinary
+    # Anything beyond the largest feature is refused, or counts as missing, elsewhere.
+    rows = np.flatnonzero(((numbers < low) | (numbers > high)) & (abs(numbers) <= LARGEST_FEATURE))
+    substitutes = np.where(_is_code(numbers[rows]), np.nan, np.clip(numbers[rows], low, high))
+    return Strays(index, rows, substitutes) if len(rows) else None
+
+
+def _ordinary_range(values: Array) -> tuple[float, float] | None:
+    """Return the ends of the sorted values that lie before the first wide gap, if there is one."""
+    if not (most := int(MAX_SHARE_OF_CODES * len(values))):
+        return None
+    distances = np.abs(values - values[len(values) // 2])
+    ordered = np.sort(distances)
+    inner, outer = ordered[-most - 1 : -1], ordered[-most:]
+    for step in np.flatnonzero(outer > MIN_RATIO_OF_CODE * inner):
+        is_far = distances > inner[step]
+        if _are_stray(values[is_far], ordered[: len(values) - most + step], outer[step]):
+            return float(values[~is_far][0]), float(values[~is_far][-1])
+    return None
+
+
+def _are_stray(far: Array, distances: Array, nearest: float) -> bool:
+    """Judge far values by the `nearest` one's distance, against the others' sorted `distances`."""
+    radius, is_code = distances[-1], _is_code(far)
+    if is_code.all():
+        return True
+    few = max(MAX_SHARE * (len(far) + len(distances)), MAX_IN_SHORT_COLUMN)
+    # Without other variation nothing is flattened: the column is a rare indicator.
+    if radius == 0 or np.count_nonzero(~is_code) > few:
+        return False
+    # A skewed or sparse column has wide gaps by nature, so the gap must be wider still.
+    usual = distances[int(0.75 * len(distances))]
+    tail = MIN_RATIO_IN_LONG_TAIL if radius > MIN_RATIO_IN_LONG_TAIL * usual else radius / usual
+    return bool(nearest > max(MIN_RATIO, tail) * radius)
+
+
+def _is_code(values: Array) -> Mask:
+    return np.isin(np.floor(np.abs(values)), CODES)
+
+
+def _marks_a_class(strays: Strays, classes: Indices) -> bool:
+    """Say whether the far values all lie in one class, and in at least half of its rows."""
+    theirs = classes[strays.rows[~np.isnan(strays.substitutes)]]
+    if len(theirs) < 2 or np.ptp(theirs) or theirs[0] < 0:
+        return False
+    return bool(2 * len(theirs) >= np.count_nonzero(classes == theirs[0]))
