@@ -95,25 +95,30 @@ def _ordinary_range(values: Array) -> tuple[float, float] | None:
     """Return the ends of the sorted values that lie before the first wide gap, if there is one."""
     if not (most := int(MAX_SHARE_OF_CODES * len(values))):
         return None
-    distances = np.abs(values - values[len(values) // 2])
+    median = values[len(values) // 2]
+    distances = np.abs(values - median)
     ordered = np.sort(distances)
     inner, outer = ordered[-most - 1 : -1], ordered[-most:]
     for step in np.flatnonzero(outer > MIN_RATIO_OF_CODE * inner):
         is_far = distances > inner[step]
-        if _are_stray(values[is_far], ordered[: len(values) - most + step], outer[step]):
+        if _are_stray(values[is_far], ordered[: len(values) - most + step], median):
             return float(values[~is_far][0]), float(values[~is_far][-1])
     return None
 
 
-def _are_stray(far: Array, distances: Array, nearest: float) -> bool:
-    """Judge far values by the `nearest` one's distance, against the others' sorted `distances`."""
-    radius, is_code = distances[-1], _is_code(far)
-    if is_code.all():
-        return True
+def _are_stray(far: Array, distances: Array, median: float) -> bool:
+    """Judge far values against the others' sorted `distances` from the median."""
+    nearest, is_code = np.abs(far - median).min(), _is_code(far)
     few = max(MAX_SHARE * (len(far) + len(distances)), MAX_IN_SHORT_COLUMN)
-    # Without other variation nothing is flattened: the column is a rare indicator.
+    radius = distances[-1] or abs(median)
+    # A value of 99, or one that is frequent, may as well be a price: it needs the usual gap.
+    if is_code.all() and len(far) <= few and np.abs(far).min() >= CODES[1]:
+        return True
+    # Among nothing but zeros, no variation is flattened: the column is a rare indicator.
     if radius == 0 or np.count_nonzero(~is_code) > few:
         return False
+    if is_code.all():
+        return bool(nearest > MIN_RATIO * radius)
     # A skewed or sparse column has wide gaps by nature, so the gap must be wider still.
     usual = distances[int(0.75 * len(distances))]
     tail = MIN_RATIO_IN_LONG_TAIL if radius > MIN_RATIO_IN_LONG_TAIL * usual else radius / usual

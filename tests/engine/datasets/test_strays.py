@@ -36,7 +36,7 @@ def test_one_cell_is_named_everywhere_and_does_not_spoil_the_fit(write, command)
     assert report["features"][0]["mean"] == pytest.approx(np.delete(A, 5).mean())
 
 
-@pytest.mark.parametrize("column", [A, FLAG, SPARSE, 50 + 10 * A])
+@pytest.mark.parametrize("column", [A, FLAG, SPARSE, 50 + 10 * A, np.full(N, 5)])
 @pytest.mark.parametrize(
     "cells",
     [
@@ -80,8 +80,9 @@ def test_far_values_that_mark_a_rare_class_stay(write):
 
 
 def test_skewed_and_sparse_columns_are_scaled_plainly(write):
+    prices = np.array([9.99, 9.99, 19.99, 19.99, 99.99])[np.arange(N) % 5]
     x = np.column_stack(
-        [np.exp(2 * A), np.exp(3 * B), 5000 * SPARSE, np.arange(N) == 3, 1 / A, FLAG * 1e6]
+        [np.exp(2 * A), np.exp(3 * B), 5000 * SPARSE, np.arange(N) == 3, 1 / A, FLAG * 1e6, prices]
     )
     columns = {f"x{k}": column for k, column in enumerate(x.T)}
     data = source_of(write({**columns, "label": KIND})).load()
