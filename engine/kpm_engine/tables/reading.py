@@ -85,11 +85,13 @@ def _read(
             return table_of_arrays(read_matlab(file), "MATLAB", reading.sheet, transcript)
 
     text = Text(file, reading.encoding)
-    table = _read_text(text, reading, expected)
+    table = _read_text(text, reading, expected, transcript)
     return replace(table, diagnostics=(*text.diagnostics, *table.diagnostics))
 
 
-def _read_text(text: Text, reading: Reading, expected: Collection[str]) -> Table:
+def _read_text(
+    text: Text, reading: Reading, expected: Collection[str], transcript: Transcript | None
+) -> Table:
     lines = text.lines()
     head = take_head(lines)
     lines.close()
