@@ -1,6 +1,7 @@
 """Run the window, from the QApplication's creation to a clean exit."""
 
 import gc
+import json
 import os
 import signal
 import sys
@@ -48,6 +49,7 @@ def run(
     theme: str | None,
     size: tuple[int, int] | None,
     screenshot: Path | None,
+    prints_json: bool = False,
 ) -> int:
     """`opening` is a file and the way to read it in the background; `lesson` ends in a step."""
     preferences = Preferences.load() if screenshot is None else Preferences()
@@ -87,7 +89,10 @@ def run(
         if errors:
             raise errors[0]
         if screenshot is not None:
+            report = _report(window) if prints_json else None
             _save(window, screenshot)
+            if report is not None:
+                print(report, flush=True)
     finally:
         window.close_unasked()
         if screenshot is None:
@@ -104,6 +109,14 @@ def _collect_garbage() -> None:
     # A full collection takes tens of milliseconds, so it waits for the hand to leave the mouse.
     is_dragging = QApplication.mouseButtons() != Qt.MouseButton.NoButton
     gc.collect(0 if is_dragging or gc.get_count()[1] < 15 else 2)
+
+
+def _report(window: MainWindow) -> str:
+    """Describe the fit that Explore shows, as `fit --json` would."""
+    snapshot = window.session.snapshot
+    if snapshot is None or window.workspace is not window.explore:
+        raise InputError("--json needs a fit on show in Explore.")
+    return json.dumps(snapshot.report())
 
 
 def _save(window: MainWindow, path: Path) -> None:

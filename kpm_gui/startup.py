@@ -13,7 +13,7 @@ from kpm_engine.runtime.files import check_target
 from kpm_engine.runtime.messages import InputError, require_one_of
 from kpm_engine.tables.model_table import ModelTableError
 from kpm_engine.workspaces.any_curve import CurveSettings
-from kpm_engine.workspaces.explore.settings import Settings
+from kpm_engine.workspaces.explore.settings import Settings, opening_rule
 from kpm_engine.workspaces.scenes.archive import is_scene, load_scene
 from kpm_engine.workspaces.scenes.lesson import (
     LESSONS,
@@ -27,11 +27,13 @@ from kpm_engine.workspaces.scenes.lesson import (
 from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_gui import display
 
-WINDOW_FLAGS = ("data", "screenshot", "geometry", "theme", "lesson", "step")
+WINDOW_FLAGS = ("data", "screenshot", "geometry", "theme", "lesson", "step", "json")
 
 
 def open_window(argv: list[str]) -> int:
     arguments = _parser().parse_args(argv)
+    if arguments.json and arguments.screenshot is None:
+        raise InputError("--json needs --screenshot.")
     name = arguments.data
     opening: tuple[Path, Callable[[], Scene]] | None = None
     if (lesson := _lesson_from(arguments)) is not None:
@@ -40,7 +42,7 @@ def open_window(argv: list[str]) -> int:
         _check_no_settings(arguments)
         opening = (Path(name), partial(load_scene, Path(name)))
     elif data_options.is_file(name):
-        options.model_from(arguments, Settings().source)  # a bad flag is refused at once
+        options.model_from(arguments, Settings().source, "auto")  # a bad flag is refused at once
         opening = (Path(name), partial(_scene_from, arguments))
     scene = Scene() if opening or lesson else _scene_from(arguments)
     if arguments.screenshot is not None:
@@ -48,7 +50,8 @@ def open_window(argv: list[str]) -> int:
     display.prepare(needs_screen=arguments.screenshot is None)
     from kpm_gui.application import run
 
-    return run(scene, opening, lesson, arguments.theme, arguments.geometry, arguments.screenshot)
+    look = (arguments.theme, arguments.geometry)
+    return run(scene, opening, lesson, *look, arguments.screenshot, arguments.json)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -68,12 +71,13 @@ def _parser() -> argparse.ArgumentParser:
         help=data_options.DATA_HELP,
     )
     add("--screenshot", type=Path, metavar="OUT.png", help="save the finished window, and exit")
+    add("--json", action="store_true", help="with --screenshot: print the fit on show, as fit does")
     add("--geometry", type=_geometry, metavar="WxH", help="the window's size, such as 1280x720")
     add("--theme", choices=["light", "dark"], help="(the system's)")
     add("--lesson", metavar="NAME", help=f"a .toml file, or one of {', '.join(shipped(LESSONS))}")
     add("--step", type=int, metavar="N", help="where the lesson begins (1)")
     data_options.add_data_options(parser)
-    options.add_model_options(parser, select=Settings().model.select)
+    options.add_model_options(parser, "auto for a table, else slope")
     return parser
 
 
@@ -108,7 +112,8 @@ def _scene_from(arguments: argparse.Namespace) -> Scene:
             return Scene(
                 workspace="curve", curve=CurveSettings(name=source.name, table=source.table)
             )
-    return Scene(explore=Settings(source=source, model=options.model_from(arguments, source)))
+    model = options.model_from(arguments, source, opening_rule(source))
+    return Scene(explore=Settings(source=source, model=model))
 
 
 def _check_no_settings(arguments: argparse.Namespace) -> None:

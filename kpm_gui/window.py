@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 from PySide6.QtCore import QEvent, Qt, QTimer, Signal
@@ -26,7 +27,7 @@ from kpm_engine.workspaces.scenes.archive import is_scene
 from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_gui.benchmarks.workspace import BenchmarksWorkspace
 from kpm_gui.curve.workspace import CurveWorkspace
-from kpm_gui.explore.document import BY_HAND, ExploreDocument
+from kpm_gui.explore.document import ExploreDocument
 from kpm_gui.explore.session import ExploreSession
 from kpm_gui.explore.workspace import ExploreWorkspace
 from kpm_gui.files import menus
@@ -124,7 +125,7 @@ class MainWindow(QMainWindow):
             self.preferences.watch(name, self._workspaces[name])
         workspace, shown = self._workspaces[name], self.session.snapshot
         if isinstance(workspace, BenchmarksWorkspace) and shown is not None:
-            model = replace(shown.settings.model, select="auto", **BY_HAND)
+            model = replace(shown.settings.model.by_rule(), select="auto")
             workspace.controls.offer(shown.origin, model)
         if isinstance(workspace, SpectrumWorkspace) and shown is not None:
             workspace.controls.offer(shown.origin)
@@ -266,7 +267,7 @@ class MainWindow(QMainWindow):
         self.presentation.changed.connect(self._follow_look)
         self._watch(self.session)
 
-    def _watch(self, session: Session) -> None:
+    def _watch(self, session: Session[Any, Any]) -> None:
         def announce() -> None:
             if self.history.scene.workspace == session.document.part and session.failure is None:
                 self.ready.emit(None)
@@ -279,7 +280,7 @@ class MainWindow(QMainWindow):
             benchmarks = BenchmarksWorkspace()
             benchmarks.split_opened.connect(self._open_in_explore)
             return benchmarks
-        workspace: LiveWorkspace
+        workspace: LiveWorkspace[Any, Any]
         if name == "spectrum":
             workspace = SpectrumWorkspace(self.history)
         else:
@@ -320,7 +321,7 @@ class MainWindow(QMainWindow):
         self.switch_to("explore")
         self.document.apply(replace(settings, view=view, show=replace(now.show, pin=None)))
 
-    def _handle_failure(self, failure: Failure) -> None:
+    def _handle_failure(self, failure: Failure[Any]) -> None:
         self.scene_file.detach()
         self.ready.emit(failure.error)
 

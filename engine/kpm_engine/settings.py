@@ -1,13 +1,16 @@
-"""What the user asks of the machine."""
+"""What the user asks of the machine, and the kernels and rules that there are to ask for."""
 
 from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kpm_engine.basis.kernels import KERNELS, LARGEST_DEGREE, Kernel
+from kpm_engine.basis.kernels import LARGEST_DEGREE as LARGEST_DEGREE
+from kpm_engine.basis.kernels import Kernel
+from kpm_engine.basis.registry import KERNELS as KERNELS
+from kpm_engine.basis.registry import check_kernel_parameters
+from kpm_engine.basis.registry import kernel_parameters as kernel_parameters
 from kpm_engine.datasets.dataset import MIN_POINTS
-from kpm_engine.model.extra_kernels import MAX_EXTRA_KERNELS, name_and_width
 from kpm_engine.runtime.messages import (
     InputError,
     SettingError,
@@ -15,8 +18,12 @@ from kpm_engine.runtime.messages import (
     require_one_of,
     require_whole,
 )
-from kpm_engine.selection.rule import Rule
-from kpm_engine.selection.rules import RULES
+from kpm_engine.selection.diagnostics import MAX_CURVE_LENGTH as MAX_CURVE_LENGTH
+from kpm_engine.selection.rules import RULES as RULES
+from kpm_engine.selection.selector import Rule
+from kpm_engine.variants.extra_kernels import MAX_EXTRA_KERNELS, name_and_width
+from kpm_engine.variants.extra_kernels import entries_text as entries_text
+from kpm_engine.variants.extra_kernels import entry_of as entry_of
 
 SIGMA_RANGE = (1e-100, 1e100)
 LARGEST_PENALTY = 1e6
@@ -32,17 +39,18 @@ class ModelSettings(Struct, frozen=True, kw_only=True):
     kernel: str = "gaussian"
     sigma: float | Literal["auto"] | None = None
     degree: int = 3
+    kernel_params: tuple[tuple[str, float], ...] = ()  # the kernels' own, by name
     select: str = "auto"
     dim: int | None = None
     penalty: float | None = None
     stretch: tuple[int, int] | None = None  # where the user says that the risk is straight
     max_dim: int | None = None
-    balanced: bool = False
+    balanced: bool | None = None  # None weighs a table's classes equally where it must
     true_basis: bool = False  # build on the law's eigenfunctions, not the sample's
     seed: int | None = None  # of the folds
     known_labels: int | None = None  # the other training points lose theirs
     semi_supervised: str | None = None  # build on the unlabelled points: alone, or pooled
-    extra_kernels: tuple[float | str, ...] = ()  # see `model.extra_kernels`
+    extra_kernels: tuple[float | str, ...] = ()  # see `variants.extra_kernels`
     combine: str = "join"  # the kernels in one span; or choose one of them with D
     norm_bound: float | None = None  # R
 
@@ -66,6 +74,7 @@ class ModelSettings(Struct, frozen=True, kw_only=True):
             require_whole("the stretch's start", self.stretch[0], 1)
             require_whole("the stretch's end", self.stretch[1], self.stretch[0] + 1)
         self._check_variants()
+        check_kernel_parameters(self.kernel_params)
 
     def _check_variants(self) -> None:
         if self.known_labels is not None:
@@ -103,22 +112,37 @@ class ModelSettings(Struct, frozen=True, kw_only=True):
         return any(value is not None for value in (self.dim, self.penalty, self.stretch))
 
     @property
-    def rule(self) -> Rule:
-        return RULES[self.select]
+    def rule_name(self) -> str:
+        """The rule in use. The automatic rule's voters set their own norms, so take no bound."""
+        return "cv-dim" if self.select == "auto" and self.norm_bound is not None else self.select
+
+    @property
+    def rule(self) -> type[Rule]:
+        return RULES[self.rule_name]
+
+    @property
+    def uses_folds(self) -> bool:
+        return self.rule.of(self.max_dim, None, MIN_POINTS, None).bases_kept(MIN_POINTS) > 0
+
+    def by_rule(self) -> "ModelSettings":
+        """Drop the D, the penalty and the stretch that are set by hand."""
+        return replace(self, dim=None, penalty=None, stretch=None)
 
     def make_kernel(self) -> Kernel:
-        """The kernel, once `sigma` has been resolved."""
+        """Make the first kernel. `sigma` must be a number by now."""
         return KERNELS[self.kernel].from_settings(self)
 
     def for_each_kernel(self) -> "list[ModelSettings]":
-        """These settings with one kernel at a time."""
+        """Repeat these settings with one kernel at a time."""
         first = replace(self, extra_kernels=())
         pairs = (name_and_width(entry, self.kernel) for entry in self.extra_kernels)
         return [first, *(replace(first, kernel=k, sigma=s or self.sigma) for k, s in pairs)]
 
-    def make_kernels(self) -> tuple[Kernel, ...]:
-        return tuple(settings.make_kernel() for settings in self.for_each_kernel())
-
-    def ceiling(self, n: int) -> int:
-        """The largest D that these settings can need on n points."""
-        return max(self.max_dim or self.rule.ceiling(n), self.dim or 1)
+    def variant_names(self) -> list[str]:
+        verb = "joined with" if self.joins_kernels else "or"
+        return [
+            *([f"{self.known_labels:,} labels"] if self.known_labels else []),
+            *([f"unlabelled {self.semi_supervised}"] if self.semi_supervised else []),
+            *([f"{verb} {entries_text(self.extra_kernels)}"] if self.extra_kernels else []),
+            *([f"R = {self.norm_bound:g}"] if self.norm_bound else []),
+        ]

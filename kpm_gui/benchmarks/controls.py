@@ -8,8 +8,7 @@ from kpm_engine.benchmark.plan import DRAWN_SPLITS, MAX_SPLITS, Plan, set_title
 from kpm_engine.benchmark.thesis import SETS, TABLES
 from kpm_engine.datasets.benchmarks import BENCHMARKS
 from kpm_engine.datasets.sources import Benchmark, Source
-from kpm_engine.selection.rules import RULES
-from kpm_engine.settings import ModelSettings
+from kpm_engine.settings import RULES, ModelSettings
 from kpm_gui.widgets.inputs import Chooser, Option, check_box, push_button
 from kpm_gui.widgets.labels import plain_label
 from kpm_gui.widgets.number_control import NumberControl, Scale

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QDialog, QFormLayout, QHBoxLayout, QScrollArea, QV
 from kpm_engine.datasets.dataset import THE_REST, Groups
 from kpm_engine.datasets.sources import Source
 from kpm_engine.datasets.tabular import Tabular
-from kpm_engine.workspaces.explore.plots.classes import shown_name
+from kpm_engine.workspaces.explore.classes import shown_name
 from kpm_engine.workspaces.explore.snapshot import Snapshot
 from kpm_gui.explore.document import ExploreDocument
 from kpm_gui.widgets.inputs import Chooser, Option, push_button
@@ -37,7 +37,7 @@ class ClassRows(QWidget):
     def follow(self, source: Source, snapshot: Snapshot | None) -> None:
         """`snapshot` is of this source, if there is one."""
         is_tabular = isinstance(source, Tabular)
-        whole = snapshot.whole if snapshot else None
+        whole = snapshot.sample if snapshot else None
         self._names = (
             () if whole is None else whole.all_classes if is_tabular else whole.class_names
         )

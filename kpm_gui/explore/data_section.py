@@ -145,7 +145,7 @@ class DataSection(Section):
             self.standardize.setChecked(source.standardize)
 
         is_fixed = isinstance(source, Tabular) and (has_file or not source.test_share)
-        is_fixed = (is_fixed or isinstance(source, Painted)) and not settings.model.rule.resamples
+        is_fixed = (is_fixed or isinstance(source, Painted)) and not settings.model.uses_folds
         self.resample_button.setEnabled(not is_fixed)
         self.seed.setEnabled(not is_fixed)
         self.seed.setVisible(not isinstance(source, Benchmark))
@@ -172,7 +172,7 @@ class DataSection(Section):
 
 
 def _counts(snapshot: Snapshot) -> str:
-    training, test = snapshot.size, len(snapshot.whole.x_test)
+    training, test = snapshot.size, len(snapshot.sample.x_test)
     return (
         f"{training:,} + {test:,} test" if training > 999 else f"{training} training, {test:,} test"
     )

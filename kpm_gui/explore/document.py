@@ -7,33 +7,30 @@ from msgspec.structs import replace
 from kpm_engine.datasets.data_file import DataFile
 from kpm_engine.datasets.painted import Painted
 from kpm_engine.datasets.sources import Source
-from kpm_engine.workspaces.explore.settings import Settings, View
+from kpm_engine.datasets.tabular import Tabular
+from kpm_engine.settings import ModelSettings
+from kpm_engine.workspaces.explore.settings import Settings, View, opening_rule
 from kpm_gui.document import Document
 from kpm_gui.history import History
 
-BY_HAND: dict[str, Any] = {"dim": None, "penalty": None, "stretch": None}
-PLAIN: dict[str, Any] = {
-    "known_labels": None,
-    "semi_supervised": None,
-    "extra_kernels": (),
-    "norm_bound": None,
-}
+CARRIED_OVER = ("kernel", "degree", "kernel_params", "select", "balanced", "seed", "combine")
 
 
-class ExploreDocument(Document):
+class ExploreDocument(Document[Settings]):
     def __init__(self, history: History) -> None:
         super().__init__(history, "explore")
-
-    @property
-    def settings(self) -> Settings:
-        return super().settings
+        self.is_rebalanced = False  # the fit on show weighs the classes equally, unasked
 
     @property
     def shelved(self) -> Painted | None:
         return self._history.scene.shelved
 
     def apply(self, settings: Settings, **other_parts: Any) -> None:
-        """A painting that gives way to other data stays in the scene."""
+        """Record a change. A painting that gives way to other data stays in the scene."""
+        # The program weighs classes only under a rule, so a choice by hand must keep the weights.
+        model, is_same_data = settings.model, settings.source == self.settings.source
+        if self.is_rebalanced and is_same_data and model.is_set_by_hand and model.balanced is None:
+            settings = settings.changed("model", balanced=True)
         old, shelved = self.settings.source, self.shelved
         if isinstance(settings.source, Painted):
             shelved = None if settings.source is shelved else shelved
@@ -43,42 +40,37 @@ class ExploreDocument(Document):
 
     def edit(self, part: str, **fields: Any) -> None:
         """Change fields of one part of the settings: source, model, view or show."""
-        self.apply(self._with(part, **fields))
+        self.apply(self.settings.changed(part, **fields))
 
     def adjust_view(self, **fields: Any) -> None:
-        """A change that follows from the window's state, not from a choice."""
-        self.restore(self._with("view", **fields))
+        """Make a change that follows from the window's state, and not from a choice."""
+        self.restore(self.settings.changed("view", **fields))
 
-    def open(self, source: Source, **fields: Any) -> None:
-        """Turn to other data, and forget the values that suited the old."""
-        old = self.settings
-        forgotten = {"sigma": None, "max_dim": None, "true_basis": False, **BY_HAND, **PLAIN}
-        model = replace(old.model, **forgotten | fields)
-        view = View(
-            aspect=old.view.aspect, bayes=old.view.bayes, svm=old.view.svm, study=old.view.study
-        )
-        self.apply(
-            replace(old, source=source, model=model, view=view, show=replace(old.show, pin=None))
-        )
+    def open(self, source: Source) -> None:
+        """Turn to other data. A table opens on the default model, whatever was set before."""
+        old, rule = self.settings, opening_rule(source)
+        model = ModelSettings(select=rule)
+        if not isinstance(source, Tabular):
+            model = _carried_over(old.model)
+            if opening_rule(old.source) != rule or isinstance(source, Painted):
+                model = replace(model, select=rule)
+            if isinstance(old.source, Tabular):
+                model = replace(model, balanced=None)
+        self._turn_to(source, model)
 
     def revise(self, source: DataFile) -> None:
-        """The same table, with its columns put to other uses."""
+        """Put the same table's columns to other uses."""
         old = self.settings
         if isinstance(old.source, DataFile) and old.source.roles == source.roles:
             self.apply(replace(old, source=source))
         else:
-            self.open(source)
+            self._turn_to(source, _carried_over(old.model))
 
     def choose(self, **fields: Any) -> None:
-        """Set D, λ, the stretch or the rule, which displace each other. With none, use the rule."""
-        chosen = self._with("model", **BY_HAND | fields)
-        self.apply(replace(chosen, view=replace(chosen.view, first_function=None)))
+        self.apply(self.settings.choosing(**fields))
 
     def set_largest(self, largest: int | None) -> None:
-        dimension = self.settings.model.dim
-        if dimension is not None and largest is not None:
-            dimension = min(dimension, max(largest, 1))
-        self.edit("model", max_dim=largest, dim=dimension)
+        self.apply(self.settings.with_largest(largest))
 
     def show_study(self, study: str) -> None:
         """The SVM's tab brings its boundary, and takes it away again."""
@@ -90,5 +82,15 @@ class ExploreDocument(Document):
         study = "svm" if is_shown else View().study if study == "svm" else study
         self.edit("view", svm=is_shown, study=study)
 
-    def _with(self, part: str, **fields: Any) -> Settings:
-        return replace(self.settings, **{part: replace(getattr(self.settings, part), **fields)})
+    def _turn_to(self, source: Source, model: ModelSettings) -> None:
+        old = self.settings
+        view = View(
+            aspect=old.view.aspect, bayes=old.view.bayes, svm=old.view.svm, study=old.view.study
+        )
+        show = replace(old.show, pin=None)
+        self.apply(replace(old, source=source, model=model, view=view, show=show))
+
+
+def _carried_over(model: ModelSettings) -> ModelSettings:
+    """Keep the kernel, the rule and the weights, and drop the values that suited the old data."""
+    return ModelSettings(**{name: getattr(model, name) for name in CARRIED_OVER})

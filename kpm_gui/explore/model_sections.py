@@ -4,18 +4,22 @@ import math
 
 from PySide6.QtWidgets import QGridLayout
 
-from kpm_engine.basis.kernels import KERNELS, LARGEST_DEGREE
-from kpm_engine.selection.rules import RULES
-from kpm_engine.workspaces.explore.plots.dimension import shown_penalty
+from kpm_engine.settings import KERNELS, LARGEST_DEGREE, RULES, ModelSettings
+from kpm_engine.workspaces.explore.classes import shown_name
+from kpm_engine.workspaces.explore.dimension_axis import shown_penalty
 from kpm_engine.workspaces.explore.settings import Settings
-from kpm_engine.workspaces.explore.snapshot import Snapshot
+from kpm_engine.workspaces.explore.snapshot import DECISION, Snapshot
 from kpm_gui.explore.document import ExploreDocument
 from kpm_gui.explore.section import Section
 from kpm_gui.widgets.inputs import Chooser, check_box
+from kpm_gui.widgets.kernel_parameters import KernelParameters
 from kpm_gui.widgets.labels import plain_tooltip
 from kpm_gui.widgets.number_control import NumberControl, Scale
 
 SIGMA_REACH = 20  # the slider runs this many times below and above the data's own scale
+RULE_OPTIONS = [(rule.title, name) for name, rule in RULES.items()]
+BY_HAND = "by hand"
+MAX_NAME_LETTERS = 11
 
 
 class KernelSection(Section):
@@ -33,6 +37,10 @@ class KernelSection(Section):
             NumberControl("Degree", "The polynomial's degree", Scale.whole(1, LARGEST_DEGREE)),
             self.setter("model", "degree"),
         )
+        self._own_parameters = KernelParameters()
+        self._own_parameters.changed.connect(self.setter("model", "kernel_params"))
+        self._own_parameters.dragging.connect(document.set_dragging)
+        self.column.addWidget(self._own_parameters)
 
     def follow(self, settings: Settings, snapshot: Snapshot | None) -> None:
         model, kind = settings.model, KERNELS[settings.model.kernel]
@@ -41,22 +49,20 @@ class KernelSection(Section):
         self.sigma.setVisible("sigma" in kind.parameters())
         self.degree.setVisible("degree" in kind.parameters())
         self.degree.show_value(model.degree)
-        default = snapshot.default_sigma if snapshot else getattr(settings.source, "sigma", None)
-        scale = sigma_scale(default) if default else None
+        self._own_parameters.follow(kind.own_parameters, model.kernel_params)
+        width = snapshot.default_sigma if snapshot else getattr(settings.source, "sigma", None)
+        scale = sigma_scale(width) if width else None
         sigma = model.sigma
         if isinstance(sigma, str):
-            sigma = snapshot.sigma if snapshot else None
-        self.sigma.show_value(sigma or default, scale, can_reset=model.sigma is not None)
+            sigma = snapshot.fit.spec.sigma if snapshot else None
+        self.sigma.show_value(sigma or width, scale, can_reset=model.sigma is not None)
 
 
 class DimensionSection(Section):
     def __init__(self, document: ExploreDocument) -> None:
         super().__init__("Dimension", document)
         self._last_dimension = 1
-        rules = [(rule.title, name) for name, rule in RULES.items()]
-        self.rule = self.add_chooser(
-            Chooser("Rule", "", rules), lambda name: document.choose(select=name)
-        )
+        self.rule = self.add_chooser(Chooser("Rule", "", RULE_OPTIONS), self._set_rule)
         self.dimension = self.add_number(
             NumberControl(
                 "Dimension D", "How many eigenfunctions the classifier may use", Scale.whole(1, 50)
@@ -80,7 +86,10 @@ class DimensionSection(Section):
 
     def follow(self, settings: Settings, snapshot: Snapshot | None) -> None:
         model = settings.model
-        self.rule.set_value(model.select)
+        by_hand = [(title, BY_HAND) for title in [_title_by_hand(model)] if title]
+        if not self.rule.view().isVisible():
+            self.rule.set_options(by_hand + RULE_OPTIONS)
+        self.rule.set_value(BY_HAND if by_hand else model.rule_name)
         self.rule.setToolTip(plain_tooltip(f"How D is chosen. {model.rule.description}"))
         if snapshot is None:
             self.dimension.show_value(model.dim, can_reset=model.dim is not None)
@@ -88,16 +97,22 @@ class DimensionSection(Section):
             self.largest.show_value(model.max_dim, can_reset=model.max_dim is not None)
             return
         self._last_dimension = snapshot.last_dimension
+        if DECISION not in snapshot.pending:
+            self.dimension.label.setText(_title_of_dimension(snapshot))
         usable = len(snapshot.eigenvalues)
         dimension = min(model.dim, usable) if model.dim else snapshot.dimension
         self.dimension.show_value(dimension, Scale.whole(1, usable), model.dim is not None)
         penalty = model.penalty
-        if penalty is None and snapshot.decision is not None:
-            penalty = shown_penalty(snapshot.decision)
+        if penalty is None and (decision := snapshot.get(DECISION)) is not None:
+            penalty = shown_penalty(decision)
             penalty = None if penalty is None else float(f"{penalty:.3g}")
         self.penalty.show_value(penalty, can_reset=model.penalty is not None)
         largest = model.max_dim or snapshot.last_dimension
         self.largest.show_value(largest, can_reset=model.max_dim is not None)
+
+    def _set_rule(self, name: str) -> None:
+        if name != BY_HAND:
+            self.document.choose(select=name)
 
     def _set_dimension(self, dimension: int | None) -> None:
         if dimension is not None and dimension > self._last_dimension:
@@ -136,9 +151,26 @@ class ShowSection(Section):
         if snapshot is not None:
             for field in ("test_error", "test_risk", "test_points"):
                 self.boxes[field].setEnabled(len(snapshot.data.x_test) > 0)
-            is_averaged = snapshot.decision and snapshot.decision.classifier.weights is not None
-            self.boxes["margins"].setEnabled(not is_averaged and snapshot.regions is None)
+            self.boxes["margins"].setEnabled(not (snapshot.is_average or snapshot.has_many_classes))
             self.boxes["mistakes"].setEnabled(snapshot.density is None)
+
+
+def _title_by_hand(model: ModelSettings) -> str:
+    """Name what overrides the rule, if anything does."""
+    titles = {
+        "D set by hand": model.dim,
+        "λ set by hand": model.penalty,
+        "Your stretch": model.stretch,
+    }
+    return next((title for title, value in titles.items() if value is not None), "")
+
+
+def _title_of_dimension(snapshot: Snapshot) -> str:
+    """Say what the slider's D is, where it is not the dimension of the whole model."""
+    if snapshot.has_many_classes and snapshot.settings.model.dim is None:
+        name = shown_name(snapshot.data.class_names[1])
+        return f"D for {name if len(name) <= MAX_NAME_LETTERS else 'this class'}"
+    return "D of most weight" if snapshot.is_average else "Dimension D"
 
 
 def sigma_scale(default: float) -> Scale:

@@ -7,11 +7,11 @@ from msgspec.structs import replace
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QToolButton, QWidget
 
-from kpm_engine.datasets.brush import Stroke, Tool
+from kpm_engine.datasets.brush import BrushStroke, Tool
 from kpm_engine.datasets.painted import Painted
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.tables.levels import NO_LEVEL
-from kpm_engine.workspaces.explore.plots.classes import shown_name
+from kpm_engine.workspaces.explore.classes import shown_name
 from kpm_gui.dialogs import tell
 from kpm_gui.explore.canvas_view import CanvasView
 from kpm_gui.explore.session import ExploreSession
@@ -37,7 +37,7 @@ class PaintBar(QWidget):
         self._session, self._document, self._view = session, session.document, view
         self._tool: Tool = "add"
         self._label, self._radius = 1, SIZES[1][1]
-        self._stroke: Stroke | None = None
+        self._stroke: BrushStroke | None = None
         row = QHBoxLayout(self)
         row.setContentsMargins(4, 0, 2, 3)
         row.setSpacing(2)
@@ -76,7 +76,7 @@ class PaintBar(QWidget):
         if isinstance(source, Painted):
             names = source.class_names
         elif snapshot is not None and self._can_paint():
-            names = snapshot.whole.class_names
+            names = snapshot.sample.class_names
         else:
             self.turn(False)
             return
@@ -89,7 +89,7 @@ class PaintBar(QWidget):
         snapshot = self._session.snapshot
         if isinstance(self._document.settings.source, Painted):
             return True
-        return snapshot is not None and Painted.can_cover(snapshot.whole)
+        return snapshot is not None and Painted.can_cover(snapshot.sample)
 
     def _tool_button(self, tool: Tool) -> QToolButton:
         button = QToolButton()
@@ -120,8 +120,7 @@ class PaintBar(QWidget):
         self._view.hold_brush(self._radius if self.is_on else None, is_wide=self._tool != "add")
 
     def _clear(self) -> None:
-        # A few clean points have no noise to measure a slope on.
-        self._document.open(Painted.blank(), select="auto")
+        self._document.open(Painted.blank())
 
     def _begin(self, is_other: bool) -> None:
         plot, snapshot = self._view.plot, self._session.snapshot
@@ -131,9 +130,9 @@ class PaintBar(QWidget):
         if not isinstance(painting, Painted):
             if snapshot is None or snapshot.settings.source != painting:
                 return  # other data are on their way
-            painting = Painted.over(snapshot.whole, snapshot.default_sigma, frame)
+            painting = Painted.over(snapshot.sample, snapshot.default_sigma, frame)
         label = (self._label + 1) % len(painting.class_names) if is_other else self._label
-        self._stroke = Stroke(painting, self._tool, label, self._view.reach, frame)
+        self._stroke = BrushStroke(painting, self._tool, label, self._view.reach, frame)
         self._document.set_dragging(True)
 
     def _reach(self, x: float, y: float) -> None:

@@ -5,13 +5,15 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from kpm_engine.workspaces.explore.explorer import Explorer
+from kpm_engine.workspaces.explore.panels import STUDIES
 from kpm_engine.workspaces.explore.settings import Settings, View
-from kpm_engine.workspaces.explore.snapshot import Snapshot, Unfitted
+from kpm_engine.workspaces.explore.snapshot import ALL_POINTS, DECISION, Snapshot, Unfitted
+from kpm_engine.workspaces.explore.svm_baseline import SVM
 from kpm_gui.explore.document import ExploreDocument
 from kpm_gui.session import Session
 
 
-class ExploreSession(Session):
+class ExploreSession(Session[Settings, Snapshot | Unfitted]):
     document: ExploreDocument
 
     def __init__(self, document: ExploreDocument) -> None:
@@ -48,21 +50,23 @@ class ExploreSession(Session):
         model, view = settings.model, settings.view
         if model.seeks_sigma and not self.shows_current_fit:
             before = (
-                snapshot.sigma if snapshot and snapshot.settings.source == settings.source else None
+                snapshot.fit.spec.sigma
+                if snapshot and snapshot.settings.source == settings.source
+                else None
             )
             return replace(settings, model=replace(model, sigma=before))
         if snapshot is None or not self.shows_current_fit:
             return settings
-        is_refining = snapshot.filling == "points" or "decision" in snapshot.pending
+        is_refining = snapshot.filling is ALL_POINTS or DECISION in snapshot.pending
         if snapshot.density is not None and is_refining and not view.preview:
             return replace(settings, view=replace(view, preview=True))
-        if model.rule.is_slow and "decision" in (*snapshot.pending, snapshot.filling):
+        if DECISION in (*snapshot.pending, snapshot.filling):
             is_known = self._last_rule[0] == settings.source and self._last_rule[1] != model.select
             select = self._last_rule[1] if is_known else Settings().model.select
             return replace(settings, model=replace(model, select=select))
-        if snapshot.filling == "rival" and view.study != "svm":
+        if snapshot.filling is SVM and view.study != "svm":
             return replace(settings, view=replace(view, svm=False))
-        if snapshot.filling in ("rival", "finding"):
+        if snapshot.filling and snapshot.filling in (SVM, STUDIES[view.study].part):
             is_shown = view.svm and view.study != "svm"
             return replace(settings, view=replace(view, study=View().study, svm=is_shown))
         return settings
@@ -73,10 +77,11 @@ class ExploreSession(Session):
     def _take(self, result: Snapshot | Unfitted) -> None:
         super()._take(result)
         if isinstance(result, Snapshot):
-            if "decision" not in (*result.pending, result.filling):
+            if DECISION not in (*result.pending, result.filling):
                 self._last_rule = (result.settings.source, result.settings.model.select)
+                self.document.is_rebalanced = result.fit.spec.loss.balanced
             # Slow work goes on behind an unfinished picture, and its figure should not blink.
-            if "decision" in result.pending and not result.filling:
+            if DECISION in result.pending and not result.filling:
                 self.progress = None
 
     def _last_good_settings(self) -> Settings:

@@ -9,8 +9,11 @@ from PySide6.QtWidgets import QHBoxLayout, QToolButton, QVBoxLayout, QWidget
 from kpm_engine.plotting.marks import Axis, Plot
 from kpm_engine.plotting.panel import DrawnPanel
 from kpm_engine.plotting.thumbnails import STRIP_LENGTH, Thumbnail
-from kpm_engine.workspaces.explore.plots.eigenfunctions import (
+from kpm_engine.workspaces.explore.eigenfunctions import (
+    PANEL,
+    TRUE_FUNCTIONS,
     eigenfunction_plot,
+    outline_of,
     strip_gallery,
     strip_key,
 )
@@ -90,15 +93,10 @@ class _Tiles(QWidget):
         self.rearranged.emit()
 
 
-class StripPanel(Card):
+class StripCard(Card):
     def __init__(self, document: ExploreDocument) -> None:
         self._grid = _Tiles()
-        tooltip = (
-            "The functions that the classifier is built from, largest eigenvalue first. They "
-            "depend on where the points are, never on their labels. The first D are lit. Click one "
-            "to enlarge it"
-        )
-        super().__init__("Eigenfunctions", tooltip, self._grid, note_on_left=True)
+        super().__init__(PANEL.title, PANEL.help, self._grid, note_on_left=True)
         self._document = document
         self._first = 1
         self._first_drawn: Thumbnail | None = None
@@ -163,13 +161,12 @@ class StripPanel(Card):
         self.forward.setEnabled(last < total)
         for position, tile in enumerate(self.tiles):
             tile.setVisible(position < len(thumbnails))
-        outlines = snapshot.comparison.outlines if snapshot.comparison else {}
         for tile, thumbnail in zip(self.tiles, thumbnails, strict=False):
             is_lit, is_stale = (
-                thumbnail.index <= snapshot.dimension,
-                "comparison" in snapshot.pending,
+                thumbnail.index <= snapshot.functions_in_use,
+                TRUE_FUNCTIONS in snapshot.pending,
             )
-            state = (thumbnail, outlines.get(thumbnail.index), is_lit, is_stale)
+            state = (thumbnail, outline_of(snapshot, thumbnail), is_lit, is_stale)
             if state == tile.state and self._document.is_dragging:
                 continue
             tile.state = state
@@ -178,7 +175,7 @@ class StripPanel(Card):
             width = tile.width() / look_of(self).zoom
             tile.index.setText(f"{'j = ' if width >= NARROW_TILE else ''}{thumbnail.index}")
             tile.index.setChecked(thumbnail.index == snapshot.settings.view.function)
-            restyle(tile.index, "beyond", thumbnail.index > snapshot.dimension)
+            restyle(tile.index, "beyond", not is_lit)
             has_room = plot.note and width >= ROOMY_TILE
             tile.match.set_text(f"match {plot.note}" if has_room else plot.note)
 

@@ -6,11 +6,8 @@ from msgspec.structs import replace
 from PySide6.QtCore import QSignalBlocker, QSize, Qt, QTimer, Signal
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QToolButton, QVBoxLayout, QWidget
 
-from kpm_engine.basis.kernels import KERNELS
-from kpm_engine.benchmark.plan import variant_names
 from kpm_engine.datasets.dataset import MIN_POINTS
-from kpm_engine.model.extra_kernels import entries_text, entry_of
-from kpm_engine.settings import ModelSettings
+from kpm_engine.settings import KERNELS, ModelSettings, entries_text, entry_of
 from kpm_engine.workspaces.explore import examples
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import Snapshot
@@ -57,7 +54,9 @@ class VariantSection(Section):
 
     def follow(self, settings: Settings, snapshot: Snapshot | None) -> None:
         model, self._snapshot = settings.model, snapshot
-        self.balanced.setChecked(model.balanced)
+        is_unset = model.balanced is None and snapshot is not None
+        balanced = snapshot.model.balanced if snapshot and is_unset else bool(model.balanced)
+        self.balanced.setChecked(bool(balanced))
         self.basis.set_value(model.semi_supervised or "")
         scale = None
         if snapshot is not None:
@@ -71,10 +70,10 @@ class VariantSection(Section):
             with QSignalBlocker(self.bound.slider):  # no bound is the loosest one
                 self.bound.slider.setValue(self.bound.slider.maximum())
         self.map_button.setChecked(settings.view.study == "bound")
-        in_use = [*(["balanced"] if model.balanced else []), *variant_names(model)]
+        in_use = [*(["balanced"] if balanced else []), *model.variant_names()]
         self.summary.set_text("" if self.header.isChecked() else ", ".join(in_use))
         was_in_use, self._in_use = self._in_use, in_use
-        if set(in_use) - set(was_in_use) and not self.header.isChecked():
+        if set(in_use) - set(was_in_use) - {"balanced"} and not self.header.isChecked():
             self.header.setChecked(True)
 
     def _make_header(self) -> None:
@@ -174,8 +173,8 @@ class VariantSection(Section):
     def _set_basis(self, mode: str) -> None:
         """With no point unlabelled there would be nothing to see, so most labels are hidden."""
         known, snapshot = self.document.settings.model.known_labels, self._snapshot
-        if mode and snapshot is not None and not len(snapshot.whole.x_unlabelled):
-            fewest = max(MIN_POINTS, len(snapshot.whole.class_names))
+        if mode and snapshot is not None and not len(snapshot.sample.x_unlabelled):
+            fewest = max(MIN_POINTS, len(snapshot.sample.class_names))
             known = max(round(FIRST_SHARE_KNOWN * snapshot.labels_available), fewest)
         self.document.edit("model", semi_supervised=mode or None, known_labels=known)
 
@@ -183,7 +182,7 @@ class VariantSection(Section):
         model = self.document.settings.model
         extras = model.extra_kernels if reading else ()
         if reading and not extras:
-            sigma = self._snapshot.sigma if self._snapshot else 1.0
+            sigma = self._snapshot.fit.spec.sigma if self._snapshot else 1.0
             has_width = "sigma" in KERNELS[model.kernel].parameters()
             extras = (float(f"{sigma / FIRST_NARROWING:.2g}") if has_width else "gaussian",)
         self.document.edit("model", extra_kernels=extras, combine=reading or model.combine)

@@ -16,6 +16,7 @@ from kpm_engine.workspaces.spectrum import (
     SpectrumSettings,
 )
 from kpm_gui.widgets.inputs import Chooser, Option, check_box, push_button
+from kpm_gui.widgets.kernel_parameters import KernelParameters
 from kpm_gui.widgets.labels import plain_tooltip
 from kpm_gui.widgets.number_control import NumberControl, Scale
 from kpm_gui.widgets.side_panel import SidePanel, group
@@ -65,11 +66,14 @@ class SpectrumControls(SidePanel):
         self.preset = push_button("Figure 6.1 of the thesis", tooltip, self.preset_clicked.emit)
         sample = [numbers[field] for field in ("scale", "n", "seed")]
         shapes = [numbers[field] for field in ("sigma", "degree", "order")]
+        self._own_parameters = own = KernelParameters()
+        own.changed.connect(lambda values: self._edit("kernel_params", values))
+        own.dragging.connect(self.dragging)
         self._levels = group("Bounds", *(numbers[field] for field in ("d", "confidence", "k")))
         self.fill(
             [
                 group("Law", self.law, *sample, boxes["resample"]),
-                group("Kernel", self.kernel, *shapes, boxes["centred"], boxes["in_rkhs"]),
+                group("Kernel", self.kernel, *shapes, own, boxes["centred"], boxes["in_rkhs"]),
                 self._levels,
                 group("", self.preset),
             ]
@@ -98,6 +102,7 @@ class SpectrumControls(SidePanel):
             control.show_value(suitable_width if value is None else value, scale)
         for field in ("sigma", "degree", "order"):
             self.numbers[field].setVisible(field in kind.parameters())
+        self._own_parameters.follow(kind.own_parameters, settings.kernel_params)
         self.numbers["scale"].setVisible(settings.law in SCALED_LAWS)
         self._levels.setVisible(is_bounds)
         for field, box in self.boxes.items():

@@ -5,6 +5,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from kpm_engine.workspaces.explore.play import FRAME_MS, frames_of, obstacle
 from kpm_engine.workspaces.explore.settings import Settings
+from kpm_engine.workspaces.explore.snapshot import DECISION
 from kpm_gui.explore.session import ExploreSession
 
 
@@ -62,7 +63,7 @@ class Player(QObject):
 
     def _advance(self) -> None:
         snapshot = self._session.snapshot
-        if snapshot and self._session.shows_current_fit and "decision" not in snapshot.pending:
+        if snapshot and self._session.shows_current_fit and DECISION not in snapshot.pending:
             self._step()
 
     def _step(self) -> None:

@@ -24,8 +24,8 @@ from kpm_engine.plotting.marks import (
     Line,
     Mark,
     Points,
-    Rule,
     Stroke,
+    VerticalLine,
 )
 from kpm_engine.plotting.rasters import pixels_of
 from kpm_engine.runtime.arrays import Array, Bounds, Mask
@@ -134,7 +134,7 @@ def _outline(mark: Mark, screen: Screen) -> tuple[Array, Array, float]:
             return across(mark.x), down(mark.y), mark.stroke.width
         case Points():
             return across(mark.x), down(mark.y), max(symbol.size for symbol in mark.symbols) / 2 + 2
-        case Rule():
+        case VerticalLine():
             return across([mark.x] * 2), whole_height, mark.stroke.width
         case Band():
             return across([mark.low, mark.high, mark.high, mark.low]), whole_height.repeat(2), 0
@@ -151,7 +151,7 @@ def _outline(mark: Mark, screen: Screen) -> tuple[Array, Array, float]:
 
 def _draw(painter: QPainter, mark: Mark, x: Array, y: Array, look: Look) -> None:
     match mark:
-        case Line() | Rule():
+        case Line() | VerticalLine():
             _draw_line(painter, x, y, mark.stroke, look)
         case Points():
             sprites = [sprite(symbol, look) for symbol in mark.symbols]

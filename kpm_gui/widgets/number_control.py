@@ -134,7 +134,8 @@ class NumberControl(QWidget):
 
         row = QHBoxLayout()
         row.setSpacing(2)
-        for widget in (plain_label(name), self.reset_button, self.field, self.suffix):
+        self.label = plain_label(name)
+        for widget in (self.label, self.reset_button, self.field, self.suffix):
             row.addWidget(widget)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)

@@ -59,8 +59,8 @@ class StatusLine(QFrame):
             self.row.addWidget(button)
         self.row.addWidget(self.activity)
 
-    def say(self, state: Light | str, text: str, offers: Sequence[Offer] = ()) -> None:
-        restyle(self.light, "state", Light(state).value)
+    def say(self, state: Light, text: str, offers: Sequence[Offer] = ()) -> None:
+        restyle(self.light, "state", state.value)
         self.verdict.set_text(text)
         self.offers = offers
         for index, button in enumerate(self.buttons):

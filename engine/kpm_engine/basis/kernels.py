@@ -1,8 +1,8 @@
-"""The kernels. To add one, subclass `Kernel` and list it in `KERNELS`."""
+"""What a kernel is, and the four usual ones. `registry.py` lists those on offer."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, fields
-from typing import ClassVar
+from dataclasses import dataclass, fields, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -25,11 +25,24 @@ DIAGONAL_TILE = 64
 
 
 @dataclass(frozen=True)
+class Parameter:
+    """Describes a parameter of a kernel's own. Its flag and its control are built from this."""
+
+    title: str
+    help: str
+    default: float
+    low: float
+    high: float
+    steps: int  # of its slider
+
+
+@dataclass(frozen=True)
 class Kernel(ABC):
     """A positive semi-definite kernel. Its dataclass fields are its parameters."""
 
     title: ClassVar[str]
     formula: ClassVar[str]
+    own_parameters: ClassVar[dict[str, Parameter]] = {}  # its fields besides sigma and degree
     is_radial: ClassVar[bool] = False
     factors_on_grid: ClassVar[bool] = False
 
@@ -38,9 +51,21 @@ class Kernel(ABC):
         return [field.name for field in fields(cls)]
 
     @classmethod
-    def from_settings(cls, settings: object) -> "Kernel":
-        """Takes its parameters from attributes of the same names."""
-        return cls(**{name: getattr(settings, name) for name in cls.parameters()})
+    def from_settings(cls, settings: Any) -> "Kernel":
+        """Make the kernel from attributes with its parameters' names, and from `kernel_params`."""
+        given = dict(settings.kernel_params)
+        own = {name: given.get(name, kind.default) for name, kind in cls.own_parameters.items()}
+        shared = {name: getattr(settings, name) for name in cls.parameters() if name not in own}
+        return cls(**shared, **own)
+
+    @property
+    def width(self) -> float | None:
+        """σ, if the kernel has one."""
+        return getattr(self, "sigma", None)
+
+    def with_width(self, sigma: float) -> Self:
+        changes: dict[str, Any] = {} if self.width is None else {"sigma": sigma}
+        return replace(self, **changes)
 
     @abstractmethod
     def __call__(self, left: Array, right: Array) -> Array:
@@ -76,7 +101,7 @@ class Gaussian(Kernel):
     factors_on_grid = True
 
     def __call__(self, left: Array, right: Array) -> Array:
-        return self._of_squares(_distances(left, right, "sqeuclidean"))
+        return self._of_squares(distances(left, right, "sqeuclidean"))
 
     def on_grid(self, grid: Grid, anchors: Array) -> GridExpansion:
         # ‖x − a‖² is a sum of parts along u, along v and off the plane, so the kernel factors.
@@ -91,7 +116,7 @@ class Gaussian(Kernel):
         return FactoredExpansion(along_u, along_v, spread_u, spread_v)
 
     def _of_squares(self, squared_distances: Array) -> Array:
-        return _decay(squared_distances, 2 * self.sigma**2)
+        return decay(squared_distances, 2 * self.sigma**2)
 
 
 @dataclass(frozen=True)
@@ -103,7 +128,7 @@ class Laplacian(Kernel):
     is_radial = True
 
     def __call__(self, left: Array, right: Array) -> Array:
-        return _decay(_distances(left, right, "euclidean"), self.sigma)
+        return decay(distances(left, right, "euclidean"), self.sigma)
 
 
 @dataclass(frozen=True)
@@ -137,16 +162,8 @@ class Linear(Kernel):
         return left @ right.T
 
 
-KERNELS: dict[str, type[Kernel]] = {
-    "gaussian": Gaussian,
-    "laplacian": Laplacian,
-    "polynomial": Polynomial,
-    "linear": Linear,
-}
-
-
 def natural_width(points: Array) -> float:
-    """The σ with 2σ² equal to the points' total variance."""
+    """Return the σ with 2σ² equal to the points' total variance."""
     return float(np.sqrt(column_moments(points)[1].sum() / 2))
 
 
@@ -155,15 +172,15 @@ def _cost(anchors: Array) -> int:
     return len(anchors) * (1 + anchors.shape[1] // 100)
 
 
-def _distances(left: Array, right: Array, metric: str) -> Array:
+def distances(left: Array, right: Array, metric: str) -> Array:
     # Differences, not inner products: those cancel badly when σ is small or the data are offset.
     from scipy.spatial.distance import cdist
 
     return cdist(left, right, metric)
 
 
-def _decay(values: Array, scale: float) -> Array:
-    """exp(−values/scale), in place."""
+def decay(values: Array, scale: float) -> Array:
+    """Compute exp(−values/scale) in place."""
     np.minimum(values, LARGEST_EXPONENT * scale, out=values)
     values *= -1 / scale
     return np.exp(values, out=values)

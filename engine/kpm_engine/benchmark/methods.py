@@ -8,14 +8,16 @@ import numpy as np
 from msgspec.structs import replace
 
 from kpm_engine.benchmark import svm_baseline as svm
+from kpm_engine.compilation import compile_settings
 from kpm_engine.datasets.benchmarks import BENCHMARKS
 from kpm_engine.datasets.dataset import Dataset
-from kpm_engine.model.fitting import Fitter, resolve, signs_and_weights, with_sigma
-from kpm_engine.runtime.arrays import Array
+from kpm_engine.kpm import fit, tuned
+from kpm_engine.model import Fit
+from kpm_engine.runtime.cache import Cache
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.runtime.task import part_of, report
-from kpm_engine.selection.rule import DEFAULT_MAX_DIM
 from kpm_engine.selection.rules import RULES
+from kpm_engine.selection.selector import DEFAULT_MAX_DIM
 from kpm_engine.selection.staircase import first_lowest
 from kpm_engine.settings import ModelSettings
 from kpm_engine.solvers.classifier import member_scores
@@ -43,7 +45,7 @@ class Split:
     model: ModelSettings  # the kernel, and what else all methods share
 
     def outcomes(self, methods: "list[Method]") -> list[Outcome]:
-        """What one method solves serves the next."""
+        """Run the methods in turn. They share a cache, so each reuses what the others solved."""
         outcomes = []
         for done, method in enumerate(methods):
             with part_of(method.title, done, len(methods)):
@@ -51,26 +53,30 @@ class Split:
         return outcomes
 
     @cached_property
-    def resolved(self) -> ModelSettings:
-        return with_sigma(resolve(self.model, self.data), self.data)
+    def _cache(self) -> Cache:
+        return Cache()
 
-    @cached_property
-    def fitter(self) -> Fitter:
-        return Fitter(self.data)
+    def fit(self, model: ModelSettings) -> Fit:
+        return fit(*compile_settings(model, self.data, self._cache), self._cache)
 
-    @property
-    def test_signs(self) -> Array:
-        return signs_and_weights(self.data.labels_test, 1, balanced=False)[0]
-
-    def fit(self, **fields: str | int) -> Outcome:
+    def outcome(self, **fields: str | int) -> Outcome:
+        """Fit with those settings changed, and measure the test error."""
         asked = replace(self.model, **fields)
-        model = self.fitter.fit(replace(asked, sigma=self.resolved.sigma))
+        result = self.fit(asked)
         return Outcome(
-            model.error(self.data.x_test, self.data.labels_test),
+            float(np.mean(result.predictor.predict(self.data.x_test) != self.data.labels_test)),
             asked,
-            max(decision.dimension for decision in model.decisions),
-            warnings=tuple(diagnostic.code for diagnostic in model.diagnostics),
+            max(choice.dimension for choice in result.choices),
+            warnings=tuple(diagnostic.code for diagnostic in result.diagnostics),
         )
+
+    def svm_problem(self) -> svm.SvmProblem:
+        """Set up the SVM with the first kernel, and the same labels and weights."""
+        plain = replace(self.model, dim=1, extra_kernels=())
+        sample, spec = compile_settings(plain, self.data, self._cache)
+        spec = tuned(sample, spec, self._cache)
+        (target,) = spec.loss.targets(sample.labels, 2)
+        return svm.SvmProblem(spec.basis.kernels[0], sample.x, *target, sample.copy_groups)
 
 
 @dataclass(frozen=True)
@@ -96,7 +102,7 @@ class Method(ABC):
 @dataclass(frozen=True)
 class ByRule(Method):
     def run(self, split: Split) -> Outcome:
-        return split.fit(select=self.name)
+        return split.outcome(select=self.name)
 
 
 @dataclass(frozen=True)
@@ -104,7 +110,7 @@ class PublishedDimension(Method):
     def run(self, split: Split) -> Outcome:
         dimension = BENCHMARKS[split.name].dimension
         assert dimension is not None
-        return split.fit(select="slope", dim=dimension)
+        return split.outcome(select="slope", dim=dimension)
 
 
 @dataclass(frozen=True)
@@ -125,7 +131,7 @@ class MedianDimension(Method):
 
     def run(self, split: Split) -> Outcome:
         assert self.median is not None
-        return split.fit(select="slope", dim=self.median)
+        return split.outcome(select="slope", dim=self.median)
 
 
 @dataclass(frozen=True)
@@ -134,10 +140,10 @@ class BestDimension(Method):
 
     def run(self, split: Split) -> Outcome:
         data, largest = split.data, split.data.max_dim or DEFAULT_MAX_DIM
-        (problem,) = split.fitter.problems(replace(split.resolved, max_dim=largest))
-        path, count = problem.path, len(problem.risk(largest))
+        path = split.fit(replace(split.model, dim=largest)).problems[0].path
+        count = min(largest, path.basis.size)
         scores = member_scores(path.basis.evaluate(data.x_test, count), path.coefficients(count))
-        errors = error_rates(scores, split.test_signs)
+        errors = error_rates(scores, 2.0 * data.labels_test - 1)
         best = first_lowest(errors)
         return Outcome(float(errors.min()), replace(split.model, select="slope", dim=best), best)
 
@@ -157,19 +163,18 @@ class SupportVectors(Method):
             raise InputError(f"The SVM takes at most {svm.MAX_POINTS:,} training points.")
 
     def run(self, split: Split) -> Outcome:
-        data, model = split.data, split.resolved
+        data, model = split.data, split.model
         unit = BENCHMARKS[split.name].cost if self.are_relative else 1
         costs = [unit * cost for cost in self.costs]
-        signs, weights = signs_and_weights(data.labels, 1, model.balanced)
-        problem = svm.SvmProblem(model.make_kernel(), data.x, signs, weights)
+        problem, seed = split.svm_problem(), data.seed if model.seed is None else model.seed
         if len(costs) > 1 and not self.in_hindsight:
             held_out = []
             for done, cost in enumerate(costs):
                 report("Cross-validating the SVM", done / len(costs))
-                held_out.append(problem.held_out_error(cost, model.seed))
+                held_out.append(problem.held_out_error(cost, seed))
             costs = [costs[first_lowest(np.array(held_out)) - 1]]
         scores = svm.svm_scores([problem.fit(cost) for cost in costs], data.x_test)
-        errors = error_rates(scores, split.test_signs)
+        errors = error_rates(scores, 2.0 * data.labels_test - 1)
         cost = costs[first_lowest(errors) - 1]
         return Outcome(float(errors.min()), replace(split.model, select="slope"), cost=cost)
 

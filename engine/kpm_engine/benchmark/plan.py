@@ -7,11 +7,10 @@ from kpm_engine.benchmark.thesis import SETS, TABLES
 from kpm_engine.datasets import benchmark_file
 from kpm_engine.datasets.benchmarks import BENCHMARKS, read_benchmark
 from kpm_engine.datasets.sources import Benchmark, Source, split_of, title_of
-from kpm_engine.model.checks import check_training
-from kpm_engine.model.extra_kernels import entries_text
-from kpm_engine.model.unlabelled import with_known_labels
+from kpm_engine.diagnostics import check_training
 from kpm_engine.runtime.messages import InputError, require_one_of, require_whole
 from kpm_engine.settings import ModelSettings
+from kpm_engine.variants.semi_supervised import with_known_labels
 
 DRAWN_SPLITS = 20  # for data with no official ones
 MAX_SPLITS = 1_000
@@ -72,16 +71,6 @@ def set_name(source: Source) -> str:
     return title_of(source)
 
 
-def variant_names(model: ModelSettings) -> list[str]:
-    verb = "joined with" if model.joins_kernels else "or"
-    return [
-        *([f"{model.known_labels:,} labels"] if model.known_labels else []),
-        *([f"unlabelled {model.semi_supervised}"] if model.semi_supervised else []),
-        *([f"{verb} {entries_text(model.extra_kernels)}"] if model.extra_kernels else []),
-        *([f"R = {model.norm_bound:g}"] if model.norm_bound else []),
-    ]
-
-
 def set_title(source: Source, model: ModelSettings) -> str:
     """So that a variant never passes for the benchmark itself."""
     changes = [
@@ -89,8 +78,9 @@ def set_title(source: Source, model: ModelSettings) -> str:
         *([f"σ = {model.sigma}"] if model.sigma is not None else []),
         *([f"D ≤ {model.max_dim}"] if model.max_dim is not None else []),
         *(["true basis"] if model.true_basis else []),
+        *(f"{name} = {value:g}" for name, value in model.kernel_params),
         *(["balanced"] if model.balanced else []),
-        *variant_names(model),
+        *model.variant_names(),
     ]
     return f"{set_name(source)} ({', '.join(changes)})" if changes else set_name(source)
 

@@ -7,7 +7,6 @@ from kpm_engine.benchmark.journal import Journal, keys_of
 from kpm_engine.benchmark.methods import PILOT_SPLITS, Method, Outcome, Split
 from kpm_engine.benchmark.plan import Plan, Results, Series, count_splits, set_name
 from kpm_engine.datasets.sources import Source, split_of
-from kpm_engine.model.unlabelled import with_known_labels
 from kpm_engine.runtime.identity import fingerprint
 from kpm_engine.runtime.parallel.sweep import Task, sweep
 from kpm_engine.runtime.task import report
@@ -71,8 +70,7 @@ class Run:
         return wanted
 
     def _split(self, source: Source, number: int) -> Split:
-        model, data = self._plan.model(source), split_of(source, number).load()
-        return Split(set_name(source), with_known_labels(data, model.known_labels), model)
+        return Split(set_name(source), split_of(source, number).load(), self._plan.model(source))
 
     def _pilot_outcomes(self, source: Source, method: Method) -> tuple[Outcome, ...]:
         if method.pilot is None:

@@ -9,7 +9,8 @@ from pathlib import Path
 from kpm_engine.benchmark.plan import Plan
 from kpm_engine.benchmark.summary import Row
 from kpm_engine.datasets.data_file import DataFile
-from kpm_engine.runtime.files import check_target, write_atomically
+from kpm_engine.runtime.files import check_target, holds_data, write_atomically
+from kpm_engine.tables.origins import Candidate
 from kpm_engine.tables.writing import guarded
 
 NAME_COLUMNS = 2  # the others hold numbers
@@ -112,8 +113,10 @@ FORMATS: dict[str, tuple[str, Callable[[Plan, list[Row]], str]]] = {
 
 
 def check_export(plan: Plan, path: Path) -> None:
-    files = [Path(source.name) for source in plan.sources if isinstance(source, DataFile)]
-    check_target(path, FORMATS, files)
+    files = [source for source in plan.sources if isinstance(source, DataFile)]
+    check_target(path, FORMATS, [Path(source.name) for source in files])
+    if path.is_file() and any(Candidate(path).holds_labels_of(one.table) for one in files):
+        raise holds_data(path)
 
 
 def export(plan: Plan, rows: list[Row], path: Path) -> None:

@@ -2,12 +2,13 @@
 
 import warnings
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from kpm_engine.basis.kernels import Kernel
-from kpm_engine.runtime.arrays import Array, Mask
+from kpm_engine.runtime.arrays import Array, Indices, Mask
 from kpm_engine.runtime.task import checkpoint
 from kpm_engine.selection.folds import FOLDS, held_rows
 from kpm_engine.solvers.risks import hinge_risks, predicted_signs
@@ -36,9 +37,19 @@ class Svm:
 class SvmProblem:
     """Training points with their kernel matrix. The weights have mean 1."""
 
-    def __init__(self, kernel: Kernel, points: Array, signs: Array, weights: Array) -> None:
+    def __init__(
+        self, kernel: Kernel, points: Array, signs: Array, weights: Array, copies: Indices | None
+    ) -> None:
         self._kernel, self._points, self._signs, self._weights = kernel, points, signs, weights
-        self._gram = kernel(points, points)
+        self._copies = copies
+
+    @cached_property
+    def _gram(self) -> Array:
+        return self._kernel(self._points, self._points)
+
+    def release_matrix(self) -> None:
+        """Free the kernel matrix, which is computed again if it is needed."""
+        vars(self).pop("_gram", None)
 
     def fit(self, cost: float) -> Svm:
         coefficients, intercept = _solve(self._gram, self._signs, self._weights, cost)
@@ -47,8 +58,8 @@ class SvmProblem:
         return Svm(self._kernel, cost, self._points, coefficients, intercept, risk)
 
     def held_out_error(self, cost: float, seed: int | None) -> float:
-        """By cross-validation, on the folds that the rules for D use."""
-        folds = held_rows(self._signs, FOLDS, seed)
+        """Cross-validate on the folds that the rules for D use."""
+        folds = held_rows(self._signs, FOLDS, seed, self._copies)
         total = sum(self._weights[held].sum() for held in folds)
         return float(sum(self._mistakes(held, cost) for held in folds) / total)
 
@@ -61,7 +72,7 @@ class SvmProblem:
 
 
 def svm_scores(machines: list[Svm], x: Array) -> Array:
-    """Shape (points, machines), for machines that share their training points."""
+    """Score x with machines that share their training points: shape (points, machines)."""
     coefficients = np.column_stack([machine.coefficients for machine in machines])
     support = coefficients.any(axis=1)
     scores = machines[0].kernel.expand(x, machines[0].points[support], coefficients[support])

@@ -5,12 +5,12 @@ from typing import Any, NoReturn
 
 from msgspec.structs import replace
 
-from kpm_engine.basis.kernels import KERNELS
+from kpm_engine.basis.registry import KERNELS
 from kpm_engine.datasets.sources import Source
-from kpm_engine.model.extra_kernels import entry_of
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.selection.rules import RULES
-from kpm_engine.settings import COMBINATIONS, SEMI_SUPERVISED, ModelSettings
+from kpm_engine.settings import COMBINATIONS, SEMI_SUPERVISED, ModelSettings, kernel_parameters
+from kpm_engine.variants.extra_kernels import entry_of
 
 PROGRAM = "kpm-explorer"
 
@@ -25,8 +25,19 @@ class Parser(argparse.ArgumentParser):
         raise InputError(f"{message[0].upper()}{message[1:]}. See {self.prog} --help.")
 
 
+def add_kernel_parameters(group: Any) -> None:
+    """Add a flag for each parameter that a kernel has of its own."""
+    for name, kind in kernel_parameters().items():
+        group.add_argument(f"--{name}", type=float, help=f"{kind.help} ({kind.default:g})")
+
+
+def kernel_parameters_from(arguments: argparse.Namespace) -> tuple[tuple[str, float], ...]:
+    given = ((name, getattr(arguments, name)) for name in kernel_parameters())
+    return tuple((name, value) for name, value in given if value is not None)
+
+
 def add_kernel_options(group: Any) -> None:
-    """Those that leave the choice of D alone."""
+    """Add the model's flags that leave the choice of D alone."""
     add = group.add_argument
     add("--kernel", choices=list(KERNELS), default="gaussian", help="(gaussian)")
     add(
@@ -35,15 +46,17 @@ def add_kernel_options(group: Any) -> None:
         help="the kernel's width, or auto to search for it (published, else from the variances)",
     )
     add("--degree", type=int, default=3, help="of the polynomial kernel (3)")
+    add_kernel_parameters(group)
     add("--max-dim", type=int, metavar="D", help="the largest D considered")
-    add("--class-weight", choices=["balanced"], help="give both classes the same total weight")
+    text = "give both classes the same total weight, or never (a table gets that if it needs it)"
+    add("--class-weight", choices=["balanced", "none"], help=text)
 
 
-def add_model_options(parser: argparse.ArgumentParser, select: str) -> None:
+def add_model_options(parser: argparse.ArgumentParser, usual_rule: str = "auto") -> None:
     group = parser.add_argument_group("model")
     add_kernel_options(group)
     add = group.add_argument
-    add("--select", choices=list(RULES), default=select, help=f"how D is chosen ({select})")
+    add("--select", choices=list(RULES), help=f"how D is chosen ({usual_rule})")
     add("--dim", type=int, metavar="D", help="use this D")
     add("--penalty", type=float, metavar="LAMBDA", help="choose D with this penalty")
     add("--true-basis", action="store_true", help="2-D generator: use its true eigenfunctions")
@@ -68,21 +81,23 @@ def kernel_from(arguments: argparse.Namespace) -> ModelSettings:
         kernel=arguments.kernel,
         sigma=arguments.sigma,
         degree=arguments.degree,
+        kernel_params=kernel_parameters_from(arguments),
         max_dim=arguments.max_dim,
-        balanced=arguments.class_weight == "balanced",
+        balanced=arguments.class_weight and arguments.class_weight == "balanced",
     )
     model.check()
     return model
 
 
-def model_from(arguments: argparse.Namespace, source: Source) -> ModelSettings:
+def model_from(arguments: argparse.Namespace, source: Source, usual_rule: str) -> ModelSettings:
+    """Read the model's flags. `usual_rule` stands in for a missing --select."""
     if arguments.combine and not arguments.extra_kernels:
         raise InputError("--combine needs --extra-kernels.")
     # Data with a seed of their own pass it on to the folds.
     seed = None if hasattr(source, "seed") else arguments.seed
     model = replace(
         kernel_from(arguments),
-        select=arguments.select,
+        select=arguments.select or usual_rule,
         dim=arguments.dim,
         true_basis=arguments.true_basis,
         known_labels=arguments.known_labels,
@@ -92,10 +107,9 @@ def model_from(arguments: argparse.Namespace, source: Source) -> ModelSettings:
         norm_bound=arguments.norm_bound,
         penalty=arguments.penalty,
         stretch=arguments.stretch and tuple(arguments.stretch),
-        seed=None
-        if seed is not None and seed < 0 and not RULES[arguments.select].resamples
-        else seed,
     )
+    if seed is not None and (seed >= 0 or model.uses_folds):
+        model = replace(model, seed=seed)
     model.check()
     return model
 

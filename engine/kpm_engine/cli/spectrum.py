@@ -5,6 +5,7 @@ import json
 from typing import Any
 
 from kpm_engine.cli.data_options import source_from
+from kpm_engine.cli.options import add_kernel_parameters, kernel_parameters_from
 from kpm_engine.cli.progress import progress_bars
 from kpm_engine.cli.workers import add_worker_options, workers_from
 from kpm_engine.datasets.sources import Source
@@ -38,6 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--kernel", choices=list(ALL_KERNELS), help="(gaussian)")
     add("--sigma", type=float, help="the kernel's width (3)")
     add("--degree", type=int, help="of the polynomial kernel (3)")
+    add_kernel_parameters(parser)
     add("--order", type=int, help="of the Sobolev kernel: 1, 2 or 3 (1)")
     add("--centered", action="store_true", help="centre the features, as KernelPCA does")
     add("--normalization", choices=["l2", "rkhs"], default="l2", help="of the functions (l2)")
@@ -56,6 +58,7 @@ def run(arguments: argparse.Namespace) -> None:
         centred=arguments.centered,
         in_rkhs=arguments.normalization == "rkhs",
         d=arguments.dim,
+        kernel_params=kernel_parameters_from(arguments),
         **{name: value for name in PLAIN_FLAGS if (value := getattr(arguments, name)) is not None},
     )
     settings.check()

@@ -14,7 +14,7 @@ SPRAYED_AT_ONCE = 3
 SPACING = 0.55  # between dabs along a stroke, as a share of the brush's radius
 
 
-class Stroke:
+class BrushStroke:
     """Places are in the user's units, and `reach` is the brush's radius along each axis."""
 
     def __init__(

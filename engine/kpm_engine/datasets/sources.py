@@ -65,6 +65,7 @@ class Benchmark(Struct, frozen=True, kw_only=True, tag=True):
             sigma=published.sigma,
             max_dim=published.max_dim,
             seed=None,
+            is_official=True,
         )
 
 

@@ -19,8 +19,11 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
+from kpm_engine.basis.registry import kernel_name
+from kpm_engine.compilation import compile_settings
 from kpm_engine.datasets.dataset import Dataset
-from kpm_engine.model.fitting import fit_model
+from kpm_engine.estimators.risk_paths import RiskPaths
+from kpm_engine.kpm import fit
 from kpm_engine.runtime.arrays import Array, Mask
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.settings import ModelSettings
@@ -34,12 +37,15 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
 
     Parameters
     ----------
-    kernel : {"gaussian", "laplacian", "polynomial", "linear"}, default="gaussian"
+    kernel : str, default="gaussian"
+        The kernel's name, as for the flag `--kernel`.
     sigma : float, "scale" or "auto", default="scale"
         The kernel's width. "scale" takes σ² as half the sum of the features' variances, and
         "auto" searches around that for the fewest mistakes on points left out.
     degree : int, default=3
         The degree of the polynomial kernel.
+    kernel_params : dict, optional
+        Any further parameters of the kernel, by name.
     select : str, default="auto"
         How D is chosen: "auto", "slope", "regression", "cv-dim", "cv-penalty", "cv-squared" or
         "holdout". "auto" is the most accurate rule, and may improve between releases.
@@ -51,7 +57,7 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
     stretch : pair of int, optional
         Take the penalty as twice the risk's slope between these dimensions. Overrides `select`.
     max_dim : int, optional
-        The largest D considered. By default 50, while "auto" finds its own.
+        The largest D considered. By default each rule finds its own.
     class_weight : "balanced" or dict, optional
         Weights on the classes' losses. "balanced" gives both sides of each two-class problem
         the same total weight.
@@ -84,7 +90,7 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
         The leading eigenvalues of K/n, not centred, largest first.
     risk_path_ : ndarray, or a list of one for each class
         The clipped hinge risk on the training data, from D = 1 to at least `dim_`. Under "auto",
-        its far end is solved when it is first read.
+        it is solved when it is first read.
     warnings_ : list of dict
         Doubts about the result, each with a "code" and a "message".
 
@@ -100,6 +106,7 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
         kernel: str = "gaussian",
         sigma: float | str = "scale",
         degree: int = 3,
+        kernel_params: Mapping[str, float] | None = None,
         select: str = "auto",
         dim: int | None = None,
         penalty: float | None = None,
@@ -116,6 +123,7 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
         self.kernel = kernel
         self.sigma = sigma
         self.degree = degree
+        self.kernel_params = kernel_params
         self.select = select
         self.dim = dim
         self.penalty = penalty
@@ -138,36 +146,37 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
         data = Dataset.of(points, labels, tuple(str(name) for name in classes))
         data = dataclasses.replace(data, x_unlabelled=others)
         weights = self._class_weights(classes, targets)
-        self._model = fit_model(data, settings, None if weights is None else weights[labels])
+        sample, spec = compile_settings(settings, data, class_weights=weights)
+        result = fit(sample, spec)
 
-        decisions = self._model.decisions
-        dimensions = [decision.dimension for decision in decisions]
-        penalties = [np.nan if d.penalty is None else d.penalty for d in decisions]
-        is_binary = len(decisions) == 1
+        dimensions = [choice.dimension for choice in result.choices]
+        penalties = [np.nan if one.penalty is None else one.penalty for one in result.choices]
+        is_binary = len(result.choices) == 1
         self.classes_ = classes
-        self.kernel_ = self._model.settings.kernel
-        self.sigma_ = self._model.settings.sigma
+        self.kernel_ = kernel_name(result.kernel)
+        self.sigma_ = result.kernel.width or result.spec.sigma
         self.dim_ = dimensions[0] if is_binary else np.array(dimensions)
         self.penalty_ = penalties[0] if is_binary else np.array(penalties)
-        self.eigenvalues_ = self._model.eigenvalues.copy()
-        self.warnings_ = [diagnostic.as_dict() for diagnostic in self._model.diagnostics]
+        self.eigenvalues_ = result.eigenvalues.copy()
+        self.warnings_ = [diagnostic.as_dict() for diagnostic in result.diagnostics]
+        self._predictor, self._risks = result.predictor, RiskPaths(result)
         return self
 
     @property
     def risk_path_(self) -> Array | list[Array]:
         check_is_fitted(self, "classes_")
-        risks = self._model.risks()
+        risks = self._risks.get()
         return risks[0] if len(risks) == 1 else risks
 
     def decision_function(self, X: ArrayLike) -> Array:
         """Scores of shape (n_samples,), positive for `classes_[1]`; or (n_samples, n_classes)."""
         points = self._new_points(X)
-        return self._model.scores(points)
+        return self._predictor.scores(points)
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The class of each row. With two classes, a score of exactly 0 gives `classes_[1]`."""
         points = self._new_points(X)
-        return self.classes_[self._model.predict(points)]
+        return self.classes_[self._predictor.predict(points)]
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The accuracy. Under `semi_supervised`, unlabelled rows do not count."""
@@ -233,6 +242,7 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
             kernel=self.kernel,
             sigma=None if isinstance(sigma, str) and sigma == "scale" else sigma,
             degree=self.degree,
+            kernel_params=tuple(dict(self.kernel_params or {}).items()),
             select=self.select,
             dim=self.dim,
             penalty=self.penalty,
@@ -245,20 +255,22 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
             norm_bound=self.norm_bound,
         )
         settings.check()
-        return replace(settings, seed=self._seed()) if settings.rule.resamples else settings
+        return replace(settings, seed=self._seed()) if settings.uses_folds else settings
 
     def _seed(self) -> int | None:
         if self.random_state is None or isinstance(self.random_state, int | np.integer):
             return None if self.random_state is None else int(self.random_state)
         return int(check_random_state(self.random_state).randint(2**31 - 1))
 
-    def _class_weights(self, classes: NDArray[Any], targets: NDArray[Any]) -> Array | None:
+    def _class_weights(
+        self, classes: NDArray[Any], targets: NDArray[Any]
+    ) -> tuple[float, ...] | None:
         if self.class_weight is None or self.class_weight == "balanced":
             return None
         weights = compute_class_weight(self.class_weight, classes=classes, y=targets)
         if not (np.isfinite(weights) & (weights > 0)).all():
             raise InputError(f"class_weight must hold positive numbers, not {self.class_weight}.")
-        return weights
+        return tuple(weights.tolist())
 
 
 def _is_missing(value: Any) -> bool:

@@ -39,6 +39,8 @@ class KernelSpectrum(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         Of the polynomial kernel.
     order : {1, 2, 3}, default=1
         Of the Sobolev kernel.
+    kernel_params : dict, optional
+        Any further parameters of the kernel, by name.
     centered : bool, default=False
         If true, the output is that of scikit-learn's `KernelPCA`, up to signs.
     normalization : {"rkhs", "l2"}, default="rkhs"
@@ -63,6 +65,7 @@ class KernelSpectrum(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         sigma: float | str = "scale",
         degree: int = 3,
         order: int = 1,
+        kernel_params: dict[str, float] | None = None,
         centered: bool = False,
         normalization: str = "rkhs",
     ) -> None:
@@ -71,6 +74,7 @@ class KernelSpectrum(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         self.sigma = sigma
         self.degree = degree
         self.order = order
+        self.kernel_params = kernel_params
         self.centered = centered
         self.normalization = normalization
 
@@ -89,7 +93,11 @@ class KernelSpectrum(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         if not isinstance(self.centered, bool | np.bool_):
             raise InputError(f"centered must be True or False, not {self.centered!r}.")
         settings = SpectrumSettings(
-            kernel=self.kernel, sigma=sigma, degree=self.degree, order=self.order
+            kernel=self.kernel,
+            sigma=sigma,
+            degree=self.degree,
+            order=self.order,
+            kernel_params=tuple(dict(self.kernel_params or {}).items()),
         )
         settings.check()
         # A few more than asked, so that `compare` sees the whole of a repeated eigenvalue.

@@ -17,10 +17,10 @@ from kpm_engine.plotting.marks import (
     Mark,
     Plot,
     Points,
-    Rule,
     Stroke,
     Symbol,
     Text,
+    VerticalLine,
 )
 from kpm_engine.plotting.palette import Ink
 from kpm_engine.plotting.rasters import pixels_of
@@ -77,7 +77,7 @@ def _draw_mark(axes: Axes, plot: Plot, mark: Mark, common: dict[str, Any]) -> No
             axes.plot(across(mark.x), up(mark.y), **_stroke(mark.stroke), **common)
         case Points():
             _draw_points(axes, across(mark.x), up(mark.y), mark, common)
-        case Rule():
+        case VerticalLine():
             axes.axvline(float(across(mark.x)), **_stroke(mark.stroke), **common)
         case Band():
             axes.axvspan(*across([mark.low, mark.high]), color=colour(mark.ink), lw=0, **common)

@@ -11,10 +11,9 @@ from kpm_engine.basis.eigenfunctions import Basis
 from kpm_engine.basis.grid import Grid
 from kpm_engine.basis.grid_expansion import GridExpansion
 from kpm_engine.basis.kernels import Kernel
-from kpm_engine.runtime.arrays import Array, Bounds, Mask
+from kpm_engine.plotting.marks import Line, Stroke
+from kpm_engine.runtime.arrays import Array, Bounds
 from kpm_engine.solvers.classifier import ROUNDING, Classifier
-from kpm_engine.solvers.path import HingePath
-from kpm_engine.solvers.risks import predicted_signs
 
 FINE_RESOLUTION = 300
 COARSE_RESOLUTION = 110
@@ -28,10 +27,9 @@ Shades = NDArray[np.uint8]
 @dataclass(frozen=True, eq=False)
 class Boundary:
     bounds: Bounds
-    shades: Shades  # [v, u]: 0 deep in the negative class, 255 deep in the positive
+    shades: Shades  # [v, u]: from 0 to 255 along the score; with many classes, the winner
     line: Array  # see `Contours.at`
     margins: Array
-    mistakes: Mask  # over the training rows, from their real predictions
 
 
 def resolution_for(kernel: Kernel) -> int:
@@ -44,30 +42,30 @@ class Surface:
     def __init__(self, basis: Basis, count: int, grid: Grid) -> None:
         self._count = count
         self._basis = basis
-        self._grid = grid
+        self.grid = grid
+        self.bounds = (float(grid.u[0]), float(grid.u[-1]), float(grid.v[0]), float(grid.v[-1]))
 
     @property
     def nbytes(self) -> int:
         if "_table" in vars(self):
             return self._table.nbytes
-        return 8 * sum(self._grid.shape) * len(self._basis.anchors)  # the factors, at most
+        return 8 * sum(self.grid.shape) * len(self._basis.anchors)  # the factors, at most
 
-    def boundary(self, classifier: Classifier, path: HingePath) -> Boundary:
-        grid, field = self._grid, self.field(classifier)
+    def boundary(self, classifier: Classifier) -> Boundary:
+        grid, field = self.grid, self.field(classifier)
         is_averaged = classifier.weights is not None
         contours = Contours(grid, field)
         return Boundary(
-            (float(grid.u[0]), float(grid.u[-1]), float(grid.v[0]), float(grid.v[-1])),
+            self.bounds,
             shades(field) if is_averaged else _relief(field),
             contours.at(-ROUNDING),
             contours.at() if is_averaged else contours.at(-MARGIN_LEVEL, MARGIN_LEVEL),
-            predicted_signs(classifier.scores(self._basis.values)) != path.signs,
         )
 
     def field(self, classifier: Classifier) -> Array:
         basis = self._basis
         if not basis.kernel.factors_on_grid and classifier.weights is None:
-            return classifier.scores(self._table).reshape(self._grid.shape)
+            return classifier.scores(self._table).reshape(self.grid.shape)
         intercepts, gammas = classifier.coefficients[0], classifier.coefficients[1:]
         expansions = basis.expansion(slice(len(gammas))) @ gammas
         if not basis.kernel.factors_on_grid:  # a vote has fewer members than functions
@@ -83,12 +81,12 @@ class Surface:
 
     @cached_property
     def _expand(self) -> GridExpansion:
-        return self._basis.kernel.on_grid(self._grid, self._basis.anchors)
+        return self._basis.kernel.on_grid(self.grid, self._basis.anchors)
 
     @cached_property
     def _table(self) -> Array:
         """The eigenfunctions on the grid: paid for once, then any classifier is cheap."""
-        fields = self._basis.evaluate_on_grid(self._grid, slice(self._count))
+        fields = self._basis.evaluate_on_grid(self.grid, slice(self._count))
         return fields.reshape(len(fields), -1).T
 
 
@@ -116,6 +114,11 @@ class Contours:
             if points is not None:
                 curves += [np.asarray(points), np.full((1, 2), np.nan)]
         return np.concatenate(curves)
+
+
+def contour_line(points: Array, stroke: Stroke, opacity: float = 1.0) -> Line:
+    """Make a mark of the points that `Contours.at` returns."""
+    return Line(points[:, 0], points[:, 1], stroke, opacity=opacity)
 
 
 def shades(field: NDArray[np.floating]) -> Shades:

@@ -97,7 +97,7 @@ class Points:
 
 
 @dataclass(frozen=True, eq=False)
-class Rule:
+class VerticalLine:
     """A vertical line over the whole height."""
 
     x: float
@@ -196,7 +196,7 @@ class Grip:
     tip: str
 
 
-Mark = Line | Points | Rule | Band | Area | Bars | Cells | Image | Density | Text
+Mark = Line | Points | VerticalLine | Band | Area | Bars | Cells | Image | Density | Text
 
 
 @dataclass(eq=False)

@@ -16,7 +16,7 @@ from kpm_engine.plotting.marks import (
     Mark,
     Plot,
     Points,
-    Rule,
+    VerticalLine,
 )
 from kpm_engine.plotting.palette import WAVE_RAMP
 from kpm_engine.plotting.panel import DrawnPanel
@@ -51,7 +51,7 @@ def _records(mark: Mark, plot: Plot) -> Iterator[tuple[float | None, float | Non
             yield from (
                 (x, y, None) for x, y in zip(_listed(mark.x), _listed(heights), strict=True)
             )
-        case Rule():
+        case VerticalLine():
             yield mark.x, None, None
         case Band():
             yield from ((mark.low, None, "from"), (mark.high, None, "to"))

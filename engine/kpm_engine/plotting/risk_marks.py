@@ -31,10 +31,12 @@ def step_line(slopes: Array, heights: ArrayLike, opacity: float = 1.0) -> Line:
     return Line(np.repeat(edges, 2)[1:-1], np.repeat(heights, 2), RISK, opacity=opacity)
 
 
-def add_stretch(plot: Plot, ends: tuple[float, float], line: Line) -> None:
+def add_stretch(
+    plot: Plot, ends: tuple[float, float], line: Line, caption: str = "slope measured here"
+) -> None:
     """Shade where a slope was measured, with grips at its ends."""
     plot.marks["band"] = Band(*ends, Ink.ACCENT_WASH, line.opacity)
     plot.marks["slope"] = line
-    plot.headline = Text(sum(ends) / 2, "slope measured here", Ink.MUTED, opacity=line.opacity)
+    plot.headline = Text(sum(ends) / 2, caption, Ink.MUTED, opacity=line.opacity)
     for name, end in zip(("low", "high"), ends, strict=True):
         plot.grips[name] = Grip(end, 0.86, "Drag to say where the risk runs straight")

@@ -24,10 +24,6 @@ class Memo(Protocol):
     def __call__(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T: ...
 
 
-class NotCachedError(LookupError):
-    """`Cache.recall` was asked for a result that is not stored."""
-
-
 @dataclass(eq=False, slots=True)
 class _Result:
     value: Any
@@ -58,26 +54,8 @@ class Cache:
             result = self._results.setdefault(key, _Result(function(*args, **kwargs)))
         return self._use(result)
 
-    def recall(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        """Return the stored result, or raise `NotCachedError`. This memo never computes."""
-        if (result := self._results.get(self._key_of_call(function, args, kwargs))) is None:
-            raise NotCachedError
-        return self._use(result)
-
     def holds(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> bool:
         return self._key_of_call(function, args, kwargs) in self._results
-
-    before_slow_work: Callable[[], None] | None = None
-
-    def __contains__(self, key: Hashable) -> bool:
-        return key in self._results
-
-    def get(self, key: Hashable, compute: Callable[[], T], is_slow: bool = False) -> T:
-        if (result := self._results.get(key)) is None:
-            if is_slow and self.before_slow_work is not None:
-                self.before_slow_work()
-            result = self._results.setdefault(key, _Result(compute()))
-        return self._use(result)
 
     def trim(self) -> None:
         """Drop the oldest results down to capacity, sparing those used since the last trim.
@@ -111,7 +89,7 @@ class Cache:
         return function, self._key(args), self._key(tuple(kwargs.items())) if kwargs else ()
 
     def _key(self, value: Any) -> Hashable:
-        kind = type(value)
+        kind: Any = type(value)
         if kind in _PLAIN:
             return value
         if kind is tuple or kind is list:

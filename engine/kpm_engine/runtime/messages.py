@@ -1,4 +1,4 @@
-"""The two ways in which the engine objects: an error stops the work, a diagnostic qualifies it."""
+"""The engine's errors, which stop the work, and its warnings, which come with a result."""
 
 import math
 from dataclasses import dataclass
@@ -31,11 +31,12 @@ class Remedy:
 
 @dataclass(frozen=True)
 class Diagnostic:
-    """A doubt about a result. Programs rely on `code`; `message` is for people."""
+    """A warning about a result. Programs rely on `code`; `message` is for people."""
 
     code: str
     message: str
     remedies: tuple[Remedy, ...] = ()
+    is_doubt: bool = True  # False if it only says what the program did
 
     def as_dict(self) -> dict[str, str]:
         return {"code": self.code, "message": self.message}

@@ -4,7 +4,7 @@ Slow code calls `checkpoint` and `report`. Both do nothing unless a caller is `w
 so the mathematics needs no extra arguments and runs unchanged in a plain script.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
@@ -37,6 +37,7 @@ class _Part(Watcher):
 
 
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+_before_slow_work: ContextVar[Callable[[], None] | None] = ContextVar("slow work", default=None)
 
 
 @contextmanager
@@ -54,6 +55,23 @@ def part_of(activity: str, done: float, total: float) -> Iterator[None]:
     report(activity, done / total)
     with watching(_Part(_watcher.get() or Watcher(), activity, done, total)):
         yield
+
+
+@contextmanager
+def before_slow_work(action: Callable[[], None]) -> Iterator[None]:
+    """Run the action at each `announce_slow_work`. The window uses it to show what it has."""
+    token = _before_slow_work.set(action)
+    try:
+        yield
+    finally:
+        _before_slow_work.reset(token)
+
+
+def announce_slow_work() -> None:
+    """Say that the user is about to wait. Call it where no result is half made."""
+    if (action := _before_slow_work.get()) is not None:
+        with before_slow_work(checkpoint):  # the action may do slow work of its own
+            action()
 
 
 def checkpoint() -> None:

@@ -1,18 +1,22 @@
 """One two-class problem, with all that rules have solved on it so far."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from kpm_engine.runtime.arrays import Array, Mask, row_blocks
+from kpm_engine.basis.eigenfunctions import MAX_EXACT_POINTS
+from kpm_engine.runtime.arrays import Array, Indices, Mask, row_blocks
 from kpm_engine.runtime.parallel.sweep import Task, sweep
-from kpm_engine.runtime.task import report
+from kpm_engine.runtime.task import announce_slow_work, report
 from kpm_engine.selection.folds import held_rows
 from kpm_engine.solvers.classifier import member_scores
 from kpm_engine.solvers.dimension_grid import RidgeFits, solve_ridge_fits
-from kpm_engine.solvers.path import HingePath
+from kpm_engine.solvers.path import Path
 from kpm_engine.solvers.risks import predicted_signs
+
+QUICK_ENTRIES = 2_000  # points times dimensions, which are solved in a moment
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +34,7 @@ class _Fold:
     """The rows held out, and what has been solved without them."""
 
     held: Mask
-    path: HingePath | None = None
+    path: Path | None = None
     functions: Array | None = None  # the path's basis, at the rows held out
 
     @property
@@ -42,8 +46,8 @@ class _Fold:
     def reaches(self, count: int) -> bool:
         return self.path is not None and len(self.path) >= min(count, self.path.basis.size)
 
-    def solve(self, whole: HingePath, count: int) -> "_Fold":
-        """Given the whole problem. Returns itself, which is how a worker's copy comes back."""
+    def solve(self, whole: Path, count: int) -> "_Fold":
+        """Solve the fold's path, and return the fold so that a worker can send it back."""
         if self.path is None:
             report("Computing the spectrum", 0.0)
             path = whole.of_rows(~self.held)
@@ -70,55 +74,82 @@ class _Fold:
         return Trial(path.risk(solved), path.hinge_risk(solved), mistakes, float(weights.sum()))
 
 
-class Problem:
-    """An interruption loses little: asked again, it goes on from what is solved."""
+class RiskCurve(ABC):
+    """What a selector reads. Each risk runs from D = 1, and is solved when it is asked for."""
 
-    def __init__(self, path: HingePath) -> None:
-        self.path = path
-        self._folds: dict[bytes, _Fold] = {}
-        self._folds_seed: int | None = None
-        self._rungs: dict[int, RidgeFits] = {}
-        self._is_path_wanted = False
+    signs: Array
+    weights: Array  # of mean 1
+    rank: int  # the largest D there is
 
     @property
     def size(self) -> int:
-        return len(self.path.signs)
+        return len(self.signs)
 
     @property
-    def longest_path(self) -> HingePath:
-        """The one that says how far `risk` can go."""
-        return self.path
+    def constant_risk(self) -> float:
+        """The clipped risk of giving every point the class of greater weight."""
+        return 1 - abs(float(self.weights @ self.signs)) / self.size
+
+    @abstractmethod
+    def risk(self, count: int) -> Array:
+        """Return the clipped risk J(D)."""
+
+    @abstractmethod
+    def hinge_risk(self, count: int) -> Array: ...
+
+    @abstractmethod
+    def trials(self, folds: int, used: int, seed: int | None, count: int) -> list[Trial]:
+        """Hold out, in turn, the first `used` of that many folds."""
+
+
+class Problem(RiskCurve):
+    """Keeps the path, the folds and the ridge fits, so that work is shared and can resume."""
+
+    def __init__(self, path: Path, copies: Indices | None = None) -> None:
+        """Rows with equal numbers in `copies` are always held out together."""
+        self.path, self.copies = path, copies
+        self.signs, self.weights, self.rank = path.signs, path.weights, path.basis.size
+        self._folds: dict[bytes, _Fold] = {}
+        self._folds_seed: int | None = None
+        self._trials: dict[tuple[int, int, int | None, int], list[Trial]] = {}
+        self._ridge_fits: dict[int, RidgeFits] = {}
 
     @property
     def nbytes(self) -> int:
         folds = sum(fold.nbytes for fold in self._folds.values())
-        rungs = sum(r.coefficients.nbytes + r.clipped_margins.nbytes for r in self._rungs.values())
-        return self.path.nbytes + folds + rungs
+        fits = self._ridge_fits.values()
+        ridge = sum(fit.coefficients.nbytes + fit.clipped_margins.nbytes for fit in fits)
+        return self.path.nbytes + folds + ridge
 
     def risk(self, count: int) -> Array:
-        """The clipped risk J(D), from D = 1."""
-        self.path.extend(count)
+        if (min(count, self.rank) - len(self.path)) * self.size > QUICK_ENTRIES:
+            announce_slow_work()
+        try:
+            _extend(self.path, count)
+        finally:
+            self.path.release_solver()
         return self.path.risk(count)
 
     def hinge_risk(self, count: int) -> Array:
-        self.path.extend(count)
+        self.risk(count)
         return self.path.hinge_risk(count)
 
-    def rung(self, dimension: int) -> RidgeFits:
-        if dimension not in self._rungs:
-            self._rungs[dimension] = solve_ridge_fits(self.path, dimension)
-        return self._rungs[dimension]
-
-    def solve_path_with_folds(self) -> None:
-        """Let `trials` extend the whole path too: five folds alone leave one of two cores idle."""
-        self._is_path_wanted = True
+    def ridge_fits(self, dimension: int) -> RidgeFits:
+        if dimension not in self._ridge_fits:
+            self._ridge_fits[dimension] = solve_ridge_fits(self.path, dimension, self.copies)
+        return self._ridge_fits[dimension]
 
     def trials(self, folds: int, used: int, seed: int | None, count: int) -> list[Trial]:
-        """Hold out, in turn, the first `used` of that many folds."""
+        if (asked := (folds, used, seed, count)) not in self._trials:
+            self._trials[asked] = self._validate(*asked)
+        return self._trials[asked]
+
+    def _validate(self, folds: int, used: int, seed: int | None, count: int) -> list[Trial]:
+        announce_slow_work()
         if seed != self._folds_seed:
             self._folds, self._folds_seed = {}, seed
-        path = self.path
-        masks = {held.tobytes(): held for held in held_rows(path.signs, folds, seed)[:used]}
+        path, rows = self.path, held_rows(self.signs, folds, seed, self.copies)[:used]
+        masks = {held.tobytes(): held for held in rows}
         activity = "Cross-validating" if used > 1 else "Validating"
         tasks = [
             Task(
@@ -130,18 +161,18 @@ class Problem:
             if not (fold := self._folds.setdefault(key, _Fold(held))).reaches(count)
         ]
         done = len(masks) - len(tasks)
-        if self._is_path_wanted and len(path) < count:
+        if len(path) < min(count, self.rank):  # five folds alone would leave one of two cores idle
             whole = partial(_extend, path, count)
             tasks.insert(0, Task(activity, whole, lambda _: None, stays_here=True))
         sweep(tasks, len(tasks), done)
-        return [self._folds[key].trial(path.signs, path.weights, count) for key in masks]
+        path.release_solver()
+        trials = [self._folds[key].trial(path.signs, path.weights, count) for key in masks]
+        if self.size > MAX_EXACT_POINTS:
+            self._folds = {}  # those of several classes would not fit in memory together
+        return trials
 
-    def without(self, held: Mask) -> "Problem":
-        """That of the other rows, on a basis of their own."""
-        return Problem(self.path.of_rows(~held))
 
-
-def _extend(path: HingePath, count: int) -> None:
+def _extend(path: Path, count: int) -> None:
     count = min(count, path.basis.size)
     while len(path) < count:
         report("Solving", len(path) / count)

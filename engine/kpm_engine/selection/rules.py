@@ -1,7 +1,7 @@
 """The rules on offer. The window, the command line and the estimator all read this table."""
 
 from kpm_engine.selection.averaging import Averaging
-from kpm_engine.selection.rule import Rule
+from kpm_engine.selection.selector import Rule
 from kpm_engine.selection.slope import SlopeHeuristic, SlopeRegression
 from kpm_engine.selection.validation import (
     DimensionValidation,
@@ -10,12 +10,12 @@ from kpm_engine.selection.validation import (
     SquaredPenaltyValidation,
 )
 
-RULES: dict[str, Rule] = {
-    "slope": SlopeHeuristic(),
-    "regression": SlopeRegression(),
-    "cv-dim": DimensionValidation(),
-    "cv-penalty": PenaltyValidation(),
-    "cv-squared": SquaredPenaltyValidation(),
-    "holdout": HoldOut(),
-    "auto": Averaging(),
+RULES: dict[str, type[Rule]] = {
+    "slope": SlopeHeuristic,
+    "regression": SlopeRegression,
+    "cv-dim": DimensionValidation,
+    "cv-penalty": PenaltyValidation,
+    "cv-squared": SquaredPenaltyValidation,
+    "holdout": HoldOut,
+    "auto": Averaging,
 }

@@ -12,6 +12,8 @@ from kpm_engine.runtime.arrays import Array, Indices
 # Without this, rounding on a tail of zero risk poses as the longest step.
 FLAT_SLOPE = 1e-9
 TIE = 1e-12
+# n times the usual penalty: twice what a dimension takes off the summed loss by fitting noise.
+USUAL_COST = 2.5
 
 
 @dataclass(frozen=True)

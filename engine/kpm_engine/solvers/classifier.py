@@ -7,7 +7,7 @@ from functools import reduce
 import numpy as np
 
 from kpm_engine.runtime.arrays import Array, row_blocks
-from kpm_engine.solvers.path import HingePath
+from kpm_engine.solvers.path import Path
 
 ROUNDING = 1e-9
 
@@ -20,7 +20,7 @@ class Classifier:
     weights: Array | None  # (members,), or None for a single function
 
     @classmethod
-    def at(cls, path: HingePath, dimension: int) -> "Classifier":
+    def at(cls, path: Path, dimension: int) -> "Classifier":
         return cls(path.solution_at(dimension).coefficients[:, None], None)
 
     @property
@@ -32,8 +32,12 @@ class Classifier:
     def mean_coefficients(self) -> Array:
         return self.coefficients @ (np.ones(1) if self.weights is None else self.weights)
 
+    def unclipped(self) -> "Classifier":
+        """Return the single function that averages the members without clipping them."""
+        return self if self.weights is None else Classifier(self.mean_coefficients[:, None], None)
+
     def scores(self, functions: Array) -> Array:
-        """Scores at points, from the eigenfunctions there: (points, at least `dimension`)."""
+        """Score points, given at least the first `dimension` eigenfunctions at each."""
         scores = np.empty(len(functions))
         for rows in row_blocks(len(functions), max(self.coefficients.shape)):
             members = member_scores(functions[rows], self.coefficients)
@@ -41,7 +45,7 @@ class Classifier:
         return scores
 
     def combine(self, member: Callable[[int], Array]) -> Array:
-        """The score, given a way to evaluate each member."""
+        """Compute the score, given a way to evaluate each member."""
         if self.weights is None:
             return member(0)
         votes = (
@@ -51,7 +55,7 @@ class Classifier:
 
 
 def member_scores(functions: Array, coefficients: Array) -> Array:
-    """f(x) for each column of coefficients: shape (points, columns)."""
+    """Evaluate f(x) for each column of coefficients, with shape (points, columns)."""
     scores = coefficients[0] + (coefficients[1:].T @ functions[:, : len(coefficients) - 1].T).T
     # A true zero must stay zero, or rounding would decide the class.
     scores[np.abs(scores) < ROUNDING] = 0

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from kpm_engine.basis.moments import column_moments
-from kpm_engine.runtime.arrays import Array
-from kpm_engine.solvers.path import HingePath
+from kpm_engine.runtime.arrays import Array, Indices
+from kpm_engine.solvers.path import Path
 from kpm_engine.solvers.ridge_hinge import fit_ridge_hinge
 from kpm_engine.solvers.rows import LazyRows, stored_if_small
 
@@ -26,8 +26,12 @@ class RidgeFits:
     clipped_margins: Array  # (costs, points), on a sample of the points if they are many
 
 
-def solve_ridge_fits(path: HingePath, dimension: int) -> RidgeFits:
-    """Takes the problem from the path, and solves none of the path's own steps."""
+def solve_ridge_fits(path: Path, dimension: int, copies: Indices | None = None) -> RidgeFits:
+    """Fit the path's data under each cost. Rows with equal `copies` are left out together."""
+    group_weights: Array | None = None
+    if copies is not None:
+        groups = 2 * copies + (path.signs > 0)
+        group_weights = np.bincount(groups, path.weights).astype(float)[groups]
     values, eigenvalues = path.basis.values[:, :dimension], path.basis.eigenvalues[:dimension]
     # Centring changes only the intercept, and keeps a nearly constant function apart from it.
     means, variances = column_moments(values)
@@ -36,7 +40,7 @@ def solve_ridge_fits(path: HingePath, dimension: int) -> RidgeFits:
     rows = stored_if_small(LazyRows(values, path.signs, means, scales))
     fits, start = [], np.zeros(dimension + 1)
     for cost in COSTS:
-        fits.append(fit_ridge_hinge(rows, path.weights, cost, start))
+        fits.append(fit_ridge_hinge(rows, path.weights, cost, start, group_weights))
         start = fits[-1].coefficients
     sample = slice(None, None, math.ceil(len(values) / MAX_MARGINS))
     clipped = np.clip([fit.margins[sample] for fit in fits], -1, 1)

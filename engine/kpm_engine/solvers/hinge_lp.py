@@ -53,7 +53,7 @@ class HingeLP:
         self._stored = plain_rows(values, signs)[:] if len(signs) < WORKING_SET_FROM else None
         self._simplex: Simplex | None = None
         self._working_set = WorkingSet(weights)
-        self._dual: HingeDual | None = None
+        self._highs: HingeDual | None = None
 
     def solve_after(self, last: Solution | None) -> Solution:
         """The solution with one more function than `last` has."""
@@ -61,8 +61,8 @@ class HingeLP:
         rows = self._rows(len(previous) - 1)
         if last is not None and last.hinge_risk <= SEPARATED_RISK:
             # Once the classes are separated they stay so, and a = 0 solves the dual.
-            solution = DualSolution(previous, np.zeros(len(self._signs)), 0.0)
-            return self._break_ties(rows, solution, self._assess(rows, previous, True), previous)
+            dual = DualSolution(previous, np.zeros(len(self._signs)), 0.0)
+            return self._break_ties(rows, dual, self._assess(rows, previous, True), previous)
         ceiling = np.inf if last is None else last.hinge_risk + RISK_TOLERANCE
         return self._solve_quickly(rows, previous) or self._solve_plainly(rows, previous, ceiling)
 
@@ -70,8 +70,8 @@ class HingeLP:
         """For a new programme, with no earlier solution. None where the quick solvers fail."""
         rows = self._rows(dimension)
         # The functions are about orthonormal, so this is near the least-squares fit.
-        step = self._solve_quickly(rows, STRETCH * (self._weights @ rows) / len(self._weights))
-        return step if step is not None and step.is_optimal else None
+        solution = self._solve_quickly(rows, STRETCH * (self._weights @ rows) / len(self._weights))
+        return solution if solution is not None and solution.is_optimal else None
 
     def _rows(self, dimension: int) -> Rows:
         if self._stored is not None:
@@ -80,70 +80,74 @@ class HingeLP:
 
     def _solve_quickly(self, rows: Rows, previous: Array) -> Solution | None:
         """None unless the solution meets the dual's value over all the points."""
-        if self._dual is not None and self._stored is not None:
+        if self._highs is not None and self._stored is not None:
             return None  # what defeated the simplex method lasts, and HiGHS is warm now
         # An interruption leaves a solver half-way, so it is put back only on success.
         simplex, self._simplex = self._simplex, None
         if isinstance(rows, LazyRows):
-            solution = self._working_set.solve(rows, previous)
+            dual = self._working_set.solve(rows, previous)
         else:
             simplex = simplex or Simplex(self._weights, rows @ previous)
-            solution = simplex.solve(rows)
-        if solution is None:
+            dual = simplex.solve(rows)
+        if dual is None:
             return None
-        step = self._assess(rows, solution.coefficients, not solution.is_capped)
-        if solution.is_capped:  # by HiGHS on a working set; on all the points it would do no better
-            return step if abs(step.hinge_risk - solution.bound) <= GAP_TOLERANCE else None
-        if not is_proved(rows, self._weights, solution, step.hinge_risk):
+        solution = self._assess(rows, dual.coefficients, not dual.is_capped)
+        if dual.is_capped:  # by HiGHS on a working set; on all the points it would do no better
+            return solution if abs(solution.hinge_risk - dual.bound) <= GAP_TOLERANCE else None
+        if not is_proved(rows, self._weights, dual, solution.hinge_risk):
             return None
-        step = self._break_ties(rows, solution, step, previous)
+        solution = self._break_ties(rows, dual, solution, previous)
         self._simplex = simplex
-        return step
+        return solution
 
     def _solve_plainly(self, rows: Rows, previous: Array, ceiling: float) -> Solution:
         """HiGHS's checked solution; failing that, the best classifier seen, marked as unproved."""
-        if self._dual is None:
+        if self._highs is None:
             n, count = rows.shape
             job = "An ill-conditioned programme"
             require_memory(HIGHS_BYTES * n * (count + 10), job, n, "try another σ")
-            self._dual = HingeDual(self._weights)
-        dual = self._dual
+            self._highs = HingeDual(self._weights)
+        highs = self._highs
         candidates = [previous]
         for is_retry in (False, True):
             if is_retry:
-                dual.restart_capped(reached=float(np.abs(previous).max()))
-            solution = dual.solve(rows)
-            if solution is None:
+                highs.restart_capped(reached=float(np.abs(previous).max()))
+            dual = highs.solve(rows)
+            if dual is None:
                 continue
-            step = self._assess(rows, solution.coefficients, not solution.is_capped)
-            is_sound = abs(step.hinge_risk - solution.bound) <= GAP_TOLERANCE
-            is_wild = np.abs(solution.coefficients).max() > LARGEST_TRUSTED
-            if is_sound and step.hinge_risk <= ceiling and not is_wild:
-                step = self._break_ties(rows, solution, step, previous)
-                return step if step.is_optimal else self._cleared(rows, solution, step)
+            solution = self._assess(rows, dual.coefficients, not dual.is_capped)
+            is_sound = abs(solution.hinge_risk - dual.bound) <= GAP_TOLERANCE
+            is_wild = np.abs(dual.coefficients).max() > LARGEST_TRUSTED
+            if is_sound and solution.hinge_risk <= ceiling and not is_wild:
+                solution = self._break_ties(rows, dual, solution, previous)
+                return solution if solution.is_optimal else self._cleared(rows, dual, solution)
             if is_retry:
-                candidates.append(step.coefficients)
-        steps = [self._assess(rows, candidate, is_optimal=False) for candidate in candidates]
-        return min(steps, key=lambda step: step.hinge_risk)
+                candidates.append(solution.coefficients)
+        solutions = [self._assess(rows, candidate, is_optimal=False) for candidate in candidates]
+        return min(solutions, key=lambda solution: solution.hinge_risk)
 
-    def _cleared(self, rows: Rows, capped: DualSolution, step: Solution) -> Solution:
+    def _cleared(self, rows: Rows, capped: DualSolution, solution: Solution) -> Solution:
         """HiGHS can touch the cap where a modest classifier does as well, and is optimal."""
         modest = DualSolution(
-            step.coefficients, capped.multipliers, float(capped.multipliers.mean())
+            solution.coefficients, capped.multipliers, float(capped.multipliers.mean())
         )
-        return replace(step, is_optimal=is_proved(rows, self._weights, modest, step.hinge_risk))
+        return replace(
+            solution, is_optimal=is_proved(rows, self._weights, modest, solution.hinge_risk)
+        )
 
     def _break_ties(
-        self, rows: Rows, solution: DualSolution, optimum: Solution, guess: Array
+        self, rows: Rows, dual: DualSolution, optimum: Solution, guess: Array
     ) -> Solution:
         eigenvalues = self._eigenvalues[: rows.shape[1] - 1]
-        widest = widest_margin(rows, eigenvalues, solution.multipliers / self._weights, guess)
+        widest = widest_margin(rows, eigenvalues, dual.multipliers / self._weights, guess)
         if widest is None:
             return optimum
         widest[0] = 0
         widest[0] = central_intercept(self._signs * (rows @ widest), self._signs, self._weights)
-        step = self._assess(rows, widest, optimum.is_optimal)
-        return step if abs(step.hinge_risk - optimum.hinge_risk) <= RISK_TOLERANCE else optimum
+        solution = self._assess(rows, widest, optimum.is_optimal)
+        return (
+            solution if abs(solution.hinge_risk - optimum.hinge_risk) <= RISK_TOLERANCE else optimum
+        )
 
     def _assess(self, rows: Rows, coefficients: Array, is_optimal: bool) -> Solution:
         hinge, clipped = hinge_risks_of_margins(rows @ coefficients, self._weights)

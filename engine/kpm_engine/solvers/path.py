@@ -1,5 +1,7 @@
 """The classifiers f_D = b + Σ_{j≤D} γ_j Ψ_j of least hinge risk, for D = 1, 2, ..."""
 
+from abc import ABC, abstractmethod
+
 import numpy as np
 
 from kpm_engine.basis.eigenfunctions import Basis
@@ -8,65 +10,88 @@ from kpm_engine.runtime.task import checkpoint
 from kpm_engine.solvers.hinge_lp import HingeLP, Solution
 
 
-class HingePath:
-    """Solves on demand, in order. An interruption leaves whole steps, and solving resumes."""
+class Path(ABC):
+    """One solution for each D, found on demand and in order. After an interruption it resumes."""
 
     def __init__(self, basis: Basis, signs: Array, weights: Array) -> None:
         self.basis = basis
         self.signs = signs
         self.weights = weights / weights.mean()
-        self.steps: list[Solution] = []
-        self._ahead: dict[int, Solution] = {}
-        self._programme: HingeLP | None = None
+        self.solutions: list[Solution] = []
+        self._ahead: dict[int, Solution] = {}  # found out of order
 
     def __len__(self) -> int:
-        return len(self.steps)
+        return len(self.solutions)
 
     @property
     def nbytes(self) -> int:
-        """With the functions that it keeps alive, and without the solvers."""
-        steps = 4 * len(self) ** 2 + 400 * len(self)
-        return self.basis.values.nbytes + 2 * self.signs.nbytes + steps
+        """The memory of the solutions and of the eigenfunctions, without the solver's."""
+        solutions = 4 * len(self) ** 2 + 400 * len(self)
+        return self.basis.values.nbytes + 2 * self.signs.nbytes + solutions
 
+    @abstractmethod
+    def extend(self, dimension: int) -> None:
+        """Solve every D up to this one, or up to the rank if that is lower."""
+
+    @abstractmethod
+    def solution_at(self, dimension: int) -> Solution:
+        """Solve one D within the rank, if possible without solving those before it."""
+
+    @abstractmethod
     def release_solver(self) -> None:
-        """Free the megabytes that the solvers hold. The next step, if any, then starts cold."""
-        self._programme = None
+        """Free the solver's megabytes. The next D, if there is one, then takes longer."""
+
+    @abstractmethod
+    def with_data(self, basis: Basis, signs: Array, weights: Array) -> "Path":
+        """Set up an unsolved path of the same kind."""
+
+    def of_rows(self, kept: Mask) -> "Path":
+        """Set up the path of those rows, on a basis of their own."""
+        return self.with_data(self.basis.of_rows(kept), self.signs[kept], self.weights[kept])
+
+    def unsolved(self) -> "Path":
+        """Copy the path without its solutions, so that it is light enough to send to a worker."""
+        return self.with_data(self.basis, self.signs, self.weights)
+
+    def risk(self, count: int | None = None) -> Array:
+        """Return the clipped risk J(D) from D = 1, as far as it is solved."""
+        return np.array([solution.clipped_risk for solution in self.solutions[:count]])
+
+    def hinge_risk(self, count: int) -> Array:
+        return np.array([solution.hinge_risk for solution in self.solutions[:count]])
+
+    def coefficients(self, count: int) -> Array:
+        """Return the first `count` classifiers as columns, padded to (count + 1, count)."""
+        matrix = np.zeros((count + 1, count))
+        for column, solution in enumerate(self.solutions[:count]):
+            matrix[: column + 2, column] = solution.coefficients
+        return matrix
+
+
+class HingePath(Path):
+    """The thesis's path: a linear programme for each D, with no penalty on the norm."""
+
+    _lp: HingeLP | None = None
 
     def extend(self, dimension: int) -> None:
         while len(self) < min(dimension, self.basis.size):
             checkpoint()
-            self._programme = self._programme or HingeLP(self.basis, self.signs, self.weights)
-            self.steps.append(self._programme.solve_after(self.steps[-1] if self.steps else None))
+            self._lp = self._lp or HingeLP(self.basis, self.signs, self.weights)
+            last = self.solutions[-1] if self.solutions else None
+            self.solutions.append(self._lp.solve_after(last))
 
     def solution_at(self, dimension: int) -> Solution:
-        """One step, which need not wait for those before it. The dimension is within the rank."""
         if dimension > len(self) + 1 and dimension not in self._ahead:
-            step = HingeLP(self.basis, self.signs, self.weights).solve_alone(dimension)
-            if step is not None:
-                self._ahead[dimension] = step
+            solution = HingeLP(self.basis, self.signs, self.weights).solve_alone(dimension)
+            if solution is not None:
+                self._ahead[dimension] = solution
         if dimension > len(self) and dimension in self._ahead:
             return self._ahead[dimension]
         self.extend(dimension)
-        return self.steps[dimension - 1]
+        return self.solutions[dimension - 1]
 
-    def of_rows(self, kept: Mask) -> "HingePath":
-        """The path of those rows, on a basis of their own, not yet solved."""
-        return HingePath(self.basis.of_rows(kept), self.signs[kept], self.weights[kept])
+    def release_solver(self) -> None:
+        self._lp = None
 
-    def unsolved(self) -> "HingePath":
-        """The same problem, light enough to send to a worker."""
-        return HingePath(self.basis, self.signs, self.weights)
-
-    def risk(self, count: int | None = None) -> Array:
-        """The clipped risk J(D), from D = 1."""
-        return np.array([step.clipped_risk for step in self.steps[:count]])
-
-    def hinge_risk(self, count: int) -> Array:
-        return np.array([step.hinge_risk for step in self.steps[:count]])
-
-    def coefficients(self, count: int) -> Array:
-        """The first `count` classifiers as columns, padded with zeros: (count + 1, count)."""
-        matrix = np.zeros((count + 1, count))
-        for column, step in enumerate(self.steps[:count]):
-            matrix[: column + 2, column] = step.coefficients
-        return matrix
+    def with_data(self, basis: Basis, signs: Array, weights: Array) -> Path:
+        return HingePath(basis, signs, weights)

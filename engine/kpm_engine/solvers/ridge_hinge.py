@@ -23,21 +23,28 @@ class RidgeHingeFit:
     left_out_mistakes: float  # weighted
 
 
-def fit_ridge_hinge(rows: Rows, weights: Array, cost: float, start: Array) -> RidgeHingeFit:
-    """`rows[i] @ (b, γ)` is the margin of point i, and `cost` is C."""
+def fit_ridge_hinge(
+    rows: Rows, weights: Array, cost: float, start: Array, group_weights: Array | None = None
+) -> RidgeHingeFit:
+    """Minimise the loss, where `rows[i] @ (b, γ)` is the margin of point i and `cost` is C.
+
+    `group_weights` gives the total weight of each point's copies, which are left out with it.
+    """
     ridge = np.full(rows.shape[1], 1 / cost)
     ridge[0] = 0
     loss = SmoothHinge(rows, weights, ridge, CORNER)
     fit = loss.minimise(start, rows @ start)
-    return RidgeHingeFit(fit.coefficients, fit.margins, _left_out_mistakes(loss, fit))
+    mistakes = _left_out_mistakes(loss, fit, weights if group_weights is None else group_weights)
+    return RidgeHingeFit(fit.coefficients, fit.margins, mistakes)
 
 
-def _left_out_mistakes(loss: SmoothHinge, fit: SmoothFit) -> float:
-    """Take each point out by one Newton step. Only those that are right, yet pull, can change."""
+def _left_out_mistakes(loss: SmoothHinge, fit: SmoothFit, group_weights: Array) -> float:
+    """Estimate the leave-one-out mistakes, with one Newton step for each point."""
+    # Only a point that is classified rightly, and yet has a gradient, can turn into a mistake.
     pulls = loss.pulls(fit.margins)
     open_cases = np.flatnonzero((fit.margins > 0) & (pulls > 0))
     pulls, weights = pulls[open_cases], loss.weights[open_cases]
-    sway = weights * _leverages(loss.rows, open_cases, fit.hessian)
+    sway = group_weights[open_cases] * _leverages(loss.rows, open_cases, fit.hessian)
     turned = fit.margins[open_cases] * (1 - sway * loss.curvatures(pulls)) <= pulls * sway
     return float(loss.weights[fit.margins <= 0].sum() + weights @ turned)
 

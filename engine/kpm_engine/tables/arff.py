@@ -11,7 +11,7 @@ from kpm_engine.tables.dialect import Dialect, find_dialect
 from kpm_engine.tables.layout import Layout, Row
 from kpm_engine.tables.limits import check_shape
 from kpm_engine.tables.table import Reading, Table
-from kpm_engine.tables.text import SPARE_LINES, Text
+from kpm_engine.tables.text import SPARE_LINES, TextFile
 from kpm_engine.tables.transcript import Transcript
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
@@ -27,7 +27,7 @@ def is_arff(head: list[str]) -> bool:
     return re.match(r"@(relation|attribute)\s", first, re.IGNORECASE) is not None
 
 
-def read_arff(text: Text, transcript: Transcript | None) -> Table:
+def read_arff(text: TextFile, transcript: Transcript | None) -> Table:
     lines = text.lines()
     layout, zeros = _read_header(lines)
     check_shape(text.line_count - SPARE_LINES - layout.width, layout.width)
@@ -93,7 +93,7 @@ def _read_header(lines: Iterator[str]) -> tuple[Layout, list[str]]:
     return layout, zeros
 
 
-def _sparse_rows(text: Text, first: int, zeros: list[str]) -> Iterator[Row]:
+def _sparse_rows(text: TextFile, first: int, zeros: list[str]) -> Iterator[Row]:
     for number, line in enumerate(map(str.strip, islice(text.lines(), first - 1, None)), first):
         if not line or line.startswith("%"):
             continue

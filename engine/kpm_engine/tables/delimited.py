@@ -14,7 +14,7 @@ from kpm_engine.tables.dialect import BLANKS, Dialect, find_dialect
 from kpm_engine.tables.layout import COMMENT, COMMENT_MARKS, Row, find_layout
 from kpm_engine.tables.limits import check_shape
 from kpm_engine.tables.table import Reading, Table
-from kpm_engine.tables.text import SPARE_LINES, Text
+from kpm_engine.tables.text import SPARE_LINES, TextFile
 from kpm_engine.tables.transcript import Transcript
 
 SAMPLE_ROWS = 300
@@ -23,7 +23,7 @@ SAMPLE_CHARACTERS = 500_000
 
 
 def read_delimited(
-    text: Text, reading: Reading, expected: Collection[str], transcript: Transcript | None
+    text: TextFile, reading: Reading, expected: Collection[str], transcript: Transcript | None
 ) -> Table:
     skipped, lines = reading.skip or 0, text.lines()
     head = take_head(islice(lines, skipped, None))
@@ -48,7 +48,7 @@ def read_delimited(
     return table
 
 
-def written_rows(dialect: Dialect, text: Text, first: int) -> Iterator[Row]:
+def written_rows(dialect: Dialect, text: TextFile, first: int) -> Iterator[Row]:
     """Yield each row from that line on, with no cell for a blank line."""
     reader, line = dialect.reader(islice(text.lines(), first - 1, None)), first
     for cells in reader:
@@ -83,7 +83,7 @@ def split_rows(dialect: Dialect, batch: list[str], rest: Iterator[str], line: in
     return [*rows, (line + reader.line_num - 1, [""])]
 
 
-def collect(collector: Collector, dialect: Dialect, text: Text) -> None:
+def collect(collector: Collector, dialect: Dialect, text: TextFile) -> None:
     """Add every line from the layout's first."""
     line, size = collector.layout.first_line, collector.batch_size
     lines: Iterator[str] = islice(text.lines(), line - 1, None)

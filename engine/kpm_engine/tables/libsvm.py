@@ -10,7 +10,7 @@ from kpm_engine.runtime.messages import InputError
 from kpm_engine.tables.layout import Row
 from kpm_engine.tables.limits import check_shape
 from kpm_engine.tables.table import Column, Table
-from kpm_engine.tables.text import Text
+from kpm_engine.tables.text import TextFile
 from kpm_engine.tables.transcript import Transcript
 
 _ROW = re.compile(r"\s*[-+\d.eE]+(\s+qid:\d+)?(\s+\d+:[^\s:,;]+)*\s*")
@@ -26,7 +26,7 @@ def is_libsvm(head: list[str]) -> bool:
 class _Lines:
     """What scikit-learn takes for a file, counting the lines so that a fault can be placed."""
 
-    def __init__(self, text: Text) -> None:
+    def __init__(self, text: TextFile) -> None:
         self.numbers: list[int] = []
         self._text = text
 
@@ -42,7 +42,7 @@ class _Lines:
                 yield row.encode() + b"\n"
 
 
-def read_libsvm(text: Text, transcript: Transcript | None) -> Table:
+def read_libsvm(text: TextFile, transcript: Transcript | None) -> Table:
     from sklearn.datasets import load_svmlight_file
 
     lines = _Lines(text)
@@ -72,7 +72,7 @@ def read_libsvm(text: Text, transcript: Transcript | None) -> Table:
     )
 
 
-def _written_rows(text: Text, indices: range) -> Iterator[Row]:
+def _written_rows(text: TextFile, indices: range) -> Iterator[Row]:
     lines = _Lines(text)
     for line in lines:
         label, *entries = line.decode().split()

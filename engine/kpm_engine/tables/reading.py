@@ -19,7 +19,7 @@ from kpm_engine.tables.libsvm import is_libsvm, read_libsvm
 from kpm_engine.tables.limits import MAX_BYTES, MAX_ROWS, check_bytes
 from kpm_engine.tables.matlab import read_matlab
 from kpm_engine.tables.table import Reading, Table
-from kpm_engine.tables.text import Text
+from kpm_engine.tables.text import TextFile
 from kpm_engine.tables.transcript import Transcript
 from kpm_engine.tables.workbook import read_workbook
 
@@ -84,13 +84,13 @@ def _read(
         with _suspecting("a MAT file"):
             return table_of_arrays(read_matlab(file), "MATLAB", reading.sheet, transcript)
 
-    text = Text(file, reading.encoding)
+    text = TextFile(file, reading.encoding)
     table = _read_text(text, reading, expected, transcript)
     return replace(table, diagnostics=(*text.diagnostics, *table.diagnostics))
 
 
 def _read_text(
-    text: Text, reading: Reading, expected: Collection[str], transcript: Transcript | None
+    text: TextFile, reading: Reading, expected: Collection[str], transcript: Transcript | None
 ) -> Table:
     lines = text.lines()
     head = take_head(lines)

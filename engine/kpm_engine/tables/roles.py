@@ -6,10 +6,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from kpm_engine.datasets.leaks import LeakFinder
 from kpm_engine.runtime.messages import Diagnostic
 from kpm_engine.runtime.task import checkpoint
 from kpm_engine.tables.label_guess import guess_label
+from kpm_engine.tables.leaks import LeakFinder
 from kpm_engine.tables.levels import GLANCE, count_levels
 from kpm_engine.tables.spelling import decimal_marks, is_gap, name_key
 from kpm_engine.tables.table import Role, Table

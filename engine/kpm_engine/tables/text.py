@@ -23,7 +23,7 @@ _ASCII = rb"[\t\n\r -~]"
 _LONG_ASCII_RUN = re.compile(rb"(?<!%b)(%b{64})%b+(%b{64})" % ((_ASCII,) * 4))
 
 
-class Text:
+class TextFile:
     """Decode a file in the given encoding, or in the one that charset-normalizer finds."""
 
     def __init__(self, file: BinaryIO, encoding: str | None) -> None:

@@ -2,7 +2,8 @@
 
 from msgspec import Struct
 
-from kpm_engine.basis.kernels import KERNELS, LARGEST_DEGREE, Kernel
+from kpm_engine.basis.kernels import LARGEST_DEGREE, Kernel
+from kpm_engine.basis.registry import KERNELS, check_kernel_parameters
 from kpm_engine.basis.unit_kernels import BERNOULLI, Brownian, Sobolev
 from kpm_engine.datasets.sources import Source
 from kpm_engine.runtime.messages import require_number, require_one_of, require_whole
@@ -28,6 +29,7 @@ class SpectrumSettings(Struct, frozen=True, kw_only=True):
     sigma: float | None = 3.0  # None for a width that suits the law
     degree: int = 3
     order: int = 1
+    kernel_params: tuple[tuple[str, float], ...] = ()  # a kernel's own, by name
     centred: bool = False
     in_rkhs: bool = False  # functions have unit RKHS norm, not unit L2 norm
     d: int = 2
@@ -51,6 +53,7 @@ class SpectrumSettings(Struct, frozen=True, kw_only=True):
             require_number("sigma", self.sigma, *SIGMA_RANGE)
         require_whole("degree", self.degree, 1, LARGEST_DEGREE)
         require_whole("order", self.order, 1, max(BERNOULLI))
+        check_kernel_parameters(self.kernel_params)
         require_whole("d", self.d, 1, SHOWN)
         require_number("confidence", self.confidence, 0.5, 0.9999)
         require_number("K", self.k, 1.001, 1e6)

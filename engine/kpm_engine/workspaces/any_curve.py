@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec import Struct, structs
 
-from kpm_engine.plotting.marks import Axis, Line, Plot, Points, Rule, Symbol, Text
+from kpm_engine.plotting.marks import Axis, Line, Plot, Points, Symbol, Text, VerticalLine
 from kpm_engine.plotting.palette import Ink
 from kpm_engine.plotting.panel import Panel
 from kpm_engine.plotting.risk_marks import (
@@ -117,7 +117,7 @@ def curve_plot(snapshot: CurveSnapshot) -> Plot:
     marks["risk"] = Line(shape, risk, RISK, "risk")
     if len(shape) <= MAX_DOTS:
         marks["dots"] = Points(shape, risk, (Symbol(Ink.TEXT, 4.5),))
-    marks["current"] = Rule(float(shape[chosen]), CURRENT)
+    marks["current"] = VerticalLine(float(shape[chosen]), CURRENT)
     marks["penalised"] = Line(shape, penalised, CRITERION, "penalised")
     marks["chosen"] = Points([shape[chosen]], [penalised[chosen]], (CURRENT_POINT,))
     marks["name"] = Text(float(shape[chosen]), table.names[chosen], Ink.ACCENT, y=y.value_at(0.04))
@@ -140,7 +140,7 @@ def steps_plot(snapshot: CurveSnapshot) -> Plot:
         heights = complexity[[jump.low - 1, jump.high - 1]]
         plot.marks["jump"] = Line([jump.slope] * 2, heights, JUMP)
     place = max(calibration.penalty, low)
-    plot.marks["current"] = Rule(place, PENALTY)
+    plot.marks["current"] = VerticalLine(place, PENALTY)
     plot.marks["chosen"] = Points([place], [complexity[calibration.selected - 1]], (CURRENT_POINT,))
     plot.marks["text"] = Text(place, f"2 × slope = {calibration.penalty:.4g}", Ink.ACCENT)
     return plot

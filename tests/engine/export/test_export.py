@@ -14,7 +14,7 @@ from kpm_engine.settings import ModelSettings
 from kpm_engine.workspaces.explore.explorer import Explorer
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.export.files import picture, save_data
-from kpm_engine.workspaces.export.parts import KINDS, parts_of
+from kpm_engine.workspaces.export.parts import PANELS_BY_WORKSPACE, parts_of
 from kpm_engine.workspaces.export.script import save_script
 from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_gui.launch import main
@@ -72,7 +72,7 @@ def test_the_numbers_are_those_of_the_fit(scene, table, command):
     assert [float(row[3]) for row in rows if row[1] == "risk"] == pytest.approx(risk)
 
 
-@pytest.mark.parametrize("workspace", KINDS)
+@pytest.mark.parametrize("workspace", PANELS_BY_WORKSPACE)
 def test_every_panel_can_be_drawn(workspace):
     usual = Scene(workspace=workspace)
     model = ModelSettings(select="slope", max_dim=4)
@@ -81,7 +81,7 @@ def test_every_panel_can_be_drawn(workspace):
         explore=Settings(source=replace(find_source("iris"), test_share=0.7), model=model),
         spectrum=replace(usual.spectrum, n=40, repeats=1),
     )
-    firsts = {kind.page: name for name, kind in KINDS[workspace].items()}
+    firsts = {kind.page: name for name, kind in PANELS_BY_WORKSPACE[workspace].items()}
     parts = [part for name in firsts.values() for part in parts_of(scene, [name])] + parts_of(scene)
     svg = picture(parts, "svg").decode()
     assert all(part.title in svg for part in parts)

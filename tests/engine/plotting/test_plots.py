@@ -5,9 +5,9 @@ from kpm_engine.datasets.sources import Generated
 from kpm_engine.plotting.marks import Axis
 from kpm_engine.plotting.ticks import ticks
 from kpm_engine.settings import ModelSettings
+from kpm_engine.workspaces.explore.boundary import boundary_plot
+from kpm_engine.workspaces.explore.dimension_axis import eigenvalue_plot, risk_plot, staircase_plot
 from kpm_engine.workspaces.explore.explorer import Explorer
-from kpm_engine.workspaces.explore.plots.boundary import boundary_plot
-from kpm_engine.workspaces.explore.plots.dimension import eigenvalue_plot, risk_plot, staircase_plot
 from kpm_engine.workspaces.explore.settings import Settings, Show
 
 PLOTS = (boundary_plot, risk_plot, staircase_plot, eigenvalue_plot)

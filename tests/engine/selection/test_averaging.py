@@ -2,10 +2,10 @@ import pickle
 
 import numpy as np
 import pytest
+from kpm_engine.model.fitting import fit_model
 
 from kpm_engine import KPMClassifier
 from kpm_engine.datasets.sources import Benchmark, Generated
-from kpm_engine.model.fitting import fit_model
 from kpm_engine.selection.averaging import ladder
 from kpm_engine.settings import ModelSettings
 

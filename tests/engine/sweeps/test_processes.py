@@ -14,10 +14,10 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
+from kpm_engine.model.fitting import Fitter, resolve
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from kpm_engine.datasets.sources import find_source
-from kpm_engine.model.fitting import Fitter, resolve
 from kpm_engine.runtime.messages import SettingError, require_whole
 from kpm_engine.runtime.parallel import processes, workers
 from kpm_engine.runtime.parallel.sweep import Task, sweep

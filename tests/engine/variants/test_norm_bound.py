@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
+from kpm_engine.model.fitting import fit_model
 from scipy.optimize import minimize
 from sklearn.svm import SVC
 
 from kpm_engine import KPMClassifier
 from kpm_engine.datasets.sources import Generated
-from kpm_engine.model.fitting import fit_model
 from kpm_engine.settings import ModelSettings
-from kpm_engine.solvers.norm_path import rkhs_norm
+from kpm_engine.variants.norm_bound import rkhs_norm
 from kpm_engine.workspaces.explore.explorer import Explorer
 from kpm_engine.workspaces.explore.settings import Settings, View
 

@@ -2,13 +2,13 @@ import math
 
 import numpy as np
 import pytest
+from kpm_engine.model.fitting import fit_model
 from msgspec.structs import replace
 
 from kpm_engine import KPMClassifier
 from kpm_engine.datasets.sources import Generated, find_source
-from kpm_engine.model.fitting import fit_model
-from kpm_engine.model.unlabelled import tau_bound, with_known_labels
 from kpm_engine.settings import ModelSettings
+from kpm_engine.variants.semi_supervised import tau_bound, with_known_labels
 from kpm_engine.workspaces.explore.examples import FEW_LABELS
 from tests.engine.variants.oracles import eigenfunctions, least_hinge
 

@@ -3,12 +3,12 @@ from dataclasses import fields
 
 import numpy as np
 import pytest
+from kpm_engine.model.fitting import fit_model
 from msgspec import structs
 from scipy.optimize import linprog
 
 from kpm_engine.basis.kernels import Gaussian
 from kpm_engine.datasets.sources import find_source
-from kpm_engine.model.fitting import fit_model
 from kpm_engine.plotting.marks import Gallery
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.settings import ModelSettings

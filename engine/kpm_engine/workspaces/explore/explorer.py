@@ -1,34 +1,39 @@
 """Turn a request into snapshots: a quick sketch first, then each slower part as it is ready."""
 
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from time import monotonic
 from typing import Any
 
 from kpm_engine.datasets.painted import Painted
-from kpm_engine.model.decision import Decision, decide, extent, reach, solve
+from kpm_engine.model import Fit
+from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.cache import Cache
-from kpm_engine.runtime.task import checkpoint, report
-from kpm_engine.solvers.classifier import Classifier
-from kpm_engine.solvers.path import HingePath
-from kpm_engine.workspaces.explore.held_out import bayes, error_on_own_basis, measure_held_out
+from kpm_engine.runtime.task import before_slow_work, checkpoint, report
+from kpm_engine.selection.by_hand import FixedDimension
+from kpm_engine.selection.selector import DEFAULT_MAX_DIM
+from kpm_engine.solvers.path import Path
+from kpm_engine.tuning.class_balance import ClassBalance
+from kpm_engine.workspaces.explore import boundary, eigenfunctions, regions
 from kpm_engine.workspaces.explore.large_data import is_large
-from kpm_engine.workspaces.explore.regions import Contest
+from kpm_engine.workspaces.explore.panels import EARLY_PARTS, LATE_PARTS, STUDIES
+from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.settings import Settings
-from kpm_engine.workspaces.explore.snapshot import HeldOut, Snapshot, Unfitted
-from kpm_engine.workspaces.explore.stages import Stages
-from kpm_engine.workspaces.explore.studies import STUDIES
-from kpm_engine.workspaces.explore.svm_baseline import rival
-from kpm_engine.workspaces.explore.variants import variants
+from kpm_engine.workspaces.explore.snapshot import (
+    ALL_POINTS,
+    DECISION,
+    WHOLE_CURVE,
+    Decision,
+    Part,
+    Snapshot,
+    Unfitted,
+)
 
-SLOW_PARTS = ("decision", "held_out", "variants", "comparison", "bayes", "rival", "finding")
-FIRST_PREVIEW_DIMENSION = 10
+FIRST_SKETCH_DIMENSION = 10
 SECONDS_BETWEEN_UPDATES = 0.05
 QUICK_VOTE = 600  # points
-CURVE_BUDGET = 400_000  # points times dimensions
-
-Publish = Callable[[Snapshot], None]
+CURVE_BUDGET = 400_000  # points times dimensions, for a curve that is only shown
 
 
 class Explorer:
@@ -36,218 +41,245 @@ class Explorer:
 
     def __init__(self, cache: Cache | None = None) -> None:
         self.cache = cache or Cache()
-        self._latest: Snapshot | None = None
-        self._warm_path: HingePath | None = None
+        self.latest: Snapshot | None = None
+        self._begun: object = None  # the large problem whose preview is over
 
     def compute(self, settings: Settings) -> Snapshot:
-        """The finished snapshot, without those on the way."""
-        snapshots: deque[Snapshot] = deque(maxlen=1)
+        """Return the finished snapshot, without those on the way."""
+        snapshots: deque[Any] = deque(maxlen=1)
         self.run(settings, snapshots.append)
         return snapshots[0]
 
-    def run(self, settings: Settings, publish: Callable[[Any], None]) -> None:
-        if isinstance(settings.source, Painted) and settings.source.lack:
-            settings.model.check()
-            self._latest = None
+    def run(self, settings: Settings, publish: Callable[[Snapshot | Unfitted], None]) -> None:
+        source, model = settings.source, settings.model
+        if isinstance(source, Painted) and source.lack:
+            model.check()
+            self.latest = None
             publish(Unfitted(settings))
             return
-        is_voted = settings.model.select == "auto" and not settings.model.is_set_by_hand
-        is_small_painting = (
-            isinstance(settings.source, Painted) and len(settings.source.points) <= QUICK_VOTE
-        )
+        if self.latest is not None and self.latest.settings.subject != settings.subject:
+            self.latest = None  # other data's curves would mislead, even faded
+        # Under the brush, a sketch between two votes would make the boundary flicker.
+        is_small_painting = isinstance(source, Painted) and len(source.points) <= QUICK_VOTE
+        hides_sketches = is_small_painting and model.rule_name == "auto"
+        hides_sketches &= not model.is_set_by_hand
 
         def show(snapshot: Snapshot) -> None:
-            # Under the brush, a first sketch between votes would make the boundary flicker.
-            if is_voted and is_small_painting and "decision" in snapshot.pending:
-                return
-            if snapshot is not self._latest:
-                self._latest = snapshot
+            if snapshot is not self.latest and not (
+                hides_sketches and DECISION in snapshot.pending
+            ):
+                self.latest = snapshot
                 publish(snapshot)
 
         try:
             report("Computing the spectrum", 0.0)
-            stages = Stages(settings, self.cache)
-            if is_large(stages.whole) and not stages.is_begun:
-                self._preview(settings, Stages(settings, self.cache, is_preview=True), show)
-            self._solve(settings, stages, show)
-            self._refine(settings, stages, show)
+            request = Request(settings, self.cache)
+            if is_large(request.sample):
+                self._preview(request, show)
+            _Run(self, request, show).finish()
         finally:
-            self.cache.before_slow_work = None
             self.cache.trim()
 
-    def _preview(self, settings: Settings, stages: Stages, show: Publish) -> None:
-        def marked(snapshot: Snapshot) -> None:
-            show(replace(snapshot, filling="points"))
-
-        self._solve(settings, stages, marked)
-        marked(self._decide(settings, stages)[0])
+    def _preview(self, request: Request, show: Callable[[Snapshot], None]) -> None:
+        """Fit a subsample first, unless the basis of all the points is there already."""
+        spec = request.spec(request.settings.model.by_rule())
+        problem = (request.sample, spec.basis, spec.basis_size, spec.loss)
+        if problem == self._begun and self.latest and not self.latest.is_preview:
+            return
+        self._begun = problem
+        small = Request(request.settings, self.cache, is_preview=True)
+        run = _Run(self, small, lambda snapshot: show(replace(snapshot, filling=ALL_POINTS)))
+        run.decide()
+        run.show()
         self.cache.trim()  # the last large basis goes before the next one comes
         report("Computing the spectrum", 0.0)
 
-    def _held_dimension(self, stages: Stages) -> int:
-        """The D to show until one is chosen."""
-        before = self._latest.dimension if self._latest else FIRST_PREVIEW_DIMENSION
-        return stages.model.dim or before
 
-    def _solve(self, settings: Settings, stages: Stages, show: Publish) -> None:
+class _SlowWorkError(Exception):
+    """Abandons an attempt that was to be made only if it is quick."""
+
+
+class _Run:
+    """Builds up one request's snapshot, and publishes it whenever slow work is about to begin.
+
+    Nothing is published in between, so nothing flickers when every part is cached.
+    """
+
+    def __init__(
+        self, explorer: Explorer, request: Request, publish: Callable[[Snapshot], None]
+    ) -> None:
+        self._explorer, self._request, self._publish = explorer, request, publish
+        self._model = request.settings.model
+        self._rule_spec = request.spec(self._model.by_rule())
+        self._by_rule: Fit | None = None
+        self._sketch: Fit | None = None
+        self._snapshot: Snapshot | None = None
+        study = STUDIES[request.view.study].part
+        self._late_parts = [*LATE_PARTS, *filter(None, [study])]
+
+    def finish(self) -> None:
+        self.decide()
+        with before_slow_work(self.show):
+            self._compute(EARLY_PARTS)
+            if self._by_rule is None:  # what is set by hand has not waited for the rule
+                self._update(filling=DECISION)
+                self._by_rule = self._request.fit(self._rule_spec)
+                self._take_decision()
+                self._compute(EARLY_PARTS)
+            self._finish_curve()
+            self._compute(self._late_parts)
+        self._publish(self._current)
+
+    def decide(self) -> None:
+        """Fit what the settings ask for. If that takes a while, sketch it in the meantime."""
+        self._by_rule = self._fit_by_rule_if_quick()
+        if self._by_rule is None:
+            self._draw_sketches()
+            self._by_rule = self._fit_by_rule_if_quick()
+        with before_slow_work(self.show):
+            if self._by_rule is None and not self._model.is_set_by_hand:
+                self._by_rule = self._request.fit(self._rule_spec)
+            self._take_decision()
+
+    def show(self) -> None:
+        self._publish(self._current)
+        checkpoint()
+
+    @property
+    def _current(self) -> Snapshot:
+        if self._snapshot is None:
+            self._snapshot = self._snapshot_of(self._sketch or self._fit_sketch())
+        return self._snapshot
+
+    def _update(self, **fields: Any) -> None:
+        self._snapshot = replace(self._current, **fields)
+
+    def _fit_by_rule_if_quick(self) -> Fit | None:
+        def give_up() -> None:
+            raise _SlowWorkError
+
+        try:
+            with before_slow_work(give_up):
+                return self._request.fit(self._rule_spec)
+        except _SlowWorkError:
+            return None
+
+    def _fit_sketch(self) -> Fit:
+        """Fit at the D on show, which needs only one linear programme."""
+        request, latest, spec = self._request, self._explorer.latest, self._rule_spec
+        held = self._model.dim or (latest.dimension if latest else FIRST_SKETCH_DIMENSION)
+        held = held if self._model.dim else min(held, spec.selector.max_dim)
+        if ClassBalance() in spec.tunings and latest and not self._model.is_set_by_hand:
+            spec = replace(spec, loss=replace(spec.loss, balanced=latest.fit.spec.loss.balanced))
+        # Among many points, one D takes longer on its own than the path up to it does.
+        solved = held if is_large(request.sample) else 0
+        spec = spec.with_selector(FixedDimension(held, held), len(request.sample.x))
+        tunings = tuple(tuning for tuning in spec.tunings if tuning != ClassBalance())
+        self._sketch = request.fit(
+            replace(spec, selector=FixedDimension(held, solved), tunings=tunings)
+        )
+        return self._sketch
+
+    def _draw_sketches(self) -> None:
         """Draw the boundary at the D on show before anything else, then fill in the curve."""
-        path, model, held = stages.path, stages.model, self._held_dimension(stages)
-        if self._warm_path is not None and self._warm_path is not path:
-            self._warm_path.release_solver()
-        self._warm_path, next_update = path, 0.0
-        if len(path) < held < extent(path, model) and not is_large(stages.whole):
-            show(self._snapshot(settings, stages, Classifier.at(path, held), held, is_sketch=True))
+        sketch, next_update = self._fit_sketch(), 0.0
+        problem = sketch.problems[self._request.focus]
+        if len(problem.path) < sketch.choices[0].dimension:
+            self._publish(self._snapshot_of(sketch, keeps_thumbnails=True))
             next_update = monotonic() + SECONDS_BETWEEN_UPDATES
-        for solved in solve(path, model):
-            total = extent(path, model)
-            report("Solving", solved / total)
-            if held <= solved < total and monotonic() >= next_update:
-                show(self._snapshot(settings, stages, Classifier.at(path, held), held))
-                next_update = monotonic() + SECONDS_BETWEEN_UPDATES
+        length = self._rule_spec.selector.curve_length(problem)
+        self._solve(problem.path, length, next_update, lambda: self._snapshot_of(sketch))
 
-    def _decide(
-        self, settings: Settings, stages: Stages
-    ) -> tuple[Snapshot, Decision, Contest | None]:
-        """What is set by hand does not wait for a slow rule."""
-        model = stages.model
-        is_deferred = model.is_set_by_hand and model.rule.is_slow
-        decision = decide(stages.problem, model, None if is_deferred else stages.choice_for(model))
-        contest = Contest.of(stages, None) if stages.has_many_classes else None
-        snapshot = self._snapshot(
-            settings, stages, decision.classifier, decision.dimension, contest
-        )
-        diagnostics = snapshot.diagnostics + decision.diagnostics
-        return (
-            replace(_settled(snapshot, "decision", decision), diagnostics=diagnostics),
-            decision,
-            contest,
-        )
+    def _solve(
+        self, path: Path, length: int, next_update: float, so_far: Callable[[], Snapshot]
+    ) -> None:
+        try:
+            while len(path) < length and not _is_stuck(path):
+                if monotonic() >= next_update:
+                    self._publish(so_far())
+                    next_update = monotonic() + SECONDS_BETWEEN_UPDATES * (1 + len(path) // 50)
+                report("Solving", len(path) / length)
+                path.extend(len(path) + 1)
+        finally:
+            path.release_solver()
 
-    def _refine(self, settings: Settings, stages: Stages, show: Publish) -> None:
-        model = stages.model
-        snapshot: Snapshot | None = None
+    def _take_decision(self) -> None:
+        request, shown = self._request, self._by_rule
+        if shown is None or self._model.is_set_by_hand:
+            # On the rule's own basis, so that the curve stays as it is when D is dragged.
+            spec, size = request.spec(self._model), (shown.spec if shown else self._rule_spec)
+            shown = request.fit(replace(spec, basis_size=max(spec.basis_size, size.basis_size)))
+        own = self._by_rule.choices[request.focus] if self._by_rule else None
+        decision = Decision(shown.choices[request.focus], own)
+        self._snapshot = self._snapshot_of(shown).with_part(DECISION, decision)
 
-        def pause() -> None:
-            # Only before slow work, so that nothing flickers when every part is cached.
-            nonlocal snapshot
-            if snapshot is None:
-                held = min(self._held_dimension(stages), extent(stages.path, model))
-                snapshot = self._snapshot(settings, stages, Classifier.at(stages.path, held), held)
-            show(snapshot)
-            checkpoint()
-
-        self.cache.before_slow_work = pause
-        snapshot, decision, contest = self._decide(settings, stages)
-
-        def held_out(length: int) -> HeldOut | None:
-            measured = measure_held_out(stages, decision.classifier, length)
-            return (
-                replace(measured, confusion=contest.on_test_rows())
-                if contest and measured
-                else measured
+    def _finish_curve(self) -> None:
+        """Solve what the plot shows beyond what the choice needed."""
+        snapshot = self._current
+        path, length = snapshot.fit.problems[snapshot.focus].path, self._length(snapshot.fit)
+        if len(snapshot.risk) < length:
+            self._solve(
+                path, length, 0.0, lambda: replace(snapshot, risk=path.risk(), filling=WHOLE_CURVE)
             )
+            self._update(risk=self._risk(snapshot.fit))
 
-        snapshot = _settled(snapshot, "held_out", held_out(len(snapshot.risk)))
-        snapshot = _settled(snapshot, "variants", variants(stages, decision))
-        comparison = stages.comparison(snapshot.thumbnails, snapshot.last_dimension)
-        snapshot = _settled(snapshot, "comparison", comparison)
-        snapshot = _settled(snapshot, "bayes", bayes(stages))
-        if decision.rule_choice is None:
-            snapshot = replace(snapshot, filling="decision")
-            decision = replace(decision, rule_choice=stages.choice_for(model))
-            snapshot = replace(snapshot, decision=decision, filling=None)
+    def _compute(self, parts: list[Part[Any]]) -> None:
+        for part in parts:
+            value = None
+            for value in part.compute(self._request, self._current):
+                self._snapshot = replace(self._current.with_part(part, value), filling=part)
+            self._snapshot = replace(self._current.with_part(part, value), filling=None)
 
-        snapshot = _with_whole_curve(snapshot, stages, held_out, show)
-        if model.true_basis and snapshot.held_out is not None:
-            measured, snapshot = snapshot.held_out, replace(snapshot, filling="held_out")
-            measured = replace(measured, on_own_basis=error_on_own_basis(stages))
-            snapshot = replace(snapshot, held_out=measured, filling=None)
+    def _largest_dimension(self) -> int:
+        return (self._by_rule.spec if self._by_rule else self._rule_spec).selector.max_dim
 
-        study = STUDIES.get(settings.view.study)
-        sequences: dict[str, Iterable[Any]] = {
-            "rival": rival(stages) if stages.has_rival else [None],
-            "finding": study(stages) if study else [None],
-        }
-        for part, values in sequences.items():
-            for value in values:
-                snapshot = replace(_settled(snapshot, part, value), filling=part)
-            snapshot = replace(snapshot, filling=None)
-        show(snapshot)
+    def _length(self, result: Fit) -> int:
+        """Say how far the risk curve is drawn: as far as the rule looks, if that is affordable."""
+        choice, n = result.choices[self._request.focus], len(result.sample.x)
+        shown = self._largest_dimension()
+        if self._model.rule_name == "auto" and self._model.max_dim is None:
+            shown = min(shown, max(CURVE_BUDGET // n, 20))
+        return min(max(len(choice.risk), shown), result.basis.size)
 
-    def _snapshot(
-        self,
-        settings: Settings,
-        stages: Stages,
-        classifier: Classifier,
-        dimension: int,
-        contest: Contest | None = None,
-        is_sketch: bool = False,
-    ) -> Snapshot:
-        """A sketch keeps the last pictures of the eigenfunctions, to come sooner."""
-        if contest is None and stages.has_many_classes:
-            contest = Contest.of(stages, dimension)
-        model, latest = stages.model, self._latest
-        if latest is not None and latest.settings.source.name != settings.source.name:
-            latest = None  # other data's curves would mislead, even faded
-        last_dimension = min(model.ceiling(len(stages.data.x)), len(stages.data.x))
-        if model.max_dim is None and not model.rule.needs_max_dim:
-            last_dimension = min(last_dimension, stages.basis.size)
-        is_kept = (
-            is_sketch and latest is not None and latest.thumbnails[-1].index <= stages.basis.size
-        )
+    def _risk(self, result: Fit) -> Array:
+        focus = self._request.focus
+        path, needed = result.problems[focus].path, len(result.choices[focus].risk)
+        solutions = path.solutions[: self._length(result)]
+        unproved = (k for k, one in enumerate(solutions, 1) if not one.is_optimal)
+        end = next((k for k in unproved if k >= DEFAULT_MAX_DIM), len(solutions))
+        return path.risk(max(end, needed))
+
+    def _snapshot_of(self, result: Fit, keeps_thumbnails: bool = False) -> Snapshot:
+        """A first sketch keeps the last pictures of the eigenfunctions, to come sooner."""
+        request, latest, model = self._request, self._explorer.latest, self._model
+        focus, basis = request.focus, result.basis
+        last = max(self._largest_dimension(), result.spec.selector.max_dim)
+        last = min(last, len(result.sample.x) if model.max_dim else basis.size)
+        if keeps_thumbnails and latest and latest.thumbnails[-1].index <= basis.size:
+            thumbnails = latest.thumbnails
+        else:
+            dimension = result.choices[focus].dimension
+            thumbnails = eigenfunctions.thumbnails(request, basis, dimension, last)
         return Snapshot(
-            settings=settings,
-            default_sigma=stages.default_sigma,
-            sigma=float(model.sigma or 0),
-            kernel=stages.kernel,
-            labels_available=stages.labels_available,
-            whole=stages.whole,
-            data=stages.data,
-            plane=stages.plane,
-            eigenvalues=stages.basis.eigenvalues[:last_dimension],
-            risk=stages.path.risk(_shown_length(stages)),
-            last_dimension=last_dimension,
-            dimension=dimension,
-            boundary=stages.boundary(classifier),
-            regions=contest.regions() if contest else None,
-            density=stages.density(),
-            eigenvalue_error=stages.basis.eigenvalue_error(dimension),
-            enlarged=stages.enlarged(classifier),
-            thumbnails=latest.thumbnails
-            if is_kept and latest
-            else stages.thumbnails(dimension, last_dimension),
-            diagnostics=stages.diagnostics(),
-            decision=latest.decision if latest else None,
-            held_out=latest.held_out if latest else None,
-            comparison=latest.comparison if latest else None,
-            bayes=latest.bayes if latest else None,
-            rival=latest.rival if latest else None,
-            variants=latest.variants if latest else None,
-            finding=latest.finding if latest else None,
-            pending=frozenset(SLOW_PARTS),
+            settings=request.settings,
+            fit=result,
+            focus=focus,
+            data=request.data,
+            default_sigma=request.default_sigma,
+            labels_available=len(request.loaded.x),
+            plane=request.plane,
+            risk=self._risk(result),
+            last_dimension=last,
+            boundary=regions.trace(request, result),
+            density=boundary.density(request),
+            enlarged=eigenfunctions.enlarged(request, result),
+            thumbnails=thumbnails,
+            parts=latest.parts if latest else {},
+            pending=frozenset([DECISION, *EARLY_PARTS, *self._late_parts]),
         )
 
 
-def _shown_length(stages: Stages) -> int:
-    """A vote needs little of the risk curve, but the plot goes as far as the voters."""
-    path, model = stages.path, stages.model
-    return max(extent(path, model), min(reach(path, model), CURVE_BUDGET // len(path.signs)))
-
-
-def _with_whole_curve(
-    snapshot: Snapshot, stages: Stages, held_out: Callable[[int], HeldOut | None], show: Publish
-) -> Snapshot:
-    path, length, next_update = stages.path, _shown_length(stages), 0.0
-    if len(snapshot.risk) >= length:
-        return snapshot
-    while len(path) < length:
-        if monotonic() >= next_update:
-            show(replace(snapshot, risk=path.risk(), filling="risk"))
-            next_update = monotonic() + 4 * SECONDS_BETWEEN_UPDATES
-        report("Solving", len(path) / length)
-        path.extend(len(path) + 1)
-    return replace(snapshot, risk=path.risk(length), held_out=held_out(length))
-
-
-def _settled(snapshot: Snapshot, part: str, value: Any) -> Snapshot:
-    return replace(snapshot, pending=snapshot.pending - {part}, **{part: value})
+def _is_stuck(path: Path) -> bool:
+    """Say whether the programme has become ill-conditioned far along the path. From there on each
+    D takes seconds, so a curve that is only shown ends."""
+    return any(not one.is_optimal for one in path.solutions[DEFAULT_MAX_DIM - 1 :])

@@ -1,109 +1,129 @@
-"""What the test rows say: the errors of the classifiers, and of the Bayes rule."""
+"""What the test rows say: the error of the model on show, and the error at every D."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
-from msgspec.structs import replace
 
 from kpm_engine.basis.eigenfunctions import Basis
-from kpm_engine.model.bases import BASIS_SIZES
-from kpm_engine.model.confusion import Confusion
-from kpm_engine.model.decision import decide
-from kpm_engine.plotting.field import COARSE_RESOLUTION, Contours
-from kpm_engine.runtime.arrays import Array, row_blocks
-from kpm_engine.solvers.classifier import Classifier, member_scores
-from kpm_engine.solvers.risks import clipped_risks, error_rates
-from kpm_engine.theory.bayes import log_odds
-from kpm_engine.workspaces.explore.snapshot import Bayes, HeldOut
-from kpm_engine.workspaces.explore.stages import Stages
+from kpm_engine.datasets.dataset import Dataset
+from kpm_engine.model import Confusion, Fit, Predictor, break_ties
+from kpm_engine.runtime.arrays import Array, Indices, row_blocks
+from kpm_engine.selection.problem import Problem
+from kpm_engine.solvers.classifier import member_scores
+from kpm_engine.solvers.risks import clipped_risks
+from kpm_engine.spec import BASIS_SIZES
+from kpm_engine.workspaces.explore.request import Request
+from kpm_engine.workspaces.explore.snapshot import Part, Snapshot
 
 MAX_KEPT_ROWS = 50_000
 
 
-def measure_held_out(stages: Stages, classifier: Classifier, count: int) -> HeldOut | None:
-    """`count` is the length of the risk curve."""
-    if not len(stages.data.x_test):
+@dataclass(frozen=True, eq=False)
+class ErrorCurves:
+    """From D = 1, for the model that has that D for every class."""
+
+    counts: Indices  # [D − 1, true class, predicted class]
+    risks: Array  # clipped: [D − 1, two-class problem]
+
+    @property
+    def errors(self) -> Array:
+        return 1 - np.trace(self.counts, axis1=1, axis2=2) / self.counts[0].sum()
+
+
+class _Functions:
+    """The first eigenfunctions at the test rows. As an object, they are not hashed for a key."""
+
+    def __init__(self, basis: Basis, x: Array) -> None:
+        self.values = basis.evaluate(x, BASIS_SIZES[0])
+        self.nbytes = self.values.nbytes
+
+
+def confusion_on_test_rows(request: Request, result: Fit) -> Confusion | None:
+    """Count a fit's predictions on the test rows, if there are any."""
+    if not len(result.sample.x_test):
         return None
-
-    def curves(functions: Array, signs: Array) -> Array:
-        scores = member_scores(functions, stages.path.coefficients(count))
-        return np.array([*_error_shares(scores, signs), clipped_risks(scores, signs)])
-
-    def averaged(functions: Array, signs: Array) -> Array:
-        return _error_shares(classifier.scores(functions)[:, None], signs)
-
-    key: Hashable = ("test errors", stages.path_key, count)
-    *shares, risks = _mean_over_test_rows(stages, key, count, curves)
-    shown = np.array(shares)[:, min(classifier.dimension, count) - 1]
-    if classifier.weights is not None:
-        key = ("test error", stages.classifier_key(classifier))
-        shown = _mean_over_test_rows(stages, key, classifier.dimension, averaged)[:, 0]
-    sizes = np.bincount(stages.data.labels_test, minlength=2)
-    wrong, missed = np.round(shown * sizes.sum()).astype(np.intp)
-    alarms = wrong - missed
-    counts = np.array([[sizes[0] - alarms, alarms], [missed, sizes[1] - missed]])
-    return HeldOut(shares[0], risks, Confusion(counts))
+    functions = _kept_functions(request, result, result.predictor.expansion.shape[1])
+    count = request.slowly if functions is None else request.cache
+    return count(_confusion, result.predictor, result.sample, functions)
 
 
-def _error_shares(scores: Array, signs: Array) -> Array:
-    """For each column: the share of rows that are wrong, and of those that are positive too."""
-    return np.array(
-        [error_rates(scores, signs), (signs > 0) @ (scores < 0).astype(float) / len(signs)]
-    )
+def error_on_test_rows(request: Request, result: Fit) -> float | None:
+    confusion = confusion_on_test_rows(request, result)
+    return None if confusion is None else confusion.error
 
 
-def error_of(stages: Stages, basis: Basis, classifier: Classifier) -> float:
-    """Of a classifier on any basis of these data."""
-    functions = basis.evaluate(stages.data.x_test, classifier.dimension)
-    return float(error_rates(classifier.scores(functions)[:, None], stages.test_signs)[0])
+def _of_model_on_show(request: Request, snapshot: Snapshot) -> Iterator[Confusion]:
+    if not len(snapshot.sample.x_test):
+        return
+    # While D is dragged, the answer is on the curves already.
+    if snapshot.is_on_path and snapshot.dimension <= len(snapshot.risk):
+        arguments = _curve_arguments(request, snapshot)
+        if request.cache.holds(_curves, *arguments):
+            yield Confusion(request.cache(_curves, *arguments).counts[snapshot.dimension - 1])
+            return
+    yield from filter(None, [confusion_on_test_rows(request, snapshot.fit)])
 
 
-def error_on_own_basis(stages: Stages) -> float:
-    """Of these settings with the sample's eigenfunctions in place of the true ones."""
-    model = replace(stages.model, true_basis=False)
-    problem, data = stages.problem_for(model)[1], stages.data
-
-    def measure() -> float:
-        choice = None if model.is_set_by_hand else stages.choice_for(model)
-        return error_of(stages, problem.path.basis, decide(problem, model, choice).classifier)
-
-    return stages.cache.get(("own error", data.digest, model), measure, is_slow=True)
+def _along_paths(request: Request, snapshot: Snapshot) -> Iterator[ErrorCurves]:
+    # Under a vote, solving every class's path would take longer than the fit.
+    if len(snapshot.sample.x_test) and not (snapshot.has_many_classes and snapshot.is_average):
+        arguments = _curve_arguments(request, snapshot)
+        yield (request.slowly if arguments[-1] is None else request.cache)(_curves, *arguments)
 
 
-def bayes(stages: Stages) -> Bayes | None:
-    law, data = stages.data.law, stages.data
-    if not stages.view.bayes or law is None:
+TEST_CONFUSION = Part(_of_model_on_show)
+TEST_CURVES = Part(_along_paths)
+
+
+def _curve_arguments(
+    request: Request, snapshot: Snapshot
+) -> tuple[list[Problem], Dataset, int, _Functions | None]:
+    result, count = snapshot.fit, len(snapshot.risk)
+    return result.problems, result.sample, count, _kept_functions(request, result, count)
+
+
+def _kept_functions(request: Request, result: Fit, count: int) -> _Functions | None:
+    """Return the first functions at the test rows, unless they would take tens of megabytes."""
+    x = result.sample.x_test
+    if count > BASIS_SIZES[0] or len(x) > MAX_KEPT_ROWS:
         return None
-
-    def error() -> float:
-        return float(error_rates(log_odds(law, data.x_test)[:, None], stages.test_signs)[0])
-
-    def line() -> Array:
-        grid = stages.plane.grid(stages.bounds, COARSE_RESOLUTION)
-        return Contours(grid, log_odds(law, grid.points(slice(None))).reshape(grid.shape)).at(0.0)
-
-    # A plane of two features is the same for every sample.
-    where = (law, None if data.has_planar_law else stages.plane_key, stages.bounds)
-    return Bayes(
-        stages.cache.get(("bayes line", where), line, is_slow=True),
-        stages.cache.get(("bayes error", law), error, is_slow=True),
-    )
+    return request.slowly(_Functions, result.basis, x)
 
 
-def _mean_over_test_rows(
-    stages: Stages, key: Hashable, count: int, mean: Callable[[Array, Array], Array]
-) -> Array:
-    """Of something of the first `count` functions and the signs. A few functions are kept
-    for next time; many would take tens of megabytes, so they go by in blocks."""
-    x, signs, kept = stages.data.x_test, stages.test_signs, BASIS_SIZES[0]
-    if count <= kept and len(x) <= MAX_KEPT_ROWS:
-        table_key = ("test functions", stages.basis_key, stages.whole.digest)
-        table = stages.cache.get(table_key, lambda: stages.basis.evaluate(x, kept), is_slow=True)
-        return stages.cache.get(key, lambda: mean(table, signs))
+def _confusion(predictor: Predictor, sample: Dataset, functions: _Functions | None) -> Confusion:
+    if functions is None:
+        predicted = predictor.predict(sample.x_test)
+    else:
+        predicted = predictor.classes_from(functions.values)
+    return Confusion.of(sample.labels_test, predicted, len(sample.class_names))
 
-    def by_blocks() -> Array:
-        blocks = list(row_blocks(len(x), count))
-        means = [mean(stages.basis.evaluate(x[rows], count), signs[rows]) for rows in blocks]
-        return np.average(means, axis=0, weights=[len(signs[rows]) for rows in blocks])
 
-    return stages.cache.get(key, by_blocks, is_slow=True)
+def _curves(
+    problems: Sequence[Problem], sample: Dataset, count: int, kept: _Functions | None
+) -> ErrorCurves:
+    """Score the test rows with the classifiers of the first `count` dimensions."""
+    for problem in problems:
+        problem.risk(count)
+    basis, classes = problems[0].path.basis, len(sample.class_names)
+    coefficients = [problem.path.coefficients(count) for problem in problems]
+    positives = [1] if classes == 2 else range(classes)
+    sizes = np.bincount(sample.labels, minlength=classes)
+    counts, risks = np.zeros(count * classes**2, np.intp), np.zeros((count, len(problems)))
+    for rows in row_blocks(len(sample.x_test), count * len(problems)):
+        functions = (
+            basis.evaluate(sample.x_test[rows], count) if kept is None else kept.values[rows]
+        )
+        labels = sample.labels_test[rows]
+        scores = [member_scores(functions, matrix) for matrix in coefficients]
+        for column, code in enumerate(positives):
+            signs = np.where(labels == code, 1.0, -1.0)
+            risks[:, column] += len(labels) * clipped_risks(scores[column], signs)
+        if classes == 2:
+            predicted = scores[0] >= 0
+        else:
+            stacked = np.stack(scores, axis=-1)  # [row, D − 1, class]
+            predicted = break_ties(stacked.copy(), stacked, sizes).argmax(axis=-1)
+        cells = (np.arange(count) * classes + labels[:, None]) * classes + predicted
+        counts += np.bincount(cells.ravel(), minlength=len(counts))
+    return ErrorCurves(counts.reshape(count, classes, classes), risks / len(sample.x_test))

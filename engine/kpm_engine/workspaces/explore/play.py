@@ -16,8 +16,8 @@ SIZES = np.geomspace(30, 2_000, 32).round().astype(int)
 
 
 def obstacle(snapshot: Snapshot, sweep: str) -> str:
-    """Why that sweep cannot be made, if it cannot."""
-    if sweep == "sigma" and "sigma" not in snapshot.kernel.parameters():
+    """Say why that sweep cannot be made, or return nothing if it can."""
+    if sweep == "sigma" and snapshot.fit.kernel.width is None:
         return "This kernel has no width to sweep."
     if sweep == "size" and not isinstance(snapshot.settings.source, Generated):
         return "Only a generator's number of points can be swept."
@@ -25,7 +25,7 @@ def obstacle(snapshot: Snapshot, sweep: str) -> str:
 
 
 def frames_of(settings: Settings, snapshot: Snapshot, sweep: str) -> list[Settings]:
-    """`snapshot` is of these settings. Its frame stays, so that only the fit moves."""
+    """List the frames, given the snapshot of these settings. Its axes stay as they are."""
     if reason := obstacle(snapshot, sweep):
         raise InputError(reason)
     view = replace(settings.view, bounds=snapshot.boundary.bounds, first_function=None)
@@ -38,5 +38,5 @@ def frames_of(settings: Settings, snapshot: Snapshot, sweep: str) -> list[Settin
         return [replace(still, model=replace(model, sigma=sigma)) for sigma in widths]
     last = len(snapshot.eigenvalues)
     dimensions = np.linspace(1, last, min(last, MAX_FRAMES)).round().astype(int).tolist()
-    model = replace(model, penalty=None, stretch=None)
+    model = replace(model.by_rule(), balanced=snapshot.model.balanced)
     return [replace(still, model=replace(model, dim=dimension)) for dimension in dimensions]

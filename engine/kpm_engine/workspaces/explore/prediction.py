@@ -9,9 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from kpm_engine.compilation import compile_settings
 from kpm_engine.datasets.data_file import DataFile, count_rows
 from kpm_engine.datasets.dataset import Dataset
-from kpm_engine.model.fitting import fit_model
+from kpm_engine.kpm import fit
+from kpm_engine.model import classes_of
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.files import naming
 from kpm_engine.runtime.messages import Diagnostic
@@ -82,9 +84,9 @@ def predict(settings: Settings, path: Path, reading: Reading | None = None) -> P
     far = _columns_at_fault(data, x)
     if any(far):
         diagnostics.append(_far_diagnostic(table, far))
-    model = fit_model(data, settings.model)
-    scores = model.scores((x - data.offset) / data.scale)
-    codes = model.classes_of(scores)
+    predictor = fit(*compile_settings(settings.model, data)).predictor
+    scores = predictor.scores((x - data.offset) / data.scale)
+    codes = classes_of(scores)
     error = None
     if label is not None:
         truth = _true_codes(data, table, label)

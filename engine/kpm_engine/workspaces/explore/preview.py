@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kpm_engine.datasets.data_file import DataFile, count_rows
-from kpm_engine.model.checks import check_training
+from kpm_engine.diagnostics import check_training
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.tables.model_table import ModelTableError
 from kpm_engine.tables.roles import Roles, assign_roles

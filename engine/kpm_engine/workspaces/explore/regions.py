@@ -1,72 +1,39 @@
-"""With more than two classes: where each one wins."""
+"""Trace a fit over the plane: its boundary, or with many classes the region that each one wins."""
 
-from dataclasses import dataclass
+import math
 
 import numpy as np
-from msgspec.structs import replace
 
-from kpm_engine.model.confusion import Confusion
-from kpm_engine.model.decision import decide
-from kpm_engine.model.fitted import TIE_BREAK, Model
-from kpm_engine.plotting.field import Contours
-from kpm_engine.runtime.arrays import Array, Indices
-from kpm_engine.runtime.task import checkpoint, part_of
-from kpm_engine.solvers.classifier import Classifier
-from kpm_engine.workspaces.explore.snapshot import Regions
-from kpm_engine.workspaces.explore.stages import Stages
+from kpm_engine.model import Fit, Predictor, break_ties
+from kpm_engine.plotting.field import Boundary, Contours, Surface, resolution_for
+from kpm_engine.runtime.task import checkpoint
+from kpm_engine.spec import BASIS_SIZES
+from kpm_engine.workspaces.explore.request import Request
 
 
-@dataclass(frozen=True, eq=False)
-class Contest:
-    """Every class against the rest."""
+def trace(request: Request, result: Fit) -> Boundary:
+    cache, predictor = request.cache, result.predictor
+    grid = cache(request.plane.grid, request.bounds, resolution_for(result.basis.kernel))
+    # Tables of function values grow in large steps, so that one serves many dimensions.
+    count = BASIS_SIZES[0] * math.ceil(predictor.expansion.shape[1] / BASIS_SIZES[0])
+    surface = cache(Surface, result.basis, count, grid)
+    if len(predictor.classifiers) == 1:
+        return cache(surface.boundary, predictor.classifiers[0])
+    return cache(_regions, surface, predictor)
 
-    stages: Stages
-    model: Model
-    key: tuple[object, ...]
 
-    @classmethod
-    def of(cls, stages: Stages, dimension: int | None) -> "Contest":
-        """At one dimension for all, or else as the settings decide for each."""
-        settings, names = stages.model, stages.whole.class_names
-        if dimension is not None:
-            settings = replace(settings, dim=dimension, max_dim=dimension)
-        sides, decisions = [stages.for_class(name) for name in names], []
-        for done, side in enumerate(sides):
-            with part_of("Fitting each class", done, len(sides)):
-                choice = None if settings.is_set_by_hand else side.choice_for(settings)
-                decisions.append(decide(side.problem, settings, choice))
-            if side.path is not stages.path:
-                side.path.release_solver()
-        model = Model(settings, stages.basis, tuple(decisions), tuple(s.path for s in sides), ())
-        keys = (s.classifier_key(d.classifier) for s, d in zip(sides, decisions, strict=True))
-        return cls(stages, model, tuple(keys))
-
-    def regions(self) -> Regions:
-        stages = self.stages
-        return stages.cache.get(("regions", self.key, stages.plane_key, stages.bounds), self._draw)
-
-    def on_test_rows(self) -> Confusion:
-        data = self.stages.whole
-        predicted = self._predicted("test", data.x_test)
-        return Confusion.of(data.labels_test, predicted, len(data.class_names))
-
-    def _predicted(self, part: str, x: Array) -> Indices:
-        return self.stages.cache.get((part, self.key), lambda: self.model.predict(x))
-
-    def _draw(self) -> Regions:
-        fields = np.array([self._field(decision.classifier) for decision in self.model.decisions])
-        second, first = np.sort(fields, axis=0)[-2:]
-        winners, lines = fields.argmax(axis=0), []
-        for code in np.unique(winners):
-            checkpoint()
-            lead = fields[code] - np.where(winners == code, second, first)
-            lines.append(Contours(self.stages.grid, lead).at(0.0))
-        predicted = self._predicted("training", self.stages.whole.x)
-        return Regions(winners.astype(np.uint8), np.concatenate(lines), predicted)
-
-    def _field(self, classifier: Classifier) -> Array:
-        surface = self.stages.surface(classifier.dimension)
-        if classifier.weights is None:
-            return surface.field(classifier)
-        unclipped = surface.field(Classifier(classifier.mean_coefficients[:, None], None))
-        return surface.field(classifier) + TIE_BREAK * np.arcsinh(unclipped)
+def _regions(surface: Surface, predictor: Predictor) -> Boundary:
+    """Give each point of the grid its class as its shade, and outline each class's region."""
+    classifiers = predictor.classifiers
+    fields = unclipped = np.stack([surface.field(one) for one in classifiers], axis=-1)
+    if classifiers[0].weights is not None:
+        unclipped = np.stack([surface.field(one.unclipped()) for one in classifiers], axis=-1)
+    fields = break_ties(fields, unclipped, predictor.class_sizes)
+    second, first = np.moveaxis(np.sort(fields, axis=-1)[..., -2:], -1, 0)
+    winners, lines = fields.argmax(axis=-1), []
+    for code in np.unique(winners):
+        checkpoint()
+        lead = fields[..., code] - np.where(winners == code, second, first)
+        lines.append(Contours(surface.grid, lead).at(0.0))
+    no_margins = np.empty((0, 2))
+    return Boundary(surface.bounds, winners.astype(np.uint8), np.concatenate(lines), no_margins)

@@ -1,14 +1,16 @@
 """Everything that decides what the Explore view shows."""
 
-from msgspec import Struct
+from typing import Any
 
-from kpm_engine.datasets.sources import Source, find_source
+from msgspec import Struct
+from msgspec.structs import replace
+
+from kpm_engine.datasets.sources import Benchmark, Generated, Source, find_source
 from kpm_engine.runtime.arrays import Bounds as Bounds
 from kpm_engine.runtime.arrays import Numbers
-from kpm_engine.runtime.messages import require_number, require_one_of, require_whole
+from kpm_engine.runtime.messages import require_number, require_whole
 from kpm_engine.settings import ModelSettings
 
-STUDIES = ["penalty", "firmness", "rules", "width", "svm", "errors", "bound"]
 ASPECT_RANGE = (0.2, 5.0)
 
 
@@ -26,10 +28,9 @@ class View(Struct, frozen=True, kw_only=True):
     svm_cost: float | None = None  # None for the cross-validated C
     study: str = "penalty"  # which plots lie under the risk curve
     focus: str | None = None  # of many classes, the one whose curves are shown; None for the last
-    preview: bool = False  # fit only a subsample of crowded data
+    preview: bool = False  # fit only a subsample of large data
 
     def check(self) -> None:
-        require_one_of("study", self.study, STUDIES)
         require_number("aspect", self.aspect, *ASPECT_RANGE)
         for number in (self.first_function, self.function, *(axis + 1 for axis in self.axes)):
             require_whole("The number of a function or an axis", 1 if number is None else number, 1)
@@ -70,3 +71,24 @@ class Settings(Struct, frozen=True, kw_only=True):
     @property
     def subject(self) -> str:
         return self.source.name
+
+    def changed(self, part: str, **fields: Any) -> "Settings":
+        """Change fields of one part of the settings: source, model, view or show."""
+        return replace(self, **{part: replace(getattr(self, part), **fields)})
+
+    def choosing(self, **fields: Any) -> "Settings":
+        """Set D, λ, the stretch or the rule, which displace each other. With none, use the rule."""
+        model = replace(self.model.by_rule(), **fields)
+        return replace(self, model=model).changed("view", first_function=None)
+
+    def with_largest(self, largest: int | None) -> "Settings":
+        dimension = self.model.dim
+        if dimension is not None and largest is not None:
+            dimension = min(dimension, max(largest, 1))
+        return self.changed("model", max_dim=largest, dim=dimension)
+
+
+def opening_rule(source: Source) -> str:
+    """Name the rule that data open on. The slope heuristic suits the data that it is taught on,
+    while a table or a painting opens on the model that `fit` gives."""
+    return "slope" if isinstance(source, Generated | Benchmark) else ModelSettings().select

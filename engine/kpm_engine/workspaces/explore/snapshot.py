@@ -1,49 +1,56 @@
-"""What the worker tells the window."""
+"""What the worker tells the window about Explore."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, Generic, TypeVar
 
-from kpm_engine.basis.kernels import Kernel
+from msgspec import structs
+
 from kpm_engine.datasets.dataset import Dataset
 from kpm_engine.datasets.sources import Source, split_of
-from kpm_engine.model.confusion import Confusion
-from kpm_engine.model.decision import Decision
+from kpm_engine.model import Confusion, Fit
 from kpm_engine.plotting.field import Boundary, Shades
+from kpm_engine.plotting.marks import STALE
+from kpm_engine.plotting.panel import Panel
 from kpm_engine.plotting.plane import Plane
-from kpm_engine.plotting.thumbnails import Outline, Thumbnail
-from kpm_engine.runtime.arrays import Array, Indices, Mask, Numbers
-from kpm_engine.runtime.messages import Diagnostic
-from kpm_engine.theory.truth import Truth
-from kpm_engine.workspaces.explore.findings import Finding, Rival, Variants
+from kpm_engine.plotting.thumbnails import Thumbnail
+from kpm_engine.report import report_of
+from kpm_engine.runtime.arrays import Array, Mask, Numbers
+from kpm_engine.selection.selector import Choice
+from kpm_engine.settings import ModelSettings
+from kpm_engine.solvers.classifier import Classifier
 from kpm_engine.workspaces.explore.large_data import Counts
-from kpm_engine.workspaces.explore.settings import Pin, Settings
+from kpm_engine.workspaces.explore.request import Request
+from kpm_engine.workspaces.explore.settings import Pin, Settings, Show
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
-class HeldOut:
-    errors: Array  # on the test rows, from D = 1
-    risks: Array  # clipped, likewise
-    confusion: Confusion  # of the classifier on show
-    on_own_basis: float | None = None  # with the true basis: the same fit on the sample's
+class Part(Generic[T]):
+    """A result that comes after the boundary. `compute` yields it again and again as it fills in,
+    and yields nothing where it does not apply."""
+
+    compute: Callable[[Request, "Snapshot"], Iterator[T]] = lambda *_: iter(())
+
+
+@dataclass(frozen=True, eq=False)
+class Decision:
+    """The choice of D for the class in focus."""
+
+    choice: Choice  # the one in force
+    rule_choice: Choice | None  # the rule's own, once it is known
 
     @property
-    def error(self) -> float:
-        return self.confusion.error
+    def follows_rule(self) -> bool:
+        return self.choice is self.rule_choice
 
 
-@dataclass(frozen=True, eq=False)
-class Regions:
-    """With more than two classes."""
-
-    winners: Shades  # [v, u]: the class at each point of the grid
-    line: Array
-    predicted: Indices  # for the training rows
-
-
-@dataclass(frozen=True, eq=False)
-class Comparison:
-    truth: Truth
-    outlines: dict[int, Outline]
+# The explorer computes these itself.
+DECISION: Part[Decision] = Part()
+WHOLE_CURVE: Part[None] = Part()
+ALL_POINTS: Part[None] = Part()  # fills in while a preview is on show
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,51 +63,98 @@ class Enlarged:
     share: float  # of the sum of the squared coefficients
 
 
-@dataclass(frozen=True, eq=False)
-class Bayes:
-    line: Array
-    test_error: float
-
-
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Snapshot:
-    """One consistent picture. The slow parts come last; until then they are named in `pending`,
-    and hold what the previous snapshot had, or None. One that is `filling` is current, but
-    incomplete."""
+    """One consistent picture of `fit`. Until D is chosen, that is a fit at the last D shown.
+
+    A part that is `pending` still has its value from the previous snapshot, and is drawn faded.
+    The part that is `filling` is current, but incomplete.
+    """
 
     settings: Settings
+    fit: Fit
+    focus: int  # the index of the two-class problem whose curves are shown
+    data: Dataset  # as that problem
     default_sigma: float
-    sigma: float  # the one in use
-    kernel: Kernel  # the one chosen, or else the first
     labels_available: int  # before any are hidden
-    whole: Dataset  # with all its classes
-    data: Dataset  # as the two-class problem whose curves are shown
     plane: Plane
-    eigenvalues: Array
     risk: Array  # as far as it is solved
     last_dimension: int  # where the axes of D end
-    dimension: int
     boundary: Boundary
-    regions: Regions | None
-    density: Counts | None  # in place of the training points, if they are crowded
-    eigenvalue_error: float | None  # estimated, up to this D; None if the basis is exact
+    density: Counts | None  # in place of the training points, if there are very many
     enlarged: Enlarged | None
     thumbnails: list[Thumbnail]
-    diagnostics: tuple[Diagnostic, ...]
+    parts: Mapping[Part[Any], Any]
+    pending: frozenset[Part[Any]]
+    filling: Part[Any] | None = None
 
-    decision: Decision | None
-    held_out: HeldOut | None
-    comparison: Comparison | None
-    bayes: Bayes | None
-    rival: Rival | None
-    variants: Variants | None
-    finding: Finding | None  # of the study on show
-    pending: frozenset[str]
-    filling: str | None = None
+    def get(self, part: Part[T]) -> T | None:
+        return self.parts.get(part)
+
+    def current(self, part: Part[T]) -> T | None:
+        """Return the part's value, unless it is left over from earlier settings."""
+        return None if part in self.pending else self.parts.get(part)
+
+    def opacity(self, part: Part[Any]) -> float:
+        return STALE if part in self.pending else 1.0
+
+    def with_part(self, part: Part[T], value: T | None) -> "Snapshot":
+        return replace(self, parts={**self.parts, part: value}, pending=self.pending - {part})
+
+    def with_show(self, show: Show) -> "Snapshot":
+        """Take over what the user has ticked since, which needs no computing."""
+        if show == self.show:
+            return self
+        return replace(self, settings=structs.replace(self.settings, show=show))
+
+    @property
+    def show(self) -> Show:
+        return self.settings.show
 
     @property
     def is_finished(self) -> bool:
         return not self.pending and self.filling is None
+
+    @property
+    def model(self) -> ModelSettings:
+        """The settings, with the σ and the class weights that the fit settled on."""
+        spec = self.fit.spec
+        return structs.replace(self.settings.model, sigma=spec.sigma, balanced=spec.loss.balanced)
+
+    @property
+    def sample(self) -> Dataset:
+        """The data with all their classes."""
+        return self.fit.sample
+
+    @property
+    def has_many_classes(self) -> bool:
+        return len(self.fit.choices) > 1
+
+    @property
+    def dimension(self) -> int:
+        return self.fit.choices[self.focus].dimension
+
+    @property
+    def classifier(self) -> Classifier:
+        return self.fit.predictor.classifiers[self.focus]
+
+    @property
+    def is_average(self) -> bool:
+        return self.classifier.weights is not None
+
+    @property
+    def is_on_path(self) -> bool:
+        """Whether setting this D by hand would give the very model on show."""
+        return not self.is_average and len({one.dimension for one in self.fit.choices}) == 1
+
+    @property
+    def functions_in_use(self) -> int:
+        """How many eigenfunctions the model reads, over all its voters and classes."""
+        return self.fit.predictor.expansion.shape[1]
+
+    @property
+    def eigenvalues(self) -> Array:
+        return self.fit.basis.eigenvalues[: self.last_dimension]
 
     @property
     def size(self) -> int:
@@ -109,14 +163,12 @@ class Snapshot:
 
     @property
     def is_preview(self) -> bool:
-        return len(self.whole.x) < self.size
+        return len(self.sample.x) < self.size
 
     @property
     def longest_curve(self) -> int:
         """A kernel of low rank may win a choice in which the others went further."""
-        is_choice = self.variants is not None and self.settings.model.chooses_kernel
-        others = self.variants.curves.values() if self.variants and is_choice else ()
-        return max([len(self.eigenvalues), *map(len, others)])
+        return max(len(self.eigenvalues), len(self.fit.choices[self.focus].risk))
 
     @property
     def origin(self) -> Source:
@@ -124,37 +176,33 @@ class Snapshot:
         return split_of(self.settings.source, 1)
 
     @property
-    def line(self) -> Array:
-        return (self.regions or self.boundary).line
-
-    @property
-    def predicted(self) -> Indices:
-        return self.regions.predicted if self.regions else self.data.labels ^ self.boundary.mistakes
-
-    @property
     def mistakes(self) -> Mask:
-        return self.predicted != self.whole.labels if self.regions else self.boundary.mistakes
+        return self.fit.predicted != self.sample.labels
 
     @cached_property
     def confusion(self) -> Confusion:
-        return Confusion.of(self.whole.labels, self.predicted, len(self.whole.class_names))
+        return self.fit.train_confusion()
 
     @property
     def class_looks(self) -> list[int]:
-        """A painting's classes keep their colours when another is erased."""
-        whole = self.whole
-        names = whole.class_names if whole.frame is None else whole.all_classes
-        return [names.index(name) for name in whole.class_names]
+        """Each class's colour and shape. In a painting they stay when another class is erased."""
+        sample = self.sample
+        names = sample.class_names if sample.frame is None else sample.all_classes
+        return [names.index(name) for name in sample.class_names]
+
+    def report(self) -> dict[str, Any]:
+        """Describe the fit on show with the keys of `fit --json`."""
+        return report_of(self.fit, self.settings.model)
 
     def has_plane_of(self, pin: Pin) -> bool:
         return pin.axis_names == self.plane.axis_names
 
     def pin(self) -> Pin:
-        sigma = getattr(self.kernel, "sigma", None)
-        caption = f"D = {self.dimension}, " + (f"σ = {sigma:.3g}" if sigma else self.kernel.title)
-        return Pin(
-            line=Numbers(self.line.copy()), axis_names=self.plane.axis_names, caption=caption
-        )
+        kernel = self.fit.kernel
+        model = f"D = {self.dimension}" if self.is_on_path else self.settings.model.rule_name
+        width = f"σ = {kernel.width:.3g}" if kernel.width else kernel.title
+        line, names = Numbers(self.boundary.line.copy()), self.plane.axis_names
+        return Pin(line=line, axis_names=names, caption=f"{model}, {width}")
 
 
 @dataclass(frozen=True)
@@ -163,3 +211,18 @@ class Unfitted:
 
     settings: Settings
     is_finished: bool = True
+
+
+ExplorePanel = Panel[Snapshot, Settings]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Study:
+    """A tab under the risk curve. Its panels name it as their `page`."""
+
+    name: str
+    title: str
+    help: str
+    panels: tuple[ExplorePanel, ...]
+    part: Part[Any] | None = None  # computed only while the tab is open
+    is_offered: Callable[[Settings], bool] = lambda _: True

@@ -9,11 +9,11 @@ from kpm_engine.plotting.marks import Gallery
 from kpm_engine.plotting.panel import DrawnPanel, Panel
 from kpm_engine.runtime.messages import InputError, require_one_of
 from kpm_engine.workspaces.any_curve import CurveExplorer
+from kpm_engine.workspaces.explore.boundary import canvas_plot
 from kpm_engine.workspaces.explore.explorer import Explorer
-from kpm_engine.workspaces.explore.plots.boundary import canvas_plot
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.labs.explorer import LabExplorer
-from kpm_engine.workspaces.panels import KINDS, PanelKind
+from kpm_engine.workspaces.panels import PANELS_BY_WORKSPACE
 from kpm_engine.workspaces.scenes.lesson import Lesson, Step
 from kpm_engine.workspaces.scenes.scene import Scene, turned_to
 from kpm_engine.workspaces.spectrum.explorer import SpectrumExplorer
@@ -23,33 +23,33 @@ def parts_of(
     scene: Scene, panels: Sequence[str] = (), explorer: Explorer | None = None
 ) -> list[DrawnPanel]:
     """Return the named panels, whichever tab they are under, or else those the scene shows."""
-    kinds = KINDS[scene.workspace]
+    kinds = PANELS_BY_WORKSPACE[scene.workspace]
     for name in panels:
         require_one_of("--panel", name, list(kinds))
     settings, page = getattr(turned_to(scene, panels), scene.workspace), None
-    subject: tuple[Any, ...]
+    snapshot: object
     if isinstance(settings, Settings):
         if isinstance(source := settings.source, Painted) and source.lack:
             return [_canvas(source, settings.view.aspect, panels)]
         page = settings.view.study
-        subject = ((explorer or Explorer()).compute(settings), settings.show)
+        snapshot = (explorer or Explorer()).compute(settings)
     elif scene.workspace == "curve":
-        subject = (CurveExplorer().compute(settings),)
+        snapshot = CurveExplorer().compute(settings)
     else:
         page = settings.page
         own = LabExplorer() if scene.workspace == "labs" else SpectrumExplorer()
-        subject = (own.compute(settings),)
+        snapshot = own.compute(settings)
 
-    def is_wanted(kind: PanelKind | Panel[Any, Any]) -> bool:
+    def is_wanted(kind: Panel[Any, Any]) -> bool:
         if len(panels) == 1:
             return kind.name in panels
         return (
-            kind.name in (panels or kinds) and kind.page in (None, page) and kind.is_shown(*subject)
+            kind.name in (panels or kinds) and kind.page in (None, page) and kind.is_shown(snapshot)
         )
 
     aspects = {"boundary": scene.explore.view.aspect}
     return [
-        DrawnPanel(kind.name, kind.title, kind.plot(*subject), aspects.get(kind.name))
+        DrawnPanel(kind.name, kind.title, kind.plot(snapshot), aspects.get(kind.name))
         for kind in filter(is_wanted, kinds.values())
     ]
 

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
-from kpm_engine.basis.kernels import KERNELS
-from kpm_engine.model.fitting import resolve
+from kpm_engine.basis.registry import KERNELS
 from kpm_engine.runtime.files import write_atomically
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.workspaces.explore.snapshot import Snapshot
@@ -31,8 +31,8 @@ TEST_LINE = 'print("test error:", 1 - model.score(data["X_test"], data["y_test"]
 
 
 def save_script(snapshot: Snapshot, path: Path) -> Path:
-    """Returns the file of points. Its name follows from its contents, so it replaces no other."""
-    data, file = snapshot.whole, io.BytesIO()
+    """Write the script, and return its file of points, whose name follows from its contents."""
+    data, file = snapshot.sample, io.BytesIO()
     arguments = ", ".join(f"{name}={value!r}" for name, value in _arguments(snapshot).items())
     points = path.with_name(f"{path.stem}-{data.digest[:8]}.npz")
     others = data.x_unlabelled if snapshot.settings.model.semi_supervised else data.x[:0]
@@ -54,28 +54,33 @@ def save_script(snapshot: Snapshot, path: Path) -> Path:
 
 
 def _arguments(snapshot: Snapshot) -> dict[str, Any]:
-    model = resolve(snapshot.settings.model, snapshot.whole)
+    model, data = snapshot.model, snapshot.sample
+    seed = data.seed if model.seed is None else model.seed
+    selector = snapshot.fit.spec.selector
+    largest = model.max_dim or (None if selector.is_open_ended or model.dim else selector.max_dim)
+    uses_folds = replace(model, max_dim=largest).uses_folds
     if model.true_basis:
         raise InputError("KPMClassifier cannot use the true eigenfunctions. Untick them first.")
     parameters = {
         name for one in model.for_each_kernel() for name in KERNELS[one.kernel].parameters()
     }
     # The estimator always shuffles its folds, and an official split's are consecutive.
-    has_fixed_folds = model.rule.resamples and model.seed is None and not model.is_set_by_hand
+    has_fixed_folds = uses_folds and seed is None and not model.is_set_by_hand
     arguments = {
         "kernel": model.kernel,
-        "sigma": snapshot.sigma if "sigma" in parameters else None,
+        "sigma": model.sigma if "sigma" in parameters else None,
         "degree": model.degree if "degree" in parameters else None,
+        "kernel_params": dict(model.kernel_params) or None,
         "select": None if has_fixed_folds or model.dim else model.select,
         "dim": snapshot.dimension if has_fixed_folds else model.dim,
         "penalty": model.penalty,
         "stretch": model.stretch,
-        "max_dim": model.max_dim,
+        "max_dim": largest,
         "class_weight": "balanced" if model.balanced else None,
         "semi_supervised": model.semi_supervised,
         "extra_kernels": list(model.extra_kernels) or None,
         "combine": model.combine if model.extra_kernels else None,
         "norm_bound": model.norm_bound,
-        "random_state": model.seed if model.rule.resamples else None,
+        "random_state": seed if uses_folds else None,
     }
     return {name: value for name, value in arguments.items() if value is not None}

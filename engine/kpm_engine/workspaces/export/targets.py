@@ -17,8 +17,7 @@ from kpm_engine.runtime.messages import InputError
 from kpm_engine.tables.origins import Candidate
 from kpm_engine.tables.table import Table
 from kpm_engine.workspaces.explore.prediction import ADDED_COLUMNS
-from kpm_engine.workspaces.labs.table import CurveTable
-from kpm_engine.workspaces.labs.table import read_curve_table
+from kpm_engine.workspaces.labs.table import CurveTable, read_curve_table
 from kpm_engine.workspaces.scenes.scene import Scene
 
 Input = tuple[str, Table | CurveTable | None]  # a painting keeps only the name of what it covers

@@ -10,10 +10,10 @@ from kpm_engine.plotting.marks import (
     Line,
     Plot,
     Points,
-    Rule,
     Stroke,
     Symbol,
     Text,
+    VerticalLine,
     stale_opacity,
 )
 from kpm_engine.plotting.palette import Ink
@@ -117,8 +117,8 @@ def risk_plot(snapshot: StabilitySnapshot) -> Plot:
         {
             "training": Line(PENALTIES, validation.training_risks, TRAINING),
             "left out": Line(PENALTIES, risks, LEFT_OUT),
-            "chosen": Rule(best, Stroke(LEFT_OUT.ink, 1, "dashed")),
-            "here": Rule(snapshot.penalty, Stroke(LEFT_OUT.ink, 1.5)),
+            "chosen": VerticalLine(best, Stroke(LEFT_OUT.ink, 1, "dashed")),
+            "here": VerticalLine(snapshot.penalty, Stroke(LEFT_OUT.ink, 1.5)),
             "dot": Points([snapshot.penalty], [validation.left_out_risk], (dot,)),
         },
         note="drag the line to set λ",
@@ -157,7 +157,7 @@ def gap_plot(snapshot: StabilitySnapshot) -> Plot:
         SIZE_AXIS,
         decades(guarantees.gap, guarantees.largest_loss, means / 3, title=title),
         {
-            "here": Rule(float(snapshot.guarantees.m), HERE),
+            "here": VerticalLine(float(snapshot.guarantees.m), HERE),
             "trivial": trivial_line(sizes, guarantees),
             "bound": Line(sizes, guarantees.gap, BOUND, f"{CONFIDENCE:.0%} bound"),
             "samples": Points(x, gaps.ravel(), (Symbol(Ink.ACCENT_SOFT, 5),), opacity=opacity),

@@ -7,10 +7,10 @@ from kpm_engine.plotting.marks import (
     Line,
     Plot,
     Points,
-    Rule,
     Stroke,
     Symbol,
     Text,
+    VerticalLine,
 )
 from kpm_engine.plotting.palette import Ink
 from kpm_engine.runtime.arrays import Array
@@ -203,7 +203,7 @@ def projection_plot(snapshot: NoiseSnapshot) -> Plot:
     method, selected = snapshot.projection, snapshot.selected_dimension
     plot = _risk_plot(snapshot, method, PROJECTION, "dimension D")
     plot.x = log_span(0.85, method.parameters[-1], plot.x.title)
-    plot.marks["selected"] = Rule(selected, Stroke(PROJECTION.ink, 1, "dashed"))
+    plot.marks["selected"] = VerticalLine(selected, Stroke(PROJECTION.ink, 1, "dashed"))
     plot.headline = Text(selected, f"the penalty picks D = {selected}", PROJECTION.ink)
     return plot
 
@@ -211,7 +211,7 @@ def projection_plot(snapshot: NoiseSnapshot) -> Plot:
 def tikhonov_plot(snapshot: NoiseSnapshot) -> Plot:
     best = snapshot.tikhonov.best_parameter
     plot = _risk_plot(snapshot, snapshot.tikhonov, TIKHONOV, "penalty ζ")
-    plot.marks["selected"] = Rule(best, Stroke(TIKHONOV.ink, 1, "dashed"))
+    plot.marks["selected"] = VerticalLine(best, Stroke(TIKHONOV.ink, 1, "dashed"))
     plot.headline = Text(best, f"the best ζ is {figure(best)}", TIKHONOV.ink)
     return plot
 
@@ -233,7 +233,7 @@ def _risk_plot(snapshot: NoiseSnapshot, method: Estimate, stroke: Stroke, title:
             "bias": Line(x, risks.squared_bias, Stroke(Ink.NEGATIVE, 1.4, "dashed"), "bias²"),
             "variance": Line(x, risks.variance, Stroke(Ink.GOOD, 1.4, "dashed"), "variance"),
             "risk": Line(x, risks.total, stroke, "risk"),
-            "here": Rule(method.parameter, Stroke(stroke.ink, 1.5)),
+            "here": VerticalLine(method.parameter, Stroke(stroke.ink, 1.5)),
             "best": Points([method.best_parameter], [method.least_risk], (RING,)),
             "dot": Points([method.parameter], [method.risk], (dot,)),
         },

@@ -7,10 +7,10 @@ from kpm_engine.plotting.marks import (
     Line,
     Plot,
     Points,
-    Rule,
     Stroke,
     Symbol,
     Text,
+    VerticalLine,
 )
 from kpm_engine.plotting.palette import Ink
 from kpm_engine.runtime.arrays import Array
@@ -67,7 +67,7 @@ def winner_plot(snapshot: NoiseSnapshot) -> Plot:
             "below": Area(s, np.minimum(ratios, 1), ones, Ink.POSITIVE_WASH),
             "level": Line(s, ones, Stroke(Ink.FAINT)),
             "ratio": Line(s, ratios, Stroke(Ink.TEXT, 1.6)),
-            "here": Rule(here, HERE),
+            "here": VerticalLine(here, HERE),
             "dot": Points([here], [ratio], (dot,)),
             "projection": Text(s[0], "projection wins", PROJECTION.ink, y=top**0.88),
             "tikhonov": Text(s[0], "Tikhonov wins", TIKHONOV.ink, y=0.58),
@@ -81,7 +81,7 @@ def rate_plot(snapshot: NoiseSnapshot) -> Plot:
     plot = Plot(
         log_span(SIZES[0], SIZES[-1], "n"),
         log_span(1e-8, 10, "least risk"),
-        {"here": Rule(n, HERE)},
+        {"here": VerticalLine(n, HERE)},
         legend_side="right",
     )
     for name, method, stroke in (

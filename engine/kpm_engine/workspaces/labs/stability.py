@@ -10,10 +10,10 @@ from kpm_engine.plotting.marks import (
     Line,
     Plot,
     Points,
-    Rule,
     Stroke,
     Symbol,
     Text,
+    VerticalLine,
     stale_opacity,
 )
 from kpm_engine.plotting.palette import Ink
@@ -86,7 +86,7 @@ def grid_plot(snapshot: StabilitySnapshot) -> Plot:
         log_span(min(points[0], here) / 1.15, points[-1], "grid points T"),
         decades(traces, norms, measured),
         {
-            "here": Rule(here, HERE),
+            "here": VerticalLine(here, HERE),
             "trace": Line(points, traces, Stroke(Ink.BAD, 2), "trace"),
             "norm": Line(points, norms, Stroke(Ink.GOOD, 1.8, "dashed"), "norm κ²"),
             **measured_marks(snapshot, "grid", points, measured),
@@ -110,7 +110,7 @@ def _against_beta(
         axis,
         decades(betas[x >= axis.low], np.min(trivial.y), measured, title="change in loss"),
         {
-            "here": Rule(float(here), HERE),
+            "here": VerticalLine(float(here), HERE),
             "trivial": trivial,
             "bound": Line(x, betas, BOUND, "bound β"),
             **measured_marks(snapshot, study, x, measured),

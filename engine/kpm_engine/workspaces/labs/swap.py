@@ -12,10 +12,10 @@ from kpm_engine.plotting.marks import (
     Line,
     Plot,
     Points,
-    Rule,
     Stroke,
     Symbol,
     Text,
+    VerticalLine,
 )
 from kpm_engine.plotting.palette import Ink
 from kpm_engine.theory.labs.curves import Examples, OutputGrid
@@ -145,7 +145,7 @@ def curve_plot(snapshot: StabilitySnapshot) -> Plot:
     t = effect.positions
     plot.y = _value_axis(effect, effect.new_curve, "y(t)")
     plot.marks |= {
-        "cut": Rule(t[effect.cut], Stroke(Ink.MUTED)),
+        "cut": VerticalLine(t[effect.cut], Stroke(Ink.MUTED)),
         "move": Area(t, effect.curve_before, effect.curve_after, Ink.ACCENT_SOFT, 0.6),
         "old": Line(t, effect.curves[effect.row], AS_IT_WAS, "as it was" * effect.is_swapped),
         "after": Line(t, effect.curve_after, AFTER, "fit after"),

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 from numpy.lib import format as npy
 
+from kpm_engine.datasets.sources import Benchmark
 from kpm_engine.runtime import files
 from kpm_engine.runtime.arrays import Numbers
 from kpm_engine.runtime.messages import InputError
@@ -16,8 +17,9 @@ from kpm_engine.workspaces.scenes.scene import Scene
 
 ENDING = ".kpm"
 FORMAT = "kpm-explorer scene"
-VERSION = 1
+VERSION = 2
 INDEX = "scene.json"
+FORMAT_1_MAX_DIM = 50
 MAX_BYTES = 8_000_000_000
 MAX_INDEX_BYTES = 1_000_000_000
 DEFLATED_UP_TO = 8_000_000  # larger arrays are stored as they are, so that saving stays quick
@@ -91,8 +93,22 @@ def _read(archive: zipfile.ZipFile) -> Scene:
         return arrays[name]
 
     scene = msgspec.json.decode(envelope.scene, type=Scene, dec_hook=find_array)
+    scene = _from_format_1(scene) if envelope.version == 1 else scene
     scene.check()
     return scene
+
+
+def _from_format_1(scene: Scene) -> Scene:
+    """Keep what the user chose, and let what was only a default follow today's defaults."""
+    model = scene.explore.model
+    changes: dict[str, Any] = {}
+    if not model.balanced and not model.is_set_by_hand:
+        changes["balanced"] = None  # format 1 could not say "not set"
+    # A λ or a stretch was chosen on a curve that ended at D = 50, and gives its D only there.
+    reads_curve = model.dim is None and model.is_set_by_hand and model.rule_name != "auto"
+    if reads_curve and model.max_dim is None and not isinstance(scene.explore.source, Benchmark):
+        changes["max_dim"] = FORMAT_1_MAX_DIM
+    return msgspec.structs.replace(scene, explore=scene.explore.changed("model", **changes))
 
 
 def _member(name: str, size: int) -> zipfile.ZipInfo:

@@ -19,7 +19,7 @@ from kpm_engine.runtime import files
 from kpm_engine.runtime.arrays import Numbers
 from kpm_engine.runtime.assets import ASSETS
 from kpm_engine.runtime.messages import InputError, require_one_of, require_whole
-from kpm_engine.workspaces.panels import KINDS
+from kpm_engine.workspaces.panels import PANELS_BY_WORKSPACE
 from kpm_engine.workspaces.scenes.archive import load_scene
 from kpm_engine.workspaces.scenes.scene import Scene, turned_to
 
@@ -149,7 +149,7 @@ def _step(lesson: _LessonEntry, step: _StepEntry, saved: Callable[[str], Scene])
     panels = (lesson.panels or []) if step.panels is None else step.panels
     named = [*panels, *filter(None, [step.watch])]
     for name in named:
-        require_one_of("A panel", name, list(KINDS[scene.workspace]))
+        require_one_of("A panel", name, list(PANELS_BY_WORKSPACE[scene.workspace]))
     if panels and step.watch:
         require_one_of("watch", step.watch, panels)
     scene = turned_to(scene, named)

@@ -18,9 +18,10 @@ from kpm_engine.runtime.messages import require_one_of
 from kpm_engine.theory.populations import LAWS
 from kpm_engine.theory.settings import REPEATS_AT_A_TIME, SpectrumSettings
 from kpm_engine.workspaces.any_curve import CurveSettings
+from kpm_engine.workspaces.explore.panels import STUDIES
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.labs.settings import LabSettings
-from kpm_engine.workspaces.panels import KINDS
+from kpm_engine.workspaces.panels import PANELS_BY_WORKSPACE
 
 Workspace = Literal["explore", "spectrum", "curve", "labs"]
 _BUILT_IN = {Generated: list(GENERATORS), Benchmark: list(BENCHMARKS), Bundled: list(BUNDLED)}
@@ -43,6 +44,7 @@ class Scene(Struct, frozen=True, kw_only=True):
             if not isinstance(source, str) and type(source) in _BUILT_IN:
                 require_one_of("The data's name", source.name, _BUILT_IN[type(source)])
         self.explore.model.check()
+        require_one_of("study", self.explore.view.study, list(STUDIES))
         self.explore.view.check()
         self.spectrum.check()
         self.labs.check()
@@ -67,7 +69,9 @@ def _portable(source: Source) -> Source:
 
 def turned_to(scene: Scene, panels: Sequence[str]) -> Scene:
     """With the tab open that those panels are under."""
-    page = next(filter(None, (KINDS[scene.workspace][name].page for name in panels)), None)
+    page = next(
+        filter(None, (PANELS_BY_WORKSPACE[scene.workspace][name].page for name in panels)), None
+    )
     settings = getattr(scene, scene.workspace)
     if isinstance(settings, Settings):
         view, page = settings.view, page or settings.view.study

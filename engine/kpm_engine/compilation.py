@@ -1,0 +1,106 @@
+"""Compile the user's settings into a Spec. Nothing below this module reads a setting."""
+
+import numpy as np
+from msgspec.structs import replace
+
+from kpm_engine.basis.kernels import natural_width
+from kpm_engine.datasets.dataset import Dataset
+from kpm_engine.diagnostics import check_training
+from kpm_engine.runtime.cache import Cache, Memo
+from kpm_engine.runtime.messages import Diagnostic
+from kpm_engine.selection.by_hand import FixedDimension, FixedPenalty, FixedStretch
+from kpm_engine.selection.selector import DEFAULT_MAX_DIM, Selector
+from kpm_engine.settings import SIGMA_RANGE, ModelSettings
+from kpm_engine.solvers.loss import HingeLoss
+from kpm_engine.spec import BasisSpec, KernelPCA, Spec, Tuning, basis_size_for
+from kpm_engine.tuning.class_balance import ClassBalance
+from kpm_engine.tuning.curve_length import CurveLength
+from kpm_engine.tuning.width import WidthSearch
+from kpm_engine.variants.extra_kernels import JoinedKernels
+from kpm_engine.variants.kernel_selection import KernelSelection
+from kpm_engine.variants.norm_bound import NormConstrainedLoss
+from kpm_engine.variants.semi_supervised import FromUnlabelled, with_known_labels
+from kpm_engine.variants.true_basis import TrueBasis
+
+
+def compile_settings(
+    settings: ModelSettings,
+    data: Dataset,
+    memo: Memo | None = None,
+    class_weights: tuple[float, ...] | None = None,
+) -> tuple[Dataset, Spec]:
+    """Check the settings and the data, and return the sample and the Spec that `fit` takes."""
+    memo = memo or Cache()
+    settings.check()
+    sample = data
+    if settings.known_labels is not None:
+        sample = memo(with_known_labels, data, settings.known_labels)
+    sigma = memo(default_sigma, sample, settings.semi_supervised is not None)
+    if settings.seeks_sigma:
+        sigma = memo(_scale, sample, False)  # the search ignores a published width
+    elif settings.sigma is not None:
+        sigma = float(settings.sigma)
+    selector = _selector(settings, sample)
+    return sample, Spec(
+        basis=_basis(replace(settings, sigma=sigma)),
+        basis_size=basis_size_for(selector.max_dim, len(sample.x)),
+        loss=_loss(settings, class_weights),
+        selector=selector,
+        sigma=sigma,
+        tunings=_tunings(settings, sample),
+        notes=_notes(settings),
+    )
+
+
+def default_sigma(sample: Dataset, with_unlabelled: bool = False) -> float:
+    """Check that the sample can be fitted, and return the width that comes with it or suits it."""
+    check_training(sample.x, sample.labels, sample.class_names)
+    return sample.sigma or _scale(sample, with_unlabelled)
+
+
+def _scale(sample: Dataset, with_unlabelled: bool) -> float:
+    points = np.concatenate([sample.x, sample.x_unlabelled]) if with_unlabelled else sample.x
+    return float(np.clip(natural_width(points), *SIGMA_RANGE))
+
+
+def _basis(settings: ModelSettings) -> BasisSpec:
+    if settings.extra_kernels:
+        return JoinedKernels(tuple(map(_basis, settings.for_each_kernel())))
+    kernel = settings.make_kernel()
+    if settings.semi_supervised is not None:
+        return FromUnlabelled(kernel, is_pooled=settings.semi_supervised == "pooled")
+    return TrueBasis(kernel) if settings.true_basis else KernelPCA(kernel)
+
+
+def _loss(settings: ModelSettings, class_weights: tuple[float, ...] | None) -> HingeLoss:
+    if settings.norm_bound is None:
+        return HingeLoss(bool(settings.balanced), class_weights)
+    return NormConstrainedLoss(bool(settings.balanced), class_weights, bound=settings.norm_bound)
+
+
+def _selector(settings: ModelSettings, sample: Dataset) -> Selector:
+    if settings.dim is not None:
+        return FixedDimension(settings.dim, max(settings.dim, settings.max_dim or 1))
+    # On an official split the rules are exactly the thesis's, so their curve never grows.
+    published = sample.max_dim or (DEFAULT_MAX_DIM if sample.is_official else None)
+    seed = sample.seed if settings.seed is None else settings.seed
+    rule = settings.rule.of(settings.max_dim, published, len(sample.x), seed)
+    if settings.penalty is not None:
+        return FixedPenalty(settings.penalty, rule)
+    return rule if settings.stretch is None else FixedStretch(*settings.stretch, rule)
+
+
+def _tunings(settings: ModelSettings, sample: Dataset) -> tuple[Tuning, ...]:
+    tunings: list[Tuning] = []
+    if settings.balanced is None and sample.is_table and not settings.is_set_by_hand:
+        tunings.append(ClassBalance())
+    if settings.seeks_sigma:
+        tunings.append(WidthSearch())
+    return (*tunings, KernelSelection() if settings.chooses_kernel else CurveLength())
+
+
+def _notes(settings: ModelSettings) -> tuple[Diagnostic, ...]:
+    if settings.rule_name == settings.select or settings.is_set_by_hand:
+        return ()
+    message = "Cross-validation chooses D, because the automatic rule cannot keep to a norm bound."
+    return (Diagnostic("rule-changed", message, is_doubt=False),)

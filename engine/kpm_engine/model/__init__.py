@@ -1,1 +1,0 @@
-"""From points, labels and settings to a fitted model, with its doubts."""

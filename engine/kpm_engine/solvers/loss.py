@@ -1,0 +1,33 @@
+"""The loss as a value: it turns labels into two-class targets, and a target into a path over D."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kpm_engine.basis.eigenfunctions import Basis
+from kpm_engine.runtime.arrays import Array, Indices
+from kpm_engine.solvers.path import HingePath, Path
+
+Target = tuple[Array, Array]  # each point's label as ±1, and the weight of its loss
+
+
+@dataclass(frozen=True)
+class HingeLoss:
+    balanced: bool = False  # both sides of each target have the same total weight
+    class_weights: tuple[float, ...] | None = None
+
+    def targets(self, labels: Indices, classes: int) -> list[Target]:
+        """Make one target for two classes, and otherwise one for each class against the rest."""
+        return [self._target(labels, code) for code in ([1] if classes == 2 else range(classes))]
+
+    def path(self, basis: Basis, target: Target) -> Path:
+        """Set up the path of a target. It is solved later, as far as it is needed."""
+        return HingePath(basis, *target)
+
+    def _target(self, labels: Indices, positive: int) -> Target:
+        is_positive, weights = labels == positive, np.ones(len(labels))
+        if self.balanced:
+            weights /= np.where(is_positive, is_positive.sum(), (~is_positive).sum())
+        elif self.class_weights is not None:
+            weights = np.array(self.class_weights)[labels]
+        return np.where(is_positive, 1.0, -1.0), weights / weights.mean()

@@ -1,0 +1,39 @@
+"""Where no largest D is set, let the risk curve run on for as long as the selector needs."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from kpm_engine.datasets.dataset import Dataset
+from kpm_engine.kpm import build_basis, two_class_problems
+from kpm_engine.runtime.cache import Memo
+from kpm_engine.runtime.task import part_of
+from kpm_engine.selection.diagnostics import longest_curve
+from kpm_engine.selection.problem import RiskCurve
+from kpm_engine.spec import Spec
+
+
+@dataclass(frozen=True)
+class CurveLength:
+    def tune(self, sample: Dataset, spec: Spec, memo: Memo) -> Spec:
+        def curves(spec: Spec) -> Sequence[RiskCurve]:
+            return two_class_problems(sample, build_basis(sample, spec, memo), spec.loss, memo)
+
+        return lengthened(sample, spec, curves, memo)
+
+
+def lengthened(
+    sample: Dataset, spec: Spec, curves_of: Callable[[Spec], Sequence[RiskCurve]], memo: Memo
+) -> Spec:
+    """Double the largest D until it is enough for every class's curve, or reaches the limit."""
+    n = len(sample.x)
+    while spec.selector.is_open_ended and spec.selector.max_dim < longest_curve(n):
+        selector, curves = spec.selector, curves_of(spec)
+        with part_of("Fitting", 0, 1):
+            if not any(
+                curve.rank > selector.max_dim and memo(selector.needs_longer_curve, curve)
+                for curve in curves
+            ):
+                break
+        longer = selector.with_max_dim(min(2 * selector.max_dim, longest_curve(n)))
+        spec = spec.with_selector(longer, n)
+    return spec

@@ -1,0 +1,75 @@
+"""Choose the kernel's width from the training data."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kpm_engine.basis.eigenfunctions import MAX_EXACT_POINTS, Basis, NystromBasis, compute_basis
+from kpm_engine.basis.kernels import Kernel
+from kpm_engine.datasets.dataset import Dataset
+from kpm_engine.runtime.arrays import Indices, Mask
+from kpm_engine.runtime.cache import Memo
+from kpm_engine.runtime.task import announce_slow_work, checkpoint, part_of
+from kpm_engine.selection.averaging import Averaging, grid_end, temperature
+from kpm_engine.selection.problem import Problem
+from kpm_engine.solvers.loss import HingeLoss, Target
+from kpm_engine.spec import Spec
+
+OCTAVES = (2, 1, 0, -1, -2, -3, -4)  # from the data's own scale, widest first
+USUAL_OCTAVE = 1
+PRICE_OF_AN_OCTAVE = 0.3  # in standard deviations of the count of mistakes
+PAST_THE_BEST = 3.0  # likewise
+MAX_POINTS = 1_500
+
+
+@dataclass(frozen=True)
+class WidthSearch:
+    """Searches around the Spec's σ, and gives the result to every kernel that has that σ."""
+
+    def tune(self, sample: Dataset, spec: Spec, memo: Memo) -> Spec:
+        first, scale = spec.basis.kernels[0], spec.sigma
+        if first.width is None:
+            return spec
+        # Every variant gets the width of the plain machine.
+        loss = HingeLoss(spec.loss.balanced, spec.loss.class_weights)
+        sigma = memo(search_width, first, scale, sample, loss)
+        basis = spec.basis.map_kernels(lambda k: k.with_width(sigma) if k.width == scale else k)
+        return replace(spec, basis=basis, sigma=sigma)
+
+
+def search_width(kernel: Kernel, scale: float, sample: Dataset, loss: HingeLoss) -> float:
+    """Find the width under which the automatic rule makes the fewest leave-one-out mistakes."""
+    announce_slow_work()
+    rows, classes = _subsample(sample.labels), len(sample.class_names)
+    targets = [(y[rows], weights[rows]) for y, weights in loss.targets(sample.labels, classes)]
+    x, copies = sample.x[rows], None if sample.copy_groups is None else sample.copy_groups[rows]
+    # A width is judged on the kind of basis that the fit will have.
+    make_basis = NystromBasis.of if len(sample.x) > MAX_EXACT_POINTS else compute_basis
+    mistakes: list[float] = []
+    for done, octave in enumerate(OCTAVES):
+        with part_of("Trying widths", done, len(OCTAVES)):
+            candidate = kernel.with_width(scale * 2.0**octave)
+            basis = make_basis(candidate, x, min(grid_end(len(x)), len(x)))
+            mistakes.append(sum(_mistakes(basis, loss, target, copies) for target in targets))
+        if octave < 0 and mistakes[-1] > min(mistakes) + PAST_THE_BEST * temperature(min(mistakes)):
+            break
+    octaves = np.array(OCTAVES[: len(mistakes)])
+    prices = PRICE_OF_AN_OCTAVE * temperature(min(mistakes)) * np.abs(octaves - USUAL_OCTAVE)
+    return float(scale * 2.0 ** octaves[np.argmin(mistakes + prices)])
+
+
+def _mistakes(basis: Basis, loss: HingeLoss, target: Target, copies: Indices | None) -> float:
+    vote = Averaging(basis.size).select(Problem(loss.path(basis, target), copies)).vote
+    assert vote is not None
+    return len(basis.points) * float(vote.weights @ vote.errors)
+
+
+def _subsample(labels: Indices) -> Mask:
+    """Pick the same share of each class at random, and at least one row of each."""
+    kept = np.zeros(len(labels), dtype=bool)
+    for code in np.unique(labels):
+        checkpoint()
+        rows = np.flatnonzero(labels == code)
+        count = int(np.ceil(len(rows) * min(MAX_POINTS / len(labels), 1)))
+        kept[np.random.default_rng(0).choice(rows, count, replace=False)] = True
+    return kept

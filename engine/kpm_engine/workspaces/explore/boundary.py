@@ -1,0 +1,190 @@
+"""The decision boundary over the data."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from kpm_engine.datasets.painted import Painted
+from kpm_engine.plotting.field import contour_line
+from kpm_engine.plotting.marks import Axis, Density, Image, Plot, Points, Stroke, Symbol, Text
+from kpm_engine.plotting.palette import WAVE_RAMP, Ink
+from kpm_engine.plotting.plane import widened
+from kpm_engine.runtime.arrays import Array, Bounds
+from kpm_engine.workspaces.explore.classes import (
+    MANY_POINTS,
+    UNLABELLED,
+    class_legend,
+    class_points,
+    class_symbol,
+    class_wash,
+    unlabelled_points,
+)
+from kpm_engine.workspaces.explore.held_out import TEST_CONFUSION
+from kpm_engine.workspaces.explore.large_data import (
+    MAX_SINGLE_POINTS,
+    Counts,
+    count_points,
+    is_large,
+)
+from kpm_engine.workspaces.explore.overlays import add_overlays
+from kpm_engine.workspaces.explore.request import Request
+from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Snapshot
+from kpm_engine.workspaces.explore.svm_baseline import add_svm_boundary
+from kpm_engine.workspaces.explore.variants import add_supervised, variant_caption
+
+MISTAKE = Symbol(Ink.TEXT, 13, is_hollow=True)
+
+
+def density(request: Request) -> Counts | None:
+    """Count the training points in cells, if there are too many to draw one by one."""
+    if not is_large(request.all_points):
+        return None
+    cloud, classes = request.plane.training, len(request.all_points.class_names)
+    return request.cache(count_points, cloud, classes, request.bounds, request.view.aspect)
+
+
+def boundary_plot(snapshot: Snapshot, painting: Painted | None = None) -> Plot:
+    """Draw the fit. A `painting` has newer points than the snapshot, and they take their place."""
+    plane, data, codes, show = snapshot.plane, snapshot.sample, snapshot.class_looks, snapshot.show
+    plot = _frame(snapshot.boundary.bounds, plane.axis_names, _headline(snapshot))
+    plot.note = _errors(snapshot)
+    plot.legend += class_legend(data.class_names, codes)
+    if data.frame is None:  # under the brush it keeps still
+        clouds = (plane.training, plane.unlabelled)
+        _place_legend(plot, np.concatenate([cloud.coordinates[:1_000] for cloud in clouds]))
+    marks = plot.marks
+    marks["field"] = _field(snapshot)
+    if show.test_points:
+        points = class_points(plane.test.coordinates, plane.test.labels, data.class_names, codes, 3)
+        marks["test"] = replace(points, opacity=0.5)
+    if len(plane.unlabelled.rows):
+        plot.legend.append((UNLABELLED, "no label"))
+        marks["unlabelled"] = unlabelled_points(plane.unlabelled.coordinates)
+    rings_mistakes = show.mistakes and snapshot.density is None
+    plot.legend += [(MISTAKE, "mistake")] * rings_mistakes
+    add_overlays(plot, snapshot)
+    add_svm_boundary(plot, snapshot)
+    add_supervised(plot, snapshot)
+    if show.margins and not snapshot.has_many_classes:
+        marks["margins"] = contour_line(snapshot.boundary.margins, Stroke(Ink.MUTED, 1, "dashed"))
+    cloud, line = plane.training, contour_line(snapshot.boundary.line, Stroke(Ink.TEXT, 2.4))
+    if snapshot.density is not None:
+        inks = tuple(class_symbol(code, 1).ink for code in codes)
+        marks["density"] = Density(
+            snapshot.density, snapshot.boundary.bounds, inks, data.class_names
+        )
+    marks["line"] = line
+    if snapshot.density is None:
+        points = class_points(cloud.coordinates, cloud.labels, data.class_names, codes)
+        marks["points"] = _standing_out(points, among=len(plane.unlabelled.rows))
+    if rings_mistakes:
+        wrong = cloud.coordinates[snapshot.mistakes[cloud.rows]]
+        ring = Symbol(Ink.TEXT, 7, is_hollow=True) if len(cloud.rows) > MANY_POINTS else MISTAKE
+        marks["mistakes"] = Points(wrong[:, 0], wrong[:, 1], (ring,), opacity=0.8)
+    if painting is not None:
+        _add_painting(
+            plot,
+            painting,
+            first=0 if snapshot.density is None else snapshot.size + len(data.x_unlabelled),
+        )
+    return plot
+
+
+def canvas_plot(painting: Painted, aspect: float) -> Plot:
+    """Draw a painting that cannot have a boundary yet."""
+    across, up = painting.encoding.titles
+    plot = _frame(widened(painting.frame, 1 / np.array(painting.scale), aspect), (across, up), "")
+    plot.legend += class_legend(painting.class_names, list(range(len(painting.class_names))))
+    _add_painting(plot, painting)
+    if not len(painting.points):
+        plot.marks["invitation"] = Text(
+            plot.x.value_at(0.5), painting.lack, Ink.MUTED, y=plot.y.value_at(0.5), is_centred=True
+        )
+    return plot
+
+
+def _frame(bounds: Bounds, names: tuple[str, str], headline: str) -> Plot:
+    left, right, bottom, top = bounds
+    return Plot(
+        Axis(left, right, names[0]),
+        Axis(bottom, top, names[1]),
+        headline=Text((left + right) / 2, headline, Ink.MUTED) if headline else None,
+    )
+
+
+def _place_legend(plot: Plot, points: Array) -> None:
+    """Put the legend in the corner that hides the fewest points; the top left wins a close call."""
+    across, up = plot.x.shares(points[:, 0]), plot.y.shares(points[:, 1])
+    hidden = {
+        (is_right, is_low): np.count_nonzero(
+            (abs(across - is_right) < 0.25) & (abs(up - (not is_low)) < 0.2)
+        )
+        + (is_right or is_low)
+        for is_low in (False, True)
+        for is_right in (False, True)
+    }
+    is_right, plot.is_legend_low = min(hidden, key=lambda corner: hidden[corner])
+    plot.legend_side = "right" if is_right else "left"
+
+
+def _add_painting(plot: Plot, painting: Painted, first: int = 0) -> None:
+    """Add the painting's points from the `first` on, as far as they can be drawn one by one."""
+    shown = slice(max(first, len(painting.points) - MAX_SINGLE_POINTS), None)
+    points, labels, names = (
+        painting.points.array[shown],
+        painting.labels.array[shown],
+        painting.class_names,
+    )
+    plot.marks["unlabelled"] = unlabelled_points(points[labels < 0])
+    codes = list(range(len(names)))
+    plot.marks["points"] = class_points(points[labels >= 0], labels[labels >= 0], names, codes)
+
+
+def _field(snapshot: Snapshot) -> Image:
+    bounds, washes = snapshot.boundary.bounds, tuple(map(class_wash, snapshot.class_looks))
+    if snapshot.enlarged is not None:
+        return Image(snapshot.enlarged.shades, bounds, WAVE_RAMP)
+    if not snapshot.has_many_classes:
+        return Image(snapshot.boundary.shades, bounds, (washes[0], Ink.PANEL, washes[1]))
+    stops = np.linspace(0, 255, len(washes)).round().astype(np.uint8)
+    return Image(stops[snapshot.boundary.shades], bounds, washes, 0.75)
+
+
+def _headline(snapshot: Snapshot) -> str:
+    if snapshot.is_preview:
+        return f"preview, fitted on {len(snapshot.sample.x):,} of the {snapshot.size:,} points"
+    if (enlarged := snapshot.enlarged) is not None:
+        weight = f"weight {enlarged.weight:.3g}, {enlarged.share:.0%} of Σγ²".replace("-", "−")
+        return (
+            f"colour: eigenfunction {enlarged.index}; {weight if enlarged.weight else 'not used'}"
+        )
+    density = "" if snapshot.density is None else f"the density of {snapshot.size:,} points"
+    return "; ".join(filter(None, (snapshot.plane.caption or density, variant_caption(snapshot))))
+
+
+def _standing_out(labelled: Points, among: int) -> Points:
+    """Enlarge the labelled points where that many unlabelled ones would hide them."""
+    if among <= 10 * np.size(labelled.x):
+        return labelled
+    return replace(labelled, symbols=tuple(replace(s, size=s.size + 4) for s in labelled.symbols))
+
+
+def _errors(snapshot: Snapshot) -> str:
+    """Word the errors. Where the classes are of unequal size, the last is also given balanced."""
+    training = last = snapshot.confusion
+    text = f"training {training.error:.1%}"
+    if snapshot.show.test_error and len(snapshot.data.x_test):
+        if (test := snapshot.current(TEST_CONFUSION)) is None:
+            return f"{text}    test …"
+        text, last = f"{text}    test {test.error:.1%}", test
+    return f"{text}, balanced {last.balanced_error:.1%}" if training.is_unbalanced else text
+
+
+PANEL = ExplorePanel(
+    name="boundary",
+    title="Decision boundary",
+    help="The training points, and the classifier built on the first D eigenfunctions. It says "
+    "orange on one side of the thick line, and blue on the other. A stronger colour is a larger "
+    "value, and a ring marks a mistake",
+    plot=boundary_plot,
+)

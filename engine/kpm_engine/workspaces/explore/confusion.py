@@ -1,0 +1,83 @@
+"""The confusion matrix: a row for each true class, a column for each predicted one."""
+
+import numpy as np
+
+from kpm_engine.model import Confusion
+from kpm_engine.plotting.marks import Axis, Cells, Plot, Text
+from kpm_engine.plotting.palette import Ink
+from kpm_engine.workspaces.explore.classes import shown_name
+from kpm_engine.workspaces.explore.dimension_axis import WAITING
+from kpm_engine.workspaces.explore.held_out import TEST_CONFUSION
+from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Snapshot, Study
+
+HELP = (
+    "A row for each true class, a column for each predicted one. The balanced error is the mean "
+    "of the classes' own error rates"
+)
+RAMP = (Ink.WINDOW, Ink.ACCENT_SOFT)
+MAX_SIDE_BY_SIDE = 3  # classes, for the two matrices to have room together
+MAX_COUNTED = 12
+
+
+def shows_test(snapshot: Snapshot) -> bool:
+    return snapshot.show.test_error and len(snapshot.data.x_test) > 0
+
+
+def shows_training(snapshot: Snapshot) -> bool:
+    return len(snapshot.sample.class_names) <= MAX_SIDE_BY_SIDE or not shows_test(snapshot)
+
+
+def training_plot(snapshot: Snapshot) -> Plot:
+    return _matrix(snapshot.confusion, snapshot.sample.class_names, 1.0)
+
+
+def test_plot(snapshot: Snapshot) -> Plot:
+    confusion, names = snapshot.get(TEST_CONFUSION), snapshot.sample.class_names
+    if confusion is None or len(confusion.counts) != len(names):
+        message = WAITING if len(snapshot.data.x_test) else "There are no test points."
+        return Plot(Axis(0, 1), Axis(0, 1), message=message)
+    return _matrix(confusion, names, snapshot.opacity(TEST_CONFUSION))
+
+
+def _matrix(confusion: Confusion, classes: tuple[str, ...], opacity: float) -> Plot:
+    counts, size = confusion.counts, len(classes)
+    end, names = size - 0.5, tuple(map(shown_name, classes))
+    errors = f"error {confusion.error:.1%}, balanced {confusion.balanced_error:.1%}"
+    plot = Plot(
+        Axis(-0.5, end, "predicted", names=names),
+        Axis(end, -0.5, "true", names=names),
+        headline=Text(-0.5, errors, Ink.TEXT, opacity),
+    )
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    shades = (255 * np.sqrt(shares)).astype(np.intp)
+    plot.marks["counts"] = Cells(shades, (-0.5, end, -0.5, end), RAMP, opacity, counts)
+    if size <= MAX_COUNTED:
+        for (row, column), count in np.ndenumerate(counts):
+            text = f"{count:,}" if count or size <= MAX_SIDE_BY_SIDE else ""
+            plot.marks[f"{row} as {column}"] = Text(column, text, Ink.TEXT, opacity, row, True)
+    return plot
+
+
+STUDY = Study(
+    name="errors",
+    title="Errors",
+    help="Which classes are taken for which, and the balanced error",
+    panels=(
+        ExplorePanel(
+            name="confusion",
+            title="Training confusion",
+            help=HELP,
+            plot=training_plot,
+            page="errors",
+            is_shown=shows_training,
+        ),
+        ExplorePanel(
+            name="test-confusion",
+            title="Test confusion",
+            help=HELP,
+            plot=test_plot,
+            page="errors",
+            is_shown=shows_test,
+        ),
+    ),
+)

@@ -1,0 +1,142 @@
+"""The strip of eigenfunctions: empirical in colour, true as lines."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from kpm_engine.basis.alignment import align
+from kpm_engine.basis.eigenfunctions import Basis
+from kpm_engine.model import Fit
+from kpm_engine.plotting.field import COARSE_RESOLUTION, Shades, shades
+from kpm_engine.plotting.marks import Axis, Gallery, Image, Line, Plot, Stroke
+from kpm_engine.plotting.palette import WAVE_RAMP, Ink
+from kpm_engine.plotting.plane import Plane
+from kpm_engine.plotting.thumbnails import (
+    STRIP_LENGTH,
+    Outline,
+    Thumbnail,
+    batch_of,
+    draw_outlines,
+    draw_thumbnails,
+    make_canvas,
+    strip_range,
+)
+from kpm_engine.runtime.arrays import Bounds
+from kpm_engine.spec import BASIS_SIZES
+from kpm_engine.theory.truth import MAX_FUNCTIONS, Truth, by_quadrature, compute_truth
+from kpm_engine.workspaces.explore.request import Request
+from kpm_engine.workspaces.explore.snapshot import Enlarged, ExplorePanel, Part, Snapshot
+
+BEYOND_D = 0.35
+
+
+@dataclass(frozen=True, eq=False)
+class TrueFunctions:
+    truth: Truth
+    outlines: dict[int, Outline]  # of the functions on show, by their index
+
+
+def thumbnails(request: Request, basis: Basis, dimension: int, last: int) -> list[Thumbnail]:
+    """Draw the functions that the strip shows: those near D, unless the user has turned it."""
+    shown = strip_range(request.view.first_function, dimension, min(last, basis.size))
+    canvas = request.cache(make_canvas, request.plane)
+    batches = dict.fromkeys(batch_of(column, basis.kernel) for column in shown)
+    drawn = (request.cache(draw_thumbnails, basis, canvas, batch) for batch in batches)
+    return [picture for batch in drawn for picture in batch if picture.index - 1 in shown]
+
+
+def enlarged(request: Request, result: Fit) -> Enlarged | None:
+    """Draw the function that the user clicked over the whole plane, and find its weight."""
+    index = request.view.function
+    if index is None or index > result.basis.size:
+        return None
+    picture = request.cache(_picture, result.basis, request.plane, request.bounds, index)
+    classifier = result.predictor.classifiers[request.focus]
+    gammas = classifier.mean_coefficients[1:].round(10)  # a solver's zero is not exact
+    weight = float(gammas[index - 1]) if index <= len(gammas) else 0.0
+    return Enlarged(index, picture, weight, weight**2 / (float(gammas @ gammas) or 1.0))
+
+
+def _picture(basis: Basis, plane: Plane, bounds: Bounds, index: int) -> Shades:
+    grid, column = plane.grid(bounds, COARSE_RESOLUTION), slice(index - 1, index)
+    peak = np.quantile(np.abs(basis.values[:, column]), 0.98) or 1.0
+    return shades(0.6 * np.tanh(basis.evaluate_on_grid(grid, column)[0] / peak))
+
+
+def _true_functions(request: Request, snapshot: Snapshot) -> Iterator[TrueFunctions]:
+    result, cache, law = snapshot.fit, request.cache, snapshot.sample.law
+    if len(result.spec.basis.kernels) > 1:
+        return
+    count = BASIS_SIZES[0] if snapshot.last_dimension <= BASIS_SIZES[0] else MAX_FUNCTIONS
+    truth: Truth | None
+    if law is not None and snapshot.sample.has_planar_law:  # it serves every sample of the law
+        truth = request.slowly(by_quadrature, result.kernel, law, count)
+    else:
+        truth = request.slowly(compute_truth, result.kernel, snapshot.sample, count)
+    if truth is None:
+        return
+    alignment = request.slowly(align, result.basis, truth.basis, count)
+    canvas = cache(make_canvas, request.plane)
+    outlines: dict[int, Outline] = {}
+    for batch in {batch_of(one.index - 1, result.kernel) for one in snapshot.thumbnails}:
+        pictures = cache(draw_thumbnails, result.basis, canvas, batch)
+        outlines |= cache(draw_outlines, truth.basis, alignment, canvas, pictures)
+    yield TrueFunctions(truth, outlines)
+
+
+TRUE_FUNCTIONS = Part(_true_functions)
+
+
+def outline_of(snapshot: Snapshot, thumbnail: Thumbnail) -> Outline | None:
+    compared = snapshot.get(TRUE_FUNCTIONS)
+    return compared.outlines.get(thumbnail.index) if compared else None
+
+
+def eigenfunction_plot(snapshot: Snapshot, thumbnail: Thumbnail, aspect: float) -> Plot:
+    """Draw one function as a square, centred in a frame of that width over height."""
+    left, right, bottom, top = thumbnail.bounds
+    opacity = 1.0 if thumbnail.index <= snapshot.functions_in_use else BEYOND_D
+    margin = (right - left) * (aspect - 1) / 2
+    plot = Plot(Axis(left - margin, right + margin), Axis(bottom, top))
+    plot.marks["field"] = Image(thumbnail.shades, thumbnail.bounds, WAVE_RAMP, opacity)
+    outline = outline_of(snapshot, thumbnail)
+    if outline is not None and not snapshot.settings.model.true_basis:
+        opacity *= snapshot.opacity(TRUE_FUNCTIONS)
+        x, y = outline.above.T
+        plot.marks["above"] = Line(x, y, Stroke(Ink.TEXT), opacity=opacity)
+        x, y = outline.below.T
+        plot.marks["below"] = Line(x, y, Stroke(Ink.TEXT, 1, "dashed"), opacity=opacity)
+        plot.note = "…" if TRUE_FUNCTIONS in snapshot.pending else f"{outline.match:.0%}"
+    return plot
+
+
+def strip_gallery(snapshot: Snapshot) -> Gallery:
+    plots = [eigenfunction_plot(snapshot, thumbnail, 1.0) for thumbnail in snapshot.thumbnails]
+    names = [f"j = {thumbnail.index}" for thumbnail in snapshot.thumbnails]
+    captions = [f"{name}    {plot.note}".strip() for name, plot in zip(names, plots, strict=True)]
+    return Gallery(plots, names, captions, STRIP_LENGTH, strip_key(snapshot))
+
+
+def strip_key(snapshot: Snapshot) -> str:
+    """Say how to read the strip."""
+    if snapshot.settings.model.true_basis:
+        return "colour: true      faded: beyond D"
+    if snapshot.settings.model.joins_kernels:
+        return "the kernels' functions take turns      faded: beyond D"
+    key = ["colour: empirical", f"faded: {'beyond D' if snapshot.is_on_path else 'not used'}"]
+    if (compared := snapshot.get(TRUE_FUNCTIONS)) is not None:
+        truth = compared.truth
+        key[1:1] = [f"lines: {truth.name}, {truth.origin}", "%: match"]
+    elif TRUE_FUNCTIONS not in snapshot.pending:
+        key.append("no larger sample to compare with")
+    return "    ".join(key)
+
+
+PANEL = ExplorePanel(
+    name="eigenfunctions",
+    title="Eigenfunctions",
+    help="The functions that the classifier is built from, largest eigenvalue first. They depend "
+    "on where the points are, never on their labels. Those in use are lit. Click one to enlarge it",
+    plot=strip_gallery,
+)

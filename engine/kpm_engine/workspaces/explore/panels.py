@@ -1,0 +1,51 @@
+"""Everything that Explore shows. A new tab is one module, and one line in `STUDIES`."""
+
+from typing import Any
+
+from kpm_engine.workspaces.explore import (
+    bound_map,
+    boundary,
+    confusion,
+    eigenfunctions,
+    every_rule,
+    firmness,
+    held_out,
+    overlays,
+    penalty,
+    risk,
+    svm_baseline,
+    variants,
+    width_map,
+)
+from kpm_engine.workspaces.explore.snapshot import Part
+
+STUDIES = {
+    study.name: study
+    for study in (
+        penalty.STUDY,
+        firmness.STUDY,
+        every_rule.STUDY,
+        width_map.STUDY,
+        svm_baseline.STUDY,
+        confusion.STUDY,
+        bound_map.STUDY,
+    )
+}
+PANELS = {
+    panel.name: panel
+    for panel in (
+        boundary.PANEL,
+        risk.PANEL,
+        *(panel for study in STUDIES.values() for panel in study.panels),
+        eigenfunctions.PANEL,
+    )
+}
+
+# In the order in which they are computed. The late ones wait for the rule and the whole curve.
+EARLY_PARTS: list[Part[Any]] = [
+    held_out.TEST_CONFUSION,
+    variants.COUNTERPARTS,
+    eigenfunctions.TRUE_FUNCTIONS,
+    overlays.BAYES,
+]
+LATE_PARTS: list[Part[Any]] = [held_out.TEST_CURVES, every_rule.SLOPE_CHOICE, svm_baseline.SVM]

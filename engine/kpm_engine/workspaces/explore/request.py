@@ -1,0 +1,57 @@
+"""One request of the Explore view: its data, its plane, and any fit of them through the cache."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import ParamSpec, TypeVar
+
+from kpm_engine.compilation import compile_settings, default_sigma
+from kpm_engine.datasets.dataset import Dataset
+from kpm_engine.kpm import fit
+from kpm_engine.model import Fit
+from kpm_engine.plotting.plane import make_plane
+from kpm_engine.runtime.cache import Cache
+from kpm_engine.runtime.task import announce_slow_work
+from kpm_engine.settings import ModelSettings
+from kpm_engine.spec import Spec
+from kpm_engine.workspaces.explore.large_data import is_large, subsample
+from kpm_engine.workspaces.explore.settings import Settings
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Request:
+    def __init__(self, settings: Settings, cache: Cache, is_preview: bool = False) -> None:
+        """Load and check the data. A preview of large data is fitted on a subsample."""
+        self.settings, self.view, self.cache = settings, settings.view, cache
+        model, view = settings.model, settings.view
+        model.check()
+        self.loaded = cache(settings.source.load)
+        self.all_points = compile_settings(model, self.loaded, cache)[0]
+        self.is_preview = (is_preview or view.preview) and is_large(self.all_points)
+        self.sample = cache(subsample, self.all_points) if self.is_preview else self.all_points
+        self.default_sigma = cache(
+            default_sigma, self.all_points, model.semi_supervised is not None
+        )
+        self.plane = cache(make_plane, self.all_points, view.components, view.axes)
+        self.bounds = view.bounds or self.plane.bounds(view.aspect)
+
+        # With many classes, the curves are those of one class against the rest.
+        names = self.sample.class_names
+        self.focus, self.data = 0, self.sample
+        if len(names) > 2:
+            self.focus = names.index(view.focus) if view.focus in names else len(names) - 1
+            self.data = cache(self.sample.with_classes, ((names[self.focus],),))
+
+    def spec(self, model: ModelSettings) -> Spec:
+        spec = compile_settings(model, self.loaded, self.cache)[1]
+        return replace(spec, basis_size=min(spec.basis_size, len(self.sample.x)))
+
+    def fit(self, spec: Spec, sample: Dataset | None = None) -> Fit:
+        return fit(sample or self.sample, spec, self.cache)
+
+    def slowly(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """Call through the cache. If that means waiting, let the window show what it has first."""
+        if not self.cache.holds(function, *args, **kwargs):
+            announce_slow_work()
+        return self.cache(function, *args, **kwargs)

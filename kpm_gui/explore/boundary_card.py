@@ -1,0 +1,80 @@
+"""The panel of the boundary, with its plane, its pin and its brush."""
+
+from dataclasses import replace
+
+from PySide6.QtGui import QKeySequence, QShortcut
+
+from kpm_engine.datasets.painted import Painted
+from kpm_engine.plotting.panel import DrawnPanel
+from kpm_engine.workspaces.explore.boundary import PANEL, boundary_plot, canvas_plot
+from kpm_engine.workspaces.explore.settings import ASPECT_RANGE, Settings
+from kpm_engine.workspaces.explore.snapshot import Snapshot
+from kpm_gui.explore.canvas_view import CanvasView
+from kpm_gui.explore.document import ExploreDocument
+from kpm_gui.explore.paint_bar import PaintBar
+from kpm_gui.explore.plane_chooser import PlaneChooser
+from kpm_gui.explore.session import ExploreSession
+from kpm_gui.widgets.inputs import check_box, icon_button
+from kpm_gui.widgets.panel_card import PanelCard
+
+
+class BoundaryCard(PanelCard[Snapshot, Settings]):
+    _document: ExploreDocument
+
+    def __init__(self, session: ExploreSession) -> None:
+        view, document = CanvasView(), session.document
+        super().__init__(PANEL, document, view)
+        self._session, self._document = session, document
+        self.note.keeps_last = True  # the test error
+        self.bayes = check_box(
+            "Bayes",
+            "The best possible boundary under the generator's law, and its test error",
+            lambda is_shown: document.edit("view", bayes=is_shown),
+        )
+        tooltip = "Pin this boundary, to compare later ones with it; or take the pin out"
+        self.pin_button = icon_button("pin", tooltip, self._toggle_pin)
+        self.pin_button.setCheckable(True)
+        self.add_to_header(self.bayes, gap=10)
+        self.add_to_header(self.pin_button)
+        self.plane_chooser, self.paint_bar = PlaneChooser(document), PaintBar(session, view)
+        self.body.addWidget(self.plane_chooser)
+        self.body.addWidget(self.paint_bar)
+        QShortcut(
+            QKeySequence("Ctrl+B"), self, lambda: self.paint_bar.turn(not self.paint_bar.is_on)
+        )
+        view.reshaped.connect(self._set_aspect)
+
+    def part(self) -> DrawnPanel | None:
+        part = super().part()
+        return part and replace(part, aspect=self._document.settings.view.aspect)
+
+    def follow(self, settings: Settings, snapshot: Snapshot | None) -> None:
+        self.plane_chooser.follow(settings.view, snapshot)
+        self.paint_bar.follow()
+        self.bayes.setChecked(settings.view.bayes)
+        self.bayes.setVisible(snapshot is not None and snapshot.data.law is not None)
+        self.pin_button.setChecked(self._is_pinned())
+
+    def show_scene(self, settings: Settings, snapshot: Snapshot | None) -> None:
+        """A painting's points follow the brush at once, ahead of the boundary."""
+        source, is_dragging = settings.source, self._document.is_dragging
+        painting = source if isinstance(source, Painted) else None
+        if painting is not None and (painting.lack or snapshot is None):
+            self.show_plot(canvas_plot(painting, settings.view.aspect))
+        elif snapshot is not None:
+            is_ahead = is_dragging and source != snapshot.settings.source
+            plot = boundary_plot(snapshot.with_show(settings.show), painting if is_ahead else None)
+            self.show_plot(plot, hold_axes=is_dragging)
+
+    def _is_pinned(self) -> bool:
+        snapshot, pin = self._session.snapshot, self._document.settings.show.pin
+        return snapshot is not None and pin is not None and snapshot.has_plane_of(pin)
+
+    def _toggle_pin(self) -> None:
+        snapshot, is_pinned = self._session.snapshot, self._is_pinned()
+        self._document.edit("show", pin=None if is_pinned or snapshot is None else snapshot.pin())
+        self.pin_button.setChecked(self._is_pinned())
+
+    def _set_aspect(self, aspect: float) -> None:
+        low, high = ASPECT_RANGE
+        self._document.adjust_view(aspect=round(min(max(aspect, low), high), 2))
