@@ -1,11 +1,13 @@
 """The kernels on offer. The window, the command line and the estimators all read this table."""
 
 from kpm_engine.basis.kernels import Gaussian, Kernel, Laplacian, Linear, Parameter, Polynomial
+from kpm_engine.basis.matern import Matern
 from kpm_engine.runtime.messages import require_number, require_one_of
 
 KERNELS: dict[str, type[Kernel]] = {
     "gaussian": Gaussian,
     "laplacian": Laplacian,
+    "matern": Matern,
     "polynomial": Polynomial,
     "linear": Linear,
 }
