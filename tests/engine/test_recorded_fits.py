@@ -23,8 +23,10 @@ def assert_alike(found, expected):
     if isinstance(expected, list):
         for one, other in zip(found, expected, strict=True):
             assert_alike(one, other)
-    else:
+    elif isinstance(expected, float):
         assert found == pytest.approx(expected, rel=1e-4, abs=1e-5)
+    else:
+        assert found == expected
 
 
 def settings_of(case):
