@@ -1,1 +1,1 @@
-"""Kernels and their eigenfunctions, under a sample or under a law."""
+"""Kernels and their eigenfunctions, under a sample or under a known distribution."""

@@ -19,7 +19,10 @@ class Alignment:
 
 
 def align(empirical: Basis, truth: Basis, count: int) -> Alignment:
-    """Match signs for a simple eigenvalue, and rotate a multiple one's block by Procrustes."""
+    """Rotate the true eigenfunctions onto the first `count` empirical ones.
+
+    A simple eigenvalue needs only a sign. A repeated one needs a rotation of its whole block.
+    """
     count = min(count, empirical.size, truth.size)
     estimates = empirical.evaluate(truth.points, count)
     norms = np.sqrt(truth.weights @ estimates**2)
@@ -30,14 +33,15 @@ def align(empirical: Basis, truth: Basis, count: int) -> Alignment:
 
 
 def procrustes(products: Array, eigenvalues: Array, tolerance: float = NEARLY_EQUAL) -> Array:
-    """The Q that best turns the rows' functions into the columns', by their inner products.
+    """Return the orthogonal matrix that best maps the rows' functions onto the columns'.
 
-    It mixes only functions whose eigenvalues, the rows', are equal within the tolerance.
+    `products` holds their inner products, and `eigenvalues` belongs to the rows. Functions are
+    mixed only if their eigenvalues are equal within the tolerance.
     """
     rotation, count = np.zeros(products.shape), products.shape[1]
     starts = [0]
     for index in range(1, len(eigenvalues)):
-        # Measured from the block's first, or a slow decay would chain them all into one.
+        # Compare with the block's first eigenvalue, or a slow decay would form one long block.
         is_far = eigenvalues[index] < (1 - tolerance) * eigenvalues[starts[-1]]
         if is_far and eigenvalues[index] < (1 - EQUAL) * eigenvalues[index - 1]:
             starts.append(index)

@@ -1,4 +1,4 @@
-"""Kernels made from another."""
+"""Kernels that are built from another kernel: its square, and its centred form."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -22,7 +22,7 @@ class Squared(Kernel):
 
 @dataclass(frozen=True, eq=False)
 class Centred(Kernel):
-    """The base kernel with the features' mean under a discrete measure taken away."""
+    """The base kernel after subtracting the mean in feature space, under weighted points."""
 
     base: Kernel
     points: Array

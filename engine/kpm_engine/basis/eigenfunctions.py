@@ -17,7 +17,7 @@ from kpm_engine.basis.kernels import Kernel
 from kpm_engine.basis.low_rank import (
     ACTIVITY,
     approximate,
-    most_pivots,
+    max_pivots,
     working_bytes,
 )
 from kpm_engine.runtime.arrays import Array, Mask, row_blocks
@@ -25,7 +25,7 @@ from kpm_engine.runtime.memory import require_memory
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.runtime.task import part_of, report
 
-# Below this share of the first eigenvalue, linear programmes on the basis go quietly wrong.
+# Below this share of the first eigenvalue, linear programmes on the basis fail undetected.
 RANK_TOLERANCE = 1e-8
 TIE_TOLERANCE = 1e-6
 ROUNDING = 1e-12
@@ -47,12 +47,12 @@ class Basis:
 
     @property
     def anchors(self) -> Array:
-        """The points of `expansion`."""
+        """Return the points on which `expansion` expresses the eigenfunctions."""
         return self.points
 
     @cached_property
     def trace(self) -> float:
-        """The sum of all the eigenvalues, also of those not computed."""
+        """Return the sum of all the eigenvalues, including those that were not computed."""
         is_centred = self.offsets is not None
         kernel = Centred(self.kernel, self.points, self.weights) if is_centred else self.kernel
         return float(self.weights @ kernel.diagonal(self.points))
@@ -62,17 +62,17 @@ class Basis:
         return len(self.eigenvalues)
 
     def eigenvalue_error(self, dimension: int) -> float | None:
-        """The estimated relative error of the worst of the first eigenvalues; None if exact."""
+        """Estimate the largest relative error of the first eigenvalues; None if they are exact."""
         if self.approximation is None:
             return None
         return float(self.approximation.relative_errors[:dimension][-1])
 
     def expansion(self, columns: slice) -> Array:
-        """The c of Ψ_j(x) = Σ_i c[i, j]·k(anchors[i], x), less any offset."""
+        """Return the coefficients c in Ψ_j(x) = Σ_i c[i, j]·k(anchors[i], x) − offsets[j]."""
         return self.values[:, columns] * self.weights[:, None] / self.eigenvalues[columns]
 
     def evaluate(self, points: Array, count: int) -> Array:
-        """The first `count` functions at new points: shape (points, count)."""
+        """Evaluate the first `count` eigenfunctions at new points, with shape (points, count)."""
         values = self.kernel.expand(points, self.anchors, self.expansion(slice(count)))
         return values if self.offsets is None else values - self.offsets[:count]
 
@@ -81,11 +81,11 @@ class Basis:
         return fields if self.offsets is None else fields - self.offsets[columns, None, None]
 
     def of_rows(self, kept: Mask) -> "Basis":
-        """The basis that those points alone would have."""
+        """Compute the basis of the kept points alone."""
         return compute_basis(self.kernel, self.points[kept], self.size)
 
     def splits_eigenspace(self, dimension: int) -> bool:
-        """Whether the last function kept and the first one dropped share an eigenvalue."""
+        """Return whether the last function kept and the first one dropped share an eigenvalue."""
         if dimension >= self.size:
             return False
         kept, dropped = self.eigenvalues[dimension - 1 : dimension + 1]
@@ -101,7 +101,7 @@ class OutOfSampleBasis(Basis):
     @classmethod
     def at(cls, owner: Basis, points: Array) -> "OutOfSampleBasis":
         weights, values = np.full(len(points), 1 / len(points)), owner.evaluate(points, owner.size)
-        signs = np.where(_signs(values, points) < 0, -1.0, 1.0)  # as the sample's own would have
+        signs = np.where(_signs(values, points) < 0, -1.0, 1.0)  # the usual sign convention
         owner = replace(owner, values=owner.values * signs)
         for rows in row_blocks(*values.shape):
             values[rows] *= signs
@@ -120,7 +120,7 @@ class OutOfSampleBasis(Basis):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class NystromBasis(Basis):
-    """The eigenfunctions of a low-rank approximation, which expand on its pivots alone."""
+    """The eigenfunctions of a low-rank approximation. Its pivots are the only anchors."""
 
     pivots: Array
     coefficients: Array  # (pivots, size)
@@ -140,7 +140,7 @@ class NystromBasis(Basis):
         # By columns, so that the first D functions lie together in memory.
         values = np.empty((n, size), order="F")
         for columns in row_blocks(size, n):
-            values[:, columns] = 0  # claiming all the pages in one block would be a long stall
+            values[:, columns] = 0  # touch the pages in blocks, to stay cancellable
         for rows in row_blocks(n, max(pivots.shape)):
             report(ACTIVITY, 0.8 + 0.2 * rows.start / n)
             values[rows] = (coefficients.T @ kernel(pivots, points[rows])).T
@@ -170,24 +170,24 @@ class NystromBasis(Basis):
 
 
 def basis_bytes(n: int, count: int) -> float:
-    """The most memory that `compute_basis` can take for a sample."""
+    """Return the most memory that `compute_basis` can take for a sample."""
     if n > MAX_EXACT_POINTS:
-        return 8.0 * n * (count + 6) + working_bytes(min(most_pivots(count), n))
+        return 8.0 * n * (count + 6) + working_bytes(min(max_pivots(count), n))
     return 8.0 * n * 4 * count + solver_bytes(n, count)
 
 
 def compute_basis(
     kernel: Kernel, points: Array, count: int, weights: Array | None = None, centred: bool = False
 ) -> Basis:
-    """The first `count` eigenfunctions, or as many as the numerical rank allows."""
+    """Compute the first `count` eigenfunctions, or as many as the numerical rank allows."""
     if weights is None:
         if len(points) > MAX_EXACT_POINTS and not centred:
             return NystromBasis.of(kernel, points, count)
         weights = np.full(len(points), 1 / len(points))
-    shifted = Centred(kernel, points, weights) if centred else None
-    eigenvalues, vectors = leading_eigenpairs(shifted or kernel, points, weights, count)
-    # Centring leaves the rounding of the mean behind, however little else it leaves.
-    floor = ROUNDING * abs(weights @ shifted.means) if shifted else 0.0
+    centred_kernel = Centred(kernel, points, weights) if centred else None
+    eigenvalues, vectors = leading_eigenpairs(centred_kernel or kernel, points, weights, count)
+    # Centring leaves the mean's rounding error behind, so smaller eigenvalues are only noise.
+    floor = ROUNDING * abs(weights @ centred_kernel.means) if centred_kernel else 0.0
     if not eigenvalues[0] > max(floor, 1e-250):
         if centred:
             raise InputError("The kernel hardly varies here. Lower σ, or standardise the data.")
@@ -195,15 +195,15 @@ def compute_basis(
     size = int((eigenvalues >= max(RANK_TOLERANCE * eigenvalues[0], floor)).sum())
     vectors, eigenvalues = vectors[:, :size], eigenvalues[:size]
     values = vectors * _signs(vectors, points) / np.sqrt(weights)[:, None]
-    if shifted is None:
+    if centred_kernel is None:
         return Basis(kernel, points, weights, eigenvalues, values)
     values -= weights @ values
-    offsets = (weights * shifted.means) @ values / eigenvalues
+    offsets = (weights * centred_kernel.means) @ values / eigenvalues
     return Basis(kernel, points, weights, eigenvalues, values, offsets)
 
 
 def _signs(vectors: Array, points: Array) -> Array:
-    """Make each vector's largest entry positive, in a way that ignores the order of the rows.
+    """Return the sign that makes each vector's largest entry positive, whatever the rows' order.
 
     Symmetric data give ties, which go to the point that comes first in lexical order.
     """

@@ -12,16 +12,16 @@ from kpm_engine.basis.kernels import Kernel
 from kpm_engine.runtime.arrays import BLOCK_ENTRIES, Array, row_blocks
 from kpm_engine.runtime.task import checkpoint
 
-CHOLESKY_FROM = 250
-# Up to here, LAPACK's pivoted Cholesky holds the GIL for less than a thread's usual turn.
-BRIEF = 500
-BAND = 50
+MIN_CHOLESKY_POINTS = 250
+# Up to here, LAPACK's pivoted Cholesky holds the GIL for less than a thread's time slice.
+MAX_LAPACK_POINTS = 500
+BAND_ROWS = 50
 # Up to here, the whole matrix and its dense decomposition take a fraction of a second.
-SMALL = 1_100
-LARGEST_CHOLESKY_RANK = 900
-# The sum of all that is left out: four orders below the smallest eigenvalue that a basis keeps.
+MAX_DENSE_POINTS = 1_100
+MAX_CHOLESKY_RANK = 900
+# Stop at this relative residual trace: four orders below the least eigenvalue that a basis keeps.
 CHOLESKY_TOLERANCE = 1e-12
-# Or this share of what lies beyond the pairs that are wanted, if that is more.
+# Or stop at this share of the trace beyond the wanted eigenpairs, if that is more.
 TAIL_TOLERANCE = 1e-7
 LANCZOS_RESTARTS = 100
 
@@ -31,7 +31,7 @@ Rows = Callable[[slice], Array]
 def leading_eigenpairs(
     kernel: Kernel, points: Array, weights: Array, count: int
 ) -> tuple[Array, Array]:
-    """At most `count` eigenvalues, largest first, and their unit eigenvectors as columns."""
+    """Return at most `count` eigenvalues, largest first, and their unit eigenvectors as columns."""
     n, roots = len(points), np.sqrt(weights)
 
     def compute_rows(rows: slice) -> Array:
@@ -40,10 +40,10 @@ def leading_eigenpairs(
         block *= roots
         return block
 
-    matrix = _assemble(compute_rows, n) if BRIEF < n <= SMALL else None
-    if n >= CHOLESKY_FROM:
-        if n <= BRIEF:
-            factor = _brief_cholesky(kernel, points, roots, count)
+    matrix = _assemble(compute_rows, n) if MAX_LAPACK_POINTS < n <= MAX_DENSE_POINTS else None
+    if n >= MIN_CHOLESKY_POINTS:
+        if n <= MAX_LAPACK_POINTS:
+            factor = _lapack_cholesky(kernel, points, roots, count)
         elif matrix is None:
             factor = _pivoted_cholesky(compute_rows, kernel.diagonal(points) * weights, count)
         else:
@@ -59,13 +59,13 @@ def leading_eigenpairs(
 
 
 def solver_bytes(n: int, count: int) -> float:
-    """At most: half of the matrix for Lanczos, or four times the whole for a dense solver."""
+    """Bound the memory needed: half the matrix for Lanczos, four matrices for a dense solver."""
     return 8.0 * n * n * (0.5 if _suits_lanczos(n, count) else 4)
 
 
 def _suits_lanczos(n: int, count: int) -> bool:
-    """It pays only where few of the pairs are wanted."""
-    return n > max(SMALL, 5 * count)
+    """Return whether so few eigenpairs are wanted that Lanczos beats a dense solver."""
+    return n > max(MAX_DENSE_POINTS, 5 * count)
 
 
 def _assemble(compute_rows: Rows, n: int) -> Array:
@@ -82,42 +82,44 @@ def _largest_first(values: Array, vectors: Array, count: int) -> tuple[Array, Ar
     return values[order], vectors[:, order]
 
 
-def _brief_cholesky(kernel: Kernel, points: Array, roots: Array, count: int) -> Array | None:
-    """As `_pivoted_cholesky`, in one call."""
+def _lapack_cholesky(kernel: Kernel, points: Array, roots: Array, count: int) -> Array | None:
+    """Compute the same factor as `_pivoted_cholesky`, in one call to LAPACK."""
     from scipy.linalg.lapack import dpstrf
 
     n = len(points)
     upper = np.zeros((n, n))
-    for start in range(0, n, BAND):
-        rows = slice(start, start + BAND)
+    for start in range(0, n, BAND_ROWS):
+        rows = slice(start, start + BAND_ROWS)
         band = kernel(points[rows], points[start:])
         band *= roots[start:]
         np.multiply(band, roots[rows, None], upper[rows, start:])
     trace = upper.trace()
-    enough = CHOLESKY_TOLERANCE * trace
-    lower, order, rank, _ = dpstrf(upper.T, tol=enough / n, lower=True, overwrite_a=True)
+    tolerance = CHOLESKY_TOLERANCE * trace
+    lower, order, rank, _ = dpstrf(upper.T, tol=tolerance / n, lower=True, overwrite_a=True)
     factor = np.triu(lower.T[:rank])
-    left = np.cumsum(np.vecdot(factor, factor)[::-1])[::-1]  # before each row
+    residual_trace = np.cumsum(np.vecdot(factor, factor)[::-1])[::-1]  # before each row
     if rank > count:
-        rank = np.count_nonzero(left > max(enough, TAIL_TOLERANCE * left[count]))
+        rank = np.count_nonzero(
+            residual_trace > max(tolerance, TAIL_TOLERANCE * residual_trace[count])
+        )
     return factor[:rank].take(order.argsort(), axis=1) if 0 < rank < 3 * n // 4 else None
 
 
 def _pivoted_cholesky(read_rows: Rows, diagonal: Array, count: int) -> Array | None:
-    """F with FᵀF equal to the matrix, or None if its numerical rank is too high to pay."""
+    """Return F with FᵀF equal to the matrix, or None if the rank is too high to save time."""
     residual, trace, n = diagonal.copy(), diagonal.sum(), len(diagonal)
-    enough = CHOLESKY_TOLERANCE * trace
-    factor = np.empty((min(3 * n // 4, LARGEST_CHOLESKY_RANK), n))
+    tolerance = CHOLESKY_TOLERANCE * trace
+    factor = np.empty((min(3 * n // 4, MAX_CHOLESKY_RANK), n))
     for rank, row in enumerate(factor):
         pivot = int(residual.argmax())
-        if rank % 8 == 0 or residual[pivot] <= enough / n:
+        if rank % 8 == 0 or residual[pivot] <= tolerance / n:
             checkpoint()
-            left = residual.sum()
+            residual_trace = residual.sum()
             if count <= rank < count + 8:
-                enough = max(enough, TAIL_TOLERANCE * left)
-            if left <= enough:
+                tolerance = max(tolerance, TAIL_TOLERANCE * residual_trace)
+            if residual_trace <= tolerance:
                 return factor[:rank] if rank else None
-            if rank >= len(factor) // 3 and left > 1e-3 * trace:
+            if rank >= len(factor) // 3 and residual_trace > 1e-3 * trace:
                 return None
         np.subtract(
             read_rows(slice(pivot, pivot + 1))[0], factor[:rank, pivot] @ factor[:rank], row
@@ -129,7 +131,10 @@ def _pivoted_cholesky(read_rows: Rows, diagonal: Array, count: int) -> Array | N
 
 
 def _lanczos(kernel: Kernel, points: Array, roots: Array, count: int) -> tuple[Array, Array] | None:
-    """Unlike a dense decomposition, this can be cancelled, and stores only half of the matrix."""
+    """Find the leading eigenpairs by Lanczos iteration, or return None if it fails.
+
+    Unlike a dense decomposition, this can be cancelled, and stores only half of the matrix.
+    """
     from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 
     n = len(points)
@@ -138,7 +143,7 @@ def _lanczos(kernel: Kernel, points: Array, roots: Array, count: int) -> tuple[A
     values, vectors = np.empty(0), np.empty((n, 0))
 
     def multiply(vector: Array) -> Array:
-        """By the matrix, less the pairs found so far."""
+        """Multiply by the matrix, after deflating the eigenpairs found so far."""
         checkpoint()
         scaled, product = roots * vector, np.zeros(n)
         for rows, band in bands:

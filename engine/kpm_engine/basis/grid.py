@@ -34,7 +34,7 @@ class Grid:
         return tuple(np.meshgrid(self.u, self.v))
 
     def points(self, rows: slice) -> Array:
-        """Some of the grid's points, in row-major order."""
+        """Return a slice of the grid's points, in row-major order."""
         v_index, u_index = np.divmod(
             np.arange(*rows.indices(self.u.size * self.v.size)), len(self.u)
         )
@@ -42,6 +42,6 @@ class Grid:
 
 
 def project(points: Array, origin: Array, directions: Array) -> Array:
-    """The (u, v) of each point's nearest neighbour on the plane; 0 along a null direction."""
+    """Return the (u, v) of each point's projection on the plane; 0 along a zero direction."""
     squared_lengths = (directions**2).sum(axis=1)
     return (points - origin) @ directions.T / np.where(squared_lengths > 0, squared_lengths, 1.0)

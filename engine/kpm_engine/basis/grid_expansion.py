@@ -15,14 +15,14 @@ from kpm_engine.runtime.task import checkpoint
 
 @dataclass(frozen=True, eq=False)
 class DirectExpansion:
-    """Works for any kernel, at one kernel value for each pair of anchor and grid point."""
+    """An expansion for any kernel. It computes k for every pair of anchor and grid point."""
 
     kernel: Callable[[Array, Array], Array]
     grid: Grid
     anchors: Array
 
     def __call__(self, coefficients: Array) -> Array:
-        """One field for each column of coefficients: shape (columns, v, u)."""
+        """Return one field for each column of coefficients, with shape (columns, v, u)."""
         grid = self.grid
         values = np.empty((coefficients.shape[1], grid.u.size * grid.v.size))
         for rows in row_blocks(values.shape[1], max(self.anchors.shape)):
@@ -32,46 +32,50 @@ class DirectExpansion:
 
 @dataclass(frozen=True, eq=False)
 class FactoredExpansion:
-    """For k(anchors[i], x(u, v)) = along_v[v, i]·along_u[u, i], known at a few nodes of each
-    axis. A field is then three small matrix products."""
+    """An expansion for a kernel with k(anchors[i], x(u, v)) = along_v[v, i]·along_u[u, i].
+
+    The factors are known at a few nodes of each axis, so a field takes three small matrix products.
+    """
 
     along_u: Array
     along_v: Array
-    spread_u: Array  # (grid, nodes)
-    spread_v: Array
+    interpolate_u: Array  # (grid, nodes)
+    interpolate_v: Array
 
     def __call__(self, coefficients: Array) -> Array:
-        fields = np.empty((coefficients.shape[1], len(self.spread_v), len(self.spread_u)))
+        fields = np.empty((coefficients.shape[1], len(self.interpolate_v), len(self.interpolate_u)))
         for column, field in zip(coefficients.T, fields, strict=True):
             checkpoint()
             at_nodes = (self.along_v * column) @ self.along_u.T
-            np.matmul(self.spread_v @ at_nodes, self.spread_u.T, out=field)
+            np.matmul(self.interpolate_v @ at_nodes, self.interpolate_u.T, out=field)
         return fields
 
 
 @dataclass(frozen=True, eq=False)
 class SummedExpansion:
-    """For several kernels, each with its own run of the coefficients."""
+    """A sum of expansions in several kernels, each with its own slice of the coefficients."""
 
     terms: "list[tuple[GridExpansion, slice]]"
 
     def __call__(self, coefficients: Array) -> Array:
-        return reduce(np.add, (expand(coefficients[run]) for expand, run in self.terms))
+        return reduce(np.add, (expand(coefficients[rows]) for expand, rows in self.terms))
 
 
 GridExpansion = DirectExpansion | FactoredExpansion | SummedExpansion
 
 
 def gaussian_nodes(axis: Array, widths_per_unit: float) -> tuple[Array, Array]:
-    """Nodes from which any Gaussian of that width can be interpolated to an even axis, to
-    rounding error, and the matrix that does it."""
-    centre, reach = (axis[0] + axis[-1]) / 2, (axis[-1] - axis[0]) / 2
-    # Its Chebyshev coefficients fall below 1e-14 within this many terms.
-    needed = 8 * reach * widths_per_unit + 14
+    """Return interpolation nodes, and the matrix that interpolates from them to an even axis.
+
+    The result is exact up to rounding for any Gaussian of the given width.
+    """
+    centre, half_length = (axis[0] + axis[-1]) / 2, (axis[-1] - axis[0]) / 2
+    # The Gaussian's Chebyshev coefficients fall below 1e-14 within this many terms.
+    needed = 8 * half_length * widths_per_unit + 14
     if needed >= len(axis):
         return axis, np.eye(len(axis))
     count = math.ceil(needed)
-    return centre + reach * chebpts1(count), _interpolation(count, len(axis))
+    return centre + half_length * chebpts1(count), _interpolation(count, len(axis))
 
 
 @lru_cache(maxsize=32)

@@ -1,4 +1,4 @@
-"""What a kernel is, and the four usual ones. `registry.py` lists those on offer."""
+"""The kernels' base class, and the four usual kernels. `registry.py` lists those on offer."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields, replace
@@ -17,16 +17,16 @@ from kpm_engine.basis.moments import column_moments
 from kpm_engine.runtime.arrays import BLOCK_ENTRIES, Array, row_blocks
 from kpm_engine.runtime.messages import InputError
 
-# exp(−100) is nothing beside 1, and smaller values breed subnormals, which are very slow.
-LARGEST_EXPONENT = 100.0
-LARGEST_VALUE = 1e150
+# exp(−100) is negligible beside 1, and smaller values lead to subnormals, which are very slow.
+MAX_EXPONENT = 100.0
+MAX_VALUE = 1e150
 LARGEST_DEGREE = 10
 DIAGONAL_TILE = 64
 
 
 @dataclass(frozen=True)
 class Parameter:
-    """Describes a parameter of a kernel's own. Its flag and its control are built from this."""
+    """A parameter that only one kernel has. Its flag and its control are built from this."""
 
     title: str
     help: str
@@ -60,7 +60,7 @@ class Kernel(ABC):
 
     @property
     def width(self) -> float | None:
-        """σ, if the kernel has one."""
+        """Return σ, or None if the kernel has no width."""
         return getattr(self, "sigma", None)
 
     def with_width(self, sigma: float) -> Self:
@@ -69,7 +69,7 @@ class Kernel(ABC):
 
     @abstractmethod
     def __call__(self, left: Array, right: Array) -> Array:
-        """The matrix k(left[i], right[j])."""
+        """Compute the matrix k(left[i], right[j])."""
 
     def diagonal(self, points: Array) -> Array:
         if self.is_radial:
@@ -80,14 +80,14 @@ class Kernel(ABC):
         return diagonal
 
     def expand(self, points: Array, anchors: Array, coefficients: Array) -> Array:
-        """Σ_i coefficients[i, j]·k(anchors[i], x) at each point x: shape (points, j)."""
+        """Evaluate Σ_i coefficients[i, j]·k(anchors[i], x) at each x, with shape (points, j)."""
         values = np.empty((len(points), coefficients.shape[1]))
-        for rows in row_blocks(len(points), _cost(anchors)):
+        for rows in row_blocks(len(points), _cost_per_point(anchors)):
             values[rows] = self(points[rows], anchors) @ coefficients
         return values
 
     def on_grid(self, grid: Grid, anchors: Array) -> GridExpansion:
-        """`expand`, prepared for the points of a grid."""
+        """Return a function that does what `expand` does, for the points of a grid."""
         return DirectExpansion(self, grid, anchors)
 
 
@@ -101,21 +101,21 @@ class Gaussian(Kernel):
     factors_on_grid = True
 
     def __call__(self, left: Array, right: Array) -> Array:
-        return self._of_squares(distances(left, right, "sqeuclidean"))
+        return self._from_squared_distances(distances(left, right, "sqeuclidean"))
 
     def on_grid(self, grid: Grid, anchors: Array) -> GridExpansion:
         # ‖x − a‖² is a sum of parts along u, along v and off the plane, so the kernel factors.
-        feet = project(anchors, grid.origin, grid.directions)
-        heights = anchors - grid.origin - feet @ grid.directions
+        projections = project(anchors, grid.origin, grid.directions)
+        off_plane = anchors - grid.origin - projections @ grid.directions
         lengths = np.linalg.norm(grid.directions, axis=1)
-        u, spread_u = gaussian_nodes(grid.u, lengths[0] / self.sigma)
-        v, spread_v = gaussian_nodes(grid.v, lengths[1] / self.sigma)
-        along_u = self._of_squares((lengths[0] * (u[:, None] - feet[:, 0])) ** 2)
-        along_v = self._of_squares((lengths[1] * (v[:, None] - feet[:, 1])) ** 2)
-        along_v *= self._of_squares((heights**2).sum(axis=1))
-        return FactoredExpansion(along_u, along_v, spread_u, spread_v)
+        u, interpolate_u = gaussian_nodes(grid.u, lengths[0] / self.sigma)
+        v, interpolate_v = gaussian_nodes(grid.v, lengths[1] / self.sigma)
+        along_u = self._from_squared_distances((lengths[0] * (u[:, None] - projections[:, 0])) ** 2)
+        along_v = self._from_squared_distances((lengths[1] * (v[:, None] - projections[:, 1])) ** 2)
+        along_v *= self._from_squared_distances((off_plane**2).sum(axis=1))
+        return FactoredExpansion(along_u, along_v, interpolate_u, interpolate_v)
 
-    def _of_squares(self, squared_distances: Array) -> Array:
+    def _from_squared_distances(self, squared_distances: Array) -> Array:
         return decay(squared_distances, 2 * self.sigma**2)
 
 
@@ -145,7 +145,7 @@ class Polynomial(Kernel):
             values = base.copy()
             for _ in range(self.degree - 1):  # several times faster than a power
                 values *= base
-        if not np.abs(values).max(initial=0) < LARGEST_VALUE:
+        if not np.abs(values).max(initial=0) < MAX_VALUE:
             raise InputError(
                 "The polynomial kernel overflows on these data. "
                 "Standardise them, raise σ or lower the degree."
@@ -167,13 +167,13 @@ def natural_width(points: Array) -> float:
     return float(np.sqrt(column_moments(points)[1].sum() / 2))
 
 
-def _cost(anchors: Array) -> int:
-    """Of one point's kernel values, in entries: with many features the distances dominate."""
+def _cost_per_point(anchors: Array) -> int:
+    """Estimate one point's cost in matrix entries. With many features the distances dominate."""
     return len(anchors) * (1 + anchors.shape[1] // 100)
 
 
 def distances(left: Array, right: Array, metric: str) -> Array:
-    # Differences, not inner products: those cancel badly when σ is small or the data are offset.
+    # Use differences: inner products cancel badly when σ is small or the data are far from 0.
     from scipy.spatial.distance import cdist
 
     return cdist(left, right, metric)
@@ -181,6 +181,6 @@ def distances(left: Array, right: Array, metric: str) -> Array:
 
 def decay(values: Array, scale: float) -> Array:
     """Compute exp(−values/scale) in place."""
-    np.minimum(values, LARGEST_EXPONENT * scale, out=values)
+    np.minimum(values, MAX_EXPONENT * scale, out=values)
     values *= -1 / scale
     return np.exp(values, out=values)

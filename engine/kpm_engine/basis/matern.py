@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from kpm_engine.basis.kernels import LARGEST_EXPONENT, Kernel, Parameter, distances
+from kpm_engine.basis.kernels import MAX_EXPONENT, Kernel, Parameter, distances
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.messages import SettingError
 
@@ -31,5 +31,5 @@ class Matern(Kernel):
 
     def __call__(self, left: Array, right: Array) -> Array:
         t = distances(left, right, "euclidean") * (math.sqrt(2 * self.nu) / self.sigma)
-        np.minimum(t, LARGEST_EXPONENT, out=t)
+        np.minimum(t, MAX_EXPONENT, out=t)
         return (1 + t if self.nu == 1.5 else 1 + t + t**2 / 3) * np.exp(-t)

@@ -18,7 +18,7 @@ def kernel_name(kernel: Kernel) -> str:
 
 
 def kernel_parameters() -> dict[str, Parameter]:
-    """Collect the parameters that the kernels have of their own, by name."""
+    """Collect, by name, the parameters that belong to a single kernel."""
     return {name: one for kind in KERNELS.values() for name, one in kind.own_parameters.items()}
 
 

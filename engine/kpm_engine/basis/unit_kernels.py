@@ -21,13 +21,13 @@ class UnsuitedKernel(InputError):
 @dataclass(frozen=True)
 class UnitKernel(Kernel):
     def __call__(self, left: Array, right: Array) -> Array:
-        return self._of(self._checked(left), self._checked(right).T)
+        return self._evaluate(self._checked(left), self._checked(right).T)
 
     def diagonal(self, points: Array) -> Array:
-        return self._of(self._checked(points), points)[:, 0]
+        return self._evaluate(self._checked(points), points)[:, 0]
 
     @abstractmethod
-    def _of(self, x: Array, other: Array) -> Array: ...
+    def _evaluate(self, x: Array, other: Array) -> Array: ...
 
     def _checked(self, points: Array) -> Array:
         if points.shape[1] != 1 or points.min(initial=0) < 0 or points.max(initial=1) > 1:
@@ -46,8 +46,8 @@ class Sobolev(UnitKernel):
     title = "Sobolev"
     formula = "1 + (−1)^(γ−1) B_2γ((x − x′) mod 1) / (2γ)!"
 
-    def _of(self, x: Array, other: Array) -> Array:
-        # B_2γ is symmetric about ½, so the distance serves for the remainder.
+    def _evaluate(self, x: Array, other: Array) -> Array:
+        # B_2γ is symmetric about ½, so |x − x′| can replace (x − x′) mod 1.
         bernoulli = np.polyval(BERNOULLI[self.order], np.abs(x - other))
         return 1 + (-1) ** (self.order - 1) / math.factorial(2 * self.order) * bernoulli
 
@@ -57,5 +57,5 @@ class Brownian(UnitKernel):
     title = "Brownian"
     formula = "min(x, x′)"
 
-    def _of(self, x: Array, other: Array) -> Array:
+    def _evaluate(self, x: Array, other: Array) -> Array:
         return np.minimum(x, other)

@@ -1,4 +1,4 @@
-"""The table of sub-commands, and the manners that all commands share."""
+"""The table of sub-commands, and the error handling that they share."""
 
 import io
 import os

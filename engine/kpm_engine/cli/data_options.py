@@ -77,13 +77,13 @@ def add_data_options(parser: argparse.ArgumentParser, for_one_split: bool = True
 
 
 def is_file(data: str) -> bool:
-    """A bare word that names nothing is more likely a misspelt data set."""
+    """Return whether `data` is a path. A bare word that names no file counts as a data set."""
     is_word = data.replace("-", "").replace("_", "").isalpha() and len(data) < 99
     return not is_built_in(data) and (not is_word or os.path.exists(data))  # noqa: PTH110
 
 
 def source_from(data: str, arguments: argparse.Namespace) -> Source:
-    """Reads the file, if `data` is one."""
+    """Build the source that the flags describe, reading the file if `data` names one."""
     given = {name: value for name, value in vars(arguments).items() if value is not None}
     source = file_from(data, arguments) if is_file(data) else find_source(data)
     for name in (*SOURCE_FIELDS, *(() if isinstance(source, DataFile) else FILE_FLAGS)):

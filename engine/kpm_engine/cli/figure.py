@@ -35,7 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     out, panels = arguments.output, [arguments.panel] if arguments.panel else []
     check_target(out, [GIF] if arguments.sweep else [*ENDINGS, GIF], [Path(arguments.scene)])
-    is_moving, path = out.suffix.lower() == GIF, find_lesson(arguments.scene)
+    is_animation, path = out.suffix.lower() == GIF, find_lesson(arguments.scene)
     with progress_bars():
         if path is None:
             if arguments.step is not None:
@@ -53,7 +53,7 @@ def run(arguments: argparse.Namespace) -> None:
                 if is_whole
                 else partial(parts_of_step, step, panels)
             )
-        if is_moving:
+        if is_animation:
             save_animation(scene, arguments.sweep or "dim", out, panels)
         else:
             save_parts(draw(), out)

@@ -8,7 +8,7 @@ import numpy as np
 
 from kpm_engine.cli.data_options import add_column_options, file_from
 from kpm_engine.cli.progress import progress_bars
-from kpm_engine.datasets.data_file import DataFile, Meaning
+from kpm_engine.datasets.data_file import DataFile, InterpretedTable
 from kpm_engine.tables.levels import NO_LEVEL
 from kpm_engine.tables.spelling import plain_class
 
@@ -28,7 +28,7 @@ def run(arguments: argparse.Namespace) -> None:
     print(json.dumps(result) if arguments.json else _describe(source, result))
 
 
-def _result(source: DataFile, meaning: Meaning) -> dict[str, Any]:
+def _result(source: DataFile, meaning: InterpretedTable) -> dict[str, Any]:
     table, classes, roles = source.table, meaning.classes, meaning.roles
     counts = np.bincount(classes.codes - NO_LEVEL).tolist()
     strays = {found.column: found.rows.tolist() for found in meaning.strays}

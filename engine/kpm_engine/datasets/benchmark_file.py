@@ -19,7 +19,7 @@ URL = (
 SHA256 = "47c19e4bc4716edc4077cfa5ea61edf4d02af4ec51a0ecfe035626ae8b561c75"
 TIMEOUT_SECONDS = 10
 
-# A copy that the user picked outranks KPM_DATA for this run, in case that one is damaged.
+# A copy that the user picked comes before KPM_DATA's for this run, in case that one is damaged.
 _adopted: list[Path] = []
 
 

@@ -43,12 +43,15 @@ BENCHMARKS: dict[str, Published] = {
 
 
 class BenchmarksUnavailable(InputError):
-    """The benchmarks' file is missing or damaged; a copy from the user would mend that."""
+    """The benchmarks' file is missing or damaged. The user can supply a copy."""
 
 
 @dataclass(frozen=True, eq=False)
 class BenchmarkSet:
-    """Five sets store each distinct row once, so row numbers repeat within and across splits."""
+    """One benchmark's rows and its official splits.
+
+    Five sets store each distinct row once, so row numbers repeat within and across splits.
+    """
 
     x: Array
     labels: Indices

@@ -12,7 +12,7 @@ MIN_COMPARED_ROWS = 200
 MAX_CONDITIONS = 50  # the columns whose dependence on each other is estimated
 MIN_EXCESS = 15  # repeats found for each one that chance explains
 MAX_CHANCE = 1e-4  # of finding that many
-MIN_COMMON_SIZE = 10  # among copies, a smaller group stays together even if chance made it
+MIN_COMMON_SIZE = 10  # a smaller group of equal rows counts as copies even if chance made it
 ROOT_MARGIN = 2.0  # four standard deviations of a count's square root
 
 
@@ -25,14 +25,14 @@ def find_copies(x: Array) -> Indices | None:
     )
     if len(firsts) in (1, len(x)):
         return None
-    if not (_has_favoured_size(sizes) or _exceeds_chance(x, firsts, sizes)):
+    if not (_has_excess_group_size(sizes) or _exceeds_chance(x, firsts, sizes)):
         return None
     is_copied, is_frequent = sizes > 1, sizes >= MIN_COMMON_SIZE
     is_copied[is_frequent] = ~_is_common(x, firsts[is_frequent], sizes[is_frequent])
     if not is_copied.any():
         return None
-    leaders = np.where(is_copied[groups], firsts[groups], np.arange(len(x)))
-    return (np.cumsum(leaders == np.arange(len(x))) - 1)[leaders]
+    representatives = np.where(is_copied[groups], firsts[groups], np.arange(len(x)))
+    return (np.cumsum(representatives == np.arange(len(x))) - 1)[representatives]
 
 
 def count_copied(training: Array, test: Array) -> int:
@@ -60,15 +60,15 @@ def row_hashes(x: Array) -> NDArray[np.uint64]:
 
 
 def _has_unique_column(x: Array) -> bool:
-    """Settle the usual case, of measurements, by sorting only the most varied column."""
+    """Return whether the most varied column has no repeats, which quickly rules out copies."""
     changes = np.count_nonzero(np.diff(np.sort(x[:MIN_COMPARED_ROWS], axis=0), axis=0), axis=0)
     return bool(np.diff(np.sort(x[:, changes.argmax()])).all())
 
 
-def _has_favoured_size(sizes: Indices) -> bool:
-    """Say whether too many rows stand exactly k times, as when a table is appended to itself.
+def _has_excess_group_size(sizes: Indices) -> bool:
+    """Return whether too many rows occur exactly k times, as when a table is appended to itself.
 
-    Independent draws from any distribution give mixed Poisson counts. So if f(k) rows stand k
+    Independent draws from any distribution give mixed Poisson counts. So if f(k) rows occur k
     times, k!·f(k) is log-convex, however the columns depend on each other.
     """
     roots = np.sqrt(np.append(np.bincount(sizes), 0))
@@ -78,7 +78,7 @@ def _has_favoured_size(sizes: Indices) -> bool:
 
 
 def _exceeds_chance(x: Array, firsts: Indices, sizes: Indices) -> bool:
-    """Say whether far more rows repeat than are expected to, among those least likely to."""
+    """Return whether far more rows repeat than chance explains, among the least probable rows."""
     random = np.random.default_rng(0)
     repeated = firsts[sizes > 1]
     probes = random.permutation(repeated)[:MAX_PROBES]
@@ -124,14 +124,14 @@ def _shares_given_rarer(agrees: Mask) -> Array:
 
 
 def _is_common(x: Array, rows: Indices, sizes: Indices) -> Mask:
-    """Mark the rows, such as one of zeros, that their values' frequencies alone make frequent."""
+    """Mark the rows, such as one of zeros, that are frequent only because their values are."""
     expected = np.full(len(rows), float(len(x)))
     for column in x.T:
         checkpoint()
-        alive = np.flatnonzero(2 * expected >= sizes)
-        if not len(alive):
+        undecided = np.flatnonzero(2 * expected >= sizes)
+        if not len(undecided):
             break
-        ordered, values = np.sort(column), column[rows[alive]]
+        ordered, values = np.sort(column), column[rows[undecided]]
         counts = ordered.searchsorted(values, "right") - ordered.searchsorted(values)
-        expected[alive] *= (counts - sizes[alive]) / (len(x) - sizes[alive])
+        expected[undecided] *= (counts - sizes[undecided]) / (len(x) - sizes[undecided])
     return 2 * expected >= sizes

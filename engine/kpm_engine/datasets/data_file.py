@@ -29,11 +29,11 @@ from kpm_engine.tables.model_table import ModelTableError, is_model_header
 from kpm_engine.tables.roles import Chosen, Roles, assign_roles
 from kpm_engine.tables.spelling import class_key
 from kpm_engine.tables.table import Table
-from kpm_engine.tables.traits import most_classes
+from kpm_engine.tables.traits import max_classes
 
 
 @dataclass(frozen=True, eq=False)
-class Meaning:
+class InterpretedTable:
     """A table with its columns' roles, before any row is dropped or column recoded."""
 
     roles: Roles
@@ -41,13 +41,13 @@ class Meaning:
     classes: Levels
     missing: dict[int, int]  # by feature
     is_incomplete: Mask
-    lenient: frozenset[int]  # the columns whose words count as missing
+    forced_numeric: frozenset[int]  # the columns whose words count as missing
     strays: tuple[Strays, ...]
     diagnostics: tuple[Diagnostic, ...]
 
 
 class DataFile(Tabular, frozen=True, kw_only=True):
-    """`name` is the file's path, which is never read again."""
+    """A table and the user's choices about it. `name` is its path, which is never read again."""
 
     table: Table
     roles: Chosen = ()
@@ -68,7 +68,7 @@ class DataFile(Tabular, frozen=True, kw_only=True):
     def test_title(self) -> str:
         return Path(self.test_name).name
 
-    def meaning(self) -> Meaning:
+    def meaning(self) -> InterpretedTable:
         table = self.table
         with naming(self.name):
             try:
@@ -86,11 +86,13 @@ class DataFile(Tabular, frozen=True, kw_only=True):
                     "There is no column of features beside the label."
                     + f" Left out: {left_out}." * bool(left_out)
                 )
-            lenient = frozenset(index for index, role in self.roles if role == "number")
+            forced_numeric = frozenset(index for index, role in self.roles if role == "number")
             missing, is_incomplete = {}, np.zeros(table.height, dtype=bool)
             for index in roles.features:
                 checkpoint()
-                gaps = missing_in(table, index, roles.roles[index] == "text", index in lenient)
+                gaps = missing_in(
+                    table, index, roles.roles[index] == "text", index in forced_numeric
+                )
                 missing[index] = int(gaps.sum())
                 is_incomplete |= gaps
         numeric = (index for index in roles.features if roles.roles[index] == "number")
@@ -101,13 +103,13 @@ class DataFile(Tabular, frozen=True, kw_only=True):
             *_class_diagnostics(table, classes),
             *stray_diagnostics(table, strays, self.strays == "keep"),
         )
-        return Meaning(
-            roles, roles.label, classes, missing, is_incomplete, lenient, strays, diagnostics
+        return InterpretedTable(
+            roles, roles.label, classes, missing, is_incomplete, forced_numeric, strays, diagnostics
         )
 
     def load(self) -> Dataset:
         meaning = self.meaning()
-        table = self._mended(self.table, meaning.strays)
+        table = self._with_strays_handled(self.table, meaning.strays)
         codes, diagnostics = meaning.classes.codes, [*meaning.diagnostics]
         is_kept = ~meaning.is_incomplete | (self.missing == "impute")
         diagnostics += self._gap_diagnostics(meaning.is_incomplete, "")
@@ -162,10 +164,10 @@ class DataFile(Tabular, frozen=True, kw_only=True):
             return data
         return replace(data, diagnostics=(*data.diagnostics, *_overlap_diagnostics(x, x_test)))
 
-    def _mended(self, table: Table, strays: tuple[Strays, ...]) -> Table:
+    def _with_strays_handled(self, table: Table, strays: tuple[Strays, ...]) -> Table:
         return table if self.strays == "keep" else without_strays(table, strays)
 
-    def _points(self, meaning: Meaning, rows: Indices) -> Array:
+    def _points(self, meaning: InterpretedTable, rows: Indices) -> Array:
         """Encode all those rows, so that copies among them can be found before the split."""
         with naming(self.name):
             encoding = _encoding(self.table, meaning, rows)
@@ -190,28 +192,34 @@ class DataFile(Tabular, frozen=True, kw_only=True):
         diagnostics += stray_diagnostics(
             test.table, strays, self.strays == "keep", " of the test file"
         )
-        return encoding.apply(self._mended(test.table, strays), test.columns, test.parts["test"])
+        return encoding.apply(
+            self._with_strays_handled(test.table, strays), test.columns, test.parts["test"]
+        )
 
     def _with_test_rows(
-        self, numbered: Dataset, meaning: Meaning, test: Table, diagnostics: list[Diagnostic]
+        self,
+        numbered: Dataset,
+        meaning: InterpretedTable,
+        test: Table,
+        diagnostics: list[Diagnostic],
     ) -> Dataset:
         encoding = _encoding(self.table, meaning, numbered.x[:, 0].astype(np.intp))
         with naming(self.test_name):
-            columns, label, remarks = encoding.match(test)
+            columns, label, match_diagnostics = encoding.match(test)
             if label is None:
                 raise InputError(
                     f"A test file needs the label, {self.table.names[meaning.label]!r}."
                 )
             classes, gaps = levels_of(test, label), encoding.gaps(test, columns)
             known = {class_key(name): code for code, name in enumerate(numbered.class_names)}
-            if strangers := [name for name in classes.names if class_key(name) not in known]:
+            if unknown := [name for name in classes.names if class_key(name) not in known]:
                 raise InputError(
-                    f"The training rows have no class {strangers[0]!r}. "
+                    f"The training rows have no class {unknown[0]!r}. "
                     f"Theirs are {quoted_list(numbered.class_names)}."
                 )
         diagnostics += [
             *test.diagnostics,
-            *remarks,
+            *match_diagnostics,
             *self._gap_diagnostics(gaps, " of the test file"),
         ]
         if unlabelled := np.count_nonzero(classes.codes == NO_LEVEL):
@@ -225,8 +233,8 @@ class DataFile(Tabular, frozen=True, kw_only=True):
 
     def _gap_diagnostics(self, is_incomplete: Mask, where: str) -> list[Diagnostic]:
         count = np.count_nonzero(is_incomplete)
-        fate = "filled in with training means" if self.missing == "impute" else "rows dropped"
-        message = f"Values are missing in {count_rows(count)}{where}: {fate}."
+        action = "filled in with training means" if self.missing == "impute" else "rows dropped"
+        message = f"Values are missing in {count_rows(count)}{where}: {action}."
         return [Diagnostic("missing-values", message)] if count else []
 
 
@@ -234,12 +242,12 @@ def count_rows(count: int | np.integer) -> str:
     return "1 row" if count == 1 else f"{count:,} rows"
 
 
-def _encoding(table: Table, meaning: Meaning, rows: Indices) -> Encoding:
+def _encoding(table: Table, meaning: InterpretedTable, rows: Indices) -> Encoding:
     features = []
     for index in meaning.roles.features:
         checkpoint()
         is_text = meaning.roles.roles[index] == "text"
-        features.append(learn_feature(table, index, is_text, index in meaning.lenient, rows))
+        features.append(learn_feature(table, index, is_text, index in meaning.forced_numeric, rows))
     label = table.columns[meaning.label]
     return Encoding(
         features=tuple(features),
@@ -258,7 +266,7 @@ def _overlap_diagnostics(x: Array, x_test: Array) -> Iterator[Diagnostic]:
 
 
 def _classes(table: Table, index: int) -> Levels:
-    name, most = table.names[index], most_classes(table)
+    name, most = table.names[index], max_classes(table)
     count = count_levels(table, index, most)
     if not 0 < count <= most:
         cause = (
@@ -277,7 +285,7 @@ def _class_diagnostics(table: Table, classes: Levels) -> Iterator[Diagnostic]:
         yield Diagnostic(
             "merged-classes", "{!r} and {!r} are read as one class.".format(*classes.merged)
         )
-    # A class of one row among several others is more often a slip than a class.
+    # A class of one row among several others is more often a typing error than a class.
     lone = np.flatnonzero(np.bincount(classes.codes + 1)[1:] == 1)
     if len(classes.names) > 2 and len(lone):
         line, name = table.lines.array[np.argmax(classes.codes == lone[0])], classes.names[lone[0]]

@@ -26,7 +26,7 @@ Groups = tuple[tuple[str, ...], ...]
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Dataset:
-    """`x` and `x_test` are what the kernel sees; the user's own values are x·scale + offset."""
+    """Training and test points as the kernel sees them. The user's values are x·scale + offset."""
 
     x: Array
     labels: Indices  # into class_names; with two classes, 1 is the positive one
@@ -61,7 +61,7 @@ class Dataset:
         class_names: tuple[str, ...],
         feature_names: tuple[str, ...] | None = None,
     ) -> "Dataset":
-        """Unscaled training rows, with no test rows."""
+        """Make a data set of unscaled training rows, with no test rows."""
         width = x.shape[1]
         feature_names = feature_names or tuple(f"x{index + 1}" for index in range(width))
         return cls(
@@ -89,7 +89,7 @@ class Dataset:
 
     @cached_property
     def digest(self) -> str:
-        """Identifies the contents, for cache keys."""
+        """Hash the contents, for cache keys."""
         arrays = (self.labels, self.x_test, self.labels_test, self.x_unlabelled)
         names = (self.points_digest, self.feature_names, self.frame)
         return _digest(names, *arrays, self.offset, self.scale)
@@ -134,7 +134,7 @@ class Dataset:
         )
 
     def _codes_of(self, group: tuple[str, ...]) -> list[int]:
-        """A name that is no class may be several, joined by commas."""
+        """Return the codes of a group's classes. An unknown name is split at its commas."""
         known = {class_key(name): code for code, name in enumerate(self.class_names)}
         names = [part for n in group for part in ([n] if class_key(n) in known else n.split(","))]
         for name in names:

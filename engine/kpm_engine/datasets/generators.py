@@ -1,4 +1,4 @@
-"""The generators. To add one, describe its pieces in `GENERATORS`."""
+"""The synthetic data sets. To add one, describe its pieces in `GENERATORS`."""
 
 from dataclasses import dataclass, replace
 
@@ -35,7 +35,7 @@ def _square(label: int, corner: tuple[int, int]) -> Piece:
 def _arc(
     label: int, centre: tuple[float, float], radii: tuple[float, float], degrees: tuple[int, int]
 ) -> Piece:
-    """An arc whose radius and angle each run evenly from their first value to their second."""
+    """Make an arc whose radius and angle each run evenly from their first value to their second."""
 
     def shape(u: Array) -> Array:
         angle = np.radians(np.interp(u, (0, 1), degrees))

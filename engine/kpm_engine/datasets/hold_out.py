@@ -1,4 +1,4 @@
-"""Draw the test rows, class by class, with copies of a row on one side."""
+"""Draw the test rows class by class, keeping the copies of a row together."""
 
 import numpy as np
 
@@ -20,7 +20,7 @@ def held_out(labels: Indices, share: float, seed: int, groups: Indices | None) -
         # The last group stays for training, and so does one that alone would overfill the share.
         members = members[:-1][sizes[members[:-1]] < 2 * wanted]
         is_held[members[np.cumsum(sizes[members]) - sizes[members] / 2 < wanted]] = True
-    # Copies may disagree on their class, so a rare one can go with another's groups.
+    # Copies may differ in class, so a rare class can be held out entirely. Put one group back.
     for code in np.setdiff1d(labels, labels[~is_held[groups]]):
         is_held[groups[np.argmax(labels == code)]] = False
     return is_held[groups]

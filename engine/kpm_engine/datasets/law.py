@@ -1,4 +1,4 @@
-"""Known laws: points, curves and patches, blurred by Gaussian noise and then standardised.
+"""Known distributions: points, curves and patches, blurred by Gaussian noise and standardised.
 
 One description gives the samples, the exact moments and, in the plane, a quadrature rule.
 """
@@ -23,8 +23,10 @@ _legendre_rule = cache(leggauss)
 
 @dataclass(frozen=True)
 class Piece:
-    """The image under `shape` of a uniform point in [0, 1]^order. A class's pieces are
-    equally likely."""
+    """One component of a class: the image under `shape` of a uniform point in [0, 1]^order.
+
+    A class's pieces are equally likely.
+    """
 
     label: int
     order: int  # 0 for a point, 1 for a curve, 2 for a patch
@@ -44,7 +46,7 @@ class Law:
         return first.shape(np.zeros((1, first.order))).shape[1]
 
     def sample(self, size: int, seed: int | tuple[int, ...]) -> tuple[Array, Indices]:
-        """Independent draws. With the same seed, a larger sample extends a smaller one."""
+        """Draw points and labels. With the same seed, a larger sample extends a smaller one."""
         uniform_stream, normal_stream = np.random.default_rng(seed).spawn(2)
         draws = uniform_stream.random((size, 4))
         points = self.noise * normal_stream.standard_normal((size, self.n_features))
@@ -59,7 +61,7 @@ class Law:
         return self._standardize(points), labels
 
     def quadrature(self, budget: int) -> tuple[Array, Array]:
-        """Roughly `budget` nodes in the plane, with positive weights that sum to 1."""
+        """Return roughly `budget` nodes in the plane, with positive weights that sum to 1."""
         nodes, weights = self.grid_rule(budget) or self._piecewise_rule(budget)
         return self._standardize(nodes), weights / weights.sum()
 
@@ -80,7 +82,7 @@ class Law:
         return mean, np.where(deviation > 1e-9, deviation, 1.0)
 
     def skeleton(self, budget: int) -> Iterator[tuple[Array, Array, float]]:
-        """For each piece: Gauss-Legendre centres, their probabilities, and its blur."""
+        """Yield each piece's Gauss-Legendre nodes, their probabilities, and its noise level."""
         for piece in self.pieces:
             share = self.balance if piece.label else 1 - self.balance
             share /= sum(other.label == piece.label for other in self.pieces)
@@ -90,7 +92,7 @@ class Law:
             yield piece.shape(places), share * weights, self.noise * piece.spread
 
     def grid_rule(self, budget: int) -> tuple[Array, Array] | None:
-        """The density on an even grid, or None if the noise is too thin for such a grid."""
+        """Return an even grid and the density on it, or None if the noise is too small for that."""
         parts = list(self.skeleton(10_000))
         blurs = [blur for _, _, blur in parts]
         centres = np.concatenate([part[0] for part in parts])
@@ -104,8 +106,8 @@ class Law:
         return _density_on_grid(parts, low, high, step * np.sqrt(occupied / budget))
 
     def _piecewise_rule(self, budget: int) -> tuple[Array, Array]:
-        """Each centre of the skeleton, spread by a small Gauss-Hermite rule."""
-        # It grows slowly, so that each larger budget has a finer skeleton to test the last.
+        """Return nodes and weights: a small Gauss-Hermite rule around each node of `skeleton`."""
+        # This grows slowly, so that a larger budget also refines the skeleton and tests it.
         per_axis = round((budget / 15) ** 0.25) if self.noise else 1
         offsets, masses = _tensor_rule(*hermegauss(per_axis), 2)
         parts = list(self.skeleton(budget // len(masses)))

@@ -1,4 +1,4 @@
-"""Give the data as rows in the user's own columns, which open again as a table."""
+"""Export the data as rows in the user's own columns, so that they open again as a table."""
 
 from collections.abc import Iterator
 
@@ -41,7 +41,7 @@ def own_rows(data: Dataset) -> Iterator[list[Cell]]:
 
 
 def _label_heading(data: Dataset, names: list[str]) -> str:
-    """Return the label's own heading, unless the new file's label would then be mistaken."""
+    """Return the label's heading, or a standard one if it would not be guessed on reopening."""
     taken = set(map(name_key, names))
     usual = next((name for name in ("label", *LABEL_NAMES) if name not in taken), "label")
     if not data.origins:
@@ -98,7 +98,7 @@ def _point_rows(data: Dataset, are_text: list[bool]) -> Iterator[list[Cell]]:
     for part, x, labels in parts:
         for rows in row_blocks(*x.shape):
             values = data.in_units(x[rows])
-            # What is below the rounding of its column was a zero.
+            # A value below the column's rounding error was zero before scaling.
             values[abs(values) < 1e-14 * abs(data.offset)] = 0
             for row, point in enumerate(values.tolist(), rows.start):
                 label = None if labels is None else data.class_names[labels[row]]

@@ -14,11 +14,11 @@ from kpm_engine.tables.levels import NO_LEVEL
 MAX_PAINTED = 100_000
 MAX_TEST_POINTS = 10_000
 BLANK_SIGMA = 1.0
-BLANK_REACH = 3.0
+BLANK_HALF_WIDTH = 3.0
 
 
 class Painted(Struct, frozen=True, kw_only=True, tag=True):
-    """The scale, the width and the frame are fixed, so that a new point moves only the boundary."""
+    """A painting. Its scale, σ and frame are fixed, so that a new point moves only the boundary."""
 
     name: str = "Painting"
     points: Numbers  # in the user's units
@@ -50,7 +50,7 @@ class Painted(Struct, frozen=True, kw_only=True, tag=True):
     @classmethod
     def blank(cls) -> "Painted":
         empty = Dataset.of(np.empty((0, 2)), np.empty(0, np.intp), SIGN_NAMES)
-        frame = (-BLANK_REACH, BLANK_REACH, -BLANK_REACH, BLANK_REACH)
+        frame = (-BLANK_HALF_WIDTH, BLANK_HALF_WIDTH, -BLANK_HALF_WIDTH, BLANK_HALF_WIDTH)
         return structs.replace(cls.over(empty, BLANK_SIGMA, frame), name="Painting")
 
     @staticmethod
@@ -59,7 +59,7 @@ class Painted(Struct, frozen=True, kw_only=True, tag=True):
 
     @classmethod
     def over(cls, data: Dataset, sigma: float, frame: Bounds) -> "Painted":
-        """A copy of two-dimensional data, which gives the same fit until it is changed."""
+        """Copy two-dimensional data into a painting, which gives the same fit until changed."""
         points = np.concatenate([data.x, data.x_unlabelled])
         kept = np.random.default_rng(0).permutation(len(data.x_test))[:MAX_TEST_POINTS]
         kept.sort()
@@ -80,7 +80,7 @@ class Painted(Struct, frozen=True, kw_only=True, tag=True):
 
     @property
     def lack(self) -> str:
-        """What must still be painted before there can be a boundary."""
+        """Return a message on what must still be painted to get a boundary, or an empty string."""
         is_labelled = self.labels.array != NO_LEVEL
         labels = self.labels.array[is_labelled]
         if not len(labels):
@@ -119,9 +119,9 @@ class Painted(Struct, frozen=True, kw_only=True, tag=True):
             frame=self.frame,
         )
 
-    def distances(self, centre: Array, reach: Array) -> Array:
-        """Of each point, in units of that reach along each axis."""
-        return np.hypot(*((self.points.array - centre) / reach).T)
+    def distances(self, centre: Array, radius: Array) -> Array:
+        """Return each point's distance from the centre, in units of `radius` along each axis."""
+        return np.hypot(*((self.points.array - centre) / radius).T)
 
     def added(self, points: Array, label: int) -> "Painted":
         _check_count(len(self.points) + len(points))

@@ -82,7 +82,10 @@ Source = Generated | Benchmark | Bundled | DataFile | Painted
 
 
 def split_of(source: Source, number: int) -> Source:
-    """An official split, or else the draw with that seed. A table is given test rows."""
+    """Select the official split of that number, or else the draw with that seed.
+
+    A table is given test rows.
+    """
     if isinstance(source, Benchmark):
         return structs.replace(source, split=number)
     if isinstance(source, DataFile):
@@ -101,7 +104,7 @@ def is_built_in(name: str) -> bool:
 
 
 def find_source(name: str) -> Source:
-    """The built-in data of that name, with their default settings."""
+    """Return the built-in data of that name, with their default settings."""
     if name in GENERATORS:
         return Generated(name=name, noise=GENERATORS[name].noise)
     if name in BENCHMARKS:

@@ -1,4 +1,4 @@
-"""Find the few cells that lie so far from the rest of their column that they would flatten it."""
+"""Find stray cells: the few outliers so extreme that scaling would flatten their column."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -32,7 +32,7 @@ class Strays:
 
 
 def find_strays(table: Table, columns: Iterable[int], classes: Indices) -> tuple[Strays, ...]:
-    """List the stray cells of those columns. Far values that mark out a class are not stray."""
+    """List the stray cells of those columns. Outliers that identify a class are not stray."""
     found = (_strays_in(table, index, np.empty(0)) for index in columns)
     return tuple(s for s in found if s is not None and not _marks_a_class(s, classes))
 
@@ -62,14 +62,14 @@ def stray_diagnostics(
     messages = []
     for strays in found[:MAX_COLUMNS_REPORTED]:
         is_code = np.isnan(strays.substitutes)
-        fates = ["filled in with the training mean"] * bool(is_code.any())
-        fates += ["replaced by the nearest ordinary value"] * (not is_code.all())
+        actions = ["filled in with the training mean"] * bool(is_code.any())
+        actions += ["replaced by the nearest ordinary value"] * (not is_code.all())
         value = f"{table.numbers(strays.column)[strays.rows[0]]:.10g}"
         messages.append(
             f"The column {table.columns[strays.column].name!r}{where} has "
             f"{f'stray values such as {value}' if len(strays.rows) > 1 else f'a stray {value}'} "
             f"in {list_lines(table.lines.array[strays.rows].tolist())}: "
-            f"{'kept, as you asked' if are_kept else ' or '.join(fates)}."
+            f"{'kept, as you asked' if are_kept else ' or '.join(actions)}."
         )
     if (more := len(found) - MAX_COLUMNS_REPORTED) > 0:
         messages.append(f"Further columns{where} with stray values, treated alike: {more:,}.")
@@ -77,7 +77,7 @@ def stray_diagnostics(
 
 
 def _strays_in(table: Table, index: int, known: Array) -> Strays | None:
-    """Judge a column's cells, together with values that are `known` from another table."""
+    """Find a column's stray cells, judged together with `known` values from another table."""
     checkpoint()
     numbers = table.numbers(index)
     values = np.concatenate([numbers, known])
@@ -85,7 +85,7 @@ def _strays_in(table: Table, index: int, known: Array) -> Strays | None:
     if (ordinary := _ordinary_range(values)) is None:
         return None
     low, high = ordinary
-    # Anything beyond the largest feature is refused, or counts as missing, elsewhere.
+    # A value beyond `LARGEST_FEATURE` is refused, or counts as missing, elsewhere.
     rows = np.flatnonzero(((numbers < low) | (numbers > high)) & (abs(numbers) <= LARGEST_FEATURE))
     substitutes = np.where(_is_code(numbers[rows]), np.nan, np.clip(numbers[rows], low, high))
     return Strays(index, rows, substitutes) if len(rows) else None
@@ -107,7 +107,7 @@ def _ordinary_range(values: Array) -> tuple[float, float] | None:
 
 
 def _are_stray(far: Array, distances: Array, median: float) -> bool:
-    """Judge far values against the others' sorted `distances` from the median."""
+    """Return whether far values are stray, given the others' sorted `distances` to the median."""
     nearest, is_code = np.abs(far - median).min(), _is_code(far)
     few = max(MAX_SHARE * (len(far) + len(distances)), MAX_IN_SHORT_COLUMN)
     radius = distances[-1] or abs(median)

@@ -1,4 +1,4 @@
-"""What all sources share whose rows have no split or scale of their own."""
+"""The base of the sources that come with no split or scaling: files and bundled sets."""
 
 from collections.abc import Callable
 from dataclasses import replace

@@ -45,22 +45,22 @@ def colour(ink: Ink) -> str:
 
 
 def draw_plot(axes: Axes, plot: Plot, inches: tuple[float, float], has_axes: bool = True) -> None:
-    """`inches` is roughly the frame's size, which decides how many ticks and labels fit."""
+    """Draw the plot. `inches` is the frame's rough size, which decides how many labels fit."""
     for order, mark in enumerate(plot.marks.values()):
         _draw_mark(axes, plot, mark, {"alpha": mark.opacity, "zorder": 1 + order / 1_000})
-    is_ruled = has_axes and not plot.message
+    has_ticks = has_axes and not plot.message
     letters = inches[0] / INCHES_PER_LETTER
-    for axis, ruler, most, room in (
+    for axis, drawn_axis, most, room in (
         (plot.x, axes.xaxis, inches[0] / 0.5, letters / max(len(plot.x.names), 1)),
         (plot.y, axes.yaxis, inches[1] / 0.3, letters / 2),
     ):
-        marks = ticks(axis, min(most, 9), room) if is_ruled else []
-        ruler.set_ticks([place for place, _ in marks], [label for _, label in marks])
-        ruler.set_label_text(axis.title if is_ruled else "")
+        marks = ticks(axis, min(most, 9), room) if has_ticks else []
+        drawn_axis.set_ticks([place for place, _ in marks], [label for _, label in marks])
+        drawn_axis.set_label_text(axis.title if has_ticks else "")
     axes.set_xlim(*plot.x.place([plot.x.low, plot.x.high]))
     axes.set_ylim(*plot.y.place([plot.y.low, plot.y.high]))
     for side, spine in axes.spines.items():
-        spine.set_visible(not has_axes or (is_ruled and side in ("left", "bottom")))
+        spine.set_visible(not has_axes or (has_ticks and side in ("left", "bottom")))
         spine.set_edgecolor(colour(Ink.MUTED if has_axes else Ink.BORDER))
     if plot.message:
         axes.text(0.5, 0.5, plot.message, transform=axes.transAxes, ha="center", wrap=True)
@@ -107,7 +107,7 @@ def _draw_mark(axes: Axes, plot: Plot, mark: Mark, common: dict[str, Any]) -> No
 
 def _draw_points(axes: Axes, x: Any, y: Any, mark: Points, common: dict[str, Any]) -> None:
     kinds = np.zeros(len(x), int) if mark.kinds is None else mark.kinds
-    # In turns, so that no class lies wholly over another.
+    # Alternate between the classes, so that no class lies wholly over another.
     for rows in np.array_split(np.arange(len(x)), 8 if len(mark.symbols) > 1 else 1):
         for kind in np.unique(kinds[rows]):
             chosen = rows[kinds[rows] == kind]

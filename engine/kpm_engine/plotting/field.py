@@ -17,9 +17,9 @@ from kpm_engine.solvers.classifier import ROUNDING, Classifier
 
 FINE_RESOLUTION = 300
 COARSE_RESOLUTION = 110
-# A field can lie flat on ±1, where rounding would scribble a contour.
+# A field can lie flat on ±1, where rounding errors would draw a ragged contour.
 MARGIN_LEVEL = 1 - 1e-6
-RELIEF = 0.55  # half the full shade at the margin, so that the field shows beyond it
+SHADE_GAIN = 0.55  # half the full shade at the margin, so that the field shows beyond it
 
 Shades = NDArray[np.uint8]
 
@@ -37,7 +37,7 @@ def resolution_for(kernel: Kernel) -> int:
 
 
 class Surface:
-    """Evaluates classifiers of one basis, up to dimension `count`, over one grid."""
+    """A grid on which to evaluate classifiers of one basis, up to dimension `count`."""
 
     def __init__(self, basis: Basis, count: int, grid: Grid) -> None:
         self._count = count
@@ -57,7 +57,7 @@ class Surface:
         contours = Contours(grid, field)
         return Boundary(
             self.bounds,
-            shades(field) if is_averaged else _relief(field),
+            shades(field) if is_averaged else _soft_shades(field),
             contours.at(-ROUNDING),
             contours.at() if is_averaged else contours.at(-MARGIN_LEVEL, MARGIN_LEVEL),
         )
@@ -68,7 +68,7 @@ class Surface:
             return classifier.scores(self._table).reshape(self.grid.shape)
         intercepts, gammas = classifier.coefficients[0], classifier.coefficients[1:]
         expansions = basis.expansion(slice(len(gammas))) @ gammas
-        if not basis.kernel.factors_on_grid:  # a vote has fewer members than functions
+        if not basis.kernel.factors_on_grid:  # an average has fewer members than functions
             fields = self._expand(expansions)
             return classifier.combine(lambda column: fields[column] + intercepts[column])
 
@@ -85,7 +85,7 @@ class Surface:
 
     @cached_property
     def _table(self) -> Array:
-        """The eigenfunctions on the grid: paid for once, then any classifier is cheap."""
+        """Evaluate the eigenfunctions on the grid once, after which any classifier is cheap."""
         fields = self._basis.evaluate_on_grid(self.grid, slice(self._count))
         return fields.reshape(len(fields), -1).T
 
@@ -107,7 +107,7 @@ class Contours:
         )
 
     def at(self, *levels: float) -> Array:
-        """Points of shape (n, 2), with a row of NaN between separate curves."""
+        """Return the contours' points, of shape (n, 2), with a row of NaN between curves."""
         curves = [np.empty((0, 2))]
         for level in levels:
             points = self._tracer.lines(level)[0][0]
@@ -125,14 +125,14 @@ def shades(field: NDArray[np.floating]) -> Shades:
     return _as_shades(np.clip(field, -1, 1))
 
 
-def _relief(field: Array) -> Shades:
-    with np.errstate(over="ignore"):  # a polynomial's values can pass the single range
-        heights = np.multiply(field, RELIEF, dtype=np.float32)
+def _soft_shades(field: Array) -> Shades:
+    with np.errstate(over="ignore"):  # a polynomial's values can overflow float32
+        heights = np.multiply(field, SHADE_GAIN, dtype=np.float32)
     return _as_shades(np.tanh(heights, out=heights))
 
 
 def _as_shades(values: NDArray[np.floating]) -> Shades:
-    """The values lie in [−1, 1], and are overwritten."""
+    """Map values in [−1, 1] to shades from 0 to 255, overwriting the input."""
     values *= 127.5
     values += 127.9
     return values.astype(np.uint8)

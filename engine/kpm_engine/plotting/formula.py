@@ -5,11 +5,11 @@ from numpy.typing import NDArray
 
 from kpm_engine.runtime.messages import InputError
 
-LONGEST = 400
+MAX_LENGTH = 400
 
 
 def typeset(formula: str, pixels: float) -> NDArray[np.uint8]:
-    """How much ink each pixel has, for letters of that size."""
+    """Render a formula with letters of that height, and return each pixel's opacity."""
     from matplotlib.font_manager import FontProperties
     from matplotlib.mathtext import MathTextParser
 
@@ -18,6 +18,8 @@ def typeset(formula: str, pixels: float) -> NDArray[np.uint8]:
     font = FontProperties(size=pixels, math_fontfamily="cm")
     try:
         with styled():
-            return np.array(MathTextParser("agg").parse(f"${formula[:LONGEST]}$", 72, font).image)
+            return np.array(
+                MathTextParser("agg").parse(f"${formula[:MAX_LENGTH]}$", 72, font).image
+            )
     except (ValueError, RecursionError) as error:
         raise InputError(f"The formula cannot be typeset: {str(error).splitlines()[-1]}") from None

@@ -21,12 +21,12 @@ class Axis:
     title: str = ""
     is_log: bool = False
     is_whole: bool = False  # ticks at whole numbers only
-    in_drag: Literal["follows", "holds", "grows"] = "follows"  # how its range may change then
+    in_drag: Literal["follows", "holds", "grows"] = "follows"  # its range during a drag
     names: tuple[str, ...] = ()  # of lanes at 0, 1, 2, ..., in place of numbers
 
     @classmethod
     def lanes(cls, names: list[str]) -> "Axis":
-        """The first is on top."""
+        """Make an axis with one lane for each name, the first on top."""
         return cls(len(names) - 0.5, -0.5, names=tuple(names))
 
     @classmethod
@@ -45,7 +45,7 @@ class Axis:
         return float(self.shares(value))
 
     def shares(self, values: ArrayLike) -> Array:
-        """From 0 at the low end to 1 at the high one."""
+        """Map values to positions from 0 at the low end to 1 at the high end."""
         low, high = self.place([self.low, self.high]) if self.is_log else (self.low, self.high)
         return (self.place(values) - low) / (high - low)
 
@@ -54,7 +54,7 @@ class Axis:
         return old if is_held else self
 
     def place(self, values: ArrayLike) -> Array:
-        """Values as linear positions along the axis."""
+        """Map values to linear positions along the axis: their logarithms on a log axis."""
         numbers = np.asarray(values, dtype=float)
         return np.log10(np.maximum(numbers, 1e-300)) if self.is_log else numbers
 
@@ -124,7 +124,7 @@ class Image:
 
     @property
     def edges(self) -> Bounds:
-        """The outer values lie on the bounds, so the outer pixels straddle them."""
+        """Return the image's outer edges. The outer pixels are centred on the bounds."""
         (left, right, bottom, top), (rows, columns) = self.bounds, self.shades.shape
         half_x, half_y = (right - left) / (columns - 1) / 2, (top - bottom) / (rows - 1) / 2
         return left - half_x, right + half_x, bottom - half_y, top + half_y
@@ -144,7 +144,7 @@ class Text:
 
 @dataclass(frozen=True, eq=False)
 class Bars:
-    """Rising from zero. The width is along the axis; see `Axis.place`."""
+    """Bars that rise from zero. The width is in the units of `Axis.place`."""
 
     x: ArrayLike
     heights: ArrayLike
@@ -155,7 +155,7 @@ class Bars:
 
 @dataclass(frozen=True, eq=False)
 class Area:
-    """Filled between two curves."""
+    """The filled region between two curves."""
 
     x: ArrayLike
     low: ArrayLike
@@ -201,7 +201,7 @@ Mark = Line | Points | VerticalLine | Band | Area | Bars | Cells | Image | Densi
 
 @dataclass(eq=False)
 class Plot:
-    """Marks are drawn in order, and keep their names from one snapshot to the next."""
+    """Axes and marks. Marks are drawn in order, and keep their names between results."""
 
     x: Axis
     y: Axis
@@ -216,7 +216,7 @@ class Plot:
     message: str = ""  # in the middle, where there is nothing to draw
 
     def label_heights(self, spacing: float) -> list[tuple[Line, float]]:
-        """As shares of the frame: level with each line's end, unless two labels would collide."""
+        """Place each line's label near its end without overlaps, as a share of the frame."""
         lines = [m for m in self.marks.values() if isinstance(m, Line) and m.label and np.size(m.y)]
         ends = {line: self.y.share(np.asarray(line.y)[-1]) for line in lines}
         placed, ceiling = [], 1 - spacing / 2

@@ -42,7 +42,10 @@ def number_rows(parts: list[DrawnPanel]) -> Iterator[list[Cell]]:
 
 
 def _records(mark: Mark, plot: Plot) -> Iterator[tuple[float | None, float | None, Cell]]:
-    """A line breaks at a row with no x. Text is left out, and so is the shading of a boundary."""
+    """Yield a mark's (x, y, value) rows. A row with no x is a break in a line.
+
+    Text is left out, and so is the shading of a boundary.
+    """
     match mark:
         case Points(kinds=kinds, names=names) if names and kinds is not None:
             yield from zip(_listed(mark.x), _listed(mark.y), (names[k] for k in kinds), strict=True)

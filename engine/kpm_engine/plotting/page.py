@@ -45,7 +45,7 @@ def styled() -> Iterator[None]:
 
 
 def render(parts: list[DrawnPanel], kind: str) -> bytes:
-    """`kind` is pdf, svg or png."""
+    """Return the bytes of a figure's file. `kind` is pdf, svg or png."""
     with styled():
         report("Drawing the figure", 0.0)
         figure, file = lay_out(parts), io.BytesIO()
@@ -61,7 +61,7 @@ def _style() -> Any:
     return {
         **{
             k: v for k, v in matplotlib.rcParamsDefault.items() if k != "backend"
-        },  # not the user's own
+        },  # ignore the user's matplotlibrc
         "font.family": [
             "DejaVu Sans",
             *(name for name in FALLBACK_FONTS if name in installed),
@@ -83,7 +83,7 @@ def _style() -> Any:
 
 
 def lay_out(parts: list[DrawnPanel]) -> Figure:
-    """Plots come first, in rows or beside a main one; then each gallery takes the whole width."""
+    """Arrange the plots in rows or beside a main one, and then each gallery at full width."""
     plots = [part for part in parts if isinstance(part.content, Plot)]
     galleries = [part for part in parts if isinstance(part.content, Gallery)]
     has_main = 2 < len(plots) <= 4 and [part.aspect is not None for part in plots[:2]] == [
@@ -102,10 +102,10 @@ def lay_out(parts: list[DrawnPanel]) -> Figure:
             main, side = band.subfigures(1, 2, width_ratios=(53, 47))
             _draw_row(main, row[:1], 0.53 * width, height)
             groups = [group for group in (row[1:2], row[2:]) if group]
-            for shelf, group in zip(
+            for subfigure, group in zip(
                 side.subfigures(len(groups), 1, squeeze=False)[:, 0], groups, strict=True
             ):
-                _draw_row(shelf, group, 0.47 * width, height / len(groups))
+                _draw_row(subfigure, group, 0.47 * width, height / len(groups))
         elif isinstance(row[0].content, Gallery):
             _draw_gallery(band, row[0].title, row[0].content, width, height)
         else:
@@ -123,23 +123,23 @@ def _height(row: list[DrawnPanel], width: float) -> float:
     return ROW_INCHES * (1.25 if len(row) < 3 else 1) if width == PAGE_INCHES else PANEL_INCHES[1]
 
 
-def _draw_row(shelf: Any, parts: list[DrawnPanel], width: float, height: float) -> None:
+def _draw_row(subfigure: Any, parts: list[DrawnPanel], width: float, height: float) -> None:
     pad = 15 if any(isinstance(p.content, Plot) and p.content.headline for p in parts) else 6
-    for axes, part in zip(shelf.subplots(1, len(parts), squeeze=False)[0], parts, strict=True):
+    for axes, part in zip(subfigure.subplots(1, len(parts), squeeze=False)[0], parts, strict=True):
         plot = part.content
         assert isinstance(plot, Plot)
         draw_plot(axes, plot, (width / len(parts) - 0.8, height - 0.9))
         if part.aspect is not None:
             axes.set_box_aspect(1 / part.aspect)
         axes.set_title(part.title, loc="left", fontsize=FONT_POINTS + 1, fontweight="bold", pad=pad)
-        is_roomy = (
+        note_fits = (
             INCHES_PER_LETTER * (1.15 * len(part.title) + 0.85 * len(plot.note))
             < width / len(parts) - 0.5
         )
-        if not is_roomy:
+        if not note_fits:
             axes.set_xlabel(f"{axes.get_xlabel()}\n{plot.note}".strip())
         axes.set_title(
-            plot.note * is_roomy,
+            plot.note * note_fits,
             loc="right",
             fontsize=FONT_POINTS,
             color=colour(Ink.MUTED),
@@ -147,10 +147,12 @@ def _draw_row(shelf: Any, parts: list[DrawnPanel], width: float, height: float) 
         )
 
 
-def _draw_gallery(shelf: Any, title: str, gallery: Gallery, width: float, height: float) -> None:
+def _draw_gallery(
+    subfigure: Any, title: str, gallery: Gallery, width: float, height: float
+) -> None:
     rows = -(-len(gallery.plots) // gallery.columns)
-    shelf.suptitle(title, x=0.005, ha="left", fontsize=FONT_POINTS + 1, fontweight="bold")
-    grid = shelf.subplots(rows, gallery.columns, squeeze=False).ravel()
+    subfigure.suptitle(title, x=0.005, ha="left", fontsize=FONT_POINTS + 1, fontweight="bold")
+    grid = subfigure.subplots(rows, gallery.columns, squeeze=False).ravel()
     for axes, plot, caption in zip(grid, gallery.plots, gallery.captions, strict=False):
         draw_plot(
             axes, plot, (width / gallery.columns - 0.6, height / rows - 0.6), gallery.has_axes
@@ -160,4 +162,6 @@ def _draw_gallery(shelf: Any, title: str, gallery: Gallery, width: float, height
             axes.set_box_aspect(1)
     for axes in grid[len(gallery.plots) :]:
         axes.set_visible(False)
-    shelf.supxlabel(gallery.key, x=0.005, ha="left", fontsize=FONT_POINTS, color=colour(Ink.MUTED))
+    subfigure.supxlabel(
+        gallery.key, x=0.005, ha="left", fontsize=FONT_POINTS, color=colour(Ink.MUTED)
+    )

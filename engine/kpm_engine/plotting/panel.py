@@ -12,8 +12,11 @@ Chosen = TypeVar("Chosen")  # its settings
 
 @dataclass(frozen=True, kw_only=True)
 class Panel(Generic[Result, Chosen]):
-    """`drag` and `click` take the settings, the plot and the pointer's x and y, and return the
-    new settings."""
+    """One panel: its texts, its plot, and what the mouse does in it.
+
+    `drag` and `click` take the settings, the plot and the pointer's x and y, and return the new
+    settings.
+    """
 
     name: str  # as `figure --panel` and lessons know it
     title: str

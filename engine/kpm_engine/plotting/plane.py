@@ -13,7 +13,7 @@ MAX_OTHERS_DRAWN = 2_000  # test or unlabelled points
 MAX_DECOMPOSED = 4_000_000  # values, for the principal components
 PADDING = 0.07
 # Axes whose ranges differ by more than this are stretched apart, not drawn to one scale.
-MAX_UNEVEN = 4.0
+MAX_RANGE_RATIO = 4.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +27,7 @@ class Cloud:
 
 @dataclass(frozen=True, eq=False)
 class Plane:
-    """Coordinates along a feature are in the user's own units."""
+    """The plane on show, with the points projected on it. Features keep the user's own units."""
 
     origin: Array
     directions: Array
@@ -47,12 +47,14 @@ class Plane:
 
 
 def widened(extent: Bounds, lengths: Array, aspect: float) -> Bounds:
-    """To an aspect ratio, so that the kernel's circles look round. `lengths` are those of a unit
-    step along each axis, as the kernel sees it."""
+    """Widen the bounds to an aspect ratio, so that the kernel's circles look round.
+
+    `lengths` are those of a unit step along each axis, as the kernel sees it.
+    """
     low, high = np.reshape(extent, (2, 2)).T
     centre, spans = (low + high) / 2, high - low
     sides = spans * lengths
-    if sides.max() < MAX_UNEVEN * sides.min():
+    if sides.max() < MAX_RANGE_RATIO * sides.min():
         spans = max(sides[0] / aspect, sides[1]) * np.array([aspect, 1]) / lengths
     return _as_bounds(centre - spans / 2, centre + spans / 2)
 
@@ -116,7 +118,7 @@ def _cloud(x: Array, labels: Indices, origin: Array, directions: Array, most: in
 
 
 def _extent(training: Array, test: Array) -> Bounds:
-    """All the training points and nearly all the test points, which steady it across draws."""
+    """Bound all training points and nearly all test points, which keep it steady across draws."""
     low, high = training.min(axis=0), training.max(axis=0)
     if len(test):
         low = np.minimum(low, np.quantile(test, 0.001, axis=0))

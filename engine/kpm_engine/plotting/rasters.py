@@ -8,25 +8,25 @@ from numpy.typing import NDArray
 from kpm_engine.plotting.marks import Cells, Density, Image
 from kpm_engine.plotting.palette import Ramp, lookup_table
 
-FAINTEST = 0.5  # the opacity of a cell with one point
+MIN_OPACITY = 0.5  # the opacity of a cell with one point
 
 
 def pixels_of(mark: Image | Cells | Density, dark: bool) -> NDArray[np.uint8]:
     if isinstance(mark, Density):
         return _density(mark, dark)
-    words = _words(mark.ramp, dark).take(mark.shades)
+    packed = _packed_colours(mark.ramp, dark).take(mark.shades)
     if isinstance(mark, Cells):
-        words[mark.shades < 0] = 0
-    return words.view(np.uint8).reshape(*mark.shades.shape, 4)
+        packed[mark.shades < 0] = 0
+    return packed.view(np.uint8).reshape(*mark.shades.shape, 4)
 
 
 @cache
-def _words(ramp: Ramp, dark: bool) -> NDArray[np.uint32]:
+def _packed_colours(ramp: Ramp, dark: bool) -> NDArray[np.uint32]:
     return lookup_table(ramp, dark).view(np.uint32).ravel()
 
 
 def _density(mark: Density, dark: bool) -> NDArray[np.uint8]:
-    """Each cell mixes the colours of its points, and is the more opaque the more they are."""
+    """Colour each cell by the mix of its classes, more opaque where it has more points."""
     inks = np.array([list(bytes.fromhex(ink.hex(dark)[1:])) for ink in mark.inks], dtype=np.float32)
     totals = mark.counts.sum(axis=0)
     filled = np.flatnonzero(totals)
@@ -34,6 +34,6 @@ def _density(mark: Density, dark: bool) -> NDArray[np.uint8]:
     pixels = np.zeros((totals.size, 4), dtype=np.uint8)
     pixels[filled, :3] = mark.counts.reshape(len(inks), -1)[:, filled].T @ inks / sizes[:, None]
     pixels[filled, 3] = 255 * (
-        FAINTEST + (1 - FAINTEST) * np.log(sizes) / np.log(sizes.max(initial=3))
+        MIN_OPACITY + (1 - MIN_OPACITY) * np.log(sizes) / np.log(sizes.max(initial=3))
     )
     return pixels.reshape(*totals.shape, 4)

@@ -1,4 +1,4 @@
-"""How a risk curve, its straight stretch and its staircase look, in every workspace."""
+"""The styles and marks that all workspaces share for risk curves and the slope heuristic."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,9 +25,9 @@ PENALTY = Stroke(Ink.ACCENT, 1.2, "dashed")
 
 
 def step_line(slopes: Array, heights: ArrayLike, opacity: float = 1.0) -> Line:
-    """A staircase against the penalty, running far beyond both ends."""
-    reach = (slopes[0], slopes[-1]) if len(slopes) else (1.0, 1.0)
-    edges = np.concatenate([[max(10.0, 1e3 * reach[0])], slopes, [min(1e-12, 1e-3 * reach[1])]])
+    """Make a step function of the penalty that extends far beyond its first and last steps."""
+    ends = (slopes[0], slopes[-1]) if len(slopes) else (1.0, 1.0)
+    edges = np.concatenate([[max(10.0, 1e3 * ends[0])], slopes, [min(1e-12, 1e-3 * ends[1])]])
     return Line(np.repeat(edges, 2)[1:-1], np.repeat(heights, 2), RISK, opacity=opacity)
 
 

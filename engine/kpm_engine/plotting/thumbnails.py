@@ -20,14 +20,14 @@ PAGE_STEP = 4
 RESOLUTION = 56
 LEVELS = (0.35, 0.75)
 # A function that hardly reaches the slice is shown as faint, not magnified into noise.
-FAINTEST = 0.05
-REACH = 0.05  # of one point, as a share of the picture's side
+MIN_PEAK_SHARE = 0.05
+COVER_RADIUS = 0.05  # around each point that stays unfaded, as a share of the picture's side
 MAX_COVERING_POINTS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
 class Canvas:
-    """Away from the data an eigenfunction is large and means nothing, so pictures fade there."""
+    """The thumbnails' grid. Pictures fade away from the data, where values mean nothing."""
 
     bounds: Bounds
     grid: Grid
@@ -35,7 +35,7 @@ class Canvas:
     _prepared: dict[str, tuple[ref[Basis], GridExpansion]] = field(default_factory=dict)
 
     def fields(self, role: str, basis: Basis, expansion: Array) -> Array:
-        """The kernel's factors are kept for the last basis in each role, as they cost the most."""
+        """Evaluate expansions on the grid. Cache the costly kernel factors of each role's basis."""
         if role not in self._prepared or self._prepared[role][0]() is not basis:
             self._prepared[role] = ref(basis), basis.kernel.on_grid(self.grid, basis.anchors)
         return self._prepared[role][1](expansion) * self.cover
@@ -57,14 +57,14 @@ class Thumbnail:
 
 
 def strip_range(first: int | None, dimension: int, total: int) -> range:
-    """The functions on show, from 0. Following D, the strip moves a few at a time."""
+    """Return the functions on show, from 0. When it follows D, the strip moves a few at a time."""
     start = PAGE_STEP * ((dimension - 3) // PAGE_STEP) if first is None else first - 1
     start = max(0, min(start, total - STRIP_LENGTH))
     return range(start, min(start + STRIP_LENGTH, total))
 
 
 def batch_of(column: int, kernel: Kernel) -> range:
-    """The pictures made together with this one: many, where the kernel's values are the cost."""
+    """Return the pictures to compute with this one: many, if the kernel's values are costly."""
     size = PAGE_STEP if kernel.factors_on_grid else 8 * PAGE_STEP
     start = column - column % size
     return range(start, start + size)
@@ -72,13 +72,13 @@ def batch_of(column: int, kernel: Kernel) -> range:
 
 def make_canvas(plane: Plane) -> Canvas:
     left, right, bottom, top = plane.bounds(aspect=1.0)
-    side, end = REACH * (right - left), REACH * (top - bottom)
+    side, end = COVER_RADIUS * (right - left), COVER_RADIUS * (top - bottom)
     bounds = (left - side, right + side, bottom - end, top + end)
     grid = plane.grid(bounds, RESOLUTION)
     coordinates = np.concatenate([plane.training.coordinates, plane.unlabelled.coordinates])
     sample = coordinates[:: math.ceil(len(coordinates) / MAX_COVERING_POINTS)]
     across, up = (
-        np.exp(-np.minimum(((axis[:, None] - along) / (REACH * np.ptp(axis))) ** 2 / 2, 50))
+        np.exp(-np.minimum(((axis[:, None] - along) / (COVER_RADIUS * np.ptp(axis))) ** 2 / 2, 50))
         for axis, along in zip((grid.u, grid.v), sample.T, strict=True)
     )
     neighbours = up @ across.T
@@ -89,7 +89,7 @@ def draw_thumbnails(basis: Basis, canvas: Canvas, batch: range) -> list[Thumbnai
     columns = slice(batch.start, batch.stop)
     fields = canvas.fields("empirical", basis, basis.expansion(columns))
     on_sample = np.abs(basis.values[:, columns]).max(axis=0)
-    peaks = np.clip(np.abs(fields).max(axis=(1, 2)), FAINTEST * on_sample, on_sample)
+    peaks = np.clip(np.abs(fields).max(axis=(1, 2)), MIN_PEAK_SHARE * on_sample, on_sample)
     return [
         Thumbnail(column + 1, canvas.bounds, shades(values / peak), float(peak))
         for column, values, peak in zip(batch, fields, peaks, strict=False)
@@ -99,7 +99,7 @@ def draw_thumbnails(basis: Basis, canvas: Canvas, batch: range) -> list[Thumbnai
 def draw_outlines(
     truth: Basis, alignment: Alignment, canvas: Canvas, thumbnails: list[Thumbnail]
 ) -> dict[int, Outline]:
-    """By index, for each thumbnail that has a true partner."""
+    """Trace the true eigenfunction of each thumbnail that has one, keyed by its index."""
     paired = [thumbnail for thumbnail in thumbnails if thumbnail.index <= len(alignment.matches)]
     if not paired:
         return {}

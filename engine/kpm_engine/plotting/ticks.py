@@ -9,14 +9,16 @@ _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def round_step(least: float) -> float:
-    """The smallest of 1, 2 or 5 times a power of ten that is at least `least`."""
+    """Return the smallest of 1, 2 or 5 times a power of ten that is at least `least`."""
     power = 10.0 ** math.floor(math.log10(least))
     return next(step * power for step in (1, 2, 5, 10) if step * power >= least * (1 - 1e-9))
 
 
 def ticks(axis: Axis, most: float, letters: float = math.inf) -> list[tuple[float, str]]:
-    """About `most` ticks or fewer, as positions (see `Axis.place`) and labels. Names are cut
-    to that many letters."""
+    """Return about `most` ticks or fewer, as positions (see `Axis.place`) and labels.
+
+    Names are cut to `letters` characters.
+    """
     if axis.names:
         stride = math.ceil(len(axis.names) / MAX_NAMES)
         room = max(letters, 2)

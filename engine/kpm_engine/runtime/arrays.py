@@ -48,7 +48,7 @@ class Numbers:
         return f"Numbers({self.digest})"
 
     def check(self, kind: str, *shape: int | None) -> None:
-        """`kind` is numpy's letter for floats or integers, and None stands for any length."""
+        """Raise `ValueError` unless the dtype's kind and the shape match. None means any length."""
         found = self.array.shape
         fits = len(found) == len(shape) and all(
             wanted in (None, size) for wanted, size in zip(shape, found, strict=True)

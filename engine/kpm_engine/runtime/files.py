@@ -1,4 +1,4 @@
-"""Open a user's file with clear complaints, and write one whole or not at all."""
+"""Open a user's file with clear error messages, and write files atomically."""
 
 import os
 import shutil
@@ -13,7 +13,7 @@ from kpm_engine.runtime.messages import InputError
 
 @contextmanager
 def naming(name: str) -> Iterator[None]:
-    """Begin any complaint with the file's name."""
+    """Put the file's name before the message of any `InputError` raised in the block."""
     try:
         yield
     except InputError as error:
@@ -34,7 +34,7 @@ def reading(path: Path) -> Iterator[BinaryIO]:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """What is written takes the place of `path` only if the block ends well."""
+    """Open a temporary file, which replaces `path` only if the block raises no error."""
     target = Path(os.path.realpath(path))  # through a link, so that the link survives
     scratch = target.with_name(f".{uuid4().hex}.part")
     try:
@@ -60,7 +60,7 @@ def write_atomically(path: Path, contents: bytes) -> None:
 
 
 def check_target(path: Path, endings: Collection[str], inputs: Collection[Path] = ()) -> None:
-    """Refuse a name before any slow work is done for it."""
+    """Refuse an unusable output path, before any slow work is done for it."""
     check_not_input(path, inputs)
     if path.suffix.lower() not in endings:
         listed = f"{'one of ' * (len(endings) > 1)}{', '.join(endings)}"
@@ -75,5 +75,5 @@ def check_not_input(path: Path, inputs: Collection[Path]) -> None:
 
 
 def holds_data(path: Path) -> InputError:
-    """Return the refusal to write over an input."""
+    """Return the error that refuses to overwrite an input file."""
     return InputError(f"{path.name} holds the data. Save this under another name.")

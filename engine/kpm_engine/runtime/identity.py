@@ -12,7 +12,7 @@ from msgspec import Struct, structs
 
 
 def fingerprint(*values: object) -> str:
-    """Of the whole contents of arrays, records and plain values, alike in every process."""
+    """Hash the contents of arrays, records and plain values, the same way in every process."""
     digest = sha256()
     for piece in _pieces(values):
         digest.update(piece)
@@ -21,7 +21,7 @@ def fingerprint(*values: object) -> str:
 
 @cache
 def engine_fingerprint() -> str:
-    """Of the source itself, since a checkout changes without a new version number."""
+    """Hash the engine's source, since a checkout changes without a new version number."""
     root = Path(__file__).parent.parent
     names = sorted(path.relative_to(root).as_posix() for path in root.rglob("[!.]*.py"))
     return fingerprint([(name, (root / name).read_text(encoding="utf-8")) for name in names])

@@ -10,7 +10,7 @@ class InputError(ValueError):
 
 
 class SettingError(InputError):
-    """A value is out of range. The parts are kept, as the window has its own names for settings."""
+    """A value is out of range. `name` is kept apart, so that the window can use its own label."""
 
     def __init__(self, name: str, demand: str) -> None:
         super().__init__(name, demand)
@@ -22,7 +22,7 @@ class SettingError(InputError):
 
 @dataclass(frozen=True)
 class Remedy:
-    """A change of one of the model's settings."""
+    """A change to one of the model's settings that may resolve a warning."""
 
     text: str
     setting: str

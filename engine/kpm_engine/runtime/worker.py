@@ -68,7 +68,7 @@ class Worker(Watcher, Generic[SettingsT, ResultT]):
         """
         with self._changed:
             if self._running and self._running.settings.subject != settings.subject:
-                self._protected_until = 0.0  # new data are no drag, so stop at once
+                self._protected_until = 0.0  # a change of data is not a drag, so stop at once
             if prepare is None and self._pending:
                 prepare = self._pending.prepare
             self._pending = _Request(settings, prepare)

@@ -25,7 +25,7 @@ class Classifier:
 
     @property
     def dimension(self) -> int:
-        """How many eigenfunctions it reads."""
+        """Return the number of eigenfunctions that it uses."""
         return len(self.coefficients) - 1
 
     @property

@@ -1,4 +1,4 @@
-"""Norm-bounded classifiers on the first D eigenfunctions, from a tight bound to a loose one."""
+"""Fit ridge-penalised hinge classifiers on the first D eigenfunctions, over a grid of costs C."""
 
 import math
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from kpm_engine.solvers.path import Path
 from kpm_engine.solvers.ridge_hinge import fit_ridge_hinge
 from kpm_engine.solvers.rows import LazyRows, stored_if_small
 
-# For features whose variances sum to 1, so that they suit any kernel and width.
+# The features are scaled to a total variance of 1, so these costs suit any kernel and width.
 COSTS = np.geomspace(0.05, 1_500, 7)
 MAX_MARGINS = 20_000
 

@@ -1,4 +1,4 @@
-"""Copies of a point count as one of greater weight. Thousands of them would crowd the margin."""
+"""Merge copies of a point into one weighted point. Many on the margin would slow the solver."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,37 +6,39 @@ from numpy.typing import NDArray
 from kpm_engine.runtime.arrays import Array, Indices, row_blocks
 from kpm_engine.runtime.task import checkpoint
 
-PROBES = 5_000
-WORTH_MERGING = 0.6  # the share of the points that are distinct, at most
+SAMPLE_SIZE = 5_000
+MAX_DISTINCT_SHARE = 0.6  # merge only if no more of the points are distinct
 MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def distinct_points(points: Array, signs: Array, weights: Array) -> tuple[Indices, Array] | None:
-    """One row for each distinct labelled point, and their weights, of mean 1.
+    """Return one row for each distinct labelled point, and their weights, scaled to mean 1.
 
-    None if there are too few copies to matter.
+    Return None if there are too few copies to matter.
     """
-    probes = np.random.default_rng(0).choice(len(points), min(PROBES, len(points)), replace=False)
-    if len(np.unique(_fingerprints(points[probes], signs[probes]))) == len(probes):
+    sample = np.random.default_rng(0).choice(
+        len(points), min(SAMPLE_SIZE, len(points)), replace=False
+    )
+    if len(np.unique(_fingerprints(points[sample], signs[sample]))) == len(sample):
         return None
-    prints = _fingerprints(points, signs)
-    order = prints.argsort()
+    hashes = _fingerprints(points, signs)
+    order = hashes.argsort()
     checkpoint()
-    prints = prints[order]
-    starts = np.flatnonzero(np.concatenate([[True], prints[1:] != prints[:-1]]))
-    if len(starts) > WORTH_MERGING * len(points):
+    hashes = hashes[order]
+    starts = np.flatnonzero(np.concatenate([[True], hashes[1:] != hashes[:-1]]))
+    if len(starts) > MAX_DISTINCT_SHARE * len(points):
         return None
     totals = np.add.reduceat(weights[order], starts)
     return order[starts], totals / totals.mean()
 
 
 def _fingerprints(points: Array, signs: Array) -> NDArray[np.uint64]:
-    prints = (signs > 0).astype(np.uint64) * MIXER
+    hashes = (signs > 0).astype(np.uint64) * MIXER
     for rows in row_blocks(*points.shape):
-        block = prints[rows]
+        block = hashes[rows]
         for bits in np.ascontiguousarray(points[rows].T + 0.0).view(np.uint64):  # −0 becomes 0
             block ^= bits
             for _ in range(2):
                 block *= MIXER
                 block ^= block >> np.uint64(32)
-    return prints
+    return hashes

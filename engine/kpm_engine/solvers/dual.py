@@ -15,11 +15,11 @@ from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.task import checkpoint
 from kpm_engine.solvers.rows import Rows
 
-# A narrow kernel's eigenfunctions have tails that fade to nothing. The optimum then feeds on
-# them with coefficients that no arithmetic can follow, and the simplex method stalls.
-LEAST_CAP = 1e6
+# A narrow kernel's eigenfunctions are almost zero at most points. The optimum can then need
+# coefficients too large for floating point, and the simplex method stalls. A cap prevents that.
+MIN_CAP = 1e6
 POLLING_SECONDS = 0.02
-BRIEF_ENTRIES = 40_000  # a programme this small ends before anyone could miss a checkpoint
+BRIEF_ENTRIES = 40_000  # a programme this small ends too soon to need cancelling
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +27,7 @@ class DualSolution:
     coefficients: Array  # (b, γ_1, ..., γ_D)
     multipliers: Array
     bound: float  # the dual's value, as a risk
-    is_capped: bool = False  # the cap holds some coefficient back
+    is_capped: bool = False  # some coefficient has reached the cap
 
 
 class HingeDual:
@@ -40,12 +40,12 @@ class HingeDual:
             "output_flag": False,
             "presolve": "off",
             "solver": "simplex",
-            # The rows have unit norm already, and scaling would blow up their faint tails.
+            # The rows have unit norm already, and scaling would magnify their tiny entries.
             "simplex_scale_strategy": 0,
             "small_matrix_value": 1e-12,
-            # Slightly faster without; the limit below ends a stall that it would have prevented.
+            # Slightly faster without perturbation. The iteration limit ends any stall.
             "dual_simplex_cost_perturbation_multiplier": 0.0,
-            # Far above what a sound programme takes.
+            # Far above what a well-conditioned programme takes.
             "simplex_iteration_limit": 3_000 + 5 * len(weights),
         }
         for name, value in options.items():
@@ -60,16 +60,19 @@ class HingeDual:
     def restart_capped(self, reached: float) -> None:
         """Forget the warm start, and from now on keep every coefficient within a cap.
 
-        The cap admits the size that earlier coefficients have `reached`.
+        The cap is at least `reached`, the size of the largest coefficient so far.
         """
         if not self.is_capped:
-            self._cap = max(LEAST_CAP, reached)
+            self._cap = max(MIN_CAP, reached)
             for row in range(self._highs.getNumRow()):
                 self._apply_cap(row)
         self._highs.clearSolver()
 
     def solve(self, rows: Rows) -> DualSolution | None:
-        """`rows` has the columns of the last call, and any more. None if HiGHS gave up."""
+        """Solve the dual, or return None if HiGHS gives up.
+
+        `rows` must begin with the columns of the last call.
+        """
         highs, (n, count) = self._highs, rows.shape
         self._wait()
         for column in range(highs.getNumRow(), count):
@@ -78,7 +81,7 @@ class HingeDual:
             if self.is_capped:
                 self._apply_cap(column)
         if n * count > BRIEF_ENTRIES:
-            self._run_aside()
+            self._run_in_thread()
         else:
             highs.run()
         if highs.getModelStatus() != highspy.HighsModelStatus.kOptimal:
@@ -91,20 +94,22 @@ class HingeDual:
             coefficients, multipliers, -highs.getObjectiveValue() / n, bool(is_capped)
         )
 
-    def _run_aside(self) -> None:
-        """One iteration can take seconds, and HiGHS hears of an interruption only between them.
+    def _run_in_thread(self) -> None:
+        """Run HiGHS on its own thread, so that a caller who cancels need not wait for it.
+
+        One iteration can take seconds, and HiGHS checks for an interruption only between them.
 
         So it runs on a thread of its own, and a caller who cancels does not wait for it to stop.
         """
-        highs, is_unwanted = self._highs, Event()
+        highs, is_cancelled = self._highs, Event()
         highs.cbSimplexInterrupt.clear()
-        highs.cbSimplexInterrupt.subscribe(lambda event: event.interrupt(is_unwanted.is_set()))
+        highs.cbSimplexInterrupt.subscribe(lambda event: event.interrupt(is_cancelled.is_set()))
         self._thread = Thread(target=highs.run, daemon=True)
         self._thread.start()
         try:
             self._wait()
         finally:
-            is_unwanted.set()
+            is_cancelled.set()
 
     def _wait(self) -> None:
         while self._thread is not None and self._thread.is_alive():
@@ -112,7 +117,7 @@ class HingeDual:
             self._thread.join(POLLING_SECONDS)
 
     def _apply_cap(self, row: int) -> None:
-        """A row that may be missed either way at a price has a dual no larger than that price."""
+        """Cap one coefficient: slack variables that cost `cap` bound their row's dual by `cap`."""
         for sign in (1.0, -1.0):
             entry = np.array([row], dtype=np.int32), np.array([sign])
             self._highs.addCol(self._cap, 0.0, np.inf, 1, *entry)

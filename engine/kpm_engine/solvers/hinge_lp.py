@@ -1,4 +1,4 @@
-"""One dimension's linear programme: the quick solvers, their proof, and the plain fall-back."""
+"""Solve one dimension's linear programme by a fast solver, check it, and fall back on HiGHS."""
 
 from dataclasses import dataclass, replace
 
@@ -17,11 +17,11 @@ from kpm_engine.solvers.simplex import Simplex
 from kpm_engine.solvers.working_set import WorkingSet
 
 WORKING_SET_FROM = 2_500  # points
-STRETCH = 2.0  # the hinge's scores are larger than those of least squares
+LEAST_SQUARES_SCALE = 2.0  # the hinge's scores are larger than those of least squares
 HIGHS_BYTES = 60  # for each entry of the programme, roughly
 RISK_TOLERANCE = 1e-6
 GAP_TOLERANCE = 1e-5
-LARGEST_TRUSTED = 1e8  # a coefficient this large turns the basis's rounding into a margin
+MAX_COEFFICIENT = 1e8  # a coefficient this large magnifies the basis's rounding error to a margin
 SEPARATED_RISK = 1e-10
 ROUNDED_RISK = 1e-9
 
@@ -33,11 +33,11 @@ class Solution:
     coefficients: Array  # (b, γ_1, ..., γ_D)
     hinge_risk: float
     clipped_risk: float
-    is_optimal: bool  # it meets the dual's value, and no cap holds it back
+    is_optimal: bool  # its risk equals the dual's value, and no coefficient is capped
 
 
 class HingeLP:
-    """Keeps its solvers warm from one dimension to the next. The weights have mean 1."""
+    """The programme of one target, warm-started from one D to the next. The weights have mean 1."""
 
     def __init__(self, basis: Basis, signs: Array, weights: Array) -> None:
         values = basis.values
@@ -56,21 +56,23 @@ class HingeLP:
         self._highs: HingeDual | None = None
 
     def solve_after(self, last: Solution | None) -> Solution:
-        """The solution with one more function than `last` has."""
+        """Solve the programme with one more eigenfunction than `last` has."""
         previous = np.zeros(2) if last is None else np.append(last.coefficients, 0.0)
         rows = self._rows(len(previous) - 1)
         if last is not None and last.hinge_risk <= SEPARATED_RISK:
             # Once the classes are separated they stay so, and a = 0 solves the dual.
             dual = DualSolution(previous, np.zeros(len(self._signs)), 0.0)
             return self._break_ties(rows, dual, self._assess(rows, previous, True), previous)
-        ceiling = np.inf if last is None else last.hinge_risk + RISK_TOLERANCE
-        return self._solve_quickly(rows, previous) or self._solve_plainly(rows, previous, ceiling)
+        max_risk = np.inf if last is None else last.hinge_risk + RISK_TOLERANCE
+        return self._solve_quickly(rows, previous) or self._solve_plainly(rows, previous, max_risk)
 
     def solve_alone(self, dimension: int) -> Solution | None:
-        """For a new programme, with no earlier solution. None where the quick solvers fail."""
+        """Solve one dimension with no warm start, or return None if the fast solvers fail."""
         rows = self._rows(dimension)
         # The functions are about orthonormal, so this is near the least-squares fit.
-        solution = self._solve_quickly(rows, STRETCH * (self._weights @ rows) / len(self._weights))
+        solution = self._solve_quickly(
+            rows, LEAST_SQUARES_SCALE * (self._weights @ rows) / len(self._weights)
+        )
         return solution if solution is not None and solution.is_optimal else None
 
     def _rows(self, dimension: int) -> Rows:
@@ -79,9 +81,9 @@ class HingeLP:
         return plain_rows(self._values[:, :dimension], self._signs)
 
     def _solve_quickly(self, rows: Rows, previous: Array) -> Solution | None:
-        """None unless the solution meets the dual's value over all the points."""
+        """Try the simplex method or the working set. Return None unless the duality gap closes."""
         if self._highs is not None and self._stored is not None:
-            return None  # what defeated the simplex method lasts, and HiGHS is warm now
+            return None  # the simplex method would fail again, and HiGHS is warm now
         # An interruption leaves a solver half-way, so it is put back only on success.
         simplex, self._simplex = self._simplex, None
         if isinstance(rows, LazyRows):
@@ -100,8 +102,8 @@ class HingeLP:
         self._simplex = simplex
         return solution
 
-    def _solve_plainly(self, rows: Rows, previous: Array, ceiling: float) -> Solution:
-        """HiGHS's checked solution; failing that, the best classifier seen, marked as unproved."""
+    def _solve_plainly(self, rows: Rows, previous: Array, max_risk: float) -> Solution:
+        """Solve with HiGHS. If its checks fail, return the best classifier, marked not optimal."""
         if self._highs is None:
             n, count = rows.shape
             job = "An ill-conditioned programme"
@@ -116,23 +118,30 @@ class HingeLP:
             if dual is None:
                 continue
             solution = self._assess(rows, dual.coefficients, not dual.is_capped)
-            is_sound = abs(solution.hinge_risk - dual.bound) <= GAP_TOLERANCE
-            is_wild = np.abs(dual.coefficients).max() > LARGEST_TRUSTED
-            if is_sound and solution.hinge_risk <= ceiling and not is_wild:
+            is_gap_closed = abs(solution.hinge_risk - dual.bound) <= GAP_TOLERANCE
+            is_too_large = np.abs(dual.coefficients).max() > MAX_COEFFICIENT
+            if is_gap_closed and solution.hinge_risk <= max_risk and not is_too_large:
                 solution = self._break_ties(rows, dual, solution, previous)
-                return solution if solution.is_optimal else self._cleared(rows, dual, solution)
+                return (
+                    solution
+                    if solution.is_optimal
+                    else self._recheck_uncapped(rows, dual, solution)
+                )
             if is_retry:
                 candidates.append(solution.coefficients)
         solutions = [self._assess(rows, candidate, is_optimal=False) for candidate in candidates]
         return min(solutions, key=lambda solution: solution.hinge_risk)
 
-    def _cleared(self, rows: Rows, capped: DualSolution, solution: Solution) -> Solution:
-        """HiGHS can touch the cap where a modest classifier does as well, and is optimal."""
-        modest = DualSolution(
+    def _recheck_uncapped(self, rows: Rows, capped: DualSolution, solution: Solution) -> Solution:
+        """Check again whether the solution is optimal, now without the cap.
+
+        HiGHS can reach the cap even where a classifier with small coefficients does as well.
+        """
+        uncapped = DualSolution(
             solution.coefficients, capped.multipliers, float(capped.multipliers.mean())
         )
         return replace(
-            solution, is_optimal=is_proved(rows, self._weights, modest, solution.hinge_risk)
+            solution, is_optimal=is_proved(rows, self._weights, uncapped, solution.hinge_risk)
         )
 
     def _break_ties(

@@ -1,4 +1,4 @@
-"""The loss as a value: it turns labels into two-class targets, and a target into a path over D."""
+"""The loss. It turns labels into two-class targets, and each target into a path over D."""
 
 from dataclasses import dataclass
 

@@ -11,16 +11,16 @@ from kpm_engine.runtime.task import checkpoint
 from kpm_engine.solvers.rows import Rows, smallest
 
 MULTIPLIER_TOLERANCE = 1e-7
-# Scaling the constant up makes the intercept almost free in the norm.
+# Scaling the constant up leaves the intercept almost unpenalised by the norm.
 INTERCEPT_SCALE = 1_000.0
 MARGIN_TOLERANCE = 1e-8
 MAX_ROUNDS = 100
 
 
 def widest_margin(rows: Rows, eigenvalues: Array, shares: Array, guess: Array) -> Array | None:
-    """The optimum (b, γ) of least Σ γ_j²/λ_j, or None if it is unique or cannot be found.
+    """Return the optimal (b, γ) of least Σ γ_j²/λ_j; None if the optimum is unique, or on failure.
 
-    `shares` holds each dual multiplier over its upper bound. `guess` is a similar classifier;
+    `shares` holds each dual multiplier divided by its upper bound. `guess` is a similar classifier;
     it only shortens the search.
     """
     at_least = shares < 1 - MULTIPLIER_TOLERANCE  # every optimum has margin ≥ 1 here
@@ -39,21 +39,24 @@ def widest_margin(rows: Rows, eigenvalues: Array, shares: Array, guess: Array) -
 
 
 def central_intercept(scores: Array, signs: Array, weights: Array) -> float:
-    """The middle of the interval of b that minimise the hinge risk of `scores + b`.
+    """Return the middle of the interval of b that minimise the hinge risk of `scores + b`.
 
     The risk's slope in b is the weight of the residuals below b, less that of the positive class.
     """
     residuals = signs - scores
     order = np.argsort(residuals)
     slopes = np.cumsum(weights[order]) - weights[signs > 0].sum()
-    level = 1e-12 * weights.sum()
-    ends = np.minimum(np.searchsorted(slopes, [-level, level]), len(order) - 1)
+    tolerance = 1e-12 * weights.sum()
+    ends = np.minimum(np.searchsorted(slopes, [-tolerance, tolerance]), len(order) - 1)
     return float(residuals[order[ends]].mean())
 
 
 def _solve_equalities(rows: Rows, points: Indices, scales: Array) -> tuple[Array, Array]:
-    """The shortest z that gives the points a margin of 1, and an orthonormal basis of the
-    directions that keep it so. The coefficients are z·scales."""
+    """Return the shortest z that gives the points a margin of 1, and the free directions.
+
+    These are an orthonormal basis of the changes that keep those margins. The coefficients are
+    z·scales.
+    """
     count = len(scales)
     shortest, free = np.zeros(count), np.eye(count)
     equations = np.empty((0, count + 1))
@@ -74,20 +77,20 @@ def _solve_equalities(rows: Rows, points: Indices, scales: Array) -> tuple[Array
 def _least_distance(
     rows: Rows, sides: Array, origin: Array, directions: Array, guess: Array
 ) -> Array | None:
-    """origin + directions @ z, for the shortest z that has sides·(margins − 1) ≥ 0.
+    """Return origin + directions @ z, for the shortest z that has sides·(margins − 1) ≥ 0.
 
     Few rows bind, so start with those that are tightest at `guess` and add the violated ones.
     """
-    is_pinned = sides == 0
+    is_equality = sides == 0
 
     def slack_at(z: Array) -> Array:
         slack = sides * (rows @ (origin + directions @ z) - 1)
-        slack[is_pinned] = np.inf
+        slack[is_equality] = np.inf
         return slack
 
     batch = directions.shape[1] + 10
     working = smallest(slack_at(guess), batch)
-    working = working[~is_pinned[working]]
+    working = working[~is_equality[working]]
     length = max(float(np.linalg.norm(guess)), 1.0)
     for _ in range(MAX_ROUNDS):
         checkpoint()
@@ -109,7 +112,7 @@ def _least_distance(
 
 
 def _binding_rows(rows: Array, bounds: Array) -> Indices | None:
-    """Lawson and Hanson's reduction of a least-distance problem to non-negative least squares."""
+    """Find a least-distance problem's active constraints by Lawson and Hanson's NNLS reduction."""
     from scipy.optimize import nnls
 
     if not len(rows):

@@ -18,14 +18,14 @@ class Path(ABC):
         self.signs = signs
         self.weights = weights / weights.mean()
         self.solutions: list[Solution] = []
-        self._ahead: dict[int, Solution] = {}  # found out of order
+        self._ahead: dict[int, Solution] = {}  # solved before the lower dimensions
 
     def __len__(self) -> int:
         return len(self.solutions)
 
     @property
     def nbytes(self) -> int:
-        """The memory of the solutions and of the eigenfunctions, without the solver's."""
+        """Estimate the memory of the solutions and of the eigenfunctions, without the solver's."""
         solutions = 4 * len(self) ** 2 + 400 * len(self)
         return self.basis.values.nbytes + 2 * self.signs.nbytes + solutions
 
@@ -39,7 +39,7 @@ class Path(ABC):
 
     @abstractmethod
     def release_solver(self) -> None:
-        """Free the solver's megabytes. The next D, if there is one, then takes longer."""
+        """Free the solver's memory. The next D, if there is one, then takes longer."""
 
     @abstractmethod
     def with_data(self, basis: Basis, signs: Array, weights: Array) -> "Path":

@@ -1,4 +1,4 @@
-"""The hinge risk with a price on the norm, and what each point would score if left out.
+"""Minimise the hinge risk with a ridge penalty, and estimate the leave-one-out mistakes.
 
     minimise Σ w_i ℓ(m_i) + ‖γ‖²/2C   over (b, γ), where m_i is the margin of point i
 
@@ -40,13 +40,16 @@ def fit_ridge_hinge(
 
 def _left_out_mistakes(loss: SmoothHinge, fit: SmoothFit, group_weights: Array) -> float:
     """Estimate the leave-one-out mistakes, with one Newton step for each point."""
-    # Only a point that is classified rightly, and yet has a gradient, can turn into a mistake.
-    pulls = loss.pulls(fit.margins)
-    open_cases = np.flatnonzero((fit.margins > 0) & (pulls > 0))
-    pulls, weights = pulls[open_cases], loss.weights[open_cases]
-    sway = group_weights[open_cases] * _leverages(loss.rows, open_cases, fit.hessian)
-    turned = fit.margins[open_cases] * (1 - sway * loss.curvatures(pulls)) <= pulls * sway
-    return float(loss.weights[fit.margins <= 0].sum() + weights @ turned)
+    # Only a point that is classified correctly, and yet has a gradient, can turn into a mistake.
+    multipliers = loss.multipliers(fit.margins)
+    at_risk = np.flatnonzero((fit.margins > 0) & (multipliers > 0))
+    multipliers, weights = multipliers[at_risk], loss.weights[at_risk]
+    influence = group_weights[at_risk] * _leverages(loss.rows, at_risk, fit.hessian)
+    is_flipped = (
+        fit.margins[at_risk] * (1 - influence * loss.curvatures(multipliers))
+        <= multipliers * influence
+    )
+    return float(loss.weights[fit.margins <= 0].sum() + weights @ is_flipped)
 
 
 def _leverages(rows: Rows, points: Indices, hessian: Array) -> Array:

@@ -6,7 +6,7 @@ from kpm_engine.runtime.arrays import Array
 
 
 def hinge_risks(scores: Array, signs: Array, weights: Array) -> tuple[float, float]:
-    """The hinge risk, and that of the scores clipped to [−1, 1], where no point costs over 2.
+    """Return the hinge risk, and that of the scores clipped to [−1, 1], where no loss exceeds 2.
 
     The weights have mean 1.
     """
@@ -19,12 +19,12 @@ def hinge_risks_of_margins(margins: Array, weights: Array) -> tuple[float, float
 
 
 def error_rates(scores: Array, signs: Array) -> Array:
-    """The share of mistakes in each column of scores."""
+    """Return the share of mistakes in each column of scores."""
     return ((scores >= 0) != (signs[:, None] > 0)).mean(axis=0)
 
 
 def clipped_risks(scores: Array, signs: Array) -> Array:
-    """Of each column of scores, unweighted."""
+    """Return the unweighted clipped hinge risk of each column of scores."""
     return 1 - signs @ np.clip(scores, -1, 1) / len(signs)
 
 

@@ -16,7 +16,7 @@ MAX_STORED_ENTRIES = 1_000_000
 
 @dataclass(frozen=True, eq=False)
 class LazyRows:
-    """Acts as the array y_i·(1, values[i] − means)·scales in products and in a choice of rows."""
+    """The array y_i·(1, values[i] − means)·scales, never stored. It supports @ and row indexing."""
 
     values: Array
     signs: Array
@@ -74,7 +74,7 @@ def stored_if_small(rows: LazyRows) -> Rows:
 
 
 def smallest(values: Array, count: int) -> Indices:
-    """Where the `count` least values are, least first."""
+    """Return the indices of the `count` smallest values, smallest first."""
     if len(values) <= 20 * count:
         return np.argsort(values)[:count]
     chosen = np.argpartition(values, count)[:count]

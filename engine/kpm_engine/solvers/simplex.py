@@ -1,8 +1,10 @@
 """A dense simplex method for the hinge risk, which crosses many kinks in one step.
 
-At a vertex, one point for each coefficient is pinned to the margin. Letting one of them go
-gives an edge. A step follows the steepest edge to its lowest point, and pins the point met there.
-It is quick and takes no precautions, so its answers count only once their duality gap is checked.
+The risk is piecewise linear, with a kink wherever a point's margin is 1. At a vertex, one point for
+each coefficient is pinned at margin 1. Releasing one of them gives an edge. A step follows the
+steepest edge to its lowest point, and pins the point whose kink is there.
+
+It is fast but has no numerical safeguards, so always check the duality gap of its answers.
 """
 
 import numpy as np
@@ -13,15 +15,15 @@ from kpm_engine.solvers.dual import DualSolution
 
 # Each point's margin is moved by up to this much during the search, so that no two kinks coincide.
 JITTER = 1e-9
-LEVEL = 1e-9  # an edge that falls more slowly than this is flat
+FLAT_SLOPE = 1e-9  # an edge that falls more slowly than this is flat
 KINKS_ONE_BY_ONE = 12  # to cross more, sorting is quicker
-STEPS_PER_COEFFICIENT = 40  # far above what a sound programme takes
-DEPENDENT = 1e-9  # a function that adds no more than this to the others would pivot on rounding
-FREE = -1
+STEPS_PER_COEFFICIENT = 40  # far above what a well-conditioned programme takes
+MIN_PIVOT = 1e-9  # a function this close to the others' span would pivot on rounding error
+FREE = -1  # in place of a pinned point, for an edge that has none yet
 
 
 class Simplex:
-    """Starts at the coefficients that give `margins`; their functions must all be added."""
+    """A search that starts at a classifier with these `margins`. `solve` needs all its columns."""
 
     def __init__(self, weights: Array, margins: Array) -> None:
         from scipy.linalg.blas import daxpy, dger  # in place, and too brief for the GIL to matter
@@ -32,25 +34,27 @@ class Simplex:
         # Row k is the change of the coefficients along edge k, on which pinned point k moves by 1.
         self._edges = np.empty((0, 0))
         self._pinned = np.empty(0, dtype=np.intp)
-        self._halves = np.empty(0)  # of the pinned points' weights
-        # A pinned point's shortfall is infinite, so that it is no kink.
+        self._half_weights = np.empty(0)  # of the pinned points
+        # A shortfall is 1 − margin. A pinned point's is infinite, so that the search skips it.
         self._shortfalls = 1 - margins + JITTER * np.random.default_rng(0).random(len(weights))
-        # A pinned point pulls with half its weight, which makes both ways along its edge alike.
-        self._pulls = np.where(self._shortfalls > 0, weights, 0.0)
+        # A pinned point's multiplier is half its weight, so its edge is symmetric in both ways.
+        self._multipliers = np.where(self._shortfalls > 0, weights, 0.0)
 
     def solve(self, rows: Array) -> DualSolution | None:
-        """`rows` has the columns of the last call, and any more. None if the search went astray."""
+        """Minimise the risk, or return None on failure. `rows` extends the last call's columns."""
         known = len(self._pinned)
         self._add_edges(rows)
         with np.errstate(all="ignore"):
             for edge in range(known, rows.shape[1]):
                 checkpoint()
                 shifts = rows.dot(self._edges[edge])
-                is_new = np.abs(shifts).max() > DEPENDENT
-                if not (is_new and self._follow(edge, shifts, float(shifts.dot(self._pulls)))):
+                is_new = np.abs(shifts).max() > MIN_PIVOT
+                if not (
+                    is_new and self._follow(edge, shifts, float(shifts.dot(self._multipliers)))
+                ):
                     return None
-            falls = self._descend()
-            solution = None if falls is None else self._solution(falls)
+            descent_rates = self._descend()
+            solution = None if descent_rates is None else self._solution(descent_rates)
         return solution if solution and np.isfinite(solution.coefficients).all() else None
 
     def _add_edges(self, rows: Array) -> None:
@@ -60,44 +64,57 @@ class Simplex:
         edges[known:, :known] = -rows[self._pinned, known:].T @ self._edges
         self._rows, self._edges = rows, edges
         self._pinned = np.concatenate([self._pinned, np.full(count - known, FREE)])
-        self._halves = np.concatenate([self._halves, np.zeros(count - known)])
+        self._half_weights = np.concatenate([self._half_weights, np.zeros(count - known)])
 
     def _descend(self) -> Array | None:
-        """Go to the lowest vertex, and give the fall along each of its edges."""
-        rows, edges, pulls, halves = self._rows, self._edges, self._pulls, self._halves
+        """Move to the lowest vertex, and return the risk's rate of descent along each edge."""
+        rows, edges, multipliers, half_weights = (
+            self._rows,
+            self._edges,
+            self._multipliers,
+            self._half_weights,
+        )
         for step in range(STEPS_PER_COEFFICIENT * (len(edges) + 5)):
             if step % 8 == 7:
                 checkpoint()
-            falls = edges.dot(pulls.dot(rows))
-            gains = np.abs(falls)
-            gains -= halves
+            descent_rates = edges.dot(multipliers.dot(rows))
+            gains = np.abs(descent_rates)
+            gains -= half_weights
             edge = int((gains / np.sqrt(np.vecdot(edges, edges))).argmax())
-            if gains.item(edge) <= LEVEL:
+            if gains.item(edge) <= FLAT_SLOPE:
                 edge = int(gains.argmax())
-                if gains.item(edge) <= LEVEL:
-                    return falls
-            if not self._follow(edge, rows.dot(edges[edge]), falls.item(edge)):
+                if gains.item(edge) <= FLAT_SLOPE:
+                    return descent_rates
+            if not self._follow(edge, rows.dot(edges[edge]), descent_rates.item(edge)):
                 break
         return None
 
-    def _follow(self, edge: int, shifts: Array, fall: float) -> bool:
+    def _follow(self, edge: int, shifts: Array, descent_rate: float) -> bool:
         """Move to the edge's lowest point, and pin the point whose kink is there."""
-        edges, shortfalls, pulls = self._edges, self._shortfalls, self._pulls
-        freed, nearness = self._pinned.item(edge), shifts / shortfalls
-        if freed == FREE and abs(fall) <= LEVEL:  # flat, so go to the nearest kink either way
-            fall = LEVEL if nearness.max() >= -nearness.min() else -LEVEL
-        if fall < 0:
-            np.negative(nearness, nearness)
-        point = self._cross_kinks(nearness, shifts, abs(fall) - self._halves.item(edge) - LEVEL)
+        edges, shortfalls, multipliers = self._edges, self._shortfalls, self._multipliers
+        freed, inverse_distances = self._pinned.item(edge), shifts / shortfalls
+        if (
+            freed == FREE and abs(descent_rate) <= FLAT_SLOPE
+        ):  # flat, so go to the nearest kink either way
+            descent_rate = (
+                FLAT_SLOPE if inverse_distances.max() >= -inverse_distances.min() else -FLAT_SLOPE
+            )
+        if descent_rate < 0:
+            np.negative(inverse_distances, inverse_distances)
+        point = self._cross_kinks(
+            inverse_distances,
+            shifts,
+            abs(descent_rate) - self._half_weights.item(edge) - FLAT_SLOPE,
+        )
         if point is None:
             return False
         pivot = shifts.item(point)
         if freed != FREE:
             shortfalls[freed] = 0
-            pulls[freed] = 0 if fall > 0 else self._weights.item(freed)
+            multipliers[freed] = 0 if descent_rate > 0 else self._weights.item(freed)
         self._add_multiple(shifts, shortfalls, len(shifts), -shortfalls.item(point) / pivot)
         shortfalls[point] = np.inf
-        pulls[point] = self._halves[edge] = self._weights.item(point) / 2
+        multipliers[point] = self._half_weights[edge] = self._weights.item(point) / 2
         self._pinned[edge] = point
 
         column = edges.dot(self._rows[point])
@@ -106,32 +123,36 @@ class Simplex:
         self._add_outer(-1 / pivot, edges[edge].copy(), column, 1, 1, edges.T, 1, 1, 1)
         return True
 
-    def _cross_kinks(self, nearness: Array, shifts: Array, fall: float) -> int | None:
-        """Pass the kinks, nearest first, and give the one at which the risk stops falling."""
-        weights, pulls = self._weights, self._pulls
+    def _cross_kinks(
+        self, inverse_distances: Array, shifts: Array, descent_rate: float
+    ) -> int | None:
+        """Pass the kinks, nearest first, and return the point at which the risk stops falling."""
+        weights, multipliers = self._weights, self._multipliers
         for _ in range(KINKS_ONE_BY_ONE):
-            point = int(nearness.argmax())
-            if not nearness.item(point) > 0:
+            point = int(inverse_distances.argmax())
+            if not inverse_distances.item(point) > 0:
                 return None
             weight = weights.item(point)
-            fall -= weight * abs(shifts.item(point))
-            if fall <= 0:
+            descent_rate -= weight * abs(shifts.item(point))
+            if descent_rate <= 0:
                 return point
-            pulls[point] = weight - pulls.item(point)
-            nearness[point] = 0
-        ahead = (nearness > 0).nonzero()[0]
-        ahead = ahead[nearness[ahead].argsort()[::-1]]
-        count = (weights[ahead] * np.abs(shifts[ahead])).cumsum().searchsorted(fall)
+            multipliers[point] = weight - multipliers.item(point)
+            inverse_distances[point] = 0
+        ahead = (inverse_distances > 0).nonzero()[0]
+        ahead = ahead[inverse_distances[ahead].argsort()[::-1]]
+        count = (weights[ahead] * np.abs(shifts[ahead])).cumsum().searchsorted(descent_rate)
         if count == len(ahead):
             return None
         crossed = ahead[:count]
-        pulls[crossed] = weights[crossed] - pulls[crossed]
+        multipliers[crossed] = weights[crossed] - multipliers[crossed]
         return int(ahead[count])
 
-    def _solution(self, falls: Array) -> DualSolution:
-        edges, pinned, halves = self._edges, self._pinned, self._halves
+    def _solution(self, descent_rates: Array) -> DualSolution:
+        edges, pinned, half_weights = self._edges, self._pinned, self._half_weights
         coefficients = edges.sum(axis=0)
         coefficients += (1 - self._rows[pinned].dot(coefficients)).dot(edges)  # undoes rounding
-        multipliers = self._pulls.copy()
-        multipliers[pinned] = np.minimum(np.maximum(halves - falls, 0), 2 * halves)
+        multipliers = self._multipliers.copy()
+        multipliers[pinned] = np.minimum(
+            np.maximum(half_weights - descent_rates, 0), 2 * half_weights
+        )
         return DualSolution(coefficients, multipliers, float(multipliers.sum()) / len(multipliers))

@@ -15,12 +15,12 @@ BLOCK = 1 << 22
 
 
 def unpacked_size(archive: zipfile.ZipFile) -> int:
-    """zipfile never gives more of a member than its entry states."""
+    """Sum the members' stated sizes. zipfile never reads more than a member's entry states."""
     return sum(member.file_size for member in archive.infolist())
 
 
 def read_array(stream: IO[bytes], size: int) -> NDArray[Any]:
-    """From `size` bytes in numpy's .npy format."""
+    """Read an array in numpy's .npy format from a stream of `size` bytes."""
     is_old = npy.read_magic(stream) == (1, 0)
     read_header = npy.read_array_header_1_0 if is_old else npy.read_array_header_2_0
     shape, is_fortran, dtype = read_header(stream)

@@ -58,7 +58,7 @@ def read_arff(text: TextFile, transcript: Transcript | None) -> Table:
 
 
 def _read_header(lines: Iterator[str]) -> tuple[Layout, list[str]]:
-    """With the value that a sparse row means by leaving each attribute out."""
+    """Return the layout, and each attribute's value where a sparse row leaves it out."""
     names, kinds, output = [], [], None
     for number, line in enumerate(map(str.strip, lines), 1):
         keyword = line.split(maxsplit=1)[0].lower() if line else ""

@@ -44,11 +44,11 @@ def table_of_arrays(
     if chosen is not None and chosen not in matrices:
         raise InputError(f"There is no matrix {chosen!r}. There are {quoted_list(matrices)}.")
 
-    def merit(name: str) -> tuple[bool, bool, bool, int]:
+    def priority(name: str) -> tuple[bool, bool, bool, int]:
         is_named = bool(_FEATURES.search(name))
         return name in matrices, not _HELD_OUT.search(name), is_named, arrays[name].size
 
-    main = chosen or max(arrays, key=merit)
+    main = chosen or max(arrays, key=priority)
     matrix = arrays[main].reshape(len(arrays[main]), -1)
     vectors = {name: array for name, array in arrays.items() if array.ndim == 1 and name != main}
     names = next((name for name in vectors if _NAMES.fullmatch(name)), None)
@@ -86,7 +86,7 @@ def table_of_arrays(
 
 
 def _flattened(name: str, array: NDArray[Any]) -> NDArray[Any]:
-    """A vector, or a matrix. Labels with one column, or row, for each class become numbers."""
+    """Reshape an array to a vector or a matrix, and turn one-hot labels into class numbers."""
     if array.size == max(array.shape):
         return array.ravel()
     matrix = array.reshape(len(array), -1)

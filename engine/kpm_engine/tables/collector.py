@@ -31,24 +31,22 @@ class RaggedRow(InputError):
     pass
 
 
-class _Gatherer:
-    """One column."""
+class _ColumnParser:
+    """The parser of one column. It records the column's words, unit and decimal marks."""
 
     def __init__(self, sample: Sequence[str], is_numeric: bool, levels: Collection[str]) -> None:
-        """`levels` are declared, and so are never taken for gaps."""
+        """Inspect the sample. `levels` are declared categories, which never count as missing."""
         self._levels = levels
         self.marks = Counter(filter(None, map(decimal_marks, sample))) if is_numeric else Counter()
         self.decimal = ""
-        self.doubtful = next(
+        self.ambiguous_cell = next(
             (c.strip() for c in sample if is_numeric and decimal_marks(c) == ".,"), ""
         )
         units = {m[2] if (m := WITH_UNIT.fullmatch(c)) else "" for c in sample if not is_gap(c)}
         self.unit = units.pop() if len(units) == 1 else ""
         self._is_verbatim = any(map(_LONG_ID.fullmatch, sample))
         self.is_numeric = is_numeric and not self._is_verbatim
-        self._most_spellings = (
-            math.inf if any(map(_LEADING_ZERO.fullmatch, sample)) else MAX_CLASSES
-        )
+        self._max_spellings = math.inf if any(map(_LEADING_ZERO.fullmatch, sample)) else MAX_CLASSES
         self.words: dict[str, int] = {}
         self.codes: list[tuple[int, NDArray[np.int32]]] = []  # by the batch's first row
         self.spellings: dict[float, str] | None = {}
@@ -60,15 +58,15 @@ class _Gatherer:
             numbers, codes = np.array([known[cell] for cell in cells]).T
             if (codes >= 0).any():
                 self.codes.append((start, codes.astype(np.int32)))
-        self.spell(numbers, cells.__getitem__)
+        self.record_spellings(numbers, cells.__getitem__)
         return numbers
 
-    def spell(self, numbers: Array, cell_at: Callable[[int], str]) -> None:
-        """Remember how each number was first written, while they are few."""
+    def record_spellings(self, numbers: Array, cell_at: Callable[[int], str]) -> None:
+        """Remember how each number was first written, until there are too many different ones."""
         if self.spellings is None:
             return
         values, rows = np.unique(numbers, return_index=True)
-        if max(len(values) - 1, len(self.spellings)) > self._most_spellings:
+        if max(len(values) - 1, len(self.spellings)) > self._max_spellings:
             self.spellings = None
             return
         for value, row in zip(values.tolist(), rows.tolist(), strict=True):
@@ -91,7 +89,7 @@ class _Gatherer:
         bare = cell.strip().removesuffix(self.unit)
         if self.is_numeric and ("," in bare or bare.count(".") > (self.decimal != ",")):
             self.marks[marks := decimal_marks(bare)] += 1
-            self.doubtful = self.doubtful or bare * (marks == ".,")
+            self.ambiguous_cell = self.ambiguous_cell or bare * (marks == ".,")
         if not self._is_verbatim and (number := as_number(bare, self.decimal)) is not None:
             return number, -1
         return math.nan, self.words.setdefault(unguarded(cell), len(self.words))
@@ -102,14 +100,14 @@ class Collector:
         self.layout, self._reading = layout, reading
         body = [cells for line, cells in sample if line >= layout.first_line]
         self.columns = [
-            _Gatherer(
+            _ColumnParser(
                 [cells[index] for cells in body if index < len(cells)],
                 is_numeric,
                 layout.levels.get(index, ()),
             )
             for index, is_numeric in enumerate(layout.is_numeric)
         ]
-        self._settle_decimals()
+        self._choose_decimal_marks()
         self._blocks: list[Array] = []
         self._lines: list[NDArray[Any]] = []
         self._height = 0
@@ -127,7 +125,7 @@ class Collector:
         if not rows:
             return
         block = np.empty((self.layout.width, len(rows)))
-        for index, cells in enumerate(zip(*map(self._fitted, rows), strict=True)):
+        for index, cells in enumerate(zip(*map(self._padded, rows), strict=True)):
             checkpoint()
             block[index] = self.columns[index].parse(cells, self._height)
         self._keep(block, np.array([line for line, _ in rows]))
@@ -135,13 +133,13 @@ class Collector:
     def add_parsed(
         self, records: NDArray[Any], line: int, cells_at: Callable[[int], list[str]]
     ) -> None:
-        """Consecutive lines whose numeric columns have been parsed already."""
+        """Add consecutive lines whose numeric columns have been parsed already."""
         block = np.empty((self.layout.width, len(records)))
         for index, column in enumerate(self.columns):
             values = records[f"f{index}"]
             if column.is_numeric:
                 block[index] = values
-                column.spell(block[index], lambda row, index=index: cells_at(row)[index])  # type: ignore[misc]
+                column.record_spellings(block[index], lambda row, index=index: cells_at(row)[index])  # type: ignore[misc]
             else:
                 block[index] = column.parse(values.tolist(), self._height)
         self._keep(block, line + np.arange(len(records)))
@@ -151,7 +149,7 @@ class Collector:
             raise InputError("The file has a header but no rows.")
         layout = self.layout
         has_numbers = np.any([~np.isnan(block).all(axis=1) for block in self._blocks], axis=0)
-        # Empty columns go, and the others keep their numbers.
+        # Empty columns are dropped, and the others keep their numbers.
         kept = [
             index
             for index, column in enumerate(self.columns)
@@ -179,38 +177,42 @@ class Collector:
             ),
         )
 
-    def _settle_decimals(self) -> None:
-        """1,234 is read as the rest of its column says; else as the user does, or the rest of the
-        file. With no such evidence it stays a word, and using it as a feature asks the user."""
+    def _choose_decimal_marks(self) -> None:
+        """Choose each column's decimal mark, which decides how a cell such as 1,234 is read.
 
-        def proven(marks: Counter[str]) -> str:
+        The column's other cells decide first, then the user's setting, then the other columns. With
+        no evidence the cell stays a word, and using it as a feature asks the user for the mark.
+        """
+
+        def only_mark(marks: Counter[str]) -> str:
             found = [mark for mark in ".," if marks[mark]]
             return found[0] if len(found) == 1 else ""
 
         overall: Counter[str] = Counter()
         for column in self.columns:
             overall.update(column.marks)
-        usual = proven(overall)
+        usual = only_mark(overall)
         if usual == "," == self._reading.separator:  # that cell is more likely a list
             usual = ""
         for column in self.columns:
-            column.decimal = proven(column.marks) or self._reading.decimal or usual
+            column.decimal = only_mark(column.marks) or self._reading.decimal or usual
 
     def _decimal_diagnostics(self) -> Iterator[Diagnostic]:
-        """The first rows settled the mark, and later ones may disagree."""
+        """Report ambiguous numbers. The first rows chose the mark, and later ones may disagree."""
         for index, column in enumerate(self.columns if self._reading.decimal is None else ()):
             name, mark = self.layout.headings[index] or str(index + 1), column.decimal or "."
-            if not column.doubtful:
+            if not column.ambiguous_cell:
                 continue
             if column.marks["." if mark == "," else ","]:
                 raise InputError(
-                    f"In column {name!r}, {column.doubtful!r} can be read in two ways. "
+                    f"In column {name!r}, {column.ambiguous_cell!r} can be read in two ways. "
                     "Say which the decimal mark is, with --decimal."
                 )
-            if not column.marks[mark] and column.decimal and mark not in column.doubtful:
-                value = plain_number(as_number(column.doubtful, mark) or 0)
+            if not column.marks[mark] and column.decimal and mark not in column.ambiguous_cell:
+                value = plain_number(as_number(column.ambiguous_cell, mark) or 0)
                 yield Diagnostic(
-                    "decimal-mark", f"In column {name!r}, {column.doubtful!r} is read as {value}."
+                    "decimal-mark",
+                    f"In column {name!r}, {column.ambiguous_cell!r} is read as {value}.",
                 )
 
     def _is_data(self, row: Row) -> bool:
@@ -222,11 +224,13 @@ class Collector:
             self._skipped += [line] * (len(cells) == layout.width > 1)  # it could have been a row
             return False
         if layout.width > 1 and cells[0].startswith("-") and not "".join(cells).strip("- "):
-            return False  # a rule of dashes
+            return False  # a dividing line of dashes
         header = layout.header
         # Files joined end to end repeat their header.
-        is_again = header and cells[0].strip() == header[0] and [c.strip() for c in cells] == header
-        if is_again and any(cell and as_number(cell) is None for cell in cells):
+        is_repeated_header = (
+            header and cells[0].strip() == header[0] and [c.strip() for c in cells] == header
+        )
+        if is_repeated_header and any(cell and as_number(cell) is None for cell in cells):
             self._skipped.append(line)
             return False
         return True
@@ -245,7 +249,7 @@ class Collector:
         is_misplaced = index < self.layout.width and self.layout.is_numeric[index]
         return is_misplaced and 2 * len(given) <= self.layout.needed
 
-    def _fitted(self, row: Row) -> list[str]:
+    def _padded(self, row: Row) -> list[str]:
         line, cells = row
         layout, width = self.layout, self.layout.width
         if len(cells) == width:
@@ -281,7 +285,7 @@ class Collector:
 
 
 def unguarded(text: str) -> str:
-    """Without the apostrophe that keeps a spreadsheet from running it."""
+    """Remove the apostrophe that keeps a spreadsheet from running the text as a formula."""
     return text[1:] if text.startswith(("'=", "'+", "'-", "'@")) else text
 
 

@@ -1,4 +1,4 @@
-"""Read text whose cells are parted by a separator. Orange's .tab is one kind of it."""
+"""Read text whose cells are divided by a separator, such as CSV or Orange's .tab."""
 
 import csv
 import re
@@ -28,7 +28,7 @@ def read_delimited(
     skipped, lines = reading.skip or 0, text.lines()
     head = take_head(islice(lines, skipped, None))
     separator = reading.separator
-    if hint := re.fullmatch(r'"?sep=(.)"?\s*', "".join(head[:1])):  # Excel's
+    if hint := re.fullmatch(r'"?sep=(.)"?\s*', "".join(head[:1])):  # Excel's first line
         separator, head[0] = separator or hint[1], "\n"
     dialect = find_dialect(head, separator)
     sample = [
@@ -58,7 +58,7 @@ def written_rows(dialect: Dialect, text: TextFile, first: int) -> Iterator[Row]:
 
 
 def take_head(lines: Iterator[str]) -> list[str]:
-    """Enough lines to tell how the file is laid out."""
+    """Take enough lines to tell how the file is laid out."""
     head, rows, characters = [], 0, 0
     for line in lines:
         head.append(line)
@@ -70,7 +70,7 @@ def take_head(lines: Iterator[str]) -> list[str]:
 
 
 def split_rows(dialect: Dialect, batch: list[str], rest: Iterator[str], line: int) -> list[Row]:
-    """The rows that begin in the batch. A quoted cell may run on into the rest."""
+    """Parse the rows that begin in the batch. A quoted cell may continue into `rest`."""
     reader, rows = dialect.reader(chain(batch, rest)), []
     try:
         while (start := reader.line_num) < len(batch):
@@ -79,12 +79,12 @@ def split_rows(dialect: Dialect, batch: list[str], rest: Iterator[str], line: in
                 _check_quotes(cells, dialect, line + start)
             rows.append((line + start, cells or [""]))
     except csv.Error:
-        raise _open_quote(line + start) from None
+        raise _open_quote_error(line + start) from None
     return [*rows, (line + reader.line_num - 1, [""])]
 
 
 def collect(collector: Collector, dialect: Dialect, text: TextFile) -> None:
-    """Add every line from the layout's first."""
+    """Add every line of data to the collector, in batches."""
     line, size = collector.layout.first_line, collector.batch_size
     lines: Iterator[str] = islice(text.lines(), line - 1, None)
     ahead: list[str] = []
@@ -106,7 +106,10 @@ def collect(collector: Collector, dialect: Dialect, text: TextFile) -> None:
 
 
 def _add_plain(collector: Collector, dialect: Dialect, batch: list[str], line: int) -> bool:
-    """Most batches hold nothing unusual, and numpy parses those three times faster."""
+    """Add a batch through numpy's parser, if it holds nothing unusual, and return whether it did.
+
+    Most batches qualify, and numpy is three times faster.
+    """
     columns = collector.columns
     if dialect.skips_spaces or dialect.escape or not any(c.is_numeric for c in columns):
         return False
@@ -134,17 +137,17 @@ def _add_plain(collector: Collector, dialect: Dialect, batch: list[str], line: i
 
 
 def _check_quotes(cells: list[str], dialect: Dialect, line: int) -> None:
-    """A cell may span lines, but not lines that look like rows of their own."""
+    """Refuse a quoted cell that spans lines which look like rows: its quote was left open."""
     for cell in cells:
         inner = cell.split("\n")[1:]
         like_rows = [
             part for part in inner if part.count(dialect.separator) >= max(len(cells) - 1, 1)
         ]
         if like_rows and any(mark.isdigit() for mark in like_rows[0]):
-            raise _open_quote(line)
+            raise _open_quote_error(line)
 
 
-def _open_quote(line: int) -> InputError:
+def _open_quote_error(line: int) -> InputError:
     return InputError(
         f"A quotation mark on line {line} is never closed, or a cell is far too long."
     )

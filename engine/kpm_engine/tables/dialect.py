@@ -1,4 +1,4 @@
-"""Which marks part and quote the cells of a text file."""
+"""Detect the separator and the quotation mark of a text file."""
 
 import csv
 import re
@@ -44,7 +44,7 @@ class Dialect:
 
 
 def _without_quotes_in_comments(lines: Iterable[str], quote: str) -> Iterator[str]:
-    """One left open there would swallow the rows below."""
+    """Remove unpaired quotes from comments, where they would swallow the rows below."""
     for line in lines:
         yield line.replace(quote, "") if line.count(quote) % 2 and COMMENT.match(line) else line
 
@@ -75,7 +75,7 @@ def _with_quotes(separator: str, text: str) -> Dialect:
 
 
 def _score(dialect: Dialect, lines: list[str]) -> float:
-    """High where the rows are of one length, and the cells do not look like several."""
+    """Score a dialect: high if the rows have one length, and no cell looks like several cells."""
     try:
         rows = list(dialect.reader(lines))
     except csv.Error:
@@ -85,9 +85,9 @@ def _score(dialect: Dialect, lines: list[str]) -> float:
     if width < 2:
         return 0.0
     cells = [cell.strip() for row in later if len(row) == width for cell in row[:40]]
-    merits = [
+    cell_scores = [
         1.0 if as_number(cell, ".") is not None else 0.3 if _LIKE_CELLS.search(cell) else 0.8
         for cell in cells
     ]
-    habit = 1.0 if dialect.separator in USUAL else 0.85 if dialect.separator == BLANKS else 0.6
-    return habit * count / len(later) * sum(merits) / len(merits)
+    prior = 1.0 if dialect.separator in USUAL else 0.85 if dialect.separator == BLANKS else 0.6
+    return prior * count / len(later) * sum(cell_scores) / len(cell_scores)

@@ -18,7 +18,7 @@ LARGEST_FEATURE = 1e50
 
 
 class Feature(Struct, frozen=True, kw_only=True):
-    """One column of the table, which text spreads over several of the kernel's."""
+    """One column of the table. A text column becomes one or more indicator columns."""
 
     heading: str
     number: int
@@ -35,7 +35,9 @@ class Feature(Struct, frozen=True, kw_only=True):
     def titles(self) -> list[str]:
         if not self.levels:
             return [f"{self.name} ({self.unit})" if self.unit else self.name]
-        return [f"{self.name} = {self.levels[code]}" for code in _marked(len(self.levels))]
+        return [
+            f"{self.name} = {self.levels[code]}" for code in _indicator_levels(len(self.levels))
+        ]
 
 
 class Encoding(Struct, frozen=True, kw_only=True):
@@ -59,7 +61,7 @@ class Encoding(Struct, frozen=True, kw_only=True):
         return [feature.heading for feature in self.features if feature.heading]
 
     def apply(self, table: Table, columns: Sequence[int | None], rows: Indices) -> Array:
-        """`columns` says where each feature is in the table."""
+        """Encode those rows as points. `columns` gives each feature's index in the table."""
         check_shape(len(rows), len(self.titles))
         x, start = np.empty((len(self.titles), len(rows))), 0
         for feature, index in zip(self.features, columns, strict=True):
@@ -96,11 +98,11 @@ class Encoding(Struct, frozen=True, kw_only=True):
                 f"and the file has {quoted_list(table.names)}."
             )
         message = "The columns are matched by their order, as one of the tables has no header."
-        is_odd = table.has_header or self.headings
-        return columns, label, [Diagnostic("columns-by-order", message)] if is_odd else []
+        should_warn = table.has_header or self.headings
+        return columns, label, [Diagnostic("columns-by-order", message)] if should_warn else []
 
     def gaps(self, table: Table, columns: Sequence[int | None]) -> Mask:
-        """The rows in which some value is missing, or is a category that training did not see."""
+        """Mark the rows with a missing value, or with a category that training did not see."""
         rows, found = np.arange(table.height), np.zeros(table.height, dtype=bool)
         for feature, index in zip(self.features, columns, strict=True):
             checkpoint()
@@ -178,15 +180,15 @@ def missing_in(table: Table, index: int, is_text: bool, words_are_gaps: bool) ->
     return np.isnan(_numbers(table, index, words_are_gaps))
 
 
-def _marked(count: int) -> range:
-    """The levels that get a column of their own. Of two, the second is enough."""
+def _indicator_levels(count: int) -> range:
+    """Return the levels that get an indicator column. Of two levels, the second is enough."""
     return range(count - 1, count) if count <= 2 else range(count)
 
 
 def _values(
     table: Table, index: int, names: tuple[str, ...] | None, words_are_gaps: bool, rows: Indices
 ) -> Array:
-    """Shape (the kernel's columns, rows), with NaN for what is missing."""
+    """Encode one column, with shape (encoded columns, rows) and NaN for missing values."""
     if names is None:
         return _numbers(table, index, words_are_gaps)[None, rows]
     levels, known = (
@@ -195,18 +197,18 @@ def _values(
     )
     codes = np.array([*(known.get(category_key(n), NO_LEVEL) for n in levels.names), NO_LEVEL])
     codes = codes[levels.codes[rows]]
-    return np.where(codes == NO_LEVEL, np.nan, codes == np.c_[_marked(len(names))])
+    return np.where(codes == NO_LEVEL, np.nan, codes == np.c_[_indicator_levels(len(names))])
 
 
 def _numbers(table: Table, index: int, words_are_gaps: bool) -> Array:
     numbers = table.numbers(index)
-    is_wild = np.abs(numbers) > LARGEST_FEATURE
+    is_too_large = np.abs(numbers) > LARGEST_FEATURE
     if words_are_gaps:
-        return np.where(is_wild, np.nan, numbers)
-    if len(faults := np.flatnonzero(is_wild | table.has_word(index, gaps_too=False))):
+        return np.where(is_too_large, np.nan, numbers)
+    if len(faults := np.flatnonzero(is_too_large | table.has_word(index, gaps_too=False))):
         row = int(faults[0])
         cell, place = table.texts(index, slice(row, row + 1))[0], table.place(row, index)
-        if is_wild[row]:
+        if is_too_large[row]:
             raise InputError(f"{place}: {cell!r} is infinity, or beyond ±{LARGEST_FEATURE:g}.")
         if decimal_marks(cell) == ".,":
             raise InputError(
@@ -223,22 +225,24 @@ def _numbers(table: Table, index: int, words_are_gaps: bool) -> Array:
 def _by_name(
     table: Table, features: Sequence[Feature], takes_indicators: bool
 ) -> Iterator[int | None]:
-    exact, loose, namesakes = defaultdict(list), defaultdict(list), defaultdict(list)
+    exact, loose, numbers_by_name = defaultdict(list), defaultdict(list), defaultdict(list)
     for index, column in enumerate(table.columns):
         name = column.heading or f"column {column.number}"
         exact[name].append(index)
         loose[name_key(name)].append(index)
     for feature in features:
-        namesakes[feature.name].append(feature.number)
+        numbers_by_name[feature.name].append(feature.number)
     for feature in features:
         # A column that is exactly another feature's cannot stand in for this one.
         found = exact[feature.name] or [
-            i for i in loose[name_key(feature.name)] if table.columns[i].heading not in namesakes
+            i
+            for i in loose[name_key(feature.name)]
+            if table.columns[i].heading not in numbers_by_name
         ]
         has_other_title = takes_indicators if feature.levels else bool(feature.unit)
         if not found and has_other_title:
             found = loose[name_key(feature.titles[0])]  # as an export has it
-        if len(numbers := namesakes[feature.name]) == len(found):
+        if len(numbers := numbers_by_name[feature.name]) == len(found):
             found = [found[numbers.index(feature.number)]]
         elif len(found) > 1 or len(numbers) > 1:
             has_several = len(found) > len(numbers)

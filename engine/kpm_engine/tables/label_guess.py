@@ -1,4 +1,4 @@
-"""Guess which column holds the classes, and say so wherever another could."""
+"""Guess which column holds the classes, and warn if another column could."""
 
 from kpm_engine.runtime.messages import Diagnostic, InputError, quoted_list
 from kpm_engine.tables.layout import LABEL_NAMES
@@ -8,10 +8,10 @@ from kpm_engine.tables.table import Table
 from kpm_engine.tables.traits import (
     FEW_NUMBERS,
     is_remark,
+    is_split_column,
     is_whole,
     is_worded,
-    marks_parts,
-    most_classes,
+    max_classes,
 )
 
 LIKELY_NAMES = ("y", "labels", "classes", "outcome", "diagnosis", "species", "variety", "response")
@@ -22,60 +22,62 @@ class LabelError(InputError):
 
 
 def guess_label(table: Table, free: list[int]) -> tuple[int, list[Diagnostic]]:
-    """Among the columns that have no other role."""
-    columns, most = table.columns, most_classes(table)
+    """Choose the label among the `free` columns, and return it with any warning."""
+    columns, most = table.columns, max_classes(table)
     keys = {index: name_key(columns[index].heading) for index in free}
     if declared := [index for index in free if columns[index].declared == "label"]:
         return declared[-1], []
     if named := [index for index in free if keys[index] in LABEL_NAMES]:
         last = free[-1]
-        has_rival = named[-1] not in (free[0], last) and count_levels(table, last, 2) == 2
-        return named[-1], [_doubt(table, named[-1], [last])] * has_rival
+        has_alternative = named[-1] not in (free[0], last) and count_levels(table, last, 2) == 2
+        return named[-1], [_guess_warning(table, named[-1], [last])] * has_alternative
     counts = {index: count_levels(table, index, most) for index in free}
     if not any(counts.values()) or len(columns) < 2:
         raise InputError("Only one column was found, and a table needs features and a label.")
     varied = [
-        i for i in free if counts[i] > 1 and not (marks_parts(table, i) or is_remark(table, i))
+        i for i in free if counts[i] > 1 and not (is_split_column(table, i) or is_remark(table, i))
     ]
     last, few = (varied or free)[-1], [index for index in varied if counts[index] <= most]
     texts = [index for index in few if is_worded(table, index)]
-    fit = [index for index in few if index in (last, *texts) or is_whole(table.numbers(index))]
+    candidates = [
+        index for index in few if index in (last, *texts) or is_whole(table.numbers(index))
+    ]
 
     # A file of one class.
     for index in reversed([index for index in free if counts[index] == 1]):
         is_word = is_worded(table, index) and not is_remark(table, index)
-        if (is_word or index == free[-1]) and not fit:
+        if (is_word or index == free[-1]) and not candidates:
             return index, []
         if is_word and index > last and counts[last] > FEW_NUMBERS:
             return index, []
 
-    likely = [index for index in fit if keys[index] in LIKELY_NAMES]
+    likely = [index for index in candidates if keys[index] in LIKELY_NAMES]
     if "x" in keys.values() or last in texts:  # that y may be a coordinate
         likely = [index for index in likely if index == last or index in texts]
     if likely:
         guess = likely[-1]
-    elif last in fit and (last in texts or varied[0] not in texts or counts[last] == 2):
+    elif last in candidates and (last in texts or varied[0] not in texts or counts[last] == 2):
         guess = last
-    elif len(fit) == 1 or (last not in fit and len(texts) == 1):
-        guess = (texts or fit)[0]
+    elif len(candidates) == 1 or (last not in candidates and len(texts) == 1):
+        guess = (texts or candidates)[0]
     else:
         cause = f"Column {columns[last].name!r} has too many different values to be classes. "
-        names = quoted_list([columns[index].name for index in fit or free])
+        names = quoted_list([columns[index].name for index in candidates or free])
         raise LabelError(
-            f"{cause * (last not in fit)}Say which column is the label, with --label: "
-            f"{'it could be' if fit else 'one of'} {names}."
+            f"{cause * (last not in candidates)}Say which column is the label, with --label: "
+            f"{'it could be' if candidates else 'one of'} {names}."
         )
 
-    def is_rival(index: int) -> bool:
+    def is_alternative(index: int) -> bool:
         is_first = index == varied[0] and counts[index] < counts[last]
         return index in texts or is_first or (last in texts and counts[index] == 2)
 
-    others = [index for index in fit if index != guess]
-    is_sure = guess == last and (bool(likely) or not any(map(is_rival, others)))
-    return guess, [] if is_sure else [_doubt(table, guess, others)]
+    others = [index for index in candidates if index != guess]
+    is_sure = guess == last and (bool(likely) or not any(map(is_alternative, others)))
+    return guess, [] if is_sure else [_guess_warning(table, guess, others)]
 
 
-def _doubt(table: Table, guess: int, others: list[int]) -> Diagnostic:
+def _guess_warning(table: Table, guess: int, others: list[int]) -> Diagnostic:
     names = quoted_list([table.columns[index].name for index in others], 4)
     message = f"The column {table.columns[guess].name!r} is taken as the label"
     return Diagnostic("label-guess", message + f", not {names}" * bool(others) + ".")

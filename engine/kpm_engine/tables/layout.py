@@ -38,7 +38,7 @@ class Layout:
     is_numeric: list[bool]
     needed: int  # a row may stop short after this many cells
     first_line: int = 1  # of the data
-    header: list[str] | None = None  # as written, to know it if it comes again
+    header: list[str] | None = None  # as written, to recognise it if it is repeated
     titles: list[int] = field(default_factory=list)  # lines above the table
     last_line_above: int = 0  # of the header, or else of the titles
     names_line: int = 0  # 0 where there is no such row
@@ -53,7 +53,11 @@ class Layout:
         return len(self.headings)
 
     def is_comment(self, cells: list[str]) -> bool:
-        """A mark with no space after it may also begin an id, a class or a spreadsheet's error."""
+        """Return whether a row is a comment.
+
+        A comment mark with no space after it may also begin an id, a class or a spreadsheet's
+        error.
+        """
         first = cells[0].lstrip()
         if not first.startswith(COMMENT_MARKS):
             return False
@@ -67,26 +71,26 @@ class Layout:
 
 
 def find_layout(sample: list[Row], reading: Reading, expected: Collection[str]) -> Layout:
-    """`sample` has no empty row. A row that holds `expected` names is the header."""
+    """Find the layout from non-empty sample rows. A row with `expected` names is the header."""
     sample = [(line, [cell.strip() for cell in cells]) for line, cells in sample]
     rows = [row for row in sample if not COMMENT.match(row[1][0])]
     if not rows:
         raise InputError("The file is empty.")
-    survey = _Survey(rows, expected)
-    layout = Layout([""] * survey.width, survey.is_numeric, max(survey.filled, default=0) + 1)
+    summary = _ColumnSummary(rows, expected)
+    layout = Layout([""] * summary.width, summary.is_numeric, max(summary.filled, default=0) + 1)
     rows = [row for row in sample if not layout.is_comment(row[1])] or rows
 
-    top = 0 if reading.skip is not None else survey.count_titles(rows, reading.header)
+    top = 0 if reading.skip is not None else summary.count_titles(rows, reading.header)
     layout.titles = [line for line, _ in rows[:top]]
-    has_header = survey.is_header(rows[top][1]) if reading.header is None else reading.header
+    has_header = summary.is_header(rows[top][1]) if reading.header is None else reading.header
     if has_header:
-        top = _take_header(layout, rows, top, survey)
+        top = _take_header(layout, rows, top, summary)
     elif reading.header is None:  # numpy, for one, writes its header as a comment
         above = [cells for line, cells in sample if line < rows[top][0]][-1:]
         for cells in (c for c in above if c[0].startswith(COMMENT_MARKS)):
             first = re.sub(r"^(#|//)+\s*(?!\s*(of |$))", "", cells[0])
             names = [first, *cells[1:]] if len(cells) <= layout.width else cells[1:]
-            if len(names) == layout.width and survey.is_header(names):
+            if len(names) == layout.width and summary.is_header(names):
                 layout.headings = names
     if top == len(rows):
         raise InputError("The file has a header but no rows.")
@@ -96,8 +100,8 @@ def find_layout(sample: list[Row], reading: Reading, expected: Collection[str]) 
     return layout
 
 
-def _take_header(layout: Layout, rows: list[Row], top: int, survey: "_Survey") -> int:
-    """Returns the index of the first row of data."""
+def _take_header(layout: Layout, rows: list[Row], top: int, summary: "_ColumnSummary") -> int:
+    """Record the header and any rows of types or units. Return the first data row's index."""
     line, names = rows[top]
     layout.header, layout.names_line = names, line
     if len(names) == layout.width - 1 == layout.needed - 1:
@@ -117,7 +121,7 @@ def _take_header(layout: Layout, rows: list[Row], top: int, survey: "_Survey") -
             if role := _ORANGE_FLAGS.get(match[1]) or _ORANGE_TYPES[match[2].lower()]:
                 layout.declared[index] = role
     following = [cells[: layout.width] for _, cells in rows[top + 1 : top + 3]]
-    if len(following) == 2 and _are_orange_types(following[0], survey):
+    if len(following) == 2 and _are_orange_types(following[0], summary):
         types = (_ORANGE_TYPES.get(cell, "text") for cell in following[0])
         layout.declared = {index: role for index, role in enumerate(types) if role}
         flags = [[word for word in cell.split() if "=" not in word] for cell in following[1]]
@@ -125,7 +129,7 @@ def _take_header(layout: Layout, rows: list[Row], top: int, survey: "_Survey") -
             return top + 2
         layout.declared |= {i: _ORANGE_FLAGS[words[0]] for i, words in enumerate(flags) if words}
         return top + 3
-    if len(following) == 2 and survey.is_units(following[0]):
+    if len(following) == 2 and summary.is_units(following[0]):
         units = (cell.strip("()[] -") for cell in following[0])
         layout.units = {index: unit for index, unit in enumerate(units) if unit}
         layout.units_line = rows[top + 1][0]
@@ -133,12 +137,12 @@ def _take_header(layout: Layout, rows: list[Row], top: int, survey: "_Survey") -
     return top + 1
 
 
-def _are_orange_types(cells: list[str], survey: "_Survey") -> bool:
+def _are_orange_types(cells: list[str], summary: "_ColumnSummary") -> bool:
     is_typed = all(cell in _ORANGE_TYPES or " " in cell for cell in cells)
     return (
         is_typed
         and any(cell and cell in _ORANGE_TYPES for cell in cells)
-        and survey.votes(cells) > 0
+        and summary.header_score(cells) > 0
     )
 
 
@@ -146,8 +150,8 @@ def _is_number(cell: str) -> bool:
     return as_number(cell, ".") is not None or WITH_UNIT.fullmatch(cell) is not None
 
 
-class _Survey:
-    """What the sample's columns hold, against which a row looks like names or like values."""
+class _ColumnSummary:
+    """A summary of the sample's columns, which tells whether a row holds names or values."""
 
     def __init__(self, rows: list[Row], expected: Collection[str]) -> None:
         widths = Counter(len(cells) for _, cells in rows[len(rows) // 3 :])
@@ -207,7 +211,7 @@ class _Survey:
                 and all(n.is_integer() for n in numbers)
             )
         )
-        return self.votes(cells) > 0 or (is_axis and 1 in self._ballots(cells))
+        return self.header_score(cells) > 0 or (is_axis and 1 in self._cell_scores(cells))
 
     def is_units(self, cells: list[str]) -> bool:
         given = [cell for cell in cells if cell]
@@ -215,22 +219,25 @@ class _Survey:
         is_short = all(_UNIT.fullmatch(cell) for cell in given)
         return self._has_only_words(cells) and is_short and is_marked
 
-    def votes(self, cells: list[str]) -> int:
-        """Each column votes, so that one bad cell does not turn a row into a header."""
-        return sum(self._ballots(cells))
+    def header_score(self, cells: list[str]) -> int:
+        """Count the cells that look like names, minus those that look like values.
 
-    def _ballots(self, cells: list[str]) -> list[int]:
+        Every column counts, so that one bad cell does not turn a row into a header.
+        """
+        return sum(self._cell_scores(cells))
+
+    def _cell_scores(self, cells: list[str]) -> list[int]:
         if len(cells) == self.width - 1 and not any(map(_is_number, cells)):
             cells = ["", *cells]
-        ballots = []
+        scores = []
         for cell, counts, is_numeric in zip(cells, self._counts, self.is_numeric, strict=False):
             if is_gap(cell):
                 continue
             if _is_number(cell) or (counts[cell] > 1 and not is_numeric):
-                ballots.append(-1)
+                scores.append(-1)
             elif is_numeric or len(counts) <= max(counts.total() / 2, 3):
-                ballots.append(1)
-        return ballots
+                scores.append(1)
+        return scores
 
     def _is_full(self, cells: list[str]) -> bool:
         given, columns = sum(map(bool, cells)), len(self.filled)
@@ -238,18 +245,18 @@ class _Survey:
             return len(cells) > 1 and not cells[0]
         return given > 0.6 * columns and len(cells) >= max(self.filled, default=0)
 
-    def _over_numbers(self, cells: list[str]) -> list[bool]:
-        """For each value in a column of numbers, whether it is one."""
+    def _numeric_flags(self, cells: list[str]) -> list[bool]:
+        """Return, for each filled cell in a numeric column, whether it is a number."""
         pairs = zip(cells, self.is_numeric, strict=False)
         return [_is_number(cell) for cell, is_numeric in pairs if is_numeric and not is_gap(cell)]
 
     def _has_a_word(self, cells: list[str]) -> bool:
-        return not all(self._over_numbers(cells))
+        return not all(self._numeric_flags(cells))
 
     def _has_only_words(self, cells: list[str]) -> bool:
-        return self._has_a_word(cells) and not any(self._over_numbers(cells))
+        return self._has_a_word(cells) and not any(self._numeric_flags(cells))
 
     def _is_title(self, cells: list[str]) -> bool:
         given = [cell for cell in cells if cell]
         is_sparse = len(given) == 1 < len(self.filled) or len(cells) < max(self.filled, default=0)
-        return is_sparse and not _is_number(given[0]) and self.votes(cells) >= 0
+        return is_sparse and not _is_number(given[0]) and self.header_score(cells) >= 0

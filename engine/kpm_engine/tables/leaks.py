@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from kpm_engine.runtime.arrays import Array, Indices
-from kpm_engine.tables.levels import GLANCE, NO_LEVEL, category_key, levels_of
+from kpm_engine.tables.levels import NO_LEVEL, SCREENING_ROWS, category_key, levels_of
 from kpm_engine.tables.spelling import is_gap
 from kpm_engine.tables.table import Table
-from kpm_engine.tables.traits import is_whole, is_worded, most_classes
+from kpm_engine.tables.traits import is_whole, is_worded, max_classes
 
 MAX_CHANCE = 0.01  # that some column of a table of noise is taken for a leak
 MAX_RUNS_PER_CLASS = 2
@@ -60,8 +60,8 @@ class LeakFinder:
         return Leak("it alone predicts the label perfectly", False)
 
     def orders_classes(self, index: int) -> bool:
-        """Say whether the classes come in runs along a column of ids; text is in file order."""
-        rows = self._rows[:: len(self._rows) // GLANCE + 1]
+        """Return whether sorting by a column of ids groups the classes. Text keeps file order."""
+        rows = self._rows[:: len(self._rows) // SCREENING_ROWS + 1]
         classes = self._classes[rows[np.argsort(self._table.numbers(index)[rows], kind="stable")]]
         if len(classes) < MIN_ID_ROWS:
             return False
@@ -74,8 +74,8 @@ class LeakFinder:
         levels = levels_of(self._table, index, category_key)
         codes = [np.nan if is_gap(name) else code for code, name in enumerate(levels.names)]
         # Among two or three words, a dash or "none" is more likely a category than a gap.
-        is_gappy = np.count_nonzero(~np.isnan(codes)) > 1
-        return np.array([*(codes if is_gappy else range(len(codes))), np.nan])[levels.codes]
+        allows_gaps = np.count_nonzero(~np.isnan(codes)) > 1
+        return np.array([*(codes if allows_gaps else range(len(codes))), np.nan])[levels.codes]
 
     def _is_missing_by_class(self, values: Array) -> bool:
         is_missing = np.isnan(values[self._screened])
@@ -84,17 +84,18 @@ class LeakFinder:
         return self._deciding_values(np.isnan(values).astype(float)) > 0
 
     def _deciding_values(self, values: Array) -> int:
-        """Count the column's values if they decide the class beyond chance, and else return 0."""
-        # A sample of each class clears nearly every column without a sort of all its rows.
+        """Count the column's values if they predict the class beyond chance, or else return 0."""
+        # A sample of each class rules out nearly every column, without sorting all its rows.
         if self._pattern(values, self._screened) is None:
             return 0
         count, chance = self._pattern(values, self._rows) or (0, 0.0)
         return count if chance < self._limit else 0
 
     def _pattern(self, values: Array, rows: Indices) -> tuple[int, float] | None:
-        """Return the count of values, and the log of the chance that they sort the classes so.
+        """Return the count of values, and the log-probability of such an order by chance.
 
-        None unless each value has one class, and either the values or the runs of a class are few.
+        Return None unless each value has one class, and either the values or the runs of a class
+        are few.
         """
         rows = rows[~np.isnan(values[rows])]
         rows = rows[np.argsort(values[rows])]
@@ -106,7 +107,7 @@ class LeakFinder:
         sizes = np.bincount(classes)
         sizes = sizes[sizes > 0]
         has_few_runs = runs <= MAX_RUNS_PER_CLASS * max(len(sizes), 1)
-        if count > most_classes(self._table) and not has_few_runs:
+        if count > max_classes(self._table) and not has_few_runs:
             return None
         if len(sizes) < 2:
             return count, 0.0
@@ -116,17 +117,19 @@ class LeakFinder:
         return count, alike - _log_arrangements(sizes.tolist())
 
     def _is_id(self, index: int, decides: bool) -> bool:
-        """Say whether whole numbers name the rows, by their heading, order and spacing."""
+        """Return whether a column holds ids, judging by its heading, order and spacing."""
         table, column = self._table, self._table.columns[index]
         numbers = table.numbers(index)
         if not is_whole(numbers[:MAX_SCREENED_PER_CLASS]):
             return False
         is_named = bool(_NUMBERING.fullmatch(column.heading))
-        if not is_named and len(np.unique(numbers[:GLANCE])) < MIN_DENSITY * len(numbers[:GLANCE]):
+        if not is_named and len(np.unique(numbers[:SCREENING_ROWS])) < MIN_DENSITY * len(
+            numbers[:SCREENING_ROWS]
+        ):
             return False
         numbers = numbers[np.isfinite(numbers)]
         distinct, steps = np.unique(numbers), np.diff(numbers)
-        if len(distinct) < max(MIN_ID_ROWS, most_classes(table) + 1) or not is_whole(distinct):
+        if len(distinct) < max(MIN_ID_ROWS, max_classes(table) + 1) or not is_whole(distinct):
             return False
         is_sorted = bool((steps >= 0).all() or (steps <= 0).all())
         places = (distinct - distinct[0]) / np.ptp(distinct)
@@ -141,5 +144,5 @@ class LeakFinder:
 
 
 def _log_arrangements(counts: list[int]) -> float:
-    """Return the log of the number of orders of items that come in kinds of those sizes."""
+    """Return the log of the multinomial coefficient of these counts."""
     return math.lgamma(sum(counts) + 1) - sum(math.lgamma(count + 1) for count in counts)

@@ -1,4 +1,4 @@
-"""A column read as classes or categories."""
+"""Read a column as classes or categories."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from kpm_engine.tables.table import Table
 
 Key = tuple[float, str]
 NO_LEVEL = -1
-GLANCE = 2_000  # rows, in which a column of measurements already shows its many values
+SCREENING_ROWS = 2_000  # enough to show that a column of measurements has many values
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,20 +48,20 @@ def levels_of(table: Table, index: int, key_of: Callable[[str], Key] = class_key
 
 
 def category_key(word: str) -> Key:
-    """Like a class's, but short codes such as AA, Aa and aa differ by their case."""
+    """Return a key like `class_key`, but keep the case of short codes such as AA, Aa and aa."""
     number, folded = class_key(word)
     is_code = 0 < len(folded) <= 2 and folded not in ("no", "y", "n", "m", "f")
     return (number, word.strip()) if is_code else (number, folded)
 
 
 def _is_level(word: str, numbers: int) -> bool:
-    """A dash among numbered classes is a gap, but + and − can be the classes."""
+    """Return whether a word is a level. Among numbers a dash is a gap; + and − can be classes."""
     return not (numbers > 1 and is_gap(word) and not word.strip().isalpha())
 
 
 def count_levels(table: Table, index: int, most: int) -> int:
-    """Exact up to `most`."""
-    seen = np.unique(table.numbers(index)[:GLANCE], equal_nan=True)
+    """Count a column's distinct values. The count is exact only up to `most`."""
+    seen = np.unique(table.numbers(index)[:SCREENING_ROWS], equal_nan=True)
     if len(seen) > most + 3 or len(table.columns[index].words) > 20 * most:
         return most + 1
     return len(levels_of(table, index).names)

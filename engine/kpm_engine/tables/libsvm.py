@@ -24,7 +24,7 @@ def is_libsvm(head: list[str]) -> bool:
 
 
 class _Lines:
-    """What scikit-learn takes for a file, counting the lines so that a fault can be placed."""
+    """A file-like object for scikit-learn. It records line numbers for error messages."""
 
     def __init__(self, text: TextFile) -> None:
         self.numbers: list[int] = []

@@ -1,4 +1,4 @@
-"""How large a table may be. Each reader asks before it allocates."""
+"""The limits on a table's size. Each reader checks them before it allocates memory."""
 
 from kpm_engine.runtime.messages import InputError
 

@@ -18,7 +18,7 @@ HEADER_BYTES = 128
 MATRIX, COMPRESSED = 14, 15
 PLAIN_TYPES = frozenset((1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18))
 CONTAINER_CLASSES = (1, 2, 3)  # cells, structs and objects
-DEEPEST = 20
+MAX_DEPTH = 20
 
 
 def read_matlab(file: BinaryIO) -> Arrays:
@@ -56,7 +56,7 @@ def _dense(value: Any) -> Any:
 
 
 def _check_elements(file: BinaryIO) -> None:
-    """scipy trusts the types and sizes that a file states, and can crash on wrong ones."""
+    """Check the types and sizes that the file states. scipy trusts them, and can crash."""
     file.seek(HEADER_BYTES - 2)
     order = "<" if file.read(2) == b"IM" else ">"
     starts, total = [], 0
@@ -75,7 +75,7 @@ def _check_elements(file: BinaryIO) -> None:
         body = file.read(length)
         if kind == COMPRESSED:
             body = zlib.decompressobj().decompress(body, total + 8)[8:]
-        _check_matrix(memoryview(body), order, DEEPEST)
+        _check_matrix(memoryview(body), order, MAX_DEPTH)
 
 
 def _check_matrix(body: memoryview, order: str, depth: int) -> None:
@@ -98,9 +98,9 @@ def _check_matrix(body: memoryview, order: str, depth: int) -> None:
         _check_matrix(matrix, order, depth - 1)
     if kind in CONTAINER_CLASSES:
         shape = np.frombuffer(parts[1][1], order + "i4").tolist()
-        is_sound = math.prod(shape) <= max(len(matrices), 1)
+        is_valid = math.prod(shape) <= max(len(matrices), 1)
     else:
         arrays = (3 if kind == 5 else 1) + bool(flags & 0x800)  # sparse, and complex
-        is_sound = kind > 15 or (not matrices and len(parts) == 3 + arrays)
-    if not is_sound or len(parts[0][1]) != 8:
+        is_valid = kind > 15 or (not matrices and len(parts) == 3 + arrays)
+    if not is_valid or len(parts[0][1]) != 8:
         raise ValueError("a variable lacks some of its parts")

@@ -17,7 +17,7 @@ from kpm_engine.tables.traits import is_whole
 
 MIN_MODELS = 10
 MAX_MODELS = 2_000
-LARGEST_VALUE = 1e100
+MAX_VALUE = 1e100
 ROLES = {
     "name": ("name", "model", "models", "modelname"),
     "penalty shape": ("pen", "penalty", "shape", "penshape", "penaltyshape"),
@@ -32,7 +32,7 @@ class ModelTableError(InputError):
 
 @dataclass(frozen=True, eq=False)
 class ModelTable:
-    """In order of complexity, with which the shape rises."""
+    """Models in order of complexity. The penalty shape rises with it."""
 
     names: tuple[str, ...]
     shape: Array
@@ -64,7 +64,7 @@ def _named_roles(header: Sequence[str]) -> dict[str, int]:
 
 
 def _find_columns(table: Table) -> list[int]:
-    """The columns of the four roles: in their usual order, or by their headings."""
+    """Find the columns of the four roles, by their usual order or by their headings."""
     header = [column.heading for column in table.columns]
     named, filled = _named_roles(header), list(range(len(header)))
     if len(filled) == len(ROLES) + 1 and header[0] == "" and any(header):
@@ -90,13 +90,13 @@ def _to_table(table: Table, columns: list[int]) -> ModelTable:
     roles = list(zip(ROLES, columns, strict=True))[1:]
     values = np.column_stack([_read_values(table, role, index) for role, index in roles])
     lines = table.lines.array
-    is_whole = ~np.isnan(values).any(axis=1)
+    is_complete = ~np.isnan(values).any(axis=1)
     diagnostics = [*table.diagnostics]
-    if not is_whole.all():
-        message = f"Left out for a missing value: {list_lines(lines[~is_whole].tolist())}."
+    if not is_complete.all():
+        message = f"Left out for a missing value: {list_lines(lines[~is_complete].tolist())}."
         diagnostics.append(Diagnostic("missing-values", message))
 
-    order = np.flatnonzero(is_whole)
+    order = np.flatnonzero(is_complete)
     order = order[np.lexsort((values[order, 2], values[order, 1]))]
     is_first = np.diff(values[order, 1], prepend=-np.inf) > 0
     kept, repeats = order[is_first], order[~is_first]
@@ -125,8 +125,8 @@ def _read_values(table: Table, role: str, index: int) -> Array:
         raise InputError(
             f"Line {lines[row]}: the {role} {cell[:40]!r} is not a number. Write it as in 1234.5."
         )
-    for line in lines[np.abs(numbers) > LARGEST_VALUE][:1]:
-        raise InputError(f"Line {line}: the {role} is infinite, or beyond ±{LARGEST_VALUE:g}.")
+    for line in lines[np.abs(numbers) > MAX_VALUE][:1]:
+        raise InputError(f"Line {line}: the {role} is infinite, or beyond ±{MAX_VALUE:g}.")
     return numbers
 
 

@@ -24,7 +24,7 @@ def open_table(
     labels: Path | None = None,
     expected: Collection[str] = (),
 ) -> Table:
-    """Unless the table has a label or one is `expected` in it, a file of labels is looked for."""
+    """Read a table. Look for a file of labels, unless it has a label or one is `expected`."""
     table = read_table(origin, reading, expected)
     if labels is not None:
         return _with_labels(table, labels)
@@ -33,12 +33,12 @@ def open_table(
     )
     if isinstance(origin, bytes) or has_label or len(expected) == 1:
         return table
-    for sibling in _siblings(origin):
+    for label_file in _label_files(origin):
         try:
-            table = _with_labels(table, sibling)
+            table = _with_labels(table, label_file)
         except InputError:
             continue
-        diagnostic = Diagnostic("labels-file", f"The labels are taken from {sibling.name}.")
+        diagnostic = Diagnostic("labels-file", f"The labels are taken from {label_file.name}.")
         return replace(table, diagnostics=(*table.diagnostics, diagnostic))
     return table
 
@@ -53,7 +53,7 @@ def open_test_table(
 def read_like(
     training: Table, read: Callable[[Reading, list[str]], Table], reading: Reading
 ) -> Table:
-    """Where a second file leaves a matter open, it is settled as in the training file."""
+    """Read a second file. Where its header or decimal mark is unclear, follow the training file."""
     names = [column.heading for column in training.columns if column.heading]
     if not training.has_header and reading.header is None:
         bare = read(replace(reading, header=False), names)
@@ -70,13 +70,15 @@ def read_like(
     return table
 
 
-def _siblings(path: Path) -> Iterator[Path]:
-    """As train_labels.txt is to train_data.txt, or y_test.csv to X_test.csv."""
+def _label_files(path: Path) -> Iterator[Path]:
+    """Yield likely label files: train_labels.txt for train_data.txt, y_test.csv for X_test.csv."""
     for match in _FEATURES_IN_NAME.finditer(path.stem):
         for word in LABELS_IN_NAME:
-            sibling = path.with_stem(path.stem[: match.start()] + word + path.stem[match.end() :])
-            if os.path.isfile(sibling):  # noqa: PTH113 (Path.is_file raises on a long name)
-                yield sibling
+            label_file = path.with_stem(
+                path.stem[: match.start()] + word + path.stem[match.end() :]
+            )
+            if os.path.isfile(label_file):  # noqa: PTH113 (Path.is_file raises on a long name)
+                yield label_file
 
 
 def _with_labels(table: Table, path: Path) -> Table:
@@ -95,7 +97,9 @@ def _with_labels(table: Table, path: Path) -> Table:
         ):
             has_word = labels.has_header or labels.has_word(len(labels.columns) - 1)[0]
             again = replace(labels.reading, header=not labels.has_header)
-            labels = read_table(path, again) if has_word and _is_doubtful(labels) else labels
+            labels = (
+                read_table(path, again) if has_word and _has_ambiguous_header(labels) else labels
+            )
         if labels.height != table.height:
             raise InputError(f"There are {labels.height:,} labels for {table.height:,} rows.")
         if len(labels.columns) == 2:
@@ -105,8 +109,8 @@ def _with_labels(table: Table, path: Path) -> Table:
     return table.with_label(labels, len(labels.columns) - 1, heading)
 
 
-def _is_doubtful(labels: Table) -> bool:
-    """Whether the first line could be a heading as well as a label."""
+def _has_ambiguous_header(labels: Table) -> bool:
+    """Return whether the first line could be either a heading or a label."""
     column = labels.columns[-1]
     if labels.has_header:
         return bool(column.words) and name_key(column.heading) not in (*LABEL_NAMES, "labels", "y")

@@ -16,14 +16,14 @@ ONE_COLUMN = Reading(separator="\x1f")
 
 
 class Candidate:
-    """A file that is read only when a comparison needs it, and once in each way."""
+    """A file to compare with tables. It is read only when needed, and once for each `Reading`."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
         self._read: Callable[[Reading], Table] = cache(partial(read_table, path))
 
     def holds_rows_of(self, table: Table) -> bool:
-        """Return whether the file has the table's cells, but for labels that came from another."""
+        """Return whether the file has the table's cells, apart from labels from another file."""
         width = len(table.columns)
         widths = (width, width - 1) if table.columns[-1].declared == "label" else (width,)
         return any(

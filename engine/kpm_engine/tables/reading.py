@@ -24,14 +24,14 @@ from kpm_engine.tables.transcript import Transcript
 from kpm_engine.tables.workbook import read_workbook
 
 ENDINGS = ("csv", "tsv", "txt", "data", "dat", "asc", "xlsx", "arff", "tab", "libsvm", "mat", "npz")
-_PACKED = "This file is compressed. Unpack it first."
+_COMPRESSED = "This file is compressed. Unpack it first."
 REFUSED = {
     b"\xd0\xcf\x11\xe0": "This is an old or encrypted Excel file. Save it as .xlsx or CSV.",
     b"%PDF-": "This is a PDF, not a table. Save the table as CSV.",
     b"PAR1": "Parquet files are not read. Save the table as CSV.",
-    b"\x1f\x8b": _PACKED,
-    b"BZh91": _PACKED,
-    b"\xfd7zXZ": _PACKED,
+    b"\x1f\x8b": _COMPRESSED,
+    b"BZh91": _COMPRESSED,
+    b"\xfd7zXZ": _COMPRESSED,
 }
 
 
@@ -41,7 +41,7 @@ def read_table(
     expected: Collection[str] = (),
     transcript: Transcript | None = None,
 ) -> Table:
-    """A first row that holds `expected` names is taken for the header."""
+    """Read a file or its bytes. A first row that holds `expected` names is the header."""
     reading = reading or Reading()
     if reading.decimal is not None:
         require_one_of("decimal", reading.decimal, [".", ","])
@@ -71,17 +71,17 @@ def _read(
         if start.startswith(magic):
             raise InputError(refusal)
     if start.startswith(b"PK\x03\x04"):
-        with _suspecting("a workbook or an .npz file"):
+        with _reporting_corruption("a workbook or an .npz file"):
             return _read_archive(file, reading, expected, transcript)
     if start.startswith(b"\x93NUMPY"):
-        with _suspecting("a NumPy array"):
+        with _reporting_corruption("a NumPy array"):
             return table_of_arrays(
                 {"array": read_array(file, size)}, "NumPy", reading.sheet, transcript
             )
     if start.startswith((b"MATLAB 5.0 MAT", b"MATLAB 7.3 MAT")) or (
         ending == ".mat" and 0 in start
     ):
-        with _suspecting("a MAT file"):
+        with _reporting_corruption("a MAT file"):
             return table_of_arrays(read_matlab(file), "MATLAB", reading.sheet, transcript)
 
     text = TextFile(file, reading.encoding)
@@ -129,7 +129,7 @@ def _read_archive(
 
 
 @contextmanager
-def _suspecting(kind: str) -> Iterator[None]:
+def _reporting_corruption(kind: str) -> Iterator[None]:
     try:
         yield
     except InputError:

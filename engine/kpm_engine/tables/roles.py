@@ -10,16 +10,16 @@ from kpm_engine.runtime.messages import Diagnostic
 from kpm_engine.runtime.task import checkpoint
 from kpm_engine.tables.label_guess import guess_label
 from kpm_engine.tables.leaks import LeakFinder
-from kpm_engine.tables.levels import GLANCE, count_levels
+from kpm_engine.tables.levels import SCREENING_ROWS, count_levels
 from kpm_engine.tables.spelling import decimal_marks, is_gap, name_key
 from kpm_engine.tables.table import Role, Table
 from kpm_engine.tables.traits import (
     FEW_NUMBERS,
     is_remark,
+    is_split_column,
     is_whole,
     is_worded,
-    marks_parts,
-    most_classes,
+    max_classes,
 )
 
 Chosen = tuple[tuple[int, Role], ...]  # the user's own roles, by the index of the column
@@ -28,9 +28,9 @@ ROW_NAMES = ("", "id", "index", "rownames", "row.names", "unnamed: 0")
 _ID = re.compile(r"(?i:.*[\s_.-]id|id[\s_.-].*)|.*[a-z]I[dD]")
 _COUNTER = re.compile(r"(no|nr|row|obs|case|record|number|idx|s\.?no)\.?", re.IGNORECASE)
 MIN_COUNTED_ROWS = 10
-MAX_NOTICES = 20  # beyond which columns that are kept go unnamed
+MAX_DIAGNOSTICS = 20  # beyond this, leaking columns that are kept are not reported
 LARGE_ID = 100_000
-WEAK_TIE = 0.3  # as a rank correlation
+MAX_ID_CORRELATION = 0.3  # of ranks, between an id and any other column
 
 
 @dataclass(frozen=True)
@@ -75,8 +75,8 @@ def assign_roles(table: Table, chosen: Chosen, needs_label: bool = True) -> Role
 
 
 def _leak_finder(table: Table, given: dict[int, Role]) -> LeakFinder | None:
-    """Return None if the label is unfit to be one, which is reported elsewhere."""
-    label, most = next(i for i, role in given.items() if role == "label"), most_classes(table)
+    """Make a `LeakFinder`, or return None for an unsuitable label, which is reported elsewhere."""
+    label, most = next(i for i, role in given.items() if role == "label"), max_classes(table)
     return LeakFinder(table, label) if 1 < count_levels(table, label, most) <= most else None
 
 
@@ -95,7 +95,7 @@ def _without_leaks(table: Table, roles: Roles, finder: LeakFinder, given: dict[i
         name = table.columns[index].name
         if index in unwanted:
             diagnostics.append(_left_out(name, leak.reason, "label-leak"))
-        elif len(diagnostics) < MAX_NOTICES:
+        elif len(diagnostics) < MAX_DIAGNOSTICS:
             message = (
                 f"The column {name!r} is kept, but {leak.reason}. "
                 "Leave it out if it would not be known for a new row."
@@ -115,15 +115,15 @@ def _reason_to_ignore(
     column, numbers = table.columns[index], table.numbers(index)
     heading = column.heading
 
-    def doubted(reason: str, code: str = "left-out") -> str:
+    def warn(reason: str, code: str = "left-out") -> str:
         diagnostics.append(_left_out(column.name, reason, code))
         return reason
 
     def as_id(reason: str, code: str = "") -> str:
         if finder is not None and finder.orders_classes(index):
-            doubted(f"{reason}, and its order gives the label away", "label-leak")
+            warn(f"{reason}, and its order gives the label away", "label-leak")
         elif code:
-            doubted(reason, code)
+            warn(reason, code)
         return reason
 
     if column.declared in ("ignored", "number"):
@@ -134,18 +134,18 @@ def _reason_to_ignore(
     if (is_named_id or _ID.fullmatch(heading)) and is_whole(numbers):
         if is_named_id and (heading or column.number == 1 or column.words):
             return as_id("it holds row names")
-        if count_levels(table, index, most_classes(table)) > most_classes(table):
+        if count_levels(table, index, max_classes(table)) > max_classes(table):
             return as_id("it holds ids")
     if is_remark(table, index):
-        return doubted("it holds remarks")
-    if marks_parts(table, index):
-        return doubted("it marks training and test rows")
+        return warn("it holds remarks")
+    if is_split_column(table, index):
+        return warn("it marks training and test rows")
     if is_worded(table, index):
-        most = most_classes(table)
-        if count_levels(table, index, most) > most and not _is_undecided(table, index):
+        most = max_classes(table)
+        if count_levels(table, index, most) > most and not _has_ambiguous_numbers(table, index):
             reason = f"it is text with more than {most} different values"
             is_id = len(column.words) == table.height
-            return as_id(reason, "left-out") if is_id else doubted(reason)
+            return as_id(reason, "left-out") if is_id else warn(reason)
     elif len(table.columns) > 2 and table.height >= MIN_COUNTED_ROWS:
         is_first = column.number == 1 and not heading
         # In a file sorted by class, a column of row numbers gives the label away.
@@ -156,17 +156,20 @@ def _reason_to_ignore(
                 return as_id("it just counts the rows", "row-numbers")
             message = f"The feature {column.name!r} just counts the rows, and is kept."
             diagnostics.append(Diagnostic("row-numbers", message))
-        elif is_first and _looks_like_codes(table, index):
+        elif is_first and _looks_like_ids(table, index):
             return as_id("its large whole numbers look like ids", "left-out")
     return ""
 
 
 def _kind(table: Table, index: int, diagnostics: list[Diagnostic]) -> Role:
-    """A few words among many numbers are slips, which the encoding will point at. Among few
-    numbers they are categories, as in 2, 3, 4, more."""
+    """Decide whether a column holds numbers or text.
+
+    A few words among many different numbers are typing errors, which the encoding will report.
+    Among few different numbers they are categories, as in 2, 3, 4, more.
+    """
     column, numbers = table.columns[index], table.numbers(index)
     words = [word.strip() for word in column.words if not is_gap(word)]
-    if _is_undecided(table, index):
+    if _has_ambiguous_numbers(table, index):
         return "number"
     if np.isnan(numbers).all():
         return "text"
@@ -181,22 +184,25 @@ def _kind(table: Table, index: int, diagnostics: list[Diagnostic]) -> Role:
     return "text"
 
 
-def _is_undecided(table: Table, index: int) -> bool:
-    """Whether its words are numbers such as 1,234, which have two readings."""
+def _has_ambiguous_numbers(table: Table, index: int) -> bool:
+    """Return whether the column's words are numbers such as 1,234, which have two readings."""
     words = [word for word in table.columns[index].words[:20] if not is_gap(word)]
     return bool(words) and all(decimal_marks(word) == ".," for word in words)
 
 
-def _looks_like_codes(table: Table, index: int) -> bool:
-    """Large, nearly all different, and unrelated to every other column, as no measurement is."""
-    numbers = table.numbers(index)[:GLANCE]
+def _looks_like_ids(table: Table, index: int) -> bool:
+    """Return whether the numbers are large, nearly all different, and unrelated to other columns.
+
+    Ids are like that, and measurements are not.
+    """
+    numbers = table.numbers(index)[:SCREENING_ROWS]
     if not (np.isfinite(numbers).all() and is_whole(numbers) and np.median(numbers) >= LARGE_ID):
         return False
     if len(np.unique(numbers)) < 0.8 * len(numbers):
         return False
     ranks = np.argsort(np.argsort(numbers)).astype(float)
-    limit = max(WEAK_TIE, 3 / np.sqrt(len(ranks)))
-    for other in np.nan_to_num(table.cells.array[index + 1 : index + 200, :GLANCE]):
+    limit = max(MAX_ID_CORRELATION, 3 / np.sqrt(len(ranks)))
+    for other in np.nan_to_num(table.cells.array[index + 1 : index + 200, :SCREENING_ROWS]):
         _, places, counts = np.unique(other, return_inverse=True, return_counts=True)
         others = (np.cumsum(counts) - counts / 2)[places]
         if len(counts) > 3 and abs(np.corrcoef(ranks, others)[0, 1]) > limit:

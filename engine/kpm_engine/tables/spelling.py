@@ -1,4 +1,4 @@
-"""How numbers, gaps and names may be written."""
+"""Parse and compare the ways in which numbers, missing values ("gaps") and names are written."""
 
 import math
 import re
@@ -8,7 +8,7 @@ MISSING = frozenset(("", "?", "na", "n/a", "nan", "null", "#n/a", "<na>", "<null
 # Among numbers these too mean a gap. Among words they may be a category or a class.
 _GAP = re.compile(r"[-–—.*]+|none|missing|unknown|n\.?[ad]\.?|\\n|#[a-z/0]+[!?]", re.IGNORECASE)
 
-_DRESSED = re.compile(
+_FORMATTED_NUMBER = re.compile(
     r"(?P<open>\()?(?P<sign>[-+−–])?\s?[$€£¥]?\s?(?P<inner>-)?(?P<digits>[.,]?\d[\d.,'’\s]*?)"
     r"(?P<power>[eE][-+−]?\d+)?\s?(?P<unit>[%$€£¥])?(?(open)\))"
 )
@@ -16,11 +16,14 @@ _DIGITS = {
     mark: re.compile(rf"([1-9]\d{{0,2}}([{other}'’\s]\d{{3}})+|\d*)(\{mark}\d+)?")
     for mark, other in (".,", ",.")
 }
-LONGEST_NUMBER = 60
+MAX_NUMBER_LENGTH = 60
 
 
 def as_number(text: str, decimal: str = "") -> float | None:
-    """`decimal` settles forms such as 1,234. Without it, only a point is read in them."""
+    """Parse a number, or return None.
+
+    `decimal` is the decimal mark in ambiguous forms. Without it, 1.234 is read and 1,234 is not.
+    """
     if decimal != "," or "." not in text:
         try:
             return None if "_" in text else float(text)
@@ -33,12 +36,12 @@ def as_number(text: str, decimal: str = "") -> float | None:
 
 
 def decimal_marks(text: str) -> str:
-    """Those under which a number that has a point or a comma can be read."""
+    """Return the decimal marks under which a text with a point or a comma is a number."""
     return "".join(_readings(text)) if "." in text or "," in text else ""
 
 
 def _readings(text: str) -> dict[str, float]:
-    match = _DRESSED.fullmatch(text.strip()) if len(text) <= LONGEST_NUMBER else None
+    match = _FORMATTED_NUMBER.fullmatch(text.strip()) if len(text) <= MAX_NUMBER_LENGTH else None
     if match is None:
         return {}
     is_negative = match["open"] or match["inner"] or match["sign"] not in (None, "+")
@@ -62,12 +65,15 @@ def is_gap(text: str) -> bool:
 
 
 def plain_number(value: float) -> str:
-    """The shortest spelling that reads back exactly."""
+    """Return the shortest spelling that reads back exactly."""
     return repr(float(value) + 0.0).removesuffix(".0")
 
 
 def class_key(name: str) -> tuple[float, str]:
-    """Equal for spellings of one number (1, 1.0, +1) or one word (Yes, yes); numbers sort first."""
+    """Return a key shared by spellings of one number (1, 1.0, +1) or one word (Yes, yes).
+
+    Numbers sort first.
+    """
     number = as_number(name)
     if number is None or not math.isfinite(number):
         return math.inf, normalize("NFKC", name).strip().casefold()
@@ -75,11 +81,11 @@ def class_key(name: str) -> tuple[float, str]:
 
 
 def plain_class(name: str) -> str:
-    """A class that is a number, in its plain spelling."""
+    """Return a class's name, in its shortest spelling if it is a number."""
     number, word = class_key(name)
     return name if word else plain_number(number)
 
 
 def name_key(name: str) -> str:
-    """Equal for headings that differ only in letter case, spaces and underscores."""
+    """Return a key shared by headings that differ only in case, spaces and underscores."""
     return re.sub(r"[\s_]+", " ", normalize("NFKC", name).casefold()).strip("# ")

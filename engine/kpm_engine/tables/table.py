@@ -18,7 +18,7 @@ SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces", "|"
 
 
 class Reading(Struct, frozen=True, kw_only=True):
-    """How a file is to be read. None leaves a matter to be guessed."""
+    """How a file is to be read. A field that is None is guessed."""
 
     sheet: str | None = None  # or the matrix of a .mat or .npz file
     encoding: str | None = None
@@ -47,7 +47,7 @@ class Table(Struct, frozen=True, kw_only=True, cache_hash=True):
     cells: Numbers  # (columns, rows); NaN where a cell is empty or a word
     lines: Numbers  # where each row is in the file, from 1
     format: str
-    reading: Reading = Reading()  # as it was done
+    reading: Reading = Reading()  # the settings that were used, guesses included
     sheets: tuple[str, ...] = ()  # all that the file offers
     is_sparse: bool = False  # a column that is absent holds zeros
     diagnostics: tuple[Diagnostic, ...] = field(default=(), name="notices")
@@ -104,7 +104,7 @@ class Table(Struct, frozen=True, kw_only=True, cache_hash=True):
         return np.array([*counts, False])[column.codes.array]
 
     def texts(self, index: int, rows: slice) -> list[str]:
-        """Those cells, for showing or saving."""
+        """Return a column's cells in those rows as text, for showing or saving."""
         column, spellings = self.columns[index], dict(self.columns[index].spellings)
         numbers = self.numbers(index)[rows].tolist()
         texts = ["" if math.isnan(n) else spellings.get(n) or plain_number(n) for n in numbers]
@@ -117,7 +117,7 @@ class Table(Struct, frozen=True, kw_only=True, cache_hash=True):
         return f"Line {self.lines.array[row]}, column {self.columns[index].name!r}"
 
     def find(self, name: str) -> int:
-        """A column by its heading, or by its number from 1."""
+        """Return the index of a column, given its heading or its number from 1."""
         found = [i for i, column in enumerate(self.columns) if column.heading == name]
         if len(found) != 1 and name.isdecimal():
             found = [i for i, column in enumerate(self.columns) if str(column.number) == name]
@@ -130,7 +130,7 @@ class Table(Struct, frozen=True, kw_only=True, cache_hash=True):
         raise InputError(f"{cause} {name!r}. The columns are {quoted_list(self.names)}.")
 
     def with_label(self, other: "Table", index: int, heading: str) -> "Table":
-        """With a column of another table, of the same height, as its label."""
+        """Append a column of another table, of the same height, as the label."""
         check_shape(self.height, len(self.columns) + 1)
         number = self.columns[-1].number + 1
         label = replace(other.columns[index], heading=heading, number=number, declared="label")

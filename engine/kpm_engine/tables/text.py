@@ -17,7 +17,7 @@ SAMPLE_BYTES = 1 << 18
 CODE_PAGES = {"cp1252": "Western", "cp1251": "Cyrillic", "gb18030": "Chinese", "cp932": "Japanese"}
 # In order of preference. Given every code page, charset-normalizer garbles short Western files.
 ENCODINGS = ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", *CODE_PAGES]
-# Its measure of unlikely characters: under 0.2 in prose, up to 2 in tables, 4 in misread UTF-16.
+# charset-normalizer's "chaos": under 0.2 in prose, up to 2 in tables, 4 in misread UTF-16.
 MAX_CHAOS = 3.0
 _ASCII = rb"[\t\n\r -~]"
 _LONG_ASCII_RUN = re.compile(rb"(?<!%b)(%b{64})%b+(%b{64})" % ((_ASCII,) * 4))
@@ -30,7 +30,9 @@ class TextFile:
         self._file = file
         self._size = file.seek(0, io.SEEK_END)
         try:
-            self.encoding = _known(encoding) if encoding else _detect_encoding(_sample(file))
+            self.encoding = (
+                _checked_encoding(encoding) if encoding else _detect_encoding(_sample(file))
+            )
             self.line_count = self._count_lines()
         except UnicodeError:
             kind = f"{encoding} text" if encoding else "a text file"
@@ -120,7 +122,7 @@ def _sample(file: BinaryIO) -> bytes:
     return sample
 
 
-def _known(encoding: str) -> str:
+def _checked_encoding(encoding: str) -> str:
     """Return the name if Python has a text encoding of that name, and refuse it otherwise."""
     try:
         b"".decode(encoding)

@@ -1,4 +1,4 @@
-"""What a column looks like, for the guesses about its role."""
+"""Simple tests on a column, from which its role is guessed."""
 
 import re
 
@@ -9,11 +9,11 @@ from kpm_engine.tables.collector import MAX_CLASSES
 from kpm_engine.tables.table import Table
 
 _REMARKS = re.compile(r"(remark|comment|notes|description)s?", re.IGNORECASE)
-PARTS = {"train", "training", "test", "unlabelled"}
-FEW_NUMBERS = 10  # a column with no more may hold categories
+SPLIT_NAMES = {"train", "training", "test", "unlabelled"}
+FEW_NUMBERS = 10  # a column with at most this many values may hold categories
 
 
-def most_classes(table: Table) -> int:
+def max_classes(table: Table) -> int:
     return min(MAX_CLASSES, max(table.height // 2, 3))
 
 
@@ -32,6 +32,6 @@ def is_remark(table: Table, index: int) -> bool:
     return bool(_REMARKS.fullmatch(table.columns[index].heading)) and is_worded(table, index)
 
 
-def marks_parts(table: Table, index: int) -> bool:
+def is_split_column(table: Table, index: int) -> bool:
     words = table.columns[index].words
-    return 0 < len(words) < 9 and {word.strip().casefold() for word in words} <= PARTS
+    return 0 < len(words) < 9 and {word.strip().casefold() for word in words} <= SPLIT_NAMES

@@ -9,7 +9,7 @@ from kpm_engine.tables.layout import Layout, Row
 
 
 class Transcript:
-    """A reader that is given one fills it. Rows that are not data, such as totals, are kept too."""
+    """The rows as text, filled in by a reader. Rows that are not data, such as totals, are kept."""
 
     def __init__(self) -> None:
         self.names: list[str] = []
@@ -19,7 +19,7 @@ class Transcript:
 
     def rows(self) -> Iterator[list[str]]:
         """Yield the cells of each row below the header, as many as there are names."""
-        return (self._fitted(json.loads(row)) for row in self._rows)
+        return (self._padded(json.loads(row)) for row in self._rows)
 
     def fill(self, headings: Sequence[str], rows: Iterable[Row]) -> None:
         """Keep these rows, in place of those of any earlier reading."""
@@ -33,7 +33,7 @@ class Transcript:
             self._rows.append(json.dumps(cells, ensure_ascii=False) if cells else "[]")
 
     def fill_from_layout(self, layout: Layout, rows: Iterable[Row], width: int) -> None:
-        """Keep the header and the rows below it, of all a file's rows. A blank line has no cell."""
+        """Keep the header and the rows below it, given all the rows. A blank line has no cell."""
         above: dict[int, list[str]] = {}
 
         def body() -> Iterator[Row]:
@@ -46,20 +46,20 @@ class Transcript:
         kept = body() if any(layout.headings) else dropwhile(lambda row: not row[1], body())
         self.fill(layout.headings[:width], kept)
         if names := above.get(layout.names_line):
-            self.names = self._fitted([""] * layout.lacks_first_name + names)
+            self.names = self._padded([""] * layout.lacks_first_name + names)
         if units := above.get(layout.units_line):
-            self.units = self._fitted(units)
+            self.units = self._padded(units)
         self._drop_spacing(has_header=any(layout.headings))
 
     def _drop_spacing(self, has_header: bool) -> None:
-        """Blank lines are no rows at the file's end, nor where one follows every line."""
+        """Drop the blank lines at the end, and all of them if the file is double-spaced."""
         filled = [index for index, row in enumerate(self._rows) if row != "[]"]
         steps = [after - before for before, after in pairwise([-1] * has_header + filled)]
         kept = filled if len(steps) > 1 and set(steps) == {2} else range(filled[-1] + 1)
         self.lines, self._rows = [self.lines[k] for k in kept], [self._rows[k] for k in kept]
 
-    def _fitted(self, cells: list[str]) -> list[str]:
-        """Only a note can run past the last column, and its end goes into that column."""
+    def _padded(self, cells: list[str]) -> list[str]:
+        """Pad a row to the table's width. Extra cells, which only a note has, join the last one."""
         width = len(self.names)
         if len(cells) <= width:
             return cells + [""] * (width - len(cells))

@@ -20,7 +20,7 @@ from kpm_engine.tables.table import Reading, Table
 from kpm_engine.tables.transcript import Transcript
 
 SPARE_COLUMNS = 20
-GLANCE = 60  # rows of each sheet, to find the one with the table
+PREVIEW_ROWS = 60  # rows of each sheet, to find the one with the table
 _DIGITS_FORMAT = re.compile(r"(0+)(?:\.(0+))?(%?)")
 
 
@@ -38,7 +38,7 @@ def read_workbook(
             raise InputError(
                 f"There is no sheet {reading.sheet!r}. The sheets are {quoted_list([*sheets])}."
             )
-        name, *others = [reading.sheet] if reading.sheet else _with_tables(sheets)
+        name, *others = [reading.sheet] if reading.sheet else _sheets_with_tables(sheets)
         stated = stated_widths[name]
         rows = (row for row in _rows(sheets[name], heights[name]) if row[0] > (reading.skip or 0))
         batch = list(islice(rows, SAMPLE_ROWS))
@@ -67,12 +67,15 @@ def read_workbook(
     )
 
 
-def _with_tables(sheets: dict[str, Any]) -> list[str]:
-    """A cover sheet has few numbers beside the sheet of data."""
+def _sheets_with_tables(sheets: dict[str, Any]) -> list[str]:
+    """List the visible sheets with at least half as many numeric rows as the fullest one.
+
+    This skips cover sheets. Sheets of test data come last.
+    """
     counts = {
         name: sum(
             len(cells) > 1 and any(as_number(cell, ".") is not None for cell in cells)
-            for _, cells in islice(_rows(sheet, 0), GLANCE)
+            for _, cells in islice(_rows(sheet, 0), PREVIEW_ROWS)
         )
         for name, sheet in sheets.items()
         if sheet.sheet_state == "visible"

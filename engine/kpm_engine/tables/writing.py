@@ -19,7 +19,7 @@ _HARMLESS = re.compile(r"[=@]|[-+][-+/. ]*|[-+][\d.,]*\d ?(°|[^\W\d_]|/){1,8}")
 
 
 def guarded(text: str) -> str:
-    """A spreadsheet would run text that starts like a formula; an apostrophe stops that."""
+    """Put an apostrophe before text that a spreadsheet would otherwise run as a formula."""
     bare = text.strip()
     if not bare.startswith(_FORMULA_MARKS) or _HARMLESS.fullmatch(bare):
         return text

@@ -76,7 +76,7 @@ class Processes:
             path = future.result()
             result = pickle.loads(path.read_bytes())
             path.unlink()
-        except (MemoryError, OSError) as error:  # the caller needs neither a copy nor a disk
+        except (MemoryError, OSError) as error:  # the caller can run it without either cost
             raise BrokenExecutor from error
         return result
 

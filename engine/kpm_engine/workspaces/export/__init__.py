@@ -1,1 +1,1 @@
-"""What leaves the program: figures, the numbers behind them, the data, and a script."""
+"""Export figures, the numbers behind them, the data, and a script."""

@@ -60,7 +60,7 @@ def _frames(scene: Scene, sweep: str, panels: Sequence[str]) -> Iterator[list[Dr
 
 
 def _pictures(frames: Iterator[list[DrawnPanel]]) -> Iterator[Any]:
-    """The first frame's layout holds for all, or the axes would twitch with their labels."""
+    """Render each frame in the first one's layout, so that the axes do not move with the labels."""
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from PIL import Image
 

@@ -20,13 +20,13 @@ from kpm_engine.workspaces.explore.prediction import ADDED_COLUMNS
 from kpm_engine.workspaces.labs.table import CurveTable, read_curve_table
 from kpm_engine.workspaces.scenes.scene import Scene
 
-Input = tuple[str, Table | CurveTable | None]  # a painting keeps only the name of what it covers
+Input = tuple[str, Table | CurveTable | None]  # a painting keeps only its source's name
 
 
 def check_scene_target(path: Path, scenes: Iterable[Scene], is_data_export: bool = False) -> None:
     """Raise `InputError` if the file is an input of these scenes. This may read the whole file.
 
-    An earlier export of the data has the same rows as the input, so there they prove nothing.
+    When exporting data, equal rows do not count: an earlier export has the same rows as the input.
     """
     if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a long name)
         return
@@ -34,9 +34,11 @@ def check_scene_target(path: Path, scenes: Iterable[Scene], is_data_export: bool
     located = [Path(name) for name, _ in inputs if Path(name).is_absolute()]
     check_not_input(path, located)
     names, candidate = {path.name.casefold(), path.resolve().name.casefold()}, Candidate(path)
-    marks = _output_headings(path)
+    output_headings = _output_headings(path)
     for name, table in inputs:
-        if marks and not (isinstance(table, Table) and marks <= set(table.names)):
+        if output_headings and not (
+            isinstance(table, Table) and output_headings <= set(table.names)
+        ):
             continue  # an earlier output, and this table was not read from one
         is_elsewhere = Path(name) in located and os.path.isfile(name)  # noqa: PTH113
         is_input = not is_elsewhere and Path(name).name.casefold() in names

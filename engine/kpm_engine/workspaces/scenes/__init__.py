@@ -1,1 +1,1 @@
-"""All that the user has set, as one value, and the file that keeps it."""
+"""Scenes, which hold all the user's settings as one value, and their files and lessons."""

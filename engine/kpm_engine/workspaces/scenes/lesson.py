@@ -1,4 +1,4 @@
-"""A lesson: a TOML file of steps, each a scene with a few words. A figure's preset is one too."""
+"""Read lessons and figure presets: TOML files of steps, each a scene with some text."""
 
 import re
 import tomllib
@@ -71,14 +71,14 @@ class Lesson:
     steps: tuple[Step, ...]
 
     def index_of(self, number: int | None) -> int:
-        """Of the step that --step names, or else of the first."""
+        """Return the index of the step that --step names, or else of the first."""
         number = 1 if number is None else number
         require_whole("--step", number, 1, len(self.steps))
         return number - 1
 
 
 def shipped(folder: Path) -> dict[str, Path]:
-    """By name, in order. A number before the name only sets that order."""
+    """List a folder's lessons by name, in order. A number before the name only sets that order."""
     return {re.sub(r"^\d+-", "", path.stem): path for path in sorted(folder.glob(f"*{ENDING}"))}
 
 
@@ -87,7 +87,7 @@ def is_lesson(path: Path) -> bool:
 
 
 def find_lesson(name: str) -> Path | None:
-    """A file of the user's, or a lesson or preset that comes with the program."""
+    """Return the path of a user's TOML file, or of a built-in lesson or preset; else None."""
     if is_lesson(Path(name)):
         return Path(name)
     return (shipped(LESSONS) | shipped(PRESETS)).get(name)
@@ -123,14 +123,17 @@ def load_lesson(path: Path) -> Lesson:
 
 
 def as_step(scene: Scene) -> str:
-    """The text of a step that shows this scene, for its author to fill in."""
+    """Return the TOML of a step that shows this scene, for its author to fill in."""
     source = scene.explore.source
     lines = ["[[step]]", 'title = ""', 'text = ""', 'try = ""']
     if isinstance(source, DataFile | Painted) or scene.curve.table or scene.labs.stability.table:
         return "\n".join([*lines, 'file = "scene.kpm"  # save the scene under this name', ""])
     view = replace(scene.explore.view, aspect=Scene().explore.view.aspect, bounds=None)
     explore = replace(scene.explore, view=view, show=replace(scene.explore.show, pin=None))
-    now, usual = _plain(replace(scene, explore=explore)), _plain(_opening(source.name))
+    now, usual = (
+        _as_builtins(replace(scene, explore=explore)),
+        _as_builtins(_default_scene(source.name)),
+    )
     parts = ("workspace", scene.workspace)
     changes = _changes({key: now[key] for key in parts}, usual, "scene")
     data = [f'data = "{source.name}"'] * (scene.workspace == "explore")
@@ -139,9 +142,9 @@ def as_step(scene: Scene) -> str:
 
 def _step(lesson: _LessonEntry, step: _StepEntry, saved: Callable[[str], Scene]) -> Step:
     origin = step if step.file or step.data else lesson
-    start = saved(origin.file) if origin.file else _opening(origin.data)
+    start = saved(origin.file) if origin.file else _default_scene(origin.data)
     arrays: dict[str, Numbers] = {}
-    plain = _plain(start, arrays)
+    plain = _as_builtins(start, arrays)
     for changes in (lesson.scene, step.scene):
         _merge(plain, changes, "scene")
     scene = msgspec.convert(plain, Scene, dec_hook=lambda _, name: arrays.get(str(name)))
@@ -158,15 +161,15 @@ def _step(lesson: _LessonEntry, step: _StepEntry, saved: Callable[[str], Scene])
     return Step(title, text, formula, task, scene, tuple(panels), step.watch, step.functions)
 
 
-def _opening(data: str | None) -> Scene:
+def _default_scene(data: str | None) -> Scene:
     scene = Scene()
     return (
         replace(scene, explore=replace(scene.explore, source=find_source(data))) if data else scene
     )
 
 
-def _plain(scene: Scene, arrays: dict[str, Numbers] | None = None) -> Any:
-    """Each array gives way to its name, and is kept in `arrays`."""
+def _as_builtins(scene: Scene, arrays: dict[str, Numbers] | None = None) -> Any:
+    """Convert a scene to built-in types. Each array is put in `arrays` and replaced by its key."""
 
     def name(numbers: Numbers) -> str:
         ({} if arrays is None else arrays)[numbers.digest] = numbers

@@ -1,5 +1,8 @@
-"""The settings of every workspace. Their fields are the keys of the scene file: a later version
-may add fields with defaults, but must migrate any that it renames."""
+"""The settings of every workspace, as one value.
+
+Their fields are the keys of the scene file. A later version may add fields with defaults, but must
+migrate any that it renames.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -36,7 +39,7 @@ class Scene(Struct, frozen=True, kw_only=True):
     labs: LabSettings = LabSettings()
 
     def check(self) -> None:
-        """What the controls could not show. Other values are checked when they are used."""
+        """Refuse values that the controls could not show. Others are checked when they are used."""
         law = self.spectrum.law
         if isinstance(law, str):
             require_one_of("law", law, list(LAWS))
@@ -50,7 +53,7 @@ class Scene(Struct, frozen=True, kw_only=True):
         self.labs.check()
 
     def portable(self) -> "Scene":
-        """With no folder's name in it, as it may go to other people, and no trace of a drag."""
+        """Return a copy to share with others: without folder names, or the bounds from a drag."""
         view = replace(self.explore.view, bounds=None)
         law = self.spectrum.law
         return replace(
@@ -68,7 +71,7 @@ def _portable(source: Source) -> Source:
 
 
 def turned_to(scene: Scene, panels: Sequence[str]) -> Scene:
-    """With the tab open that those panels are under."""
+    """Return the scene with the tab open that holds those panels."""
     page = next(
         filter(None, (PANELS_BY_WORKSPACE[scene.workspace][name].page for name in panels)), None
     )
