@@ -13,8 +13,7 @@ from kpm_engine.basis.grid_expansion import (
     GridExpansion,
     gaussian_nodes,
 )
-from kpm_engine.basis.moments import column_moments
-from kpm_engine.runtime.arrays import BLOCK_ENTRIES, Array, row_blocks
+from kpm_engine.runtime.arrays import BLOCK_ENTRIES, Array, column_moments, row_blocks
 from kpm_engine.runtime.messages import InputError
 
 # exp(−100) is negligible beside 1, and smaller values lead to subnormals, which are very slow.

@@ -1,9 +1,8 @@
 """Tell copies of a row from rows that coincide because their columns take few values."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from kpm_engine.runtime.arrays import Array, Indices, Mask, row_blocks
+from kpm_engine.runtime.arrays import Array, Indices, Mask, row_hashes
 from kpm_engine.runtime.task import checkpoint
 
 MAX_PROBES = 100  # the repeated rows whose chances are estimated
@@ -44,19 +43,6 @@ def count_copied(training: Array, test: Array) -> int:
         return 0
     # Numbers rise with the first appearance, so the training rows have the lowest.
     return int(np.count_nonzero(groups[len(training) :] <= groups[: len(training)].max(initial=-1)))
-
-
-def row_hashes(x: Array) -> NDArray[np.uint64]:
-    """Give each row 64 bits that are equal for equal rows."""
-    factors = np.random.default_rng(0).integers(2**64, size=x.shape[1], dtype=np.uint64) | 1
-    hashes = np.empty(len(x), dtype=np.uint64)
-    for rows in row_blocks(*x.shape):
-        bits = np.add(x[rows], 0.0, dtype=float).view(np.uint64)  # −0 becomes 0
-        for _ in range(2):
-            bits ^= bits >> 32
-            bits *= factors
-        hashes[rows] = bits.sum(axis=1)
-    return hashes
 
 
 def _has_unique_column(x: Array) -> bool:

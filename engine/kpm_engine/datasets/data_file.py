@@ -8,8 +8,7 @@ from typing import Literal
 import numpy as np
 
 from kpm_engine.datasets.copies import count_copied
-from kpm_engine.datasets.dataset import Dataset
-from kpm_engine.datasets.origin import Origin
+from kpm_engine.datasets.dataset import Dataset, Origin
 from kpm_engine.datasets.strays import (
     Strays,
     find_strays,

@@ -7,13 +7,12 @@ from hashlib import sha256
 import numpy as np
 
 from kpm_engine.datasets.copies import find_copies
-from kpm_engine.datasets.hold_out import held_out
 from kpm_engine.datasets.law import Law
-from kpm_engine.datasets.origin import Origin
 from kpm_engine.runtime.arrays import Array, Bounds, Indices, Mask
 from kpm_engine.runtime.messages import Diagnostic, InputError, quoted_list
 from kpm_engine.tables.encoding import Encoding
 from kpm_engine.tables.spelling import class_key
+from kpm_engine.tables.table import Table
 
 MIN_POINTS = 4
 MAX_TRAINING_POINTS = 2_000_000
@@ -22,6 +21,16 @@ THE_REST = "the rest"
 
 # The classes on the positive side, then those on the negative side unless they are all the rest.
 Groups = tuple[tuple[str, ...], ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """A user's table as it was read, and which of its rows and columns became the points."""
+
+    table: Table
+    columns: tuple[int | None, ...]  # of the features; None where a sparse table has only zeros
+    label: int
+    parts: dict[str, Indices]  # the rows under "train", "test" and "unlabelled"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -83,16 +92,13 @@ class Dataset:
         return self.law is not None and self.law.n_features == 2
 
     @cached_property
-    def points_digest(self) -> str:
-        """Identifies the training points, for cache keys."""
-        return _digest(self.x.shape, self.x)
-
-    @cached_property
     def digest(self) -> str:
         """Hash the contents, for cache keys."""
-        arrays = (self.labels, self.x_test, self.labels_test, self.x_unlabelled)
-        names = (self.points_digest, self.feature_names, self.frame)
-        return _digest(names, *arrays, self.offset, self.scale)
+        digest = sha256(repr((self.x.shape, self.feature_names, self.frame)).encode())
+        arrays = (self.x, self.labels, self.x_test, self.labels_test, self.x_unlabelled)
+        for array in (*arrays, self.offset, self.scale):
+            digest.update(np.ascontiguousarray(array).data)
+        return digest.hexdigest()[:32]
 
     @cached_property
     def copy_groups(self) -> Indices | None:
@@ -144,10 +150,6 @@ class Dataset:
                 )
         return sorted(known[class_key(name)] for name in names)
 
-    def with_test_share(self, share: float, seed: int) -> "Dataset":
-        """Hold out that share of each class at random, keeping copies of a row together."""
-        return self.with_test_rows(held_out(self.labels, share, seed, self.copy_groups))
-
     def with_test_rows(self, is_test: Mask) -> "Dataset":
         """Move those training rows to the test rows."""
         return replace(
@@ -171,10 +173,3 @@ class Dataset:
             offset=offset,
             scale=scale,
         )
-
-
-def _digest(names: object, *arrays: Array | Indices) -> str:
-    digest = sha256(repr(names).encode())
-    for array in arrays:
-        digest.update(np.ascontiguousarray(array).data)
-    return digest.hexdigest()[:32]

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from msgspec.structs import replace
 
-from kpm_engine.datasets.dataset import Dataset
-from kpm_engine.datasets.origin import Origin
+from kpm_engine.datasets.dataset import Dataset, Origin
 from kpm_engine.runtime.arrays import Array, Indices, row_blocks
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.tables.encoding import Feature

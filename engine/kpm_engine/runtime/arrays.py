@@ -1,4 +1,4 @@
-"""Array types, arrays as values, and a way to work through many rows in bounded memory."""
+"""Array types, arrays as values, and ways to work through many rows in bounded memory."""
 
 from collections.abc import Iterator
 from hashlib import sha256
@@ -23,6 +23,27 @@ def row_blocks(rows: int, columns: int) -> Iterator[slice]:
     for start in range(0, rows, height):
         checkpoint()
         yield slice(start, start + height)
+
+
+def column_moments(values: Array) -> tuple[Array, Array]:
+    """Return each column's mean and variance, without copying the rows."""
+    n, count = values.shape
+    means = np.sum([values[rows].sum(axis=0) for rows in row_blocks(n, count)], axis=0) / n
+    squares = [((values[rows] - means) ** 2).sum(axis=0) for rows in row_blocks(n, count)]
+    return means, np.sum(squares, axis=0) / n
+
+
+def row_hashes(x: Array) -> NDArray[np.uint64]:
+    """Hash each row to 64 bits, so that equal rows have equal hashes."""
+    factors = np.random.default_rng(0).integers(2**64, size=x.shape[1], dtype=np.uint64) | 1
+    hashes = np.empty(len(x), dtype=np.uint64)
+    for rows in row_blocks(*x.shape):
+        bits = np.add(x[rows], 0.0, dtype=float).view(np.uint64)  # −0 becomes 0
+        for _ in range(2):
+            bits ^= bits >> 32
+            bits *= factors
+        hashes[rows] = bits.sum(axis=1)
+    return hashes
 
 
 class Numbers:

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kpm_engine.basis.moments import column_moments
-from kpm_engine.runtime.arrays import Array, Indices
+from kpm_engine.runtime.arrays import Array, Indices, column_moments
 from kpm_engine.solvers.path import Path
 from kpm_engine.solvers.ridge_hinge import fit_ridge_hinge
 from kpm_engine.solvers.rows import LazyRows, stored_if_small

@@ -3,12 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from kpm_engine.runtime.arrays import Array, Indices, row_blocks
+from kpm_engine.runtime.arrays import Array, Indices, row_hashes
 from kpm_engine.runtime.task import checkpoint
 
 SAMPLE_SIZE = 5_000
 MAX_DISTINCT_SHARE = 0.6  # merge only if no more of the points are distinct
-MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def distinct_points(points: Array, signs: Array, weights: Array) -> tuple[Indices, Array] | None:
@@ -19,9 +18,9 @@ def distinct_points(points: Array, signs: Array, weights: Array) -> tuple[Indice
     sample = np.random.default_rng(0).choice(
         len(points), min(SAMPLE_SIZE, len(points)), replace=False
     )
-    if len(np.unique(_fingerprints(points[sample], signs[sample]))) == len(sample):
+    if len(np.unique(_labelled_hashes(points[sample], signs[sample]))) == len(sample):
         return None
-    hashes = _fingerprints(points, signs)
+    hashes = _labelled_hashes(points, signs)
     order = hashes.argsort()
     checkpoint()
     hashes = hashes[order]
@@ -32,13 +31,5 @@ def distinct_points(points: Array, signs: Array, weights: Array) -> tuple[Indice
     return order[starts], totals / totals.mean()
 
 
-def _fingerprints(points: Array, signs: Array) -> NDArray[np.uint64]:
-    hashes = (signs > 0).astype(np.uint64) * MIXER
-    for rows in row_blocks(*points.shape):
-        block = hashes[rows]
-        for bits in np.ascontiguousarray(points[rows].T + 0.0).view(np.uint64):  # −0 becomes 0
-            block ^= bits
-            for _ in range(2):
-                block *= MIXER
-                block ^= block >> np.uint64(32)
-    return hashes
+def _labelled_hashes(points: Array, signs: Array) -> NDArray[np.uint64]:
+    return row_hashes(points) + (signs > 0)
