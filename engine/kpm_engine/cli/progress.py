@@ -41,7 +41,7 @@ class _Bars(Watcher):
 
 @contextmanager
 def progress_bars() -> Iterator[None]:
-    """On a terminal, show a bar for any activity that lasts."""
+    """Show a progress bar for each slow activity, if standard error is a terminal."""
     bars = _Bars()
     try:
         with watching(bars if sys.stderr.isatty() else Watcher()):

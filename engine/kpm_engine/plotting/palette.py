@@ -63,7 +63,7 @@ VALLEY_RAMP: Ramp = (Ink.ACCENT, Ink.ACCENT_SOFT, Ink.WINDOW)
 
 
 def lookup_table(ramp: Ramp, dark: bool) -> NDArray[np.uint8]:
-    """256 RGBA colours that run evenly through the ramp's."""
+    """Return 256 RGBA colours that run evenly through the ramp's."""
     stops = np.array([list(bytes.fromhex(ink.hex(dark)[1:] + "ff")) for ink in ramp])
     channels = [
         np.interp(np.arange(256), np.linspace(0, 255, len(ramp)).round(1), channel)
