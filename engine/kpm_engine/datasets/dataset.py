@@ -7,13 +7,12 @@ from hashlib import sha256
 import numpy as np
 
 from kpm_engine.datasets.copies import find_copies
-from kpm_engine.datasets.hold_out import held_out
 from kpm_engine.datasets.law import Law
-from kpm_engine.datasets.origin import Origin
 from kpm_engine.runtime.arrays import Array, Bounds, Indices, Mask
 from kpm_engine.runtime.messages import Diagnostic, InputError, quoted_list
 from kpm_engine.tables.encoding import Encoding
 from kpm_engine.tables.spelling import class_key
+from kpm_engine.tables.table import Table
 
 MIN_POINTS = 4
 MAX_TRAINING_POINTS = 2_000_000
@@ -24,9 +23,19 @@ THE_REST = "the rest"
 Groups = tuple[tuple[str, ...], ...]
 
 
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """A user's table as it was read, and which of its rows and columns became the points."""
+
+    table: Table
+    columns: tuple[int | None, ...]  # of the features; None where a sparse table has only zeros
+    label: int
+    parts: dict[str, Indices]  # the rows under "train", "test" and "unlabelled"
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Dataset:
-    """`x` and `x_test` are what the kernel sees; the user's own values are x·scale + offset."""
+    """Training and test points as the kernel sees them. The user's values are x·scale + offset."""
 
     x: Array
     labels: Indices  # into class_names; with two classes, 1 is the positive one
@@ -61,7 +70,7 @@ class Dataset:
         class_names: tuple[str, ...],
         feature_names: tuple[str, ...] | None = None,
     ) -> "Dataset":
-        """Unscaled training rows, with no test rows."""
+        """Make a data set of unscaled training rows, with no test rows."""
         width = x.shape[1]
         feature_names = feature_names or tuple(f"x{index + 1}" for index in range(width))
         return cls(
@@ -83,16 +92,13 @@ class Dataset:
         return self.law is not None and self.law.n_features == 2
 
     @cached_property
-    def points_digest(self) -> str:
-        """Identifies the training points, for cache keys."""
-        return _digest(self.x.shape, self.x)
-
-    @cached_property
     def digest(self) -> str:
-        """Identifies the contents, for cache keys."""
-        arrays = (self.labels, self.x_test, self.labels_test, self.x_unlabelled)
-        names = (self.points_digest, self.feature_names, self.frame)
-        return _digest(names, *arrays, self.offset, self.scale)
+        """Hash the contents, for cache keys."""
+        digest = sha256(repr((self.x.shape, self.feature_names, self.frame)).encode())
+        arrays = (self.x, self.labels, self.x_test, self.labels_test, self.x_unlabelled)
+        for array in (*arrays, self.offset, self.scale):
+            digest.update(np.ascontiguousarray(array).data)
+        return digest.hexdigest()[:32]
 
     @cached_property
     def copy_groups(self) -> Indices | None:
@@ -134,7 +140,7 @@ class Dataset:
         )
 
     def _codes_of(self, group: tuple[str, ...]) -> list[int]:
-        """A name that is no class may be several, joined by commas."""
+        """Return the codes of a group's classes. An unknown name is split at its commas."""
         known = {class_key(name): code for code, name in enumerate(self.class_names)}
         names = [part for n in group for part in ([n] if class_key(n) in known else n.split(","))]
         for name in names:
@@ -143,10 +149,6 @@ class Dataset:
                     f"There is no class {name!r}. The classes are {quoted_list(self.class_names)}."
                 )
         return sorted(known[class_key(name)] for name in names)
-
-    def with_test_share(self, share: float, seed: int) -> "Dataset":
-        """Hold out that share of each class at random, keeping copies of a row together."""
-        return self.with_test_rows(held_out(self.labels, share, seed, self.copy_groups))
 
     def with_test_rows(self, is_test: Mask) -> "Dataset":
         """Move those training rows to the test rows."""
@@ -171,10 +173,3 @@ class Dataset:
             offset=offset,
             scale=scale,
         )
-
-
-def _digest(names: object, *arrays: Array | Indices) -> str:
-    digest = sha256(repr(names).encode())
-    for array in arrays:
-        digest.update(np.ascontiguousarray(array).data)
-    return digest.hexdigest()[:32]
