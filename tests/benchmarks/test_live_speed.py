@@ -10,6 +10,7 @@ from kpm_engine.datasets.sources import Generated
 from kpm_engine.settings import ModelSettings
 from kpm_engine.workspaces.explore.explorer import Explorer
 from kpm_engine.workspaces.explore.settings import Settings
+from kpm_engine.workspaces.explore.snapshot import DECISION
 
 MOONS = Generated(name="moons", noise=0.3, size=400)
 SIGMA = 0.7071
@@ -47,7 +48,7 @@ def test_against_svc(capsys):
         seconds, first = arrivals[0]
         assert (first.dimension, first.boundary.shades.shape) == (15, (300, 300))
         to_boundary.append(seconds)
-        to_curve.append(next(s for s, snapshot in arrivals if "decision" not in snapshot.pending))
+        to_curve.append(next(s for s, snapshot in arrivals if DECISION not in snapshot.pending))
         dimensions = [dim for dim in range(1, 51) if dim != 15]
         steps = [timed_snapshots(explorer, settings(sigma, dim))[-1][0] for dim in dimensions]
         new_dimension.append(np.mean(steps))

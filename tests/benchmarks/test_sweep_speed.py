@@ -5,9 +5,11 @@ from time import perf_counter
 import joblib
 import pytest
 
+from kpm_engine.compilation import compile_settings
 from kpm_engine.datasets.dataset import MAX_TRAINING_POINTS
 from kpm_engine.datasets.sources import Generated
-from kpm_engine.model.fitting import Fitter, resolve
+from kpm_engine.kpm import build_basis, two_class_problems
+from kpm_engine.runtime.cache import Cache
 from kpm_engine.runtime.parallel.workers import using_workers
 from kpm_engine.settings import ModelSettings
 from tests.support import run_main
@@ -47,11 +49,11 @@ def test_a_whole_command(official_benchmarks, compare, tmp_path, command):
 
 def test_the_path_and_its_five_folds(compare):
     data = Generated(name="moons", noise=0.3, size=POINTS).load()
-    settings = resolve(ModelSettings(select="cv-dim", sigma=0.7071, max_dim=50), data)
-    problems = {jobs: Fitter(data).problems(settings)[0] for jobs in (1, 2)}
+    sample, spec = compile_settings(ModelSettings(select="cv-dim", sigma=0.7071, max_dim=50), data)
+    basis = build_basis(sample, spec, Cache())
+    problems = {jobs: two_class_problems(sample, basis, spec.loss, Cache())[0] for jobs in (1, 2)}
 
     def mistakes(jobs):
-        problems[jobs].solve_path_with_folds()
         with using_workers(jobs):
             return [trial.mistakes.tolist() for trial in problems[jobs].trials(5, 5, 1, 50)]
 
