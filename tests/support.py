@@ -13,7 +13,9 @@ import pytest
 
 from kpm_engine.cli.data_options import add_data_options, source_from
 from kpm_engine.cli.options import Parser
+from kpm_engine.compilation import compile_settings
 from kpm_engine.datasets.benchmarks import BENCHMARKS
+from kpm_engine.kpm import fit
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -45,6 +47,18 @@ def run_main(*arguments, **variables):
     return run(sys.executable, ROOT / "main.py", *arguments, **variables)
 
 
+def fit_model(data, settings):
+    return fit(*compile_settings(settings, data))
+
+
+def warning_codes(result):
+    """The codes of the warnings of a `Fit`, of an estimator, or in the JSON of `fit`."""
+    if hasattr(result, "diagnostics"):
+        return [diagnostic.code for diagnostic in result.diagnostics]
+    warnings = result["warnings"] if isinstance(result, dict) else result.warnings_
+    return [warning["code"] for warning in warnings]
+
+
 def source_of(*arguments):
     """The data that `fit` would take from these arguments."""
     parser = Parser()
@@ -74,6 +88,16 @@ def write_benchmarks(path, **overrides):
     }
     path.parent.mkdir(parents=True, exist_ok=True)
     savemat(path, {name.replace("-", "_"): record for name in BENCHMARKS}, do_compression=True)
+    return path
+
+
+def write_rare_class(path):
+    """A table whose rare class lies inside the common one, so that it is nowhere the likelier."""
+    is_rare = np.arange(200) % 10 == 0
+    x = np.random.default_rng(0).normal(size=(200, 2)) + 0.6 * is_rare[:, None]
+    labels = np.where(is_rare, "rare", "common")
+    rows = (f"{a:.4f},{b:.4f},{label}\n" for (a, b), label in zip(x, labels, strict=True))
+    path.write_text("a,b,class\n" + "".join(rows), encoding="utf-8")
     return path
 
 

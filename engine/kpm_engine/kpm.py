@@ -51,7 +51,7 @@ def fit(sample: Dataset, spec: Spec, memo: Memo | None = None) -> Fit:
 
     classifiers = [memo(_classifier, *pair) for pair in zip(problems, choices, strict=True)]
     predictor = memo(Predictor.of, basis, classifiers, sample.labels)
-    predicted = memo(predictor.classes_from, basis.values)
+    predicted = memo(_training_classes, predictor, basis)
     diagnostics = diagnose(sample, spec, problems, choices, predicted, memo)
     return Fit(sample, spec, basis, problems, choices, predictor, predicted, diagnostics)
 
@@ -92,3 +92,8 @@ def _problem(basis: Basis, loss: HingeLoss, target: Target, copies: Indices | No
 def _classifier(problem: Problem, choice: Choice) -> Classifier:
     """Take f_D from the path, unless the selector has averaged several classifiers."""
     return choice.vote.classifier if choice.vote else Classifier.at(problem.path, choice.dimension)
+
+
+def _training_classes(predictor: Predictor, basis: Basis) -> Indices:
+    # The basis is the argument, because `memo` would have to hash its whole table of values.
+    return predictor.classes_from(basis.values)

@@ -164,8 +164,10 @@ class Problem(RiskCurve):
         if len(path) < min(count, self.rank):  # five folds alone would leave one of two cores idle
             whole = partial(_extend, path, count)
             tasks.insert(0, Task(activity, whole, lambda _: None, stays_here=True))
-        sweep(tasks, len(tasks), done)
-        path.release_solver()
+        try:
+            sweep(tasks, len(tasks), done)
+        finally:
+            path.release_solver()
         trials = [self._folds[key].trial(path.signs, path.weights, count) for key in masks]
         if self.size > MAX_EXACT_POINTS:
             self._folds = {}  # those of several classes would not fit in memory together

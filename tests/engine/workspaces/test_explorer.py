@@ -1,3 +1,7 @@
+import contextlib
+import gc
+import weakref
+
 import numpy as np
 import pytest
 from msgspec.structs import replace
@@ -5,11 +9,16 @@ from msgspec.structs import replace
 from kpm_engine import KPMClassifier
 from kpm_engine.datasets.sources import DataFile, Generated, find_source
 from kpm_engine.runtime.cache import Cache
+from kpm_engine.runtime.task import Cancelled, Watcher, watching
 from kpm_engine.settings import ModelSettings
 from kpm_engine.solvers.hinge_lp import HingeLP
 from kpm_engine.tables.reading import read_table
+from kpm_engine.workspaces.explore.boundary import boundary_plot
 from kpm_engine.workspaces.explore.explorer import Explorer
+from kpm_engine.workspaces.explore.held_out import TEST_CONFUSION, TEST_CURVES
+from kpm_engine.workspaces.explore.risk import risk_plot
 from kpm_engine.workspaces.explore.settings import Settings, View
+from kpm_engine.workspaces.explore.snapshot import DECISION
 
 MOONS = Generated(name="moons", noise=0.3, size=150)
 
@@ -41,8 +50,10 @@ def test_the_picture_shows_the_estimators_classifier(source, view, model):
     peer = KPMClassifier(sigma=snapshot.default_sigma, **model).fit(data.x, data.labels)
 
     assert snapshot.dimension == peer.dim_
-    np.testing.assert_array_equal(snapshot.boundary.mistakes, peer.predict(data.x) != data.labels)
-    assert snapshot.held_out.error == pytest.approx(1 - peer.score(data.x_test, data.labels_test))
+    np.testing.assert_array_equal(snapshot.mistakes, peer.predict(data.x) != data.labels)
+    assert snapshot.get(TEST_CONFUSION).error == pytest.approx(
+        1 - peer.score(data.x_test, data.labels_test)
+    )
     for curves, level in ((snapshot.boundary.line, 0), (snapshot.boundary.margins, 1)):
         points = plane.origin + curves[~np.isnan(curves[:, 0])] @ plane.directions
         if level == 0 or model.get("select") != "auto":
@@ -57,14 +68,14 @@ def test_a_plane_of_features_keeps_the_users_units_and_is_called_a_slice():
     np.testing.assert_allclose(cloud.coordinates, own_units[cloud.rows][:, [2, 0]])
     assert snapshot.plane.axis_names == ("petal length (cm)", "sepal length (cm)")
     assert "slice" in snapshot.plane.caption
-    assert snapshot.held_out.error < 0.2
+    assert snapshot.get(TEST_CONFUSION).error < 0.2
 
 
 @pytest.mark.parametrize("row", ["{x}", "{x},5", "{x},5,5", "{x}e-30,1e30", "{x},{x},{x}"])
 @pytest.mark.parametrize("standardize", [True, False])
 def test_data_that_fill_no_plane_are_still_drawn(tmp_path, row, standardize):
     path = tmp_path / "thin.csv"
-    path.write_text("".join(f"{row.format(x=x)},{'ab'[x > 9]}\n" for x in range(20)))
+    path.write_text("".join(f"{row.format(x=round(x**1.1, 3))},{'ab'[x > 9]}\n" for x in range(20)))
     snapshot = Explorer().compute(
         request(DataFile(name=path.name, table=read_table(path), standardize=standardize), dim=2)
     )
@@ -73,7 +84,7 @@ def test_data_that_fill_no_plane_are_still_drawn(tmp_path, row, standardize):
     assert np.isfinite(snapshot.boundary.bounds).all()
     assert left < right
     assert bottom < top
-    assert (snapshot.held_out, snapshot.comparison) == (None, None)
+    assert (snapshot.get(TEST_CONFUSION), snapshot.get(TEST_CURVES)) == (None, None)
 
 
 def test_the_boundary_comes_first_and_the_slow_parts_follow():
@@ -84,8 +95,8 @@ def test_the_boundary_comes_first_and_the_slow_parts_follow():
 
     assert (len(first.risk), first.dimension) == (0, 15)
     np.testing.assert_allclose(first.boundary.shades, last.boundary.shades, atol=1)
-    assert first.decision is before.decision
-    assert "decision" in first.pending
+    assert first.get(DECISION) is before.get(DECISION)
+    assert DECISION in first.pending
     assert (len(last.risk), last.pending) == (50, frozenset())
 
 
@@ -93,7 +104,7 @@ def test_nothing_is_carried_over_from_other_data():
     explorer, snapshots = Explorer(), []
     explorer.compute(request())
     explorer.run(request(find_source("wdbc")), snapshots.append)
-    assert (snapshots[0].decision, snapshots[0].comparison) == (None, None)
+    assert not snapshots[0].parts
 
 
 def test_a_new_dimension_or_penalty_solves_nothing_and_comes_in_one_piece(monkeypatch):
@@ -104,31 +115,105 @@ def test_a_new_dimension_or_penalty_solves_nothing_and_comes_in_one_piece(monkey
     explorer.run(request(penalty=5.0), snapshots.append)
 
     assert [snapshot.dimension for snapshot in snapshots] == [40, 1]
-    assert [snapshot.decision.rule_choice.dimension for snapshot in snapshots] == [own, own]
+    assert [snapshot.get(DECISION).rule_choice.dimension for snapshot in snapshots] == [own, own]
     assert 40 in [thumbnail.index for thumbnail in snapshots[0].thumbnails]
 
 
-def test_the_result_does_not_depend_on_what_was_asked_before():
-    explorer, final = Explorer(), request(select="auto", sigma=0.6)
-    for earlier in (request(sigma=0.6, max_dim=100), request(sigma=0.6, balanced=True), request()):
-        explorer.compute(earlier)
+SPIRALS = Generated(name="spirals", noise=0.1, size=150)
+
+
+@pytest.mark.parametrize(
+    "final",
+    [
+        request(select="auto", sigma=0.6),
+        request(SPIRALS, sigma=0.4),
+        request(SPIRALS, sigma=0.4, dim=12),
+        request(replace(find_source("iris"), test_share=0.5), select="cv-dim"),
+    ],
+)
+def test_the_result_does_not_depend_on_what_was_asked_before(final):
+    explorer = Explorer()
+    for earlier in (
+        {"max_dim": 70},
+        {"balanced": True},
+        {"select": "slope", "dim": 7, "max_dim": None},
+    ):
+        explorer.compute(final.changed("model", **{"max_dim": 12, **earlier}))
     used, fresh = explorer.compute(final), Explorer().compute(final)
 
+    assert used.report()["dimension"] == fresh.report()["dimension"]
+    assert used.report()["test_confusion"] == fresh.report()["test_confusion"]
     np.testing.assert_allclose(used.risk, fresh.risk, atol=1e-9)
     np.testing.assert_allclose(used.boundary.line, fresh.boundary.line, atol=1e-7)
 
 
-def test_the_cache_drops_the_oldest_but_spares_what_is_in_use():
-    cache, computed = Cache(capacity=250_000), []
+class Impatient(Watcher):
+    def __init__(self, checkpoints):
+        self.checkpoints = checkpoints
 
-    def use(key, entries=12_000):
-        cache.get(key, lambda: computed.append(key) or np.zeros(entries))
-        cache.trim()
+    def should_stop(self):
+        self.checkpoints -= 1
+        return self.checkpoints < 0
 
-    for key in "abacab":
-        use(key)
-    assert computed == ["a", "b", "c", "b"]
-    assert cache.nbytes <= cache.capacity
-    use("huge", 100_000)
-    use("huge", 100_000)
-    assert computed.count("huge") == 1
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        {"select": "cv-dim", "max_dim": 12},
+        {"select": "auto", "max_dim": 12},
+        {"extra_kernels": (0.3,), "combine": "choose", "max_dim": 12},
+    ],
+)
+def test_a_fit_that_is_interrupted_again_and_again_holds_no_solver_and_ends_the_same(model):
+    explorer, settings, resumed = Explorer(), request(replace(MOONS, size=80), **model), None
+    gc.collect()
+    for checkpoints in (5 * 2**doubling for doubling in range(20)):
+        with contextlib.suppress(Cancelled), watching(Impatient(checkpoints)):
+            resumed = explorer.compute(settings)
+        if resumed is not None:
+            break
+        assert not any(isinstance(one, HingeLP) for one in gc.get_objects())
+    fresh = Explorer().compute(settings)
+    assert checkpoints > 5
+    assert (resumed.dimension, resumed.fit.kernel) == (fresh.dimension, fresh.fit.kernel)
+    np.testing.assert_allclose(resumed.risk, fresh.risk, atol=1e-7)
+
+
+def test_data_too_large_for_the_cache_stay_while_they_are_on_show_and_then_go():
+    explorer, snapshots = Explorer(Cache(capacity=100_000)), []
+    large = request(replace(MOONS, size=3_500), max_dim=8)
+    explorer.run(large, snapshots.append)
+    assert (snapshots[0].is_preview, snapshots[-1].is_preview) == (True, False)
+    sample, basis = weakref.ref(snapshots[-1].sample), weakref.ref(snapshots[-1].fit.basis)
+    snapshots.clear()
+
+    explorer.run(large.choosing(dim=3), snapshots.append)
+    assert [snapshot.fit.basis is basis() for snapshot in snapshots] == [True]
+
+    snapshots.clear()
+    explorer.compute(request(max_dim=8))
+    gc.collect()
+    assert (sample(), basis()) == (None, None)
+
+
+WINE = replace(find_source("wine"), test_share=0.6)
+
+
+@pytest.mark.parametrize(
+    ("source", "model"),
+    [
+        (MOONS, {"select": "auto"}),
+        (MOONS, {"select": "auto", "dim": 2}),
+        (MOONS, {"penalty": 0.05}),
+        (WINE, {"select": "auto"}),
+        (WINE, {"select": "cv-dim", "max_dim": 12}),
+        (WINE, {"select": "auto", "dim": 2}),
+    ],
+)
+def test_the_header_and_the_test_curve_are_of_the_model_on_show(source, model):
+    snapshot, data = Explorer().compute(request(source, **model)), source.load()
+    peer = KPMClassifier(sigma=snapshot.default_sigma, **{"select": "slope", **model})
+    error = 1 - peer.fit(data.x, data.labels).score(data.x_test, data.labels_test)
+
+    assert risk_plot(snapshot).marks["test"].y[snapshot.dimension - 1] == pytest.approx(error)
+    assert f"test {error:.1%}" in boundary_plot(snapshot).note

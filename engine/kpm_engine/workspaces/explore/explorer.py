@@ -74,25 +74,31 @@ class Explorer:
         try:
             report("Computing the spectrum", 0.0)
             request = Request(settings, self.cache)
-            if is_large(request.sample):
-                self._preview(request, show)
+            if not is_large(request.sample):
+                self._begun = None  # or it would keep the last large data alive
+            elif self._needs_preview(request):
+                self._preview(settings, show)
+                # The preview has trimmed the cache, so the data must be marked as in use again.
+                request = Request(settings, self.cache)
+                report("Computing the spectrum", 0.0)
             _Run(self, request, show).finish()
         finally:
             self.cache.trim()
 
-    def _preview(self, request: Request, show: Callable[[Snapshot], None]) -> None:
-        """Fit a subsample first, unless the basis of all the points is there already."""
+    def _needs_preview(self, request: Request) -> bool:
+        """Note the large problem, and say whether its fit on all the points is not yet on show."""
         spec = request.spec(request.settings.model.by_rule())
         problem = (request.sample, spec.basis, spec.basis_size, spec.loss)
-        if problem == self._begun and self.latest and not self.latest.is_preview:
-            return
-        self._begun = problem
-        small = Request(request.settings, self.cache, is_preview=True)
+        is_new, self._begun = problem != self._begun, problem
+        return is_new or self.latest is None or self.latest.is_preview
+
+    def _preview(self, settings: Settings, show: Callable[[Snapshot], None]) -> None:
+        """Fit a subsample, to show while all the points are fitted."""
+        small = Request(settings, self.cache, is_preview=True)
         run = _Run(self, small, lambda snapshot: show(replace(snapshot, filling=ALL_POINTS)))
         run.decide()
         run.show()
         self.cache.trim()  # the last large basis goes before the next one comes
-        report("Computing the spectrum", 0.0)
 
 
 class _SlowWorkError(Exception):
@@ -250,7 +256,7 @@ class _Run:
         return path.risk(max(end, needed))
 
     def _snapshot_of(self, result: Fit, keeps_thumbnails: bool = False) -> Snapshot:
-        """A first sketch keeps the last pictures of the eigenfunctions, to come sooner."""
+        """Draw up a fit. To come sooner, a first sketch keeps the last eigenfunctions' pictures."""
         request, latest, model = self._request, self._explorer.latest, self._model
         focus, basis = request.focus, result.basis
         last = max(self._largest_dimension(), result.spec.selector.max_dim)
