@@ -1,9 +1,7 @@
 import csv
-import json
 
 import numpy as np
 import pytest
-from tests.engine.experiments.heart_oracle import COSTS, DIMENSIONS, HeartSplit
 
 from kpm_engine.benchmark.methods import METHODS
 from kpm_engine.benchmark.plan import Plan
@@ -13,15 +11,7 @@ from kpm_engine.benchmark.thesis import TABLES
 from kpm_engine.datasets.sources import Benchmark, Generated
 from kpm_engine.runtime.task import Cancelled, Watcher, watching
 from kpm_gui.launch import main
-
-
-@pytest.fixture
-def run(capsys):
-    def run(*arguments):
-        assert main([*map(str, arguments), "--json"]) == 0
-        return json.loads(capsys.readouterr().out)
-
-    return run
+from tests.engine.benchmark.heart_oracle import COSTS, DIMENSIONS, HeartSplit
 
 
 @pytest.fixture(scope="module")
@@ -38,8 +28,8 @@ def test_the_fixed_rows_of_table_5_1_on_heart(official_benchmarks):
     assert [row.mean for row in rows] == pytest.approx([0.1689, 0.1595], abs=0.0005)
 
 
-def test_table_5_1_agrees_with_linprog_and_svc(official_benchmarks, run, heart):
-    fixed, median, svm = run("benchmark", "heart", "--table", "5.1", "--splits", 1)
+def test_table_5_1_agrees_with_linprog_and_svc(official_benchmarks, command, heart):
+    fixed, median, svm = command("benchmark", "heart", "--table", "5.1", "--splits", 1)
     assert (fixed["median_dimension"], fixed["published_mean"]) == (10, 0.1689)
     for row in (fixed, median):
         assert row["mean"] == pytest.approx(heart.kpm_error(row["median_dimension"]))
@@ -55,9 +45,9 @@ def test_table_5_1_agrees_with_linprog_and_svc(official_benchmarks, run, heart):
     ],
 )
 def test_the_validated_tables_agree_with_linprog_and_svc(
-    official_benchmarks, run, heart, table, published
+    official_benchmarks, command, heart, table, published
 ):
-    rows = run("benchmark", "heart", "--table", table, "--splits", 1)
+    rows = command("benchmark", "heart", "--table", table, "--splits", 1)
     assert {row["select"]: row.get("published_mean") for row in rows} == published
     for row in rows:
         if row["select"] == "svm-grid":
@@ -72,8 +62,8 @@ def test_table_6_2_repeats_the_last_two_rows_of_table_5_2():
     assert TABLES["6.2"].methods == TABLES["5.2"].methods[1:]
 
 
-def test_table_6_1_compares_the_best_errors_in_hindsight(official_benchmarks, run, heart):
-    kpm, svm = run("benchmark", "heart", "--table", "6.1", "--splits", 3)
+def test_table_6_1_compares_the_best_errors_in_hindsight(official_benchmarks, command, heart):
+    kpm, svm = command("benchmark", "heart", "--table", "6.1", "--splits", 3)
     assert kpm["errors"][0] == pytest.approx(min(map(heart.kpm_error, DIMENSIONS)))
     assert svm["errors"][0] == pytest.approx(min(map(heart.svm_error, COSTS)))
     assert kpm["wins"] == np.less(kpm["errors"], svm["errors"]).sum()
@@ -81,17 +71,17 @@ def test_table_6_1_compares_the_best_errors_in_hindsight(official_benchmarks, ru
     assert (kpm["published_wins"], svm["published_wins"]) == (27, 64)
 
 
-def test_table_6_3_gives_the_reference_values_on_banana(official_benchmarks, run):
-    (row,) = run("benchmark", "banana", "--table", "6.3", "--splits", 1)
+def test_table_6_3_gives_the_reference_values_on_banana(official_benchmarks, command):
+    (row,) = command("benchmark", "banana", "--table", "6.3", "--splits", 1)
     assert (row["select"], row["median_dimension"], row["published_mean"]) == ("slope", 11, 0.1089)
     assert row["mean"] == pytest.approx(0.113673, abs=1e-6)
 
 
 @pytest.mark.parametrize("data", [["moons", "--size", 80], ["iris"]])
-def test_a_split_of_other_data_is_the_fit_with_that_seed(run, data):
-    rows = run("benchmark", *data, "--select", "cv-dim,auto", "--splits", 2, "--max-dim", 10)
+def test_a_split_of_other_data_is_the_fit_with_that_seed(command, data):
+    rows = command("benchmark", *data, "--select", "cv-dim,auto", "--splits", 2, "--max-dim", 10)
     for row in rows:
-        fit = run("fit", *data, "--select", row["select"], "--seed", 2, "--max-dim", 10)
+        fit = command("fit", *data, "--select", row["select"], "--seed", 2, "--max-dim", 10)
         assert row["errors"][1] == fit["test_error"]
 
 
@@ -112,12 +102,12 @@ def test_a_cancelled_plan_resumes_from_its_finished_splits():
     assert results == whole
 
 
-def test_exports_keep_a_name_as_text(run, tmp_path):
+def test_exports_keep_a_name_as_text(command, tmp_path):
     table = tmp_path / "=a_1&[b]%.csv"
     data = Generated(name="moons", noise=0.3, size=40).load()
     np.savetxt(table, np.column_stack([data.x, data.labels]), delimiter=",")
     for ending in ("csv", "md", "tex"):
-        (row,) = run("benchmark", table, "--splits", 2, "--export", tmp_path / f"out.{ending}")
+        (row,) = command("benchmark", table, "--splits", 2, "--export", tmp_path / f"out.{ending}")
     texts = {path.suffix: path.read_text("utf-8") for path in tmp_path.glob("out.*")}
     (record,) = csv.DictReader(texts[".csv"].splitlines())
     assert (record["dataset"], float(record["mean"])) == ("'=a_1&[b]%.csv", row["mean"])

@@ -4,13 +4,13 @@ import shutil
 
 import numpy as np
 import pytest
-from kpm_engine.workspaces.labs.gestures import with_table
-from kpm_engine.workspaces.labs.table_file import read_curve_table
 from msgspec.structs import replace
 from openpyxl import Workbook
 
 from kpm_engine.tables.reading import read_table
 from kpm_engine.workspaces.any_curve import CurveSettings
+from kpm_engine.workspaces.labs.settings import with_table
+from kpm_engine.workspaces.labs.table import read_curve_table
 from kpm_engine.workspaces.scenes.archive import load_scene, save_scene
 from kpm_gui.launch import main
 

@@ -18,7 +18,7 @@ from kpm_engine.workspaces.export.parts import PANELS_BY_WORKSPACE, parts_of
 from kpm_engine.workspaces.export.script import save_script
 from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_gui.launch import main
-from tests.support import load_file, run_main, source_of
+from tests.support import load_file, run_main, source_of, warning_codes, write_rare_class
 
 X = np.random.default_rng(0).normal(size=(80, 2)).round(3) * [1, 50]
 NAMES = np.where(np.hypot(X[:, 0], X[:, 1] / 50) > 1.1, "=1+1", "_$b^2$")
@@ -135,21 +135,60 @@ def test_exported_data_open_again(table, tmp_path):
     assert (after.class_names, after.feature_names) == (before.class_names, before.feature_names)
 
 
+def test_a_figure_with_a_stretch_by_hand_names_its_d_and_the_rules(tmp_path, command):
+    flags, scene = ["fit", "banana-like", "--select", "slope"], tmp_path / "s.kpm"
+    by_rule, by_hand = command(*flags), command(*flags, "--stretch", 4, 12, "--save", scene)
+    text = " ".join(
+        ElementTree.parse(figure(scene, "out.svg", "--panel", "risk")).getroot().itertext()
+    )
+    assert by_hand["dimension"] != by_rule["dimension"]
+    assert f"yours: D = {by_hand['dimension']} " in text
+    assert f"rule: D = {by_rule['dimension']} " in text
+
+
+def assert_the_script_repeats(shown, folder):
+    save_script(shown, folder / "it's.py")
+    names, report = runpy.run_path(str(folder / "it's.py")), shown.report()
+    model, data = names["model"], shown.sample
+    with names["data"] as points:
+        error = 1 - model.score(points["X_test"], points["y_test"])
+    assert error == pytest.approx(report["test_error"])
+    assert np.asarray(model.dim_).tolist() == report["dimension"]
+    scores = shown.fit.predictor.scores(data.x)
+    np.testing.assert_allclose(model.decision_function(names["X"]), scores, atol=1e-5)
+
+
 @pytest.mark.parametrize(
     ("data", "fields"),
     [
         ("wine", {"select": "auto"}),
         ("iris", {"select": "cv-dim", "max_dim": 8, "kernel": "polynomial"}),
-        ("digits", {"select": "slope", "penalty": 0.01, "balanced": True}),
+        ("iris", {"select": "slope", "penalty": 0.01, "balanced": True}),
+        ("iris", {"sigma": "auto", "kernel": "matern", "kernel_params": (("nu", 2.5),)}),
     ],
 )
 def test_the_script_repeats_the_fit(tmp_path, data, fields):
-    shown = Explorer().compute(Settings(source=find_source(data), model=ModelSettings(**fields)))
-    save_script(shown, tmp_path / "it's.py")
-    names = runpy.run_path(str(tmp_path / "it's.py"))
-    with names["data"] as points:
-        assert 1 - names["model"].score(points["X_test"], points["y_test"]) == pytest.approx(
-            shown.held_out.error
-        )
-    assert np.ravel(names["model"].dim_)[-1] == shown.dimension
-    assert names["model"].predict(names["X"]).tolist() == shown.predicted.tolist()
+    settings = Settings(source=find_source(data), model=ModelSettings(**fields))
+    assert_the_script_repeats(Explorer().compute(settings), tmp_path)
+
+
+def test_the_script_repeats_the_validation_that_stood_in_for_the_slope(tmp_path):
+    source = replace(find_source("moons"), noise=0.1, size=120, seed=4)
+    shown = Explorer().compute(Settings(source=source))
+    assert "no-slope" in warning_codes(shown.fit)
+    assert_the_script_repeats(shown, tmp_path)
+
+
+def test_the_script_repeats_the_class_weights_that_a_table_was_given(tmp_path):
+    source = source_of(write_rare_class(tmp_path / "rare.csv"), "--test-share", 0.2)
+    shown = Explorer().compute(Settings(source=source, model=ModelSettings()))
+    assert "classes-balanced" in warning_codes(shown.fit)
+    assert_the_script_repeats(shown, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "rule"), [("thyroid", "slope"), ("heart", "cv-dim"), ("heart", "auto")]
+)
+def test_the_script_repeats_a_benchmark(official_benchmarks, tmp_path, name, rule):
+    settings = Settings(source=find_source(name), model=ModelSettings(select=rule))
+    assert_the_script_repeats(Explorer().compute(settings), tmp_path)

@@ -16,6 +16,11 @@ from kpm_engine import KPMClassifier
 from kpm_engine.benchmark.svm_baseline import COSTS
 from kpm_engine.selection.folds import FOLDS
 from kpm_engine.workspaces.explore.explorer import Explorer
+from kpm_engine.workspaces.explore.held_out import TEST_CONFUSION, TEST_CURVES
+from kpm_engine.workspaces.explore.overlays import BAYES
+from kpm_engine.workspaces.explore.svm_baseline import SVM
+from kpm_engine.workspaces.explore.variants import COUNTERPARTS
+from kpm_engine.workspaces.explore.verdict import judge
 from kpm_engine.workspaces.labs.explorer import LabExplorer
 from kpm_engine.workspaces.scenes.lesson import LESSONS, load_lesson, shipped
 from kpm_engine.workspaces.spectrum.explorer import SpectrumExplorer
@@ -23,15 +28,21 @@ from kpm_engine.workspaces.spectrum.explorer import SpectrumExplorer
 EXPLORERS = {"explore": Explorer, "spectrum": SpectrumExplorer, "labs": LabExplorer}
 
 
+def error(snapshot):
+    return snapshot.get(TEST_CONFUSION).error
+
+
 def fitted(snapshot):
     data = snapshot.data
-    return KPMClassifier(sigma=snapshot.sigma, dim=snapshot.dimension).fit(data.x, data.labels)
+    return KPMClassifier(sigma=snapshot.model.sigma, dim=snapshot.dimension).fit(
+        data.x, data.labels
+    )
 
 
 def functions(snapshot, count, points=None):
     """By plain linear algebra, at the points that make the basis."""
     x = snapshot.data.x if points is None else points
-    kernel = np.exp(-((x[:, None] - x) ** 2).sum(axis=2) / (2 * snapshot.sigma**2))
+    kernel = np.exp(-((x[:, None] - x) ** 2).sum(axis=2) / (2 * snapshot.model.sigma**2))
     return np.linalg.eigh(kernel)[1][:, ::-1][:, :count].T
 
 
@@ -41,19 +52,19 @@ def regulariser(task, small, right, large):
     yield [
         ("Ten functions", right.dimension == 10),
         ("pass over the stray points", right.mistakes.any()),
-        f"new points is {right.held_out.error:.1%}",
-        f"there is, gets {right.bayes.test_error:.1%}",
+        f"new points is {error(right):.1%}",
+        f"there is, gets {right.get(BAYES).test_error:.1%}",
     ]
     yield [
         f"With {large.dimension} functions",
         ("no training mistake is left", not large.mistakes.any()),
-        (f"risen to {large.held_out.error:.0%}", large.held_out.error > right.held_out.error),
+        (f"risen to {error(large):.0%}", error(large) > error(right)),
     ]
 
 
 def eigenfunctions(one, three, four, rest):
     first, *slopes, fourth = functions(one, 4)
-    x, errors = one.data.x, rest.held_out.errors
+    x, errors = one.data.x, rest.get(TEST_CURVES).errors
 
     def is_a_slope(values):
         plane = x @ np.linalg.lstsq(x, values, rcond=None)[0]
@@ -65,12 +76,12 @@ def eigenfunctions(one, three, four, rest):
     ]
     yield [
         ("each change sign once", all(map(is_a_slope, slopes))),
-        ("still above a third", three.held_out.error > 1 / 3),
+        ("still above a third", error(three) > 1 / 3),
     ]
     yield [
         ("four lobes", abs(np.mean(np.sign(fourth * x[:, 0] * x[:, 1]))) > 0.75),
         f"takes {four.enlarged.share:.0%} of the squared",
-        f"falls to {four.held_out.error:.0%}",
+        f"falls to {error(four):.0%}",
     ]
     yield [
         ("eigenvalues are smaller", (np.diff(rest.eigenvalues) < 0).all()),
@@ -93,7 +104,10 @@ def true_functions(small, large, moons):
     ]
     yield [
         ("built on the true eigenfunctions", moons.settings.model.true_basis),
-        ("within half a point", abs(moons.held_out.error - moons.held_out.on_own_basis) < 0.005),
+        (
+            "within half a point",
+            abs(error(moons) - moons.get(COUNTERPARTS).own_basis_error) < 0.005,
+        ),
     ]
 
 
@@ -123,8 +137,8 @@ def mixing(wide, narrow, plane):
 
 
 def slope(guess, measure, charge, reveal):
-    risk, stretch = guess.risk, charge.decision.choice.stretch
-    errors, along = reveal.held_out.errors, np.arange(8, 45)
+    risk, stretch = guess.risk, charge.fit.choices[0].stretch
+    errors, along = reveal.get(TEST_CURVES).errors, np.arange(8, 45)
     yield [
         ("it reaches zero", risk[-1] < 1e-9),
         ("steeply up to D = 8", risk[0] - risk[7] > 0.75 and risk[7] - risk[8] < 0.05),
@@ -132,16 +146,16 @@ def slope(guess, measure, charge, reveal):
     ]
     yield [
         f"gains {stretch.slope:.2g}",
-        ("D runs away", measure.decision.penalty < stretch.slope and measure.dimension > 40),
+        ("D runs away", measure.fit.choices[0].penalty < stretch.slope and measure.dimension > 40),
         f"from {stretch.low} to {stretch.high}",
     ]
     yield [
-        ("the fair price is double", np.isclose(charge.decision.penalty, 2 * stretch.slope)),
+        ("the fair price is double", np.isclose(charge.fit.choices[0].penalty, 2 * stretch.slope)),
         f"lowest at D = {np.argmin(risk + 2 * stretch.slope * np.arange(len(risk))) + 1}",
     ]
     yield [
         f"on {len(reveal.data.x_test):,} new points",
-        f"errs on {reveal.held_out.error:.1%}, against {errors.min():.1%}",
+        f"errs on {error(reveal):.1%}, against {errors.min():.1%}",
         f"{errors[-1]:.0%} for the largest",
     ]
 
@@ -150,39 +164,39 @@ def failure(short, longer, clean, vote):
     yield [
         (f"ends, at D = {len(short.risk)}", longer.risk[-1] < short.risk[-1]),
         f"stops at D = {short.dimension};",
-        ("turns amber", short.decision.diagnostics),
+        ("turns amber", judge(short).is_doubted),
     ]
     yield [
         f"up to D = {len(longer.risk)}",
-        (f"now picks {longer.dimension}", not longer.decision.diagnostics),
-        f"from {short.held_out.error:.0%} to {longer.held_out.error:.1%}",
+        (f"now picks {longer.dimension}", not judge(longer).is_doubted),
+        f"from {error(short):.0%} to {error(longer):.1%}",
     ]
     further = replace(clean.settings, model=replace(clean.settings.model, max_dim=100))
     yield [
-        ("the risk reaches zero", clean.risk[9] < 1e-9 and clean.decision.diagnostics),
+        ("the risk reaches zero", clean.risk[9] < 1e-9 and judge(clean).is_doubted),
         ("No longer curve can mend that", Explorer().compute(further).dimension == clean.dimension),
-        f"stops at D = {clean.dimension}, with a test error of {clean.held_out.error:.0%}",
+        f"stops at D = {clean.dimension}, with a test error of {error(clean):.0%}",
     ]
     yield [
-        ("the dimensions vote", vote.decision.choice.vote is not None),
-        ("below 1%", vote.held_out.error < 0.01),
+        ("the dimensions vote", vote.is_average),
+        ("below 1%", error(vote) < 0.01),
     ]
 
 
 def svm(taxed, tuned, costs):
-    data, rival = tuned.data, tuned.rival.score
-    peer = SVC(C=rival.cost, gamma=1 / (2 * tuned.sigma**2)).fit(data.x, data.labels)
+    data, rival = tuned.data, tuned.get(SVM).score
+    peer = SVC(C=rival.cost, gamma=1 / (2 * tuned.model.sigma**2)).fit(data.x, data.labels)
     agreement = np.mean(peer.predict(data.x_test) == fitted(tuned).predict(data.x_test))
-    yield [f"wrong on {taxed.rival.score.test_error:.0%}"]
+    yield [f"wrong on {taxed.get(SVM).score.test_error:.0%}"]
     yield [
-        ("Cross-validation sets C", rival.cost == tuned.rival.validated_cost),
+        ("Cross-validation sets C", rival.cost == tuned.get(SVM).validated_cost),
         f"sets D = {tuned.dimension}",
         ("agree on more than 95%", agreement > 0.95),
-        f"SVM gets {rival.test_error:.1%} wrong and the KPM {tuned.held_out.error:.1%}",
+        f"SVM gets {rival.test_error:.1%} wrong and the KPM {error(tuned):.1%}",
     ]
     yield [
         f"took {len(COSTS) * FOLDS} fits",
-        f"is {costs.decision.classifier.coefficients.size} numbers",
+        f"is {costs.classifier.coefficients.size} numbers",
         ("on ten functions", costs.dimension == 10),
     ]
 
@@ -195,15 +209,15 @@ def unlabelled(alone, helped, touching):
 
     yield [
         (f"eight of these {alone.labels_available:,} points", len(alone.data.x) == 8),
-        f"errs on {alone.held_out.error:.0%}",
+        f"errs on {error(alone):.0%}",
     ]
     yield [
         ("the first lives on one moon", share_on_one_moon(helped) > 0.999),
-        (f"falls to {helped.held_out.error:.0%}", helped.held_out.error < alone.held_out.error / 3),
+        (f"falls to {error(helped):.0%}", error(helped) < error(alone) / 3),
     ]
     yield [
         ("run from one into the other", share_on_one_moon(touching) < 0.999),
-        f"now err on {touching.held_out.error:.0%}",
+        f"now err on {error(touching):.0%}",
     ]
 
 

@@ -6,8 +6,9 @@ from kpm_engine.plotting.marks import Axis
 from kpm_engine.plotting.ticks import ticks
 from kpm_engine.settings import ModelSettings
 from kpm_engine.workspaces.explore.boundary import boundary_plot
-from kpm_engine.workspaces.explore.dimension_axis import eigenvalue_plot, risk_plot, staircase_plot
 from kpm_engine.workspaces.explore.explorer import Explorer
+from kpm_engine.workspaces.explore.penalty import eigenvalue_plot, staircase_plot
+from kpm_engine.workspaces.explore.risk import risk_plot
 from kpm_engine.workspaces.explore.settings import Settings, Show
 
 PLOTS = (boundary_plot, risk_plot, staircase_plot, eigenvalue_plot)
@@ -28,13 +29,13 @@ def test_ticks_are_round_numbers(axis, labels):
 
 def test_the_slope_line_passes_through_both_ends_of_the_shaded_stretch():
     snapshot = Explorer().compute(Settings())
-    marks = risk_plot(snapshot, Show()).marks
+    marks = risk_plot(snapshot).marks
     ends = np.array([marks["band"].low, marks["band"].high])
     on_line = np.interp(ends, marks["slope"].x, marks["slope"].y)
     np.testing.assert_allclose(on_line, snapshot.risk[ends - 1], atol=1e-12)
     assert np.argmin(marks["penalised"].y) + 1 == marks["current"].x == snapshot.dimension
 
-    steps = staircase_plot(snapshot, Show()).marks
+    steps = staircase_plot(snapshot).marks
     assert steps["current"].x == pytest.approx(2 * steps["jump"].x[0])
 
 
@@ -59,7 +60,7 @@ def test_every_snapshot_of_an_extreme_setting_has_sound_axes(model):
         snapshots.append,
     )
     for snapshot in snapshots:
-        for plot in (describe(snapshot, Show(test_points=True)) for describe in PLOTS):
+        for plot in (describe(snapshot.with_show(Show(test_points=True))) for describe in PLOTS):
             for axis in (plot.x, plot.y):
                 assert -np.inf < axis.low < axis.high < np.inf
                 assert ticks(axis, 8)

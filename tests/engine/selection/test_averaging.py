@@ -2,12 +2,12 @@ import pickle
 
 import numpy as np
 import pytest
-from kpm_engine.model.fitting import fit_model
 
 from kpm_engine import KPMClassifier
 from kpm_engine.datasets.sources import Benchmark, Generated
-from kpm_engine.selection.averaging import ladder
+from kpm_engine.selection.averaging import dimension_grid
 from kpm_engine.settings import ModelSettings
+from tests.support import fit_model
 
 
 @pytest.mark.parametrize("waves", [4, 8])
@@ -24,8 +24,8 @@ def test_the_weight_goes_to_members_that_predict_new_points(waves):
     assert np.mean(model.decision_function(x[300:]) * truth[300:]) > 0.68
 
 
-def test_the_ladder_ends_at_the_largest_dimension():
-    assert [ladder(largest) for largest in (1, 4, 22)] == [
+def test_the_grid_ends_at_the_largest_dimension():
+    assert [dimension_grid(largest) for largest in (1, 4, 22)] == [
         [1],
         [1, 2, 3, 4],
         [1, 2, 3, 5, 8, 12, 22],
@@ -35,17 +35,17 @@ def test_the_ladder_ends_at_the_largest_dimension():
 def test_it_is_a_projection_and_reports_the_dimension_of_most_weight():
     data = Generated(name="moons", noise=0.3, size=200).load()
     model = fit_model(data, ModelSettings(max_dim=8))
-    decision = model.decisions[0]
-    vote = decision.choice.vote
-    assert decision.classifier.dimension <= 8
-    assert decision.dimension == vote.dimensions[vote.weights.argmax()]
-    assert (vote.weights.sum(), decision.penalty) == pytest.approx((1, 0.04 / 200))
+    (choice,) = model.choices
+    vote = choice.vote
+    assert model.predictor.expansion.shape[1] <= 8
+    assert choice.dimension == vote.dimensions[vote.weights.argmax()]
+    assert (vote.weights.sum(), choice.penalty) == pytest.approx((1, 0.04 / 200))
 
 
 def test_functions_that_change_nothing_get_no_weight():
     data = Generated(name="moons", noise=0.3).load()
     model = fit_model(data, ModelSettings(sigma=1.5))
-    assert model.decisions[0].dimension < 0.7 * model.basis.size
+    assert model.choices[0].dimension < 0.7 * model.basis.size
 
 
 def test_it_reaches_far_on_nearly_separable_data(official_benchmarks):

@@ -4,15 +4,14 @@ import numpy as np
 import pytest
 
 from kpm_engine.datasets.sources import Benchmark
-from kpm_engine.model.fitting import fit_model
 from kpm_engine.selection.rules import RULES
 from kpm_engine.settings import ModelSettings
+from tests.support import fit_model
 
 
 def choose(risk, rule="slope", n=400, rank=64):
-    path = SimpleNamespace(basis=SimpleNamespace(size=rank))
-    problem = SimpleNamespace(size=n, path=path, risk=lambda count: risk[:count])
-    return RULES[rule].choose(problem, len(risk), None)
+    given = SimpleNamespace(size=n, rank=rank, risk=lambda count: risk[:count])
+    return RULES[rule](max_dim=len(risk)).select(given)
 
 
 def curve(*corners):
@@ -53,7 +52,7 @@ def test_a_flat_curve_gives_the_first_dimension_and_a_warning(rule, risk):
             curve((1, 0.5), (24, 0.4), (50, 0.35)),
             {},
             "unsteady",
-            "shorter curve gives D = 1",
+            "other values mostly give D = 1",
             "cv-dim",
         ),
     ],

@@ -2,19 +2,19 @@ import numpy as np
 import pytest
 
 from kpm_engine.datasets.sources import Benchmark
-from kpm_engine.model.fitting import fit_model
 from kpm_engine.selection.staircase import Stretch, best_dimension, fit_stretch, staircase
 from kpm_engine.settings import ModelSettings
+from tests.support import fit_model
 
 
 def test_reference_values_on_banana(official_benchmarks):
     data = Benchmark(name="banana", split=1).load()
     model = fit_model(data, ModelSettings(select="slope"))
-    decision = model.decisions[0]
+    (choice,) = model.choices
 
-    assert staircase(decision.risk).corners.tolist() == [1, 2, 8, 10, 11, 16, 48, 50]
-    assert (decision.dimension, decision.penalty) == (11, pytest.approx(0.0077248, abs=1e-7))
-    assert model.error(data.x_test, data.labels_test) == pytest.approx(0.113673, abs=1e-6)
+    assert staircase(choice.risk).corners.tolist() == [1, 2, 8, 10, 11, 16, 48, 50]
+    assert (choice.dimension, choice.penalty) == (11, pytest.approx(0.0077248, abs=1e-7))
+    assert model.test_confusion().error == pytest.approx(0.113673, abs=1e-6)
     assert model.diagnostics == ()
 
 

@@ -74,7 +74,7 @@ def test_every_rule_learns_from_rows_sorted_by_class(rule):
     assert model.score(*make_moons(1000, noise=0.35, random_state=9)) > 0.75
 
 
-@pytest.mark.parametrize("rule", [name for name, rule in RULES.items() if rule.resamples])
+@pytest.mark.parametrize("rule", ["cv-dim", "cv-penalty", "cv-squared", "holdout"])
 @pytest.mark.parametrize("rare", [1, 3])
 def test_a_rare_class_is_fitted_with_a_warning(rule, rare):
     rows = np.concatenate([np.flatnonzero(Y == 0), np.flatnonzero(Y == 1)[:rare]])

@@ -84,12 +84,12 @@ def test_the_quick_path_equals_the_plain_one(case, quick_solver, monkeypatch):
     plain = solved(basis, signs, weights)
 
     count = len(plain)
-    assert all(step.is_optimal for step in quick.steps)
+    assert all(solution.is_optimal for solution in quick.solutions)
     np.testing.assert_allclose(quick.hinge_risk(count), plain.hinge_risk(count), atol=1e-8)
     np.testing.assert_allclose(quick.risk(), plain.risk(), atol=1e-6)
     # The same classifiers too, even where many are optimal.
     np.testing.assert_allclose(quick.coefficients(count), plain.coefficients(count), 1e-4, 1e-5)
-    np.testing.assert_allclose(alone.coefficients, plain.steps[-1].coefficients, 1e-4, 1e-5)
+    np.testing.assert_allclose(alone.coefficients, plain.solutions[-1].coefficients, 1e-4, 1e-5)
 
 
 @pytest.mark.parametrize("case", ["duplicates", "weighted", "polynomial"])

@@ -53,7 +53,7 @@ def test_reference_values_on_banana(official_benchmarks):
     )
     expected = {3: (0.7773158, 0.7526517), 15: (0.1880408, 0.1696905), 50: (0.0347792, 0.0261112)}
     for dimension, risks in expected.items():
-        step = path.steps[dimension - 1]
+        step = path.solutions[dimension - 1]
         assert (step.hinge_risk, step.clipped_risk) == pytest.approx(risks, abs=1e-7)
     for dimension, error in {3: 0.40816, 15: 0.11184}.items():
         wrong = (scores(path, dimension, data.x_test) >= 0) != data.labels_test
@@ -70,7 +70,7 @@ def test_the_path_equals_a_fresh_primal_programme_at_each_dimension(seed):
     kernel = [Gaussian(1.0), Laplacian(2.0), Polynomial(1.0, 3)][seed // 4]
     path = solve(x, signs, kernel, 14, weights)
 
-    for dimension, step in enumerate(path.steps, 1):
+    for dimension, step in enumerate(path.solutions, 1):
         expected = primal_hinge_risk(path.basis.values[:, :dimension], signs, weights)
         assert step.hinge_risk == pytest.approx(expected, abs=2e-6)
         assert step.is_optimal
@@ -147,10 +147,10 @@ def test_faint_tails_are_solved_under_the_cap_and_the_risk_never_rises(name, sig
     data = (replace(source, standardize=False, seed=4) if name == "wdbc" else source).load()
     signs = 2.0 * data.labels - 1
     path = solve(data.x, signs, Gaussian(sigma), 45)
-    risks = np.array([step.hinge_risk for step in path.steps])
+    risks = np.array([step.hinge_risk for step in path.solutions])
 
     assert np.diff(risks).max() <= 2e-6
-    assert not all(step.is_optimal for step in path.steps)
+    assert not all(step.is_optimal for step in path.solutions)
     assert (
         risks[-1] <= primal_hinge_risk(path.basis.values[:, :45], signs, path.weights, 1e4) + 1e-4
     )
@@ -163,5 +163,5 @@ def test_a_failing_solver_leaves_the_last_classifier_and_says_so(monkeypatch):
     for solver in (Simplex, HingeDual):
         monkeypatch.setattr(solver, "solve", lambda self, rows: None)
     path.extend(4)
-    assert path.steps[3].hinge_risk <= path.steps[2].hinge_risk + 1e-6
-    assert [step.is_optimal for step in path.steps] == [True, True, True, False]
+    assert path.solutions[3].hinge_risk <= path.solutions[2].hinge_risk + 1e-6
+    assert [step.is_optimal for step in path.solutions] == [True, True, True, False]

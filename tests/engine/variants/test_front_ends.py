@@ -10,14 +10,15 @@ from kpm_engine.benchmark.methods import METHODS
 from kpm_engine.benchmark.plan import Plan, set_title
 from kpm_engine.benchmark.run import Run
 from kpm_engine.datasets.sources import Generated
-from kpm_engine.model.fitting import fit_model
 from kpm_engine.settings import ModelSettings
 from kpm_engine.workspaces.explore.explorer import Explorer
+from kpm_engine.workspaces.explore.held_out import TEST_CONFUSION
 from kpm_engine.workspaces.explore.prediction import predict
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.export.script import save_script
 from kpm_engine.workspaces.scenes.archive import load_scene
 from kpm_gui.launch import main
+from tests.support import fit_model
 
 VARIANTS = [
     "moons --known-labels 30 --semi-supervised alone --select cv-dim",
@@ -35,11 +36,14 @@ def test_one_fit_everywhere(flags, tmp_path, capsys):
     assert main(["fit", *flags.split(), *small]) == 0
     result, settings = json.loads(capsys.readouterr().out), load_scene(scene).explore
     shown = Explorer().compute(settings)
-    assert (shown.dimension, shown.held_out.error) == (result["dimension"], result["test_error"])
+    assert (shown.dimension, shown.get(TEST_CONFUSION).error) == (
+        result["dimension"],
+        result["test_error"],
+    )
     save_script(shown, tmp_path / "again.py")
     names = runpy.run_path(str(tmp_path / "again.py"))
     names["data"].close()
-    assert names["model"].predict(shown.whole.x).tolist() == shown.predicted.tolist()
+    assert names["model"].predict(shown.sample.x).tolist() == shown.fit.predicted.tolist()
     assert float(capsys.readouterr().out.split()[-1]) == pytest.approx(result["test_error"])
     assert set_title(settings.source, settings.model).count(",") >= 1
 
@@ -85,8 +89,8 @@ def test_benchmarks_and_predict_honour_the_variants(tmp_path):
     results = {}
     Run(plan, results).finish()
     (outcome,) = plan.outcomes(results, source, METHODS["slope"])
-    assert outcome.error == expected.error(data.x_test, data.labels_test)
+    assert outcome.error == expected.test_confusion().error
     path = tmp_path / "new.csv"
     path.write_text("x1,x2\n0.5,0.1\n-1,0.3\n")
     scores = predict(Settings(source=source, model=model), path).scores
-    assert scores == pytest.approx(expected.scores(np.array([[0.5, 0.1], [-1, 0.3]])))
+    assert scores == pytest.approx(expected.predictor.scores(np.array([[0.5, 0.1], [-1, 0.3]])))

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from kpm_engine.model.fitting import fit_model
 from scipy.optimize import minimize
 from sklearn.svm import SVC
 
@@ -8,8 +7,11 @@ from kpm_engine import KPMClassifier
 from kpm_engine.datasets.sources import Generated
 from kpm_engine.settings import ModelSettings
 from kpm_engine.variants.norm_bound import rkhs_norm
+from kpm_engine.workspaces.explore.bound_map import BOUND_MAP
 from kpm_engine.workspaces.explore.explorer import Explorer
+from kpm_engine.workspaces.explore.held_out import TEST_CURVES
 from kpm_engine.workspaces.explore.settings import Settings, View
+from tests.support import fit_model, warning_codes
 
 SOURCE = Generated(name="moons", noise=0.3, size=60)
 DATA = SOURCE.load()
@@ -39,7 +41,7 @@ def test_a_large_bound_gives_the_kpm(dimension):
 
 def test_between_the_edges_the_exact_hinge_is_least():
     model = fit_model(DATA, ModelSettings(sigma=1.0, dim=5, norm_bound=2.0))
-    step, signs = model.paths[0].steps[4], 2.0 * Y - 1
+    step, signs = model.problems[0].path.solutions[4], 2.0 * Y - 1
     values, vectors = np.linalg.eigh(np.exp(-((X[:, None] - X) ** 2).sum(axis=2) / 2))
     rows = signs[:, None] * np.column_stack([np.ones(60), vectors[:, -5:] * values[-5:] ** 0.5])
     found = minimize(
@@ -59,16 +61,25 @@ def test_between_the_edges_the_exact_hinge_is_least():
 def test_the_folds_keep_the_bound():
     """So tight a bound leaves every fold's classifier constant."""
     model = fit_model(DATA, ModelSettings(norm_bound=1e-3, max_dim=6))
-    assert model.settings.select == "cv-dim"
-    assert model.decisions[0].choice.criterion[0].min() > 0.3
+    assert model.choices[0].criterion[0].min() > 0.3
+
+
+def test_the_automatic_rule_gives_way_to_cross_validation_and_says_so(command):
+    flags = ["fit", "moons", "--size", 60, "--norm-bound", 3, "--max-dim", 12]
+    changed, asked = command(*flags), command(*flags, "--select", "cv-dim")
+    assert warning_codes(changed) == ["rule-changed", *warning_codes(asked)]
+    assert changed | {"warnings": []} == asked | {"warnings": []}
+    assert "rule-changed" not in warning_codes(command(*flags, "--dim", 4))
 
 
 def test_the_map_has_the_kpm_and_the_svm_as_edges():
     settings = Settings(source=SOURCE, view=View(study="bound"))
     snapshot = Explorer().compute(settings)
-    found = snapshot.finding
+    found = snapshot.get(BOUND_MAP)
     assert found.reaches_svm
-    assert found.errors[-1, :9] == pytest.approx(snapshot.held_out.errors[found.dimensions[:9] - 1])
+    assert found.errors[-1, :9] == pytest.approx(
+        snapshot.get(TEST_CURVES).errors[found.dimensions[:9] - 1]
+    )
     low, high = 1e-3, 1e3
     for _ in range(30):
         svc, norm = svc_and_its_norm(cost := np.sqrt(low * high))
@@ -77,8 +88,6 @@ def test_the_map_has_the_kpm_and_the_svm_as_edges():
     assert found.errors[2, -1] == pytest.approx(expected, abs=1e-3)
     for column in (-4, -1):
         plain = fit_model(
-            DATA, ModelSettings(sigma=snapshot.sigma, dim=int(found.dimensions[column]))
+            DATA, ModelSettings(sigma=snapshot.model.sigma, dim=int(found.dimensions[column]))
         )
-        assert found.errors[-1, column] == pytest.approx(
-            plain.error(DATA.x_test, DATA.labels_test), abs=2e-3
-        )
+        assert found.errors[-1, column] == pytest.approx(plain.test_confusion().error, abs=2e-3)

@@ -2,7 +2,6 @@ import math
 
 import numpy as np
 import pytest
-from kpm_engine.model.fitting import fit_model
 from msgspec.structs import replace
 
 from kpm_engine import KPMClassifier
@@ -11,6 +10,7 @@ from kpm_engine.settings import ModelSettings
 from kpm_engine.variants.semi_supervised import tau_bound, with_known_labels
 from kpm_engine.workspaces.explore.examples import FEW_LABELS
 from tests.engine.variants.oracles import eigenfunctions, least_hinge
+from tests.support import fit_model
 
 DATA = with_known_labels(Generated(name="moons", noise=0.3, size=200).load(), 40)
 X = np.concatenate([DATA.x, DATA.x_unlabelled])
@@ -24,7 +24,7 @@ def marked(first, second, mark, dtype=None):
 def test_the_programme_is_on_the_larger_samples_functions(mode, points):
     model = fit_model(DATA, ModelSettings(sigma=0.8, dim=5, semi_supervised=mode))
     expected = least_hinge(eigenfunctions(points, 0.8, 5, at=DATA.x), DATA.labels)
-    assert model.paths[0].steps[4].hinge_risk == pytest.approx(expected, abs=1e-7)
+    assert model.problems[0].path.solutions[4].hinge_risk == pytest.approx(expected, abs=1e-7)
 
 
 def test_unlabelled_points_help_on_moons_with_eight_labels():
@@ -33,8 +33,9 @@ def test_unlabelled_points_help_on_moons_with_eight_labels():
     errors = []
     for seed in range(1, 7):
         data = replace(FEW_LABELS.source, seed=seed).load()
-        test = data.x_test[:1_000], data.labels_test[:1_000]
-        errors.append([fit_model(data, m).error(*test) for m in (FEW_LABELS.model, *rivals)])
+        fits = [fit_model(data, model).predictor for model in (FEW_LABELS.model, *rivals)]
+        x, labels = data.x_test[:1_000], data.labels_test[:1_000]
+        errors.append([np.mean(one.predict(x) != labels) for one in fits])
     semi, *supervised = np.mean(errors, axis=0)
     assert semi < 0.6 * min(supervised)
 

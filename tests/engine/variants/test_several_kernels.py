@@ -5,13 +5,17 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from kpm_engine import KPMClassifier
 from kpm_engine.basis.grid import Grid
+from kpm_engine.basis.kernels import Gaussian, Linear
+from kpm_engine.compilation import compile_settings
 from kpm_engine.datasets.sources import Generated
-from kpm_engine.model.fitting import Fitter, fit_model
+from kpm_engine.kpm import fit
+from kpm_engine.runtime.cache import Cache
 from kpm_engine.selection.rules import RULES
 from kpm_engine.selection.staircase import staircase
 from kpm_engine.settings import ModelSettings
 from kpm_engine.workspaces.explore.examples import TWO_SCALES
 from tests.engine.variants.oracles import eigenfunctions, least_hinge
+from tests.support import fit_model
 
 DATA = Generated(name="checkerboard", noise=0.2, size=120).load()
 X, Y = DATA.x, DATA.labels
@@ -20,7 +24,7 @@ X, Y = DATA.x, DATA.labels
 def test_the_joined_span_takes_turns():
     model = fit_model(DATA, ModelSettings(sigma=1.5, extra_kernels=(0.3,), dim=7))
     functions = np.hstack([eigenfunctions(X, 1.5, 4, at=X), eigenfunctions(X, 0.3, 3, at=X)])
-    assert model.paths[0].steps[6].hinge_risk == pytest.approx(least_hinge(functions, Y), abs=1e-7)
+    assert model.problems[0].hinge_risk(7)[6] == pytest.approx(least_hinge(functions, Y), abs=1e-7)
 
 
 def test_joined_functions_agree_on_the_sample_at_new_points_and_on_a_grid():
@@ -53,31 +57,31 @@ def test_the_pair_is_least_under_one_penalty(options):
 
 
 def test_every_rule_passes_over_a_useless_kernel_of_lower_rank():
-    fitter = Fitter(DATA)
+    cache = Cache()
     for rule in RULES:
         settings = ModelSettings(
             kernel="linear", extra_kernels=("gaussian:0.7",), combine="choose", select=rule
         )
-        assert fitter.fit(replace(settings, max_dim=30)).settings.kernel == "gaussian", rule
+        result = fit(*compile_settings(replace(settings, max_dim=30), DATA), cache)
+        assert result.kernel == Gaussian(0.7), rule
 
 
 def test_two_scales_need_both_kernels():
     joined, errors = TWO_SCALES.model, []
     for seed in (1, 2):
         data = replace(TWO_SCALES.source, seed=seed).load()
-        test = data.x_test[:2_000], data.labels_test[:2_000]
-        models = (joined, *joined.for_each_kernel())
-        errors.append([fit_model(data, model).error(*test) for model in models])
+        fits = [fit_model(data, model).predictor for model in (joined, *joined.for_each_kernel())]
+        x, labels = data.x_test[:2_000], data.labels_test[:2_000]
+        errors.append([np.mean(one.predict(x) != labels) for one in fits])
     both, *alone = np.mean(errors, axis=0)
     assert both < 0.5 * min(alone)
 
 
 def test_a_winner_of_low_rank_is_no_reason_for_a_warning():
     data = Generated(name="moons", noise=0.3, size=100).load()
-    model = fit_model(
-        data, ModelSettings(select="slope", extra_kernels=("linear",), combine="choose")
-    )
-    assert model.settings.kernel == "linear"
+    settings = ModelSettings(select="slope", extra_kernels=("linear",), combine="choose")
+    model = fit_model(data, replace(settings, max_dim=50))
+    assert model.kernel == Linear()
     assert "rank" not in {diagnostic.code for diagnostic in model.diagnostics}
 
 

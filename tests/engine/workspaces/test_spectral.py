@@ -3,7 +3,6 @@ from dataclasses import fields
 
 import numpy as np
 import pytest
-from kpm_engine.model.fitting import fit_model
 from msgspec import structs
 from scipy.optimize import linprog
 
@@ -16,6 +15,7 @@ from kpm_engine.theory.settings import SpectrumSettings
 from kpm_engine.theory.truth import by_quadrature
 from kpm_engine.workspaces.spectrum import PANELS, bounds
 from kpm_engine.workspaces.spectrum.explorer import SpectrumExplorer
+from tests.support import fit_model
 
 
 def plots_of(snapshot):
@@ -93,7 +93,8 @@ def test_the_true_basis_gives_the_programme_over_the_true_functions():
     plain = linprog(
         [0] * 7 + [1 / n] * n, -np.hstack([rows, np.eye(n)]), -np.ones(n), bounds=bounds_
     )
-    assert np.maximum(1 - signs * model.scores(data.x), 0).mean() == pytest.approx(plain.fun)
+    scores = model.predictor.scores(data.x)
+    assert np.maximum(1 - signs * scores, 0).mean() == pytest.approx(plain.fun)
     np.testing.assert_allclose(model.basis.eigenvalues, true.eigenvalues)
     with pytest.raises(InputError, match="only for the 2-D generators"):
         fit_model(find_source("iris").load(), ModelSettings(true_basis=True))

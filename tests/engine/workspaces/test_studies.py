@@ -4,12 +4,19 @@ from msgspec.structs import replace
 from sklearn.svm import SVC
 
 from kpm_engine.datasets.sources import Generated
-from kpm_engine.model.fitting import fit_model
 from kpm_engine.runtime.task import Cancelled, Watcher, watching
 from kpm_engine.selection.rules import RULES
 from kpm_engine.settings import ModelSettings
+from kpm_engine.workspaces.explore.every_rule import VERDICTS_BY_RULE
 from kpm_engine.workspaces.explore.explorer import Explorer
+from kpm_engine.workspaces.explore.firmness import FIRMNESS
+from kpm_engine.workspaces.explore.held_out import TEST_CONFUSION
+from kpm_engine.workspaces.explore.panels import STUDIES
 from kpm_engine.workspaces.explore.settings import Settings, View
+from kpm_engine.workspaces.explore.snapshot import DECISION
+from kpm_engine.workspaces.explore.svm_baseline import SVM
+from kpm_engine.workspaces.explore.width_map import WIDTH_MAP
+from tests.support import fit_model
 
 MOONS = Generated(name="moons", noise=0.3, size=100)
 MODEL = ModelSettings(select="slope", max_dim=15)
@@ -29,37 +36,37 @@ def fit(**model):
 
 def test_every_rule_is_shown_as_it_would_choose():
     last = stream(View(study="rules"), dim=3)[-1]
-    assert set(last.finding.verdicts) == set(RULES)
-    for name, verdict in last.finding.verdicts.items():
+    assert set(last.get(VERDICTS_BY_RULE)) == set(RULES)
+    for name, verdict in last.get(VERDICTS_BY_RULE).items():
         model = fit(select=name)
-        assert verdict.dimension == model.decisions[0].dimension
-        assert verdict.test_error == model.error(last.data.x_test, last.data.labels_test)
+        assert verdict.dimension == model.choices[0].dimension
+        assert verdict.test_error == model.test_confusion().error
 
 
 def test_firmness_looks_beyond_the_largest_dimension():
-    found = stream(View(study="firmness"))[-1].finding
+    found = stream(View(study="firmness"))[-1].get(FIRMNESS)
     assert (found.present, found.cuts[-1], len(found.by_draw)) == (15, 30, 30)
-    assert found.by_cut[::7] == [fit(max_dim=c).decisions[0].dimension for c in found.cuts[::7]]
+    assert found.by_cut[::7] == [fit(max_dim=c).choices[0].dimension for c in found.cuts[::7]]
     assert len(set(found.by_draw)) > 1
 
 
 def test_the_map_fills_in_with_the_penalised_risk():
-    maps = [s.finding for s in stream(View(study="width")) if "finding" not in s.pending]
+    maps = [s.get(WIDTH_MAP) for s in stream(View(study="width")) if WIDTH_MAP not in s.pending]
     solved = [np.isfinite(found.values[:, 0]).sum() for found in maps]
     assert solved == list(range(16))
-    risk = fit(sigma=maps[-1].widths[6]).decisions[0].risk
+    risk = fit(sigma=maps[-1].widths[6]).choices[0].risk
     np.testing.assert_allclose(maps[-1].values[6], risk + 0.025 * np.arange(1, 16), atol=1e-6)
 
 
 def test_test_errors_of_many_functions_are_those_of_the_fit():
     last = stream(sigma=0.3, max_dim=70, dim=70)[-1]
-    expected = fit(sigma=0.3, max_dim=70, dim=70).error(last.data.x_test, last.data.labels_test)
-    assert last.held_out.error == pytest.approx(expected)
+    expected = fit(sigma=0.3, max_dim=70, dim=70).test_confusion().error
+    assert last.get(TEST_CONFUSION).error == pytest.approx(expected)
 
 
 def test_the_svm_is_scikit_learns():
     last = stream(View(svm=True, svm_cost=3.0))[-1]
-    data, rival = last.data, last.rival
+    data, rival = last.data, last.get(SVM)
     for score in (rival.score, *rival.curve[::4]):
         peer = SVC(C=score.cost, gamma=0.5).fit(data.x, data.labels)
         error = 1 - peer.score(data.x_test, data.labels_test)
@@ -71,9 +78,9 @@ def test_the_svm_is_scikit_learns():
 
 def test_a_dimension_set_by_hand_does_not_wait_for_a_slow_rule():
     *early, last = stream(select="cv-dim", dim=4)
-    assert (early[-1].decision.rule_choice, early[-1].decision.dimension) == (None, 4)
-    assert early[-1].held_out.error == last.held_out.error
-    assert last.decision.rule_choice.dimension == fit(select="cv-dim").decisions[0].dimension
+    assert (early[-1].get(DECISION).rule_choice, early[-1].dimension) == (None, 4)
+    assert early[-1].get(TEST_CONFUSION).error == last.get(TEST_CONFUSION).error
+    assert last.get(DECISION).rule_choice.dimension == fit(select="cv-dim").choices[0].dimension
 
 
 @pytest.mark.parametrize("study", ["firmness", "rules", "width"])
@@ -91,5 +98,6 @@ def test_an_interrupted_study_resumes_to_the_same_result_and_then_costs_nothing(
     with pytest.raises(Cancelled), watching(Impatient()):
         stream(view, explorer)
     resumed, fresh = stream(view, explorer)[-1], stream(view)[-1]
-    np.testing.assert_equal(vars(resumed.finding), vars(fresh.finding))
+    found = [snapshot.get(STUDIES[study].part) for snapshot in (resumed, fresh)]
+    np.testing.assert_equal(*(one if isinstance(one, dict) else vars(one) for one in found))
     assert len(stream(view, explorer, dim=5)) == 1

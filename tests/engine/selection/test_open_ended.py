@@ -1,0 +1,71 @@
+"""With no largest D set, the curve grows, and validation stands in for a missing slope."""
+
+import numpy as np
+import pytest
+
+from kpm_engine import KPMClassifier
+from tests.support import warning_codes
+
+
+def by_the_thesis(risk):
+    """Choose D by brute force: twice the penalty at which the chosen D falls furthest."""
+    penalties, dimensions = np.geomspace(1e-6, 1, 20_000), np.arange(1, len(risk) + 1)
+    chosen = (risk + np.outer(penalties, dimensions)).argmin(axis=1)
+    return (risk + 2 * penalties[np.diff(chosen).argmin()] * dimensions).argmin() + 1
+
+
+def test_the_curve_runs_on_while_it_is_still_learning(command):
+    flags = ["fit", "spirals", "--size", 400, "--sigma", 0.3, "--select", "slope"]
+    grown, cut = command(*flags), command(*flags, "--max-dim", 50)
+    assert (len(cut["risk"]), warning_codes(cut)) == (50, ["steep-slope"])
+    assert (len(grown["risk"]), warning_codes(grown)) == (100, [])
+    assert grown["risk"][:50] == pytest.approx(cut["risk"], abs=1e-6)
+    assert [one["dimension"] for one in (grown, cut)] == [
+        by_the_thesis(one["risk"]) for one in (grown, cut)
+    ]
+    assert grown["test_error"] < 0.1 < 0.3 < cut["test_error"]
+
+
+@pytest.mark.parametrize("rule", ["slope", "regression"])
+def test_validation_chooses_on_clean_data_unless_a_largest_d_is_set(command, rule):
+    flags = ["fit", "moons", "--noise", 0.1, "--select"]
+    free, cut = command(*flags, rule), command(*flags, rule, "--max-dim", 50)
+    assert warning_codes(free) == ["no-slope"]
+    assert free["dimension"] == command(*flags, "cv-dim")["dimension"]
+    assert (free["penalty"], free["test_error"] < 0.02) == (None, True)
+    assert cut["penalty"] is not None
+    assert "no-slope" not in warning_codes(cut)
+
+
+def test_validation_finds_a_rare_class_that_the_slope_takes_for_noise():
+    y = np.arange(2_400) % 16 == 0
+    x = np.random.default_rng(0).normal(size=(2_400, 2)) * np.where(y, 0.4, 1)[:, None]
+    x[y] += 1
+    free, cut = (
+        KPMClassifier(sigma=0.5, select="slope", max_dim=largest).fit(x[:400], y[:400])
+        for largest in (None, 50)
+    )
+    assert (cut.dim_, cut.predict(x).any()) == (1, False)
+    assert "no-slope" in warning_codes(free)
+    assert free.predict(x[400:])[y[400:]].mean() > 0.4
+
+
+@pytest.mark.parametrize("name", ["thyroid", "splice"])
+def test_a_benchmark_keeps_the_rule_of_the_thesis(official_benchmarks, command, name):
+    result = command("fit", name, "--select", "slope")
+    assert (len(result["risk"]), warning_codes(result)) == (50, ["steep-slope"])
+    assert result["penalty"] is not None
+    assert result["dimension"] == by_the_thesis(result["risk"])
+
+
+@pytest.mark.parametrize("rule", ["cv-dim", "cv-penalty"])
+def test_validation_raises_its_own_largest_d(rule):
+    x = np.random.default_rng(0).uniform(0, 1, (1_500, 1))
+    y = np.sin(56 * np.pi * x[:, 0]) > 0  # 55 changes of sign need more than 50 functions
+    free, cut = (
+        KPMClassifier(sigma=0.015, select=rule, max_dim=largest).fit(x[:500], y[:500])
+        for largest in (None, 50)
+    )
+    assert "at-largest-dim" in warning_codes(cut)
+    assert (free.dim_ > 50, "at-largest-dim" in warning_codes(free)) == (True, False)
+    assert free.score(x[500:], y[500:]) > cut.score(x[500:], y[500:])
