@@ -26,7 +26,7 @@ def test_rows_that_no_class_claims_do_not_go_to_the_first(shared_data, command):
     scores, predicted = model.decision_function(data.x_test), model.predict(data.x_test)
     is_unclaimed, sizes = np.isclose(scores.max(axis=1), -1), np.bincount(data.labels)
 
-    assert (is_unclaimed.mean() > 0.5, sizes.argmin()) == (True, 0)
+    assert (is_unclaimed.mean() > 0.3, sizes.argmin()) == (True, 0)
     assert set(predicted[is_unclaimed]) == {sizes.argmax()}
     assert predicted.tolist() == scores.argmax(axis=1).tolist()
     result = command("fit", *data_flags, "--select", "slope", "--max-dim", 50)

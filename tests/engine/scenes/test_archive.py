@@ -86,11 +86,42 @@ def test_samples_of_every_released_format_open_whole(path, tmp_path):
         json.loads(zipfile.Path(p, "scene.json").read_bytes())
         for p in (path, tmp_path / "again.kpm")
     )
+    model = old["scene"]["explore"]["model"]
+    for name in ("balanced", "max_dim"):
+        if old["version"] == 1 and not model[name]:  # no choice of the user's, so it is migrated
+            del model[name]
     assert contains(new["scene"], old["scene"])
     expected = json.loads((SAMPLES / "expected.json").read_text())[path.name]
     snapshot = Explorer().compute(scene.explore)
     assert snapshot.risk[:5] == pytest.approx(expected["risk"], abs=1e-6)
     assert snapshot.confusion.counts.tolist() == expected["confusion"]
+
+
+def test_a_penalty_from_format_1_gives_the_dimension_that_it_gave():
+    settings = load_scene(SAMPLES / "v1-penalty.kpm").explore
+    assert Explorer().compute(settings).dimension == 50  # as the release that wrote it found
+    assert Explorer().compute(settings.with_largest(None)).dimension > 50
+
+
+@pytest.mark.parametrize(
+    ("data", "written", "changed"),
+    [
+        ("iris", {}, {"balanced": None}),
+        ("iris", {"balanced": True}, {}),
+        ("iris", {"dim": 3}, {}),
+        ("iris", {"stretch": (20, 70)}, {"max_dim": 50}),
+        ("iris", {"penalty": 0.01, "max_dim": 90}, {}),
+        ("iris", {"penalty": 0.01, "select": "auto"}, {}),
+        ("heart", {"penalty": 0.01}, {}),
+    ],
+)
+def test_format_1_keeps_each_choice_and_frees_each_default(tmp_path, data, written, changed):
+    model = ModelSettings(**{"select": "slope", "balanced": False, **written})
+    path = tmp_path / "s.kpm"
+    save_scene(Scene(explore=Settings(source=find_source(data), model=model)), path)
+    assert load_scene(path).explore.model == model
+    rewritten(path, lambda index: index.update(version=1))
+    assert load_scene(path).explore.model == replace(model, **changed)
 
 
 def test_there_is_a_sample_of_each_version():

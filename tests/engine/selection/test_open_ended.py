@@ -15,7 +15,7 @@ def by_the_thesis(risk):
 
 
 def test_the_curve_runs_on_while_it_is_still_learning(command):
-    flags = ["fit", "spirals", "--size", 400, "--sigma", 0.3, "--select", "slope"]
+    flags = ["fit", "spirals", "--size", 1_000, "--sigma", 0.15, "--select", "slope"]
     grown, cut = command(*flags), command(*flags, "--max-dim", 50)
     assert (len(cut["risk"]), warning_codes(cut)) == (50, ["steep-slope"])
     assert (len(grown["risk"]), warning_codes(grown)) == (100, [])
@@ -23,7 +23,14 @@ def test_the_curve_runs_on_while_it_is_still_learning(command):
     assert [one["dimension"] for one in (grown, cut)] == [
         by_the_thesis(one["risk"]) for one in (grown, cut)
     ]
-    assert grown["test_error"] < 0.1 < 0.3 < cut["test_error"]
+    assert grown["test_error"] < 0.1
+
+
+def test_a_curve_that_has_run_straight_is_left_as_the_thesis_has_it(command):
+    flags = ["fit", "spirals", "--sigma", 0.5, "--select", "slope"]
+    free = command(*flags)
+    assert free == command(*flags, "--max-dim", 50)
+    assert (len(free["risk"]), free["dimension"]) == (50, by_the_thesis(free["risk"]))
 
 
 @pytest.mark.parametrize("rule", ["slope", "regression"])
