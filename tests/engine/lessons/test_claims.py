@@ -24,6 +24,7 @@ from kpm_engine.workspaces.explore.verdict import judge
 from kpm_engine.workspaces.labs.explorer import LabExplorer
 from kpm_engine.workspaces.scenes.lesson import LESSONS, load_lesson, shipped
 from kpm_engine.workspaces.spectrum.explorer import SpectrumExplorer
+from tests.support import fit_model, warning_codes
 
 EXPLORERS = {"explore": Explorer, "spectrum": SpectrumExplorer, "labs": LabExplorer}
 
@@ -161,6 +162,7 @@ def slope(guess, measure, charge, reveal):
 
 
 def failure(short, longer, clean, vote):
+    assert judge(short).remedies[0].text.startswith("Raise the largest D")  # the task's button
     yield [
         (f"ends, at D = {len(short.risk)}", longer.risk[-1] < short.risk[-1]),
         f"stops at D = {short.dimension};",
@@ -171,11 +173,15 @@ def failure(short, longer, clean, vote):
         (f"now picks {longer.dimension}", not judge(longer).is_doubted),
         f"from {error(short):.0%} to {error(longer):.1%}",
     ]
-    further = replace(clean.settings, model=replace(clean.settings.model, max_dim=100))
+    further, free = (
+        fit_model(clean.sample, replace(clean.settings.model, max_dim=largest))
+        for largest in (100, None)
+    )
     yield [
         ("the risk reaches zero", clean.risk[9] < 1e-9 and judge(clean).is_doubted),
-        ("No longer curve can mend that", Explorer().compute(further).dimension == clean.dimension),
+        ("No longer curve can mend that", further.choices[0].dimension == clean.dimension),
         f"stops at D = {clean.dimension}, with a test error of {error(clean):.0%}",
+        ("without one, the program would let validation choose", "no-slope" in warning_codes(free)),
     ]
     yield [
         ("the dimensions vote", vote.is_average),
@@ -190,7 +196,7 @@ def svm(taxed, tuned, costs):
     yield [f"wrong on {taxed.get(SVM).score.test_error:.0%}"]
     yield [
         ("Cross-validation sets C", rival.cost == tuned.get(SVM).validated_cost),
-        f"sets D = {tuned.dimension}",
+        (f"the slope heuristic sets D = {tuned.dimension}", not warning_codes(tuned.fit)),
         ("agree on more than 95%", agreement > 0.95),
         f"SVM gets {rival.test_error:.1%} wrong and the KPM {error(tuned):.1%}",
     ]

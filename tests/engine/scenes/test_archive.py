@@ -17,7 +17,7 @@ from kpm_engine.workspaces.export.parts import parts_of
 from kpm_engine.workspaces.scenes import archive
 from kpm_engine.workspaces.scenes.archive import load_scene, save_scene
 from kpm_engine.workspaces.scenes.scene import Scene
-from tests.support import source_of
+from tests.support import fit_model, source_of
 
 SAMPLES = Path(__file__).parent / "samples"
 
@@ -99,8 +99,10 @@ def test_samples_of_every_released_format_open_whole(path, tmp_path):
 
 def test_a_penalty_from_format_1_gives_the_dimension_that_it_gave():
     settings = load_scene(SAMPLES / "v1-penalty.kpm").explore
-    assert Explorer().compute(settings).dimension == 50  # as the release that wrote it found
-    assert Explorer().compute(settings.with_largest(None)).dimension > 50
+    models = settings.model, settings.with_largest(None).model
+    kept, longer = (fit_model(settings.source.load(), model).choices[0] for model in models)
+    assert kept.dimension == 50  # as the release that wrote it found
+    assert longer.dimension > 50
 
 
 @pytest.mark.parametrize(

@@ -70,9 +70,9 @@ def test_validation_raises_its_own_largest_d(rule):
     x = np.random.default_rng(0).uniform(0, 1, (1_500, 1))
     y = np.sin(56 * np.pi * x[:, 0]) > 0  # 55 changes of sign need more than 50 functions
     free, cut = (
-        KPMClassifier(sigma=0.015, select=rule, max_dim=largest).fit(x[:500], y[:500])
+        KPMClassifier(sigma=0.015, select=rule, max_dim=largest).fit(x[:350], y[:350])
         for largest in (None, 50)
     )
     assert "at-largest-dim" in warning_codes(cut)
     assert (free.dim_ > 50, "at-largest-dim" in warning_codes(free)) == (True, False)
-    assert free.score(x[500:], y[500:]) > cut.score(x[500:], y[500:])
+    assert free.score(x[350:], y[350:]) > cut.score(x[350:], y[350:])
