@@ -23,7 +23,7 @@ class _Entry(msgspec.Struct):
 
 
 def keys_of(split: Split, methods: list[Method]) -> list[str]:
-    """Each covers all that an outcome depends on, so a stale one is never found."""
+    """Make keys that cover all that an outcome depends on, so that none is found stale."""
     shared = fingerprint(engine_fingerprint(), _library_versions(), split)
     return [fingerprint(shared, method) for method in methods]
 

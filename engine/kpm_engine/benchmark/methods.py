@@ -136,7 +136,7 @@ class MedianDimension(Method):
 
 @dataclass(frozen=True)
 class BestDimension(Method):
-    """In hindsight, on the test rows."""
+    """Takes the D with the lowest test error, in hindsight."""
 
     def run(self, split: Split) -> Outcome:
         data, largest = split.data, split.data.max_dim or DEFAULT_MAX_DIM

@@ -27,7 +27,7 @@ class Run:
 
     @property
     def done(self) -> int:
-        """How many of the `total` fits."""
+        """The number of fits that are finished, out of `total`."""
         return self.total - sum(map(len, self._wanted().values()))
 
     def resume(self, tell: Callable[[str], None]) -> None:

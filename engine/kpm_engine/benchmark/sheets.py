@@ -33,7 +33,7 @@ _LATEX = {
 
 
 def cells(rows: list[Row], by_name: bool = False) -> list[list[str]]:
-    """A header, then one line for each row. `by_name` writes methods as the commands do."""
+    """Lay out a header and a line for each row. `by_name` names methods as the commands do."""
     has_published = any(row.published for row in rows)
     has_wins = any(row.wins is not None for row in rows)
     header = ["data set", "rule", "splits", "test error (%)"]

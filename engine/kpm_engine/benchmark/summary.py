@@ -37,7 +37,7 @@ class Row:
 
     @property
     def difference(self) -> float | None:
-        """From the published mean, once all the splits behind that have been run."""
+        """The mean error minus the published one, once all the published splits have been run."""
         if self.published is None or len(self.outcomes) < BENCHMARKS[self.source.name].splits:
             return None
         return self.mean - self.published[0]
@@ -79,7 +79,7 @@ def summarise(plan: Plan, results: Results) -> list[Row]:
 
 
 def conclusion(plan: Plan, rows: list[Row]) -> tuple[bool, str]:
-    """Whether every split has been run, and a sentence on the outcome."""
+    """Say whether every split has been run, and word the outcome in a sentence."""
     done = sum(len(row.outcomes) for row in rows)
     total = sum(plan.expected_splits(row.source) for row in rows)
     if done < total:

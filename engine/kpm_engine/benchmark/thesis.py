@@ -68,7 +68,7 @@ _WINS = {"best-dim": (31, 44, 55, 19, 43, 27), "svm-best": (67, 50, 42, 63, 49, 
 
 
 def published_error(name: str, method: Method) -> tuple[float, float] | None:
-    """The mean and standard deviation, as fractions."""
+    """Return the published mean and standard deviation of the error, as fractions."""
     if method.name not in _ERRORS:
         return None
     mean, deviation = (round(row[SETS.index(name)] / 100, 4) for row in _ERRORS[method.name])

@@ -169,17 +169,21 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
         return risks[0] if len(risks) == 1 else risks
 
     def decision_function(self, X: ArrayLike) -> Array:
-        """Scores of shape (n_samples,), positive for `classes_[1]`; or (n_samples, n_classes)."""
+        """Score each row.
+
+        With two classes the shape is (n_samples,), and a positive score means `classes_[1]`.
+        With more it is (n_samples, n_classes), and the highest score wins.
+        """
         points = self._new_points(X)
         return self._predictor.scores(points)
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """The class of each row. With two classes, a score of exactly 0 gives `classes_[1]`."""
+        """Predict each row's class. With two classes, a score of 0 gives `classes_[1]`."""
         points = self._new_points(X)
         return self.classes_[self._predictor.predict(points)]
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """The accuracy. Under `semi_supervised`, unlabelled rows do not count."""
+        """Return the accuracy. Under `semi_supervised`, unlabelled rows do not count."""
         if self.semi_supervised is None:
             return super().score(X, y, sample_weight)
         check_consistent_length(X, y, sample_weight)
@@ -193,7 +197,7 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
     def _training_rows(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, NDArray[Any], Array]:
-        """The labelled points, their labels, and the unlabelled points."""
+        """Return the labelled points, their labels, and the unlabelled points."""
         if self.semi_supervised is None or y is None:
             points, targets = validate_data(self, X, y, dtype=np.float64, order="C", copy=True)
             return points, targets, points[:0]
@@ -211,7 +215,7 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
         return points[is_labelled], targets, points[~is_labelled]
 
     def _labelled(self, y: ArrayLike) -> tuple[Mask, NDArray[Any]]:
-        """Which rows have a label, and those labels."""
+        """Return a mask of the rows that have a label, and those labels."""
         values, mark = column_or_1d(y, warn=True), self.unlabelled
         is_missing = np.fromiter(map(_is_missing, values), bool, len(values))
         if values.dtype.kind == "U":  # numpy has made a word of the mark, too
@@ -274,12 +278,12 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
 
 
 def _is_missing(value: Any) -> bool:
-    """None, NaN, or pandas's NA, which has no truth value."""
+    """Say whether the value is None, NaN, or pandas's NA, which has no truth value."""
     return value is None or not isinstance(same := value == value, bool | np.bool_) or not same
 
 
 def _doubt_the_mark(targets: NDArray[Any], hidden: int) -> None:
-    """Labels of −1, 0 and 1 are usual. With few of ±1 and many of 0, the 0 is likely the mark."""
+    """Warn if few labels are ±1 and many are 0, since 0 then probably marks the unlabelled."""
     if targets.dtype.kind in "if" and set(targets.tolist()) == {0, 1}:
         ones = int(targets.sum())
         if hidden and len(targets) - ones > 2 * (hidden + ones):

@@ -116,7 +116,7 @@ class KernelSpectrum(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         return self
 
     def transform(self, X: ArrayLike) -> Array:
-        """The eigenfunctions at each row: shape (n_samples, n_components_)."""
+        """Evaluate the eigenfunctions at each row, with shape (n_samples, n_components_)."""
         check_is_fitted(self, "eigenvalues_")
         points = validate_data(self, X, dtype=np.float64, reset=False)
         values = self._basis.evaluate(points, self.n_components_)

@@ -85,7 +85,7 @@ class OperatorRidge(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X: ArrayLike) -> Array:
-        """One curve for each row, or one number if y had one dimension."""
+        """Predict one curve for each row, or one number if y had one dimension."""
         check_is_fitted(self, "penalty_")
         points = validate_data(self, X, dtype=np.float64, reset=False)
         return self._function(points).reshape(len(points), *self._curve_shape)

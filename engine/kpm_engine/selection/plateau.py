@@ -26,7 +26,7 @@ class Plateau:
 
 
 def find_plateau(risk: Array, shape: Array | None = None) -> Plateau:
-    """The last long run, else the longest. Needs two models or more."""
+    """Find the last long run of tails, or else the longest. It needs two models or more."""
     shape = dimensions(risk) if shape is None else shape
     lines = np.array([_robust_line(shape[tail:], risk[tail:]) for tail in range(len(risk) - 1)])
     slopes, starts = lines.T
@@ -40,7 +40,7 @@ def find_plateau(risk: Array, shape: Array | None = None) -> Plateau:
 
 
 def _robust_line(x: Array, y: Array) -> tuple[float, float]:
-    """The fall of y for each unit of x, and its height at x[0], by bisquare reweighting."""
+    """Fit a line by bisquare reweighting. Return its fall per unit of x and its height at x[0]."""
     checkpoint()
     x = x - x[0]
     rise, start = _weighted_line(x, y, np.ones(len(x)))

@@ -106,7 +106,7 @@ class Problem(RiskCurve):
     """Keeps the path, the folds and the ridge fits, so that work is shared and can resume."""
 
     def __init__(self, path: Path, copies: Indices | None = None) -> None:
-        """Rows with equal numbers in `copies` are always held out together."""
+        """Wrap a path. Rows with equal numbers in `copies` are always held out together."""
         self.path, self.copies = path, copies
         self.signs, self.weights, self.rank = path.signs, path.weights, path.basis.size
         self._folds: dict[bytes, _Fold] = {}

@@ -33,7 +33,7 @@ class Staircase:
     heights: Array  # J at the corners
 
     def at(self, penalties: Array) -> Indices:
-        """The model that each penalty selects."""
+        """Return the model that each penalty selects."""
         return self.corners[np.searchsorted(-self.slopes, -(penalties + TIE))]
 
     def jump_lengths(self, complexity: Array | None = None) -> Array:
@@ -73,17 +73,17 @@ def penalised_risk(risk: Array, penalty: float, shape: Array | None = None) -> A
 
 
 def first_lowest(values: Array) -> int:
-    """The number, from 1, of the first value that is least but for rounding."""
+    """Return the position, from 1, of the first value that is least but for rounding."""
     return int(np.flatnonzero(values <= values.min() + TIE)[0]) + 1
 
 
 def best_dimension(risk: Array, penalty: float, shape: Array | None = None) -> int:
-    """The D that minimises the penalised risk; the smallest on a tie."""
+    """Return the D that minimises the penalised risk, and the smallest such D on a tie."""
     return first_lowest(penalised_risk(risk, penalty, shape))
 
 
 def fit_stretch(risk: Array, low: int, high: int, shape: Array | None = None) -> Stretch:
-    """The least-squares line between two models. One model alone gives a level line."""
+    """Fit the least-squares line between two models. One model alone gives a level line."""
     x = (dimensions(risk) if shape is None else shape)[low - 1 : high]
     y, centred = risk[low - 1 : high], x - x.mean()
     slope = -float(centred @ y / (centred @ centred)) if high > low else 0.0

@@ -47,7 +47,7 @@ def _verdicts(request: Request, _: Snapshot) -> Iterator[dict[str, Verdict]]:
 
 
 def _slope_choice(request: Request, snapshot: Snapshot) -> Iterator[int]:
-    """A table opens on the automatic rule, so the thesis's own choice is marked beside it."""
+    """Find the slope heuristic's D, to mark it on a table that is under the automatic rule."""
     if snapshot.sample.is_table and request.settings.model.rule_name == "auto":
         with part_of("Measuring the slope", 0, 1):
             dimension = _fit_by(request, "slope").choices[request.focus].dimension

@@ -21,7 +21,7 @@ def is_large(data: Dataset) -> bool:
 
 
 def subsample(data: Dataset) -> Dataset:
-    """The classes keep their shares, and a rare one does not vanish."""
+    """Draw the rows of a preview. Each class keeps its share, and a rare one does not vanish."""
     draws = np.random.default_rng(0).random(len(data.x))
     picks = []
     for code in range(len(data.class_names)):
@@ -40,7 +40,7 @@ def subsample(data: Dataset) -> Dataset:
 
 
 def count_points(cloud: Cloud, classes: int, bounds: Bounds, aspect: float) -> Counts:
-    """In square cells over the bounds: shape (classes, v, u)."""
+    """Count each class's points in square cells over the bounds, with shape (classes, v, u)."""
     low, high = np.reshape(bounds, (2, 2)).T
     shape = np.array([round(DENSITY_ROWS * aspect), DENSITY_ROWS])
     counts: Indices = np.zeros(classes * shape.prod(), dtype=np.intp)

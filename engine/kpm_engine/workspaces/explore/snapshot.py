@@ -167,7 +167,7 @@ class Snapshot:
 
     @property
     def longest_curve(self) -> int:
-        """A kernel of low rank may win a choice in which the others went further."""
+        """The last D of any curve. Kernels that lost a choice may go beyond the winner's rank."""
         return max(len(self.eigenvalues), len(self.fit.choices[self.focus].risk))
 
     @property

@@ -119,7 +119,7 @@ def _member(name: str, size: int) -> zipfile.ZipInfo:
 
 
 def _valid_text(value: Any) -> Any:
-    """A file's name may hold bytes that are no text, which JSON cannot."""
+    """Replace what JSON cannot hold, such as bytes in a file's name that are not text."""
     if isinstance(value, str):
         return value.encode(errors="replace").decode()
     if isinstance(value, dict):
