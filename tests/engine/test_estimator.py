@@ -7,12 +7,9 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from kpm_engine import KPMClassifier
+from tests.support import warning_codes
 
 X, Y = make_moons(200, noise=0.3, random_state=0)
-
-
-def codes(model):
-    return [warning["code"] for warning in model.warnings_]
 
 
 @parametrize_with_checks([KPMClassifier(), KPMClassifier(kernel="laplacian")])
@@ -56,7 +53,7 @@ def test_a_dimension_beyond_the_rank_is_lowered_with_a_warning(asked):
     model = KPMClassifier(kernel="linear", **asked).fit(X, Y)
     assert len(model.risk_path_) == 2
     assert model.dim_ <= 2
-    assert codes(model).count("rank") == 1
+    assert warning_codes(model).count("rank") == 1
 
 
 @pytest.mark.parametrize("kernel", ["gaussian", "laplacian"])
@@ -66,13 +63,13 @@ def test_a_dimension_beyond_the_rank_is_lowered_with_a_warning(asked):
 )
 def test_an_absurd_width_gives_a_result_and_a_warning(kernel, sigma, code):
     model = KPMClassifier(kernel=kernel, sigma=sigma).fit(X, Y)
-    assert f"sigma-too-{code}" in codes(model)
+    assert f"sigma-too-{code}" in warning_codes(model)
     assert np.isfinite(model.decision_function(X)).all()
 
 
 @pytest.mark.parametrize(("sigma", "code"), [(1e-3, "sigma-too-small"), (1e6, "sigma-too-large")])
 def test_the_polynomial_kernel_has_absurd_widths_too(sigma, code):
-    assert code in codes(KPMClassifier(kernel="polynomial", sigma=sigma).fit(X, Y))
+    assert code in warning_codes(KPMClassifier(kernel="polynomial", sigma=sigma).fit(X, Y))
 
 
 def test_a_collapsed_rank_is_reported_even_if_no_dimension_was_asked_for():
@@ -84,7 +81,7 @@ def test_a_collapsed_rank_is_reported_even_if_no_dimension_was_asked_for():
 
 def test_repeated_rows_are_each_others_neighbours():
     x, y = np.repeat([[0, 0], [1, 1]], 50, axis=0), np.repeat([0, 1], 50)
-    assert codes(KPMClassifier(dim=2).fit(x, y)) == []
+    assert warning_codes(KPMClassifier(dim=2).fit(x, y)) == []
 
 
 def test_ordinary_data_give_no_warning():
@@ -93,15 +90,15 @@ def test_ordinary_data_give_no_warning():
 
 def test_a_repeated_eigenvalue_is_flagged():
     x, y = make_circles(100, factor=0.5)
-    assert "repeated-eigenvalue" in codes(KPMClassifier(sigma=1, dim=2).fit(x, y))
-    assert "repeated-eigenvalue" not in codes(KPMClassifier(sigma=1, dim=3).fit(x, y))
+    assert "repeated-eigenvalue" in warning_codes(KPMClassifier(sigma=1, dim=2).fit(x, y))
+    assert "repeated-eigenvalue" not in warning_codes(KPMClassifier(sigma=1, dim=3).fit(x, y))
 
 
 def test_class_weights_bring_back_a_lost_boundary():
     generator = np.random.default_rng(0)
     y = np.arange(300) < 30
     x = generator.normal(size=(300, 2)) + 0.8 * y[:, None]
-    assert codes(KPMClassifier(dim=2).fit(x, y)) == ["no-boundary"]
+    assert warning_codes(KPMClassifier(dim=2).fit(x, y)) == ["no-boundary"]
 
     balanced = KPMClassifier(dim=3, class_weight="balanced").fit(x, y)
     by_hand = KPMClassifier(dim=3, class_weight={True: 9, False: 1}).fit(x, y)

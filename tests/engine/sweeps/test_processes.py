@@ -14,7 +14,6 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
-from kpm_engine.model.fitting import Fitter, resolve
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from kpm_engine.datasets.sources import find_source
@@ -24,7 +23,7 @@ from kpm_engine.runtime.parallel.sweep import Task, sweep
 from kpm_engine.runtime.parallel.workers import available_workers, using_workers
 from kpm_engine.runtime.task import Cancelled, Watcher, checkpoint, watching
 from kpm_engine.settings import ModelSettings
-from tests.support import ROOT, run
+from tests.support import ROOT, fit_model, run
 
 
 def results_of(works):
@@ -59,9 +58,7 @@ def test_results_do_not_depend_on_the_number_of_workers(ask, handed_out, command
 
 def test_folds_come_back_from_workers_and_are_not_solved_again(handed_out):
     data = find_source("moons").load()
-    settings = resolve(ModelSettings(select="cv-dim"), data)
-    (alone,), (helped,) = Fitter(data).problems(settings), Fitter(data).problems(settings)
-    helped.solve_path_with_folds()
+    (alone,), (helped,) = (fit_model(data, ModelSettings(dim=1)).problems for _ in range(2))
     with using_workers(1):
         expected = alone.trials(5, 5, 1, 8)
     with using_workers(2):
@@ -69,7 +66,7 @@ def test_folds_come_back_from_workers_and_are_not_solved_again(handed_out):
         count = len(handed_out)
         helped.trials(5, 5, 1, 6)
     assert 0 < count == len(handed_out)
-    assert (len(alone.path), len(helped.path)) == (0, 8)
+    assert (len(alone.path), len(helped.path)) == (8, 8)  # the whole path is solved beside them
     for trial, other in zip(trials, expected, strict=True):
         np.testing.assert_equal(vars(trial), vars(other))
 
