@@ -106,7 +106,7 @@ class Problem(RiskCurve):
     """Keeps the path, the folds and the ridge fits, so that work is shared and can resume."""
 
     def __init__(self, path: Path, copies: Indices | None = None) -> None:
-        """Rows with equal numbers in `copies` are always held out together."""
+        """Wrap a path. Rows with equal numbers in `copies` are always held out together."""
         self.path, self.copies = path, copies
         self.signs, self.weights, self.rank = path.signs, path.weights, path.basis.size
         self._folds: dict[bytes, _Fold] = {}
@@ -164,8 +164,10 @@ class Problem(RiskCurve):
         if len(path) < min(count, self.rank):  # five folds alone would leave one of two cores idle
             whole = partial(_extend, path, count)
             tasks.insert(0, Task(activity, whole, lambda _: None, stays_here=True))
-        sweep(tasks, len(tasks), done)
-        path.release_solver()
+        try:
+            sweep(tasks, len(tasks), done)
+        finally:
+            path.release_solver()
         trials = [self._folds[key].trial(path.signs, path.weights, count) for key in masks]
         if self.size > MAX_EXACT_POINTS:
             self._folds = {}  # those of several classes would not fit in memory together
