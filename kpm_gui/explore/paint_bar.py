@@ -42,7 +42,9 @@ class PaintBar(QWidget):
         row.setContentsMargins(4, 0, 2, 3)
         row.setSpacing(2)
         self.tools = {tool: self._tool_button(tool) for tool in TOOLS}
-        self.label = Chooser("Class", "The class to paint. The right button paints the next one")
+        self.label = Chooser(
+            "Class to paint", "The class to paint. The right button paints the next one"
+        )
         self.label.chosen.connect(self._set_label)
         self.size_chooser = Chooser("Brush", "The size of the brush", SIZES)
         self.size_chooser.setMinimumContentsLength(5)

@@ -40,6 +40,7 @@ class StatusLine(QFrame):
         self.offers: Sequence[Offer] = ()
         self.light = plain_label("", "light")
         self.light.setFixedSize(12, 12)
+        self.light.setAccessibleName("Status light")
         self.verdict = ElidedLabel("verdict", lines=2)
         self.buttons = [QPushButton() for _ in range(MAX_BUTTONS)]
         self.activity = plain_label("", "note")
@@ -47,6 +48,7 @@ class StatusLine(QFrame):
         self.activity.setMinimumWidth(84)
 
         self.setObjectName("status")
+        self.setAccessibleName("Status")
         self.row = QHBoxLayout(self)
         self.row.setContentsMargins(18, 2, 18, 2)
         self.row.setSpacing(9)
@@ -61,6 +63,7 @@ class StatusLine(QFrame):
 
     def say(self, state: Light, text: str, offers: Sequence[Offer] = ()) -> None:
         restyle(self.light, "state", state.value)
+        self.light.setAccessibleDescription(state.value)
         self.verdict.set_text(text)
         self.offers = offers
         for index, button in enumerate(self.buttons):

@@ -16,10 +16,12 @@ from PySide6.QtCore import QEventLoop, QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 
 from kpm_engine.datasets.sources import find_source
+from kpm_engine.settings import ModelSettings
 from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_gui.application import create_application
 from kpm_gui.theme import apply_theme
 from kpm_gui.window import MainWindow
+from tests.gui.finding import find
 
 SIZES = (400, 5_300, 50_000)
 SECONDS_PER_DRAG = 4
@@ -38,7 +40,7 @@ def settle(window):
 def drag(window, widget, place):
     """Follow `place(seconds)` with the button down. A frame is a paint of the boundary for
     settings that have not been painted just before."""
-    view, moves, asked, delays = window.explore.boundary.view, [], {}, []
+    view, moves, asked, delays = find(window, "Decision boundary"), [], {}, []
     paint, shown = view.paintEvent, [window.session.snapshot.settings]
 
     def record(event):
@@ -73,7 +75,9 @@ def drag(window, widget, place):
     }
 
 
-def sweep(window, slider, low, high, rate):
+def sweep(window, name, low, high, rate):
+    slider = find(window, name).slider
+
     def place(seconds):
         share = low + (high - low) * abs(seconds * rate % 2 - 1)
         return QPoint(round(share * slider.width()), 9)
@@ -82,8 +86,8 @@ def sweep(window, slider, low, high, rate):
 
 
 def brush(window):
-    bar, view = window.explore.boundary.paint_bar, window.explore.boundary.view
-    bar.turn(True)
+    button, view = find(window, "Paint"), find(window, "Decision boundary")
+    button.click()
     QTest.qWait(50)
     settle(window)
 
@@ -91,19 +95,21 @@ def brush(window):
         return view.to_pixels(1.5 * np.cos(3 * seconds), 1.5 * np.sin(3 * seconds)).toPoint()
 
     result = drag(window, view.viewport(), place)
-    bar.turn(False)
+    button.click()
     return result
 
 
 def drags(window, sizes=SIZES):
-    sidebar, document, result = window.explore.sidebar, window.document, {}
+    document, result = window.document, {}
+    model = ModelSettings(select="slope", sigma=0.7071)
     for size in sizes:
         for name, act in (
-            ("D", lambda: sweep(window, sidebar.dimension.dimension.slider, 0.02, 0.98, 2.5)),
-            ("σ", lambda: sweep(window, sidebar.kernel.sigma.slider, 0.3, 0.6, 1.7)),
+            ("D", lambda: sweep(window, "Dimension D", 0.02, 0.98, 2.5)),
+            ("σ", lambda: sweep(window, "Width σ", 0.3, 0.6, 1.7)),
             ("brush", lambda: brush(window)),
         ):
-            document.open(replace(find_source("moons"), size=size), sigma=0.7071)
+            source = replace(find_source("moons"), size=size)
+            document.apply(replace(document.settings, source=source, model=model))
             settle(window)
             result[f"{name}, {size:,} points"] = act()
     return result

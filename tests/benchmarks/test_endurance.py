@@ -24,7 +24,8 @@ def test_five_thousand_changes(qtbot, caplog, capsys):
             for _ in range(CHANGES // 50):
                 storm.blow(50)
                 gc.collect()  # the application's timer does this
-            user.window.document.open(Settings().source, select="slope", kernel="gaussian")
+            user.window.document.open(Settings().source)
+            user.window.document.edit("model", select="slope", kernel="gaussian")
             user.window.document.show_study("penalty")
             user.settle()
             release_free_memory()

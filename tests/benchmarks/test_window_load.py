@@ -34,10 +34,8 @@ runpy.run_path("main.py", run_name="__main__")
 pytestmark = needs_qt
 
 
-def drive(errand):
-    finished = run(
-        sys.executable, ROOT / "tests/benchmarks/drive_window.py", errand, PYTHONPATH=PATH
-    )
+def drive(task):
+    finished = run(sys.executable, ROOT / "tests/benchmarks/drive_window.py", task, PYTHONPATH=PATH)
     assert finished.returncode == 0, finished.stderr
     return json.loads(finished.stdout)
 

@@ -1,19 +1,38 @@
 """Find a control as a screen reader does: by its accessible name, or a button by its text."""
 
-from PySide6.QtWidgets import QAbstractButton, QWidget
+from PySide6.QtWidgets import QAbstractButton, QLabel, QWidget
 
 from kpm_gui.widgets.number_control import NumberControl
 
 
 def find(parent, name, kind=QWidget):
-    """Return the one visible widget of that name and kind inside `parent`.
+    """Return the one visible widget of that name and kind inside `parent`."""
+    found = find_all(parent, name, kind)
+    assert len(found) == 1, f"{len(found)} visible controls are named {name!r}"
+    return found[0]
+
+
+def find_all(parent, name, kind=QWidget):
+    """Return the visible widgets of that name and kind inside `parent`.
 
     A number's field and slider share a name, and count as one: their `NumberControl`.
     """
-    named = (w for w in parent.findChildren(QWidget) if w.isVisible() and _name(w) == name)
-    found = {control for control in map(_control, named) if isinstance(control, kind)}
-    assert len(found) == 1, f"{len(found)} visible controls are named {name!r}"
-    return found.pop()
+    named = (w for w in visible(parent, QWidget) if _name(w) == name)
+    return [one for one in dict.fromkeys(map(_control, named)) if isinstance(one, kind)]
+
+
+def visible(parent, kind):
+    return [widget for widget in parent.findChildren(kind) if widget.isVisible()]
+
+
+def texts(parent):
+    """Return the whole text of each visible label, even where it is shortened to fit."""
+    return [label.accessibleName() or label.text() for label in visible(parent, QLabel)]
+
+
+def sentence(parent):
+    """Return the sentence beside the light of a status line or a dialog."""
+    return parent.findChild(QLabel, "verdict").accessibleName()
 
 
 def _name(widget):

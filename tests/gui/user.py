@@ -4,19 +4,29 @@ import gc
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QMessageBox
+from PySide6.QtWidgets import QAbstractButton, QComboBox, QMessageBox, QPushButton, QWidget
 
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_gui.files.table_dialog import TableDialog
 from kpm_gui.theme import apply_theme
+from kpm_gui.widgets.labels import PhraseLabel
+from kpm_gui.widgets.number_control import NumberControl
+from kpm_gui.widgets.plot_view import PlotView
 from kpm_gui.window import MainWindow
+from tests.gui.finding import find, find_all, sentence, texts, visible
 
 LEFT = Qt.MouseButton.LeftButton
 PATIENCE_MS = 60_000
+BOUNDARY, RISK, STAIRCASE = "Decision boundary", "Risk by dimension", "Dimension by penalty"
+LAYERS = ("Margins ±1", "Mistakes", "Test error", "Test risk", "Test points")
+UNDO, REDO = "Undo (Ctrl+Z)", "Redo (Ctrl+Shift+Z)"
+ZOOM = "Fill the window with this panel, or go back"
 
 
 class User:
+    """Takes a control or its name, and after most actions returns Explore's finished snapshot."""
+
     def __init__(self, qtbot, settings=None):
         self.qtbot = qtbot
         self._settings = settings or Settings()
@@ -25,8 +35,7 @@ class User:
         gc.disable()  # as the application does: the worker must not collect Qt's objects
         apply_theme(dark=False)
         self.window = MainWindow(Scene(explore=self._settings))
-        self.explore, self.status = self.window.explore, self.window.explore.status
-        self.sidebar, self.session = self.explore.sidebar, self.window.session
+        self.session = self.window.session
         self.window.resize(1280, 720)
         with self.qtbot.waitActive(self.window):
             self.window.show()
@@ -43,7 +52,50 @@ class User:
 
     @property
     def verdict(self):
-        return self.status.verdict.full_text
+        return sentence(self.find("Status"))
+
+    @property
+    def light(self):
+        return self.find("Status light").property("state")
+
+    @property
+    def activity(self):
+        return texts(self.find("Status"))[-1]
+
+    @property
+    def offers(self):
+        """List the texts of the status line's buttons."""
+        return [button.text() for button in visible(self.find("Status"), QPushButton)]
+
+    def find(self, name, kind=QWidget):
+        """Look in the open dialog if there is one, as the rest of the window is out of reach."""
+        if not isinstance(name, str):
+            return name
+        return find([self.window, *visible(self.window, TableDialog)][-1], name, kind)
+
+    def sees(self, name):
+        return bool(find_all(self.window, name))
+
+    def number(self, name):
+        return self.find(name, NumberControl)
+
+    def reads(self, name):
+        """Return the text in a number's field or in a list's box."""
+        control = self.find(name, NumberControl | QComboBox)
+        return control.currentText() if isinstance(control, QComboBox) else control.field.text()
+
+    def view(self, title):
+        return self.find(title, PlotView)
+
+    def plot(self, title):
+        return self.view(title).plot
+
+    def card(self, title):
+        return self.find(title).parentWidget()
+
+    def note(self, title):
+        """Return the label beside a card's title."""
+        return self.card(title).findChild(PhraseLabel)
 
     def wait_for(self, condition):
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)
@@ -59,24 +111,25 @@ class User:
         QTest.keySequence(self.window, keys)
         return self.settle()
 
+    def menu(self, name):
+        return next(b.menu() for b in find_all(self.window, name, QAbstractButton) if b.menu())
+
     def choose(self, menu, text, settles=True):
+        menu = self.menu(menu) if isinstance(menu, str) else menu
         menu.popup(QPoint())
         action = next(action for action in menu.actions() if action.text().startswith(text))
         QTest.mouseClick(menu, LEFT, pos=menu.actionGeometry(action).center())
         return self.settle() if settles else None
 
     def dialog(self, kind):
-        def shown():
-            return [dialog for dialog in self.window.findChildren(kind) if dialog.isVisible()]
-
-        self.wait_for(shown)
-        return shown()[-1]
+        self.wait_for(lambda: visible(self.window, kind))
+        return visible(self.window, kind)[-1]
 
     def answer(self, button="OK"):
-        """Returns the question."""
+        """Click a button of the message box, and return its question."""
         box = self.dialog(QMessageBox)
         question = box.text()
-        QTest.mouseClick(next(b for b in box.buttons() if b.text() == button), LEFT)
+        QTest.mouseClick(find(box, button), LEFT)
         self.qtbot.wait(1)
         return question
 
@@ -86,8 +139,11 @@ class User:
         self.qtbot.wait(1)
         return dialog
 
+    def accept_preview(self):
+        return self.click(find(self.preview(), "Open"))
+
     def stroke(self, *places, button=LEFT):
-        view = self.explore.boundary.view
+        view = self.view(BOUNDARY)
         points = [view.to_pixels(*place).toPoint() for place in places]
         QTest.mousePress(view.viewport(), button, pos=points[0])
         for point in points[1:]:
@@ -96,11 +152,13 @@ class User:
         return self.settle()
 
     def click(self, button):
+        button = self.find(button, QAbstractButton)
         assert button.isVisible()
         QTest.mouseClick(button, LEFT, pos=QPoint(8, button.height() // 2))
         return self.settle()
 
     def type(self, control, text):
+        control = self.number(control)
         control.field.setFocus()
         control.field.selectAll()
         QTest.keyClicks(control.field, text)
@@ -108,6 +166,7 @@ class User:
         return self.settle()
 
     def pick(self, chooser, text):
+        chooser = self.find(chooser, QComboBox)
         QTest.mouseClick(chooser, LEFT)
         options = chooser.view()
         row = chooser.findText(text)
@@ -117,6 +176,7 @@ class User:
         return self.settle()
 
     def drag_plot(self, view, *xs):
+        view = self.view(view)
         points = [view.to_pixels(x, view.plot.y.high / 2).toPoint() for x in xs]
         QTest.mousePress(view.viewport(), LEFT, pos=points[0])
         for point in points[1:]:
@@ -125,6 +185,7 @@ class User:
         return self.settle()
 
     def drag_grip(self, view, name, x):
+        view = self.view(view)
         start = view.grip_boxes()[name].center().toPoint()
         end = QPoint(round(view.to_pixels(x, 1).x()), start.y())
         QTest.mousePress(view.viewport(), LEFT, pos=start)
@@ -133,18 +194,20 @@ class User:
         return self.settle()
 
     def click_plot(self, view, x, y):
+        view = self.view(view)
         QTest.mouseClick(view.viewport(), LEFT, pos=view.to_pixels(x, y).toPoint())
         return self.settle()
 
     def click_tab(self, tabs, key):
+        tabs = self.find(tabs)
         QTest.mouseClick(tabs, LEFT, pos=tabs.tabRect(tabs.keys.index(key)).center())
 
     def open_study(self, key):
-        self.click_tab(self.explore.studies.tabs, key)
+        self.click_tab("Study", key)
         return self.settle()
 
     def open_workspace(self, key):
-        self.click_tab(self.window.tabs, key)
+        self.click_tab("Workspace", key)
         self.qtbot.wait(1)
         return self.window.workspace
 
