@@ -19,7 +19,7 @@ CARRIED_OVER = ("kernel", "degree", "kernel_params", "select", "balanced", "seed
 class ExploreDocument(Document[Settings]):
     def __init__(self, history: History) -> None:
         super().__init__(history, "explore")
-        self.is_rebalanced = False  # the fit on show weighs the classes equally, unasked
+        self.rebalanced: Source | None = None  # the data on show, if the fit chose equal weights
 
     @property
     def shelved(self) -> Painted | None:
@@ -28,8 +28,8 @@ class ExploreDocument(Document[Settings]):
     def apply(self, settings: Settings, **other_parts: Any) -> None:
         """Record a change. A painting that gives way to other data stays in the scene."""
         # The program weighs classes only under a rule, so a choice by hand must keep the weights.
-        model, is_same_data = settings.model, settings.source == self.settings.source
-        if self.is_rebalanced and is_same_data and model.is_set_by_hand and model.balanced is None:
+        model = settings.model
+        if model.is_set_by_hand and model.balanced is None and settings.source == self.rebalanced:
             settings = settings.changed("model", balanced=True)
         old, shelved = self.settings.source, self.shelved
         if isinstance(settings.source, Painted):

@@ -86,11 +86,7 @@ class DimensionSection(Section):
 
     def follow(self, settings: Settings, snapshot: Snapshot | None) -> None:
         model = settings.model
-        by_hand = [(title, BY_HAND) for title in [_title_by_hand(model)] if title]
-        if not self.rule.view().isVisible():
-            self.rule.set_options(by_hand + RULE_OPTIONS)
-        self.rule.set_value(BY_HAND if by_hand else model.rule_name)
-        self.rule.setToolTip(plain_tooltip(f"How D is chosen. {model.rule.description}"))
+        self._show_rule(model)
         if snapshot is None:
             self.dimension.show_value(model.dim, can_reset=model.dim is not None)
             self.penalty.show_value(model.penalty, can_reset=model.penalty is not None)
@@ -110,9 +106,18 @@ class DimensionSection(Section):
         largest = model.max_dim or snapshot.last_dimension
         self.largest.show_value(largest, can_reset=model.max_dim is not None)
 
+    def _show_rule(self, model: ModelSettings) -> None:
+        title = _title_by_hand(model)
+        if not self.rule.view().isVisible():
+            self.rule.set_options([(title, BY_HAND)] * bool(title) + RULE_OPTIONS)
+        self.rule.set_value(BY_HAND if title else model.rule_name)
+        self.rule.setToolTip(plain_tooltip(f"How D is chosen. {model.rule.description}"))
+
     def _set_rule(self, name: str) -> None:
         if name != BY_HAND:
             self.document.choose(select=name)
+        # Under a norm bound, picking the automatic rule can leave the settings as they were.
+        self._show_rule(self.document.settings.model)
 
     def _set_dimension(self, dimension: int | None) -> None:
         if dimension is not None and dimension > self._last_dimension:

@@ -79,7 +79,9 @@ class ExploreSession(Session[Settings, Snapshot | Unfitted]):
         if isinstance(result, Snapshot):
             if DECISION not in (*result.pending, result.filling):
                 self._last_rule = (result.settings.source, result.settings.model.select)
-                self.document.is_rebalanced = result.fit.spec.loss.balanced
+                settings, is_weighted = result.settings, result.fit.spec.loss.balanced
+                is_rebalanced = is_weighted and settings.model.balanced is None
+                self.document.rebalanced = settings.source if is_rebalanced else None
             # Slow work goes on behind an unfinished picture, and its figure should not blink.
             if DECISION in result.pending and not result.filling:
                 self.progress = None

@@ -7,6 +7,7 @@ from kpm_engine.datasets.data_file import DataFile
 from kpm_engine.datasets.painted import Painted
 from kpm_engine.runtime.events import Failure
 from kpm_engine.runtime.messages import InputError, Remedy, SettingError
+from kpm_engine.settings import kernel_parameters
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import DECISION, Snapshot
 from kpm_engine.workspaces.explore.verdict import judge, summary
@@ -25,6 +26,7 @@ CONTROL_NAMES = {
     "known_labels": "Known labels",
     "extra_kernels": "Other kernels",
     "norm_bound": "R",
+    **{name: parameter.title for name, parameter in kernel_parameters().items()},
 }
 
 
