@@ -174,6 +174,8 @@ class StripCard(Card):
             tile.view.show_plot(plot)
             width = tile.width() / look_of(self).zoom
             tile.index.setText(f"{'j = ' if width >= NARROW_TILE else ''}{thumbnail.index}")
+            tile.view.setAccessibleName(f"Eigenfunction {thumbnail.index}")
+            tile.index.setAccessibleName(f"Enlarge eigenfunction {thumbnail.index}")
             tile.index.setChecked(thumbnail.index == snapshot.settings.view.function)
             restyle(tile.index, "beyond", not is_lit)
             has_room = plot.note and width >= ROOMY_TILE

@@ -28,12 +28,13 @@ class LessonCard(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self.setObjectName("lesson")
+        self.setAccessibleName("Lesson")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Maximum)
         self._background = Background(self)
         self._typeset: tuple[str, Look] | None = None
         self.title, self.position = ElidedLabel("heading"), plain_label("", "note")
         self.text, self.task = plain_label("", "prose"), plain_label("", "task")
-        self.formula = plain_label("", "note")
+        self.formula = plain_label("", "formula")
         self.back = push_button(
             "Back", "The step before (← or Page Up)", partial(self.turned.emit, -1)
         )

@@ -33,6 +33,7 @@ class SidePanel(QFrame):
         layout.setContentsMargins(0, 2, 0, 2)
         layout.addWidget(scroll)
         self.setObjectName("panel")
+        self.setAccessibleName("Controls")
         self.setFixedWidth(WIDTH)
 
     def scroll_to_top(self) -> None:

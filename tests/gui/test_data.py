@@ -1,128 +1,134 @@
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QComboBox, QDialog
+from PySide6.QtWidgets import QDialog
 from sklearn.metrics import confusion_matrix
 
 from kpm_engine import KPMClassifier
 from kpm_engine.datasets import benchmark_file
+from kpm_engine.workspaces.explore.held_out import TEST_CONFUSION, TEST_CURVES
+from tests.gui.finding import find
+from tests.gui.user import BOUNDARY
 from tests.support import loopback_server, write_benchmarks
 
 
+def lowest_test_error(snapshot):
+    """Many classes under a vote have no test curve, so the error on show stands in for it."""
+    curves = snapshot.get(TEST_CURVES)
+    return snapshot.get(TEST_CONFUSION).error if curves is None else curves.errors.min()
+
+
 def test_every_generator_and_bundled_set_opens(user):
-    chooser = user.sidebar.data.source
+    chooser = user.find("Data")
     titles = [chooser.itemText(row) for row in range(chooser.findText("Rätsch's benchmarks"))]
     for title in set(titles) - {"Generators", "Real data"}:
         snapshot = user.pick(chooser, title)
         assert (snapshot.data.title, user.session.failure) == (title, None)
-        assert snapshot.held_out.errors.min() < 0.15
-        assert user.explore.boundary.plane_chooser.isVisible() == (snapshot.data.x.shape[1] > 2)
+        assert lowest_test_error(snapshot) < 0.15
+        assert user.sees("Plane") == (snapshot.data.x.shape[1] > 2)
 
 
 def test_the_arrow_keys_step_over_the_headings_of_the_list(user):
-    user.pick(user.sidebar.data.source, "Breiman's waveform")
-    QTest.keyClick(user.sidebar.data.source, Qt.Key.Key_Down)
+    user.pick("Data", "Breiman's waveform")
+    QTest.keyClick(user.find("Data"), Qt.Key.Key_Down)
     assert user.settle().settings.source.name == "wdbc"
 
 
 def test_resampling_draws_the_next_seed(user):
     before = user.session.snapshot.data.x
-    assert not np.isin(user.click(user.sidebar.data.resample_button).data.x, before).any()
-    assert user.sidebar.data.seed.field.text() == "2"
+    assert not np.isin(user.click("Resample").data.x, before).any()
+    assert user.reads("Seed") == "2"
 
 
 def test_resampling_gets_past_a_seed_that_draws_one_class(user):
-    user.type(user.sidebar.data.points, "20")
-    user.type(user.sidebar.data.balance, "0.08")
-    assert user.click(user.sidebar.data.resample_button).settings.source.seed == 1
+    user.type("Points", "20")
+    user.type("Balance", "0.08")
+    assert user.click("Resample").settings.source.seed == 1
     assert "only one class" in user.verdict
-    assert user.click(user.sidebar.data.resample_button).settings.source.seed == 3
+    assert user.click("Resample").settings.source.seed == 3
 
 
 def test_the_plane_changes_the_picture_but_not_the_fit(user):
-    before = user.pick(user.sidebar.data.source, "Wine")
-    plane = user.explore.boundary.plane_chooser
-    user.pick(plane.kind, "Two features")
-    user.pick(plane.across, "proline")
-    after = user.pick(plane.up, "proline")
+    before = user.pick("Data", "Wine")
+    user.pick("Plane", "Two features")
+    user.pick("Horizontal axis", "proline")
+    after = user.pick("Vertical axis", "proline")
 
     assert after.plane.axis_names == ("malic_acid", "proline")
-    assert "slice" in user.explore.boundary.view.plot.headline.text
-    np.testing.assert_array_equal(after.boundary.mistakes, before.boundary.mistakes)
+    assert "slice" in user.plot(BOUNDARY).headline.text
+    np.testing.assert_array_equal(after.mistakes, before.mistakes)
 
 
 def test_any_pair_of_digits(user):
-    data = user.sidebar.data
-    assert user.pick(data.source, "Digits").data.class_names == ("3", "8")
-    user.pick(data.classes.positive, "7")
-    assert user.pick(data.classes.negative, "1").data.class_names == ("1", "7")
-    assert user.pick(data.classes.positive, "1").data.class_names == ("7", "1")
+    assert user.pick("Data", "Digits").data.class_names == ("3", "8")
+    user.pick("Class", "7")
+    assert user.pick("Against", "1").data.class_names == ("1", "7")
+    assert user.pick("Class", "1").data.class_names == ("7", "1")
 
 
 def test_three_classes_all_at_once_against_the_rest_and_in_groups(user):
-    classes = user.sidebar.data.classes
-    user.pick(user.sidebar.data.source, "Iris")
-    shown = user.type(user.sidebar.dimension.dimension, "6")
-    data = shown.whole
+    user.pick("Data", "Iris")
+    shown = user.type("Dimension D", "6")
+    data = shown.sample
     peer = KPMClassifier(dim=6).fit(data.x, data.labels)
-    assert shown.predicted.tolist() == peer.predict(data.x).tolist()
-    assert set(np.unique(shown.regions.winners)) == {0, 1, 2}
+    assert shown.fit.predicted.tolist() == peer.predict(data.x).tolist()
+    assert set(np.unique(shown.boundary.shades)) == {0, 1, 2}
     user.open_study("errors")
-    counts = user.explore.studies.test_confusion.view.plot.marks["counts"].values
+    counts = user.plot("Test confusion").marks["counts"].values
     assert counts.tolist() == confusion_matrix(data.labels_test, peer.predict(data.x_test)).tolist()
 
-    focused = user.pick(classes.positive, "versicolor")
+    focused = user.pick("Class", "versicolor")
     np.testing.assert_allclose(focused.risk[:6], peer.risk_path_[1], atol=1e-7)
     assert user.verdict.startswith("versicolor against the rest")
-    assert user.pick(classes.negative, "the rest").whole.class_names == ("the rest", "versicolor")
+    assert user.pick("Against", "the rest").sample.class_names == ("the rest", "versicolor")
 
-    user.pick(classes.negative, "Groups…")
+    user.pick("Against", "Groups…")
     dialog = user.dialog(QDialog)
-    user.pick(dialog.findChildren(QComboBox)[0], "orange")
+    user.pick(find(dialog, "setosa"), "orange")
     QTest.keyClick(dialog, Qt.Key.Key_Return)
-    assert user.settle().whole.class_names == ("virginica", "setosa, versicolor")
+    assert user.settle().sample.class_names == ("virginica", "setosa, versicolor")
 
 
 def test_unbalanced_data_show_the_balanced_error_and_are_offered_weights(user):
-    user.type(user.sidebar.data.balance, "0.1")
-    assert user.type(user.sidebar.dimension.dimension, "1").held_out.confusion.balanced_error == 0.5
-    assert "balanced 50.0%" in user.explore.boundary.note.full_text
-    assert user.status.buttons[1].text() == "Weigh classes equally"
-    assert user.click(user.status.buttons[1]).held_out.confusion.balanced_error < 0.3
+    user.type("Balance", "0.1")
+    assert user.type("Dimension D", "1").get(TEST_CONFUSION).balanced_error == 0.5
+    assert "balanced 50.0%" in user.note(BOUNDARY).full_text
+    assert user.offers[1] == "Weigh classes equally"
+    assert user.click(user.offers[1]).get(TEST_CONFUSION).balanced_error < 0.3
 
 
 def test_a_benchmark_has_its_splits_its_width_and_a_reference_sample(official_benchmarks, user):
-    user.type(user.sidebar.kernel.sigma, "3")
-    assert user.pick(user.sidebar.data.source, "Banana (benchmark)").dimension == 11
-    assert user.sidebar.kernel.sigma.field.text() == "0.7071"
-    assert "reference, from 2,000 points" in user.explore.strip.note.full_text
-    user.type(user.sidebar.data.split, "100")
-    assert user.click(user.sidebar.data.resample_button).settings.source.split == 1
+    user.type("Width σ", "3")
+    assert user.pick("Data", "Banana (benchmark)").dimension == 11
+    assert user.reads("Width σ") == "0.7071"
+    assert "reference, from 2,000 points" in user.note("Eigenfunctions").full_text
+    user.type("Split", "100")
+    assert user.click("Resample").settings.source.split == 1
 
 
 def test_offline_it_offers_to_use_a_copy(user, monkeypatch, tmp_path, choose_file):
     with loopback_server(None) as (url, _):
         monkeypatch.setattr(benchmark_file, "URL", url)
-        kept = user.pick(user.sidebar.data.source, "Heart (benchmark)")
+        kept = user.pick("Data", "Heart (benchmark)")
     assert "offline" in user.verdict
-    assert kept.data.title == user.sidebar.data.source.currentText() == "Banana-like mixture"
-    assert user.status.buttons[0].text() == "Use a copy I have…"
+    assert kept.data.title == user.reads("Data") == "Banana-like mixture"
+    assert user.offers[0] == "Use a copy I have…"
 
     (tmp_path / "wrong.mat").write_text("not it")
     choose_file(tmp_path / "wrong.mat")
-    user.click(user.status.buttons[0])
+    user.click(user.offers[0])
     assert "wrong.mat is damaged" in user.verdict
 
     monkeypatch.delattr(benchmark_file, "_download")  # with a copy in hand, none is tried
     choose_file(write_benchmarks(tmp_path / "right.mat"))
-    assert user.click(user.status.buttons[0]).data.title == "heart, split 1"
+    assert user.click(user.offers[0]).data.title == "heart, split 1"
     assert user.session.failure is None
 
 
 def test_an_impossible_number_is_refused_and_put_back(user):
-    user.type(user.sidebar.data.points, "5000000")
+    user.type("Points", "5000000")
     assert "2,000,000" in user.verdict
-    assert user.sidebar.data.points.field.text() == "400"
-    user.type(user.sidebar.kernel.sigma, "-1")
+    assert user.reads("Points") == "400"
+    user.type("Width σ", "-1")
     assert "σ must be" in user.verdict
-    assert user.sidebar.kernel.sigma.field.text() == "1"
+    assert user.reads("Width σ") == "1"

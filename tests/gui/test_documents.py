@@ -22,17 +22,17 @@ def table(shift):
 def paste(user, text):
     QApplication.clipboard().setText(text)
     user.press("Ctrl+V")
-    user.click(user.preview().open_button)
+    user.accept_preview()
 
 
 def paint(user, place=(3, 5)):
-    if not user.sidebar.data.paint_button.isChecked():
-        user.click(user.sidebar.data.paint_button)
+    if not user.find("Paint").isChecked():
+        user.click("Paint")
     user.stroke(place)
 
 
 def clear(user):
-    user.click(user.explore.boundary.paint_bar.clear_button)
+    user.click("Clear")
     user.stroke((0, 0))
 
 
@@ -63,7 +63,7 @@ def study(user, choose_file, tmp_path):
     "turn",
     [
         lambda user: (paste(user, table(1)), paint(user)),
-        lambda user: user.pick(user.sidebar.data.source, "Moons"),
+        lambda user: user.pick("Data", "Moons"),
         clear,
     ],
     ids=["paste", "data box", "clear"],
@@ -83,25 +83,26 @@ def test_other_data_make_a_new_document_and_undo_brings_the_name_back(user, stud
 def test_a_table_of_models_makes_a_new_document(user, study, choose_file, tmp_path):
     (tmp_path / "models.csv").write_text(MODELS)
     choose_file(tmp_path / "models.csv")
-    user.click(user.open_workspace("curve").open_button)
+    user.open_workspace("curve")
+    user.click("Open…")
     assert name(user) == "Untitled*"
 
 
 def test_the_shelved_painting_brings_its_name_back(user, study):
-    user.pick(user.sidebar.data.source, "Moons")
-    user.pick(user.sidebar.data.source, "Pasted table, painted")
+    user.pick("Data", "Moons")
+    user.pick("Data", "Pasted table, painted")
     assert name(user).startswith("study.kpm")
 
 
 def test_a_generator_s_controls_keep_the_name_and_an_example_does_not(user, choose_file, tmp_path):
-    user.pick(user.sidebar.data.source, "Moons")
+    user.pick("Data", "Moons")
     choose_file(tmp_path / "moons.kpm")
     user.press("Ctrl+S")
-    user.type(user.sidebar.data.points, "60")
-    user.click(user.sidebar.data.resample_button)
+    user.type("Points", "60")
+    user.click("Resample")
     assert name(user) == "moons.kpm*"
-    user.click(user.sidebar.model.header)
-    user.click(user.sidebar.model.bound_example)
+    user.click("Model")
+    user.click("Example: Norm")
     assert name(user) == "Untitled*"
 
 
@@ -135,7 +136,7 @@ def test_a_scene_from_the_command_line_is_watched_through_a_crash(qtbot, tmp_pat
         user.window.scene_file.start_recovery()
         user.window.open_at_launch(path, lambda: load_scene(path))
         user.settle()
-        user.type(user.sidebar.dimension.dimension, "7")
+        user.type("Dimension D", "7")
     if is_changed:
         change_on_disk(path)
     with User(qtbot) as user:
@@ -168,13 +169,13 @@ def test_exports_spare_an_opened_scene_s_data_and_tell_of_far_rows(
     (tmp_path / "new.csv").write_text("u,v\n3,5\n3000,5\n")
     choose_file(tmp_path / "new.csv", saved=data)
     for export in ("Its numbers", "The data", "Predictions"):
-        user.choose(user.window.export_menu, export)
+        user.choose("Export", export)
         assert "train.csv holds the data" in user.answer()
     assert data.read_text() == table(0)
 
     choose_file(tmp_path / "new.csv", saved=tmp_path / "out.csv")
     for export in ("The data", "The data"):
-        user.choose(user.window.export_menu, export)
+        user.choose("Export", export)
     choose_file(tmp_path / "new.csv", saved=tmp_path / "labelled.csv")
-    user.choose(user.window.export_menu, "Predictions")
+    user.choose("Export", "Predictions")
     assert "far from all the training rows (line 3). Most at fault: column 'u'" in user.answer()

@@ -1,5 +1,4 @@
 import threading
-from operator import attrgetter
 
 import numpy as np
 import pytest
@@ -9,21 +8,28 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QSlider
 
 from kpm_engine.plotting.palette import Ink
 from kpm_engine.workspaces.explore.explorer import Explorer
+from kpm_engine.workspaces.explore.held_out import TEST_CONFUSION
+from kpm_engine.workspaces.explore.snapshot import DECISION
 from kpm_gui.widgets.number_control import NumberControl
-from tests.gui.user import LEFT
+from tests.gui.finding import find, texts, visible
+from tests.gui.user import BOUNDARY, LAYERS, LEFT, RISK, STAIRCASE, ZOOM
+
+
+def tile_buttons(user):
+    return visible(user.find("Eigenfunctions"), QAbstractButton)
 
 
 def shown_dimensions(user):
-    """D as each part of the window has it."""
-    explore, control = user.explore, user.sidebar.dimension.dimension
-    lit = [t.index.text() for t in explore.strip.tiles if not t.index.property("beyond")]
+    """Collect D as each part of the window has it."""
+    control = user.number("Dimension D")
+    lit = [button.text() for button in tile_buttons(user) if not button.property("beyond")]
     return {
         int(control.field.text()),
         control.slider.value() + 1,
-        explore.risk.view.plot.marks["current"].x,
-        explore.studies.eigenvalues.view.plot.marks["current"].x,
+        user.plot(RISK).marks["current"].x,
+        user.plot("Eigenvalues").marks["current"].x,
         int(lit[-1].removeprefix("j = ")),
-        user.session.snapshot.decision.classifier.dimension,
+        user.session.snapshot.classifier.dimension,
     }
 
 
@@ -33,19 +39,16 @@ def pixel(view, x, y):
 
 def test_it_opens_solved_on_the_banana_like_mixture(user):
     snapshot = user.session.snapshot
-    assert user.sidebar.data.source.currentText() == "Banana-like mixture"
+    assert user.reads("Data") == "Banana-like mixture"
     assert user.verdict.startswith(f"The slope heuristic picks D = {snapshot.dimension}.")
-    assert (user.status.light.property("state"), user.status.activity.text()) == (
-        "good",
-        "up to date",
-    )
+    assert (user.light, user.activity) == ("good", "up to date")
     assert shown_dimensions(user) == {snapshot.dimension}
-    assert "true, by quadrature" in user.explore.strip.note.full_text
-    assert snapshot.held_out.error < 0.1
+    assert "true, by quadrature" in user.note("Eigenfunctions").full_text
+    assert snapshot.get(TEST_CONFUSION).error < 0.1
 
 
 def test_the_painted_field_has_the_colour_of_the_predicted_class(user):
-    snapshot, view = user.session.snapshot, user.explore.boundary.view
+    snapshot, view = user.session.snapshot, user.view(BOUNDARY)
     left, right, bottom, top = snapshot.boundary.bounds
     agreements = []
     for row in range(20, 240, 20):
@@ -59,27 +62,27 @@ def test_the_painted_field_has_the_colour_of_the_predicted_class(user):
     assert np.mean(agreements) > 0.95  # a few probes land on points
 
 
-@pytest.mark.parametrize("panel", ["risk", "studies.eigenvalues"])
+@pytest.mark.parametrize("panel", [RISK, "Eigenvalues"])
 def test_dragging_d_on_a_plot_moves_it_everywhere_and_one_click_undoes_it(user, panel):
     own = user.session.snapshot.dimension
-    user.drag_plot(attrgetter(panel)(user.explore).view, 20, 25, 33)
+    user.drag_plot(panel, 20, 25, 33)
     assert shown_dimensions(user) == {33}
-    assert user.explore.risk.view.plot.marks["rule"].x == [own]
+    assert user.plot(RISK).marks["rule"].x == [own]
 
-    user.click(user.status.buttons[0])
+    user.click(user.offers[0])
     assert shown_dimensions(user) == {own}
-    assert not user.status.buttons[0].isVisible()
+    assert user.offers == []
 
 
 def test_dragging_the_penalty_on_the_staircase_selects_by_it(user):
-    snapshot = user.drag_plot(user.explore.studies.staircase.view, 0.01, 0.001)
-    penalty = float(user.sidebar.dimension.penalty.field.text())
+    snapshot = user.drag_plot(STAIRCASE, 0.01, 0.001)
+    penalty = float(user.reads("Penalty λ"))
     assert penalty == pytest.approx(0.001, rel=0.1)
     assert shown_dimensions(user) == {np.argmin(snapshot.risk + penalty * np.arange(1, 51)) + 1}
 
 
 def test_numbers_can_be_stepped_typed_and_reset(user):
-    dimension, sigma = user.sidebar.dimension.dimension, user.sidebar.kernel.sigma
+    dimension, sigma = user.number("Dimension D"), user.number("Width σ")
     before = user.session.snapshot.dimension
     QTest.keyClick(dimension.slider, Qt.Key.Key_Right)
     assert user.settle().dimension == before + 1
@@ -91,19 +94,15 @@ def test_numbers_can_be_stepped_typed_and_reset(user):
     assert user.type(sigma, "wide").settings.model.sigma == 0.55
     assert len(user.type(dimension, "70").risk) == 70
     assert shown_dimensions(user) == {70}
-    assert user.type(user.sidebar.dimension.largest, "30").dimension == 30
-    user.click(sigma.reset_button)
+    assert user.type("Largest D", "30").dimension == 30
+    user.click("Reset: Width σ")
     assert sigma.field.text() == "1"
 
 
-@pytest.mark.parametrize("name", ["sigma", "noise"])
+@pytest.mark.parametrize("name", ["Width σ", "Noise"])
 def test_during_a_drag_pictures_keep_coming_and_axes_keep_still(user, name):
-    slider = (user.sidebar.kernel.sigma if name == "sigma" else user.sidebar.data.noise).slider
-    explore, studies = user.explore, user.explore.studies
-    views = [
-        panel.view
-        for panel in (explore.boundary, explore.risk, studies.staircase, studies.eigenvalues)
-    ]
+    slider = user.number(name).slider
+    views = [user.view(title) for title in (BOUNDARY, RISK, STAIRCASE, "Eigenvalues")]
     axes = [(view.plot.x, view.plot.y, view.frame) for view in views]
     for share in (0.2, 0.3, 0.55, 0.6):
         before = user.session.snapshot.boundary
@@ -115,7 +114,7 @@ def test_during_a_drag_pictures_keep_coming_and_axes_keep_still(user, name):
 
 
 def test_typing_is_neither_corrupted_by_a_result_nor_left_half_done(user):
-    field, sigma = user.sidebar.dimension.dimension.field, user.sidebar.kernel.sigma
+    field, sigma = user.number("Dimension D").field, user.number("Width σ")
     before = field.text()
     QTest.mouseClick(field, LEFT)
     user.settle()
@@ -128,86 +127,84 @@ def test_typing_is_neither_corrupted_by_a_result_nor_left_half_done(user):
     assert shown_dimensions(user) == {user.session.snapshot.dimension}
 
     QTest.keyClicks(field, "2")
-    user.drag_plot(user.explore.risk.view, 4)
+    user.drag_plot(RISK, 4)
     assert shown_dimensions(user) == {4}
 
 
 def test_a_drag_whose_release_was_lost_ends_at_the_next_move(user):
-    view = user.explore.risk.view
+    view = user.view(RISK)
     QTest.mousePress(view.viewport(), LEFT, pos=view.to_pixels(20, 0.5).toPoint())
-    QTest.mouseRelease(user.status, LEFT)
+    QTest.mouseRelease(user.find("Status"), LEFT)
     QTest.mouseMove(view.viewport(), view.to_pixels(40, 0.5).toPoint())
     user.wait_for(lambda: not user.window.document.is_dragging)
     assert user.settle().dimension == 20
 
 
 def test_a_picture_that_lags_is_dimmed_until_the_next_arrives(user, monkeypatch):
-    view, gate, run = user.explore.boundary.view, threading.Event(), Explorer.run
+    view, gate, run = user.view(BOUNDARY), threading.Event(), Explorer.run
     monkeypatch.setattr(Explorer, "run", lambda *arguments: gate.wait(60) and run(*arguments))
     before = pixel(view, 2.5, -2).saturation()
-    QTest.keyClick(user.sidebar.kernel.sigma.slider, Qt.Key.Key_Right)
+    QTest.keyClick(user.number("Width σ").slider, Qt.Key.Key_Right)
     user.wait_for(lambda: pixel(view, 2.5, -2).saturation() < 0.6 * before)
-    assert user.status.activity.text() == "updating…"
+    assert user.activity == "updating…"
     gate.set()
     user.settle()
     assert pixel(view, 2.5, -2).saturation() > 0.9 * before
 
 
 def test_the_layers_can_be_switched(user):
-    boxes, boundary, risk = user.sidebar.layers.boxes, user.explore.boundary, user.explore.risk
-    for name in boxes:
-        user.click(boxes[name])
-    assert set(boundary.view.plot.marks) == {"field", "test", "line", "points"}
-    assert "test" not in risk.view.plot.marks
-    assert "test" not in boundary.note.full_text
-    user.click(user.sidebar.layers.svm)
-    assert boundary.view.plot.legend[-1][1].startswith("SVM, C = ")
+    for name in LAYERS:
+        user.click(name)
+    assert set(user.plot(BOUNDARY).marks) == {"field", "test", "line", "points"}
+    assert "test" not in user.plot(RISK).marks
+    assert "test" not in user.note(BOUNDARY).full_text
+    user.click("SVM")
+    assert user.plot(BOUNDARY).legend[-1][1].startswith("SVM, C = ")
 
 
 def test_each_kernel_and_rule_shows_its_own_controls(user):
-    kernel = user.sidebar.kernel
-    assert len(user.pick(kernel.kernel, "Polynomial").risk) == 10
-    assert (kernel.sigma.isVisible(), kernel.degree.isVisible()) == (True, True)
+    assert len(user.pick("Kernel", "Polynomial").risk) == 10
+    assert (user.sees("Width σ"), user.sees("Degree")) == (True, True)
     assert "numerical rank" in user.verdict
-    user.pick(kernel.kernel, "Linear")
-    assert (kernel.sigma.isVisible(), kernel.degree.isVisible()) == (False, False)
-    assert sum(tile.isVisible() for tile in user.explore.strip.tiles) == 2
-    user.pick(kernel.kernel, "Laplacian")
-    assert user.pick(user.sidebar.dimension.rule, "Automatic (averaging)").decision.choice.vote
+    user.pick("Kernel", "Linear")
+    assert (user.sees("Width σ"), user.sees("Degree")) == (False, False)
+    assert len(tile_buttons(user)) == 2
+    user.pick("Kernel", "Laplacian")
+    assert user.pick("Rule", "Automatic (averaging)").get(DECISION).choice.vote
     assert "averages" in user.verdict
 
 
 def test_no_boundary_is_a_state_that_class_weights_mend(user):
-    user.type(user.sidebar.data.balance, "0.1")
-    user.type(user.sidebar.dimension.dimension, "3")
+    user.type("Balance", "0.1")
+    user.type("Dimension D", "3")
     assert "no boundary" in user.verdict
-    assert user.status.light.property("state") == "doubt"
-    user.click(user.sidebar.model.header)
-    assert len(user.click(user.sidebar.model.balanced).boundary.line) > 0
+    assert user.light == "doubt"
+    user.click("Model")
+    assert len(user.click(find(user.find("Controls"), "Weigh classes equally")).boundary.line) > 0
 
 
 def test_the_strip_turns_its_pages_and_then_follows_d_again(user):
-    strip = user.explore.strip
     first = user.session.snapshot.thumbnails[0].index
-    assert user.click(strip.forward).thumbnails[0].index == first + 8
-    user.type(user.sidebar.dimension.dimension, "2")
-    assert (strip.position.text(), strip.back.isEnabled()) == ("1–8 of 50", False)
+    assert user.click("Later eigenfunctions").thumbnails[0].index == first + 8
+    user.type("Dimension D", "2")
+    assert "1–8 of 50" in texts(user.card("Eigenfunctions"))
+    assert not user.find("Earlier eigenfunctions").isEnabled()
 
 
 def test_a_panel_fills_the_window_and_goes_back(user):
-    explore = user.explore
-    width = explore.studies.staircase.width()
-    user.click(explore.studies.staircase.zoom_button)
-    assert not explore.boundary.isVisible()
-    assert explore.studies.staircase.width() > 3 * width
+    card = user.card(STAIRCASE)
+    width = card.width()
+    user.click(find(card, ZOOM))
+    assert not user.sees(BOUNDARY)
+    assert card.width() > 3 * width
     QTest.keyClick(user.window, Qt.Key.Key_Escape)
     user.settle()
-    assert (explore.boundary.isVisible(), explore.studies.staircase.width()) == (True, width)
+    assert (user.sees(BOUNDARY), card.width()) == (True, width)
 
 
 def test_the_dark_theme_reaches_the_plots(user):
-    user.click(user.window.theme_button)
-    for view in (user.explore.risk.view, user.explore.studies.eigenvalues.view):
+    user.click("Dark")
+    for view in (user.view(RISK), user.view("Eigenvalues")):
         assert view.grab().toImage().pixelColor(1, 1).name() == Ink.PANEL.hex(dark=True)
 
 

@@ -10,8 +10,10 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QMenu
 
 from kpm_engine.runtime.task import checkpoint
+from kpm_engine.workspaces.explore.held_out import TEST_CONFUSION
 from kpm_engine.workspaces.scenes.archive import load_scene
 from kpm_gui.files import places, table_dialog
+from tests.gui.finding import find, sentence
 from tests.gui.user import LEFT, User
 from tests.support import ROOT, run
 
@@ -41,7 +43,7 @@ def preview(user, choose_file, tmp_path):
     def preview(text):
         (tmp_path / "table.csv").write_text(text, encoding="utf-8")
         choose_file(tmp_path / "table.csv")
-        user.click(user.sidebar.data.open_button)
+        user.click("Open…")
         return user.preview()
 
     return preview
@@ -49,51 +51,51 @@ def preview(user, choose_file, tmp_path):
 
 def test_a_file_opens_and_its_names_stay_plain_text(user, preview):
     dialog = preview(TABLE)
-    assert "Classes: no (10), yes (10)" in dialog.summary.full_text
+    assert "Classes: no (10), yes (10)" in sentence(dialog)
     assert {label.textFormat() for label in user.window.findChildren(QLabel)} == {
         Qt.TextFormat.PlainText
     }
-    snapshot = user.click(dialog.open_button)
+    snapshot = user.click(find(dialog, "Open"))
     assert (len(snapshot.data.x), snapshot.plane.axis_names) == (20, ("<b>x</b>", "<img src=y>"))
-    assert not user.sidebar.layers.boxes["test_error"].isEnabled()
-    assert len(user.type(user.sidebar.data.test_share, "0.2").data.x_test) == 4
+    assert not user.find("Test error").isEnabled()
+    assert len(user.type("Test share", "0.2").data.x_test) == 4
 
-    user.pick(user.sidebar.data.source, "Moons")
-    assert len(user.pick(user.sidebar.data.source, "table.csv").data.x_test) == 4
+    user.pick("Data", "Moons")
+    assert len(user.pick("Data", "table.csv").data.x_test) == 4
 
 
 def test_each_guess_can_be_changed(user, preview, choose_file, tmp_path):
     rows = [f"{'ab'[x > 9]};{x},5;{x * x if x else ''};{x % 5}\n" for x in range(20)]
     dialog = preview("side;u;v;grade\n" + "".join(rows))
-    assert not dialog.open_button.isEnabled()
-    assert "the label: it could be 'side', 'grade'" in dialog.summary.full_text
-    user.pick(dialog.options.label, "side")
-    assert "missing in 1 row: filled" in user.preview().summary.full_text
-    user.pick(dialog.options.missing, "drop the row")
-    grid = user.preview().grid
+    assert not find(dialog, "Open").isEnabled()
+    assert "the label: it could be 'side', 'grade'" in sentence(dialog)
+    user.pick("Label", "side")
+    assert "missing in 1 row: filled" in sentence(user.preview())
+    user.pick("Missing", "drop the row")
+    grid = find(user.preview(), "The table")
     QTest.mouseClick(grid.viewport(), LEFT, pos=grid.visualRect(grid.model().index(0, 3)).center())
-    user.pick(dialog.role, "left out")
+    user.pick("Use", "left out")
     (tmp_path / "test.csv").write_text("v,u,side\n4,2.5,a\n200,15.5,b\n")
     choose_file(tmp_path / "test.csv")
-    user.pick(user.preview().options.test, "another file…")
-    user.click(user.preview().options.standardize)
-    data = user.click(user.preview().open_button).data
+    user.pick(find(user.preview(), "Test on"), "another file…")
+    user.click(find(user.preview(), "Standardise features"))
+    data = user.accept_preview().data
     assert (data.x.shape, data.x_test.tolist()) == ((19, 2), [[2.5, 4], [15.5, 200]])
 
-    user.click(user.sidebar.data.columns_button)
-    user.pick(user.preview().options.missing, "use the mean")
-    assert user.click(user.preview().open_button).data.x.shape == (20, 2)
+    user.click("Columns…")
+    user.pick(find(user.preview(), "Missing"), "use the mean")
+    assert user.accept_preview().data.x.shape == (20, 2)
 
 
 def test_the_reading_can_be_changed_and_labels_can_come_from_another_file(
     user, preview, choose_file, tmp_path
 ):
-    dialog = preview("".join(f"{x / 7},{x * x / 3}\n" for x in range(9)))
-    user.pick(dialog.options.reading["header"], "names")
+    preview("".join(f"{x / 7},{x * x / 3}\n" for x in range(9)))
+    user.pick("First row", "names")
     (tmp_path / "answers.txt").write_text("a\nb\n" * 4)
     choose_file(tmp_path / "answers.txt")
-    user.pick(user.preview().options.label, "From another file…")
-    assert user.click(user.preview().open_button).data.labels.tolist() == [0, 1] * 4
+    user.pick(find(user.preview(), "Label"), "From another file…")
+    assert user.accept_preview().data.labels.tolist() == [0, 1] * 4
 
 
 @pytest.mark.filterwarnings("ignore:.*QDragEnterEvent")  # only its old form is in every PySide
@@ -104,15 +106,15 @@ def test_drop_paste_and_recent_files(user, tmp_path):
     rest = (Qt.DropAction.CopyAction, carried, LEFT, Qt.KeyboardModifier.NoModifier)
     for event in (QDragEnterEvent(QPoint(500, 300), *rest), QDropEvent(QPointF(500, 300), *rest)):
         QApplication.sendEvent(user.window.windowHandle(), event)
-    assert user.click(user.preview().open_button).data.title == "a&b.csv"
+    assert user.accept_preview().data.title == "a&b.csv"
 
     QApplication.clipboard().setText(TABLE.replace(",", "\t"))
     user.press("Ctrl+V")
-    assert user.click(user.preview().open_button).data.title == "Pasted table"
+    assert user.accept_preview().data.title == "Pasted table"
 
-    user.window.file_menu.aboutToShow.emit()
-    user.choose(user.window.file_menu.findChild(QMenu), "a&&b.csv")
-    assert user.click(user.preview().open_button).data.title == "a&b.csv"
+    user.menu("File").aboutToShow.emit()
+    user.choose(user.menu("File").findChild(QMenu), "a&&b.csv")
+    assert user.accept_preview().data.title == "a&b.csv"
 
 
 def test_reading_is_in_the_background_and_can_be_cancelled(user, choose_file, monkeypatch):
@@ -127,10 +129,10 @@ def test_reading_is_in_the_background_and_can_be_cancelled(user, choose_file, mo
 
     monkeypatch.setattr(table_dialog, "open_table", endless)
     choose_file("huge.csv")
-    before = user.click(user.sidebar.data.open_button)
+    before = user.click("Open…")
     dialog = user.dialog(table_dialog.TableDialog)
-    assert (dialog.summary.full_text, dialog.open_button.isEnabled()) == ("Reading…", False)
-    assert user.click(dialog.cancel_button) is before
+    assert (sentence(dialog), find(dialog, "Open").isEnabled()) == ("Reading…", False)
+    assert user.click(find(dialog, "Cancel")) is before
     user.wait_for(ended.is_set)
 
 
@@ -145,8 +147,8 @@ def test_reading_is_in_the_background_and_can_be_cancelled(user, choose_file, mo
 )
 def test_a_bad_file_is_named_and_the_last_good_result_stays(user, preview, text, cause):
     before, dialog = user.session.snapshot, preview(text)
-    assert (cause in dialog.summary.full_text, dialog.open_button.isEnabled()) == (True, False)
-    assert user.click(dialog.cancel_button) is before
+    assert (cause in sentence(dialog), find(dialog, "Open").isEnabled()) == (True, False)
+    assert user.click(find(dialog, "Cancel")) is before
 
 
 def test_a_bad_file_at_launch_still_opens_a_working_window(user, tmp_path):
@@ -156,8 +158,8 @@ def test_a_bad_file_at_launch_still_opens_a_working_window(user, tmp_path):
 
 
 def test_save_reopen_and_being_asked_before_changes_are_lost(user, preview, choose_file, tmp_path):
-    user.click(preview(TABLE).open_button)
-    before = user.type(user.sidebar.dimension.dimension, "3")
+    user.click(find(preview(TABLE), "Open"))
+    before = user.type("Dimension D", "3")
     (tmp_path / "table.csv").unlink()
     choose_file(tmp_path / "mine.kpm", saved=tmp_path / "mine")
     user.press("Ctrl+N")
@@ -167,7 +169,7 @@ def test_save_reopen_and_being_asked_before_changes_are_lost(user, preview, choo
     after = user.press("Ctrl+O")
     np.testing.assert_array_equal(after.boundary.shades, before.boundary.shades)
     assert user.window.windowTitle() == "mine.kpm – KPM Explorer"
-    user.type(user.sidebar.dimension.dimension, "4")
+    user.type("Dimension D", "4")
     user.window.close()
     assert user.answer("Cancel") == "Save the changes to mine.kpm?"
     assert user.window.isVisible()
@@ -195,7 +197,7 @@ def test_work_is_recovered_after_a_kill(qtbot):
 
 
 def test_every_export(user, choose_file, tmp_path):
-    menu = user.window.export_menu
+    menu = user.menu("Export")
     for text, name, start in (
         ("The view", "view.pdf", b"%PDF"),
         ("Its numbers", "numbers.csv", b"panel,series"),
@@ -215,13 +217,14 @@ def test_every_export(user, choose_file, tmp_path):
     assert "Labelled 10,400 rows" in user.answer()
     rows = list(csv.DictReader((tmp_path / "labelled.csv").read_text().splitlines()))
     assert (
-        np.mean([row["label"] != row["prediction"] for row in rows[400:]]) == shown.held_out.error
+        np.mean([row["label"] != row["prediction"] for row in rows[400:]])
+        == shown.get(TEST_CONFUSION).error
     )
 
 
 def test_a_save_takes_a_typed_number_and_names_only_its_own_scene(user, choose_file, tmp_path):
     choose_file(tmp_path / "a.kpm")
-    field = user.sidebar.kernel.sigma.field
+    field = user.number("Width σ").field
     field.setFocus()
     field.selectAll()
     QTest.keyClicks(field, "0.4")

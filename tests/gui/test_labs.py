@@ -33,17 +33,17 @@ def turn_to(user, labs, page):
 
 def test_each_method_wins_somewhere_and_its_parameter_can_be_dragged(user, labs):
     assert (user.window.width(), user.window.height()) == (1280, 720)
-    assert labs.status.verdict.full_text.startswith("Projection wins")
-    user.click(find(labs, "A rough signal"))
+    assert user.verdict.startswith("Projection wins")
+    user.click("A rough signal")
     selected = settled(user, labs).selected_dimension
-    assert labs.status.verdict.full_text.startswith("Tikhonov wins")
+    assert user.verdict.startswith("Tikhonov wins")
 
     user.drag_plot(find(labs, "Projection"), 20, 5)
     user.drag_plot(find(labs, "Tikhonov"), 0.1)
     snapshot = settled(user, labs)
     assert find(labs, "Dimension D").field.text() == "5"
     assert snapshot.tikhonov.parameter == pytest.approx(0.1, rel=0.1)
-    user.click(find(labs, "Use the penalty's D"))
+    user.click("Use the penalty's D")
     assert settled(user, labs).projection.parameter == selected
 
     slider = find(labs, "Observations n").slider
@@ -74,24 +74,24 @@ def test_an_example_is_dragged_typed_replaced_and_put_back(user, labs):
     assert (moved.new_input, moved.new_curve[moved.cut]) == pytest.approx((0.3, -1.5), abs=0.02)
     assert (moved.curve_after < moved.curve_before).all()
 
-    user.type(find(labs, "Examples m"), "200")
+    user.type("Examples m", "200")
     assert settled(user, labs).effect.largest_move < moved.largest_move / 5
-    user.type(find(labs, "Input"), "0.6")
+    user.type("Input", "0.6")
     QTest.keyClick(find(labs, "Input").slider, Qt.Key.Key_Right)
     assert settled(user, labs).effect.new_input == pytest.approx(0.61)
-    user.click(find(labs, "Replace"))
+    user.click("Replace")
     assert settled(user, labs).effect.new_input not in labs.snapshot.effect.inputs
-    user.click(find(labs, "Put back"))
+    user.click("Put back")
     assert settled(user, labs).effect.largest_move < 1e-12
-    assert labs.status.verdict.full_text.startswith("Drag or replace example")
+    assert user.verdict.startswith("Drag or replace example")
 
 
 def test_a_bad_penalty_is_refused_and_leave_one_out_chooses_one(user, labs):
     turn_to(user, labs, "generalisation")
-    user.type(find(labs, "Penalty λ"), "0")
-    user.wait_for(lambda: "The penalty λ must be" in labs.status.verdict.full_text)
+    user.type("Penalty λ", "0")
+    user.wait_for(lambda: "The penalty λ must be" in user.verdict)
     by_hand = settled(user, labs).validation.left_out_risk
-    user.click(find(labs, "λ by leave-one-out"))
+    user.click("λ by leave-one-out")
     validation = settled(user, labs).validation
     assert validation.left_out_risk == validation.left_out_risks.min() < by_hand
     user.drag_plot(find(labs, "Risk by penalty"), 0.1)
@@ -111,13 +111,13 @@ def test_a_table_of_curves_is_opened(user, labs, tmp_path, monkeypatch):
     lines = [f"{k},{k * k % 7},{k},{2 * k},{np.sin(k)}" for k in range(12)]
     turn_to(user, labs, "stability")
     assert open_table(["dose,<b>age</b>,0,1,5", *lines]).effect.curves.shape == (12, 3)
-    user.pick(find(labs, "Input on show"), "<b>age</b>")
+    user.pick("Input on show", "<b>age</b>")
     settled(user, labs)
     assert find(labs, "Move one example").plot.x.title == "<b>age</b>"
-    user.type(find(labs, "Input columns"), "1")
+    user.type("Input columns", "1")
     assert settled(user, labs).effect.curves.shape == (12, 4)
 
     assert open_table([*lines, "1,2,3,,"]).effect.curves.shape == (12, 4)
     assert "growth.csv: The curves are of unequal length" in user.answer()
-    user.click(find(labs, "Waves"))
+    user.click("Waves")
     assert settled(user, labs).settings.subject == "waves"

@@ -1,12 +1,14 @@
 """The window as a whole process: how it starts, fails and ends."""
 
+import json
 import os
 import sys
 
 import pytest
 from PySide6.QtGui import QImage
 
-from tests.support import ROOT, run, run_main
+from tests.gui.tables import assert_same_model, write_clouds
+from tests.support import ROOT, model_rows, run, run_main, write_models
 
 NO_SCREEN = {"DISPLAY": None, "WAYLAND_DISPLAY": None, "QT_QPA_PLATFORM": None}
 linux_only = pytest.mark.skipif(
@@ -28,13 +30,32 @@ sys.exit(launch.main(sys.argv[2:]))
 """
 
 
-def test_a_screenshot_needs_no_screen(tmp_path):
+def test_a_screenshot_needs_no_screen(tmp_path, command):
     path = tmp_path / "shot é.png"
-    finished = run_main("moons", "--screenshot", path, "--geometry", "1280x720", **NO_SCREEN)
+    finished = run_main(
+        "moons", "--screenshot", path, "--geometry", "1280x720", "--json", **NO_SCREEN
+    )
     assert (finished.returncode, finished.stderr) == (0, "")
+    assert_same_model(json.loads(finished.stdout), command("fit", "moons", "--select", "slope"))
     image = QImage(str(path))
     assert image.width() * 720 == image.height() * 1280
     assert len({image.pixel(x, 300) for x in range(300, 800)}) > 50
+
+
+def test_a_table_on_the_command_line_opens_on_the_model_of_fit(tmp_path, command):
+    table = write_clouds(tmp_path / "two.csv", no=(45, 0), yes=(35, 2))
+    finished = run_main(table, "--screenshot", tmp_path / "shot.png", "--json")
+    assert (finished.returncode, finished.stderr) == (0, "")
+    assert_same_model(json.loads(finished.stdout), command("fit", table))
+
+
+def test_json_is_refused_without_a_screenshot_or_a_fit(tmp_path, command):
+    assert "--json needs --screenshot" in command("moons")
+    models = write_models(tmp_path / "models.csv", model_rows())
+    finished = run_main(models, "--screenshot", tmp_path / "shot.png", "--json")
+    assert (finished.returncode, finished.stdout, finished.stderr.count("\n")) == (2, "", 1)
+    assert "needs a fit on show" in finished.stderr
+    assert list(tmp_path.iterdir()) == [models]
 
 
 def test_a_screenshot_of_a_bad_file_is_an_error(tmp_path):

@@ -6,9 +6,12 @@ from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
+from kpm_engine.workspaces.explore.eigenfunctions import TRUE_FUNCTIONS
+from kpm_engine.workspaces.explore.held_out import TEST_CONFUSION
+from kpm_engine.workspaces.explore.overlays import BAYES
 from kpm_gui.widgets.labels import ElidedLabel
 from tests.gui.finding import find
-from tests.gui.user import LEFT
+from tests.gui.user import BOUNDARY, LEFT
 
 
 @pytest.fixture
@@ -26,14 +29,14 @@ def settled(user, spectrum):
 def test_more_points_extend_the_sample_and_resampling_adds_a_band(user, spectrum):
     before, view = spectrum.snapshot.figures.points, find(spectrum, "Function 2")
     assert (user.window.width(), user.window.height()) == (1280, 720)
-    user.type(find(spectrum, "Points n"), "600")
+    user.type("Points n", "600")
     np.testing.assert_array_equal(settled(user, spectrum).figures.points[:500], before)
-    user.click(find(spectrum, "Resample"))
+    user.click("Resample")
     settled(user, spectrum)
     band, true = view.plot.marks["band"], view.plot.marks["true"].y
     assert ((band.low <= true) & (true <= band.high)).mean() > 0.9
 
-    user.click(find(spectrum, "Figure 6.1 of the thesis"))
+    user.click("Figure 6.1 of the thesis")
     assert settled(user, spectrum).settings.n == 500
     np.testing.assert_allclose(view.plot.marks["true"].y, np.sqrt(0.083269132) * true, rtol=1e-6)
 
@@ -53,24 +56,36 @@ def test_a_drag_keeps_the_axes_still(user, spectrum):
 
 
 def test_an_unsuited_kernel_is_explained_and_mended(user, spectrum):
-    user.pick(find(spectrum, "Kernel"), "Sobolev")
-    user.wait_for(lambda: "[0, 1]" in spectrum.status.verdict.full_text)
+    user.pick("Kernel", "Sobolev")
+    user.wait_for(lambda: "[0, 1]" in user.verdict)
     assert settled(user, spectrum).settings.kernel == "gaussian"
-    user.click(find(spectrum, "Use the uniform law"))
+    user.click("Use the uniform law")
     assert settled(user, spectrum).figures.true[1] == pytest.approx((2 * np.pi) ** -2)
-    user.pick(find(spectrum, "Law"), "Two bumps on a line")
-    user.wait_for(lambda: spectrum.status.buttons[0].text() == "Use the Gaussian kernel")
-    user.click(find(spectrum, "Use the Gaussian kernel"))
+    user.pick("Law", "Two bumps on a line")
+    user.wait_for(lambda: user.offers[:1] == ["Use the Gaussian kernel"])
+    user.click("Use the Gaussian kernel")
     assert settled(user, spectrum).settings.law == "two-bumps"
 
 
+def test_the_matern_kernel_s_smoothness_is_set_here_too(user, spectrum):
+    assert not user.sees("Smoothness ν")
+    user.pick("Kernel", "Matérn")
+    rough = settled(user, spectrum).figures.true
+    QTest.keyClick(user.number("Smoothness ν").slider, Qt.Key.Key_Right)
+    assert settled(user, spectrum).figures.true[7] < rough[7]
+    assert user.reads("Smoothness ν") == "2.5"
+    user.pick("Kernel", "Gaussian")
+    assert settled(user, spectrum).settings.kernel == "gaussian"
+    assert not user.sees("Smoothness ν")
+
+
 def test_the_data_in_explore_get_a_reference(user):
-    user.pick(user.sidebar.data.source, "Wine")
+    user.pick("Data", "Wine")
     spectrum = user.open_workspace("spectrum")
-    user.pick(find(spectrum, "Law"), "wine")
+    user.pick("Law", "wine")
     assert settled(user, spectrum).truth_name == "reference"
-    assert "from 178 points" in spectrum.status.verdict.full_text
-    user.click(find(spectrum, "Later eigenfunctions"))
+    assert "from 178 points" in user.verdict
+    user.click("Later eigenfunctions")
     settled(user, spectrum)
     caption = find(spectrum, "Empirical 1").parentWidget().findChild(ElidedLabel)
     assert caption.full_text.startswith("j = 5")
@@ -79,14 +94,14 @@ def test_the_data_in_explore_get_a_reference(user):
 def test_the_bounds_follow_the_confidence_and_the_experiment_can_be_cancelled(user, spectrum):
     user.window.history.record(spectrum=replace(spectrum.settings, repeats=10_000))
     user.click_tab(find(spectrum, "Page"), "bounds")
-    user.wait_for(lambda: spectrum.snapshot.curves and spectrum.status.buttons[0].isVisible())
+    user.wait_for(lambda: spectrum.snapshot.curves and user.offers)
     QTest.mouseClick(find(spectrum, "Cancel"), LEFT)
     assert 0 < settled(user, spectrum).curves[0].repeats < 10_000
     assert find(spectrum, "Bounds").lines[2][:4] == ["3.3.2 lower", "S − Ŝ ≤ e", "sample", "0.064"]
     QTest.keyClick(find(spectrum, "Bounds"), Qt.Key.Key_Down)
     settled(user, spectrum)
     assert find(spectrum, "Against n").plot.note.startswith("3.3.2 lower")
-    user.type(find(spectrum, "Confidence"), "0.5")
+    user.type("Confidence", "0.5")
     settled(user, spectrum)
     assert float(find(spectrum, "Bounds").lines[2][3]) == pytest.approx(
         np.sqrt(np.log(6) / 1000), rel=0.01
@@ -94,26 +109,23 @@ def test_the_bounds_follow_the_confidence_and_the_experiment_can_be_cancelled(us
 
 
 def test_a_clicked_eigenfunction_is_enlarged_with_its_weight(user):
-    tile, view = user.explore.strip.tiles[1], user.explore.boundary.view
-    snapshot = user.click(tile.view.viewport())
-    index = snapshot.thumbnails[1].index
-    assert snapshot.enlarged.weight == pytest.approx(
-        snapshot.decision.classifier.coefficients[index, 0]
-    )
+    index, view = user.session.snapshot.thumbnails[1].index, user.view(BOUNDARY)
+    snapshot = user.click(user.view(f"Eigenfunction {index}").viewport())
+    assert snapshot.enlarged.weight == pytest.approx(snapshot.classifier.coefficients[index, 0])
     assert f"eigenfunction {index}" in view.plot.headline.text
-    assert user.click(tile.index).enlarged is None
+    assert user.click(f"Enlarge eigenfunction {index}").enlarged is None
 
 
 def test_the_bayes_boundary_and_the_true_basis(user):
-    user.pick(user.sidebar.data.source, "Two Gaussians")
-    snapshot = user.click(user.explore.boundary.bayes)
-    assert snapshot.bayes.test_error == pytest.approx(0.1218, abs=0.01)  # Φ(−√1.36)
-    line = snapshot.bayes.line[~np.isnan(snapshot.bayes.line[:, 0])]
+    user.pick("Data", "Two Gaussians")
+    snapshot = user.click("Bayes")
+    assert snapshot.get(BAYES).test_error == pytest.approx(0.1218, abs=0.01)  # Φ(−√1.36)
+    line = snapshot.get(BAYES).line[~np.isnan(snapshot.get(BAYES).line[:, 0])]
     assert np.abs(snapshot.data.law.unstandardized(line) @ [1, 0.6]).max() < 1e-6
 
-    own = snapshot.held_out.error
-    snapshot = user.click(user.explore.strip.true_basis)
-    assert f"give test {own:.1%}" in user.explore.boundary.view.plot.headline.text
-    assert all(outline.match > 0.999 for outline in snapshot.comparison.outlines.values())
-    assert not user.pick(user.sidebar.data.source, "Iris").settings.model.true_basis
-    assert not user.explore.boundary.bayes.isVisible()
+    own = snapshot.get(TEST_CONFUSION).error
+    snapshot = user.click("Use true ones")
+    assert f"give test {own:.1%}" in user.plot(BOUNDARY).headline.text
+    assert all(outline.match > 0.999 for outline in snapshot.get(TRUE_FUNCTIONS).outlines.values())
+    assert not user.pick("Data", "Iris").settings.model.true_basis
+    assert not user.sees("Bayes")

@@ -21,30 +21,36 @@ from kpm_engine.workspaces.scenes.lesson import LESSONS, load_lesson, shipped
 from kpm_gui.preferences import Preferences
 from kpm_gui.widgets.card import Card
 from kpm_gui.window import WORKSPACES
-from tests.gui.user import LEFT
+from tests.gui.finding import find, texts
+from tests.gui.user import BOUNDARY, LEFT, RISK
 
 
 def on_show(user):
     return {panel.name for panel in user.window.workspace.drawn_panels}
 
 
+def lesson_label(user, role):
+    return user.find("Lesson").findChild(QLabel, role)
+
+
 def begin(user, title):
-    user.choose(user.window.lessons_menu, title)
+    user.choose("Lessons", title)
     return user.window.lesson_controller
 
 
 def test_a_clicker_steps_through_a_lesson_while_the_controls_stay_live(user):
-    lesson_controller = begin(user, "&1")
-    user.wait_for(lambda: not lesson_controller.card.formula.pixmap().isNull())
+    begin(user, "&1")
+    user.wait_for(lambda: not lesson_label(user, "formula").pixmap().isNull())
     assert (user.press("PgDown").dimension, on_show(user)) == (3, {"boundary", "risk"})
-    assert user.explore.boundary.property("watched")
+    assert user.card(BOUNDARY).property("watched")
     assert user.press("PgDown").dimension == 10
-    assert user.type(user.sidebar.dimension.dimension, "20").dimension == 20
+    assert user.type("Dimension D", "20").dimension == 20
     assert user.press("Right").dimension == 50
-    assert (user.press("Left").dimension, lesson_controller.card.position.text()) == (10, "3 of 4")
-    user.click(lesson_controller.card.close_button)
+    assert user.press("Left").dimension == 10
+    assert "3 of 4" in texts(user.find("Lesson"))
+    user.click("Leave the lesson")
     assert "eigenfunctions" in on_show(user)
-    assert not lesson_controller.card.isVisible()
+    assert not user.sees("Lesson")
 
 
 def test_every_step_of_every_lesson_fits_a_small_projector(user):
@@ -57,20 +63,17 @@ def test_every_step_of_every_lesson_fits_a_small_projector(user):
             user.wait_for(lambda: window.workspace.is_up_to_date and window.workspace.drawn_panels)
             assert lesson_controller.step == step
             assert step.watch in on_show(user) <= set(step.panels)
-            assert (
-                "test" in user.explore.boundary.note.text()
-                or "test" not in user.explore.boundary.note.full_text
-            )
+            if user.sees(BOUNDARY):
+                note = user.note(BOUNDARY)
+                assert "test" in note.text() or "test" not in note.full_text
             assert window.size().toTuple() == (1280, 720), step.title
-            assert (
-                lesson_controller.card.text.heightForWidth(lesson_controller.card.text.width())
-                <= lesson_controller.card.text.height()
-            )
+            prose = lesson_label(user, "prose")
+            assert prose.heightForWidth(prose.width()) <= prose.height()
             user.press("PgDown")
 
 
 def test_a_lesson_asks_before_it_replaces_unsaved_work(user):
-    user.type(user.sidebar.dimension.dimension, "7")
+    user.type("Dimension D", "7")
     lesson_controller = begin(user, "&1")
     assert "Save the changes" in user.answer("Cancel")
     assert (lesson_controller.lesson, user.settle().dimension) == (None, 7)
@@ -95,7 +98,7 @@ def test_the_brush_and_every_tab_fit_a_small_window(user):
     user.press("Ctrl+B")
     user.session.document.choose(norm_bound=5.0, dim=3)
     user.settle()
-    tabs = user.explore.studies.tabs
+    tabs = user.find("Study")
     assert user.window.minimumSizeHint().width() <= 1_200
     assert tabs.sizeHint().width() <= tabs.width()
 
@@ -103,44 +106,53 @@ def test_the_brush_and_every_tab_fit_a_small_window(user):
 def test_the_class_guesses_before_the_choice_is_revealed(user):
     begin(user, "&5")
     assert "10" not in user.verdict
-    assert not user.explore.risk.ends["low"].isVisible()
-    user.click(user.status.buttons[0])
-    assert user.status.buttons[0].text() == "Back to the rule's D = 10"
+    assert not user.sees("slope from")
+    user.click(user.offers[0])
+    assert user.offers[0] == "Back to the rule's D = 10"
 
 
 def test_a_lecturers_own_lesson_is_plain_text(user, choose_file, tmp_path):
     text = 'title = "<b>x</b>"\n[[step]]\ntitle = "y"\ntext = "<i>z</i>"\nformula = "\\\\frac{"'
     (tmp_path / "mine.toml").write_text(text)
     choose_file(tmp_path / "mine.toml")
-    card = begin(user, "Open a lesson").card
-    user.wait_for(lambda: "faulty" in card.formula.text())
-    assert (card.text.text(), card.text.textFormat()) == ("<i>z</i>", Qt.TextFormat.PlainText)
+    begin(user, "Open a lesson")
+    prose = lesson_label(user, "prose")
+    user.wait_for(lambda: "faulty" in lesson_label(user, "formula").text())
+    assert (prose.text(), prose.textFormat()) == ("<i>z</i>", Qt.TextFormat.PlainText)
 
 
 def test_one_key_presents_and_escape_restores_everything(user):
-    window, view = user.window, user.explore.risk.view
-    before = on_show(user), view.frame, user.status.verdict.font().pixelSize()
+    window, view = user.window, user.view(RISK)
+    before = (
+        on_show(user),
+        view.frame,
+        user.find("Status").findChild(QLabel, "verdict").font().pixelSize(),
+    )
     QTest.keyClick(window, Qt.Key.Key_F5)
     assert window.isFullScreen()  # at once, as the window is too large for the mock screen
     user.settle()
     assert on_show(user) == {"boundary", "risk"}
-    assert not user.sidebar.isVisible()
-    assert user.status.verdict.font().pixelSize() == 20
-    assert user.type(window.presentation.presenter_bar.numbers["D"], "4").dimension == 4
+    assert not user.sees("Data")
+    assert user.find("Status").findChild(QLabel, "verdict").font().pixelSize() == 20
+    assert user.type("D", "4").dimension == 4
     user.press("C")
-    assert user.sidebar.isVisible()
+    assert user.sees("Data")
     user.press("Esc")
     window.resize(1280, 720)
     user.settle()
     assert not window.isFullScreen()
-    assert (on_show(user), view.frame, user.status.verdict.font().pixelSize()) == before
+    assert (
+        on_show(user),
+        view.frame,
+        user.find("Status").findChild(QLabel, "verdict").font().pixelSize(),
+    ) == before
 
 
 def test_play_visits_every_dimension_and_ends_where_it_began(user):
-    user.type(user.sidebar.dimension.largest, "5")
+    user.type("Largest D", "5")
     before, seen = user.window.history.scene, set()
     user.session.updated.connect(lambda: seen.add(user.session.snapshot.settings.model.dim))
-    user.choose(user.window.play_menu, "Sweep D")
+    user.choose("Play", "Sweep D")
     user.wait_for(lambda: not user.window.player.is_playing)
     user.settle()
     assert seen - {None} == {1, 2, 3, 4, 5}
@@ -150,7 +162,7 @@ def test_play_visits_every_dimension_and_ends_where_it_began(user):
 @pytest.mark.parametrize("name", ["σ", "n"])
 def test_a_stopped_sweep_is_one_undo_step(user, name):
     before = user.window.history.scene
-    user.choose(user.window.play_menu, f"Sweep {name}", settles=False)
+    user.choose("Play", f"Sweep {name}", settles=False)
     assert user.window.player.is_playing
     user.press("Esc")
     assert not user.window.player.is_playing
@@ -161,27 +173,27 @@ def test_a_stopped_sweep_is_one_undo_step(user, name):
 
 def test_the_next_step_ends_a_sweep(user):
     lesson_controller = begin(user, "&6")
-    user.choose(user.window.play_menu, "Sweep σ", settles=False)
+    user.choose("Play", "Sweep σ", settles=False)
     shown = user.press("PgDown")
     assert not user.window.player.is_playing
     assert shown.settings.model == lesson_controller.step.scene.explore.model
 
 
 def test_a_sweep_is_saved_as_a_gif(user, choose_file, tmp_path):
-    user.type(user.sidebar.dimension.largest, "3")
+    user.type("Largest D", "3")
     choose_file(tmp_path / "d.gif")
-    user.choose(user.window.play_menu, "Save the sweep of D")
+    user.choose("Play", "Save the sweep of D")
     with Image.open(tmp_path / "d.gif") as gif:
         assert gif.n_frames == 3
 
 
 def test_panels_explain_themselves_and_controls_have_names(user):
-    user.click(user.explore.risk.help_button)
+    user.click(find(user.card(RISK), "What am I looking at?"))
     popup = QApplication.activePopupWidget()
     assert "lowest point" in popup.text()
     QTest.keyClick(popup, Qt.Key.Key_Escape)
     assert QApplication.activePopupWidget() is None
-    user.click(user.explore.risk.help_button)
+    user.click(find(user.card(RISK), "What am I looking at?"))
     QTest.mousePress(QApplication.activePopupWidget(), LEFT, pos=QPoint(-30, -30))
     assert QApplication.activePopupWidget() is None
     QTest.mouseRelease(user.window, LEFT)
@@ -210,7 +222,7 @@ def test_the_sheet_lists_the_keys(user):
 
 def test_the_theme_and_the_splitters_are_remembered(user):
     user.press("Ctrl+T")
-    split = user.explore.boundary.parentWidget()
+    split = user.card(BOUNDARY).parentWidget()
     handle = split.handle(1)
     QTest.mousePress(handle, LEFT)
     QTest.mouseMove(handle, handle.rect().center() - QPoint(60, 0))
@@ -219,6 +231,6 @@ def test_the_theme_and_the_splitters_are_remembered(user):
     user.window.preferences.save()
     split.setSizes([1, 1])
     remembered = Preferences.load()
-    remembered.watch("explore", user.explore)
+    remembered.watch("explore", user.window.workspace)
     assert (remembered.theme, split.sizes()) == ("dark", moved)
     assert moved[0] < moved[1]

@@ -8,10 +8,11 @@ from PySide6.QtWidgets import QCheckBox, QFileDialog
 from kpm_engine.benchmark.methods import METHODS
 from kpm_engine.datasets.benchmarks import BENCHMARKS
 from kpm_engine.datasets.sources import Benchmark
-from kpm_gui.widgets.number_control import NumberControl
+from kpm_engine.workspaces.explore.held_out import TEST_CONFUSION
+from kpm_engine.workspaces.explore.svm_baseline import SVM
 from kpm_gui.widgets.plot_view import PlotView
 from tests.gui.finding import find
-from tests.gui.user import LEFT
+from tests.gui.user import BOUNDARY, LEFT
 from tests.support import model_rows, write_models
 
 
@@ -30,54 +31,54 @@ def test_a_table_is_run_exported_and_a_split_opened(
 ):
     benchmarks = user.open_workspace("benchmarks")
     for name in ("breast-cancer", "diabetis", "flare-solar", "german"):
-        user.click(find(benchmarks, name))
-    user.type(find(benchmarks, "Splits", NumberControl), "2")
+        user.click(name)
+    user.type("Splits", "2")
     run(user, benchmarks)
     _, banana, heart = find(benchmarks, "Results").lines
     assert (banana[2], banana[4], heart[4]) == ("2", "10.89 ± 0.53", "17.62 ± 3.59")
 
     answer = (str(tmp_path / "table"), "LaTeX (*.tex)")
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: answer)
-    user.click(find(benchmarks, "Export…"))
+    user.click("Export…")
     assert r"10.89 $\pm$ 0.53" in (tmp_path / "table.tex").read_text("utf-8")
 
     QTest.keyClick(find(benchmarks, "Results"), Qt.Key.Key_Down)
     dots = find(benchmarks, "Splits", PlotView).plot.marks["splits"]
     snapshot = user.click_plot(find(benchmarks, "Splits", PlotView), dots.x[1], dots.y[1])
-    assert user.window.workspace is user.explore
+    assert user.sees(BOUNDARY)
     assert snapshot.settings.source == Benchmark(name="heart", split=2)
-    assert 100 * snapshot.held_out.error == pytest.approx(dots.x[1])
+    assert 100 * snapshot.get(TEST_CONFUSION).error == pytest.approx(dots.x[1])
 
 
 def test_the_data_in_explore_are_run_with_any_rules_and_cancelled(user):
-    user.type(user.sidebar.data.points, "60")
+    user.type("Points", "60")
     benchmarks = user.open_workspace("benchmarks")
-    user.pick(find(benchmarks, "Table"), "Your own comparison")
+    user.pick("Table", "Your own comparison")
     ticked = [find(benchmarks, name) for name in BENCHMARKS if find(benchmarks, name).isChecked()]
     for box in (*ticked, find(benchmarks, "banana-like"), find(benchmarks, METHODS["svm"].title)):
         user.click(box)
-    user.type(find(benchmarks, "Splits", NumberControl), "1000")
-    user.click(find(benchmarks, "Run"))
+    user.type("Splits", "1000")
+    user.click("Run")
     user.wait_for(lambda: int(find(benchmarks, "Results").lines[-1][2]) >= 2)
-    assert "Running banana-like" in benchmarks.status.verdict.full_text
-    QTest.mouseClick(find(benchmarks.status, "Cancel"), LEFT)
-    assert "of 3,000 fits are done" in benchmarks.status.verdict.full_text
+    assert "Running banana-like" in user.verdict
+    QTest.mouseClick(find(user.find("Status"), "Cancel"), LEFT)
+    assert "of 3,000 fits are done" in user.verdict
 
     find(benchmarks, "Results").setCurrentCell(2, 0)
-    user.type(find(benchmarks, "Split"), "2")
+    user.type("Split", "2")
     error = find(benchmarks, "Splits", PlotView).plot.marks["selected"].x[0]
-    snapshot = user.click(find(benchmarks, "Open in Explore"))
+    snapshot = user.click("Open in Explore")
     assert (snapshot.settings.source.seed, len(snapshot.data.x)) == (2, 60)
-    assert 100 * snapshot.rival.score.test_error == pytest.approx(error)
+    assert 100 * snapshot.get(SVM).score.test_error == pytest.approx(error)
 
 
 def test_a_variant_from_explore_is_named_as_such_and_stays_while_ticked(user):
-    user.type(user.sidebar.kernel.sigma, "0.5")
+    user.type("Width σ", "0.5")
     benchmarks = user.open_workspace("benchmarks")
-    user.pick(find(benchmarks, "Table"), "Your own comparison")
+    user.pick("Table", "Your own comparison")
     user.click(find(benchmarks, "banana-like (σ = 0.5)"))
     user.open_workspace("explore")
-    user.pick(user.sidebar.data.source, "Iris")
+    user.pick("Data", "Iris")
     user.open_workspace("benchmarks")
     assert find(benchmarks, "Results").lines[1][0] == "banana-like (σ = 0.5)"
     others = {*BENCHMARKS, *(method.title for method in METHODS.values())}
@@ -88,8 +89,8 @@ def test_a_variant_from_explore_is_named_as_such_and_stays_while_ticked(user):
 def test_missing_benchmarks_are_explained(user):
     benchmarks = user.open_workspace("benchmarks")
     run(user, benchmarks)
-    assert "could not be downloaded" in benchmarks.status.verdict.full_text
-    assert find(benchmarks.status, "Use a copy I have…").isEnabled()
+    assert "could not be downloaded" in user.verdict
+    assert find(user.find("Status"), "Use a copy I have…").isEnabled()
 
 
 def test_a_table_of_models_opens_in_its_own_workspace(user, tmp_path, monkeypatch):
@@ -100,22 +101,22 @@ def test_a_table_of_models_opens_in_its_own_workspace(user, tmp_path, monkeypatc
 
     rows = model_rows()
     rows[7][0] = "<b>x</b>"
-    open_with(user.sidebar.data.open_button, rows)
+    open_with(user.find("Open…"), rows)
     user.wait_for(
         lambda: user.window.history.scene.curve.table and user.window.workspace.is_up_to_date
     )
     curve = user.window.workspace
-    assert "selects <b>x</b>. The slope is 0.5." in curve.status.verdict.full_text
+    assert "selects <b>x</b>. The slope is 0.5." in user.verdict
     user.settle()
 
     user.drag_grip(find(curve, "Risk by model"), "low", 0.01)
     user.drag_grip(find(curve, "Risk by model"), "high", 0.05)
     user.wait_for(lambda: curve.is_up_to_date)
-    assert "Your stretch selects m1. The slope is 10.5." in curve.status.verdict.full_text
-    user.pick(find(curve, "Method"), "Robust regression")
+    assert "Your stretch selects m1. The slope is 10.5." in user.verdict
+    user.pick("Method", "Robust regression")
     user.wait_for(lambda: curve.is_up_to_date)
     assert curve.snapshot.calibration.selected == 8
 
     open_with(find(curve, "Open…"), rows[:3])
-    user.wait_for(lambda: "Too few models" in curve.status.verdict.full_text)
+    user.wait_for(lambda: "Too few models" in user.verdict)
     assert curve.snapshot.calibration.selected == 8

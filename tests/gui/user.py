@@ -17,7 +17,7 @@ from kpm_gui.window import MainWindow
 from tests.gui.finding import find, find_all, sentence, texts, visible
 
 LEFT = Qt.MouseButton.LeftButton
-PATIENCE_MS = 60_000
+PATIENCE_MS = 15_000
 BOUNDARY, RISK, STAIRCASE = "Decision boundary", "Risk by dimension", "Dimension by penalty"
 LAYERS = ("Margins ±1", "Mistakes", "Test error", "Test risk", "Test points")
 UNDO, REDO = "Undo (Ctrl+Z)", "Redo (Ctrl+Shift+Z)"
@@ -165,7 +165,7 @@ class User:
         QTest.keyClick(control.field, Qt.Key.Key_Return)
         return self.settle()
 
-    def pick(self, chooser, text):
+    def pick(self, chooser, text, settles=True):
         chooser = self.find(chooser, QComboBox)
         QTest.mouseClick(chooser, LEFT)
         options = chooser.view()
@@ -173,7 +173,7 @@ class User:
         assert row >= 0, text
         options.setCurrentIndex(chooser.model().index(row, 0))
         QTest.keyClick(options, Qt.Key.Key_Return)
-        return self.settle()
+        return self.settle() if settles else None
 
     def drag_plot(self, view, *xs):
         view = self.view(view)

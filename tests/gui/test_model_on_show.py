@@ -1,0 +1,147 @@
+"""Which model the window opens on, and whether every control describes that model."""
+
+import threading
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QCheckBox
+
+from kpm_engine.datasets.bundled import BUNDLED
+from kpm_engine.selection.rules import RULES
+from kpm_engine.workspaces.explore.explorer import Explorer
+from tests.gui.tables import assert_same_model, write_clouds
+from tests.gui.user import RISK
+
+AUTO, SLOPE = RULES["auto"].title, RULES["slope"].title
+WEIGHTS = "Weigh classes equally"
+
+
+@pytest.fixture
+def open_table(user, choose_file):
+    def open_table(path):
+        choose_file(path)
+        user.choose("File", "Open a table")
+        return user.accept_preview()
+
+    return open_table
+
+
+@pytest.fixture
+def unbalanced(tmp_path):
+    return write_clouds(tmp_path / "rare.csv", common=(110, 0), rare=(10, 0.3))
+
+
+@pytest.mark.parametrize("way", ["file", "paste", "box"])
+def test_a_table_opens_on_the_model_of_fit_with_the_slope_one_click_away(
+    user, open_table, command, tmp_path, way
+):
+    user.pick("Kernel", "Laplacian")
+    user.pick("Rule", RULES["holdout"].title)
+    user.click("Model")
+    user.click(user.find(WEIGHTS, QCheckBox))
+    user.type("Width σ", "0.4")
+    user.type("Dimension D", "3")
+    data = write_clouds(tmp_path / "two.csv", no=(45, 0), yes=(35, 2))
+    if way == "file":
+        shown = open_table(data)
+    elif way == "paste":
+        QApplication.clipboard().setText(data.read_text())
+        user.press("Ctrl+V")
+        shown = user.accept_preview()
+    else:
+        data, shown = "wdbc", user.pick("Data", BUNDLED["wdbc"].title)
+    assert_same_model(shown.report(), command("fit", data))
+    assert (user.reads("Kernel"), user.reads("Rule")) == ("Gaussian", AUTO)
+    assert not user.find(WEIGHTS, QCheckBox).isChecked()
+
+    by_slope = command("fit", data, "--select", "slope")
+    assert user.plot(RISK).marks["slope choice"].x == [by_slope["dimension"]]
+    assert_same_model(user.click(f"Use the slope's D = {by_slope['dimension']}").report(), by_slope)
+    assert user.reads("Rule") == SLOPE
+
+
+@pytest.mark.parametrize("title", ["Moons", "Heart (benchmark)"])
+def test_teaching_data_after_a_table_open_on_the_slope(request, user, title):
+    if "benchmark" in title:
+        request.getfixturevalue("official_benchmarks")
+    user.pick("Data", "Iris")
+    assert user.reads("Rule") == AUTO
+    assert user.pick("Data", title).settings.model.select == "slope"
+    assert user.reads("Rule") == SLOPE
+
+
+@pytest.mark.parametrize(("data", "rule"), [("Banana-like mixture", SLOPE), ("Iris", AUTO)])
+def test_dragging_d_is_named_in_the_box_and_picking_the_rule_goes_back(user, data, rule):
+    before, light = user.pick("Data", data).report(), user.light
+    user.drag_plot(RISK, 20, 14)
+    assert (user.reads("Rule"), user.reads("Dimension D")) == ("D set by hand", "14")
+    assert user.light == "no verdict"
+    assert user.pick("Rule", "D set by hand").dimension == 14
+    assert user.pick("Rule", rule).report() == before
+    assert (user.reads("Rule"), user.light) == (rule, light)
+    assert user.find("Rule").findText("D set by hand") == -1
+
+
+def test_the_light_is_amber_when_a_class_out_of_focus_has_a_warning(user, open_table, tmp_path):
+    shown = open_table(write_clouds(tmp_path / "three.csv", a=(5, 0), b=(70, 0), c=(40, 8)))
+    doubts = [one.message for one in shown.fit.diagnostics if one.is_doubt]
+    assert {message.partition(":")[0] for message in doubts} == {"Class 'a'"}
+    assert (user.reads("Class"), user.light) == ("c", "doubt")
+    assert doubts[0] in user.verdict
+
+
+def test_an_unbalanced_table_is_weighed_equally_until_the_box_is_unticked(
+    user, open_table, unbalanced
+):
+    assert set(open_table(unbalanced).fit.predicted) == {0, 1}
+    assert "The classes are weighed equally" in user.verdict
+    user.click("Model")
+    box = user.find(WEIGHTS, QCheckBox)
+    assert box.isChecked()
+
+    dragged = user.drag_plot(RISK, 8, 3)
+    assert (dragged.dimension, dragged.fit.spec.loss.balanced, box.isChecked()) == (3, True, True)
+    assert set(user.click(box).fit.predicted) == {0}
+    assert set(user.pick("Rule", AUTO).fit.predicted) == {0}
+    assert ("no boundary" in user.verdict, box.isChecked()) == (True, False)
+
+
+def test_a_table_s_weights_do_not_pass_to_data_that_are_still_being_fitted(
+    user, open_table, unbalanced, monkeypatch
+):
+    open_table(unbalanced)
+    gate, run = threading.Event(), Explorer.run
+    monkeypatch.setattr(Explorer, "run", lambda *arguments: gate.wait(60) and run(*arguments))
+    user.pick("Data", "Moons", settles=False)
+    QTest.keyClick(user.number("Dimension D").slider, Qt.Key.Key_Right)
+    gate.set()
+    model = user.settle().model
+    assert (model.is_set_by_hand, model.balanced) == (True, False)
+
+
+def test_under_a_norm_bound_the_box_names_the_rule_that_is_used(user, open_table, tmp_path):
+    open_table(write_clouds(tmp_path / "two.csv", no=(45, 0), yes=(35, 2)))
+    user.click("Model")
+    for act in (lambda: user.type("Bound R", "5"), lambda: user.pick("Rule", AUTO)):
+        shown = act()
+        assert (shown.report()["select"], shown.is_average) == ("cv-dim", False)
+        assert user.reads("Rule") == RULES["cv-dim"].title
+        assert shown.fit.spec.notes[0].message in user.verdict
+    assert user.click("Reset: Bound R").is_average
+    assert user.reads("Rule") == AUTO
+
+
+def test_the_matern_kernel_has_a_control_for_its_smoothness(user):
+    assert not user.sees("Smoothness ν")
+    rough = user.pick("Kernel", "Matérn")
+    assert (user.reads("Smoothness ν"), rough.fit.kernel.nu) == ("1.5", 1.5)
+    QTest.keyClick(user.number("Smoothness ν").slider, Qt.Key.Key_Right)
+    smooth = user.settle()
+    assert smooth.fit.kernel.nu == 2.5
+    assert smooth.eigenvalues[40] < rough.eigenvalues[40]
+    user.type("Smoothness ν", "2")
+    assert user.verdict.startswith("Smoothness ν must be 1.5 or 2.5")
+    assert user.reads("Smoothness ν") == "2.5"
+    user.pick("Kernel", "Gaussian")
+    assert (user.sees("Smoothness ν"), user.session.failure) == (False, None)
