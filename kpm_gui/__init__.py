@@ -1,1 +1,1 @@
-"""The window. Nothing here is public."""
+"""Provide the window. Nothing in this package is public."""

@@ -51,7 +51,11 @@ def run(
     screenshot: Path | None,
     prints_json: bool = False,
 ) -> int:
-    """`opening` is a file and the way to read it in the background; `lesson` ends in a step."""
+    """Open the window, and return the exit status once it closes.
+
+    `opening` is a file and the function that reads it in the background. `lesson` is a lesson, its
+    file and the index of the step to begin at.
+    """
     preferences = Preferences.load() if screenshot is None else Preferences()
     application = create_application(theme or preferences.theme)
     window = MainWindow(scene, preferences)
@@ -106,7 +110,7 @@ def run(
 
 
 def _collect_garbage() -> None:
-    # A full collection takes tens of milliseconds, so it waits for the hand to leave the mouse.
+    # A full collection takes tens of milliseconds, so none runs while a button is held.
     is_dragging = QApplication.mouseButtons() != Qt.MouseButton.NoButton
     gc.collect(0 if is_dragging or gc.get_count()[1] < 15 else 2)
 

@@ -1,4 +1,4 @@
-"""Questions and messages that several parts of the window share."""
+"""Show the file dialogs, questions and messages that several parts of the window share."""
 
 import os
 from collections.abc import Callable
@@ -32,7 +32,10 @@ def ask_for_benchmarks(parent: QWidget) -> Path | None:
 def ask_where_to_save(
     parent: QWidget, title: str, kinds: dict[str, str], suggested: Path | str
 ) -> Path | None:
-    """`kinds` names each ending. A name without one gets that of the kind chosen."""
+    """Ask for a file name, and add the chosen type's ending if the name lacks one.
+
+    `kinds` maps each ending to its description. Return None if the user cancels.
+    """
     filters = {f"{name} (*{ending})": ending for ending, name in kinds.items()}
     name, kind = QFileDialog.getSaveFileName(parent, title, str(suggested), ";;".join(filters))
     if not name or Path(name).suffix.lower() in kinds:
@@ -49,7 +52,7 @@ def tell(parent: QWidget, text: str) -> None:
 
 
 def ask(parent: QWidget, text: str, answers: Answers) -> None:
-    """Returns at once. The first answer is the default, and Esc gives the last."""
+    """Show a question without waiting. The first answer is the default; Esc gives the last."""
     box = QMessageBox(parent.window())
     box.setWindowTitle("KPM Explorer")
     box.setTextFormat(Qt.TextFormat.PlainText)

@@ -21,7 +21,7 @@ class Document(QObject, Generic[Chosen]):
         self._history = history
         self._announced = self.settings
         history.changed.connect(self._follow_history)
-        history.travelled.connect(self.edited)
+        history.jumped.connect(self.edited)
 
     @property
     def settings(self) -> Chosen:

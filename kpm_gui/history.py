@@ -1,4 +1,4 @@
-"""The scene, with its past and its future."""
+"""Keep the present scene, and the earlier and later ones for undo and redo."""
 
 from typing import Any
 
@@ -15,14 +15,14 @@ MAX_POINTS_KEPT = 5_000_000  # over all the versions of paintings
 
 class History(QObject):
     changed = Signal()  # the scene, or whether it is saved
-    travelled = Signal()  # by undo, redo or another scene; before `changed`
+    jumped = Signal()  # by undo, redo or another scene; before `changed`
 
     def __init__(self, scene: Scene) -> None:
         super().__init__()
         self._present, self._saved = Version.first(scene), scene
         self._past: list[Version] = []
         self._future: list[Version] = []
-        self._abandoned: list[Version] = []  # the future that the last step replaced
+        self._abandoned: list[Version] = []  # the redo steps that the last change discarded
         self._is_dragging = self._is_step_open = False
 
     @property
@@ -35,7 +35,7 @@ class History(QObject):
 
     @property
     def scenes(self) -> list[Scene]:
-        """All that undo and redo can reach."""
+        """List every scene that undo and redo can reach."""
         return [version.scene for version in (*self._past, self._present, *self._future)]
 
     @property
@@ -51,7 +51,7 @@ class History(QObject):
         return not _same_choices(self.scene, self._saved)
 
     def record(self, **parts: Any) -> None:
-        """A change of the user's own. All those of one drag are one step."""
+        """Apply the user's change as an undo step. A whole drag counts as one step."""
         scene = replace(self.scene, **parts)
         if not self._is_step_open and not _same_choices(scene, self.scene):
             self._past = _within_limits([*self._past, self._present])
@@ -60,21 +60,21 @@ class History(QObject):
         self._show(self._present.followed_by(scene, self._is_dragging))
 
     def amend(self, **parts: Any) -> None:
-        """A change that is no step. One that takes the last step back also forgets it."""
+        """Apply a change without an undo step. If it reverses the last step, drop that step."""
         scene = replace(self.scene, **parts)
-        # Data that are put back after a failure are the subject that they were.
+        # Data that are restored after a failure keep their identity, and so their file.
         versions = (self._present, *reversed(self._past))
         alike = (v for v in versions if v.scene.explore.source == scene.explore.source)
         version = next(alike, None) or self._present.followed_by(scene, self._is_dragging)
         if not self._is_dragging and not _same_choices(scene, self.scene):
-            self._forget_idle_step(scene)
+            self._drop_empty_step(scene)
         self._show(version.with_scene(scene))
 
     def set_dragging(self, is_dragging: bool) -> None:
         was_open = self._is_step_open
         self._is_dragging, self._is_step_open = is_dragging, False
         if was_open:
-            self._forget_idle_step(self.scene)
+            self._drop_empty_step(self.scene)
             self.changed.emit()
 
     def undo(self) -> None:
@@ -86,13 +86,13 @@ class History(QObject):
     def start_over(self, scene: Scene, is_saved: bool = True) -> None:
         self._past, self._future, self._abandoned = [], [], []
         self._saved = scene if is_saved else Scene()
-        self._travel(Version.first(scene))
+        self._jump_to(Version.first(scene))
 
     def mark_saved(self, scene: Scene) -> None:
         self._saved = scene
         self.changed.emit()
 
-    def _forget_idle_step(self, scene: Scene) -> None:
+    def _drop_empty_step(self, scene: Scene) -> None:
         if self._past and _same_choices(self._past[-1].scene, scene):
             self._past.pop()
             self._future = self._future or self._abandoned
@@ -103,12 +103,12 @@ class History(QObject):
             left = replace(self.scene, workspace=origin[-1].scene.workspace)
             destination.append(self._present.with_scene(left))
             self._abandoned = []
-            self._travel(origin.pop())
+            self._jump_to(origin.pop())
 
-    def _travel(self, version: Version) -> None:
+    def _jump_to(self, version: Version) -> None:
         aspect = self.scene.explore.view.aspect
         self._present = version.with_scene(_with_aspect(version.scene, aspect))
-        self.travelled.emit()
+        self.jumped.emit()
         self.changed.emit()
 
     def _show(self, version: Version) -> None:
@@ -133,6 +133,6 @@ def _with_aspect(scene: Scene, aspect: float) -> Scene:
 
 
 def _same_choices(first: Scene, second: Scene) -> bool:
-    """Whatever the window's shape, and whichever workspace is on show."""
+    """Compare two scenes, ignoring the window's shape and which workspace is on show."""
     first = replace(first, workspace=second.workspace)
     return _with_aspect(first, 1.0) == _with_aspect(second, 1.0)

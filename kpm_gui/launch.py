@@ -1,4 +1,4 @@
-"""The `kpm-explorer` command: a sub-command if one is named, else the window."""
+"""Run the `kpm-explorer` command: a sub-command if one is named, else the window."""
 
 import gc
 import os
@@ -25,8 +25,9 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def _limit_blas(is_all_tasks: bool) -> None:
-    """BLAS threads spin while they wait. On every core, they starve the window and each other.
+    """Limit the number of BLAS threads, which use the processor even while they wait.
 
+    With one on every core, they would slow the window and each other.
     This must run before numpy is imported. The tasks of a sweep take one thread each.
     """
     threads = 1 if is_all_tasks else max(1, min((os.cpu_count() or 1) // 2, 4))

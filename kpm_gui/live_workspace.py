@@ -9,7 +9,7 @@ from kpm_gui.widgets.workspace import Workspace
 
 
 class LiveWorkspace(Workspace, Generic[SettingsT, ResultT]):
-    """Joins a session to its widgets.
+    """Connect a session to its widgets.
 
     A subclass builds its widgets, calls `lay_out` and `follow_session`, and defines `refresh` and
     `verdict`. One with a status line of its own passes it here, and overrides `report` instead.

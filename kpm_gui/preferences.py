@@ -1,4 +1,4 @@
-"""The theme and the window's layout, kept between runs."""
+"""Keep the theme and the window's layout between runs."""
 
 from contextlib import suppress
 
@@ -24,13 +24,13 @@ class Preferences(msgspec.Struct):
         return cls()
 
     def save(self) -> None:
-        """Failing to is not worth a message."""
+        """Write the preferences. A failure loses little, so it is ignored."""
         with suppress(OSError, InputError):
             places.state_folder().mkdir(parents=True, exist_ok=True)
             write_atomically(places.state_folder() / FILE_NAME, msgspec.json.encode(self))
 
     def watch(self, name: str, workspace: QWidget) -> None:
-        """Put its splitters where the user last left them, and note when they are moved."""
+        """Restore a workspace's splitters, and record their positions when they are moved."""
         for index, splitter in enumerate(workspace.findChildren(QSplitter)):
             key = f"{name} {index} of {splitter.count()}"
             if key in self.splitters:

@@ -14,7 +14,7 @@ from kpm_gui.document import Document
 
 
 class Session(QObject, Generic[SettingsT, ResultT]):
-    """Keeps `result`, the last that was computed without error, in step with the document."""
+    """Recompute whenever the document changes, and keep the last good result in `result`."""
 
     updated = Signal()  # the settings or the result changed
     status_changed = Signal()

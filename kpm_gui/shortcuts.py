@@ -1,4 +1,4 @@
-"""The sheet of keys."""
+"""Show the list of keyboard shortcuts."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QDialog, QGridLayout, QHBoxLayout, QWidget
 
 from kpm_gui.widgets.labels import plain_label
 
-# Keys are in Qt's spelling, parted by spaces.
+# Keys are in Qt's spelling, separated by spaces.
 SHEET = (
     {
         "Anywhere": {

@@ -1,4 +1,4 @@
-"""The window's command line."""
+"""Read the window's command line, and open the window on what it names."""
 
 import argparse
 import re

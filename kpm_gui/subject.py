@@ -1,4 +1,4 @@
-"""Which data a scene is about. Scenes with one subject are versions of one document."""
+"""Identify the data that a scene is about, so that Save never replaces a scene of other data."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -21,7 +21,10 @@ class Subject:
 
 @dataclass(frozen=True)
 class Version:
-    """A scene and its subject. A painting does not say what it grew from, so that is handed on."""
+    """Pair a scene with the identity of its data.
+
+    A painting does not record which data it began from, so each version passes that to the next.
+    """
 
     scene: Scene
     data: Hashable  # tells Explore's data from any other
@@ -52,9 +55,9 @@ class Version:
 def _continues(old: Source, new: Source, is_dragging: bool) -> bool:
     if isinstance(new, Painted):
         is_same = isinstance(old, Painted) and (old.name, old.points) == (new.name, new.points)
-        return is_same or is_dragging  # which is a stroke over the old data
+        return is_same or is_dragging  # a drag is a brush stroke over the old data
     if isinstance(old, Generated) and isinstance(new, Generated) and old.name == new.name:
-        # A control changes one field. An example brings a sample of its own.
+        # A control changes one field. An example changes several, and counts as other data.
         return sum(a != b for a, b in zip(astuple(old), astuple(new), strict=True)) <= 1
     return False
 

@@ -1,4 +1,4 @@
-"""Dress Qt in the palette that the plots use."""
+"""Give Qt's widgets the colours that the plots use."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -25,20 +25,20 @@ _ROLES = {
 
 
 @dataclass
-class _Dress:
+class _Appearance:
     is_dark: bool = False
     is_large: bool = False
 
 
-_dress = _Dress()  # asking Qt for it would slow every frame
+_appearance = _Appearance()  # asking Qt for it would slow every frame
 
 
 def is_dark() -> bool:
-    return _dress.is_dark
+    return _appearance.is_dark
 
 
 class Look(NamedTuple):
-    """What a pen needs to know of the screen."""
+    """Hold the theme and the scale that marks are drawn with."""
 
     dark: bool
     pixel_ratio: float
@@ -46,12 +46,14 @@ class Look(NamedTuple):
 
     @property
     def scale(self) -> float:
-        """The device's pixels in one of a mark's."""
+        """Return the number of device pixels in one unit of a mark's size."""
         return self.pixel_ratio * self.zoom
 
 
 def look_of(widget: QWidget) -> Look:
-    return Look(is_dark(), widget.devicePixelRatioF(), PRESENTER_ZOOM if _dress.is_large else 1.0)
+    return Look(
+        is_dark(), widget.devicePixelRatioF(), PRESENTER_ZOOM if _appearance.is_large else 1.0
+    )
 
 
 def color(ink: Ink) -> QColor:
@@ -64,13 +66,13 @@ def icon(name: str) -> QIcon:
 
 
 def set_large(is_large: bool) -> None:
-    _dress.is_large = is_large
+    _appearance.is_large = is_large
     apply_theme(is_dark())
 
 
 def apply_theme(dark: bool, with_sheet: bool = True) -> None:
-    """Widgets are built sooner without the style sheet, which can follow them."""
-    application, _dress.is_dark = QApplication.instance(), dark
+    """Set the colours and the style sheet. Leave the sheet out to build widgets faster."""
+    application, _appearance.is_dark = QApplication.instance(), dark
     assert isinstance(application, QApplication)
     if application.font().pixelSize() != FONT_PIXELS:
         application.setStyle("Fusion")
@@ -84,7 +86,7 @@ def apply_theme(dark: bool, with_sheet: bool = True) -> None:
     application.setPalette(palette)
     if not with_sheet:
         return
-    names = ["style.qss", "presenter.qss"] if _dress.is_large else ["style.qss"]
+    names = ["style.qss", "presenter.qss"] if _appearance.is_large else ["style.qss"]
     sheet = Template("".join((ASSETS / name).read_text(encoding="utf-8") for name in names))
     inks = {ink.name.lower(): ink.hex(dark) for ink in Ink}
     application.setStyleSheet(sheet.substitute(inks, icons=(ASSETS / "icons").as_posix()))

@@ -1,4 +1,4 @@
-"""The bar above the workspaces: their tabs, the background tasks, undo and the menus."""
+"""Build the bar above the workspaces: their tabs, the background tasks, undo and the menus."""
 
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QMenu, QToolButton
@@ -15,8 +15,8 @@ class TopBar(QFrame):
         super().__init__()
         self.setObjectName("topBar")
         self.setFixedHeight(40)
-        self.undo_button = icon_button("undo", "Undo (Ctrl+Z)", history.undo)
-        self.redo_button = icon_button("redo", "Redo (Ctrl+Shift+Z)", history.redo)
+        self._undo_button = icon_button("undo", "Undo (Ctrl+Z)", history.undo)
+        self._redo_button = icon_button("redo", "Redo (Ctrl+Shift+Z)", history.redo)
         for keys, act in (
             ("Ctrl+Z", history.undo),
             ("Ctrl+Shift+Z", history.redo),
@@ -25,7 +25,7 @@ class TopBar(QFrame):
             QShortcut(QKeySequence(keys), self, act)
         self._row = QHBoxLayout(self)
         self._row.setContentsMargins(14, 0, 14, 0)
-        for widget in (tabs, task_bar, self.undo_button, self.redo_button):
+        for widget in (tabs, task_bar, self._undo_button, self._redo_button):
             self._row.addWidget(widget, stretch=int(widget is task_bar))
         self._history = history
         history.changed.connect(self._follow_history)
@@ -48,5 +48,5 @@ class TopBar(QFrame):
         return button
 
     def _follow_history(self) -> None:
-        self.undo_button.setEnabled(self._history.can_undo)
-        self.redo_button.setEnabled(self._history.can_redo)
+        self._undo_button.setEnabled(self._history.can_undo)
+        self._redo_button.setEnabled(self._history.can_redo)

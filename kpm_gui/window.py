@@ -1,4 +1,4 @@
-"""The main window: a top bar, and one workspace at a time."""
+"""Build the main window: a top bar, and one workspace at a time."""
 
 from collections.abc import Callable
 from functools import partial
@@ -75,8 +75,8 @@ class MainWindow(QMainWindow):
         self._may_close = self._is_opening = False
         self.task_bar = TaskBar()
         self.scene_file = SceneFile(self.history, self.task_bar)
-        self.opener = Opener(self, self.scene_file)
-        self.exporter = Exporter(self.task_bar, self.history, self.session, lambda: self.workspace)
+        self._opener = Opener(self, self.scene_file)
+        self._exporter = Exporter(self.task_bar, self.history, self.session, lambda: self.workspace)
         self.lesson_controller = LessonController(
             self, self.history, self.scene_file, self.task_bar
         )
@@ -84,7 +84,7 @@ class MainWindow(QMainWindow):
         self._make_top_bar()
         self.explore = ExploreWorkspace(self.session)
         self.preferences.watch("explore", self.explore)
-        self.presentation = Presentation(
+        self._presentation = Presentation(
             self,
             self.explore,
             lambda: self.workspace,
@@ -101,7 +101,7 @@ class MainWindow(QMainWindow):
         layout = QVBoxLayout(content)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
-        layout.addWidget(self.top_bar)
+        layout.addWidget(self._top_bar)
         layout.addWidget(self._stack, stretch=1)
         self.setCentralWidget(content)
         self.setAcceptDrops(True)
@@ -112,7 +112,7 @@ class MainWindow(QMainWindow):
 
     @property
     def workspace_name(self) -> str:
-        return self.tabs.keys[self.tabs.currentIndex()]
+        return self._tabs.keys[self._tabs.currentIndex()]
 
     @property
     def workspace(self) -> Workspace:
@@ -129,9 +129,9 @@ class MainWindow(QMainWindow):
             workspace.controls.offer(shown.origin, model)
         if isinstance(workspace, SpectrumWorkspace) and shown is not None:
             workspace.controls.offer(shown.origin)
-        self.tabs.set_value(name)
+        self._tabs.set_value(name)
         self.player.stop()
-        self.presentation.arrange()
+        self._presentation.arrange()
         self._stack.setCurrentWidget(workspace)
         if name in Scene.__struct_fields__:
             self.history.amend(workspace=name)
@@ -139,7 +139,7 @@ class MainWindow(QMainWindow):
         return workspace
 
     def open_at_launch(self, path: Path, read: Callable[[], Scene]) -> None:
-        """With no preview, unless the table turns out to need one."""
+        """Open a file named on the command line. Preview a table only if its label is unclear."""
 
         def work() -> tuple[Scene, SavedFile | None]:
             file = SavedFile.before_opening(path) if is_scene(path) else None
@@ -148,9 +148,9 @@ class MainWindow(QMainWindow):
         def refuse(error: Exception) -> None:
             self.ready.emit(error)
             if is_scene(path) or not isinstance(error, LabelError):
-                self.task_bar.complain(error)
+                self.task_bar.show_error(error)
             else:
-                self.opener.open(path)
+                self._opener.open(path)
 
         self._is_opening = True
         self.task_bar.idle.connect(self._start, Qt.ConnectionType.SingleShotConnection)
@@ -159,12 +159,12 @@ class MainWindow(QMainWindow):
         )
 
     def finish(self, seconds: float) -> bool:
-        """Stop all work. Returns whether it ended in time."""
+        """Stop all work, and return whether it ended in time."""
         unfinished = sum(not w.finish(seconds) for w in self._workspaces.values())
         return all([unfinished == 0, *(b.cancel(seconds) for b in self.findChildren(Background))])
 
     def close_unasked(self) -> None:
-        """Unsaved work is kept for recovery."""
+        """Close without asking to save, and keep any unsaved work for recovery."""
         self.scene_file.finish(keeps_work=True)
         self._close()
 
@@ -188,9 +188,9 @@ class MainWindow(QMainWindow):
             event.ignore()
         else:
             self.player.stop()
-            self.preferences.geometry = self.presentation.usual_geometry()
-            if self.presentation.is_presenting:
-                self.presentation.toggle()
+            self.preferences.geometry = self._presentation.usual_geometry()
+            if self._presentation.is_presenting:
+                self._presentation.toggle()
             self.scene_file.finish(keeps_work=False)
             self.finish(0)
             super().closeEvent(event)
@@ -203,13 +203,13 @@ class MainWindow(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
-        QTimer.singleShot(0, self, partial(self.opener.take, contents_of(event.mimeData())))
+        QTimer.singleShot(0, self, partial(self._opener.take, contents_of(event.mimeData())))
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         child = self.childAt(event.pos())
         for panel in self.workspace.drawn_panels:
             if child is not None and panel.isAncestorOf(child):
-                menu = menus.panel_menu(self, self.exporter, panel)
+                menu = menus.panel_menu(self, self._exporter, panel)
                 menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
                 menu.popup(event.globalPos())
 
@@ -223,48 +223,48 @@ class MainWindow(QMainWindow):
         self.close()
 
     def _make_top_bar(self) -> None:
-        self.tabs = Tabs("workspaces", "Workspace", WORKSPACES)
-        self.top_bar = bar = TopBar(self.tabs, self.task_bar, self.history)
-        self.file_menu = menus.file_menu(self, self.opener, self.scene_file)
-        self.export_menu = menus.export_menu(
-            self, self.exporter, lambda: self.workspace, lambda: self.session.snapshot is not None
+        self._tabs = Tabs("workspaces", "Workspace", WORKSPACES)
+        self._top_bar = bar = TopBar(self._tabs, self.task_bar, self.history)
+        self._file_menu = menus.file_menu(self, self._opener, self.scene_file)
+        self._export_menu = menus.export_menu(
+            self, self._exporter, lambda: self.workspace, lambda: self.session.snapshot is not None
         )
         bar.add_button(
-            "File", "Open tables and scenes, and save this scene", self.file_menu, "Alt+F"
+            "File", "Open tables and scenes, and save this scene", self._file_menu, "Alt+F"
         )
         bar.add_button(
-            "Export", "Figures, numbers, data and predictions", self.export_menu, "Alt+E"
+            "Export", "Figures, numbers, data and predictions", self._export_menu, "Alt+E"
         )
-        self.lessons_menu = lessons_menu(self, self.lesson_controller, self.history, self.task_bar)
-        self.play_menu = play_menu(self, self.player, self.exporter, self._show_explore)
-        bar.add_button("Lessons", "Short guided tours", self.lessons_menu, "Alt+L")
-        bar.add_button("Play", "Sweep D, σ or n", self.play_menu, "Alt+P")
-        self.present_button = bar.add_button("Present", "Full screen and large type", keys="F5")
-        self.present_button.setCheckable(True)
-        self.theme_button = bar.add_button(
+        self._lessons_menu = lessons_menu(self, self.lesson_controller, self.history, self.task_bar)
+        self._play_menu = play_menu(self, self.player, self._exporter, self._show_explore)
+        bar.add_button("Lessons", "Short guided tours", self._lessons_menu, "Alt+L")
+        bar.add_button("Play", "Sweep D, σ or n", self._play_menu, "Alt+P")
+        self._present_button = bar.add_button("Present", "Full screen and large type", keys="F5")
+        self._present_button.setCheckable(True)
+        self._theme_button = bar.add_button(
             "", "Switch between light and dark colours", keys="Ctrl+T"
         )
-        self.theme_button.clicked.connect(self._switch_theme)
+        self._theme_button.clicked.connect(self._switch_theme)
         self._name_theme_button()
-        self.keys_button = bar.add_button("Keys", "The sheet of shortcuts", keys="F1")
-        self.keys_button.clicked.connect(lambda: show_shortcuts(self))
+        self._keys_button = bar.add_button("Keys", "The sheet of shortcuts", keys="F1")
+        self._keys_button.clicked.connect(lambda: show_shortcuts(self))
 
     def _connect(self) -> None:
-        self.tabs.chosen.connect(self.switch_to)
+        self._tabs.chosen.connect(self.switch_to)
         for number, name in enumerate(WORKSPACES, 1):
             QShortcut(QKeySequence(f"Ctrl+{number}"), self, partial(self.switch_to, name))
         self.history.changed.connect(self._retitle)
-        self.history.travelled.connect(self._follow_scene)
+        self.history.jumped.connect(self._follow_scene)
         self.scene_file.renamed.connect(self._retitle)
-        self.explore.sidebar.data.open_clicked.connect(self.opener.ask)
-        self.explore.sidebar.data.columns_clicked.connect(self.opener.revise)
-        self.opener.table_opened.connect(self._open_table)
-        self.opener.table_changed.connect(self.document.revise)
-        self.opener.models_opened.connect(self._open_models)
+        self.explore.sidebar.data.open_clicked.connect(self._opener.ask)
+        self.explore.sidebar.data.columns_clicked.connect(self._opener.revise)
+        self._opener.table_opened.connect(self._open_table)
+        self._opener.table_changed.connect(self.document.revise)
+        self._opener.models_opened.connect(self._open_models)
         self.scene_file.replaced.connect(lambda _: self.player.stop())
-        self.opener.lesson_chosen.connect(self.lesson_controller.open)
-        self.present_button.clicked.connect(self.presentation.toggle)
-        self.presentation.changed.connect(self._follow_look)
+        self._opener.lesson_chosen.connect(self.lesson_controller.open)
+        self._present_button.clicked.connect(self._presentation.toggle)
+        self._presentation.changed.connect(self._follow_look)
         self._watch(self.session)
 
     def _watch(self, session: Session[Any, Any]) -> None:
@@ -332,9 +332,9 @@ class MainWindow(QMainWindow):
 
     def _follow_look(self) -> None:
         self._name_theme_button()
-        self.present_button.setChecked(self.presentation.is_presenting)
+        self._present_button.setChecked(self._presentation.is_presenting)
         self.lesson_controller.refresh()
         self.workspace.refresh()
 
     def _name_theme_button(self) -> None:
-        self.theme_button.setText("Light" if is_dark() else "Dark")
+        self._theme_button.setText("Light" if is_dark() else "Dark")

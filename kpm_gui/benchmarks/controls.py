@@ -36,12 +36,12 @@ class BenchmarkControls(SidePanel):
         ]
         self.table = Chooser("Table", "A table of the thesis, or a comparison of yours", options)
         self.table.chosen.connect(self._set_table)
-        self.sets = {
+        self._sets = {
             name: self._box(name, f"Rätsch's {name} benchmark", name in SETS) for name in BENCHMARKS
         }
-        self.explored: dict[Source, tuple[ModelSettings, QCheckBox]] = {}
+        self._explored: dict[Source, tuple[ModelSettings, QCheckBox]] = {}
         self._explored_group = group("", plain_label("From Explore", "note"))
-        self.rules = {
+        self._rules = {
             name: self._box(
                 method.title,
                 RULES[name].description if name in RULES else "Nine values of C, five folds",
@@ -63,11 +63,11 @@ class BenchmarkControls(SidePanel):
         self.export = push_button(
             "Export…", "Save the table as CSV, Markdown or LaTeX", self.export_clicked.emit
         )
-        self._rules_group = group("Rules", *self.rules.values())
+        self._rules_group = group("Rules", *self._rules.values())
         self.fill(
             [
                 group("Table", self.table, self.splits, _grid([self.run, self.export])),
-                group("Data sets", _grid([*self.sets.values()]), self._explored_group),
+                group("Data sets", _grid([*self._sets.values()]), self._explored_group),
                 self._rules_group,
             ]
         )
@@ -75,33 +75,33 @@ class BenchmarkControls(SidePanel):
 
     @property
     def plan(self) -> Plan:
-        names = [name for name, box in self.sets.items() if box.isChecked() and not box.isHidden()]
+        names = [name for name, box in self._sets.items() if box.isChecked() and not box.isHidden()]
         sources: list[Source] = [Benchmark(name=name) for name in names]
         if self._table != OWN:
             return Plan(
                 tuple(sources), TABLES[self._table].methods, self._splits, table=self._table
             )
         models = {
-            source: model for source, (model, box) in self.explored.items() if box.isChecked()
+            source: model for source, (model, box) in self._explored.items() if box.isChecked()
         }
-        methods = tuple(METHODS[name] for name, box in self.rules.items() if box.isChecked())
+        methods = tuple(METHODS[name] for name, box in self._rules.items() if box.isChecked())
         return Plan(tuple(dict.fromkeys([*models, *sources])), methods, self._splits, models)
 
     def offer(self, source: Source, model: ModelSettings) -> None:
         """List the data on show in Explore, as set there. Earlier ones stay if they are ticked."""
-        was_ticked = source in self.explored and self.explored[source][1].isChecked()
-        for other, (_, box) in list(self.explored.items()):
+        was_ticked = source in self._explored and self._explored[source][1].isChecked()
+        for other, (_, box) in list(self._explored.items()):
             if other == source or not box.isChecked():
-                del self.explored[other]
+                del self._explored[other]
                 box.hide()
                 box.deleteLater()
         title = set_title(source, model)
         text = self.fontMetrics().elidedText(title, Qt.TextElideMode.ElideRight, NAME_PIXELS)
         tip = f"{title}, with the settings that it has in Explore"
-        self.explored[source] = model, self._box(text.replace("&", "&&"), tip, was_ticked)
+        self._explored[source] = model, self._box(text.replace("&", "&&"), tip, was_ticked)
         column = self._explored_group.layout()
         assert column is not None
-        column.addWidget(self.explored[source][1])
+        column.addWidget(self._explored[source][1])
 
     def _box(self, text: str, tooltip: str, is_checked: bool) -> QCheckBox:
         box = check_box(text, tooltip, lambda _: self.changed.emit())
@@ -119,7 +119,7 @@ class BenchmarkControls(SidePanel):
     def _follow(self) -> None:
         is_own = self._table == OWN
         self.table.set_value(self._table)
-        for name, box in self.sets.items():
+        for name, box in self._sets.items():
             box.setVisible(is_own or name in SETS)
         self._explored_group.setVisible(is_own)
         self._rules_group.setVisible(is_own)

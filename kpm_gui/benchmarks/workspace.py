@@ -51,28 +51,28 @@ class BenchmarksWorkspace(Workspace):
             Sheet(range(sheets.NAME_COLUMNS)),
             StatusLine(),
         )
-        self.table_panel = Card(
+        self._table_panel = Card(
             "Results",
             "Each rule's test error on each data set, over many splits into training and test "
             "points. Select a row to see its splits",
             self.sheet,
             note_on_left=True,
         )
-        self.plot_panel = PanelCard(
+        self._plot_panel = PanelCard(
             PANELS["splits"],
             None,
             PlotView(is_clickable=True, label_room="with a warning and key"),
             note_on_left=True,
         )
-        self.view = self.plot_panel.view
+        self.view = self._plot_panel.view
         tooltip = "A split of the selected row"
         self.split = NumberControl("Split", tooltip, Scale.whole(1, 100), has_slider=False)
         self.split.field.setFixedWidth(44)
-        self.open_button = push_button("Open in Explore", tooltip, self._open_selected)
-        self.open_button.setObjectName("slim")
-        self.plot_panel.add_to_header(self.split)
-        self.plot_panel.add_to_header(self.open_button)
-        panels = (self.table_panel, self.plot_panel)
+        self._open_button = push_button("Open in Explore", tooltip, self._open_selected)
+        self._open_button.setObjectName("slim")
+        self._plot_panel.add_to_header(self.split)
+        self._plot_panel.add_to_header(self._open_button)
+        panels = (self._table_panel, self._plot_panel)
         content = splitter(Qt.Orientation.Vertical, (panels[0], 56), (panels[1], 44))
         self.lay_out(self.controls, content, panels, self.status)
 
@@ -94,7 +94,7 @@ class BenchmarksWorkspace(Workspace):
             self._poll.stop()
         self._rows = summarise(plan, self._results)
         self.sheet.show_lines(sheets.cells(self._rows))
-        self.table_panel.note.set_text(plan.title)
+        self._table_panel.note.set_text(plan.title)
         self.controls.run.setText("Cancel" if is_running else "Run")
         self.controls.run.setEnabled(bool(self._rows))
         self.controls.export.setEnabled(any(row.outcomes for row in self._rows))
@@ -179,9 +179,9 @@ class BenchmarksWorkspace(Workspace):
         lanes, lane = self._lanes()
         count = len(lanes[lane].outcomes) if lanes else 0
         self._split = min(self._split, max(count, 1))
-        self.plot_panel.draw(SplitsSnapshot(lanes, (lane, self._split)))
+        self._plot_panel.draw(SplitsSnapshot(lanes, (lane, self._split)))
         self.split.show_value(self._split)
-        for control in (self.split, self.open_button):
+        for control in (self.split, self._open_button):
             control.setEnabled(count > 0)
 
     def _set_split(self, split: int) -> None:

@@ -70,7 +70,7 @@ class CurveWorkspace(LiveWorkspace[CurveSettings, CurveSnapshot]):
         if snapshot.curve is None or snapshot.calibration is None:
             return
         names, stretch = snapshot.curve.table.names, snapshot.calibration.stretch
-        for chooser, model in zip(self.ends.values(), (stretch.low, stretch.high), strict=True):
+        for chooser, model in zip(self._ends.values(), (stretch.low, stretch.high), strict=True):
             chooser.set_options([(name, number) for number, name in enumerate(names, 1)])
             chooser.set_value(model)
             chooser.setToolTip(plain_tooltip(f"An end of the straight stretch: {names[model - 1]}"))
@@ -91,26 +91,26 @@ class CurveWorkspace(LiveWorkspace[CurveSettings, CurveSnapshot]):
 
     def _make_controls(self) -> SidePanel:
         self.name = ElidedLabel("strong")
-        self.open_button = push_button("Open…", "Read a table of models", self._ask)
+        self._open_button = push_button("Open…", "Read a table of models", self._ask)
         explanation = plain_label(HELP, "note")
         explanation.setWordWrap(True)
         methods = [(title, name) for name, title in METHODS.items()]
         self.method = Chooser("Method", "How the slope is found", methods)
         self.method.chosen.connect(lambda method: self._edit(method=method, stretch=None))
-        self.ends = {
+        self._ends = {
             end: Chooser(name, "An end of the stretch where the risk runs straight")
             for end, name in (("low", "Straight from"), ("high", "Straight to"))
         }
-        for end, chooser in self.ends.items():
+        for end, chooser in self._ends.items():
             chooser.chosen.connect(partial(self._move_end, end))
         tip = "Leave out the highest tenth of the risks, which flatten the rest"
         self.close_up = check_box("Close up", tip, lambda is_close: self._edit(close_up=is_close))
-        low, high = self.ends.values()
+        low, high = self._ends.values()
         ends = (plain_label("Straight from"), low, plain_label("to"), high)
         self._options = group("Slope", self.method, *ends, self.close_up)
         controls = SidePanel()
         controls.fill(
-            [group("Table of models", explanation, self.open_button, self.name), self._options]
+            [group("Table of models", explanation, self._open_button, self.name), self._options]
         )
         return controls
 

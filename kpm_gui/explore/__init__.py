@@ -1,1 +1,1 @@
-"""The Explore workspace."""
+"""Provide the Explore workspace."""

@@ -1,4 +1,4 @@
-"""The panel of the boundary, with its plane, its pin and its brush."""
+"""Show the decision boundary, with the controls for its plane, its pin and the brush."""
 
 from dataclasses import replace
 
@@ -26,18 +26,18 @@ class BoundaryCard(PanelCard[Snapshot, Settings]):
         super().__init__(PANEL, document, view)
         self._session, self._document = session, document
         self.note.keeps_last = True  # the test error
-        self.bayes = check_box(
+        self._bayes = check_box(
             "Bayes",
             "The best possible boundary under the generator's law, and its test error",
             lambda is_shown: document.edit("view", bayes=is_shown),
         )
         tooltip = "Pin this boundary, to compare later ones with it; or take the pin out"
-        self.pin_button = icon_button("pin", tooltip, self._toggle_pin)
-        self.pin_button.setCheckable(True)
-        self.add_to_header(self.bayes, gap=10)
-        self.add_to_header(self.pin_button)
-        self.plane_chooser, self.paint_bar = PlaneChooser(document), PaintBar(session, view)
-        self.body.addWidget(self.plane_chooser)
+        self._pin_button = icon_button("pin", tooltip, self._toggle_pin)
+        self._pin_button.setCheckable(True)
+        self.add_to_header(self._bayes, gap=10)
+        self.add_to_header(self._pin_button)
+        self._plane_chooser, self.paint_bar = PlaneChooser(document), PaintBar(session, view)
+        self.body.addWidget(self._plane_chooser)
         self.body.addWidget(self.paint_bar)
         QShortcut(
             QKeySequence("Ctrl+B"), self, lambda: self.paint_bar.turn(not self.paint_bar.is_on)
@@ -49,14 +49,14 @@ class BoundaryCard(PanelCard[Snapshot, Settings]):
         return part and replace(part, aspect=self._document.settings.view.aspect)
 
     def follow(self, settings: Settings, snapshot: Snapshot | None) -> None:
-        self.plane_chooser.follow(settings.view, snapshot)
+        self._plane_chooser.follow(settings.view, snapshot)
         self.paint_bar.follow()
-        self.bayes.setChecked(settings.view.bayes)
-        self.bayes.setVisible(snapshot is not None and snapshot.data.law is not None)
-        self.pin_button.setChecked(self._is_pinned())
+        self._bayes.setChecked(settings.view.bayes)
+        self._bayes.setVisible(snapshot is not None and snapshot.data.law is not None)
+        self._pin_button.setChecked(self._is_pinned())
 
     def show_scene(self, settings: Settings, snapshot: Snapshot | None) -> None:
-        """A painting's points follow the brush at once, ahead of the boundary."""
+        """Draw the boundary. Newly painted points are drawn at once, before they are fitted."""
         source, is_dragging = settings.source, self._document.is_dragging
         painting = source if isinstance(source, Painted) else None
         if painting is not None and (painting.lack or snapshot is None):
@@ -73,7 +73,7 @@ class BoundaryCard(PanelCard[Snapshot, Settings]):
     def _toggle_pin(self) -> None:
         snapshot, is_pinned = self._session.snapshot, self._is_pinned()
         self._document.edit("show", pin=None if is_pinned or snapshot is None else snapshot.pin())
-        self.pin_button.setChecked(self._is_pinned())
+        self._pin_button.setChecked(self._is_pinned())
 
     def _set_aspect(self, aspect: float) -> None:
         low, high = ASPECT_RANGE

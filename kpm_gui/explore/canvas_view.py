@@ -1,4 +1,4 @@
-"""The boundary's plot, which takes a brush by mouse or by keys."""
+"""Turn mouse and key events on the boundary's plot into brush strokes."""
 
 from typing import cast
 
@@ -31,7 +31,7 @@ STEPS: dict[int, tuple[int, int]] = {
 
 
 class CanvasView(PlotView):
-    stroke_began = Signal(bool)  # whether with the other button
+    stroke_began = Signal(bool)  # True for the right button, or Shift+Space
     stroke_reached = Signal(float, float)
     stroke_ended = Signal()
 
@@ -42,13 +42,13 @@ class CanvasView(PlotView):
         super().__init__()
 
     @property
-    def reach(self) -> Array:
-        """The brush's radius along each axis."""
+    def brush_radii(self) -> Array:
+        """Return the brush's radius along each axis, in the data's units."""
         assert self.plot is not None
         spans = np.array([axis.high - axis.low for axis in (self.plot.x, self.plot.y)])
         return (self._radius or 1) * spans / (self.frame.width(), self.frame.height())
 
-    def hold_brush(self, radius: int | None, is_wide: bool = True) -> None:
+    def set_brush(self, radius: int | None, is_wide: bool = True) -> None:
         self._end_stroke()
         self._radius, self._key_point = radius, None
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus if radius else Qt.FocusPolicy.ClickFocus)
@@ -77,7 +77,7 @@ class CanvasView(PlotView):
         if self._radius is None:
             super().mouseMoveEvent(event)
         elif event.buttons() != Qt.MouseButton.NoButton:
-            self._reach(event.position())
+            self._extend_stroke(event.position())
         elif self._key_point is None:
             self._end_stroke()  # a dialog may have taken the release
 
@@ -110,7 +110,7 @@ class CanvasView(PlotView):
                 self._key_point, bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
             )
         else:
-            self._reach(self._key_point)
+            self._extend_stroke(self._key_point)
         self.viewport().update()
 
     def keyReleaseEvent(self, event: QKeyEvent) -> None:
@@ -137,9 +137,9 @@ class CanvasView(PlotView):
         if self.plot is not None and not self._is_stroking:
             self._is_stroking = True
             self.stroke_began.emit(is_other)
-            self._reach(point)
+            self._extend_stroke(point)
 
-    def _reach(self, point: QPointF) -> None:
+    def _extend_stroke(self, point: QPointF) -> None:
         if self._is_stroking:
             self.stroke_reached.emit(*self.values_at(point))
 

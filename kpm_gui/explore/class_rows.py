@@ -1,4 +1,4 @@
-"""With more than two classes: all of them, one against the rest, a pair, or two groups."""
+"""Choose which of many classes to fit: all, one against the rest, a pair, or two groups."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFormLayout, QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
@@ -23,19 +23,19 @@ class ClassRows(QWidget):
         self._names: tuple[str, ...] = ()
         self._groups: Groups = ()  # as shown: the positive side, then the negative
         self._mode: int | str = ALL
-        self.positive = Chooser("Class", "The class to recognise, whose curves are shown")
-        self.positive.chosen.connect(self._choose_positive)
-        self.negative = Chooser("Against", "What to tell it from")
-        self.negative.chosen.connect(self._choose_negative)
+        self._positive = Chooser("Class", "The class to recognise, whose curves are shown")
+        self._positive.chosen.connect(self._choose_positive)
+        self._negative = Chooser("Against", "What to tell it from")
+        self._negative.chosen.connect(self._choose_negative)
         form = QFormLayout(self)
         form.setContentsMargins(0, 0, 0, 0)
         form.setVerticalSpacing(3)
         form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-        form.addRow(plain_label("Class"), self.positive)
-        form.addRow(plain_label("against"), self.negative)
+        form.addRow(plain_label("Class"), self._positive)
+        form.addRow(plain_label("against"), self._negative)
 
     def follow(self, source: Source, snapshot: Snapshot | None) -> None:
-        """`snapshot` is of this source, if there is one."""
+        """Show the classes in use. `snapshot` is a fit of `source`, or None if there is none."""
         is_tabular = isinstance(source, Tabular)
         whole = snapshot.sample if snapshot else None
         self._names = (
@@ -52,14 +52,14 @@ class ClassRows(QWidget):
         )
         classes: list[Option] = [(shown_name(name), name) for name in self._names]
         joined = [[(title, GROUPED)] * is_grouped for title in snapshot.data.class_names]
-        self.positive.set_options(joined[1] * (len(positive) > 1) + classes)
-        self.positive.set_value(GROUPED if len(positive) > 1 else positive[0])
+        self._positive.set_options(joined[1] * (len(positive) > 1) + classes)
+        self._positive.set_value(GROUPED if len(positive) > 1 else positive[0])
         others = [option for option in classes if (option[1],) != positive]
-        self.negative.set_options(
+        self._negative.set_options(
             [*joined[0], ("each, all shown", ALL), (THE_REST, REST), *others, ("Groups…", GROUPS)]
         )
-        self.negative.set_value(self._mode)
-        self.negative.setEnabled(is_tabular)
+        self._negative.set_value(self._mode)
+        self._negative.setEnabled(is_tabular)
 
     def _choose_positive(self, name: int | str) -> None:
         if not isinstance(name, str):
@@ -74,7 +74,7 @@ class ClassRows(QWidget):
     def _choose_negative(self, choice: int | str) -> None:
         positive = self._groups[0]
         if choice == GROUPS:
-            self.negative.set_value(self._mode)
+            self._negative.set_value(self._mode)
             self._ask_for_groups()
         elif isinstance(choice, str):
             self._set((tuple(name for name in positive if name != choice), (choice,)))

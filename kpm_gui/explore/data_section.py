@@ -1,4 +1,4 @@
-"""The controls that choose the data."""
+"""Build the controls that choose the data."""
 
 from PySide6.QtCore import Signal
 
@@ -38,9 +38,9 @@ class DataSection(Section):
         self._file: DataFile | None = None  # the last one, which stays on the list
         self._own: list[Source] = []
         self._last_draw: tuple[Source | None, int] = (None, 0)
-        self.source = self.add_chooser(Chooser("Data", "The points to learn from"), self._choose)
+        self._source = self.add_chooser(Chooser("Data", "The points to learn from"), self._choose)
         self._add_generator_controls()
-        self.split = self.add_number(
+        self._split = self.add_number(
             NumberControl(
                 "Split",
                 "Which of the official divisions into training and test points",
@@ -50,16 +50,16 @@ class DataSection(Section):
             self.setter("source", "split"),
         )
         self._add_table_controls()
-        self.seed = self.add_number(
+        self._seed = self.add_number(
             NumberControl(
                 "Seed", "The same seed gives the same points", Scale.whole(0, 1), has_slider=False
             ),
             self.setter("source", "seed"),
         )
-        self.counts = ElidedLabel("small", right_aligned=True)
-        self.heading.addWidget(self.counts, stretch=1)
+        self._sizes = ElidedLabel("small", right_aligned=True)
+        self.heading.addWidget(self._sizes, stretch=1)
         tooltip = "Read a table or a scene (Ctrl+O). You can also drop or paste one"
-        self.open_button = push_button("Open…", tooltip, self.open_clicked.emit)
+        self._open_button = push_button("Open…", tooltip, self.open_clicked.emit)
         self.paint_button = push_button(
             "Paint",
             "Add, move and erase points: on these data if they have two features, else on a blank "
@@ -70,7 +70,7 @@ class DataSection(Section):
         self.resample_button = push_button(
             "Resample", "Draw other training points: the next seed or split", self._resample
         )
-        buttons = (self.open_button, self.paint_button, self.resample_button)
+        buttons = (self._open_button, self.paint_button, self.resample_button)
         for button in buttons:
             button.setObjectName("narrow")
         self.add_row(*buttons)
@@ -85,30 +85,30 @@ class DataSection(Section):
             NumberControl("Noise", "How far the points scatter from their shape", Scale(0, 1, 100)),
             self.setter("source", "noise"),
         )
-        self.balance = self.add_number(
+        self._balance = self.add_number(
             NumberControl("Balance", "The chance that a point is +1", Scale(0.05, 0.95, 90)),
             self.setter("source", "balance"),
         )
 
     def _add_table_controls(self) -> None:
-        self.columns_button = push_button(
+        self._columns_button = push_button(
             "Columns…",
             "Change the label, the features, the missing values or the test file",
             lambda: self.columns_clicked.emit(self.document.settings.source),
         )
-        self.classes = ClassRows(self.document)
-        self.columns_button.setObjectName("slim")
-        self.column.addWidget(self.classes)
-        self.test_share = self.add_number(
+        self._classes = ClassRows(self.document)
+        self._columns_button.setObjectName("slim")
+        self.column.addWidget(self._classes)
+        self._test_share = self.add_number(
             NumberControl("Test share", "The share of rows kept for testing", Scale(0, 0.9, 18)),
             self.setter("source", "test_share"),
         )
-        self.standardize = check_box(
+        self._standardize = check_box(
             "Standardise",
             "Give each feature mean 0 and variance 1 on the training rows",
             self.setter("source", "standardize"),
         )
-        self._table_row = self.add_row(self.standardize, self.columns_button)
+        self._table_row = self.add_row(self._standardize, self._columns_button)
 
     def follow(self, settings: Settings, snapshot: Snapshot | None) -> None:
         source = settings.source
@@ -119,39 +119,39 @@ class DataSection(Section):
         painting, shelved = source if isinstance(source, Painted) else None, self.document.shelved
         self._own = [own for own in (file, painting, shelved) if own is not None]
         yours: list[Option] = [(title_of(own), place) for place, own in enumerate(self._own)]
-        self.source.set_options([("Your own", None)] * bool(yours) + yours + BUILT_IN)
-        self.source.set_value(
+        self._source.set_options([("Your own", None)] * bool(yours) + yours + BUILT_IN)
+        self._source.set_value(
             next((k for k, own in enumerate(self._own) if own is source), source.name)
         )
 
-        for control in (self.points, self.noise, self.balance):
+        for control in (self.points, self.noise, self._balance):
             control.setVisible(isinstance(source, Generated))
         if isinstance(source, Generated):
             self.points.show_value(source.size)
             self.noise.show_value(source.noise, Scale(0, 2.5 * GENERATORS[source.name].noise, 100))
-            self.balance.show_value(source.balance)
-        self.split.setVisible(isinstance(source, Benchmark))
+            self._balance.show_value(source.balance)
+        self._split.setVisible(isinstance(source, Benchmark))
         if isinstance(source, Benchmark):
             splits = BENCHMARKS[source.name].splits
-            self.split.show_value(source.split, Scale.whole(1, splits))
-            self.split.suffix.setText(f"of {splits}")
+            self._split.show_value(source.split, Scale.whole(1, splits))
+            self._split.suffix.setText(f"of {splits}")
         has_file = isinstance(source, DataFile) and source.test_table is not None
-        self.columns_button.setVisible(isinstance(source, DataFile))
-        self.classes.follow(source, snapshot if is_shown else None)
-        self.test_share.setVisible(isinstance(source, Tabular) and not has_file)
+        self._columns_button.setVisible(isinstance(source, DataFile))
+        self._classes.follow(source, snapshot if is_shown else None)
+        self._test_share.setVisible(isinstance(source, Tabular) and not has_file)
         self._table_row.setVisible(isinstance(source, Tabular))
         if isinstance(source, Tabular):
-            self.test_share.show_value(source.test_share)
-            self.standardize.setChecked(source.standardize)
+            self._test_share.show_value(source.test_share)
+            self._standardize.setChecked(source.standardize)
 
         is_fixed = isinstance(source, Tabular) and (has_file or not source.test_share)
         is_fixed = (is_fixed or isinstance(source, Painted)) and not settings.model.uses_folds
         self.resample_button.setEnabled(not is_fixed)
-        self.seed.setEnabled(not is_fixed)
-        self.seed.setVisible(not isinstance(source, Benchmark))
+        self._seed.setEnabled(not is_fixed)
+        self._seed.setVisible(not isinstance(source, Benchmark))
         if not isinstance(source, Benchmark):
-            self.seed.show_value(source.seed)
-        self.counts.set_text(_counts(snapshot) if snapshot and is_shown else "")
+            self._seed.show_value(source.seed)
+        self._sizes.set_text(_counts(snapshot) if snapshot and is_shown else "")
 
     def _choose(self, choice: str | int) -> None:
         present = self.document.settings.source

@@ -1,4 +1,4 @@
-"""Explore's settings, and the edits that controls can make to them."""
+"""Hold Explore's settings, and define the edits that its controls can make."""
 
 from typing import Any
 
@@ -26,7 +26,7 @@ class ExploreDocument(Document[Settings]):
         return self._history.scene.shelved
 
     def apply(self, settings: Settings, **other_parts: Any) -> None:
-        """Record a change. A painting that gives way to other data stays in the scene."""
+        """Record a change. A painting that other data replace stays in the scene."""
         # The program weighs classes only under a rule, so a choice by hand must keep the weights.
         model = settings.model
         if model.is_set_by_hand and model.balanced is None and settings.source == self.rebalanced:
@@ -47,7 +47,7 @@ class ExploreDocument(Document[Settings]):
         self.restore(self.settings.changed("view", **fields))
 
     def open(self, source: Source) -> None:
-        """Turn to other data. A table opens on the default model, whatever was set before."""
+        """Switch to other data. A table opens on the default model, whatever was set before."""
         old, rule = self.settings, opening_rule(source)
         model = ModelSettings(select=rule)
         if not isinstance(source, Tabular):
@@ -56,15 +56,15 @@ class ExploreDocument(Document[Settings]):
                 model = replace(model, select=rule)
             if isinstance(old.source, Tabular):
                 model = replace(model, balanced=None)
-        self._turn_to(source, model)
+        self._switch_to(source, model)
 
     def revise(self, source: DataFile) -> None:
-        """Put the same table's columns to other uses."""
+        """Apply changes to how the open table is read, such as which column is the label."""
         old = self.settings
         if isinstance(old.source, DataFile) and old.source.roles == source.roles:
             self.apply(replace(old, source=source))
         else:
-            self._turn_to(source, _carried_over(old.model))
+            self._switch_to(source, _carried_over(old.model))
 
     def choose(self, **fields: Any) -> None:
         self.apply(self.settings.choosing(**fields))
@@ -73,7 +73,7 @@ class ExploreDocument(Document[Settings]):
         self.apply(self.settings.with_largest(largest))
 
     def show_study(self, study: str) -> None:
-        """The SVM's tab brings its boundary, and takes it away again."""
+        """Open a study's tab. Opening the SVM's shows its boundary, and leaving it hides that."""
         view = self.settings.view
         self.edit("view", study=study, svm=study == "svm" or (view.svm and view.study != "svm"))
 
@@ -82,7 +82,7 @@ class ExploreDocument(Document[Settings]):
         study = "svm" if is_shown else View().study if study == "svm" else study
         self.edit("view", svm=is_shown, study=study)
 
-    def _turn_to(self, source: Source, model: ModelSettings) -> None:
+    def _switch_to(self, source: Source, model: ModelSettings) -> None:
         old = self.settings
         view = View(
             aspect=old.view.aspect, bayes=old.view.bayes, svm=old.view.svm, study=old.view.study

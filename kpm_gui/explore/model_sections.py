@@ -1,4 +1,4 @@
-"""The controls for the kernel, the dimension and what is drawn."""
+"""Build the controls for the kernel, the dimension and what is drawn."""
 
 import math
 
@@ -26,14 +26,14 @@ class KernelSection(Section):
     def __init__(self, document: ExploreDocument) -> None:
         super().__init__("Kernel", document)
         kernels = [(kind.title, name) for name, kind in KERNELS.items()]
-        self.kernel = self.add_chooser(
+        self._kernel = self.add_chooser(
             Chooser("Kernel", "", kernels), self.setter("model", "kernel")
         )
         self.sigma = self.add_number(
             NumberControl("Width σ", "How far a point's influence reaches", sigma_scale(1.0)),
             self.setter("model", "sigma"),
         )
-        self.degree = self.add_number(
+        self._degree = self.add_number(
             NumberControl("Degree", "The polynomial's degree", Scale.whole(1, LARGEST_DEGREE)),
             self.setter("model", "degree"),
         )
@@ -44,11 +44,11 @@ class KernelSection(Section):
 
     def follow(self, settings: Settings, snapshot: Snapshot | None) -> None:
         model, kind = settings.model, KERNELS[settings.model.kernel]
-        self.kernel.set_value(model.kernel)
-        self.kernel.setToolTip(plain_tooltip(f"How alike two points are: {kind.formula}"))
+        self._kernel.set_value(model.kernel)
+        self._kernel.setToolTip(plain_tooltip(f"How alike two points are: {kind.formula}"))
         self.sigma.setVisible("sigma" in kind.parameters())
-        self.degree.setVisible("degree" in kind.parameters())
-        self.degree.show_value(model.degree)
+        self._degree.setVisible("degree" in kind.parameters())
+        self._degree.show_value(model.degree)
         self._own_parameters.follow(kind.own_parameters, model.kernel_params)
         width = snapshot.default_sigma if snapshot else getattr(settings.source, "sigma", None)
         scale = sigma_scale(width) if width else None
@@ -62,7 +62,7 @@ class DimensionSection(Section):
     def __init__(self, document: ExploreDocument) -> None:
         super().__init__("Dimension", document)
         self._last_dimension = 1
-        self.rule = self.add_chooser(Chooser("Rule", "", RULE_OPTIONS), self._set_rule)
+        self._rule = self.add_chooser(Chooser("Rule", "", RULE_OPTIONS), self._set_rule)
         self.dimension = self.add_number(
             NumberControl(
                 "Dimension D", "How many eigenfunctions the classifier may use", Scale.whole(1, 50)
@@ -70,7 +70,7 @@ class DimensionSection(Section):
             self._set_dimension,
         )
         self.dimension.slider.setObjectName("accent")
-        self.penalty = self.add_number(
+        self._penalty = self.add_number(
             NumberControl(
                 "Penalty λ",
                 "The price of each dimension: D minimises the clipped risk plus λ × D",
@@ -78,8 +78,8 @@ class DimensionSection(Section):
             ),
             lambda penalty: document.choose(penalty=penalty),
         )
-        self.penalty.field.setPlaceholderText("none")
-        self.largest = self.add_number(
+        self._penalty.field.setPlaceholderText("none")
+        self._largest = self.add_number(
             NumberControl("Largest D", "How far the risk curve is solved", Scale.whole(2, 150)),
             document.set_largest,
         )
@@ -89,8 +89,8 @@ class DimensionSection(Section):
         self._show_rule(model)
         if snapshot is None:
             self.dimension.show_value(model.dim, can_reset=model.dim is not None)
-            self.penalty.show_value(model.penalty, can_reset=model.penalty is not None)
-            self.largest.show_value(model.max_dim, can_reset=model.max_dim is not None)
+            self._penalty.show_value(model.penalty, can_reset=model.penalty is not None)
+            self._largest.show_value(model.max_dim, can_reset=model.max_dim is not None)
             return
         self._last_dimension = snapshot.last_dimension
         if DECISION not in snapshot.pending:
@@ -102,16 +102,16 @@ class DimensionSection(Section):
         if penalty is None and (decision := snapshot.get(DECISION)) is not None:
             penalty = shown_penalty(decision)
             penalty = None if penalty is None else float(f"{penalty:.3g}")
-        self.penalty.show_value(penalty, can_reset=model.penalty is not None)
+        self._penalty.show_value(penalty, can_reset=model.penalty is not None)
         largest = model.max_dim or snapshot.last_dimension
-        self.largest.show_value(largest, can_reset=model.max_dim is not None)
+        self._largest.show_value(largest, can_reset=model.max_dim is not None)
 
     def _show_rule(self, model: ModelSettings) -> None:
         title = _title_by_hand(model)
-        if not self.rule.view().isVisible():
-            self.rule.set_options([(title, BY_HAND)] * bool(title) + RULE_OPTIONS)
-        self.rule.set_value(BY_HAND if title else model.rule_name)
-        self.rule.setToolTip(plain_tooltip(f"How D is chosen. {model.rule.description}"))
+        if not self._rule.view().isVisible():
+            self._rule.set_options([(title, BY_HAND)] * bool(title) + RULE_OPTIONS)
+        self._rule.set_value(BY_HAND if title else model.rule_name)
+        self._rule.setToolTip(plain_tooltip(f"How D is chosen. {model.rule.description}"))
 
     def _set_rule(self, name: str) -> None:
         if name != BY_HAND:
@@ -136,28 +136,30 @@ class ShowSection(Section):
             "test_risk": ("Test risk", "The clipped hinge loss on points not used for training"),
             "test_points": ("Test points", "Draw up to 2,000 of the points not used for training"),
         }
-        self.boxes = {
+        self._boxes = {
             field: check_box(text, tooltip, self.setter("show", field))
             for field, (text, tooltip) in layers.items()
         }
-        self.svm = check_box(
+        self._svm = check_box(
             "SVM", "The boundary of a support vector machine with this kernel", document.show_svm
         )
         grid = QGridLayout()
         grid.setSpacing(self.column.spacing())
-        for position, box in enumerate([*self.boxes.values(), self.svm]):
+        for position, box in enumerate([*self._boxes.values(), self._svm]):
             grid.addWidget(box, *divmod(position, 2))
         self.column.addLayout(grid)
 
     def follow(self, settings: Settings, snapshot: Snapshot | None) -> None:
-        for field, box in self.boxes.items():
+        for field, box in self._boxes.items():
             box.setChecked(getattr(settings.show, field))
-        self.svm.setChecked(settings.view.svm)
+        self._svm.setChecked(settings.view.svm)
         if snapshot is not None:
             for field in ("test_error", "test_risk", "test_points"):
-                self.boxes[field].setEnabled(len(snapshot.data.x_test) > 0)
-            self.boxes["margins"].setEnabled(not (snapshot.is_average or snapshot.has_many_classes))
-            self.boxes["mistakes"].setEnabled(snapshot.density is None)
+                self._boxes[field].setEnabled(len(snapshot.data.x_test) > 0)
+            self._boxes["margins"].setEnabled(
+                not (snapshot.is_average or snapshot.has_many_classes)
+            )
+            self._boxes["mistakes"].setEnabled(snapshot.density is None)
 
 
 def _title_by_hand(model: ModelSettings) -> str:

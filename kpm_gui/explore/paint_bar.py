@@ -1,4 +1,4 @@
-"""The brush's tools, under the boundary, and the strokes that they make."""
+"""Show the painting tools under the boundary, and apply their strokes to the data."""
 
 from functools import partial
 
@@ -41,33 +41,38 @@ class PaintBar(QWidget):
         row = QHBoxLayout(self)
         row.setContentsMargins(4, 0, 2, 3)
         row.setSpacing(2)
-        self.tools = {tool: self._tool_button(tool) for tool in TOOLS}
-        self.label = Chooser(
+        self._tools = {tool: self._tool_button(tool) for tool in TOOLS}
+        self._class_chooser = Chooser(
             "Class to paint", "The class to paint. The right button paints the next one"
         )
-        self.label.chosen.connect(self._set_label)
-        self.size_chooser = Chooser("Brush", "The size of the brush", SIZES)
-        self.size_chooser.setMinimumContentsLength(5)
-        self.size_chooser.chosen.connect(self._set_radius)
-        self.clear_button = push_button(
+        self._class_chooser.chosen.connect(self._set_label)
+        self._size_chooser = Chooser("Brush", "The size of the brush", SIZES)
+        self._size_chooser.setMinimumContentsLength(5)
+        self._size_chooser.chosen.connect(self._set_radius)
+        self._clear_button = push_button(
             "Clear", "Start again on a blank canvas, with the automatic rule", self._clear
         )
-        for widget in (*self.tools.values(), self.label, self.size_chooser, self.clear_button):
-            row.addWidget(widget, stretch=int(widget is self.label))
-        for chooser in (self.label, self.size_chooser):
+        for widget in (
+            *self._tools.values(),
+            self._class_chooser,
+            self._size_chooser,
+            self._clear_button,
+        ):
+            row.addWidget(widget, stretch=int(widget is self._class_chooser))
+        for chooser in (self._class_chooser, self._size_chooser):
             chooser.setMinimumWidth(56)  # or a small window would have to grow
         view.stroke_began.connect(self._begin)
-        view.stroke_reached.connect(self._reach)
+        view.stroke_reached.connect(self._extend)
         view.stroke_ended.connect(self._end)
         self.hide()
 
     def turn(self, is_on: bool) -> None:
-        """Data that cannot be painted on give way to a blank canvas."""
+        """Turn painting on or off. A blank canvas replaces data that cannot be painted on."""
         if is_on and not self._can_paint():
             self._clear()
         self.is_on = is_on
         self.setVisible(is_on)
-        self._hand_over_brush()
+        self._update_brush()
         self.follow()
         self.toggled.emit(is_on)
 
@@ -84,8 +89,8 @@ class PaintBar(QWidget):
             return
         self._label = min(self._label, len(names) - 1)
         options = [(shown_name(name), code) for code, name in enumerate(names)]
-        self.label.set_options([*options, ("no label", NO_LEVEL)])
-        self.label.set_value(self._label)
+        self._class_chooser.set_options([*options, ("no label", NO_LEVEL)])
+        self._class_chooser.set_value(self._label)
 
     def _can_paint(self) -> bool:
         snapshot = self._session.snapshot
@@ -106,20 +111,20 @@ class PaintBar(QWidget):
 
     def _set_tool(self, tool: Tool, _checked: bool = False) -> None:
         self._tool = tool
-        self._hand_over_brush()
+        self._update_brush()
 
     def _set_label(self, label: int) -> None:
         self._label = label
 
     def _set_radius(self, radius: int) -> None:
         self._radius = radius
-        self._hand_over_brush()
+        self._update_brush()
 
-    def _hand_over_brush(self) -> None:
-        for tool, button in self.tools.items():
+    def _update_brush(self) -> None:
+        for tool, button in self._tools.items():
             button.setChecked(tool == self._tool)
-        self.size_chooser.set_value(self._radius)
-        self._view.hold_brush(self._radius if self.is_on else None, is_wide=self._tool != "add")
+        self._size_chooser.set_value(self._radius)
+        self._view.set_brush(self._radius if self.is_on else None, is_wide=self._tool != "add")
 
     def _clear(self) -> None:
         self._document.open(Painted.blank())
@@ -134,10 +139,10 @@ class PaintBar(QWidget):
                 return  # other data are on their way
             painting = Painted.over(snapshot.sample, snapshot.default_sigma, frame)
         label = (self._label + 1) % len(painting.class_names) if is_other else self._label
-        self._stroke = BrushStroke(painting, self._tool, label, self._view.reach, frame)
+        self._stroke = BrushStroke(painting, self._tool, label, self._view.brush_radii, frame)
         self._document.set_dragging(True)
 
-    def _reach(self, x: float, y: float) -> None:
+    def _extend(self, x: float, y: float) -> None:
         if (stroke := self._stroke) is None:
             return
         before, settings = stroke.painting, self._document.settings

@@ -14,21 +14,23 @@ class PlaneChooser(QWidget):
     def __init__(self, document: ExploreDocument) -> None:
         super().__init__()
         self._document = document
-        self.kind = Chooser(
+        self._kind = Chooser(
             "Plane",
             "The classifier uses every feature; the picture is its slice along this plane",
             [("Principal components", True), ("Two features", False)],
         )
-        self.kind.setMinimumContentsLength(16)
-        self.kind.chosen.connect(lambda value: document.edit("view", components=value, axes=(0, 1)))
-        self.across = Chooser("Horizontal axis", "What runs across the picture")
-        self.across.chosen.connect(lambda index: self._set_axis(0, index))
-        self.up = Chooser("Vertical axis", "What runs up the picture")
-        self.up.chosen.connect(lambda index: self._set_axis(1, index))
+        self._kind.setMinimumContentsLength(16)
+        self._kind.chosen.connect(
+            lambda value: document.edit("view", components=value, axes=(0, 1))
+        )
+        self._across = Chooser("Horizontal axis", "What runs across the picture")
+        self._across.chosen.connect(lambda index: self._set_axis(0, index))
+        self._up = Chooser("Vertical axis", "What runs up the picture")
+        self._up.chosen.connect(lambda index: self._set_axis(1, index))
         layout = QHBoxLayout(self)
         layout.setContentsMargins(8, 0, 2, 3)
-        layout.addWidget(self.kind)
-        for name, chooser in (("across", self.across), ("up", self.up)):
+        layout.addWidget(self._kind)
+        for name, chooser in (("across", self._across), ("up", self._up)):
             layout.addWidget(plain_label(name, "note"))
             layout.addWidget(chooser, stretch=1)
 
@@ -36,9 +38,9 @@ class PlaneChooser(QWidget):
         self.setVisible(snapshot is not None and snapshot.data.x.shape[1] > 2)
         if snapshot is None:
             return
-        self.kind.set_value(view.components)
+        self._kind.set_value(view.components)
         names = axis_choices(snapshot.data, view.components)
-        for chooser, axis in zip((self.across, self.up), view.axes, strict=True):
+        for chooser, axis in zip((self._across, self._up), view.axes, strict=True):
             chooser.set_options([(name, index) for index, name in enumerate(names)])
             chooser.set_value(axis)
 

@@ -1,4 +1,4 @@
-"""The risk curve, on which D, the straight stretch and the largest D are set by hand."""
+"""Show the risk curve, on which D, the straight stretch and the largest D can be dragged."""
 
 from functools import partial
 
@@ -21,7 +21,7 @@ class RiskCard(PanelCard[Snapshot, Settings]):
         super().__init__(PANEL, document)
         self._stretch: tuple[int, int] | None = None
         self._usable = 1
-        self.ends = {}
+        self._ends = {}
         for end, name in (("low", "slope from"), ("high", "to")):
             tooltip = "An end of the stretch where the risk runs straight"
             control = NumberControl(name, tooltip, Scale.whole(1, 2), has_slider=False)
@@ -29,7 +29,7 @@ class RiskCard(PanelCard[Snapshot, Settings]):
             control.field.setAlignment(Qt.AlignmentFlag.AlignCenter)
             control.changed.connect(partial(self._move_end, end, pushes=True))
             self.add_to_header(control, gap=10 * (end == "low"))
-            self.ends[end] = control
+            self._ends[end] = control
         self.view.grip_dragged.connect(self._drag_grip)
 
     def follow_stretch(self, snapshot: Snapshot | None) -> None:
@@ -37,7 +37,7 @@ class RiskCard(PanelCard[Snapshot, Settings]):
         stretch = decision and shown_stretch(decision)
         self._stretch = (stretch.low, stretch.high) if stretch else None
         self._usable = len(snapshot.eigenvalues) if snapshot else 1
-        for index, control in enumerate(self.ends.values()):
+        for index, control in enumerate(self._ends.values()):
             control.setVisible(self._stretch is not None)
             control.show_value(self._stretch[index] if self._stretch else None)
 
@@ -48,7 +48,7 @@ class RiskCard(PanelCard[Snapshot, Settings]):
             self._move_end(name, round(x))
 
     def _move_end(self, end: str, place: int, pushes: bool = False) -> None:
-        """A typed end `pushes` the other one ahead of it; a dragged one stops there."""
+        """Move one end of the stretch. It stops at the other end, unless it `pushes` that along."""
         stretch = self._document.settings.model.stretch or self._stretch
         if stretch is None or self._usable < 2:
             return

@@ -1,4 +1,4 @@
-"""A titled group of controls in the sidebar."""
+"""Define the base of the sidebar's titled groups of controls."""
 
 from collections.abc import Callable
 from typing import Any
@@ -26,7 +26,7 @@ class Section(QWidget):
         self.column.addLayout(self.heading)
 
     def follow(self, settings: Settings, snapshot: Snapshot | None) -> None:
-        """Show the settings; where they leave a value open, show what it came to."""
+        """Show the settings. For a value that they leave unset, show the one that the fit used."""
         raise NotImplementedError
 
     def setter(self, part: str, field: str) -> Callable[[Any], None]:

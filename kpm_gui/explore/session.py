@@ -1,4 +1,4 @@
-"""Explore's session, which knows what needs no computing and what can be given up."""
+"""Run Explore's computations, skip changes that need none, and cancel slow ones."""
 
 from pathlib import Path
 
@@ -18,7 +18,10 @@ class ExploreSession(Session[Settings, Snapshot | Unfitted]):
 
     def __init__(self, document: ExploreDocument) -> None:
         super().__init__(document, Explorer())
-        self._last_rule = (document.settings.source, Settings().model.select)  # that answered
+        self._last_rule = (
+            document.settings.source,
+            Settings().model.select,
+        )  # the last that finished
 
     @property
     def snapshot(self) -> Snapshot | None:
@@ -26,7 +29,7 @@ class ExploreSession(Session[Settings, Snapshot | Unfitted]):
 
     @property
     def shows_current_fit(self) -> bool:
-        """Whether the snapshot, finished or not, is of the data and model that are asked for."""
+        """Return whether the snapshot, finished or not, is of the present data and model."""
         if self.result is None:
             return False
         shown, asked = self.result.settings, self.document.settings
@@ -82,7 +85,7 @@ class ExploreSession(Session[Settings, Snapshot | Unfitted]):
                 settings, is_weighted = result.settings, result.fit.spec.loss.balanced
                 is_rebalanced = is_weighted and settings.model.balanced is None
                 self.document.rebalanced = settings.source if is_rebalanced else None
-            # Slow work goes on behind an unfinished picture, and its figure should not blink.
+            # Other unfinished snapshots keep the progress, so that its percentage does not blink.
             if DECISION in result.pending and not result.filling:
                 self.progress = None
 

@@ -1,4 +1,4 @@
-"""The column of controls."""
+"""Build Explore's column of controls."""
 
 from kpm_gui.explore.data_section import DataSection
 from kpm_gui.explore.document import ExploreDocument
@@ -13,8 +13,7 @@ class Sidebar(SidePanel):
         self.data = DataSection(document)
         self.kernel = KernelSection(document)
         self.dimension = DimensionSection(document)
-        self.model = VariantSection(document)
-        self.layers = ShowSection(document)
-        self.sections = (self.data, self.kernel, self.dimension, self.model, self.layers)
+        variants = VariantSection(document)
+        self.sections = (self.data, self.kernel, self.dimension, variants, ShowSection(document))
         self.fill(self.sections)
-        self.model.opened.connect(lambda: self.reveal(self.model))
+        variants.opened.connect(lambda: self.reveal(variants))

@@ -1,4 +1,4 @@
-"""Explore's status: what was chosen, whether to trust it, and what would help."""
+"""Say in the status line what was chosen, whether to trust it, and what would help."""
 
 from functools import partial
 
@@ -34,8 +34,8 @@ class ExploreStatus(StatusLine):
     def __init__(self, session: ExploreSession) -> None:
         super().__init__()
         self._session = session
-        self.cancel_button = push_button("Cancel", "Give up the slow computation", self._cancel)
-        self.row.addWidget(self.cancel_button)
+        self._cancel_button = push_button("Cancel", "Give up the slow computation", self._cancel)
+        self.row.addWidget(self._cancel_button)
 
     def refresh(self) -> None:
         session, failure = self._session, self._session.failure
@@ -62,7 +62,7 @@ class ExploreStatus(StatusLine):
             self.say(Light.BUSY, text, self.offers)
         self.activity.setText(activity)
         is_waiting = bool(doing) and not session.document.is_dragging
-        self.cancel_button.setVisible(is_waiting and session.can_cancel)
+        self._cancel_button.setVisible(is_waiting and session.can_cancel)
 
     def _cancel(self) -> None:
         self.setFocus()
@@ -88,7 +88,7 @@ class ExploreStatus(StatusLine):
             if own and is_one_dimension and own.dimension != snapshot.dimension:
                 text += f"'s D = {own.dimension}"
             offers = [Offer(text, document.choose), *offers]
-        # No rule vouches for a D or a λ that is set by hand.
+        # No rule has checked a D or a λ that is set by hand, so the light is not green.
         is_judged = decision.follows_rule or decision.choice.stretch is not None
         light = Light.DOUBT if found.is_doubted else Light.GOOD if is_judged else Light.NO_VERDICT
         return light, found.text, offers[:1] if len(found.text) > LONG_VERDICT else offers

@@ -1,4 +1,4 @@
-"""The panel of eigenfunctions."""
+"""Show the eigenfunctions as a strip of small pictures."""
 
 from functools import partial
 
@@ -63,7 +63,7 @@ class _Tile(QWidget):
 
 
 class _Tiles(QWidget):
-    """One row of tiles, or two where that makes them larger."""
+    """Lay out the tiles in one row, or in two where that makes them larger."""
 
     rearranged = Signal()
 
@@ -77,7 +77,7 @@ class _Tiles(QWidget):
         caption = CAPTION_HEIGHT * look_of(self).zoom
 
         def room(rows: int) -> tuple[float, float]:
-            """For one picture."""
+            """Return the width and the height that one picture can take."""
             width = self.width() / (STRIP_LENGTH // rows) - GAP
             return width, (self.height() + GAP) / rows - GAP - caption
 
@@ -103,27 +103,26 @@ class StripCard(Card):
         self._pause = QTimer(self, singleShot=True, interval=PAUSE_MS)
         self._pause.timeout.connect(self._draw)
         self._snapshot: Snapshot | None = None
-        self.tiles = self._grid.tiles
         self.rearranged = self._grid.rearranged
-        self.back = icon_button("left", "Earlier eigenfunctions", lambda: self._turn(-1))
-        self.position = plain_label("", "note")
-        self.position.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.position.setMinimumWidth(self.fontMetrics().horizontalAdvance("88–88 of 88"))
-        self.forward = icon_button("right", "Later eigenfunctions", lambda: self._turn(1))
-        self.true_basis = check_box(
+        self._back = icon_button("left", "Earlier eigenfunctions", lambda: self._turn(-1))
+        self._position = plain_label("", "note")
+        self._position.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._position.setMinimumWidth(self.fontMetrics().horizontalAdvance("88–88 of 88"))
+        self._forward = icon_button("right", "Later eigenfunctions", lambda: self._turn(1))
+        self._true_basis = check_box(
             "Use true ones",
             "Build the classifier on the true eigenfunctions, to see what estimating them costs",
             lambda is_true: document.edit("model", true_basis=is_true),
         )
-        self.add_to_header(self.true_basis)
-        for position, tile in enumerate(self.tiles):
+        self.add_to_header(self._true_basis)
+        for position, tile in enumerate(self._grid.tiles):
             tile.chosen.connect(partial(self._enlarge, position))
-        for widget in (self.back, self.position, self.forward):
+        for widget in (self._back, self._position, self._forward):
             self.add_to_header(widget)
 
     def follow(self, settings: Settings, snapshot: Snapshot | None) -> None:
-        self.true_basis.setChecked(settings.model.true_basis)
-        self.true_basis.setVisible(snapshot is not None and snapshot.data.has_planar_law)
+        self._true_basis.setChecked(settings.model.true_basis)
+        self._true_basis.setVisible(snapshot is not None and snapshot.data.has_planar_law)
 
     def part(self) -> DrawnPanel | None:
         shown = self._snapshot
@@ -132,16 +131,16 @@ class StripCard(Card):
     def show_nothing(self, message: str) -> None:
         self._snapshot = None
         self.note.set_text(message)
-        self.position.clear()
-        for widget in (self.back, self.forward):
+        self._position.clear()
+        for widget in (self._back, self._forward):
             widget.setEnabled(False)
-        for tile in self.tiles:
+        for tile in self._grid.tiles:
             tile.view.show_plot(Plot(Axis(0, 1), Axis(0, 1)))
             tile.index.setText("")
             tile.match.set_text("")
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
-        """In a drag, new pictures come no faster than the eye can take them in."""
+        """Draw the snapshot's eigenfunctions. During a drag, redraw at most every `PAUSE_MS`."""
         self._snapshot = snapshot
         if not self._document.is_dragging or snapshot.thumbnails[0] is self._first_drawn:
             self._draw()
@@ -156,12 +155,12 @@ class StripCard(Card):
         thumbnails, total = snapshot.thumbnails, len(snapshot.eigenvalues)
         self._first, last = thumbnails[0].index, thumbnails[-1].index
         self.note.set_text(strip_key(snapshot))
-        self.position.setText(f"{self._first}–{last} of {total}")
-        self.back.setEnabled(self._first > 1)
-        self.forward.setEnabled(last < total)
-        for position, tile in enumerate(self.tiles):
+        self._position.setText(f"{self._first}–{last} of {total}")
+        self._back.setEnabled(self._first > 1)
+        self._forward.setEnabled(last < total)
+        for position, tile in enumerate(self._grid.tiles):
             tile.setVisible(position < len(thumbnails))
-        for tile, thumbnail in zip(self.tiles, thumbnails, strict=False):
+        for tile, thumbnail in zip(self._grid.tiles, thumbnails, strict=False):
             is_lit, is_stale = (
                 thumbnail.index <= snapshot.functions_in_use,
                 TRUE_FUNCTIONS in snapshot.pending,

@@ -1,4 +1,4 @@
-"""The tabs under the risk curve, built from the engine's records of the studies."""
+"""Build the tabs under the risk curve from the engine's records of the studies."""
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QVBoxLayout
@@ -19,8 +19,8 @@ class StudyArea(Shelf):
     def __init__(self, document: ExploreDocument) -> None:
         super().__init__()
         titles = {name: (study.title, study.help) for name, study in STUDIES.items()}
-        self.tabs = Tabs("studies", "Study", titles)
-        self.tabs.chosen.connect(document.show_study)
+        self._tabs = Tabs("studies", "Study", titles)
+        self._tabs.chosen.connect(document.show_study)
         panels = (panel for study in STUDIES.values() for panel in study.panels)
         self.cards = {panel.name: PanelCard(panel, document) for panel in panels}
         self._add_header_controls(document)
@@ -30,11 +30,11 @@ class StudyArea(Shelf):
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(3)
-        column.addWidget(self.tabs)
+        column.addWidget(self._tabs)
         column.addWidget(row, stretch=1)
 
     def follow(self, settings: Settings, snapshot: Snapshot | None) -> None:
-        view, tabs = settings.view, self.tabs
+        view, tabs = settings.view, self._tabs
         for index, study in enumerate(STUDIES.values()):
             is_offered = study.name == view.study or study.is_offered(settings)
             if tabs.isTabVisible(index) != is_offered:

@@ -1,4 +1,4 @@
-"""The Model section: the machine's variants, folded away until one is wanted."""
+"""Build the Model section: the controls of the variants, folded until one is used."""
 
 from functools import partial
 
@@ -24,7 +24,11 @@ BASES = [
     ("Basis from them alone", "alone"),
     ("Pooled with the labelled", "pooled"),
 ]
-READINGS = [("One kernel", ""), ("Join them in one span", "join"), ("Choose one, with D", "choose")]
+COMBINATIONS = [
+    ("One kernel", ""),
+    ("Join them in one span", "join"),
+    ("Choose one, with D", "choose"),
+]
 FIRST_SHARE_KNOWN = 0.1
 FIRST_NARROWING = 4
 
@@ -37,12 +41,12 @@ class VariantSection(Section):
         self._snapshot: Snapshot | None = None
         self._in_use: list[str] = []
         self._make_header()
-        self.body = QWidget(visible=False)
-        self.column.addWidget(self.body)
-        self.column = QVBoxLayout(self.body)
+        self._body = QWidget(visible=False)
+        self.column.addWidget(self._body)
+        self.column = QVBoxLayout(self._body)
         self.column.setContentsMargins(0, 0, 0, 0)
         self.column.setSpacing(3)
-        self.balanced = self.add_check_box(
+        self._balanced = self.add_check_box(
             "Weigh classes equally",
             "Make the rarer class's mistakes count as much in total as the other's",
             "model",
@@ -56,50 +60,50 @@ class VariantSection(Section):
         model, self._snapshot = settings.model, snapshot
         is_unset = model.balanced is None and snapshot is not None
         balanced = snapshot.model.balanced if snapshot and is_unset else bool(model.balanced)
-        self.balanced.setChecked(bool(balanced))
-        self.basis.set_value(model.semi_supervised or "")
+        self._balanced.setChecked(bool(balanced))
+        self._basis.set_value(model.semi_supervised or "")
         scale = None
         if snapshot is not None:
             most = max(snapshot.labels_available, MIN_POINTS + 1)
             scale = Scale(MIN_POINTS, most, 60, is_log=True, is_whole=True)
         known = model.known_labels or (snapshot.labels_available if snapshot else None)
-        self.known.show_value(known, scale, can_reset=model.known_labels is not None)
+        self._known.show_value(known, scale, can_reset=model.known_labels is not None)
         self._follow_kernels(model)
-        self.bound.show_value(model.norm_bound, can_reset=model.norm_bound is not None)
+        self._bound.show_value(model.norm_bound, can_reset=model.norm_bound is not None)
         if model.norm_bound is None:
-            with QSignalBlocker(self.bound.slider):  # no bound is the loosest one
-                self.bound.slider.setValue(self.bound.slider.maximum())
-        self.map_button.setChecked(settings.view.study == "bound")
+            with QSignalBlocker(self._bound.slider):  # no bound is the loosest one
+                self._bound.slider.setValue(self._bound.slider.maximum())
+        self._map_button.setChecked(settings.view.study == "bound")
         in_use = [*(["balanced"] if balanced else []), *model.variant_names()]
-        self.summary.set_text("" if self.header.isChecked() else ", ".join(in_use))
+        self._summary.set_text("" if self._header.isChecked() else ", ".join(in_use))
         was_in_use, self._in_use = self._in_use, in_use
-        if set(in_use) - set(was_in_use) - {"balanced"} and not self.header.isChecked():
-            self.header.setChecked(True)
+        if set(in_use) - set(was_in_use) - {"balanced"} and not self._header.isChecked():
+            self._header.setChecked(True)
 
     def _make_header(self) -> None:
-        self.header = QToolButton()
-        self.header.setText("Model")
-        self.header.setCheckable(True)
-        self.header.setObjectName("fold")
-        self.header.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self.header.setIcon(icon("right"))
-        self.header.setIconSize(QSize(12, 12))
-        self.header.setFixedHeight(19)
+        self._header = QToolButton()
+        self._header.setText("Model")
+        self._header.setCheckable(True)
+        self._header.setObjectName("fold")
+        self._header.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self._header.setIcon(icon("right"))
+        self._header.setIconSize(QSize(12, 12))
+        self._header.setFixedHeight(19)
         tooltip = "Class weights, unlabelled points, several kernels and a bound on the norm"
-        self.header.setToolTip(plain_tooltip(tooltip))
-        self.header.toggled.connect(self._unfold)
-        self.summary = ElidedLabel("small", right_aligned=True)
-        self.heading.addWidget(self.header)
-        self.heading.addWidget(self.summary, stretch=1)
+        self._header.setToolTip(plain_tooltip(tooltip))
+        self._header.toggled.connect(self._unfold)
+        self._summary = ElidedLabel("small", right_aligned=True)
+        self.heading.addWidget(self._header)
+        self.heading.addWidget(self._summary, stretch=1)
 
     def _unfold(self, is_open: bool) -> None:
-        self.header.setIcon(icon("down" if is_open else "right"))
-        self.body.setVisible(is_open)
-        self.summary.set_text("" if is_open else ", ".join(self._in_use))
+        self._header.setIcon(icon("down" if is_open else "right"))
+        self._body.setVisible(is_open)
+        self._summary.set_text("" if is_open else ", ".join(self._in_use))
         if is_open:
             QTimer.singleShot(0, self, self.opened.emit)  # once the layout has made room
 
-    def _add_title(self, title: str, example: Settings, tooltip: str, *more: QWidget) -> QWidget:
+    def _add_title(self, title: str, example: Settings, tooltip: str, *more: QWidget) -> None:
         button = push_button("Example", tooltip, partial(self._open_example, example))
         button.setObjectName("slim")
         button.setAccessibleName(f"Example: {title}")
@@ -108,94 +112,95 @@ class VariantSection(Section):
         row = self.add_row(label, *more, button).layout()
         assert isinstance(row, QHBoxLayout)
         row.setStretchFactor(label, 1)
-        return button
 
     def _add_unlabelled_controls(self) -> None:
         tooltip = "Open the moons with a handful of labels"
-        self.labels_example = self._add_title("Unlabelled points", examples.FEW_LABELS, tooltip)
+        self._add_title("Unlabelled points", examples.FEW_LABELS, tooltip)
         tooltip = "Take the eigenfunctions from the grey points, which show where the data lie"
-        self.basis = self.add_chooser(Chooser("Unlabelled points", tooltip, BASES), self._set_basis)
+        self._basis = self.add_chooser(
+            Chooser("Unlabelled points", tooltip, BASES), self._set_basis
+        )
         tooltip = "How many training points keep their labels. The others turn grey"
-        self.known = self.add_number(
+        self._known = self.add_number(
             NumberControl("Known labels", tooltip, Scale.whole(MIN_POINTS, 400)),
             self.setter("model", "known_labels"),
         )
 
     def _add_kernel_controls(self) -> None:
         tooltip = "Open data with structure at two scales, under a wide and a narrow kernel"
-        self.kernels_example = self._add_title("Several kernels", examples.TWO_SCALES, tooltip)
+        self._add_title("Several kernels", examples.TWO_SCALES, tooltip)
         tooltip = "Let the kernels' eigenfunctions take turns, or let one penalty pick a kernel"
-        self.reading = self.add_chooser(
-            Chooser("Several kernels", tooltip, READINGS), self._set_reading
+        self._combination = self.add_chooser(
+            Chooser("Several kernels", tooltip, COMBINATIONS), self._set_combination
         )
-        self.second = self.add_number(
+        self._second = self.add_number(
             NumberControl("Second σ", "The width of the second kernel", sigma_scale(1.0)),
             self._set_second_width,
         )
-        self.others = QLineEdit(alignment=Qt.AlignmentFlag.AlignRight)
-        self.others.setObjectName("number")
-        self.others.setAccessibleName("Other kernels")
-        self.others.setFixedHeight(20)
+        self._others = QLineEdit(alignment=Qt.AlignmentFlag.AlignRight)
+        self._others.setObjectName("number")
+        self._others.setAccessibleName("Other kernels")
+        self._others.setFixedHeight(20)
         tooltip = "The further kernels, by width or by name. For instance: 0.2 linear laplacian:1"
-        self.others.setToolTip(plain_tooltip(tooltip))
-        self.others.editingFinished.connect(self._read_others)
-        self._others_row = self.add_row(plain_label("Other kernels"), self.others)
+        self._others.setToolTip(plain_tooltip(tooltip))
+        self._others.editingFinished.connect(self._read_others)
+        self._others_row = self.add_row(plain_label("Other kernels"), self._others)
 
     def _add_bound_controls(self) -> None:
         tooltip = "Show the error at every D and R, under the risk curve"
-        self.map_button = push_button("Map", tooltip, self._toggle_map)
-        self.map_button.setObjectName("slim")
-        self.map_button.setCheckable(True)
+        self._map_button = push_button("Map", tooltip, self._toggle_map)
+        self._map_button.setObjectName("slim")
+        self._map_button.setCheckable(True)
         tooltip = "Open a fit whose D is far too large, and which the bound keeps smooth"
-        self.bound_example = self._add_title("Norm", examples.NORM_BOUND, tooltip, self.map_button)
+        self._add_title("Norm", examples.NORM_BOUND, tooltip, self._map_button)
         tooltip = "The largest RKHS norm that the classifier may have. Smaller is smoother"
-        self.bound = self.add_number(
+        self._bound = self.add_number(
             NumberControl("Bound R", tooltip, Scale(1, 10_000, 160, is_log=True)),
             self.setter("model", "norm_bound"),
         )
-        self.bound.field.setPlaceholderText("none")
+        self._bound.field.setPlaceholderText("none")
 
     def _follow_kernels(self, model: ModelSettings) -> None:
         extras = model.extra_kernels
-        self.reading.set_value(model.combine if extras else "")
+        self._combination.set_value(model.combine if extras else "")
         self._others_row.setVisible(bool(extras))
-        if not self.others.isModified():
-            self.others.setText(entries_text(extras))
+        if not self._others.isModified():
+            self._others.setText(entries_text(extras))
         width = extras[0] if extras and not isinstance(extras[0], str) else None
-        self.second.setVisible(width is not None)
+        self._second.setVisible(width is not None)
         snapshot = self._snapshot
-        self.second.show_value(width, sigma_scale(snapshot.default_sigma) if snapshot else None)
+        self._second.show_value(width, sigma_scale(snapshot.default_sigma) if snapshot else None)
 
     def _open_example(self, example: Settings) -> None:
         view = replace(example.view, aspect=self.document.settings.view.aspect)
         self.document.apply(replace(example, view=view))
 
     def _set_basis(self, mode: str) -> None:
-        """With no point unlabelled there would be nothing to see, so most labels are hidden."""
+        """Set how unlabelled points are used. If there are none, hide most labels to make some."""
         known, snapshot = self.document.settings.model.known_labels, self._snapshot
         if mode and snapshot is not None and not len(snapshot.sample.x_unlabelled):
             fewest = max(MIN_POINTS, len(snapshot.sample.class_names))
             known = max(round(FIRST_SHARE_KNOWN * snapshot.labels_available), fewest)
         self.document.edit("model", semi_supervised=mode or None, known_labels=known)
 
-    def _set_reading(self, reading: str) -> None:
+    def _set_combination(self, combination: str) -> None:
         model = self.document.settings.model
-        extras = model.extra_kernels if reading else ()
-        if reading and not extras:
+        extras = model.extra_kernels if combination else ()
+        if combination and not extras:
             sigma = self._snapshot.fit.spec.sigma if self._snapshot else 1.0
             has_width = "sigma" in KERNELS[model.kernel].parameters()
             extras = (float(f"{sigma / FIRST_NARROWING:.2g}") if has_width else "gaussian",)
-        self.document.edit("model", extra_kernels=extras, combine=reading or model.combine)
+        self.document.edit("model", extra_kernels=extras, combine=combination or model.combine)
 
     def _set_second_width(self, sigma: float) -> None:
         others = self.document.settings.model.extra_kernels[1:]
         self.document.edit("model", extra_kernels=(sigma, *others))
 
     def _read_others(self) -> None:
-        if self.others.isModified():
-            self.others.setModified(False)
-            words = [word.rstrip(",;") for word in self.others.text().lower().split()]
+        if self._others.isModified():
+            self._others.setModified(False)
+            words = [word.rstrip(",;") for word in self._others.text().lower().split()]
             self.document.edit("model", extra_kernels=tuple(map(entry_of, filter(None, words))))
 
     def _toggle_map(self) -> None:
-        self.document.show_study("bound" if self.map_button.isChecked() else Settings().view.study)
+        self.document.show_study("bound" if self._map_button.isChecked() else Settings().view.study)

@@ -25,7 +25,7 @@ from kpm_gui.widgets.plot_view import PlotView
 CURVES_WAIT_SECONDS = 0.6
 FOLLOW_AFTER_MS = 50
 NO_FIT = "Nothing to fit yet"
-VEIL_AFTER_MS = 300  # without a new picture; long enough that a lively drag never flickers
+DIM_AFTER_MS = 300  # without a new picture; long enough that a lively drag never flickers
 
 
 class ExploreWorkspace(LiveWorkspace[Settings, Snapshot | Unfitted]):
@@ -37,32 +37,32 @@ class ExploreWorkspace(LiveWorkspace[Settings, Snapshot | Unfitted]):
     def __init__(self, session: ExploreSession) -> None:
         super().__init__(session, ExploreStatus(session))
         self._drawn: tuple[object, ...] = ()
-        self._veil_timer = QTimer(self, singleShot=True, interval=VEIL_AFTER_MS)
-        self._veil_timer.timeout.connect(lambda: self._set_veiled(True))
+        self._dim_timer = QTimer(self, singleShot=True, interval=DIM_AFTER_MS)
+        self._dim_timer.timeout.connect(lambda: self._set_dimmed(True))
         self._follow_timer = QTimer(self, singleShot=True, interval=FOLLOW_AFTER_MS)
         self._follow_timer.timeout.connect(self._follow)
-        self._is_veiled = False
+        self._is_dimmed = False
         self._curves_due = 0.0
         self.sidebar = Sidebar(self.document)
         self._make_panels()
         across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
-        curves = splitter(down, (self.risk, 53), (self.studies, 47))
-        top = splitter(across, (self.boundary, 53), (curves, 47))
-        content = splitter(down, (top, 77), (self.strip, 23))
-        self.lay_out(self.sidebar, content, (*self._plots, self.strip), self.status)
+        curves = splitter(down, (self._risk, 53), (self._studies, 47))
+        top = splitter(across, (self._boundary, 53), (curves, 47))
+        content = splitter(down, (top, 77), (self._strip, 23))
+        self.lay_out(self.sidebar, content, (*self._plots, self._strip), self.status)
 
-        self.sidebar.data.paint_clicked.connect(self.boundary.paint_bar.turn)
-        self.boundary.paint_bar.toggled.connect(self.sidebar.data.paint_button.setChecked)
+        self.sidebar.data.paint_clicked.connect(self._boundary.paint_bar.turn)
+        self._boundary.paint_bar.toggled.connect(self.sidebar.data.paint_button.setChecked)
         QShortcut(QKeySequence("Ctrl+R"), self, self._resample)  # also while the sidebar is away
-        self.strip.rearranged.connect(self.refresh)
+        self._strip.rearranged.connect(self.refresh)
         self.follow_session()
 
     @property
     def panels_in_use(self) -> tuple[str, ...]:
         view = self.document.settings.view
-        cards = self.studies.cards.values()
+        cards = self._studies.cards.values()
         study = [p.name for p in cards if p.page == view.study != View().study]
-        return ("boundary", "risk", *study, *[self.strip.name] * bool(view.function))
+        return ("boundary", "risk", *study, *[self._strip.name] * bool(view.function))
 
     def refresh(self) -> None:
         self._drawn = ()
@@ -72,25 +72,25 @@ class ExploreWorkspace(LiveWorkspace[Settings, Snapshot | Unfitted]):
         self.status.refresh()
 
     def _make_panels(self) -> None:
-        self.boundary = BoundaryCard(self.session)
-        self.risk = RiskCard(self.document)
-        self.studies = StudyArea(self.document)
-        self.strip = StripCard(self.document)
+        self._boundary = BoundaryCard(self.session)
+        self._risk = RiskCard(self.document)
+        self._studies = StudyArea(self.document)
+        self._strip = StripCard(self.document)
         self._plots: tuple[PanelCard[Snapshot, Settings], ...] = (
-            self.boundary,
-            self.risk,
-            *self.studies.cards.values(),
+            self._boundary,
+            self._risk,
+            *self._studies.cards.values(),
         )
 
     def follow_update(self) -> None:
-        """A mouse reports faster than results come, and each result brings the controls along."""
+        """Redraw for a new result at once. During a drag, delay the redraw for new settings."""
         settings, snapshot = self.document.settings, self.session.snapshot
         if not self.document.is_dragging or snapshot not in self._drawn:
             self._follow()
         elif not self._follow_timer.isActive():
             self._follow_timer.start()
             if isinstance(settings.source, Painted):
-                self.boundary.show_scene(settings, snapshot)
+                self._boundary.show_scene(settings, snapshot)
 
     def _follow(self) -> None:
         self._follow_timer.stop()
@@ -98,19 +98,19 @@ class ExploreWorkspace(LiveWorkspace[Settings, Snapshot | Unfitted]):
         shown = snapshot and snapshot.with_show(settings.show)
         for section in self.sidebar.sections:
             section.follow(settings, shown)
-        for panel in (self.boundary, self.studies, self.strip):
+        for panel in (self._boundary, self._studies, self._strip):
             panel.follow(settings, shown)
         self.followed.emit()
         is_current = self.session.shows_current_fit
         if is_current or snapshot not in self._drawn:
-            self._veil_timer.stop()
-            self._set_veiled(False)
-        if not (is_current or self._is_veiled or self._veil_timer.isActive()):
-            self._veil_timer.start()
+            self._dim_timer.stop()
+            self._set_dimmed(False)
+        if not (is_current or self._is_dimmed or self._dim_timer.isActive()):
+            self._dim_timer.start()
         is_dragging, is_painted = self.document.is_dragging, isinstance(settings.source, Painted)
         picture = (snapshot, settings.show, settings.view.study, is_dragging)
         if picture != self._drawn or is_painted:
-            self.boundary.show_scene(settings, snapshot)
+            self._boundary.show_scene(settings, snapshot)
         if picture == self._drawn or (snapshot is None and not is_painted):
             return
         self._drawn = picture
@@ -119,23 +119,23 @@ class ExploreWorkspace(LiveWorkspace[Settings, Snapshot | Unfitted]):
         if is_dragging and is_sketch and monotonic() < self._curves_due:
             return
         self._curves_due = monotonic() + CURVES_WAIT_SECONDS
-        self.risk.follow_stretch(shown)
+        self._risk.follow_stretch(shown)
         for plot in (plot for plot in self._plots[1:] if plot.is_wanted):
             if snapshot is None:
                 plot.show_plot(Plot(Axis(0, 1), Axis(0, 1), message=NO_FIT))
             else:
                 plot.draw(shown or snapshot, hold_axes=is_dragging)
         if snapshot is None:
-            self.strip.show_nothing(NO_FIT)
+            self._strip.show_nothing(NO_FIT)
         else:
-            self.strip.show_snapshot(snapshot)
+            self._strip.show_snapshot(snapshot)
 
     def _resample(self) -> None:
         if (button := self.sidebar.data.resample_button).isVisibleTo(self.sidebar):
             button.click()
 
-    def _set_veiled(self, is_veiled: bool) -> None:
-        if is_veiled != self._is_veiled:
-            self._is_veiled = is_veiled
+    def _set_dimmed(self, is_dimmed: bool) -> None:
+        if is_dimmed != self._is_dimmed:
+            self._is_dimmed = is_dimmed
             for view in self.findChildren(PlotView):
-                view.set_veiled(is_veiled)
+                view.set_dimmed(is_dimmed)

@@ -1,1 +1,1 @@
-"""What comes in and goes out: tables, scenes, figures and predictions."""
+"""Open and save tables, scenes, figures and predictions."""

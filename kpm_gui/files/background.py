@@ -1,4 +1,4 @@
-"""Run work on a thread, and hear of its end on the window's."""
+"""Run work on another thread, and call back on the window's thread when it ends."""
 
 from collections.abc import Callable
 
@@ -20,23 +20,23 @@ class Background(QObject):
 
     @property
     def jobs(self) -> list[Job]:
-        """Those that are still wanted, oldest first."""
+        """List the jobs that are not cancelled, oldest first."""
         return [job for job in self._jobs if not job.is_cancelled]
 
     def run(self, work: Callable[[], object], on_end: Callable[[Job], None]) -> Job:
-        """`on_end` is not called for a job that was cancelled."""
+        """Start a job, and return it. `on_end` is called when it ends, unless it is cancelled."""
         job = Job(work)
         self._jobs[job] = on_end
         self._poll.start()
         return job
 
     def cancel(self, seconds: float = 0.0) -> bool:
-        """Returns whether all have ended within that time."""
+        """Cancel every job, and return whether all ended within that time."""
         return sum(not job.cancel(seconds) for job in self._jobs) == 0
 
     def _collect(self) -> None:
         for job in [job for job in self._jobs if not job.is_running]:
-            on_end = self._jobs.pop(job, None)  # a dialog opened by another may have come first
+            on_end = self._jobs.pop(job, None)  # an earlier callback's dialog may have run it
             if on_end is not None and not job.is_cancelled:
                 on_end(job)
         if not self._jobs:

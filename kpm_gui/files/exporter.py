@@ -1,4 +1,4 @@
-"""Figures, numbers, data, a script and predictions, from what is on show."""
+"""Export what is on show as figures, numbers, data, a script or predictions."""
 
 from collections.abc import Callable
 from functools import partial
@@ -40,12 +40,12 @@ class Exporter(QObject):
         super().__init__()
         self._task_bar, self._session, self._workspace = task_bar, session, workspace
         self._history, self._folder = history, Path()
-        self._data_files: set[str] = set()  # any that has been open, as a painting may hide it
+        self._data_files: set[str] = set()  # all so far: a painting drops its file's name
         session.document.changed.connect(self._note_data_files)
         self._note_data_files()
 
     def save_figure(self, panel: Card | None = None, kinds: dict[str, str] = PICTURES) -> None:
-        """Of one panel, or of all that are on show."""
+        """Save one panel as a figure, or all the panels on show if none is given."""
 
         def save(path: Path) -> None:
             self._with_parts(
@@ -153,7 +153,7 @@ class Exporter(QObject):
         self._once(lambda: workspace.is_up_to_date, gather)
 
     def _once(self, is_ready: Callable[[], bool], act: Callable[[], None]) -> None:
-        """A figure must not hold a half-finished curve."""
+        """Act as soon as `is_ready` holds, so that no export has a half-finished curve."""
         if is_ready():
             act()
         else:

@@ -1,4 +1,4 @@
-"""The File and Export menus, and the menu of each panel."""
+"""Build the File and Export menus, and the menu of each panel."""
 
 from collections.abc import Callable
 from functools import partial

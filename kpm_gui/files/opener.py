@@ -1,4 +1,4 @@
-"""Open whatever comes: from a dialog, a drop, the clipboard or the list of recent files."""
+"""Open a table, scene or lesson from a dialog, a drop, the clipboard or the recent files."""
 
 from pathlib import Path
 
@@ -65,7 +65,7 @@ class Opener(QObject):
 
 
 def contents_of(carried: QMimeData | None) -> Path | bytes | None:
-    """The first file, or else text of several lines."""
+    """Return the first file of a drop or a paste, or else its text if that has several lines."""
     if carried is None:
         return None
     if files := [url.toLocalFile() for url in carried.urls() if url.isLocalFile()]:

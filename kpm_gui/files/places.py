@@ -1,4 +1,4 @@
-"""What the program remembers between runs, and where."""
+"""Locate the folder that the program keeps its state in, and list the recent files."""
 
 import json
 from contextlib import suppress
@@ -23,7 +23,7 @@ def recent_files() -> list[Path]:
 
 
 def remember_file(path: Path) -> None:
-    """Failing to is not worth a message."""
+    """Put a file first among the recent ones. A failure loses little, so it is ignored."""
     names = dict.fromkeys(str(file.absolute()) for file in (path, *recent_files()))
     with suppress(OSError, InputError):
         state_folder().mkdir(parents=True, exist_ok=True)

@@ -22,12 +22,12 @@ from kpm_gui.files.saved_file import SavedFile
 from kpm_gui.history import History
 
 DELAY_MS = 1_000
-LEISURE = 10  # the pause after a copy, in units of the time that it took
+PAUSE_FACTOR = 10  # the pause after a copy, in units of the time that it took
 
 
 @dataclass(frozen=True)
 class Copy:
-    """Its lock tells other windows that it is in use."""
+    """Hold a recovery file, and the lock that tells other windows that it is in use."""
 
     path: Path
     lock: QLockFile
@@ -40,7 +40,7 @@ class Copy:
 
     @property
     def origin(self) -> SavedFile | None:
-        """The scene's own file, if it has one, as its window last knew it."""
+        """Return the file that the scene was opened from or saved to, if there is one."""
         with suppress(OSError):
             note = os.fsdecode(self.path.with_suffix(".origin").read_bytes())
             name, _, digest = note.partition("\0")
@@ -78,14 +78,14 @@ class Recovery(QObject):
 
     @staticmethod
     def find_orphan() -> Copy | None:
-        """The newest copy whose window is gone."""
+        """Return the newest copy whose window is no longer running, if there is one."""
         with suppress(OSError):
             paths = sorted(_folder().glob(f"*{ENDING}"), key=lambda path: -path.stat().st_mtime)
             return next(filter(None, map(Copy.claim, paths)), None)
         return None
 
     def adopt(self, orphan: Copy) -> None:
-        """Its scene is now on show, so it goes on as this window's copy."""
+        """Make a recovered copy this window's own, in place of the one that it had."""
         self._forget()
         self._copy = orphan
 
@@ -115,7 +115,7 @@ class Recovery(QObject):
 
             def end(job: Job) -> None:
                 self._timer.setInterval(
-                    max(DELAY_MS, round(1_000 * LEISURE * (monotonic() - started)))
+                    max(DELAY_MS, round(1_000 * PAUSE_FACTOR * (monotonic() - started)))
                 )
                 self._kept = None if job.error else (scene, origin)
                 if job.error is not None and not isinstance(job.error, SettingError):

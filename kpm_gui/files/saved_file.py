@@ -1,4 +1,4 @@
-"""A scene's file on disk, and whether something else has written it since this window did."""
+"""Write a scene's file, and detect whether something else has changed it since."""
 
 import os
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from kpm_engine.workspaces.scenes.scene import Scene
 
 @dataclass
 class SavedFile:
-    """Its methods read the whole file, so they belong in the background."""
+    """Track one file's contents. The methods read all of it, so call them in the background."""
 
     path: Path
     digest: str = ""  # of what the file held when it was last opened or saved here

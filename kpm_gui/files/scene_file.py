@@ -1,4 +1,4 @@
-"""The scene's file: opening, saving, asking before changes are lost, and recovery."""
+"""Open, save and recover scenes, and ask before changes are lost."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -19,7 +19,7 @@ from kpm_gui.subject import Subject
 
 
 class SceneFile(QObject):
-    """A file's name applies only while the scene is about the data that the file holds."""
+    """Link the scene to its file, for as long as it is about the data that the file holds."""
 
     renamed = Signal()
     replaced = Signal(object)  # with the new scene
@@ -72,7 +72,7 @@ class SceneFile(QObject):
         self.after_asking(lambda: self.show(Scene(), None))
 
     def open(self, path: Path) -> None:
-        """The file is read first, so that a damaged one costs nothing."""
+        """Open a scene. Read it before asking to save, so that a damaged file loses no work."""
         saves = self._saves
 
         def show(file: SavedFile, scene: Scene) -> None:
@@ -96,7 +96,7 @@ class SceneFile(QObject):
             self._name(self._history.subject, file)
 
     def detach(self) -> None:
-        """What the file holds could not be shown, so Save must not replace it."""
+        """Forget the file of a scene that could not be shown, so that Save cannot replace it."""
         if not self._history.can_undo:
             self._files = {}
             self.renamed.emit()

@@ -1,4 +1,4 @@
-"""The preview of a table, in which each guess can be changed before it is opened."""
+"""Preview a table, and let the user correct each guess about it before it is opened."""
 
 from collections.abc import Callable
 from functools import partial
@@ -33,9 +33,9 @@ class TableDialog(QDialog):
     models_found = Signal(object)  # a `DataFile` whose table is for the Any curve view
 
     def __init__(self, parent: QWidget, name: str, origin: Path | bytes | DataFile) -> None:
-        """A `DataFile` is open already, and only the use of its columns can change."""
+        """Start reading `origin`. A `DataFile` is read already, so only its use can change."""
         super().__init__(parent)
-        self.preview: Preview | None = None
+        self._preview: Preview | None = None
         self._name, self._origin = name, origin
         self._source = origin if isinstance(origin, DataFile) else None  # the latest, as edited
         self._reading = Reading()
@@ -48,49 +48,49 @@ class TableDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._build()
         self.resize(min(SIZE[0], parent.width() - 40), min(SIZE[1], parent.height() - 40))
-        self.options.reading_changed.connect(self._read_as)
-        self.options.source_changed.connect(lambda field, value: self._edit(**{field: value}))
-        self.options.label_chosen.connect(self._choose_label)
-        self.options.test_chosen.connect(self._choose_test)
-        self.role.chosen.connect(lambda role: self._assign(self.grid.chosen_columns, role))
-        self.grid.selectionModel().selectionChanged.connect(self._follow_selection)
+        self._options.reading_changed.connect(self._read_as)
+        self._options.source_changed.connect(lambda field, value: self._edit(**{field: value}))
+        self._options.label_chosen.connect(self._choose_label)
+        self._options.test_chosen.connect(self._choose_test)
+        self._role.chosen.connect(lambda role: self._assign(self._grid.chosen_columns, role))
+        self._grid.selectionModel().selectionChanged.connect(self._follow_selection)
         self.finished.connect(lambda: self.background.cancel())
         self._update()
         self._follow()
 
     def _build(self) -> None:
-        self.options = TableOptions(can_read_again=not isinstance(self._origin, DataFile))
-        self.grid, self._selection = TableGrid(), ElidedLabel("", right_aligned=True)
+        self._options = TableOptions(can_read_again=not isinstance(self._origin, DataFile))
+        self._grid, self._selection = TableGrid(), ElidedLabel("", right_aligned=True)
         uses = [(title, role) for role, title in ROLES.items()]
-        self.role = Chooser(
+        self._role = Chooser(
             "Use",
             "How the selected columns are used. Text gets a 0/1 feature for each of its values",
             uses,
         )
-        self.role.setMinimumContentsLength(8)
+        self._role.setMinimumContentsLength(8)
         heading = QHBoxLayout()
         heading.addWidget(plain_label("Click a column to change its use", "note"))
         heading.addWidget(self._selection, stretch=1)
-        heading.addWidget(self.role)
+        heading.addWidget(self._role)
         card = QFrame()
         card.setObjectName("panel")
         inner = QVBoxLayout(card)
         inner.addLayout(heading)
-        inner.addWidget(self.grid, stretch=1)
+        inner.addWidget(self._grid, stretch=1)
         top = QHBoxLayout()
-        top.addWidget(self.options)
+        top.addWidget(self._options)
         top.addWidget(card, stretch=1)
 
-        self.light, self.summary = plain_label("", "light"), ElidedLabel("verdict", lines=4)
-        self.light.setFixedSize(12, 12)
-        self.open_button = push_button("Open", "Fit the table as it is set here", self._accept)
-        self.open_button.setObjectName("remedy")
-        self.open_button.setDefault(True)
-        self.cancel_button = push_button("Cancel", "Keep the data that are open", self.reject)
+        self._light, self._summary = plain_label("", "light"), ElidedLabel("verdict", lines=4)
+        self._light.setFixedSize(12, 12)
+        self._open_button = push_button("Open", "Fit the table as it is set here", self._accept)
+        self._open_button.setObjectName("remedy")
+        self._open_button.setDefault(True)
+        self._cancel_button = push_button("Cancel", "Keep the data that are open", self.reject)
         bottom = QHBoxLayout()
         bottom.setContentsMargins(GAP, 0, 0, 0)
-        for widget in (self.light, self.summary, self.cancel_button, self.open_button):
-            bottom.addWidget(widget, stretch=int(widget is self.summary))
+        for widget in (self._light, self._summary, self._cancel_button, self._open_button):
+            bottom.addWidget(widget, stretch=int(widget is self._summary))
         column = QVBoxLayout(self)
         column.setSpacing(GAP)
         column.addLayout(top, stretch=1)
@@ -100,7 +100,7 @@ class TableDialog(QDialog):
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and isinstance(
             self.focusWidget(), QLineEdit
         ):
-            return  # it has entered a number
+            return  # Return has entered a number, and must not also press Open
         super().keyPressEvent(event)
 
     def _read_as(self, field: str, value: Any) -> None:
@@ -137,7 +137,7 @@ class TableDialog(QDialog):
         return path
 
     def _add(self, labels: Path | None, change: Callable[[DataFile], DataFile]) -> None:
-        """Bring in another file. If it cannot be read, the table stays as it was."""
+        """Add a file of labels or of test rows. If it cannot be read, keep the table as it was."""
 
         def end(job: Job) -> None:
             if isinstance(job.result, DataFile):
@@ -151,9 +151,9 @@ class TableDialog(QDialog):
             self._report()
 
     def _assign(self, columns: list[int], role: Role) -> None:
-        if self._source is None or self.preview is None or not columns:
+        if self._source is None or self._preview is None or not columns:
             return
-        roles, label = dict(self._source.roles), self.preview.roles.label
+        roles, label = dict(self._source.roles), self._preview.roles.label
         if role == "label":
             roles = {index: use for index, use in roles.items() if use != "label"}
         elif label is not None:
@@ -163,7 +163,7 @@ class TableDialog(QDialog):
         self._edit(roles=tuple(sorted(roles.items())), classes=classes)
 
     def _read(self, old: DataFile | None, labels: Path | None) -> DataFile:
-        """Runs in the background."""
+        """Read the table, and keep the old choices that still apply. This runs in a thread."""
         assert not isinstance(self._origin, DataFile)
         table = open_table(self._origin, self._reading, labels)
         if old is None:
@@ -189,20 +189,20 @@ class TableDialog(QDialog):
             self.models_found.emit(job.result)
             self.accept()
             return
-        self.preview = job.result if isinstance(job.result, Preview) else None
-        self._error = self.preview.error if self.preview else job.error
-        if self.preview is not None:
-            self._source, self._is_read = self.preview.source, True
+        self._preview = job.result if isinstance(job.result, Preview) else None
+        self._error = self._preview.error if self._preview else job.error
+        if self._preview is not None:
+            self._source, self._is_read = self._preview.source, True
         self._follow()
 
     def _follow(self) -> None:
-        self.grid.show_preview(self.preview)
-        self.options.follow(self._reading, self.preview, not isinstance(self._origin, DataFile))
+        self._grid.show_preview(self._preview)
+        self._options.follow(self._reading, self._preview, not isinstance(self._origin, DataFile))
         self._follow_selection()
 
     def _follow_selection(self) -> None:
-        columns, preview = self.grid.chosen_columns, self.preview
-        self.role.setEnabled(bool(columns))
+        columns, preview = self._grid.chosen_columns, self._preview
+        self._role.setEnabled(bool(columns))
         if preview is None or not columns:
             self._selection.set_text("")
             return
@@ -210,24 +210,24 @@ class TableDialog(QDialog):
         self._selection.set_text(
             f"Use {f'{len(columns):,} columns' if len(columns) > 1 else repr(name)} as"
         )
-        self.role.set_value(preview.roles.roles[columns[0]])
+        self._role.set_value(preview.roles.roles[columns[0]])
 
     def _report(self) -> None:
-        jobs, preview = self.background.jobs, self.preview
+        jobs, preview = self.background.jobs, self._preview
         if jobs:
             progress = jobs[-1].latest
             state, text = "busy", "Reading…" + (f" {progress.fraction:.0%}" if progress else "")
-            text = text if progress or preview is None else self.summary.full_text
+            text = text if progress or preview is None else self._summary.full_text
         elif self._error is not None or preview is None:
             state, text = "bad", explain(self._error) if self._error else ""
         else:
             state = "doubt" if preview.remarks else "good"
             text = " ".join([preview.summary, *preview.remarks])
-        restyle(self.light, "state", state)
-        self.summary.set_text(text)
-        self.open_button.setEnabled(state in ("good", "doubt"))
+        restyle(self._light, "state", state)
+        self._summary.set_text(text)
+        self._open_button.setEnabled(state in ("good", "doubt"))
 
     def _accept(self) -> None:
-        if self.preview is not None:
-            self.chosen.emit(self.preview.source)
+        if self._preview is not None:
+            self.chosen.emit(self._preview.source)
             self.accept()

@@ -1,4 +1,4 @@
-"""The first rows of a table, under headings that say how each column is used."""
+"""Show the first rows of a table, under headings that say how each column is used."""
 
 from collections.abc import Callable
 from typing import Any
@@ -25,9 +25,9 @@ _Item = Qt.ItemDataRole
 
 
 class _Model(QAbstractTableModel):
-    def __init__(self, fitted: Callable[[str, int], str]) -> None:
+    def __init__(self, elided: Callable[[str, int], str]) -> None:
         super().__init__()
-        self.fitted = fitted
+        self.elided = elided
         self.preview: Preview | None = None
 
     def rowCount(self, parent: Index | None = None) -> int:
@@ -64,7 +64,7 @@ class _Model(QAbstractTableModel):
         if missing := preview.missing.get(section):
             use += f", {missing:,} missing"
         if role == _Item.DisplayRole:
-            return f"{self.fitted(name, section)}\n{self.fitted(use, section)}"
+            return f"{self.elided(name, section)}\n{self.elided(use, section)}"
         reason = preview.roles.reasons.get(section)
         return plain_tooltip(f"{name}: {use}" + (f" ({reason})" if reason else ""))
 
@@ -72,7 +72,7 @@ class _Model(QAbstractTableModel):
 class TableGrid(QTableView):
     def __init__(self) -> None:
         super().__init__()
-        self._model = _Model(self._fitted)
+        self._model = _Model(self._elided)
         self.setModel(self._model)
         self.setAccessibleName("The table")
         self.setSelectionBehavior(self.SelectionBehavior.SelectColumns)
@@ -97,12 +97,12 @@ class TableGrid(QTableView):
             }
         )
 
-    def _fitted(self, text: str, column: int) -> str:
+    def _elided(self, text: str, column: int) -> str:
         room = max(self.columnWidth(column), COLUMN_PIXELS) - 14
         return self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, room)
 
     def show_preview(self, preview: Preview | None) -> None:
-        """A change of roles keeps the selection and the scrolling."""
+        """Show a preview. If its table is the same, keep the selection and the scrolling."""
         model, old = self._model, self._model.preview
         if preview is None or old is None or old.source.table is not preview.source.table:
             model.beginResetModel()

@@ -1,4 +1,4 @@
-"""The preview's controls, one for each guess."""
+"""Build the preview's controls, one for each guess about the table."""
 
 from typing import Any
 
@@ -41,45 +41,51 @@ class TableOptions(SidePanel):
 
     def __init__(self, can_read_again: bool) -> None:
         super().__init__()
-        self.reading = {field: Chooser(name, tip) for field, (name, tip, _) in READING.items()}
-        for field, chooser in self.reading.items():
+        self._reading = {field: Chooser(name, tip) for field, (name, tip, _) in READING.items()}
+        for field, chooser in self._reading.items():
             chooser.chosen.connect(
                 lambda value, field=field: self.reading_changed.emit(field, value)
             )
-        self.skip = NumberControl(
+        self._skip = NumberControl(
             "Lines above the table",
             "Titles and notes to pass over",
             Scale.whole(0, 1),
             has_slider=False,
         )
-        self.skip.field.setPlaceholderText("auto")
-        self.skip.changed.connect(lambda count: self.reading_changed.emit("skip", count))
-        self.label = Chooser("Label", "The column that holds the classes")
-        self.label.chosen.connect(self.label_chosen)
-        fates = [("use the mean", "impute"), ("drop the row", "drop")]
-        self.missing = Chooser("Missing", "Means are taken over the training rows only", fates)
-        self.missing.chosen.connect(lambda fate: self.source_changed.emit("missing", fate))
+        self._skip.field.setPlaceholderText("auto")
+        self._skip.changed.connect(lambda count: self.reading_changed.emit("skip", count))
+        self._label = Chooser("Label", "The column that holds the classes")
+        self._label.chosen.connect(self.label_chosen)
+        treatments = [("use the mean", "impute"), ("drop the row", "drop")]
+        self._missing = Chooser(
+            "Missing", "Means are taken over the training rows only", treatments
+        )
+        self._missing.chosen.connect(
+            lambda treatment: self.source_changed.emit("missing", treatment)
+        )
         remedies = [("replace them", "replace"), ("keep them", "keep")]
         tip = "A few cells far from the rest of their column, such as 999999, would flatten it"
-        self.strays = Chooser("Strays", tip, remedies)
-        self.strays.chosen.connect(lambda fate: self.source_changed.emit("strays", fate))
-        self.standardize = check_box(
+        self._strays = Chooser("Strays", tip, remedies)
+        self._strays.chosen.connect(lambda treatment: self.source_changed.emit("strays", treatment))
+        self._standardize = check_box(
             "Standardise features",
             "Give each feature mean 0 and variance 1 on the training rows",
             lambda is_on: self.source_changed.emit("standardize", is_on),
         )
-        self.test = Chooser("Test on", "Rows that are kept out of training, to measure the error")
-        self.test.chosen.connect(self.test_chosen)
-        self.test_share = NumberControl(
+        self._test = Chooser("Test on", "Rows that are kept out of training, to measure the error")
+        self._test.chosen.connect(self.test_chosen)
+        self._test_share = NumberControl(
             "Test share", "The share of rows kept for testing", Scale(0, 0.9, 18)
         )
-        self.test_share.changed.connect(lambda share: self.source_changed.emit("test_share", share))
-        self._reading_form = _form(*self.reading.values())
-        reading = group("Reading", self._reading_form, self.skip)
-        meaning = _form(self.label, self.missing, self.strays)
+        self._test_share.changed.connect(
+            lambda share: self.source_changed.emit("test_share", share)
+        )
+        self._reading_form = _form(*self._reading.values())
+        reading = group("Reading", self._reading_form, self._skip)
+        meaning = _form(self._label, self._missing, self._strays)
         self._meaning = [
-            group("Columns", meaning, self.standardize),
-            group("Testing", _form(self.test), self.test_share),
+            group("Columns", meaning, self._standardize),
+            group("Testing", _form(self._test), self._test_share),
         ]
         self.fill([reading, *self._meaning])
         self._reading_group, self._can_read_again = reading, can_read_again
@@ -96,7 +102,7 @@ class TableOptions(SidePanel):
         }
         layout = self._reading_form.layout()
         assert isinstance(layout, QFormLayout)
-        for field, chooser in self.reading.items():
+        for field, chooser in self._reading.items():
             value = getattr(done, field)
             names = (
                 {name: name for name in table.sheets}
@@ -107,8 +113,8 @@ class TableOptions(SidePanel):
             chooser.set_options([(name, key) for key, name in names.items()])
             chooser.set_value(value)
             layout.setRowVisible(chooser, is_shown.get(field, has_cells))
-        self.skip.setVisible(has_cells)
-        self.skip.show_value(asked.skip, can_reset=asked.skip is not None)
+        self._skip.setVisible(has_cells)
+        self._skip.show_value(asked.skip, can_reset=asked.skip is not None)
         self._reading_group.setVisible(self._can_read_again and (has_cells or is_shown["sheet"]))
         for section in self._meaning:
             section.setEnabled(preview is not None)
@@ -118,17 +124,17 @@ class TableOptions(SidePanel):
     def _follow_meaning(self, preview: Preview, can_add_labels: bool) -> None:
         source = preview.source
         columns: list[Option] = [(name, index) for index, name in enumerate(source.table.names)]
-        self.label.set_options(columns + [("From another file…", FROM_A_FILE)] * can_add_labels)
-        self.label.set_value(preview.roles.label)
-        self.missing.set_value(source.missing)
-        self.strays.set_value(source.strays)
-        self.standardize.setChecked(source.standardize)
+        self._label.set_options(columns + [("From another file…", FROM_A_FILE)] * can_add_labels)
+        self._label.set_value(preview.roles.label)
+        self._missing.set_value(source.missing)
+        self._strays.set_value(source.strays)
+        self._standardize.setChecked(source.standardize)
         has_file = source.test_table is not None
         same = [(source.test_title, SAME_FILE)] * has_file
-        self.test.set_options([("these rows", NO_FILE), *same, ("another file…", FROM_A_FILE)])
-        self.test.set_value(SAME_FILE if has_file else NO_FILE)
-        self.test_share.setVisible(not has_file)
-        self.test_share.show_value(source.test_share)
+        self._test.set_options([("these rows", NO_FILE), *same, ("another file…", FROM_A_FILE)])
+        self._test.set_value(SAME_FILE if has_file else NO_FILE)
+        self._test_share.setVisible(not has_file)
+        self._test_share.show_value(source.test_share)
 
 
 def _form(*choosers: Chooser) -> QWidget:

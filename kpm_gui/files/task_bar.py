@@ -1,4 +1,4 @@
-"""The middle of the top bar: how reading, saving and exporting are getting on."""
+"""Run reading, saving and exporting in the background, and show their progress."""
 
 from collections.abc import Callable
 from typing import Any
@@ -27,14 +27,14 @@ class TaskBar(QWidget):
         self._activities: dict[Job, str] = {}
         self._fading = QTimer(self, singleShot=True, interval=REMARK_MS)
         self._fading.timeout.connect(lambda: self.remark(""))
-        self.label = ElidedLabel("note", right_aligned=True)
-        self.cancel_button = push_button("Cancel", "Give this up", self._cancel)
-        self.cancel_button.setObjectName("slim")
-        self.cancel_button.hide()
+        self._label = ElidedLabel("note", right_aligned=True)
+        self._cancel_button = push_button("Cancel", "Give this up", self._cancel)
+        self._cancel_button.setObjectName("slim")
+        self._cancel_button.hide()
         row = QHBoxLayout(self)
         row.setContentsMargins(12, 0, 8, 0)
-        row.addWidget(self.label, stretch=1)
-        row.addWidget(self.cancel_button)
+        row.addWidget(self._label, stretch=1)
+        row.addWidget(self._cancel_button)
 
     @property
     def is_busy(self) -> bool:
@@ -51,12 +51,12 @@ class TaskBar(QWidget):
             if job.error is None:
                 then(job.result)
             else:
-                (on_error or self.complain)(job.error)
+                (on_error or self.show_error)(job.error)
 
         self._activities[self.background.run(work, end)] = activity
         self._refresh()
 
-    def complain(self, error: Exception) -> None:
+    def show_error(self, error: Exception) -> None:
         tell(self, explain(error))
 
     def remark(self, text: str) -> None:
@@ -73,12 +73,12 @@ class TaskBar(QWidget):
     def _refresh(self) -> None:
         was_busy, jobs = bool(self._activities), self.background.jobs
         self._activities = {job: self._activities.get(job, "") for job in jobs}
-        self.cancel_button.setVisible(bool(jobs))
+        self._cancel_button.setVisible(bool(jobs))
         if jobs:
             progress = jobs[-1].latest
             done = f" {progress.fraction:.0%}" if progress and progress.fraction else ""
-            self.label.set_text(f"{self._activities[jobs[-1]]}…{done}")
+            self._label.set_text(f"{self._activities[jobs[-1]]}…{done}")
         else:
-            self.label.set_text(self._remark)
+            self._label.set_text(self._remark)
             if was_busy:
                 self.idle.emit()

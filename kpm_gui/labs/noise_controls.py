@@ -50,7 +50,7 @@ class NoiseControls(LabControls):
         numbers = self.numbers
         numbers["dimension"].slider.setObjectName("accent")
         case = {"n": 1_000, "order": 1.0, "dimension": None, "zeta": None}
-        self.presets = [
+        self._presets = [
             push_button(text, tooltip, partial(self.edited.emit, case | {"smoothness": smoothness}))
             for text, (smoothness, tooltip) in PRESETS.items()
         ]
@@ -59,7 +59,7 @@ class NoiseControls(LabControls):
                 group("Signal and noise", numbers["smoothness"], numbers["n"], numbers["seed"]),
                 group("Projection", numbers["dimension"]),
                 group("Tikhonov", numbers["zeta"], numbers["order"]),
-                group("Try", *self.presets),
+                group("Try", *self._presets),
             ]
         )
 

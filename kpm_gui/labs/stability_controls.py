@@ -59,23 +59,25 @@ class StabilityControls(LabControls):
         numbers["shown_share"].slider.hide()
         self.name = ElidedLabel("note")
         tooltip = "Read a table with one example in each row: its inputs, then its curve's samples"
-        self.open_button = push_button("Open…", tooltip, self.open_clicked.emit)
-        self.waves_button = push_button("Waves", "Go back to the generated curves", self._use_waves)
+        self._open_button = push_button("Open…", tooltip, self.open_clicked.emit)
+        self._waves_button = push_button(
+            "Waves", "Go back to the generated curves", self._use_waves
+        )
         self.shown_input = Chooser("Input on show", "Which input the example is moved along")
         self.shown_input.chosen.connect(self._show_input)
         tooltip = "How the kernel acts on a curve: it leaves it as it is, or damps its far end"
         options = [(f"{name.capitalize()} kernel", name) for name in OPERATORS]
         self.operator = Chooser("Kernel", tooltip, options)
         self.operator.chosen.connect(lambda name: self._edit("operator", name))
-        self.leave_one_out = check_box(
+        self._leave_one_out = check_box(
             "λ by leave-one-out",
             "Take the λ that best predicts each example from all the others",
             lambda is_on: self._edit("penalty", None if is_on else self._penalty),
         )
-        self.replace_button = push_button(
+        self._replace_button = push_button(
             "Replace", "Draw a fresh example in its place", self._redraw
         )
-        self.restore_button = push_button(
+        self._restore_button = push_button(
             "Put back",
             "Return the example to what it was",
             lambda: self._edit("example", self._lab.swap.example),
@@ -84,13 +86,13 @@ class StabilityControls(LabControls):
             "",
             self.shown_input,
             *(numbers[field] for field in ("input", "lift", "shown_share")),
-            _row(self.replace_button, self.restore_button),
+            _row(self._replace_button, self._restore_button),
         )
         data = [numbers[field] for field in (*OF_WAVES, "inputs", "seed")]
-        fit = [self.operator, numbers["sigma"], numbers["penalty"], self.leave_one_out]
+        fit = [self.operator, numbers["sigma"], numbers["penalty"], self._leave_one_out]
         self.fill(
             [
-                group("Curves", self.name, *data, _row(self.open_button, self.waves_button)),
+                group("Curves", self.name, *data, _row(self._open_button, self._waves_button)),
                 group("Ridge regression", *fit),
                 group("One example", numbers["example"], self._moves),
             ]
@@ -106,7 +108,7 @@ class StabilityControls(LabControls):
         self.operator.set_value(lab.operator)
         self._penalty = lab.penalty or (snapshot.penalty if snapshot else self._penalty)
         numbers["penalty"].show_value(self._penalty)
-        self.leave_one_out.setChecked(lab.penalty is None)
+        self._leave_one_out.setChecked(lab.penalty is None)
         self._moves.setVisible(can_move)
         numbers["example"].slider.setVisible(not can_move)  # only that page has room for it
         if snapshot is not None:
@@ -122,7 +124,7 @@ class StabilityControls(LabControls):
         table = lab.table
         for field in OF_WAVES:
             self.numbers[field].setVisible(table is None)
-        for widget in (self.name, self.waves_button, self.numbers["inputs"]):
+        for widget in (self.name, self._waves_button, self.numbers["inputs"]):
             widget.setVisible(table is not None)
         self.shown_input.setVisible(table is not None and table.inputs > 1)
         if table is not None:

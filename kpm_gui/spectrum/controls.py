@@ -52,18 +52,18 @@ class SpectrumControls(SidePanel):
     def __init__(self) -> None:
         super().__init__()
         self._explored: Source | None = None
-        self.law = Chooser("Law", "Where the points come from")
-        self.law.chosen.connect(lambda law: self._edit("law", law))
+        self._law = Chooser("Law", "Where the points come from")
+        self._law.chosen.connect(lambda law: self._edit("law", law))
         kernels = [(kind.title, name) for name, kind in ALL_KERNELS.items()]
-        self.kernel = Chooser("Kernel", "", kernels)
-        self.kernel.chosen.connect(lambda kernel: self._edit("kernel", kernel))
-        self.numbers = numbers = {field: self._number(field) for field in NUMBERS}
-        self.boxes = boxes = {
+        self._kernel = Chooser("Kernel", "", kernels)
+        self._kernel.chosen.connect(lambda kernel: self._edit("kernel", kernel))
+        self._numbers = numbers = {field: self._number(field) for field in NUMBERS}
+        self._boxes = boxes = {
             field: check_box(*texts, lambda value, field=field: self._edit(field, value))  # type: ignore[misc]
             for field, texts in BOXES.items()
         }
         tooltip = "The thesis's example: a standard Gaussian law, σ = 3, 500 points, RKHS norm"
-        self.preset = push_button("Figure 6.1 of the thesis", tooltip, self.preset_clicked.emit)
+        self._preset = push_button("Figure 6.1 of the thesis", tooltip, self.preset_clicked.emit)
         sample = [numbers[field] for field in ("scale", "n", "seed")]
         shapes = [numbers[field] for field in ("sigma", "degree", "order")]
         self._own_parameters = own = KernelParameters()
@@ -72,10 +72,10 @@ class SpectrumControls(SidePanel):
         self._levels = group("Bounds", *(numbers[field] for field in ("d", "confidence", "k")))
         self.fill(
             [
-                group("Law", self.law, *sample, boxes["resample"]),
-                group("Kernel", self.kernel, *shapes, own, boxes["centred"], boxes["in_rkhs"]),
+                group("Law", self._law, *sample, boxes["resample"]),
+                group("Kernel", self._kernel, *shapes, own, boxes["centred"], boxes["in_rkhs"]),
                 self._levels,
-                group("", self.preset),
+                group("", self._preset),
             ]
         )
 
@@ -90,22 +90,22 @@ class SpectrumControls(SidePanel):
         if others := [s for s in dict.fromkeys([settings.law, self._explored]) if s not in known]:
             options.append(("From Explore", None))
             options += [(title_of(s), s) for s in others if s and not isinstance(s, str)]
-        self.law.set_options(options)
-        self.law.set_value(settings.law)
+        self._law.set_options(options)
+        self._law.set_value(settings.law)
         kind, is_bounds = ALL_KERNELS[settings.kernel], settings.page == "bounds"
-        self.kernel.set_value(settings.kernel)
-        self.kernel.setToolTip(plain_tooltip(f"How alike two points are: {kind.formula}"))
+        self._kernel.set_value(settings.kernel)
+        self._kernel.setToolTip(plain_tooltip(f"How alike two points are: {kind.formula}"))
         centre = 2.0 ** round(math.log2(suitable_width))
-        for field, control in self.numbers.items():
+        for field, control in self._numbers.items():
             scale = Scale(centre / 12, centre * 12, 200, is_log=True) if field == "sigma" else None
             value = getattr(settings, field)
             control.show_value(suitable_width if value is None else value, scale)
         for field in ("sigma", "degree", "order"):
-            self.numbers[field].setVisible(field in kind.parameters())
+            self._numbers[field].setVisible(field in kind.parameters())
         self._own_parameters.follow(kind.own_parameters, settings.kernel_params)
-        self.numbers["scale"].setVisible(settings.law in SCALED_LAWS)
+        self._numbers["scale"].setVisible(settings.law in SCALED_LAWS)
         self._levels.setVisible(is_bounds)
-        for field, box in self.boxes.items():
+        for field, box in self._boxes.items():
             box.setChecked(getattr(settings, field))
             box.setVisible(not is_bounds)
 

@@ -61,10 +61,10 @@ class EigenfunctionCard(Card):
         self._stack.addWidget(self.curves)
         self._stack.addWidget(self.fields)
         self._first, self._length, self._aspect = 1, ON_A_LINE, 1.0
-        self.back = icon_button("left", "Earlier eigenfunctions", lambda: self._turn(-1))
-        self.forward = icon_button("right", "Later eigenfunctions", lambda: self._turn(1))
-        self.add_to_header(self.back)
-        self.add_to_header(self.forward)
+        self._back = icon_button("left", "Earlier eigenfunctions", lambda: self._turn(-1))
+        self._forward = icon_button("right", "Later eigenfunctions", lambda: self._turn(1))
+        self.add_to_header(self._back)
+        self.add_to_header(self._forward)
         self.fields.views[0][0].reshaped.connect(self._reshape)
 
     def part(self) -> DrawnPanel | None:
@@ -80,8 +80,8 @@ class EigenfunctionCard(Card):
         grid = self.curves if pictures.stage.canvas is None else self.fields
         self._stack.setCurrentWidget(grid)
         self._first, self._length = pictures.columns.start + 1, pictures.stage.page_length
-        self.back.setEnabled(self._first > 1)
-        self.forward.setEnabled(pictures.columns.stop < len(snapshot.figures.true))
+        self._back.setEnabled(self._first > 1)
+        self._forward.setEnabled(pictures.columns.stop < len(snapshot.figures.true))
         self.note.set_text(key(snapshot))
         for place, (caption, views) in enumerate(zip(grid.captions, grid.views, strict=True)):
             text = texts[place] if place < len(texts) else ""

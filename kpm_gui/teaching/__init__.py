@@ -1,1 +1,1 @@
-"""For the lecture hall: lessons, the presenter's view, and Play."""
+"""Provide the teaching tools: lessons, the presenter's view, and Play."""

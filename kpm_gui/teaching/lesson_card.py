@@ -1,4 +1,4 @@
-"""One step of a lesson, above the plots."""
+"""Show one step of a lesson above the plots."""
 
 from functools import partial
 
@@ -32,57 +32,57 @@ class LessonCard(QFrame):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Maximum)
         self._background = Background(self)
         self._typeset: tuple[str, Look] | None = None
-        self.title, self.position = ElidedLabel("heading"), plain_label("", "note")
-        self.text, self.task = plain_label("", "prose"), plain_label("", "task")
-        self.formula = plain_label("", "formula")
-        self.back = push_button(
+        self._title, self._position = ElidedLabel("heading"), plain_label("", "note")
+        self._text, self._task = plain_label("", "prose"), plain_label("", "task")
+        self._formula = plain_label("", "formula")
+        self._back = push_button(
             "Back", "The step before (← or Page Up)", partial(self.turned.emit, -1)
         )
-        self.forward = push_button(
+        self._forward = push_button(
             "Next", "The next step (→ or Page Down)", partial(self.turned.emit, 1)
         )
-        self.close_button = icon_button("close", "Leave the lesson", self.closed.emit)
+        self._close_button = icon_button("close", "Leave the lesson", self.closed.emit)
         heading, words, body = QHBoxLayout(), QVBoxLayout(), QHBoxLayout()
-        for widget in (self.title, self.position, self.back, self.forward, self.close_button):
-            heading.addWidget(widget, stretch=int(widget is self.title))
-        for button in (self.back, self.forward):
+        for widget in (self._title, self._position, self._back, self._forward, self._close_button):
+            heading.addWidget(widget, stretch=int(widget is self._title))
+        for button in (self._back, self._forward):
             button.setObjectName("slim")
-        for label in (self.text, self.task):
+        for label in (self._text, self._task):
             label.setWordWrap(True)
             words.addWidget(label)
         body.setSpacing(18)
         body.addLayout(words, stretch=1)
-        body.addWidget(self.formula, alignment=Qt.AlignmentFlag.AlignVCenter)
+        body.addWidget(self._formula, alignment=Qt.AlignmentFlag.AlignVCenter)
         column = QVBoxLayout(self)
         column.setContentsMargins(14, 7, 10, 9)
         column.setSpacing(3)
         column.addLayout(heading)
         column.addLayout(body)
 
-    def show_step(self, lesson: Lesson, index: int, has_sequel: bool) -> None:
+    def show_step(self, lesson: Lesson, index: int, has_next_lesson: bool) -> None:
         step, is_last = lesson.steps[index], index == len(lesson.steps) - 1
-        self.title.set_text(f"{lesson.title} · {step.title}")
-        self.position.setText(f"{index + 1} of {len(lesson.steps)}")
-        self.text.setText(step.text)
-        self.task.setText(f"Try: {step.task}")
-        self.task.setVisible(bool(step.task))
-        self.back.setEnabled(index > 0)
-        self.forward.setText("Next lesson" if is_last and has_sequel else "Next")
-        self.forward.setEnabled(has_sequel or not is_last)
+        self._title.set_text(f"{lesson.title} · {step.title}")
+        self._position.setText(f"{index + 1} of {len(lesson.steps)}")
+        self._text.setText(step.text)
+        self._task.setText(f"Try: {step.task}")
+        self._task.setVisible(bool(step.task))
+        self._back.setEnabled(index > 0)
+        self._forward.setText("Next lesson" if is_last and has_next_lesson else "Next")
+        self._forward.setEnabled(has_next_lesson or not is_last)
         if (wanted := (step.formula, look_of(self))) != self._typeset:
             self._typeset = formula, look = wanted
             self._background.cancel()
-            self.formula.clear()
-            self.formula.setVisible(bool(formula))
-            self.formula.setAccessibleName(formula)
+            self._formula.clear()
+            self._formula.setVisible(bool(formula))
+            self._formula.setAccessibleName(formula)
             if formula:
                 pixels = FORMULA_PIXELS * look.zoom * look.pixel_ratio * 2
                 self._background.run(partial(typeset, formula, pixels), self._show_formula)
 
     def _show_formula(self, job: Job) -> None:
         if not isinstance(job.result, np.ndarray):
-            self.formula.setText("(faulty formula: point here)")
-            self.formula.setToolTip(plain_tooltip(str(job.error)))
+            self._formula.setText("(faulty formula: point here)")
+            self._formula.setToolTip(plain_tooltip(str(job.error)))
             return
         ink, ratio = color(Ink.TEXT), self.devicePixelRatioF()
         pixels = np.empty((*job.result.shape, 4), dtype=np.uint8)
@@ -94,5 +94,5 @@ class LessonCard(QFrame):
             image.scaledToWidth(width, Qt.TransformationMode.SmoothTransformation)
         )
         picture.setDevicePixelRatio(ratio)
-        self.formula.setPixmap(picture)
-        self.formula.setToolTip("")
+        self._formula.setPixmap(picture)
+        self._formula.setToolTip("")

@@ -78,7 +78,7 @@ class LessonController(QObject):
             self.card.show_step(self.lesson, self.index, 1 in self._neighbours)
 
     def _if_nothing_is_lost(self, act: Callable[[], None]) -> None:
-        """In a lesson, settings are there to be played with. Only the user's data are work."""
+        """Act, but ask first if work would be lost. In a lesson, only the user's data count."""
         if self.step is not None and _own_data(self._history.scene) == _own_data(self.step.scene):
             act()
         else:

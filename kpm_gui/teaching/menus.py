@@ -1,4 +1,4 @@
-"""The Lessons and Play menus."""
+"""Build the Lessons and Play menus."""
 
 from collections.abc import Callable
 from functools import partial

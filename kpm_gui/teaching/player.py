@@ -1,4 +1,4 @@
-"""Play: run Explore through a sweep of D, σ or n, at a pace that a room can follow."""
+"""Animate Explore over a range of D, σ or n, slowly enough for a class to follow."""
 
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -10,25 +10,25 @@ from kpm_gui.explore.session import ExploreSession
 
 
 class Player(QObject):
-    """A whole sweep ends where it began. One that is stopped stays there, as one undo step."""
+    """Play a sweep, then restore the settings. Stopping early keeps them, as one undo step."""
 
     changed = Signal()
 
     def __init__(self, session: ExploreSession) -> None:
         super().__init__()
-        self.sweep = "dim"
+        self._sweep = "dim"
         self._session, self._document = session, session.document
         self._frames: list[Settings] = []
         self._is_stepping = False
-        self._beat = QTimer(self, interval=FRAME_MS)
-        self._beat.timeout.connect(self._advance)
-        self._document.edited.connect(self._give_way)
-        self._document.dragging_changed.connect(self._give_way)
+        self._timer = QTimer(self, interval=FRAME_MS)
+        self._timer.timeout.connect(self._advance)
+        self._document.edited.connect(self._stop_unless_stepping)
+        self._document.dragging_changed.connect(self._stop_unless_stepping)
         session.failed.connect(self.stop)
 
     @property
     def is_playing(self) -> bool:
-        return self._beat.isActive()
+        return self._timer.isActive()
 
     def can_play(self, sweep: str) -> bool:
         snapshot = self._session.snapshot
@@ -38,7 +38,7 @@ class Player(QObject):
         if self.is_playing:
             self.stop()
         else:
-            self.play(self.sweep if self.can_play(self.sweep) else "dim")
+            self.play(self._sweep if self.can_play(self._sweep) else "dim")
 
     def play(self, sweep: str) -> None:
         self.stop()
@@ -49,15 +49,15 @@ class Player(QObject):
             or snapshot.settings.source != settings.source
         ):
             return
-        self.sweep, self._frames = sweep, [*frames_of(settings, snapshot, sweep), settings]
+        self._sweep, self._frames = sweep, [*frames_of(settings, snapshot, sweep), settings]
         self._document.set_dragging(True)
-        self._beat.start()
+        self._timer.start()
         self._step()
         self.changed.emit()
 
     def stop(self) -> None:
         if self.is_playing:
-            self._beat.stop()
+            self._timer.stop()
             self._document.set_dragging(False)
             self.changed.emit()
 
@@ -74,6 +74,6 @@ class Player(QObject):
         if not self._frames:
             self.stop()
 
-    def _give_way(self) -> None:
+    def _stop_unless_stepping(self) -> None:
         if not self._is_stepping:
             self.stop()

@@ -1,4 +1,4 @@
-"""Decide what is on stage: for a lesson's step, for a presenter, or for everyday work."""
+"""Choose the panels and controls to show in a lesson, in a presentation and otherwise."""
 
 from collections.abc import Callable
 from functools import partial
@@ -29,7 +29,7 @@ class Presentation(QObject):
     ) -> None:
         super().__init__()
         self.is_presenting = self._shows_controls = False
-        self.presenter_bar: PresenterBar | None = None
+        self._presenter_bar: PresenterBar | None = None
         self._window, self._explore, self._workspace = window, explore, workspace
         self._name, self._lesson_controller, self._player = name, lesson_controller, player
         self._state_before, self._geometry_before = window.windowState(), b""
@@ -84,14 +84,14 @@ class Presentation(QObject):
         if step is not None:
             workspace.put_above(card)
         card.setVisible(step is not None)
-        if self.is_presenting and self.presenter_bar is None:
-            self.presenter_bar = PresenterBar(
+        if self.is_presenting and self._presenter_bar is None:
+            self._presenter_bar = PresenterBar(
                 self._explore.sidebar, self._player, self.toggle_controls
             )
-            self._explore.put_below(self.presenter_bar)
-        if self.presenter_bar is not None:
-            self.presenter_bar.setVisible(self.is_presenting)
-            self.presenter_bar.follow_sidebar()
+            self._explore.put_below(self._presenter_bar)
+        if self._presenter_bar is not None:
+            self._presenter_bar.setVisible(self.is_presenting)
+            self._presenter_bar.follow_sidebar()
         self._explore.sidebar.setVisible(self._shows_controls or not self.is_presenting)
 
     def _follow_explore(self) -> None:

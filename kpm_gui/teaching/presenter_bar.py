@@ -1,4 +1,4 @@
-"""The few controls that a presenter needs in Explore, in one row."""
+"""Show the few controls that a presenter needs in Explore, in one row."""
 
 from collections.abc import Callable
 from functools import partial
@@ -25,30 +25,32 @@ class PresenterBar(QFrame):
             "n": sidebar.data.points,
             "noise": sidebar.data.noise,
         }
-        self.numbers: dict[str, NumberControl] = {
+        self._numbers: dict[str, NumberControl] = {
             name: original.twin(name) for name, original in self._originals.items()
         }
-        self.play_button = push_button(
+        self._play_button = push_button(
             "Play", "Run through the sweep, or stop it (P)", player.toggle
         )
-        self.controls_button = push_button("Controls", "Show or hide them all (C)", toggle_controls)
+        self._controls_button = push_button(
+            "Controls", "Show or hide them all (C)", toggle_controls
+        )
         row = QHBoxLayout(self)
         row.setContentsMargins(14, 6, 10, 6)
         row.setSpacing(8)
-        for control in self.numbers.values():
+        for control in self._numbers.values():
             control.field.setFixedWidth(78)
             control.field.setAlignment(Qt.AlignmentFlag.AlignLeft)
             row.addWidget(control, stretch=1)
-        row.addWidget(self.play_button)
-        row.addWidget(self.controls_button)
+        row.addWidget(self._play_button)
+        row.addWidget(self._controls_button)
         player.changed.connect(partial(self._follow, player))
 
     def follow_sidebar(self) -> None:
-        """Not every kernel has a width, nor all data a size to set."""
+        """Show only the numbers that the sidebar offers for the present data and kernel."""
         for name, original in self._originals.items():
-            self.numbers[name].setVisible(
+            self._numbers[name].setVisible(
                 original.isVisibleTo(self._sidebar) and original.isEnabled()
             )
 
     def _follow(self, player: Player) -> None:
-        self.play_button.setText("Stop" if player.is_playing else "Play")
+        self._play_button.setText("Stop" if player.is_playing else "Play")

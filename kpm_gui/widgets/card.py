@@ -44,23 +44,23 @@ class Card(QFrame):
         self.title, self.name, self._content = title, title.lower(), content
         self.explanation = explanation
         self.page: str | None = None  # the tab that it is under
-        self.is_wanted, self._is_zoomed, self._is_eclipsed = True, False, False
+        self.is_wanted, self._is_zoomed, self._is_left_out = True, False, False
         heading = plain_label(title, "heading")
         heading.setToolTip(plain_tooltip(explanation))
         content.setAccessibleName(title)
         content.setAccessibleDescription(explanation)
         self.note = PhraseLabel("note", right_aligned=not note_on_left)
-        self.help_button = icon_button("help", QUESTION, self._explain)
-        self.zoom_button = icon_button(
+        self._help_button = icon_button("help", QUESTION, self._explain)
+        self._zoom_button = icon_button(
             "expand", "Fill the window with this panel, or go back", self._toggle_zoom
         )
         self._header = QHBoxLayout()
         self._header.setContentsMargins(8, 0, 0, 0)
         self._header.setSpacing(4)
         self._header.addWidget(heading)
-        self._header.addWidget(self.help_button)
+        self._header.addWidget(self._help_button)
         self._header.addWidget(self.note, stretch=1)
-        self._header.addWidget(self.zoom_button)
+        self._header.addWidget(self._zoom_button)
         self.body = QVBoxLayout(self)
         self.body.setContentsMargins(6, 8, 8, 5)
         self.body.setSpacing(3)
@@ -82,13 +82,13 @@ class Card(QFrame):
             self.is_wanted = is_wanted
             if not is_wanted and self._is_zoomed:
                 self._toggle_zoom()
-            self.setVisible(is_wanted and not self._is_eclipsed)
+            self.setVisible(is_wanted and not self._is_left_out)
 
-    def take_place(self, is_on_stage: bool, is_zoomed: bool) -> None:
+    def take_place(self, is_included: bool, is_zoomed: bool) -> None:
         """Show or hide the card as a zoom or a lesson requires."""
-        self._is_zoomed, self._is_eclipsed = is_zoomed, not is_on_stage
-        self.setVisible(self.is_wanted and not self._is_eclipsed)
-        self.zoom_button.setIcon(icon("shrink" if self._is_zoomed else "expand"))
+        self._is_zoomed, self._is_left_out = is_zoomed, not is_included
+        self.setVisible(self.is_wanted and not self._is_left_out)
+        self._zoom_button.setIcon(icon("shrink" if self._is_zoomed else "expand"))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self._toggle_zoom()
@@ -101,7 +101,7 @@ class Card(QFrame):
         popup.ensurePolished()
         width = EXPLANATION_LETTERS * popup.fontMetrics().averageCharWidth()
         popup.setFixedSize(width, popup.heightForWidth(width))
-        corner = self.help_button.mapToGlobal(QPoint(0, self.help_button.height()))
+        corner = self._help_button.mapToGlobal(QPoint(0, self._help_button.height()))
         furthest = self.window().geometry().bottomRight() - popup.rect().bottomRight()
         popup.move(min(corner.x(), furthest.x() - GAP), min(corner.y(), furthest.y() - GAP))
         popup.show()

@@ -118,7 +118,7 @@ class NumberControl(QWidget):
         self._last_shown: tuple[float | None, Scale | None, bool] = (None, None, False)
         self._is_in_place = False  # whether the slider's position matches `_last_shown`
         self.setToolTip(plain_tooltip(tooltip))
-        self.reset_button = icon_button("reset", f"Reset: {name}", lambda: self.changed.emit(None))
+        self._reset_button = icon_button("reset", f"Reset: {name}", lambda: self.changed.emit(None))
         self.field = _Field()
         self.field.setObjectName("number")
         self.field.setAccessibleName(name)
@@ -135,7 +135,7 @@ class NumberControl(QWidget):
         row = QHBoxLayout()
         row.setSpacing(2)
         self.label = plain_label(name)
-        for widget in (self.label, self.reset_button, self.field, self.suffix):
+        for widget in (self.label, self._reset_button, self.field, self.suffix):
             row.addWidget(widget)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -145,12 +145,12 @@ class NumberControl(QWidget):
             row.insertWidget(1, self.slider, stretch=1)
             row.insertSpacing(1, 6)
             self.field.setFixedWidth(52)
-            policy = self.reset_button.sizePolicy()
+            policy = self._reset_button.sizePolicy()
             policy.setRetainSizeWhenHidden(True)  # or the slider would shrink under the hand
-            self.reset_button.setSizePolicy(policy)
+            self._reset_button.setSizePolicy(policy)
         else:
             layout.addWidget(self.slider)
-        self.reset_button.hide()
+        self._reset_button.hide()
         self.suffix.setVisible(bool(suffix))
         self.slider.setVisible(has_slider)
 
@@ -163,7 +163,7 @@ class NumberControl(QWidget):
             return
         self._last_shown, self._is_in_place = shown, not self.slider.isSliderDown()
         self.shown.emit(*shown)
-        self.reset_button.setVisible(can_reset)
+        self._reset_button.setVisible(can_reset)
         style = "" if self._scale.is_whole else ".4g"
         self.field.show_text("" if value is None else format(value, style))
         if self.slider.isSliderDown():

@@ -31,7 +31,7 @@ PIXELS_PER_Y_TICK = 30
 PIXELS_PER_LETTER = 7.2
 NAMES_SHARE = 0.36  # of the width, at most
 MAX_TICKS = 9
-VEIL = 0.55
+DIMMING = 0.55
 GRIP_REACH = 6
 
 
@@ -103,9 +103,9 @@ class PlotView(pg.GraphicsView):
         if old is None or is_new_look or _words(old) != _words(plot):
             self._letter()
 
-    def set_veiled(self, is_veiled: bool) -> None:
+    def set_dimmed(self, is_dimmed: bool) -> None:
         """Dim the whole plot, to say that it is out of date."""
-        self._marks.setOpacity(1 - VEIL * is_veiled)
+        self._marks.setOpacity(1 - DIMMING * is_dimmed)
 
     def to_pixels(self, x: float, y: float) -> QPointF:
         assert self.plot is not None

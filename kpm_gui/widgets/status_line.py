@@ -38,11 +38,11 @@ class StatusLine(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self.offers: Sequence[Offer] = ()
-        self.light = plain_label("", "light")
-        self.light.setFixedSize(12, 12)
-        self.light.setAccessibleName("Status light")
-        self.verdict = ElidedLabel("verdict", lines=2)
-        self.buttons = [QPushButton() for _ in range(MAX_BUTTONS)]
+        self._light = plain_label("", "light")
+        self._light.setFixedSize(12, 12)
+        self._light.setAccessibleName("Status light")
+        self._verdict = ElidedLabel("verdict", lines=2)
+        self._buttons = [QPushButton() for _ in range(MAX_BUTTONS)]
         self.activity = plain_label("", "note")
         self.activity.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.activity.setMinimumWidth(84)
@@ -52,9 +52,9 @@ class StatusLine(QFrame):
         self.row = QHBoxLayout(self)
         self.row.setContentsMargins(18, 2, 18, 2)
         self.row.setSpacing(9)
-        self.row.addWidget(self.light)
-        self.row.addWidget(self.verdict, stretch=1)
-        for index, button in enumerate(self.buttons):
+        self.row.addWidget(self._light)
+        self.row.addWidget(self._verdict, stretch=1)
+        for index, button in enumerate(self._buttons):
             button.setObjectName("remedy")
             button.clicked.connect(partial(self._accept, index))
             button.hide()
@@ -62,11 +62,11 @@ class StatusLine(QFrame):
         self.row.addWidget(self.activity)
 
     def say(self, state: Light, text: str, offers: Sequence[Offer] = ()) -> None:
-        restyle(self.light, "state", state.value)
-        self.light.setAccessibleDescription(state.value)
-        self.verdict.set_text(text)
+        restyle(self._light, "state", state.value)
+        self._light.setAccessibleDescription(state.value)
+        self._verdict.set_text(text)
         self.offers = offers
-        for index, button in enumerate(self.buttons):
+        for index, button in enumerate(self._buttons):
             button.setVisible(index < len(offers))
             button.setText(offers[index].text if index < len(offers) else "")
 

@@ -21,17 +21,17 @@ class Workspace(QWidget):
         self._turned: dict[QSplitter, QByteArray] = {}  # splitters laid sideways, and their states
         for panel in panels:
             panel.zoom_toggled.connect(self.toggle_zoom)
-        stage = QWidget()
-        stage.setObjectName("stage")
-        self._stage = QVBoxLayout(stage)
-        self._stage.setContentsMargins(0, 0, 0, 0)
-        self._stage.setSpacing(GAP)
-        self._stage.addWidget(content, stretch=1)
+        plot_area = QWidget()
+        plot_area.setObjectName("plotArea")
+        self._plot_area = QVBoxLayout(plot_area)
+        self._plot_area.setContentsMargins(0, 0, 0, 0)
+        self._plot_area.setSpacing(GAP)
+        self._plot_area.addWidget(content, stretch=1)
         row = QHBoxLayout()
         row.setContentsMargins(GAP, GAP, GAP, 0)
         row.setSpacing(GAP)
         row.addWidget(controls)
-        row.addWidget(stage, stretch=1)
+        row.addWidget(plot_area, stretch=1)
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
@@ -53,10 +53,10 @@ class Workspace(QWidget):
 
     def put_above(self, widget: QWidget) -> None:
         if not self.isAncestorOf(widget):
-            self._stage.insertWidget(0, widget)
+            self._plot_area.insertWidget(0, widget)
 
     def put_below(self, widget: QWidget) -> None:
-        self._stage.addWidget(widget)
+        self._plot_area.addWidget(widget)
 
     def toggle_zoom(self, panel: Card | None) -> None:
         self.zoomed = None if panel is self.zoomed else panel
@@ -79,7 +79,7 @@ class Workspace(QWidget):
         raise NotImplementedError
 
     def _place_panels(self) -> None:
-        shown = [self.zoomed] if self.zoomed else self._on_stage()
+        shown = [self.zoomed] if self.zoomed else self._included_panels()
         holders = (*self._content.findChildren(Shelf), *self._content.findChildren(QSplitter))
         for holder in holders:
             holder.setVisible(any(holder.isAncestorOf(panel) for panel in shown))
@@ -105,7 +105,7 @@ class Workspace(QWidget):
             holder.setOrientation(Qt.Orientation.Horizontal)
             holder.setSizes([5_300, 4_700])
 
-    def _on_stage(self) -> list[Card]:
+    def _included_panels(self) -> list[Card]:
         """Return the named panels. If any is under a tab, add the panels of the other tabs."""
         named = [p for p in self._panels if p.name in self._named or not self._named]
         pages = {panel.page for panel in named} - {None}
