@@ -8,7 +8,7 @@ from kpm_engine import KPMClassifier
 from kpm_engine.datasets import benchmark_file
 from kpm_engine.workspaces.explore.held_out import TEST_CONFUSION, TEST_CURVES
 from tests.gui.finding import find
-from tests.gui.user import BOUNDARY
+from tests.gui.user import BOUNDARY, RISK
 from tests.support import loopback_server, write_benchmarks
 
 
@@ -21,26 +21,22 @@ def lowest_test_error(snapshot):
 def test_every_generator_and_bundled_set_opens(user):
     chooser = user.find("Data")
     titles = [chooser.itemText(row) for row in range(chooser.findText("Rätsch's benchmarks"))]
-    for title in set(titles) - {"Generators", "Real data"}:
+    for title in sorted(set(titles) - {"Generators", "Real data"}):
         snapshot = user.pick(chooser, title)
         assert (snapshot.data.title, user.session.failure) == (title, None)
         assert lowest_test_error(snapshot) < 0.15
         assert user.sees("Plane") == (snapshot.data.x.shape[1] > 2)
 
-
-def test_the_arrow_keys_step_over_the_headings_of_the_list(user):
-    user.pick("Data", "Breiman's waveform")
-    QTest.keyClick(user.find("Data"), Qt.Key.Key_Down)
+    user.pick(chooser, "Breiman's waveform")
+    QTest.keyClick(chooser, Qt.Key.Key_Down)  # steps over a heading
     assert user.settle().settings.source.name == "wdbc"
 
 
-def test_resampling_draws_the_next_seed(user):
+def test_resampling_draws_the_next_seed_and_gets_past_one_that_draws_one_class(user):
     before = user.session.snapshot.data.x
     assert not np.isin(user.click("Resample").data.x, before).any()
     assert user.reads("Seed") == "2"
-
-
-def test_resampling_gets_past_a_seed_that_draws_one_class(user):
+    user.type("Seed", "1")
     user.type("Points", "20")
     user.type("Balance", "0.08")
     assert user.click("Resample").settings.source.seed == 1
@@ -79,6 +75,9 @@ def test_three_classes_all_at_once_against_the_rest_and_in_groups(user):
 
     focused = user.pick("Class", "versicolor")
     np.testing.assert_allclose(focused.risk[:6], peer.risk_path_[1], atol=1e-7)
+    assert user.verdict.startswith("D = 6 is set by hand, for every class.")
+    assert user.plot(RISK).x.title.endswith("for versicolor against the rest")
+    user.click("Back to the rule")
     assert user.verdict.startswith("versicolor against the rest")
     assert user.pick("Against", "the rest").sample.class_names == ("the rest", "versicolor")
 
@@ -89,12 +88,19 @@ def test_three_classes_all_at_once_against_the_rest_and_in_groups(user):
     assert user.settle().sample.class_names == ("virginica", "setosa, versicolor")
 
 
-def test_unbalanced_data_show_the_balanced_error_and_are_offered_weights(user):
+def test_no_boundary_is_a_doubt_that_class_weights_remove(user):
     user.type("Balance", "0.1")
     assert user.type("Dimension D", "1").get(TEST_CONFUSION).balanced_error == 0.5
     assert "balanced 50.0%" in user.note(BOUNDARY).full_text
     assert user.offers[1] == "Weigh classes equally"
     assert user.click(user.offers[1]).get(TEST_CONFUSION).balanced_error < 0.3
+
+    user.type("Dimension D", "3")
+    user.click("Model")
+    box = user.find("Weigh classes equally")
+    user.click(box)
+    assert ("no boundary" in user.verdict, user.light) == (True, "doubt")
+    assert len(user.click(box).boundary.line) > 0
 
 
 def test_a_benchmark_has_its_splits_its_width_and_a_reference_sample(official_benchmarks, user):

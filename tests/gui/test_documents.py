@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication
 from kpm_engine.workspaces.explore.examples import NORM_BOUND
 from kpm_engine.workspaces.scenes.archive import load_scene, save_scene
 from kpm_engine.workspaces.scenes.scene import Scene
+from tests.gui.finding import find
 from tests.gui.user import User
 
 MODELS = "dim,risk\n" + "".join(f"{k},{1 / k - k / 100}\n" for k in range(1, 30))
@@ -84,7 +85,7 @@ def test_a_table_of_models_makes_a_new_document(user, study, choose_file, tmp_pa
     (tmp_path / "models.csv").write_text(MODELS)
     choose_file(tmp_path / "models.csv")
     user.open_workspace("curve")
-    user.click("Open…")
+    user.click(find(user.find("Controls"), "Open…"))
     assert name(user) == "Untitled*"
 
 

@@ -174,15 +174,6 @@ def test_each_kernel_and_rule_shows_its_own_controls(user):
     assert "averages" in user.verdict
 
 
-def test_no_boundary_is_a_state_that_class_weights_mend(user):
-    user.type("Balance", "0.1")
-    user.type("Dimension D", "3")
-    assert "no boundary" in user.verdict
-    assert user.light == "doubt"
-    user.click("Model")
-    assert len(user.click(find(user.find("Controls"), "Weigh classes equally")).boundary.line) > 0
-
-
 def test_the_strip_turns_its_pages_and_then_follows_d_again(user):
     first = user.session.snapshot.thumbnails[0].index
     assert user.click("Later eigenfunctions").thumbnails[0].index == first + 8

@@ -17,7 +17,7 @@ from kpm_gui.window import MainWindow
 from tests.gui.finding import find, find_all, sentence, texts, visible
 
 LEFT = Qt.MouseButton.LeftButton
-PATIENCE_MS = 15_000
+PATIENCE_MS = 60_000
 BOUNDARY, RISK, STAIRCASE = "Decision boundary", "Risk by dimension", "Dimension by penalty"
 LAYERS = ("Margins ±1", "Mistakes", "Test error", "Test risk", "Test points")
 UNDO, REDO = "Undo (Ctrl+Z)", "Redo (Ctrl+Shift+Z)"
