@@ -10,6 +10,8 @@ from PySide6.QtWidgets import QApplication, QCheckBox
 from kpm_engine.datasets.bundled import BUNDLED
 from kpm_engine.selection.rules import RULES
 from kpm_engine.workspaces.explore.explorer import Explorer
+from kpm_gui import application
+from kpm_gui.startup import open_window
 from tests.gui.tables import assert_same_model, write_clouds
 from tests.gui.user import RISK
 
@@ -32,9 +34,9 @@ def unbalanced(tmp_path):
     return write_clouds(tmp_path / "rare.csv", common=(110, 0), rare=(10, 0.3))
 
 
-@pytest.mark.parametrize("way", ["file", "paste", "box"])
+@pytest.mark.parametrize("way", ["file", "paste", "command line", "box"])
 def test_a_table_opens_on_the_model_of_fit_with_the_slope_one_click_away(
-    user, open_table, command, tmp_path, way
+    user, open_table, command, tmp_path, monkeypatch, way
 ):
     user.pick("Kernel", "Laplacian")
     user.pick("Rule", RULES["holdout"].title)
@@ -49,6 +51,12 @@ def test_a_table_opens_on_the_model_of_fit_with_the_slope_one_click_away(
         QApplication.clipboard().setText(data.read_text())
         user.press("Ctrl+V")
         shown = user.accept_preview()
+    elif way == "command line":
+        monkeypatch.setattr(
+            application, "run", lambda _, opening, *__: user.window.open_at_launch(*opening)
+        )
+        open_window([str(data)])
+        shown = user.settle()
     else:
         data, shown = "wdbc", user.pick("Data", BUNDLED["wdbc"].title)
     assert_same_model(shown.report(), command("fit", data))
