@@ -78,6 +78,8 @@ def two_class_problems(sample: Dataset, basis: Basis, loss: HingeLoss, memo: Mem
 
 def choose_dimensions(problems: list[Problem], selector: Selector, memo: Memo) -> list[Choice]:
     """Step 3: choose a D on each path."""
+    if len(problems) == 1:  # the progress then has the selector's own words
+        return [memo(selector.select, problems[0])]
     choices = []
     for done, problem in enumerate(problems):
         with part_of("Fitting", done, len(problems)):
