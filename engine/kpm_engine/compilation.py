@@ -35,7 +35,7 @@ def compile_settings(
     sample = data
     if settings.known_labels is not None:
         sample = memo(with_known_labels, data, settings.known_labels)
-    sigma = memo(default_sigma, sample, settings.semi_supervised is not None)
+    sigma = default_sigma(settings, sample, memo)
     if settings.seeks_sigma:
         sigma = memo(_scale, sample, False)  # the search ignores a published width
     elif settings.sigma is not None:
@@ -52,10 +52,10 @@ def compile_settings(
     )
 
 
-def default_sigma(sample: Dataset, with_unlabelled: bool = False) -> float:
+def default_sigma(settings: ModelSettings, sample: Dataset, memo: Memo) -> float:
     """Check that the sample can be fitted, and return the width that comes with it or suits it."""
-    check_training(sample.x, sample.labels, sample.class_names)
-    return sample.sigma or _scale(sample, with_unlabelled)
+    memo(check_training, sample)
+    return sample.sigma or memo(_scale, sample, settings.semi_supervised is not None)
 
 
 def _scale(sample: Dataset, with_unlabelled: bool) -> float:

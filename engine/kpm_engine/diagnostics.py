@@ -12,12 +12,12 @@ from kpm_engine.datasets.dataset import MAX_TRAINING_POINTS, MIN_POINTS, Dataset
 from kpm_engine.runtime.arrays import Array, Indices, row_blocks
 from kpm_engine.runtime.cache import Memo
 from kpm_engine.runtime.memory import require_memory
-from kpm_engine.runtime.messages import Diagnostic, InputError, Remedy
+from kpm_engine.runtime.messages import Diagnostic, InputError, Remedy, quoted_list
 from kpm_engine.selection.diagnostics import MIN_DIMENSIONS
 from kpm_engine.selection.problem import Problem
 from kpm_engine.selection.selector import Choice
 from kpm_engine.spec import BasisSpec, Spec
-from kpm_engine.tables.encoding import LARGEST_FEATURE
+from kpm_engine.tables.encoding import MAX_FEATURE
 
 WORKING_COLUMNS = 30  # margins, weights, multipliers and the like, each as long as the data
 PROBES = 50
@@ -28,7 +28,8 @@ SEARCH = Remedy("Choose σ for me", "sigma", "auto")
 BALANCE = Remedy("Weigh classes equally", "balanced", True)
 
 
-def check_training(x: Array, labels: Indices, class_names: tuple[str, ...]) -> None:
+def check_training(data: Dataset) -> None:
+    x, labels, class_names = data.x, data.labels, data.class_names
     if len(x) < MIN_POINTS:
         samples = "1 sample" if len(x) == 1 else f"{len(x)} samples"
         raise InputError(f"Too few points: got {samples}, and training needs {MIN_POINTS}.")
@@ -42,15 +43,18 @@ def check_training(x: Array, labels: Indices, class_names: tuple[str, ...]) -> N
         row, column = np.argwhere(~np.isfinite(x))[0]
         value = "NaN" if np.isnan(x[row, column]) else "infinity"
         raise InputError(f"Row {row + 1} holds {value} in feature {column + 1}.")
-    if largest > LARGEST_FEATURE:
-        raise InputError(f"Some values exceed {LARGEST_FEATURE:g} in size. Rescale the features.")
+    if largest > MAX_FEATURE:
+        raise InputError(f"Some values exceed {MAX_FEATURE:g} in size. Rescale the features.")
     if (labels == labels[0]).all():
         raise InputError(
             f"The training points hold only one class, {class_names[labels[0]]!r}. "
             "A classifier needs at least two."
         )
     if all((x[rows] == x[0]).all() for rows in row_blocks(*x.shape)):
-        raise InputError("All the training points are identical, so no boundary can part them.")
+        left_out = f" Left out: {quoted_list(data.left_out)}." * bool(data.left_out)
+        raise InputError(
+            f"All the training points are identical, so no boundary can part them.{left_out}"
+        )
 
 
 def check_memory(sample: Dataset, basis: BasisSpec, size: int, folds: int) -> None:

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kpm_engine.basis.kernels import LARGEST_DEGREE as LARGEST_DEGREE
+from kpm_engine.basis.kernels import MAX_DEGREE as MAX_DEGREE
 from kpm_engine.basis.kernels import Kernel
 from kpm_engine.basis.registry import KERNELS as KERNELS
 from kpm_engine.basis.registry import check_kernel_parameters
@@ -26,7 +26,7 @@ from kpm_engine.variants.extra_kernels import entries_text as entries_text
 from kpm_engine.variants.extra_kernels import entry_of as entry_of
 
 SIGMA_RANGE = (1e-100, 1e100)
-LARGEST_PENALTY = 1e6
+MAX_PENALTY = 1e6
 NORM_RANGE = (1e-12, 1e12)
 SEMI_SUPERVISED = ["alone", "pooled"]
 COMBINATIONS = ["join", "choose"]
@@ -57,7 +57,7 @@ class ModelSettings(Struct, frozen=True, kw_only=True):
     def check(self) -> None:
         require_one_of("kernel", self.kernel, list(KERNELS))
         require_one_of("select", self.select, list(RULES))
-        require_whole("degree", self.degree, 1, LARGEST_DEGREE)
+        require_whole("degree", self.degree, 1, MAX_DEGREE)
         if self.sigma is not None and not self.seeks_sigma:
             require_number("sigma", self.sigma, *SIGMA_RANGE)
         if self.dim is not None:
@@ -65,7 +65,7 @@ class ModelSettings(Struct, frozen=True, kw_only=True):
         if self.max_dim is not None:
             require_whole("max_dim", self.max_dim, 1)
         if self.penalty is not None:
-            require_number("penalty", self.penalty, 0, LARGEST_PENALTY)
+            require_number("penalty", self.penalty, 0, MAX_PENALTY)
         if self.seed is not None:
             require_whole("seed", self.seed, 0)
         if self.stretch is not None:

@@ -59,7 +59,7 @@ class BoundaryCard(PanelCard[Snapshot, Settings]):
         """Draw the boundary. Newly painted points are drawn at once, before they are fitted."""
         source, is_dragging = settings.source, self._document.is_dragging
         painting = source if isinstance(source, Painted) else None
-        if painting is not None and (painting.lack or snapshot is None):
+        if painting is not None and (painting.missing_message or snapshot is None):
             self.show_plot(canvas_plot(painting, settings.view.aspect))
         elif snapshot is not None:
             is_ahead = is_dragging and source != snapshot.settings.source

@@ -4,7 +4,7 @@ import math
 
 from PySide6.QtWidgets import QGridLayout
 
-from kpm_engine.settings import KERNELS, LARGEST_DEGREE, RULES, ModelSettings
+from kpm_engine.settings import KERNELS, MAX_DEGREE, RULES, ModelSettings
 from kpm_engine.workspaces.explore.classes import shown_name
 from kpm_engine.workspaces.explore.dimension_axis import shown_penalty
 from kpm_engine.workspaces.explore.settings import Settings
@@ -34,7 +34,7 @@ class KernelSection(Section):
             self.setter("model", "sigma"),
         )
         self._degree = self.add_number(
-            NumberControl("Degree", "The polynomial's degree", Scale.whole(1, LARGEST_DEGREE)),
+            NumberControl("Degree", "The polynomial's degree", Scale.whole(1, MAX_DEGREE)),
             self.setter("model", "degree"),
         )
         self._own_parameters = KernelParameters()

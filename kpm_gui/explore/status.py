@@ -48,8 +48,11 @@ class ExploreStatus(StatusLine):
             if not offers and snapshot is not None and has_verdict:
                 offers = self._judge(snapshot)[2]
             self.say(Light.BAD, text, offers)
-        elif isinstance(source := session.document.settings.source, Painted) and source.lack:
-            self.say(Light.BUSY, source.lack)
+        elif (
+            isinstance(source := session.document.settings.source, Painted)
+            and source.missing_message
+        ):
+            self.say(Light.BUSY, source.missing_message)
         elif doing and not (has_verdict and session.shows_current_fit):
             self.say(Light.BUSY, doing)
         elif snapshot is None:

@@ -9,8 +9,8 @@ from kpm_engine.datasets.generators import GENERATORS
 from kpm_engine.datasets.sources import Source, find_source, title_of
 from kpm_engine.workspaces.spectrum import (
     ALL_KERNELS,
-    LARGEST_DEGREE,
     LAWS,
+    MAX_DEGREE,
     SCALED_LAWS,
     SHOWN,
     SpectrumSettings,
@@ -26,7 +26,7 @@ NUMBERS = {
     "n": ("Points n", "More points extend the same sample", Scale(10, 2_000, 140, True, True)),
     "seed": ("Seed", "The same seed gives the same points", Scale.whole(0, 1)),
     "sigma": ("Width σ", "How far a point's influence reaches", Scale(0.1, 10, 200, is_log=True)),
-    "degree": ("Degree", "The polynomial's degree", Scale.whole(1, LARGEST_DEGREE)),
+    "degree": ("Degree", "The polynomial's degree", Scale.whole(1, MAX_DEGREE)),
     "order": ("Order γ", "How smooth the Sobolev kernel is", Scale.whole(1, 3)),
     "d": ("Dimension d", "How many eigenfunctions the bounds speak of", Scale.whole(1, SHOWN)),
     "confidence": ("Confidence", "How often each bound must hold", Scale(0.5, 0.99, 49)),

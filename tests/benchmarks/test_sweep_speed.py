@@ -11,6 +11,7 @@ from kpm_engine.datasets.sources import Generated
 from kpm_engine.kpm import build_basis, two_class_problems
 from kpm_engine.runtime.cache import Cache
 from kpm_engine.runtime.parallel.workers import using_workers
+from kpm_engine.selection.problem import FoldPlan
 from kpm_engine.settings import ModelSettings
 from tests.support import run_main
 
@@ -55,6 +56,9 @@ def test_the_path_and_its_five_folds(compare):
 
     def mistakes(jobs):
         with using_workers(jobs):
-            return [trial.mistakes.tolist() for trial in problems[jobs].trials(5, 5, 1, 50)]
+            return [
+                trial.mistakes.tolist()
+                for trial in problems[jobs].trials(FoldPlan(5, 5, 1, 50, stops_early=False))
+            ]
 
     compare(f"cross-validation, n = {POINTS:,}", mistakes)

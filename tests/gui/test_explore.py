@@ -101,7 +101,6 @@ def test_numbers_can_be_stepped_typed_and_reset(user):
 
 @pytest.mark.parametrize("name", ["Width σ", "Noise"])
 def test_during_a_drag_pictures_keep_coming_and_axes_keep_still(user, name):
-    user.type("Largest D", "50")
     slider = user.number(name).slider
     views = [user.view(title) for title in (BOUNDARY, RISK, STAIRCASE, "Eigenvalues")]
     axes = [(view.plot.x, view.plot.y, view.frame) for view in views]
@@ -112,19 +111,6 @@ def test_during_a_drag_pictures_keep_coming_and_axes_keep_still(user, name):
         user.settle()
         assert [(view.plot.x, view.plot.y, view.frame) for view in views] == axes
     assert user.release(slider).settings.view.bounds is None
-
-
-def test_in_a_drag_the_axis_of_d_grows_with_the_curve_and_shrinks_only_afterwards(user):
-    slider, usual = user.number("Width σ").slider, user.plot(RISK).x
-    user.hold(slider, 0.2)
-    longer = len(user.settle().risk)
-    grown = user.plot(RISK).x
-    assert usual.high < longer < grown.high
-    user.hold(slider, 0.5)
-    user.settle()
-    assert user.plot(RISK).x == grown
-    user.release(slider)
-    assert user.plot(RISK).x == usual
 
 
 def test_typing_is_neither_corrupted_by_a_result_nor_left_half_done(user):

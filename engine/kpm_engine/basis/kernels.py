@@ -19,7 +19,7 @@ from kpm_engine.runtime.messages import InputError
 # exp(−100) is negligible beside 1, and smaller values lead to subnormals, which are very slow.
 MAX_EXPONENT = 100.0
 MAX_VALUE = 1e150
-LARGEST_DEGREE = 10
+MAX_DEGREE = 10
 DIAGONAL_TILE = 64
 
 

@@ -100,7 +100,7 @@ def _count_splits(plan: Plan, source: Source) -> int:
         data = with_known_labels(data, plan.model(source).known_labels)
         if len(set(data.labels_test.tolist())) < 2:
             raise InputError("A class has too few rows to hold any out for testing.")
-        check_training(data.x, data.labels, data.class_names)
+        check_training(data)
         for method in plan.methods:
             method.check(data)
     except InputError as error:

@@ -9,9 +9,9 @@ from pathlib import Path
 from kpm_engine.benchmark.plan import Plan
 from kpm_engine.benchmark.summary import Row
 from kpm_engine.datasets.data_file import DataFile
-from kpm_engine.runtime.files import check_target, holds_data, write_atomically
+from kpm_engine.runtime.files import check_target, overwrite_error, write_atomically
 from kpm_engine.tables.origins import Candidate
-from kpm_engine.tables.writing import guarded
+from kpm_engine.tables.writing import escape_formula
 
 NAME_COLUMNS = 2  # the others hold numbers
 _LATEX = {
@@ -79,7 +79,7 @@ def as_csv(plan: Plan, rows: list[Row]) -> str:
     writer = csv.DictWriter(text, columns, extrasaction="ignore", lineterminator="\n")
     writer.writeheader()
     for record in records:
-        writer.writerow(record | {"dataset": guarded(record["dataset"])})
+        writer.writerow(record | {"dataset": escape_formula(record["dataset"])})
     return text.getvalue()
 
 
@@ -116,7 +116,7 @@ def check_export(plan: Plan, path: Path) -> None:
     files = [source for source in plan.sources if isinstance(source, DataFile)]
     check_target(path, FORMATS, [Path(source.name) for source in files])
     if path.is_file() and any(Candidate(path).holds_labels_of(one.table) for one in files):
-        raise holds_data(path)
+        raise overwrite_error(path)
 
 
 def export(plan: Plan, rows: list[Row], path: Path) -> None:

@@ -79,7 +79,7 @@ class Painted(Struct, frozen=True, kw_only=True, tag=True):
         )
 
     @property
-    def lack(self) -> str:
+    def missing_message(self) -> str:
         """Return a message on what must still be painted to get a boundary, or an empty string."""
         is_labelled = self.labels.array != NO_LEVEL
         labels = self.labels.array[is_labelled]

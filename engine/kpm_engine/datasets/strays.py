@@ -10,7 +10,7 @@ from kpm_engine.runtime.arrays import Array, Indices, Mask, Numbers
 from kpm_engine.runtime.messages import Diagnostic
 from kpm_engine.runtime.task import checkpoint
 from kpm_engine.tables.collector import list_lines
-from kpm_engine.tables.encoding import LARGEST_FEATURE
+from kpm_engine.tables.encoding import MAX_FEATURE
 from kpm_engine.tables.table import Table
 
 # A stray cell is this many times as far from the median as the farthest ordinary one.
@@ -81,12 +81,12 @@ def _strays_in(table: Table, index: int, known: Array) -> Strays | None:
     checkpoint()
     numbers = table.numbers(index)
     values = np.concatenate([numbers, known])
-    values = np.sort(values[np.abs(values) <= LARGEST_FEATURE])
+    values = np.sort(values[np.abs(values) <= MAX_FEATURE])
     if (ordinary := _ordinary_range(values)) is None:
         return None
     low, high = ordinary
-    # A value beyond `LARGEST_FEATURE` is refused, or counts as missing, elsewhere.
-    rows = np.flatnonzero(((numbers < low) | (numbers > high)) & (abs(numbers) <= LARGEST_FEATURE))
+    # A value beyond `MAX_FEATURE` is refused, or counts as missing, elsewhere.
+    rows = np.flatnonzero(((numbers < low) | (numbers > high)) & (abs(numbers) <= MAX_FEATURE))
     substitutes = np.where(_is_code(numbers[rows]), np.nan, np.clip(numbers[rows], low, high))
     return Strays(index, rows, substitutes) if len(rows) else None
 

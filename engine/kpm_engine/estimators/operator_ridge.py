@@ -11,7 +11,7 @@ from kpm_engine.basis.eigenfunctions import MAX_EXACT_POINTS
 from kpm_engine.basis.kernels import Gaussian, natural_width
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.messages import InputError, require_number, require_one_of, require_whole
-from kpm_engine.tables.encoding import LARGEST_FEATURE
+from kpm_engine.tables.encoding import MAX_FEATURE
 from kpm_engine.theory.labs.curves import OPERATORS, Examples, OutputGrid
 from kpm_engine.theory.labs.ridge import Ridge, best_penalty
 from kpm_engine.theory.settings import SIGMA_RANGE
@@ -71,8 +71,8 @@ class OperatorRidge(MultiOutputMixin, RegressorMixin, BaseEstimator):
         if len(points) != len(curves):
             raise InputError(f"X has {len(points):,} rows, but y has {len(curves):,}.")
         require_whole("The number of examples", len(points), 2, MAX_EXACT_POINTS)
-        if max(np.abs(points).max(), np.abs(curves).max()) > LARGEST_FEATURE:
-            raise InputError(f"Some values exceed {LARGEST_FEATURE:g} in size. Rescale the data.")
+        if max(np.abs(points).max(), np.abs(curves).max()) > MAX_FEATURE:
+            raise InputError(f"Some values exceed {MAX_FEATURE:g} in size. Rescale the data.")
 
         self._curve_shape = curves.shape[1:]
         curves = curves.reshape(len(points), -1)

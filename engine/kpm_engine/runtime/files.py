@@ -71,9 +71,9 @@ def check_target(path: Path, endings: Collection[str], inputs: Collection[Path] 
 
 def check_not_input(path: Path, inputs: Collection[Path]) -> None:
     if os.path.isfile(path) and any(os.path.isfile(f) and path.samefile(f) for f in inputs):  # noqa: PTH113
-        raise holds_data(path)
+        raise overwrite_error(path)
 
 
-def holds_data(path: Path) -> InputError:
+def overwrite_error(path: Path) -> InputError:
     """Return the error that refuses to overwrite an input file."""
     return InputError(f"{path.name} holds the data. Save this under another name.")

@@ -29,6 +29,17 @@ class Trial:
     held: float  # their total weight
 
 
+@dataclass(frozen=True)
+class FoldPlan:
+    """Hold out, in turn, the first `used` of that many folds, and try D up to `count` on each."""
+
+    folds: int
+    used: int
+    seed: int | None
+    count: int
+    stops_early: bool  # where a fold's path becomes ill-conditioned
+
+
 @dataclass(eq=False)
 class _Fold:
     """The rows held out, and what has been solved without them."""
@@ -43,33 +54,30 @@ class _Fold:
             return 0
         return 2 * self.path.nbytes + self.functions.nbytes
 
-    def reaches(self, count: int) -> bool:
-        return self.path is not None and len(self.path) >= min(count, self.path.basis.size)
+    def reaches(self, count: int, stops_early: bool) -> bool:
+        return self.path is not None and len(self.path) >= _length(self.path, count, stops_early)
 
-    def solve(self, whole: Path, count: int) -> "_Fold":
+    def solve(self, whole: Path, count: int, stops_early: bool) -> "_Fold":
         """Solve the fold's path, and return the fold so that a worker can send it back."""
         if self.path is None:
             report("Computing the spectrum", 0.0)
             path = whole.of_rows(~self.held)
             self.functions = path.basis.evaluate(whole.basis.points[self.held], path.basis.size)
             self.path = path
-        try:
-            _extend(self.path, count)
-        finally:
-            self.path.release_solver()
+        _extend(self.path, count, stops_early)
         return self
 
-    def trial(self, signs: Array, weights: Array, count: int) -> Trial:
+    def trial(self, signs: Array, weights: Array, count: int, stops_early: bool) -> Trial:
         path, held = self.path, self.held
         assert path is not None
         assert self.functions is not None
-        solved = min(count, path.basis.size)
+        solved = _length(path, count, stops_early)
         coefficients, signs, weights = path.coefficients(solved), signs[held], weights[held]
         mistakes = np.zeros(solved)
         for rows in row_blocks(len(signs), solved):
             answers = predicted_signs(member_scores(self.functions[rows], coefficients))
             mistakes += weights[rows] @ (answers != signs[rows, None])
-        # Beyond the fold's own rank, its last classifier stands in.
+        # Beyond the end of the fold's path, its last classifier stands in.
         mistakes = np.pad(mistakes, (0, count - solved), mode="edge")
         return Trial(path.risk(solved), path.hinge_risk(solved), mistakes, float(weights.sum()))
 
@@ -98,8 +106,11 @@ class RiskCurve(ABC):
     def hinge_risk(self, count: int) -> Array: ...
 
     @abstractmethod
-    def trials(self, folds: int, used: int, seed: int | None, count: int) -> list[Trial]:
-        """Hold out, in turn, the first `used` of that many folds."""
+    def stable_length(self, count: int) -> int:
+        """Solve up to `count`, and return it, or the D where the path became ill-conditioned."""
+
+    @abstractmethod
+    def trials(self, plan: FoldPlan) -> list[Trial]: ...
 
 
 class Problem(RiskCurve):
@@ -111,7 +122,7 @@ class Problem(RiskCurve):
         self.signs, self.weights, self.rank = path.signs, path.weights, path.basis.size
         self._folds: dict[bytes, _Fold] = {}
         self._folds_seed: int | None = None
-        self._trials: dict[tuple[int, int, int | None, int], list[Trial]] = {}
+        self._trials: dict[FoldPlan, list[Trial]] = {}
         self._ridge_fits: dict[int, RidgeFits] = {}
 
     @property
@@ -122,13 +133,12 @@ class Problem(RiskCurve):
         return self.path.nbytes + folds + ridge
 
     def risk(self, count: int) -> Array:
-        if (min(count, self.rank) - len(self.path)) * self.size > QUICK_ENTRIES:
-            announce_slow_work()
-        try:
-            _extend(self.path, count)
-        finally:
-            self.path.release_solver()
+        self._solve(count, stops_early=False)
         return self.path.risk(count)
+
+    def stable_length(self, count: int) -> int:
+        self._solve(count, stops_early=True)
+        return self.path.stable_length(count)
 
     def hinge_risk(self, count: int) -> Array:
         self.risk(count)
@@ -139,43 +149,53 @@ class Problem(RiskCurve):
             self._ridge_fits[dimension] = solve_ridge_fits(self.path, dimension, self.copies)
         return self._ridge_fits[dimension]
 
-    def trials(self, folds: int, used: int, seed: int | None, count: int) -> list[Trial]:
-        if (asked := (folds, used, seed, count)) not in self._trials:
-            self._trials[asked] = self._validate(*asked)
-        return self._trials[asked]
+    def trials(self, plan: FoldPlan) -> list[Trial]:
+        if plan not in self._trials:
+            self._trials[plan] = self._validate(plan)
+        return self._trials[plan]
 
-    def _validate(self, folds: int, used: int, seed: int | None, count: int) -> list[Trial]:
+    def _solve(self, count: int, stops_early: bool) -> None:
+        if (_length(self.path, count, stops_early) - len(self.path)) * self.size > QUICK_ENTRIES:
+            announce_slow_work()
+        _extend(self.path, count, stops_early)
+
+    def _validate(self, plan: FoldPlan) -> list[Trial]:
         announce_slow_work()
-        if seed != self._folds_seed:
-            self._folds, self._folds_seed = {}, seed
-        path, rows = self.path, held_rows(self.signs, folds, seed, self.copies)[:used]
+        if plan.seed != self._folds_seed:
+            self._folds, self._folds_seed = {}, plan.seed
+        path, reach = self.path, (plan.count, plan.stops_early)
+        rows = held_rows(self.signs, plan.folds, plan.seed, self.copies)[: plan.used]
         masks = {held.tobytes(): held for held in rows}
-        activity = "Cross-validating" if used > 1 else "Validating"
+        activity = "Cross-validating" if plan.used > 1 else "Validating"
         tasks = [
             Task(
                 activity,
-                partial(fold.solve, path.unsolved(), count),
+                partial(fold.solve, path.unsolved(), *reach),
                 partial(self._folds.__setitem__, key),
             )
             for key, held in masks.items()
-            if not (fold := self._folds.setdefault(key, _Fold(held))).reaches(count)
+            if not (fold := self._folds.setdefault(key, _Fold(held))).reaches(*reach)
         ]
         done = len(masks) - len(tasks)
-        if len(path) < min(count, self.rank):  # five folds alone would leave one of two cores idle
-            whole = partial(_extend, path, count)
-            tasks.insert(0, Task(activity, whole, lambda _: None, stays_here=True))
-        try:
-            sweep(tasks, len(tasks), done)
-        finally:
-            path.release_solver()
-        trials = [self._folds[key].trial(path.signs, path.weights, count) for key in masks]
+        if len(path) < _length(path, *reach):  # five folds alone would leave one of two cores idle
+            whole = partial(_extend, path, *reach)
+            tasks.insert(0, Task(activity, whole, lambda _: None, is_local=True))
+        sweep(tasks, len(tasks), done)
+        trials = [self._folds[key].trial(path.signs, path.weights, *reach) for key in masks]
         if self.size > MAX_EXACT_POINTS:
             self._folds = {}  # those of several classes would not fit in memory together
         return trials
 
 
-def _extend(path: Path, count: int) -> None:
+def _length(path: Path, count: int, stops_early: bool) -> int:
     count = min(count, path.basis.size)
-    while len(path) < count:
-        report("Solving", len(path) / count)
-        path.extend(len(path) + 1)
+    return path.stable_length(count) if stops_early else count
+
+
+def _extend(path: Path, count: int, stops_early: bool) -> None:
+    try:
+        while len(path) < (length := _length(path, count, stops_early)):
+            report("Solving", len(path) / length)
+            path.extend(len(path) + 1)
+    finally:
+        path.release_solver()

@@ -84,6 +84,10 @@ class Rule(Selector):
         limit = max_dim or published
         return cls(limit or DEFAULT_MAX_DIM, limit is None, seed)
 
+    def curve_length(self, curve: RiskCurve) -> int:
+        length = super().curve_length(curve)
+        return curve.stable_length(length) if self.is_open_ended else length
+
     def penalised_length(self, curve: RiskCurve) -> int:
         """Say how much of the curve a penalty that is set by hand chooses from."""
         return self.curve_length(curve)

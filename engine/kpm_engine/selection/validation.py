@@ -9,7 +9,7 @@ from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.messages import Diagnostic
 from kpm_engine.selection.diagnostics import diagnose_edge
 from kpm_engine.selection.folds import FOLDS
-from kpm_engine.selection.problem import RiskCurve, Trial
+from kpm_engine.selection.problem import FoldPlan, RiskCurve, Trial
 from kpm_engine.selection.selector import Choice, Rule
 from kpm_engine.selection.staircase import (
     best_dimension,
@@ -33,7 +33,8 @@ class Validation(Rule):
         return self.used
 
     def _trials(self, curve: RiskCurve) -> list[Trial]:
-        return curve.trials(self.folds, self.used, self.seed, self.curve_length(curve))
+        length = self.curve_length(curve)
+        return curve.trials(FoldPlan(self.folds, self.used, self.seed, length, self.is_open_ended))
 
     def _diagnose(self, curve: RiskCurve, dimension: int) -> tuple[Diagnostic, ...]:
         edge = diagnose_edge(curve, self.curve_length(curve), dimension)

@@ -1,6 +1,7 @@
 """Solve one dimension's linear programme by a fast solver, check it, and fall back on HiGHS."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from kpm_engine.runtime.arrays import Array, row_blocks
 from kpm_engine.runtime.memory import require_memory
 from kpm_engine.solvers.certificate import is_proved
 from kpm_engine.solvers.distinct import distinct_points
-from kpm_engine.solvers.dual import DualSolution, HingeDual
+from kpm_engine.solvers.dual import MIN_CAP, DualSolution, HingeDual
 from kpm_engine.solvers.margin import central_intercept, widest_margin
 from kpm_engine.solvers.risks import hinge_risks_of_margins
 from kpm_engine.solvers.rows import LazyRows, Rows, plain_rows
@@ -34,6 +35,10 @@ class Solution:
     hinge_risk: float
     clipped_risk: float
     is_optimal: bool  # its risk equals the dual's value, and no coefficient is capped
+
+    @cached_property
+    def is_ill_conditioned(self) -> bool:
+        return not self.is_optimal or bool(np.abs(self.coefficients).max() >= 0.999 * MIN_CAP)
 
 
 class HingeLP:
@@ -64,7 +69,9 @@ class HingeLP:
             dual = DualSolution(previous, np.zeros(len(self._signs)), 0.0)
             return self._break_ties(rows, dual, self._assess(rows, previous, True), previous)
         max_risk = np.inf if last is None else last.hinge_risk + RISK_TOLERANCE
-        return self._solve_quickly(rows, previous) or self._solve_plainly(rows, previous, max_risk)
+        return self._solve_quickly(rows, previous) or self._solve_with_highs(
+            rows, previous, max_risk
+        )
 
     def solve_alone(self, dimension: int) -> Solution | None:
         """Solve one dimension with no warm start, or return None if the fast solvers fail."""
@@ -102,7 +109,7 @@ class HingeLP:
         self._simplex = simplex
         return solution
 
-    def _solve_plainly(self, rows: Rows, previous: Array, max_risk: float) -> Solution:
+    def _solve_with_highs(self, rows: Rows, previous: Array, max_risk: float) -> Solution:
         """Solve with HiGHS. If its checks fail, return the best classifier, marked not optimal."""
         if self._highs is None:
             n, count = rows.shape

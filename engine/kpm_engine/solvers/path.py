@@ -9,6 +9,8 @@ from kpm_engine.runtime.arrays import Array, Mask
 from kpm_engine.runtime.task import checkpoint
 from kpm_engine.solvers.hinge_lp import HingeLP, Solution
 
+COSTLY_ENTRIES = 20_000  # points times dimensions
+
 
 class Path(ABC):
     """One solution for each D, found on demand and in order. After an interruption it resumes."""
@@ -18,7 +20,7 @@ class Path(ABC):
         self.signs = signs
         self.weights = weights / weights.mean()
         self.solutions: list[Solution] = []
-        self._ahead: dict[int, Solution] = {}  # solved before the lower dimensions
+        self._out_of_order: dict[int, Solution] = {}  # solved before the lower dimensions
 
     def __len__(self) -> int:
         return len(self.solutions)
@@ -28,6 +30,15 @@ class Path(ABC):
         """Estimate the memory of the solutions and of the eigenfunctions, without the solver's."""
         solutions = 4 * len(self) ** 2 + 400 * len(self)
         return self.basis.values.nbytes + 2 * self.signs.nbytes + solutions
+
+    def stable_length(self, count: int) -> int:
+        """Return `count`, or the last D before a large programme turned out ill-conditioned.
+
+        From there on each D can take seconds, so a path that nobody asked for should end.
+        """
+        first = max(COSTLY_ENTRIES // len(self.signs), 1)
+        later = enumerate(self.solutions[first:count], first)
+        return next((done for done, solution in later if solution.is_ill_conditioned), count)
 
     @abstractmethod
     def extend(self, dimension: int) -> None:
@@ -81,12 +92,12 @@ class HingePath(Path):
             self.solutions.append(self._lp.solve_after(last))
 
     def solution_at(self, dimension: int) -> Solution:
-        if dimension > len(self) + 1 and dimension not in self._ahead:
+        if dimension > len(self) + 1 and dimension not in self._out_of_order:
             solution = HingeLP(self.basis, self.signs, self.weights).solve_alone(dimension)
             if solution is not None:
-                self._ahead[dimension] = solution
-        if dimension > len(self) and dimension in self._ahead:
-            return self._ahead[dimension]
+                self._out_of_order[dimension] = solution
+        if dimension > len(self) and dimension in self._out_of_order:
+            return self._out_of_order[dimension]
         self.extend(dimension)
         return self.solutions[dimension - 1]
 

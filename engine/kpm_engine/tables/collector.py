@@ -92,7 +92,7 @@ class _ColumnParser:
             self.ambiguous_cell = self.ambiguous_cell or bare * (marks == ".,")
         if not self._is_verbatim and (number := as_number(bare, self.decimal)) is not None:
             return number, -1
-        return math.nan, self.words.setdefault(unguarded(cell), len(self.words))
+        return math.nan, self.words.setdefault(unescape_formula(cell), len(self.words))
 
 
 class Collector:
@@ -274,7 +274,7 @@ class Collector:
             codes[start : start + len(part)] = part
         spellings = (column.spellings or {}).items()
         return Column(
-            heading=unguarded(self.layout.headings[index]),
+            heading=unescape_formula(self.layout.headings[index]),
             number=index + 1,
             unit=self.layout.units.get(index, column.unit.strip()),
             declared=self.layout.declared.get(index),
@@ -284,7 +284,7 @@ class Collector:
         )
 
 
-def unguarded(text: str) -> str:
+def unescape_formula(text: str) -> str:
     """Remove the apostrophe that keeps a spreadsheet from running the text as a formula."""
     return text[1:] if text.startswith(("'=", "'+", "'-", "'@")) else text
 

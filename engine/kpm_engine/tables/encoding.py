@@ -14,7 +14,7 @@ from kpm_engine.tables.limits import check_shape
 from kpm_engine.tables.spelling import decimal_marks, name_key
 from kpm_engine.tables.table import Table
 
-LARGEST_FEATURE = 1e50
+MAX_FEATURE = 1e50
 
 
 class Feature(Struct, frozen=True, kw_only=True):
@@ -202,14 +202,14 @@ def _values(
 
 def _numbers(table: Table, index: int, words_are_gaps: bool) -> Array:
     numbers = table.numbers(index)
-    is_too_large = np.abs(numbers) > LARGEST_FEATURE
+    is_too_large = np.abs(numbers) > MAX_FEATURE
     if words_are_gaps:
         return np.where(is_too_large, np.nan, numbers)
     if len(faults := np.flatnonzero(is_too_large | table.has_word(index, gaps_too=False))):
         row = int(faults[0])
         cell, place = table.texts(index, slice(row, row + 1))[0], table.place(row, index)
         if is_too_large[row]:
-            raise InputError(f"{place}: {cell!r} is infinity, or beyond ±{LARGEST_FEATURE:g}.")
+            raise InputError(f"{place}: {cell!r} is infinity, or beyond ±{MAX_FEATURE:g}.")
         if decimal_marks(cell) == ".,":
             raise InputError(
                 f"{place}: the comma in {cell!r} may mark decimals or thousands. "

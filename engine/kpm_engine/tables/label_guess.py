@@ -9,8 +9,8 @@ from kpm_engine.tables.traits import (
     FEW_NUMBERS,
     is_remark,
     is_split_column,
+    is_text_column,
     is_whole,
-    is_worded,
     max_classes,
 )
 
@@ -38,14 +38,14 @@ def guess_label(table: Table, free: list[int]) -> tuple[int, list[Diagnostic]]:
         i for i in free if counts[i] > 1 and not (is_split_column(table, i) or is_remark(table, i))
     ]
     last, few = (varied or free)[-1], [index for index in varied if counts[index] <= most]
-    texts = [index for index in few if is_worded(table, index)]
+    texts = [index for index in few if is_text_column(table, index)]
     candidates = [
         index for index in few if index in (last, *texts) or is_whole(table.numbers(index))
     ]
 
     # A file of one class.
     for index in reversed([index for index in free if counts[index] == 1]):
-        is_word = is_worded(table, index) and not is_remark(table, index)
+        is_word = is_text_column(table, index) and not is_remark(table, index)
         if (is_word or index == free[-1]) and not candidates:
             return index, []
         if is_word and index > last and counts[last] > FEW_NUMBERS:

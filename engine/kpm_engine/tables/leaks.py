@@ -10,7 +10,7 @@ from kpm_engine.runtime.arrays import Array, Indices
 from kpm_engine.tables.levels import NO_LEVEL, SCREENING_ROWS, category_key, levels_of
 from kpm_engine.tables.spelling import is_gap
 from kpm_engine.tables.table import Table
-from kpm_engine.tables.traits import is_whole, is_worded, max_classes
+from kpm_engine.tables.traits import is_text_column, is_whole, max_classes
 
 MAX_CHANCE = 0.01  # that some column of a table of noise is taken for a leak
 MAX_RUNS_PER_CLASS = 2
@@ -44,7 +44,7 @@ class LeakFinder:
 
     def leak_in(self, index: int, is_text: bool) -> Leak | None:
         """Say how a feature gives the label away, if it does."""
-        is_worded_text = is_text and is_worded(self._table, index)
+        is_worded_text = is_text and is_text_column(self._table, index)
         values = self._categories(index) if is_text else self._table.numbers(index)
         if self._is_missing_by_class(values):
             return Leak("whether it is filled in gives the label away", True)

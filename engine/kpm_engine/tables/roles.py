@@ -17,8 +17,8 @@ from kpm_engine.tables.traits import (
     FEW_NUMBERS,
     is_remark,
     is_split_column,
+    is_text_column,
     is_whole,
-    is_worded,
     max_classes,
 )
 
@@ -140,7 +140,7 @@ def _reason_to_ignore(
         return warn("it holds remarks")
     if is_split_column(table, index):
         return warn("it marks training and test rows")
-    if is_worded(table, index):
+    if is_text_column(table, index):
         most = max_classes(table)
         if count_levels(table, index, most) > most and not _has_ambiguous_numbers(table, index):
             reason = f"it is text with more than {most} different values"
@@ -177,7 +177,7 @@ def _kind(table: Table, index: int, diagnostics: list[Diagnostic]) -> Role:
         return "number"
     worded = table.has_word(index, gaps_too=False)
     is_few = len(np.unique(numbers)) <= FEW_NUMBERS + 1 and worded.sum() > 2 * len(words)
-    if not (is_few and is_whole(numbers)) and not is_worded(table, index):
+    if not (is_few and is_whole(numbers)) and not is_text_column(table, index):
         return "number"
     message = f"The column {column.name!r} mixes numbers with {words[0]!r}, and is read as text."
     diagnostics.append(Diagnostic("mixed-column", message))

@@ -17,7 +17,7 @@ def max_classes(table: Table) -> int:
     return min(MAX_CLASSES, max(table.height // 2, 3))
 
 
-def is_worded(table: Table, index: int) -> bool:
+def is_text_column(table: Table, index: int) -> bool:
     if not table.columns[index].words:
         return False
     numbers = np.count_nonzero(~np.isnan(table.numbers(index)))
@@ -29,7 +29,7 @@ def is_whole(numbers: Array) -> bool:
 
 
 def is_remark(table: Table, index: int) -> bool:
-    return bool(_REMARKS.fullmatch(table.columns[index].heading)) and is_worded(table, index)
+    return bool(_REMARKS.fullmatch(table.columns[index].heading)) and is_text_column(table, index)
 
 
 def is_split_column(table: Table, index: int) -> bool:

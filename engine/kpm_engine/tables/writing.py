@@ -18,7 +18,7 @@ _FORMULA_MARKS = ("=", "+", "-", "@")
 _HARMLESS = re.compile(r"[=@]|[-+][-+/. ]*|[-+][\d.,]*\d ?(°|[^\W\d_]|/){1,8}")
 
 
-def guarded(text: str) -> str:
+def escape_formula(text: str) -> str:
     """Put an apostrophe before text that a spreadsheet would otherwise run as a formula."""
     bare = text.strip()
     if not bare.startswith(_FORMULA_MARKS) or _HARMLESS.fullmatch(bare):
@@ -45,5 +45,5 @@ def save_rows(path: Path, rows: Iterable[Sequence[Cell]]) -> None:
 
 def _as_text(cell: Cell) -> str:
     if isinstance(cell, str):
-        return guarded(cell)
+        return escape_formula(cell)
     return "" if cell is None or math.isnan(cell) else plain_number(cell)

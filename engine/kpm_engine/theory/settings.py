@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from kpm_engine.basis.kernels import LARGEST_DEGREE, Kernel
+from kpm_engine.basis.kernels import MAX_DEGREE, Kernel
 from kpm_engine.basis.registry import KERNELS, check_kernel_parameters
 from kpm_engine.basis.unit_kernels import BERNOULLI, Brownian, Sobolev
 from kpm_engine.datasets.sources import Source
@@ -51,7 +51,7 @@ class SpectrumSettings(Struct, frozen=True, kw_only=True):
         require_one_of("kernel", self.kernel, list(ALL_KERNELS))
         if self.sigma is not None:
             require_number("sigma", self.sigma, *SIGMA_RANGE)
-        require_whole("degree", self.degree, 1, LARGEST_DEGREE)
+        require_whole("degree", self.degree, 1, MAX_DEGREE)
         require_whole("order", self.order, 1, max(BERNOULLI))
         check_kernel_parameters(self.kernel_params)
         require_whole("d", self.d, 1, SHOWN)

@@ -9,6 +9,7 @@ from kpm_engine.runtime.cache import Memo
 from kpm_engine.runtime.task import part_of
 from kpm_engine.selection.diagnostics import longest_curve
 from kpm_engine.selection.problem import RiskCurve
+from kpm_engine.selection.selector import Selector
 from kpm_engine.spec import Spec
 
 
@@ -29,11 +30,15 @@ def lengthened(
     while spec.selector.is_open_ended and spec.selector.max_dim < longest_curve(n):
         selector, curves = spec.selector, curves_of(spec)
         with part_of("Fitting", 0, 1):
-            if not any(
-                curve.rank > selector.max_dim and memo(selector.needs_longer_curve, curve)
-                for curve in curves
-            ):
+            if not any(memo(_needs_more, selector, curve) for curve in curves):
                 break
         longer = selector.with_max_dim(min(2 * selector.max_dim, longest_curve(n)))
         spec = spec.with_selector(longer, n)
     return spec
+
+
+def _needs_more(selector: Selector, curve: RiskCurve) -> bool:
+    """Say whether the selector wants more, and neither the rank nor the solver has ended it."""
+    if curve.rank <= selector.max_dim or not selector.needs_longer_curve(curve):
+        return False
+    return curve.stable_length(selector.max_dim) == selector.max_dim

@@ -16,7 +16,7 @@ from kpm_engine.runtime.cache import Memo
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.runtime.task import part_of
 from kpm_engine.selection.averaging import Averaging
-from kpm_engine.selection.problem import Problem, RiskCurve, Trial
+from kpm_engine.selection.problem import FoldPlan, Problem, RiskCurve, Trial
 from kpm_engine.selection.selector import Choice, Selector
 from kpm_engine.selection.staircase import TIE
 from kpm_engine.spec import Spec
@@ -72,12 +72,15 @@ class Envelope(RiskCurve):
     def hinge_risk(self, count: int) -> Array:
         return _picked([p.hinge_risk(count) for p in self.problems], self.winners(count))
 
-    def trials(self, folds: int, used: int, seed: int | None, count: int) -> list[Trial]:
+    def stable_length(self, count: int) -> int:
+        return min(problem.stable_length(count) for problem in self.problems)
+
+    def trials(self, plan: FoldPlan) -> list[Trial]:
         by_kernel = []
         for done, problem in enumerate(self.problems):
             with part_of("Validating each kernel", done, len(self.problems)):
-                by_kernel.append(problem.trials(folds, used, seed, count))
-        return [_envelope(trials, count) for trials in zip(*by_kernel, strict=True)]
+                by_kernel.append(problem.trials(plan))
+        return [_envelope(trials, plan.count) for trials in zip(*by_kernel, strict=True)]
 
 
 @dataclass(frozen=True)

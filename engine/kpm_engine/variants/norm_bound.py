@@ -45,9 +45,9 @@ class NormPath(Path):
     def solution_at(self, dimension: int) -> Solution:
         if dimension <= len(self):
             return self.solutions[dimension - 1]
-        if dimension not in self._ahead:
-            self._ahead[dimension] = self._solve(dimension)
-        return self._ahead[dimension]
+        if dimension not in self._out_of_order:
+            self._out_of_order[dimension] = self._solve(dimension)
+        return self._out_of_order[dimension]
 
     def with_data(self, basis: Basis, signs: Array, weights: Array) -> Path:
         return NormPath(HingePath(basis, signs, weights), self.bound)

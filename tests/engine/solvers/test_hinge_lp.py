@@ -76,7 +76,7 @@ def test_the_quick_path_equals_the_plain_one(case, quick_solver, monkeypatch):
     basis, signs, weights = problem(case)
     with monkeypatch.context() as patch:
         if case != "polynomial":  # whose last function, with the others, repeats the intercept
-            patch.delattr(HingeLP, "_solve_plainly")
+            patch.delattr(HingeLP, "_solve_with_highs")
         quick = solved(basis, signs, weights)
         alone = HingePath(basis, signs, weights).solution_at(len(quick))
     monkeypatch.setattr(programme, "WORKING_SET_FROM", SIZE + 1)

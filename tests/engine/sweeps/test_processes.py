@@ -22,6 +22,7 @@ from kpm_engine.runtime.parallel import processes, workers
 from kpm_engine.runtime.parallel.sweep import Task, sweep
 from kpm_engine.runtime.parallel.workers import available_workers, using_workers
 from kpm_engine.runtime.task import Cancelled, Watcher, checkpoint, watching
+from kpm_engine.selection.problem import FoldPlan
 from kpm_engine.settings import ModelSettings
 from tests.support import ROOT, fit_model, run
 
@@ -60,11 +61,11 @@ def test_folds_come_back_from_workers_and_are_not_solved_again(handed_out):
     data = find_source("moons").load()
     (alone,), (helped,) = (fit_model(data, ModelSettings(dim=1)).problems for _ in range(2))
     with using_workers(1):
-        expected = alone.trials(5, 5, 1, 8)
+        expected = alone.trials(FoldPlan(5, 5, 1, 8, stops_early=False))
     with using_workers(2):
-        trials = helped.trials(5, 5, 1, 8)
+        trials = helped.trials(FoldPlan(5, 5, 1, 8, stops_early=False))
         count = len(handed_out)
-        helped.trials(5, 5, 1, 6)
+        helped.trials(FoldPlan(5, 5, 1, 6, stops_early=False))
     assert 0 < count == len(handed_out)
     assert (len(alone.path), len(helped.path)) == (8, 8)  # the whole path is solved beside them
     for trial, other in zip(trials, expected, strict=True):

@@ -25,7 +25,7 @@ class Task:
     activity: str
     work: Callable[[], Any]  # can be pickled, holds all its data, and may be run twice
     keep: Callable[[Any], None]  # receives the result once, on the caller's thread, in any order
-    stays_here: bool = False  # it works on the caller's own objects; such a task comes first
+    is_local: bool = False  # it works on the caller's own objects; such a task comes first
 
 
 def sweep(tasks: Iterable[Task], count: int, done_before: int = 0) -> None:
@@ -54,7 +54,7 @@ class _Sweep(Watcher):
         self._started = self._next_poll = monotonic()
 
     def run(self) -> None:
-        if self._queue[0].stays_here:
+        if self._queue[0].is_local:
             self._run_here(self._next_task())
         while self._finished < self._count:
             if self._unstarted and not self._workers.is_remote:

@@ -98,7 +98,11 @@ def canvas_plot(painting: Painted, aspect: float) -> Plot:
     _add_painting(plot, painting)
     if not len(painting.points):
         plot.marks["invitation"] = Text(
-            plot.x.value_at(0.5), painting.lack, Ink.MUTED, y=plot.y.value_at(0.5), is_centred=True
+            plot.x.value_at(0.5),
+            painting.missing_message,
+            Ink.MUTED,
+            y=plot.y.value_at(0.5),
+            is_centred=True,
         )
     return plot
 

@@ -1,6 +1,7 @@
 """What the plots along D share: their axes, their marks, and the drag that sets D."""
 
 import math
+from typing import Literal
 
 from kpm_engine.plotting.marks import Axis, Plot, Stroke, Symbol
 from kpm_engine.plotting.palette import Ink
@@ -18,8 +19,11 @@ TEST_ERROR = Stroke(Ink.GOOD, 1.6, "dashed")
 TEST_RISK = Stroke(Ink.GOOD, 1.2)
 
 
-def dimension_axis(last: int, title: str = "") -> Axis:
-    return Axis(0, 1.02 * last + 0.2, title, is_whole=True, in_drag="grows")
+def dimension_axis(snapshot: Snapshot, title: str = "", last: int | None = None) -> Axis:
+    """Make an axis of D. In a drag it holds still, unless the largest D is what may be dragged."""
+    high = 1.02 * (last or snapshot.longest_curve) + 0.2
+    in_drag: Literal["grows", "holds"] = "grows" if snapshot.settings.model.max_dim else "holds"
+    return Axis(0, high, title, is_whole=True, in_drag=in_drag)
 
 
 def dimension_at(plot: Plot, x: float) -> int:

@@ -61,7 +61,7 @@ SLOPE_CHOICE = Part(_slope_choice)
 def rules_plot(snapshot: Snapshot) -> Plot:
     """Draw a lane for each rule. `mark_other_rules` puts the same choices on the risk curve."""
     verdicts, opacity = snapshot.get(VERDICTS_BY_RULE) or {}, snapshot.opacity(VERDICTS_BY_RULE)
-    axis, model = dimension_axis(snapshot.longest_curve), snapshot.settings.model
+    axis, model = dimension_axis(snapshot), snapshot.settings.model
     right = max([axis.high, *(1.04 * verdict.dimension for verdict in verdicts.values())])
     plot = Plot(
         Axis(0, right, is_whole=True, in_drag="grows"),

@@ -12,12 +12,11 @@ from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.cache import Cache
 from kpm_engine.runtime.task import before_slow_work, checkpoint, report
 from kpm_engine.selection.by_hand import FixedDimension
-from kpm_engine.selection.selector import DEFAULT_MAX_DIM
 from kpm_engine.solvers.path import Path
 from kpm_engine.tuning.class_balance import ClassBalance
 from kpm_engine.workspaces.explore import boundary, eigenfunctions, regions
 from kpm_engine.workspaces.explore.large_data import is_large
-from kpm_engine.workspaces.explore.panels import EARLY_PARTS, LATE_PARTS, STUDIES
+from kpm_engine.workspaces.explore.panels import EARLY_PARTS, LAST_PARTS, LATE_PARTS, STUDIES
 from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import (
@@ -52,7 +51,7 @@ class Explorer:
 
     def run(self, settings: Settings, publish: Callable[[Snapshot | Unfitted], None]) -> None:
         source, model = settings.source, settings.model
-        if isinstance(source, Painted) and source.lack:
+        if isinstance(source, Painted) and source.missing_message:
             model.check()
             self.latest = None
             publish(Unfitted(settings))
@@ -121,7 +120,7 @@ class _Run:
         self._sketch: Fit | None = None
         self._snapshot: Snapshot | None = None
         study = STUDIES[request.view.study].part
-        self._late_parts = [*LATE_PARTS, *filter(None, [study])]
+        self._late_parts = [*LATE_PARTS, *filter(None, [study]), *LAST_PARTS]
 
     def finish(self) -> None:
         self.decide()
@@ -193,14 +192,17 @@ class _Run:
         if len(problem.path) < sketch.choices[0].dimension:
             self._publish(self._snapshot_of(sketch, keeps_thumbnails=True))
             next_update = monotonic() + SECONDS_BETWEEN_UPDATES
-        length = self._rule_spec.selector.curve_length(problem)
+        is_voted = self._model.rule_name == "auto"  # the vote comes before most of the curve
+        length = (
+            self._rule_spec.selector.curve_length(problem) if is_voted else self._length(sketch)
+        )
         self._solve(problem.path, length, next_update, lambda: self._snapshot_of(sketch))
 
     def _solve(
         self, path: Path, length: int, next_update: float, so_far: Callable[[], Snapshot]
     ) -> None:
         try:
-            while len(path) < length and not _is_stuck(path):
+            while len(path) < self._affordable(path, length):
                 if monotonic() >= next_update:
                     self._publish(so_far())
                     next_update = monotonic() + SECONDS_BETWEEN_UPDATES * (1 + len(path) // 50)
@@ -250,10 +252,11 @@ class _Run:
     def _risk(self, result: Fit) -> Array:
         focus = self._request.focus
         path, needed = result.problems[focus].path, len(result.choices[focus].risk)
-        solutions = path.solutions[: self._length(result)]
-        unproved = (k for k, one in enumerate(solutions, 1) if not one.is_optimal)
-        end = next((k for k in unproved if k >= DEFAULT_MAX_DIM), len(solutions))
-        return path.risk(max(end, needed))
+        return path.risk(max(self._affordable(path, self._length(result)), needed))
+
+    def _affordable(self, path: Path, length: int) -> int:
+        """Cut a length where the path becomes ill-conditioned, unless the user has set it."""
+        return path.stable_length(length) if self._rule_spec.selector.is_open_ended else length
 
     def _snapshot_of(self, result: Fit, keeps_thumbnails: bool = False) -> Snapshot:
         """Draw up a fit. To come sooner, a first sketch keeps the last eigenfunctions' pictures."""
@@ -283,9 +286,3 @@ class _Run:
             parts=latest.parts if latest else {},
             pending=frozenset([DECISION, *EARLY_PARTS, *self._late_parts]),
         )
-
-
-def _is_stuck(path: Path) -> bool:
-    """Say whether the programme has become ill-conditioned far along the path. From there on each
-    D takes seconds, so a curve that is only shown ends."""
-    return any(not one.is_optimal for one in path.solutions[DEFAULT_MAX_DIM - 1 :])

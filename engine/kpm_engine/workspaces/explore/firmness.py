@@ -134,7 +134,7 @@ def by_largest_plot(snapshot: Snapshot) -> Plot:
 
 def by_resample_plot(snapshot: Snapshot) -> Plot:
     found, opacity = snapshot.get(FIRMNESS), snapshot.opacity(FIRMNESS)
-    plot = Plot(dimension_axis(snapshot.longest_curve, "chosen D"), Axis(0, 10, is_whole=True))
+    plot = Plot(dimension_axis(snapshot, "chosen D"), Axis(0, 10, is_whole=True))
     if found is None or not found.by_draw:
         plot.message = WAITING
         return plot

@@ -60,8 +60,10 @@ def _of_model_on_show(request: Request, snapshot: Snapshot) -> Iterator[Confusio
     if snapshot.is_on_path and snapshot.dimension <= len(snapshot.risk):
         arguments = _curve_arguments(request, snapshot)
         if request.cache.holds(_curves, *arguments):
-            yield Confusion(request.cache(_curves, *arguments).counts[snapshot.dimension - 1])
-            return
+            counts = request.cache(_curves, *arguments).counts
+            if snapshot.dimension <= len(counts):
+                yield Confusion(counts[snapshot.dimension - 1])
+                return
     yield from filter(None, [confusion_on_test_rows(request, snapshot.fit)])
 
 
@@ -78,9 +80,11 @@ TEST_CURVES = Part(_along_paths)
 
 def _curve_arguments(
     request: Request, snapshot: Snapshot
-) -> tuple[list[Problem], Dataset, int, _Functions | None]:
+) -> tuple[list[Problem], Dataset, int, bool, _Functions | None]:
     result, count = snapshot.fit, len(snapshot.risk)
-    return result.problems, result.sample, count, _kept_functions(request, result, count)
+    stops_early = snapshot.has_many_classes and snapshot.settings.model.max_dim is None
+    kept = _kept_functions(request, result, count)
+    return result.problems, result.sample, count, stops_early, kept
 
 
 def _kept_functions(request: Request, result: Fit, count: int) -> _Functions | None:
@@ -100,11 +104,15 @@ def _confusion(predictor: Predictor, sample: Dataset, functions: _Functions | No
 
 
 def _curves(
-    problems: Sequence[Problem], sample: Dataset, count: int, kept: _Functions | None
+    problems: Sequence[Problem],
+    sample: Dataset,
+    count: int,
+    stops_early: bool,
+    kept: _Functions | None,
 ) -> ErrorCurves:
     """Score the test rows with the classifiers of the first `count` dimensions."""
     for problem in problems:
-        problem.risk(count)
+        count = problem.stable_length(count) if stops_early else len(problem.risk(count))
     basis, classes = problems[0].path.basis, len(sample.class_names)
     coefficients = [problem.path.coefficients(count) for problem in problems]
     positives = [1] if classes == 2 else range(classes)

@@ -48,4 +48,6 @@ EARLY_PARTS: list[Part[Any]] = [
     eigenfunctions.TRUE_FUNCTIONS,
     overlays.BAYES,
 ]
-LATE_PARTS: list[Part[Any]] = [held_out.TEST_CURVES, every_rule.SLOPE_CHOICE, svm_baseline.SVM]
+LATE_PARTS: list[Part[Any]] = [held_out.TEST_CURVES, svm_baseline.SVM]
+# After even the open tab's, because nobody is waiting for them.
+LAST_PARTS: list[Part[Any]] = [every_rule.SLOPE_CHOICE]

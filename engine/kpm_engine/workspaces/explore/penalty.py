@@ -41,7 +41,12 @@ def staircase_plot(snapshot: Snapshot) -> Plot:
     least = 10.0 ** math.floor(math.log10(min(jump.slope / 2, 1e-4))) if jump else 1e-4
     plot = Plot(
         Axis(least, 1.5, "penalty λ", is_log=True, in_drag="holds"),
-        Axis(0, 1.06 * len(snapshot.eigenvalues), is_whole=True, in_drag="grows"),
+        Axis(
+            0,
+            1.06 * len(snapshot.eigenvalues),
+            is_whole=True,
+            in_drag=dimension_axis(snapshot).in_drag,
+        ),
     )
     if decision is None or steps is None:
         return plot
@@ -92,7 +97,7 @@ def eigenvalue_plot(snapshot: Snapshot) -> Plot:
     floor, ceiling = 10.0 ** math.floor(low - 0.1), 10 ** (math.ceil(2 * high) / 2 + 0.3)
     used, unused = Symbol(Ink.ACCENT, 4.6), Symbol(Ink.FAINT, 4.6)
     plot = Plot(
-        dimension_axis(snapshot.longest_curve, "index j"),
+        dimension_axis(snapshot, "index j"),
         Axis(floor, ceiling, is_log=True, in_drag="holds"),
         legend=[(used, "in use" if snapshot.settings.model.true_basis else "empirical")],
         legend_side="right",

@@ -28,7 +28,7 @@ def preview_of(source: DataFile) -> Preview:
     try:
         meaning = source.meaning()
         data = source.load()
-        check_training(data.x, data.labels, data.class_names)
+        check_training(data)
     except ModelTableError:
         raise
     except InputError as error:

@@ -30,9 +30,7 @@ class Request:
         self.all_points = compile_settings(model, self.loaded, cache)[0]
         self.is_preview = (is_preview or view.preview) and is_large(self.all_points)
         self.sample = cache(subsample, self.all_points) if self.is_preview else self.all_points
-        self.default_sigma = cache(
-            default_sigma, self.all_points, model.semi_supervised is not None
-        )
+        self.default_sigma = default_sigma(model, self.all_points, cache)
         self.plane = cache(make_plane, self.all_points, view.components, view.axes)
         self.bounds = view.bounds or self.plane.bounds(view.aspect)
 

@@ -50,7 +50,7 @@ def risk_plot(snapshot: Snapshot) -> Plot:
     decision, risk = shown_decision(snapshot), snapshot.risk
     subject = f", for {snapshot.data.class_names[1]} against the rest" * snapshot.has_many_classes
     plot = Plot(
-        dimension_axis(snapshot.longest_curve, "dimension D" + subject),
+        dimension_axis(snapshot, "dimension D" + subject),
         Axis(0, risk_ceiling(snapshot), in_drag="holds"),
         hint="drag to set D",
         headline=Text(0, "", Ink.MUTED),  # keeps its line free, so that the frame never moves

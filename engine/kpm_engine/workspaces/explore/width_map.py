@@ -67,12 +67,14 @@ def width_plot(snapshot: Snapshot) -> Plot:
     found, opacity = snapshot.get(WIDTH_MAP), snapshot.opacity(WIDTH_MAP)
     if found is None or not len(found.widths):
         message = WAITING if found is None else "This kernel has no width."
-        axes = dimension_axis(snapshot.longest_curve), Axis(0.1, 10, "σ", is_log=True)
+        axes = dimension_axis(snapshot), Axis(0.1, 10, "σ", is_log=True)
         return Plot(*axes, message=message)
     widths, values = found.widths, found.values
     half_step = math.sqrt(widths[1] / widths[0])
     bounds = (0.5, values.shape[1] + 0.5, widths[0] / half_step, widths[-1] * half_step)
-    plot = Plot(dimension_axis(values.shape[1]), Axis(bounds[2], bounds[3], "σ", is_log=True))
+    plot = Plot(
+        dimension_axis(snapshot, last=values.shape[1]), Axis(bounds[2], bounds[3], "σ", is_log=True)
+    )
     if not np.isnan(values).all():
         row, column = np.unravel_index(np.nanargmin(values), values.shape)
         rise = np.sqrt(np.minimum((values - values[row, column]) / SHADED_RISE, 1))

@@ -15,7 +15,7 @@ from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.labs.explorer import LabExplorer
 from kpm_engine.workspaces.panels import PANELS_BY_WORKSPACE
 from kpm_engine.workspaces.scenes.lesson import Lesson, Step
-from kpm_engine.workspaces.scenes.scene import Scene, turned_to
+from kpm_engine.workspaces.scenes.scene import Scene, with_tab_for
 from kpm_engine.workspaces.spectrum.explorer import SpectrumExplorer
 
 
@@ -26,10 +26,10 @@ def parts_of(
     kinds = PANELS_BY_WORKSPACE[scene.workspace]
     for name in panels:
         require_one_of("--panel", name, list(kinds))
-    settings, page = getattr(turned_to(scene, panels), scene.workspace), None
+    settings, page = getattr(with_tab_for(scene, panels), scene.workspace), None
     snapshot: object
     if isinstance(settings, Settings):
-        if isinstance(source := settings.source, Painted) and source.lack:
+        if isinstance(source := settings.source, Painted) and source.missing_message:
             return [_canvas(source, settings.view.aspect, panels)]
         page = settings.view.study
         snapshot = (explorer or Explorer()).compute(settings)

@@ -12,7 +12,7 @@ from pathlib import Path
 from kpm_engine.datasets.data_file import DataFile
 from kpm_engine.datasets.painted import Painted
 from kpm_engine.plotting.numbers import HEADER
-from kpm_engine.runtime.files import check_not_input, holds_data
+from kpm_engine.runtime.files import check_not_input, overwrite_error
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.tables.origins import Candidate
 from kpm_engine.tables.table import Table
@@ -49,7 +49,7 @@ def check_scene_target(path: Path, scenes: Iterable[Scene], is_data_export: bool
             with suppress(InputError):
                 is_input = is_input or read_curve_table(path).rows == table.rows
         if is_input:
-            raise holds_data(path)
+            raise overwrite_error(path)
 
 
 def _inputs(scene: Scene) -> Iterator[Input]:

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from kpm_engine.runtime.messages import require_number, require_one_of, require_whole
-from kpm_engine.tables.encoding import LARGEST_FEATURE
+from kpm_engine.tables.encoding import MAX_FEATURE
 from kpm_engine.theory.labs.curves import OPERATORS
 from kpm_engine.theory.labs.laws import RIPPLES
 from kpm_engine.theory.labs.ridge import PENALTIES
@@ -53,7 +53,7 @@ class Swap(Struct, frozen=True, kw_only=True):
         require_whole("The example", self.example, 1, MAX_ROWS)
         require_whole("The draw", self.draw, 0, 10**9)
         for name, value in (("The input", self.input or 0), ("The lift", self.lift)):
-            require_number(name, value, -10 * LARGEST_FEATURE, 10 * LARGEST_FEATURE)
+            require_number(name, value, -10 * MAX_FEATURE, 10 * MAX_FEATURE)
 
 
 class StabilitySettings(Struct, frozen=True, kw_only=True):

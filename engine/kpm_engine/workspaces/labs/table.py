@@ -13,7 +13,7 @@ from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.files import naming
 from kpm_engine.runtime.messages import InputError, require_whole
 from kpm_engine.tables.collector import RaggedRow
-from kpm_engine.tables.encoding import LARGEST_FEATURE
+from kpm_engine.tables.encoding import MAX_FEATURE
 from kpm_engine.tables.reading import read_table
 from kpm_engine.tables.table import Reading
 
@@ -45,7 +45,7 @@ class CurveTable(Struct, frozen=True, kw_only=True, cache_hash=True):
         """Return the inputs, the curves, and the increasing positions where those are sampled."""
         numbers, headings = _checked_numbers(self), self.headings[self.inputs :]
         positions = np.array([_parse(heading)[1] for heading in headings])
-        if not (np.abs(positions) < LARGEST_FEATURE).all() or len(set(positions)) < len(headings):
+        if not (np.abs(positions) < MAX_FEATURE).all() or len(set(positions)) < len(headings):
             positions = np.arange(1.0, len(headings) + 1)
         order = positions.argsort()
         return numbers[:, : self.inputs], numbers[:, self.inputs + order], positions[order]
@@ -55,8 +55,8 @@ def read_curve_table(path: Path) -> CurveTable:
     try:
         # Headings may be numbers, so the first row is a header only if it has a word above numbers.
         table = read_table(path, Reading(header=False))
-        is_worded = [table.has_word(k, gaps_too=False)[0] for k in range(len(table.columns))]
-        if not np.isnan(table.cells.array[is_worded]).all():
+        is_text_column = [table.has_word(k, gaps_too=False)[0] for k in range(len(table.columns))]
+        if not np.isnan(table.cells.array[is_text_column]).all():
             table = read_table(path, Reading(header=True))
     except RaggedRow as error:
         raise RaggedRow(f"{error} The curves are of unequal length: use one grid.") from None
@@ -131,11 +131,11 @@ def _checked_numbers(table: CurveTable) -> Array:
                 "Sample them all on one grid."
             )
     numbers = np.array(table.rows)
-    for row_index, column in np.argwhere(~(np.abs(numbers) <= LARGEST_FEATURE))[:1]:
+    for row_index, column in np.argwhere(~(np.abs(numbers) <= MAX_FEATURE))[:1]:
         fault = "has no number" if np.isnan(numbers[row_index, column]) else "is too large"
         raise InputError(f"Row {row_index + 1} {fault} in {table.headings[column]!r}.")
-    if np.ptp(numbers[:, :inputs], axis=0).max() < 1 / LARGEST_FEATURE:
+    if np.ptp(numbers[:, :inputs], axis=0).max() < 1 / MAX_FEATURE:
         raise InputError("Every row has the same inputs, so they say nothing of the curves.")
-    if np.abs(numbers[:, inputs:]).max() < 1 / LARGEST_FEATURE:
+    if np.abs(numbers[:, inputs:]).max() < 1 / MAX_FEATURE:
         raise InputError("Every curve is zero, so there is nothing to learn.")
     return numbers

@@ -21,7 +21,7 @@ from kpm_engine.runtime.assets import ASSETS
 from kpm_engine.runtime.messages import InputError, require_one_of, require_whole
 from kpm_engine.workspaces.panels import PANELS_BY_WORKSPACE
 from kpm_engine.workspaces.scenes.archive import load_scene
-from kpm_engine.workspaces.scenes.scene import Scene, turned_to
+from kpm_engine.workspaces.scenes.scene import Scene, with_tab_for
 
 ENDING = ".toml"
 VERSION = 1
@@ -155,7 +155,7 @@ def _step(lesson: _LessonEntry, step: _StepEntry, saved: Callable[[str], Scene])
         require_one_of("A panel", name, list(PANELS_BY_WORKSPACE[scene.workspace]))
     if panels and step.watch:
         require_one_of("watch", step.watch, panels)
-    scene = turned_to(scene, named)
+    scene = with_tab_for(scene, named)
     words = (" ".join(text.split()) for text in (step.title, step.text, step.formula, step.task))
     title, text, formula, task = words
     return Step(title, text, formula, task, scene, tuple(panels), step.watch, step.functions)

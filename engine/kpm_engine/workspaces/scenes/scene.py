@@ -70,7 +70,7 @@ def _portable(source: Source) -> Source:
     return replace(source, name=source.title, test_name=source.test_title)
 
 
-def turned_to(scene: Scene, panels: Sequence[str]) -> Scene:
+def with_tab_for(scene: Scene, panels: Sequence[str]) -> Scene:
     """Return the scene with the tab open that holds those panels."""
     page = next(
         filter(None, (PANELS_BY_WORKSPACE[scene.workspace][name].page for name in panels)), None

@@ -1,6 +1,6 @@
 """Compare a sample's spectrum with the true one. The window takes the names below from here."""
 
-from kpm_engine.basis.kernels import LARGEST_DEGREE
+from kpm_engine.basis.kernels import MAX_DEGREE
 from kpm_engine.basis.unit_kernels import UnsuitedKernel
 from kpm_engine.theory.bounds import LEGEND
 from kpm_engine.theory.populations import LAWS, SCALED_LAWS
@@ -10,9 +10,9 @@ from kpm_engine.workspaces.spectrum.snapshot import SpectrumPanel
 
 __all__ = [
     "ALL_KERNELS",
-    "LARGEST_DEGREE",
     "LAWS",
     "LEGEND",
+    "MAX_DEGREE",
     "PANELS",
     "REPEATS_AT_A_TIME",
     "SCALED_LAWS",
