@@ -49,7 +49,7 @@ def fit(sample: Dataset, spec: Spec, memo: Memo | None = None) -> Fit:
     problems = two_class_problems(sample, basis, spec.loss, memo)
     choices = choose_dimensions(problems, spec.selector, memo)
 
-    classifiers = [memo(_classifier, *pair) for pair in zip(problems, choices, strict=True)]
+    classifiers = [_classifier(*pair, memo) for pair in zip(problems, choices, strict=True)]
     predictor = memo(Predictor.of, basis, classifiers, sample.labels)
     predicted = memo(_training_classes, predictor, basis)
     diagnostics = diagnose(sample, spec, problems, choices, predicted, memo)
@@ -91,9 +91,11 @@ def _problem(basis: Basis, loss: HingeLoss, target: Target, copies: Indices | No
     return Problem(loss.path(basis, target), copies)
 
 
-def _classifier(problem: Problem, choice: Choice) -> Classifier:
+def _classifier(problem: Problem, choice: Choice, memo: Memo) -> Classifier:
     """Take f_D from the path, unless the selector has averaged several classifiers."""
-    return choice.vote.classifier if choice.vote else Classifier.at(problem.path, choice.dimension)
+    if choice.vote:
+        return choice.vote.classifier
+    return memo(Classifier.of, problem.path.solution_at(choice.dimension))
 
 
 def _training_classes(predictor: Predictor, basis: Basis) -> Indices:

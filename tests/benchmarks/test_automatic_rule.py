@@ -9,7 +9,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC
 
 from kpm_engine import KPMClassifier
-from kpm_engine.compilation import default_sigma
+from kpm_engine.basis.kernels import natural_width
 from kpm_engine.datasets.benchmarks import BENCHMARKS
 from kpm_engine.datasets.generators import GENERATORS
 from kpm_engine.datasets.sources import Benchmark, find_source, split_of
@@ -50,7 +50,7 @@ def test_it_keeps_up_on_other_data(capsys):
     means = []
     for source in sources:
         draws = [split_of(source, seed).load() for seed in range(101, 111)]
-        errors = [[error(m, data) for m in contenders(default_sigma(data))] for data in draws]
+        errors = [[error(m, data) for m in contenders(natural_width(data.x))] for data in draws]
         means.append(np.mean(errors, axis=0))
         with capsys.disabled():
             print(f"\n{source.name:<14}{len(draws[0].x):>5}", *means[-1].round(2), end="")

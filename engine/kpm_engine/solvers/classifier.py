@@ -7,7 +7,7 @@ from functools import reduce
 import numpy as np
 
 from kpm_engine.runtime.arrays import Array, row_blocks
-from kpm_engine.solvers.path import Path
+from kpm_engine.solvers.hinge_lp import Solution
 
 ROUNDING = 1e-9
 
@@ -20,8 +20,8 @@ class Classifier:
     weights: Array | None  # (members,), or None for a single function
 
     @classmethod
-    def at(cls, path: Path, dimension: int) -> "Classifier":
-        return cls(path.solution_at(dimension).coefficients[:, None], None)
+    def of(cls, solution: Solution) -> "Classifier":
+        return cls(solution.coefficients[:, None], None)
 
     @property
     def dimension(self) -> int:

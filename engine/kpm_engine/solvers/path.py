@@ -10,6 +10,7 @@ from kpm_engine.runtime.task import checkpoint
 from kpm_engine.solvers.hinge_lp import HingeLP, Solution
 
 COSTLY_ENTRIES = 20_000  # points times dimensions
+ROUNDING = 1e-10
 
 
 class Path(ABC):
@@ -89,7 +90,11 @@ class HingePath(Path):
             checkpoint()
             self._lp = self._lp or HingeLP(self.basis, self.signs, self.weights)
             last = self.solutions[-1] if self.solutions else None
-            self.solutions.append(self._lp.solve_after(last))
+            solution = self._lp.solve_after(last)
+            early = self._out_of_order.pop(len(self) + 1, None)
+            # Keeping the same object keeps whatever was cached for it, such as its picture.
+            is_same = early and np.allclose(early.coefficients, solution.coefficients, 0, ROUNDING)
+            self.solutions.append(early if early and is_same else solution)
 
     def solution_at(self, dimension: int) -> Solution:
         if dimension > len(self) + 1 and dimension not in self._out_of_order:

@@ -24,7 +24,7 @@ def solve(x, signs, kernel, dimension, weights=None):
 
 
 def scores(path, dimension, x):
-    return Classifier.at(path, dimension).scores(path.basis.evaluate(x, dimension))
+    return Classifier.of(path.solution_at(dimension)).scores(path.basis.evaluate(x, dimension))
 
 
 def moons(noise, size=200, seed=1):
