@@ -76,3 +76,14 @@ def test_validation_raises_its_own_largest_d(rule):
     assert "at-largest-dim" in warning_codes(cut)
     assert (free.dim_ > 50, "at-largest-dim" in warning_codes(free)) == (True, False)
     assert free.score(x[350:], y[350:]) > cut.score(x[350:], y[350:])
+
+
+def test_an_ill_conditioned_curve_ends_early_unless_a_largest_d_is_set():
+    random = np.random.default_rng(0)
+    x = random.lognormal(0, 1.5, (1_000, 3))
+    y = np.log(x).sum(axis=1) + random.normal(size=1_000) > 0
+    x = (x - x.mean(axis=0)) / x.std(axis=0)
+    free, cut = (KPMClassifier(select="slope", max_dim=last).fit(x, y) for last in (None, 50))
+    assert 20 <= len(free.risk_path_) < len(cut.risk_path_) == 50
+    assert free.risk_path_ == pytest.approx(cut.risk_path_[: len(free.risk_path_)], abs=1e-6)
+    assert free.score(x, y) > 0.8
