@@ -15,6 +15,7 @@ from kpm_engine.solvers.loss import HingeLoss
 from kpm_engine.spec import BasisSpec, KernelPCA, Spec, Tuning, basis_size_for
 from kpm_engine.tuning.class_balance import ClassBalance
 from kpm_engine.tuning.curve_length import CurveLength
+from kpm_engine.tuning.metric_learning import MetricLearning
 from kpm_engine.tuning.width import WidthSearch
 from kpm_engine.variants.extra_kernels import JoinedKernels
 from kpm_engine.variants.kernel_selection import KernelSelection
@@ -94,6 +95,8 @@ def _tunings(settings: ModelSettings, sample: Dataset) -> tuple[Tuning, ...]:
     tunings: list[Tuning] = []
     if settings.balanced is None and sample.is_table and not settings.is_set_by_hand:
         tunings.append(ClassBalance())
+    if settings.learns_metric(sample.sigma is not None):
+        tunings.append(MetricLearning(learns_width=settings.sigma is None))
     if settings.seeks_sigma:
         tunings.append(WidthSearch())
     return (*tunings, KernelSelection() if settings.chooses_kernel else CurveLength())

@@ -28,7 +28,7 @@ from kpm_engine.diagnostics import check_memory, diagnose
 from kpm_engine.model import Fit, Predictor
 from kpm_engine.runtime.arrays import Indices
 from kpm_engine.runtime.cache import Cache, Memo
-from kpm_engine.runtime.task import part_of, report
+from kpm_engine.runtime.task import report
 from kpm_engine.selection.problem import Problem
 from kpm_engine.selection.selector import Choice, Selector
 from kpm_engine.solvers.classifier import Classifier
@@ -78,13 +78,7 @@ def two_class_problems(sample: Dataset, basis: Basis, loss: HingeLoss, memo: Mem
 
 def choose_dimensions(problems: list[Problem], selector: Selector, memo: Memo) -> list[Choice]:
     """Step 3: choose a D on each path."""
-    if len(problems) == 1:  # the progress then has the selector's own words
-        return [memo(selector.select, problems[0])]
-    choices = []
-    for done, problem in enumerate(problems):
-        with part_of("Fitting", done, len(problems)):
-            choices.append(memo(selector.select, problem))
-    return choices
+    return selector.select_all(problems, memo)
 
 
 def _problem(basis: Basis, loss: HingeLoss, target: Target, copies: Indices | None) -> Problem:

@@ -56,23 +56,16 @@ class Predictor:
 
     def _score(self, functions: Array) -> Array:
         scores = np.column_stack([one.scores(functions) for one in self.classifiers])
-        if len(self.classifiers) == 1:
-            return scores
-        unclipped = np.column_stack([one.unclipped().scores(functions) for one in self.classifiers])
-        return break_ties(scores, unclipped, self.class_sizes)
+        return scores if len(self.classifiers) == 1 else break_ties(scores, self.class_sizes)
 
 
-def break_ties(scores: Array, unclipped: Array, class_sizes: Indices) -> Array:
-    """Raise the winner of each tie a little, in place. The last axis runs over the classes.
-
-    The higher unclipped score wins, and then the larger class.
-    """
+def break_ties(scores: Array, class_sizes: Indices) -> Array:
+    """Raise the largest class of each tie a little, in place. The last axis is the classes'."""
     best = scores.max(axis=-1, keepdims=True)
     is_tied = scores >= best - TIE
     where = np.nonzero(is_tied.sum(axis=-1) > 1)
-    nearness = np.where(is_tied[where], unclipped[where], -np.inf)
-    is_nearest = nearness >= nearness.max(axis=-1, keepdims=True) - TIE
-    scores[*where, np.where(is_nearest, class_sizes, -1).argmax(axis=-1)] = best[*where, 0] + TIE
+    winners = np.where(is_tied[where], class_sizes, -1).argmax(axis=-1)
+    scores[*where, winners] = best[*where, 0] + TIE
     return scores
 
 
@@ -123,6 +116,10 @@ class Fit:
     def kernel(self) -> Kernel:
         """The kernel that was chosen, or else the first."""
         return self.spec.basis.kernels[0]
+
+    @property
+    def has_metric(self) -> bool:
+        return self.kernel.plain is not self.kernel
 
     @property
     def eigenvalues(self) -> Array:

@@ -40,6 +40,7 @@ class ModelSettings(Struct, frozen=True, kw_only=True):
     sigma: float | Literal["auto"] | None = None
     degree: int = 3
     kernel_params: tuple[tuple[str, float], ...] = ()  # the kernels' own, by name
+    learn_metric: bool | None = None  # None: see `learns_metric`
     select: str = "auto"
     dim: int | None = None
     penalty: float | None = None
@@ -60,6 +61,9 @@ class ModelSettings(Struct, frozen=True, kw_only=True):
         require_whole("degree", self.degree, 1, MAX_DEGREE)
         if self.sigma is not None and not self.seeks_sigma:
             require_number("sigma", self.sigma, *SIGMA_RANGE)
+        if self.learn_metric not in (None, True, False):
+            demand = f"must be True, False or None, not {self.learn_metric!r}."
+            raise SettingError("learn_metric", demand)
         if self.dim is not None:
             require_whole("dim", self.dim, 1)
         if self.max_dim is not None:
@@ -123,6 +127,15 @@ class ModelSettings(Struct, frozen=True, kw_only=True):
     @property
     def uses_folds(self) -> bool:
         return self.rule.of(self.max_dim, None, MIN_POINTS, None).bases_kept(MIN_POINTS) > 0
+
+    def learns_metric(self, data_have_sigma: bool) -> bool:
+        """Unless the user says, only the automatic rule does, and only if no σ is given."""
+        if self.learn_metric is not None:
+            return self.learn_metric
+        has_sigma = data_have_sigma or self.sigma is not None
+        is_automatic = self.select == "auto" and not self.is_set_by_hand
+        is_plain = not (self.variant_names() or self.true_basis)
+        return is_automatic and is_plain and not has_sigma and KERNELS[self.kernel].is_radial
 
     def by_rule(self) -> "ModelSettings":
         """Drop the D, the penalty and the stretch that are set by hand."""

@@ -129,13 +129,14 @@ class NystromBasis(Basis):
     def of(cls, kernel: Kernel, points: Array, count: int) -> "NystromBasis":
         n = len(points)
         require_memory(basis_bytes(n, count), "The spectrum", n, "lower the largest D")
+        plain, mapped = kernel.plain, kernel.mapped(points)
         with part_of(ACTIVITY, 0, 1.25):
-            found = approximate(kernel, points, count, RANK_TOLERANCE)
+            found = approximate(plain, mapped, count, RANK_TOLERANCE)
         eigenvalues = found.eigenvalues[:count]
         if not eigenvalues.max(initial=0) > 1e-250:
             raise InputError(ZERO_KERNEL)
         eigenvalues = eigenvalues[eigenvalues >= RANK_TOLERANCE * eigenvalues[0]]
-        size, pivots = len(eigenvalues), points[found.pivots]
+        size, pivots = len(eigenvalues), mapped[found.pivots]
         coefficients = found.whitening @ (found.vectors[:, :size] / np.sqrt(eigenvalues))
         # By columns, so that the first D functions lie together in memory.
         values = np.empty((n, size), order="F")
@@ -143,7 +144,7 @@ class NystromBasis(Basis):
             values[:, columns] = 0  # touch the pages in blocks, to stay cancellable
         for rows in row_blocks(n, max(pivots.shape)):
             report(ACTIVITY, 0.8 + 0.2 * rows.start / n)
-            values[rows] = (coefficients.T @ kernel(pivots, points[rows])).T
+            values[rows] = (coefficients.T @ plain(pivots, mapped[rows])).T
         signs = _signs(values, points)
         for columns in row_blocks(size, n):
             values[:, columns] *= signs[columns]
@@ -153,8 +154,8 @@ class NystromBasis(Basis):
             np.full(n, 1 / n),
             eigenvalues,
             values,
-            approximation=assess(kernel, points, found, eigenvalues, values),
-            pivots=pivots,
+            approximation=assess(plain, mapped, found, eigenvalues, values),
+            pivots=points[found.pivots],
             coefficients=coefficients * signs,
         )
 

@@ -66,6 +66,14 @@ class Kernel(ABC):
         changes: dict[str, Any] = {} if self.width is None else {"sigma": sigma}
         return replace(self, **changes)
 
+    @property
+    def plain(self) -> "Kernel":
+        """Return the kernel without any learned metric. It takes points that are `mapped`."""
+        return self
+
+    def mapped(self, points: Array) -> Array:
+        return points
+
     @abstractmethod
     def __call__(self, left: Array, right: Array) -> Array:
         """Compute the matrix k(left[i], right[j])."""

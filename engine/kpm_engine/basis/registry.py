@@ -14,7 +14,7 @@ KERNELS: dict[str, type[Kernel]] = {
 
 
 def kernel_name(kernel: Kernel) -> str:
-    return next(name for name, kind in KERNELS.items() if type(kernel) is kind)
+    return next(name for name, kind in KERNELS.items() if type(kernel.plain) is kind)
 
 
 def kernel_parameters() -> dict[str, Parameter]:

@@ -20,6 +20,7 @@ from sklearn.utils.validation import (
 )
 
 from kpm_engine.basis.registry import kernel_name
+from kpm_engine.calibration import Calibration
 from kpm_engine.compilation import compile_settings
 from kpm_engine.datasets.dataset import Dataset
 from kpm_engine.estimators.risk_paths import RiskPaths
@@ -104,7 +105,8 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
         self,
         *,
         kernel: str = "gaussian",
-        sigma: float | str = "scale",
+        sigma: float | str | None = None,
+        learn_metric: bool | None = None,
         degree: int = 3,
         kernel_params: Mapping[str, float] | None = None,
         select: str = "auto",
@@ -122,6 +124,7 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
     ) -> None:
         self.kernel = kernel
         self.sigma = sigma
+        self.learn_metric = learn_metric
         self.degree = degree
         self.kernel_params = kernel_params
         self.select = select
@@ -160,6 +163,7 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
         self.eigenvalues_ = result.eigenvalues.copy()
         self.warnings_ = [diagnostic.as_dict() for diagnostic in result.diagnostics]
         self._predictor, self._risks = result.predictor, RiskPaths(result)
+        self._calibration = Calibration.of(result)
         return self
 
     @property
@@ -181,6 +185,11 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
         """Predict each row's class. With two classes, a score of 0 gives `classes_[1]`."""
         points = self._new_points(X)
         return self.classes_[self._predictor.predict(points)]
+
+    def predict_proba(self, X: ArrayLike) -> Array:
+        """Give each class's probability. The class that `predict` gives has the highest."""
+        scores = self.decision_function(X)
+        return self._calibration(scores)
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Return the accuracy. Under `semi_supervised`, unlabelled rows do not count."""
@@ -242,9 +251,11 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
             raise InputError(f"sigma must be a positive number, 'scale' or 'auto', not {sigma!r}.")
         stretch: Any = self.stretch
         extras: Any = self.extra_kernels
+        is_scale, learn_metric = isinstance(sigma, str) and sigma == "scale", self.learn_metric
         settings = ModelSettings(
             kernel=self.kernel,
-            sigma=None if isinstance(sigma, str) and sigma == "scale" else sigma,
+            sigma=None if is_scale else sigma,
+            learn_metric=False if is_scale and learn_metric is None else learn_metric,
             degree=self.degree,
             kernel_params=tuple(dict(self.kernel_params or {}).items()),
             select=self.select,

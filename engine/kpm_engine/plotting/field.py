@@ -53,31 +53,18 @@ class Surface:
 
     def boundary(self, classifier: Classifier) -> Boundary:
         grid, field = self.grid, self.field(classifier)
-        is_averaged = classifier.weights is not None
         contours = Contours(grid, field)
-        return Boundary(
-            self.bounds,
-            shades(field) if is_averaged else _soft_shades(field),
-            contours.at(-ROUNDING),
-            contours.at() if is_averaged else contours.at(-MARGIN_LEVEL, MARGIN_LEVEL),
-        )
+        margins = contours.at(-MARGIN_LEVEL, MARGIN_LEVEL)
+        return Boundary(self.bounds, _soft_shades(field), contours.at(-ROUNDING), margins)
 
     def field(self, classifier: Classifier) -> Array:
         basis = self._basis
-        if not basis.kernel.factors_on_grid and classifier.weights is None:
+        if not basis.kernel.factors_on_grid:
             return classifier.scores(self._table).reshape(self.grid.shape)
-        intercepts, gammas = classifier.coefficients[0], classifier.coefficients[1:]
-        expansions = basis.expansion(slice(len(gammas))) @ gammas
-        if not basis.kernel.factors_on_grid:  # an average has fewer members than functions
-            fields = self._expand(expansions)
-            return classifier.combine(lambda column: fields[column] + intercepts[column])
-
-        def member(column: int) -> Array:
-            field = self._expand(expansions[:, column : column + 1])[0]
-            field += intercepts[column]
-            return field
-
-        return classifier.combine(member)
+        intercept, gammas = classifier.coefficients[0], classifier.coefficients[1:, None]
+        field = self._expand(basis.expansion(slice(len(gammas))) @ gammas)[0]
+        field += intercept
+        return field
 
     @cached_property
     def _expand(self) -> GridExpansion:

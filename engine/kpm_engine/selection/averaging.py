@@ -1,18 +1,21 @@
 """The automatic rule: norm-bounded classifiers at a grid of dimensions all vote.
 
-Each has the weight √D·exp(−(M + p·D)/T), where M counts its mistakes on points left out.
+Each has the weight √D·exp(−(M + p·D)/T), where M counts its mistakes on points left out. With
+more than two classes, a voter is one classifier for each class, and they are judged together.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from kpm_engine.runtime.arrays import Array
+from kpm_engine.runtime.cache import Memo
 from kpm_engine.runtime.messages import Diagnostic
 from kpm_engine.runtime.task import announce_slow_work, report
 from kpm_engine.selection.diagnostics import more_dimensions
-from kpm_engine.selection.problem import Problem, RiskCurve
+from kpm_engine.selection.problem import Problem, RiskCurve, judges
 from kpm_engine.selection.selector import DEFAULT_MAX_DIM, Choice, Rule, Vote
 from kpm_engine.selection.staircase import USUAL_COST, penalised_risk
 from kpm_engine.solvers.classifier import Classifier
@@ -21,7 +24,7 @@ from kpm_engine.solvers.dimension_grid import RidgeFits
 GRID = (1, 2, 3, 5, 8, 12, 20, 32, 50, 80, 128, 200)
 MIN_GRID_END = 20
 MAX_GRID_END = 300
-MISTAKES_PER_DIMENSION = 0.04
+MISTAKES_PER_DIMENSION = 0.01
 SPARE_MISTAKES = 10  # keeps T from vanishing on clean data
 ALIKE = 0.02  # between two members' clipped scores, in root mean square
 NEGLIGIBLE = 1e-3  # of the largest weight
@@ -48,24 +51,42 @@ class Averaging(Rule):
 
     def select(self, curve: RiskCurve) -> Choice:
         assert isinstance(curve, Problem)
+        return self._vote([curve])[0]
+
+    def select_all(self, problems: Sequence[Problem], memo: Memo) -> list[Choice]:
+        return memo(self._vote, problems)
+
+    def _vote(self, problems: Sequence[Problem]) -> list[Choice]:
         announce_slow_work()
-        fits, largest = [], min(self.max_dim, curve.rank)
-        for dimension in dimension_grid(largest):
-            report("Weighing the dimensions", dimension / largest)
-            fits.append(curve.ridge_fits(dimension))
-        vote = _vote(fits, curve.size)
-        dimension = int(vote.dimensions[vote.weights.argmax()])
-        low, high = vote.dimensions[np.searchsorted(np.cumsum(vote.weights), [0.05, 0.95])]
+        grid = dimension_grid(min(self.max_dim, problems[0].rank))
+        dimensions, fits = np.array(grid, dtype=float), []
+        for done, problem in enumerate(problems):
+            fits.append([])
+            for dimension in grid:
+                report("Weighing the dimensions", (done + dimension / grid[-1]) / len(problems))
+                fits[-1].append(problem.ridge_fits(dimension))
+        voters = list(zip(*fits, strict=True))  # [dimension][class]
+        mistakes, judged = _left_out_mistakes(problems, voters)
+        weights = _merge_alike(member_weights(mistakes, dimensions), voters)
+        weights[weights < NEGLIGIBLE * weights.max()] = 0
+        weights /= weights.sum()
+
+        shares, least = weights.sum(axis=1), mistakes.min(axis=1)
+        dimension = grid[shares.argmax()]
+        low, high = dimensions[np.searchsorted(np.cumsum(shares), [0.05, 0.95])]
         where = f"at D = {low:.0f}" if low == high else f"from D = {low:.0f} to {high:.0f}"
-        return Choice(
-            dimension,
-            MISTAKES_PER_DIMENSION / curve.size,
-            np.empty(0),
-            summary=f"The automatic rule averages over D, with most weight at D = {dimension}.",
-            evidence=f"Nine tenths of the weight lie {where}.",
-            diagnostics=_diagnose(curve, vote),
-            vote=vote,
-        )
+        return [
+            Choice(
+                dimension,
+                MISTAKES_PER_DIMENSION / judged,
+                np.empty(0),
+                summary=f"The automatic rule averages over D, with most weight at D = {dimension}.",
+                evidence=f"Nine tenths of the weight lie {where}.",
+                diagnostics=_diagnose(problems[0], dimensions, least),
+                vote=Vote(*_average(own, weights), dimensions, shares, least / judged),
+            )
+            for own in fits
+        ]
 
     def _until_hopeless(self, curve: RiskCurve, longest: int) -> int:
         """Find where the penalised risk has risen too far to come back, up to `longest`."""
@@ -83,19 +104,7 @@ class Averaging(Rule):
 
 def grid_end(n: int) -> int:
     """Return the largest D that votes on n points, if the user sets none."""
-    return max(MIN_GRID_END, min(n // 2, MAX_GRID_END))
-
-
-def _diagnose(curve: RiskCurve, vote: Vote) -> tuple[Diagnostic, ...]:
-    """Warn if the user's largest D ends the grid while the members are still improving."""
-    largest, mistakes = int(vote.dimensions[-1]), curve.size * vote.errors
-    halfway = mistakes[vote.dimensions <= largest / 2].min(initial=np.inf)
-    is_gaining = halfway - mistakes.min() > temperature(mistakes.min())
-    remedies = more_dimensions(curve, largest)
-    if not (is_gaining and remedies and largest < grid_end(curve.size)):
-        return ()
-    message = f"The vote is still improving at the largest D, {largest}."
-    return (Diagnostic("at-largest-dim", message, remedies),)
+    return min(n, MAX_GRID_END)
 
 
 def dimension_grid(largest: int) -> list[int]:
@@ -116,28 +125,49 @@ def member_weights(mistakes: Array, dimensions: Array) -> Array:
     return weights / weights.sum()
 
 
-def _merge_alike(weights: Array, fits: list[RidgeFits]) -> Array:
+def _left_out_mistakes(
+    problems: Sequence[Problem], voters: Sequence[Sequence[RidgeFits]]
+) -> tuple[Array, int]:
+    """Count the weighted mistakes at each dimension and cost, and the points that were judged."""
+    labels, weights = judges(problems)
+    mistakes = []
+    for voter in voters:
+        scores = np.array([fit.left_out_scores for fit in voter])  # [class, cost, point]
+        answers = scores[0] > 0 if len(problems) == 1 else scores.argmax(axis=0)
+        mistakes.append((answers != labels) @ weights)
+    return np.array(mistakes), len(labels)
+
+
+def _merge_alike(weights: Array, voters: Sequence[Sequence[RidgeFits]]) -> Array:
     """Move a member's weight to the D below it, if its further functions change nothing."""
     result = np.zeros_like(weights)
-    for bound in range(weights.shape[1]):
+    for cost in range(weights.shape[1]):
+        clipped = [np.clip([fit.scores[cost] for fit in voter], -1, 1) for voter in voters]
         holder = 0
-        for row, fit in enumerate(fits):
-            change = fit.clipped_margins[bound] - fits[holder].clipped_margins[bound]
-            if np.sqrt(np.mean(change**2)) > ALIKE:
+        for row, own in enumerate(clipped):
+            if np.mean((own - clipped[holder]) ** 2, axis=1).max() > ALIKE**2:
                 holder = row
-            result[holder, bound] += weights[row, bound]
+            result[holder, cost] += weights[row, cost]
     return result
 
 
-def _vote(fits: list[RidgeFits], n: int) -> Vote:
-    dimensions = np.array([fit.dimension for fit in fits], dtype=float)
-    mistakes = np.array([fit.left_out_mistakes for fit in fits])
-    weights = _merge_alike(member_weights(mistakes, dimensions), fits)
-    weights[weights < NEGLIGIBLE * weights.max()] = 0
-    weights /= weights.sum()
-    members = np.argwhere(weights)
-    coefficients = np.zeros((fits[members[-1, 0]].dimension + 1, len(members)))
-    for column, (row, bound) in enumerate(members):
-        coefficients[: fits[row].dimension + 1, column] = fits[row].coefficients[:, bound]
-    classifier = Classifier(coefficients, weights[weights > 0])
-    return Vote(classifier, dimensions, weights.sum(axis=1), mistakes.min(1) / n)
+def _average(fits: Sequence[RidgeFits], weights: Array) -> tuple[Classifier, Array]:
+    """Average one class's members, and their scores on points left out."""
+    used = [(fit, shares) for fit, shares in zip(fits, weights, strict=True) if shares.any()]
+    coefficients = np.zeros(used[-1][0].dimension + 1)
+    for fit, shares in used:
+        coefficients[: fit.dimension + 1] += fit.coefficients @ shares
+    left_out = np.sum([shares @ fit.left_out_scores for fit, shares in used], axis=0)
+    return Classifier(coefficients), left_out
+
+
+def _diagnose(curve: RiskCurve, dimensions: Array, mistakes: Array) -> tuple[Diagnostic, ...]:
+    """Warn if the user's largest D ends the grid while the members are still improving."""
+    largest = int(dimensions[-1])
+    halfway = mistakes[dimensions <= largest / 2].min(initial=np.inf)
+    is_gaining = halfway - mistakes.min() > temperature(mistakes.min())
+    remedies = more_dimensions(curve, largest)
+    if not (is_gaining and remedies and largest < grid_end(curve.size)):
+        return ()
+    message = f"The vote is still improving at the largest D, {largest}."
+    return (Diagnostic("at-largest-dim", message, remedies),)

@@ -1,6 +1,7 @@
 """One two-class problem, with all that rules have solved on it so far."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -14,6 +15,7 @@ from kpm_engine.selection.folds import held_rows
 from kpm_engine.solvers.classifier import member_scores
 from kpm_engine.solvers.dimension_grid import RidgeFits, solve_ridge_fits
 from kpm_engine.solvers.path import Path
+from kpm_engine.solvers.ridge_hinge import judged_rows
 from kpm_engine.solvers.risks import predicted_signs
 
 QUICK_ENTRIES = 2_000  # points times dimensions, which are solved in a moment
@@ -128,9 +130,7 @@ class Problem(RiskCurve):
     @property
     def nbytes(self) -> int:
         folds = sum(fold.nbytes for fold in self._folds.values())
-        fits = self._ridge_fits.values()
-        ridge = sum(fit.coefficients.nbytes + fit.clipped_margins.nbytes for fit in fits)
-        return self.path.nbytes + folds + ridge
+        return self.path.nbytes + folds + sum(fit.nbytes for fit in self._ridge_fits.values())
 
     def risk(self, count: int) -> Array:
         self._solve(count, stops_early=False)
@@ -185,6 +185,16 @@ class Problem(RiskCurve):
         if self.size > MAX_EXACT_POINTS:
             self._folds = {}  # those of several classes would not fit in memory together
         return trials
+
+
+def judges(problems: Sequence[Problem]) -> tuple[Indices, Array]:
+    """Return the class of each row on which ridge fits are judged, and its weight, of mean 1."""
+    rows = judged_rows(problems[0].size)
+    signs = np.array([problem.signs[rows] for problem in problems])
+    owners = signs.argmax(axis=0)
+    weights = np.array([problem.weights[rows] for problem in problems])[owners, range(len(rows))]
+    labels = (signs[0] > 0).astype(np.intp) if len(problems) == 1 else owners
+    return labels, weights / weights.mean()
 
 
 def _length(path: Path, count: int, stops_early: bool) -> int:

@@ -1,12 +1,15 @@
 """What chooses D, what it chooses from, and what it answers."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 from kpm_engine.runtime.arrays import Array
+from kpm_engine.runtime.cache import Memo
 from kpm_engine.runtime.messages import Diagnostic
-from kpm_engine.selection.problem import RiskCurve
+from kpm_engine.runtime.task import part_of
+from kpm_engine.selection.problem import Problem, RiskCurve
 from kpm_engine.selection.staircase import Stretch
 from kpm_engine.solvers.classifier import Classifier
 
@@ -18,9 +21,10 @@ class Vote:
     """An average of classifiers at several dimensions."""
 
     classifier: Classifier
+    left_out_scores: Array  # at the rows that were judged
     dimensions: Array
     weights: Array  # of each dimension, summing to 1
-    errors: Array  # the leave-one-out error of each dimension's best member
+    errors: Array  # the leave-one-out error of each dimension's best member, over all the classes
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +54,16 @@ class Selector(ABC):
 
     @abstractmethod
     def select(self, curve: RiskCurve) -> Choice: ...
+
+    def select_all(self, problems: Sequence[Problem], memo: Memo) -> list[Choice]:
+        """Choose a D on each class's path."""
+        if len(problems) == 1:  # the progress then has the selector's own words
+            return [memo(self.select, problems[0])]
+        choices = []
+        for done, problem in enumerate(problems):
+            with part_of("Fitting", done, len(problems)):
+                choices.append(memo(self.select, problem))
+        return choices
 
     def curve_length(self, curve: RiskCurve) -> int:
         """Say how much of the risk curve goes with the choice."""

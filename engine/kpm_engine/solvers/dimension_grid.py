@@ -1,18 +1,16 @@
 """Fit ridge-penalised hinge classifiers on the first D eigenfunctions, over a grid of costs C."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from kpm_engine.runtime.arrays import Array, Indices, column_moments
 from kpm_engine.solvers.path import Path
-from kpm_engine.solvers.ridge_hinge import fit_ridge_hinge
+from kpm_engine.solvers.ridge_hinge import fit_ridge_hinge, judged_rows
 from kpm_engine.solvers.rows import LazyRows, stored_if_small
 
 # The features are scaled to a total variance of 1, so these costs suit any kernel and width.
 COSTS = np.geomspace(0.05, 1_500, 7)
-MAX_MARGINS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,8 +19,12 @@ class RidgeFits:
 
     dimension: int
     coefficients: Array  # (dimension + 1, costs), on the same functions as a `Solution`'s
-    left_out_mistakes: Array
-    clipped_margins: Array  # (costs, points), on a sample of the points if they are many
+    scores: Array  # (costs, points), at the `judged_rows`
+    left_out_scores: Array  # likewise, with each point left out of the fit
+
+    @property
+    def nbytes(self) -> int:
+        return self.coefficients.nbytes + 2 * self.scores.nbytes
 
 
 def solve_ridge_fits(path: Path, dimension: int, copies: Indices | None = None) -> RidgeFits:
@@ -41,13 +43,12 @@ def solve_ridge_fits(path: Path, dimension: int, copies: Indices | None = None) 
     for cost in COSTS:
         fits.append(fit_ridge_hinge(rows, path.weights, cost, start, group_weights))
         start = fits[-1].coefficients
-    sample = slice(None, None, math.ceil(len(values) / MAX_MARGINS))
-    clipped = np.clip([fit.margins[sample] for fit in fits], -1, 1)
+    signs = path.signs[judged_rows(len(values))]
     coefficients = np.column_stack([fit.coefficients * scales for fit in fits])
     coefficients[0] -= means @ coefficients[1:]
     return RidgeFits(
         dimension,
         coefficients,
-        np.array([fit.left_out_mistakes for fit in fits]),
-        clipped,
+        np.array([signs * fit.margins for fit in fits], dtype=np.float32),
+        np.array([signs * fit.left_out_margins for fit in fits], dtype=np.float32),
     )

@@ -1,4 +1,4 @@
-"""Minimise the hinge risk with a ridge penalty, and estimate the leave-one-out mistakes.
+"""Minimise the hinge risk with a ridge penalty, and estimate each margin with its point left out.
 
     minimise Σ w_i ℓ(m_i) + ‖γ‖²/2C   over (b, γ), where m_i is the margin of point i
 
@@ -14,13 +14,21 @@ from kpm_engine.solvers.rows import Rows
 from kpm_engine.solvers.smooth import SmoothFit, SmoothHinge
 
 CORNER = 0.4  # the range of margins, centred on 1, over which ℓ is a parabola
+MAX_JUDGES = 20_000
 
 
 @dataclass(frozen=True, eq=False)
 class RidgeHingeFit:
     coefficients: Array
-    margins: Array
-    left_out_mistakes: float  # weighted
+    margins: Array  # of the `judged_rows`
+    left_out_margins: Array  # likewise
+
+
+def judged_rows(n: int) -> Indices:
+    """Choose the rows on which a fit is judged: all of them, or a sample if they are very many."""
+    if n <= MAX_JUDGES:
+        return np.arange(n)
+    return np.sort(np.random.default_rng(0).choice(n, MAX_JUDGES, replace=False))
 
 
 def fit_ridge_hinge(
@@ -33,23 +41,20 @@ def fit_ridge_hinge(
     ridge = np.full(rows.shape[1], 1 / cost)
     ridge[0] = 0
     loss = SmoothHinge(rows, weights, ridge, CORNER)
-    fit = loss.minimise(start, rows @ start)
-    mistakes = _left_out_mistakes(loss, fit, weights if group_weights is None else group_weights)
-    return RidgeHingeFit(fit.coefficients, fit.margins, mistakes)
+    fit, judged = loss.minimise(start, rows @ start), judged_rows(len(weights))
+    falls = _falls(loss, fit, judged, weights if group_weights is None else group_weights)
+    return RidgeHingeFit(fit.coefficients, fit.margins[judged], fit.margins[judged] - falls)
 
 
-def _left_out_mistakes(loss: SmoothHinge, fit: SmoothFit, group_weights: Array) -> float:
-    """Estimate the leave-one-out mistakes, with one Newton step for each point."""
-    # Only a point that is classified correctly, and yet has a gradient, can turn into a mistake.
-    multipliers = loss.multipliers(fit.margins)
-    at_risk = np.flatnonzero((fit.margins > 0) & (multipliers > 0))
-    multipliers, weights = multipliers[at_risk], loss.weights[at_risk]
-    influence = group_weights[at_risk] * _leverages(loss.rows, at_risk, fit.hessian)
-    is_flipped = (
-        fit.margins[at_risk] * (1 - influence * loss.curvatures(multipliers))
-        <= multipliers * influence
-    )
-    return float(loss.weights[fit.margins <= 0].sum() + weights @ is_flipped)
+def _falls(loss: SmoothHinge, fit: SmoothFit, points: Indices, group_weights: Array) -> Array:
+    """Estimate how far each margin falls when its point is left out, by one step of Newton's."""
+    multipliers, falls = loss.multipliers(fit.margins[points]), np.zeros(len(points))
+    is_support = multipliers > 0  # any other point has no say in the fit
+    points, multipliers = points[is_support], multipliers[is_support]
+    influence = group_weights[points] * _leverages(loss.rows, points, fit.hessian)
+    remaining = np.maximum(1 - influence * loss.curvatures(multipliers), 1e-9)
+    falls[is_support] = multipliers * influence / remaining
+    return falls
 
 
 def _leverages(rows: Rows, points: Indices, hessian: Array) -> Array:

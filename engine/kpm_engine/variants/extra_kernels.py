@@ -83,5 +83,5 @@ def kernel_label(kernel: Kernel, among: tuple[Kernel, ...]) -> str:
     sigma = kernel.width
     if sigma is None:
         return kernel.title
-    is_alike = {type(other) for other in among} == {type(kernel)}
+    is_alike = {other.title for other in among} == {kernel.title}
     return f"σ = {sigma:.3g}" if is_alike else f"{kernel.title[:3]}. σ {sigma:.3g}"

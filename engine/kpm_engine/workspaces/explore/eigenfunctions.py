@@ -53,7 +53,7 @@ def enlarged(request: Request, result: Fit) -> Enlarged | None:
         return None
     picture = request.cache(_picture, result.basis, request.plane, request.bounds, index)
     classifier = result.predictor.classifiers[request.focus]
-    gammas = classifier.mean_coefficients[1:].round(10)  # a solver's zero is not exact
+    gammas = classifier.coefficients[1:].round(10)  # a solver's zero is not exact
     weight = float(gammas[index - 1]) if index <= len(gammas) else 0.0
     return Enlarged(index, picture, weight, weight**2 / (float(gammas @ gammas) or 1.0))
 

@@ -131,7 +131,7 @@ def _curves(
             predicted = scores[0] >= 0
         else:
             stacked = np.stack(scores, axis=-1)  # [row, D − 1, class]
-            predicted = break_ties(stacked.copy(), stacked, sizes).argmax(axis=-1)
+            predicted = break_ties(stacked, sizes).argmax(axis=-1)
         cells = (np.arange(count) * classes + labels[:, None]) * classes + predicted
         counts += np.bincount(cells.ravel(), minlength=len(counts))
     return ErrorCurves(counts.reshape(count, classes, classes), risks / len(sample.x_test))

@@ -24,11 +24,8 @@ def trace(request: Request, result: Fit) -> Boundary:
 
 def _regions(surface: Surface, predictor: Predictor) -> Boundary:
     """Give each point of the grid its class as its shade, and outline each class's region."""
-    classifiers = predictor.classifiers
-    fields = unclipped = np.stack([surface.field(one) for one in classifiers], axis=-1)
-    if classifiers[0].weights is not None:
-        unclipped = np.stack([surface.field(one.unclipped()) for one in classifiers], axis=-1)
-    fields = break_ties(fields, unclipped, predictor.class_sizes)
+    fields = np.stack([surface.field(one) for one in predictor.classifiers], axis=-1)
+    fields = break_ties(fields, predictor.class_sizes)
     second, first = np.moveaxis(np.sort(fields, axis=-1)[..., -2:], -1, 0)
     winners, lines = fields.argmax(axis=-1), []
     for code in np.unique(winners):

@@ -117,9 +117,14 @@ class Snapshot:
 
     @property
     def model(self) -> ModelSettings:
-        """The settings, with the σ and the class weights that the fit settled on."""
-        spec = self.fit.spec
-        return structs.replace(self.settings.model, sigma=spec.sigma, balanced=spec.loss.balanced)
+        """The settings, with the σ, the metric and the class weights that the fit settled on."""
+        spec, has_metric = self.fit.spec, self.fit.has_metric
+        return structs.replace(
+            self.settings.model,
+            sigma=spec.sigma,
+            learn_metric=has_metric,
+            balanced=spec.loss.balanced,
+        )
 
     @property
     def sample(self) -> Dataset:
@@ -140,7 +145,7 @@ class Snapshot:
 
     @property
     def is_average(self) -> bool:
-        return self.classifier.weights is not None
+        return self.fit.choices[0].vote is not None
 
     @property
     def is_on_path(self) -> bool:

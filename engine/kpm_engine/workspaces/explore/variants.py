@@ -54,7 +54,7 @@ def _compare(request: Request, snapshot: Snapshot) -> Iterator[Counterparts]:
     if model.true_basis:
         found = replace(found, own_basis_error=error_of(structs.replace(model, true_basis=False)))
     if model.norm_bound:
-        found = replace(found, norm=rkhs_norm(basis, snapshot.classifier.mean_coefficients))
+        found = replace(found, norm=rkhs_norm(basis, snapshot.classifier.coefficients))
     if has_tau_bound(basis):
         infinite = (d for d in range(1, basis.size + 1) if math.isinf(tau_bound(basis, d)))
         tau = tau_bound(basis, snapshot.classifier.dimension)

@@ -1,0 +1,68 @@
+"""Turn scores into probabilities, calibrated on the scores of points that were left out.
+
+The probabilities are the softmax of the scores over one temperature. So the class that is
+predicted is always the most probable.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kpm_engine.model import TIE, Fit
+from kpm_engine.runtime.arrays import Array, Indices
+from kpm_engine.selection.problem import Problem, judges
+from kpm_engine.selection.selector import Choice
+from kpm_engine.solvers.classifier import Classifier
+from kpm_engine.solvers.ridge_hinge import judged_rows
+
+LOG_GAINS = (-7.0, 4.0)
+
+
+@dataclass(frozen=True)
+class Calibration:
+    gain: float  # one over the temperature
+    doubt: float  # the share of the probability that is spread evenly over the classes
+
+    @classmethod
+    def of(cls, result: Fit) -> "Calibration":
+        parts = zip(result.problems, result.choices, result.predictor.classifiers, strict=True)
+        scores = np.column_stack([_left_out_scores(*part) for part in parts])
+        return cls.fitted(scores[:, 0] if scores.shape[1] == 1 else scores, *judges(result.problems))
+
+    @classmethod
+    def fitted(cls, scores: Array, labels: Indices, weights: Array) -> "Calibration":
+        """Find the gain with the least log loss."""
+        from scipy.optimize import minimize_scalar
+
+        # By Laplace's rule, n points cannot show that a mistake is rarer than 1 in n + 2.
+        doubt, rows = 2 / (len(labels) + 2), np.arange(len(labels))
+
+        def log_loss(log_gain: float) -> float:
+            probabilities = cls(np.exp(log_gain), doubt)(scores)
+            targets = np.full(probabilities.shape, doubt / probabilities.shape[1])
+            targets[rows, labels] += 1 - doubt
+            return -float(weights @ np.vecdot(targets, np.log(probabilities)))
+
+        return cls(float(np.exp(minimize_scalar(log_loss, bounds=LOG_GAINS).x)), doubt)
+
+    def __call__(self, scores: Array) -> Array:
+        """Turn `Predictor.scores` into probabilities, with shape (points, classes)."""
+        if scores.ndim == 1:  # a score of 0 gives the second class
+            scores = np.column_stack([-scores, scores + TIE * (scores >= 0)])
+        odds = np.exp(self.gain * (scores - scores.max(axis=1, keepdims=True)))
+        shares = odds / odds.sum(axis=1, keepdims=True)
+        return (1 - self.doubt) * shares + self.doubt / scores.shape[1]
+
+
+def _left_out_scores(problem: Problem, choice: Choice, classifier: Classifier) -> Array:
+    """Score each judged point as if it had been left out.
+
+    The linear programme has no formula for that, so the ridge fit that is most like it stands in.
+    """
+    if choice.vote is not None:
+        return choice.vote.left_out_scores
+    fits = problem.ridge_fits(classifier.dimension)
+    own = classifier.scores(problem.path.basis.values)[judged_rows(problem.size)]
+    nearest = ((fits.scores.clip(-1, 1) - own.clip(-1, 1)) ** 2).sum(axis=1).argmin()
+    sizes = np.median(np.abs([own, fits.scores[nearest]]), axis=1)
+    return fits.left_out_scores[nearest] * (sizes[0] / sizes[1] if sizes.all() else 1.0)

@@ -1,0 +1,155 @@
+"""Learn from the labels how much each feature, and each mix of features, should count.
+
+The class indicators Y are modelled as a Gaussian process, with K = exp(−½‖z − z′‖²) + λI on the
+mapped points z = xL. L and λ minimise the negative log marginal likelihood,
+
+    ½ log det K + ½ n log trace(YᵀK⁻¹Y),
+
+under a prior that is centred on the plain kernel. So L departs from that only as far as the labels
+give evidence, and stays near it when the rows are few.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kpm_engine.basis.kernels import MAX_EXPONENT, Kernel
+from kpm_engine.basis.metric import Metric, WithMetric
+from kpm_engine.datasets.dataset import Dataset
+from kpm_engine.runtime.arrays import Array, Indices, column_moments
+from kpm_engine.runtime.cache import Memo
+from kpm_engine.runtime.task import announce_slow_work, report
+from kpm_engine.spec import Spec
+
+# The priors are normal, with these standard deviations.
+STRETCH_SPREAD = 0.8  # of the logarithm of each feature's own stretch; that of the width has 1
+MIXING_SPREAD = 0.7  # of the mixture that is added to each mapped feature
+NOISE_SPREAD = 3.0  # of log λ
+USUAL_LOG_NOISE = -1.0
+MIN_NOISE = 1e-3
+MAX_DEVIATIONS = 6.0  # a trial step beyond them could overflow
+
+MAX_EVALUATIONS = 25
+BLOCK_ROWS = 500  # the cost is cubic in these, so more rows are split into independent blocks
+MAX_BLOCKS = 4
+MAX_MIXED_FEATURES = 300  # with more, the features are only stretched
+
+
+@dataclass(frozen=True)
+class MetricLearning:
+    learns_width: bool  # or else the kernels keep their σ
+
+    def tune(self, sample: Dataset, spec: Spec, memo: Memo) -> Spec:
+        metric, width = memo(learn_metric, sample.x, sample.labels, sample.copy_groups)
+        is_learnt = self.learns_width and spec.basis.kernels[0].is_radial
+        sigma = width if is_learnt else spec.sigma
+
+        def changed(kernel: Kernel) -> Kernel:
+            is_shared = kernel.width == spec.sigma
+            return WithMetric(kernel.with_width(sigma) if is_shared else kernel, metric)
+
+        return replace(spec, basis=spec.basis.map_kernels(changed), sigma=sigma)
+
+
+def learn_metric(x: Array, labels: Indices, copies: Indices | None) -> tuple[Metric, float]:
+    """Return a map that keeps the points' total variance, and the width σ that goes with it."""
+    from scipy.optimize import minimize
+
+    announce_slow_work()
+    means, variances = column_moments(x)
+    spread = math.sqrt(variances.sum())
+    blocks = [((x[rows] - means) / spread, labels[rows]) for rows in _blocks(labels, copies)]
+    evidence = Evidence(blocks, is_mixed=x.shape[1] <= MAX_MIXED_FEATURES)
+    options = {"maxfun": MAX_EVALUATIONS, "maxiter": MAX_EVALUATIONS}
+    start = np.zeros(evidence.size)
+    found = minimize(evidence, start, jac=True, method="L-BFGS-B", options=options)  # type: ignore
+    metric = evidence.metric(found.x)
+    points = np.concatenate([points for points, _ in blocks])
+    gain = math.sqrt(metric(points).var(axis=0).sum() / (points.var(axis=0).sum() or 1.0)) or 1.0
+    return replace(metric, stretches=metric.stretches / gain), spread / gain
+
+
+class Evidence:
+    """The negative log posterior, and its gradient.
+
+    The parameters are log(1/σ), log λ, the stretches and the mixtures, each measured from its
+    prior's mean. All but λ are in units of their prior's spread.
+    """
+
+    def __init__(self, blocks: list[tuple[Array, Indices]], is_mixed: bool) -> None:
+        self._blocks = [(x, _indicators(labels)) for x, labels in blocks if np.ptp(labels) > 0]
+        self._features = features = blocks[0][0].shape[1]
+        self._is_mixed, self._evaluations = is_mixed, 0
+        self.size = 2 + features + is_mixed * features**2
+        self._precisions = np.ones(self.size)
+        self._precisions[1] = NOISE_SPREAD**-2
+
+    def metric(self, parameters: Array) -> Metric:
+        d, parameters = self._features, parameters.clip(-MAX_DEVIATIONS, MAX_DEVIATIONS)
+        stretches = np.exp(parameters[0] + STRETCH_SPREAD * parameters[2 : 2 + d])
+        if not self._is_mixed:
+            return Metric(stretches, None)
+        mixtures = parameters[2 + d :].reshape(d, d) * (MIXING_SPREAD / math.sqrt(d))
+        return Metric(stretches, np.eye(d) + mixtures)
+
+    def __call__(self, parameters: Array) -> tuple[float, Array]:
+        report("Learning the metric", min(self._evaluations / MAX_EVALUATIONS, 1))
+        self._evaluations += 1
+        d, metric, gradient = self._features, self.metric(parameters), np.zeros(self.size)
+        noise = math.exp(USUAL_LOG_NOISE + parameters[1].clip(-MAX_DEVIATIONS, MAX_DEVIATIONS))
+        value = float(self._precisions @ parameters**2) / 2
+        for x, indicators in self._blocks:
+            stretched = x * metric.stretches
+            part, by_point, by_noise = _likelihood(metric(x), indicators, MIN_NOISE + noise)
+            if metric.mixing is not None:
+                by_mixture = stretched.T @ by_point
+                gradient[2 + d :] += by_mixture.ravel() * (MIXING_SPREAD / math.sqrt(d))
+                by_point = by_point @ metric.mixing.T
+            by_stretch = (stretched * by_point).sum(axis=0)
+            gradient[:2] += by_stretch.sum(), by_noise * noise
+            gradient[2 : 2 + d] += STRETCH_SPREAD * by_stretch
+            value += part
+        gradient[np.abs(parameters) > MAX_DEVIATIONS] = 0
+        return value, gradient + self._precisions * parameters
+
+
+def _likelihood(z: Array, indicators: Array, noise: float) -> tuple[float, Array, float]:
+    """Return the negative log likelihood, and its derivatives by the points z and by the noise."""
+    from scipy.linalg.lapack import dpotrf, dpotri
+
+    n, halves = len(z), np.vecdot(z, z) / 2
+    kernel = z @ z.T
+    kernel -= halves
+    kernel -= halves[:, None]
+    np.exp(kernel.clip(-MAX_EXPONENT / 4, 0, out=kernel), out=kernel)  # products stay normal
+    np.fill_diagonal(kernel, 1 + noise)
+    factor = dpotrf(kernel.T, lower=True)[0]
+    half_log_determinant = np.log(factor.diagonal()).sum()
+    inverse = dpotri(factor, lower=True, overwrite_c=True)[0]
+    inverse = inverse + inverse.T
+    inverse.flat[:: n + 1] /= 2
+    duals = inverse @ indicators
+    misfit = np.vdot(indicators, duals)
+    inverse -= (n / misfit * duals) @ duals.T  # now twice the derivative by K
+    by_noise = inverse.trace() / 2
+    inverse *= kernel
+    by_point = inverse @ z - inverse.sum(axis=1)[:, None] * z
+    return half_log_determinant + n / 2 * math.log(misfit), by_point, by_noise
+
+
+def _indicators(labels: Indices) -> Array:
+    indicators = (labels[:, None] == np.unique(labels)).astype(float)
+    return indicators - indicators.mean(axis=0)
+
+
+def _blocks(labels: Indices, copies: Indices | None) -> list[Indices]:
+    """Deal the rows into blocks with equal shares of each class. Copies count once."""
+    rows = np.arange(len(labels))
+    if copies is not None:
+        rows = np.unique(copies * (labels.max() + 1) + labels, return_index=True)[1]
+    count = min(math.ceil(len(rows) / BLOCK_ROWS), MAX_BLOCKS)
+    rows = np.random.default_rng(0).permutation(rows)
+    rows = rows[np.argsort(labels[rows], kind="stable")]
+    kept = np.linspace(0, len(rows) - 1, min(len(rows), count * BLOCK_ROWS)).round().astype(np.intp)
+    return [rows[kept[first::count]] for first in range(count)]
