@@ -8,7 +8,8 @@ from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
-from kpm_engine.datasets.data_file import DataFile, count_rows
+from kpm_engine.datasets.data_file import DataFile
+from kpm_engine.datasets.dataset import count_rows
 from kpm_engine.plotting.panel import DrawnPanel
 from kpm_engine.runtime.files import check_target
 from kpm_engine.tables.writing import save_rows

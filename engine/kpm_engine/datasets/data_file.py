@@ -8,7 +8,8 @@ from typing import Literal
 import numpy as np
 
 from kpm_engine.datasets.copies import count_copied
-from kpm_engine.datasets.dataset import Dataset, Origin
+from kpm_engine.datasets.dataset import Dataset, Origin, count_rows
+from kpm_engine.datasets.far_rows import columns_at_fault, far_diagnostic
 from kpm_engine.datasets.strays import (
     Strays,
     find_strays,
@@ -161,7 +162,11 @@ class DataFile(Tabular, frozen=True, kw_only=True):
         data = self._scaled(data, self.title)
         if self.test_table is None:
             return data
-        return replace(data, diagnostics=(*data.diagnostics, *_overlap_diagnostics(x, x_test)))
+        diagnostics = [*data.diagnostics, *_overlap_diagnostics(x, x_test)]
+        if len(x) and len(test) and any(far := columns_at_fault(data, x_test)):
+            lines = self.test_table.lines.array[test]
+            diagnostics.append(far_diagnostic(lines, far, " of the test file"))
+        return replace(data, diagnostics=tuple(diagnostics))
 
     def _with_strays_handled(self, table: Table, strays: tuple[Strays, ...]) -> Table:
         return table if self.strays == "keep" else without_strays(table, strays)
@@ -235,10 +240,6 @@ class DataFile(Tabular, frozen=True, kw_only=True):
         action = "filled in with training means" if self.missing == "impute" else "rows dropped"
         message = f"Values are missing in {count_rows(count)}{where}: {action}."
         return [Diagnostic("missing-values", message)] if count else []
-
-
-def count_rows(count: int | np.integer) -> str:
-    return "1 row" if count == 1 else f"{count:,} rows"
 
 
 def _encoding(table: Table, meaning: InterpretedTable, rows: Indices) -> Encoding:

@@ -173,3 +173,7 @@ class Dataset:
             offset=offset,
             scale=scale,
         )
+
+
+def count_rows(count: int | np.integer) -> str:
+    return "1 row" if count == 1 else f"{count:,} rows"

@@ -18,6 +18,9 @@ MIN_RATIO = 15.0
 MIN_RATIO_IN_LONG_TAIL = 100.0
 MIN_RATIO_OF_CODE = 3.0
 MAX_SHARE = 0.05
+# Beside a compact column, strays of many sizes are known by the farthest of them.
+COMPACT = 5.0  # the farthest ordinary cell's distance over that of the upper quartile
+MAX_SHARE_BESIDE_COMPACT = 0.1
 MAX_SHARE_OF_CODES = 0.25
 MAX_IN_SHORT_COLUMN = 3
 MAX_COLUMNS_REPORTED = 10
@@ -115,12 +118,18 @@ def _are_stray(far: Array, distances: Array, median: float) -> bool:
     if is_code.all() and len(far) <= few and np.abs(far).min() >= CODES[1]:
         return True
     # Among nothing but zeros, no variation is flattened: the column is a rare indicator.
-    if radius == 0 or np.count_nonzero(~is_code) > few:
+    if radius == 0:
+        return False
+    usual, count = distances[int(0.75 * len(distances))], np.count_nonzero(~is_code)
+    is_flattened = np.abs(far - median).max() > MIN_RATIO_IN_LONG_TAIL * radius
+    if is_flattened and 0 < distances[-1] <= COMPACT * usual:
+        few = max(few, MAX_SHARE_BESIDE_COMPACT * (len(far) + len(distances)))
+        return bool(count <= few)
+    if count > few:
         return False
     if is_code.all():
         return bool(nearest > MIN_RATIO * radius)
     # A skewed or sparse column has wide gaps by nature, so the gap must be wider still.
-    usual = distances[int(0.75 * len(distances))]
     tail = MIN_RATIO_IN_LONG_TAIL if radius > MIN_RATIO_IN_LONG_TAIL * usual else radius / usual
     return bool(nearest > max(MIN_RATIO, tail) * radius)
 

@@ -94,7 +94,14 @@ def find_layout(sample: list[Row], reading: Reading, expected: Collection[str]) 
                 layout.headings = names
     if top == len(rows):
         raise InputError("The file has a header but no rows.")
-    layout.first_line = rows[top][0]
+    # A comment such as "#1,2,3" may be a row, so it lies within the table and will be reported.
+    above_rows = rows[top - 1][0] if top else 0
+    doubtful = (
+        line
+        for line, cells in sample
+        if len(cells) == layout.width > 1 and _is_number(cells[0].lstrip("#%/").replace(" ", "?"))
+    )
+    layout.first_line = min([rows[top][0], *(line for line in doubtful if line > above_rows)])
     lines = [line for line, _ in (rows if has_header else sample) if line < layout.first_line]
     layout.last_line_above = max(lines, default=0)
     return layout

@@ -21,6 +21,7 @@ MIN_DENSITY = 0.9  # of serial numbers, within their range
 MIN_RUN_DEFICIT = 4.0  # in standard deviations
 _NUMBERING = re.compile(
     r"(?i:(.*[\s_.-])?(id|no|nr|num|number|code|key|serial|ref|idx)\.?|.*#)"
+    r"|(?i:record|case|patient|subject|participant|customer)"
     r"|.*[a-z](No|Nr|Num|Number|Code|Key|Id|ID)"
 )
 
@@ -58,6 +59,20 @@ class LeakFinder:
         if is_worded_text:
             return Leak("it is a finer code of the label", True)
         return Leak("it alone predicts the label perfectly", False)
+
+    def indicators_of_label(self, numeric: list[int]) -> list[int]:
+        """Return the columns that each mark one class, if together they spell out the label."""
+        codes, marked = self._classes[self._rows], {}
+        for index in numeric:
+            if len(np.unique(self._table.numbers(index)[self._screened])) != 2:
+                continue
+            values = self._table.numbers(index)[self._rows]
+            is_on = values == values.max()
+            if is_on.any() and np.array_equal(is_on, codes == codes[is_on.argmax()]):
+                marked[index] = codes[is_on.argmax()]
+        classes = codes.max() + 1
+        is_spelt = len(set(marked.values())) >= max(classes - 1, 2)
+        return list(marked) if is_spelt and len(codes) >= MIN_ID_ROWS else []
 
     def orders_classes(self, index: int) -> bool:
         """Return whether sorting by a column of ids groups the classes. Text keeps file order."""

@@ -9,7 +9,7 @@ import numpy as np
 from kpm_engine.runtime.messages import Diagnostic
 from kpm_engine.runtime.task import checkpoint
 from kpm_engine.tables.label_guess import guess_label
-from kpm_engine.tables.leaks import LeakFinder
+from kpm_engine.tables.leaks import Leak, LeakFinder
 from kpm_engine.tables.levels import SCREENING_ROWS, count_levels
 from kpm_engine.tables.spelling import decimal_marks, is_gap, name_key
 from kpm_engine.tables.table import Role, Table
@@ -87,6 +87,9 @@ def _without_leaks(table: Table, roles: Roles, finder: LeakFinder, given: dict[i
         checkpoint()
         if leak := finder.leak_in(index, roles.roles[index] == "text"):
             leaks[index] = leak
+    numeric = [index for index in roles.features if roles.roles[index] == "number"]
+    for index in finder.indicators_of_label(numeric):
+        leaks.setdefault(index, Leak("it is one of the label's indicator columns", True))
     unwanted = {i: leak.reason for i, leak in leaks.items() if leak.is_left_out and i not in given}
     if len(unwanted) == len(roles.features):
         unwanted = {}

@@ -157,3 +157,10 @@ def test_new_rows_are_read_as_the_training_rows_were(tmp_path, command, training
     command("fit", tmp_path / "t.csv", "--kernel", "linear", "--save", tmp_path / "s.kpm")
     answer = command("predict", tmp_path / "s.kpm", tmp_path / "new.csv")
     assert expected in answer if isinstance(expected, str) else answer["predictions"] == expected
+
+
+def test_a_first_row_that_looks_like_a_comment_is_reported(tmp_path):
+    path = tmp_path / "marked.csv"
+    path.write_text("a,b,label\n#1,3,x\n2,3,x\n3,0,y\n4,1,x\n5,2,y\n", encoding="utf-8")
+    (skipped,) = [one for one in load_file(path).diagnostics if one.code == "skipped-lines"]
+    assert "line 2" in skipped.message

@@ -68,6 +68,18 @@ def test_a_trait_of_some_classes_is_no_leak(write):
     assert (data.feature_names, data.diagnostics) == (("milk", "u"), ())
 
 
+def test_the_label_s_indicator_columns_are_left_out(write):
+    kind = np.arange(N) % 3
+    indicators = {f"is {code}": (kind == code) * 1 for code in range(3)}
+    data = load_file(write({**indicators, "u": U, "label": kind}))
+    assert (data.feature_names, len(leaks(data))) == (("u",), 3)
+
+
+def test_random_record_numbers_are_left_out(write):
+    records = RANDOM.choice(90_000, N, replace=False) + 10_000
+    assert load_file(write({"u": U, "record": records, "label": CLASS})).feature_names == ("u",)
+
+
 def test_chance_in_a_tiny_table_is_no_leak(write):
     data = load_file(write({"a": "xxxyyy", "b": [1, 2, 3, 5, 6, 8], "label": "pppqqq"}))
     assert (data.x.shape[1], data.diagnostics) == (2, ())

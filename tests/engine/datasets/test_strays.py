@@ -56,6 +56,23 @@ def test_no_point_is_left_outside_the_ordinary_range(write, column, cells, share
     assert len(strays(data.diagnostics)) == 2
 
 
+@pytest.mark.parametrize(
+    "cells",
+    [{1: 5000, 2: 300, 3: 20}, {1: 5000, 2: 300, 3: 20, 4: 999999}, dict(enumerate(1000 * B[:16]))],
+)
+def test_strays_of_many_sizes_do_not_flatten_a_compact_column(write, cells):
+    data = load_file(write({"a": spoilt(A, cells), "b": B, "label": KIND}))
+    assert np.abs(data.x[:, 0]).max() <= np.abs(A).max()
+    assert len(strays(data.diagnostics)) == 1
+
+
+def test_a_test_file_in_other_units_is_named(write):
+    test = write({"a": 1000 * A[:90] + 5000, "b": B[:90], "label": KIND[:90]}, "test.csv")
+    data = load_file(write({"a": A, "b": B, "label": KIND}), "--test-file", test)
+    (message,) = [one.message for one in data.diagnostics if one.code == "far-rows"]
+    assert "column 'a' in 90 rows" in message
+
+
 def test_a_code_does_not_enter_the_mean_that_fills_a_gap(write):
     data = load_file(write({"a": spoilt(A, {0: np.nan, 1: -9999}), "b": B, "label": KIND}))
     np.testing.assert_allclose(data.x[:2, 0], A[2:].mean())

@@ -15,8 +15,9 @@ from kpm_engine.workspaces.explore.panels import STUDIES
 from kpm_engine.workspaces.explore.settings import Settings, View
 from kpm_engine.workspaces.explore.snapshot import DECISION
 from kpm_engine.workspaces.explore.svm_baseline import SVM
+from kpm_engine.workspaces.explore.verdict import judge
 from kpm_engine.workspaces.explore.width_map import WIDTH_MAP
-from tests.support import fit_model
+from tests.support import fit_model, source_of
 
 MOONS = Generated(name="moons", noise=0.3, size=100)
 MODEL = ModelSettings(select="slope", max_dim=15)
@@ -101,3 +102,10 @@ def test_an_interrupted_study_resumes_to_the_same_result_and_then_costs_nothing(
     found = [snapshot.get(STUDIES[study].part) for snapshot in (resumed, fresh)]
     np.testing.assert_equal(*(one if isinstance(one, dict) else vars(one) for one in found))
     assert len(stream(view, explorer, dim=5)) == 1
+
+
+def test_a_validated_choice_is_doubted_if_the_slope_mostly_gives_another(shared_data):
+    source = source_of(shared_data("files/heart_disease.tab"))
+    verdict = judge(Explorer().compute(Settings(source=source, view=View(study="firmness"))))
+    assert verdict.is_doubted
+    assert "other values mostly give D = 3" in verdict.text

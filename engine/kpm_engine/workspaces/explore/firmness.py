@@ -109,9 +109,9 @@ def diagnose_firmness(snapshot: Snapshot) -> tuple[Diagnostic, ...]:
     is_open = snapshot.settings.view.study == STUDY.name and snapshot.filling is not FIRMNESS
     if found is None or not is_open or snapshot.is_average:
         return ()
-    by_cut = dict(zip(found.cuts, found.by_cut, strict=True))
-    if by_cut[found.present] != snapshot.dimension:  # it was chosen in some other way
+    if snapshot.settings.model.is_set_by_hand:
         return ()
+    by_cut = dict(zip(found.cuts, found.by_cut, strict=True))
     others = [chosen for cut, chosen in by_cut.items() if 2 * cut >= found.present]
     return diagnose_other_choices(others, snapshot.dimension)
 

@@ -1,6 +1,5 @@
 """Label the rows of another table with the model that some settings give."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -10,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from kpm_engine.compilation import compile_settings
-from kpm_engine.datasets.data_file import DataFile, count_rows
-from kpm_engine.datasets.dataset import Dataset
+from kpm_engine.datasets.data_file import DataFile
+from kpm_engine.datasets.dataset import Dataset, count_rows
+from kpm_engine.datasets.far_rows import columns_at_fault, far_diagnostic
 from kpm_engine.kpm import fit
 from kpm_engine.model import classes_of
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.files import naming
 from kpm_engine.runtime.messages import Diagnostic
-from kpm_engine.tables.collector import list_lines
 from kpm_engine.tables.levels import levels_of
 from kpm_engine.tables.opening import read_like
 from kpm_engine.tables.reading import read_table
@@ -25,12 +24,10 @@ from kpm_engine.tables.spelling import class_key
 from kpm_engine.tables.table import Reading, Table
 from kpm_engine.tables.transcript import Transcript
 from kpm_engine.tables.writing import Cell
-from kpm_engine.workspaces.explore.far_rows import NOT_FAR, find_far_rows
 from kpm_engine.workspaces.explore.settings import Settings
 
 STRANGER = -2
 ADDED_COLUMNS = ("prediction", "score", "far")
-MAX_COLUMNS_NAMED = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,9 +78,9 @@ def predict(settings: Settings, path: Path, reading: Reading | None = None) -> P
                 "not see: filled in with training means."
             )
             diagnostics.append(Diagnostic("missing-values", message))
-    far = _columns_at_fault(data, x)
+    far = columns_at_fault(data, x)
     if any(far):
-        diagnostics.append(_far_diagnostic(table, far))
+        diagnostics.append(far_diagnostic(table.lines.array, far))
     predictor = fit(*compile_settings(settings.model, data)).predictor
     scores = predictor.scores((x - data.offset) / data.scale)
     codes = classes_of(scores)
@@ -108,31 +105,6 @@ def predict(settings: Settings, path: Path, reading: Reading | None = None) -> P
         in_place(far),
         error,
         [*table.diagnostics, *diagnostics],
-    )
-
-
-def _columns_at_fault(data: Dataset, x: Array) -> list[str | None]:
-    """Name the user's column most at fault in each far row. `x` is in the user's units."""
-    features = data.encoding.features
-    owners = [feature for feature in features for _ in feature.titles]
-    # Both sides go through the same scaling, so that equal values stay equal.
-    faults = find_far_rows(
-        data.in_units(np.concatenate([data.x, data.x_unlabelled])),
-        data.in_units((x - data.offset) / data.scale),
-        is_missing=x == np.concatenate([feature.fills for feature in features]),
-        is_indicator=np.array([feature.levels is not None for feature in owners]),
-    )
-    return [None if fault == NOT_FAR else owners[fault].name for fault in faults.tolist()]
-
-
-def _far_diagnostic(table: Table, far: list[str | None]) -> Diagnostic:
-    lines = [line for line, name in zip(table.lines.array.tolist(), far, strict=True) if name]
-    commonest = Counter(filter(None, far)).most_common(MAX_COLUMNS_NAMED)
-    columns = ", ".join(f"column {name!r} in {count_rows(count)}" for name, count in commonest)
-    return Diagnostic(
-        "far-rows",
-        f"The prediction is a guess in {count_rows(len(lines))} far from all the training rows "
-        f"({list_lines(lines)}). Most at fault: {columns}. Check the values and their units.",
     )
 
 

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kpm_engine.datasets.data_file import DataFile, count_rows
+from kpm_engine.datasets.data_file import DataFile
+from kpm_engine.datasets.dataset import count_rows
 from kpm_engine.diagnostics import check_training
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.tables.model_table import ModelTableError

@@ -10,7 +10,7 @@ from kpm_engine.workspaces.explore.svm_baseline import diagnose_svm
 from kpm_engine.workspaces.explore.variants import variant_remarks
 
 # Of the warnings about a file, these say most about the result.
-WEIGHTY = ("label-leak", "stray-values", "repeated-rows")
+WEIGHTY = ("label-leak", "stray-values", "repeated-rows", "far-rows")
 
 
 @dataclass(frozen=True)

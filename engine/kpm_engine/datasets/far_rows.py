@@ -3,17 +3,49 @@
 Distances are Mahalanobis's, so values that are each usual but never occur together are far too.
 """
 
+from collections import Counter
+
 import numpy as np
 
+from kpm_engine.datasets.dataset import Dataset, count_rows
 from kpm_engine.runtime.arrays import Array, Indices, Mask, row_blocks
+from kpm_engine.runtime.messages import Diagnostic
+from kpm_engine.tables.collector import list_lines
 
 NOT_FAR = -1
+MAX_COLUMNS_NAMED = 3
 MIN_SAMPLE_ROWS, MAX_SAMPLE_ROWS = 200, 2_000
 MAX_SAMPLE_CELLS = 400_000
 TAIL = 0.01  # the share of training rows that may be strays, and so set no standard
 MARGIN = 2.0  # a far row is this many times as distant as those at that tail
 MIN_DISTANCE = 1.0  # in deviations, however dense the training rows are
 MIN_VARIANCE = 0.01  # in any direction, as a share of one feature's
+
+
+def columns_at_fault(data: Dataset, x: Array) -> list[str | None]:
+    """Name the user's column most at fault in each far row. `x` is in the user's units."""
+    features = data.encoding.features
+    owners = [feature for feature in features for _ in feature.titles]
+    # Both sides go through the same scaling, so that equal values stay equal.
+    faults = find_far_rows(
+        data.in_units(np.concatenate([data.x, data.x_unlabelled])),
+        data.in_units((x - data.offset) / data.scale),
+        is_missing=x == np.concatenate([feature.fills for feature in features]),
+        is_indicator=np.array([feature.levels is not None for feature in owners]),
+    )
+    return [None if fault == NOT_FAR else owners[fault].name for fault in faults.tolist()]
+
+
+def far_diagnostic(all_lines: Indices, far: list[str | None], where: str = "") -> Diagnostic:
+    lines = [line for line, name in zip(all_lines.tolist(), far, strict=True) if name]
+    commonest = Counter(filter(None, far)).most_common(MAX_COLUMNS_NAMED)
+    columns = ", ".join(f"column {name!r} in {count_rows(count)}" for name, count in commonest)
+    return Diagnostic(
+        "far-rows",
+        f"The prediction is a guess in {count_rows(len(lines))}{where} far from all the training "
+        f"rows ({list_lines(lines)}). Most at fault: {columns}. "
+        "Check the values and their units.",
+    )
 
 
 def find_far_rows(training: Array, x: Array, is_missing: Mask, is_indicator: Mask) -> Indices:
