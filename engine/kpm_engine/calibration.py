@@ -27,7 +27,9 @@ class Calibration:
     def of(cls, result: Fit) -> "Calibration":
         parts = zip(result.problems, result.choices, result.predictor.classifiers, strict=True)
         scores = np.column_stack([_left_out_scores(*part) for part in parts])
-        return cls.fitted(scores[:, 0] if scores.shape[1] == 1 else scores, *judges(result.problems))
+        return cls.fitted(
+            scores[:, 0] if scores.shape[1] == 1 else scores, *judges(result.problems)
+        )
 
     @classmethod
     def fitted(cls, scores: Array, labels: Indices, weights: Array) -> "Calibration":

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from kpm_engine.basis.kernels import natural_width
 from kpm_engine.datasets.dataset import Dataset
 from kpm_engine.diagnostics import check_training
+from kpm_engine.runtime.arrays import Numbers
 from kpm_engine.runtime.cache import Cache, Memo
 from kpm_engine.runtime.messages import Diagnostic
 from kpm_engine.selection.by_hand import FixedDimension, FixedPenalty, FixedStretch
@@ -29,6 +30,7 @@ def compile_settings(
     data: Dataset,
     memo: Memo | None = None,
     class_weights: tuple[float, ...] | None = None,
+    row_weights: Numbers | None = None,
 ) -> tuple[Dataset, Spec]:
     """Check the settings and the data, and return the sample and the Spec that `fit` takes."""
     memo = memo or Cache()
@@ -45,7 +47,7 @@ def compile_settings(
     return sample, Spec(
         basis=_basis(replace(settings, sigma=sigma)),
         basis_size=basis_size_for(selector.max_dim, len(sample.x)),
-        loss=_loss(settings, class_weights),
+        loss=_loss(settings, class_weights, row_weights),
         selector=selector,
         sigma=sigma,
         tunings=_tunings(settings, sample),
@@ -73,10 +75,13 @@ def _basis(settings: ModelSettings) -> BasisSpec:
     return TrueBasis(kernel) if settings.true_basis else KernelPCA(kernel)
 
 
-def _loss(settings: ModelSettings, class_weights: tuple[float, ...] | None) -> HingeLoss:
+def _loss(
+    settings: ModelSettings, class_weights: tuple[float, ...] | None, row_weights: Numbers | None
+) -> HingeLoss:
+    weights = (bool(settings.balanced), class_weights, row_weights)
     if settings.norm_bound is None:
-        return HingeLoss(bool(settings.balanced), class_weights)
-    return NormConstrainedLoss(bool(settings.balanced), class_weights, bound=settings.norm_bound)
+        return HingeLoss(*weights)
+    return NormConstrainedLoss(*weights, bound=settings.norm_bound)
 
 
 def _selector(settings: ModelSettings, sample: Dataset) -> Selector:

@@ -81,7 +81,9 @@ def diagnose(
     found += _diagnose_rank(sample, spec, rank)
     parts = basis.parts if isinstance(basis, Joined) else (basis,)
     largest = min(max(spec.selector.max_dim, 1), basis.size)
-    found += [one for part in parts for one in _diagnose_approximation(part, largest)][:1]
+    remarks = [one for part in parts for one in _diagnose_approximation(part, largest)][:1]
+    # A vote is judged on the functions that it has, whether or not they are exact.
+    found += [replace(one, is_doubt=choices[0].vote is None) for one in remarks]
     counts = memo(np.bincount, predicted, minlength=len(sample.class_names))
     for code, (problem, choice) in enumerate(zip(problems, choices, strict=True)):
         is_predicted = counts.all() if len(problems) == 1 else counts[code]

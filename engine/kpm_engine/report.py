@@ -1,21 +1,31 @@
 """A fit as the JSON object that `fit` and `--screenshot` print."""
 
 import math
+from collections import Counter
 from typing import Any
 
 from kpm_engine.basis.registry import kernel_name
+from kpm_engine.calibration import Calibration
+from kpm_engine.importance import importances, probe_rows
 from kpm_engine.model import Fit
 from kpm_engine.settings import ModelSettings
+from kpm_engine.validation import Validation, baseline_error
 from kpm_engine.variants.semi_supervised import tau_bound
 
 
-def report_of(result: Fit, settings: ModelSettings, with_risk: bool = True) -> dict[str, Any]:
+def report_of(
+    result: Fit, settings: ModelSettings, validation: Validation | None, with_risk: bool = True
+) -> dict[str, Any]:
     """Describe a fit of these settings. Solving the risk curve can take longer than the fit."""
     sample, choices = result.sample, result.choices
     parts = {"train": result.train_confusion(), "test": result.test_confusion()}
     taus = [tau_bound(result.basis, one.dimension) for one in result.predictor.classifiers]
     risks = result.risks() if with_risk else []
     return {
+        "validation_error": validation and validation.error,
+        "validation_interval": validation and validation.interval,
+        "validation_balanced_error": validation and validation.confusion.balanced_error,
+        "baseline_error": baseline_error(sample),
         "n_train": len(sample.x),
         "n_test": len(sample.x_test),
         "n_unlabelled": len(sample.x_unlabelled),
@@ -23,6 +33,7 @@ def report_of(result: Fit, settings: ModelSettings, with_risk: bool = True) -> d
         "classes": sample.class_names,
         "kernel": kernel_name(result.kernel),
         "sigma": result.kernel.width,
+        "learn_metric": result.has_metric,
         "select": settings.rule_name,
         "eigenvalues": result.eigenvalues.tolist(),
         "risk": _per_class([risk.tolist() for risk in risks]),
@@ -32,8 +43,18 @@ def report_of(result: Fit, settings: ModelSettings, with_risk: bool = True) -> d
         **{f"{part}_error": c and c.error for part, c in parts.items()},
         **{f"{part}_balanced_error": c and c.balanced_error for part, c in parts.items()},
         **{f"{part}_confusion": c and c.counts.tolist() for part, c in parts.items()},
+        "importances": _importances(result),
         "warnings": [diagnostic.as_dict() for diagnostic in result.diagnostics],
     }
+
+
+def _importances(result: Fit) -> dict[str, float]:
+    columns, predictor = result.sample.encoding.features, result.predictor
+    probes, widths = probe_rows(result.sample.x, predictor), [len(one.titles) for one in columns]
+    shares = importances(predictor, Calibration.of(result), probes, widths)
+    uses = Counter(one.name for one in columns)
+    names = [f"{c.name} (column {c.number})" if uses[c.name] > 1 else c.name for c in columns]
+    return dict(zip(names, shares.tolist(), strict=True))
 
 
 def _per_class(values: list[Any]) -> Any:

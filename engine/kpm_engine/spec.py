@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Protocol, Self
 
-from kpm_engine.basis.eigenfunctions import Basis, basis_bytes, compute_basis
+from kpm_engine.basis.eigenfunctions import Basis, basis_bytes, basis_for_fit
 from kpm_engine.basis.kernels import Kernel
 from kpm_engine.datasets.dataset import Dataset
 from kpm_engine.runtime.arrays import Array
@@ -63,7 +63,7 @@ class KernelPCA(OneKernel):
     """The empirical eigenfunctions of the training points."""
 
     def build(self, sample: Dataset, size: int, memo: Memo) -> Basis:
-        return memo(compute_basis, self.kernel, sample.x, size)
+        return memo(basis_for_fit, self.kernel, sample.x, size)
 
 
 class Tuning(Protocol):

@@ -13,7 +13,16 @@ from kpm_engine.workspaces.explore.settings import Settings, View, opening_rule
 from kpm_gui.document import Document
 from kpm_gui.history import History
 
-CARRIED_OVER = ("kernel", "degree", "kernel_params", "select", "balanced", "seed", "combine")
+CARRIED_OVER = (
+    "kernel",
+    "degree",
+    "kernel_params",
+    "learn_metric",
+    "select",
+    "balanced",
+    "seed",
+    "combine",
+)
 
 
 class ExploreDocument(Document[Settings]):
@@ -55,7 +64,7 @@ class ExploreDocument(Document[Settings]):
             if opening_rule(old.source) != rule or isinstance(source, Painted):
                 model = replace(model, select=rule)
             if isinstance(old.source, Tabular):
-                model = replace(model, balanced=None)
+                model = replace(model, balanced=None, learn_metric=None)
         self._switch_to(source, model)
 
     def revise(self, source: DataFile) -> None:
@@ -85,7 +94,11 @@ class ExploreDocument(Document[Settings]):
     def _switch_to(self, source: Source, model: ModelSettings) -> None:
         old = self.settings
         view = View(
-            aspect=old.view.aspect, bayes=old.view.bayes, svm=old.view.svm, study=old.view.study
+            aspect=old.view.aspect,
+            bayes=old.view.bayes,
+            svm=old.view.svm,
+            study=old.view.study,
+            validated_curve=old.view.validated_curve,
         )
         show = replace(old.show, pin=None)
         self.apply(replace(old, source=source, model=model, view=view, show=show))

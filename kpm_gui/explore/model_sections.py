@@ -2,6 +2,7 @@
 
 import math
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout
 
 from kpm_engine.settings import KERNELS, MAX_DEGREE, RULES, ModelSettings
@@ -9,6 +10,7 @@ from kpm_engine.workspaces.explore.classes import shown_name
 from kpm_engine.workspaces.explore.dimension_axis import shown_penalty
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import DECISION, Snapshot
+from kpm_engine.workspaces.explore.validated import lacks_test_rows
 from kpm_gui.explore.document import ExploreDocument
 from kpm_gui.explore.section import Section
 from kpm_gui.widgets.inputs import Chooser, check_box
@@ -33,6 +35,13 @@ class KernelSection(Section):
             NumberControl("Width σ", "How far a point's influence reaches", sigma_scale(1.0)),
             self.setter("model", "sigma"),
         )
+        self._metric = check_box(
+            "Learn metric",
+            "Learn from the labels how much each column counts in a distance, and the width too "
+            "unless you set it. The automatic rule does this on a table, until you set σ",
+            self.setter("model", "learn_metric"),
+        )
+        self.heading.addWidget(self._metric, alignment=Qt.AlignmentFlag.AlignRight)
         self._degree = self.add_number(
             NumberControl("Degree", "The polynomial's degree", Scale.whole(1, MAX_DEGREE)),
             self.setter("model", "degree"),
@@ -53,7 +62,8 @@ class KernelSection(Section):
         width = snapshot.default_sigma if snapshot else getattr(settings.source, "sigma", None)
         scale = sigma_scale(width) if width else None
         sigma = model.sigma
-        if isinstance(sigma, str):
+        self._metric.setChecked(settings.learns_metric)
+        if isinstance(sigma, str) or (sigma is None and settings.learns_metric):
             sigma = snapshot.fit.spec.sigma if snapshot else None
         self.sigma.show_value(sigma or width, scale, can_reset=model.sigma is not None)
 
@@ -147,18 +157,27 @@ class ShowSection(Section):
         grid.setSpacing(self.column.spacing())
         for position, box in enumerate([*self._boxes.values(), self._svm]):
             grid.addWidget(box, *divmod(position, 2))
+        self._validated = check_box(
+            "Validated",
+            "Draw the cross-validated error at every D",
+            self.setter("view", "validated_curve"),
+        )
+        self._validated.hide()
+        grid.addWidget(self._validated, 1, 0)  # it takes the place of the test error
         self.column.addLayout(grid)
 
     def follow(self, settings: Settings, snapshot: Snapshot | None) -> None:
         for field, box in self._boxes.items():
             box.setChecked(getattr(settings.show, field))
         self._svm.setChecked(settings.view.svm)
+        self._validated.setChecked(settings.view.validated_curve)
         if snapshot is not None:
+            is_validated = lacks_test_rows(snapshot)
+            self._boxes["test_error"].setVisible(not is_validated)
+            self._validated.setVisible(is_validated)
             for field in ("test_error", "test_risk", "test_points"):
                 self._boxes[field].setEnabled(len(snapshot.data.x_test) > 0)
-            self._boxes["margins"].setEnabled(
-                not (snapshot.is_average or snapshot.has_many_classes)
-            )
+            self._boxes["margins"].setEnabled(not snapshot.has_many_classes)
             self._boxes["mistakes"].setEnabled(snapshot.density is None)
 
 
@@ -174,10 +193,12 @@ def _title_by_hand(model: ModelSettings) -> str:
 
 def _title_of_dimension(snapshot: Snapshot) -> str:
     """Say what the slider's D is, where it is not the dimension of the whole model."""
+    if snapshot.is_average:
+        return "D of most weight"
     if snapshot.has_many_classes and snapshot.settings.model.dim is None:
         name = shown_name(snapshot.data.class_names[1])
         return f"D for {name if len(name) <= MAX_NAME_LETTERS else 'this class'}"
-    return "D of most weight" if snapshot.is_average else "Dimension D"
+    return "Dimension D"
 
 
 def sigma_scale(default: float) -> Scale:

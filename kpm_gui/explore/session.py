@@ -9,6 +9,7 @@ from kpm_engine.workspaces.explore.panels import STUDIES
 from kpm_engine.workspaces.explore.settings import Settings, View
 from kpm_engine.workspaces.explore.snapshot import ALL_POINTS, DECISION, Snapshot, Unfitted
 from kpm_engine.workspaces.explore.svm_baseline import SVM
+from kpm_engine.workspaces.explore.validated import VALIDATED_CURVE
 from kpm_gui.explore.document import ExploreDocument
 from kpm_gui.session import Session
 
@@ -67,6 +68,8 @@ class ExploreSession(Session[Settings, Snapshot | Unfitted]):
             is_known = self._last_rule[0] == settings.source and self._last_rule[1] != model.select
             select = self._last_rule[1] if is_known else Settings().model.select
             return replace(settings, model=replace(model, select=select))
+        if snapshot.filling is VALIDATED_CURVE:
+            return replace(settings, view=replace(view, validated_curve=False))
         if snapshot.filling is SVM and view.study != "svm":
             return replace(settings, view=replace(view, svm=False))
         if snapshot.filling and snapshot.filling in (SVM, STUDIES[view.study].part):

@@ -30,6 +30,7 @@ RANK_TOLERANCE = 1e-8
 TIE_TOLERANCE = 1e-6
 ROUNDING = 1e-12
 MAX_EXACT_POINTS = 10_000
+MAX_EXACT_IN_FIT = 2_000  # beyond this, a classifier gains nothing from an exact basis
 ZERO_KERNEL = "The kernel is zero on all the points. Standardise the data."
 
 
@@ -82,7 +83,7 @@ class Basis:
 
     def of_rows(self, kept: Mask) -> "Basis":
         """Compute the basis of the kept points alone."""
-        return compute_basis(self.kernel, self.points[kept], self.size)
+        return basis_for_fit(self.kernel, self.points[kept], self.size)
 
     def splits_eigenspace(self, dimension: int) -> bool:
         """Return whether the last function kept and the first one dropped share an eigenvalue."""
@@ -171,10 +172,16 @@ class NystromBasis(Basis):
 
 
 def basis_bytes(n: int, count: int) -> float:
-    """Return the most memory that `compute_basis` can take for a sample."""
-    if n > MAX_EXACT_POINTS:
+    """Return the most memory that `basis_for_fit` can take for a sample."""
+    if n > MAX_EXACT_IN_FIT:
         return 8.0 * n * (count + 6) + working_bytes(min(max_pivots(count), n))
     return 8.0 * n * 4 * count + solver_bytes(n, count)
+
+
+def basis_for_fit(kernel: Kernel, points: Array, count: int) -> Basis:
+    """Compute the functions of a classifier: exactly, unless the points are many."""
+    compute = NystromBasis.of if len(points) > MAX_EXACT_IN_FIT else compute_basis
+    return compute(kernel, points, count)
 
 
 def compute_basis(

@@ -8,6 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from kpm_engine.benchmark import svm_baseline as svm
+from kpm_engine.benchmark.measures import measure
 from kpm_engine.compilation import compile_settings
 from kpm_engine.datasets.benchmarks import BENCHMARKS
 from kpm_engine.datasets.dataset import Dataset
@@ -30,6 +31,8 @@ PILOT_SPLITS = 5
 @dataclass(frozen=True)
 class Outcome:
     error: float
+    balanced_error: float
+    auc: float | None  # None if the test rows hold one class
     model: ModelSettings  # gives this result again, or its counterpart beside an SVM
     dimension: int | None = None
     cost: float | None = None  # the SVM's C
@@ -64,19 +67,20 @@ class Split:
         asked = replace(self.model, **fields)
         result = self.fit(asked)
         return Outcome(
-            float(np.mean(result.predictor.predict(self.data.x_test) != self.data.labels_test)),
+            *measure(result.predictor.scores(self.data.x_test), self.data),
             asked,
             max(choice.dimension for choice in result.choices),
             warnings=tuple(diagnostic.code for diagnostic in result.diagnostics),
         )
 
-    def svm_problem(self) -> svm.SvmProblem:
-        """Set up the SVM with the first kernel, and the same labels and weights."""
+    def svm_problems(self) -> list[svm.SvmProblem]:
+        """Set up an SVM for each of the machine's two-class problems, with the first kernel."""
         plain = replace(self.model, dim=1, extra_kernels=())
         sample, spec = compile_settings(plain, self.data, self._cache)
         spec = tuned(sample, spec, self._cache)
-        (target,) = spec.loss.targets(sample.labels, 2)
-        return svm.SvmProblem(spec.basis.kernels[0], sample.x, *target, sample.copy_groups)
+        targets = spec.loss.targets(sample.labels, len(sample.class_names))
+        kernel = spec.basis.kernels[0]
+        return [svm.SvmProblem(kernel, sample.x, *one, sample.copy_groups) for one in targets]
 
 
 @dataclass(frozen=True)
@@ -145,7 +149,8 @@ class BestDimension(Method):
         scores = member_scores(path.basis.evaluate(data.x_test, count), path.coefficients(count))
         errors = error_rates(scores, 2.0 * data.labels_test - 1)
         best = first_lowest(errors)
-        return Outcome(float(errors.min()), replace(split.model, select="slope", dim=best), best)
+        model = replace(split.model, select="slope", dim=best)
+        return Outcome(*measure(scores[:, best - 1], data), model, best)
 
 
 @dataclass(frozen=True)
@@ -157,8 +162,6 @@ class SupportVectors(Method):
     in_hindsight: bool = False
 
     def check(self, data: Dataset) -> None:
-        if len(data.class_names) > 2:
-            raise InputError("The SVM takes two classes. Choose two, or one against the rest.")
         if len(data.x) > svm.MAX_POINTS:
             raise InputError(f"The SVM takes at most {svm.MAX_POINTS:,} training points.")
 
@@ -166,17 +169,29 @@ class SupportVectors(Method):
         data, model = split.data, split.model
         unit = BENCHMARKS[split.name].cost if self.are_relative else 1
         costs = [unit * cost for cost in self.costs]
-        problem, seed = split.svm_problem(), data.seed if model.seed is None else model.seed
+        problems, seed = split.svm_problems(), data.seed if model.seed is None else model.seed
         if len(costs) > 1 and not self.in_hindsight:
-            held_out = []
-            for done, cost in enumerate(costs):
-                report("Cross-validating the SVM", done / len(costs))
-                held_out.append(problem.held_out_error(cost, seed))
-            costs = [costs[first_lowest(np.array(held_out)) - 1]]
-        scores = svm.svm_scores([problem.fit(cost) for cost in costs], data.x_test)
-        errors = error_rates(scores, 2.0 * data.labels_test - 1)
-        cost = costs[first_lowest(errors) - 1]
-        return Outcome(float(errors.min()), replace(split.model, select="slope"), cost=cost)
+            costs = [_validated_cost(problems, costs, seed)]
+        by_class = []
+        for problem in problems:
+            by_class.append(svm.svm_scores([problem.fit(cost) for cost in costs], data.x_test))
+            problem.release_matrix()
+        by_cost = by_class[0].T if len(problems) == 1 else np.transpose(by_class)
+        results = [measure(scores, data) for scores in by_cost]
+        best = first_lowest(np.array([error for error, _, _ in results])) - 1
+        return Outcome(*results[best], replace(split.model, select="slope"), cost=costs[best])
+
+
+def _validated_cost(problems: list[svm.SvmProblem], costs: list[float], seed: int | None) -> float:
+    """Find the C with the fewest held-out mistakes, over all the two-class problems."""
+    held_out = np.zeros(len(costs))
+    for done, problem in enumerate(problems):
+        for index, cost in enumerate(costs):
+            report("Cross-validating the SVM", (done + index / len(costs)) / len(problems))
+            held_out[index] += problem.held_out_error(cost, seed)
+        if len(problems) > 1:
+            problem.release_matrix()
+    return costs[first_lowest(held_out) - 1]
 
 
 # Those that suit any data.

@@ -37,6 +37,8 @@ def cells(rows: list[Row], by_name: bool = False) -> list[list[str]]:
     has_published = any(row.published for row in rows)
     has_wins = any(row.wins is not None for row in rows)
     header = ["data set", "rule", "splits", "test error (%)"]
+    is_own = not (has_published or has_wins)  # the thesis's tables have only the error
+    header += ["balanced (%)", "AUC"] * is_own
     header += ["published", "difference"] * has_published + ["wins", "published, of 100"] * has_wins
     lines = [[*header, "median D", "warned"]]
     for row in rows:
@@ -44,6 +46,9 @@ def cells(rows: list[Row], by_name: bool = False) -> list[list[str]]:
         line = [row.title, row.method.name if by_name else row.method.title]
         deviation = row.deviation if len(row.outcomes) > 1 else None
         line += [str(len(row.outcomes)), _percent(row.mean, deviation) if is_run else ""]
+        if is_own:
+            line.append(f"{100 * row.balanced_error:.2f}" if is_run else "")
+            line.append("" if row.auc is None else f"{row.auc:.3f}")
         if has_published:
             published = row.published
             line.append(_percent(*published) if published else "")

@@ -36,6 +36,15 @@ class Row:
         return float(np.std(self.errors, ddof=1)) if len(self.errors) > 1 else 0.0
 
     @property
+    def balanced_error(self) -> float:
+        return float(np.mean([outcome.balanced_error for outcome in self.outcomes]))
+
+    @property
+    def auc(self) -> float | None:
+        known = [outcome.auc for outcome in self.outcomes if outcome.auc is not None]
+        return float(np.mean(known)) if known else None
+
+    @property
     def difference(self) -> float | None:
         """The mean error minus the published one, once all the published splits have been run."""
         if self.published is None or len(self.outcomes) < BENCHMARKS[self.source.name].splits:
@@ -59,6 +68,8 @@ class Row:
             "splits": len(self.outcomes),
             "mean": self.mean,
             "std": self.deviation,
+            "balanced_error": self.balanced_error,
+            "auc": self.auc,
             "warned": self.warned,
             "warning_counts": dict(codes),
             "median_dimension": self.median_dimension,

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -17,16 +18,21 @@ from kpm_engine.report import report_of
 from kpm_engine.runtime.files import check_target
 from kpm_engine.runtime.messages import Diagnostic, quoted_list
 from kpm_engine.settings import ModelSettings
+from kpm_engine.validation import Validation, validate
 from kpm_engine.variants.semi_supervised import LEVEL
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.scenes.archive import ENDING, save_scene
 from kpm_engine.workspaces.scenes.scene import Scene
+
+COLUMNS_NAMED = 5
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", metavar="DATA", help=data_options.DATA_HELP)
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
     parser.add_argument("--save", type=Path, metavar="SCENE.kpm", help="also write a scene")
+    text = "skip the cross-validation of a table that has no test rows"
+    parser.add_argument("--no-validation", action="store_true", help=text)
     data_options.add_data_options(parser)
     options.add_model_options(parser)
     add_worker_options(parser)
@@ -40,10 +46,30 @@ def run(arguments: argparse.Namespace) -> None:
         source = data_options.source_from(arguments.data, arguments)
         settings = options.model_from(arguments, source, "auto")
         result = fit(*compile_settings(settings, source.load()))
-        report = report_of(result, settings, with_risk=arguments.json)
+        validation = None if arguments.no_validation else validate(source, settings, result)
+        report = report_of(result, settings, validation, with_risk=arguments.json)
         if arguments.save is not None:
             save_scene(Scene(explore=Settings(source=source, model=settings)), arguments.save)
-    print(json.dumps(report) if arguments.json else _describe(result, settings, report))
+    if arguments.json:
+        print(json.dumps(report))
+        return
+    if validation is not None:
+        print(_describe_validation(validation, report["baseline_error"]))
+    print(_describe(result, settings, report))
+
+
+def _describe_validation(validation: Validation, baseline: float) -> str:
+    low, high = validation.interval
+    how = (
+        f"{validation.folds} folds"
+        if validation.folds > 1
+        else f"{validation.size:,} rows held out"
+    )
+    return (
+        f"Validated error {validation.error:.2%} (95% interval {low:.1%} to {high:.1%}; {how}), "
+        f"balanced {validation.confusion.balanced_error:.2%}\n"
+        f"Always guessing the largest class gives {baseline:.2%}"
+    )
 
 
 def _describe(result: Fit, asked: ModelSettings, report: dict[str, Any]) -> str:
@@ -59,6 +85,7 @@ def _describe(result: Fit, asked: ModelSettings, report: dict[str, Any]) -> str:
         f"Features: {data.x.shape[1]:,}{left_out}",
         f"{result.kernel.title} kernel{width}" + ", true basis" * asked.true_basis,
     ]
+    lines[-1] += ", on a learned metric" * result.has_metric
     if asked.chooses_kernel:
         lines[-1] += f", chosen among {1 + len(asked.extra_kernels)}"
     if variants := asked.variant_names():
@@ -67,7 +94,7 @@ def _describe(result: Fit, asked: ModelSettings, report: dict[str, Any]) -> str:
         tau = report["tau_bound"]
         bound = f"; τ_D ≤ {tau:.3g} with probability {LEVEL:.0%}" if isinstance(tau, float) else ""
         lines.append(f"Unlabelled points: {len(data.x_unlabelled):,}{bound}")
-    if len(result.choices) == 1:
+    if len(result.choices) == 1 or result.choices[0].vote:
         lines.append(result.choices[0].summary)
     else:
         for name, choice in zip(data.class_names, result.choices, strict=True):
@@ -76,6 +103,9 @@ def _describe(result: Fit, asked: ModelSettings, report: dict[str, Any]) -> str:
         if (error := report[f"{part}_error"]) is not None:
             balanced = report[f"{part}_balanced_error"]
             lines.append(f"{name} error {error:.2%}, balanced {balanced:.2%}")
+    if len(report["importances"]) > 2:
+        leading = Counter(report["importances"]).most_common(COLUMNS_NAMED)
+        lines.append("Relies most on " + ", ".join(f"{n!r} ({s:.0%})" for n, s in leading))
     counts = report["test_confusion"] or report["train_confusion"]
     digits = max(len(str(np.max(counts))), 3)
     part = "Test" if report["test_confusion"] else "Training"

@@ -47,6 +47,8 @@ def add_kernel_options(group: Any) -> None:
     )
     add("--degree", type=int, default=3, help="of the polynomial kernel (3)")
     add_kernel_parameters(group)
+    text = "learn from the labels how much each column counts (under auto, if no σ is given)"
+    add("--learn-metric", action=argparse.BooleanOptionalAction, help=text)
     add("--max-dim", type=int, metavar="D", help="the largest D considered")
     text = "give both classes the same total weight, or never (a table gets that if it needs it)"
     add("--class-weight", choices=["balanced", "none"], help=text)
@@ -82,6 +84,7 @@ def kernel_from(arguments: argparse.Namespace) -> ModelSettings:
         sigma=arguments.sigma,
         degree=arguments.degree,
         kernel_params=kernel_parameters_from(arguments),
+        learn_metric=arguments.learn_metric,
         max_dim=arguments.max_dim,
         balanced=arguments.class_weight and arguments.class_weight == "balanced",
     )

@@ -43,6 +43,8 @@ def run(arguments: argparse.Namespace) -> None:
         answer = {
             "predictions": result.classes,
             "scores": result.scores,
+            "classes": result.class_names,
+            "probabilities": result.probabilities,
             "far": result.far,
             "error": result.error,
             "warnings": [diagnostic.as_dict() for diagnostic in result.diagnostics],

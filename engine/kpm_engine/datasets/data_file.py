@@ -107,7 +107,8 @@ class DataFile(Tabular, frozen=True, kw_only=True):
             roles, roles.label, classes, missing, is_incomplete, forced_numeric, strays, diagnostics
         )
 
-    def load(self) -> Dataset:
+    def load(self, held: Mask | None = None) -> Dataset:
+        """Encode the table. `held` marks training rows that become the test rows of a fold."""
         meaning = self.meaning()
         table = self._with_strays_handled(self.table, meaning.strays)
         codes, diagnostics = meaning.classes.codes, [*meaning.diagnostics]
@@ -131,6 +132,7 @@ class DataFile(Tabular, frozen=True, kw_only=True):
         else:
             numbered = self._with_test_rows(numbered, meaning, self.test_table, diagnostics)
         numbered = numbered.with_classes(self.classes)
+        numbered = numbered if held is None else numbered.with_test_rows(held)
         training, test = (part[:, 0].astype(np.intp) for part in (numbered.x, numbered.x_test))
 
         with naming(self.name):

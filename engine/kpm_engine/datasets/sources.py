@@ -14,6 +14,7 @@ from kpm_engine.datasets.generators import GENERATORS
 from kpm_engine.datasets.law import Law
 from kpm_engine.datasets.painted import Painted
 from kpm_engine.datasets.tabular import USUAL_TEST_SHARE, Tabular
+from kpm_engine.runtime.arrays import Mask
 from kpm_engine.runtime.messages import InputError, require_number, require_whole
 
 TEST_SIZE = 10_000
@@ -72,9 +73,11 @@ class Benchmark(Struct, frozen=True, kw_only=True, tag=True):
 class Bundled(Tabular, frozen=True, kw_only=True):
     test_share: float = USUAL_TEST_SHARE
 
-    def load(self) -> Dataset:
+    def load(self, held: Mask | None = None) -> Dataset:
+        """Load the set. `held` marks training rows that become the test rows of a fold."""
         # Split first, so that the choice of classes does not change which rows are held out.
         data = self._split(load_bundled(self.name)).with_classes(self.classes)
+        data = data if held is None else data.with_test_rows(held)
         return self._scaled(data, BUNDLED[self.name].title)
 
 

@@ -23,9 +23,11 @@ from kpm_engine.basis.registry import kernel_name
 from kpm_engine.calibration import Calibration
 from kpm_engine.compilation import compile_settings
 from kpm_engine.datasets.dataset import Dataset
+from kpm_engine.estimators.inputs import PRECOMPUTED, Coordinates, dense, own_kernel, weighted_rows
 from kpm_engine.estimators.risk_paths import RiskPaths
+from kpm_engine.importance import importances, probe_rows
 from kpm_engine.kpm import fit
-from kpm_engine.runtime.arrays import Array, Mask
+from kpm_engine.runtime.arrays import Array, Mask, Numbers
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.settings import ModelSettings
 
@@ -39,10 +41,15 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
     Parameters
     ----------
     kernel : str, default="gaussian"
-        The kernel's name, as for the flag `--kernel`.
-    sigma : float, "scale" or "auto", default="scale"
+        The kernel's name, as for the flag `--kernel`. "rbf" is "gaussian". With "precomputed", X
+        holds the kernel's values between its rows and the training rows.
+    sigma : float, "scale" or "auto", optional
         The kernel's width. "scale" takes σ² as half the sum of the features' variances, and
-        "auto" searches around that for the fewest mistakes on points left out.
+        "auto" searches around that for the fewest mistakes on points left out. By default it is
+        learnt with the metric, or else it is "scale".
+    learn_metric : bool, optional
+        Whether to learn from the labels how much each feature counts in a distance. By default
+        only the rule "auto" does, and only if no `sigma` is given.
     degree : int, default=3
         The degree of the polynomial kernel.
     kernel_params : dict, optional
@@ -92,6 +99,8 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
     risk_path_ : ndarray, or a list of one for each class
         The clipped hinge risk on the training data, from D = 1 to at least `dim_`. Under "auto",
         it is solved when it is first read.
+    feature_importances_ : ndarray of shape (n_features,)
+        Each feature's share of the changes in the probabilities. It is measured when first read.
     warnings_ : list of dict
         Doubts about the result, each with a "code" and a "message".
 
@@ -140,23 +149,35 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
         self.norm_bound = norm_bound
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Fit on X, of shape (n_samples, n_features), and the labels y."""
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit on X, of shape (n_samples, n_features), and the labels y.
+
+        Weights that are small whole numbers repeat their rows. Others multiply the rows' losses.
+        """
         settings = self._settings()
-        points, targets, others = self._training_rows(X, y)
+        points, targets, is_labelled = self._training_rows(dense(X), y)
         check_classification_targets(targets)
+        self._coordinates = Coordinates.of(points) if self.kernel == PRECOMPUTED else None
+        points = points if self._coordinates is None else self._coordinates(points)
+        rows, row_weights = weighted_rows(sample_weight, len(points))
+        kept, places = is_labelled[rows], np.cumsum(is_labelled) - 1
+        others, points, targets = (
+            points[rows[~kept]],
+            points[rows[kept]],
+            targets[places[rows[kept]]],
+        )
         classes, labels = np.unique(targets, return_inverse=True)
         data = Dataset.of(points, labels, tuple(str(name) for name in classes))
         data = dataclasses.replace(data, x_unlabelled=others)
         weights = self._class_weights(classes, targets)
-        sample, spec = compile_settings(settings, data, class_weights=weights)
-        result = fit(sample, spec)
+        own_weights = None if row_weights is None else Numbers(row_weights[kept])
+        result = fit(*compile_settings(settings, data, None, weights, own_weights))
 
         dimensions = [choice.dimension for choice in result.choices]
         penalties = [np.nan if one.penalty is None else one.penalty for one in result.choices]
         is_binary = len(result.choices) == 1
         self.classes_ = classes
-        self.kernel_ = kernel_name(result.kernel)
+        self.kernel_ = PRECOMPUTED if self._coordinates else kernel_name(result.kernel)
         self.sigma_ = result.kernel.width or result.spec.sigma
         self.dim_ = dimensions[0] if is_binary else np.array(dimensions)
         self.penalty_ = penalties[0] if is_binary else np.array(penalties)
@@ -164,6 +185,8 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
         self.warnings_ = [diagnostic.as_dict() for diagnostic in result.diagnostics]
         self._predictor, self._risks = result.predictor, RiskPaths(result)
         self._calibration = Calibration.of(result)
+        self._probes = probe_rows(points, result.predictor)
+        self._importances: list[Array] = []  # filled when first read
         return self
 
     @property
@@ -171,6 +194,18 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self, "classes_")
         risks = self._risks.get()
         return risks[0] if len(risks) == 1 else risks
+
+    @property
+    def feature_importances_(self) -> Array:
+        check_is_fitted(self, "classes_")
+        if self._coordinates is not None:
+            raise AttributeError("A precomputed kernel has no features to weigh.")
+        if not self._importances:
+            widths = [1] * self.n_features_in_
+            self._importances.append(
+                importances(self._predictor, self._calibration, self._probes, widths)
+            )
+        return self._importances[0]
 
     def decision_function(self, X: ArrayLike) -> Array:
         """Score each row.
@@ -203,13 +238,14 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = self.combine != "choose"
+        tags.input_tags.sparse, tags.input_tags.pairwise = True, self.kernel == PRECOMPUTED
         return tags
 
-    def _training_rows(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, NDArray[Any], Array]:
-        """Return the labelled points, their labels, and the unlabelled points."""
+    def _training_rows(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, NDArray[Any], Mask]:
+        """Return the points, the labels of those that have one, and which those are."""
         if self.semi_supervised is None or y is None:
-            points, targets = validate_data(self, X, y, dtype=np.float64, order="C", copy=True)
-            return points, targets, points[:0]
+            points, targets = validate_data(self, X, y, dtype=np.float64, order="C")
+            return points, targets, np.ones(len(points), dtype=bool)
         points = validate_data(self, X, dtype=np.float64, order="C")
         check_consistent_length(points, y)
         is_labelled, targets = self._labelled(y)
@@ -221,7 +257,7 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
             )
         if str(self.unlabelled) == "-1":
             _doubt_the_mark(targets, len(points) - len(targets))
-        return points[is_labelled], targets, points[~is_labelled]
+        return points, targets, is_labelled
 
     def _labelled(self, y: ArrayLike) -> tuple[Mask, NDArray[Any]]:
         """Return a mask of the rows that have a label, and those labels."""
@@ -243,17 +279,20 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
 
     def _new_points(self, X: ArrayLike) -> Array:
         check_is_fitted(self, "classes_")
-        return validate_data(self, X, dtype=np.float64, reset=False)
+        points = validate_data(self, dense(X), dtype=np.float64, reset=False)
+        return points if self._coordinates is None else self._coordinates(points)
 
     def _settings(self) -> ModelSettings:
         sigma: Any = self.sigma
         if isinstance(sigma, str) and sigma not in ("scale", "auto"):
             raise InputError(f"sigma must be a positive number, 'scale' or 'auto', not {sigma!r}.")
+        if self.kernel == PRECOMPUTED and (self.learn_metric or len(self.extra_kernels)):
+            raise InputError("learn_metric and extra_kernels need features, not a kernel matrix.")
         stretch: Any = self.stretch
         extras: Any = self.extra_kernels
         is_scale, learn_metric = isinstance(sigma, str) and sigma == "scale", self.learn_metric
         settings = ModelSettings(
-            kernel=self.kernel,
+            kernel=own_kernel(self.kernel),
             sigma=None if is_scale else sigma,
             learn_metric=False if is_scale and learn_metric is None else learn_metric,
             degree=self.degree,

@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from kpm_engine.basis.eigenfunctions import MAX_EXACT_POINTS, compute_basis
 from kpm_engine.basis.kernels import natural_width
+from kpm_engine.estimators.inputs import PRECOMPUTED, Coordinates, dense, own_kernel, weighted_rows
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.messages import (
     Diagnostic,
@@ -29,10 +30,13 @@ class KernelSpectrum(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
     Parameters
     ----------
-    n_components : int, default=20
-        Lowered to the numerical rank if that is less, with an entry in `warnings_`.
+    n_components : int or None, default=20
+        Lowered to the numerical rank if that is less, with an entry in `warnings_`. None takes
+        as many as the rank.
     kernel : str, default="gaussian"
         Also "laplacian", "polynomial", "linear", and on [0, 1] "sobolev" and "brownian".
+        "rbf" is "gaussian". With "precomputed", X holds the kernel's values between its rows and
+        the training rows.
     sigma : float or "scale", default="scale"
         "scale" takes σ² as half the sum of the features' variances.
     degree : int, default=3
@@ -59,7 +63,7 @@ class KernelSpectrum(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
     def __init__(
         self,
-        n_components: int = SHOWN,
+        n_components: int | None = SHOWN,
         *,
         kernel: str = "gaussian",
         sigma: float | str = "scale",
@@ -78,13 +82,15 @@ class KernelSpectrum(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         self.centered = centered
         self.normalization = normalization
 
-    def fit(self, X: ArrayLike, y: object = None) -> Self:
-        """Fit on X, of shape (n_samples, n_features)."""
-        require_whole("n_components", self.n_components, 1)
+    def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit on X, of shape (n_samples, n_features). Weights are the rows' probabilities."""
+        if self.n_components is not None:
+            require_whole("n_components", self.n_components, 1)
         require_one_of("normalization", self.normalization, ["rkhs", "l2"])
-        points = validate_data(
-            self, X, dtype=np.float64, order="C", copy=True, ensure_min_samples=2
-        )
+        points = validate_data(self, dense(X), dtype=np.float64, order="C", ensure_min_samples=2)
+        self._coordinates = Coordinates.of(points) if self.kernel == PRECOMPUTED else None
+        rows, weights = weighted_rows(sample_weight, len(points))
+        points = points[rows] if self._coordinates is None else self._coordinates(points[rows])
         require_whole("The number of points", len(points), 2, MAX_EXACT_POINTS)
         sigma: Any = self.sigma
         if isinstance(sigma, str) and sigma == "scale":
@@ -93,7 +99,7 @@ class KernelSpectrum(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         if not isinstance(self.centered, bool | np.bool_):
             raise InputError(f"centered must be True or False, not {self.centered!r}.")
         settings = SpectrumSettings(
-            kernel=self.kernel,
+            kernel=own_kernel(self.kernel),
             sigma=sigma,
             degree=self.degree,
             order=self.order,
@@ -101,24 +107,31 @@ class KernelSpectrum(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         )
         settings.check()
         # A few more than asked, so that `compare` sees the whole of a repeated eigenvalue.
-        count = self.n_components + COMPUTED - SHOWN
+        wanted = self.n_components or len(points)
+        count, measure = (
+            wanted + COMPUTED - SHOWN,
+            None if weights is None else weights / len(weights),
+        )
         self._basis = basis = compute_basis(
-            settings.make_kernel(), points, count, centred=bool(self.centered)
+            settings.make_kernel(), points, count, measure, bool(self.centered)
         )
         self.sigma_ = float(sigma)
-        self.n_components_ = self._n_features_out = size = min(int(self.n_components), basis.size)
+        self.n_components_ = self._n_features_out = size = min(int(wanted), basis.size)
         self.eigenvalues_ = basis.eigenvalues[:size].copy()
         self.reconstruction_errors_ = tails(basis)[:size]
         message = (
             f"There are {size} components, not {self.n_components}: that is the numerical rank."
         )
-        self.warnings_ = [Diagnostic("rank", message).as_dict()] * bool(size < self.n_components)
+        self.warnings_ = [Diagnostic("rank", message).as_dict()] * bool(
+            size < (self.n_components or 0)
+        )
         return self
 
     def transform(self, X: ArrayLike) -> Array:
         """Evaluate the eigenfunctions at each row, with shape (n_samples, n_components_)."""
         check_is_fitted(self, "eigenvalues_")
-        points = validate_data(self, X, dtype=np.float64, reset=False)
+        points = validate_data(self, dense(X), dtype=np.float64, reset=False)
+        points = points if self._coordinates is None else self._coordinates(points)
         values = self._basis.evaluate(points, self.n_components_)
         return values * np.sqrt(self.eigenvalues_) if self.normalization == "rkhs" else values
 
@@ -130,6 +143,8 @@ class KernelSpectrum(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         """
         check_is_fitted(self, "eigenvalues_")
         require_one_of("law", law, list(LAWS))
+        if self._coordinates is not None:
+            raise InputError("A precomputed kernel has no true spectrum to compare with.")
         population, basis = make_population(law, scale), self._basis
         if population.n_features != self.n_features_in_:
             raise InputError(
@@ -147,3 +162,8 @@ class KernelSpectrum(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
                 diagnostic.as_dict() for diagnostic in truth_diagnostics(truth, population)
             ],
         }
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse, tags.input_tags.pairwise = True, self.kernel == PRECOMPUTED
+        return tags

@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from kpm_engine.basis.eigenfunctions import MAX_EXACT_POINTS
 from kpm_engine.basis.kernels import Gaussian, natural_width
+from kpm_engine.estimators.inputs import dense, weighted_rows
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.messages import InputError, require_number, require_one_of, require_whole
 from kpm_engine.tables.encoding import MAX_FEATURE
@@ -59,17 +60,22 @@ class OperatorRidge(MultiOutputMixin, RegressorMixin, BaseEstimator):
         self.penalty = penalty
         self.operator = operator
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Fit on X, of shape (m, n_features), and y, of shape (m, T) or (m,)."""
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit on X, of shape (m, n_features), and y, of shape (m, T) or (m,).
+
+        With weights, the mean over the examples is a weighted one.
+        """
         require_one_of("operator", self.operator, list(OPERATORS))
         sigma = _number_unless("scale", "sigma", self.sigma, SIGMA_RANGE)
         penalty = _number_unless("loo", "penalty", self.penalty, PENALTY_RANGE)
         _require_equal_lengths(y)
-        inputs = {"dtype": np.float64, "copy": True, "ensure_min_samples": 2}
+        inputs = {"dtype": np.float64, "ensure_min_samples": 2}
         outputs = {"dtype": np.float64, "ensure_2d": False}
-        points, curves = validate_data(self, X, y, validate_separately=(inputs, outputs))
+        points, curves = validate_data(self, dense(X), y, validate_separately=(inputs, outputs))
         if len(points) != len(curves):
             raise InputError(f"X has {len(points):,} rows, but y has {len(curves):,}.")
+        rows, weights = weighted_rows(sample_weight, len(points))
+        points, curves = points[rows], curves[rows]
         require_whole("The number of examples", len(points), 2, MAX_EXACT_POINTS)
         if max(np.abs(points).max(), np.abs(curves).max()) > MAX_FEATURE:
             raise InputError(f"Some values exceed {MAX_FEATURE:g} in size. Rescale the data.")
@@ -78,7 +84,7 @@ class OperatorRidge(MultiOutputMixin, RegressorMixin, BaseEstimator):
         curves = curves.reshape(len(points), -1)
         self.sigma_ = sigma or float(np.clip(natural_width(points) or 1.0, *SIGMA_RANGE))
         examples = Examples(points, curves, OutputGrid.even(curves.shape[1]))
-        ridge = Ridge(Gaussian(self.sigma_), self.operator, examples)
+        ridge = Ridge(Gaussian(self.sigma_), self.operator, examples, weights)
         self.penalty_ = penalty or best_penalty(ridge.left_out_risks())
         self.loo_error_ = ridge.left_out_risk(self.penalty_)
         self._function = ridge.fit(self.penalty_)
@@ -87,8 +93,13 @@ class OperatorRidge(MultiOutputMixin, RegressorMixin, BaseEstimator):
     def predict(self, X: ArrayLike) -> Array:
         """Predict one curve for each row, or one number if y had one dimension."""
         check_is_fitted(self, "penalty_")
-        points = validate_data(self, X, dtype=np.float64, reset=False)
+        points = validate_data(self, dense(X), dtype=np.float64, reset=False)
         return self._function(points).reshape(len(points), *self._curve_shape)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
 
 
 def _number_unless(word: str, name: str, value: Any, span: tuple[float, float]) -> float | None:

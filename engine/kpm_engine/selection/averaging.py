@@ -24,7 +24,7 @@ from kpm_engine.solvers.dimension_grid import RidgeFits
 GRID = (1, 2, 3, 5, 8, 12, 20, 32, 50, 80, 128, 200)
 MIN_GRID_END = 20
 MAX_GRID_END = 300
-MISTAKES_PER_DIMENSION = 0.01
+MISTAKES_PER_DIMENSION = 0.04
 SPARE_MISTAKES = 10  # keeps T from vanishing on clean data
 ALIKE = 0.02  # between two members' clipped scores, in root mean square
 NEGLIGIBLE = 1e-3  # of the largest weight
@@ -59,12 +59,12 @@ class Averaging(Rule):
     def _vote(self, problems: Sequence[Problem]) -> list[Choice]:
         announce_slow_work()
         grid = dimension_grid(min(self.max_dim, problems[0].rank))
-        dimensions, fits = np.array(grid, dtype=float), []
+        dimensions = np.array(grid, dtype=float)
+        fits: list[list[RidgeFits]] = [[] for _ in problems]
         for done, problem in enumerate(problems):
-            fits.append([])
             for dimension in grid:
                 report("Weighing the dimensions", (done + dimension / grid[-1]) / len(problems))
-                fits[-1].append(problem.ridge_fits(dimension))
+                fits[done].append(problem.ridge_fits(dimension))
         voters = list(zip(*fits, strict=True))  # [dimension][class]
         mistakes, judged = _left_out_mistakes(problems, voters)
         weights = _merge_alike(member_weights(mistakes, dimensions), voters)

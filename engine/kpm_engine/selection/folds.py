@@ -7,9 +7,11 @@ from kpm_engine.runtime.task import checkpoint
 
 FOLDS = 5
 
+Labels = Array | Indices  # signs, or the numbers of classes
+
 
 def held_rows(
-    signs: Array, folds: int, seed: int | None, groups: Indices | None = None
+    labels: Labels, folds: int, seed: int | None, groups: Indices | None = None
 ) -> list[Mask]:
     """Mark the rows that each fold holds out. A class of one row stays in training throughout.
 
@@ -17,35 +19,37 @@ def held_rows(
     already. The folds are then consecutive, last first, unless that would leave one of them
     without a class, or there are groups.
     """
-    if groups is not None and (masks := _held_groups(signs, folds, seed or 0, groups)):
+    if groups is not None and (masks := _held_groups(labels, folds, seed or 0, groups)):
         return masks
     if seed is None:
-        blocks = np.arange(len(signs)) * folds // len(signs)
+        blocks = np.arange(len(labels)) * folds // len(labels)
         masks = [blocks == fold for fold in reversed(range(folds))]
-        if all(held.any() and np.ptp(signs[held]) > 0 for held in masks):
+        if all(held.any() and np.ptp(labels[held]) > 0 for held in masks):
             return masks
-    draws = np.random.default_rng(seed or 0).random(len(signs))
-    order = np.concatenate([_sorted_by(draws, np.flatnonzero(signs == sign)) for sign in (-1, 1)])
-    assigned = np.empty(len(signs), dtype=int)
-    assigned[order] = np.arange(len(signs)) % folds
-    for sign in (-1, 1):
-        if np.count_nonzero(signs == sign) == 1:
-            assigned[signs == sign] = -1
+    draws = np.random.default_rng(seed or 0).random(len(labels))
+    order = np.concatenate(
+        [_sorted_by(draws, np.flatnonzero(labels == label)) for label in np.unique(labels)]
+    )
+    assigned = np.empty(len(labels), dtype=int)
+    assigned[order] = np.arange(len(labels)) % folds
+    for label in np.unique(labels):
+        if np.count_nonzero(labels == label) == 1:
+            assigned[labels == label] = -1
     return [held for fold in range(folds) if (held := assigned == fold).any()]
 
 
-def _held_groups(signs: Array, folds: int, seed: int, groups: Indices) -> list[Mask]:
+def _held_groups(labels: Labels, folds: int, seed: int, groups: Indices) -> list[Mask]:
     """Deal out whole groups, by class and then by size, so that the folds come out alike."""
     _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    positive_shares = np.bincount(groups, signs > 0) / sizes
+    mean_labels = np.bincount(groups, np.maximum(labels, 0)) / sizes
     draws = np.random.default_rng(seed).random(len(sizes))
     checkpoint()
     # Sizes within a factor of two count as equal, or the seed would have little say.
-    order = np.lexsort((draws, -np.log2(sizes).astype(int), positive_shares))
+    order = np.lexsort((draws, -np.log2(sizes).astype(int), mean_labels))
     assigned = np.empty(len(sizes), dtype=int)
     assigned[order] = np.arange(len(sizes)) % folds
-    for sign in (-1, 1):
-        if len(members := np.unique(groups[signs == sign])) == 1:
+    for label in np.unique(labels):
+        if len(members := np.unique(groups[labels == label])) == 1:
             assigned[members] = -1
     return [held for fold in range(folds) if (held := assigned[groups] == fold).any()]
 

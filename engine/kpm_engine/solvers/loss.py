@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kpm_engine.basis.eigenfunctions import Basis
-from kpm_engine.runtime.arrays import Array, Indices
+from kpm_engine.runtime.arrays import Array, Indices, Numbers
 from kpm_engine.solvers.path import HingePath, Path
 
 Target = tuple[Array, Array]  # each point's label as ±1, and the weight of its loss
@@ -15,6 +15,7 @@ Target = tuple[Array, Array]  # each point's label as ±1, and the weight of its
 class HingeLoss:
     balanced: bool = False  # both sides of each target have the same total weight
     class_weights: tuple[float, ...] | None = None
+    row_weights: Numbers | None = None
 
     def targets(self, labels: Indices, classes: int) -> list[Target]:
         """Make one target for two classes, and otherwise one for each class against the rest."""
@@ -26,8 +27,10 @@ class HingeLoss:
 
     def _target(self, labels: Indices, positive: int) -> Target:
         is_positive, weights = labels == positive, np.ones(len(labels))
+        if self.row_weights is not None:
+            weights *= self.row_weights.array
         if self.balanced:
-            weights /= np.where(is_positive, is_positive.sum(), (~is_positive).sum())
+            weights /= np.where(is_positive, weights @ is_positive, weights @ ~is_positive)
         elif self.class_weights is not None:
-            weights = np.array(self.class_weights)[labels]
+            weights *= np.array(self.class_weights)[labels]
         return np.where(is_positive, 1.0, -1.0), weights / weights.mean()

@@ -63,7 +63,7 @@ def learn_metric(x: Array, labels: Indices, copies: Indices | None) -> tuple[Met
     evidence = Evidence(blocks, is_mixed=x.shape[1] <= MAX_MIXED_FEATURES)
     options = {"maxfun": MAX_EVALUATIONS, "maxiter": MAX_EVALUATIONS}
     start = np.zeros(evidence.size)
-    found = minimize(evidence, start, jac=True, method="L-BFGS-B", options=options)  # type: ignore
+    found = minimize(evidence, start, jac=True, method="L-BFGS-B", options=options)
     metric = evidence.metric(found.x)
     points = np.concatenate([points for points, _ in blocks])
     gain = math.sqrt(metric(points).var(axis=0).sum() / (points.var(axis=0).sum() or 1.0)) or 1.0

@@ -4,15 +4,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kpm_engine.basis.eigenfunctions import MAX_EXACT_POINTS, Basis, NystromBasis, compute_basis
+from kpm_engine.basis.eigenfunctions import MAX_EXACT_IN_FIT, NystromBasis, compute_basis
 from kpm_engine.basis.kernels import Kernel
 from kpm_engine.datasets.dataset import Dataset
 from kpm_engine.runtime.arrays import Indices, Mask
-from kpm_engine.runtime.cache import Memo
+from kpm_engine.runtime.cache import Cache, Memo
 from kpm_engine.runtime.task import announce_slow_work, checkpoint, part_of
 from kpm_engine.selection.averaging import Averaging, grid_end, temperature
 from kpm_engine.selection.problem import Problem
-from kpm_engine.solvers.loss import HingeLoss, Target
+from kpm_engine.solvers.loss import HingeLoss
 from kpm_engine.spec import Spec
 
 OCTAVES = (2, 1, 0, -1, -2, -3, -4)  # from the data's own scale, widest first
@@ -31,7 +31,7 @@ class WidthSearch:
         if first.width is None:
             return spec
         # Every variant gets the width of the plain machine.
-        loss = HingeLoss(spec.loss.balanced, spec.loss.class_weights)
+        loss = HingeLoss(spec.loss.balanced, spec.loss.class_weights, spec.loss.row_weights)
         sigma = memo(search_width, first, scale, sample, loss)
         basis = spec.basis.map_kernels(lambda k: k.with_width(sigma) if k.width == scale else k)
         return replace(spec, basis=basis, sigma=sigma)
@@ -44,13 +44,13 @@ def search_width(kernel: Kernel, scale: float, sample: Dataset, loss: HingeLoss)
     targets = [(y[rows], weights[rows]) for y, weights in loss.targets(sample.labels, classes)]
     x, copies = sample.x[rows], None if sample.copy_groups is None else sample.copy_groups[rows]
     # A width is judged on the kind of basis that the fit will have.
-    make_basis = NystromBasis.of if len(sample.x) > MAX_EXACT_POINTS else compute_basis
+    make_basis = NystromBasis.of if len(sample.x) > MAX_EXACT_IN_FIT else compute_basis
     mistakes: list[float] = []
     for done, octave in enumerate(OCTAVES):
         with part_of("Trying widths", done, len(OCTAVES)):
             candidate = kernel.with_width(scale * 2.0**octave)
-            basis = make_basis(candidate, x, min(grid_end(len(x)), len(x)))
-            mistakes.append(sum(_mistakes(basis, loss, target, copies) for target in targets))
+            basis = make_basis(candidate, x, grid_end(len(x)))
+            mistakes.append(_mistakes([Problem(loss.path(basis, one), copies) for one in targets]))
         if octave < 0 and mistakes[-1] > min(mistakes) + PAST_THE_BEST * temperature(min(mistakes)):
             break
     octaves = np.array(OCTAVES[: len(mistakes)])
@@ -58,10 +58,10 @@ def search_width(kernel: Kernel, scale: float, sample: Dataset, loss: HingeLoss)
     return float(scale * 2.0 ** octaves[np.argmin(mistakes + prices)])
 
 
-def _mistakes(basis: Basis, loss: HingeLoss, target: Target, copies: Indices | None) -> float:
-    vote = Averaging(basis.size).select(Problem(loss.path(basis, target), copies)).vote
+def _mistakes(problems: list[Problem]) -> float:
+    vote = Averaging(problems[0].rank).select_all(problems, Cache())[0].vote
     assert vote is not None
-    return len(basis.points) * float(vote.weights @ vote.errors)
+    return problems[0].size * float(vote.weights @ vote.errors)
 
 
 def _subsample(labels: Indices) -> Mask:

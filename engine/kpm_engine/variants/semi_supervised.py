@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kpm_engine.basis.eigenfunctions import Basis, OutOfSampleBasis, basis_bytes, compute_basis
+from kpm_engine.basis.eigenfunctions import Basis, OutOfSampleBasis, basis_bytes, basis_for_fit
 from kpm_engine.datasets.dataset import MIN_POINTS, Dataset
 from kpm_engine.runtime.arrays import Array, Mask
 from kpm_engine.runtime.cache import Memo
@@ -38,7 +38,7 @@ class FromUnlabelled(OneKernel):
 
     def build(self, sample: Dataset, size: int, memo: Memo) -> Basis:
         points = memo(self.points, sample)
-        owner = memo(compute_basis, self.kernel, points, min(size, len(points)))
+        owner = memo(basis_for_fit, self.kernel, points, min(size, len(points)))
         return memo(self._at_labelled_points, owner, sample.x)
 
     def points(self, sample: Dataset) -> Array:
@@ -96,6 +96,8 @@ def with_known_labels(data: Dataset, count: int | None) -> Dataset:
 
 
 def has_tau_bound(basis: Basis) -> bool:
+    if basis.kernel.plain is not basis.kernel:  # a learned metric has seen the labelled points
+        return False
     return isinstance(basis, SemiSupervised) and basis.is_independent and basis.kernel.is_radial
 
 

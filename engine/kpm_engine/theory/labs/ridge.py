@@ -35,17 +35,25 @@ class CurveFunction:
 
 
 class Ridge:
-    def __init__(self, kernel: Kernel, operator: str, examples: Examples) -> None:
+    def __init__(
+        self, kernel: Kernel, operator: str, examples: Examples, weights: Array | None = None
+    ) -> None:
+        """Decompose the problem. Weights, of mean 1, scale each example's row by their root."""
         self.kernel, self.examples = kernel, examples
+        self._roots = roots = (
+            np.ones((len(examples), 1)) if weights is None else np.sqrt(weights)[:, None]
+        )
         gains = OPERATORS[operator](examples.grid.t)
         self._gains = gains if np.ptp(gains) else gains[:1]  # equal gains share one system
-        eigenvalues, self._vectors = np.linalg.eigh(kernel(examples.x, examples.x))
+        eigenvalues, self._vectors = np.linalg.eigh(
+            roots * kernel(examples.x, examples.x) * roots.T
+        )
         self._spectra = np.outer(np.maximum(eigenvalues, 0), self._gains)
-        self._rotated = self._vectors.T @ examples.y
+        self._rotated = self._vectors.T @ (roots * examples.y)
         self.nbytes = self._vectors.nbytes + 3 * self._rotated.nbytes
 
     def fit(self, penalty: float) -> CurveFunction:
-        coefficients = self._solve(self._rotated, len(self.examples) * penalty)
+        coefficients = self._roots * self._solve(self._rotated, len(self.examples) * penalty)
         return CurveFunction(self.kernel, self.examples.x, coefficients, self._gains)
 
     def training_risk(self, penalty: float) -> float:
@@ -74,6 +82,7 @@ class Ridge:
         """Yield the change of the fit when each new example, alone, replaces its row.
 
         The change is exact, by block inversion: the row is removed, then the example is added.
+        The examples must have no weights.
         """
         x, gains, ridge = self.examples.x, self._gains, len(self.examples) * penalty
         before = self._solve(self._rotated, ridge)

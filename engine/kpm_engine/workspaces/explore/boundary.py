@@ -10,6 +10,7 @@ from kpm_engine.plotting.marks import Axis, Density, Image, Plot, Points, Stroke
 from kpm_engine.plotting.palette import WAVE_RAMP, Ink
 from kpm_engine.plotting.plane import widened
 from kpm_engine.runtime.arrays import Array, Bounds
+from kpm_engine.validation import baseline_error
 from kpm_engine.workspaces.explore.classes import (
     MANY_POINTS,
     UNLABELLED,
@@ -30,6 +31,7 @@ from kpm_engine.workspaces.explore.overlays import add_overlays
 from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Snapshot
 from kpm_engine.workspaces.explore.svm_baseline import add_svm_boundary
+from kpm_engine.workspaces.explore.validated import VALIDATION, is_validated
 from kpm_engine.workspaces.explore.variants import add_supervised, variant_caption
 
 MISTAKE = Symbol(Ink.TEXT, 13, is_hollow=True)
@@ -47,7 +49,7 @@ def boundary_plot(snapshot: Snapshot, painting: Painted | None = None) -> Plot:
     """Draw the fit. A `painting` has newer points than the snapshot, and they take their place."""
     plane, data, codes, show = snapshot.plane, snapshot.sample, snapshot.class_looks, snapshot.show
     plot = _frame(snapshot.boundary.bounds, plane.axis_names, _headline(snapshot))
-    plot.note = _errors(snapshot)
+    plot.note = _validated_errors(snapshot) or _errors(snapshot)
     plot.legend += class_legend(data.class_names, codes)
     if data.frame is None:  # under the brush it keeps still
         clouds = (plane.training, plane.unlabelled)
@@ -163,7 +165,9 @@ def _headline(snapshot: Snapshot) -> str:
             f"colour: eigenfunction {enlarged.index}; {weight if enlarged.weight else 'not used'}"
         )
     density = "" if snapshot.density is None else f"the density of {snapshot.size:,} points"
-    return "; ".join(filter(None, (snapshot.plane.caption or density, variant_caption(snapshot))))
+    training = _errors(snapshot) if _validated_errors(snapshot) else ""
+    parts = (training, snapshot.plane.caption or density, variant_caption(snapshot))
+    return "; ".join(filter(None, parts))
 
 
 def _standing_out(labelled: Points, among: int) -> Points:
@@ -171,6 +175,18 @@ def _standing_out(labelled: Points, among: int) -> Points:
     if among <= 10 * np.size(labelled.x):
         return labelled
     return replace(labelled, symbols=tuple(replace(s, size=s.size + 4) for s in labelled.symbols))
+
+
+def _validated_errors(snapshot: Snapshot) -> str:
+    """Word the validated error, if it takes the lead, beside that of guessing."""
+    found = snapshot.current(VALIDATION)
+    if not is_validated(snapshot) or (found is None and VALIDATION not in snapshot.pending):
+        return ""
+    figures = "…"
+    if found is not None:
+        low, high = found.interval
+        figures = f"{found.error:.1%} ({100 * low:.1f}–{100 * high:.1f})"
+    return f"validated {figures}    guessing {baseline_error(snapshot.sample):.1%}"
 
 
 def _errors(snapshot: Snapshot) -> str:
@@ -189,6 +205,7 @@ PANEL = ExplorePanel(
     title="Decision boundary",
     help="The training points, and the classifier built on the first D eigenfunctions. It says "
     "orange on one side of the thick line, and blue on the other. A stronger colour is a larger "
-    "value, and a ring marks a mistake",
+    "value, and a ring marks a mistake. With no test rows, the validated error estimates the error "
+    "on new rows, with its 95% interval. Guessing means always giving the largest class",
     plot=boundary_plot,
 )

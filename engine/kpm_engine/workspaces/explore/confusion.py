@@ -9,6 +9,7 @@ from kpm_engine.workspaces.explore.classes import shown_name
 from kpm_engine.workspaces.explore.dimension_axis import WAITING
 from kpm_engine.workspaces.explore.held_out import TEST_CONFUSION
 from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Snapshot, Study
+from kpm_engine.workspaces.explore.validated import VALIDATION, is_validated
 
 HELP = (
     "A row for each true class, a column for each predicted one. The balanced error is the mean "
@@ -24,7 +25,8 @@ def shows_test(snapshot: Snapshot) -> bool:
 
 
 def shows_training(snapshot: Snapshot) -> bool:
-    return len(snapshot.sample.class_names) <= MAX_SIDE_BY_SIDE or not shows_test(snapshot)
+    has_other = shows_test(snapshot) or is_validated(snapshot)
+    return len(snapshot.sample.class_names) <= MAX_SIDE_BY_SIDE or not has_other
 
 
 def training_plot(snapshot: Snapshot) -> Plot:
@@ -37,6 +39,14 @@ def test_plot(snapshot: Snapshot) -> Plot:
         message = WAITING if len(snapshot.data.x_test) else "There are no test points."
         return Plot(Axis(0, 1), Axis(0, 1), message=message)
     return _matrix(confusion, names, snapshot.opacity(TEST_CONFUSION))
+
+
+def validated_plot(snapshot: Snapshot) -> Plot:
+    found, names = snapshot.get(VALIDATION), snapshot.sample.class_names
+    if found is None or len(found.confusion.counts) != len(names):
+        message = WAITING if VALIDATION in snapshot.pending else "These data are not validated."
+        return Plot(Axis(0, 1), Axis(0, 1), message=message)
+    return _matrix(found.confusion, names, snapshot.opacity(VALIDATION))
 
 
 def _matrix(confusion: Confusion, classes: tuple[str, ...], opacity: float) -> Plot:
@@ -78,6 +88,14 @@ STUDY = Study(
             plot=test_plot,
             page="errors",
             is_shown=shows_test,
+        ),
+        ExplorePanel(
+            name="validated-confusion",
+            title="Validated confusion",
+            help=HELP,
+            plot=validated_plot,
+            page="errors",
+            is_shown=is_validated,
         ),
     ),
 )

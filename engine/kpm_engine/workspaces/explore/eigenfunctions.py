@@ -137,6 +137,7 @@ PANEL = ExplorePanel(
     name="eigenfunctions",
     title="Eigenfunctions",
     help="The functions that the classifier is built from, largest eigenvalue first. They depend "
-    "on where the points are, never on their labels. Those in use are lit. Click one to enlarge it",
+    "on where the points are, and on their labels only through a learned metric. Those in use are "
+    "lit. Click one to enlarge it",
     plot=strip_gallery,
 )

@@ -1,10 +1,9 @@
 """What the other rules would choose: all of them in a tab, and the slope heuristic on a table."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from msgspec.structs import replace
 
 from kpm_engine.model import Fit
 from kpm_engine.plotting.marks import Axis, Line, Plot, Points, Stroke, Symbol, Text, VerticalLine
@@ -12,11 +11,13 @@ from kpm_engine.plotting.palette import Ink
 from kpm_engine.plotting.risk_marks import CURRENT
 from kpm_engine.runtime.task import part_of
 from kpm_engine.selection.rules import RULES
+from kpm_engine.validation import validate
 from kpm_engine.workspaces.explore.dimension_axis import dimension_axis
 from kpm_engine.workspaces.explore.held_out import error_on_test_rows
 from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Part, Snapshot, Study
+from kpm_engine.workspaces.explore.validated import is_validated
 
 VERDICTS = (Symbol(Ink.TEXT, 8), Symbol(Ink.DOUBT, 10, "triangle"))
 SLOPE_POINT = Symbol(Ink.TEXT, 13, "diamond", is_hollow=True)
@@ -27,14 +28,15 @@ class Verdict:
     dimension: int  # for the class in focus
     is_doubted: bool
     test_error: float | None  # over all the classes
+    validated_error: float | None = None  # where there are no test rows
 
 
 def _fit_by(request: Request, name: str) -> Fit:
     """Fit what the window would show if that rule were picked."""
-    return request.fit(request.spec(replace(request.settings.model.by_rule(), select=name)))
+    return request.fit(request.spec(request.settings.choosing(select=name).model))
 
 
-def _verdicts(request: Request, _: Snapshot) -> Iterator[dict[str, Verdict]]:
+def _verdicts(request: Request, snapshot: Snapshot) -> Iterator[dict[str, Verdict]]:
     verdicts: dict[str, Verdict] = {}
     yield {}
     for done, name in enumerate(RULES):
@@ -43,6 +45,12 @@ def _verdicts(request: Request, _: Snapshot) -> Iterator[dict[str, Verdict]]:
             is_doubted = any(d.is_doubt for choice in result.choices for d in choice.diagnostics)
             dimension = result.choices[request.focus].dimension
             verdicts[name] = Verdict(dimension, is_doubted, error_on_test_rows(request, result))
+        yield dict(verdicts)
+    for done, name in enumerate(RULES if is_validated(snapshot) else ()):
+        with part_of("Validating every rule", done, len(RULES)):
+            asked = request.settings.choosing(select=name)
+            found = validate(asked.source, asked.model, _fit_by(request, name), request.cache)
+        verdicts[name] = replace(verdicts[name], validated_error=found.error if found else None)
         yield dict(verdicts)
 
 
@@ -80,6 +88,8 @@ def rules_plot(snapshot: Snapshot) -> Plot:
         text = f"D = {x}"
         if snapshot.show.test_error and verdict.test_error is not None:
             text += f", test {verdict.test_error:.1%}"
+        if verdict.validated_error is not None:
+            text += f", validated {verdict.validated_error:.1%}"
         ink = Ink.ACCENT if is_used else Ink.TEXT
         plot.marks[f"{name} text"] = Text(x, text, ink, opacity, lane)
     return plot

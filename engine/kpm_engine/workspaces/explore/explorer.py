@@ -15,7 +15,7 @@ from kpm_engine.selection.by_hand import FixedDimension
 from kpm_engine.solvers.path import Path
 from kpm_engine.tuning.class_balance import ClassBalance
 from kpm_engine.workspaces.explore import boundary, eigenfunctions, regions
-from kpm_engine.workspaces.explore.large_data import is_large
+from kpm_engine.workspaces.explore.large_data import has_preview, is_large
 from kpm_engine.workspaces.explore.panels import EARLY_PARTS, LAST_PARTS, LATE_PARTS, STUDIES
 from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.settings import Settings
@@ -73,7 +73,7 @@ class Explorer:
         try:
             report("Computing the spectrum", 0.0)
             request = Request(settings, self.cache)
-            if not is_large(request.sample):
+            if not has_preview(request.sample):
                 self._begun = None  # or it would keep the last large data alive
             elif self._needs_preview(request):
                 self._preview(settings, show)
@@ -87,7 +87,7 @@ class Explorer:
     def _needs_preview(self, request: Request) -> bool:
         """Note the large problem, and say whether its fit on all the points is not yet on show."""
         spec = request.spec(request.settings.model.by_rule())
-        problem = (request.sample, spec.basis, spec.basis_size, spec.loss)
+        problem = (request.sample, spec.basis, spec.basis_size, spec.loss, spec.tunings)
         is_new, self._begun = problem != self._begun, problem
         return is_new or self.latest is None or self.latest.is_preview
 

@@ -59,8 +59,8 @@ def _of_model_on_show(request: Request, snapshot: Snapshot) -> Iterator[Confusio
     # While D is dragged, the answer is on the curves already.
     if snapshot.is_on_path and snapshot.dimension <= len(snapshot.risk):
         arguments = _curve_arguments(request, snapshot)
-        if request.cache.holds(_curves, *arguments):
-            counts = request.cache(_curves, *arguments).counts
+        if request.cache.holds(error_curves, *arguments):
+            counts = request.cache(error_curves, *arguments).counts
             if snapshot.dimension <= len(counts):
                 yield Confusion(counts[snapshot.dimension - 1])
                 return
@@ -71,7 +71,7 @@ def _along_paths(request: Request, snapshot: Snapshot) -> Iterator[ErrorCurves]:
     # Under a vote, solving every class's path would take longer than the fit.
     if len(snapshot.sample.x_test) and not (snapshot.has_many_classes and snapshot.is_average):
         arguments = _curve_arguments(request, snapshot)
-        yield (request.slowly if arguments[-1] is None else request.cache)(_curves, *arguments)
+        yield (request.slowly if arguments[-1] is None else request.cache)(error_curves, *arguments)
 
 
 TEST_CONFUSION = Part(_of_model_on_show)
@@ -103,7 +103,7 @@ def _confusion(predictor: Predictor, sample: Dataset, functions: _Functions | No
     return Confusion.of(sample.labels_test, predicted, len(sample.class_names))
 
 
-def _curves(
+def error_curves(
     problems: Sequence[Problem],
     sample: Dataset,
     count: int,

@@ -20,6 +20,11 @@ def is_large(data: Dataset) -> bool:
     return len(data.x) > MAX_SINGLE_POINTS
 
 
+def has_preview(data: Dataset) -> bool:
+    """Say whether a subsample is fitted first. A table's metric makes it slow at fewer rows."""
+    return len(data.x) > (2 * PREVIEW_POINTS if data.is_table else MAX_SINGLE_POINTS)
+
+
 def subsample(data: Dataset) -> Dataset:
     """Draw the rows of a preview. Each class keeps its share, and a rare one does not vanish."""
     draws = np.random.default_rng(0).random(len(data.x))

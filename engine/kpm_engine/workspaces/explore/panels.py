@@ -14,6 +14,7 @@ from kpm_engine.workspaces.explore import (
     penalty,
     risk,
     svm_baseline,
+    validated,
     variants,
     width_map,
 )
@@ -48,6 +49,11 @@ EARLY_PARTS: list[Part[Any]] = [
     eigenfunctions.TRUE_FUNCTIONS,
     overlays.BAYES,
 ]
-LATE_PARTS: list[Part[Any]] = [held_out.TEST_CURVES, svm_baseline.SVM]
+LATE_PARTS: list[Part[Any]] = [
+    held_out.TEST_CURVES,
+    validated.VALIDATION,
+    validated.VALIDATED_CURVE,
+    svm_baseline.SVM,
+]
 # After even the open tab's, because nobody is waiting for them.
 LAST_PARTS: list[Part[Any]] = [every_rule.SLOPE_CHOICE]

@@ -38,5 +38,5 @@ def frames_of(settings: Settings, snapshot: Snapshot, sweep: str) -> list[Settin
         return [replace(still, model=replace(model, sigma=sigma)) for sigma in widths]
     last = len(snapshot.eigenvalues)
     dimensions = np.linspace(1, last, min(last, MAX_FRAMES)).round().astype(int).tolist()
-    model = replace(model.by_rule(), balanced=snapshot.model.balanced)
+    model = replace(settings.choosing(dim=1).model, balanced=snapshot.model.balanced)
     return [replace(still, model=replace(model, dim=dimension)) for dimension in dimensions]

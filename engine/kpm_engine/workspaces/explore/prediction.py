@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from kpm_engine.calibration import Calibration
 from kpm_engine.compilation import compile_settings
 from kpm_engine.datasets.data_file import DataFile
 from kpm_engine.datasets.dataset import Dataset, count_rows
@@ -27,7 +28,7 @@ from kpm_engine.tables.writing import Cell
 from kpm_engine.workspaces.explore.settings import Settings
 
 STRANGER = -2
-ADDED_COLUMNS = ("prediction", "score", "far")
+ADDED_COLUMNS = ("prediction", "score")  # in every table of predictions
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +36,10 @@ class Prediction:
     """The lists have an entry for each row of the transcript: None where it holds no data."""
 
     transcript: Transcript
+    class_names: tuple[str, ...]
     classes: list[str | None]
     scores: list[float | None]  # with two classes, positive for the second; else the winner's
+    probabilities: list[list[float] | None]  # of each class
     far: list[str | None]  # the column most at fault, in a row far from all the training rows
     error: float | None  # over the rows that have a label which the model knows
     diagnostics: list[Diagnostic]
@@ -46,17 +49,23 @@ class Prediction:
         return len(self.classes) - self.classes.count(None)
 
     def rows(self) -> Iterator[list[Cell]]:
-        """Yield the table as it came with two more columns, and a third if any row is far."""
+        """Yield the table as it came with the results, and a column `far` if any row is far."""
         names: list[Cell] = [*self.transcript.names]
-        added = (self.classes, self.scores, self.far)[: 2 + any(self.far)]
-        for name in ADDED_COLUMNS[: len(added)]:
+        added: dict[str, list[Any]] = dict(
+            zip(ADDED_COLUMNS, (self.classes, self.scores), strict=True)
+        )
+        for code, name in enumerate(self.class_names):
+            added[f"P({name})"] = [row and row[code] for row in self.probabilities]
+        if any(self.far):
+            added["far"] = self.far
+        for name in added:
             while name in names:
                 name = f"new {name}"
             names.append(name)
         yield names
         if self.transcript.units:
             yield [*self.transcript.units, *[None] * len(added)]
-        for cells, *results in zip(self.transcript.rows(), *added, strict=True):
+        for cells, *results in zip(self.transcript.rows(), *added.values(), strict=True):
             yield [*cells, *results]
 
 
@@ -81,8 +90,8 @@ def predict(settings: Settings, path: Path, reading: Reading | None = None) -> P
     far = columns_at_fault(data, x)
     if any(far):
         diagnostics.append(far_diagnostic(table.lines.array, far))
-    predictor = fit(*compile_settings(settings.model, data)).predictor
-    scores = predictor.scores((x - data.offset) / data.scale)
+    result = fit(*compile_settings(settings.model, data))
+    scores = result.predictor.scores((x - data.offset) / data.scale)
     codes = classes_of(scores)
     error = None
     if label is not None:
@@ -100,8 +109,10 @@ def predict(settings: Settings, path: Path, reading: Reading | None = None) -> P
 
     return Prediction(
         transcript,
+        data.class_names,
         in_place([data.class_names[code] for code in codes]),
         in_place((scores if scores.ndim == 1 else scores.max(axis=1)).tolist()),
+        in_place(Calibration.of(result)(scores).tolist()),
         in_place(far),
         error,
         [*table.diagnostics, *diagnostics],

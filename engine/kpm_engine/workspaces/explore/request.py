@@ -13,7 +13,7 @@ from kpm_engine.runtime.cache import Cache
 from kpm_engine.runtime.task import announce_slow_work
 from kpm_engine.settings import ModelSettings
 from kpm_engine.spec import Spec
-from kpm_engine.workspaces.explore.large_data import is_large, subsample
+from kpm_engine.workspaces.explore.large_data import has_preview, subsample
 from kpm_engine.workspaces.explore.settings import Settings
 
 P = ParamSpec("P")
@@ -28,7 +28,7 @@ class Request:
         model.check()
         self.loaded = cache(settings.source.load)
         self.all_points = compile_settings(model, self.loaded, cache)[0]
-        self.is_preview = (is_preview or view.preview) and is_large(self.all_points)
+        self.is_preview = (is_preview or view.preview) and has_preview(self.all_points)
         self.sample = cache(subsample, self.all_points) if self.is_preview else self.all_points
         self.default_sigma = default_sigma(model, self.all_points, cache)
         self.plane = cache(make_plane, self.all_points, view.components, view.axes)

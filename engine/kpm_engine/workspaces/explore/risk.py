@@ -40,6 +40,7 @@ from kpm_engine.workspaces.explore.dimension_axis import (
 from kpm_engine.workspaces.explore.every_rule import mark_other_rules
 from kpm_engine.workspaces.explore.held_out import TEST_CONFUSION, TEST_CURVES
 from kpm_engine.workspaces.explore.snapshot import DECISION, Decision, ExplorePanel, Snapshot
+from kpm_engine.workspaces.explore.validated import VALIDATED_CURVE
 from kpm_engine.workspaces.explore.variants import add_kernel_curves
 
 TEST_ERROR_AT_ONE_D = Stroke(Ink.MUTED, 1.1, "dashed")
@@ -61,6 +62,9 @@ def risk_plot(snapshot: Snapshot) -> Plot:
         if is_stale and len(old := (decision.rule_choice or decision.choice).risk):
             marks["old risk"] = _curve(old, RISK, "clipped", STALE)
     _add_test_errors(plot, snapshot)
+    if (validated := snapshot.get(VALIDATED_CURVE)) is not None:
+        label = "validated" if snapshot.is_on_path else "at one D"
+        marks["validated"] = _curve(validated, TEST_ERROR, label, snapshot.opacity(VALIDATED_CURVE))
     is_named = "old risk" not in marks
     marks["risk"] = _curve(risk, RISK, "clipped" * is_named)
     if snapshot.last_dimension <= MAX_DOTS:

@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from kpm_engine.datasets.sources import Benchmark, Generated, Source, find_source
+from kpm_engine.datasets.tabular import Tabular
 from kpm_engine.runtime.arrays import Bounds as Bounds
 from kpm_engine.runtime.arrays import Numbers
 from kpm_engine.runtime.messages import require_number, require_whole
@@ -26,6 +27,7 @@ class View(Struct, frozen=True, kw_only=True):
     bayes: bool = False
     svm: bool = False
     svm_cost: float | None = None  # None for the cross-validated C
+    validated_curve: bool = False  # the cross-validated error at every D
     study: str = "penalty"  # which plots lie under the risk curve
     focus: str | None = None  # of many classes, the one whose curves are shown; None for the last
     preview: bool = False  # fit only a subsample of large data
@@ -72,13 +74,24 @@ class Settings(Struct, frozen=True, kw_only=True):
     def subject(self) -> str:
         return self.source.name
 
+    @property
+    def learns_metric(self) -> bool:
+        return self.model.learns_metric(data_have_sigma=not isinstance(self.source, Tabular))
+
     def changed(self, part: str, **fields: Any) -> "Settings":
         """Change fields of one part of the settings: source, model, view or show."""
         return replace(self, **{part: replace(getattr(self, part), **fields)})
 
     def choosing(self, **fields: Any) -> "Settings":
-        """Set D, λ, the stretch or the rule, which displace each other. With none, use the rule."""
+        """Set D, λ, the stretch or the rule, which displace each other. With none, use the rule.
+
+        A learned metric stays, so that the new choice is made on the curve that is on show.
+        """
         model = replace(self.model.by_rule(), **fields)
+        if self.learns_metric:
+            model = replace(model, learn_metric=None)
+            if not replace(self, model=model).learns_metric:
+                model = replace(model, learn_metric=True)
         return replace(self, model=model).changed("view", first_function=None)
 
     def with_largest(self, largest: int | None) -> "Settings":

@@ -20,6 +20,7 @@ from kpm_engine.runtime.arrays import Array, Mask, Numbers
 from kpm_engine.selection.selector import Choice
 from kpm_engine.settings import ModelSettings
 from kpm_engine.solvers.classifier import Classifier
+from kpm_engine.validation import Validation
 from kpm_engine.workspaces.explore.large_data import Counts
 from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.settings import Pin, Settings, Show
@@ -197,7 +198,9 @@ class Snapshot:
 
     def report(self) -> dict[str, Any]:
         """Describe the fit on show with the keys of `fit --json`."""
-        return report_of(self.fit, self.settings.model)
+        known = (self.current(part) for part in self.parts)
+        validation = next((one for one in known if isinstance(one, Validation)), None)
+        return report_of(self.fit, self.settings.model, validation)
 
     def has_plane_of(self, pin: Pin) -> bool:
         return pin.axis_names == self.plane.axis_names

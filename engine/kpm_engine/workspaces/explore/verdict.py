@@ -29,7 +29,7 @@ def judge(snapshot: Snapshot) -> Judgement:
     doubts += [*diagnose_firmness(snapshot), *diagnose_svm(snapshot)]
     remarks = [*_one_of_each_kind(doubts), *variant_remarks(snapshot)]
     remarks = [one.message for one in result.spec.notes] + remarks
-    if not remarks and not snapshot.has_many_classes:
+    if not remarks and (snapshot.is_average or not snapshot.has_many_classes):
         remarks = [choice.evidence]
     remarks += [one.message for one in on_file[:1]]
     remarks += ["Columns has more notes on the file."] * (len(on_file) > 1)
@@ -45,7 +45,7 @@ def judge(snapshot: Snapshot) -> Judgement:
 def summary(snapshot: Snapshot) -> str:
     """Say what was chosen, for the class in focus and for the others."""
     choices, focus = snapshot.fit.choices, snapshot.focus
-    if not snapshot.has_many_classes:
+    if not snapshot.has_many_classes or snapshot.is_average:
         return choices[0].summary
     if snapshot.settings.model.dim is not None:
         return f"D = {snapshot.dimension} is set by hand, for every class."

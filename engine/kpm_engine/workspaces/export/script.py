@@ -69,6 +69,7 @@ def _arguments(snapshot: Snapshot) -> dict[str, Any]:
     arguments = {
         "kernel": model.kernel,
         "sigma": model.sigma if "sigma" in parameters else None,
+        "learn_metric": model.learn_metric or None,
         "degree": model.degree if "degree" in parameters else None,
         "kernel_params": dict(model.kernel_params) or None,
         "select": None if has_fixed_folds or model.dim else model.select,

@@ -1,0 +1,51 @@
+"""What cross-validation says about a table with no test rows: of the model, and of every D."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from kpm_engine.runtime.arrays import Array
+from kpm_engine.runtime.task import part_of
+from kpm_engine.validation import Validation, fit_fold, folds_of, needs_validation, validate
+from kpm_engine.workspaces.explore.held_out import error_curves
+from kpm_engine.workspaces.explore.request import Request
+from kpm_engine.workspaces.explore.snapshot import Part, Snapshot
+
+
+def lacks_test_rows(snapshot: Snapshot) -> bool:
+    return needs_validation(snapshot.settings.source, snapshot.sample)
+
+
+def is_validated(snapshot: Snapshot) -> bool:
+    """Say whether validation stands in for test rows. A preview is not validated."""
+    return lacks_test_rows(snapshot) and not snapshot.is_preview
+
+
+def _of_model_on_show(request: Request, snapshot: Snapshot) -> Iterator[Validation]:
+    if is_validated(snapshot):
+        settings = request.settings
+        yield from filter(
+            None, [validate(settings.source, settings.model, snapshot.fit, request.cache)]
+        )
+
+
+def _along_paths(request: Request, snapshot: Snapshot) -> Iterator[Array]:
+    """Validate the model that has one D for every class, from D = 1."""
+    whole = snapshot.current(VALIDATION)
+    if whole is None or not request.view.validated_curve:
+        return
+    settings, cache, length = request.settings, request.cache, len(snapshot.risk)
+    folds, right = cache(folds_of, request.loaded), np.zeros(length)
+    for done, held in enumerate(folds):
+        with part_of("Validating every D", done, len(folds)):
+            fold = fit_fold(settings.source, settings.choosing().model, snapshot.fit, held, cache)
+            assert fold is not None
+            curves = request.slowly(error_curves, fold.problems, fold.sample, length, True, None)
+        # Beyond the end of a fold's path, its last classifier stands in.
+        counts = np.trace(curves.counts, axis1=1, axis2=2)
+        right += np.pad(counts, (0, length - len(counts)), mode="edge")
+    yield 1 - right / whole.size
+
+
+VALIDATION = Part(_of_model_on_show)
+VALIDATED_CURVE = Part(_along_paths)
