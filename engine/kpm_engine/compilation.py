@@ -101,7 +101,7 @@ def _tunings(settings: ModelSettings, sample: Dataset) -> tuple[Tuning, ...]:
     if settings.balanced is None and sample.is_table and not settings.is_set_by_hand:
         tunings.append(ClassBalance())
     if settings.learns_metric(sample.sigma is not None):
-        tunings.append(MetricLearning(learns_width=settings.sigma is None))
+        tunings.append(MetricLearning(sets_width=settings.sigma is None))
     if settings.seeks_sigma:
         tunings.append(WidthSearch())
     return (*tunings, KernelSelection() if settings.chooses_kernel else CurveLength())

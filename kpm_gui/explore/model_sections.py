@@ -37,8 +37,8 @@ class KernelSection(Section):
         )
         self._metric = check_box(
             "Learn metric",
-            "Learn from the labels how much each column counts in a distance, and the width too "
-            "unless you set it. The automatic rule does this on a table, until you set σ",
+            "Learn from the labels how much each column counts in a distance. The automatic "
+            "rule does this on a table, unless you set σ",
             self.setter("model", "learn_metric"),
         )
         self.heading.addWidget(self._metric, alignment=Qt.AlignmentFlag.AlignRight)

@@ -130,14 +130,14 @@ class NystromBasis(Basis):
     def of(cls, kernel: Kernel, points: Array, count: int) -> "NystromBasis":
         n = len(points)
         require_memory(basis_bytes(n, count), "The spectrum", n, "lower the largest D")
-        plain, mapped = kernel.plain, kernel.mapped(points)
+        quick, prepared = kernel.prepared(points)
         with part_of(ACTIVITY, 0, 1.25):
-            found = approximate(plain, mapped, count, RANK_TOLERANCE)
+            found = approximate(quick, prepared, count, RANK_TOLERANCE)
         eigenvalues = found.eigenvalues[:count]
         if not eigenvalues.max(initial=0) > 1e-250:
             raise InputError(ZERO_KERNEL)
         eigenvalues = eigenvalues[eigenvalues >= RANK_TOLERANCE * eigenvalues[0]]
-        size, pivots = len(eigenvalues), mapped[found.pivots]
+        size, pivots = len(eigenvalues), prepared[found.pivots]
         coefficients = found.whitening @ (found.vectors[:, :size] / np.sqrt(eigenvalues))
         # By columns, so that the first D functions lie together in memory.
         values = np.empty((n, size), order="F")
@@ -145,7 +145,7 @@ class NystromBasis(Basis):
             values[:, columns] = 0  # touch the pages in blocks, to stay cancellable
         for rows in row_blocks(n, max(pivots.shape)):
             report(ACTIVITY, 0.8 + 0.2 * rows.start / n)
-            values[rows] = (coefficients.T @ plain(pivots, mapped[rows])).T
+            values[rows] = (coefficients.T @ quick(pivots, prepared[rows])).T
         signs = _signs(values, points)
         for columns in row_blocks(size, n):
             values[:, columns] *= signs[columns]
@@ -155,7 +155,7 @@ class NystromBasis(Basis):
             np.full(n, 1 / n),
             eigenvalues,
             values,
-            approximation=assess(plain, mapped, found, eigenvalues, values),
+            approximation=assess(quick, prepared, found, eigenvalues, values),
             pivots=points[found.pivots],
             coefficients=coefficients * signs,
         )

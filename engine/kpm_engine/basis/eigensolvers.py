@@ -33,7 +33,7 @@ def leading_eigenpairs(
 ) -> tuple[Array, Array]:
     """Return at most `count` eigenvalues, largest first, and their unit eigenvectors as columns."""
     n, roots = len(points), np.sqrt(weights)
-    kernel, points = kernel.plain, kernel.mapped(points)
+    kernel, points = kernel.prepared(points)
 
     def compute_rows(rows: slice) -> Array:
         block = kernel(points[rows], points)

@@ -56,9 +56,11 @@ class SummedExpansion:
     """A sum of expansions in several kernels, each with its own slice of the coefficients."""
 
     terms: "list[tuple[GridExpansion, slice]]"
+    factor: float = 1.0
 
     def __call__(self, coefficients: Array) -> Array:
-        return reduce(np.add, (expand(coefficients[rows]) for expand, rows in self.terms))
+        scaled = self.factor * coefficients
+        return reduce(np.add, (expand(scaled[rows]) for expand, rows in self.terms))
 
 
 GridExpansion = DirectExpansion | FactoredExpansion | SummedExpansion

@@ -21,6 +21,8 @@ MAX_EXPONENT = 100.0
 MAX_VALUE = 1e150
 MAX_DEGREE = 10
 DIAGONAL_TILE = 64
+MIN_FOR_PRODUCTS = 16  # points on each side, and features
+CLOSE = 1e-3  # a squared distance, as a share of the squared length
 
 
 @dataclass(frozen=True)
@@ -68,11 +70,12 @@ class Kernel(ABC):
 
     @property
     def plain(self) -> "Kernel":
-        """Return the kernel without any learned metric. It takes points that are `mapped`."""
+        """Return the kernel without any learned metric."""
         return self
 
-    def mapped(self, points: Array) -> Array:
-        return points
+    def prepared(self, points: Array) -> "tuple[Kernel, Array]":
+        """Do each point's share of the work once. The result has the same kernel matrix."""
+        return self, points
 
     @abstractmethod
     def __call__(self, left: Array, right: Array) -> Array:
@@ -180,10 +183,24 @@ def _cost_per_point(anchors: Array) -> int:
 
 
 def distances(left: Array, right: Array, metric: str) -> Array:
-    # Use differences: inner products cancel badly when σ is small or the data are far from 0.
+    """Compute the "euclidean" or "sqeuclidean" distances."""
     from scipy.spatial.distance import cdist
 
-    return cdist(left, right, metric)
+    if min(*left.shape, len(right)) < MIN_FOR_PRODUCTS:
+        return cdist(left, right, metric)
+    # Inner products are several times faster, but cancel badly between points that are close.
+    centre = right.mean(axis=0)
+    first, second = left - centre, right - centre
+    lengths = np.vecdot(first, first)[:, None]
+    squares = first @ (-2 * second.T)
+    squares += lengths
+    squares += np.vecdot(second, second)
+    close = np.flatnonzero(squares <= CLOSE * lengths)
+    for block in row_blocks(len(close), left.shape[1]):
+        rows, columns = np.divmod(close[block], len(right))
+        differences = left[rows] - right[columns]
+        squares[rows, columns] = np.vecdot(differences, differences)
+    return squares if metric == "sqeuclidean" else np.sqrt(squares, out=squares)
 
 
 def decay(values: Array, scale: float) -> Array:

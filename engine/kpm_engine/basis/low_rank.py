@@ -19,7 +19,7 @@ from kpm_engine.runtime.task import checkpoint, part_of, report
 ACTIVITY = "Computing the spectrum"
 FIRST_PIVOTS = 64
 MIN_ALLOWED_PIVOTS = 600
-PIVOTS_PER_FUNCTION = 2.5
+PIVOTS_PER_FUNCTION = 2
 POOL_PER_PIVOT = 4
 TOLERANCE = 1e-3  # on the residual trace, as a share of the last eigenvalue wanted
 POOL_SAFETY_FACTOR = 100  # the pool's residual understates that of the other points

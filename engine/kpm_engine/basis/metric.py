@@ -1,4 +1,7 @@
-"""A kernel that measures distances after a linear map of the features: k(xL, x′L)."""
+"""A kernel on a learned metric: the mean of k(xL, x′L) and of the plain k(x, x′).
+
+The plain half keeps every feature in view where the map L has stressed too few of them.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -6,9 +9,9 @@ from typing import Self
 import numpy as np
 
 from kpm_engine.basis.grid import Grid
-from kpm_engine.basis.grid_expansion import DirectExpansion, GridExpansion
+from kpm_engine.basis.grid_expansion import DirectExpansion, GridExpansion, SummedExpansion
 from kpm_engine.basis.kernels import Kernel
-from kpm_engine.runtime.arrays import Array
+from kpm_engine.runtime.arrays import Array, row_blocks
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +39,6 @@ class WithMetric(Kernel):
     def plain(self) -> Kernel:
         return self.base
 
-    def mapped(self, points: Array) -> Array:
-        return self.metric(points)
-
     @property
     def width(self) -> float | None:
         return self.base.width
@@ -46,13 +46,28 @@ class WithMetric(Kernel):
     def with_width(self, sigma: float) -> Self:
         return replace(self, base=self.base.with_width(sigma))
 
+    def prepared(self, points: Array) -> tuple[Kernel, Array]:
+        return _OnHalves(self.base), self._beside_mapped(points)
+
     def __call__(self, left: Array, right: Array) -> Array:
-        return self.base(self.metric(left), self.metric(right))
+        return _OnHalves(self.base)(self._beside_mapped(left), self._beside_mapped(right))
 
     def expand(self, points: Array, anchors: Array, coefficients: Array) -> Array:
-        return self.base.expand(self.metric(points), self.metric(anchors), coefficients)
+        mapped = self.base.expand(self.metric(points), self.metric(anchors), coefficients)
+        return (mapped + self.base.expand(points, anchors, coefficients)) / 2
 
     def on_grid(self, grid: Grid, anchors: Array) -> GridExpansion:
+        halves = (self.base.on_grid(grid, anchors), self._mapped_on_grid(grid, anchors))
+        return SummedExpansion([(half, slice(None)) for half in halves], factor=0.5)
+
+    def _beside_mapped(self, points: Array) -> Array:
+        n, features = points.shape
+        both = np.empty((n, 2 * features))
+        for rows in row_blocks(n, features):
+            both[rows, :features], both[rows, features:] = points[rows], self.metric(points[rows])
+        return both
+
+    def _mapped_on_grid(self, grid: Grid, anchors: Array) -> GridExpansion:
         origin, directions = self.metric(grid.origin), self.metric(grid.directions)
         anchors = self.metric(anchors)
         if self.is_radial and len(origin) > 3:
@@ -64,3 +79,20 @@ class WithMetric(Kernel):
             origin, directions = np.zeros(3), np.column_stack([triangle.T, np.zeros(2)])
         # The mapped directions are not orthogonal, so no kernel factors along them.
         return DirectExpansion(self.base, Grid(origin, directions, grid.u, grid.v), anchors)
+
+
+@dataclass(frozen=True)
+class _OnHalves(Kernel):
+    """The mean of a kernel on the first half of the features, and on the second."""
+
+    base: Kernel
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "is_radial", self.base.is_radial)
+
+    def __call__(self, left: Array, right: Array) -> Array:
+        half = left.shape[1] // 2
+        values = self.base(left[:, :half], right[:, :half])
+        values += self.base(left[:, half:], right[:, half:])
+        values /= 2
+        return values

@@ -46,7 +46,7 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
     sigma : float, "scale" or "auto", optional
         The kernel's width. "scale" takes σ² as half the sum of the features' variances, and
         "auto" searches around that for the fewest mistakes on points left out. By default it is
-        learnt with the metric, or else it is "scale".
+        "scale", or √2 times that with a learned metric, which also learns a width of its own.
     learn_metric : bool, optional
         Whether to learn from the labels how much each feature counts in a distance. By default
         only the rule "auto" does, and only if no `sigma` is given.

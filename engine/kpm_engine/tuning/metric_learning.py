@@ -30,6 +30,7 @@ USUAL_LOG_NOISE = -1.0
 MIN_NOISE = 1e-3
 MAX_DEVIATIONS = 6.0  # a trial step beyond them could overflow
 
+WIDENING = math.sqrt(2)  # the machine does better with a smoother kernel than the regression
 MAX_EVALUATIONS = 25
 BLOCK_ROWS = 500  # the cost is cubic in these, so more rows are split into independent blocks
 MAX_BLOCKS = 4
@@ -38,12 +39,11 @@ MAX_MIXED_FEATURES = 300  # with more, the features are only stretched
 
 @dataclass(frozen=True)
 class MetricLearning:
-    learns_width: bool  # or else the kernels keep their σ
+    sets_width: bool  # or else the kernels keep their σ
 
     def tune(self, sample: Dataset, spec: Spec, memo: Memo) -> Spec:
-        metric, width = memo(learn_metric, sample.x, sample.labels, sample.copy_groups)
-        is_learnt = self.learns_width and spec.basis.kernels[0].is_radial
-        sigma = width if is_learnt else spec.sigma
+        metric = memo(learn_metric, sample.x, sample.labels, sample.copy_groups)
+        sigma = spec.sigma * (WIDENING if self.sets_width else 1.0)
 
         def changed(kernel: Kernel) -> Kernel:
             is_shared = kernel.width == spec.sigma
@@ -52,22 +52,20 @@ class MetricLearning:
         return replace(spec, basis=spec.basis.map_kernels(changed), sigma=sigma)
 
 
-def learn_metric(x: Array, labels: Indices, copies: Indices | None) -> tuple[Metric, float]:
-    """Return a map that keeps the points' total variance, and the width σ that goes with it."""
+def learn_metric(x: Array, labels: Indices, copies: Indices | None) -> Metric:
+    """Return the map under which the most probable kernel has the points' natural width."""
     from scipy.optimize import minimize
 
     announce_slow_work()
     means, variances = column_moments(x)
-    spread = math.sqrt(variances.sum())
+    spread = math.sqrt(variances.sum()) or 1.0
     blocks = [((x[rows] - means) / spread, labels[rows]) for rows in _blocks(labels, copies)]
     evidence = Evidence(blocks, is_mixed=x.shape[1] <= MAX_MIXED_FEATURES)
     options = {"maxfun": MAX_EVALUATIONS, "maxiter": MAX_EVALUATIONS}
     start = np.zeros(evidence.size)
     found = minimize(evidence, start, jac=True, method="L-BFGS-B", options=options)
     metric = evidence.metric(found.x)
-    points = np.concatenate([points for points, _ in blocks])
-    gain = math.sqrt(metric(points).var(axis=0).sum() / (points.var(axis=0).sum() or 1.0)) or 1.0
-    return replace(metric, stretches=metric.stretches / gain), spread / gain
+    return replace(metric, stretches=metric.stretches / math.sqrt(2))  # that width is spread/√2
 
 
 class Evidence:
@@ -116,26 +114,25 @@ class Evidence:
 
 def _likelihood(z: Array, indicators: Array, noise: float) -> tuple[float, Array, float]:
     """Return the negative log likelihood, and its derivatives by the points z and by the noise."""
-    from scipy.linalg.lapack import dpotrf, dpotri
+    from scipy.linalg.blas import dsyrk
+    from scipy.linalg.lapack import dpotrf, dpotri, dpotrs
 
-    n, halves = len(z), np.vecdot(z, z) / 2
-    kernel = z @ z.T
-    kernel -= halves
-    kernel -= halves[:, None]
+    n, halves, ones = len(z), np.vecdot(z, z) / 2, np.ones(len(z))
+    kernel = (np.column_stack([z, -halves, ones]) @ np.column_stack([z, ones, -halves]).T).T
     np.exp(kernel.clip(-MAX_EXPONENT / 4, 0, out=kernel), out=kernel)  # products stay normal
     np.fill_diagonal(kernel, 1 + noise)
-    factor = dpotrf(kernel.T, lower=True)[0]
-    half_log_determinant = np.log(factor.diagonal()).sum()
-    inverse = dpotri(factor, lower=True, overwrite_c=True)[0]
-    inverse = inverse + inverse.T
-    inverse.flat[:: n + 1] /= 2
-    duals = inverse @ indicators
+    # From here on, a symmetric matrix is held as its lower triangle.
+    factor = dpotrf(kernel, lower=True)[0]
+    duals = dpotrs(factor, indicators, lower=True)[0]
     misfit = np.vdot(indicators, duals)
-    inverse -= (n / misfit * duals) @ duals.T  # now twice the derivative by K
-    by_noise = inverse.trace() / 2
-    inverse *= kernel
-    by_point = inverse @ z - inverse.sum(axis=1)[:, None] * z
-    return half_log_determinant + n / 2 * math.log(misfit), by_point, by_noise
+    value = np.log(factor.diagonal()).sum() + n / 2 * math.log(misfit)
+    inverse = dpotri(factor, lower=True, overwrite_c=True)[0]
+    pulls = dsyrk(-n / misfit, duals, 1.0, inverse, lower=True, overwrite_c=True)  # 2·∂value/∂K
+    by_noise = pulls.trace() / 2
+    pulls *= kernel
+    padded = np.column_stack([z, ones])
+    sums = pulls @ padded + pulls.T @ padded
+    return value, sums[:, :-1] - sums[:, -1:] * z, by_noise
 
 
 def _indicators(labels: Indices) -> Array:
