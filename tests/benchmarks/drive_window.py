@@ -1,4 +1,4 @@
-"""Work the real window, and print what was measured as JSON: `drags` or `tour`.
+"""Work the real window, and print what was measured as JSON: `drags`, `voted` or `tour`.
 
 It runs in a process of its own, so that the memory is the window's alone.
 """
@@ -99,9 +99,9 @@ def brush(window):
     return result
 
 
-def drags(window, sizes=SIZES):
+def drags(window, sizes=SIZES, rule="slope"):
     document, result = window.document, {}
-    model = ModelSettings(select="slope", sigma=0.7071)
+    model = ModelSettings(select=rule, sigma=0.7071)
     for size in sizes:
         for name, act in (
             ("D", lambda: sweep(window, "Dimension D", 0.02, 0.98, 2.5)),
@@ -113,6 +113,11 @@ def drags(window, sizes=SIZES):
             settle(window)
             result[f"{name}, {size:,} points"] = act()
     return result
+
+
+def voted_drags(window):
+    """A painting opens on the automatic rule."""
+    return drags(window, (150, *SIZES[:2]), "auto")
 
 
 def peak_megabytes():
@@ -146,6 +151,6 @@ def open_window():
 
 if __name__ == "__main__":
     application, window = open_window()
-    result = {"drags": drags, "tour": tour}[sys.argv[1]](window)
+    result = {"drags": drags, "voted": voted_drags, "tour": tour}[sys.argv[1]](window)
     window.finish(10)
     print(json.dumps({"platform": application.platformName(), "result": result}))

@@ -56,9 +56,13 @@ class Averaging(Rule):
     def select_all(self, problems: Sequence[Problem], memo: Memo) -> list[Choice]:
         return memo(self._vote, problems)
 
-    def _vote(self, problems: Sequence[Problem]) -> list[Choice]:
+    def _begin(self, largest: int) -> list[int]:
+        """List the voters' dimensions."""
         announce_slow_work()
-        grid = dimension_grid(min(self.max_dim, problems[0].rank))
+        return dimension_grid(largest)
+
+    def _vote(self, problems: Sequence[Problem]) -> list[Choice]:
+        grid = self._begin(min(self.max_dim, problems[0].rank))
         dimensions = np.array(grid, dtype=float)
         fits: list[list[RidgeFits]] = [[] for _ in problems]
         for done, problem in enumerate(problems):
@@ -100,6 +104,14 @@ class Averaging(Rule):
             if is_hopeless[MIN_GRID_END - 1 :].any():
                 return MIN_GRID_END + int(is_hopeless[MIN_GRID_END - 1 :].argmax())
         return longest
+
+
+@dataclass(frozen=True)
+class VoteAtOneDimension(Averaging):
+    """Only the members at `max_dim` vote. It is quick, and looks much like the whole vote."""
+
+    def _begin(self, largest: int) -> list[int]:
+        return [largest]
 
 
 def grid_end(n: int) -> int:

@@ -33,7 +33,7 @@ MAX_DEVIATIONS = 6.0  # a trial step beyond them could overflow
 WIDENING = math.sqrt(2)  # the machine does better with a smoother kernel than the regression
 MAX_EVALUATIONS = 25
 BLOCK_ROWS = 500  # the cost is cubic in these, so more rows are split into independent blocks
-MAX_BLOCKS = 4
+MAX_BLOCKS, MAX_ROWS = 4, 1_500
 MAX_MIXED_FEATURES = 300  # with more, the features are only stretched
 
 
@@ -148,5 +148,5 @@ def _blocks(labels: Indices, copies: Indices | None) -> list[Indices]:
     count = min(math.ceil(len(rows) / BLOCK_ROWS), MAX_BLOCKS)
     rows = np.random.default_rng(0).permutation(rows)
     rows = rows[np.argsort(labels[rows], kind="stable")]
-    kept = np.linspace(0, len(rows) - 1, min(len(rows), count * BLOCK_ROWS)).round().astype(np.intp)
+    kept = np.linspace(0, len(rows) - 1, min(len(rows), MAX_ROWS)).round().astype(np.intp)
     return [rows[kept[first::count]] for first in range(count)]

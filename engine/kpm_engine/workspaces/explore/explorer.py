@@ -11,7 +11,9 @@ from kpm_engine.model import Fit
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.cache import Cache
 from kpm_engine.runtime.task import before_slow_work, checkpoint, report
+from kpm_engine.selection.averaging import VoteAtOneDimension
 from kpm_engine.selection.by_hand import FixedDimension
+from kpm_engine.selection.selector import Selector
 from kpm_engine.solvers.path import Path
 from kpm_engine.tuning.class_balance import ClassBalance
 from kpm_engine.workspaces.explore import boundary, eigenfunctions, regions
@@ -30,9 +32,9 @@ from kpm_engine.workspaces.explore.snapshot import (
 )
 
 FIRST_SKETCH_DIMENSION = 10
+SKETCH_VOTERS = (20, 50)  # the least and the greatest D of a vote's sketch
 SECONDS_BETWEEN_UPDATES = 0.05
-QUICK_VOTE = 600  # points
-CURVE_BUDGET = 400_000  # points times dimensions, for a curve that is only shown
+CURVE_BUDGET = 200_000  # points times dimensions, for a curve that is only shown
 
 
 class Explorer:
@@ -58,15 +60,9 @@ class Explorer:
             return
         if self.latest is not None and self.latest.settings.subject != settings.subject:
             self.latest = None  # other data's curves would mislead, even faded
-        # Under the brush, a sketch between two votes would make the boundary flicker.
-        is_small_painting = isinstance(source, Painted) and len(source.points) <= QUICK_VOTE
-        hides_sketches = is_small_painting and model.rule_name == "auto"
-        hides_sketches &= not model.is_set_by_hand
 
         def show(snapshot: Snapshot) -> None:
-            if snapshot is not self.latest and not (
-                hides_sketches and DECISION in snapshot.pending
-            ):
+            if snapshot is not self.latest:
                 self.latest = snapshot
                 publish(snapshot)
 
@@ -170,7 +166,7 @@ class _Run:
             return None
 
     def _fit_sketch(self) -> Fit:
-        """Fit at the D on show, which needs only one linear programme."""
+        """Fit at the D on show, which needs one linear programme, or one D's voters."""
         request, latest, spec = self._request, self._explorer.latest, self._rule_spec
         held = self._model.dim or (latest.dimension if latest else FIRST_SKETCH_DIMENSION)
         held = held if self._model.dim else min(held, spec.selector.max_dim)
@@ -179,10 +175,13 @@ class _Run:
         # Among many points, one D takes longer on its own than the path up to it does.
         solved = held if is_large(request.sample) else 0
         spec = spec.with_selector(FixedDimension(held, held), len(request.sample.x))
+        selector: Selector = FixedDimension(held, solved)
+        if self._model.rule_name == "auto" and not self._model.is_set_by_hand:
+            # The programme's boundary is so unlike a vote's that it would flicker in a drag.
+            voters = min(max(held, SKETCH_VOTERS[0]), SKETCH_VOTERS[1])
+            selector = VoteAtOneDimension(min(voters, self._rule_spec.selector.max_dim), True)
         tunings = tuple(tuning for tuning in spec.tunings if tuning != ClassBalance())
-        self._sketch = request.fit(
-            replace(spec, selector=FixedDimension(held, solved), tunings=tunings)
-        )
+        self._sketch = request.fit(replace(spec, selector=selector, tunings=tunings))
         return self._sketch
 
     def _draw_sketches(self) -> None:
