@@ -55,6 +55,18 @@ def test_frames(capsys):
     assert max(row["stall_ms"] for row in rows.values()) <= 50
 
 
+def test_the_brush_keeps_pace_with_a_drag_of_sigma_under_the_automatic_rule(capsys):
+    rows = drive("voted")["result"]
+    ratios = {
+        name: row["fps"] / rows[name.replace("brush", "σ")]["fps"]
+        for name, row in rows.items()
+        if name.startswith("brush")
+    }
+    with capsys.disabled():
+        print("\nframes over those of σ:", *(f"{name} {r:.2f};" for name, r in ratios.items()))
+    assert min(ratios.values()) >= 0.7
+
+
 def test_first_paint(capsys):
     def seconds():
         start = time.time()

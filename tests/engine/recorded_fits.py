@@ -39,6 +39,10 @@ FURTHER = [
     "moons --size 60 --select slope --kernel polynomial --degree 2 --max-dim 10",
     "moons --size 60 --select slope --kernel laplacian --sigma 0.001 --max-dim 10",
     "wine --test-share 0.6 --select slope",
+    "wine --test-share 0.6 --select slope --max-dim 10 --learn-metric",
+    "wine --test-share 0.6 --max-dim 10 --no-learn-metric",
+    "wine --test-share 0.6 --max-dim 10 --learn-metric --sigma 3 --extra-kernels linear",
+    "iris --test-share 0 --max-dim 10",
 ]
 CASES = [
     f"{data} {rule} {variant}".strip()

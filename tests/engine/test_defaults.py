@@ -11,10 +11,9 @@ from kpm_engine.settings import ModelSettings
 from tests.support import fit_model, source_of, warning_codes, write_rare_class
 
 
-def test_a_tie_goes_to_the_higher_unclipped_score_and_then_to_the_larger_class():
-    scores = np.array([[-1, -1, -1], [-1, -1, -1], [1, -1, 1], [0.2, 0.1, -1]])
-    unclipped = np.array([[-3, -2, -1.5], [-1, -1, -1], [1, -1, 1], [0.2, 5, -1]])
-    broken = break_ties(scores.copy(), unclipped, class_sizes=np.array([2, 30, 10]))
+def test_a_tie_goes_to_the_larger_class():
+    scores = np.array([[-3, -2, -1.5], [-1, -1, -1], [1, -1, 1], [0.2, 0.1, -1]])
+    broken = break_ties(scores.copy(), class_sizes=np.array([2, 30, 10]))
     assert broken.argmax(axis=1).tolist() == [2, 1, 2, 0]
     np.testing.assert_allclose(broken, scores, atol=1e-6)
 

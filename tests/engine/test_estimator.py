@@ -28,12 +28,12 @@ def test_in_a_pipeline_and_a_grid_search():
 def test_text_labels_and_one_class_against_the_rest():
     iris = load_iris()
     x, names = iris.data, iris.target_names[iris.target]
-    model = KPMClassifier().fit(x, names)
+    model = KPMClassifier(select="cv-dim").fit(x, names)
 
     assert model.classes_.tolist() == ["setosa", "versicolor", "virginica"]
     assert len(model.dim_) == len(model.penalty_) == len(model.risk_path_) == 3
     for column, name in enumerate(model.classes_):
-        alone = KPMClassifier().fit(x, names == name)
+        alone = KPMClassifier(select="cv-dim").fit(x, names == name)
         assert alone.dim_ == model.dim_[column]
         np.testing.assert_allclose(
             model.decision_function(x)[:, column], alone.decision_function(x), atol=1e-6
@@ -108,7 +108,8 @@ def test_class_weights_bring_back_a_lost_boundary():
 
 def test_the_default_width_follows_the_scale_of_the_data():
     small, large = KPMClassifier().fit(X, Y), KPMClassifier().fit(1e6 * X + 1e7, Y)
-    assert small.sigma_ == pytest.approx(np.sqrt(X.var(axis=0).sum() / 2))
+    plain = KPMClassifier(sigma="scale").fit(X, Y)
+    assert (small.sigma_**2, 2 * plain.sigma_**2) == pytest.approx([X.var(axis=0).sum()] * 2)
     np.testing.assert_allclose(small.risk_path_, large.risk_path_, atol=1e-6)
 
 
@@ -143,7 +144,8 @@ def test_bad_data_are_refused_by_cause(x, y, cause):
         {"sigma": 0},
         {"sigma": np.nan},
         {"sigma": "wide"},
-        {"kernel": "rbf"},
+        {"kernel": "sigmoid"},
+        {"learn_metric": "yes"},
         {"select": "best"},
         {"dim": 0},
         {"dim": 2.5},

@@ -42,17 +42,17 @@ def estimate(settings):
     data = with_known_labels(settings.source.load(), model.known_labels)
     names = set(KPMClassifier().get_params()) & set(model.__struct_fields__)
     parameters = {name: getattr(model, name) for name in names}
-    parameters["sigma"] = model.sigma or data.sigma or "scale"
+    parameters["sigma"] = model.sigma or data.sigma
     estimator = KPMClassifier(**parameters, class_weight="balanced" if model.balanced else None)
     hidden = np.full(len(data.x_unlabelled), -1)
     estimator.fit(np.vstack([data.x, data.x_unlabelled]), np.append(data.labels, hidden))
-    risk = estimator.risk_path_
+    risk, has_test = estimator.risk_path_, len(data.x_test) > 0
     return {
         "kernel": estimator.kernel_,
         "dimension": np.asarray(estimator.dim_).tolist(),
         "risk": [one.tolist() for one in risk] if isinstance(risk, list) else risk.tolist(),
         "train_error": 1 - estimator.score(data.x, data.labels),
-        "test_error": 1 - estimator.score(data.x_test, data.labels_test),
+        "test_error": 1 - estimator.score(data.x_test, data.labels_test) if has_test else None,
         "warnings": [warning["code"] for warning in estimator.warnings_],
     }
 

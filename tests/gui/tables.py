@@ -19,7 +19,10 @@ def write_clouds(path, **classes):
 
 
 def assert_same_model(shown, expected):
-    shown, rounded = json.loads(json.dumps(shown)), ("eigenvalues", "risk", "penalty")
+    shown, rounded = (
+        json.loads(json.dumps(shown)),
+        ("eigenvalues", "risk", "penalty", "importances"),
+    )
     assert shown.keys() == expected.keys()
     for key in shown:
         assert shown[key] == (

@@ -66,7 +66,7 @@ def test_three_classes_all_at_once_against_the_rest_and_in_groups(user):
     user.pick("Data", "Iris")
     shown = user.type("Dimension D", "6")
     data = shown.sample
-    peer = KPMClassifier(dim=6).fit(data.x, data.labels)
+    peer = KPMClassifier(dim=6, learn_metric=True).fit(data.x, data.labels)
     assert shown.fit.predicted.tolist() == peer.predict(data.x).tolist()
     assert set(np.unique(shown.boundary.shades)) == {0, 1, 2}
     user.open_study("errors")
@@ -77,7 +77,7 @@ def test_three_classes_all_at_once_against_the_rest_and_in_groups(user):
     np.testing.assert_allclose(focused.risk[:6], peer.risk_path_[1], atol=1e-7)
     assert user.verdict.startswith("D = 6 is set by hand, for every class.")
     assert user.plot(RISK).x.title.endswith("for versicolor against the rest")
-    user.click("Back to the rule")
+    user.pick("Rule", "Slope heuristic")
     assert user.verdict.startswith("versicolor against the rest")
     assert user.pick("Against", "the rest").sample.class_names == ("the rest", "versicolor")
 

@@ -57,7 +57,7 @@ def test_a_file_opens_and_its_names_stay_plain_text(user, preview):
     }
     snapshot = user.click(find(dialog, "Open"))
     assert (len(snapshot.data.x), snapshot.plane.axis_names) == (20, ("<b>x</b>", "<img src=y>"))
-    assert not user.find("Test error").isEnabled()
+    assert (user.sees("Test error"), user.sees("Validated")) == (False, True)
     assert len(user.type("Test share", "0.2").data.x_test) == 4
 
     user.pick("Data", "Moons")

@@ -63,7 +63,7 @@ def test_a_table_opens_on_the_model_of_fit_with_the_slope_one_click_away(
     assert (user.reads("Kernel"), user.reads("Rule")) == ("Gaussian", AUTO)
     assert not user.find(WEIGHTS, QCheckBox).isChecked()
 
-    by_slope = command("fit", data, "--select", "slope")
+    by_slope = command("fit", data, "--select", "slope", "--learn-metric")
     assert user.plot(RISK).marks["slope choice"].x == [by_slope["dimension"]]
     assert_same_model(user.click(f"Use the slope's D = {by_slope['dimension']}").report(), by_slope)
     assert user.reads("Rule") == SLOPE
@@ -138,6 +138,39 @@ def test_under_a_norm_bound_the_box_names_the_rule_that_is_used(user, open_table
         assert shown.fit.spec.notes[0].message in user.verdict
     assert user.click("Reset: Bound R").is_average
     assert user.reads("Rule") == AUTO
+
+
+def test_the_metric_stays_under_another_rule_until_its_box_is_unticked(user, command):
+    box = user.find("Learn metric", QCheckBox)
+    assert not box.isChecked()
+    assert (user.pick("Data", "Iris").fit.has_metric, box.isChecked()) == (True, True)
+    assert (user.type("Width σ", "1").fit.has_metric, box.isChecked()) == (False, False)
+    user.click("Reset: Width σ")
+    assert (user.pick("Rule", SLOPE).fit.has_metric, box.isChecked()) == (True, True)
+    plain = command("fit", "iris", "--select", "slope")
+    assert user.click(box).report()["train_confusion"] == plain["train_confusion"]
+    assert not user.pick("Rule", AUTO).fit.has_metric
+
+
+def test_a_table_with_no_test_rows_is_validated_in_every_panel(user, open_table, command, tmp_path):
+    data = write_clouds(tmp_path / "two.csv", no=(30, 0), yes=(20, 2))
+    open_table(data)
+    user.type("Largest D", "6")
+    user.click("Validated")
+    user.type("Dimension D", "3")
+    flags = ["fit", data, "--learn-metric", "--max-dim", 6]
+    at_three = command(*flags, "--dim", 3)["validation_error"]
+    note = user.plot("Decision boundary").note
+    assert note.startswith(f"validated {at_three:.1%} (")
+    assert note.endswith("guessing 40.0%")
+    assert user.plot(RISK).marks["validated"].y[2] == pytest.approx(at_three)
+
+    user.open_study("rules")
+    by_slope = command(*flags, "--select", "slope")["validation_error"]
+    assert user.plot("Every rule's choice").marks["slope text"].text.endswith(f"{by_slope:.1%}")
+    user.open_study("errors")
+    counts = user.plot("Validated confusion").marks["counts"].values
+    assert 1 - counts.trace() / 50 == pytest.approx(at_three)
 
 
 def test_the_matern_kernel_has_a_control_for_its_smoothness(user):

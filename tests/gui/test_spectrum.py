@@ -111,7 +111,7 @@ def test_the_bounds_follow_the_confidence_and_the_experiment_can_be_cancelled(us
 def test_a_clicked_eigenfunction_is_enlarged_with_its_weight(user):
     index, view = user.session.snapshot.thumbnails[1].index, user.view(BOUNDARY)
     snapshot = user.click(user.view(f"Eigenfunction {index}").viewport())
-    assert snapshot.enlarged.weight == pytest.approx(snapshot.classifier.coefficients[index, 0])
+    assert snapshot.enlarged.weight == pytest.approx(snapshot.classifier.coefficients[index])
     assert f"eigenfunction {index}" in view.plot.headline.text
     assert user.click(f"Enlarge eigenfunction {index}").enlarged is None
 

@@ -2,13 +2,16 @@ import csv
 
 import numpy as np
 import pytest
+from sklearn.metrics import balanced_accuracy_score, roc_auc_score
+from sklearn.preprocessing import label_binarize
 
+from kpm_engine import KPMClassifier
 from kpm_engine.benchmark.methods import METHODS
 from kpm_engine.benchmark.plan import Plan
 from kpm_engine.benchmark.run import Run
 from kpm_engine.benchmark.summary import summarise
 from kpm_engine.benchmark.thesis import TABLES
-from kpm_engine.datasets.sources import Benchmark, Generated
+from kpm_engine.datasets.sources import Benchmark, Generated, find_source
 from kpm_engine.runtime.task import Cancelled, Watcher, watching
 from kpm_gui.launch import main
 from tests.engine.benchmark.heart_oracle import COSTS, DIMENSIONS, HeartSplit
@@ -17,6 +20,18 @@ from tests.engine.benchmark.heart_oracle import COSTS, DIMENSIONS, HeartSplit
 @pytest.fixture(scope="module")
 def heart(shared_data):
     return HeartSplit(shared_data("benchmarks.mat"))
+
+
+@pytest.mark.parametrize("name", ["wdbc", "iris"])
+def test_the_balanced_error_and_the_auc_are_scikit_learn_s(command, name):
+    ours, svm = command("benchmark", name, "--select", "auto,svm", "--splits", 1, "--jobs", 1)
+    data = find_source(name).load()
+    model, labels = KPMClassifier().fit(data.x, data.labels), data.labels_test
+    accuracy = balanced_accuracy_score(labels, model.predict(data.x_test))
+    targets = label_binarize(labels, classes=model.classes_)
+    auc = roc_auc_score(targets, model.decision_function(data.x_test))
+    assert (ours["balanced_error"], ours["auc"]) == pytest.approx((1 - accuracy, auc))
+    assert (svm["mean"] < 0.1, svm["auc"] > 0.97) == (True, True)
 
 
 def test_the_fixed_rows_of_table_5_1_on_heart(official_benchmarks):
@@ -128,7 +143,6 @@ def test_exports_keep_a_name_as_text(command, tmp_path):
         (["--table", "6.3", "--select", "auto"], "--table fixes the rules"),
         (["moons", "--select", "slope,best"], "not 'best'"),
         (["moons", "--export", "out.pdf"], "must end in one of .csv, .md, .tex"),
-        (["moons", "iris", "--select", "svm"], "iris, once split: The SVM takes two classes"),
         (["iris", "--test-share", "0"], "must be above 0"),
         (["moons", "--splits", "5000"], "from 1 to 1,000"),
         (["moons", "--jobs", "0"], "--jobs must be a whole number"),

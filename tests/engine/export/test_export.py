@@ -101,14 +101,18 @@ def test_figure_refuses_in_one_line(scene, capsys, flags, words):
 
 def test_predict_matches_columns_by_name_and_answers_in_the_users_words(scene, command, tmp_path):
     new = np.random.default_rng(1).normal(size=(25, 2)) * [1, 50]
-    expected = (
-        make_pipeline(StandardScaler(), KPMClassifier(dim=5)).fit(X, NAMES).predict(new).tolist()
-    )
+    peer = make_pipeline(StandardScaler(), KPMClassifier(dim=5)).fit(X, NAMES)
+    expected = peer.predict(new).tolist()
     rows = [[f"{k:03}", b, a] for k, (a, b) in enumerate(new.tolist())]
     named = write(tmp_path / "new.csv", ["code", "$a_1", "<b>x</b>"], rows)
     assert command("predict", scene, named, "-o", tmp_path / "out.csv")["predictions"] == expected
     header, *saved = read(tmp_path / "out.csv")
-    assert header == ["code", "$a_1", "<b>x</b>", "prediction", "score"]
+    assert header[:5] == ["code", "$a_1", "<b>x</b>", "prediction", "score"]
+    assert sorted(header[5:]) == [f"P({name})" for name in peer.classes_]
+    column = header.index(f"P({peer.classes_[1]})")
+    np.testing.assert_allclose(
+        [float(row[column]) for row in saved], peer.predict_proba(new)[:, 1], atol=1e-4
+    )
     assert [(row[0], row[3].lstrip("'")) for row in saved] == [
         (r[0], e) for r, e in zip(rows, expected, strict=True)
     ]

@@ -164,7 +164,7 @@ def test_a_rung_is_the_same_on_rows_that_are_not_stored(monkeypatch):
     monkeypatch.setattr(rows, "MAX_STORED_ENTRIES", 0)
     lazy = solve_ridge_fits(path, 12)
     np.testing.assert_allclose(lazy.coefficients, stored.coefficients, atol=1e-6)
-    np.testing.assert_allclose(lazy.left_out_mistakes, stored.left_out_mistakes)
+    np.testing.assert_allclose(lazy.left_out_scores, stored.left_out_scores, atol=1e-4)
 
 
 def test_copies_are_merged_only_within_a_class():

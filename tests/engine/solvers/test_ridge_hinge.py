@@ -32,7 +32,7 @@ def test_left_out_mistakes_are_close_to_those_of_refitting():
     for seed in (1, 2, 4, 5):
         rows, ones = problem(seed, width=20)[0], np.ones(60)
         fit = fit_ridge_hinge(rows, ones, 10, np.zeros(21))
-        estimated += fit.left_out_mistakes
+        estimated += np.count_nonzero(fit.left_out_margins <= 0)
         on_training += np.count_nonzero(fit.margins <= 0)
         for index, row in enumerate(rows):
             without = fit_ridge_hinge(np.delete(rows, index, 0), ones[1:], 10, fit.coefficients)

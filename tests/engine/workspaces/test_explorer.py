@@ -212,7 +212,7 @@ WINE = replace(find_source("wine"), test_share=0.6)
 )
 def test_the_header_and_the_test_curve_are_of_the_model_on_show(source, model):
     snapshot, data = Explorer().compute(request(source, **model)), source.load()
-    peer = KPMClassifier(sigma=snapshot.default_sigma, **{"select": "slope", **model})
+    peer = KPMClassifier(sigma=data.sigma, **{"select": "slope", **model})
     error = 1 - peer.fit(data.x, data.labels).score(data.x_test, data.labels_test)
 
     assert risk_plot(snapshot).marks["test"].y[snapshot.dimension - 1] == pytest.approx(error)
