@@ -5,20 +5,22 @@ all chosen without the rows on which they are judged.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
-from msgspec.structs import replace
+from msgspec import structs
 
 from kpm_engine.compilation import compile_settings
 from kpm_engine.datasets.data_file import DataFile
 from kpm_engine.datasets.dataset import Dataset
 from kpm_engine.datasets.sources import Bundled, Source
 from kpm_engine.kpm import fit
-from kpm_engine.model import Confusion, Fit, Predictor
+from kpm_engine.model import Confusion, Fit
 from kpm_engine.runtime.arrays import Mask
 from kpm_engine.runtime.cache import Cache, Memo
 from kpm_engine.runtime.messages import InputError
+from kpm_engine.runtime.parallel.sweep import Task, sweep
 from kpm_engine.runtime.task import announce_slow_work, part_of
 from kpm_engine.selection.folds import FOLDS, held_rows
 from kpm_engine.settings import ModelSettings
@@ -65,16 +67,18 @@ def validate(
     small to be fitted without a fold."""
     if not needs_validation(source, result.sample):
         return None
-    load = memo or Cache()
-    data, counts = load(source.load), []
-    folds = load(folds_of, data)
-    for done, held in enumerate(folds):
-        own = memo or Cache()  # without the window's cache, one fold at a time is in memory
-        with part_of("Validating", done, len(folds)):
-            if (fitted := fit_fold(source, settings, result, held, own)) is None:
-                return None
-        counts.append(own(_held_confusion, fitted.predictor, fitted.sample).counts)
-    if not counts:
+    data = memo(source.load) if memo else source.load()
+    folds, settings = folds_of(data), for_folds(settings, result)
+    found: list[Confusion | None] = []
+    if memo is None:  # with no cache to fill, the folds can go to the workers
+        works = (partial(_held_confusion, load_fold(source, held), settings) for held in folds)
+        sweep((Task("Validating", work, found.append) for work in works), len(folds))
+    else:
+        for done, held in enumerate(folds):
+            with part_of("Validating", done, len(folds)):
+                found.append(_held_confusion(memo(load_fold, source, held), settings, memo))
+    counts = [confusion.counts for confusion in found if confusion is not None]
+    if not counts or len(counts) < len(folds):
         return None
     is_whole, groups = len(data.x) <= MAX_FOLDED_ROWS, data.copy_groups
     unlearnable = np.count_nonzero(~np.any(folds, axis=0)) if is_whole else 0
@@ -87,17 +91,16 @@ def folds_of(data: Dataset) -> list[Mask]:
     return folds if len(data.x) <= MAX_FOLDED_ROWS else folds[:1]
 
 
-def fit_fold(
-    source: Source, settings: ModelSettings, result: Fit, held: Mask, memo: Memo
-) -> Fit | None:
-    """Fit with the held rows as test rows, or return None if the others cannot be fitted."""
-    # Weighing the classes changes what is aimed at, so every fold follows the whole fit.
-    settings = replace(settings, balanced=result.spec.loss.balanced)
+def for_folds(settings: ModelSettings, result: Fit) -> ModelSettings:
+    """Weigh the classes in every fold as the whole fit does, since weights change the aim."""
+    return structs.replace(settings, balanced=result.spec.loss.balanced)
+
+
+def load_fold(source: Source, held: Mask) -> Dataset:
+    """Load the table with the held rows as its test rows. Only the points go to a worker."""
     assert isinstance(source, Bundled | DataFile)
-    try:
-        return fit(*compile_settings(settings, memo(_load_fold, source, held), memo), memo)
-    except InputError:
-        return None
+    announce_slow_work()
+    return replace(source.load(held), origins=())
 
 
 def baseline_error(data: Dataset) -> float:
@@ -106,10 +109,14 @@ def baseline_error(data: Dataset) -> float:
     return float(np.mean(labels != np.bincount(data.labels).argmax()))
 
 
-def _load_fold(source: Bundled | DataFile, held: Mask) -> Dataset:
-    announce_slow_work()
-    return source.load(held)
-
-
-def _held_confusion(predictor: Predictor, fold: Dataset) -> Confusion:
-    return Confusion.of(fold.labels_test, predictor.predict(fold.x_test), len(fold.class_names))
+def _held_confusion(
+    fold: Dataset, settings: ModelSettings, memo: Memo | None = None
+) -> Confusion | None:
+    """Count the predictions on the held rows, or return None if the others cannot be fitted."""
+    memo = memo or Cache()
+    try:
+        predictor = fit(*compile_settings(settings, fold, memo), memo).predictor
+    except InputError:
+        return None
+    predicted = memo(predictor.predict, fold.x_test)
+    return Confusion.of(fold.labels_test, predicted, len(fold.class_names))

@@ -9,6 +9,7 @@ from kpm_engine.plotting.panel import DrawnPanel
 from kpm_engine.workspaces.explore.boundary import PANEL, boundary_plot, canvas_plot
 from kpm_engine.workspaces.explore.settings import ASPECT_RANGE, Settings
 from kpm_engine.workspaces.explore.snapshot import Snapshot
+from kpm_engine.workspaces.explore.validated import lacks_test_rows
 from kpm_gui.explore.canvas_view import CanvasView
 from kpm_gui.explore.document import ExploreDocument
 from kpm_gui.explore.paint_bar import PaintBar
@@ -25,7 +26,6 @@ class BoundaryCard(PanelCard[Snapshot, Settings]):
         view, document = CanvasView(), session.document
         super().__init__(PANEL, document, view)
         self._session, self._document = session, document
-        self.note.keeps_last = True  # the test error
         self._bayes = check_box(
             "Bayes",
             "The best possible boundary under the generator's law, and its test error",
@@ -51,6 +51,8 @@ class BoundaryCard(PanelCard[Snapshot, Settings]):
     def follow(self, settings: Settings, snapshot: Snapshot | None) -> None:
         self._plane_chooser.follow(settings.view, snapshot)
         self.paint_bar.follow()
+        # In a narrow header the test error, which comes last, stays; or else the validated error.
+        self.note.keeps_last = snapshot is None or not lacks_test_rows(snapshot)
         self._bayes.setChecked(settings.view.bayes)
         self._bayes.setVisible(snapshot is not None and snapshot.data.law is not None)
         self._pin_button.setChecked(self._is_pinned())

@@ -63,7 +63,9 @@ def measure(x, y, x_test, y_test):
         model.fit(x, y)
         seconds.append(process_time() - start)
         errors.append(100 * (1 - model.score(x_test, y_test)))
-    calibrated = CalibratedClassifierCV(svm.best_estimator_, cv=folds).fit(x, y)
+    calibrated = CalibratedClassifierCV(
+        svm.best_estimator_, cv=list(folds.split(x)), ensemble=False
+    ).fit(x, y)
     return [*errors, *seconds, *(log_loss(m, x_test, y_test) for m in (ours, calibrated))]
 
 

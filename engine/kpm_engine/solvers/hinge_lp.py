@@ -23,6 +23,7 @@ HIGHS_BYTES = 60  # for each entry of the programme, roughly
 RISK_TOLERANCE = 1e-6
 GAP_TOLERANCE = 1e-5
 MAX_COEFFICIENT = 1e8  # a coefficient this large magnifies the basis's rounding error to a margin
+LARGE_COEFFICIENT = 1e4
 SEPARATED_RISK = 1e-10
 ROUNDED_RISK = 1e-9
 
@@ -39,6 +40,11 @@ class Solution:
     @cached_property
     def is_ill_conditioned(self) -> bool:
         return not self.is_optimal or bool(np.abs(self.coefficients).max() >= 0.999 * MIN_CAP)
+
+    @cached_property
+    def is_nearly_degenerate(self) -> bool:
+        """Whether it all but separates the classes, after which the fast solvers often fail."""
+        return bool(np.abs(self.coefficients).max() >= LARGE_COEFFICIENT)
 
 
 class HingeLP:

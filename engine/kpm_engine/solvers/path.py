@@ -10,6 +10,7 @@ from kpm_engine.runtime.task import checkpoint
 from kpm_engine.solvers.hinge_lp import HingeLP, Solution
 
 COSTLY_ENTRIES = 20_000  # points times dimensions
+MIN_LONG_PATH = 50
 ROUNDING = 1e-10
 
 
@@ -38,8 +39,11 @@ class Path(ABC):
         From there on each D can take seconds, so a path that nobody asked for should end.
         """
         first = max(COSTLY_ENTRIES // len(self.signs), 1)
-        later = enumerate(self.solutions[first:count], first)
-        return next((done for done, solution in later if solution.is_ill_conditioned), count)
+        long = max(10 * first, MIN_LONG_PATH)
+        for done, solution in enumerate(self.solutions[first:count], first):
+            if solution.is_ill_conditioned or (done >= long and solution.is_nearly_degenerate):
+                return done
+        return count
 
     @abstractmethod
     def extend(self, dimension: int) -> None:

@@ -165,7 +165,7 @@ def _headline(snapshot: Snapshot) -> str:
             f"colour: eigenfunction {enlarged.index}; {weight if enlarged.weight else 'not used'}"
         )
     density = "" if snapshot.density is None else f"the density of {snapshot.size:,} points"
-    training = _errors(snapshot) if _validated_errors(snapshot) else ""
+    training = f"training {snapshot.confusion.error:.1%}" if _validated_errors(snapshot) else ""
     parts = (training, snapshot.plane.caption or density, variant_caption(snapshot))
     return "; ".join(filter(None, parts))
 

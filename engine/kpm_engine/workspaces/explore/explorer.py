@@ -165,7 +165,7 @@ class _Run:
         except _SlowWorkError:
             return None
 
-    def _fit_sketch(self) -> Fit:
+    def _fit_sketch(self, is_tuned: bool = True) -> Fit:
         """Fit at the D on show, which needs one linear programme, or one D's voters."""
         request, latest, spec = self._request, self._explorer.latest, self._rule_spec
         held = self._model.dim or (latest.dimension if latest else FIRST_SKETCH_DIMENSION)
@@ -181,11 +181,15 @@ class _Run:
             voters = min(max(held, SKETCH_VOTERS[0]), SKETCH_VOTERS[1])
             selector = VoteAtOneDimension(min(voters, self._rule_spec.selector.max_dim), True)
         tunings = tuple(tuning for tuning in spec.tunings if tuning != ClassBalance())
-        self._sketch = request.fit(replace(spec, selector=selector, tunings=tunings))
+        self._sketch = request.fit(
+            replace(spec, selector=selector, tunings=tunings if is_tuned else ())
+        )
         return self._sketch
 
     def _draw_sketches(self) -> None:
         """Draw the boundary at the D on show before anything else, then fill in the curve."""
+        if self._explorer.latest is None and self._request.settings.learns_metric:
+            self._publish(self._snapshot_of(self._fit_sketch(is_tuned=False)))  # the metric is slow
         sketch, next_update = self._fit_sketch(), 0.0
         problem = sketch.problems[self._request.focus]
         if len(problem.path) < sketch.choices[0].dimension:

@@ -4,9 +4,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from kpm_engine.compilation import compile_settings
+from kpm_engine.kpm import fit
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.task import part_of
-from kpm_engine.validation import Validation, fit_fold, folds_of, needs_validation, validate
+from kpm_engine.validation import (
+    Validation,
+    folds_of,
+    for_folds,
+    load_fold,
+    needs_validation,
+    validate,
+)
 from kpm_engine.workspaces.explore.held_out import error_curves
 from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.snapshot import Part, Snapshot
@@ -36,15 +45,25 @@ def _along_paths(request: Request, snapshot: Snapshot) -> Iterator[Array]:
         return
     settings, cache, length = request.settings, request.cache, len(snapshot.risk)
     folds, right = cache(folds_of, request.loaded), np.zeros(length)
+    model = for_folds(settings.choosing().model, snapshot.fit)
     for done, held in enumerate(folds):
         with part_of("Validating every D", done, len(folds)):
-            fold = fit_fold(settings.source, settings.choosing().model, snapshot.fit, held, cache)
-            assert fold is not None
+            data = cache(load_fold, settings.source, held)
+            fold = fit(*compile_settings(model, data, cache), cache)
             curves = request.slowly(error_curves, fold.problems, fold.sample, length, True, None)
         # Beyond the end of a fold's path, its last classifier stands in.
         counts = np.trace(curves.counts, axis1=1, axis2=2)
         right += np.pad(counts, (0, length - len(counts)), mode="edge")
     yield 1 - right / whole.size
+
+
+def validation_remarks(snapshot: Snapshot) -> list[str]:
+    """With equal weights the plain error may well exceed that of guessing, so give the balanced."""
+    found = snapshot.current(VALIDATION)
+    if found is None or not snapshot.fit.spec.loss.balanced:
+        return []
+    balanced, guessing = found.confusion.balanced_error, 1 - 1 / len(snapshot.sample.class_names)
+    return [f"Balanced, the validated error is {balanced:.1%}, and guessing gives {guessing:.0%}."]
 
 
 VALIDATION = Part(_of_model_on_show)

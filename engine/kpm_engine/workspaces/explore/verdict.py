@@ -7,6 +7,7 @@ from kpm_engine.workspaces.explore.every_rule import SLOPE_CHOICE
 from kpm_engine.workspaces.explore.firmness import diagnose_firmness
 from kpm_engine.workspaces.explore.snapshot import DECISION, Snapshot
 from kpm_engine.workspaces.explore.svm_baseline import diagnose_svm
+from kpm_engine.workspaces.explore.validated import validation_remarks
 from kpm_engine.workspaces.explore.variants import variant_remarks
 
 # Of the warnings about a file, these say most about the result.
@@ -28,7 +29,7 @@ def judge(snapshot: Snapshot) -> Judgement:
     doubts = [one for one in result.diagnostics if one.is_doubt and one not in on_file]
     doubts += [*diagnose_firmness(snapshot), *diagnose_svm(snapshot)]
     remarks = [*_one_of_each_kind(doubts), *variant_remarks(snapshot)]
-    remarks = [one.message for one in result.spec.notes] + remarks
+    remarks = [one.message for one in result.spec.notes] + validation_remarks(snapshot) + remarks
     if not remarks and (snapshot.is_average or not snapshot.has_many_classes):
         remarks = [choice.evidence]
     remarks += [one.message for one in on_file[:1]]
