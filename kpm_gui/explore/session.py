@@ -61,8 +61,9 @@ class ExploreSession(Session[Settings, Snapshot | Unfitted]):
             return replace(settings, model=replace(model, sigma=before))
         if snapshot is None or not self.shows_current_fit:
             return settings
+        has_preview = snapshot.is_preview or snapshot.density is not None
         is_refining = snapshot.filling is ALL_POINTS or DECISION in snapshot.pending
-        if snapshot.density is not None and is_refining and not view.preview:
+        if has_preview and is_refining and not view.preview:
             return replace(settings, view=replace(view, preview=True))
         if DECISION in (*snapshot.pending, snapshot.filling):
             is_known = self._last_rule[0] == settings.source and self._last_rule[1] != model.select

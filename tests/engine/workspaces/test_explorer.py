@@ -217,3 +217,14 @@ def test_the_header_and_the_test_curve_are_of_the_model_on_show(source, model):
 
     assert risk_plot(snapshot).marks["test"].y[snapshot.dimension - 1] == pytest.approx(error)
     assert f"test {error:.1%}" in boundary_plot(snapshot).note
+
+
+def test_a_table_is_drawn_at_every_stage_from_the_plain_preview_on(tmp_path):
+    path, snapshots = write_clouds(tmp_path / "t.csv", no=(600, 0), yes=(450, 2)), []
+    settings = Settings(source=source_of(path, "--test-share", 0.02), model=ModelSettings(max_dim=5))
+    Explorer().run(settings, snapshots.append)
+    stages = [(one.is_preview, one.fit.has_metric) for one in snapshots]
+    assert list(dict.fromkeys(stages)) == [(True, False), (True, True), (False, True)]
+    assert ["mistakes" in boundary_plot(one).marks for one in snapshots] == [
+        not is_preview for is_preview, _ in stages
+    ]

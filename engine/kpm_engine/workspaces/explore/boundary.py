@@ -62,7 +62,7 @@ def boundary_plot(snapshot: Snapshot, painting: Painted | None = None) -> Plot:
     if len(plane.unlabelled.rows):
         plot.legend.append((UNLABELLED, "no label"))
         marks["unlabelled"] = unlabelled_points(plane.unlabelled.coordinates)
-    rings_mistakes = show.mistakes and snapshot.density is None
+    rings_mistakes = show.mistakes and snapshot.density is None and not snapshot.is_preview
     plot.legend += [(MISTAKE, "mistake")] * rings_mistakes
     add_overlays(plot, snapshot)
     add_svm_boundary(plot, snapshot)

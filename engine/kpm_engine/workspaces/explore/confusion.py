@@ -12,8 +12,8 @@ from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Snapshot, Study
 from kpm_engine.workspaces.explore.validated import VALIDATION, is_validated
 
 HELP = (
-    "A row for each true class, a column for each predicted one. The balanced error is the mean "
-    "of the classes' own error rates"
+    "A row for each true class, a column for each predicted one. Above them are the error, and "
+    "the balanced error, which is the mean of the classes' own error rates"
 )
 RAMP = (Ink.WINDOW, Ink.ACCENT_SOFT)
 MAX_SIDE_BY_SIDE = 3  # classes, for the two matrices to have room together
@@ -52,7 +52,8 @@ def validated_plot(snapshot: Snapshot) -> Plot:
 def _matrix(confusion: Confusion, classes: tuple[str, ...], opacity: float) -> Plot:
     counts, size = confusion.counts, len(classes)
     end, names = size - 0.5, tuple(map(shown_name, classes))
-    errors = f"error {confusion.error:.1%}, balanced {confusion.balanced_error:.1%}"
+    wording = "error {:.1%}, balanced {:.1%}" if size > MAX_SIDE_BY_SIDE else "{:.1%}, bal. {:.1%}"
+    errors = wording.format(confusion.error, confusion.balanced_error)
     plot = Plot(
         Axis(-0.5, end, "predicted", names=names),
         Axis(end, -0.5, "true", names=names),
