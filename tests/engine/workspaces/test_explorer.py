@@ -19,6 +19,8 @@ from kpm_engine.workspaces.explore.held_out import TEST_CONFUSION, TEST_CURVES
 from kpm_engine.workspaces.explore.risk import risk_plot
 from kpm_engine.workspaces.explore.settings import Settings, View
 from kpm_engine.workspaces.explore.snapshot import DECISION
+from tests.gui.tables import write_clouds
+from tests.support import source_of
 
 MOONS = Generated(name="moons", noise=0.3, size=150)
 
@@ -221,7 +223,9 @@ def test_the_header_and_the_test_curve_are_of_the_model_on_show(source, model):
 
 def test_a_table_is_drawn_at_every_stage_from_the_plain_preview_on(tmp_path):
     path, snapshots = write_clouds(tmp_path / "t.csv", no=(600, 0), yes=(450, 2)), []
-    settings = Settings(source=source_of(path, "--test-share", 0.02), model=ModelSettings(max_dim=5))
+    settings = Settings(
+        source=source_of(path, "--test-share", 0.02), model=ModelSettings(max_dim=5)
+    )
     Explorer().run(settings, snapshots.append)
     stages = [(one.is_preview, one.fit.has_metric) for one in snapshots]
     assert list(dict.fromkeys(stages)) == [(True, False), (True, True), (False, True)]
