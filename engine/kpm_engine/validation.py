@@ -33,17 +33,15 @@ Z_95 = 1.96
 class Validation:
     confusion: Confusion  # over the rows that were held out
     folds: int
-    # A class with a single row cannot be held out. A model without it would get that row wrong.
-    unlearnable: int
     distinct_share: float  # of the rows, where copies count once
 
     @property
     def size(self) -> int:
-        return int(self.confusion.counts.sum()) + self.unlearnable
+        return int(self.confusion.counts.sum())
 
     @property
     def error(self) -> float:
-        return 1 - int(self.confusion.counts.trace()) / self.size
+        return self.confusion.error
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -80,10 +78,11 @@ def validate(
     counts = [confusion.counts for confusion in found if confusion is not None]
     if not counts or len(counts) < len(folds):
         return None
-    is_whole, groups = len(data.x) <= MAX_FOLDED_ROWS, data.copy_groups
-    unlearnable = np.count_nonzero(~np.any(folds, axis=0)) if is_whole else 0
+    if len(data.x) <= MAX_FOLDED_ROWS:
+        counts.append(_lone_rows(data, ~np.any(folds, axis=0)).counts)
+    groups = data.copy_groups
     share = 1.0 if groups is None else (groups.max() + 1) / len(groups)
-    return Validation(Confusion(np.sum(counts, axis=0)), len(folds), int(unlearnable), float(share))
+    return Validation(Confusion(np.sum(counts, axis=0)), len(folds), float(share))
 
 
 def folds_of(data: Dataset) -> list[Mask]:
@@ -107,6 +106,12 @@ def baseline_error(data: Dataset) -> float:
     """Return the error of always guessing the largest class: on the test rows, if there are any."""
     labels = data.labels_test if len(data.labels_test) else data.labels
     return float(np.mean(labels != np.bincount(data.labels).argmax()))
+
+
+def _lone_rows(data: Dataset, is_lone: Mask) -> Confusion:
+    """A class's only row is never held out. Without it, a model would give some other class."""
+    labels, (second, largest) = data.labels[is_lone], np.bincount(data.labels).argsort()[-2:]
+    return Confusion.of(labels, np.where(labels == largest, second, largest), len(data.class_names))
 
 
 def _held_confusion(

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from kpm_engine.workspaces.explore.explorer import Explorer
 from kpm_engine.workspaces.explore.panels import STUDIES
-from kpm_engine.workspaces.explore.settings import Settings, View
+from kpm_engine.workspaces.explore.settings import Settings, View, opening_rule
 from kpm_engine.workspaces.explore.snapshot import ALL_POINTS, DECISION, Snapshot, Unfitted
 from kpm_engine.workspaces.explore.svm_baseline import SVM
 from kpm_engine.workspaces.explore.validated import VALIDATED_CURVE
@@ -61,15 +61,14 @@ class ExploreSession(Session[Settings, Snapshot | Unfitted]):
             return replace(settings, model=replace(model, sigma=before))
         if snapshot is None or not self.shows_current_fit:
             return settings
-        has_preview = snapshot.is_preview or snapshot.density is not None
         is_refining = snapshot.filling is ALL_POINTS or DECISION in snapshot.pending
-        if has_preview and is_refining and not view.preview:
+        if snapshot.has_preview and is_refining and not view.preview:
             return replace(settings, view=replace(view, preview=True))
         if DECISION in (*snapshot.pending, snapshot.filling):
             is_known = self._last_rule[0] == settings.source and self._last_rule[1] != model.select
-            select = self._last_rule[1] if is_known else Settings().model.select
+            select = self._last_rule[1] if is_known else opening_rule(settings.source)
             return replace(settings, model=replace(model, select=select))
-        if snapshot.filling is VALIDATED_CURVE:
+        if view.validated_curve and VALIDATED_CURVE in snapshot.pending:
             return replace(settings, view=replace(view, validated_curve=False))
         if snapshot.filling is SVM and view.study != "svm":
             return replace(settings, view=replace(view, svm=False))

@@ -59,7 +59,7 @@ class ExploreStatus(StatusLine):
             self.say(Light.BUSY, "Getting ready…")
         elif has_verdict:
             self.say(*self._judge(snapshot))
-            activity = doing if doing and snapshot.filling else activity
+            activity = doing if doing and not snapshot.is_finished else activity
         else:
             text = f"Showing D = {snapshot.dimension} until one is chosen."
             self.say(Light.BUSY, text, self.offers)

@@ -59,6 +59,11 @@ def test_irrelevant_columns_do_far_less_harm(model):
     assert error < 0.6 * plain_error
 
 
+def test_a_noise_column_in_large_units_does_not_hide_the_others():
+    x, y = X[:, :6] * [1, 1, 1, 1, 1, 1_000], X[:, 0] + X[:, 1] > 0
+    assert KPMClassifier().fit(x[:150], y[:150]).score(x[150:], y[150:]) > 0.93
+
+
 @pytest.mark.parametrize(
     ("flags", "is_learnt"),
     [

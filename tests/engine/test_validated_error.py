@@ -9,6 +9,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from kpm_engine import KPMClassifier, validation
+from kpm_engine.settings import ModelSettings
+from kpm_engine.workspaces.explore.explorer import Explorer
+from kpm_engine.workspaces.explore.settings import Settings, View
+from kpm_engine.workspaces.explore.validated import VALIDATED_CURVE
 from kpm_gui.launch import main
 from tests.support import source_of
 
@@ -66,6 +70,14 @@ def test_a_class_of_one_row_counts_as_a_mistake(command, tmp_path):
     y = np.append(np.arange(39) % 2, 2)
     answer = command("fit", write(tmp_path, X[:40, :2] + 20 * y[:, None], y), *QUICK)
     assert (answer["train_error"], answer["validation_error"]) == pytest.approx((0, 1 / 40))
+    assert answer["validation_balanced_error"] == pytest.approx(1 / 3)
+
+
+def test_the_curve_may_be_longer_than_a_fold(tmp_path):
+    source = source_of(write(tmp_path, X[:25, :6], COINS[:25]))
+    settings = Settings(source=source, model=ModelSettings(), view=View(validated_curve=True))
+    curve = Explorer().compute(settings).get(VALIDATED_CURVE)
+    assert (len(curve), np.ptp(curve[19:])) == (25, 0)
 
 
 def test_a_table_too_small_for_folds_is_still_fitted(command, tmp_path):

@@ -18,7 +18,7 @@ from kpm_engine.report import report_of
 from kpm_engine.runtime.files import check_target
 from kpm_engine.runtime.messages import Diagnostic, quoted_list
 from kpm_engine.settings import ModelSettings
-from kpm_engine.validation import Validation, validate
+from kpm_engine.validation import Validation, needs_validation, validate
 from kpm_engine.variants.semi_supervised import LEVEL
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.scenes.archive import ENDING, save_scene
@@ -55,6 +55,8 @@ def run(arguments: argparse.Namespace) -> None:
         return
     if validation is not None:
         print(_describe_validation(validation, report["baseline_error"]))
+    elif needs_validation(source, result.sample) and not arguments.no_validation:
+        print("No validated error: too few rows are left when a fold is held out")
     print(_describe(result, settings, report))
 
 

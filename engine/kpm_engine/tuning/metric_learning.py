@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kpm_engine.basis.kernels import MAX_EXPONENT, Kernel
+from kpm_engine.basis.kernels import MAX_EXPONENT, Kernel, natural_width
 from kpm_engine.basis.metric import Metric, WithMetric
 from kpm_engine.datasets.dataset import Dataset
 from kpm_engine.runtime.arrays import Array, Indices, column_moments
@@ -58,14 +58,16 @@ def learn_metric(x: Array, labels: Indices, copies: Indices | None) -> Metric:
 
     announce_slow_work()
     means, variances = column_moments(x)
-    spread = math.sqrt(variances.sum()) or 1.0
-    blocks = [((x[rows] - means) / spread, labels[rows]) for rows in _blocks(labels, copies)]
+    # The search starts from equal shares of a total variance of 1, whatever the features' units.
+    varies, scales = (x.max(axis=0) > x.min(axis=0)) & (variances > 0), np.zeros(x.shape[1])
+    scales[varies] = 1 / np.sqrt(variances[varies] * varies.sum())
+    blocks = [((x[rows] - means) * scales, labels[rows]) for rows in _blocks(labels, copies)]
     evidence = Evidence(blocks, is_mixed=x.shape[1] <= MAX_MIXED_FEATURES)
     options = {"maxfun": MAX_EVALUATIONS, "maxiter": MAX_EVALUATIONS}
     start = np.zeros(evidence.size)
     found = minimize(evidence, start, jac=True, method="L-BFGS-B", options=options)
     metric = evidence.metric(found.x)
-    return replace(metric, stretches=metric.stretches / math.sqrt(2))  # that width is spread/√2
+    return replace(metric, stretches=metric.stretches * scales * natural_width(x))
 
 
 class Evidence:

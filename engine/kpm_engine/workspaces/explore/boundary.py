@@ -185,7 +185,8 @@ def _validated_errors(snapshot: Snapshot) -> str:
     figures = "…"
     if found is not None:
         low, high = found.interval
-        figures = f"{found.error:.1%} ({100 * low:.1f}–{100 * high:.1f})"
+        digits = int(high < 0.1)  # more would not fit in a small window
+        figures = f"{found.error:.1%} ({100 * low:.{digits}f}–{100 * high:.{digits}f})"
     return f"validated {figures}    guessing {baseline_error(snapshot.sample):.1%}"
 
 

@@ -17,7 +17,7 @@ from kpm_engine.selection.selector import Selector
 from kpm_engine.solvers.path import Path
 from kpm_engine.tuning.class_balance import ClassBalance
 from kpm_engine.workspaces.explore import boundary, eigenfunctions, regions
-from kpm_engine.workspaces.explore.large_data import has_preview, is_large
+from kpm_engine.workspaces.explore.large_data import is_large
 from kpm_engine.workspaces.explore.panels import EARLY_PARTS, LAST_PARTS, LATE_PARTS, STUDIES
 from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.settings import Settings
@@ -69,7 +69,7 @@ class Explorer:
         try:
             report("Computing the spectrum", 0.0)
             request = Request(settings, self.cache)
-            if not has_preview(request.sample):
+            if request.is_preview or not request.has_preview:
                 self._begun = None  # or it would keep the last large data alive
             elif self._needs_preview(request):
                 self._preview(settings, show)

@@ -20,9 +20,9 @@ def is_large(data: Dataset) -> bool:
     return len(data.x) > MAX_SINGLE_POINTS
 
 
-def has_preview(data: Dataset) -> bool:
+def has_preview(size: int, is_table: bool) -> bool:
     """Say whether a subsample is fitted first. A table's metric makes it slow at fewer rows."""
-    return len(data.x) > (2 * PREVIEW_POINTS if data.is_table else MAX_SINGLE_POINTS)
+    return size > (2 * PREVIEW_POINTS if is_table else MAX_SINGLE_POINTS)
 
 
 def subsample(data: Dataset) -> Dataset:

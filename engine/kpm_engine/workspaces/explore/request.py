@@ -28,7 +28,8 @@ class Request:
         model.check()
         self.loaded = cache(settings.source.load)
         self.all_points = compile_settings(model, self.loaded, cache)[0]
-        self.is_preview = (is_preview or view.preview) and has_preview(self.all_points)
+        self.has_preview = has_preview(len(self.all_points.x), self.all_points.is_table)
+        self.is_preview = (is_preview or view.preview) and self.has_preview
         self.sample = cache(subsample, self.all_points) if self.is_preview else self.all_points
         self.default_sigma = default_sigma(model, self.all_points, cache)
         self.plane = cache(make_plane, self.all_points, view.components, view.axes)

@@ -21,7 +21,7 @@ from kpm_engine.selection.selector import Choice
 from kpm_engine.settings import ModelSettings
 from kpm_engine.solvers.classifier import Classifier
 from kpm_engine.validation import Validation
-from kpm_engine.workspaces.explore.large_data import Counts
+from kpm_engine.workspaces.explore.large_data import Counts, has_preview
 from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.settings import Pin, Settings, Show
 
@@ -166,6 +166,10 @@ class Snapshot:
     def size(self) -> int:
         """How many training points there are. A preview is fitted on fewer."""
         return len(self.plane.training.rows)
+
+    @property
+    def has_preview(self) -> bool:
+        return has_preview(self.size, self.sample.is_table)
 
     @property
     def is_preview(self) -> bool:

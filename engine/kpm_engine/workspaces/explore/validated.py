@@ -50,7 +50,8 @@ def _along_paths(request: Request, snapshot: Snapshot) -> Iterator[Array]:
         with part_of("Validating every D", done, len(folds)):
             data = cache(load_fold, settings.source, held)
             fold = fit(*compile_settings(model, data, cache), cache)
-            curves = request.slowly(error_curves, fold.problems, fold.sample, length, True, None)
+            reach = min(length, fold.basis.size)
+            curves = request.slowly(error_curves, fold.problems, fold.sample, reach, True, None)
         # Beyond the end of a fold's path, its last classifier stands in.
         counts = np.trace(curves.counts, axis1=1, axis2=2)
         right += np.pad(counts, (0, length - len(counts)), mode="edge")
