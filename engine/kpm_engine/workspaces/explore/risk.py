@@ -63,8 +63,8 @@ def risk_plot(snapshot: Snapshot) -> Plot:
             marks["old risk"] = _curve(old, RISK, "clipped", STALE)
     _add_test_errors(plot, snapshot)
     if (validated := snapshot.get(VALIDATED_CURVE)) is not None:
-        label = "validated" if snapshot.is_on_path else "at one D"
-        marks["validated"] = _curve(validated, TEST_ERROR, label, snapshot.opacity(VALIDATED_CURVE))
+        opacity = snapshot.opacity(VALIDATED_CURVE)
+        marks["validated"] = _curve(validated, TEST_ERROR, "validated", opacity)
     is_named = "old risk" not in marks
     marks["risk"] = _curve(risk, RISK, "clipped" * is_named)
     if snapshot.last_dimension <= MAX_DOTS:
