@@ -37,7 +37,7 @@ FURTHER = [
     "moons --size 60 --select cv-dim --max-dim 6 --known-labels 24 --semi-supervised pooled",
     "moons --size 60 --select slope --kernel linear --dim 2",
     "moons --size 60 --select slope --kernel polynomial --degree 2 --max-dim 10",
-    "moons --size 60 --select slope --kernel laplacian --sigma 0.05 --max-dim 10",
+    "moons --size 60 --select slope --kernel laplacian --sigma 0.08 --max-dim 10",
     "wine --test-share 0.6 --select slope",
     "wine --test-share 0.6 --select slope --max-dim 10 --learn-metric",
     "wine --test-share 0.6 --max-dim 10 --no-learn-metric",
