@@ -49,6 +49,10 @@ class Predictor:
     def predict(self, x: Array) -> Indices:
         return classes_of(self.scores(x))
 
+    def test_confusion(self, sample: Dataset) -> "Confusion":
+        predicted = self.predict(sample.x_test)
+        return Confusion.of(sample.labels_test, predicted, len(sample.class_names))
+
     def classes_from(self, functions: Array) -> Indices:
         """Predict at points where the eigenfunctions are known already."""
         scores = self._score(functions)
@@ -119,7 +123,7 @@ class Fit:
 
     @property
     def has_metric(self) -> bool:
-        return self.kernel.plain is not self.kernel
+        return self.kernel.has_metric
 
     @property
     def eigenvalues(self) -> Array:
@@ -136,11 +140,7 @@ class Fit:
 
     def test_confusion(self) -> Confusion | None:
         """Count the predictions on the test rows, if there are any."""
-        sample = self.sample
-        if not len(sample.x_test):
-            return None
-        predicted = self.predictor.predict(sample.x_test)
-        return Confusion.of(sample.labels_test, predicted, len(sample.class_names))
+        return self.predictor.test_confusion(self.sample) if len(self.sample.x_test) else None
 
 
 def risk_through(problem: Problem, spec: Spec, dimension: int) -> Array:

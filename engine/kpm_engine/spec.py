@@ -82,6 +82,12 @@ class Spec:
     tunings: tuple[Tuning, ...] = ()
     notes: tuple[Diagnostic, ...] = ()  # what the program changed in the user's request, and why
 
+    def with_sigma(self, sigma: float) -> "Spec":
+        """Give that width to every kernel that shares the Spec's own."""
+        old = self.sigma
+        basis = self.basis.map_kernels(lambda k: k.with_width(sigma) if k.width == old else k)
+        return replace(self, basis=basis, sigma=sigma)
+
     def with_selector(self, selector: Selector, n: int) -> "Spec":
         """Swap the selector, and enlarge the basis of n points if the new one needs that."""
         size = max(self.basis_size, basis_size_for(selector.max_dim, n))

@@ -59,13 +59,12 @@ def needs_validation(source: Source, data: Dataset) -> bool:
 
 
 def validate(
-    source: Source, settings: ModelSettings, result: Fit, memo: Memo | None = None
+    source: Source, data: Dataset, settings: ModelSettings, result: Fit, memo: Memo | None = None
 ) -> Validation | None:
-    """Validate the settings that gave this fit. Return None if the table has test rows, or is too
-    small to be fitted without a fold."""
+    """Validate the settings that gave this fit of the source's `data`. Return None if the table
+    has test rows, or is too small to be fitted without a fold."""
     if not needs_validation(source, result.sample):
         return None
-    data = memo(source.load) if memo else source.load()
     folds, settings = folds_of(data), for_folds(settings, result)
     found: list[Confusion | None] = []
     if memo is None:  # with no cache to fill, the folds can go to the workers
@@ -123,5 +122,4 @@ def _held_confusion(
         predictor = fit(*compile_settings(settings, fold, memo), memo).predictor
     except InputError:
         return None
-    predicted = memo(predictor.predict, fold.x_test)
-    return Confusion.of(fold.labels_test, predicted, len(fold.class_names))
+    return memo(predictor.test_confusion, fold)

@@ -73,6 +73,10 @@ class Kernel(ABC):
         """Return the kernel without any learned metric."""
         return self
 
+    @property
+    def has_metric(self) -> bool:
+        return self.plain is not self
+
     def prepared(self, points: Array) -> "tuple[Kernel, Array]":
         """Do each point's share of the work once. The result has the same kernel matrix."""
         return self, points

@@ -45,8 +45,9 @@ def run(arguments: argparse.Namespace) -> None:
     with workers_from(arguments), progress_bars():
         source = data_options.source_from(arguments.data, arguments)
         settings = options.model_from(arguments, source, "auto")
-        result = fit(*compile_settings(settings, source.load()))
-        validation = None if arguments.no_validation else validate(source, settings, result)
+        data = source.load()
+        result = fit(*compile_settings(settings, data))
+        validation = None if arguments.no_validation else validate(source, data, settings, result)
         report = report_of(result, settings, validation, with_risk=arguments.json)
         if arguments.save is not None:
             save_scene(Scene(explore=Settings(source=source, model=settings)), arguments.save)

@@ -5,7 +5,7 @@ more than two classes, a voter is one classifier for each class, and they are ju
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -79,18 +79,16 @@ class Averaging(Rule):
         dimension = grid[shares.argmax()]
         low, high = dimensions[np.searchsorted(np.cumsum(shares), [0.05, 0.95])]
         where = f"at D = {low:.0f}" if low == high else f"from D = {low:.0f} to {high:.0f}"
-        return [
-            Choice(
-                dimension,
-                MISTAKES_PER_DIMENSION / judged,
-                np.empty(0),
-                summary=f"The automatic rule averages over D, with most weight at D = {dimension}.",
-                evidence=f"Nine tenths of the weight lie {where}.",
-                diagnostics=_diagnose(problems[0], dimensions, least),
-                vote=Vote(*_average(own, weights), dimensions, shares, least / judged),
-            )
-            for own in fits
-        ]
+        shared = Choice(
+            dimension,
+            MISTAKES_PER_DIMENSION / judged,
+            np.empty(0),
+            summary=f"The automatic rule averages over D, with most weight at D = {dimension}.",
+            evidence=f"Nine tenths of the weight lie {where}.",
+            diagnostics=_diagnose(problems[0], dimensions, least),
+        )
+        votes = (Vote(*_average(own, weights), dimensions, shares, least / judged) for own in fits)
+        return [replace(shared, vote=vote) for vote in votes]
 
     def _until_hopeless(self, curve: RiskCurve, longest: int) -> int:
         """Find where the penalised risk has risen too far to come back, up to `longest`."""

@@ -95,6 +95,7 @@ def find_layout(sample: list[Row], reading: Reading, expected: Collection[str]) 
     if top == len(rows):
         raise InputError("The file has a header but no rows.")
     # A comment such as "#1,2,3" may be a row, so it lies within the table and will be reported.
+    # One with a space in it, such as "# 1,2,3", is surely a comment.
     above_rows = rows[top - 1][0] if top else 0
     doubtful = (
         line

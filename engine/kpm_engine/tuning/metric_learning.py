@@ -5,8 +5,8 @@ mapped points z = xL. L and λ minimise the negative log marginal likelihood,
 
     ½ log det K + ½ n log trace(YᵀK⁻¹Y),
 
-under a prior that is centred on the plain kernel. So L departs from that only as far as the labels
-give evidence, and stays near it when the rows are few.
+under a prior that is centred on the plain kernel of the standardised features. So L departs from
+that only as far as the labels give evidence, and stays near it when the rows are few.
 """
 
 import math
@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kpm_engine.basis.kernels import MAX_EXPONENT, Kernel, natural_width
+from kpm_engine.basis.kernels import MAX_EXPONENT, natural_width
 from kpm_engine.basis.metric import Metric, WithMetric
 from kpm_engine.datasets.dataset import Dataset
 from kpm_engine.runtime.arrays import Array, Indices, column_moments
@@ -43,13 +43,9 @@ class MetricLearning:
 
     def tune(self, sample: Dataset, spec: Spec, memo: Memo) -> Spec:
         metric = memo(learn_metric, sample.x, sample.labels, sample.copy_groups)
-        sigma = spec.sigma * (WIDENING if self.sets_width else 1.0)
-
-        def changed(kernel: Kernel) -> Kernel:
-            is_shared = kernel.width == spec.sigma
-            return WithMetric(kernel.with_width(sigma) if is_shared else kernel, metric)
-
-        return replace(spec, basis=spec.basis.map_kernels(changed), sigma=sigma)
+        if self.sets_width:
+            spec = spec.with_sigma(WIDENING * spec.sigma)
+        return replace(spec, basis=spec.basis.map_kernels(lambda k: WithMetric(k, metric)))
 
 
 def learn_metric(x: Array, labels: Indices, copies: Indices | None) -> Metric:

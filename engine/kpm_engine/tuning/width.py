@@ -1,6 +1,6 @@
 """Choose the kernel's width from the training data."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -32,9 +32,7 @@ class WidthSearch:
             return spec
         # Every variant gets the width of the plain machine.
         loss = HingeLoss(spec.loss.balanced, spec.loss.class_weights, spec.loss.row_weights)
-        sigma = memo(search_width, first, scale, sample, loss)
-        basis = spec.basis.map_kernels(lambda k: k.with_width(sigma) if k.width == scale else k)
-        return replace(spec, basis=basis, sigma=sigma)
+        return spec.with_sigma(memo(search_width, first, scale, sample, loss))
 
 
 def search_width(kernel: Kernel, scale: float, sample: Dataset, loss: HingeLoss) -> float:

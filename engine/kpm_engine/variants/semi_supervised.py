@@ -96,7 +96,7 @@ def with_known_labels(data: Dataset, count: int | None) -> Dataset:
 
 
 def has_tau_bound(basis: Basis) -> bool:
-    if basis.kernel.plain is not basis.kernel:  # a learned metric has seen the labelled points
+    if basis.kernel.has_metric:  # which has seen the labelled points
         return False
     return isinstance(basis, SemiSupervised) and basis.is_independent and basis.kernel.is_radial
 

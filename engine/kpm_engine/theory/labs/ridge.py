@@ -45,9 +45,10 @@ class Ridge:
         )
         gains = OPERATORS[operator](examples.grid.t)
         self._gains = gains if np.ptp(gains) else gains[:1]  # equal gains share one system
-        eigenvalues, self._vectors = np.linalg.eigh(
-            roots * kernel(examples.x, examples.x) * roots.T
-        )
+        matrix = kernel(examples.x, examples.x)
+        matrix *= roots  # in place, since at the limit it takes 800 MB
+        matrix *= roots.T
+        eigenvalues, self._vectors = np.linalg.eigh(matrix)
         self._spectra = np.outer(np.maximum(eigenvalues, 0), self._gains)
         self._rotated = self._vectors.T @ (roots * examples.y)
         self.nbytes = self._vectors.nbytes + 3 * self._rotated.nbytes

@@ -49,7 +49,7 @@ def boundary_plot(snapshot: Snapshot, painting: Painted | None = None) -> Plot:
     """Draw the fit. A `painting` has newer points than the snapshot, and they take their place."""
     plane, data, codes, show = snapshot.plane, snapshot.sample, snapshot.class_looks, snapshot.show
     plot = _frame(snapshot.boundary.bounds, plane.axis_names, _headline(snapshot))
-    plot.note = _validated_errors(snapshot) or _errors(snapshot)
+    plot.note = _validated_errors(snapshot) if _validation_leads(snapshot) else _errors(snapshot)
     plot.legend += class_legend(data.class_names, codes)
     if data.frame is None:  # under the brush it keeps still
         clouds = (plane.training, plane.unlabelled)
@@ -165,7 +165,7 @@ def _headline(snapshot: Snapshot) -> str:
             f"colour: eigenfunction {enlarged.index}; {weight if enlarged.weight else 'not used'}"
         )
     density = "" if snapshot.density is None else f"the density of {snapshot.size:,} points"
-    training = f"training {snapshot.confusion.error:.1%}" if _validated_errors(snapshot) else ""
+    training = f"training {snapshot.confusion.error:.1%}" if _validation_leads(snapshot) else ""
     parts = (training, snapshot.plane.caption or density, variant_caption(snapshot))
     return "; ".join(filter(None, parts))
 
@@ -177,12 +177,15 @@ def _standing_out(labelled: Points, among: int) -> Points:
     return replace(labelled, symbols=tuple(replace(s, size=s.size + 4) for s in labelled.symbols))
 
 
+def _validation_leads(snapshot: Snapshot) -> bool:
+    """Say whether there is a validated error, or one is on its way."""
+    is_expected = VALIDATION in snapshot.pending or snapshot.get(VALIDATION) is not None
+    return is_validated(snapshot) and is_expected
+
+
 def _validated_errors(snapshot: Snapshot) -> str:
-    """Word the validated error, if it takes the lead, beside that of guessing."""
-    found = snapshot.current(VALIDATION)
-    if not is_validated(snapshot) or (found is None and VALIDATION not in snapshot.pending):
-        return ""
-    figures = "…"
+    """Word the validated error beside that of guessing."""
+    found, figures = snapshot.current(VALIDATION), "…"
     if found is not None:
         low, high = found.interval
         digits = int(high < 0.1)  # more would not fit in a small window

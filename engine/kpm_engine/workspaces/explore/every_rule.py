@@ -11,13 +11,12 @@ from kpm_engine.plotting.palette import Ink
 from kpm_engine.plotting.risk_marks import CURRENT
 from kpm_engine.runtime.task import part_of
 from kpm_engine.selection.rules import RULES
-from kpm_engine.validation import validate
 from kpm_engine.workspaces.explore.dimension_axis import dimension_axis
 from kpm_engine.workspaces.explore.held_out import error_on_test_rows
 from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Part, Snapshot, Study
-from kpm_engine.workspaces.explore.validated import is_validated
+from kpm_engine.workspaces.explore.validated import is_validated, validation_of
 
 VERDICTS = (Symbol(Ink.TEXT, 8), Symbol(Ink.DOUBT, 10, "triangle"))
 SLOPE_POINT = Symbol(Ink.TEXT, 13, "diamond", is_hollow=True)
@@ -48,8 +47,8 @@ def _verdicts(request: Request, snapshot: Snapshot) -> Iterator[dict[str, Verdic
         yield dict(verdicts)
     for done, name in enumerate(RULES if is_validated(snapshot) else ()):
         with part_of("Validating every rule", done, len(RULES)):
-            asked = request.settings.choosing(select=name)
-            found = validate(asked.source, asked.model, _fit_by(request, name), request.cache)
+            model = request.settings.choosing(select=name).model
+            found = validation_of(request, model, _fit_by(request, name))
         verdicts[name] = replace(verdicts[name], validated_error=found.error if found else None)
         yield dict(verdicts)
 

@@ -97,9 +97,8 @@ def _kept_functions(request: Request, result: Fit, count: int) -> _Functions | N
 
 def _confusion(predictor: Predictor, sample: Dataset, functions: _Functions | None) -> Confusion:
     if functions is None:
-        predicted = predictor.predict(sample.x_test)
-    else:
-        predicted = predictor.classes_from(functions.values)
+        return predictor.test_confusion(sample)
+    predicted = predictor.classes_from(functions.values)
     return Confusion.of(sample.labels_test, predicted, len(sample.class_names))
 
 

@@ -6,8 +6,10 @@ import numpy as np
 
 from kpm_engine.compilation import compile_settings
 from kpm_engine.kpm import fit
+from kpm_engine.model import Fit
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.task import part_of
+from kpm_engine.settings import ModelSettings
 from kpm_engine.validation import (
     Validation,
     folds_of,
@@ -30,12 +32,13 @@ def is_validated(snapshot: Snapshot) -> bool:
     return lacks_test_rows(snapshot) and not snapshot.is_preview
 
 
+def validation_of(request: Request, model: ModelSettings, result: Fit) -> Validation | None:
+    return validate(request.settings.source, request.loaded, model, result, request.cache)
+
+
 def _of_model_on_show(request: Request, snapshot: Snapshot) -> Iterator[Validation]:
     if is_validated(snapshot):
-        settings = request.settings
-        yield from filter(
-            None, [validate(settings.source, settings.model, snapshot.fit, request.cache)]
-        )
+        yield from filter(None, [validation_of(request, request.settings.model, snapshot.fit)])
 
 
 def _along_paths(request: Request, snapshot: Snapshot) -> Iterator[Array]:
