@@ -1,5 +1,6 @@
 """A classifier's values over the plane, as shades and contour lines."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -37,7 +38,10 @@ def resolution_for(kernel: Kernel) -> int:
 
 
 class Surface:
-    """A grid on which to evaluate classifiers of one basis, up to dimension `count`."""
+    """A grid on which to evaluate classifiers of one basis.
+
+    Where the kernel is costly, it keeps a table of the first `count` functions, unless that is 0.
+    """
 
     def __init__(self, basis: Basis, count: int, grid: Grid) -> None:
         self._count = count
@@ -52,19 +56,22 @@ class Surface:
         return 8 * sum(self.grid.shape) * len(self._basis.anchors)  # the factors, at most
 
     def boundary(self, classifier: Classifier) -> Boundary:
-        grid, field = self.grid, self.field(classifier)
+        grid, field = self.grid, self.fields([classifier])[0]
         contours = Contours(grid, field)
         margins = contours.at(-MARGIN_LEVEL, MARGIN_LEVEL)
         return Boundary(self.bounds, _soft_shades(field), contours.at(-ROUNDING), margins)
 
-    def field(self, classifier: Classifier) -> Array:
+    def fields(self, classifiers: Sequence[Classifier]) -> Array:
+        """Evaluate the classifiers, with shape (classifiers, v, u)."""
         basis = self._basis
-        if not basis.kernel.factors_on_grid:
-            return classifier.scores(self._table).reshape(self.grid.shape)
-        intercept, gammas = classifier.coefficients[0], classifier.coefficients[1:, None]
-        field = self._expand(basis.expansion(slice(len(gammas))) @ gammas)[0]
-        field += intercept
-        return field
+        if self._count and not basis.kernel.factors_on_grid:
+            scores = [one.scores(self._table) for one in classifiers]
+            return np.reshape(scores, (-1, *self.grid.shape))
+        expansions = [basis.expansion(slice(c.dimension)) @ c.coefficients[1:] for c in classifiers]
+        fields = self._expand(np.column_stack(expansions))
+        for field, classifier in zip(fields, classifiers, strict=True):
+            field += classifier.coefficients[0]
+        return fields
 
     @cached_property
     def _expand(self) -> GridExpansion:

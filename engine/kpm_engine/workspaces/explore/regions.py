@@ -16,7 +16,8 @@ def trace(request: Request, result: Fit) -> Boundary:
     grid = cache(request.plane.grid, request.bounds, resolution_for(result.basis.kernel))
     # Tables of function values grow in large steps, so that one serves many dimensions.
     count = BASIS_SIZES[0] * math.ceil(predictor.expansion.shape[1] / BASIS_SIZES[0])
-    surface = cache(Surface, result.basis, count, grid)
+    # A vote is traced once, and a table of its hundreds of functions would take tens of megabytes.
+    surface = cache(Surface, result.basis, 0 if result.choices[0].vote else count, grid)
     if len(predictor.classifiers) == 1:
         return cache(surface.boundary, predictor.classifiers[0])
     return cache(_regions, surface, predictor)
@@ -24,7 +25,7 @@ def trace(request: Request, result: Fit) -> Boundary:
 
 def _regions(surface: Surface, predictor: Predictor) -> Boundary:
     """Give each point of the grid its class as its shade, and outline each class's region."""
-    fields = np.stack([surface.field(one) for one in predictor.classifiers], axis=-1)
+    fields = np.moveaxis(surface.fields(predictor.classifiers), 0, -1)
     fields = break_ties(fields, predictor.class_sizes)
     second, first = np.moveaxis(np.sort(fields, axis=-1)[..., -2:], -1, 0)
     winners, lines = fields.argmax(axis=-1), []
