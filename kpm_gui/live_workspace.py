@@ -1,4 +1,4 @@
-"""Define the base of the workspaces whose plots follow their settings as those change."""
+"""Define the base of every workspace, whose plots follow its settings as those change."""
 
 from typing import Generic
 

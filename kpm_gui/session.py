@@ -48,6 +48,11 @@ class Session(QObject, Generic[SettingsT, ResultT]):
     def start(self) -> None:
         self._request(self.document.settings)
 
+    def retry_with_benchmarks(self, settings: SettingsT, copy: Path) -> None:
+        # One request only: a second, without the copy, could fail first and undo the settings.
+        self._request(settings, copy)
+        self.document.apply(settings)
+
     def close(self, seconds: float = 0.0) -> bool:
         """Stop the worker, and return whether it ended within that time."""
         return self._worker.close(seconds)

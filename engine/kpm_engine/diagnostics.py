@@ -5,8 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kpm_engine.basis.eigenfunctions import Basis, OutOfSampleBasis
-from kpm_engine.basis.joined import Joined
+from kpm_engine.basis.eigenfunctions import Basis
 from kpm_engine.basis.kernels import Kernel
 from kpm_engine.datasets.dataset import MAX_TRAINING_POINTS, MIN_POINTS, Dataset
 from kpm_engine.runtime.arrays import Array, Indices, row_blocks
@@ -79,9 +78,10 @@ def diagnose(
     found = [*sample.diagnostics, *spec.notes, *memo(_diagnose_kernels, sample, spec.basis)]
     rank = max(basis.size, *(len(choice.risk) for choice in choices))  # of any kernel compared
     found += _diagnose_rank(sample, spec, rank)
-    parts = basis.parts if isinstance(basis, Joined) else (basis,)
     largest = min(max(spec.selector.max_dim, 1), basis.size)
-    remarks = [one for part in parts for one in _diagnose_approximation(part, largest)][:1]
+    remarks = [
+        one for part in basis.decompositions for one in _diagnose_approximation(part, largest)
+    ][:1]
     # A vote is judged on the functions that it has, whether or not they are exact.
     found += [replace(one, is_doubt=choices[0].vote is None) for one in remarks]
     counts = memo(np.bincount, predicted, minlength=len(sample.class_names))
@@ -156,9 +156,8 @@ def _diagnose_approximation(basis: Basis, largest: int) -> tuple[Diagnostic, ...
     errors = basis.approximation.relative_errors[:largest]
     if errors[-1] <= FAITHFUL:
         return ()
-    points = (basis.owner if isinstance(basis, OutOfSampleBasis) else basis).points
     message = (
-        f"The basis is approximate: {basis.approximation.rank:,} of the {len(points):,} "
+        f"The basis is approximate: {basis.approximation.rank:,} of the {len(basis.points):,} "
         "points do not span so slowly decaying a spectrum. "
         f"Up to D = {largest}, its eigenvalues are too low by as much as about {errors[-1]:.0%}. "
         "A wider kernel is approximated better."

@@ -135,6 +135,11 @@ class Fit:
         pairs = zip(self.problems, self.choices, strict=True)
         return [risk_through(problem, self.spec, choice.dimension) for problem, choice in pairs]
 
+    def tau_bounds(self) -> list[float]:
+        """Bound τ_D for each classifier. It is infinite unless the basis has a guarantee."""
+        classifiers = self.predictor.classifiers
+        return [self.spec.basis.tau_bound(self.basis, one.dimension) for one in classifiers]
+
     def train_confusion(self) -> Confusion:
         return Confusion.of(self.sample.labels, self.predicted, len(self.sample.class_names))
 

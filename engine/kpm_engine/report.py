@@ -10,7 +10,6 @@ from kpm_engine.importance import importances, probe_rows
 from kpm_engine.model import Fit
 from kpm_engine.settings import ModelSettings
 from kpm_engine.validation import Validation, baseline_error
-from kpm_engine.variants.semi_supervised import tau_bound
 
 
 def report_of(
@@ -19,7 +18,7 @@ def report_of(
     """Describe a fit of these settings. Solving the risk curve can take longer than the fit."""
     sample, choices = result.sample, result.choices
     parts = {"train": result.train_confusion(), "test": result.test_confusion()}
-    taus = [tau_bound(result.basis, one.dimension) for one in result.predictor.classifiers]
+    taus = result.tau_bounds()
     risks = result.risks() if with_risk else []
     return {
         "validation_error": validation and validation.error,

@@ -1,6 +1,6 @@
 """What the user asks of the machine, and the kernels and rules that there are to ask for."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -104,10 +104,6 @@ class ModelSettings(Struct, frozen=True, kw_only=True):
         return bool(self.extra_kernels) and self.combine == "choose"
 
     @property
-    def joins_kernels(self) -> bool:
-        return bool(self.extra_kernels) and self.combine == "join"
-
-    @property
     def seeks_sigma(self) -> bool:
         return isinstance(self.sigma, str) and self.sigma == "auto"
 
@@ -151,8 +147,35 @@ class ModelSettings(Struct, frozen=True, kw_only=True):
         pairs = (name_and_width(entry, self.kernel) for entry in self.extra_kernels)
         return [first, *(replace(first, kernel=k, sigma=s or self.sigma) for k, s in pairs)]
 
+    def for_varying_sigma(self) -> "ModelSettings":
+        """Keep to the kernel that has σ, and to the sample's functions, which are quick."""
+        model = replace(self, true_basis=False)
+        return model.for_each_kernel()[0] if self.chooses_kernel else model
+
+    def variant_arguments(self) -> dict[str, Any]:
+        """Give the estimator's arguments for the variants that are in use."""
+        arguments = {
+            "semi_supervised": self.semi_supervised,
+            "extra_kernels": list(self.extra_kernels),
+            "combine": self.extra_kernels and self.combine,
+            "norm_bound": self.norm_bound,
+        }
+        return {name: value for name, value in arguments.items() if value}
+
+    def changes(self) -> list[str]:
+        """Name briefly whatever sets this model apart from the default one, but for its rule."""
+        return [
+            *([self.kernel] if self.kernel != ModelSettings().kernel else []),
+            *([f"σ = {self.sigma}"] if self.sigma is not None else []),
+            *([f"D ≤ {self.max_dim}"] if self.max_dim is not None else []),
+            *(["true basis"] if self.true_basis else []),
+            *(f"{name} = {value:g}" for name, value in self.kernel_params),
+            *(["balanced"] if self.balanced else []),
+            *self.variant_names(),
+        ]
+
     def variant_names(self) -> list[str]:
-        verb = "joined with" if self.joins_kernels else "or"
+        verb = "or" if self.chooses_kernel else "joined with"
         return [
             *([f"{self.known_labels:,} labels"] if self.known_labels else []),
             *([f"unlabelled {self.semi_supervised}"] if self.semi_supervised else []),

@@ -1,5 +1,6 @@
-"""What `fit` is asked to do, as frozen values. Settings compile to these, in `settings.py`."""
+"""What `fit` is asked to do, as frozen values. Settings compile to these, in `compilation.py`."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -22,6 +23,7 @@ class BasisSpec(ABC):
     """Says which functions the classifier is built from."""
 
     rank_cause = "that is the kernel matrix's numerical rank"  # why D can go no further
+    is_estimated = True  # from points, so that the functions can be compared with the true ones
 
     @property
     @abstractmethod
@@ -38,12 +40,24 @@ class BasisSpec(ABC):
         """Return the points whose kernel matrix is decomposed."""
         return sample.x
 
+    def unlabelled_points(self, sample: Dataset) -> Array:
+        """Return the points without a label that it reads."""
+        return sample.x_unlabelled[:0]
+
+    def tau_bound(self, basis: Basis, dimension: int) -> float:
+        """Bound the largest ratio of sup norm to L2 norm in the span of the first functions."""
+        return math.inf
+
     def nbytes(self, sample: Dataset, size: int) -> float:
         """Estimate the most memory that `build` takes."""
         return basis_bytes(len(sample.x), size)
 
     def diagnose(self, sample: Dataset) -> tuple[Diagnostic, ...]:
         return ()
+
+    def describe(self, sample: Dataset, taus: list[float]) -> list[str]:
+        """Word what sets this basis apart, for the report of `fit`."""
+        return []
 
 
 @dataclass(frozen=True)

@@ -1,24 +1,23 @@
 """Run a plan in the background, and show its table and splits as they come."""
 
-from pathlib import Path
+from functools import partial
 
 from PySide6.QtCore import QPoint, Qt, QTimer, Signal
 from PySide6.QtWidgets import QToolTip
 
 from kpm_engine.benchmark import sheets
-from kpm_engine.benchmark.plan import Results
-from kpm_engine.benchmark.run import Run
 from kpm_engine.benchmark.summary import Row, conclusion, summarise
-from kpm_engine.datasets import benchmark_file
 from kpm_engine.datasets.benchmarks import BenchmarksUnavailable
 from kpm_engine.datasets.sources import split_of
-from kpm_engine.runtime.job import Job
 from kpm_engine.runtime.messages import InputError
-from kpm_engine.runtime.parallel.workers import using_workers
 from kpm_engine.workspaces.benchmark_splits import PANELS, Dot, SplitsSnapshot, dots
+from kpm_engine.workspaces.benchmarks import BenchmarkRunner, BenchmarkSettings, BenchmarkSnapshot
 from kpm_engine.workspaces.explore.settings import Settings, View
 from kpm_gui.benchmarks.controls import BenchmarkControls
 from kpm_gui.dialogs import ask_for_benchmarks, ask_where_to_save
+from kpm_gui.document import Document
+from kpm_gui.live_workspace import LiveWorkspace
+from kpm_gui.session import Session
 from kpm_gui.widgets.card import Card, splitter
 from kpm_gui.widgets.inputs import push_button
 from kpm_gui.widgets.labels import plain_tooltip
@@ -26,31 +25,33 @@ from kpm_gui.widgets.number_control import NumberControl, Scale
 from kpm_gui.widgets.panel_card import PanelCard
 from kpm_gui.widgets.plot_view import PlotView
 from kpm_gui.widgets.sheet import Sheet
-from kpm_gui.widgets.status_line import Light, Offer, StatusLine, explain
-from kpm_gui.widgets.workspace import Workspace
+from kpm_gui.widgets.status_line import Light, Offer
 
-POLL_MS = 200
+PAUSE_MS = 200
 REACH_PIXELS = 10
 
 
-class BenchmarksWorkspace(Workspace):
+class _Session(Session[BenchmarkSettings, BenchmarkSnapshot]):
+    def _last_good_settings(self) -> BenchmarkSettings:
+        """Keep the plan after a failure, and only stop running it."""
+        return BenchmarkSettings(self.document.settings.plan)
+
+
+class BenchmarksWorkspace(LiveWorkspace[BenchmarkSettings, BenchmarkSnapshot]):
     split_opened = Signal(object)  # settings for Explore
 
     def __init__(self) -> None:
-        super().__init__()
-        self._results: Results = {}
+        controls = BenchmarkControls()
+        document = Document("benchmarks", BenchmarkSettings(controls.plan))
+        super().__init__(_Session(document, BenchmarkRunner()))
+        self._drawn = self.settings
         self._rows: list[Row] = []
-        self._jobs: list[Job] = []  # the last is the present one; others may still be stopping
         self._remark: tuple[Light, str] | None = None
         self._split = 1
-        self._poll = QTimer(self, interval=POLL_MS)
-        self._poll.timeout.connect(self.refresh)
+        self._pause = QTimer(self, singleShot=True, interval=PAUSE_MS)
+        self._pause.timeout.connect(self.refresh)
 
-        self.controls, self.sheet, self.status = (
-            BenchmarkControls(),
-            Sheet(range(sheets.NAME_COLUMNS)),
-            StatusLine(),
-        )
+        self.controls, self.sheet = controls, Sheet(range(sheets.NAME_COLUMNS))
         self._table_panel = Card(
             "Results",
             "Each rule's test error on each data set, over many splits into training and test "
@@ -83,78 +84,68 @@ class BenchmarksWorkspace(Workspace):
         self.split.changed.connect(self._set_split)
         self.view.clicked.connect(self._click_split)
         self.view.hovered.connect(self._describe_split)
+        self.follow_session()
+        self.session.start()
 
     @property
-    def is_running(self) -> bool:
-        return bool(self._jobs) and self._jobs[-1].is_running and not self._jobs[-1].is_cancelled
+    def _is_running(self) -> bool:
+        return self.settings.is_started and not self.session.is_up_to_date
+
+    @property
+    def is_up_to_date(self) -> bool:
+        return True  # so that the splits so far can be exported during a run
+
+    def follow_update(self) -> None:
+        """Redraw at once for the user's changes, but only now and then for a stream of results."""
+        if not self._is_running or self.settings != self._drawn:
+            self.refresh()
+        elif not self._pause.isActive():
+            self._pause.start()
 
     def refresh(self) -> None:
-        is_running, plan = self.is_running, self.controls.plan
-        if not is_running:
-            self._poll.stop()
-        self._rows = summarise(plan, self._results)
+        self._drawn, plan = self.settings, self.settings.plan
+        self._rows = summarise(plan, self.snapshot.results if self.snapshot else {})
         self.sheet.show_lines(sheets.cells(self._rows))
         self._table_panel.note.set_text(plan.title)
-        self.controls.run.setText("Cancel" if is_running else "Run")
+        self.controls.run.setText("Cancel" if self._is_running else "Run")
         self.controls.run.setEnabled(bool(self._rows))
         self.controls.export.setEnabled(any(row.outcomes for row in self._rows))
         self._draw_splits()
-        self._report(is_running)
 
-    def finish(self, seconds: float) -> bool:
-        return all([job.cancel(seconds) for job in self._jobs])  # noqa: C419 (cancel them all)
+    def report(self) -> None:
+        super().report()
+        self.status.activity.clear()  # a table that has not been run is not "up to date"
 
-    def _report(self, is_running: bool) -> None:
-        job = self._jobs[-1] if self._jobs else None
-        if is_running and job is not None:
-            progress = job.latest
-            text = f"{progress.activity}… {progress.fraction:.0%}" if progress else "Starting…"
-            self.status.say(Light.BUSY, text, [Offer("Cancel", self._run_or_cancel)])
-        elif self._remark is not None:
-            self.status.say(*self._remark)
-        elif job is not None and job.error is not None and not job.is_cancelled:
-            is_missing = isinstance(job.error, BenchmarksUnavailable)
-            offers = [Offer("Use a copy I have…", self._ask_for_copy)] * is_missing
-            self.status.say(Light.BAD, explain(job.error), offers)
-        elif not self._rows:
-            self.status.say(Light.NO_VERDICT, "Tick at least one data set and one rule.")
-        else:
-            is_whole, text = conclusion(self.controls.plan, self._rows)
-            self.status.say(Light.GOOD if is_whole else Light.NO_VERDICT, text)
+    def verdict(self, result: BenchmarkSnapshot) -> tuple[Light, str, list[Offer]]:
+        if self._is_running:
+            return Light.BUSY, "Starting…", self.cancel_actions()
+        if self._remark is not None:
+            return *self._remark, []
+        if not self._rows:
+            return Light.NO_VERDICT, "Tick at least one data set and one rule.", []
+        is_whole, text = conclusion(self.settings.plan, self._rows)
+        return Light.GOOD if is_whole else Light.NO_VERDICT, text, []
+
+    def cancel_actions(self) -> list[Offer]:
+        return [Offer("Cancel", self._run_or_cancel)]
+
+    def fix_actions(self, settings: BenchmarkSettings, error: Exception) -> list[Offer]:
+        offer = Offer("Use a copy I have…", partial(self._ask_for_copy, settings))
+        return [offer] * isinstance(error, BenchmarksUnavailable)
 
     def _change_plan(self) -> None:
-        was_running, self._remark = self.is_running, None
-        self.finish(0)
-        if was_running:
-            self._start()
-        self.refresh()
+        self._ask(self._is_running)
 
     def _run_or_cancel(self) -> None:
-        if self.is_running:
-            self.finish(0)
-        else:
-            self._start()
-        self.refresh()
+        self._ask(not self._is_running)
 
-    def _start(self, copy: Path | None = None) -> None:
-        plan, results = self.controls.plan, self._results
-        earlier = [job for job in self._jobs if job.is_running]
+    def _ask(self, is_started: bool) -> None:
+        self._remark = None
+        self.document.apply(BenchmarkSettings(self.controls.plan, is_started))
 
-        def work() -> None:
-            for job in earlier:
-                job.cancel(timeout=60)  # so that one thread at a time adds to the results
-            if copy is not None:
-                benchmark_file.adopt(copy)
-            with using_workers():
-                Run(plan, results).finish()
-
-        self._jobs, self._remark = [*earlier, Job(work)], None
-        self._poll.start()
-
-    def _ask_for_copy(self) -> None:
+    def _ask_for_copy(self, settings: BenchmarkSettings) -> None:
         if (copy := ask_for_benchmarks(self)) is not None:
-            self._start(copy)
-            self.refresh()
+            self.session.retry_with_benchmarks(settings, copy)
 
     def _export(self) -> None:
         kinds = {ending: title for ending, (title, _) in sheets.FORMATS.items()}
@@ -165,7 +156,7 @@ class BenchmarksWorkspace(Workspace):
             self._remark = (Light.GOOD, f"The table is saved as {path}.")
         except InputError as error:
             self._remark = (Light.BAD, str(error))
-        self.refresh()
+        self.report()
 
     def _lanes(self) -> tuple[list[Row], int]:
         """Return the rows of the selected data set, and the index of the selected one."""

@@ -17,7 +17,7 @@ from kpm_engine.workspaces.any_curve import (
     with_stretch_end,
 )
 from kpm_gui.dialogs import TABLES, ask_for_file
-from kpm_gui.document import Document
+from kpm_gui.document import SceneDocument
 from kpm_gui.files.task_bar import TaskBar
 from kpm_gui.history import History
 from kpm_gui.live_workspace import LiveWorkspace
@@ -37,7 +37,7 @@ HELP = (
 
 class CurveWorkspace(LiveWorkspace[CurveSettings, CurveSnapshot]):
     def __init__(self, history: History, task_bar: TaskBar) -> None:
-        super().__init__(Session(Document[CurveSettings](history, "curve"), CurveExplorer()))
+        super().__init__(Session(SceneDocument[CurveSettings](history, "curve"), CurveExplorer()))
         self._task_bar = task_bar
         cards = {name: PanelCard(panel, self.document) for name, panel in PANELS.items()}
         cards["risk"].view.grip_dragged.connect(self._drag_end)

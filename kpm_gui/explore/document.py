@@ -10,7 +10,7 @@ from kpm_engine.datasets.sources import Source
 from kpm_engine.datasets.tabular import Tabular
 from kpm_engine.settings import ModelSettings
 from kpm_engine.workspaces.explore.settings import Settings, View, opening_rule
-from kpm_gui.document import Document
+from kpm_gui.document import SceneDocument
 from kpm_gui.history import History
 
 CARRIED_OVER = (
@@ -25,7 +25,7 @@ CARRIED_OVER = (
 )
 
 
-class ExploreDocument(Document[Settings]):
+class ExploreDocument(SceneDocument[Settings]):
     def __init__(self, history: History) -> None:
         super().__init__(history, "explore")
         self.rebalanced: Source | None = None  # the data on show, if the fit chose equal weights

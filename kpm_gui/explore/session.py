@@ -1,7 +1,5 @@
 """Run Explore's computations, skip changes that need none, and cancel slow ones."""
 
-from pathlib import Path
-
 from msgspec.structs import replace
 
 from kpm_engine.workspaces.explore.explorer import Explorer
@@ -35,11 +33,6 @@ class ExploreSession(Session[Settings, Snapshot | Unfitted]):
             return False
         shown, asked = self.result.settings, self.document.settings
         return (shown.source, shown.model) == (asked.source, asked.model)
-
-    def retry_with_benchmarks(self, settings: Settings, copy: Path) -> None:
-        # One request only: a second, without the copy, could fail first and undo the settings.
-        self._request(settings, copy)
-        self.document.apply(settings)
 
     @property
     def can_cancel(self) -> bool:

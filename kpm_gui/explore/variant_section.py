@@ -8,9 +8,11 @@ from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QToolButton, QVBoxLayout, 
 
 from kpm_engine.datasets.dataset import MIN_POINTS
 from kpm_engine.settings import KERNELS, ModelSettings, entries_text, entry_of
-from kpm_engine.workspaces.explore import examples
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import Snapshot
+from kpm_engine.workspaces.explore.variants.extra_kernels import TWO_SCALES
+from kpm_engine.workspaces.explore.variants.norm_bound import NORM_BOUND
+from kpm_engine.workspaces.explore.variants.semi_supervised import FEW_LABELS
 from kpm_gui.explore.document import ExploreDocument
 from kpm_gui.explore.model_sections import sigma_scale
 from kpm_gui.explore.section import Section
@@ -115,7 +117,7 @@ class VariantSection(Section):
 
     def _add_unlabelled_controls(self) -> None:
         tooltip = "Open the moons with a handful of labels"
-        self._add_title("Unlabelled points", examples.FEW_LABELS, tooltip)
+        self._add_title("Unlabelled points", FEW_LABELS, tooltip)
         tooltip = "Take the eigenfunctions from the grey points, which show where the data lie"
         self._basis = self.add_chooser(
             Chooser("Unlabelled points", tooltip, BASES), self._set_basis
@@ -128,7 +130,7 @@ class VariantSection(Section):
 
     def _add_kernel_controls(self) -> None:
         tooltip = "Open data with structure at two scales, under a wide and a narrow kernel"
-        self._add_title("Several kernels", examples.TWO_SCALES, tooltip)
+        self._add_title("Several kernels", TWO_SCALES, tooltip)
         tooltip = "Let the kernels' eigenfunctions take turns, or let one penalty pick a kernel"
         self._combination = self.add_chooser(
             Chooser("Several kernels", tooltip, COMBINATIONS), self._set_combination
@@ -152,7 +154,7 @@ class VariantSection(Section):
         self._map_button.setObjectName("slim")
         self._map_button.setCheckable(True)
         tooltip = "Open a fit whose D is far too large, and which the bound keeps smooth"
-        self._add_title("Norm", examples.NORM_BOUND, tooltip, self._map_button)
+        self._add_title("Norm", NORM_BOUND, tooltip, self._map_button)
         tooltip = "The largest RKHS norm that the classifier may have. Smaller is smoother"
         self._bound = self.add_number(
             NumberControl("Bound R", tooltip, Scale(1, 10_000, 160, is_log=True)),

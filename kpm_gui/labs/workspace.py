@@ -13,7 +13,7 @@ from kpm_engine.workspaces.labs.settings import LabSettings, with_table
 from kpm_engine.workspaces.labs.snapshot import LabSnapshot, NoiseSnapshot, StabilitySnapshot
 from kpm_engine.workspaces.labs.table import read_curve_table
 from kpm_gui.dialogs import TABLES, ask_for_file
-from kpm_gui.document import Document
+from kpm_gui.document import SceneDocument
 from kpm_gui.files.task_bar import TaskBar
 from kpm_gui.history import History
 from kpm_gui.labs.cards import arrange, make_cards
@@ -30,7 +30,7 @@ class LabsWorkspace(LiveWorkspace[LabSettings, LabSnapshot]):
     PRINCIPAL = ("signal", "projection", "tikhonov", "examples", "curves", "risks", "gap")
 
     def __init__(self, history: History, task_bar: TaskBar) -> None:
-        super().__init__(Session(Document[LabSettings](history, "labs"), LabExplorer()))
+        super().__init__(Session(SceneDocument[LabSettings](history, "labs"), LabExplorer()))
         self._task_bar = task_bar
         self.noise, self.stability = NoiseControls(), StabilityControls()
         self._cards = make_cards(self.document)

@@ -17,7 +17,7 @@ from kpm_engine.workspaces.spectrum import (
 )
 from kpm_engine.workspaces.spectrum.explorer import SpectrumExplorer
 from kpm_engine.workspaces.spectrum.snapshot import SpectrumSnapshot
-from kpm_gui.document import Document
+from kpm_gui.document import SceneDocument
 from kpm_gui.history import History
 from kpm_gui.live_workspace import LiveWorkspace
 from kpm_gui.session import Session
@@ -39,7 +39,7 @@ class SpectrumWorkspace(LiveWorkspace[SpectrumSettings, SpectrumSnapshot]):
     PRINCIPAL = ("eigenfunctions", "eigenvalues", "reconstruction")
 
     def __init__(self, history: History) -> None:
-        document = Document[SpectrumSettings](history, "spectrum")
+        document = SceneDocument[SpectrumSettings](history, "spectrum")
         super().__init__(Session(document, SpectrumExplorer()))
         self.controls = SpectrumControls()
         self._make_cards()

@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 from PySide6.QtWidgets import QApplication
 
-from kpm_engine.workspaces.explore.examples import NORM_BOUND
+from kpm_engine.workspaces.explore.variants.norm_bound import NORM_BOUND
 from kpm_engine.workspaces.scenes.archive import load_scene, save_scene
 from kpm_engine.workspaces.scenes.scene import Scene
 from tests.gui.finding import find

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QScrollArea
 from kpm_engine.datasets.sources import Generated
 from kpm_engine.settings import ModelSettings
 from kpm_engine.workspaces.explore.settings import Settings
-from kpm_engine.workspaces.explore.variants import COUNTERPARTS
+from kpm_engine.workspaces.explore.variants.extra_kernels import EACH_KERNEL
 from tests.gui.user import BOUNDARY, RISK, User
 
 SMALL = Settings(source=Generated(name="moons", noise=0.2, size=80))
@@ -51,8 +51,8 @@ def test_kernels_curves_are_overlaid(qtbot):
         QTest.keyClicks(others, "0.3, linear\r")
         assert user.settle().settings.model.extra_kernels == (0.3, "linear")
         snapshot = user.pick("Several kernels", "Choose one, with D")
-        assert view.plot.marks["risk"].label == snapshot.get(COUNTERPARTS).chosen
-        assert snapshot.get(COUNTERPARTS).chosen in user.verdict
+        assert view.plot.marks["risk"].label == snapshot.get(EACH_KERNEL).chosen
+        assert snapshot.get(EACH_KERNEL).chosen in user.verdict
 
 
 def test_the_example_opens_the_map_and_a_click_sets_both_regularisers(qtbot):

@@ -62,7 +62,7 @@ def test_the_data_in_explore_are_run_with_any_rules_and_cancelled(user):
     user.wait_for(lambda: int(find(benchmarks, "Results").lines[-1][2]) >= 2)
     assert "Running banana-like" in user.verdict
     QTest.mouseClick(find(user.find("Status"), "Cancel"), LEFT)
-    assert "of 3,000 fits are done" in user.verdict
+    user.wait_for(lambda: "of 3,000 fits are done" in user.verdict)
 
     find(benchmarks, "Results").setCurrentCell(2, 0)
     user.type("Split", "2")

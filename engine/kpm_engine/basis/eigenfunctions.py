@@ -51,6 +51,11 @@ class Basis:
         """Return the points on which `expansion` expresses the eigenfunctions."""
         return self.points
 
+    @property
+    def decompositions(self) -> "tuple[Basis, ...]":
+        """Return the bases that were computed to make this one."""
+        return (self,)
+
     @cached_property
     def trace(self) -> float:
         """Return the sum of all the eigenvalues, including those that were not computed."""
@@ -111,6 +116,10 @@ class OutOfSampleBasis(Basis):
     @property
     def anchors(self) -> Array:
         return self.owner.anchors
+
+    @property
+    def decompositions(self) -> tuple[Basis, ...]:
+        return (self.owner,)
 
     def expansion(self, columns: slice) -> Array:
         return self.owner.expansion(columns)

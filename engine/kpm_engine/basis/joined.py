@@ -68,6 +68,10 @@ class Joined(Basis):
     def anchors(self) -> Array:
         return np.concatenate([part.anchors for part in self.parts])
 
+    @property
+    def decompositions(self) -> tuple[Basis, ...]:
+        return tuple(one for part in self.parts for one in part.decompositions)
+
     def expansion(self, columns: slice) -> Array:
         owners, places = self.origins[columns].T
         needed = slice(places.max(initial=0) + 1)

@@ -75,7 +75,7 @@ class Split:
 
     def svm_problems(self) -> list[svm.SvmProblem]:
         """Set up an SVM for each of the machine's two-class problems, with the first kernel."""
-        plain = replace(self.model, dim=1, extra_kernels=())
+        plain = replace(self.model.for_each_kernel()[0], dim=1)
         sample, spec = compile_settings(plain, self.data, self._cache)
         spec = tuned(sample, spec, self._cache)
         targets = spec.loss.targets(sample.labels, len(sample.class_names))

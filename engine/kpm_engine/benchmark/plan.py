@@ -4,13 +4,12 @@ from dataclasses import dataclass, field
 
 from kpm_engine.benchmark.methods import Method, Outcome
 from kpm_engine.benchmark.thesis import SETS, TABLES
+from kpm_engine.compilation import compile_settings
 from kpm_engine.datasets import benchmark_file
 from kpm_engine.datasets.benchmarks import BENCHMARKS, read_benchmark
 from kpm_engine.datasets.sources import Benchmark, Source, split_of, title_of
-from kpm_engine.diagnostics import check_training
 from kpm_engine.runtime.messages import InputError, require_one_of, require_whole
 from kpm_engine.settings import ModelSettings
-from kpm_engine.variants.semi_supervised import with_known_labels
 
 DRAWN_SPLITS = 20  # for data with no official ones
 MAX_SPLITS = 1_000
@@ -73,15 +72,7 @@ def set_name(source: Source) -> str:
 
 def set_title(source: Source, model: ModelSettings) -> str:
     """So that a variant never passes for the benchmark itself."""
-    changes = [
-        *([model.kernel] if model.kernel != ModelSettings().kernel else []),
-        *([f"σ = {model.sigma}"] if model.sigma is not None else []),
-        *([f"D ≤ {model.max_dim}"] if model.max_dim is not None else []),
-        *(["true basis"] if model.true_basis else []),
-        *(f"{name} = {value:g}" for name, value in model.kernel_params),
-        *(["balanced"] if model.balanced else []),
-        *model.variant_names(),
-    ]
+    changes = model.changes()
     return f"{set_name(source)} ({', '.join(changes)})" if changes else set_name(source)
 
 
@@ -97,10 +88,9 @@ def _count_splits(plan: Plan, source: Source) -> int:
     require_whole("splits", most, 1, MAX_SPLITS)
     data = split_of(source, 1).load()
     try:
-        data = with_known_labels(data, plan.model(source).known_labels)
+        data = compile_settings(plan.model(source), data)[0]
         if len(set(data.labels_test.tolist())) < 2:
             raise InputError("A class has too few rows to hold any out for testing.")
-        check_training(data)
         for method in plan.methods:
             method.check(data)
     except InputError as error:

@@ -19,7 +19,6 @@ from kpm_engine.runtime.files import check_target
 from kpm_engine.runtime.messages import Diagnostic, quoted_list
 from kpm_engine.settings import ModelSettings
 from kpm_engine.validation import Validation, needs_validation, validate
-from kpm_engine.variants.semi_supervised import LEVEL
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.scenes.archive import ENDING, save_scene
 from kpm_engine.workspaces.scenes.scene import Scene
@@ -86,17 +85,11 @@ def _describe(result: Fit, asked: ModelSettings, report: dict[str, Any]) -> str:
         f"{data.title}: {len(data.x):,} points for training and {len(data.x_test):,} for testing",
         f"Classes{origin}: {classes}",
         f"Features: {data.x.shape[1]:,}{left_out}",
-        f"{result.kernel.title} kernel{width}" + ", true basis" * asked.true_basis,
+        f"{result.kernel.title} kernel{width}" + ", on a learned metric" * result.has_metric,
     ]
-    lines[-1] += ", on a learned metric" * result.has_metric
-    if asked.chooses_kernel:
-        lines[-1] += f", chosen among {1 + len(asked.extra_kernels)}"
     if variants := asked.variant_names():
         lines.append(f"Variant: {', '.join(variants)}")
-    if asked.semi_supervised:
-        tau = report["tau_bound"]
-        bound = f"; τ_D ≤ {tau:.3g} with probability {LEVEL:.0%}" if isinstance(tau, float) else ""
-        lines.append(f"Unlabelled points: {len(data.x_unlabelled):,}{bound}")
+    lines += result.spec.basis.describe(data, result.tau_bounds())
     if len(result.choices) == 1 or result.choices[0].vote:
         lines.append(result.choices[0].summary)
     else:

@@ -29,6 +29,10 @@ class JoinedKernels(BasisSpec):
     rank_cause = "the kernels' further functions add nothing to the span"
 
     @property
+    def is_estimated(self) -> bool:  # type: ignore[override]
+        return self.parts[0].is_estimated
+
+    @property
     def kernels(self) -> tuple[Kernel, ...]:
         return tuple(kernel for part in self.parts for kernel in part.kernels)
 
@@ -41,12 +45,18 @@ class JoinedKernels(BasisSpec):
     def points(self, sample: Dataset) -> Array:
         return self.parts[0].points(sample)
 
+    def unlabelled_points(self, sample: Dataset) -> Array:
+        return self.parts[0].unlabelled_points(sample)
+
     def nbytes(self, sample: Dataset, size: int) -> float:
         functions = 8.0 * len(self.points(sample)) * size
         return self.parts[0].nbytes(sample, size) + len(self.parts) * functions
 
     def diagnose(self, sample: Dataset) -> tuple[Diagnostic, ...]:
         return self.parts[0].diagnose(sample)
+
+    def describe(self, sample: Dataset, taus: list[float]) -> list[str]:
+        return self.parts[0].describe(sample, taus)
 
 
 def entry_of(text: str) -> Entry:

@@ -20,8 +20,6 @@ HOW_TO_GET_SOME = "Keep fewer labels, or add points that have none."
 class SemiSupervised(OutOfSampleBasis):
     """The eigenfunctions of a larger sample, at the labelled points."""
 
-    is_independent: bool  # of the labelled points
-
     def of_rows(self, kept: Mask) -> Basis:
         """Keep the same functions: a fold hides only labels, and the functions use none."""
         n = np.count_nonzero(kept)
@@ -51,6 +49,24 @@ class FromUnlabelled(OneKernel):
             )
         return sample.x_unlabelled
 
+    def unlabelled_points(self, sample: Dataset) -> Array:
+        return sample.x_unlabelled
+
+    def tau_bound(self, basis: Basis, dimension: int) -> float:
+        """Bound τ_D by Theorem 5.7.1, with probability `LEVEL`, or else return infinity."""
+        # The functions must be independent of the labelled points, which a metric has seen.
+        if self.is_pooled or self.kernel.has_metric or not self.kernel.is_radial:
+            return math.inf
+        values, count = basis.values[:, :dimension], len(basis.points)
+        ceiling = 1 / basis.eigenvalues[dimension - 1]  # B², as Σ λ_j Ψ_j(x)² ≤ k(x, x) = 1
+        least = np.linalg.eigvalsh(values.T @ values / count)[0]
+        deviation = 2 * ceiling * (1 + math.sqrt(-math.log(1 - LEVEL) / 2)) / math.sqrt(count)
+        return math.sqrt(ceiling / (least - deviation)) if least > deviation else math.inf
+
+    def describe(self, sample: Dataset, taus: list[float]) -> list[str]:
+        bound = f"; τ_D ≤ {max(taus):.3g} with probability {LEVEL:.0%}" * math.isfinite(max(taus))
+        return [f"Unlabelled points: {len(sample.x_unlabelled):,}{bound}"]
+
     def nbytes(self, sample: Dataset, size: int) -> float:
         return basis_bytes(len(sample.x) + len(sample.x_unlabelled), size)
 
@@ -67,7 +83,6 @@ class FromUnlabelled(OneKernel):
             owner.evaluate(x, owner.size),
             approximation=owner.approximation,
             owner=owner,
-            is_independent=not self.is_pooled,
         )
 
 
@@ -93,21 +108,3 @@ def with_known_labels(data: Dataset, count: int | None) -> Dataset:
         labels=data.labels[is_known],
         x_unlabelled=np.concatenate([data.x[~is_known], data.x_unlabelled]),
     )
-
-
-def has_tau_bound(basis: Basis) -> bool:
-    if basis.kernel.has_metric:  # which has seen the labelled points
-        return False
-    return isinstance(basis, SemiSupervised) and basis.is_independent and basis.kernel.is_radial
-
-
-def tau_bound(basis: Basis, dimension: int) -> float:
-    """Bound τ_D by Theorem 5.7.1. τ_D is the largest ratio of sup norm to L2 norm in the span of
-    the first functions. The bound holds with probability `LEVEL`, or else is infinite."""
-    if not has_tau_bound(basis):
-        return math.inf
-    values, count = basis.values[:, :dimension], len(basis.points)
-    ceiling = 1 / basis.eigenvalues[dimension - 1]  # B², as Σ λ_j Ψ_j(x)² ≤ k(x, x) = 1
-    least = np.linalg.eigvalsh(values.T @ values / count)[0]
-    bracket = least - 2 * ceiling * (1 + math.sqrt(-math.log(1 - LEVEL) / 2)) / math.sqrt(count)
-    return math.sqrt(ceiling / bracket) if bracket > 0 else math.inf

@@ -13,6 +13,10 @@ from kpm_engine.theory.truth import MAX_FUNCTIONS, by_quadrature
 @dataclass(frozen=True)
 class TrueBasis(OneKernel):
     rank_cause = f"the true basis goes up to its numerical rank, n or {MAX_FUNCTIONS}"
+    is_estimated = False
+
+    def describe(self, sample: Dataset, taus: list[float]) -> list[str]:
+        return ["Basis: the true eigenfunctions"]
 
     def build(self, sample: Dataset, size: int, memo: Memo) -> Basis:
         if sample.law is None or not sample.has_planar_law:

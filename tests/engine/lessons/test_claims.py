@@ -19,7 +19,7 @@ from kpm_engine.workspaces.explore.explorer import Explorer
 from kpm_engine.workspaces.explore.held_out import TEST_CONFUSION, TEST_CURVES
 from kpm_engine.workspaces.explore.overlays import BAYES
 from kpm_engine.workspaces.explore.svm_baseline import SVM
-from kpm_engine.workspaces.explore.variants import COUNTERPARTS
+from kpm_engine.workspaces.explore.variants.true_basis import OWN_BASIS_ERROR
 from kpm_engine.workspaces.explore.verdict import judge
 from kpm_engine.workspaces.labs.explorer import LabExplorer
 from kpm_engine.workspaces.scenes.lesson import LESSONS, load_lesson, shipped
@@ -107,7 +107,7 @@ def true_functions(small, large, moons):
         ("built on the true eigenfunctions", moons.settings.model.true_basis),
         (
             "within half a point",
-            abs(error(moons) - moons.get(COUNTERPARTS).own_basis_error) < 0.005,
+            abs(error(moons) - moons.get(OWN_BASIS_ERROR)) < 0.005,
         ),
     ]
 

@@ -7,10 +7,10 @@ from kpm_engine import KPMClassifier
 from kpm_engine.datasets.sources import Generated
 from kpm_engine.settings import ModelSettings
 from kpm_engine.variants.norm_bound import rkhs_norm
-from kpm_engine.workspaces.explore.bound_map import BOUND_MAP
 from kpm_engine.workspaces.explore.explorer import Explorer
 from kpm_engine.workspaces.explore.held_out import TEST_CURVES
 from kpm_engine.workspaces.explore.settings import Settings, View
+from kpm_engine.workspaces.explore.variants.norm_bound import BOUND_MAP
 from tests.support import fit_model, warning_codes
 
 SOURCE = Generated(name="moons", noise=0.3, size=60)

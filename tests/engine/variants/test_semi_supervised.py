@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from kpm_engine import KPMClassifier
 from kpm_engine.datasets.sources import Generated, find_source
 from kpm_engine.settings import ModelSettings
-from kpm_engine.variants.semi_supervised import tau_bound, with_known_labels
-from kpm_engine.workspaces.explore.examples import FEW_LABELS
+from kpm_engine.variants.semi_supervised import with_known_labels
+from kpm_engine.workspaces.explore.variants.semi_supervised import FEW_LABELS
 from tests.engine.variants.oracles import eigenfunctions, least_hinge
 from tests.support import fit_model
 
@@ -50,7 +50,8 @@ def test_hiding_labels_keeps_each_class_and_earlier_labels():
 
 def test_the_bound_on_tau_follows_the_theorem_and_holds():
     data = with_known_labels(Generated(name="moons", noise=0.3, size=900).load(), 600)
-    basis = fit_model(data, ModelSettings(sigma=2.0, dim=8, semi_supervised="alone")).basis
+    result = fit_model(data, ModelSettings(sigma=2.0, dim=8, semi_supervised="alone"))
+    basis, tau_bound = result.basis, result.spec.basis.tau_bound
     first = eigenfunctions(data.x_unlabelled, 2.0, 1, at=data.x)
     ceiling, slack = 1 / basis.eigenvalues[0], 2 * (1 + math.sqrt(math.log(20) / 2)) / 600**0.5
     expected = math.sqrt(ceiling / (np.mean(first**2) - slack * ceiling))

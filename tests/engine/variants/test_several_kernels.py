@@ -13,7 +13,7 @@ from kpm_engine.runtime.cache import Cache
 from kpm_engine.selection.rules import RULES
 from kpm_engine.selection.staircase import staircase
 from kpm_engine.settings import ModelSettings
-from kpm_engine.workspaces.explore.examples import TWO_SCALES
+from kpm_engine.workspaces.explore.variants.extra_kernels import TWO_SCALES
 from tests.engine.variants.oracles import eigenfunctions, least_hinge
 from tests.support import fit_model
 

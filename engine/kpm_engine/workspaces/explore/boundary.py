@@ -32,7 +32,7 @@ from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Snapshot
 from kpm_engine.workspaces.explore.svm_baseline import add_svm_boundary
 from kpm_engine.workspaces.explore.validated import VALIDATION, is_validated
-from kpm_engine.workspaces.explore.variants import add_supervised, variant_caption
+from kpm_engine.workspaces.explore.variants import VARIANTS
 
 MISTAKE = Symbol(Ink.TEXT, 13, is_hollow=True)
 
@@ -66,7 +66,9 @@ def boundary_plot(snapshot: Snapshot, painting: Painted | None = None) -> Plot:
     plot.legend += [(MISTAKE, "mistake")] * rings_mistakes
     add_overlays(plot, snapshot)
     add_svm_boundary(plot, snapshot)
-    add_supervised(plot, snapshot)
+    for variant in VARIANTS:
+        for found in variant.values(snapshot):
+            variant.mark_boundary(plot, snapshot, found)
     if show.margins and not snapshot.has_many_classes:
         marks["margins"] = contour_line(snapshot.boundary.margins, Stroke(Ink.MUTED, 1, "dashed"))
     cloud, line = plane.training, contour_line(snapshot.boundary.line, Stroke(Ink.TEXT, 2.4))
@@ -166,7 +168,8 @@ def _headline(snapshot: Snapshot) -> str:
         )
     density = "" if snapshot.density is None else f"the density of {snapshot.size:,} points"
     training = f"training {snapshot.confusion.error:.1%}" if _validation_leads(snapshot) else ""
-    parts = (training, snapshot.plane.caption or density, variant_caption(snapshot))
+    variants = (one.caption(snapshot, found) for one in VARIANTS for found in one.values(snapshot))
+    parts = (training, snapshot.plane.caption or density, *variants)
     return "; ".join(filter(None, parts))
 
 

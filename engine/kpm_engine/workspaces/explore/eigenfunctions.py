@@ -101,7 +101,7 @@ def eigenfunction_plot(snapshot: Snapshot, thumbnail: Thumbnail, aspect: float) 
     plot = Plot(Axis(left - margin, right + margin), Axis(bottom, top))
     plot.marks["field"] = Image(thumbnail.shades, thumbnail.bounds, WAVE_RAMP, opacity)
     outline = outline_of(snapshot, thumbnail)
-    if outline is not None and not snapshot.settings.model.true_basis:
+    if outline is not None and snapshot.fit.spec.basis.is_estimated:
         opacity *= snapshot.opacity(TRUE_FUNCTIONS)
         x, y = outline.above.T
         plot.marks["above"] = Line(x, y, Stroke(Ink.TEXT), opacity=opacity)
@@ -120,9 +120,9 @@ def strip_gallery(snapshot: Snapshot) -> Gallery:
 
 def strip_key(snapshot: Snapshot) -> str:
     """Say how to read the strip."""
-    if snapshot.settings.model.true_basis:
+    if not snapshot.fit.spec.basis.is_estimated:
         return "colour: true      faded: beyond D"
-    if snapshot.settings.model.joins_kernels:
+    if len(snapshot.fit.spec.basis.kernels) > 1:
         return "the kernels' functions take turns      faded: beyond D"
     key = ["colour: empirical", f"faded: {'beyond D' if snapshot.is_on_path else 'not used'}"]
     if (compared := snapshot.get(TRUE_FUNCTIONS)) is not None:

@@ -3,7 +3,6 @@
 from typing import Any
 
 from kpm_engine.workspaces.explore import (
-    bound_map,
     boundary,
     confusion,
     eigenfunctions,
@@ -15,10 +14,10 @@ from kpm_engine.workspaces.explore import (
     risk,
     svm_baseline,
     validated,
-    variants,
     width_map,
 )
 from kpm_engine.workspaces.explore.snapshot import Part
+from kpm_engine.workspaces.explore.variants import VARIANTS
 
 STUDIES = {
     study.name: study
@@ -29,7 +28,7 @@ STUDIES = {
         width_map.STUDY,
         svm_baseline.STUDY,
         confusion.STUDY,
-        bound_map.STUDY,
+        *(study for variant in VARIANTS for study in variant.studies),
     )
 }
 PANELS = {
@@ -45,7 +44,7 @@ PANELS = {
 # In the order in which they are computed. The late ones wait for the rule and the whole curve.
 EARLY_PARTS: list[Part[Any]] = [
     held_out.TEST_CONFUSION,
-    variants.COUNTERPARTS,
+    *(variant.part for variant in VARIANTS),
     eigenfunctions.TRUE_FUNCTIONS,
     overlays.BAYES,
 ]

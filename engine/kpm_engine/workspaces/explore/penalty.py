@@ -99,7 +99,7 @@ def eigenvalue_plot(snapshot: Snapshot) -> Plot:
     plot = Plot(
         dimension_axis(snapshot, "index j"),
         Axis(floor, ceiling, is_log=True, in_drag="holds"),
-        legend=[(used, "in use" if snapshot.settings.model.true_basis else "empirical")],
+        legend=[(used, "empirical" if snapshot.fit.spec.basis.is_estimated else "in use")],
         legend_side="right",
     )
     if (error := snapshot.fit.basis.eigenvalue_error(snapshot.dimension)) is not None:

@@ -31,7 +31,8 @@ def frames_of(settings: Settings, snapshot: Snapshot, sweep: str) -> list[Settin
     view = replace(settings.view, bounds=snapshot.boundary.bounds, first_function=None)
     still, model = replace(settings, view=view), settings.model
     if sweep == "size":
-        sizes = SIZES + (model.known_labels or 0)  # so that some points have no label
+        # Where labels are hidden, every frame must have some points without one.
+        sizes = SIZES + len(snapshot.sample.x) * bool(len(snapshot.sample.x_unlabelled))
         return [replace(still, source=replace(settings.source, size=n)) for n in sizes.tolist()]
     if sweep == "sigma":
         widths = (float(f"{snapshot.default_sigma * share:.3g}") for share in WIDTHS)

@@ -41,7 +41,7 @@ from kpm_engine.workspaces.explore.every_rule import mark_other_rules
 from kpm_engine.workspaces.explore.held_out import TEST_CONFUSION, TEST_CURVES
 from kpm_engine.workspaces.explore.snapshot import DECISION, Decision, ExplorePanel, Snapshot
 from kpm_engine.workspaces.explore.validated import VALIDATED_CURVE
-from kpm_engine.workspaces.explore.variants import add_kernel_curves
+from kpm_engine.workspaces.explore.variants import VARIANTS
 
 TEST_ERROR_AT_ONE_D = Stroke(Ink.MUTED, 1.1, "dashed")
 MAX_DOTS = 80
@@ -73,7 +73,9 @@ def risk_plot(snapshot: Snapshot) -> Plot:
     plot.grips["largest"] = Grip(snapshot.longest_curve, 0.0, "Drag to set the largest D")
     if decision is not None:
         _add_choices(plot, snapshot, decision)
-    add_kernel_curves(plot, snapshot)
+    for variant in VARIANTS:
+        for found in variant.values(snapshot):
+            variant.mark_risk(plot, snapshot, found)
     mark_other_rules(plot, snapshot)
     return plot
 

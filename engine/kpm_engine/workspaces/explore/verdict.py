@@ -8,7 +8,7 @@ from kpm_engine.workspaces.explore.firmness import diagnose_firmness
 from kpm_engine.workspaces.explore.snapshot import DECISION, Snapshot
 from kpm_engine.workspaces.explore.svm_baseline import diagnose_svm
 from kpm_engine.workspaces.explore.validated import validation_remarks
-from kpm_engine.workspaces.explore.variants import variant_remarks
+from kpm_engine.workspaces.explore.variants import VARIANTS
 
 # Of the warnings about a file, these say most about the result.
 WEIGHTY = ("label-leak", "stray-values", "repeated-rows", "far-rows")
@@ -28,7 +28,7 @@ def judge(snapshot: Snapshot) -> Judgement:
     on_file = sorted(result.sample.diagnostics, key=lambda one: one.code not in WEIGHTY)
     doubts = [one for one in result.diagnostics if one.is_doubt and one not in on_file]
     doubts += [*diagnose_firmness(snapshot), *diagnose_svm(snapshot)]
-    remarks = [*_one_of_each_kind(doubts), *variant_remarks(snapshot)]
+    remarks = [*_one_of_each_kind(doubts), *_variant_remarks(snapshot)]
     remarks = [one.message for one in result.spec.notes] + validation_remarks(snapshot) + remarks
     if not remarks and (snapshot.is_average or not snapshot.has_many_classes):
         remarks = [choice.evidence]
@@ -54,6 +54,12 @@ def summary(snapshot: Snapshot) -> str:
     span = f"{others[0]}" if others[0] == others[-1] else f"{others[0]} to {others[-1]}"
     subject = f"{snapshot.data.class_names[1]} against the rest:"
     return f"{subject} {choices[focus].summary} The other classes have D = {span}."
+
+
+def _variant_remarks(snapshot: Snapshot) -> list[str]:
+    current = (one for one in VARIANTS if one.part not in snapshot.pending)
+    remarks = (one.remark(snapshot, found) for one in current for found in one.values(snapshot))
+    return list(filter(None, remarks))
 
 
 def _one_of_each_kind(doubts: list[Diagnostic]) -> list[str]:

@@ -39,9 +39,7 @@ class WidthMap:
 
 
 def _map_widths(request: Request, snapshot: Snapshot) -> Iterator[WidthMap]:
-    """Vary the first kernel's width. The true basis would be too slow, so the sample's serves."""
-    model, data = structs.replace(snapshot.model, true_basis=False), request.data
-    model = model.for_each_kernel()[0] if model.chooses_kernel else model
+    model, data = snapshot.model.for_varying_sigma(), request.data
     largest = min(model.max_dim or DEFAULT_MAX_DIM, len(data.x))
     has_width = model.make_kernel().width is not None
     widths = snapshot.default_sigma * 2**OCTAVES if has_width else np.empty(0)

@@ -35,7 +35,7 @@ def save_script(snapshot: Snapshot, path: Path) -> Path:
     data, file = snapshot.sample, io.BytesIO()
     arguments = ", ".join(f"{name}={value!r}" for name, value in _arguments(snapshot).items())
     points = path.with_name(f"{path.stem}-{data.digest[:8]}.npz")
-    others = data.x_unlabelled if snapshot.settings.model.semi_supervised else data.x[:0]
+    others = snapshot.fit.spec.basis.unlabelled_points(data)
     np.savez(
         file,
         X=np.concatenate([data.x, others]),
@@ -59,7 +59,7 @@ def _arguments(snapshot: Snapshot) -> dict[str, Any]:
     selector = snapshot.fit.spec.selector
     largest = model.max_dim or (None if selector.is_open_ended or model.dim else selector.max_dim)
     uses_folds = replace(model, max_dim=largest).uses_folds
-    if model.true_basis:
+    if not snapshot.fit.spec.basis.is_estimated:
         raise InputError("KPMClassifier cannot use the true eigenfunctions. Untick them first.")
     parameters = {
         name for one in model.for_each_kernel() for name in KERNELS[one.kernel].parameters()
@@ -78,10 +78,7 @@ def _arguments(snapshot: Snapshot) -> dict[str, Any]:
         "stretch": model.stretch,
         "max_dim": largest,
         "class_weight": "balanced" if model.balanced else None,
-        "semi_supervised": model.semi_supervised,
-        "extra_kernels": list(model.extra_kernels) or None,
-        "combine": model.combine if model.extra_kernels else None,
-        "norm_bound": model.norm_bound,
+        **model.variant_arguments(),
         "random_state": seed if uses_folds else None,
     }
     return {name: value for name, value in arguments.items() if value is not None}

@@ -1,4 +1,4 @@
-"""The error over both regularisers, D and R, from D = 1 to the rank."""
+"""Say whether a bound on the norm binds, and map the error over both regularisers, D and R."""
 
 import math
 from collections.abc import Iterator
@@ -7,11 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kpm_engine.benchmark.svm_baseline import MAX_POINTS
+from kpm_engine.datasets.sources import Generated
 from kpm_engine.plotting.marks import Axis, Cells, Line, Plot, Points, Stroke, Symbol, Text
 from kpm_engine.plotting.palette import VALLEY_RAMP, Ink
 from kpm_engine.runtime.arrays import Array, Indices, row_blocks
 from kpm_engine.runtime.task import part_of
 from kpm_engine.selection.by_hand import FixedDimension
+from kpm_engine.settings import ModelSettings
 from kpm_engine.solvers.classifier import member_scores
 from kpm_engine.solvers.loss import HingeLoss
 from kpm_engine.solvers.path import Path
@@ -20,8 +22,9 @@ from kpm_engine.spec import KernelPCA
 from kpm_engine.variants.norm_bound import ON_THE_BOUND, NormPath, rkhs_norm
 from kpm_engine.workspaces.explore.dimension_axis import LEAST, NOW, WAITING, rounded
 from kpm_engine.workspaces.explore.request import Request
-from kpm_engine.workspaces.explore.settings import Settings
+from kpm_engine.workspaces.explore.settings import Settings, View
 from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Part, Snapshot, Study
+from kpm_engine.workspaces.explore.variants.view import VariantView
 
 COLUMNS = 16
 MAX_DIMENSIONS = 400
@@ -29,6 +32,11 @@ BOUNDS = np.geomspace(1, 10_000, 13)  # for a kernel of trace 1
 KPM_EDGE = Stroke(Ink.TEXT, 1.4, "dashed")
 SVM_EDGE = Stroke(Ink.SVM, 3)
 SHADED_RISE = 0.1  # of the error above its least; anything higher looks alike
+NORM_BOUND = Settings(
+    source=Generated(name="moons", noise=0.3, size=150),
+    model=ModelSettings(select="slope", sigma=0.5, dim=40, norm_bound=5.0),
+    view=View(study="bound"),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,4 +163,23 @@ STUDY = Study(
             has_side_labels=True,
         ),
     ),
+)
+
+
+def _norm(_: Request, snapshot: Snapshot) -> Iterator[float]:
+    if snapshot.model.norm_bound is not None:
+        yield rkhs_norm(snapshot.fit.basis, snapshot.classifier.coefficients)
+
+
+def _remark(snapshot: Snapshot, norm: float) -> str:
+    if norm < ON_THE_BOUND * (bound := snapshot.model.norm_bound or 0):
+        return f"The norm, {norm:.3g}, is below R, so this is the plain KPM."
+    return f"The bound holds the norm down to R = {bound:g}."
+
+
+VIEW = VariantView(
+    is_in_use=lambda model: model.norm_bound is not None,
+    part=Part(_norm),
+    remark=_remark,
+    studies=(STUDY,),
 )

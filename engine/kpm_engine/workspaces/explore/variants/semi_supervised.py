@@ -1,0 +1,84 @@
+"""Compare a fit on the unlabelled points with the supervised one, and show its bound on τ_D."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from kpm_engine.datasets.sources import Generated
+from kpm_engine.plotting.field import contour_line
+from kpm_engine.plotting.marks import Plot, Stroke
+from kpm_engine.plotting.palette import Ink
+from kpm_engine.runtime.arrays import Array
+from kpm_engine.settings import ModelSettings
+from kpm_engine.workspaces.explore.held_out import error_on_test_rows
+from kpm_engine.workspaces.explore.regions import trace
+from kpm_engine.workspaces.explore.request import Request
+from kpm_engine.workspaces.explore.settings import Settings
+from kpm_engine.workspaces.explore.snapshot import Part, Snapshot
+from kpm_engine.workspaces.explore.variants.view import VariantView, shown_error
+
+STROKE = Stroke(Ink.EIGHTH, 2, "dotted")
+# So few labels give no slope to measure, hence the penalty.
+FEW_LABELS = Settings(
+    source=Generated(name="moons", noise=0.05, size=1_500),
+    model=ModelSettings(
+        select="slope", penalty=0.05, sigma=0.2, known_labels=8, semi_supervised="alone"
+    ),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Supervised:
+    line: Array
+    error: float | None
+    tau: float  # the bound on τ_D for the fit on show; infinite where there is none
+    last_bounded: int  # the largest D at which that bound is finite
+
+
+def _compare(request: Request, snapshot: Snapshot) -> Iterator[Supervised]:
+    if not snapshot.model.semi_supervised:
+        return
+    twin = request.fit(request.spec(replace(snapshot.model, semi_supervised=None)))
+    basis, bound = snapshot.fit.basis, snapshot.fit.spec.basis.tau_bound
+    unbounded = (d for d in range(1, basis.size + 1) if math.isinf(bound(basis, d)))
+    yield Supervised(
+        trace(request, twin).line,
+        error_on_test_rows(request, twin),
+        bound(basis, snapshot.classifier.dimension),
+        next(unbounded, basis.size + 1) - 1,
+    )
+
+
+SUPERVISED = Part(_compare)
+
+
+def _mark_boundary(plot: Plot, snapshot: Snapshot, found: Supervised) -> None:
+    plot.marks["supervised"] = contour_line(found.line, STROKE, snapshot.opacity(SUPERVISED))
+    is_told = snapshot.show.test_error and found.error is not None
+    figure = " …" if SUPERVISED in snapshot.pending else f", test {found.error or 0:.1%}"
+    plot.legend.append((STROKE, "supervised" + figure * is_told))
+
+
+def _caption(_: Snapshot, found: Supervised) -> str:
+    if math.isfinite(found.tau):
+        return f"τ_D ≤ {found.tau:.3g} (95% sure)"
+    return f"τ_D has a bound only up to D = {found.last_bounded}" * bool(found.last_bounded)
+
+
+def _remark(snapshot: Snapshot, found: Supervised) -> str:
+    if (error := shown_error(snapshot)) is None or found.error is None:
+        return ""
+    return (
+        f"The test error is {error:.1%} with the unlabelled points, and {found.error:.1%} without."
+    )
+
+
+VIEW = VariantView(
+    is_in_use=lambda model: model.semi_supervised is not None,
+    part=SUPERVISED,
+    caption=_caption,
+    remark=_remark,
+    mark_boundary=_mark_boundary,
+)
