@@ -12,6 +12,7 @@ from PySide6.QtCore import QEvent, QIODevice, QSaveFile, QSize, Qt, QTimer, qIns
 from PySide6.QtWidgets import QApplication
 
 from kpm_engine.runtime.messages import InputError
+from kpm_engine.workspaces.explore.boundary import picture_agreement
 from kpm_engine.workspaces.scenes.lesson import Lesson
 from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_gui.display import explaining_failure
@@ -120,7 +121,7 @@ def _report(window: MainWindow) -> str:
     snapshot = window.session.snapshot
     if snapshot is None or window.workspace is not window.explore:
         raise InputError("--json needs a fit on show in Explore.")
-    return json.dumps(snapshot.report())
+    return json.dumps({**snapshot.report(), "picture_agreement": picture_agreement(snapshot)})
 
 
 def _save(window: MainWindow, path: Path) -> None:

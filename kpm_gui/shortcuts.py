@@ -23,6 +23,7 @@ SHEET = (
             "Ctrl+R": "Resample",
             "Ctrl+B": "Paint",
             "Space": "Use the brush, which the arrows move",
+            "S Ctrl+C": "In the rows: sort by this column, copy",
             "Ctrl+P": "Play or stop",
         },
     },

@@ -13,7 +13,7 @@ from kpm_engine.runtime.files import check_target
 from kpm_engine.runtime.messages import InputError, require_one_of
 from kpm_engine.tables.model_table import ModelTableError
 from kpm_engine.workspaces.any_curve import CurveSettings
-from kpm_engine.workspaces.explore.settings import Settings, opening_rule
+from kpm_engine.workspaces.explore.settings import Settings, opening_rule, opening_view
 from kpm_engine.workspaces.scenes.archive import is_scene, load_scene
 from kpm_engine.workspaces.scenes.lesson import (
     LESSONS,
@@ -113,7 +113,7 @@ def _scene_from(arguments: argparse.Namespace) -> Scene:
                 workspace="curve", curve=CurveSettings(name=source.name, table=source.table)
             )
     model = options.model_from(arguments, source, opening_rule(source))
-    return Scene(explore=Settings(source=source, model=model))
+    return Scene(explore=Settings(source=source, model=model, view=opening_view(source)))
 
 
 def _check_no_settings(arguments: argparse.Namespace) -> None:

@@ -258,6 +258,8 @@ class MainWindow(QMainWindow):
         self.scene_file.renamed.connect(self._retitle)
         self.explore.sidebar.data.open_clicked.connect(self._opener.ask)
         self.explore.sidebar.data.columns_clicked.connect(self._opener.revise)
+        self.explore.lower_area.rows.copy_clicked.connect(self._exporter.copy_listing)
+        self.explore.lower_area.rows.export_clicked.connect(self._exporter.save_listing)
         self._opener.table_opened.connect(self._open_table)
         self._opener.table_changed.connect(self.document.revise)
         self._opener.models_opened.connect(self._open_models)

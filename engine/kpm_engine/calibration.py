@@ -1,9 +1,10 @@
 """Turn scores into probabilities, calibrated on the scores of points that were left out.
 
 The probabilities are the softmax of the scores over one temperature. So the class that is
-predicted is always the most probable.
+predicted is the most probable, unless a threshold has been moved.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,11 +26,15 @@ class Calibration:
 
     @classmethod
     def of(cls, result: Fit) -> "Calibration":
-        parts = zip(result.problems, result.choices, result.predictor.classifiers, strict=True)
+        return cls.of_classifiers(result.problems, result.choices, result.predictor.classifiers)
+
+    @classmethod
+    def of_classifiers(
+        cls, problems: list[Problem], choices: list[Choice], classifiers: Sequence[Classifier]
+    ) -> "Calibration":
+        parts = zip(problems, choices, classifiers, strict=True)
         scores = np.column_stack([_left_out_scores(*part) for part in parts])
-        return cls.fitted(
-            scores[:, 0] if scores.shape[1] == 1 else scores, *judges(result.problems)
-        )
+        return cls.fitted(scores[:, 0] if scores.shape[1] == 1 else scores, *judges(problems))
 
     @classmethod
     def fitted(cls, scores: Array, labels: Indices, weights: Array) -> "Calibration":

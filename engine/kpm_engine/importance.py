@@ -10,6 +10,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from kpm_engine.calibration import Calibration
+from kpm_engine.datasets.dataset import Dataset
 from kpm_engine.model import Predictor
 from kpm_engine.runtime.arrays import Array, Indices
 from kpm_engine.runtime.task import report
@@ -24,6 +25,15 @@ def probe_rows(x: Array, predictor: Predictor) -> Array:
     cost = min(x.shape[1], 2 * MAX_GROUPS) * predictor.anchors.size
     count = int(np.clip(BUDGET / cost, MIN_PROBES, MAX_PROBES))
     return x[np.random.default_rng(0).permutation(len(x))[:count]]
+
+
+def column_importances(
+    sample: Dataset, predictor: Predictor, calibration: Calibration
+) -> dict[str, float]:
+    """Return the share of each of the sample's own columns, by its name."""
+    widths = [len(feature.titles) for feature in sample.encoding.features]
+    shares = importances(predictor, calibration, probe_rows(sample.x, predictor), widths)
+    return dict(zip(sample.encoding.names, shares.tolist(), strict=True))
 
 
 def importances(

@@ -51,7 +51,7 @@ def fit(sample: Dataset, spec: Spec, memo: Memo | None = None) -> Fit:
 
     classifiers = [_classifier(*pair, memo) for pair in zip(problems, choices, strict=True)]
     predictor = memo(Predictor.of, basis, classifiers, sample.labels)
-    predicted = memo(_training_classes, predictor, basis)
+    predicted = memo(predictor.training_classes, basis)
     diagnostics = diagnose(sample, spec, problems, choices, predicted, memo)
     return Fit(sample, spec, basis, problems, choices, predictor, predicted, diagnostics)
 
@@ -90,8 +90,3 @@ def _classifier(problem: Problem, choice: Choice, memo: Memo) -> Classifier:
     if choice.vote:
         return choice.vote.classifier
     return memo(Classifier.of, problem.path.solution_at(choice.dimension))
-
-
-def _training_classes(predictor: Predictor, basis: Basis) -> Indices:
-    # The basis is the argument, because `memo` would have to hash its whole table of values.
-    return predictor.classes_from(basis.values)

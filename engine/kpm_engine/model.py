@@ -28,12 +28,14 @@ class Predictor:
     expansion: Array  # Ψ_j(x) = Σ_i expansion[i, j]·k(anchors[i], x), for the functions in use
     classifiers: tuple[Classifier, ...]  # one for two classes, else one for each against the rest
     class_sizes: Indices  # in the training rows
+    thresholds: Array  # of each classifier; see `kpm_engine.thresholds`
 
     @classmethod
     def of(cls, basis: Basis, classifiers: Sequence[Classifier], labels: Indices) -> "Predictor":
         used = slice(max(classifier.dimension for classifier in classifiers))
         sizes = np.bincount(labels, minlength=len(classifiers))
-        return cls(basis.kernel, basis.anchors, basis.expansion(used), tuple(classifiers), sizes)
+        functions = (basis.kernel, basis.anchors, basis.expansion(used))
+        return cls(*functions, tuple(classifiers), sizes, np.zeros(len(classifiers)))
 
     @property
     def nbytes(self) -> int:
@@ -47,16 +49,23 @@ class Predictor:
         return scores[:, 0] if len(self.classifiers) == 1 else scores
 
     def predict(self, x: Array) -> Indices:
-        return classes_of(self.scores(x))
+        return self.classes(self.scores(x))
+
+    def classes(self, scores: Array) -> Indices:
+        return classes_of(scores - self.thresholds)
 
     def test_confusion(self, sample: Dataset) -> "Confusion":
         predicted = self.predict(sample.x_test)
         return Confusion.of(sample.labels_test, predicted, len(sample.class_names))
 
-    def classes_from(self, functions: Array) -> Indices:
-        """Predict at points where the eigenfunctions are known already."""
+    def scores_from(self, functions: Array) -> Array:
+        """Score points where the eigenfunctions are known already."""
         scores = self._score(functions)
-        return classes_of(scores[:, 0] if len(self.classifiers) == 1 else scores)
+        return scores[:, 0] if len(self.classifiers) == 1 else scores
+
+    def training_classes(self, basis: Basis) -> Indices:
+        # The basis is the argument, because a memo would have to hash its whole table of values.
+        return self.classes(self.scores_from(basis.values))
 
     def _score(self, functions: Array) -> Array:
         scores = np.column_stack([one.scores(functions) for one in self.classifiers])

@@ -1,12 +1,11 @@
 """A fit as the JSON object that `fit` and `--screenshot` print."""
 
 import math
-from collections import Counter
 from typing import Any
 
 from kpm_engine.basis.registry import kernel_name
 from kpm_engine.calibration import Calibration
-from kpm_engine.importance import importances, probe_rows
+from kpm_engine.importance import column_importances
 from kpm_engine.model import Fit
 from kpm_engine.settings import ModelSettings
 from kpm_engine.validation import Validation, baseline_error
@@ -42,18 +41,9 @@ def report_of(
         **{f"{part}_error": c and c.error for part, c in parts.items()},
         **{f"{part}_balanced_error": c and c.balanced_error for part, c in parts.items()},
         **{f"{part}_confusion": c and c.counts.tolist() for part, c in parts.items()},
-        "importances": _importances(result),
+        "importances": column_importances(sample, result.predictor, Calibration.of(result)),
         "warnings": [diagnostic.as_dict() for diagnostic in result.diagnostics],
     }
-
-
-def _importances(result: Fit) -> dict[str, float]:
-    columns, predictor = result.sample.encoding.features, result.predictor
-    probes, widths = probe_rows(result.sample.x, predictor), [len(one.titles) for one in columns]
-    shares = importances(predictor, Calibration.of(result), probes, widths)
-    uses = Counter(one.name for one in columns)
-    names = [f"{c.name} (column {c.number})" if uses[c.name] > 1 else c.name for c in columns]
-    return dict(zip(names, shares.tolist(), strict=True))
 
 
 def _per_class(values: list[Any]) -> Any:

@@ -17,7 +17,7 @@ from kpm_engine.datasets.dataset import Dataset
 from kpm_engine.datasets.sources import Bundled, Source
 from kpm_engine.kpm import fit
 from kpm_engine.model import Confusion, Fit
-from kpm_engine.runtime.arrays import Mask
+from kpm_engine.runtime.arrays import Array, Indices, Mask
 from kpm_engine.runtime.cache import Cache, Memo
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.runtime.parallel.sweep import Task, sweep
@@ -34,6 +34,8 @@ class Validation:
     confusion: Confusion  # over the rows that were held out
     folds: int
     distinct_share: float  # of the rows, where copies count once
+    rows: Indices  # the training rows that were held out
+    scores: Array  # each one's, from the fold that held it out
 
     @property
     def size(self) -> int:
@@ -66,22 +68,26 @@ def validate(
     if not needs_validation(source, result.sample):
         return None
     folds, settings = folds_of(data), for_folds(settings, result)
-    found: list[Confusion | None] = []
+    found: dict[int, Array | None] = {}
     if memo is None:  # with no cache to fill, the folds can go to the workers
-        works = (partial(_held_confusion, load_fold(source, held), settings) for held in folds)
-        sweep((Task("Validating", work, found.append) for work in works), len(folds))
+        works = (partial(_held_scores, load_fold(source, held), settings) for held in folds)
+        tasks = (Task("Validating", w, partial(found.__setitem__, k)) for k, w in enumerate(works))
+        sweep(tasks, len(folds))
     else:
         for done, held in enumerate(folds):
             with part_of("Validating", done, len(folds)):
-                found.append(_held_confusion(memo(load_fold, source, held), settings, memo))
-    counts = [confusion.counts for confusion in found if confusion is not None]
-    if not counts or len(counts) < len(folds):
+                found[done] = _held_scores(memo(load_fold, source, held), settings, memo)
+    by_fold = [scores for _, scores in sorted(found.items()) if scores is not None]
+    if not by_fold or len(by_fold) < len(folds):
         return None
+    rows, scores = np.concatenate([np.flatnonzero(held) for held in folds]), np.concatenate(by_fold)
+    predicted = result.predictor.classes(scores)
+    counts = [Confusion.of(data.labels[rows], predicted, len(data.class_names)).counts]
     if len(data.x) <= MAX_FOLDED_ROWS:
         counts.append(_lone_rows(data, ~np.any(folds, axis=0)).counts)
     groups = data.copy_groups
     share = 1.0 if groups is None else (groups.max() + 1) / len(groups)
-    return Validation(Confusion(np.sum(counts, axis=0)), len(folds), float(share))
+    return Validation(Confusion(np.sum(counts, axis=0)), len(folds), float(share), rows, scores)
 
 
 def folds_of(data: Dataset) -> list[Mask]:
@@ -113,13 +119,11 @@ def _lone_rows(data: Dataset, is_lone: Mask) -> Confusion:
     return Confusion.of(labels, np.where(labels == largest, second, largest), len(data.class_names))
 
 
-def _held_confusion(
-    fold: Dataset, settings: ModelSettings, memo: Memo | None = None
-) -> Confusion | None:
-    """Count the predictions on the held rows, or return None if the others cannot be fitted."""
+def _held_scores(fold: Dataset, settings: ModelSettings, memo: Memo | None = None) -> Array | None:
+    """Score the held rows, or return None if the others cannot be fitted."""
     memo = memo or Cache()
     try:
         predictor = fit(*compile_settings(settings, fold, memo), memo).predictor
     except InputError:
         return None
-    return memo(predictor.test_confusion, fold)
+    return memo(predictor.scores, fold.x_test)

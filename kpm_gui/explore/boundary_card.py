@@ -2,11 +2,17 @@
 
 from dataclasses import replace
 
+from PySide6.QtCore import QPoint
 from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QToolTip
 
 from kpm_engine.datasets.painted import Painted
 from kpm_engine.plotting.panel import DrawnPanel
+from kpm_engine.plotting.plane import Slice
 from kpm_engine.workspaces.explore.boundary import PANEL, boundary_plot, canvas_plot
+from kpm_engine.workspaces.explore.function_planes import score_at
+from kpm_engine.workspaces.explore.points import located_rows, mark_selection
+from kpm_engine.workspaces.explore.rows import describe_row
 from kpm_engine.workspaces.explore.settings import ASPECT_RANGE, Settings
 from kpm_engine.workspaces.explore.snapshot import Snapshot
 from kpm_engine.workspaces.explore.validated import lacks_test_rows
@@ -14,18 +20,26 @@ from kpm_gui.explore.canvas_view import CanvasView
 from kpm_gui.explore.document import ExploreDocument
 from kpm_gui.explore.paint_bar import PaintBar
 from kpm_gui.explore.plane_chooser import PlaneChooser
+from kpm_gui.explore.selection import Selection
 from kpm_gui.explore.session import ExploreSession
 from kpm_gui.widgets.inputs import check_box, icon_button
+from kpm_gui.widgets.labels import tooltip_of_lines
 from kpm_gui.widgets.panel_card import PanelCard
 
 
 class BoundaryCard(PanelCard[Snapshot, Settings]):
     _document: ExploreDocument
 
-    def __init__(self, session: ExploreSession) -> None:
+    def __init__(self, session: ExploreSession, selection: Selection) -> None:
         view, document = CanvasView(), session.document
         super().__init__(PANEL, document, view)
-        self._session, self._document = session, document
+        self._session, self._document, self._selection, self._canvas = (
+            session,
+            document,
+            selection,
+            view,
+        )
+        self._shown: Snapshot | None = None
         self._bayes = check_box(
             "Bayes",
             "The best possible boundary under the generator's law, and its test error",
@@ -43,18 +57,25 @@ class BoundaryCard(PanelCard[Snapshot, Settings]):
             QKeySequence("Ctrl+B"), self, lambda: self.paint_bar.turn(not self.paint_bar.is_on)
         )
         view.reshaped.connect(self._set_aspect)
+        view.hovered.connect(self._describe_point)
+        view.picked.connect(self._select_points)
+        view.grip_dragged.connect(self._drag_threshold)
+        self.paint_bar.toggled.connect(lambda is_on: self._plane_chooser.setHidden(is_on))
+        selection.changed.connect(lambda: self.show_scene(document.settings, session.snapshot))
 
     def part(self) -> DrawnPanel | None:
         part = super().part()
         return part and replace(part, aspect=self._document.settings.view.aspect)
 
     def follow(self, settings: Settings, snapshot: Snapshot | None) -> None:
-        self._plane_chooser.follow(settings.view, snapshot)
+        self._plane_chooser.follow(settings, snapshot)
         self.paint_bar.follow()
         # In a narrow header the test error, which comes last, stays; or else the validated error.
         self.note.keeps_last = snapshot is None or not lacks_test_rows(snapshot)
         self._bayes.setChecked(settings.view.bayes)
-        self._bayes.setVisible(snapshot is not None and snapshot.data.law is not None)
+        is_slice = snapshot is None or isinstance(snapshot.plane, Slice)
+        self._bayes.setVisible(is_slice and snapshot is not None and snapshot.data.law is not None)
+        self._pin_button.setVisible(is_slice)
         self._pin_button.setChecked(self._is_pinned())
 
     def show_scene(self, settings: Settings, snapshot: Snapshot | None) -> None:
@@ -62,11 +83,35 @@ class BoundaryCard(PanelCard[Snapshot, Settings]):
         source, is_dragging = settings.source, self._document.is_dragging
         painting = source if isinstance(source, Painted) else None
         if painting is not None and (painting.missing_message or snapshot is None):
+            self._shown = None
             self.show_plot(canvas_plot(painting, settings.view.aspect))
         elif snapshot is not None:
             is_ahead = is_dragging and source != snapshot.settings.source
-            plot = boundary_plot(snapshot.with_show(settings.show), painting if is_ahead else None)
+            self._shown = shown = snapshot.with_show(settings.show)
+            plot = boundary_plot(shown, painting if is_ahead else None)
+            mark_selection(plot, shown, self._selection.rows)
             self.show_plot(plot, hold_axes=is_dragging)
+            self._canvas.can_pick = shown.lists_rows or bool(len(self._selection.rows))
+
+    def _describe_point(self, x: float, y: float) -> None:
+        lines: list[str] = []
+        if (shown := self._shown) is not None and shown.lists_rows:
+            rows, places = located_rows(shown)
+            for row in rows[self._canvas.nearest(places, x, y)].tolist():
+                lines = describe_row(shown, row)
+        place = self.view.mapToGlobal(self.view.to_pixels(x, y).toPoint() + QPoint(4, 4))
+        if lines:
+            QToolTip.showText(place, tooltip_of_lines(lines), self.view)
+        elif not self.view.toolTip():
+            QToolTip.hideText()
+
+    def _select_points(self, adds: bool) -> None:
+        if self._shown is not None:
+            rows, places = located_rows(self._shown)
+            self._selection.select(rows[self._canvas.enclosed(places)], adds)
+
+    def _drag_threshold(self, _grip: str, place: float) -> None:
+        self._plane_chooser.set_threshold(round(score_at(min(max(place, -0.98), 0.98)), 2))
 
     def _is_pinned(self) -> bool:
         snapshot, pin = self._session.snapshot, self._document.settings.show.pin

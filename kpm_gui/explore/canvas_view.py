@@ -19,7 +19,7 @@ from kpm_engine.plotting.palette import Ink
 from kpm_engine.runtime.arrays import Array
 from kpm_gui.theme import look_of
 from kpm_gui.widgets.brushes import pen
-from kpm_gui.widgets.plot_view import PlotView
+from kpm_gui.widgets.lasso_view import LassoView
 
 KEY_STEP = 12
 STEPS: dict[int, tuple[int, int]] = {
@@ -30,7 +30,7 @@ STEPS: dict[int, tuple[int, int]] = {
 }
 
 
-class CanvasView(PlotView):
+class CanvasView(LassoView):
     stroke_began = Signal(bool)  # True for the right button, or Shift+Space
     stroke_reached = Signal(float, float)
     stroke_ended = Signal()

@@ -1,5 +1,6 @@
 """Choose which of many classes to fit: all, one against the rest, a pair, or two groups."""
 
+from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFormLayout, QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
 
@@ -82,7 +83,8 @@ class ClassRows(QWidget):
             self._set((positive,) if choice == REST else ())
 
     def _set(self, groups: Groups) -> None:
-        self._document.edit("source", classes=groups)
+        settings = self._document.settings.changed("source", classes=groups)
+        self._document.apply(replace(settings, thresholds=()))  # they belong to the old scores
 
     def _ask_for_groups(self) -> None:
         dialog, rows = QDialog(self), QWidget()

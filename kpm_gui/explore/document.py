@@ -9,7 +9,7 @@ from kpm_engine.datasets.painted import Painted
 from kpm_engine.datasets.sources import Source
 from kpm_engine.datasets.tabular import Tabular
 from kpm_engine.settings import ModelSettings
-from kpm_engine.workspaces.explore.settings import Settings, View, opening_rule
+from kpm_engine.workspaces.explore.settings import Settings, View, opening_rule, opening_view
 from kpm_gui.document import SceneDocument
 from kpm_gui.history import History
 
@@ -93,15 +93,19 @@ class ExploreDocument(SceneDocument[Settings]):
 
     def _switch_to(self, source: Source, model: ModelSettings) -> None:
         old = self.settings
-        view = View(
+        # A tab that the user has opened stays open, unless it is one for tables only.
+        view, usual = opening_view(source), opening_view(old.source)
+        is_kept = old.view.study not in (usual.study, "columns")
+        view = replace(
+            view,
             aspect=old.view.aspect,
             bayes=old.view.bayes,
             svm=old.view.svm,
-            study=old.view.study,
+            study=old.view.study if is_kept else view.study,
             validated_curve=old.view.validated_curve,
         )
         show = replace(old.show, pin=None)
-        self.apply(replace(old, source=source, model=model, view=view, show=show))
+        self.apply(replace(old, source=source, model=model, thresholds=(), view=view, show=show))
 
 
 def _carried_over(model: ModelSettings) -> ModelSettings:

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout
 
 from kpm_engine.settings import KERNELS, MAX_DEGREE, RULES, ModelSettings
+from kpm_engine.workspaces.explore.boundary import is_only_a_slice
 from kpm_engine.workspaces.explore.classes import shown_name
 from kpm_engine.workspaces.explore.dimension_axis import shown_penalty
 from kpm_engine.workspaces.explore.settings import Settings
@@ -177,7 +178,9 @@ class ShowSection(Section):
             self._validated.setVisible(is_validated)
             for field in ("test_error", "test_risk", "test_points"):
                 self._boxes[field].setEnabled(len(snapshot.data.x_test) > 0)
-            self._boxes["margins"].setEnabled(not snapshot.has_many_classes)
+            self._boxes["margins"].setEnabled(
+                not (snapshot.has_many_classes or is_only_a_slice(snapshot))
+            )
             self._boxes["mistakes"].setEnabled(snapshot.density is None)
 
 

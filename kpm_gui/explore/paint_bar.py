@@ -70,6 +70,10 @@ class PaintBar(QWidget):
         """Turn painting on or off. A blank canvas replaces data that cannot be painted on."""
         if is_on and not self._can_paint():
             self._clear()
+        elif is_on and self._document.settings.view.plane not in (None, "columns"):
+            self._document.edit(
+                "view", plane=None, axes=(0, 1)
+            )  # points are painted on their own plane
         self.is_on = is_on
         self.setVisible(is_on)
         self._update_brush()
@@ -79,6 +83,9 @@ class PaintBar(QWidget):
     def follow(self) -> None:
         source, snapshot = self._document.settings.source, self._session.snapshot
         if not self.is_on:
+            return
+        if self._document.settings.view.plane not in (None, "columns"):
+            self.turn(False)
             return
         if isinstance(source, Painted):
             names = source.class_names
@@ -133,6 +140,12 @@ class PaintBar(QWidget):
         plot, snapshot = self._view.plot, self._session.snapshot
         painting = self._document.settings.source
         assert plot is not None
+        if (
+            snapshot is not None
+            and snapshot.plane_name != "columns"
+            and snapshot.settings.source == painting
+        ):
+            return  # the points' own plane is on its way
         frame = (plot.x.low, plot.x.high, plot.y.low, plot.y.high)
         if not isinstance(painting, Painted):
             if snapshot is None or snapshot.settings.source != painting:

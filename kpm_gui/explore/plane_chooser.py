@@ -1,51 +1,72 @@
-"""Choose the plane on which data with more than two features are shown."""
+"""Choose the plane of the main picture and its axes, or type the exact plane's threshold."""
 
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
-from kpm_engine.plotting.plane import axis_choices
-from kpm_engine.workspaces.explore.settings import View
+from kpm_engine.plotting.plane import valid_axes
+from kpm_engine.workspaces.explore.planes import PLANES
+from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import Snapshot
 from kpm_gui.explore.document import ExploreDocument
 from kpm_gui.widgets.inputs import Chooser
-from kpm_gui.widgets.labels import plain_label
+from kpm_gui.widgets.number_control import NumberControl, Scale
+from kpm_gui.widgets.tabs import Tabs
 
 
 class PlaneChooser(QWidget):
     def __init__(self, document: ExploreDocument) -> None:
         super().__init__()
-        self._document = document
-        self._kind = Chooser(
-            "Plane",
-            "The classifier uses every feature; the picture is its slice along this plane",
-            [("Principal components", True), ("Two features", False)],
+        self._document, self._axes, self._class_name = document, (0, 1), ""
+        titles: dict[str, tuple[str, str]] = {n: (p.title, p.help) for n, p in PLANES.items()}
+        self._tabs = Tabs("studies", "Plane", titles)
+        self._tabs.chosen.connect(lambda name: document.edit("view", plane=name, axes=(0, 1)))
+        self._choosers = (
+            Chooser("Horizontal axis", "What runs across the picture"),
+            Chooser("Vertical axis", "What runs up the picture"),
         )
-        self._kind.setMinimumContentsLength(16)
-        self._kind.chosen.connect(
-            lambda value: document.edit("view", components=value, axes=(0, 1))
+        self._threshold = NumberControl(
+            "Threshold",
+            "The score from which this class is given. It is saved with the model",
+            Scale(-1, 1, 2),
+            has_slider=False,
         )
-        self._across = Chooser("Horizontal axis", "What runs across the picture")
-        self._across.chosen.connect(lambda index: self._set_axis(0, index))
-        self._up = Chooser("Vertical axis", "What runs up the picture")
-        self._up.chosen.connect(lambda index: self._set_axis(1, index))
+        self._threshold.field.setFixedWidth(60)
+        self._threshold.changed.connect(self.set_threshold)
         layout = QHBoxLayout(self)
-        layout.setContentsMargins(8, 0, 2, 3)
-        layout.addWidget(self._kind)
-        for name, chooser in (("across", self._across), ("up", self._up)):
-            layout.addWidget(plain_label(name, "note"))
-            layout.addWidget(chooser, stretch=1)
+        layout.setContentsMargins(6, 0, 2, 0)
+        layout.setSpacing(4)
+        layout.addWidget(self._tabs)
+        layout.addStretch()
+        for which, chooser in enumerate(self._choosers):
+            chooser.setObjectName("slim")
+            chooser.chosen.connect(lambda index, which=which: self._set_axis(which, index))
+            layout.addWidget(chooser, stretch=20)
+        layout.addWidget(self._threshold)
+        self.follow(document.settings, None)
 
-    def follow(self, view: View, snapshot: Snapshot | None) -> None:
-        self.setVisible(snapshot is not None and snapshot.data.x.shape[1] > 2)
-        if snapshot is None:
-            return
-        self._kind.set_value(view.components)
-        names = axis_choices(snapshot.data, view.components)
-        for chooser, axis in zip((self._across, self._up), view.axes, strict=True):
+    def follow(self, settings: Settings, snapshot: Snapshot | None) -> None:
+        self._tabs.setEnabled(snapshot is not None)
+        names: tuple[str, ...] = ()
+        if snapshot is not None:
+            offered = [name for name, kind in PLANES.items() if kind.is_offered(snapshot.fit)]
+            self._tabs.show_only(offered)
+            asked = settings.view.plane
+            self._tabs.set_value(asked if asked and asked in offered else snapshot.plane_name)
+            names = PLANES[snapshot.plane_name].axis_names(snapshot.fit)
+            self._class_name = snapshot.sample.class_names[snapshot.focus_class]
+        self._axes = valid_axes(settings.view.axes, len(names))
+        for chooser, axis in zip(self._choosers, self._axes, strict=True):
+            chooser.setVisible(len(names) > 1)
             chooser.set_options([(name, index) for index, name in enumerate(names)])
             chooser.set_value(axis)
+        threshold = dict(settings.thresholds).get(self._class_name, 0.0)
+        self._threshold.setVisible(snapshot is not None and snapshot.plane_name == "exact")
+        self._threshold.show_value(threshold, can_reset=bool(threshold))
+
+    def set_threshold(self, threshold: float | None) -> None:
+        self._document.apply(self._document.settings.with_threshold(self._class_name, threshold))
 
     def _set_axis(self, which: int, index: int) -> None:
-        axes = list(self._document.settings.view.axes)
+        axes = list(self._axes)
         if axes[1 - which] == index:
             axes.reverse()
         axes[which] = index

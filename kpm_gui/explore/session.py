@@ -71,7 +71,7 @@ class ExploreSession(Session[Settings, Snapshot | Unfitted]):
         return settings
 
     def _is_same_work(self, first: Settings, second: Settings) -> bool:
-        return (first.source, first.model, first.view) == (second.source, second.model, second.view)
+        return replace(first, show=second.show) == second
 
     def _take(self, result: Snapshot | Unfitted) -> None:
         super()._take(result)

@@ -2,6 +2,8 @@
 
 from functools import partial
 
+from msgspec.structs import replace
+
 from kpm_engine.datasets.benchmarks import BenchmarksUnavailable
 from kpm_engine.datasets.data_file import DataFile
 from kpm_engine.datasets.painted import Painted
@@ -85,6 +87,8 @@ class ExploreStatus(StatusLine):
             return Light.BUSY, text, [refine] * snapshot.settings.view.preview
         found = judge(snapshot.with_show(document.settings.show))
         offers = [Offer(remedy.text, partial(self._apply, remedy)) for remedy in found.remedies]
+        if snapshot.fit.predictor.thresholds.any():
+            offers.insert(0, Offer("Threshold back to 0", self._reset_thresholds))
         if not decision.follows_rule:
             own, text = decision.rule_choice, "Back to the rule"
             is_one_dimension = own and not own.vote and not snapshot.has_many_classes
@@ -95,6 +99,10 @@ class ExploreStatus(StatusLine):
         is_judged = decision.follows_rule or decision.choice.stretch is not None
         light = Light.DOUBT if found.is_doubted else Light.GOOD if is_judged else Light.NO_VERDICT
         return light, found.text, offers[:1] if len(found.text) > LONG_VERDICT else offers
+
+    def _reset_thresholds(self) -> None:
+        document = self._session.document
+        document.apply(replace(document.settings, thresholds=()))
 
     def _apply(self, remedy: Remedy) -> None:
         self._session.document.choose(**{remedy.setting: remedy.value})

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QHBoxLayout, QToolButton, QVBoxLayout, QWidget
 
 from kpm_engine.plotting.marks import Axis, Plot
 from kpm_engine.plotting.panel import DrawnPanel
-from kpm_engine.plotting.thumbnails import STRIP_LENGTH, Thumbnail
+from kpm_engine.plotting.thumbnails import STRIP_LENGTH
 from kpm_engine.workspaces.explore.eigenfunctions import (
     PANEL,
     TRUE_FUNCTIONS,
@@ -23,7 +23,7 @@ from kpm_gui.explore.document import ExploreDocument
 from kpm_gui.theme import look_of
 from kpm_gui.widgets.card import GAP, Card
 from kpm_gui.widgets.inputs import check_box, icon_button
-from kpm_gui.widgets.labels import ElidedLabel, plain_label, plain_tooltip, restyle
+from kpm_gui.widgets.labels import PhraseLabel, plain_label, plain_tooltip, restyle
 from kpm_gui.widgets.plot_view import PlotView
 
 CAPTION_HEIGHT = 21
@@ -33,7 +33,8 @@ NARROW_TILE = 90
 MATCH_TIP = (
     "Click to enlarge, and again to go back. "
     "The match is the cosine between the empirical function and its true or reference partner: "
-    "100% where they coincide. Pictures fade away from the training points."
+    "100% where they coincide. Pictures fade away from the training points. With more than two "
+    "features, each class has a lane that is thick where its values are common."
 )
 
 
@@ -50,7 +51,7 @@ class _Tile(QWidget):
         self.index.setToolTip(plain_tooltip("Draw this function under the boundary, or go back"))
         self.index.setObjectName("tile")
         self.index.clicked.connect(self.chosen)
-        self.match = ElidedLabel("small", right_aligned=True)
+        self.match = PhraseLabel("small", right_aligned=True)
         self.setToolTip(plain_tooltip(MATCH_TIP))
         caption = QHBoxLayout()
         caption.addWidget(self.index)
@@ -99,7 +100,7 @@ class StripCard(Card):
         super().__init__(PANEL.title, PANEL.help, self._grid, note_on_left=True)
         self._document = document
         self._first = 1
-        self._first_drawn: Thumbnail | None = None
+        self._first_drawn: object = None
         self._pause = QTimer(self, singleShot=True, interval=PAUSE_MS)
         self._pause.timeout.connect(self._draw)
         self._snapshot: Snapshot | None = None
@@ -165,19 +166,21 @@ class StripCard(Card):
                 thumbnail.index <= snapshot.functions_in_use,
                 TRUE_FUNCTIONS in snapshot.pending,
             )
-            state = (thumbnail, outline_of(snapshot, thumbnail), is_lit, is_stale)
+            solved = thumbnail.index <= len(snapshot.risk)
+            state = (thumbnail, outline_of(snapshot, thumbnail), is_lit, is_stale, solved)
             if state == tile.state and self._document.is_dragging:
                 continue
             tile.state = state
             plot = eigenfunction_plot(snapshot, thumbnail, self._grid.aspect)
             tile.view.show_plot(plot)
             width = tile.width() / look_of(self).zoom
-            tile.index.setText(f"{'j = ' if width >= NARROW_TILE else ''}{thumbnail.index}")
+            narrow = ROOMY_TILE if snapshot.is_wide else NARROW_TILE
+            tile.index.setText(f"{'j = ' if width >= narrow else ''}{thumbnail.index}")
             tile.view.setAccessibleName(f"Eigenfunction {thumbnail.index}")
             tile.index.setAccessibleName(f"Enlarge eigenfunction {thumbnail.index}")
             tile.index.setChecked(thumbnail.index == snapshot.settings.view.function)
             restyle(tile.index, "beyond", not is_lit)
-            has_room = plot.note and width >= ROOMY_TILE
+            has_room = plot.note and width >= ROOMY_TILE and not snapshot.is_wide
             tile.match.set_text(f"match {plot.note}" if has_room else plot.note)
 
     def _enlarge(self, position: int) -> None:

@@ -1,29 +1,48 @@
 """Build the tabs under the risk curve from the engine's records of the studies."""
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from functools import partial
+
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QVBoxLayout
 
+from kpm_engine.workspaces.explore.confusion import rows_in_cell
 from kpm_engine.workspaces.explore.panels import STUDIES
 from kpm_engine.workspaces.explore.settings import Settings
-from kpm_engine.workspaces.explore.snapshot import Snapshot
+from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Snapshot
 from kpm_engine.workspaces.explore.svm_baseline import SVM
+from kpm_gui.explore.column_controls import ColumnControls
 from kpm_gui.explore.document import ExploreDocument
+from kpm_gui.explore.selection import Selection
 from kpm_gui.widgets.card import Shelf, splitter
 from kpm_gui.widgets.inputs import push_button
 from kpm_gui.widgets.number_control import NumberControl, Scale
 from kpm_gui.widgets.panel_card import PanelCard
+from kpm_gui.widgets.plot_view import PlotView
+from kpm_gui.widgets.switch import Switch
 from kpm_gui.widgets.tabs import Tabs
+
+ERROR_TABS = {"ROC": "roc", "PR": "precision-recall", "Training": "confusion"}
+MATRICES = ("confusion", "test-confusion", "validated-confusion")
+AWAITING_A_FIT = ("weights", "test-confusion", "validated-confusion", "roc", "precision-recall")
 
 
 class StudyArea(Shelf):
-    def __init__(self, document: ExploreDocument) -> None:
+    def __init__(self, document: ExploreDocument, selection: Selection) -> None:
         super().__init__()
+        self._document, self._selection = document, selection
+        self._snapshot: Snapshot | None = None
         titles = {name: (study.title, study.help) for name, study in STUDIES.items()}
         self._tabs = Tabs("studies", "Study", titles)
         self._tabs.chosen.connect(document.show_study)
         panels = (panel for study in STUDIES.values() for panel in study.panels)
-        self.cards = {panel.name: PanelCard(panel, document) for panel in panels}
+        self.cards = {panel.name: self._make_card(panel) for panel in panels}
         self._add_header_controls(document)
+        self._columns = ColumnControls(document, self.cards["importance"], self.cards["dependence"])
+        self._errors = Switch(
+            "Error panel",
+            {text: self.cards[name] for text, name in ERROR_TABS.items()},
+            lambda name: document.edit("view", error_panel=name),
+        )
         for card in self.cards.values():
             card.set_wanted(False)  # or the window would make room for all of them
         row = splitter(Qt.Orientation.Horizontal, *((card, 50) for card in self.cards.values()))
@@ -35,20 +54,30 @@ class StudyArea(Shelf):
 
     def follow(self, settings: Settings, snapshot: Snapshot | None) -> None:
         view, tabs = settings.view, self._tabs
-        for index, study in enumerate(STUDIES.values()):
-            is_offered = study.name == view.study or study.is_offered(settings)
-            if tabs.isTabVisible(index) != is_offered:
-                with QSignalBlocker(tabs):
-                    tabs.setTabVisible(index, is_offered)
+        self._snapshot = snapshot
+        offered = [name for name, study in STUDIES.items() if study.is_offered(settings, snapshot)]
+        tabs.show_only([view.study, *offered])
         tabs.set_value(view.study)
         for name, card in self.cards.items():
             is_open = card.page == view.study
-            card.set_wanted(
-                is_open and (card.panel.is_shown(snapshot) if snapshot else name != "weights")
-            )
+            is_shown = card.panel.is_shown(snapshot) if snapshot else name not in AWAITING_A_FIT
+            card.set_wanted(is_open and is_shown)
+        self._errors.follow(ERROR_TABS.values())
+        self._columns.follow(snapshot)
         baseline = snapshot.get(SVM) if snapshot else None
         cost = view.svm_cost or (baseline.validated_cost if baseline else None)
         self._cost.show_value(cost, can_reset=view.svm_cost is not None)
+
+    def _make_card(self, panel: ExplorePanel) -> PanelCard[Snapshot, Settings]:
+        if panel.name not in MATRICES:
+            return PanelCard(panel, self._document)
+        view = PlotView(is_clickable=True)
+        view.clicked.connect(partial(self._select_cell, panel.name))
+        return PanelCard(panel, self._document, view)
+
+    def _select_cell(self, panel: str, predicted: float, true: float) -> None:
+        if self._snapshot is not None:
+            self._selection.select(rows_in_cell(self._snapshot, panel, predicted, true))
 
     def _add_header_controls(self, document: ExploreDocument) -> None:
         search = push_button(

@@ -11,11 +11,12 @@ from kpm_engine.workspaces.explore.settings import Settings, View
 from kpm_engine.workspaces.explore.snapshot import DECISION, Snapshot, Unfitted
 from kpm_gui.explore.boundary_card import BoundaryCard
 from kpm_gui.explore.document import ExploreDocument
+from kpm_gui.explore.lower_area import LowerArea
 from kpm_gui.explore.risk_card import RiskCard
+from kpm_gui.explore.selection import Selection
 from kpm_gui.explore.session import ExploreSession
 from kpm_gui.explore.sidebar import Sidebar
 from kpm_gui.explore.status import ExploreStatus
-from kpm_gui.explore.strip import StripCard
 from kpm_gui.explore.study_area import StudyArea
 from kpm_gui.live_workspace import LiveWorkspace
 from kpm_gui.widgets.card import splitter
@@ -48,8 +49,10 @@ class ExploreWorkspace(LiveWorkspace[Settings, Snapshot | Unfitted]):
         across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
         curves = splitter(down, (self._risk, 53), (self._studies, 47))
         top = splitter(across, (self._boundary, 53), (curves, 47))
-        content = splitter(down, (top, 77), (self._strip, 23))
-        self.lay_out(self.sidebar, content, (*self._plots, self._strip), self.status)
+        content = splitter(down, (top, 77), (self.lower_area, 23))
+        self.lay_out(
+            self.sidebar, content, (*self._plots, self.lower_area.rows, self._strip), self.status
+        )
 
         self.sidebar.data.paint_clicked.connect(self._boundary.paint_bar.turn)
         self._boundary.paint_bar.toggled.connect(self.sidebar.data.paint_button.setChecked)
@@ -72,14 +75,17 @@ class ExploreWorkspace(LiveWorkspace[Settings, Snapshot | Unfitted]):
         self.status.refresh()
 
     def _make_panels(self) -> None:
-        self._boundary = BoundaryCard(self.session)
+        self._selection = Selection()
+        self._boundary = BoundaryCard(self.session, self._selection)
         self._risk = RiskCard(self.document)
-        self._studies = StudyArea(self.document)
-        self._strip = StripCard(self.document)
+        self._studies = StudyArea(self.document, self._selection)
+        self.lower_area = LowerArea(self.document, self._selection)
+        self._strip = self.lower_area.strip
         self._plots: tuple[PanelCard[Snapshot, Settings], ...] = (
             self._boundary,
             self._risk,
             *self._studies.cards.values(),
+            self.lower_area.classes,
         )
 
     def follow_update(self) -> None:
@@ -98,7 +104,8 @@ class ExploreWorkspace(LiveWorkspace[Settings, Snapshot | Unfitted]):
         shown = snapshot and snapshot.with_show(settings.show)
         for section in self.sidebar.sections:
             section.follow(settings, shown)
-        for panel in (self._boundary, self._studies, self._strip):
+        self._selection.follow(snapshot)
+        for panel in (self._boundary, self._studies, self.lower_area):
             panel.follow(settings, shown)
         self.followed.emit()
         is_current = self.session.shows_current_fit
@@ -108,7 +115,8 @@ class ExploreWorkspace(LiveWorkspace[Settings, Snapshot | Unfitted]):
         if not (is_current or self._is_dimmed or self._dim_timer.isActive()):
             self._dim_timer.start()
         is_dragging, is_painted = self.document.is_dragging, isinstance(settings.source, Painted)
-        picture = (snapshot, settings.show, settings.view.study, is_dragging)
+        panels = (settings.view.study, settings.view.lower_panel)
+        picture = (snapshot, settings.show, panels, is_dragging)
         if picture != self._drawn or is_painted:
             self._boundary.show_scene(settings, snapshot)
         if picture == self._drawn or (snapshot is None and not is_painted):
@@ -125,9 +133,10 @@ class ExploreWorkspace(LiveWorkspace[Settings, Snapshot | Unfitted]):
                 plot.show_plot(Plot(Axis(0, 1), Axis(0, 1), message=NO_FIT))
             else:
                 plot.draw(shown or snapshot, hold_axes=is_dragging)
+        self.lower_area.rows.show_snapshot(snapshot if self.lower_area.rows.is_wanted else None)
         if snapshot is None:
             self._strip.show_nothing(NO_FIT)
-        else:
+        elif self._strip.is_wanted:
             self._strip.show_snapshot(snapshot)
 
     def _resample(self) -> None:

@@ -1,7 +1,9 @@
 """Export what is on show as figures, numbers, data, a script or predictions."""
 
+import io
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer
@@ -10,9 +12,11 @@ from PySide6.QtWidgets import QApplication
 
 from kpm_engine.datasets.data_file import DataFile
 from kpm_engine.datasets.dataset import count_rows
+from kpm_engine.plotting.figure_style import FigureStyle
+from kpm_engine.plotting.marks import Listing
 from kpm_engine.plotting.panel import DrawnPanel
 from kpm_engine.runtime.files import check_target
-from kpm_engine.tables.writing import save_rows
+from kpm_engine.tables.writing import save_rows, write_rows
 from kpm_engine.workspaces.explore.prediction import Prediction, predict
 from kpm_engine.workspaces.export.animation import GIF, save_animation
 from kpm_engine.workspaces.export.files import PICTURES, picture, save_data, save_parts
@@ -21,6 +25,7 @@ from kpm_engine.workspaces.export.targets import check_scene_target
 from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_gui.dialogs import TABLES, ask_for_file, ask_where_to_save, tell
 from kpm_gui.explore.session import ExploreSession
+from kpm_gui.files.figure_dialog import FigureDialog
 from kpm_gui.files.task_bar import TaskBar
 from kpm_gui.history import History
 from kpm_gui.widgets.card import Card
@@ -41,6 +46,7 @@ class Exporter(QObject):
         super().__init__()
         self._task_bar, self._session, self._workspace = task_bar, session, workspace
         self._history, self._folder = history, Path()
+        self._style = FigureStyle()
         self._data_files: set[str] = set()  # all so far: a painting drops its file's name
         session.document.changed.connect(self._note_data_files)
         self._note_data_files()
@@ -50,7 +56,7 @@ class Exporter(QObject):
 
         def save(path: Path) -> None:
             self._with_parts(
-                panel, lambda parts: self._save(path, partial(save_parts, parts, path))
+                panel, lambda parts: self._save(path, partial(save_parts, parts, path, self._style))
             )
 
         self._ask("view" if panel is None else panel.name, kinds, save)
@@ -64,12 +70,39 @@ class Exporter(QObject):
             self._task_bar.remark("Copied the figure.")
 
         def draw(parts: list[DrawnPanel]) -> None:
-            self._task_bar.run("Drawing", lambda: QImage.fromData(picture(parts, "png")), copy)
+            style = self._style
+            self._task_bar.run(
+                "Drawing", lambda: QImage.fromData(picture(parts, "png", style)), copy
+            )
 
         self._with_parts(panel, draw)
 
+    def ask_for_style(self) -> None:
+        dialog = FigureDialog(self._task_bar, self._style)
+        dialog.chosen.connect(lambda style: setattr(self, "_style", style))
+        dialog.open()
+
+    def save_listing(self, listing: Listing) -> None:
+        def save(path: Path) -> None:
+            self._save(path, lambda: save_rows(path, chain([listing.header], listing.records())))
+
+        self._ask("rows", CSV, save)
+
+    def copy_listing(self, listing: Listing) -> None:
+        def write() -> str:
+            write_rows(text := io.StringIO(), chain([listing.header], listing.records()), "\t")
+            return text.getvalue()
+
+        def copy(text: str) -> None:
+            QApplication.clipboard().setText(text)
+            self._task_bar.remark("Copied the rows.")
+
+        self._task_bar.run("Copying", write, copy)
+
     def save_animation(self, sweep: str) -> None:
-        save = partial(save_animation, Scene(explore=self._session.document.settings), sweep)
+        save = partial(
+            save_animation, Scene(explore=self._session.document.settings), sweep, style=self._style
+        )
         self._ask(
             "sweep", {GIF: "Animated GIF"}, lambda path: self._save(path, partial(save, path))
         )

@@ -59,6 +59,7 @@ def export_menu(
     add_action(menu, "Its numbers as CSV…", exporter.save_numbers)
     panels = QMenu("One panel", menu)
     menu.addMenu(panels)
+    add_action(menu, "Size, font and title…", exporter.ask_for_style)
     menu.addSeparator()
     add_action(menu, "The data as CSV…", exporter.save_data)
     of_the_fit = [

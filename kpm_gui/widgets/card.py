@@ -44,8 +44,8 @@ class Card(QFrame):
         self.title, self.name, self._content = title, title.lower(), content
         self.explanation = explanation
         self.page: str | None = None  # the tab that it is under
-        self.is_wanted, self._is_zoomed, self._is_left_out = True, False, False
-        heading = plain_label(title, "heading")
+        self.is_wanted, self._is_zoomed, self.is_left_out = True, False, False
+        self.heading = heading = plain_label(title, "heading")
         heading.setToolTip(plain_tooltip(explanation))
         content.setAccessibleName(title)
         content.setAccessibleDescription(explanation)
@@ -72,6 +72,10 @@ class Card(QFrame):
         plot = self._content.plot if isinstance(self._content, PlotView) else None
         return None if plot is None else DrawnPanel(self.name, self.title, plot)
 
+    def add_to_title(self, widget: QWidget, stretch: int = 0) -> None:
+        """Add a control that can stand in for the heading."""
+        self._header.insertWidget(0, widget, stretch)
+
     def add_to_header(self, widget: QWidget, gap: int = 0) -> None:
         self._header.insertSpacing(self._header.count() - 1, gap)
         self._header.insertWidget(self._header.count() - 1, widget)
@@ -82,12 +86,12 @@ class Card(QFrame):
             self.is_wanted = is_wanted
             if not is_wanted and self._is_zoomed:
                 self._toggle_zoom()
-            self.setVisible(is_wanted and not self._is_left_out)
+            self.setVisible(is_wanted and not self.is_left_out)
 
     def take_place(self, is_included: bool, is_zoomed: bool) -> None:
         """Show or hide the card as a zoom or a lesson requires."""
-        self._is_zoomed, self._is_left_out = is_zoomed, not is_included
-        self.setVisible(self.is_wanted and not self._is_left_out)
+        self._is_zoomed, self.is_left_out = is_zoomed, not is_included
+        self.setVisible(self.is_wanted and not self.is_left_out)
         self._zoom_button.setIcon(icon("shrink" if self._is_zoomed else "expand"))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:

@@ -21,6 +21,11 @@ def plain_tooltip(text: str) -> str:
     return f"<qt>{escape(text)}</qt>" if text else ""
 
 
+def tooltip_of_lines(lines: list[str]) -> str:
+    """Return markup that shows each line literally, and unbroken."""
+    return f"<p style='white-space:pre'>{'<br>'.join(map(escape, lines))}</p>"
+
+
 def restyle(widget: QWidget, name: str, value: object) -> None:
     """Set a property that the style sheet reads."""
     if widget.property(name) != value:

@@ -141,6 +141,13 @@ def _outline(mark: Mark, screen: Screen) -> tuple[Array, Array, float]:
         case Area():
             x = across(mark.x)
             return np.append(x, x[::-1]), np.append(down(mark.low), down(mark.high)[::-1]), 0
+        case Bars(is_horizontal=True):
+            y = np.add.outer(np.asarray(mark.x), mark.width / 2 * np.array([-1, -1, 1, 1]))
+            return (
+                across(np.outer(np.asarray(mark.heights), [0, 1, 1, 0])).ravel(),
+                down(y).ravel(),
+                0,
+            )
         case Bars():
             low, high = screen.x.place([screen.x.low, screen.x.high])
             half = mark.width / (high - low) * screen.width / 2

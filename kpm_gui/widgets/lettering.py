@@ -1,10 +1,11 @@
 """Paint a plot's labels and legend as plain text, and keep them inside its frame."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QFontMetricsF, QPainter
+from PySide6.QtGui import QFont, QFontMetricsF, QPainter
 
 from kpm_engine.plotting.marks import Grip, Plot, Stroke, Symbol, Text
 from kpm_engine.plotting.palette import Ink
@@ -12,6 +13,8 @@ from kpm_gui.theme import Look, color
 from kpm_gui.widgets.brushes import draw_symbol, pen
 
 LEGEND_KEY_WIDTH = 24
+MAX_LEGEND_ROWS = 4  # under a plot
+MIN_FONT_PIXELS = 8
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 
 ToPixels = Callable[[float, float], QPointF]
@@ -21,6 +24,28 @@ def grip_box(grip: Grip, frame: QRectF, to_pixels: ToPixels) -> QRectF:
     x = min(to_pixels(grip.x, 1).x(), frame.right())
     middle = min(frame.bottom() - grip.height * frame.height(), frame.bottom() - 9)
     return QRectF(x - 4.5, middle - 8, 9, 16)
+
+
+def legend_rows(
+    plot: Plot, metrics: QFontMetricsF, width: float
+) -> list[list[tuple[Stroke | Symbol, str, float]]]:
+    """Break a legend that lies under the plot into rows, of keys, texts and their widths."""
+    rows: list[list[tuple[Stroke | Symbol, str, float]]] = []
+    used, key_width = width, 1.2 * metrics.height()
+    longest = width * (0.6 if len(plot.legend) < 6 else 0.25)
+    for count, (key, whole) in enumerate(plot.legend if plot.legend_side == "below" else []):
+        text = metrics.elidedText(" ".join(whole.split()), Qt.TextElideMode.ElideRight, longest)
+        length = 1.4 * key_width + metrics.horizontalAdvance(text)
+        if used + length > width:
+            if len(rows) == MAX_LEGEND_ROWS:
+                text = f"+{len(plot.legend) - count + 1}"
+                rows[-1][-1] = (Symbol(Ink.PANEL, 1), text, rows[-1][-1][2])
+                break
+            rows.append([])
+            used = 0
+        rows[-1].append((key, text, length))
+        used += length
+    return rows
 
 
 class Lettering:
@@ -36,15 +61,20 @@ class Lettering:
         self._key_width = LEGEND_KEY_WIDTH * math.sqrt(look.zoom)
 
     def paint(self, whole: QRectF) -> None:
-        self._axis_titles(whole)
+        self._whole, self._font = whole, QFont(self._painter.font())
+        rows = legend_rows(self._plot, self._metrics, whole.width())
+        self._legend_below(rows)
+        self._axis_titles(whole.bottom() - len(rows) * self._line_height)
         self._line_labels()
         for mark in self._plot.marks.values():
             if isinstance(mark, Text):
                 self._text(mark)
         if self._plot.headline is not None:
             self._headline(self._plot.headline)
-        text, width = self._fitted(self._plot.message, self._frame.width())
-        self._write(self._frame.center().x() - width / 2, self._frame.center().y(), text, Ink.MUTED)
+        self._painter.setOpacity(1)
+        self._painter.setPen(color(Ink.MUTED))
+        flags = Qt.AlignmentFlag.AlignCenter.value | Qt.TextFlag.TextWordWrap.value
+        self._painter.drawText(whole, flags, self._plot.message)
         for grip in self._plot.grips.values():
             self._grip(grip_box(grip, self._frame, self._to_pixels))
         self._shrink(math.sqrt(self._look.zoom))  # a legend lies on the data
@@ -62,6 +92,24 @@ class Lettering:
         self._painter.setPen(color(ink))
         self._painter.drawText(QRectF(x, middle - 20, 4_000, 40), _LEFT, text)
 
+    @contextmanager
+    def _squeezed(self, text: str, width: float, height: float = math.inf) -> Iterator[bool]:
+        """Shrink the font for a while, until the text fits. Say whether it does."""
+        natural = self._metrics.horizontalAdvance(text) + 1
+        factor = max(natural / max(width, 1), 0.8 * self._metrics.height() / max(height, 1), 1)
+        pixels = math.floor(self._font.pixelSize() / factor)
+        self._shrink(self._font.pixelSize() / max(pixels, MIN_FONT_PIXELS))
+        yield pixels >= MIN_FONT_PIXELS
+        self._painter.setFont(self._font)
+        self._shrink(1)
+
+    def _write_within(self, mark: Text, x: float, y: float, low: float, high: float) -> None:
+        """Centre a caption on x as nearly as the limits allow, in smaller type if need be."""
+        with self._squeezed(mark.text, high - low):
+            text, width = self._fitted(mark.text, high - low)
+            left = max(low, min(x - width / 2, high - width))
+            self._write(left, y, text, mark.ink, mark.opacity)
+
     def _fitted(self, text: str, room: float) -> tuple[str, float]:
         text = self._metrics.elidedText(" ".join(text.split()), Qt.TextElideMode.ElideRight, room)
         return text, self._metrics.horizontalAdvance(text)
@@ -72,14 +120,15 @@ class Lettering:
         self._painter.setBrush(color(Ink.PANEL))
         self._painter.drawRoundedRect(box, 4, 4)
 
-    def _axis_titles(self, whole: QRectF) -> None:
+    def _axis_titles(self, bottom: float) -> None:
+        if self._plot.message:
+            return
         centre, half_line = self._frame.center(), self._line_height / 2
-        text, width = self._fitted(self._plot.x.title, self._frame.width())
-        self._write(centre.x() - width / 2, whole.bottom() - half_line, text, Ink.MUTED)
-        text, width = self._fitted(self._plot.y.title, self._frame.height())
+        across, up = (Text(0, axis.title, Ink.MUTED) for axis in (self._plot.x, self._plot.y))
+        self._write_within(across, centre.x(), bottom - half_line, 0, self._whole.right())
         self._painter.save()
         self._painter.rotate(-90)
-        self._write(-centre.y() - width / 2, half_line, text, Ink.MUTED)
+        self._write_within(up, -centre.y(), half_line, -bottom, 0)
         self._painter.restore()
 
     def _line_labels(self) -> None:
@@ -92,6 +141,15 @@ class Lettering:
         frame = self._frame
         text, width = self._fitted(mark.text, frame.width())
         x = self._to_pixels(mark.x, 1).x()
+        if mark.room is not None and mark.y is not None:
+            across, up = self._plot.room_shares(mark.room)
+            with self._squeezed(text, across * frame.width(), up * frame.height()) as fits:
+                left, y = (
+                    x - self._metrics.horizontalAdvance(text) / 2,
+                    self._to_pixels(0, mark.y).y(),
+                )
+                self._write(left, y, text * fits, mark.ink, mark.opacity)
+            return
         if mark.is_centred and mark.y is not None:
             self._write(
                 x - width / 2, self._to_pixels(mark.x, mark.y).y(), text, mark.ink, mark.opacity
@@ -112,11 +170,10 @@ class Lettering:
         self._write(left, box.center().y(), text, mark.ink, mark.opacity)
 
     def _headline(self, mark: Text) -> None:
-        frame = self._frame
-        text, width = self._fitted(mark.text, frame.width())
-        left = self._to_pixels(mark.x, 1).x() - width / 2
-        left = max(frame.left(), min(left, frame.right() - width))
-        self._write(left, frame.top() - self._line_height / 2, text, mark.ink, mark.opacity)
+        frame, x = self._frame, self._to_pixels(mark.x, 1).x()
+        fits = self._metrics.horizontalAdvance(mark.text) < frame.width()
+        limits = (frame.left(), frame.right()) if fits else (0, self._whole.right())
+        self._write_within(mark, x, frame.top() - self._line_height / 2, *limits)
 
     def _grip(self, box: QRectF) -> None:
         painter = self._painter
@@ -128,8 +185,19 @@ class Lettering:
             centre = box.center() + QPointF(shift, 0)
             painter.drawLine(centre - QPointF(0, 3), centre + QPointF(0, 3))
 
+    def _legend_below(self, rows: list[list[tuple[Stroke | Symbol, str, float]]]) -> None:
+        key_width = 1.2 * self._metrics.height()
+        for number, row in enumerate(rows):
+            middle = self._whole.bottom() - (len(rows) - number - 0.5) * self._line_height
+            total = sum(length for *_, length in row)
+            left = min(self._frame.center().x() - total / 2, self._whole.right() - total)
+            for key, text, length in row:
+                self._write(left + key_width, middle, text, Ink.TEXT)
+                self._key(key, QPointF(left + key_width / 2, middle))
+                left += length
+
     def _legend(self) -> None:
-        if not self._plot.legend:
+        if not self._plot.legend or self._plot.legend_side == "below":
             return
         frame, height = self._frame, self._line_height
         entries = [

@@ -1,11 +1,12 @@
 """Show a panel's plot in a card, and pass drags and clicks on to the settings."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Generic
 
 from kpm_engine.plotting.marks import Plot
-from kpm_engine.plotting.panel import Chosen, Panel, Result
+from kpm_engine.plotting.panel import Chosen, DrawnPanel, Panel, Result
 from kpm_gui.document import Document
 from kpm_gui.widgets.card import Card
 from kpm_gui.widgets.plot_view import PlotView
@@ -40,6 +41,10 @@ class PanelCard(Card, Generic[Result, Chosen]):
             self.view.dragged_to.connect(partial(self._point_at, panel.drag))
         if panel.click is not None:
             self.view.clicked.connect(partial(self._point_at, panel.click))
+
+    def part(self) -> DrawnPanel | None:
+        part = super().part()
+        return part and replace(part, is_wide=self.panel.is_wide)
 
     def draw(self, result: Result, hold_axes: bool = False) -> None:
         plot = self.panel.plot(result)

@@ -9,27 +9,29 @@ from PySide6.QtGui import (
     QContextMenuEvent,
     QCursor,
     QFontMetrics,
+    QFontMetricsF,
     QMouseEvent,
     QPainter,
     QPixmap,
     QResizeEvent,
+    QWheelEvent,
 )
 from PySide6.QtWidgets import QGraphicsRectItem
 
 from kpm_engine.plotting.marks import Axis, Line, Plot, Text
 from kpm_engine.plotting.palette import Ink
-from kpm_engine.plotting.ticks import ticks
+from kpm_engine.plotting.ticks import names_across, names_up, ticks
 from kpm_gui.theme import Look, color, look_of
 from kpm_gui.widgets.labels import plain_tooltip
 from kpm_gui.widgets.layers import Layer, Screen
-from kpm_gui.widgets.lettering import Lettering, grip_box
+from kpm_gui.widgets.lettering import Lettering, grip_box, legend_rows
 
 FONT_PIXELS = 12
 TICK_PIXELS = 4
 PIXELS_PER_X_TICK = 42
 PIXELS_PER_Y_TICK = 30
 PIXELS_PER_LETTER = 7.2
-NAMES_SHARE = 0.36  # of the width, at most
+NAMES_SHARE = 0.46  # of the width, at most
 MAX_TICKS = 9
 DIMMING = 0.55
 GRIP_REACH = 6
@@ -63,6 +65,7 @@ class PlotView(pg.GraphicsView):
         self._is_dragged = False
         self._held: tuple[str, Axis] | None = None  # a grip, and the axis when it was taken
         self._label_room = label_room
+        self._first_lane = 0.0  # of an axis that scrolls
         self._font = self.font()
 
         self.box = pg.ViewBox(enableMouse=False, enableMenu=False, defaultPadding=0)
@@ -96,6 +99,8 @@ class PlotView(pg.GraphicsView):
         old, self.plot = self.plot, plot
         if hold_axes and old is not None:
             plot.x, plot.y = plot.x.dragged_from(old.x), plot.y.dragged_from(old.y)
+        if old is not None and old.y.names[:1] != plot.y.names[:1]:
+            self._first_lane = 0
         is_new_look = self._follow_look()
         if old is None or is_new_look or _shape(old) != _shape(plot):
             self._arrange()
@@ -116,10 +121,22 @@ class PlotView(pg.GraphicsView):
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)
         if self._is_ready:
-            self._follow_look()
-            self._arrange()
-            self._draw_marks()
-            self._letter()
+            self._redraw()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if self.plot is None or not self.plot.y.is_scrolled:
+            event.ignore()
+            return
+        axis = self.plot.y
+        last = len(axis.names) - (axis.low - axis.high)
+        self._first_lane = min(max(self._first_lane - event.angleDelta().y() / 60, 0), last)
+        self._redraw()
+
+    def _redraw(self) -> None:
+        self._follow_look()
+        self._arrange()
+        self._draw_marks()
+        self._letter()
 
     def grip_boxes(self) -> dict[str, QRectF]:
         grips = self.plot.grips if self.plot else {}
@@ -259,14 +276,13 @@ class PlotView(pg.GraphicsView):
             line = self._metrics.height() + 2
             top = line if plot is not None and plot.headline else 7
             below = 2 * line if plot is None or plot.x.title else line
+            if plot is not None:
+                below += line * len(legend_rows(plot, QFontMetricsF(self._font), self.width()))
             frame.adjust(0, top, -self._right_margin, -below - TICK_PIXELS)
-            y_ticks = (
-                []
-                if plot is None
-                else self._ticks(
-                    plot.y, frame.height() / PIXELS_PER_Y_TICK, NAMES_SHARE * frame.width()
-                )
-            )
+            y_ticks = []
+            if plot is not None:
+                plot.y = plot.y.scrolled(round(self._first_lane), frame.height() / (line - 2))
+                y_ticks = self._ticks_up(plot.y, frame)
             widest = self._widest([*y_ticks, (0, "10⁻⁸")]) + 2 * TICK_PIXELS + 2
             frame.setLeft(widest + (line if plot is None or plot.y.title else 0))
         self.box.setGeometry(frame)
@@ -277,9 +293,6 @@ class PlotView(pg.GraphicsView):
         if self._rulers:
             self.box.invertY(y_range[0] > y_range[1])
             self.box.setRange(xRange=x_range, yRange=y_range, padding=0)
-            room = max(
-                PIXELS_PER_X_TICK, self._widest(self._ticks(plot.x, np.inf)) / self._zoom + 14
-            )
             bottom, left = self._rulers
             bottom.setHeight(line + TICK_PIXELS)
             bottom.setGeometry(frame.left(), frame.bottom(), frame.width(), line + TICK_PIXELS)
@@ -287,9 +300,7 @@ class PlotView(pg.GraphicsView):
             left.setGeometry(frame.left() - widest, frame.top(), widest, frame.height())
             x_ticks = [
                 (place, label)
-                for place, label in self._ticks(
-                    plot.x, frame.width() / room, frame.width() / max(len(plot.x.names), 1)
-                )
+                for place, label in self._ticks_across(plot.x, frame)
                 if self._has_room(label, (place - x_range[0]) / (x_range[1] - x_range[0]))
             ]
             for ruler, marks in ((bottom, x_ticks), (left, y_ticks)):
@@ -303,16 +314,25 @@ class PlotView(pg.GraphicsView):
     def _widest(self, marks: list[tuple[float, str]]) -> int:
         return max((self._metrics.horizontalAdvance(label) for _, label in marks), default=0)
 
-    def _ticks(
-        self, axis: Axis, room_for: float, name_pixels: float = 0
-    ) -> list[tuple[float, str]]:
-        """Return the ticks' places and labels, for an axis with room for `room_for` labels."""
-        letters = name_pixels / PIXELS_PER_LETTER / self._zoom
-        return ticks(axis, min(room_for / self._zoom, MAX_TICKS), letters)
+    def _ticks_across(self, axis: Axis, frame: QRectF) -> list[tuple[float, str]]:
+        width = frame.width() / self._zoom
+        if axis.names:
+            return names_across(axis, width / PIXELS_PER_LETTER)
+        room = max(PIXELS_PER_X_TICK, self._widest(ticks(axis, MAX_TICKS)) / self._zoom + 14)
+        return ticks(axis, min(width / room, MAX_TICKS))
+
+    def _ticks_up(self, axis: Axis, frame: QRectF) -> list[tuple[float, str]]:
+        width, height = frame.width() / self._zoom, frame.height() / self._zoom
+        if axis.names:
+            return names_up(
+                axis, height / (FONT_PIXELS - 1), NAMES_SHARE * width / PIXELS_PER_LETTER
+            )
+        return ticks(axis, min(height / PIXELS_PER_Y_TICK, MAX_TICKS))
 
 
-def _shape(plot: Plot) -> tuple[Axis, Axis, bool, str]:
-    return plot.x, plot.y, plot.headline is None, plot.message
+def _shape(plot: Plot) -> tuple[object, ...]:
+    legend = plot.legend if plot.legend_side == "below" else None
+    return plot.x, plot.y, plot.headline is None, plot.message, legend
 
 
 def _words(plot: Plot) -> list[object]:

@@ -1,6 +1,8 @@
 """Show a row of tabs that signals only the user's own choice."""
 
-from PySide6.QtCore import Signal
+from collections.abc import Collection
+
+from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QTabBar
 
 from kpm_gui.widgets.labels import plain_tooltip
@@ -18,6 +20,13 @@ class Tabs(QTabBar):
         for text, tooltip in tabs.values():
             self.setTabToolTip(self.addTab(text), plain_tooltip(tooltip))
         self.currentChanged.connect(lambda index: self.chosen.emit(self.keys[index]))
+
+    def show_only(self, keys: Collection[str]) -> None:
+        for index, key in enumerate(self.keys):
+            if self.isTabVisible(index) != (key in keys):
+                with QSignalBlocker(self):
+                    self.setTabVisible(index, key in keys)
+                self.updateGeometry()
 
     def set_value(self, key: str) -> None:
         self.blockSignals(True)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kpm_engine.runtime.arrays import Array
+from kpm_engine.runtime.arrays import Array, Bounds
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +24,10 @@ class Grid:
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.v), len(self.u)
+
+    @property
+    def bounds(self) -> Bounds:
+        return float(self.u[0]), float(self.u[-1]), float(self.v[0]), float(self.v[-1])
 
     @property
     def nbytes(self) -> int:

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from kpm_engine.cli.progress import progress_bars
+from kpm_engine.plotting.figure_style import FONT_POINTS, FigureStyle, inches_from
 from kpm_engine.runtime.files import check_target
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.workspaces.explore.play import SWEEPS
@@ -30,11 +31,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--panel", metavar="NAME", help="only this one, such as boundary or risk")
     add("--step", type=int, metavar="N", help="of a lesson (one panel of each step)")
     add("--sweep", choices=list(SWEEPS), help="what a .gif runs through (dim)")
+    add("--size", default="", metavar="WxH", help="in inches, such as 6x4; or 15x10cm")
+    add("--font-size", type=float, default=FONT_POINTS, metavar="PT", help="in points (8)")
+    add("--title", default="", metavar="TEXT", help="of a single panel, or over several")
 
 
 def run(arguments: argparse.Namespace) -> None:
     out, panels = arguments.output, [arguments.panel] if arguments.panel else []
     check_target(out, [GIF] if arguments.sweep else [*ENDINGS, GIF], [Path(arguments.scene)])
+    style = FigureStyle(inches_from(arguments.size), arguments.font_size, arguments.title)
     is_animation, path = out.suffix.lower() == GIF, find_lesson(arguments.scene)
     with progress_bars():
         if path is None:
@@ -54,6 +59,6 @@ def run(arguments: argparse.Namespace) -> None:
                 else partial(parts_of_step, step, panels)
             )
         if is_animation:
-            save_animation(scene, arguments.sweep or "dim", out, panels)
+            save_animation(scene, arguments.sweep or "dim", out, panels, style)
         else:
-            save_parts(draw(), out)
+            save_parts(draw(), out, style)

@@ -19,7 +19,7 @@ from kpm_engine.runtime.files import check_target
 from kpm_engine.runtime.messages import Diagnostic, quoted_list
 from kpm_engine.settings import ModelSettings
 from kpm_engine.validation import Validation, needs_validation, validate
-from kpm_engine.workspaces.explore.settings import Settings
+from kpm_engine.workspaces.explore.settings import Settings, opening_view
 from kpm_engine.workspaces.scenes.archive import ENDING, save_scene
 from kpm_engine.workspaces.scenes.scene import Scene
 
@@ -49,7 +49,10 @@ def run(arguments: argparse.Namespace) -> None:
         validation = None if arguments.no_validation else validate(source, data, settings, result)
         report = report_of(result, settings, validation, with_risk=arguments.json)
         if arguments.save is not None:
-            save_scene(Scene(explore=Settings(source=source, model=settings)), arguments.save)
+            save_scene(
+                Scene(explore=Settings(source=source, model=settings, view=opening_view(source))),
+                arguments.save,
+            )
     if arguments.json:
         print(json.dumps(report))
         return

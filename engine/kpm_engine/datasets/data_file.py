@@ -139,14 +139,16 @@ class DataFile(Tabular, frozen=True, kw_only=True):
             encoding, columns = _encoding(table, meaning, training), meaning.roles.features
             x, x_unlabelled = (encoding.apply(table, columns, r) for r in (training, unlabelled))
         parts = {"train": training, "unlabelled": unlabelled}
-        origins = [Origin(self.table, tuple(columns), meaning.label, parts)]
+        id_column = next(iter(meaning.roles.ids), None)
+        origins = [Origin(self.table, tuple(columns), meaning.label, parts, id_column)]
         if self.test_table is None:
             x_test, parts["test"] = encoding.apply(table, columns, test), test
         else:
             with naming(self.test_name):
                 places, label, _ = encoding.match(self.test_table)
                 assert label is not None
-                origins.append(Origin(self.test_table, tuple(places), label, {"test": test}))
+                ids = _same_column(self.test_table, table, id_column)
+                origins.append(Origin(self.test_table, tuple(places), label, {"test": test}, ids))
                 x_test = self._test_points(encoding, table, origins, diagnostics)
         data = replace(
             Dataset.of(x, numbered.labels, numbered.class_names, encoding.titles),
@@ -159,6 +161,7 @@ class DataFile(Tabular, frozen=True, kw_only=True):
             label_column=table.names[meaning.label],
             left_out=tuple(table.names[index] for index in meaning.roles.reasons),
             origins=tuple(origins),
+            rows=(training, test),
             diagnostics=(*diagnostics, *numbered.diagnostics),
         )
         data = self._scaled(data, self.title)
@@ -256,6 +259,12 @@ def _encoding(table: Table, meaning: InterpretedTable, rows: Indices) -> Encodin
         label=Feature(heading=label.heading, number=label.number),
         width=table.columns[-1].number,
     )
+
+
+def _same_column(test: Table, training: Table, index: int | None) -> int | None:
+    """Find the test table's column that has the name of one of the training table's."""
+    name = None if index is None else training.names[index]
+    return test.names.index(name) if name in test.names else None
 
 
 def _overlap_diagnostics(x: Array, x_test: Array) -> Iterator[Diagnostic]:

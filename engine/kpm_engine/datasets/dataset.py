@@ -31,6 +31,7 @@ class Origin:
     columns: tuple[int | None, ...]  # of the features; None where a sparse table has only zeros
     label: int
     parts: dict[str, Indices]  # the rows under "train", "test" and "unlabelled"
+    id_column: int | None = None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -57,6 +58,7 @@ class Dataset:
     label_column: str | None = None  # for a file
     left_out: tuple[str, ...] = ()  # a file's unused columns
     origins: tuple[Origin, ...] = ()  # for a file: its table, then any test table
+    rows: tuple[Indices, Indices] | None = None  # see `row_numbers`
     frame: Bounds | None = None  # a painting's own
     is_table: bool = False  # a file or a bundled set
     is_official: bool = False  # a published split, whose folds stay as published
@@ -90,6 +92,12 @@ class Dataset:
     @property
     def has_planar_law(self) -> bool:
         return self.law is not None and self.law.n_features == 2
+
+    @property
+    def row_numbers(self) -> tuple[Indices, Indices]:
+        """Return the places of the training rows and of the test rows in their table, from 0."""
+        n = len(self.x)
+        return self.rows or (np.arange(n), np.arange(n, n + len(self.x_test)))
 
     @cached_property
     def digest(self) -> str:

@@ -39,6 +39,13 @@ def own_rows(data: Dataset) -> Iterator[list[Cell]]:
     yield from (row[first:] for row in rows)
 
 
+def in_own_columns(data: Dataset, values: Array, feature: int) -> Array:
+    """Undo the scaling of one feature's values, and the rounding error that it leaves."""
+    offset, scale = data.offset[feature], data.scale[feature]
+    digits = SIGNIFICANT_DIGITS - 3 - int(np.log10(abs(offset) + scale))
+    return np.round(values * scale + offset, digits) + 0.0
+
+
 def _label_heading(data: Dataset, names: list[str]) -> str:
     """Return the label's heading, or a standard one if it would not be guessed on reopening."""
     taken = set(map(name_key, names))

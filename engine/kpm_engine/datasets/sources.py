@@ -3,6 +3,7 @@
 from dataclasses import replace
 from math import sqrt
 
+import numpy as np
 from msgspec import Struct, structs
 
 from kpm_engine.datasets import benchmark_file
@@ -15,7 +16,7 @@ from kpm_engine.datasets.law import Law
 from kpm_engine.datasets.painted import Painted
 from kpm_engine.datasets.tabular import USUAL_TEST_SHARE, Tabular
 from kpm_engine.runtime.arrays import Mask
-from kpm_engine.runtime.messages import InputError, require_number, require_whole
+from kpm_engine.runtime.messages import InputError, require_number, require_one_of, require_whole
 
 TEST_SIZE = 10_000
 LARGEST_NOISE = 100.0
@@ -72,12 +73,33 @@ class Benchmark(Struct, frozen=True, kw_only=True, tag=True):
 
 class Bundled(Tabular, frozen=True, kw_only=True):
     test_share: float = USUAL_TEST_SHARE
+    left_out: tuple[str, ...] = ()  # the names of features
 
     def load(self, held: Mask | None = None) -> Dataset:
         """Load the set. `held` marks training rows that become the test rows of a fold."""
         # Split first, so that the choice of classes does not change which rows are held out.
-        data = self._split(load_bundled(self.name)).with_classes(self.classes)
-        data = data if held is None else data.with_test_rows(held)
+        whole = load_bundled(self.name)
+        numbered = Dataset.of(
+            np.arange(float(len(whole.x)))[:, None], whole.labels, whole.class_names
+        )
+        numbered = self._split(numbered, lambda: whole.x).with_classes(self.classes)
+        numbered = numbered if held is None else numbered.with_test_rows(held)
+        for name in self.left_out:
+            require_one_of("A column that is left out", name, list(whole.feature_names))
+        if not (names := tuple(n for n in whole.feature_names if n not in self.left_out)):
+            raise InputError("Every column is left out.")
+        x = whole.x[:, np.isin(whole.feature_names, names)].copy()
+        training, test = (part[:, 0].astype(np.intp) for part in (numbered.x, numbered.x_test))
+        data = replace(
+            Dataset.of(x[training], numbered.labels, numbered.class_names, names),
+            x_test=x[test],
+            labels_test=numbered.labels_test,
+            all_classes=whole.class_names,
+            members=numbered.members,
+            left_out=self.left_out,
+            rows=(training, test),
+            diagnostics=numbered.diagnostics,
+        )
         return self._scaled(data, BUNDLED[self.name].title)
 
 

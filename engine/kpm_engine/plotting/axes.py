@@ -1,10 +1,13 @@
 """Draw one `Plot` on matplotlib's axes. Sizes on screen are in pixels, and here in points."""
 
+from dataclasses import replace
 from typing import Any
 
+import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from matplotlib.transforms import offset_copy
 
 from kpm_engine.plotting.marks import (
     Area,
@@ -14,6 +17,7 @@ from kpm_engine.plotting.marks import (
     Density,
     Image,
     Line,
+    Listing,
     Mark,
     Plot,
     Points,
@@ -24,11 +28,13 @@ from kpm_engine.plotting.marks import (
 )
 from kpm_engine.plotting.palette import Ink
 from kpm_engine.plotting.rasters import pixels_of
-from kpm_engine.plotting.ticks import ticks
+from kpm_engine.plotting.ticks import names_across, names_up, ticks
 
 POINTS_PER_PIXEL = 0.62
-FONT_POINTS = 8.0
-INCHES_PER_LETTER = 0.075
+LETTER_WIDTH = 0.66  # of the font size, on average
+MAX_TICKS = 9
+MAX_LEGEND_LETTERS = 48
+MIN_TEXT_SHARE = 0.5  # of the font size; text that must shrink further is left out
 CORNERS: dict[tuple[bool, bool], Any] = {
     (False, False): "upper left",
     (False, True): "upper right",
@@ -44,17 +50,32 @@ def colour(ink: Ink) -> str:
     return ink.hex(dark=False)
 
 
+def font_points() -> float:
+    return float(matplotlib.rcParams["font.size"])
+
+
+def letters_in(inches: float) -> float:
+    return 72 * inches / (LETTER_WIDTH * font_points())
+
+
+def lines_in(inches: float) -> float:
+    return 72 * inches / (1.25 * font_points())
+
+
 def draw_plot(axes: Axes, plot: Plot, inches: tuple[float, float], has_axes: bool = True) -> None:
     """Draw the plot. `inches` is the frame's rough size, which decides how many labels fit."""
+    letters, lines = letters_in(inches[0]), lines_in(inches[1])
+    plot = replace(plot, y=plot.y.scrolled(0, lines / 1.3))
     for order, mark in enumerate(plot.marks.values()):
-        _draw_mark(axes, plot, mark, {"alpha": mark.opacity, "zorder": 1 + order / 1_000})
-    has_ticks = has_axes and not plot.message
-    letters = inches[0] / INCHES_PER_LETTER
-    for axis, drawn_axis, most, room in (
-        (plot.x, axes.xaxis, inches[0] / 0.5, letters / max(len(plot.x.names), 1)),
-        (plot.y, axes.yaxis, inches[1] / 0.3, letters / 2),
-    ):
-        marks = ticks(axis, min(most, 9), room) if has_ticks else []
+        if isinstance(mark, Text):
+            _draw_text(axes, plot, mark, letters, lines)
+        else:
+            _draw_mark(axes, plot, mark, {"alpha": mark.opacity, "zorder": 1 + order / 1_000})
+    has_ticks, x, y = has_axes and not plot.message, plot.x, plot.y
+    across = names_across(x, letters) if x.names else ticks(x, min(letters / 6.8, MAX_TICKS))
+    up = names_up(y, lines, letters / 2) if y.names else ticks(y, min(lines / 2.2, MAX_TICKS))
+    for axis, drawn_axis, labelled in ((x, axes.xaxis, across), (y, axes.yaxis, up)):
+        marks = labelled if has_ticks else []
         drawn_axis.set_ticks([place for place, _ in marks], [label for _, label in marks])
         drawn_axis.set_label_text(axis.title if has_ticks else "")
     axes.set_xlim(*plot.x.place([plot.x.low, plot.x.high]))
@@ -65,9 +86,9 @@ def draw_plot(axes: Axes, plot: Plot, inches: tuple[float, float], has_axes: boo
     if plot.message:
         axes.text(0.5, 0.5, plot.message, transform=axes.transAxes, ha="center", wrap=True)
     if plot.headline is not None:
-        _draw_headline(axes, plot, plot.headline)
+        _draw_headline(axes, plot, plot.headline, letters)
     _label_lines(axes, plot, inches[1])
-    _draw_legend(axes, plot)
+    _draw_legend(axes, plot, letters)
 
 
 def _draw_mark(axes: Axes, plot: Plot, mark: Mark, common: dict[str, Any]) -> None:
@@ -84,6 +105,8 @@ def _draw_mark(axes: Axes, plot: Plot, mark: Mark, common: dict[str, Any]) -> No
         case Area():
             ends = up(mark.low), up(mark.high)
             axes.fill_between(across(mark.x), *ends, color=colour(mark.ink), lw=0, **common)
+        case Bars(is_horizontal=True):
+            axes.barh(up(mark.x), mark.heights, mark.width, color=colour(mark.ink), **common)
         case Bars():
             axes.bar(across(mark.x), mark.heights, mark.width, color=colour(mark.ink), **common)
         case Cells():
@@ -101,8 +124,6 @@ def _draw_mark(axes: Axes, plot: Plot, mark: Mark, common: dict[str, Any]) -> No
                 interpolation="bilinear" if isinstance(mark, Image) else "none",
                 **common,
             )
-        case Text():
-            _draw_text(axes, plot, mark)
 
 
 def _draw_points(axes: Axes, x: Any, y: Any, mark: Points, common: dict[str, Any]) -> None:
@@ -117,7 +138,13 @@ def _draw_points(axes: Axes, x: Any, y: Any, mark: Points, common: dict[str, Any
             )
 
 
-def _draw_text(axes: Axes, plot: Plot, mark: Text) -> None:
+def _draw_text(axes: Axes, plot: Plot, mark: Text, letters: float, lines: float) -> None:
+    size = 1.0
+    if mark.room is not None:
+        across, up = plot.room_shares(mark.room)
+        size = min(1, across * letters / max(len(mark.text), 1), up * lines)
+        if size < MIN_TEXT_SHARE:
+            return
     share = plot.x.share(mark.x)
     side = 0 if mark.is_centred else 1 if share < 0.6 else -1
     backdrop = {"facecolor": "white", "alpha": 0.78, "linewidth": 0, "pad": 1}
@@ -130,12 +157,13 @@ def _draw_text(axes: Axes, plot: Plot, mark: Text) -> None:
         ha=("center", "left", "right")[side],
         va="center",
         color=colour(mark.ink),
+        fontsize=size * font_points(),
         bbox=None if mark.is_centred else backdrop,
     ).set_in_layout(False)
 
 
-def _draw_headline(axes: Axes, plot: Plot, mark: Text) -> None:
-    share = plot.x.share(mark.x)
+def _draw_headline(axes: Axes, plot: Plot, mark: Text, letters: float) -> None:
+    share, size = plot.x.share(mark.x), min(1, 1.2 * letters / max(len(mark.text), 1))
     x, side = (0, "left") if share < 0.3 else (1, "right") if share > 0.7 else (share, "center")
     axes.annotate(
         mark.text,
@@ -145,13 +173,13 @@ def _draw_headline(axes: Axes, plot: Plot, mark: Text) -> None:
         textcoords="offset points",
         ha=side,
         va="bottom",
+        fontsize=size * font_points(),
         color=colour(mark.ink),
     ).set_in_layout(False)
 
 
 def _label_lines(axes: Axes, plot: Plot, inches: float) -> None:
-    spacing = 1.25 * FONT_POINTS / 72 / inches
-    for line, share in plot.label_heights(spacing):
+    for line, share in plot.label_heights(1 / lines_in(inches)):
         axes.annotate(
             line.label,
             (1, share),
@@ -163,27 +191,59 @@ def _label_lines(axes: Axes, plot: Plot, inches: float) -> None:
         )
 
 
-def _draw_legend(axes: Axes, plot: Plot) -> None:
+def _draw_legend(axes: Axes, plot: Plot, letters: float) -> None:
     if not plot.legend:
         return
     handles = [
         Line2D([], [], **(_stroke(key) if isinstance(key, Stroke) else _symbol(key)))
         for key, _ in plot.legend
     ]
-    is_outside = plot.legend_side == "margin"
+    texts = [_shortened(text) for _, text in plot.legend]
+    place: dict[str, Any] = {"loc": CORNERS[plot.is_legend_low, plot.legend_side == "right"]}
+    if plot.legend_side == "margin":
+        place["bbox_to_anchor"] = (1, 1)
+    elif plot.legend_side == "below":
+        under = offset_copy(
+            axes.transAxes, axes.get_figure(root=True), 0, -3.2 * font_points(), "points"
+        )
+        columns = max(int(letters / (max(map(len, texts)) + 4)), 1)
+        place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": under}
+        place |= {"ncols": columns, "columnspacing": 0.6, "handletextpad": 0.2}
     legend = axes.legend(
         handles,
         ["text"] * len(handles),  # matplotlib drops a label that begins with an underscore
-        loc=CORNERS[plot.is_legend_low, plot.legend_side == "right"],
-        bbox_to_anchor=(1, 1) if is_outside else None,
         framealpha=0.9,
         edgecolor="none",
         handlelength=1.5,
         labelspacing=0.3,
+        **place,
     )
-    for label, (_, text) in zip(legend.get_texts(), plot.legend, strict=True):
-        label.set_text(text if len(text) <= 48 else text[:47] + "…")
-    legend.set_in_layout(is_outside)
+    for label, text in zip(legend.get_texts(), texts, strict=True):
+        label.set_text(text)
+    legend.set_in_layout("bbox_to_anchor" in place)
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= MAX_LEGEND_LETTERS else text[: MAX_LEGEND_LETTERS - 1] + "…"
+
+
+def draw_listing(axes: Axes, listing: Listing, inches: tuple[float, float]) -> None:
+    """Write as many of a table's first rows and columns as there is room for."""
+    count = max(int(lines_in(inches[1]) / 1.15), 2)
+    lines, left, letters = [listing.header, *listing.texts(count - 1)], 0.0, letters_in(inches[0])
+    for cells in zip(*lines, strict=True):
+        width = max(map(len, cells)) + 1.5
+        if left and left + width > letters:
+            break
+        for row, cell in enumerate(cells):
+            ink = colour(Ink.TEXT if row else Ink.MUTED)
+            axes.text(
+                left + width / 2, row, cell, color=ink, ha="center", va="center", clip_on=True
+            )
+        left += width
+    axes.axhline(0.5, color=colour(Ink.BORDER), linewidth=0.6)
+    axes.set(xlim=(0, letters), ylim=(count - 0.5, -0.5))
+    axes.set_axis_off()
 
 
 def _stroke(stroke: Stroke) -> dict[str, Any]:

@@ -33,6 +33,14 @@ class Boundary:
     margins: Array
 
 
+def boundary_of(grid: Grid, field: Array, threshold: float) -> Boundary:
+    """Trace the scores of a classifier for two classes."""
+    contours = Contours(grid, field)
+    line, margins = contours.at(threshold - ROUNDING), contours.at(-MARGIN_LEVEL, MARGIN_LEVEL)
+    shaded = soft_shades(field - threshold if threshold else field)
+    return Boundary(grid.bounds, shaded, line, margins)
+
+
 def resolution_for(kernel: Kernel) -> int:
     return FINE_RESOLUTION if kernel.factors_on_grid else COARSE_RESOLUTION
 
@@ -47,19 +55,12 @@ class Surface:
         self._count = count
         self._basis = basis
         self.grid = grid
-        self.bounds = (float(grid.u[0]), float(grid.u[-1]), float(grid.v[0]), float(grid.v[-1]))
 
     @property
     def nbytes(self) -> int:
         if "_table" in vars(self):
             return self._table.nbytes
         return 8 * sum(self.grid.shape) * len(self._basis.anchors)  # the factors, at most
-
-    def boundary(self, classifier: Classifier) -> Boundary:
-        grid, field = self.grid, self.fields([classifier])[0]
-        contours = Contours(grid, field)
-        margins = contours.at(-MARGIN_LEVEL, MARGIN_LEVEL)
-        return Boundary(self.bounds, _soft_shades(field), contours.at(-ROUNDING), margins)
 
     def fields(self, classifiers: Sequence[Classifier]) -> Array:
         """Evaluate the classifiers, with shape (classifiers, v, u)."""
@@ -119,7 +120,7 @@ def shades(field: NDArray[np.floating]) -> Shades:
     return _as_shades(np.clip(field, -1, 1))
 
 
-def _soft_shades(field: Array) -> Shades:
+def soft_shades(field: Array) -> Shades:
     with np.errstate(over="ignore"):  # a polynomial's values can overflow float32
         heights = np.multiply(field, SHADE_GAIN, dtype=np.float32)
     return _as_shades(np.tanh(heights, out=heights))

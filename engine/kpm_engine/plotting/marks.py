@@ -1,6 +1,7 @@
 """The vocabulary of plots. Positions are data values, also on a log axis; all text is plain."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -23,11 +24,22 @@ class Axis:
     is_whole: bool = False  # ticks at whole numbers only
     in_drag: Literal["follows", "holds", "grows"] = "follows"  # its range during a drag
     names: tuple[str, ...] = ()  # of lanes at 0, 1, 2, ..., in place of numbers
+    is_scrolled: bool = False  # only as many lanes are shown as there is room for
+    ticks: tuple[tuple[float, str], ...] = ()  # positions and labels, in place of round numbers
+    reading: Callable[[float], float] | None = None  # the number that a position stands for
 
     @classmethod
-    def lanes(cls, names: list[str]) -> "Axis":
+    def lanes(cls, names: list[str], is_scrolled: bool = False) -> "Axis":
         """Make an axis with one lane for each name, the first on top."""
-        return cls(len(names) - 0.5, -0.5, names=tuple(names))
+        return cls(len(names) - 0.5, -0.5, names=tuple(names), is_scrolled=is_scrolled)
+
+    def scrolled(self, first: int, room: float) -> "Axis":
+        """Show the lanes from the `first` on, as far as there is room for them."""
+        if not self.is_scrolled:
+            return self
+        count = min(max(int(room), 1), len(self.names))
+        first = min(max(first, 0), len(self.names) - count)
+        return replace(self, low=first + count - 0.5, high=first - 0.5)
 
     @classmethod
     def around(cls, values: ArrayLike, title: str = "") -> "Axis":
@@ -84,6 +96,7 @@ class Line:
     stroke: Stroke
     label: str = ""
     opacity: float = 1.0
+    values: Array | None = None  # what each point stands for
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,6 +153,8 @@ class Text:
     opacity: float = 1.0
     y: float | None = None
     is_centred: bool = False  # on x, with no backdrop
+    room: tuple[float, float] | None = None  # the width and the height that it must shrink into
+    value: float | None = None  # what it states, for a figure's numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,6 +166,7 @@ class Bars:
     width: float
     ink: Ink
     opacity: float = 1.0
+    is_horizontal: bool = False  # `x` is then along the y axis, and the bars run to the right
 
 
 @dataclass(frozen=True, eq=False)
@@ -209,11 +225,19 @@ class Plot:
     note: str = ""  # for the heading
     hint: str = ""  # what the mouse can do, which follows the note on screen
     legend: list[tuple[Stroke | Symbol, str]] = field(default_factory=list)
-    legend_side: Literal["left", "right", "margin"] = "left"
+    legend_side: Literal["left", "right", "margin", "below"] = "left"
     is_legend_low: bool = False
     headline: Text | None = None  # above the frame, where nothing crosses it; centred on x
     grips: dict[str, Grip] = field(default_factory=dict)
     message: str = ""  # in the middle, where there is nothing to draw
+    keys: tuple[str, ...] = ()  # what the mouse picks: the whole name of each lane
+
+    def room_shares(self, room: tuple[float, float]) -> tuple[float, float]:
+        """Turn a width and a height into shares of the frame."""
+        return abs(room[0] / (self.x.high - self.x.low)), abs(room[1] / (self.y.high - self.y.low))
+
+    def key_at(self, lane: float) -> str:
+        return self.keys[min(max(round(lane), 0), len(self.keys) - 1)]
 
     def label_heights(self, spacing: float) -> list[tuple[Line, float]]:
         """Place each line's label near its end without overlaps, as a share of the frame."""
@@ -237,6 +261,20 @@ class Gallery:
     columns: int
     key: str  # how to read them
     has_axes: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Listing:
+    """A table, whose rows are made only when they are needed."""
+
+    header: list[str]
+    records: Callable[[], Iterator[Sequence[str | float | None]]]
+    texts: Callable[[int], list[Sequence[str]]]  # that many of the first rows, as they are shown
+    results: int  # how many of the first columns are the program's own
+    note: str
+
+
+Content = Plot | Gallery | Listing
 
 
 def stale_opacity(part: str, pending: frozenset[str]) -> float:

@@ -13,9 +13,11 @@ from kpm_engine.plotting.marks import (
     Density,
     Image,
     Line,
+    Listing,
     Mark,
     Plot,
     Points,
+    Text,
     VerticalLine,
 )
 from kpm_engine.plotting.palette import WAVE_RAMP
@@ -26,9 +28,19 @@ HEADER = ("panel", "series", "x", "y", "value")
 
 
 def number_rows(parts: list[DrawnPanel]) -> Iterator[list[Cell]]:
+    """Yield a header and the rows. A table that is on its own keeps its own columns."""
+    if len(parts) == 1 and isinstance(alone := parts[0].content, Listing):
+        yield [*alone.header]
+        yield from map(list, alone.records())
+        return
     yield [*HEADER]
     for part in parts:
         content = part.content
+        if isinstance(content, Listing):
+            for place, record in enumerate(content.records(), 1):
+                for name, cell in zip(content.header[: content.results], record, strict=False):
+                    yield [part.name, name, float(place), None, cell]
+            continue
         named = (
             [("", content)]
             if isinstance(content, Plot)
@@ -44,11 +56,18 @@ def number_rows(parts: list[DrawnPanel]) -> Iterator[list[Cell]]:
 def _records(mark: Mark, plot: Plot) -> Iterator[tuple[float | None, float | None, Cell]]:
     """Yield a mark's (x, y, value) rows. A row with no x is a break in a line.
 
-    Text is left out, and so is the shading of a boundary.
+    Plain text is left out, and so is the shading of a boundary.
     """
     match mark:
         case Points(kinds=kinds, names=names) if names and kinds is not None:
             yield from zip(_listed(mark.x), _listed(mark.y), (names[k] for k in kinds), strict=True)
+        case Line(values=values) if values is not None:
+            yield from zip(_listed(mark.x), _listed(mark.y), _listed(values), strict=True)
+        case Bars(is_horizontal=True):
+            lengths = zip(_listed(mark.heights), _listed(mark.x), strict=True)
+            yield from ((length, lane, None) for length, lane in lengths)
+        case Text(value=value) if value is not None:
+            yield mark.x, None, float(value)
         case Line() | Points() | Bars():
             heights = mark.heights if isinstance(mark, Bars) else mark.y
             yield from (
@@ -94,6 +113,8 @@ def _centres(axis: Axis, ends: tuple[float, ...], count: int) -> list[float]:
 
 
 def _named(axis: Axis, place: float | None) -> Cell:
+    if axis.reading is not None and place is not None:
+        return axis.reading(place)
     names = axis.names
     is_lane = place is not None and place in range(len(names))
     return names[int(place)] if is_lane and place is not None else place

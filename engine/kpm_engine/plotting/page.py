@@ -6,15 +6,18 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
+from textwrap import fill
 from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 
-from kpm_engine.plotting.axes import FONT_POINTS, INCHES_PER_LETTER, colour, draw_plot
-from kpm_engine.plotting.marks import Gallery, Plot
+from kpm_engine.plotting.axes import colour, draw_listing, draw_plot, font_points, letters_in
+from kpm_engine.plotting.figure_style import FONT_POINTS, FigureStyle
+from kpm_engine.plotting.marks import Gallery, Listing, Plot
 from kpm_engine.plotting.palette import Ink
 from kpm_engine.plotting.panel import DrawnPanel
 from kpm_engine.runtime.task import report
@@ -24,6 +27,8 @@ PAGE_INCHES = 11.0
 PANEL_INCHES = (5.2, 3.5)
 ROW_INCHES = 3.0
 MAIN_INCHES = 5.4
+LISTING_INCHES = 2.4
+SHORT_PLOT_INCHES = 2.2
 # For scripts that DejaVu, which comes with matplotlib, lacks.
 FALLBACK_FONTS = (
     "Noto Sans CJK JP",
@@ -39,23 +44,24 @@ _drawing = threading.Lock()  # matplotlib's settings are global
 
 
 @contextmanager
-def styled() -> Iterator[None]:
-    with _drawing, matplotlib.rc_context(_style()), warnings.catch_warnings(action="ignore"):
+def styled(font_size: float = FONT_POINTS) -> Iterator[None]:
+    settings = _settings() | {"font.size": font_size}
+    with _drawing, matplotlib.rc_context(settings), warnings.catch_warnings(action="ignore"):
         yield
 
 
-def render(parts: list[DrawnPanel], kind: str) -> bytes:
+def render(parts: list[DrawnPanel], kind: str, style: FigureStyle) -> bytes:
     """Return the bytes of a figure's file. `kind` is pdf, svg or png."""
-    with styled():
+    with styled(style.font_points):
         report("Drawing the figure", 0.0)
-        figure, file = lay_out(parts), io.BytesIO()
+        figure, file = lay_out(parts, style), io.BytesIO()
         report("Drawing the figure", 0.4)
         figure.savefig(file, format=kind, dpi=DOTS_PER_INCH, metadata=METADATA.get(kind))
     return file.getvalue()
 
 
 @cache
-def _style() -> Any:
+def _settings() -> Any:
     logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)  # a fallback has no bold
     installed = {font.name for font in fontManager.ttflist}
     return {
@@ -67,7 +73,6 @@ def _style() -> Any:
             *(name for name in FALLBACK_FONTS if name in installed),
             "sans-serif",
         ],
-        "font.size": FONT_POINTS,
         "text.parse_math": False,
         "text.color": colour(Ink.TEXT),
         "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
@@ -82,20 +87,29 @@ def _style() -> Any:
     }
 
 
-def lay_out(parts: list[DrawnPanel]) -> Figure:
-    """Arrange the plots in rows or beside a main one, and then each gallery at full width."""
-    plots = [part for part in parts if isinstance(part.content, Plot)]
-    galleries = [part for part in parts if isinstance(part.content, Gallery)]
+def lay_out(parts: list[DrawnPanel], style: FigureStyle) -> Figure:
+    """Arrange the plots in rows or beside a main one, and then each wide panel at full width."""
+    if style.title and len(parts) == 1:
+        parts = [replace(parts[0], title=style.title)]
+    plots = [part for part in parts if isinstance(part.content, Plot) and not part.is_wide]
     has_main = 2 < len(plots) <= 4 and [part.aspect is not None for part in plots[:2]] == [
         True,
         False,
     ]
     per_row = 2 if len(plots) == 4 else 3
     rows = [plots] if has_main else [plots[i : i + per_row] for i in range(0, len(plots), per_row)]
-    rows += [[part] for part in galleries]
+    rows += [[part] for part in parts if part not in plots]
     width = PANEL_INCHES[0] if len(parts) == len(plots) == 1 else PAGE_INCHES
     heights = [MAIN_INCHES if has_main and row is plots else _height(row, width) for row in rows]
+    if style.inches is not None:
+        width, heights = style.inches[0], [h * style.inches[1] / sum(heights) for h in heights]
+        # The frames then fill the size that was asked for, whatever their own shapes.
+        for row in rows:
+            row[:] = [replace(part, aspect=None) for part in row]
     figure = Figure((width, sum(heights)), layout="constrained")
+    if style.title and len(parts) > 1:
+        title = fill(style.title, int(letters_in(width) / 1.5))
+        figure.suptitle(title, fontsize=font_points() * 1.4, fontweight="bold")
     bands = figure.subfigures(len(rows), 1, height_ratios=heights, squeeze=False)[:, 0]
     for band, row, height in zip(bands, rows, heights, strict=True):
         if has_main and row is plots:
@@ -115,6 +129,8 @@ def lay_out(parts: list[DrawnPanel]) -> Figure:
 
 def _height(row: list[DrawnPanel], width: float) -> float:
     content = row[0].content
+    if isinstance(content, Listing) or row[0].is_wide:
+        return LISTING_INCHES if isinstance(content, Listing) else SHORT_PLOT_INCHES
     if isinstance(content, Gallery):
         rows = -(-len(content.plots) // content.columns)
         return 0.35 + rows * (2.2 if content.has_axes else min(width / content.columns, 1.9) + 0.15)
@@ -124,44 +140,54 @@ def _height(row: list[DrawnPanel], width: float) -> float:
 
 
 def _draw_row(subfigure: Any, parts: list[DrawnPanel], width: float, height: float) -> None:
-    pad = 15 if any(isinstance(p.content, Plot) and p.content.headline for p in parts) else 6
+    size, width = font_points(), width / len(parts)
+    has_headline = any(isinstance(p.content, Plot) and p.content.headline for p in parts)
+    pad, margin = size * (1.9 if has_headline else 0.75), size / FONT_POINTS
     for axes, part in zip(subfigure.subplots(1, len(parts), squeeze=False)[0], parts, strict=True):
-        plot = part.content
-        assert isinstance(plot, Plot)
-        draw_plot(axes, plot, (width / len(parts) - 0.8, height - 0.9))
+        content = part.content
+        assert not isinstance(content, Gallery)
+        if isinstance(content, Listing):
+            draw_listing(axes, content, (width - 0.2, max(height - 0.4 * margin, 0.3)))
+        else:
+            room = max(width - 0.8 * margin, 0.3), max(height - 0.9 * margin, 0.3)
+            draw_plot(axes, content, room)
         if part.aspect is not None:
             axes.set_box_aspect(1 / part.aspect)
-        axes.set_title(part.title, loc="left", fontsize=FONT_POINTS + 1, fontweight="bold", pad=pad)
-        note_fits = (
-            INCHES_PER_LETTER * (1.15 * len(part.title) + 0.85 * len(plot.note))
-            < width / len(parts) - 0.5
-        )
-        if not note_fits:
-            axes.set_xlabel(f"{axes.get_xlabel()}\n{plot.note}".strip())
-        axes.set_title(
-            plot.note * note_fits,
-            loc="right",
-            fontsize=FONT_POINTS,
-            color=colour(Ink.MUTED),
-            pad=pad,
-        )
+        letters = max(letters_in(width - 0.5 * margin), 8)
+        title = fill(part.title, int(letters / 1.1))
+        note_fits = 1.15 * len(part.title) + 0.85 * len(content.note) < letters
+        if not note_fits and content.note:
+            # It goes under the title instead.
+            notes = fill(content.note, int(1.15 * letters))
+            axes.annotate(
+                notes,
+                (0, 1),
+                (0, pad),
+                xycoords="axes fraction",
+                textcoords="offset points",
+                color=colour(Ink.MUTED),
+            )
+        rise = 0 if note_fits or not content.note else 1.3 * size * (notes.count("\n") + 1)
+        note = content.note * note_fits
+        axes.set_title(note, loc="right", fontsize=size, color=colour(Ink.MUTED))
+        axes.set_title(title, loc="left", fontsize=1.125 * size, fontweight="bold", pad=pad + rise)
 
 
 def _draw_gallery(
     subfigure: Any, title: str, gallery: Gallery, width: float, height: float
 ) -> None:
     rows = -(-len(gallery.plots) // gallery.columns)
-    subfigure.suptitle(title, x=0.005, ha="left", fontsize=FONT_POINTS + 1, fontweight="bold")
+    subfigure.suptitle(title, x=0.005, ha="left", fontsize=1.125 * font_points(), fontweight="bold")
     grid = subfigure.subplots(rows, gallery.columns, squeeze=False).ravel()
     for axes, plot, caption in zip(grid, gallery.plots, gallery.captions, strict=False):
         draw_plot(
             axes, plot, (width / gallery.columns - 0.6, height / rows - 0.6), gallery.has_axes
         )
-        axes.set_title(caption, fontsize=FONT_POINTS, pad=3)
+        axes.set_title(caption, fontsize=font_points(), pad=3)
         if not gallery.has_axes:
             axes.set_box_aspect(1)
     for axes in grid[len(gallery.plots) :]:
         axes.set_visible(False)
     subfigure.supxlabel(
-        gallery.key, x=0.005, ha="left", fontsize=FONT_POINTS, color=colour(Ink.MUTED)
+        gallery.key, x=0.005, ha="left", fontsize=font_points(), color=colour(Ink.MUTED)
     )

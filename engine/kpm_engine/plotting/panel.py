@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from kpm_engine.plotting.marks import Gallery, Plot
+from kpm_engine.plotting.marks import Content, Plot
 
 Result = TypeVar("Result")  # the snapshot that a workspace computes
 Chosen = TypeVar("Chosen")  # its settings
@@ -21,12 +21,13 @@ class Panel(Generic[Result, Chosen]):
     name: str  # as `figure --panel` and lessons know it
     title: str
     help: str
-    plot: Callable[[Result], Plot | Gallery]
+    plot: Callable[[Result], Content]
     page: str | None = None  # the tab that it is under
     is_shown: Callable[[Result], bool] = lambda _: True
     drag: Callable[[Chosen, Plot, float, float], Chosen] | None = None
     click: Callable[[Chosen, Plot, float, float], Chosen] | None = None
     has_side_labels: bool = False  # its curves are named in a margin on the right
+    is_wide: bool = False  # it lies along the bottom, at full width
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,5 +36,6 @@ class DrawnPanel:
 
     name: str
     title: str
-    content: Plot | Gallery
+    content: Content
     aspect: float | None = None  # of the frame, where distances must keep their proportions
+    is_wide: bool = False  # a plot that takes a whole row of the page

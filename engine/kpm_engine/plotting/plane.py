@@ -1,12 +1,13 @@
-"""The plane through feature space on which everything is drawn."""
+"""The planes on which points are drawn, and those of them that are slices through feature space."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from kpm_engine.basis.grid import Grid, project
+from kpm_engine.basis.metric import Metric
 from kpm_engine.datasets.dataset import Dataset
-from kpm_engine.runtime.arrays import Array, Bounds, Indices
+from kpm_engine.runtime.arrays import Array, Bounds, Indices, column_moments
 
 MAX_COMPONENTS = 10
 MAX_OTHERS_DRAWN = 2_000  # test or unlabelled points
@@ -27,16 +28,24 @@ class Cloud:
 
 @dataclass(frozen=True, eq=False)
 class Plane:
-    """The plane on show, with the points projected on it. Features keep the user's own units."""
+    """Two axes, and the points on them."""
 
-    origin: Array
-    directions: Array
     axis_names: tuple[str, str]
-    caption: str  # empty unless the plane is a slice
     training: Cloud
     test: Cloud
     unlabelled: Cloud
     extent: Bounds
+
+    def bounds(self, aspect: float) -> Bounds:
+        return self.extent
+
+
+@dataclass(frozen=True, eq=False)
+class Slice(Plane):
+    """A plane through feature space, with the points projected on it."""
+
+    origin: Array
+    directions: Array
 
     def bounds(self, aspect: float) -> Bounds:
         return widened(self.extent, np.linalg.norm(self.directions, axis=1), aspect)
@@ -59,65 +68,60 @@ def widened(extent: Bounds, lengths: Array, aspect: float) -> Bounds:
     return _as_bounds(centre - spans / 2, centre + spans / 2)
 
 
-def axis_choices(data: Dataset, components: bool) -> tuple[str, ...]:
-    if not components or data.x.shape[1] <= 2:
-        return data.feature_names
+def component_names(data: Dataset) -> tuple[str, ...]:
     return tuple(f"PC {index + 1}" for index in range(min(*data.x.shape, MAX_COMPONENTS)))
 
 
-def make_plane(data: Dataset, components: bool, axes: tuple[int, int]) -> Plane:
+def valid_axes(axes: tuple[int, int], count: int) -> tuple[int, int]:
+    """Return the axes if they are two of that many, or else the first two."""
+    return (0, 1) if max(axes) >= count or axes[0] == axes[1] else axes
+
+
+def feature_slice(data: Dataset, axes: tuple[int, int]) -> Slice:
+    """Make the plane of two features, in the user's own units, with the others at their means."""
     width = data.x.shape[1]
-    choices = axis_choices(data, components)
-    if max(axes) >= len(choices) or axes[0] == axes[1]:
-        axes = (0, 1)
-    origin, caption = data.x.mean(axis=0), ""
-    if components and width > 2:
-        stride = max(1, min(data.x.size // MAX_DECOMPOSED, len(data.x) // 1_000))
-        directions, shares = _principal_components(data.x[::stride] - origin, list(axes))
-        names = [f"{choices[a]} ({s:.0%} of variance)" for a, s in zip(axes, shares, strict=True)]
-        caption = f"a slice through the mean of all {width} features"
+    origin, directions, names = data.x.mean(axis=0), np.zeros((2, width)), ["", "random height"]
+    for row, feature in enumerate(valid_axes(axes, width)[:width]):
+        directions[row, feature] = 1 / data.scale[feature]
+        origin[feature] = -data.offset[feature] / data.scale[feature]
+        names[row] = data.feature_names[feature]
+    return _slice(data, origin, directions, names)
+
+
+def component_slice(data: Dataset, axes: tuple[int, int]) -> Slice:
+    """Make the plane of two linear principal components."""
+    choices, origin = component_names(data), data.x.mean(axis=0)
+    wanted = list(valid_axes(axes, len(choices)))
+    stride = max(1, min(data.x.size // MAX_DECOMPOSED, len(data.x) // 1_000))
+    _, singular, directions = np.linalg.svd(data.x[::stride] - origin, full_matrices=False)
+    shares = singular**2 / (singular**2).sum()
+    names = [f"{choices[axis]} ({shares[axis]:.0%} of variance)" for axis in wanted]
+    return _slice(data, origin, _upright(directions[wanted]), names)
+
+
+def metric_slice(data: Dataset, metric: Metric) -> Slice:
+    """Make the plane of the two directions that the metric stretches most, for their spread."""
+    origin, variances = column_moments(data.x)
+    spreads = np.sqrt(variances)
+    stretches = spreads * metric.stretches
+    if metric.mixing is None:
+        loadings = (np.argsort(-stretches)[:2, None] == np.arange(len(spreads))).astype(float)
     else:
-        directions, names = np.zeros((2, width)), ["", ""]
-        for row, feature in enumerate(axes[:width]):
-            directions[row, feature] = 1 / data.scale[feature]
-            origin[feature] = -data.offset[feature] / data.scale[feature]
-            names[row] = choices[feature]
-        if width > 2:
-            caption = f"a slice of {width} features, with the others at their means"
-        elif width == 1:
-            caption = "one feature: the heights only spread the points out"
-
-    training = _cloud(data.x, data.labels, origin, directions, len(data.x))
-    test = _cloud(data.x_test, data.labels_test, origin, directions, MAX_OTHERS_DRAWN)
-    others = data.x_unlabelled
-    unlabelled = _cloud(
-        others, np.zeros(len(others), np.intp), origin, directions, MAX_OTHERS_DRAWN
-    )
-    extent = data.frame or _extent(
-        np.concatenate([training.coordinates, unlabelled.coordinates]),
-        project(data.x_test, origin, directions),
-    )
-    across, up = names
-    return Plane(origin, directions, (across, up), caption, training, test, unlabelled, extent)
+        loadings = np.linalg.svd(stretches[:, None] * metric.mixing)[0][:, :2].T
+    loadings = _upright(loadings)
+    frame, triangle = np.linalg.qr((loadings / np.where(spreads > 0, spreads, np.inf)).T)
+    directions = (frame * np.where(triangle.diagonal() < 0, -1, 1)).T
+    leading = (data.feature_names[feature] for feature in np.abs(loadings).argmax(axis=1))
+    names = [f"direction {number}, led by {name}" for number, name in enumerate(leading, 1)]
+    return _slice(data, origin, directions, names)
 
 
-def _principal_components(centred: Array, wanted: list[int]) -> tuple[Array, Array]:
-    _, singular, directions = np.linalg.svd(centred, full_matrices=False)
-    directions = directions[wanted]
-    largest = directions[[0, 1], np.abs(directions).argmax(axis=1)]
-    return directions * np.sign(largest)[:, None], singular[wanted] ** 2 / (singular**2).sum()
+def shuffled(count: int, most: int | None = None) -> Indices:
+    """Choose the rows that are drawn, in the order in which they are drawn."""
+    return np.random.default_rng(0).permutation(count)[:most]
 
 
-def _cloud(x: Array, labels: Indices, origin: Array, directions: Array, most: int) -> Cloud:
-    generator = np.random.default_rng(0)
-    rows = generator.permutation(len(x))[:most]
-    coordinates = project(x[rows], origin, directions)
-    if x.shape[1] == 1:
-        coordinates[:, 1] = generator.uniform(-1, 1, len(rows))
-    return Cloud(rows, coordinates, labels[rows])
-
-
-def _extent(training: Array, test: Array) -> Bounds:
+def extent_of(training: Array, test: Array) -> Bounds:
     """Bound all training points and nearly all test points, which keep it steady across draws."""
     low, high = training.min(axis=0), training.max(axis=0)
     if len(test):
@@ -126,6 +130,28 @@ def _extent(training: Array, test: Array) -> Bounds:
     is_flat = high - low <= 1e-12 * np.maximum(np.abs(high), (high - low).max())
     padding = np.where(is_flat, np.maximum(1e-3 * np.abs(high), 1.0), PADDING * (high - low))
     return _as_bounds(low - padding, high + padding)
+
+
+def _slice(data: Dataset, origin: Array, directions: Array, names: list[str]) -> Slice:
+    def cloud(x: Array, labels: Indices, most: int | None = MAX_OTHERS_DRAWN) -> Cloud:
+        rows = shuffled(len(x), most)
+        coordinates = project(x[rows], origin, directions)
+        if x.shape[1] == 1:
+            coordinates[:, 1] = np.random.default_rng(1).uniform(-1, 1, len(rows))
+        return Cloud(rows, coordinates, labels[rows])
+
+    training, test = cloud(data.x, data.labels, None), cloud(data.x_test, data.labels_test)
+    unlabelled = cloud(data.x_unlabelled, np.zeros(len(data.x_unlabelled), np.intp))
+    extent = data.frame or extent_of(
+        np.concatenate([training.coordinates, unlabelled.coordinates]),
+        project(data.x_test, origin, directions),
+    )
+    return Slice((names[0], names[1]), training, test, unlabelled, extent, origin, directions)
+
+
+def _upright(directions: Array) -> Array:
+    """Give each direction the sign under which its largest entry is positive."""
+    return directions * np.sign(directions[[0, 1], np.abs(directions).argmax(axis=1)])[:, None]
 
 
 def _as_bounds(low: Array, high: Array) -> Bounds:

@@ -12,7 +12,7 @@ from kpm_engine.basis.grid import Grid
 from kpm_engine.basis.grid_expansion import GridExpansion
 from kpm_engine.basis.kernels import Kernel
 from kpm_engine.plotting.field import Contours, Shades, shades
-from kpm_engine.plotting.plane import Plane
+from kpm_engine.plotting.plane import Slice
 from kpm_engine.runtime.arrays import Array, Bounds
 
 STRIP_LENGTH = 8
@@ -70,7 +70,7 @@ def batch_of(column: int, kernel: Kernel) -> range:
     return range(start, start + size)
 
 
-def make_canvas(plane: Plane) -> Canvas:
+def make_canvas(plane: Slice) -> Canvas:
     left, right, bottom, top = plane.bounds(aspect=1.0)
     side, end = COVER_RADIUS * (right - left), COVER_RADIUS * (top - bottom)
     bounds = (left - side, right + side, bottom - end, top + end)

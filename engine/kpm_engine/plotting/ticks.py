@@ -4,7 +4,8 @@ import math
 
 from kpm_engine.plotting.marks import Axis
 
-MAX_NAMES = 12
+MIN_LETTERS = 3  # of a name that is cut
+GAP_LETTERS = 0.4
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -14,16 +15,30 @@ def round_step(least: float) -> float:
     return next(step * power for step in (1, 2, 5, 10) if step * power >= least * (1 - 1e-9))
 
 
-def ticks(axis: Axis, most: float, letters: float = math.inf) -> list[tuple[float, str]]:
-    """Return about `most` ticks or fewer, as positions (see `Axis.place`) and labels.
+def names_across(axis: Axis, letters: float) -> list[tuple[float, str]]:
+    """Label the lanes of an x axis that is as wide as so many letters. Skip some if need be."""
+    each, longest = letters / len(axis.names), max(map(len, axis.names))
+    stride = math.ceil((min(longest, MIN_LETTERS) + GAP_LETTERS) / each)
+    return _names(axis, range(0, len(axis.names), stride), stride * each - GAP_LETTERS)
 
-    Names are cut to `letters` characters.
-    """
-    if axis.names:
-        stride = math.ceil(len(axis.names) / MAX_NAMES)
-        room = max(letters, 2)
-        cut = [name if len(name) <= room else name[: int(room) - 1] + "…" for name in axis.names]
-        return [(float(lane), cut[lane]) for lane in range(0, len(cut), stride)]
+
+def names_up(axis: Axis, lines: float, letters: float) -> list[tuple[float, str]]:
+    """Label the lanes of a y axis that is as high as so many lines, in at most so many letters."""
+    low, high = sorted([axis.low, axis.high])
+    lanes = range(max(math.ceil(low), 0), min(math.floor(high) + 1, len(axis.names)))
+    return _names(axis, lanes[:: max(math.ceil(len(lanes) / max(lines, 1)), 1)], letters)
+
+
+def _names(axis: Axis, lanes: range, letters: float) -> list[tuple[float, str]]:
+    room = max(int(letters), 2)
+    names = ((lane, " ".join(axis.names[lane].split())) for lane in lanes)
+    return [(float(k), name if len(name) <= room else name[: room - 1] + "…") for k, name in names]
+
+
+def ticks(axis: Axis, most: float) -> list[tuple[float, str]]:
+    """Return about `most` ticks or fewer, as positions (see `Axis.place`) and labels."""
+    if axis.ticks:
+        return list(axis.ticks[:: 1 if len(axis.ticks) <= 1.4 * most else 2])
     low, high = axis.place([axis.low, axis.high])
     if axis.is_log and high - low < 3 and -3.01 < low < high < 3.4:
         return _within_decades(low, high, most)

@@ -1,6 +1,6 @@
 """Turn columns into numbers, in a way that is learnt on the training rows and kept for new ones."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -55,6 +55,12 @@ class Encoding(Struct, frozen=True, kw_only=True):
     @property
     def titles(self) -> tuple[str, ...]:
         return tuple(title for feature in self.features for title in feature.titles)
+
+    @property
+    def names(self) -> list[str]:
+        """Name each feature. Those that share a heading are told apart by their numbers."""
+        uses = Counter(one.name for one in self.features)
+        return [f.name + f" (column {f.number})" * (uses[f.name] > 1) for f in self.features]
 
     @property
     def headings(self) -> list[str]:

@@ -38,6 +38,7 @@ class Roles:
     roles: tuple[Role, ...]
     reasons: dict[int, str]  # why a column was left out
     diagnostics: tuple[Diagnostic, ...]
+    ids: tuple[int, ...]  # the columns that name the rows
 
     @property
     def label(self) -> int | None:
@@ -61,16 +62,20 @@ def assign_roles(table: Table, chosen: Chosen, needs_label: bool = True) -> Role
     finder = _leak_finder(table, given) if needs_label else None
     roles: list[Role] = []
     reasons = {}
+    ids: list[int] = []
     for index, column in enumerate(table.columns):
         checkpoint()
-        if index not in given and (reason := _reason_to_ignore(table, index, diagnostics, finder)):
-            reasons[index] = reason
+        if index not in given:
+            if reason := _reason_to_ignore(table, index, diagnostics, finder, ids):
+                reasons[index] = reason
+        elif given[index] in ("ignored", "other"):
+            _reason_to_ignore(table, index, [], None, ids)  # it may still name the rows
         role = "ignored" if index in reasons or given.get(index) == "other" else given.get(index)
         declared = column.declared if column.declared in ("number", "text") else None
         roles.append(
             role if role and role != "feature" else declared or _kind(table, index, diagnostics)
         )
-    guessed = Roles(tuple(roles), reasons, tuple(diagnostics))
+    guessed = Roles(tuple(roles), reasons, tuple(diagnostics), tuple(ids))
     return guessed if finder is None else _without_leaks(table, guessed, finder, given)
 
 
@@ -105,7 +110,8 @@ def _without_leaks(table: Table, roles: Roles, finder: LeakFinder, given: dict[i
             )
             diagnostics.append(Diagnostic("label-leak", message))
     uses = tuple("ignored" if i in unwanted else role for i, role in enumerate(roles.roles))
-    return Roles(uses, dict(sorted((roles.reasons | unwanted).items())), tuple(diagnostics))
+    reasons = dict(sorted((roles.reasons | unwanted).items()))
+    return Roles(uses, reasons, tuple(diagnostics), roles.ids)
 
 
 def _left_out(name: str, reason: str, code: str) -> Diagnostic:
@@ -113,8 +119,13 @@ def _left_out(name: str, reason: str, code: str) -> Diagnostic:
 
 
 def _reason_to_ignore(
-    table: Table, index: int, diagnostics: list[Diagnostic], finder: LeakFinder | None
+    table: Table,
+    index: int,
+    diagnostics: list[Diagnostic],
+    finder: LeakFinder | None,
+    ids: list[int],
 ) -> str:
+    """Say why the column is no feature, if it is none. Add it to `ids` if it names the rows."""
     column, numbers = table.columns[index], table.numbers(index)
     heading = column.heading
 
@@ -123,6 +134,7 @@ def _reason_to_ignore(
         return reason
 
     def as_id(reason: str, code: str = "") -> str:
+        ids.append(index)
         if finder is not None and finder.orders_classes(index):
             warn(f"{reason}, and its order gives the label away", "label-leak")
         elif code:

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from kpm_engine.runtime.arrays import Array, Mask, Numbers
+from kpm_engine.runtime.arrays import Array, Indices, Mask, Numbers
 from kpm_engine.runtime.messages import Diagnostic, InputError, quoted_list
 from kpm_engine.tables.limits import check_shape
 from kpm_engine.tables.spelling import is_gap, name_key, plain_number
@@ -103,7 +103,7 @@ class Table(Struct, frozen=True, kw_only=True, cache_hash=True):
         counts = [gaps_too or not is_gap(word) for word in column.words]
         return np.array([*counts, False])[column.codes.array]
 
-    def texts(self, index: int, rows: slice) -> list[str]:
+    def texts(self, index: int, rows: slice | Indices) -> list[str]:
         """Return a column's cells in those rows as text, for showing or saving."""
         column, spellings = self.columns[index], dict(self.columns[index].spellings)
         numbers = self.numbers(index)[rows].tolist()

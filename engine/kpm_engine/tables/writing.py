@@ -27,8 +27,8 @@ def escape_formula(text: str) -> str:
     return text if number is not None and math.isfinite(number) else f"'{text}"
 
 
-def write_rows(stream: TextIO, rows: Iterable[Sequence[Cell]]) -> None:
-    writer = csv.writer(stream, lineterminator="\n")
+def write_rows(stream: TextIO, rows: Iterable[Sequence[Cell]], separator: str = ",") -> None:
+    writer = csv.writer(stream, delimiter=separator, lineterminator="\n")
     for row in rows:
         checkpoint()
         writer.writerow(map(_as_text, row))

@@ -106,5 +106,6 @@ def with_known_labels(data: Dataset, count: int | None) -> Dataset:
         data,
         x=data.x[is_known],
         labels=data.labels[is_known],
+        rows=(data.row_numbers[0][is_known], data.row_numbers[1]),
         x_unlabelled=np.concatenate([data.x[~is_known], data.x_unlabelled]),
     )

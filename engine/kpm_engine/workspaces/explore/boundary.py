@@ -1,14 +1,16 @@
 """The decision boundary over the data."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
 from kpm_engine.datasets.painted import Painted
 from kpm_engine.plotting.field import contour_line
-from kpm_engine.plotting.marks import Axis, Density, Image, Plot, Points, Stroke, Symbol, Text
+from kpm_engine.plotting.marks import Axis, Density, Grip, Image, Plot, Points, Stroke, Symbol, Text
 from kpm_engine.plotting.palette import WAVE_RAMP, Ink
-from kpm_engine.plotting.plane import widened
+from kpm_engine.plotting.plane import Plane, Slice, widened
+from kpm_engine.plotting.ticks import ticks
 from kpm_engine.runtime.arrays import Array, Bounds
 from kpm_engine.validation import baseline_error
 from kpm_engine.workspaces.explore.classes import (
@@ -20,14 +22,22 @@ from kpm_engine.workspaces.explore.classes import (
     class_wash,
     unlabelled_points,
 )
+from kpm_engine.workspaces.explore.function_planes import (
+    HELD_OUT_SHARE,
+    SCORE_TICKS,
+    ExactPlane,
+    place_of,
+    score_at,
+)
 from kpm_engine.workspaces.explore.held_out import TEST_CONFUSION
 from kpm_engine.workspaces.explore.large_data import (
     MAX_SINGLE_POINTS,
     Counts,
     count_points,
-    is_large,
 )
 from kpm_engine.workspaces.explore.overlays import add_overlays
+from kpm_engine.workspaces.explore.points import add_held_out, band_top
+from kpm_engine.workspaces.explore.regions import agreement_of, hatching
 from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Snapshot
 from kpm_engine.workspaces.explore.svm_baseline import add_svm_boundary
@@ -35,14 +45,38 @@ from kpm_engine.workspaces.explore.validated import VALIDATION, is_validated
 from kpm_engine.workspaces.explore.variants import VARIANTS
 
 MISTAKE = Symbol(Ink.TEXT, 13, is_hollow=True)
+SLICE_LINE = Stroke(Ink.MUTED, 1, "dotted")
+MAX_CLASSES_IN_CORNER = 4
 
 
-def density(request: Request) -> Counts | None:
+def density(request: Request, plane: Plane, bounds: Bounds) -> Counts | None:
     """Count the training points in cells, if there are too many to draw one by one."""
-    if not is_large(request.all_points):
+    if len(plane.training.rows) <= MAX_SINGLE_POINTS:
         return None
-    cloud, classes = request.plane.training, len(request.all_points.class_names)
-    return request.cache(count_points, cloud, classes, request.bounds, request.view.aspect)
+    arguments = (plane.training, len(request.sample.class_names), bounds, request.view.aspect)
+    # The points of an exact plane move with every fit, so their counts are not worth keeping.
+    is_kept = not isinstance(plane, ExactPlane)
+    return request.cache(count_points, *arguments) if is_kept else count_points(*arguments)
+
+
+def is_only_a_slice(snapshot: Snapshot) -> bool:
+    """Say whether the points lie off the plane, so that its regions are not their verdict."""
+    plane = snapshot.plane
+    return snapshot.is_wide if isinstance(plane, Slice) else not isinstance(plane, ExactPlane)
+
+
+def picture_agreement(snapshot: Snapshot) -> float | None:
+    """Return the share of the training points that lie in the region of the class they are given.
+
+    It is not known while a preview is drawn over points that it was not fitted on.
+    """
+    plane = snapshot.plane
+    if isinstance(plane, ExactPlane):
+        return plane.agreement
+    if not is_only_a_slice(snapshot):
+        return 1.0  # the plane is the whole space
+    is_fitted = len(plane.training.rows) == len(snapshot.sample.x)
+    return agreement_of(snapshot.boundary, plane.training, snapshot.fit) if is_fitted else None
 
 
 def boundary_plot(snapshot: Snapshot, painting: Painted | None = None) -> Plot:
@@ -51,14 +85,16 @@ def boundary_plot(snapshot: Snapshot, painting: Painted | None = None) -> Plot:
     plot = _frame(snapshot.boundary.bounds, plane.axis_names, _headline(snapshot))
     plot.note = _validated_errors(snapshot) if _validation_leads(snapshot) else _errors(snapshot)
     plot.legend += class_legend(data.class_names, codes)
-    if data.frame is None:  # under the brush it keeps still
+    if snapshot.is_wide or not isinstance(plane, Slice) or len(codes) > MAX_CLASSES_IN_CORNER:
+        plot.legend_side = "below"
+    elif data.frame is None:  # under the brush it keeps still
         clouds = (plane.training, plane.unlabelled)
         _place_legend(plot, np.concatenate([cloud.coordinates[:1_000] for cloud in clouds]))
     marks = plot.marks
-    marks["field"] = _field(snapshot)
+    _add_regions(plot, snapshot)
     if show.test_points:
-        points = class_points(plane.test.coordinates, plane.test.labels, data.class_names, codes, 3)
-        marks["test"] = replace(points, opacity=0.5)
+        test = plane.test
+        marks["test"] = class_points(test.coordinates, test.labels, data.class_names, codes, 3, 0.5)
     if len(plane.unlabelled.rows):
         plot.legend.append((UNLABELLED, "no label"))
         marks["unlabelled"] = unlabelled_points(plane.unlabelled.coordinates)
@@ -69,15 +105,17 @@ def boundary_plot(snapshot: Snapshot, painting: Painted | None = None) -> Plot:
     for variant in VARIANTS:
         for found in variant.values(snapshot):
             variant.mark_boundary(plot, snapshot, found)
-    if show.margins and not snapshot.has_many_classes:
+    if show.margins and not snapshot.has_many_classes and not is_only_a_slice(snapshot):
         marks["margins"] = contour_line(snapshot.boundary.margins, Stroke(Ink.MUTED, 1, "dashed"))
-    cloud, line = plane.training, contour_line(snapshot.boundary.line, Stroke(Ink.TEXT, 2.4))
     if snapshot.density is not None:
         inks = tuple(class_symbol(code, 1).ink for code in codes)
         marks["density"] = Density(
             snapshot.density, snapshot.boundary.bounds, inks, data.class_names
         )
-    marks["line"] = line
+    if isinstance(plane, ExactPlane):
+        _make_exact(plot, snapshot)
+    stroke = SLICE_LINE if is_only_a_slice(snapshot) else Stroke(Ink.TEXT, 2.4)
+    cloud, marks["line"] = plane.training, contour_line(snapshot.boundary.line, stroke)
     if snapshot.density is None:
         points = class_points(cloud.coordinates, cloud.labels, data.class_names, codes)
         marks["points"] = _standing_out(points, among=len(plane.unlabelled.rows))
@@ -92,6 +130,16 @@ def boundary_plot(snapshot: Snapshot, painting: Painted | None = None) -> Plot:
             first=0 if snapshot.density is None else snapshot.size + len(data.x_unlabelled),
         )
     return plot
+
+
+def _make_exact(plot: Plot, snapshot: Snapshot) -> None:
+    """Label the axes of the exact plane, and add its held-out rows and its threshold's grip."""
+    scores = tuple((float(place_of(one)), f"{one}".replace("-", "−")) for one in SCORE_TICKS)
+    plot.x = replace(plot.x, ticks=scores, reading=score_at)
+    plot.y = replace(plot.y, ticks=tuple(ticks(replace(plot.y, low=band_top(snapshot)), 6)))
+    add_held_out(plot, snapshot)
+    threshold = float(place_of(snapshot.fit.predictor.thresholds[snapshot.focus]))
+    plot.grips["threshold"] = Grip(threshold, HELD_OUT_SHARE, "Drag to move the threshold")
 
 
 def canvas_plot(painting: Painted, aspect: float) -> Plot:
@@ -148,29 +196,47 @@ def _add_painting(plot: Plot, painting: Painted, first: int = 0) -> None:
     plot.marks["points"] = class_points(points[labels >= 0], labels[labels >= 0], names, codes)
 
 
-def _field(snapshot: Snapshot) -> Image:
-    bounds, washes = snapshot.boundary.bounds, tuple(map(class_wash, snapshot.class_looks))
-    if snapshot.enlarged is not None:
-        return Image(snapshot.enlarged.shades, bounds, WAVE_RAMP)
-    if not snapshot.has_many_classes:
-        return Image(snapshot.boundary.shades, bounds, (washes[0], Ink.PANEL, washes[1]))
-    stops = np.linspace(0, 255, len(washes)).round().astype(np.uint8)
-    return Image(stops[snapshot.boundary.shades], bounds, washes, 0.75)
+def _add_regions(plot: Plot, snapshot: Snapshot) -> None:
+    """Colour the regions. Those of a slice are only hatched, as they are not the verdict."""
+    boundary, washes = snapshot.boundary, tuple(map(class_wash, snapshot.class_looks))
+    bounds, shades = boundary.bounds, boundary.shades
+    if snapshot.enlarged is not None and snapshot.enlarged.shades is not None:
+        plot.marks["field"] = Image(snapshot.enlarged.shades, bounds, WAVE_RAMP)
+    elif is_only_a_slice(snapshot):
+        for code, lines in hatching(boundary, len(washes)).items():
+            name = f"region of {snapshot.sample.class_names[code]}"
+            plot.marks[name] = contour_line(lines, Stroke(washes[code], 1.6))
+    elif not snapshot.has_many_classes:
+        plot.marks["field"] = Image(shades, bounds, (washes[0], Ink.PANEL, washes[1]))
+    elif isinstance(snapshot.plane, ExactPlane):
+        plot.marks["field"] = Image(shades, bounds, (Ink.WINDOW, Ink.PANEL, washes[snapshot.focus]))
+    else:
+        stops = np.linspace(0, 255, len(washes)).round().astype(np.uint8)
+        plot.marks["field"] = Image(stops[shades], bounds, washes, 0.75)
 
 
 def _headline(snapshot: Snapshot) -> str:
     if snapshot.is_preview:
         return f"preview, fitted on {len(snapshot.sample.x):,} of the {snapshot.size:,} points"
-    if (enlarged := snapshot.enlarged) is not None:
+    enlarged = snapshot.enlarged
+    if enlarged is not None and snapshot.plane_name != "kernel":
         weight = f"weight {enlarged.weight:.3g}, {enlarged.share:.0%} of Σγ²".replace("-", "−")
-        return (
-            f"colour: eigenfunction {enlarged.index}; {weight if enlarged.weight else 'not used'}"
-        )
-    density = "" if snapshot.density is None else f"the density of {snapshot.size:,} points"
+        subject = f"{'height' if enlarged.shades is None else 'colour'}: eigenfunction"
+        return f"{subject} {enlarged.index}; {weight if enlarged.weight else 'not used'}"
     training = f"training {snapshot.confusion.error:.1%}" if _validation_leads(snapshot) else ""
     variants = (one.caption(snapshot, found) for one in VARIANTS for found in one.values(snapshot))
-    parts = (training, snapshot.plane.caption or density, *variants)
-    return "; ".join(filter(None, parts))
+    return "; ".join(filter(None, (_caption(snapshot), training, *variants)))
+
+
+def _caption(snapshot: Snapshot) -> str:
+    if isinstance(snapshot.plane, ExactPlane):
+        return "exact: every point is on its true side"
+    if is_only_a_slice(snapshot):
+        share = math.floor(100 * (picture_agreement(snapshot) or 0))
+        return f"only a slice: its regions agree with the model on {share}% of the points"
+    if snapshot.sample.x.shape[1] == 1:
+        return "one feature: the heights only spread the points out"
+    return "" if snapshot.density is None else f"the density of {snapshot.size:,} points"
 
 
 def _standing_out(labelled: Points, among: int) -> Points:
@@ -212,7 +278,9 @@ PANEL = ExplorePanel(
     title="Decision boundary",
     help="The training points, and the classifier built on the first D eigenfunctions. It says "
     "orange on one side of the thick line, and blue on the other. A stronger colour is a larger "
-    "value, and a ring marks a mistake. With no test rows, the validated error estimates the error "
-    "on new rows, with its 95% interval. Guessing means always giving the largest class",
+    "value, and a ring marks a mistake. In the exact plane the score runs across, and the band at "
+    "the bottom has the scores of rows that the model had not seen. With no test rows, the "
+    "validated error estimates the error on new rows, with its 95% interval. Guessing means always "
+    "giving the largest class",
     plot=boundary_plot,
 )

@@ -11,7 +11,6 @@ SHAPES: tuple[Shape, ...] = ("circle", "triangle", "square", "diamond", "wedge")
 GROWTH = {"circle": 0.0, "triangle": 1.5, "square": -0.5, "diamond": 2.0, "wedge": 1.5}
 UNLABELLED = Symbol(Ink.MUTED, 4.5)
 MANY_POINTS = 1_500
-MAX_IN_LEGEND = 10
 
 
 def class_symbol(code: int, size: float, has_halo: bool = True) -> Symbol:
@@ -36,12 +35,13 @@ def class_points(
     names: tuple[str, ...],
     codes: list[int],
     size: float | None = None,
+    opacity: float = 1.0,
 ) -> Points:
     """`codes` gives each class's look."""
     is_large = len(labels) > MANY_POINTS or size is not None
     size = size or (4 if is_large else 7)
     symbols = tuple(class_symbol(code, size, not is_large) for code in codes)
-    return Points(coordinates[:, 0], coordinates[:, 1], symbols, labels, names=names)
+    return Points(coordinates[:, 0], coordinates[:, 1], symbols, labels, opacity, names)
 
 
 def unlabelled_points(coordinates: Array) -> Points:
@@ -50,8 +50,4 @@ def unlabelled_points(coordinates: Array) -> Points:
 
 
 def class_legend(names: tuple[str, ...], codes: list[int]) -> list[tuple[Symbol, str]]:
-    entries = [(class_symbol(c, 8), shown_name(n)) for c, n in zip(codes, names, strict=True)]
-    if len(entries) <= MAX_IN_LEGEND:
-        return entries
-    kept = MAX_IN_LEGEND - 1
-    return [*entries[:kept], (Symbol(Ink.PANEL, 1), f"and {len(entries) - kept} more")]
+    return [(class_symbol(c, 8), shown_name(n)) for c, n in zip(codes, names, strict=True)]

@@ -5,19 +5,23 @@ import numpy as np
 from kpm_engine.model import Confusion
 from kpm_engine.plotting.marks import Axis, Cells, Plot, Text
 from kpm_engine.plotting.palette import Ink
+from kpm_engine.runtime.arrays import Indices
+from kpm_engine.workspaces.explore import roc
 from kpm_engine.workspaces.explore.classes import shown_name
 from kpm_engine.workspaces.explore.dimension_axis import WAITING
 from kpm_engine.workspaces.explore.held_out import TEST_CONFUSION
+from kpm_engine.workspaces.explore.row_scores import best_scores, fitted_scores
 from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Snapshot, Study
 from kpm_engine.workspaces.explore.validated import VALIDATION, is_validated
 
 HELP = (
     "A row for each true class, a column for each predicted one. Above them are the error, and "
-    "the balanced error, which is the mean of the classes' own error rates"
+    "the balanced error, which is the mean of the classes' own error rates. Click a cell to "
+    "select its rows"
 )
 RAMP = (Ink.WINDOW, Ink.ACCENT_SOFT)
-MAX_SIDE_BY_SIDE = 3  # classes, for the two matrices to have room together
-MAX_COUNTED = 12
+MAX_WITH_ZEROS = 3  # classes; with more, an empty cell stays blank
+MAX_COUNTED = 30
 
 
 def shows_test(snapshot: Snapshot) -> bool:
@@ -25,8 +29,7 @@ def shows_test(snapshot: Snapshot) -> bool:
 
 
 def shows_training(snapshot: Snapshot) -> bool:
-    has_other = shows_test(snapshot) or is_validated(snapshot)
-    return len(snapshot.sample.class_names) <= MAX_SIDE_BY_SIDE or not has_other
+    return snapshot.error_panel == "confusion"
 
 
 def training_plot(snapshot: Snapshot) -> Plot:
@@ -52,8 +55,7 @@ def validated_plot(snapshot: Snapshot) -> Plot:
 def _matrix(confusion: Confusion, classes: tuple[str, ...], opacity: float) -> Plot:
     counts, size = confusion.counts, len(classes)
     end, names = size - 0.5, tuple(map(shown_name, classes))
-    wording = "error {:.1%}, balanced {:.1%}" if size > MAX_SIDE_BY_SIDE else "{:.1%}, bal. {:.1%}"
-    errors = wording.format(confusion.error, confusion.balanced_error)
+    errors = f"error {confusion.error:.1%}, balanced {confusion.balanced_error:.1%}"
     plot = Plot(
         Axis(-0.5, end, "predicted", names=names),
         Axis(end, -0.5, "true", names=names),
@@ -64,15 +66,27 @@ def _matrix(confusion: Confusion, classes: tuple[str, ...], opacity: float) -> P
     plot.marks["counts"] = Cells(shades, (-0.5, end, -0.5, end), RAMP, opacity, counts)
     if size <= MAX_COUNTED:
         for (row, column), count in np.ndenumerate(counts):
-            text = f"{count:,}" if count or size <= MAX_SIDE_BY_SIDE else ""
-            plot.marks[f"{row} as {column}"] = Text(column, text, Ink.TEXT, opacity, row, True)
+            if count or size <= MAX_WITH_ZEROS:
+                text = Text(column, f"{count:,}", Ink.TEXT, opacity, row, True, room=(1, 1))
+                plot.marks[f"{row} as {column}"] = text
     return plot
+
+
+def rows_in_cell(snapshot: Snapshot, panel: str, predicted: float, true: float) -> Indices:
+    """Find the rows that are counted at a place in one of the matrices."""
+    is_held, last = panel != "confusion", len(snapshot.sample.class_names) - 1
+    scores = best_scores(snapshot) if is_held else fitted_scores(snapshot)
+    if scores is None:
+        return np.empty(0, np.intp)
+    row, column = (min(max(round(place), 0), last) for place in (true, predicted))
+    return scores.in_cell(row, column, is_held)
 
 
 STUDY = Study(
     name="errors",
     title="Errors",
-    help="Which classes are taken for which, and the balanced error",
+    help="Which classes are taken for which, and what another threshold would give",
+    part=roc.RANKING,
     panels=(
         ExplorePanel(
             name="confusion",
@@ -82,6 +96,7 @@ STUDY = Study(
             page="errors",
             is_shown=shows_training,
         ),
+        *roc.PANELS,
         ExplorePanel(
             name="test-confusion",
             title="Test confusion",

@@ -19,7 +19,7 @@ TEST_ERROR = Stroke(Ink.GOOD, 1.6, "dashed")
 TEST_RISK = Stroke(Ink.GOOD, 1.2)
 
 
-def dimension_axis(snapshot: Snapshot, title: str = "", last: int | None = None) -> Axis:
+def dimension_axis(snapshot: Snapshot, title: str = "dimension D", last: int | None = None) -> Axis:
     """Make an axis of D. In a drag it holds still, unless the largest D is what may be dragged."""
     high = 1.02 * (last or snapshot.longest_curve) + 0.2
     in_drag: Literal["grows", "holds"] = "grows" if snapshot.settings.model.max_dim else "holds"

@@ -11,9 +11,10 @@ from kpm_engine.model import Fit
 from kpm_engine.plotting.field import COARSE_RESOLUTION, Shades, shades
 from kpm_engine.plotting.marks import Axis, Gallery, Image, Line, Plot, Stroke
 from kpm_engine.plotting.palette import WAVE_RAMP, Ink
-from kpm_engine.plotting.plane import Plane
+from kpm_engine.plotting.plane import Plane, Slice, feature_slice
 from kpm_engine.plotting.thumbnails import (
     STRIP_LENGTH,
+    Canvas,
     Outline,
     Thumbnail,
     batch_of,
@@ -22,9 +23,11 @@ from kpm_engine.plotting.thumbnails import (
     make_canvas,
     strip_range,
 )
-from kpm_engine.runtime.arrays import Bounds
+from kpm_engine.runtime.arrays import Array, Bounds
 from kpm_engine.spec import BASIS_SIZES
 from kpm_engine.theory.truth import MAX_FUNCTIONS, Truth, by_quadrature, compute_truth
+from kpm_engine.workspaces.explore.class_profiles import Profile, profile_of, profile_plot
+from kpm_engine.workspaces.explore.planes import is_wide
 from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.snapshot import Enlarged, ExplorePanel, Part, Snapshot
 
@@ -35,30 +38,44 @@ BEYOND_D = 0.35
 class TrueFunctions:
     truth: Truth
     outlines: dict[int, Outline]  # of the functions on show, by their index
+    matches: Array
 
 
-def thumbnails(request: Request, basis: Basis, dimension: int, last: int) -> list[Thumbnail]:
+def thumbnails(request: Request, result: Fit, last: int) -> list[Thumbnail] | list[Profile]:
     """Draw the functions that the strip shows: those near D, unless the user has turned it."""
+    basis, sample, choice = result.basis, result.sample, result.choices[request.focus]
+    # A vote's D is no edge, and in many dimensions only the first functions say much.
+    dimension = 1 if is_wide(result) and choice.vote else choice.dimension
     shown = strip_range(request.view.first_function, dimension, min(last, basis.size))
-    canvas = request.cache(make_canvas, request.plane)
+    if is_wide(result):
+        classes = len(sample.class_names)
+        return [request.cache(profile_of, basis, sample.labels, classes, j) for j in shown]
+    canvas = _canvas(request)
     batches = dict.fromkeys(batch_of(column, basis.kernel) for column in shown)
     drawn = (request.cache(draw_thumbnails, basis, canvas, batch) for batch in batches)
     return [picture for batch in drawn for picture in batch if picture.index - 1 in shown]
 
 
-def enlarged(request: Request, result: Fit) -> Enlarged | None:
+def _canvas(request: Request) -> Canvas:
+    axes = request.view.axes if request.view.plane != "kernel" else (0, 1)
+    return request.cache(make_canvas, request.cache(feature_slice, request.all_points, axes))
+
+
+def enlarged(request: Request, result: Fit, plane: Plane, bounds: Bounds) -> Enlarged | None:
     """Draw the function that the user clicked over the whole plane, and find its weight."""
     index = request.view.function
     if index is None or index > result.basis.size:
         return None
-    picture = request.cache(_picture, result.basis, request.plane, request.bounds, index)
+    picture = None
+    if isinstance(plane, Slice):
+        picture = request.cache(_picture, result.basis, plane, bounds, index)
     classifier = result.predictor.classifiers[request.focus]
     gammas = classifier.coefficients[1:].round(10)  # a solver's zero is not exact
     weight = float(gammas[index - 1]) if index <= len(gammas) else 0.0
     return Enlarged(index, picture, weight, weight**2 / (float(gammas @ gammas) or 1.0))
 
 
-def _picture(basis: Basis, plane: Plane, bounds: Bounds, index: int) -> Shades:
+def _picture(basis: Basis, plane: Slice, bounds: Bounds, index: int) -> Shades:
     grid, column = plane.grid(bounds, COARSE_RESOLUTION), slice(index - 1, index)
     peak = np.quantile(np.abs(basis.values[:, column]), 0.98) or 1.0
     return shades(0.6 * np.tanh(basis.evaluate_on_grid(grid, column)[0] / peak))
@@ -77,26 +94,31 @@ def _true_functions(request: Request, snapshot: Snapshot) -> Iterator[TrueFuncti
     if truth is None:
         return
     alignment = request.slowly(align, result.basis, truth.basis, count)
-    canvas = cache(make_canvas, request.plane)
     outlines: dict[int, Outline] = {}
-    for batch in {batch_of(one.index - 1, result.kernel) for one in snapshot.thumbnails}:
+    drawn = [one.index - 1 for one in snapshot.thumbnails if isinstance(one, Thumbnail)]
+    for batch in {batch_of(column, result.kernel) for column in drawn}:
+        canvas = _canvas(request)
         pictures = cache(draw_thumbnails, result.basis, canvas, batch)
         outlines |= cache(draw_outlines, truth.basis, alignment, canvas, pictures)
-    yield TrueFunctions(truth, outlines)
+    yield TrueFunctions(truth, outlines, alignment.matches)
 
 
 TRUE_FUNCTIONS = Part(_true_functions)
 
 
-def outline_of(snapshot: Snapshot, thumbnail: Thumbnail) -> Outline | None:
+def outline_of(snapshot: Snapshot, thumbnail: Thumbnail | Profile) -> Outline | None:
     compared = snapshot.get(TRUE_FUNCTIONS)
     return compared.outlines.get(thumbnail.index) if compared else None
 
 
-def eigenfunction_plot(snapshot: Snapshot, thumbnail: Thumbnail, aspect: float) -> Plot:
+def eigenfunction_plot(snapshot: Snapshot, thumbnail: Thumbnail | Profile, aspect: float) -> Plot:
     """Draw one function as a square, centred in a frame of that width over height."""
-    left, right, bottom, top = thumbnail.bounds
     opacity = 1.0 if thumbnail.index <= snapshot.functions_in_use else BEYOND_D
+    if isinstance(thumbnail, Profile):
+        plot = profile_plot(thumbnail, snapshot.sample.class_names, snapshot.class_looks, opacity)
+        plot.note = _profile_note(snapshot, thumbnail.index)
+        return plot
+    left, right, bottom, top = thumbnail.bounds
     margin = (right - left) * (aspect - 1) / 2
     plot = Plot(Axis(left - margin, right + margin), Axis(bottom, top))
     plot.marks["field"] = Image(thumbnail.shades, thumbnail.bounds, WAVE_RAMP, opacity)
@@ -111,6 +133,18 @@ def eigenfunction_plot(snapshot: Snapshot, thumbnail: Thumbnail, aspect: float) 
     return plot
 
 
+def _profile_note(snapshot: Snapshot, index: int) -> str:
+    """Say how the risk changes when this function is added, and how well it matches its partner."""
+    phrases, compared = [], snapshot.current(TRUE_FUNCTIONS)
+    if index <= len(snapshot.risk):
+        risks = np.append(snapshot.fit.problems[snapshot.focus].constant_risk, snapshot.risk)
+        change = round(risks[index] - risks[index - 1], 3)
+        phrases.append(f"risk {change:+.3f}".replace("-", "−") if change else "risk ±0")
+    if compared is not None and index <= len(compared.matches):
+        phrases.append(f"match {compared.matches[index - 1]:.0%}")
+    return "; ".join(phrases)
+
+
 def strip_gallery(snapshot: Snapshot) -> Gallery:
     plots = [eigenfunction_plot(snapshot, thumbnail, 1.0) for thumbnail in snapshot.thumbnails]
     names = [f"j = {thumbnail.index}" for thumbnail in snapshot.thumbnails]
@@ -120,11 +154,15 @@ def strip_gallery(snapshot: Snapshot) -> Gallery:
 
 def strip_key(snapshot: Snapshot) -> str:
     """Say how to read the strip."""
+    faded = f"faded: {'beyond D' if snapshot.is_on_path else 'not used'}"
+    if snapshot.is_wide:
+        subject = f" for {snapshot.data.class_names[1]}" * snapshot.has_many_classes
+        return f"each one's values by class    what adding it does to the risk{subject}    {faded}"
     if not snapshot.fit.spec.basis.is_estimated:
         return "colour: true      faded: beyond D"
     if len(snapshot.fit.spec.basis.kernels) > 1:
         return "the kernels' functions take turns      faded: beyond D"
-    key = ["colour: empirical", f"faded: {'beyond D' if snapshot.is_on_path else 'not used'}"]
+    key = ["colour: empirical", faded]
     if (compared := snapshot.get(TRUE_FUNCTIONS)) is not None:
         truth = compared.truth
         key[1:1] = [f"lines: {truth.name}, {truth.origin}", "%: match"]
@@ -140,4 +178,5 @@ PANEL = ExplorePanel(
     "on where the points are, and on their labels only through a learned metric. Those in use are "
     "lit. Click one to enlarge it",
     plot=strip_gallery,
+    is_shown=lambda snapshot: snapshot.lower_panel == "eigenfunctions",
 )

@@ -71,7 +71,7 @@ def rules_plot(snapshot: Snapshot) -> Plot:
     axis, model = dimension_axis(snapshot), snapshot.settings.model
     right = max([axis.high, *(1.04 * verdict.dimension for verdict in verdicts.values())])
     plot = Plot(
-        Axis(0, right, is_whole=True, in_drag="grows"),
+        Axis(0, right, "dimension D", is_whole=True, in_drag="grows"),
         Axis.lanes([rule.title.replace("Cross-validation", "CV") for rule in RULES.values()]),
         note="▲ in doubt",
         hint="click a rule to use it",

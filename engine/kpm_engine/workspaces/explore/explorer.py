@@ -16,9 +16,10 @@ from kpm_engine.selection.by_hand import FixedDimension
 from kpm_engine.selection.selector import Selector
 from kpm_engine.solvers.path import Path
 from kpm_engine.tuning.class_balance import ClassBalance
-from kpm_engine.workspaces.explore import boundary, eigenfunctions, regions
+from kpm_engine.workspaces.explore import boundary, eigenfunctions
 from kpm_engine.workspaces.explore.large_data import is_large
 from kpm_engine.workspaces.explore.panels import EARLY_PARTS, LAST_PARTS, LATE_PARTS, STUDIES
+from kpm_engine.workspaces.explore.planes import PLANES, plane_name
 from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import (
@@ -115,8 +116,12 @@ class _Run:
         self._by_rule: Fit | None = None
         self._sketch: Fit | None = None
         self._snapshot: Snapshot | None = None
-        study = STUDIES[request.view.study].part
-        self._late_parts = [*LATE_PARTS, *filter(None, [study]), *LAST_PARTS]
+        study = STUDIES[request.view.study]
+        own = [study.part] if study.part else []
+        self._late_parts = [
+            *(own + LATE_PARTS if study.is_quick else LATE_PARTS + own),
+            *LAST_PARTS,
+        ]
 
     def finish(self) -> None:
         self.decide()
@@ -267,11 +272,13 @@ class _Run:
         focus, basis = request.focus, result.basis
         last = max(self._largest_dimension(), result.spec.selector.max_dim)
         last = min(last, len(result.sample.x) if model.max_dim else basis.size)
-        if keeps_thumbnails and latest and latest.thumbnails[-1].index <= basis.size:
+        is_alike = latest is not None and latest.all_points.x.shape[1] == result.sample.x.shape[1]
+        if keeps_thumbnails and latest and is_alike and latest.thumbnails[-1].index <= basis.size:
             thumbnails = latest.thumbnails
         else:
-            dimension = result.choices[focus].dimension
-            thumbnails = eigenfunctions.thumbnails(request, basis, dimension, last)
+            thumbnails = eigenfunctions.thumbnails(request, result, last)
+        name = plane_name(request.view.plane, result)
+        plane, traced = PLANES[name].draw(request, result)
         return Snapshot(
             settings=request.settings,
             fit=result,
@@ -279,12 +286,14 @@ class _Run:
             data=request.data,
             default_sigma=request.default_sigma,
             labels_available=len(request.loaded.x),
-            plane=request.plane,
+            all_points=request.all_points,
+            plane_name=name,
+            plane=plane,
             risk=self._risk(result),
             last_dimension=last,
-            boundary=regions.trace(request, result),
-            density=boundary.density(request),
-            enlarged=eigenfunctions.enlarged(request, result),
+            boundary=traced,
+            density=boundary.density(request, plane, traced.bounds),
+            enlarged=eigenfunctions.enlarged(request, result, plane, traced.bounds),
             thumbnails=thumbnails,
             parts=latest.parts if latest else {},
             pending=frozenset([DECISION, *EARLY_PARTS, *self._late_parts]),

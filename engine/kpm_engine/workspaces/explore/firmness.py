@@ -123,7 +123,7 @@ def by_largest_plot(snapshot: Snapshot) -> Plot:
     highest = 10 * math.ceil(1.1 * max([found.chosen, *found.by_cut]) / 10)
     plot = Plot(
         Axis(0, 1.03 * found.farthest, "largest D", is_whole=True, in_drag="holds"),
-        Axis(0, highest, is_whole=True, in_drag="grows"),
+        Axis(0, highest, "chosen D", is_whole=True, in_drag="grows"),
     )
     marks = plot.marks
     marks["present"] = VerticalLine(found.present, PRESENT, opacity)
@@ -141,7 +141,7 @@ def by_resample_plot(snapshot: Snapshot) -> Plot:
     chosen, counts = np.unique(found.by_draw, return_counts=True)
     right = max(plot.x.high, 1.04 * float(chosen[-1]))
     plot.x = Axis(0, right, "chosen D", is_whole=True, in_drag="grows")
-    plot.y = Axis(0, 10 * math.ceil(counts.max() / 10) + 1, is_whole=True)
+    plot.y = Axis(0, 10 * math.ceil(counts.max() / 10) + 1, "samples", is_whole=True)
     plot.marks["counts"] = Bars(chosen, counts, max(0.9, right / 60), Ink.MUTED, opacity)
     plot.marks["current"] = VerticalLine(snapshot.dimension, CURRENT)
     low, high = np.quantile(found.by_draw, [0.1, 0.9], method="nearest")

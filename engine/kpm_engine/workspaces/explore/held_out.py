@@ -80,11 +80,11 @@ TEST_CURVES = Part(_along_paths)
 
 def _curve_arguments(
     request: Request, snapshot: Snapshot
-) -> tuple[list[Problem], Dataset, int, bool, _Functions | None]:
+) -> tuple[list[Problem], Dataset, int, bool, Array, _Functions | None]:
     result, count = snapshot.fit, len(snapshot.risk)
     stops_early = snapshot.has_many_classes and snapshot.settings.model.max_dim is None
     kept = _kept_functions(request, result, count)
-    return result.problems, result.sample, count, stops_early, kept
+    return result.problems, result.sample, count, stops_early, result.predictor.thresholds, kept
 
 
 def _kept_functions(request: Request, result: Fit, count: int) -> _Functions | None:
@@ -98,7 +98,7 @@ def _kept_functions(request: Request, result: Fit, count: int) -> _Functions | N
 def _confusion(predictor: Predictor, sample: Dataset, functions: _Functions | None) -> Confusion:
     if functions is None:
         return predictor.test_confusion(sample)
-    predicted = predictor.classes_from(functions.values)
+    predicted = predictor.classes(predictor.scores_from(functions.values))
     return Confusion.of(sample.labels_test, predicted, len(sample.class_names))
 
 
@@ -107,6 +107,7 @@ def error_curves(
     sample: Dataset,
     count: int,
     stops_early: bool,
+    thresholds: Array,
     kept: _Functions | None,
 ) -> ErrorCurves:
     """Score the test rows with the classifiers of the first `count` dimensions."""
@@ -127,10 +128,10 @@ def error_curves(
             signs = np.where(labels == code, 1.0, -1.0)
             risks[:, column] += len(labels) * clipped_risks(scores[column], signs)
         if classes == 2:
-            predicted = scores[0] >= 0
+            predicted = scores[0] >= thresholds[0]
         else:
             stacked = np.stack(scores, axis=-1)  # [row, D − 1, class]
-            predicted = break_ties(stacked, sizes).argmax(axis=-1)
+            predicted = (break_ties(stacked, sizes) - thresholds).argmax(axis=-1)
         cells = (np.arange(count) * classes + labels[:, None]) * classes + predicted
         counts += np.bincount(cells.ravel(), minlength=len(counts))
     return ErrorCurves(counts.reshape(count, classes, classes), risks / len(sample.x_test))

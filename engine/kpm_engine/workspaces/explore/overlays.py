@@ -8,6 +8,7 @@ from kpm_engine.datasets.law import Law
 from kpm_engine.plotting.field import COARSE_RESOLUTION, Contours, contour_line
 from kpm_engine.plotting.marks import Plot, Stroke
 from kpm_engine.plotting.palette import Ink
+from kpm_engine.plotting.plane import Slice
 from kpm_engine.runtime.arrays import Array, Indices
 from kpm_engine.theory.bayes import log_odds
 from kpm_engine.workspaces.explore.request import Request
@@ -24,11 +25,11 @@ class Bayes:
     test_error: float
 
 
-def _bayes(request: Request, _: Snapshot) -> Iterator[Bayes]:
-    data = request.data
-    if request.view.bayes and data.law is not None:
+def _bayes(request: Request, snapshot: Snapshot) -> Iterator[Bayes]:
+    data, plane = request.data, snapshot.plane
+    if request.view.bayes and data.law is not None and isinstance(plane, Slice):
         # By the grid's numbers, which in two dimensions are the same for every sample.
-        grid = request.plane.grid(request.bounds, COARSE_RESOLUTION)
+        grid = plane.grid(snapshot.boundary.bounds, COARSE_RESOLUTION)
         yield Bayes(
             request.slowly(_line, data.law, grid.origin, grid.directions, grid.u, grid.v),
             request.slowly(_error, data.law, data.x_test, data.labels_test),
@@ -51,7 +52,7 @@ def add_overlays(plot: Plot, snapshot: Snapshot) -> None:
     if (pin := snapshot.show.pin) is not None and snapshot.has_plane_of(pin):
         plot.marks["pinned"] = contour_line(pin.line.array, PINNED, PIN_OPACITY)
         plot.legend.append((Stroke(Ink.FAINT, PINNED.width), f"pinned: {pin.caption}"))
-    if (bayes := snapshot.get(BAYES)) is not None:
+    if (bayes := snapshot.get(BAYES)) is not None and isinstance(snapshot.plane, Slice):
         plot.marks["bayes"] = contour_line(bayes.line, BAYES_STROKE, snapshot.opacity(BAYES))
         figure = f", test {bayes.test_error:.1%}" * snapshot.show.test_error
         plot.legend.append((BAYES_STROKE, f"Bayes{figure}"))

@@ -4,6 +4,8 @@ from typing import Any
 
 from kpm_engine.workspaces.explore import (
     boundary,
+    class_summary,
+    columns,
     confusion,
     eigenfunctions,
     every_rule,
@@ -12,6 +14,8 @@ from kpm_engine.workspaces.explore import (
     overlays,
     penalty,
     risk,
+    row_scores,
+    rows,
     svm_baseline,
     validated,
     width_map,
@@ -22,6 +26,7 @@ from kpm_engine.workspaces.explore.variants import VARIANTS
 STUDIES = {
     study.name: study
     for study in (
+        columns.STUDY,
         penalty.STUDY,
         firmness.STUDY,
         every_rule.STUDY,
@@ -37,6 +42,8 @@ PANELS = {
         boundary.PANEL,
         risk.PANEL,
         *(panel for study in STUDIES.values() for panel in study.panels),
+        rows.PANEL,
+        class_summary.PANEL,
         eigenfunctions.PANEL,
     )
 }
@@ -50,7 +57,9 @@ EARLY_PARTS: list[Part[Any]] = [
 ]
 LATE_PARTS: list[Part[Any]] = [
     held_out.TEST_CURVES,
+    row_scores.FITTED_SCORES,
     validated.VALIDATION,
+    row_scores.VALIDATED_SCORES,
     validated.VALIDATED_CURVE,
     svm_baseline.SVM,
 ]

@@ -44,6 +44,7 @@ def staircase_plot(snapshot: Snapshot) -> Plot:
         Axis(
             0,
             1.06 * len(snapshot.eigenvalues),
+            "D",
             is_whole=True,
             in_drag=dimension_axis(snapshot).in_drag,
         ),
@@ -80,8 +81,7 @@ def weight_plot(snapshot: Snapshot) -> Plot:
     opacity = opacity if is_in_use else STALE
     plot = Plot(
         Axis(0.75, 1.35 * vote.dimensions[-1], "dimension D", is_log=True, in_drag="holds"),
-        Axis(0, 10 * math.ceil(top / 9), in_drag="grows"),
-        note="%",
+        Axis(0, 10 * math.ceil(top / 9), "weight (%)", in_drag="grows"),
         headline=None if is_in_use else Text(1, "the rule's, not in use", Ink.MUTED),
     )
     plot.marks["weights"] = Bars(
@@ -98,7 +98,7 @@ def eigenvalue_plot(snapshot: Snapshot) -> Plot:
     used, unused = Symbol(Ink.ACCENT, 4.6), Symbol(Ink.FAINT, 4.6)
     plot = Plot(
         dimension_axis(snapshot, "index j"),
-        Axis(floor, ceiling, is_log=True, in_drag="holds"),
+        Axis(floor, ceiling, "eigenvalue", is_log=True, in_drag="holds"),
         legend=[(used, "empirical" if snapshot.fit.spec.basis.is_estimated else "in use")],
         legend_side="right",
     )

@@ -14,8 +14,8 @@ from kpm_engine.datasets.data_file import DataFile
 from kpm_engine.datasets.dataset import Dataset, count_rows
 from kpm_engine.datasets.far_rows import columns_at_fault, far_diagnostic
 from kpm_engine.kpm import fit
-from kpm_engine.model import classes_of
 from kpm_engine.runtime.arrays import Array
+from kpm_engine.runtime.cache import Cache
 from kpm_engine.runtime.files import naming
 from kpm_engine.runtime.messages import Diagnostic
 from kpm_engine.tables.levels import levels_of
@@ -25,6 +25,7 @@ from kpm_engine.tables.spelling import class_key
 from kpm_engine.tables.table import Reading, Table
 from kpm_engine.tables.transcript import Transcript
 from kpm_engine.tables.writing import Cell
+from kpm_engine.thresholds import with_thresholds
 from kpm_engine.workspaces.explore.settings import Settings
 
 STRANGER = -2
@@ -91,8 +92,9 @@ def predict(settings: Settings, path: Path, reading: Reading | None = None) -> P
     if any(far):
         diagnostics.append(far_diagnostic(table.lines.array, far))
     result = fit(*compile_settings(settings.model, data))
+    result = with_thresholds(result, settings.thresholds, Cache())
     scores = result.predictor.scores((x - data.offset) / data.scale)
-    codes = classes_of(scores)
+    codes = result.predictor.classes(scores)
     error = None
     if label is not None:
         truth = _true_codes(data, table, label)
@@ -111,7 +113,7 @@ def predict(settings: Settings, path: Path, reading: Reading | None = None) -> P
         transcript,
         data.class_names,
         in_place([data.class_names[code] for code in codes]),
-        in_place((scores if scores.ndim == 1 else scores.max(axis=1)).tolist()),
+        in_place((scores if scores.ndim == 1 else scores[np.arange(len(codes)), codes]).tolist()),
         in_place(Calibration.of(result)(scores).tolist()),
         in_place(far),
         error,

@@ -1,4 +1,4 @@
-"""One request of the Explore view: its data, its plane, and any fit of them through the cache."""
+"""One request of the Explore view: its data, and any fit of them through the cache."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,11 +8,11 @@ from kpm_engine.compilation import compile_settings, default_sigma
 from kpm_engine.datasets.dataset import Dataset
 from kpm_engine.kpm import fit
 from kpm_engine.model import Fit
-from kpm_engine.plotting.plane import make_plane
 from kpm_engine.runtime.cache import Cache
 from kpm_engine.runtime.task import announce_slow_work
 from kpm_engine.settings import ModelSettings
 from kpm_engine.spec import Spec
+from kpm_engine.thresholds import with_thresholds
 from kpm_engine.workspaces.explore.large_data import has_preview, subsample
 from kpm_engine.workspaces.explore.settings import Settings
 
@@ -26,14 +26,13 @@ class Request:
         self.settings, self.view, self.cache = settings, settings.view, cache
         model, view = settings.model, settings.view
         model.check()
+        settings.check_thresholds()
         self.loaded = cache(settings.source.load)
         self.all_points = compile_settings(model, self.loaded, cache)[0]
         self.has_preview = has_preview(len(self.all_points.x), self.all_points.is_table)
         self.is_preview = (is_preview or view.preview) and self.has_preview
         self.sample = cache(subsample, self.all_points) if self.is_preview else self.all_points
         self.default_sigma = default_sigma(model, self.all_points, cache)
-        self.plane = cache(make_plane, self.all_points, view.components, view.axes)
-        self.bounds = view.bounds or self.plane.bounds(view.aspect)
 
         # With many classes, the curves are those of one class against the rest.
         names = self.sample.class_names
@@ -47,7 +46,8 @@ class Request:
         return replace(spec, basis_size=min(spec.basis_size, len(self.sample.x)))
 
     def fit(self, spec: Spec, sample: Dataset | None = None) -> Fit:
-        return fit(sample or self.sample, spec, self.cache)
+        result = fit(sample or self.sample, spec, self.cache)
+        return with_thresholds(result, self.settings.thresholds, self.cache)
 
     def slowly(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Call through the cache. If that means waiting, let the window show what it has first."""

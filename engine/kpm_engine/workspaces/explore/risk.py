@@ -1,5 +1,7 @@
 """The risk by dimension, with what the choice of D rests on."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from kpm_engine.plotting.marks import (
@@ -45,14 +47,18 @@ from kpm_engine.workspaces.explore.variants import VARIANTS
 
 TEST_ERROR_AT_ONE_D = Stroke(Ink.MUTED, 1.1, "dashed")
 MAX_DOTS = 80
+MAX_EVEN_AXIS = 100
 
 
 def risk_plot(snapshot: Snapshot) -> Plot:
     decision, risk = shown_decision(snapshot), snapshot.risk
     subject = f", for {snapshot.data.class_names[1]} against the rest" * snapshot.has_many_classes
+    axis = dimension_axis(snapshot, "dimension D" + subject)
+    if _is_long(snapshot):
+        axis = replace(axis, low=0.85, is_log=True)
     plot = Plot(
-        dimension_axis(snapshot, "dimension D" + subject),
-        Axis(0, risk_ceiling(snapshot), in_drag="holds"),
+        axis,
+        Axis(0, risk_ceiling(snapshot), "risk or error", in_drag="holds"),
         hint="drag to set D",
         headline=Text(0, "", Ink.MUTED),  # keeps its line free, so that the frame never moves
     )
@@ -78,6 +84,13 @@ def risk_plot(snapshot: Snapshot) -> Plot:
             variant.mark_risk(plot, snapshot, found)
     mark_other_rules(plot, snapshot)
     return plot
+
+
+def _is_long(snapshot: Snapshot) -> bool:
+    """Say whether a table's vote runs so far that an even axis would crowd the small Ds."""
+    model = snapshot.settings.model
+    is_open_vote = model.rule_name == "auto" and model.max_dim is None and model.stretch is None
+    return is_open_vote and snapshot.sample.is_table and snapshot.size > MAX_EVEN_AXIS
 
 
 def _add_test_errors(plot: Plot, snapshot: Snapshot) -> None:
@@ -112,10 +125,10 @@ def _add_evidence(plot: Plot, decision: Decision, opacity: float) -> None:
         plot.hint = ""  # the stretch's ends are typed there
     elif (vote := decision.choice.vote) is not None:
         heights = vote.weights / vote.weights.max() * 0.3 * plot.y.high
-        width = max(0.7, plot.x.high / 90)
+        width = 0.04 if plot.x.is_log else max(0.7, plot.x.high / 90)
         plot.marks["weights"] = Bars(vote.dimensions, heights, width, Ink.ACCENT_SOFT, opacity)
         text = "bars: each D's weight in the vote"
-        plot.headline = Text(plot.x.high / 2, text, Ink.MUTED, opacity=opacity)
+        plot.headline = Text(plot.x.value_at(0.5), text, Ink.MUTED, opacity=opacity)
 
 
 def _add_choices(plot: Plot, snapshot: Snapshot, decision: Decision) -> None:

@@ -1,24 +1,31 @@
 """Everything that decides what the Explore view shows."""
 
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from kpm_engine.datasets.data_file import DataFile
 from kpm_engine.datasets.sources import Benchmark, Generated, Source, find_source
 from kpm_engine.datasets.tabular import Tabular
 from kpm_engine.runtime.arrays import Bounds as Bounds
 from kpm_engine.runtime.arrays import Numbers
 from kpm_engine.runtime.messages import require_number, require_whole
 from kpm_engine.settings import ModelSettings
+from kpm_engine.thresholds import Thresholds
 
 ASPECT_RANGE = (0.2, 5.0)
+MAX_THRESHOLD = 1e9
+PlaneName = Literal["exact", "columns", "kernel", "metric", "linear"]
+# The panels that take turns in one place.
+LowerPanel = Literal["rows", "classes", "eigenfunctions"]
+ErrorPanel = Literal["roc", "precision-recall", "confusion"]
 
 
 class View(Struct, frozen=True, kw_only=True):
     """What is computed for drawing."""
 
-    components: bool = True  # with more than two features: principal components, or features
+    plane: PlaneName | None = None  # None: exact with more than two features, else the columns
     axes: tuple[int, int] = (0, 1)
     aspect: float = 1.15  # the boundary plot's width over its height
     bounds: Bounds | None = None  # set to keep the plot still while the data change
@@ -29,6 +36,9 @@ class View(Struct, frozen=True, kw_only=True):
     svm_cost: float | None = None  # None for the cross-validated C
     validated_curve: bool = False  # the cross-validated error at every D
     study: str = "penalty"  # which plots lie under the risk curve
+    lower_panel: LowerPanel = "eigenfunctions"
+    error_panel: ErrorPanel | None = None  # beside the held-out confusion; None to suit the data
+    column: str | None = None  # whose effect on the score is shown; None for the most important
     focus: str | None = None  # of many classes, the one whose curves are shown; None for the last
     preview: bool = False  # fit only a subsample of large data
 
@@ -67,6 +77,7 @@ class Show(Struct, frozen=True, kw_only=True):
 class Settings(Struct, frozen=True, kw_only=True):
     source: Source = find_source("banana-like")
     model: ModelSettings = ModelSettings(select="slope")
+    thresholds: Thresholds = ()
     view: View = View()
     show: Show = Show()
 
@@ -94,11 +105,27 @@ class Settings(Struct, frozen=True, kw_only=True):
                 model = replace(model, learn_metric=True)
         return replace(self, model=model).changed("view", first_function=None)
 
+    def with_threshold(self, name: str, threshold: float | None) -> "Settings":
+        """Move one class's threshold. None puts it back to 0."""
+        thresholds = {**dict(self.thresholds), name: threshold}
+        return replace(self, thresholds=tuple(sorted((k, t) for k, t in thresholds.items() if t)))
+
+    def check_thresholds(self) -> None:
+        for _, threshold in self.thresholds:
+            require_number("threshold", threshold, -MAX_THRESHOLD, MAX_THRESHOLD)
+
     def with_largest(self, largest: int | None) -> "Settings":
         dimension = self.model.dim
         if dimension is not None and largest is not None:
             dimension = min(dimension, max(largest, 1))
         return self.changed("model", max_dim=largest, dim=dimension)
+
+
+def opening_view(source: Source) -> View:
+    """Choose the panels that data open on. A wide table opens on its columns and its rows."""
+    is_narrow = isinstance(source, DataFile) and len(source.table.columns) <= 3
+    is_wide = isinstance(source, Tabular) and not is_narrow
+    return View(study="columns", lower_panel="rows") if is_wide else View()
 
 
 def opening_rule(source: Source) -> str:

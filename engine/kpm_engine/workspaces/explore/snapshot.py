@@ -1,6 +1,6 @@
 """What the worker tells the window about Explore."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Generic, TypeVar
@@ -21,9 +21,17 @@ from kpm_engine.selection.selector import Choice
 from kpm_engine.settings import ModelSettings
 from kpm_engine.solvers.classifier import Classifier
 from kpm_engine.validation import Validation
+from kpm_engine.workspaces.explore.class_profiles import Profile
 from kpm_engine.workspaces.explore.large_data import Counts, has_preview
 from kpm_engine.workspaces.explore.request import Request
-from kpm_engine.workspaces.explore.settings import Pin, Settings, Show
+from kpm_engine.workspaces.explore.settings import (
+    ErrorPanel,
+    LowerPanel,
+    Pin,
+    PlaneName,
+    Settings,
+    Show,
+)
 
 T = TypeVar("T")
 
@@ -59,7 +67,7 @@ class Enlarged:
     """One eigenfunction over the boundary's plot."""
 
     index: int
-    shades: Shades
+    shades: Shades | None  # only over a slice through the features
     weight: float  # its coefficient; for a vote, the weighted mean
     share: float  # of the sum of the squared coefficients
 
@@ -78,13 +86,15 @@ class Snapshot:
     data: Dataset  # as that problem
     default_sigma: float
     labels_available: int  # before any are hidden
+    all_points: Dataset  # of which a preview is fitted on a subsample
+    plane_name: PlaneName
     plane: Plane
     risk: Array  # as far as it is solved
     last_dimension: int  # where the axes of D end
     boundary: Boundary
     density: Counts | None  # in place of the training points, if there are very many
     enlarged: Enlarged | None
-    thumbnails: list[Thumbnail]
+    thumbnails: Sequence[Thumbnail | Profile]
     parts: Mapping[Part[Any], Any]
     pending: frozenset[Part[Any]]
     filling: Part[Any] | None = None
@@ -137,6 +147,34 @@ class Snapshot:
         return len(self.fit.choices) > 1
 
     @property
+    def focus_class(self) -> int:
+        """The class whose score is shown. Of two, that is the second."""
+        return self.focus if self.has_many_classes else 1
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether the points have more features than a plane can show."""
+        return self.sample.x.shape[1] > 2
+
+    @property
+    def lists_rows(self) -> bool:
+        """Whether rows and columns mean more than the picture of the points does."""
+        return self.is_wide or self.sample.is_table
+
+    @property
+    def shows_held_out(self) -> bool:
+        """Whether results on held-out rows are on show. Those of test rows can be hidden."""
+        return self.show.test_error or not len(self.sample.x_test)
+
+    @property
+    def lower_panel(self) -> LowerPanel:
+        return self.settings.view.lower_panel
+
+    @property
+    def error_panel(self) -> ErrorPanel:
+        return self.settings.view.error_panel or ("roc" if self.lists_rows else "confusion")
+
+    @property
     def dimension(self) -> int:
         return self.fit.choices[self.focus].dimension
 
@@ -165,7 +203,7 @@ class Snapshot:
     @property
     def size(self) -> int:
         """How many training points there are. A preview is fitted on fewer."""
-        return len(self.plane.training.rows)
+        return len(self.all_points.x)
 
     @property
     def has_preview(self) -> bool:
@@ -237,4 +275,5 @@ class Study:
     help: str
     panels: tuple[ExplorePanel, ...]
     part: Part[Any] | None = None  # computed only while the tab is open
-    is_offered: Callable[[Settings], bool] = lambda _: True
+    is_quick: bool = False  # its part does not wait for the validation
+    is_offered: Callable[[Settings, Snapshot | None], bool] = lambda *_: True

@@ -10,7 +10,7 @@ from kpm_engine.datasets.dataset import Dataset
 from kpm_engine.plotting.field import COARSE_RESOLUTION, Contours, contour_line
 from kpm_engine.plotting.marks import Axis, Line, Plot, Points, Stroke, Symbol, VerticalLine
 from kpm_engine.plotting.palette import Ink
-from kpm_engine.plotting.plane import Plane
+from kpm_engine.plotting.plane import Slice
 from kpm_engine.plotting.risk_marks import RISK
 from kpm_engine.runtime.arrays import Array, Bounds
 from kpm_engine.runtime.messages import Diagnostic, require_number
@@ -71,8 +71,10 @@ def _fit_svms(request: Request, snapshot: Snapshot) -> Iterator[SvmBaseline]:
     def shown(cost: float | None) -> tuple[SvmScore | None, Array | None]:
         if cost is None:
             return None, None
-        machine = request.slowly(problem.fit, cost)
-        return score(cost), request.cache(_line, machine, request.plane, request.bounds)
+        machine, plane = request.slowly(problem.fit, cost), snapshot.plane
+        if not isinstance(plane, Slice):  # the SVM is no function of the other planes' axes
+            return score(cost), None
+        return score(cost), request.cache(_line, machine, plane, snapshot.boundary.bounds)
 
     curve: list[SvmScore] = []
     held_out: list[float] = []
@@ -96,7 +98,7 @@ def _score(machine: svm.Svm, data: Dataset) -> SvmScore:
     return SvmScore(machine.cost, machine.clipped_risk, float(error), float(risk))
 
 
-def _line(machine: svm.Svm, plane: Plane, bounds: Bounds) -> Array:
+def _line(machine: svm.Svm, plane: Slice, bounds: Bounds) -> Array:
     grid, support = plane.grid(bounds, COARSE_RESOLUTION), np.flatnonzero(machine.coefficients)
     expand = machine.kernel.on_grid(grid, machine.points[support])
     field = expand(machine.coefficients[support, None])[0]
@@ -116,6 +118,8 @@ def add_svm_boundary(plot: Plot, snapshot: Snapshot) -> None:
     found = snapshot.get(SVM)
     if found is None or found.score is None or found.line is None:
         return
+    if not isinstance(snapshot.plane, Slice):
+        return
     plot.marks["svm"] = contour_line(found.line, SVM_STROKE, snapshot.opacity(SVM))
     error = found.score.test_error if snapshot.show.test_error else None
     suffix = "" if error is None else f", test {error:.1%}"
@@ -128,7 +132,9 @@ def svm_plot(snapshot: Snapshot) -> Plot:
     found, opacity, show = snapshot.get(SVM), snapshot.opacity(SVM), snapshot.show
     plot = Plot(
         Axis(svm.COSTS[0] / 1.3, svm.COSTS[-1] * 1.3, "C", is_log=True),
-        Axis(0, risk_ceiling(snapshot), in_drag="holds"),  # the scale of the risk by dimension
+        Axis(
+            0, risk_ceiling(snapshot), "risk", in_drag="holds"
+        ),  # the scale of the risk by dimension
     )
     if len(snapshot.data.x) > svm.MAX_POINTS:
         plot.message = f"The SVM is fitted on at most {svm.MAX_POINTS:,} points."
@@ -154,6 +160,8 @@ def svm_plot(snapshot: Snapshot) -> Plot:
         )
     if found.score is not None:
         marks["current"] = VerticalLine(found.score.cost, SVM_STROKE, opacity)
+        if found.line is None and found.score.test_error is not None and show.test_error:
+            plot.note = f"test {found.score.test_error:.1%}"  # it has no place in the picture
     return plot
 
 

@@ -54,7 +54,8 @@ def _along_paths(request: Request, snapshot: Snapshot) -> Iterator[Array]:
             data = cache(load_fold, settings.source, held)
             fold = fit(*compile_settings(model, data, cache), cache)
             reach = min(length, fold.basis.size)
-            curves = request.slowly(error_curves, fold.problems, fold.sample, reach, True, None)
+            arguments = (reach, True, snapshot.fit.predictor.thresholds, None)
+            curves = request.slowly(error_curves, fold.problems, fold.sample, *arguments)
         # Beyond the end of a fold's path, its last classifier stands in.
         counts = np.trace(curves.counts, axis1=1, axis2=2)
         right += np.pad(counts, (0, length - len(counts)), mode="edge")

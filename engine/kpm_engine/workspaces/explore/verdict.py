@@ -30,6 +30,7 @@ def judge(snapshot: Snapshot) -> Judgement:
     doubts += [*diagnose_firmness(snapshot), *diagnose_svm(snapshot)]
     remarks = [*_one_of_each_kind(doubts), *_variant_remarks(snapshot)]
     remarks = [one.message for one in result.spec.notes] + validation_remarks(snapshot) + remarks
+    remarks += _threshold_remarks(snapshot)
     if not remarks and (snapshot.is_average or not snapshot.has_many_classes):
         remarks = [choice.evidence]
     remarks += [one.message for one in on_file[:1]]
@@ -54,6 +55,13 @@ def summary(snapshot: Snapshot) -> str:
     span = f"{others[0]}" if others[0] == others[-1] else f"{others[0]} to {others[-1]}"
     subject = f"{snapshot.data.class_names[1]} against the rest:"
     return f"{subject} {choices[focus].summary} The other classes have D = {span}."
+
+
+def _threshold_remarks(snapshot: Snapshot) -> list[str]:
+    names, thresholds = snapshot.sample.class_names, snapshot.fit.predictor.thresholds
+    pairs = zip(names[-len(thresholds) :], thresholds, strict=True)
+    moved = ", ".join(f"{threshold:.3g} for {name}" for name, threshold in pairs if threshold)
+    return [f"You have moved the threshold to {moved}."] * bool(moved)
 
 
 def _variant_remarks(snapshot: Snapshot) -> list[str]:

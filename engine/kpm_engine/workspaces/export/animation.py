@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import structs
 
+from kpm_engine.plotting.figure_style import FigureStyle
 from kpm_engine.plotting.marks import Plot
 from kpm_engine.plotting.panel import DrawnPanel
 from kpm_engine.runtime.files import replacing
@@ -25,10 +26,16 @@ LAST_FRAME_MS = 1_200
 COLOURS = 96
 
 
-def save_animation(scene: Scene, sweep: str, path: Path, panels: Sequence[str] = ()) -> None:
+def save_animation(
+    scene: Scene,
+    sweep: str,
+    path: Path,
+    panels: Sequence[str] = (),
+    style: FigureStyle | None = None,
+) -> None:
     from PIL import Image
 
-    pictures = list(_pictures(_frames(scene, sweep, panels or PANELS)))
+    pictures = list(_pictures(_frames(scene, sweep, panels or PANELS), style or FigureStyle()))
     # One palette for all, so that a GIF stores only what moves.
     samples = pictures[:: max(1, len(pictures) // 4)]
     sheet = Image.new("RGB", (samples[0].width, samples[0].height * len(samples)))
@@ -59,7 +66,7 @@ def _frames(scene: Scene, sweep: str, panels: Sequence[str]) -> Iterator[list[Dr
             yield [replace(first, title=f"{SWEEPS[sweep]} = {value}"), *others]
 
 
-def _pictures(frames: Iterator[list[DrawnPanel]]) -> Iterator[Any]:
+def _pictures(frames: Iterator[list[DrawnPanel]], style: FigureStyle) -> Iterator[Any]:
     """Render each frame in the first one's layout, so that the axes do not move with the labels."""
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from PIL import Image
@@ -68,8 +75,8 @@ def _pictures(frames: Iterator[list[DrawnPanel]]) -> Iterator[Any]:
 
     places: list[Any] = []
     for parts in frames:
-        with styled():
-            figure = lay_out(parts)
+        with styled(style.font_points):
+            figure = lay_out(parts, style)
             figure.set_dpi(DOTS_PER_INCH)
             if len(places) == len(figure.axes):
                 figure.set_layout_engine("none")

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from kpm_engine.datasets.dataset import Dataset
 from kpm_engine.datasets.own_rows import own_rows
+from kpm_engine.plotting.figure_style import FigureStyle
 from kpm_engine.plotting.numbers import number_rows
 from kpm_engine.plotting.panel import DrawnPanel
 from kpm_engine.runtime.files import write_atomically
@@ -13,15 +14,15 @@ PICTURES = {".pdf": "PDF", ".svg": "SVG", ".png": "PNG"}
 ENDINGS = (*PICTURES, ".csv")
 
 
-def picture(parts: list[DrawnPanel], kind: str) -> bytes:
+def picture(parts: list[DrawnPanel], kind: str, style: FigureStyle) -> bytes:
     from kpm_engine.plotting.page import render  # matplotlib takes half a second to import
 
-    return render(parts, kind)
+    return render(parts, kind, style)
 
 
-def save_parts(parts: list[DrawnPanel], path: Path) -> None:
+def save_parts(parts: list[DrawnPanel], path: Path, style: FigureStyle | None = None) -> None:
     if (ending := path.suffix.lower()) in PICTURES:
-        write_atomically(path, picture(parts, ending[1:]))
+        write_atomically(path, picture(parts, ending[1:], style or FigureStyle()))
     else:
         save_rows(path, number_rows(parts))
 

@@ -49,7 +49,7 @@ def parts_of(
 
     aspects = {"boundary": scene.explore.view.aspect}
     return [
-        DrawnPanel(kind.name, kind.title, kind.plot(snapshot), aspects.get(kind.name))
+        DrawnPanel(kind.name, kind.title, kind.plot(snapshot), aspects.get(kind.name), kind.is_wide)
         for kind in filter(is_wanted, kinds.values())
     ]
 

@@ -25,9 +25,22 @@ X, y, classes = data["X"], data["y"], data["classes"]
 
 model = KPMClassifier({arguments}).fit(X, y)
 print("D:", model.dim_)
-print("training error:", 1 - model.score(X, y))
 """
-TEST_LINE = 'print("test error:", 1 - model.score(data["X_test"], data["y_test"]))\n'
+ERRORS = """\
+print("training error:", 1 - model.score(X, y))
+print("test error:", 1 - model.score(data["X_test"], data["y_test"]))
+"""
+ERRORS_WITH_THRESHOLDS = """\
+
+
+def error(X, y):
+    scores = model.decision_function(X[y >= 0]) - {thresholds}  # your thresholds
+    return np.mean((scores >= 0 if scores.ndim == 1 else scores.argmax(axis=1)) != y[y >= 0])
+
+
+print("training error:", error(X, y))
+print("test error:", error(data["X_test"], data["y_test"]))
+"""
 
 
 def save_script(snapshot: Snapshot, path: Path) -> Path:
@@ -49,7 +62,10 @@ def save_script(snapshot: Snapshot, path: Path) -> Path:
     )
     write_atomically(points, file.getvalue())
     text = SCRIPT.format(name=points.name, arguments=arguments.replace("'", '"'))
-    write_atomically(path, (text + TEST_LINE * bool(len(data.x_test))).encode())
+    thresholds = snapshot.fit.predictor.thresholds.tolist()
+    errors = ERRORS_WITH_THRESHOLDS.format(thresholds=thresholds) if any(thresholds) else ERRORS
+    lines = errors.splitlines(keepends=True)
+    write_atomically(path, "".join([text, *(lines if len(data.x_test) else lines[:-1])]).encode())
     return points
 
 

@@ -13,7 +13,7 @@ from kpm_engine.runtime.arrays import Numbers
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.runtime.task import report
 from kpm_engine.tables.archives import read_array, unpacked_size
-from kpm_engine.workspaces.scenes.scene import Scene
+from kpm_engine.workspaces.scenes.scene import Scene, name_the_plane
 
 ENDING = ".kpm"
 FORMAT = "kpm-explorer scene"
@@ -92,7 +92,11 @@ def _read(archive: zipfile.ZipFile) -> Scene:
                 arrays[name] = Numbers(read_array(stream, member.file_size))
         return arrays[name]
 
-    scene = msgspec.json.decode(envelope.scene, type=Scene, dec_hook=find_array)
+    plain = msgspec.json.decode(envelope.scene)
+    explore = plain.get("explore", {})
+    if "components" in explore.get("view", {}):
+        name_the_plane(explore["view"], bool(explore.get("show", {}).get("pin")))
+    scene = msgspec.convert(plain, Scene, dec_hook=find_array)
     scene = _from_format_1(scene) if envelope.version == 1 else scene
     scene.check()
     return scene

@@ -21,7 +21,7 @@ from kpm_engine.runtime.assets import ASSETS
 from kpm_engine.runtime.messages import InputError, require_one_of, require_whole
 from kpm_engine.workspaces.panels import PANELS_BY_WORKSPACE
 from kpm_engine.workspaces.scenes.archive import load_scene
-from kpm_engine.workspaces.scenes.scene import Scene, with_tab_for
+from kpm_engine.workspaces.scenes.scene import Scene, name_the_plane, with_tab_for
 
 ENDING = ".toml"
 VERSION = 1
@@ -145,8 +145,11 @@ def _step(lesson: _LessonEntry, step: _StepEntry, saved: Callable[[str], Scene])
     start = saved(origin.file) if origin.file else _default_scene(origin.data)
     arrays: dict[str, Numbers] = {}
     plain = _as_builtins(start, arrays)
+    view = plain["explore"]["view"]
+    view["components"] = True  # a lesson may choose its plane as the first release did
     for changes in (lesson.scene, step.scene):
         _merge(plain, changes, "scene")
+    name_the_plane(view)
     scene = msgspec.convert(plain, Scene, dec_hook=lambda _, name: arrays.get(str(name)))
     scene.check()
     panels = (lesson.panels or []) if step.panels is None else step.panels

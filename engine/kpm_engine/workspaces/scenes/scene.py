@@ -6,7 +6,7 @@ migrate any that it renames.
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, get_args
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -22,7 +22,7 @@ from kpm_engine.theory.populations import LAWS
 from kpm_engine.theory.settings import REPEATS_AT_A_TIME, SpectrumSettings
 from kpm_engine.workspaces.any_curve import CurveSettings
 from kpm_engine.workspaces.explore.panels import STUDIES
-from kpm_engine.workspaces.explore.settings import Settings
+from kpm_engine.workspaces.explore.settings import ErrorPanel, LowerPanel, Settings
 from kpm_engine.workspaces.labs.settings import LabSettings
 from kpm_engine.workspaces.panels import PANELS_BY_WORKSPACE
 
@@ -49,6 +49,7 @@ class Scene(Struct, frozen=True, kw_only=True):
         self.explore.model.check()
         require_one_of("study", self.explore.view.study, list(STUDIES))
         self.explore.view.check()
+        self.explore.check_thresholds()
         self.spectrum.check()
         self.labs.check()
 
@@ -70,6 +71,19 @@ def _portable(source: Source) -> Source:
     return replace(source, name=source.title, test_name=source.test_title)
 
 
+def name_the_plane(view: dict[str, Any], is_pinned: bool = False) -> None:
+    """Convert, in place, the keys with which format 1 chose a plane.
+
+    A plane that the user chose or drew on stays. One that was only the default gives way to
+    today's default.
+    """
+    if view.pop("components", True) is False:
+        view["plane"] = "columns"
+    elif view.get("plane") is None:
+        is_chosen = is_pinned or view.get("bounds") or list(view.get("axes", [0, 1])) != [0, 1]
+        view["plane"] = "linear" if is_chosen else None
+
+
 def with_tab_for(scene: Scene, panels: Sequence[str]) -> Scene:
     """Return the scene with the tab open that holds those panels."""
     page = next(
@@ -78,7 +92,11 @@ def with_tab_for(scene: Scene, panels: Sequence[str]) -> Scene:
     settings = getattr(scene, scene.workspace)
     if isinstance(settings, Settings):
         view, page = settings.view, page or settings.view.study
-        settings = replace(settings, view=replace(view, study=page, svm=view.svm or page == "svm"))
+        shown = {"study": page, "svm": view.svm or page == "svm"}
+        for field, names in (("lower_panel", LowerPanel), ("error_panel", ErrorPanel)):
+            if named := [name for name in panels if name in get_args(names)]:
+                shown[field] = named[0]
+        settings = replace(settings, view=replace(view, **shown))
     elif page is not None:
         settings = replace(settings, page=page)
     return replace(scene, **{scene.workspace: settings})

@@ -17,7 +17,7 @@ from kpm_engine.plotting.marks import (
     Symbol,
 )
 from kpm_engine.plotting.palette import MIXING_RAMP, WAVE_RAMP, Ink
-from kpm_engine.plotting.plane import make_plane
+from kpm_engine.plotting.plane import component_slice, feature_slice
 from kpm_engine.plotting.thumbnails import make_canvas
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.theory.comparison import Comparison
@@ -53,8 +53,11 @@ def make_domain(population: Population) -> Domain:
         low, high = (0, 1) if isinstance(population, Uniform) else (points.min(), points.max())
         x = np.linspace(low, high, LINE_RESOLUTION)
         return Domain(x, population.density(x), None)
-    plane = make_plane(Dataset.of(points, np.zeros(len(points), np.intp), ("",)), True, (0, 1))
-    return Domain(None, None, make_canvas(plane), plane.caption)
+    data, width = Dataset.of(points, np.zeros(len(points), np.intp), ("",)), population.n_features
+    if width == 2:
+        return Domain(None, None, make_canvas(feature_slice(data, (0, 1))))
+    caption = f"a slice through the mean of all {width} features"
+    return Domain(None, None, make_canvas(component_slice(data, (0, 1))), caption)
 
 
 def page_of(first: int, length: int, total: int) -> range:

@@ -149,7 +149,7 @@ STUDY = Study(
     title="Norm R",
     help="The error at every dimension and bound on the norm",
     part=BOUND_MAP,
-    is_offered=lambda settings: settings.model.norm_bound is not None,
+    is_offered=lambda settings, _: settings.model.norm_bound is not None,
     panels=(
         ExplorePanel(
             name="bound",

@@ -10,6 +10,7 @@ from kpm_engine.datasets.sources import Generated
 from kpm_engine.plotting.field import contour_line
 from kpm_engine.plotting.marks import Plot, Stroke
 from kpm_engine.plotting.palette import Ink
+from kpm_engine.plotting.plane import Slice
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.settings import ModelSettings
 from kpm_engine.workspaces.explore.held_out import error_on_test_rows
@@ -31,7 +32,7 @@ FEW_LABELS = Settings(
 
 @dataclass(frozen=True, eq=False)
 class Supervised:
-    line: Array
+    line: Array | None  # None in a plane that is made of this fit's own functions
     error: float | None
     tau: float  # the bound on τ_D for the fit on show; infinite where there is none
     last_bounded: int  # the largest D at which that bound is finite
@@ -43,8 +44,9 @@ def _compare(request: Request, snapshot: Snapshot) -> Iterator[Supervised]:
     twin = request.fit(request.spec(replace(snapshot.model, semi_supervised=None)))
     basis, bound = snapshot.fit.basis, snapshot.fit.spec.basis.tau_bound
     unbounded = (d for d in range(1, basis.size + 1) if math.isinf(bound(basis, d)))
+    plane, bounds = snapshot.plane, snapshot.boundary.bounds
     yield Supervised(
-        trace(request, twin).line,
+        trace(twin, plane, bounds, request.cache).line if isinstance(plane, Slice) else None,
         error_on_test_rows(request, twin),
         bound(basis, snapshot.classifier.dimension),
         next(unbounded, basis.size + 1) - 1,
@@ -55,6 +57,8 @@ SUPERVISED = Part(_compare)
 
 
 def _mark_boundary(plot: Plot, snapshot: Snapshot, found: Supervised) -> None:
+    if found.line is None or not isinstance(snapshot.plane, Slice):
+        return
     plot.marks["supervised"] = contour_line(found.line, STROKE, snapshot.opacity(SUPERVISED))
     is_told = snapshot.show.test_error and found.error is not None
     figure = " …" if SUPERVISED in snapshot.pending else f", test {found.error or 0:.1%}"

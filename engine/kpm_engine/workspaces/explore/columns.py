@@ -1,0 +1,204 @@
+"""Which columns the model relies on, and how its score depends on one of them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from msgspec.structs import replace
+
+from kpm_engine.calibration import Calibration
+from kpm_engine.datasets.data_file import DataFile
+from kpm_engine.datasets.dataset import Dataset
+from kpm_engine.datasets.own_rows import in_own_columns
+from kpm_engine.datasets.sources import Bundled, Source
+from kpm_engine.importance import column_importances, probe_rows
+from kpm_engine.model import Predictor
+from kpm_engine.plotting.marks import Area, Axis, Bars, Line, Plot, Points, Stroke, Symbol, Text
+from kpm_engine.plotting.palette import Ink
+from kpm_engine.runtime.arrays import Array
+from kpm_engine.runtime.task import checkpoint
+from kpm_engine.thresholds import leads
+from kpm_engine.workspaces.explore.classes import shown_name
+from kpm_engine.workspaces.explore.dimension_axis import WAITING
+from kpm_engine.workspaces.explore.request import Request
+from kpm_engine.workspaces.explore.row_scores import calibration_of, plain_predictor
+from kpm_engine.workspaces.explore.settings import Settings
+from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Part, Snapshot, Study
+
+MAX_BARS = 250
+GRID_POINTS = 21
+MAX_PROBES = 150
+MEAN = Stroke(Ink.ACCENT, 2.2)
+BAND = (0.1, 0.9)
+
+
+@dataclass(frozen=True, eq=False)
+class Dependence:
+    """The score of some rows, when one column is set to each of its values in turn."""
+
+    values: Array  # in the user's units; for text, the numbers of the categories
+    categories: tuple[str, ...]
+    scores: Array  # [value, row], and then by class if there are more than two
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    shares: dict[str, float]  # by name, largest first
+    chosen: str
+    dependence: Dependence
+
+
+def _measure(request: Request, snapshot: Snapshot) -> Iterator[Columns]:
+    sample, predictor = snapshot.sample, plain_predictor(request, snapshot.fit)
+    shares = request.slowly(_ranked, sample, predictor, calibration_of(request, snapshot))
+    chosen = request.view.column if request.view.column in shares else next(iter(shares))
+    index = sample.encoding.names.index(chosen)
+    yield Columns(shares, chosen, request.slowly(dependence_on, sample, predictor, index))
+
+
+def _ranked(sample: Dataset, predictor: Predictor, calibration: Calibration) -> dict[str, float]:
+    shares = column_importances(sample, predictor, calibration)
+    return dict(sorted(shares.items(), key=lambda item: -item[1]))
+
+
+def dependence_on(sample: Dataset, predictor: Predictor, column: int) -> Dependence:
+    """Compute the partial dependence on one of the user's columns."""
+    features = sample.encoding.features
+    first, levels = sum(len(one.titles) for one in features[:column]), features[column].levels
+    own = slice(first, first + len(features[column].titles))
+    if levels:
+        values, indicators = np.arange(float(len(levels))), np.eye(len(levels))
+        settings = (indicators[:, first - own.stop :] - sample.offset[own]) / sample.scale[own]
+    else:
+        seen = np.unique(sample.x[:, first])
+        if len(seen) > GRID_POINTS:
+            low, high = np.quantile(sample.x[:, first], [0.01, 0.99])
+            low, high = (low, high) if low < high else (seen[0], seen[-1])
+            seen = np.linspace(low, high, GRID_POINTS)
+        values, settings = in_own_columns(sample, seen, first), seen[:, None]
+    probes, scores = probe_rows(sample.x, predictor)[:MAX_PROBES], []
+    for setting in settings:
+        checkpoint()
+        probes[:, own] = setting
+        scores.append(predictor.scores(probes))
+    return Dependence(values, levels or (), np.array(scores))
+
+
+COLUMNS = Part(_measure)
+
+
+def importance_plot(snapshot: Snapshot) -> Plot:
+    found, opacity = snapshot.get(COLUMNS), snapshot.opacity(COLUMNS)
+    if found is None:
+        return Plot(Axis(0, 1), Axis(0, 1), message=WAITING)
+    names = list(found.shares)[:MAX_BARS]
+    shares, lanes = 100 * np.array([found.shares[name] for name in names]), np.arange(len(names))
+    plot = Plot(
+        Axis(0, 1.04 * shares[0], "importance (%)", is_whole=True),
+        Axis.lanes(names, is_scrolled=True),
+        keys=tuple(names),
+    )
+    plot.marks["importance"] = Bars(lanes, shares, 0.72, Ink.ACCENT_SOFT, opacity, True)
+    chosen = lanes[[name == found.chosen for name in names]]
+    plot.marks["chosen"] = Bars(chosen, shares[chosen], 0.72, Ink.ACCENT, opacity, True)
+    return plot
+
+
+def dependence_plot(snapshot: Snapshot) -> Plot:
+    found, opacity = snapshot.get(COLUMNS), snapshot.opacity(COLUMNS)
+    thresholds, code = snapshot.fit.predictor.thresholds, snapshot.focus_class
+    if found is None or np.size(found.dependence.scores[0, 0]) != len(thresholds):
+        return Plot(Axis(0, 1), Axis(0, 1), message=WAITING)
+    values, categories = found.dependence.values, found.dependence.categories
+    scores = np.array([leads(one, thresholds, code) for one in found.dependence.scores])
+    means, (low, high) = scores.mean(axis=1), np.quantile(scores, BAND, axis=1)
+    threshold, name = thresholds[snapshot.focus], shown_name(snapshot.sample.class_names[code])
+    across = Axis(-0.5, len(values) - 0.5, found.chosen, names=categories)
+    across = across if categories else Axis.around(values, found.chosen)
+    plot = Plot(
+        across,
+        Axis.around([*low, *high, threshold], "score"),
+        headline=Text(across.value_at(0.5), f"higher favours {name}", Ink.MUTED),
+    )
+    marks, wash = plot.marks, Ink.ACCENT_WASH
+    if categories or len(values) == 1:
+        ends = np.column_stack([low, high, low * np.nan]).ravel()
+        marks["range"] = Line(values.repeat(3), ends, Stroke(Ink.ACCENT_SOFT, 5), opacity=opacity)
+    else:
+        marks["range"] = Area(values, low, high, wash, opacity)
+    ends = np.array([across.low, across.high])
+    marks["threshold"] = Line(ends, [threshold] * 2, Stroke(Ink.MUTED, 1, "dashed"))
+    if not categories:
+        marks["mean"] = Line(values, means, MEAN, opacity=opacity)
+    if categories or len(values) < GRID_POINTS:
+        marks["means"] = Points(values, means, (Symbol(Ink.ACCENT, 6),), opacity=opacity)
+    return plot
+
+
+def _choose_column(settings: Settings, plot: Plot, _: float, lane: float) -> Settings:
+    return settings.changed("view", column=plot.key_at(lane))
+
+
+def can_leave_out(snapshot: Snapshot) -> bool:
+    is_table = isinstance(snapshot.settings.source, DataFile | Bundled)
+    return is_table and len(snapshot.sample.encoding.features) > 1
+
+
+def without_column(settings: Settings, sample: Dataset, name: str) -> Settings:
+    """Leave a column of the sample out of its source. The model's settings stay as they are."""
+    source = settings.source
+    if isinstance(source, Bundled):
+        source = replace(source, left_out=(*source.left_out, name))
+    elif isinstance(source, DataFile):
+        origin = sample.origins[0]
+        index = origin.columns[sample.encoding.names.index(name)]
+        # With fewer columns, the label might be guessed differently.
+        assert index is not None
+        roles = {**dict(source.roles), origin.label: "label", index: "ignored"}
+        source = replace(source, roles=tuple(sorted(roles.items())))
+    return replace(settings, source=source).changed("view", column=None, axes=(0, 1))
+
+
+def left_out_by_hand(source: Source) -> tuple[str, ...]:
+    if isinstance(source, DataFile):
+        return tuple(source.table.names[k] for k, role in source.roles if role == "ignored")
+    return source.left_out if isinstance(source, Bundled) else ()
+
+
+def with_every_column(settings: Settings) -> Settings:
+    """Put back the columns that the user has left out."""
+    if isinstance(source := settings.source, DataFile):
+        roles = tuple(pair for pair in source.roles if pair[1] != "ignored")
+        return settings.changed("source", roles=roles)
+    return settings.changed("source", left_out=())
+
+
+STUDY = Study(
+    name="columns",
+    title="Columns",
+    help="Which columns the model relies on, and how",
+    part=COLUMNS,
+    is_quick=True,
+    is_offered=lambda _, snapshot: snapshot is not None and snapshot.lists_rows,
+    panels=(
+        ExplorePanel(
+            name="importance",
+            title="Importance",
+            help="Each column's share of the change in the probabilities when its values are "
+            "swapped between rows. Click a bar to see how the score depends on that column, and "
+            "scroll for the others",
+            plot=importance_plot,
+            page="columns",
+            click=_choose_column,
+        ),
+        ExplorePanel(
+            name="dependence",
+            title="Dependence",
+            help="The mean score when this column is set to each value, and every other column "
+            "is left as it is. Eight rows in ten lie in the shaded range, and the dashes are the "
+            "boundary",
+            plot=dependence_plot,
+            page="columns",
+        ),
+    ),
+)
