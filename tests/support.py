@@ -140,3 +140,20 @@ def loopback_server(body):
         finally:
             server.shutdown()
             thread.join()
+
+
+def write_wide_table(path, classes=2, rows=90):
+    """Write a table with ids, in which `signal` and `colour` matter and the other columns do not.
+
+    A blank line follows the header, so row k, from 0, is on line k + 3.
+    """
+    random = np.random.default_rng(0)
+    labels, x = np.arange(rows) % classes, random.normal(size=(rows, 3))
+    x[:, 0] += 2 * labels
+    colours = np.where(random.random(rows) < 0.25 + 0.5 * (labels == 1), "red", "<b>blue")
+    lines = (
+        f"=p{k},{a:.3f},{b:.3f},{100 * c:.1f},{colour},{'abcdefghijklmnop'[label]}\n"
+        for k, ((a, b, c), colour, label) in enumerate(zip(x, colours, labels, strict=True))
+    )
+    path.write_text("id,signal,noise,other,colour,label\n\n" + "".join(lines), encoding="utf-8")
+    return path

@@ -8,6 +8,8 @@ from kpm_gui.widgets.card import Card
 from kpm_gui.widgets.inputs import Chooser, push_button
 from kpm_gui.widgets.labels import plain_tooltip
 
+ARROW_PIXELS, LIST_PIXELS = 24, 240
+
 
 class ColumnControls:
     def __init__(self, document: ExploreDocument, importance: Card, dependence: Card) -> None:
@@ -21,7 +23,9 @@ class ColumnControls:
         )
         for control in (self._chooser, self._leave_button, self._back_button):
             control.setObjectName("slim")
-        dependence.add_to_title(self._chooser, stretch=20)
+        self._chooser.setFixedWidth(ARROW_PIXELS)  # the plot's axis has the room for the name
+        self._chooser.view().setMinimumWidth(LIST_PIXELS)
+        dependence.add_to_header(self._chooser)
         dependence.add_to_header(self._leave_button)
         importance.add_to_header(self._back_button)
 
@@ -30,11 +34,9 @@ class ColumnControls:
             return
         self._snapshot, found = snapshot, snapshot.get(columns.COLUMNS) if snapshot else None
         self._chooser.setVisible(found is not None)
-        self._dependence.heading.setVisible(found is None)
         if found is not None:
             self._chooser.set_options([(name, name) for name in found.shares])
             self._chooser.set_value(found.chosen)
-            self._chooser.view().setMinimumWidth(220)
         self._leave_button.setVisible(bool(snapshot and found and columns.can_leave_out(snapshot)))
         self._leave_button.setEnabled(self._chosen() is not None)
         left_out = columns.left_out_by_hand(self._document.settings.source)

@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from kpm_engine.plotting.plane import valid_axes
+from kpm_engine.workspaces.explore.columns import telling_axes
 from kpm_engine.workspaces.explore.planes import PLANES
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import Snapshot
@@ -16,9 +17,10 @@ class PlaneChooser(QWidget):
     def __init__(self, document: ExploreDocument) -> None:
         super().__init__()
         self._document, self._axes, self._class_name = document, (0, 1), ""
+        self._snapshot: Snapshot | None = None
         titles: dict[str, tuple[str, str]] = {n: (p.title, p.help) for n, p in PLANES.items()}
         self._tabs = Tabs("studies", "Plane", titles)
-        self._tabs.chosen.connect(lambda name: document.edit("view", plane=name, axes=(0, 1)))
+        self._tabs.chosen.connect(self._set_plane)
         self._choosers = (
             Chooser("Horizontal axis", "What runs across the picture"),
             Chooser("Vertical axis", "What runs up the picture"),
@@ -44,6 +46,7 @@ class PlaneChooser(QWidget):
         self.follow(document.settings, None)
 
     def follow(self, settings: Settings, snapshot: Snapshot | None) -> None:
+        self._snapshot = snapshot
         self._tabs.setEnabled(snapshot is not None)
         names: tuple[str, ...] = ()
         if snapshot is not None:
@@ -64,6 +67,12 @@ class PlaneChooser(QWidget):
 
     def set_threshold(self, threshold: float | None) -> None:
         self._document.apply(self._document.settings.with_threshold(self._class_name, threshold))
+
+    def _set_plane(self, name: str) -> None:
+        snapshot, axes = self._snapshot, (0, 1)
+        if name == "columns" and snapshot is not None and snapshot.is_wide:
+            axes = telling_axes(snapshot)
+        self._document.edit("view", plane=name, axes=axes)
 
     def _set_axis(self, which: int, index: int) -> None:
         axes = list(self._axes)

@@ -72,9 +72,9 @@ class Card(QFrame):
         plot = self._content.plot if isinstance(self._content, PlotView) else None
         return None if plot is None else DrawnPanel(self.name, self.title, plot)
 
-    def add_to_title(self, widget: QWidget, stretch: int = 0) -> None:
+    def add_to_title(self, widget: QWidget) -> None:
         """Add a control that can stand in for the heading."""
-        self._header.insertWidget(0, widget, stretch)
+        self._header.insertWidget(0, widget)
 
     def add_to_header(self, widget: QWidget, gap: int = 0) -> None:
         self._header.insertSpacing(self._header.count() - 1, gap)

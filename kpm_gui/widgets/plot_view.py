@@ -31,7 +31,7 @@ TICK_PIXELS = 4
 PIXELS_PER_X_TICK = 42
 PIXELS_PER_Y_TICK = 30
 PIXELS_PER_LETTER = 7.2
-NAMES_SHARE = 0.46  # of the width, at most
+NAMES_SHARE = 0.56  # of the width, at most
 MAX_TICKS = 9
 DIMMING = 0.55
 GRIP_REACH = 6
@@ -167,6 +167,10 @@ class PlotView(pg.GraphicsView):
         if not event.buttons() & Qt.MouseButton.LeftButton:
             self._end_drag()  # a dialog may have taken the release
             self._point_at(self._grip_at(event.position()))
+            if self.plot.y.is_scrolled:  # its names may be cut
+                self.setToolTip(
+                    plain_tooltip(self.plot.key_at(self.values_at(event.position())[1]))
+                )
             self.hovered.emit(*self.values_at(event.position()))
         elif self._is_dragged and self._held is not None:
             # Use the axis from the start of the drag, unclipped: the grip may make the axis grow.

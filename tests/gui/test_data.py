@@ -46,7 +46,9 @@ def test_resampling_draws_the_next_seed_and_gets_past_one_that_draws_one_class(u
 
 def test_the_plane_changes_the_picture_but_not_the_fit(user):
     before = user.pick("Data", "Wine")
-    user.pick("Plane", "Two features")
+    user.click_tab("Plane", "columns")
+    assert user.settle().plane.axis_names == user.plot("Importance").keys[:2]
+    user.pick("Vertical axis", "malic_acid")
     user.pick("Horizontal axis", "proline")
     after = user.pick("Vertical axis", "proline")
 
@@ -68,7 +70,8 @@ def test_three_classes_all_at_once_against_the_rest_and_in_groups(user):
     data = shown.sample
     peer = KPMClassifier(dim=6, learn_metric=True).fit(data.x, data.labels)
     assert shown.fit.predicted.tolist() == peer.predict(data.x).tolist()
-    assert set(np.unique(shown.boundary.shades)) == {0, 1, 2}
+    user.click_tab("Plane", "linear")
+    assert set(np.unique(user.settle().boundary.shades)) == {0, 1, 2}
     user.open_study("errors")
     counts = user.plot("Test confusion").marks["counts"].values
     assert counts.tolist() == confusion_matrix(data.labels_test, peer.predict(data.x_test)).tolist()

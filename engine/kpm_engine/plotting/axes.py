@@ -72,12 +72,14 @@ def draw_plot(axes: Axes, plot: Plot, inches: tuple[float, float], has_axes: boo
         else:
             _draw_mark(axes, plot, mark, {"alpha": mark.opacity, "zorder": 1 + order / 1_000})
     has_ticks, x, y = has_axes and not plot.message, plot.x, plot.y
-    across = names_across(x, letters) if x.names else ticks(x, min(letters / 6.8, MAX_TICKS))
-    up = names_up(y, lines, letters / 2) if y.names else ticks(y, min(lines / 2.2, MAX_TICKS))
-    for axis, drawn_axis, labelled in ((x, axes.xaxis, across), (y, axes.yaxis, up)):
-        marks = labelled if has_ticks else []
-        drawn_axis.set_ticks([place for place, _ in marks], [label for _, label in marks])
-        drawn_axis.set_label_text(axis.title if has_ticks else "")
+    if has_ticks:
+        across = names_across(x, letters) if x.names else ticks(x, min(letters / 6.8, MAX_TICKS))
+        up = names_up(y, lines, letters / 2) if y.names else ticks(y, min(lines / 2.2, MAX_TICKS))
+        for drawn_axis, marks in ((axes.xaxis, across), (axes.yaxis, up)):
+            drawn_axis.set_ticks([place for place, _ in marks], [label for _, label in marks])
+        axes.set(xlabel=x.title, ylabel=y.title)
+    else:
+        axes.set(xticks=[], yticks=[])
     axes.set_xlim(*plot.x.place([plot.x.low, plot.x.high]))
     axes.set_ylim(*plot.y.place([plot.y.low, plot.y.high]))
     for side, spine in axes.spines.items():

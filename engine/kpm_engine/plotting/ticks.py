@@ -30,9 +30,13 @@ def names_up(axis: Axis, lines: float, letters: float) -> list[tuple[float, str]
 
 
 def _names(axis: Axis, lanes: range, letters: float) -> list[tuple[float, str]]:
-    room = max(int(letters), 2)
-    names = ((lane, " ".join(axis.names[lane].split())) for lane in lanes)
-    return [(float(k), name if len(name) <= room else name[: room - 1] + "…") for k, name in names]
+    return [(float(lane), _cut(axis.names[lane], max(int(letters), 2))) for lane in lanes]
+
+
+def _cut(name: str, room: int) -> str:
+    """Shorten a name. Where there is room its end stays too, as names often differ only there."""
+    name, end = " ".join(name.split()), room // 3 if room >= 9 else 0
+    return name if len(name) <= room else f"{name[: room - end - 1]}…{name[len(name) - end :]}"
 
 
 def ticks(axis: Axis, most: float) -> list[tuple[float, str]]:

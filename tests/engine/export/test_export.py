@@ -10,6 +10,7 @@ from sklearn.preprocessing import StandardScaler
 
 from kpm_engine import KPMClassifier
 from kpm_engine.datasets.sources import find_source
+from kpm_engine.plotting.marks import Plot
 from kpm_engine.settings import ModelSettings
 from kpm_engine.workspaces.explore.explorer import Explorer
 from kpm_engine.workspaces.explore.settings import Settings
@@ -85,6 +86,18 @@ def test_every_panel_can_be_drawn(workspace):
     parts = [part for name in firsts.values() for part in parts_of(scene, [name])] + parts_of(scene)
     svg = picture(parts, "svg").decode()
     assert all(part.title in svg for part in parts)
+    for plot in (part.content for part in parts if isinstance(part.content, Plot)):
+        assert plot.message or all(axis.title or axis.names for axis in (plot.x, plot.y))
+
+
+def test_a_figure_takes_a_size_a_font_size_and_a_title(scene):
+    flags = ["--panel", "risk", "--size", "10x7.5cm", "--font-size", "11", "--title", "$5 <b>"]
+    root = ElementTree.parse(figure(scene, "out.svg", *flags)).getroot()
+    size = [float(root.get(side).removesuffix("pt")) for side in ("width", "height")]
+    assert size == pytest.approx([72 * 10 / 2.54, 72 * 7.5 / 2.54])
+    styles = {one.text: one.get("style") for one in root.iter("{http://www.w3.org/2000/svg}text")}
+    assert "$5 <b>" in styles
+    assert "11px" in styles["risk or error"]
 
 
 @pytest.mark.parametrize(
@@ -92,6 +105,9 @@ def test_every_panel_can_be_drawn(workspace):
     [
         (["-o", "out.jpg"], "must end in"),
         (["-o", "x.png", "--panel", "all"], "one of boundary, risk"),
+        (["-o", "x.png", "--size", "wide"], "as 6x4"),
+        (["-o", "x.png", "--size", "600x400"], "in inches"),
+        (["-o", "x.png", "--font-size", "0"], "font size"),
     ],
 )
 def test_figure_refuses_in_one_line(scene, capsys, flags, words):

@@ -54,6 +54,14 @@ def test_a_step_starts_from_the_lesson_and_not_from_the_step_before(lesson):
     assert [(model.sigma, model.dim) for model in models] == [(2, 4), (None, None)]
 
 
+def test_a_plane_can_be_chosen_with_the_keys_of_the_first_release(lesson):
+    view = "scene.explore.view"
+    steps = lesson(
+        f'data = "iris"\n{STEP}{view}.components = false\n{STEP}{view}.axes = [2, 0]'
+    ).steps
+    assert [step.scene.explore.view.plane for step in steps] == ["columns", "linear"]
+
+
 def test_the_tab_of_a_named_panel_opens(lesson):
     view = lesson(f'{STEP}panels = ["boundary", "svm"]').steps[0].scene.explore.view
     assert (view.study, view.svm) == ("svm", True)

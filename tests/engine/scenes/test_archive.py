@@ -90,11 +90,33 @@ def test_samples_of_every_released_format_open_whole(path, tmp_path):
     for name in ("balanced", "max_dim"):
         if old["version"] == 1 and not model[name]:  # no choice of the user's, so it is migrated
             del model[name]
+    view = old["scene"]["explore"]["view"]
+    if view.pop("components", True) is False:
+        view["plane"] = "columns"
     assert contains(new["scene"], old["scene"])
     expected = json.loads((SAMPLES / "expected.json").read_text())[path.name]
     snapshot = Explorer().compute(scene.explore)
     assert snapshot.risk[:5] == pytest.approx(expected["risk"], abs=1e-6)
     assert snapshot.confusion.counts.tolist() == expected["confusion"]
+
+
+@pytest.mark.parametrize(
+    ("view", "is_pinned", "plane"),
+    [
+        ({"components": True, "axes": [0, 1]}, False, None),
+        ({"components": True, "axes": [0, 1]}, True, "linear"),
+        ({"components": True, "axes": [2, 0]}, False, "linear"),
+        ({"components": False, "axes": [0, 1]}, False, "columns"),
+    ],
+)
+def test_format_1_keeps_a_plane_that_was_chosen_or_drawn_on(saved, view, is_pinned, plane):
+    def change(index):
+        explore, index["version"] = index["scene"]["explore"], 1
+        explore["view"] = view
+        explore["show"]["pin"] = explore["show"]["pin"] if is_pinned else None
+
+    opened = load_scene(rewritten(saved, change)).explore.view
+    assert (opened.plane, list(opened.axes)) == (plane, view["axes"])
 
 
 def test_a_penalty_from_format_1_gives_the_dimension_that_it_gave():

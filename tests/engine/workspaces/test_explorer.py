@@ -38,10 +38,10 @@ def request(source=MOONS, view=None, **model):
         (MOONS, None, {"select": "auto"}),
         (MOONS, None, {"kernel": "polynomial", "select": "auto"}),
         (MOONS, None, {"kernel": "laplacian", "dim": 9}),
-        (find_source("wdbc"), View(axes=(2, 0)), {"select": "slope"}),
+        (find_source("wdbc"), View(plane="linear", axes=(2, 0)), {"select": "slope"}),
         (
             replace(find_source("wine"), classes=(("class_2",),)),
-            View(components=False, axes=(11, 9)),
+            View(plane="columns", axes=(11, 9)),
             {"dim": 6},
         ),
     ],
@@ -63,13 +63,13 @@ def test_the_picture_shows_the_estimators_classifier(source, view, model):
 
 
 def test_a_plane_of_features_keeps_the_users_units_and_is_called_a_slice():
-    snapshot = Explorer().compute(request(find_source("iris"), View(components=False, axes=(2, 0))))
+    snapshot = Explorer().compute(request(find_source("iris"), View(plane="columns", axes=(2, 0))))
     data, cloud = snapshot.data, snapshot.plane.training
     own_units = data.x * data.scale + data.offset
 
     np.testing.assert_allclose(cloud.coordinates, own_units[cloud.rows][:, [2, 0]])
     assert snapshot.plane.axis_names == ("petal length (cm)", "sepal length (cm)")
-    assert "slice" in snapshot.plane.caption
+    assert "only a slice" in boundary_plot(snapshot).headline.text
     assert snapshot.get(TEST_CONFUSION).error < 0.2
 
 

@@ -230,7 +230,7 @@ def _headline(snapshot: Snapshot) -> str:
 
 def _caption(snapshot: Snapshot) -> str:
     if isinstance(snapshot.plane, ExactPlane):
-        return "exact: every point is on its true side"
+        return "exact: the side of each point is its prediction"
     if is_only_a_slice(snapshot):
         share = math.floor(100 * (picture_agreement(snapshot) or 0))
         return f"only a slice: its regions agree with the model on {share}% of the points"

@@ -18,10 +18,12 @@ def summary_plot(snapshot: Snapshot) -> Plot:
     sizes = counts.sum(axis=1)
     errors = 100 * (sizes - counts.diagonal()) / np.maximum(sizes, 1)
     top = 1.45 * max(errors.max(), LEAST_TOP)
+    shared = f"one vote for all, around D = {snapshot.dimension}"
+    shared = shared if snapshot.is_average else "and its D"
     plot = Plot(
         Axis(-0.5, len(names) - 0.5, "class", names=tuple(map(shown_name, names))),
         Axis(0, top, "error (%)", is_whole=True, in_drag="grows"),
-        note=f"{kind} error and D of each class" + ", which share one vote" * snapshot.is_average,
+        note=f"{kind} error of each class    {shared}",
         hint="click one to see it against the rest",
         keys=names,
     )
@@ -31,7 +33,8 @@ def summary_plot(snapshot: Snapshot) -> Plot:
         choice = snapshot.fit.choices[code if snapshot.has_many_classes else 0]
         ink = class_symbol(look, 1).ink
         plot.marks[f"error of {names[code]}"] = Bars([code], [error], 0.6, ink, opacity)
-        text = (f"{error:.0f}%" if sizes[code] else "no rows") + f", D {choice.dimension}"
+        text = f"{error:.0f}%" if sizes[code] else "no rows"
+        text += f", D {choice.dimension}" * (not snapshot.is_average)
         plot.marks[f"D of {names[code]}"] = Text(
             code, text, Ink.TEXT, opacity, error + 0.16 * top, True, (1, top), choice.dimension
         )

@@ -13,12 +13,22 @@ from kpm_engine.datasets.own_rows import in_own_columns
 from kpm_engine.datasets.sources import Bundled, Source
 from kpm_engine.importance import column_importances, probe_rows
 from kpm_engine.model import Predictor
-from kpm_engine.plotting.marks import Area, Axis, Bars, Line, Plot, Points, Stroke, Symbol, Text
+from kpm_engine.plotting.marks import (
+    Area,
+    Axis,
+    Bars,
+    Line,
+    Mark,
+    Plot,
+    Points,
+    Stroke,
+    Symbol,
+    Text,
+)
 from kpm_engine.plotting.palette import Ink
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.task import checkpoint
-from kpm_engine.thresholds import leads
-from kpm_engine.workspaces.explore.classes import shown_name
+from kpm_engine.workspaces.explore.classes import class_symbol, shown_name
 from kpm_engine.workspaces.explore.dimension_axis import WAITING
 from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.row_scores import calibration_of, plain_predictor
@@ -29,6 +39,7 @@ MAX_BARS = 250
 GRID_POINTS = 21
 MAX_PROBES = 150
 MEAN = Stroke(Ink.ACCENT, 2.2)
+RANGE = Stroke(Ink.ACCENT_SOFT, 5)
 BAND = (0.1, 0.9)
 
 
@@ -106,37 +117,61 @@ def importance_plot(snapshot: Snapshot) -> Plot:
 
 def dependence_plot(snapshot: Snapshot) -> Plot:
     found, opacity = snapshot.get(COLUMNS), snapshot.opacity(COLUMNS)
-    thresholds, code = snapshot.fit.predictor.thresholds, snapshot.focus_class
+    thresholds, names = snapshot.fit.predictor.thresholds, snapshot.sample.class_names
     if found is None or np.size(found.dependence.scores[0, 0]) != len(thresholds):
         return Plot(Axis(0, 1), Axis(0, 1), message=WAITING)
     values, categories = found.dependence.values, found.dependence.categories
-    scores = np.array([leads(one, thresholds, code) for one in found.dependence.scores])
-    means, (low, high) = scores.mean(axis=1), np.quantile(scores, BAND, axis=1)
-    threshold, name = thresholds[snapshot.focus], shown_name(snapshot.sample.class_names[code])
     across = Axis(-0.5, len(values) - 0.5, found.chosen, names=categories)
     across = across if categories else Axis.around(values, found.chosen)
-    plot = Plot(
-        across,
-        Axis.around([*low, *high, threshold], "score"),
-        headline=Text(across.value_at(0.5), f"higher favours {name}", Ink.MUTED),
-    )
-    marks, wash = plot.marks, Ink.ACCENT_WASH
-    if categories or len(values) == 1:
-        ends = np.column_stack([low, high, low * np.nan]).ravel()
-        marks["range"] = Line(values.repeat(3), ends, Stroke(Ink.ACCENT_SOFT, 5), opacity=opacity)
+    scores, marks = found.dependence.scores, dict[str, Mark]()
+    if snapshot.has_many_classes:
+        caption, heights = "a line for each class", scores.mean(axis=1)
+        for name, look, means in zip(names, snapshot.class_looks, heights.T, strict=True):
+            symbol = class_symbol(look, 5, has_halo=False)
+            stroke = Stroke(symbol.ink, 2.6 if name == names[snapshot.focus] else 1.2)
+            marks |= _curve(f"mean for {name}", found.dependence, means, stroke, symbol, opacity)
     else:
-        marks["range"] = Area(values, low, high, wash, opacity)
-    ends = np.array([across.low, across.high])
-    marks["threshold"] = Line(ends, [threshold] * 2, Stroke(Ink.MUTED, 1, "dashed"))
-    if not categories:
-        marks["mean"] = Line(values, means, MEAN, opacity=opacity)
-    if categories or len(values) < GRID_POINTS:
-        marks["means"] = Points(values, means, (Symbol(Ink.ACCENT, 6),), opacity=opacity)
-    return plot
+        caption = f"higher favours {shown_name(names[1])}"
+        low, high = np.quantile(scores, BAND, axis=1)
+        heights, ends = np.array([*low, *high, *thresholds]), [across.low, across.high]
+        marks["range"] = Area(values, low, high, Ink.ACCENT_WASH, opacity)
+        if categories:
+            spans = np.column_stack([low, high, low * np.nan]).ravel()
+            marks["range"] = Line(values.repeat(3), spans, RANGE, opacity=opacity)
+        marks["threshold"] = Line(ends, thresholds.repeat(2), Stroke(Ink.MUTED, 1, "dashed"))
+        symbol = Symbol(Ink.ACCENT, 6)
+        marks |= _curve("mean", found.dependence, scores.mean(axis=1), MEAN, symbol, opacity)
+    headline = Text(across.value_at(0.5), caption, Ink.MUTED)
+    return Plot(across, Axis.around(heights, "score"), marks, headline=headline)
+
+
+def _curve(
+    name: str, found: Dependence, means: Array, stroke: Stroke, symbol: Symbol, opacity: float
+) -> dict[str, Mark]:
+    """Draw the means as a line between numbers, and as points where the values are few."""
+    marks: dict[str, Mark] = {}
+    if not found.categories:
+        marks[name] = Line(found.values, means, stroke, opacity=opacity)
+    if found.categories or len(found.values) < GRID_POINTS:
+        marks[f"{name}, points"] = Points(found.values, means, (symbol,), opacity=opacity)
+    return marks
 
 
 def _choose_column(settings: Settings, plot: Plot, _: float, lane: float) -> Settings:
     return settings.changed("view", column=plot.key_at(lane))
+
+
+def telling_axes(snapshot: Snapshot) -> tuple[int, int]:
+    """Pick two features for a plane: the most important numbers, as far as they are known."""
+    encoding, found = snapshot.sample.encoding, snapshot.get(COLUMNS)
+    shares = found.shares if found else {}
+    ranks = [
+        (feature.levels is not None, -shares.get(name, 0))
+        for feature, name in zip(encoding.features, encoding.names, strict=True)
+        for _ in feature.titles
+    ]
+    first, second, *_ = sorted(range(len(ranks)), key=ranks.__getitem__)
+    return first, second
 
 
 def can_leave_out(snapshot: Snapshot) -> bool:
@@ -193,10 +228,10 @@ STUDY = Study(
         ),
         ExplorePanel(
             name="dependence",
-            title="Dependence",
+            title="Effect",
             help="The mean score when this column is set to each value, and every other column "
-            "is left as it is. Eight rows in ten lie in the shaded range, and the dashes are the "
-            "boundary",
+            "is left as it is. With two classes, eight rows in ten lie in the shaded range, and "
+            "the dashes are the boundary",
             plot=dependence_plot,
             page="columns",
         ),

@@ -50,7 +50,7 @@ def columns_of(scores: RowScores) -> tuple[list[RowColumn], list[RowColumn]]:
         *_identities(sample),
         _named("class", names, scores.labels),
         replace(_named("prediction", names, scores.predicted), is_verdict=True),
-        _numeric("probability", scores.probabilities.__getitem__, "{:.0%}"),
+        _numeric("probability", scores.probabilities.__getitem__, "{:.1%}"),
         _numeric("score", partial(_own_scores, scores), "{:.2f}"),
         _named("held out", ("no", "yes"), scores.is_held),
     ]
@@ -193,7 +193,7 @@ def describe_row(snapshot: Snapshot, row: int) -> list[str]:
     def verdict(scores: RowScores) -> str:
         how = "held out, predicted" if scores.is_held[row] else "predicted"
         name = _one_line(names[scores.predicted[row]])
-        return f"{how} {name}, probability {scores.probabilities[row]:.0%}"
+        return f"{how} {name}, probability {scores.probabilities[row]:.1%}"
 
     identity = [f"{one.title} {one.texts(rows)[0]}" for one in _identities(fitted.sample)]
     lines = [", ".join(identity), f"class {_one_line(names[fitted.labels[row]])}", verdict(fitted)]

@@ -30,11 +30,11 @@ def judge(snapshot: Snapshot) -> Judgement:
     doubts += [*diagnose_firmness(snapshot), *diagnose_svm(snapshot)]
     remarks = [*_one_of_each_kind(doubts), *_variant_remarks(snapshot)]
     remarks = [one.message for one in result.spec.notes] + validation_remarks(snapshot) + remarks
-    remarks += _threshold_remarks(snapshot)
+    remarks = _threshold_remarks(snapshot) + remarks
     if not remarks and (snapshot.is_average or not snapshot.has_many_classes):
         remarks = [choice.evidence]
     remarks += [one.message for one in on_file[:1]]
-    remarks += ["Columns has more notes on the file."] * (len(on_file) > 1)
+    remarks += ["The button Columns… has more notes."] * (len(on_file) > 1)
     remedies = [remedy for one in doubts for remedy in one.remedies]
     slope, decision = snapshot.current(SLOPE_CHOICE), snapshot.current(DECISION)
     if slope is not None and decision is not None and decision.follows_rule:

@@ -14,15 +14,15 @@ PICTURES = {".pdf": "PDF", ".svg": "SVG", ".png": "PNG"}
 ENDINGS = (*PICTURES, ".csv")
 
 
-def picture(parts: list[DrawnPanel], kind: str, style: FigureStyle) -> bytes:
+def picture(parts: list[DrawnPanel], kind: str, style: FigureStyle | None = None) -> bytes:
     from kpm_engine.plotting.page import render  # matplotlib takes half a second to import
 
-    return render(parts, kind, style)
+    return render(parts, kind, style or FigureStyle())
 
 
 def save_parts(parts: list[DrawnPanel], path: Path, style: FigureStyle | None = None) -> None:
     if (ending := path.suffix.lower()) in PICTURES:
-        write_atomically(path, picture(parts, ending[1:], style or FigureStyle()))
+        write_atomically(path, picture(parts, ending[1:], style))
     else:
         save_rows(path, number_rows(parts))
 

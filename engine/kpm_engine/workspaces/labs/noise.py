@@ -145,7 +145,7 @@ def signal_plot(snapshot: NoiseSnapshot) -> Plot:
         USUAL_HEIGHT, 1.1 * np.abs(snapshot.signal).max(), 1.05 * np.abs(snapshot.observed).max()
     )
     return Plot(
-        span(0, 1),
+        span(0, 1, "t"),
         span(-height, height, "value"),
         {
             "observed": Points(*_periodic(snapshot.observed), (OBSERVED,)),
@@ -166,7 +166,7 @@ def error_plot(snapshot: NoiseSnapshot) -> Plot:
     unit = np.sqrt(max(projection.error, tikhonov.error))
     cut, shrunk = ((method.curve - snapshot.signal) / unit for method in (projection, tikhonov))
     return Plot(
-        span(0, 1),
+        span(0, 1, "t"),
         span(-3.5, 3.5, "relative"),
         {
             "zero": Line([0, 1], [0, 0], SIGNAL),
@@ -228,7 +228,7 @@ def _risk_plot(snapshot: NoiseSnapshot, method: Estimate, stroke: Stroke, title:
     dot = Symbol(stroke.ink, 9, has_halo=True)
     return Plot(
         log_span(x[0], x[-1], title),
-        log_span(low, high),
+        log_span(low, high, "risk"),
         {
             "bias": Line(x, risks.squared_bias, Stroke(Ink.NEGATIVE, 1.4, "dashed"), "bias²"),
             "variance": Line(x, risks.variance, Stroke(Ink.GOOD, 1.4, "dashed"), "variance"),

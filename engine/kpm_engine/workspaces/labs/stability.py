@@ -84,7 +84,7 @@ def grid_plot(snapshot: StabilitySnapshot) -> Plot:
     measured = snapshot.studies.get("grid", np.zeros(0))
     return Plot(
         log_span(min(points[0], here) / 1.15, points[-1], "grid points T"),
-        decades(traces, norms, measured),
+        decades(traces, norms, measured, title="size"),
         {
             "here": VerticalLine(here, HERE),
             "trace": Line(points, traces, Stroke(Ink.BAD, 2), "trace"),

@@ -95,7 +95,9 @@ def bound_lines(snapshot: SpectrumSnapshot) -> list[list[str]]:
 
 def convergence_plot(snapshot: SpectrumSnapshot) -> Plot:
     sizes = np.array(SIZES, dtype=float)
-    plot = Plot(Axis(sizes[0] / 1.25, sizes[-1] * 1.3, "n", is_log=True), log_axis(np.ones(1)))
+    plot = Plot(
+        Axis(sizes[0] / 1.25, sizes[-1] * 1.3, "n", is_log=True), log_axis("deviation", np.ones(1))
+    )
     if snapshot.checks is None or snapshot.curves is None:
         is_running = snapshot.settings.repeats > 0
         plot.message = snapshot.no_bounds or (
@@ -104,7 +106,9 @@ def convergence_plot(snapshot: SpectrumSnapshot) -> Plot:
         return plot
     row = min(snapshot.settings.bound, len(snapshot.curves) - 1)
     curve, seen = snapshot.curves[row], snapshot.curves[row].observed > 0
-    plot.y = log_axis(curve.observed, *([] if curve.values is None else [curve.values]))
+    plot.y = log_axis(
+        "deviation", curve.observed, *([] if curve.values is None else [curve.values])
+    )
     plot.note = _note(snapshot.checks[row], curve)
     plot.legend_side = "margin"
     if curve.values is not None:

@@ -96,8 +96,8 @@ def curve_plot(snapshot: SpectrumSnapshot, place: int, held: Axis | None = None)
     )
     low, high = min(true[is_likely].min(), 0), max(true[is_likely].max(), 0)
     span = (high - low) or 1.0
-    y = held or Axis(low - 0.45 * span, high + 0.2 * span)
-    plot = Plot(Axis(x[0], x[-1], in_drag="holds"), y)
+    y = held or Axis(low - 0.45 * span, high + 0.2 * span, "value")
+    plot = Plot(Axis(x[0], x[-1], "x", in_drag="holds"), y)
     floor = FLOOR * (y.high - y.low)
     if domain.density is not None:
         heights = y.low + 0.8 * floor * domain.density / domain.density.max()
@@ -177,7 +177,7 @@ def mixing_plot(snapshot: SpectrumSnapshot) -> Plot:
 
 def error_plot(snapshot: SpectrumSnapshot) -> Plot:
     errors = snapshot.figures.errors
-    plot = Plot(index_axis(errors, "index j"), log_axis(errors))
+    plot = Plot(index_axis(errors, "index j"), log_axis("error", errors))
     if snapshot.spread is not None:
         plot.marks["band"] = band(snapshot.spread.errors)
         plot.marks["median"] = Line(*series(quantile(snapshot.spread.errors, 0.5)), TRUE)

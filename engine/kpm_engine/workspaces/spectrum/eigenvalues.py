@@ -72,15 +72,17 @@ def index_axis(values: Array, title: str) -> Axis:
     return Axis(0.3, len(values) + 0.7, title, is_whole=True, in_drag="grows")
 
 
-def log_axis(*arrays: Array) -> Axis:
+def log_axis(title: str, *arrays: Array) -> Axis:
     values = series(np.concatenate(arrays))[1]
     low, high = np.log10([values.min(), values.max()]) if len(values) else (-1.0, 0.0)
     bottom, top = math.floor(low - 0.1), math.ceil(2 * high + 0.2) / 2
-    return Axis(10.0**bottom, 10.0**top, is_log=True, in_drag="holds")
+    return Axis(10.0**bottom, 10.0**top, title, is_log=True, in_drag="holds")
 
 
 def eigenvalue_plot(snapshot: SpectrumSnapshot) -> Plot:
-    plot = _pair(snapshot, snapshot.figures.empirical, snapshot.figures.true, "index j")
+    plot = _pair(
+        snapshot, snapshot.figures.empirical, snapshot.figures.true, "index j", "eigenvalue"
+    )
     if snapshot.spread is not None:
         plot.marks = {"band": band(snapshot.spread.eigenvalues), **plot.marks}
     return plot
@@ -90,7 +92,7 @@ def gap_plot(snapshot: SpectrumSnapshot) -> Plot:
     figures = snapshot.figures
     true = -np.diff(figures.true)
     true[true < EQUAL * figures.true[:-1]] = 0
-    plot = _pair(snapshot, -np.diff(figures.empirical), true, "after eigenvalue d")
+    plot = _pair(snapshot, -np.diff(figures.empirical), true, "after eigenvalue d", "gap")
     # A line would bridge the gaps that are zero.
     plot.marks["true"], plot.legend[1] = Points(*series(true), (RING,)), (RING, snapshot.truth_name)
     plot.note = "no ring: no gap" if (true == 0).any() else ""
@@ -104,7 +106,10 @@ def sum_plot(snapshot: SpectrumSnapshot) -> Plot:
     total = max(
         figures.true[0] + figures.true_tails[0], figures.empirical[0] + figures.empirical_tails[0]
     )
-    plot = Plot(index_axis(d, "dimension d"), Axis(-0.03 * total, 1.06 * total, in_drag="holds"))
+    plot = Plot(
+        index_axis(d, "dimension d"),
+        Axis(-0.03 * total, 1.06 * total, "sum of eigenvalues", in_drag="holds"),
+    )
     plot.marks = {
         "true sums": Line(d, np.cumsum(figures.true), TRUE, "sum"),
         "true tails": Line(d, figures.true_tails, TRUE, "tail"),
@@ -116,8 +121,10 @@ def sum_plot(snapshot: SpectrumSnapshot) -> Plot:
 
 def reconstruction_plot(snapshot: SpectrumSnapshot) -> Plot:
     figures, stroke = snapshot.figures, Stroke(Ink.GOOD, 1.8, "dashed")
-    plot = _pair(snapshot, figures.empirical_tails, figures.true_tails, "dimension d")
-    plot.y = log_axis(figures.empirical_tails, figures.true_tails, figures.reconstruction_errors)
+    plot = _pair(snapshot, figures.empirical_tails, figures.true_tails, "dimension d", "error")
+    plot.y = log_axis(
+        "error", figures.empirical_tails, figures.true_tails, figures.reconstruction_errors
+    )
     plot.message = "" if len(series(figures.true_tails)[0]) else "One function loses nothing."
     plot.marks["new"] = Line(*series(figures.reconstruction_errors), stroke)
     plot.legend = [
@@ -138,11 +145,11 @@ def coordinate_plot(snapshot: SpectrumSnapshot) -> Plot:
     )
 
 
-def _pair(snapshot: SpectrumSnapshot, empirical: Array, true: Array, title: str) -> Plot:
+def _pair(snapshot: SpectrumSnapshot, empirical: Array, true: Array, across: str, up: str) -> Plot:
     """Plot empirical values as dots and true values as a line, on a log axis."""
     return Plot(
-        index_axis(snapshot.figures.true, title),
-        log_axis(empirical, true),
+        index_axis(snapshot.figures.true, across),
+        log_axis(up, empirical, true),
         {
             "true": Line(*series(true), TRUE),
             # A single value draws no line, so it gets a ring.
