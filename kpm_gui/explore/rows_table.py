@@ -12,7 +12,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtGui import QFont, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from kpm_engine.plotting.palette import Ink
@@ -48,11 +48,14 @@ class _Model(QAbstractTableModel):
     def data(self, index: Index, role: int = _Item.DisplayRole) -> Any:
         if role == _Item.DisplayRole:
             return self.columns[index.column()].texts(self.order[index.row() :][:1])[0]
-        if role == _Item.ForegroundRole and (scores := self.scores) is not None:
-            row = self.order[index.row()]
-            is_wrong = scores.predicted[row] != scores.labels[row]
-            is_marked = is_wrong and self.columns[index.column()].is_verdict
-            return color(Ink.FAINT if self.is_stale else Ink.BAD if is_marked else Ink.TEXT)
+        if role == _Item.ForegroundRole:
+            return color(
+                Ink.FAINT if self.is_stale else Ink.BAD if self._is_wrong(index) else Ink.TEXT
+            )
+        if role == _Item.FontRole and self._is_wrong(index):
+            font = QFont()
+            font.setBold(True)
+            return font
         return Qt.AlignmentFlag.AlignCenter if role == _Item.TextAlignmentRole else None
 
     def headerData(
@@ -64,6 +67,12 @@ class _Model(QAbstractTableModel):
         if role == _Item.ToolTipRole:
             return plain_tooltip(f"Sort by {title}. A third click puts the worst first again")
         return title if role == _Item.DisplayRole else None
+
+    def _is_wrong(self, index: Index) -> bool:
+        """Say whether the cell holds a wrong prediction."""
+        scores, row = self.scores, self.order[index.row()]
+        is_verdict = scores is not None and self.columns[index.column()].is_verdict
+        return bool(scores and is_verdict and scores.predicted[row] != scores.labels[row])
 
 
 class RowsTable(QTableView):

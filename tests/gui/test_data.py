@@ -25,7 +25,7 @@ def test_every_generator_and_bundled_set_opens(user):
         snapshot = user.pick(chooser, title)
         assert (snapshot.data.title, user.session.failure) == (title, None)
         assert lowest_test_error(snapshot) < 0.15
-        assert user.sees("Plane") == (snapshot.data.x.shape[1] > 2)
+        assert (snapshot.plane_name == "exact") == (snapshot.data.x.shape[1] > 2)
 
     user.pick(chooser, "Breiman's waveform")
     QTest.keyClick(chooser, Qt.Key.Key_Down)  # steps over a heading

@@ -36,7 +36,8 @@ def test_a_screenshot_needs_no_screen(tmp_path, command):
         "moons", "--screenshot", path, "--geometry", "1280x720", "--json", **NO_SCREEN
     )
     assert (finished.returncode, finished.stderr) == (0, "")
-    assert_same_model(json.loads(finished.stdout), command("fit", "moons", "--select", "slope"))
+    expected = command("fit", "moons", "--select", "slope") | {"picture_agreement": 1}
+    assert_same_model(json.loads(finished.stdout), expected)
     image = QImage(str(path))
     assert image.width() * 720 == image.height() * 1280
     assert len({image.pixel(x, 300) for x in range(300, 800)}) > 50
@@ -46,7 +47,7 @@ def test_a_table_on_the_command_line_opens_on_the_model_of_fit(tmp_path, command
     table = write_clouds(tmp_path / "two.csv", no=(45, 0), yes=(35, 2))
     finished = run_main(table, "--screenshot", tmp_path / "shot.png", "--json")
     assert (finished.returncode, finished.stderr) == (0, "")
-    assert_same_model(json.loads(finished.stdout), command("fit", table))
+    assert_same_model(json.loads(finished.stdout), command("fit", table) | {"picture_agreement": 1})
 
 
 def test_json_is_refused_without_a_screenshot_or_a_fit(tmp_path, command):

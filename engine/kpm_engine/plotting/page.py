@@ -183,11 +183,16 @@ def _draw_gallery(
         draw_plot(
             axes, plot, (width / gallery.columns - 0.6, height / rows - 0.6), gallery.has_axes
         )
-        axes.set_title(caption, fontsize=font_points(), pad=3)
+        room = letters_in(width / gallery.columns) / max(1, *map(len, caption.split("\n")))
+        axes.set_title(caption, fontsize=min(1.1 * room, 1) * font_points(), pad=3)
         if not gallery.has_axes:
             axes.set_box_aspect(1)
     for axes in grid[len(gallery.plots) :]:
         axes.set_visible(False)
     subfigure.supxlabel(
-        gallery.key, x=0.005, ha="left", fontsize=font_points(), color=colour(Ink.MUTED)
+        fill(gallery.key, int(1.15 * letters_in(width))),
+        x=0.005,
+        ha="left",
+        fontsize=font_points(),
+        color=colour(Ink.MUTED),
     )

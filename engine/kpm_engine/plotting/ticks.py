@@ -6,6 +6,7 @@ from kpm_engine.plotting.marks import Axis
 
 MIN_LETTERS = 3  # of a name that is cut
 GAP_LETTERS = 0.4
+ROOMY_LETTERS = 9
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -30,13 +31,12 @@ def names_up(axis: Axis, lines: float, letters: float) -> list[tuple[float, str]
 
 
 def _names(axis: Axis, lanes: range, letters: float) -> list[tuple[float, str]]:
-    return [(float(lane), _cut(axis.names[lane], max(int(letters), 2))) for lane in lanes]
-
-
-def _cut(name: str, room: int) -> str:
-    """Shorten a name. Where there is room its end stays too, as names often differ only there."""
-    name, end = " ".join(name.split()), room // 3 if room >= 9 else 0
-    return name if len(name) <= room else f"{name[: room - end - 1]}…{name[len(name) - end :]}"
+    room, names = max(int(letters), 2), [" ".join(axis.names[lane].split()) for lane in lanes]
+    # A name's end stays too, if there is room for it or if the names differ only there.
+    starts_differ = len({name[: room - 1] for name in names}) == len(set(names))
+    end = 0 if starts_differ and room < ROOMY_LETTERS else max(room // 3, 1)
+    cut = (n if len(n) <= room else f"{n[: room - end - 1]}…{n[len(n) - end :]}" for n in names)
+    return list(zip(map(float, lanes), cut, strict=True))
 
 
 def ticks(axis: Axis, most: float) -> list[tuple[float, str]]:
@@ -52,6 +52,8 @@ def ticks(axis: Axis, most: float) -> list[tuple[float, str]]:
     else:
         step = round_step(max(least, 1) if axis.is_whole else least)
     multiples = range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
+    if len(multiples) < 2 and most < 4 and not axis.is_log:  # one tick gives no scale
+        return ticks(axis, most + 1)
     return [(index * step, _label(index * step, step, axis.is_log)) for index in multiples]
 
 

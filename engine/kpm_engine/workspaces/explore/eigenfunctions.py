@@ -24,6 +24,7 @@ from kpm_engine.plotting.thumbnails import (
     strip_range,
 )
 from kpm_engine.runtime.arrays import Array, Bounds
+from kpm_engine.runtime.messages import quoted_list
 from kpm_engine.spec import BASIS_SIZES
 from kpm_engine.theory.truth import MAX_FUNCTIONS, Truth, by_quadrature, compute_truth
 from kpm_engine.workspaces.explore.class_profiles import Profile, profile_of, profile_plot
@@ -148,8 +149,11 @@ def _profile_note(snapshot: Snapshot, index: int) -> str:
 def strip_gallery(snapshot: Snapshot) -> Gallery:
     plots = [eigenfunction_plot(snapshot, thumbnail, 1.0) for thumbnail in snapshot.thumbnails]
     names = [f"j = {thumbnail.index}" for thumbnail in snapshot.thumbnails]
-    captions = [f"{name}    {plot.note}".strip() for name, plot in zip(names, plots, strict=True)]
-    return Gallery(plots, names, captions, STRIP_LENGTH, strip_key(snapshot))
+    notes = (plot.note.replace("; ", "\n") for plot in plots)
+    captions = [f"{name}    {note}".strip() for name, note in zip(names, notes, strict=True)]
+    key, classes = strip_key(snapshot), snapshot.sample.class_names
+    key += f"    from the top: {quoted_list(classes)}" * snapshot.is_wide
+    return Gallery(plots, names, captions, STRIP_LENGTH, key)
 
 
 def strip_key(snapshot: Snapshot) -> str:

@@ -16,7 +16,7 @@ GOLDEN = 0.618034  # spreads any run of rows evenly over a lane
 LANES = ((0.07, 0.37), (0.43, 0.73))  # as shares of the band: the rest, then the class in focus
 SELECTED = Symbol(Ink.ACCENT, 15, "diamond", is_hollow=True)
 SELECTED_DOT = Symbol(Ink.ACCENT, 5)
-MAX_RINGED = 300
+MAX_RINGED = 120
 
 
 def held_out_cloud(snapshot: Snapshot) -> Cloud | None:
@@ -51,10 +51,10 @@ def add_held_out(plot: Plot, snapshot: Snapshot) -> None:
     )
     opacity, looks = snapshot.opacity(part), snapshot.class_looks
     marks["divider"] = Line([left, right], [band_top(snapshot)] * 2, Stroke(Ink.PANEL, 3))
-    text = "scores of held-out rows"
+    text = "held-out rows"
     if cloud is None:
         is_coming = part in snapshot.pending and snapshot.shows_held_out
-        text = f"{text}…" if is_coming else "no held-out rows on show"
+        text = f"{text}…" if is_coming else "no held-out rows to show"
     elif len(cloud.rows) > MAX_SINGLE_POINTS:
         bounds, inks = snapshot.boundary.bounds, tuple(class_symbol(k, 1).ink for k in looks)
         counts = count_points(cloud, len(names), bounds, snapshot.settings.view.aspect)

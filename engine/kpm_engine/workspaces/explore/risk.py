@@ -88,9 +88,8 @@ def risk_plot(snapshot: Snapshot) -> Plot:
 
 def _is_long(snapshot: Snapshot) -> bool:
     """Say whether a table's vote runs so far that an even axis would crowd the small Ds."""
-    model = snapshot.settings.model
-    is_open_vote = model.rule_name == "auto" and model.max_dim is None and model.stretch is None
-    return is_open_vote and snapshot.sample.is_table and snapshot.size > MAX_EVEN_AXIS
+    is_vote = snapshot.settings.model.rule_name == "auto"
+    return is_vote and snapshot.sample.is_table and snapshot.size > MAX_EVEN_AXIS
 
 
 def _add_test_errors(plot: Plot, snapshot: Snapshot) -> None:
