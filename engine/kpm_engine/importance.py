@@ -18,6 +18,7 @@ from kpm_engine.runtime.task import report
 MIN_PROBES, MAX_PROBES = 20, 300
 BUDGET = 1e9  # columns × probes × anchors × features
 MAX_GROUPS = 250
+NO_CHANGE = 1e-5  # in a probability
 
 
 def probe_rows(x: Array, predictor: Predictor) -> Array:
@@ -59,4 +60,6 @@ def importances(
         effects[group] = (
             [effect(k) for k in group[:, None]] if is_split else totals[index] / len(group)
         )
-    return effects / effects.sum() if effects.any() else np.full(len(widths), 1 / len(widths))
+    # A model that is constant but for rounding relies on no column.
+    is_used = effects.sum() > len(probes) * NO_CHANGE**2
+    return effects / effects.sum() if is_used else np.full(len(widths), 1 / len(widths))

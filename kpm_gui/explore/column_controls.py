@@ -19,7 +19,7 @@ class ColumnControls:
         self._chooser.chosen.connect(lambda name: document.edit("view", column=name))
         self._leave_button = push_button("Leave out", "Fit without this column", self._leave_out)
         self._back_button = push_button(
-            "Put back", "", lambda: document.apply(columns.with_every_column(document.settings))
+            "Put back", "", lambda: document.edit("source", left_out=())
         )
         for control in (self._chooser, self._leave_button, self._back_button):
             control.setObjectName("slim")
@@ -39,7 +39,7 @@ class ColumnControls:
             self._chooser.set_value(found.chosen)
         self._leave_button.setVisible(bool(snapshot and found and columns.can_leave_out(snapshot)))
         self._leave_button.setEnabled(self._chosen() is not None)
-        left_out = columns.left_out_by_hand(self._document.settings.source)
+        left_out = columns.left_out_names(self._document.settings.source)
         self._back_button.setVisible(bool(left_out))
         self._back_button.setToolTip(plain_tooltip(f"Use {quoted_list(left_out)} again"))
 

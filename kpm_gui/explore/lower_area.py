@@ -33,7 +33,7 @@ class RowsCard(Card):
         for button in self._buttons:
             button.setObjectName("slim")
             self.add_to_header(button)
-        self._table.copy_pressed.connect(self._copy)
+        self._table.copy_pressed.connect(self._buttons[0].click)
         selection.changed.connect(self._write_note)
 
     def part(self) -> DrawnPanel | None:
@@ -43,14 +43,15 @@ class RowsCard(Card):
 
     def show_snapshot(self, snapshot: Snapshot | None) -> None:
         scores = best_scores(snapshot) if snapshot else None
-        is_coming = snapshot is not None and scores_part(snapshot) in snapshot.pending
-        is_stale = bool(snapshot and scores and not scores.is_of(snapshot))
-        self._table.show_scores(scores, is_stale)
-        if scores is None:
-            self._note = rows.missing_message(snapshot) if snapshot else ""
+        if snapshot is None or scores is None:
+            is_stale, self._note = False, rows.missing_message(snapshot) if snapshot else ""
+            self._table.show_scores(None, self._selection.rows[:0], is_stale)
         else:
-            self._note = "…" if is_stale else rows.mistakes_note(scores)
-            self._note += "    validating…" * (is_coming and not is_stale)
+            is_stale, listed = not scores.is_of(snapshot), rows.listed_rows(snapshot, scores)
+            self._table.show_scores(scores, listed, is_stale)
+            is_coming = scores_part(snapshot) in snapshot.pending
+            self._note = rows.mistakes_note(scores, listed) + "    validating…" * is_coming
+            self._note = "…" if is_stale else self._note
         for button in self._buttons:
             button.setEnabled(scores is not None and not is_stale)
         self._write_note()

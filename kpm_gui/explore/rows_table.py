@@ -48,6 +48,8 @@ class _Model(QAbstractTableModel):
     def data(self, index: Index, role: int = _Item.DisplayRole) -> Any:
         if role == _Item.DisplayRole:
             return self.columns[index.column()].texts(self.order[index.row() :][:1])[0]
+        if role == _Item.ToolTipRole:
+            return plain_tooltip(self.columns[index.column()].whole_text(self.order[index.row()]))
         if role == _Item.ForegroundRole:
             return color(
                 Ink.FAINT if self.is_stale else Ink.BAD if self._is_wrong(index) else Ink.TEXT
@@ -83,6 +85,7 @@ class RowsTable(QTableView):
     def __init__(self, selection: Selection) -> None:
         super().__init__()
         self._model, self._selection, self._is_own_change = _Model(), selection, False
+        self._worst_first = self._model.order
         self.setModel(self._model)
         self.setSelectionBehavior(self.SelectionBehavior.SelectRows)
         self.setHorizontalScrollMode(self.ScrollMode.ScrollPerPixel)
@@ -100,7 +103,8 @@ class RowsTable(QTableView):
         header.sectionPressed.disconnect()
         header.sectionEntered.disconnect()
         header.setHighlightSections(False)
-        header.setTextElideMode(Qt.TextElideMode.ElideRight)
+        header.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         header.setSortIndicatorShown(True)
         header.setSortIndicatorClearable(True)
@@ -117,10 +121,12 @@ class RowsTable(QTableView):
         order, selected = self._model.order, self._selection.rows
         return order[np.isin(order, selected, kind="table")] if len(selected) else order
 
-    def show_scores(self, scores: RowScores | None, is_stale: bool) -> None:
+    def show_scores(self, scores: RowScores | None, rows: Indices, is_stale: bool) -> None:
+        """List those rows, which are given worst first."""
         model = self._model
         model.is_stale = is_stale
-        if scores is not model.scores:
+        if scores is not model.scores or len(rows) != len(self._worst_first):
+            self._worst_first = rows
             titles = [column.title for column in model.columns]
             columns = [] if scores is None else [c for group in columns_of(scores) for c in group]
             is_new_table = titles != [column.title for column in columns]
@@ -159,7 +165,7 @@ class RowsTable(QTableView):
 
     def _arrange(self, scores: RowScores | None, columns: list[RowColumn]) -> None:
         model, header = self._model, self.horizontalHeader()
-        order = np.empty(0, np.intp) if scores is None else scores.worst_first
+        order = self._worst_first
         if 0 <= header.sortIndicatorSection() < len(columns):
             keys = columns[header.sortIndicatorSection()].keys(order).astype(float)
             sign = 1 if header.sortIndicatorOrder() == Qt.SortOrder.AscendingOrder else -1

@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QVBoxLayout
 
-from kpm_engine.workspaces.explore.confusion import rows_in_cell
+from kpm_engine.workspaces.explore.confusion import describe_cell, rows_in_cell
 from kpm_engine.workspaces.explore.panels import STUDIES
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Snapshot
@@ -15,6 +15,7 @@ from kpm_gui.explore.document import ExploreDocument
 from kpm_gui.explore.selection import Selection
 from kpm_gui.widgets.card import Shelf, splitter
 from kpm_gui.widgets.inputs import push_button
+from kpm_gui.widgets.labels import plain_tooltip
 from kpm_gui.widgets.number_control import NumberControl, Scale
 from kpm_gui.widgets.panel_card import PanelCard
 from kpm_gui.widgets.plot_view import PlotView
@@ -73,7 +74,12 @@ class StudyArea(Shelf):
             return PanelCard(panel, self._document)
         view = PlotView(is_clickable=True)
         view.clicked.connect(partial(self._select_cell, panel.name))
+        view.hovered.connect(partial(self._describe_cell, view))
         return PanelCard(panel, self._document, view)
+
+    def _describe_cell(self, view: PlotView, predicted: float, true: float) -> None:
+        if view.plot is not None:
+            view.setToolTip(plain_tooltip(describe_cell(view.plot, predicted, true)))
 
     def _select_cell(self, panel: str, predicted: float, true: float) -> None:
         if self._snapshot is not None:

@@ -133,7 +133,7 @@ class ExploreWorkspace(LiveWorkspace[Settings, Snapshot | Unfitted]):
                 plot.show_plot(Plot(Axis(0, 1), Axis(0, 1), message=NO_FIT))
             else:
                 plot.draw(shown or snapshot, hold_axes=is_dragging)
-        self.lower_area.rows.show_snapshot(snapshot if self.lower_area.rows.is_wanted else None)
+        self.lower_area.rows.show_snapshot(shown if self.lower_area.rows.is_wanted else None)
         if snapshot is None:
             self._strip.show_nothing(NO_FIT)
         elif self._strip.is_wanted:

@@ -160,7 +160,8 @@ class TableDialog(QDialog):
             roles[label] = "label"  # or it could be guessed anew
         roles |= dict.fromkeys(columns[:1] if role == "label" else columns, role)
         classes = () if role == "label" or label in columns else self._source.classes
-        self._edit(roles=tuple(sorted(roles.items())), classes=classes)
+        left_out = tuple(index for index in self._source.left_out if index not in columns)
+        self._edit(roles=tuple(sorted(roles.items())), classes=classes, left_out=left_out)
 
     def _read(self, old: DataFile | None, labels: Path | None) -> DataFile:
         """Read the table, and keep the old choices that still apply. This runs in a thread."""

@@ -51,13 +51,14 @@ class DataFile(Tabular, frozen=True, kw_only=True):
 
     table: Table
     roles: Chosen = ()
+    left_out: tuple[int, ...] = ()  # features that are set aside, and keep their roles for later
     missing: Literal["impute", "drop"] = "impute"
     strays: Literal["replace", "keep"] = "replace"
     test_name: str = ""
     test_table: Table | None = None
 
     def __post_init__(self) -> None:
-        if not all(0 <= index < len(self.table.columns) for index, _ in self.roles):
+        if not all(0 <= k < len(self.table.columns) for k in (*dict(self.roles), *self.left_out)):
             raise ValueError("a role is given to a column that is not there")
 
     @property
@@ -72,7 +73,7 @@ class DataFile(Tabular, frozen=True, kw_only=True):
         table = self.table
         with naming(self.name):
             try:
-                roles = assign_roles(table, self.roles)
+                roles = assign_roles(table, self.roles).without(self.left_out)
                 assert roles.label is not None
                 classes = _classes(table, roles.label)
             except LabelError:

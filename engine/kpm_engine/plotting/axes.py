@@ -208,7 +208,7 @@ def _draw_legend(axes: Axes, plot: Plot, letters: float) -> None:
         under = offset_copy(
             axes.transAxes, axes.get_figure(root=True), 0, -3.2 * font_points(), "points"
         )
-        columns = max(int(letters / (np.mean([len(text) for text in texts]) + 5)), 1)
+        columns = max(int(letters / (np.mean([len(text) for text in texts]) + 3.5)), 1)
         # matplotlib fills a legend by columns, and it is read by rows.
         order = sorted(range(len(texts)), key=lambda index: index % columns)
         handles, texts = [handles[k] for k in order], [texts[k] for k in order]

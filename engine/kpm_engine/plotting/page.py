@@ -20,6 +20,7 @@ from kpm_engine.plotting.figure_style import FONT_POINTS, FigureStyle
 from kpm_engine.plotting.marks import Gallery, Listing, Plot
 from kpm_engine.plotting.palette import Ink
 from kpm_engine.plotting.panel import DrawnPanel
+from kpm_engine.runtime.messages import InputError
 from kpm_engine.runtime.task import report
 
 DOTS_PER_INCH = 300
@@ -27,6 +28,7 @@ PAGE_INCHES = 11.0
 PANEL_INCHES = (5.2, 3.5)
 ROW_INCHES = 3.0
 MAIN_INCHES = 5.4
+MIN_FRAME_LINES = 3.5  # the least side of a frame, as a multiple of the font size
 LISTING_INCHES = 2.4
 SHORT_PLOT_INCHES = 2.2
 # For scripts that DejaVu, which comes with matplotlib, lacks.
@@ -56,8 +58,24 @@ def render(parts: list[DrawnPanel], kind: str, style: FigureStyle) -> bytes:
         report("Drawing the figure", 0.0)
         figure, file = lay_out(parts, style), io.BytesIO()
         report("Drawing the figure", 0.4)
-        figure.savefig(file, format=kind, dpi=DOTS_PER_INCH, metadata=METADATA.get(kind))
+        with warnings.catch_warnings(record=True, action="always") as complaints:
+            figure.savefig(file, format=kind, dpi=DOTS_PER_INCH, metadata=METADATA.get(kind))
+    has_collapsed = any("constrained_layout" in str(one.message) for one in complaints)
+    if style != replace(FigureStyle(), title=style.title) and (
+        has_collapsed or _is_cramped(figure, style)
+    ):
+        width, height = figure.get_size_inches()
+        raise InputError(
+            f"The panels do not fit in {width:.3g}x{height:.3g} inches with type of "
+            f"{style.font_points:g} points. Choose a larger size, a smaller font, or one panel."
+        )
     return file.getvalue()
+
+
+def _is_cramped(figure: Figure, style: FigureStyle) -> bool:
+    """Say whether the text has left some frame with too little room to be read."""
+    sides = (min(axes.bbox.size) for axes in figure.axes if axes.get_visible())
+    return bool(72 * min(sides) / figure.dpi < MIN_FRAME_LINES * style.font_points)
 
 
 @cache

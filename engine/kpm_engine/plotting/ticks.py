@@ -1,11 +1,12 @@
 """Round numbers for an axis, and how to write them."""
 
 import math
+from os.path import commonprefix
 
 from kpm_engine.plotting.marks import Axis
 
 MIN_LETTERS = 3  # of a name that is cut
-GAP_LETTERS = 0.4
+GAP_LETTERS = 0.8
 ROOMY_LETTERS = 9
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -35,14 +36,25 @@ def _names(axis: Axis, lanes: range, letters: float) -> list[tuple[float, str]]:
     # A name's end stays too, if there is room for it or if the names differ only there.
     starts_differ = len({name[: room - 1] for name in names}) == len(set(names))
     end = 0 if starts_differ and room < ROOMY_LETTERS else max(room // 3, 1)
-    cut = (n if len(n) <= room else f"{n[: room - end - 1]}…{n[len(n) - end :]}" for n in names)
+    cut = [n if len(n) <= room else f"{n[: room - end - 1]}…{n[len(n) - end :]}" for n in names]
+    for lane, name in enumerate(names):
+        alike = [n for n in names if n != name and _ends(n, room, end) == _ends(name, room, end)]
+        if alike and len(name) > room:  # show where it differs from those that look the same
+            shared = len(commonprefix([name, *alike]))  # noqa: RUF071 (these are no paths)
+            start = max(min(shared, len(name) - room + 1), 0)
+            rest = name[start:]
+            cut[lane] = "…" + (rest if len(rest) < room else rest[: max(room - 2, 1)] + "…")
     return list(zip(map(float, lanes), cut, strict=True))
+
+
+def _ends(name: str, room: int, end: int) -> tuple[str, str]:
+    return name[: room - end - 1], name[len(name) - end :]
 
 
 def ticks(axis: Axis, most: float) -> list[tuple[float, str]]:
     """Return about `most` ticks or fewer, as positions (see `Axis.place`) and labels."""
     if axis.ticks:
-        return list(axis.ticks[:: 1 if len(axis.ticks) <= 1.4 * most else 2])
+        return list(axis.ticks[:: math.ceil(len(axis.ticks) / max(1.4 * most, 1))])
     low, high = axis.place([axis.low, axis.high])
     if axis.is_log and high - low < 3 and -3.01 < low < high < 3.4:
         return _within_decades(low, high, most)

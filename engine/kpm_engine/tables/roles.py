@@ -48,6 +48,12 @@ class Roles:
     def features(self) -> list[int]:
         return [index for index, role in enumerate(self.roles) if role in ("number", "text")]
 
+    def without(self, features: tuple[int, ...]) -> "Roles":
+        """Leave out those of the columns that are features, and change no other guess."""
+        unwanted = set(features).intersection(self.features)
+        uses = tuple("ignored" if k in unwanted else role for k, role in enumerate(self.roles))
+        return Roles(uses, self.reasons, self.diagnostics, self.ids)
+
 
 @lru_cache(maxsize=2)
 def assign_roles(table: Table, chosen: Chosen, needs_label: bool = True) -> Roles:

@@ -107,6 +107,7 @@ def test_a_figure_takes_a_size_a_font_size_and_a_title(scene):
         (["-o", "x.png", "--panel", "all"], "one of boundary, risk"),
         (["-o", "x.png", "--size", "wide"], "as 6x4"),
         (["-o", "x.png", "--size", "600x400"], "in inches"),
+        (["-o", "x.png", "--size", "3x2", "--font-size", "14"], "do not fit"),
         (["-o", "x.png", "--font-size", "0"], "font size"),
     ],
 )

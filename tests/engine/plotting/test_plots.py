@@ -3,7 +3,7 @@ import pytest
 
 from kpm_engine.datasets.sources import Generated
 from kpm_engine.plotting.marks import Axis
-from kpm_engine.plotting.ticks import ticks
+from kpm_engine.plotting.ticks import names_up, ticks
 from kpm_engine.settings import ModelSettings
 from kpm_engine.workspaces.explore.boundary import boundary_plot
 from kpm_engine.workspaces.explore.explorer import Explorer
@@ -64,3 +64,10 @@ def test_every_snapshot_of_an_extreme_setting_has_sound_axes(model):
             for axis in (plot.x, plot.y):
                 assert -np.inf < axis.low < axis.high < np.inf
                 assert ticks(axis, 8)
+
+
+@pytest.mark.parametrize("letters", [5, 12, 16])
+def test_names_that_are_cut_stay_distinct(letters):
+    names = ["Customer did renew the plan", "Customer did not renew the plan", "class_1", "class_2"]
+    labels = [label for _, label in names_up(Axis.lanes(names), 10, letters)]
+    assert (len(set(labels)), max(map(len, labels))) == (4, letters)

@@ -32,7 +32,7 @@ from kpm_engine.workspaces.export.script import save_script
 from kpm_engine.workspaces.scenes.archive import load_scene, save_scene
 from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_gui.launch import main
-from tests.support import source_of, write_wide_table
+from tests.support import source_of, write_rare_class, write_wide_table
 
 BY_HAND = ModelSettings(select="slope", dim=6, max_dim=12)
 
@@ -189,12 +189,30 @@ def test_columns_are_ranked_and_their_effect_is_scikit_learns(table):
     np.testing.assert_allclose(means, effect(3, np.array([0.0, 1.0])), atol=1e-6)
 
 
-def test_a_column_of_a_bundled_set_is_left_out_and_put_back():
+def test_a_column_of_a_bundled_set_is_left_out():
     settings = Settings(source=find_source("wine"), model=BY_HAND)
     whole = settings.source.load()
     fewer = columns.without_column(settings, whole, "ash")
     np.testing.assert_allclose(fewer.source.load().x, np.delete(whole.x, 2, axis=1))
-    assert columns.with_every_column(fewer) == settings
+    assert columns.left_out_names(fewer.source) == ("ash",)
+
+
+def test_a_column_that_is_put_back_has_the_use_that_it_was_given(table):
+    settings = table("--text", "other", plane="columns", axes=(0, 2))
+    whole = settings.source.load()
+    fewer = columns.without_column(settings, whole, "noise")
+    assert fewer.source.load().feature_names[fewer.view.axes[1]] == whole.feature_names[2]
+    fewest = columns.without_column(fewer, fewer.source.load(), "other")
+    assert fewest.source.load().feature_names == ("signal", "colour = red")
+    assert fewest.changed("source", left_out=()).source == settings.source
+
+
+def test_a_constant_model_has_no_ranking_of_columns(tmp_path):
+    source = source_of(write_rare_class(tmp_path / "rare.csv"), "--test-share", 0.1)
+    snapshot = shown(
+        Settings(source=source, model=replace(BY_HAND, dim=1), view=View(study="columns"))
+    )
+    assert columns.importance_plot(snapshot).message == columns.CONSTANT
 
 
 def test_the_strip_has_each_functions_values_by_class_and_its_change_of_risk(table):

@@ -40,6 +40,7 @@ GRID_POINTS = 21
 MAX_PROBES = 150
 MEAN = Stroke(Ink.ACCENT, 2.2)
 RANGE = Stroke(Ink.ACCENT_SOFT, 5)
+CONSTANT = "This model gives every row the same probabilities."
 BAND = (0.1, 0.9)
 
 
@@ -57,6 +58,11 @@ class Columns:
     shares: dict[str, float]  # by name, largest first
     chosen: str
     dependence: Dependence
+
+    @property
+    def is_constant(self) -> bool:
+        """Whether the model relies on no column, in which case they all get the same share."""
+        return len(self.shares) > 1 and len(set(self.shares.values())) == 1
 
 
 def _measure(request: Request, snapshot: Snapshot) -> Iterator[Columns]:
@@ -102,6 +108,8 @@ def importance_plot(snapshot: Snapshot) -> Plot:
     found, opacity = snapshot.get(COLUMNS), snapshot.opacity(COLUMNS)
     if found is None:
         return Plot(Axis(0, 1), Axis(0, 1), message=WAITING)
+    if found.is_constant:
+        return Plot(Axis(0, 1), Axis(0, 1), message=CONSTANT)
     names = list(found.shares)[:MAX_BARS]
     shares, lanes = 100 * np.array([found.shares[name] for name in names]), np.arange(len(names))
     plot = Plot(
@@ -120,6 +128,8 @@ def dependence_plot(snapshot: Snapshot) -> Plot:
     thresholds, names = snapshot.fit.predictor.thresholds, snapshot.sample.class_names
     if found is None or np.size(found.dependence.scores[0, 0]) != len(thresholds):
         return Plot(Axis(0, 1), Axis(0, 1), message=WAITING)
+    if found.is_constant:
+        return Plot(Axis(0, 1), Axis(0, 1), message=CONSTANT)
     values, categories = found.dependence.values, found.dependence.categories
     across = Axis(-0.5, len(values) - 0.5, found.chosen, names=categories)
     across = across if categories else Axis.around(values, found.chosen)
@@ -181,31 +191,24 @@ def can_leave_out(snapshot: Snapshot) -> bool:
 
 def without_column(settings: Settings, sample: Dataset, name: str) -> Settings:
     """Leave a column of the sample out of its source. The model's settings stay as they are."""
-    source = settings.source
+    source, place = settings.source, sample.encoding.names.index(name)
     if isinstance(source, Bundled):
         source = replace(source, left_out=(*source.left_out, name))
-    elif isinstance(source, DataFile):
-        origin = sample.origins[0]
-        index = origin.columns[sample.encoding.names.index(name)]
-        # With fewer columns, the label might be guessed differently.
-        assert index is not None
-        roles = {**dict(source.roles), origin.label: "label", index: "ignored"}
-        source = replace(source, roles=tuple(sorted(roles.items())))
-    return replace(settings, source=source).changed("view", column=None, axes=(0, 1))
+    elif isinstance(source, DataFile) and (index := sample.origins[0].columns[place]) is not None:
+        source = replace(source, left_out=(*source.left_out, index))
+    axes = settings.view.axes
+    if settings.view.plane == "columns":  # the other features keep their places on the axes
+        widths = [len(feature.titles) for feature in sample.encoding.features]
+        first, width = sum(widths[:place]), widths[place]
+        across, up = (axis - width * (axis >= first + width) for axis in axes)
+        axes = (across, up)
+    return replace(settings, source=source).changed("view", column=None, axes=axes)
 
 
-def left_out_by_hand(source: Source) -> tuple[str, ...]:
+def left_out_names(source: Source) -> tuple[str, ...]:
     if isinstance(source, DataFile):
-        return tuple(source.table.names[k] for k, role in source.roles if role == "ignored")
+        return tuple(source.table.names[index] for index in source.left_out)
     return source.left_out if isinstance(source, Bundled) else ()
-
-
-def with_every_column(settings: Settings) -> Settings:
-    """Put back the columns that the user has left out."""
-    if isinstance(source := settings.source, DataFile):
-        roles = tuple(pair for pair in source.roles if pair[1] != "ignored")
-        return settings.changed("source", roles=roles)
-    return settings.changed("source", left_out=())
 
 
 STUDY = Study(

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from kpm_engine.datasets.dataset import count_rows
 from kpm_engine.model import Confusion
 from kpm_engine.plotting.marks import Axis, Cells, Plot, Text
 from kpm_engine.plotting.palette import Ink
@@ -70,6 +71,15 @@ def _matrix(confusion: Confusion, classes: tuple[str, ...], opacity: float) -> P
                 text = Text(column, f"{count:,}", Ink.TEXT, opacity, row, True, room=(1, 1))
                 plot.marks[f"{row} as {column}"] = text
     return plot
+
+
+def describe_cell(plot: Plot, predicted: float, true: float) -> str:
+    """Say what one cell counts, since a small matrix has no room for its names or numbers."""
+    cells, names = plot.marks.get("counts"), plot.x.names
+    if not isinstance(cells, Cells) or cells.values is None:
+        return ""
+    row, column = (min(max(round(place), 0), len(names) - 1) for place in (true, predicted))
+    return f"{count_rows(cells.values[row, column])} of {names[row]}, predicted {names[column]}"
 
 
 def rows_in_cell(snapshot: Snapshot, panel: str, predicted: float, true: float) -> Indices:

@@ -6,6 +6,8 @@ from dataclasses import replace
 from time import monotonic
 from typing import Any
 
+from msgspec import structs
+
 from kpm_engine.datasets.painted import Painted
 from kpm_engine.model import Fit
 from kpm_engine.runtime.arrays import Array
@@ -278,7 +280,13 @@ class _Run:
         else:
             thumbnails = eigenfunctions.thumbnails(request, result, last)
         name = plane_name(request.view.plane, result)
-        plane, traced = PLANES[name].draw(request, result)
+        # Bounds that were held for one plane mean nothing in another.
+        view = (
+            request.view
+            if request.view.plane in (None, name)
+            else structs.replace(request.view, bounds=None)
+        )
+        plane, traced = PLANES[name].draw(request, view, result)
         return Snapshot(
             settings=request.settings,
             fit=result,

@@ -17,14 +17,14 @@ from kpm_engine.plotting.plane import (
 from kpm_engine.workspaces.explore import function_planes
 from kpm_engine.workspaces.explore.regions import trace
 from kpm_engine.workspaces.explore.request import Request
-from kpm_engine.workspaces.explore.settings import PlaneName
+from kpm_engine.workspaces.explore.settings import PlaneName, View
 
 
 @dataclass(frozen=True)
 class PlaneKind:
     title: str
     help: str
-    draw: Callable[[Request, Fit], tuple[Plane, Boundary]]
+    draw: Callable[[Request, View, Fit], tuple[Plane, Boundary]]
     axis_names: Callable[[Fit], tuple[str, ...]] = lambda _: ()  # that the user can choose among
     is_offered: Callable[[Fit], bool] = lambda _: True
 
@@ -41,38 +41,40 @@ def plane_name(asked: PlaneName | None, result: Fit) -> PlaneName:
     return "exact" if is_wide(result) else "columns"
 
 
-def _exact(request: Request, result: Fit) -> tuple[Plane, Boundary]:
-    view, cache = request.view, request.cache
+def _exact(request: Request, view: View, result: Fit) -> tuple[Plane, Boundary]:
+    cache = request.cache
     plane = function_planes.exact_plane(result, request.focus, view.function, cache)
     bounds = view.bounds or plane.extent
     return plane, cache(function_planes.exact_boundary, result.predictor, request.focus, bounds)
 
 
-def _kernel(request: Request, result: Fit) -> tuple[Plane, Boundary]:
-    view, cache = request.view, request.cache
+def _kernel(request: Request, view: View, result: Fit) -> tuple[Plane, Boundary]:
+    cache = request.cache
     plane = function_planes.component_plane(result, view.axes, cache)
     arguments = (result.basis, result.predictor, view.axes, view.bounds or plane.extent)
     return plane, cache(function_planes.component_boundary, *arguments)
 
 
-def _metric(request: Request, result: Fit) -> tuple[Plane, Boundary]:
+def _metric(request: Request, view: View, result: Fit) -> tuple[Plane, Boundary]:
     kernel = result.kernel
     assert isinstance(kernel, WithMetric)
-    return _traced(request, result, request.cache(metric_slice, request.all_points, kernel.metric))
+    return _traced(
+        request, view, result, request.cache(metric_slice, request.all_points, kernel.metric)
+    )
 
 
-def _columns(request: Request, result: Fit) -> tuple[Plane, Boundary]:
-    plane = request.cache(feature_slice, request.all_points, request.view.axes)
-    return _traced(request, result, plane)
+def _columns(request: Request, view: View, result: Fit) -> tuple[Plane, Boundary]:
+    plane = request.cache(feature_slice, request.all_points, view.axes)
+    return _traced(request, view, result, plane)
 
 
-def _linear(request: Request, result: Fit) -> tuple[Plane, Boundary]:
-    plane = request.cache(component_slice, request.all_points, request.view.axes)
-    return _traced(request, result, plane)
+def _linear(request: Request, view: View, result: Fit) -> tuple[Plane, Boundary]:
+    plane = request.cache(component_slice, request.all_points, view.axes)
+    return _traced(request, view, result, plane)
 
 
-def _traced(request: Request, result: Fit, plane: Slice) -> tuple[Plane, Boundary]:
-    bounds = request.view.bounds or plane.bounds(request.view.aspect)
+def _traced(request: Request, view: View, result: Fit, plane: Slice) -> tuple[Plane, Boundary]:
+    bounds = view.bounds or plane.bounds(view.aspect)
     return plane, trace(result, plane, bounds, request.cache)
 
 

@@ -29,6 +29,8 @@ def frames_of(settings: Settings, snapshot: Snapshot, sweep: str) -> list[Settin
     if reason := obstacle(snapshot, sweep):
         raise InputError(reason)
     view = replace(settings.view, bounds=snapshot.boundary.bounds, first_function=None)
+    if sweep == "sigma" and snapshot.plane_name == "metric":
+        settings = settings.changed("model", learn_metric=True)  # or the plane would go with it
     still, model = replace(settings, view=view), settings.model
     if sweep == "size":
         # Where labels are hidden, every frame must have some points without one.

@@ -9,12 +9,14 @@ from kpm_engine.plotting.marks import Axis, Line, Plot, Points, Stroke, Text
 from kpm_engine.plotting.palette import Ink
 from kpm_engine.plotting.risk_marks import CURRENT_POINT
 from kpm_engine.runtime.arrays import Array, Mask
+from kpm_engine.thresholds import leads
 from kpm_engine.workspaces.explore.classes import shown_name
 from kpm_engine.workspaces.explore.dimension_axis import WAITING
 from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.row_scores import best_scores
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Part, Snapshot
+from kpm_engine.workspaces.explore.validated import VALIDATION
 
 MAX_VERTICES = 1_000
 CURVE = Stroke(Ink.TEXT, 1.8)
@@ -48,13 +50,16 @@ def _rank(request: Request, snapshot: Snapshot) -> Iterator[Ranking]:
     scores, code = best_scores(snapshot), snapshot.focus_class
     if scores is None or snapshot.error_panel == "confusion":
         return
-    is_own = scores.labels[scores.is_held] == code
+    labels, held = scores.labels[scores.is_held], scores.scores[scores.is_held]
+    if (validation := snapshot.current(VALIDATION)) is not None:  # which has hidden labels too
+        labels, held = request.loaded.labels[validation.rows], validation.scores
+    predictor = snapshot.fit.predictor
+    is_own, is_given = labels == code, predictor.classes(held) == code
     if is_own.all() or not is_own.any():
         return
-    is_given = scores.predicted[scores.is_held] == code
     yield Ranking(
         snapshot.sample.class_names[code],
-        *request.slowly(_curves, is_own, scores.leads(code)[scores.is_held]),
+        *request.slowly(_curves, is_own, leads(held, predictor.thresholds, code)),
         float(is_own.mean()),
         float(is_given[is_own].mean()),
         float(is_given[~is_own].mean()),
@@ -106,6 +111,7 @@ def _shown(snapshot: Snapshot) -> Ranking | None:
 
 def _without_curve(snapshot: Snapshot) -> Plot:
     message = "Too few held-out rows." if snapshot.shows_held_out else "The test error is hidden."
+    message = "A preview has no curves." if snapshot.is_preview else message
     is_coming = RANKING in snapshot.pending and snapshot.shows_held_out
     return Plot(Axis(0, 1), Axis(0, 1), message=WAITING if is_coming else message)
 

@@ -24,6 +24,7 @@ from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Snapshot
 
 BLOCK_ROWS = 1_000
 MAX_CELL_LETTERS = 40
+MAX_WHOLE_LETTERS = 12  # a longer cell may be cut on the screen
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,11 @@ class RowColumn:
     keys: Callable[[Indices], Array | Indices]  # to sort by
     style: str = "{:.6g}"  # of a number on the screen
     is_verdict: bool = False  # it is marked in a row that is wrong
+
+    def whole_text(self, row: int) -> str:
+        """Return a cell that holds text as it is, for a tooltip."""
+        cell = self.cells(np.array([row]))[0]
+        return cell if isinstance(cell, str) and len(cell) > MAX_WHOLE_LETTERS else ""
 
     def texts(self, rows: Indices) -> list[str]:
         return [
@@ -165,17 +171,25 @@ def listing_of(scores: RowScores, rows: Indices) -> Listing:
         return list(zip(*(column.texts(rows[:count]) for column in columns), strict=True))
 
     header = [*titles, *(column.title for column in own)]
-    return Listing(header, records, texts, len(results), mistakes_note(scores))
+    return Listing(header, records, texts, len(results), mistakes_note(scores, rows))
 
 
-def mistakes_note(scores: RowScores) -> str:
-    """Count the wrong rows: those that were held out, and then any others."""
-    phrases = []
-    for is_counted, kind in ((scores.is_held, "held out"), (~scores.is_held, "in training")):
+def mistakes_note(scores: RowScores, rows: Indices) -> str:
+    """Count the wrong ones among the rows: those that were held out, and then any others."""
+    phrases, is_held = [], scores.is_held[rows]
+    for is_counted, kind in ((is_held, "held out"), (~is_held, "in training")):
         if total := np.count_nonzero(is_counted):
-            wrong = np.count_nonzero(scores.is_wrong & is_counted)
+            wrong = np.count_nonzero(scores.is_wrong[rows] & is_counted)
             phrases.append(f"{wrong:,} wrong of {count_rows(total)} {kind}")
+    if hidden := len(scores.sample.x_unlabelled):
+        phrases.append(f"not listed: {hidden:,} with no label or a hidden one")
     return "    ".join(phrases)
+
+
+def listed_rows(snapshot: Snapshot, scores: RowScores) -> Indices:
+    """Return the rows worst first, without the test rows while their error is hidden."""
+    order = scores.worst_first
+    return order if snapshot.shows_held_out else order[order < len(scores.sample.x)]
 
 
 def missing_message(snapshot: Snapshot) -> str:
@@ -186,7 +200,7 @@ def missing_message(snapshot: Snapshot) -> str:
 def describe_row(snapshot: Snapshot, row: int) -> list[str]:
     """Say in a few lines which row a point is, and what the model makes of it."""
     fitted, best, rows = fitted_scores(snapshot), best_scores(snapshot), np.array([row])
-    if fitted is None or best is None:
+    if fitted is None or best is None or not fitted.is_of(snapshot):
         return []
     names = [shown_name(name) for name in fitted.sample.class_names]
 
@@ -195,15 +209,18 @@ def describe_row(snapshot: Snapshot, row: int) -> list[str]:
         name = _one_line(names[scores.predicted[row]])
         return f"{how} {name}, probability {scores.probabilities[row]:.1%}"
 
+    if fitted.is_held[row] and not snapshot.shows_held_out:
+        return []
     identity = [f"{one.title} {one.texts(rows)[0]}" for one in _identities(fitted.sample)]
     lines = [", ".join(identity), f"class {_one_line(names[fitted.labels[row]])}", verdict(fitted)]
-    return lines + [verdict(best)] * bool(best.is_held[row] and not fitted.is_held[row])
+    is_validated = best.is_of(snapshot) and best.is_held[row] and not fitted.is_held[row]
+    return lines + [verdict(best)] * bool(is_validated)
 
 
 def rows_listing(snapshot: Snapshot) -> Listing | Plot:
     if (scores := best_scores(snapshot)) is None:
         return Plot(Axis(0, 1), Axis(0, 1), message=missing_message(snapshot))
-    return listing_of(scores, scores.worst_first)
+    return listing_of(scores, listed_rows(snapshot, scores))
 
 
 PANEL = ExplorePanel(

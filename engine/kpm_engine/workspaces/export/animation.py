@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import structs
 
 from kpm_engine.plotting.figure_style import FigureStyle
-from kpm_engine.plotting.marks import Plot
+from kpm_engine.plotting.marks import Axis, Plot
 from kpm_engine.plotting.panel import DrawnPanel
 from kpm_engine.runtime.files import replacing
 from kpm_engine.runtime.messages import InputError
@@ -35,7 +35,9 @@ def save_animation(
 ) -> None:
     from PIL import Image
 
-    pictures = list(_pictures(_frames(scene, sweep, panels or PANELS), style or FigureStyle()))
+    style = style or FigureStyle()
+    frames = _frames(scene, sweep, panels or PANELS, style.title)
+    pictures = list(_pictures(frames, replace(style, title="")))
     # One palette for all, so that a GIF stores only what moves.
     samples = pictures[:: max(1, len(pictures) // 4)]
     sheet = Image.new("RGB", (samples[0].width, samples[0].height * len(samples)))
@@ -48,7 +50,9 @@ def save_animation(
         first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
 
 
-def _frames(scene: Scene, sweep: str, panels: Sequence[str]) -> Iterator[list[DrawnPanel]]:
+def _frames(
+    scene: Scene, sweep: str, panels: Sequence[str], title: str
+) -> Iterator[list[DrawnPanel]]:
     explorer = Explorer()
     if scene.workspace != "explore" or not isinstance(
         shown := explorer.compute(scene.explore), Snapshot
@@ -62,8 +66,15 @@ def _frames(scene: Scene, sweep: str, panels: Sequence[str]) -> Iterator[list[Dr
             first, *others = parts_of(structs.replace(scene, explore=settings), panels, explorer)
             for part, usual in zip((first, *others), still, strict=False):
                 if isinstance(part.content, Plot) and isinstance(usual.content, Plot):
-                    part.content.x, part.content.y = usual.content.x, usual.content.y
-            yield [replace(first, title=f"{SWEEPS[sweep]} = {value}"), *others]
+                    plot, held = part.content, usual.content
+                    plot.x, plot.y = _steady(plot.x, held.x), _steady(plot.y, held.y)
+            counter = f"{title}    {SWEEPS[sweep]} = {value}".strip()
+            yield [replace(first, title=counter), *others]
+
+
+def _steady(axis: Axis, usual: Axis) -> Axis:
+    """Keep an axis as it is in the scene, unless it now stands for something else."""
+    return usual if (axis.title, axis.names) == (usual.title, usual.names) else axis
 
 
 def _pictures(frames: Iterator[list[DrawnPanel]], style: FigureStyle) -> Iterator[Any]:
