@@ -7,10 +7,12 @@ if TYPE_CHECKING:
     from kpm_engine.estimators.classifier import KPMClassifier
     from kpm_engine.estimators.kernel_spectrum import KernelSpectrum
     from kpm_engine.estimators.operator_ridge import OperatorRidge
+    from kpm_engine.estimators.regressor import KPMRegressor
 
-__all__ = ["KPMClassifier", "KernelSpectrum", "OperatorRidge"]
+__all__ = ["KPMClassifier", "KPMRegressor", "KernelSpectrum", "OperatorRidge"]
 _HOMES = {
     "KPMClassifier": "estimators.classifier",
+    "KPMRegressor": "estimators.regressor",
     "KernelSpectrum": "estimators.kernel_spectrum",
     "OperatorRidge": "estimators.operator_ridge",
 }

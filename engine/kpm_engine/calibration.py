@@ -1,9 +1,10 @@
-"""Turn scores into probabilities, calibrated on the scores of points that were left out.
+"""Turn scores into probabilities or intervals, calibrated on the scores of points that were left out.
 
 The probabilities are the softmax of the scores over one temperature. So the class that is
 predicted is the most probable, unless a threshold has been moved.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -13,28 +14,16 @@ from kpm_engine.model import TIE, Fit
 from kpm_engine.runtime.arrays import Array, Indices
 from kpm_engine.selection.problem import Problem, judges
 from kpm_engine.selection.selector import Choice
-from kpm_engine.solvers.classifier import Classifier
-from kpm_engine.solvers.ridge_hinge import judged_rows
+from kpm_engine.solvers.classifier import Classifier, Regressor
 
 LOG_GAINS = (-7.0, 4.0)
+COVERAGE = 0.9
 
 
 @dataclass(frozen=True)
 class Calibration:
     gain: float  # one over the temperature
     doubt: float  # the share of the probability that is spread evenly over the classes
-
-    @classmethod
-    def of(cls, result: Fit) -> "Calibration":
-        return cls.of_classifiers(result.problems, result.choices, result.predictor.classifiers)
-
-    @classmethod
-    def of_classifiers(
-        cls, problems: list[Problem], choices: list[Choice], classifiers: Sequence[Classifier]
-    ) -> "Calibration":
-        parts = zip(problems, choices, classifiers, strict=True)
-        scores = np.column_stack([_left_out_scores(*part) for part in parts])
-        return cls.fitted(scores[:, 0] if scores.shape[1] == 1 else scores, *judges(problems))
 
     @classmethod
     def fitted(cls, scores: Array, labels: Indices, weights: Array) -> "Calibration":
@@ -61,6 +50,37 @@ class Calibration:
         return (1 - self.doubt) * shares + self.doubt / scores.shape[1]
 
 
+@dataclass(frozen=True)
+class Interval:
+    """The margin around a predicted number within which `COVERAGE` of new rows lie."""
+
+    margin: float
+
+    @classmethod
+    def of(cls, residuals: Array) -> "Interval":
+        """Take the conformal quantile of the sizes of held-out residuals."""
+        rank = min(math.ceil(COVERAGE * (len(residuals) + 1)), len(residuals))
+        return cls(float(np.partition(np.abs(residuals), rank - 1)[rank - 1]))
+
+    def __call__(self, scores: Array) -> Array:
+        """Return the predictions as they are, where classes would have probabilities."""
+        return scores
+
+
+def calibration_of(result: Fit) -> Calibration | Interval:
+    return calibrate(result.problems, result.choices, result.predictor.classifiers)
+
+
+def calibrate(
+    problems: list[Problem], choices: list[Choice], classifiers: Sequence[Classifier]
+) -> Calibration | Interval:
+    parts = zip(problems, choices, classifiers, strict=True)
+    scores, path = np.column_stack([_left_out_scores(*part) for part in parts]), problems[0].path
+    if isinstance(classifiers[0], Regressor):
+        return Interval.of(path.targets[path.judged_rows()] - scores[:, 0])
+    return Calibration.fitted(scores[:, 0] if scores.shape[1] == 1 else scores, *judges(problems))
+
+
 def _left_out_scores(problem: Problem, choice: Choice, classifier: Classifier) -> Array:
     """Score each judged point as if it had been left out.
 
@@ -69,7 +89,9 @@ def _left_out_scores(problem: Problem, choice: Choice, classifier: Classifier) -
     if choice.vote is not None:
         return choice.vote.left_out_scores
     fits = problem.ridge_fits(classifier.dimension)
-    own = classifier.scores(problem.path.basis.values)[judged_rows(problem.size)]
+    own = classifier.scores(problem.path.basis.values)[problem.path.judged_rows()]
+    if isinstance(classifier, Regressor):
+        return fits.left_out_scores[((fits.scores - own) ** 2).sum(axis=1).argmin()]
     nearest = ((fits.scores.clip(-1, 1) - own.clip(-1, 1)) ** 2).sum(axis=1).argmin()
     sizes = np.median(np.abs([own, fits.scores[nearest]]), axis=1)
     return fits.left_out_scores[nearest] * (sizes[0] / sizes[1] if sizes.all() else 1.0)

@@ -8,21 +8,24 @@ from kpm_engine.datasets.dataset import Dataset
 from kpm_engine.diagnostics import check_training
 from kpm_engine.runtime.arrays import Numbers
 from kpm_engine.runtime.cache import Cache, Memo
-from kpm_engine.runtime.messages import Diagnostic
+from kpm_engine.runtime.messages import Diagnostic, InputError
 from kpm_engine.selection.by_hand import FixedDimension, FixedPenalty, FixedStretch
 from kpm_engine.selection.selector import DEFAULT_MAX_DIM, Selector
 from kpm_engine.settings import SIGMA_RANGE, ModelSettings
-from kpm_engine.solvers.loss import HingeLoss
-from kpm_engine.spec import BasisSpec, KernelPCA, Spec, Tuning, basis_size_for
+from kpm_engine.solvers.loss import HingeLoss, SquaredLoss
+from kpm_engine.spec import BASIS_SIZES, BasisSpec, KernelPCA, Spec, Tuning, basis_size_for
 from kpm_engine.tuning.class_balance import ClassBalance
 from kpm_engine.tuning.curve_length import CurveLength
 from kpm_engine.tuning.metric_learning import MetricLearning
+from kpm_engine.tuning.regression_metric import RegressionMetricLearning
 from kpm_engine.tuning.width import WidthSearch
 from kpm_engine.variants.extra_kernels import JoinedKernels
 from kpm_engine.variants.kernel_selection import KernelSelection
 from kpm_engine.variants.norm_bound import NormConstrainedLoss
 from kpm_engine.variants.semi_supervised import FromUnlabelled, with_known_labels
 from kpm_engine.variants.true_basis import TrueBasis
+
+MANY_ROWS = 80_000  # beyond these, a regression keeps fewer functions, to save memory
 
 
 def compile_settings(
@@ -35,6 +38,7 @@ def compile_settings(
     """Check the settings and the data, and return the sample and the Spec that `fit` takes."""
     memo = memo or Cache()
     settings.check()
+    _check_task(settings, data)
     sample = data
     if settings.known_labels is not None:
         sample = memo(with_known_labels, data, settings.known_labels)
@@ -47,12 +51,24 @@ def compile_settings(
     return sample, Spec(
         basis=_basis(replace(settings, sigma=sigma)),
         basis_size=basis_size_for(selector.max_dim, len(sample.x)),
-        loss=_loss(settings, class_weights, row_weights),
+        loss=SquaredLoss(row_weights)
+        if data.is_regression
+        else _loss(settings, class_weights, row_weights),
         selector=selector,
         sigma=sigma,
         tunings=_tunings(settings, sample),
         notes=_notes(settings),
     )
+
+
+def _check_task(settings: ModelSettings, data: Dataset) -> None:
+    for is_set, what in (
+        (settings.balanced, "Weighing the classes equally"),
+        (settings.norm_bound, "A bound on the norm"),
+        (settings.true_basis, "The true basis"),
+    ):
+        if is_set and data.is_regression:
+            raise InputError(f"{what} applies only to classes, and this target is a number.")
 
 
 def default_sigma(settings: ModelSettings, sample: Dataset, memo: Memo) -> float:
@@ -91,6 +107,8 @@ def _selector(settings: ModelSettings, sample: Dataset) -> Selector:
     published = sample.max_dim or (DEFAULT_MAX_DIM if sample.is_official else None)
     seed = sample.seed if settings.seed is None else settings.seed
     rule = settings.rule.of(settings.max_dim, published, len(sample.x), seed)
+    if sample.is_regression and rule.is_open_ended and len(sample.x) > MANY_ROWS:
+        rule = rule.with_max_dim(min(rule.max_dim, BASIS_SIZES[1] - 1))
     if settings.penalty is not None:
         return FixedPenalty(settings.penalty, rule)
     return rule if settings.stretch is None else FixedStretch(*settings.stretch, rule)
@@ -98,10 +116,14 @@ def _selector(settings: ModelSettings, sample: Dataset) -> Selector:
 
 def _tunings(settings: ModelSettings, sample: Dataset) -> tuple[Tuning, ...]:
     tunings: list[Tuning] = []
-    if settings.balanced is None and sample.is_table and not settings.is_set_by_hand:
+    may_balance = settings.balanced is None and not (
+        settings.is_set_by_hand or sample.is_regression
+    )
+    if may_balance and sample.is_table:
         tunings.append(ClassBalance())
     if settings.learns_metric(sample.sigma is not None):
-        tunings.append(MetricLearning(sets_width=settings.sigma is None))
+        for_classes = MetricLearning(sets_width=settings.sigma is None)
+        tunings.append(RegressionMetricLearning() if sample.is_regression else for_classes)
     if settings.seeks_sigma:
         tunings.append(WidthSearch())
     return (*tunings, KernelSelection() if settings.chooses_kernel else CurveLength())

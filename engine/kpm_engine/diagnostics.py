@@ -8,7 +8,7 @@ import numpy as np
 from kpm_engine.basis.eigenfunctions import Basis
 from kpm_engine.basis.kernels import Kernel
 from kpm_engine.datasets.dataset import MAX_TRAINING_POINTS, MIN_POINTS, Dataset
-from kpm_engine.runtime.arrays import Array, Indices, row_blocks
+from kpm_engine.runtime.arrays import Array, Labels, row_blocks
 from kpm_engine.runtime.cache import Memo
 from kpm_engine.runtime.memory import require_memory
 from kpm_engine.runtime.messages import Diagnostic, InputError, Remedy, quoted_list
@@ -44,7 +44,9 @@ def check_training(data: Dataset) -> None:
         raise InputError(f"Row {row + 1} holds {value} in feature {column + 1}.")
     if largest > MAX_FEATURE:
         raise InputError(f"Some values exceed {MAX_FEATURE:g} in size. Rescale the features.")
-    if (labels == labels[0]).all():
+    if data.is_regression:
+        _check_target(data)
+    elif (labels == labels[0]).all():
         raise InputError(
             f"The training points hold only one class, {class_names[labels[0]]!r}. "
             "A classifier needs at least two."
@@ -52,7 +54,18 @@ def check_training(data: Dataset) -> None:
     if all((x[rows] == x[0]).all() for rows in row_blocks(*x.shape)):
         left_out = f" Left out: {quoted_list(data.left_out)}." * bool(data.left_out)
         raise InputError(
-            f"All the training points are identical, so no boundary can part them.{left_out}"
+            f"All the training points are identical, so no fit can part them.{left_out}"
+        )
+
+
+def _check_target(data: Dataset) -> None:
+    name = f" {data.label_column!r}" if data.label_column else ""
+    if not np.abs(data.labels).max() <= MAX_FEATURE:
+        raise InputError(f"The target{name} holds infinity, or values beyond ±{MAX_FEATURE:g}.")
+    if np.ptp(data.labels) < 1 / MAX_FEATURE:
+        raise InputError(
+            f"The target{name} is constant: it is {data.labels[0]:g} in every training row, so "
+            "there is nothing to learn."
         )
 
 
@@ -70,7 +83,7 @@ def diagnose(
     spec: Spec,
     problems: list[Problem],
     choices: list[Choice],
-    predicted: Indices,
+    predicted: Labels,
     memo: Memo,
 ) -> tuple[Diagnostic, ...]:
     """List the warnings about the data, the basis, and each class's choice, in that order."""
@@ -84,12 +97,14 @@ def diagnose(
     ][:1]
     # A vote is judged on the functions that it has, whether or not they are exact.
     found += [replace(one, is_doubt=choices[0].vote is None) for one in remarks]
-    counts = memo(np.bincount, predicted, minlength=len(sample.class_names))
+    counts = np.ones(1)
+    if not sample.is_regression:
+        counts = memo(np.bincount, predicted, minlength=len(sample.class_names))
     for code, (problem, choice) in enumerate(zip(problems, choices, strict=True)):
         is_predicted = counts.all() if len(problems) == 1 else counts[code]
         own = [] if is_predicted else [_no_boundary(problem, choice, len(problems) == 1)]
         own += [*_diagnose_solution(problem, choice), *choice.diagnostics]
-        prefix = f"Class {sample.class_names[code]!r}: " * (len(problems) > 1)
+        prefix = f"Class {sample.class_names[code]!r}: " if len(problems) > 1 else ""
         found += [replace(one, message=prefix + one.message) for one in own]
     return tuple(found)
 

@@ -1,7 +1,7 @@
 """Measure how much the model relies on each of the user's columns.
 
 A column's values are swapped between rows, and its importance is the mean squared change in the
-probabilities. This is Sobol's total effect, so it counts a column's joint effects with others too.
+probabilities, or in the predicted number. This is Sobol's total effect, so it counts a column's joint effects with others too.
 """
 
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from kpm_engine.calibration import Calibration
+from kpm_engine.calibration import Calibration, Interval
 from kpm_engine.datasets.dataset import Dataset
 from kpm_engine.model import Predictor
 from kpm_engine.runtime.arrays import Array, Indices
@@ -29,7 +29,7 @@ def probe_rows(x: Array, predictor: Predictor) -> Array:
 
 
 def column_importances(
-    sample: Dataset, predictor: Predictor, calibration: Calibration
+    sample: Dataset, predictor: Predictor, calibration: Calibration | Interval
 ) -> dict[str, float]:
     """Return the share of each of the sample's own columns, by its name."""
     widths = [len(feature.titles) for feature in sample.encoding.features]
@@ -38,7 +38,7 @@ def column_importances(
 
 
 def importances(
-    predictor: Predictor, calibration: Calibration, probes: Array, widths: Sequence[int]
+    predictor: Predictor, calibration: Calibration | Interval, probes: Array, widths: Sequence[int]
 ) -> Array:
     """Return each column's share. `widths` counts its features, such as a text's indicators."""
     features = [np.arange(*ends) for ends in pairwise(accumulate(widths, initial=0))]

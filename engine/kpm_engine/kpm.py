@@ -15,7 +15,7 @@ Given n points X_i with labels Y_i = ±1, and a kernel k:
    λ from the curve J itself, and other selectors choose D in other ways.
 
 With more than two classes, each class is set against the rest on the same basis, and the highest
-score wins.
+score wins. For regression Y_i is a number, and the squared loss takes the place of the hinge.
 
 The estimator, the commands, the benchmarks and the window all call `fit`.
 """
@@ -32,7 +32,7 @@ from kpm_engine.runtime.task import report
 from kpm_engine.selection.problem import Problem
 from kpm_engine.selection.selector import Choice, Selector
 from kpm_engine.solvers.classifier import Classifier
-from kpm_engine.solvers.loss import HingeLoss, Target
+from kpm_engine.solvers.loss import Loss, Target
 from kpm_engine.spec import Spec
 
 
@@ -46,12 +46,12 @@ def fit(sample: Dataset, spec: Spec, memo: Memo | None = None) -> Fit:
     spec = tuned(sample, spec, memo)
 
     basis = build_basis(sample, spec, memo)
-    problems = two_class_problems(sample, basis, spec.loss, memo)
+    problems = problems_of(sample, basis, spec.loss, memo)
     choices = choose_dimensions(problems, spec.selector, memo)
 
     classifiers = [_classifier(*pair, memo) for pair in zip(problems, choices, strict=True)]
     predictor = memo(Predictor.of, basis, classifiers, sample.labels)
-    predicted = memo(predictor.training_classes, basis)
+    predicted = memo(predictor.training_predictions, basis)
     diagnostics = diagnose(sample, spec, problems, choices, predicted, memo)
     return Fit(sample, spec, basis, problems, choices, predictor, predicted, diagnostics)
 
@@ -70,7 +70,7 @@ def build_basis(sample: Dataset, spec: Spec, memo: Memo) -> Basis:
     return spec.basis.build(sample, spec.basis_size, memo)
 
 
-def two_class_problems(sample: Dataset, basis: Basis, loss: HingeLoss, memo: Memo) -> list[Problem]:
+def problems_of(sample: Dataset, basis: Basis, loss: Loss, memo: Memo) -> list[Problem]:
     """Step 2: set up each path over D. A path is solved only as far as a selector reads it."""
     targets = memo(loss.targets, sample.labels, len(sample.class_names))
     return [memo(_problem, basis, loss, target, sample.copy_groups) for target in targets]
@@ -81,7 +81,7 @@ def choose_dimensions(problems: list[Problem], selector: Selector, memo: Memo) -
     return selector.select_all(problems, memo)
 
 
-def _problem(basis: Basis, loss: HingeLoss, target: Target, copies: Indices | None) -> Problem:
+def _problem(basis: Basis, loss: Loss, target: Target, copies: Indices | None) -> Problem:
     return Problem(loss.path(basis, target), copies)
 
 
@@ -89,4 +89,4 @@ def _classifier(problem: Problem, choice: Choice, memo: Memo) -> Classifier:
     """Take f_D from the path, unless the selector has averaged several classifiers."""
     if choice.vote:
         return choice.vote.classifier
-    return memo(Classifier.of, problem.path.solution_at(choice.dimension))
+    return memo(problem.measure.function.of, problem.path.solution_at(choice.dimension))

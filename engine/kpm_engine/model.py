@@ -8,11 +8,11 @@ import numpy as np
 from kpm_engine.basis.eigenfunctions import Basis
 from kpm_engine.basis.kernels import Kernel
 from kpm_engine.datasets.dataset import Dataset
-from kpm_engine.runtime.arrays import Array, Indices, row_blocks
+from kpm_engine.runtime.arrays import Array, Indices, Labels, row_blocks
 from kpm_engine.runtime.messages import Diagnostic
 from kpm_engine.selection.problem import Problem
 from kpm_engine.selection.selector import DEFAULT_MAX_DIM, Choice
-from kpm_engine.solvers.classifier import Classifier
+from kpm_engine.solvers.classifier import Classifier, Regressor
 from kpm_engine.spec import Spec
 
 TIE = 1e-7  # scores this close differ only by the solver's rounding
@@ -31,9 +31,11 @@ class Predictor:
     thresholds: Array  # of each classifier; see `kpm_engine.thresholds`
 
     @classmethod
-    def of(cls, basis: Basis, classifiers: Sequence[Classifier], labels: Indices) -> "Predictor":
+    def of(cls, basis: Basis, classifiers: Sequence[Classifier], labels: Labels) -> "Predictor":
         used = slice(max(classifier.dimension for classifier in classifiers))
-        sizes = np.bincount(labels, minlength=len(classifiers))
+        is_regression = isinstance(classifiers[0], Regressor)
+        codes = np.empty(0, np.intp) if is_regression else labels
+        sizes = np.bincount(codes, minlength=len(classifiers))
         functions = (basis.kernel, basis.anchors, basis.expansion(used))
         return cls(*functions, tuple(classifiers), sizes, np.zeros(len(classifiers)))
 
@@ -48,11 +50,25 @@ class Predictor:
             scores[rows] = self._score(self.kernel.expand(x[rows], self.anchors, self.expansion))
         return scores[:, 0] if len(self.classifiers) == 1 else scores
 
-    def predict(self, x: Array) -> Indices:
-        return self.classes(self.scores(x))
+    def predict(self, x: Array) -> Labels:
+        return self.predictions(self.scores(x))
 
-    def classes(self, scores: Array) -> Indices:
-        return classes_of(scores - self.thresholds)
+    @property
+    def is_regression(self) -> bool:
+        return isinstance(self.classifiers[0], Regressor)
+
+    def predictions(self, scores: Array) -> Labels:
+        """Turn scores into classes. For regression they are the predictions already."""
+        return scores if self.is_regression else classes_of(scores - self.thresholds)
+
+    def error(self, labels: Labels, predicted: Labels) -> float:
+        """Return the share of mistakes, or for regression the root mean squared error."""
+        return (
+            rmse(labels - predicted) if self.is_regression else float(np.mean(labels != predicted))
+        )
+
+    def test_error(self, sample: Dataset) -> float:
+        return self.error(sample.labels_test, self.predict(sample.x_test))
 
     def test_confusion(self, sample: Dataset) -> "Confusion":
         predicted = self.predict(sample.x_test)
@@ -63,13 +79,17 @@ class Predictor:
         scores = self._score(functions)
         return scores[:, 0] if len(self.classifiers) == 1 else scores
 
-    def training_classes(self, basis: Basis) -> Indices:
+    def training_predictions(self, basis: Basis) -> Labels:
         # The basis is the argument, because a memo would have to hash its whole table of values.
-        return self.classes(self.scores_from(basis.values))
+        return self.predictions(self.scores_from(basis.values))
 
     def _score(self, functions: Array) -> Array:
         scores = np.column_stack([one.scores(functions) for one in self.classifiers])
         return scores if len(self.classifiers) == 1 else break_ties(scores, self.class_sizes)
+
+
+def rmse(residuals: Array) -> float:
+    return float(np.sqrt(np.mean(residuals**2)))
 
 
 def break_ties(scores: Array, class_sizes: Indices) -> Array:
@@ -122,7 +142,7 @@ class Fit:
     problems: list[Problem]  # one for two classes, else one for each class against the rest
     choices: list[Choice]  # likewise
     predictor: Predictor
-    predicted: Indices  # the class of each training point
+    predicted: Labels  # at each training point
     diagnostics: tuple[Diagnostic, ...]
 
     @property
@@ -148,6 +168,9 @@ class Fit:
         """Bound τ_D for each classifier. It is infinite unless the basis has a guarantee."""
         classifiers = self.predictor.classifiers
         return [self.spec.basis.tau_bound(self.basis, one.dimension) for one in classifiers]
+
+    def train_error(self) -> float:
+        return self.predictor.error(self.sample.labels, self.predicted)
 
     def train_confusion(self) -> Confusion:
         return Confusion.of(self.sample.labels, self.predicted, len(self.sample.class_names))

@@ -4,11 +4,25 @@ import math
 from typing import Any
 
 from kpm_engine.basis.registry import kernel_name
-from kpm_engine.calibration import Calibration
+from kpm_engine.calibration import calibration_of
 from kpm_engine.importance import column_importances
 from kpm_engine.model import Fit
 from kpm_engine.settings import ModelSettings
 from kpm_engine.validation import Validation, baseline_error
+
+# Both tasks have every key, and those of the other task are null.
+MEASURES = (
+    *(
+        f"{part}_{name}"
+        for part in ("validation", "train", "test")
+        for name in ("error", "balanced_error", "rmse")
+    ),
+    "validation_interval",
+    "baseline_error",
+    "baseline_rmse",
+    "train_confusion",
+    "test_confusion",
+)
 
 
 def report_of(
@@ -16,14 +30,12 @@ def report_of(
 ) -> dict[str, Any]:
     """Describe a fit of these settings. Solving the risk curve can take longer than the fit."""
     sample, choices = result.sample, result.choices
-    parts = {"train": result.train_confusion(), "test": result.test_confusion()}
     taus = result.tau_bounds()
     risks = result.risks() if with_risk else []
     return {
-        "validation_error": validation and validation.error,
-        "validation_interval": validation and validation.interval,
-        "validation_balanced_error": validation and validation.confusion.balanced_error,
-        "baseline_error": baseline_error(sample),
+        "task": "regression" if sample.is_regression else "classification",
+        **dict.fromkeys(MEASURES),
+        **(_of_numbers if sample.is_regression else _of_classes)(result, validation),
         "n_train": len(sample.x),
         "n_test": len(sample.x_test),
         "n_unlabelled": len(sample.x_unlabelled),
@@ -38,11 +50,32 @@ def report_of(
         "penalty": _per_class([choice.penalty for choice in choices]),
         "dimension": _per_class([choice.dimension for choice in choices]),
         "tau_bound": _per_class([tau if math.isfinite(tau) else None for tau in taus]),
-        **{f"{part}_error": c and c.error for part, c in parts.items()},
+        "importances": column_importances(sample, result.predictor, calibration_of(result)),
+        "warnings": [diagnostic.as_dict() for diagnostic in result.diagnostics],
+    }
+
+
+def _of_classes(result: Fit, validation: Validation | None) -> dict[str, Any]:
+    held = validation.confusion if validation else None
+    parts = {"train": result.train_confusion(), "test": result.test_confusion()}
+    return {
+        **{f"{part}_error": c and c.error for part, c in (parts | {"validation": held}).items()},
         **{f"{part}_balanced_error": c and c.balanced_error for part, c in parts.items()},
         **{f"{part}_confusion": c and c.counts.tolist() for part, c in parts.items()},
-        "importances": column_importances(sample, result.predictor, Calibration.of(result)),
-        "warnings": [diagnostic.as_dict() for diagnostic in result.diagnostics],
+        "validation_balanced_error": held and held.balanced_error,
+        "validation_interval": validation and validation.interval,
+        "baseline_error": baseline_error(result.sample),
+    }
+
+
+def _of_numbers(result: Fit, validation: Validation | None) -> dict[str, Any]:
+    sample = result.sample
+    return {
+        "train_rmse": result.train_error(),
+        "test_rmse": result.predictor.test_error(sample) if len(sample.x_test) else None,
+        "validation_rmse": validation and validation.error,
+        "validation_interval": validation and validation.interval,
+        "baseline_rmse": baseline_error(sample),
     }
 
 

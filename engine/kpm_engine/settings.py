@@ -26,7 +26,7 @@ from kpm_engine.variants.extra_kernels import entries_text as entries_text
 from kpm_engine.variants.extra_kernels import entry_of as entry_of
 
 SIGMA_RANGE = (1e-100, 1e100)
-MAX_PENALTY = 1e6
+MAX_PENALTY = 1e100  # a squared error is in the square of the target's unit
 NORM_RANGE = (1e-12, 1e12)
 SEMI_SUPERVISED = ["alone", "pooled"]
 COMBINATIONS = ["join", "choose"]

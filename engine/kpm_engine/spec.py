@@ -13,7 +13,7 @@ from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.cache import Memo
 from kpm_engine.runtime.messages import Diagnostic
 from kpm_engine.selection.selector import Selector
-from kpm_engine.solvers.loss import HingeLoss
+from kpm_engine.solvers.loss import Loss
 
 # Bases come in a few sizes, so that a small change of the largest D reuses the cached one.
 BASIS_SIZES = (64, 128, 320)
@@ -90,7 +90,7 @@ class Tuning(Protocol):
 class Spec:
     basis: BasisSpec
     basis_size: int
-    loss: HingeLoss
+    loss: Loss
     selector: Selector
     sigma: float  # the first kernel's width, which it may share with others or have no use for
     tunings: tuple[Tuning, ...] = ()

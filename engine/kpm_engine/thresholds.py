@@ -21,7 +21,7 @@ def with_thresholds(result: Fit, thresholds: Thresholds, memo: Memo) -> Fit:
     if not any(values):
         return result
     predictor = memo(_shifted, result.predictor, values)
-    predicted = memo(predictor.training_classes, result.basis)
+    predicted = memo(predictor.training_predictions, result.basis)
     return replace(result, predictor=predictor, predicted=predicted)
 
 

@@ -16,7 +16,7 @@ from kpm_engine.datasets.data_file import DataFile
 from kpm_engine.datasets.dataset import Dataset
 from kpm_engine.datasets.sources import Bundled, Source
 from kpm_engine.kpm import fit
-from kpm_engine.model import Confusion, Fit
+from kpm_engine.model import Confusion, Fit, rmse
 from kpm_engine.runtime.arrays import Array, Indices, Mask
 from kpm_engine.runtime.cache import Cache, Memo
 from kpm_engine.runtime.messages import InputError
@@ -31,28 +31,28 @@ Z_95 = 1.96
 
 @dataclass(frozen=True, eq=False)
 class Validation:
-    confusion: Confusion  # over the rows that were held out
+    error: float  # the share of mistakes, or the root mean squared error
+    interval: tuple[float, float]  # for it, at 95%
+    size: int  # how many rows it is measured on
     folds: int
-    distinct_share: float  # of the rows, where copies count once
     rows: Indices  # the training rows that were held out
     scores: Array  # each one's, from the fold that held it out
+    confusion: Confusion | None  # for classes
 
-    @property
-    def size(self) -> int:
-        return int(self.confusion.counts.sum())
 
-    @property
-    def error(self) -> float:
-        return self.confusion.error
+def wilson_interval(error: float, size: float) -> tuple[float, float]:
+    prior = Z_95**2 / size
+    centre = error + prior / 2
+    radius = math.sqrt(prior * (error * (1 - error) + prior / 4))
+    low, high = (centre - radius) / (1 + prior), (centre + radius) / (1 + prior)
+    return min(max(low, 0.0), error), max(min(high, 1.0), error)
 
-    @property
-    def interval(self) -> tuple[float, float]:
-        """Wilson's 95% interval for the error."""
-        prior = Z_95**2 / (self.distinct_share * self.size)
-        centre = self.error + prior / 2
-        radius = math.sqrt(prior * (self.error * (1 - self.error) + prior / 4))
-        low, high = (centre - radius) / (1 + prior), (centre + radius) / (1 + prior)
-        return min(max(low, 0.0), self.error), max(min(high, 1.0), self.error)
+
+def rmse_interval(residuals: Array, size: float) -> tuple[float, float]:
+    """Bound the root mean squared error, taking its logarithm as normal. It is then never negative."""
+    error = rmse(residuals)
+    radius = Z_95 * np.std((residuals / (error or 1.0)) ** 2) / math.sqrt(size) / 2
+    return error * math.exp(-radius), error * math.exp(radius)
 
 
 def needs_validation(source: Source, data: Dataset) -> bool:
@@ -81,17 +81,22 @@ def validate(
     if not by_fold or len(by_fold) < len(folds):
         return None
     rows, scores = np.concatenate([np.flatnonzero(held) for held in folds]), np.concatenate(by_fold)
-    predicted = result.predictor.classes(scores)
-    counts = [Confusion.of(data.labels[rows], predicted, len(data.class_names)).counts]
+    groups, predicted = data.copy_groups, result.predictor.predictions(scores)
+    distinct_share = 1.0 if groups is None else float(groups.max() + 1) / len(groups)
+    if data.is_regression:
+        residuals, size = data.labels[rows] - predicted, len(rows)
+        interval = rmse_interval(residuals, distinct_share * size)
+        return Validation(rmse(residuals), interval, size, len(folds), rows, scores, None)
+    counts = Confusion.of(data.labels[rows], predicted, len(data.class_names)).counts
     if len(data.x) <= MAX_FOLDED_ROWS:
-        counts.append(_lone_rows(data, ~np.any(folds, axis=0)).counts)
-    groups = data.copy_groups
-    share = 1.0 if groups is None else (groups.max() + 1) / len(groups)
-    return Validation(Confusion(np.sum(counts, axis=0)), len(folds), float(share), rows, scores)
+        counts = counts + _lone_rows(data, ~np.any(folds, axis=0)).counts
+    confusion, size = Confusion(counts), int(counts.sum())
+    interval = wilson_interval(confusion.error, distinct_share * size)
+    return Validation(confusion.error, interval, size, len(folds), rows, scores, confusion)
 
 
 def folds_of(data: Dataset) -> list[Mask]:
-    folds = held_rows(data.labels, FOLDS, data.seed, data.copy_groups)
+    folds = held_rows(data.strata, FOLDS, data.seed, data.copy_groups)
     return folds if len(data.x) <= MAX_FOLDED_ROWS else folds[:1]
 
 
@@ -108,8 +113,13 @@ def load_fold(source: Source, held: Mask) -> Dataset:
 
 
 def baseline_error(data: Dataset) -> float:
-    """Return the error of always guessing the largest class: on the test rows, if there are any."""
+    """Return the error of always guessing the largest class, or the mean.
+
+    It is measured on the test rows, if there are any.
+    """
     labels = data.labels_test if len(data.labels_test) else data.labels
+    if data.is_regression:
+        return rmse(labels - data.labels.mean())
     return float(np.mean(labels != np.bincount(data.labels).argmax()))
 
 

@@ -15,21 +15,23 @@ from kpm_engine.datasets.strays import (
     find_strays,
     find_test_strays,
     stray_diagnostics,
+    without_stray_targets,
     without_strays,
 )
 from kpm_engine.datasets.tabular import Tabular
 from kpm_engine.runtime.arrays import Array, Indices, Mask
 from kpm_engine.runtime.files import naming
-from kpm_engine.runtime.messages import Diagnostic, InputError, quoted_list
+from kpm_engine.runtime.messages import Diagnostic, InputError, quoted_list, require_number
 from kpm_engine.runtime.task import checkpoint
-from kpm_engine.tables.encoding import Encoding, Feature, learn_feature, missing_in
+from kpm_engine.tables.encoding import MAX_FEATURE, Encoding, Feature, learn_feature, missing_in
 from kpm_engine.tables.label_guess import LabelError
 from kpm_engine.tables.levels import NO_LEVEL, Levels, count_levels, levels_of
 from kpm_engine.tables.model_table import ModelTableError, is_model_header
 from kpm_engine.tables.roles import Chosen, Roles, assign_roles
 from kpm_engine.tables.spelling import class_key
-from kpm_engine.tables.table import Table
-from kpm_engine.tables.traits import max_classes
+from kpm_engine.tables.table import Column, Table
+from kpm_engine.tables.targets import Task, amounts_in, classes_in
+from kpm_engine.tables.traits import is_text_column, max_classes
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +39,9 @@ class InterpretedTable:
     """A table with its columns' roles, before any row is dropped or column recoded."""
 
     roles: Roles
-    label: int
-    classes: Levels
+    label: int | None
+    classes: Levels  # without classes, it has no names and only marks the rows that are labelled
+    amounts: Array | None  # the targets of a regression
     missing: dict[int, int]  # by feature
     is_incomplete: Mask
     forced_numeric: frozenset[int]  # the columns whose words count as missing
@@ -52,6 +55,8 @@ class DataFile(Tabular, frozen=True, kw_only=True):
     table: Table
     roles: Chosen = ()
     left_out: tuple[int, ...] = ()  # features that are set aside, and keep their roles for later
+    task: Task | None = None  # None lets the label's values decide
+    cut: float | None = None  # makes two classes of a numeric label: up to this, and above it
     missing: Literal["impute", "drop"] = "impute"
     strays: Literal["replace", "keep"] = "replace"
     test_name: str = ""
@@ -73,13 +78,13 @@ class DataFile(Tabular, frozen=True, kw_only=True):
         table = self.table
         with naming(self.name):
             try:
-                roles = assign_roles(table, self.roles).without(self.left_out)
-                assert roles.label is not None
-                classes = _classes(table, roles.label)
+                task = self.task if self.cut is None else "regression"
+                roles = assign_roles(table, self.roles, task).without(self.left_out)
+                if roles.task == "regression" and self.task is None and self.cut is None:
+                    self._refuse_models()
+                classes, amounts, remarks = self._labels(roles)
             except LabelError:
-                if not self.roles and is_model_header(table.names):
-                    message = "This is a table of models, for the command slope."
-                    raise ModelTableError(message) from None
+                self._refuse_models()
                 raise
             if not roles.features:
                 left_out = quoted_list([table.names[index] for index in roles.reasons])
@@ -101,12 +106,31 @@ class DataFile(Tabular, frozen=True, kw_only=True):
         diagnostics = (
             *table.diagnostics,
             *roles.diagnostics,
-            *_class_diagnostics(table, classes),
+            *remarks,
             *stray_diagnostics(table, strays, self.strays == "keep"),
         )
-        return InterpretedTable(
-            roles, roles.label, classes, missing, is_incomplete, forced_numeric, strays, diagnostics
-        )
+        labels, gaps = (roles.label, classes, amounts), (missing, is_incomplete, forced_numeric)
+        return InterpretedTable(roles, *labels, *gaps, strays, diagnostics)
+
+    def _refuse_models(self) -> None:
+        if not self.roles and is_model_header(self.table.names):
+            raise ModelTableError("This is a table of models, for the command slope.") from None
+
+    def _labels(self, roles: Roles) -> tuple[Levels, Array | None, list[Diagnostic]]:
+        """Read the label column as classes or as amounts, with any warnings about it."""
+        table, label = self.table, roles.label
+        if label is None or roles.task == "no label":
+            return Levels(np.zeros(table.height, np.intp), (), None), np.zeros(table.height), []
+        if self.cut is not None:
+            require_number("The cut", self.cut, -MAX_FEATURE, MAX_FEATURE)
+            if self.task == "regression":
+                raise InputError("A cut makes two classes, so it does not apply to regression.")
+            return _either_side(table, label, self.cut), None, []
+        if roles.task == "classification":
+            classes = _classes(table, label)
+            return classes, None, [*_class_diagnostics(table, classes)]
+        amounts, remarks = without_stray_targets(table, label, self.strays == "keep")
+        return Levels(np.where(np.isnan(amounts), NO_LEVEL, 0), (), None), amounts, remarks
 
     def load(self, held: Mask | None = None) -> Dataset:
         """Encode the table. `held` marks training rows that become the test rows of a fold."""
@@ -126,8 +150,9 @@ class DataFile(Tabular, frozen=True, kw_only=True):
                 "and fewer than two classes. Impute the missing values instead."
             )
         # Rows are chosen by their numbers first, as the encoding learns from the training rows.
-        names = tuple(meaning.classes.names[code] for code in present)
-        numbered = Dataset.of(rows[:, None].astype(float), labels, names)
+        names = tuple(name for code, name in enumerate(meaning.classes.names) if code in present)
+        targets = labels if meaning.amounts is None else meaning.amounts[rows]
+        numbered = Dataset.of(rows[:, None].astype(float), targets, names)
         if self.test_table is None:
             numbered = self._split(numbered, lambda: self._points(meaning, rows))
         else:
@@ -159,7 +184,7 @@ class DataFile(Tabular, frozen=True, kw_only=True):
             all_classes=names,
             members=numbered.members,
             encoding=encoding,
-            label_column=table.names[meaning.label],
+            label_column=None if meaning.label is None else table.names[meaning.label],
             left_out=tuple(table.names[index] for index in meaning.roles.reasons),
             origins=tuple(origins),
             rows=(training, test),
@@ -217,10 +242,13 @@ class DataFile(Tabular, frozen=True, kw_only=True):
         with naming(self.test_name):
             columns, label, match_diagnostics = encoding.match(test)
             if label is None:
-                raise InputError(
-                    f"A test file needs the label, {self.table.names[meaning.label]!r}."
-                )
-            classes, gaps = levels_of(test, label), encoding.gaps(test, columns)
+                raise InputError(f"A test file needs the label, {encoding.label.name!r}.")
+            gaps, amounts = encoding.gaps(test, columns), None
+            if meaning.amounts is None:
+                classes = classes_in(test, label, self.cut)
+            else:
+                amounts = amounts_in(test, label)
+                classes = Levels(np.where(np.isnan(amounts), NO_LEVEL, 0), (), None)
             known = {class_key(name): code for code, name in enumerate(numbered.class_names)}
             if unknown := [name for name in classes.names if class_key(name) not in known]:
                 raise InputError(
@@ -237,9 +265,8 @@ class DataFile(Tabular, frozen=True, kw_only=True):
             diagnostics.append(Diagnostic("unlabelled-rows", message))
         rows = np.flatnonzero((classes.codes >= 0) & (~gaps | (self.missing == "impute")))
         codes = np.array([known[class_key(name)] for name in classes.names], dtype=np.intp)
-        return replace(
-            numbered, x_test=rows[:, None].astype(float), labels_test=codes[classes.codes[rows]]
-        )
+        labels = codes[classes.codes[rows]] if amounts is None else amounts[rows]
+        return replace(numbered, x_test=rows[:, None].astype(float), labels_test=labels)
 
     def _gap_diagnostics(self, is_incomplete: Mask, where: str) -> list[Diagnostic]:
         count = np.count_nonzero(is_incomplete)
@@ -254,10 +281,10 @@ def _encoding(table: Table, meaning: InterpretedTable, rows: Indices) -> Encodin
         checkpoint()
         is_text = meaning.roles.roles[index] == "text"
         features.append(learn_feature(table, index, is_text, index in meaning.forced_numeric, rows))
-    label = table.columns[meaning.label]
+    label = Column(heading="", number=0) if meaning.label is None else table.columns[meaning.label]
     return Encoding(
         features=tuple(features),
-        label=Feature(heading=label.heading, number=label.number),
+        label=Feature(heading=label.heading, number=label.number, unit=label.unit),
         width=table.columns[-1].number,
     )
 
@@ -277,6 +304,16 @@ def _overlap_diagnostics(x: Array, x_test: Array) -> Iterator[Diagnostic]:
         )
 
 
+def _either_side(table: Table, index: int, cut: float) -> Levels:
+    classes, numbers = classes_in(table, index, cut), table.numbers(index)
+    if not np.nanmin(numbers) <= cut < np.nanmax(numbers):
+        raise InputError(
+            f"A cut at {cut:g} leaves one class: {table.names[index]!r} runs from "
+            f"{np.nanmin(numbers):g} to {np.nanmax(numbers):g}."
+        )
+    return classes
+
+
 def _classes(table: Table, index: int) -> Levels:
     name, most = table.names[index], max_classes(table)
     count = count_levels(table, index, most)
@@ -286,8 +323,12 @@ def _classes(table: Table, index: int) -> Levels:
             if count
             else "is empty"
         )
+        is_numeric = count and not is_text_column(table, index)
+        advice = (
+            "Use regression, cut it in two, or name another" if is_numeric else "Name the label"
+        )
         raise LabelError(
-            f"Column {name!r} {cause}. Name the label column: one of {quoted_list(table.names)}."
+            f"Column {name!r} {cause}. {advice} column: one of {quoted_list(table.names)}."
         )
     return levels_of(table, index)
 

@@ -7,8 +7,9 @@ from hashlib import sha256
 import numpy as np
 
 from kpm_engine.datasets.copies import find_copies
+from kpm_engine.datasets.functions import Function
 from kpm_engine.datasets.law import Law
-from kpm_engine.runtime.arrays import Array, Bounds, Indices, Mask
+from kpm_engine.runtime.arrays import Array, Bounds, Indices, Labels, Mask, quantile_bins
 from kpm_engine.runtime.messages import Diagnostic, InputError, quoted_list
 from kpm_engine.tables.encoding import Encoding
 from kpm_engine.tables.spelling import class_key
@@ -29,7 +30,7 @@ class Origin:
 
     table: Table
     columns: tuple[int | None, ...]  # of the features; None where a sparse table has only zeros
-    label: int
+    label: int | None
     parts: dict[str, Indices]  # the rows under "train", "test" and "unlabelled"
     id_column: int | None = None
 
@@ -39,17 +40,18 @@ class Dataset:
     """Training and test points as the kernel sees them. The user's values are x·scale + offset."""
 
     x: Array
-    labels: Indices  # into class_names; with two classes, 1 is the positive one
+    labels: Labels  # into class_names, of which the second is positive; or else the targets
     x_test: Array
-    labels_test: Indices
+    labels_test: Labels
     x_unlabelled: Array
-    class_names: tuple[str, ...]
+    class_names: tuple[str, ...]  # empty for regression
     feature_names: tuple[str, ...]
     offset: Array
     scale: Array
     encoding: Encoding  # how the rows of a file become points
     title: str = ""
     law: Law | None = None
+    function: Function | None = None  # the truth behind generated numbers
     sigma: float | None = None  # a width that comes with the data: published, or the law's own
     max_dim: int | None = None  # a published largest D
     seed: int | None = 1  # of the draw, which the folds follow; None for an official split
@@ -68,7 +70,7 @@ class Dataset:
     def of(
         cls,
         x: Array,
-        labels: Indices,
+        labels: Labels,
         class_names: tuple[str, ...],
         feature_names: tuple[str, ...] | None = None,
     ) -> "Dataset":
@@ -88,6 +90,19 @@ class Dataset:
             scale=np.ones(width),
             all_classes=class_names,
         )
+
+    @property
+    def is_regression(self) -> bool:
+        return not self.class_names
+
+    @property
+    def target_name(self) -> str:
+        return self.encoding.label.titles[0] if self.label_column else "y"
+
+    @cached_property
+    def strata(self) -> Indices:
+        """Group the training rows so that a sample can keep their mix: by class, or by size."""
+        return quantile_bins(self.labels) if self.is_regression else self.labels
 
     @property
     def has_planar_law(self) -> bool:
@@ -120,6 +135,8 @@ class Dataset:
         """Keep two groups of classes, or set one against the rest."""
         if not groups:
             return self
+        if self.is_regression:
+            raise InputError("Choosing classes does not apply, since this target is a number.")
         sides = [self._codes_of(group) for group in groups]
         chosen = [code for side in sides for code in side]
         if len(sides) > 2 or len(set(chosen)) < len(chosen) or not all(sides):

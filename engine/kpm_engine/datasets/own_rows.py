@@ -49,7 +49,8 @@ def in_own_columns(data: Dataset, values: Array, feature: int) -> Array:
 def _label_heading(data: Dataset, names: list[str]) -> str:
     """Return the label's heading, or a standard one if it would not be guessed on reopening."""
     taken = set(map(name_key, names))
-    usual = next((name for name in ("label", *LABEL_NAMES) if name not in taken), "label")
+    first = "target" if data.is_regression else "label"
+    usual = next((name for name in (first, *LABEL_NAMES) if name not in taken), "label")
     if not data.origins:
         return usual
     origin, heading = data.origins[0], data.encoding.label.heading
@@ -57,7 +58,9 @@ def _label_heading(data: Dataset, names: list[str]) -> str:
         origin.table, columns=tuple(replace(c, declared=None) for c in origin.table.columns)
     )
     try:
-        guess, _ = guess_label(table, [*(k for k in origin.columns if k is not None), origin.label])
+        guess, _ = guess_label(
+            table, [*(k for k in origin.columns if k is not None), origin.label], None
+        )
     except InputError:
         return usual
     return heading if heading and guess == origin.label else usual
@@ -107,7 +110,8 @@ def _point_rows(data: Dataset, are_text: list[bool]) -> Iterator[list[Cell]]:
             # A value below the column's rounding error was zero before scaling.
             values[abs(values) < 1e-14 * abs(data.offset)] = 0
             for row, point in enumerate(values.tolist(), rows.start):
-                label = None if labels is None else data.class_names[labels[row]]
+                label: Cell = None if labels is None else labels[row].item()
+                label = data.class_names[label] if isinstance(label, int) else label
                 yield [part, *map(_point_cell, point, levels), label]
 
 

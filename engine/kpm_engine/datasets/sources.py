@@ -11,6 +11,7 @@ from kpm_engine.datasets.benchmarks import BENCHMARKS, read_benchmark
 from kpm_engine.datasets.bundled import BUNDLED, load_bundled
 from kpm_engine.datasets.data_file import DataFile
 from kpm_engine.datasets.dataset import MAX_TRAINING_POINTS, SIGN_NAMES, Dataset
+from kpm_engine.datasets.functions import FUNCTIONS
 from kpm_engine.datasets.generators import GENERATORS
 from kpm_engine.datasets.law import Law
 from kpm_engine.datasets.painted import Painted
@@ -19,6 +20,7 @@ from kpm_engine.runtime.arrays import Mask
 from kpm_engine.runtime.messages import InputError, require_number, require_one_of, require_whole
 
 TEST_SIZE = 10_000
+FUNCTION_SIZE = 300
 LARGEST_NOISE = 100.0
 
 
@@ -34,6 +36,8 @@ class Generated(Struct, frozen=True, kw_only=True, tag=True):
         require_number("noise", self.noise, 0, LARGEST_NOISE)
         require_number("balance", self.balance, 0, 1)
         require_whole("seed", self.seed, 0)
+        if self.name in FUNCTIONS:
+            return self._load_function()
         generator = GENERATORS[self.name]
         law = Law(generator.pieces, self.noise, self.balance)
         # One test sample serves every seed, so that errors of different draws compare fairly.
@@ -46,6 +50,20 @@ class Generated(Struct, frozen=True, kw_only=True, tag=True):
             law=law,
             seed=self.seed,
             sigma=sqrt(law.n_features / 2),  # the "scale" rule, on the law's unit variances
+        )
+
+    def _load_function(self) -> Dataset:
+        function = replace(FUNCTIONS[self.name], noise=self.noise)
+        x_test, targets_test = function.sample(TEST_SIZE, (0, 1))
+        names = ("x",) if function.n_features == 1 else None
+        return replace(
+            Dataset.of(*function.sample(self.size, (self.seed, 0, 1)), (), names),
+            x_test=x_test,
+            labels_test=targets_test,
+            title=function.title,
+            function=function,
+            seed=self.seed,
+            sigma=function.sigma,
         )
 
 
@@ -125,17 +143,19 @@ def title_of(source: Source) -> str:
 
 
 def is_built_in(name: str) -> bool:
-    return name in GENERATORS or name in BENCHMARKS or name in BUNDLED
+    return name in GENERATORS or name in FUNCTIONS or name in BENCHMARKS or name in BUNDLED
 
 
 def find_source(name: str) -> Source:
     """Return the built-in data of that name, with their default settings."""
     if name in GENERATORS:
         return Generated(name=name, noise=GENERATORS[name].noise)
+    if name in FUNCTIONS:
+        return Generated(name=name, noise=FUNCTIONS[name].noise, size=FUNCTION_SIZE)
     if name in BENCHMARKS:
         return Benchmark(name=name)
     if name in BUNDLED:
         groups = tuple((member,) for member in BUNDLED[name].classes)
         return Bundled(name=name, classes=groups, standardize=BUNDLED[name].standardize)
-    known = ", ".join([*GENERATORS, *BUNDLED, *BENCHMARKS])
+    known = ", ".join([*GENERATORS, *FUNCTIONS, *BUNDLED, *BENCHMARKS])
     raise InputError(f"There is no file or data set {name!r}. The data sets are {known}.")

@@ -12,6 +12,7 @@ from kpm_engine.runtime.task import checkpoint
 from kpm_engine.tables.collector import list_lines
 from kpm_engine.tables.encoding import MAX_FEATURE
 from kpm_engine.tables.table import Table
+from kpm_engine.tables.targets import amounts_in
 
 # A stray cell is this many times as far from the median as the farthest ordinary one.
 MIN_RATIO = 15.0
@@ -46,6 +47,26 @@ def find_test_strays(
     """List a test file's stray cells. Each pair is a column of it and the same one in training."""
     found = (_strays_in(test, index, training.numbers(same)) for index, same in pairs)
     return tuple(strays for strays in found if strays is not None)
+
+
+def without_stray_targets(table: Table, index: int, keep: bool) -> tuple[Array, list[Diagnostic]]:
+    """Read a numeric target, in which a code such as 999999 means that it is missing.
+
+    Any other stray value is only reported, since it may be just what should be predicted.
+    """
+    amounts, strays = amounts_in(table, index), _strays_in(table, index, np.empty(0))
+    if strays is None:
+        return amounts, []
+    is_dropped = np.isnan(strays.substitutes) & (not keep)
+    rows = strays.rows[is_dropped] if is_dropped.any() else strays.rows
+    message = (
+        f"The target {table.names[index]!r} has the stray value {amounts[rows[0]]:.10g} in "
+        f"{list_lines(table.lines.array[rows].tolist())}: "
+        f"{'taken as missing' if is_dropped.any() else 'kept, though it will pull on the fit'}."
+    )
+    amounts = amounts.copy()
+    amounts[strays.rows[is_dropped]] = np.nan
+    return amounts, [Diagnostic("stray-values", message)]
 
 
 def without_strays(table: Table, found: tuple[Strays, ...]) -> Table:

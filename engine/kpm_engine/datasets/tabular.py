@@ -29,7 +29,7 @@ class Tabular(Struct, frozen=True, kw_only=True, tag=True):
         if not self.test_share:
             return data
         groups = data.copy_groups if points is None else find_copies(points())
-        data = data.with_test_rows(_held_out(data.labels, self.test_share, self.seed, groups))
+        data = data.with_test_rows(_held_out(data.strata, self.test_share, self.seed, groups))
         return replace(data, diagnostics=_copy_diagnostics(groups))
 
     def _scaled(self, data: Dataset, title: str) -> Dataset:

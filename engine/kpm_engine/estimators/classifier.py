@@ -6,33 +6,26 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
-from msgspec.structs import replace
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import check_random_state
+from sklearn.base import ClassifierMixin
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import (
     check_consistent_length,
-    check_is_fitted,
     column_or_1d,
     validate_data,
 )
 
-from kpm_engine.basis.registry import kernel_name
-from kpm_engine.calibration import Calibration
 from kpm_engine.compilation import compile_settings
 from kpm_engine.datasets.dataset import Dataset
-from kpm_engine.estimators.inputs import PRECOMPUTED, Coordinates, dense, own_kernel, weighted_rows
-from kpm_engine.estimators.risk_paths import RiskPaths
-from kpm_engine.importance import importances, probe_rows
+from kpm_engine.estimators.base import KPMEstimator
+from kpm_engine.estimators.inputs import dense, weighted_rows
 from kpm_engine.kpm import fit
 from kpm_engine.runtime.arrays import Array, Mask, Numbers
 from kpm_engine.runtime.messages import InputError
-from kpm_engine.settings import ModelSettings
 
 
-class KPMClassifier(ClassifierMixin, BaseEstimator):
+class KPMClassifier(ClassifierMixin, KPMEstimator):
     """Kernel Projection Machine: the least hinge risk on the first D kernel eigenfunctions.
 
     By default the dimension D is the only regulariser. The input is not scaled; put a
@@ -154,11 +147,12 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
 
         Weights that are small whole numbers repeat their rows. Others multiply the rows' losses.
         """
-        settings = self._settings()
+        settings = self._settings(
+            balanced=self.class_weight == "balanced", norm_bound=self.norm_bound
+        )
         points, targets, is_labelled = self._training_rows(dense(X), y)
         check_classification_targets(targets)
-        self._coordinates = Coordinates.of(points) if self.kernel == PRECOMPUTED else None
-        points = points if self._coordinates is None else self._coordinates(points)
+        points = self._own_coordinates(points)
         rows, row_weights = weighted_rows(sample_weight, len(points))
         kept, places = is_labelled[rows], np.cumsum(is_labelled) - 1
         others, points, targets = (
@@ -173,39 +167,9 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
         own_weights = None if row_weights is None else Numbers(row_weights[kept])
         result = fit(*compile_settings(settings, data, None, weights, own_weights))
 
-        dimensions = [choice.dimension for choice in result.choices]
-        penalties = [np.nan if one.penalty is None else one.penalty for one in result.choices]
-        is_binary = len(result.choices) == 1
         self.classes_ = classes
-        self.kernel_ = PRECOMPUTED if self._coordinates else kernel_name(result.kernel)
-        self.sigma_ = result.kernel.width or result.spec.sigma
-        self.dim_ = dimensions[0] if is_binary else np.array(dimensions)
-        self.penalty_ = penalties[0] if is_binary else np.array(penalties)
-        self.eigenvalues_ = result.eigenvalues.copy()
-        self.warnings_ = [diagnostic.as_dict() for diagnostic in result.diagnostics]
-        self._predictor, self._risks = result.predictor, RiskPaths(result)
-        self._calibration = Calibration.of(result)
-        self._probes = probe_rows(points, result.predictor)
-        self._importances: list[Array] = []  # filled when first read
+        self._keep(result)
         return self
-
-    @property
-    def risk_path_(self) -> Array | list[Array]:
-        check_is_fitted(self, "classes_")
-        risks = self._risks.get()
-        return risks[0] if len(risks) == 1 else risks
-
-    @property
-    def feature_importances_(self) -> Array:
-        check_is_fitted(self, "classes_")
-        if self._coordinates is not None:
-            raise AttributeError("A precomputed kernel has no features to weigh.")
-        if not self._importances:
-            widths = [1] * self.n_features_in_
-            self._importances.append(
-                importances(self._predictor, self._calibration, self._probes, widths)
-            )
-        return self._importances[0]
 
     def decision_function(self, X: ArrayLike) -> Array:
         """Score each row.
@@ -238,7 +202,6 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = self.combine != "choose"
-        tags.input_tags.sparse, tags.input_tags.pairwise = True, self.kernel == PRECOMPUTED
         return tags
 
     def _training_rows(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, NDArray[Any], Mask]:
@@ -276,45 +239,6 @@ class KPMClassifier(ClassifierMixin, BaseEstimator):
         targets = values[is_labelled]
         # The mark may be all that made them objects.
         return is_labelled, np.array(targets.tolist()) if targets.dtype == object else targets
-
-    def _new_points(self, X: ArrayLike) -> Array:
-        check_is_fitted(self, "classes_")
-        points = validate_data(self, dense(X), dtype=np.float64, reset=False)
-        return points if self._coordinates is None else self._coordinates(points)
-
-    def _settings(self) -> ModelSettings:
-        sigma: Any = self.sigma
-        if isinstance(sigma, str) and sigma not in ("scale", "auto"):
-            raise InputError(f"sigma must be a positive number, 'scale' or 'auto', not {sigma!r}.")
-        if self.kernel == PRECOMPUTED and (self.learn_metric or len(self.extra_kernels)):
-            raise InputError("learn_metric and extra_kernels need features, not a kernel matrix.")
-        stretch: Any = self.stretch
-        extras: Any = self.extra_kernels
-        is_scale, learn_metric = isinstance(sigma, str) and sigma == "scale", self.learn_metric
-        settings = ModelSettings(
-            kernel=own_kernel(self.kernel),
-            sigma=None if is_scale else sigma,
-            learn_metric=False if is_scale and learn_metric is None else learn_metric,
-            degree=self.degree,
-            kernel_params=tuple(dict(self.kernel_params or {}).items()),
-            select=self.select,
-            dim=self.dim,
-            penalty=self.penalty,
-            stretch=tuple(stretch) if isinstance(stretch, list | np.ndarray) else stretch,
-            max_dim=self.max_dim,
-            balanced=self.class_weight == "balanced",
-            semi_supervised=self.semi_supervised,
-            extra_kernels=tuple(extras) if isinstance(extras, list | np.ndarray) else extras,
-            combine=self.combine,
-            norm_bound=self.norm_bound,
-        )
-        settings.check()
-        return replace(settings, seed=self._seed()) if settings.uses_folds else settings
-
-    def _seed(self) -> int | None:
-        if self.random_state is None or isinstance(self.random_state, int | np.integer):
-            return None if self.random_state is None else int(self.random_state)
-        return int(check_random_state(self.random_state).randint(2**31 - 1))
 
     def _class_weights(
         self, classes: NDArray[Any], targets: NDArray[Any]

@@ -11,6 +11,7 @@ from kpm_engine.runtime.task import checkpoint
 
 Array = NDArray[np.float64]
 Indices = NDArray[np.intp]
+Labels = NDArray[Any]  # the numbers of classes, or for regression the targets themselves
 Mask = NDArray[np.bool_]
 Bounds = tuple[float, float, float, float]  # left, right, bottom, top
 
@@ -76,3 +77,9 @@ class Numbers:
         )
         if self.array.dtype.kind != kind or not fits:
             raise ValueError(f"an array of {self.array.dtype} has the shape {found}")
+
+
+def quantile_bins(values: Array, count: int = 5) -> Indices:
+    """Sort the values into that many bins of equal size, or into fewer if they are few."""
+    count = max(min(count, len(values) // 10), 1)
+    return np.argsort(np.argsort(values, kind="stable")) * count // max(len(values), 1)

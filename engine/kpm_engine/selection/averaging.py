@@ -2,6 +2,7 @@
 
 Each has the weight √D·exp(−(M + p·D)/T), where M counts its mistakes on points left out. With
 more than two classes, a voter is one classifier for each class, and they are judged together.
+For numbers, M is the summed squared error on points left out, and the weight is exp(−M/T).
 """
 
 from collections.abc import Sequence
@@ -17,9 +18,10 @@ from kpm_engine.runtime.task import announce_slow_work, report
 from kpm_engine.selection.diagnostics import more_dimensions
 from kpm_engine.selection.problem import Problem, RiskCurve, judges
 from kpm_engine.selection.selector import DEFAULT_MAX_DIM, Choice, Rule, Vote
-from kpm_engine.selection.staircase import USUAL_COST, penalised_risk
+from kpm_engine.selection.staircase import penalised_risk
 from kpm_engine.solvers.classifier import Classifier
 from kpm_engine.solvers.dimension_grid import RidgeFits
+from kpm_engine.solvers.error_measure import USUAL_COST, ErrorMeasure, SquaredError
 
 GRID = (1, 2, 3, 5, 8, 12, 20, 32, 50, 80, 128, 200)
 MIN_GRID_END = 20
@@ -27,6 +29,8 @@ MAX_GRID_END = 300
 MISTAKES_PER_DIMENSION = 0.04
 SPARE_MISTAKES = 10  # keeps T from vanishing on clean data
 ALIKE = 0.02  # between two members' clipped scores, in root mean square
+ALIKE_NUMBERS = 0.05  # likewise, as a share of the least root mean squared error
+SQUARED_TEMPERATURE = 0.25  # T, in standard deviations of the least summed squared error
 NEGLIGIBLE = 1e-3  # of the largest weight
 HOPELESS = 64.0  # so far above its minimum, the summed penalised loss does not come back
 CURVE_BUDGET = 16_000  # points times dimensions, for a curve that is only reported
@@ -70,29 +74,32 @@ class Averaging(Rule):
                 report("Weighing the dimensions", (done + dimension / grid[-1]) / len(problems))
                 fits[done].append(problem.ridge_fits(dimension))
         voters = list(zip(*fits, strict=True))  # [dimension][class]
-        mistakes, judged = _left_out_mistakes(problems, voters)
-        weights = _merge_alike(member_weights(mistakes, dimensions), voters)
+        measure = problems[0].measure
+        judge = _judge_numbers if isinstance(measure, SquaredError) else _judge_classes
+        found = judge(problems, voters, dimensions)
+        weights = found.weights
         weights[weights < NEGLIGIBLE * weights.max()] = 0
         weights /= weights.sum()
 
-        shares, least = weights.sum(axis=1), mistakes.min(axis=1)
+        shares, least = weights.sum(axis=1), found.mistakes.min(axis=1)
         dimension = grid[shares.argmax()]
         low, high = dimensions[np.searchsorted(np.cumsum(shares), [0.05, 0.95])]
         where = f"at D = {low:.0f}" if low == high else f"from D = {low:.0f} to {high:.0f}"
         shared = Choice(
             dimension,
-            MISTAKES_PER_DIMENSION / judged,
+            found.penalty,
             np.empty(0),
             summary=f"The automatic rule averages over D, with most weight at D = {dimension}.",
             evidence=f"Nine tenths of the weight lie {where}.",
-            diagnostics=_diagnose(problems[0], dimensions, least),
+            diagnostics=_diagnose(problems[0], dimensions, least, found.deviation),
         )
-        votes = (Vote(*_average(own, weights), dimensions, shares, least / judged) for own in fits)
+        errors = least / found.judged
+        votes = (Vote(*_average(own, weights, measure), dimensions, shares, errors) for own in fits)
         return [replace(shared, vote=vote) for vote in votes]
 
     def _until_hopeless(self, curve: RiskCurve, longest: int) -> int:
         """Find where the penalised risk has risen too far to come back, up to `longest`."""
-        if not self.is_open_ended:
+        if not self.is_open_ended or isinstance(curve.measure, SquaredError):  # which costs little
             return super().curve_length(curve)
         longest = min(longest, self.max_dim, curve.rank)
         for solved in range(MIN_GRID_END, longest + MIN_GRID_END, MIN_GRID_END):
@@ -135,6 +142,38 @@ def member_weights(mistakes: Array, dimensions: Array) -> Array:
     return weights / weights.sum()
 
 
+@dataclass(frozen=True, eq=False)
+class _Judgement:
+    mistakes: Array  # or squared errors: [dimension, cost], summed over the points left out
+    judged: int  # how many points those are
+    deviation: float  # the standard deviation of the least of them
+    weights: Array
+    penalty: float | None  # on a dimension, for each point
+
+
+def _judge_classes(
+    problems: Sequence[Problem], voters: Sequence[Sequence[RidgeFits]], dimensions: Array
+) -> _Judgement:
+    mistakes, judged = _left_out_mistakes(problems, voters)
+    weights = _merge_alike(member_weights(mistakes, dimensions), voters, ALIKE, limit=1)
+    penalty = MISTAKES_PER_DIMENSION / judged
+    return _Judgement(mistakes, judged, temperature(mistakes.min()), weights, penalty)
+
+
+def _judge_numbers(
+    problems: Sequence[Problem], voters: Sequence[Sequence[RidgeFits]], _: Array
+) -> _Judgement:
+    path, rows = problems[0].path, problems[0].path.judged_rows()
+    left_out = np.array([voter[0].left_out_scores for voter in voters])  # [dimension, cost, point]
+    losses = path.weights[rows] * (left_out - path.targets[rows]) ** 2
+    totals = losses.sum(axis=2)
+    best = losses[np.unravel_index(totals.argmin(), totals.shape)]
+    deviation = float(np.sqrt(len(rows)) * best.std()) + 1e-14 * path.measure.scale
+    weights = np.exp((totals.min() - totals) / (SQUARED_TEMPERATURE * deviation))
+    weights = _merge_alike(weights, voters, ALIKE_NUMBERS * np.sqrt(best.mean()), limit=np.inf)
+    return _Judgement(totals, len(rows), deviation, weights, None)
+
+
 def _left_out_mistakes(
     problems: Sequence[Problem], voters: Sequence[Sequence[RidgeFits]]
 ) -> tuple[Array, int]:
@@ -148,34 +187,43 @@ def _left_out_mistakes(
     return np.array(mistakes), len(labels)
 
 
-def _merge_alike(weights: Array, voters: Sequence[Sequence[RidgeFits]]) -> Array:
-    """Move a member's weight to the D below it, if its further functions change nothing."""
+def _merge_alike(
+    weights: Array, voters: Sequence[Sequence[RidgeFits]], tolerance: float, limit: float
+) -> Array:
+    """Move a member's weight to the D below it, if its further functions change nothing.
+
+    The scores are compared once they are clipped to ±`limit`.
+    """
     result = np.zeros_like(weights)
     for cost in range(weights.shape[1]):
-        clipped = [np.clip([fit.scores[cost] for fit in voter], -1, 1) for voter in voters]
+        clipped = [np.clip([fit.scores[cost] for fit in voter], -limit, limit) for voter in voters]
         holder = 0
         for row, own in enumerate(clipped):
-            if np.mean((own - clipped[holder]) ** 2, axis=1).max() > ALIKE**2:
+            if np.mean((own - clipped[holder]) ** 2, axis=1).max() > tolerance**2:
                 holder = row
             result[holder, cost] += weights[row, cost]
     return result
 
 
-def _average(fits: Sequence[RidgeFits], weights: Array) -> tuple[Classifier, Array]:
+def _average(
+    fits: Sequence[RidgeFits], weights: Array, measure: ErrorMeasure
+) -> tuple[Classifier, Array]:
     """Average one class's members, and their scores on points left out."""
     used = [(fit, shares) for fit, shares in zip(fits, weights, strict=True) if shares.any()]
     coefficients = np.zeros(used[-1][0].dimension + 1)
     for fit, shares in used:
         coefficients[: fit.dimension + 1] += fit.coefficients @ shares
     left_out = np.sum([shares @ fit.left_out_scores for fit, shares in used], axis=0)
-    return Classifier(coefficients), left_out
+    return measure.function(coefficients), left_out
 
 
-def _diagnose(curve: RiskCurve, dimensions: Array, mistakes: Array) -> tuple[Diagnostic, ...]:
+def _diagnose(
+    curve: RiskCurve, dimensions: Array, mistakes: Array, deviation: float
+) -> tuple[Diagnostic, ...]:
     """Warn if the user's largest D ends the grid while the members are still improving."""
     largest = int(dimensions[-1])
     halfway = mistakes[dimensions <= largest / 2].min(initial=np.inf)
-    is_gaining = halfway - mistakes.min() > temperature(mistakes.min())
+    is_gaining = halfway - mistakes.min() > deviation
     remedies = more_dimensions(curve, largest)
     if not (is_gaining and remedies and largest < grid_end(curve.size)):
         return ()

@@ -10,12 +10,12 @@ from kpm_engine.runtime.messages import Diagnostic, Remedy
 from kpm_engine.selection.problem import RiskCurve
 from kpm_engine.selection.staircase import Stretch, best_dimension, fit_stretch, staircase
 
-# Where a dimension only fits noise, it lowers the summed loss by 1.25, give or take 0.25.
+# Where a dimension only fits noise, it lowers the summed hinge loss by 1.25, give or take 0.25,
+# and the summed squared error by the noise's variance.
 HEALTHY_FALL = (0.5, 2.0)
 SHORTEST_STRETCH = 5
 MIN_DIMENSIONS = 20
 ZERO_RISK = 1e-7
-NOTHING_TO_GAIN = 0.04  # a clipped risk; it bounds the training error
 MAX_CURVE_LENGTH = 300
 MAX_CURVE_ENTRIES = 2_000_000  # points times dimensions, up to which a curve grows by itself
 
@@ -33,9 +33,9 @@ def diagnose_stretch(
     curve: RiskCurve, risk: Array, stretch: Stretch, dimension: int
 ) -> tuple[Diagnostic, ...]:
     """Name the first known failure that fits the measured slope, if there is one."""
-    fall, zero = curve.size * stretch.slope, first_zero(risk)
+    fall, zero = _fall(curve, risk, stretch), first_zero(curve, risk)
     is_short = stretch.high - stretch.low < SHORTEST_STRETCH
-    too_steep, is_shallow = is_steep(stretch, curve.size), fall < HEALTHY_FALL[0]
+    too_steep, is_shallow = is_steep(curve, risk, stretch), fall < HEALTHY_FALL[0]
     where, other_rules = f"from D = {stretch.low} to {stretch.high}", (AUTOMATIC, CROSS_VALIDATE)
     code = "short-jump" if is_short else "steep-slope" if too_steep else "shallow-slope"
     remedies: tuple[Remedy, ...] = other_rules
@@ -47,7 +47,7 @@ def diagnose_stretch(
     elif not (is_short or too_steep or is_shallow):
         return ()
     elif zero is not None and not is_shallow and zero <= max(stretch.high, MIN_DIMENSIONS):
-        if risk[dimension - 1] <= NOTHING_TO_GAIN:
+        if risk[dimension - 1] <= curve.measure.negligible_risk:
             return ()
         reason = f"The risk reaches 0 at D = {zero}, before it has run straight, "
         reason += "so D is probably too small."
@@ -56,7 +56,7 @@ def diagnose_stretch(
     elif is_short:
         reason = f"The stretch {where} is too short to give a slope."
         remedies = (*more_dimensions(curve, len(risk)), AUTOMATIC)
-    elif too_steep and zero is None and _is_steep_to_the_end(risk, stretch, curve.size):
+    elif too_steep and zero is None and _is_steep_to_the_end(curve, risk, stretch):
         reason = f"The curve is still learning at D = {len(risk)}: it falls faster than noise "
         reason += "would make it, so D is probably too small."
         remedies = (*more_dimensions(curve, len(risk)), AUTOMATIC)
@@ -72,7 +72,7 @@ def diagnose_stretch_by_hand(
 ) -> tuple[Diagnostic, ...]:
     diagnostics = diagnose_stretch(curve, risk, stretch, dimension)
     later = fit_stretch(risk, (stretch.low + stretch.high) // 2, stretch.high)
-    is_bent = not is_steep(later, curve.size)
+    is_bent = not is_steep(curve, risk, later)
     if diagnostics and diagnostics[0].code == "steep-slope" and is_bent:
         message = "It starts where the curve is still learning, so D may be too small."
         return (Diagnostic("steep-slope", message),)
@@ -120,22 +120,28 @@ def more_dimensions(curve: RiskCurve, largest: int) -> tuple[Remedy, ...]:
     return (Remedy(f"Raise the largest D to {raised}", "max_dim", raised),)
 
 
-def is_steep(stretch: Stretch, n: int) -> bool:
-    """Say whether the risk of n points falls faster there than fitting noise would make it."""
-    return n * stretch.slope > HEALTHY_FALL[1]
+def _fall(curve: RiskCurve, risk: Array, stretch: Stretch) -> float:
+    """Measure what each dimension of the stretch takes off the summed loss, in units of noise."""
+    return curve.size * stretch.slope / curve.measure.noise(risk, stretch.high)
 
 
-def first_zero(risk: Array) -> int | None:
-    zeros = np.flatnonzero(risk <= ZERO_RISK)
+def is_steep(curve: RiskCurve, risk: Array, stretch: Stretch) -> bool:
+    """Say whether the risk falls faster there than fitting noise would make it."""
+    return _fall(curve, risk, stretch) > HEALTHY_FALL[1]
+
+
+def first_zero(curve: RiskCurve, risk: Array) -> int | None:
+    zeros = np.flatnonzero(risk <= ZERO_RISK * curve.measure.scale)
     return int(zeros[0]) + 1 if len(zeros) else None
 
 
-def _is_steep_to_the_end(risk: Array, stretch: Stretch, n: int) -> bool:
+def _is_steep_to_the_end(curve: RiskCurve, risk: Array, stretch: Stretch) -> bool:
     """Return False only if a stretch at least as long follows, at the pace of noise."""
-    beyond = len(risk) - stretch.high
+    beyond, start = len(risk) - stretch.high, float(risk[stretch.high - 1])
     if beyond < stretch.high - stretch.low:
         return True
-    return bool(n * (risk[stretch.high - 1] - risk[-1]) / beyond > HEALTHY_FALL[1])
+    rest = Stretch(stretch.high, len(risk), (start - risk[-1]) / beyond, start)
+    return is_steep(curve, risk, rest)
 
 
 def _jump_choices(risk: Array, cuts: list[int]) -> Iterator[int]:

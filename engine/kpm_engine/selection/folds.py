@@ -2,12 +2,10 @@
 
 import numpy as np
 
-from kpm_engine.runtime.arrays import Array, Indices, Mask
+from kpm_engine.runtime.arrays import Array, Indices, Labels, Mask
 from kpm_engine.runtime.task import checkpoint
 
 FOLDS = 5
-
-Labels = Array | Indices  # signs, or the numbers of classes
 
 
 def held_rows(

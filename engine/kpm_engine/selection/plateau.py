@@ -48,7 +48,7 @@ def _robust_line(x: Array, y: Array) -> tuple[float, float]:
     for _ in range(MAX_ITERATIONS):
         sizes = np.sort(np.abs(residuals))
         scale = (sizes[(len(x) - 1) // 2] + sizes[len(x) // 2]) / 2 / NORMAL_MEDIAN
-        if scale <= 1e-14:  # zero, but for rounding
+        if scale <= 1e-14 * max(abs(y[0]), 1e-300):  # zero, but for rounding
             break
         weights = np.maximum(1 - (residuals / (BISQUARE * scale)) ** 2, 0) ** 2
         rise, start = _weighted_line(x, y, weights)

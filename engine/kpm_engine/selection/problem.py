@@ -1,4 +1,4 @@
-"""One two-class problem, with all that rules have solved on it so far."""
+"""One target, of two classes or of numbers, with all that rules have solved on it so far."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -12,11 +12,9 @@ from kpm_engine.runtime.arrays import Array, Indices, Mask, row_blocks
 from kpm_engine.runtime.parallel.sweep import Task, sweep
 from kpm_engine.runtime.task import announce_slow_work, report
 from kpm_engine.selection.folds import held_rows
-from kpm_engine.solvers.classifier import member_scores
-from kpm_engine.solvers.dimension_grid import RidgeFits, solve_ridge_fits
+from kpm_engine.solvers.dimension_grid import RidgeFits
+from kpm_engine.solvers.error_measure import ErrorMeasure
 from kpm_engine.solvers.path import Path
-from kpm_engine.solvers.ridge_hinge import judged_rows
-from kpm_engine.solvers.risks import predicted_signs
 
 QUICK_ENTRIES = 2_000  # points times dimensions, which are solved in a moment
 
@@ -27,7 +25,7 @@ class Trial:
 
     clipped_risk: Array
     hinge_risk: Array
-    mistakes: Array  # weighted, on the rows held out
+    mistakes: Array  # or squared errors: weighted, and summed over the rows held out
     held: float  # their total weight
 
 
@@ -69,16 +67,17 @@ class _Fold:
         _extend(self.path, count, stops_early)
         return self
 
-    def trial(self, signs: Array, weights: Array, count: int, stops_early: bool) -> Trial:
+    def trial(self, measure: ErrorMeasure, count: int, stops_early: bool) -> Trial:
         path, held = self.path, self.held
         assert path is not None
         assert self.functions is not None
         solved = _length(path, count, stops_early)
-        coefficients, signs, weights = path.coefficients(solved), signs[held], weights[held]
+        coefficients = path.coefficients(solved)
+        targets, weights = measure.targets[held], measure.weights[held]
         mistakes = np.zeros(solved)
-        for rows in row_blocks(len(signs), solved):
-            answers = predicted_signs(member_scores(self.functions[rows], coefficients))
-            mistakes += weights[rows] @ (answers != signs[rows, None])
+        for rows in row_blocks(len(targets), solved):
+            losses = measure.losses(self.functions[rows], coefficients, targets[rows])
+            mistakes += weights[rows] @ losses
         # Beyond the end of the fold's path, its last classifier stands in.
         mistakes = np.pad(mistakes, (0, count - solved), mode="edge")
         return Trial(path.risk(solved), path.hinge_risk(solved), mistakes, float(weights.sum()))
@@ -87,22 +86,18 @@ class _Fold:
 class RiskCurve(ABC):
     """What a selector reads. Each risk runs from D = 1, and is solved when it is asked for."""
 
-    signs: Array
+    measure: ErrorMeasure
+    targets: Array
     weights: Array  # of mean 1
     rank: int  # the largest D there is
 
     @property
     def size(self) -> int:
-        return len(self.signs)
-
-    @property
-    def constant_risk(self) -> float:
-        """The clipped risk of giving every point the class of greater weight."""
-        return 1 - abs(float(self.weights @ self.signs)) / self.size
+        return len(self.targets)
 
     @abstractmethod
     def risk(self, count: int) -> Array:
-        """Return the clipped risk J(D)."""
+        """Return J(D): the clipped risk, or the mean squared error."""
 
     @abstractmethod
     def hinge_risk(self, count: int) -> Array: ...
@@ -120,8 +115,8 @@ class Problem(RiskCurve):
 
     def __init__(self, path: Path, copies: Indices | None = None) -> None:
         """Wrap a path. Rows with equal numbers in `copies` are always held out together."""
-        self.path, self.copies = path, copies
-        self.signs, self.weights, self.rank = path.signs, path.weights, path.basis.size
+        self.path, self.copies, self.measure = path, copies, path.measure
+        self.targets, self.weights, self.rank = path.targets, path.weights, path.basis.size
         self._folds: dict[bytes, _Fold] = {}
         self._folds_seed: int | None = None
         self._trials: dict[FoldPlan, list[Trial]] = {}
@@ -146,7 +141,7 @@ class Problem(RiskCurve):
 
     def ridge_fits(self, dimension: int) -> RidgeFits:
         if dimension not in self._ridge_fits:
-            self._ridge_fits[dimension] = solve_ridge_fits(self.path, dimension, self.copies)
+            self._ridge_fits[dimension] = self.path.ridge_fits(dimension, self.copies)
         return self._ridge_fits[dimension]
 
     def trials(self, plan: FoldPlan) -> list[Trial]:
@@ -164,7 +159,7 @@ class Problem(RiskCurve):
         if plan.seed != self._folds_seed:
             self._folds, self._folds_seed = {}, plan.seed
         path, reach = self.path, (plan.count, plan.stops_early)
-        rows = held_rows(self.signs, plan.folds, plan.seed, self.copies)[: plan.used]
+        rows = held_rows(self.measure.strata, plan.folds, plan.seed, self.copies)[: plan.used]
         masks = {held.tobytes(): held for held in rows}
         activity = "Cross-validating" if plan.used > 1 else "Validating"
         tasks = [
@@ -181,7 +176,7 @@ class Problem(RiskCurve):
             whole = partial(_extend, path, *reach)
             tasks.insert(0, Task(activity, whole, lambda _: None, is_local=True))
         sweep(tasks, len(tasks), done)
-        trials = [self._folds[key].trial(path.signs, path.weights, *reach) for key in masks]
+        trials = [self._folds[key].trial(self.measure, *reach) for key in masks]
         if self.size > MAX_EXACT_POINTS:
             self._folds = {}  # those of several classes would not fit in memory together
         return trials
@@ -189,8 +184,8 @@ class Problem(RiskCurve):
 
 def judges(problems: Sequence[Problem]) -> tuple[Indices, Array]:
     """Return the class of each row on which ridge fits are judged, and its weight, of mean 1."""
-    rows = judged_rows(problems[0].size)
-    signs = np.array([problem.signs[rows] for problem in problems])
+    rows = problems[0].path.judged_rows()
+    signs = np.array([problem.targets[rows] for problem in problems])
     owners = signs.argmax(axis=0)
     weights = np.array([problem.weights[rows] for problem in problems])[owners, range(len(rows))]
     labels = (signs[0] > 0).astype(np.intp) if len(problems) == 1 else owners

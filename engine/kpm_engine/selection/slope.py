@@ -18,7 +18,7 @@ from kpm_engine.selection.staircase import best_dimension, staircase
 from kpm_engine.selection.validation import DimensionValidation, HoldOut
 
 LIKE_NOISE = "where the risk falls as it does when only noise is left"
-NOTHING_LEARNT = 0.95  # of the risk of always giving the larger class
+NOTHING_LEARNT = 0.95  # of the risk of the best constant
 
 
 class SlopeRule(Rule):
@@ -41,10 +41,10 @@ class SlopeRule(Rule):
 
     def needs_longer_curve(self, curve: RiskCurve) -> bool:
         risk = curve.risk(self.curve_length(curve))
-        if diagnostics.first_zero(risk) is not None:
+        if diagnostics.first_zero(curve, risk) is not None:
             return False
         measured = self.measure(curve, risk)
-        if measured.stretch is None or diagnostics.is_steep(measured.stretch, curve.size):
+        if measured.stretch is None or diagnostics.is_steep(curve, risk, measured.stretch):
             return True
         is_validated = bool(_why_no_slope(curve, measured))
         return is_validated and self._validation(curve.size).needs_longer_curve(curve)
@@ -70,7 +70,7 @@ class SlopeHeuristic(SlopeRule):
         dimension = best_dimension(risk, 2 * jump.slope)
         doubts = diagnostics.diagnose_stretch(curve, risk, jump, dimension)
         evidence = f"It rests on the jump from {jump.high} to {jump.low}, {LIKE_NOISE}."
-        if risk[dimension - 1] <= diagnostics.NOTHING_TO_GAIN:
+        if risk[dimension - 1] <= curve.measure.negligible_risk:
             evidence = "The risk there is so low that more dimensions have little to gain."
         return Choice(
             dimension,
@@ -120,6 +120,6 @@ def _why_no_slope(curve: RiskCurve, measured: Choice) -> str:
     if measured.diagnostics:
         return measured.diagnostics[0].message.partition(", so ")[0].rstrip(".") + "."
     # A rare class is learnt one point at a time, which looks just like fitting noise.
-    if measured.risk[measured.dimension - 1] > NOTHING_LEARNT * curve.constant_risk:
+    if measured.risk[measured.dimension - 1] > NOTHING_LEARNT * curve.measure.constant_risk:
         return "The slope's penalty would leave nothing learnt."
     return ""

@@ -12,8 +12,6 @@ from kpm_engine.runtime.arrays import Array, Indices
 # Without this, rounding on a tail of zero risk poses as the longest step.
 FLAT_SLOPE = 1e-9
 TIE = 1e-12
-# n times the usual penalty: twice what a dimension takes off the summed loss by fitting noise.
-USUAL_COST = 2.5
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,9 @@ class Staircase:
 
     def at(self, penalties: Array) -> Indices:
         """Return the model that each penalty selects."""
-        return self.corners[np.searchsorted(-self.slopes, -(penalties + TIE))]
+        return self.corners[
+            np.searchsorted(-self.slopes, -(penalties + TIE * scale_of(self.heights)))
+        ]
 
     def jump_lengths(self, complexity: Array | None = None) -> Array:
         places = self.corners.astype(float) if complexity is None else complexity[self.corners - 1]
@@ -49,6 +49,11 @@ class Staircase:
         return Stretch(low, high, float(self.slopes[step]), float(self.heights[step]))
 
 
+def scale_of(risk: Array) -> float:
+    """Return the unit in which rounding errors are judged. Squared errors come in any size."""
+    return abs(float(risk[0]))
+
+
 def dimensions(risk: Array) -> Array:
     return np.arange(1.0, len(risk) + 1)
 
@@ -56,13 +61,13 @@ def dimensions(risk: Array) -> Array:
 def staircase(risk: Array, shape: Array | None = None) -> Staircase:
     """Walk the lower convex hull of the risk for as long as it falls."""
     shape = dimensions(risk) if shape is None else shape
-    corners, slopes = [1], []
+    corners, slopes, scale = [1], [], scale_of(risk)
     while (at := corners[-1]) < len(risk):
         falls = (risk[at - 1] - risk[at:]) / (shape[at:] - shape[at - 1])
         steepest = falls.item(falls.argmax())
-        if steepest <= FLAT_SLOPE:
+        if steepest <= FLAT_SLOPE * scale:
             break
-        farthest = (falls >= steepest - TIE).nonzero()[0].item(-1)
+        farthest = (falls >= steepest - TIE * scale).nonzero()[0].item(-1)
         corners.append(at + farthest + 1)
         slopes.append(falls[farthest])
     return Staircase(np.array(corners), np.array(slopes), risk[np.array(corners) - 1])
@@ -74,7 +79,7 @@ def penalised_risk(risk: Array, penalty: float, shape: Array | None = None) -> A
 
 def first_lowest(values: Array) -> int:
     """Return the position, from 1, of the first value that is least but for rounding."""
-    return int(np.flatnonzero(values <= values.min() + TIE)[0]) + 1
+    return int(np.flatnonzero(values <= values.min() + TIE * scale_of(values))[0]) + 1
 
 
 def best_dimension(risk: Array, penalty: float, shape: Array | None = None) -> int:

@@ -18,8 +18,7 @@ from kpm_engine.selection.staircase import (
     penalised_risk,
     staircase,
 )
-
-PENALTIES = np.linspace(0, 0.5, 5_001)
+from kpm_engine.solvers.error_measure import Mistakes
 
 
 class Validation(Rule):
@@ -38,8 +37,8 @@ class Validation(Rule):
 
     def _diagnose(self, curve: RiskCurve, dimension: int) -> tuple[Diagnostic, ...]:
         edge = diagnose_edge(curve, self.curve_length(curve), dimension)
-        rarer = min(np.count_nonzero(curve.signs == sign) for sign in (-1, 1))
-        if rarer >= FOLDS:
+        rarer = np.unique(curve.measure.strata, return_counts=True)[1].min()
+        if rarer >= FOLDS or not isinstance(curve.measure, Mistakes):
             return edge
         points = "1 point" if rarer == 1 else f"{rarer} points"
         message = f"One class has only {points}, too few to validate on."
@@ -49,7 +48,7 @@ class Validation(Rule):
 @dataclass(frozen=True)
 class DimensionValidation(Validation):
     title = "Cross-validation on D"
-    description = "Takes the D with the fewest mistakes over five folds."
+    description = "Takes the D with the least error over five folds."
 
     def select(self, curve: RiskCurve) -> Choice:
         trials = self._trials(curve)
@@ -60,7 +59,7 @@ class DimensionValidation(Validation):
             None,
             curve.risk(len(errors)),
             summary=f"{self.title} picks D = {dimension}.",
-            evidence=f"It errs on {errors[dimension - 1]:.1%} of the training points held out.",
+            evidence=curve.measure.describe(errors[dimension - 1]),
             diagnostics=self._diagnose(curve, dimension),
             criterion=(errors, "held out"),
         )
@@ -69,7 +68,7 @@ class DimensionValidation(Validation):
 @dataclass(frozen=True)
 class HoldOut(DimensionValidation):
     title = "Hold-out"
-    description = "Fits on one half, and takes the D with the fewest mistakes on the other."
+    description = "Fits on one half, and takes the D with the least error on the other."
     folds = 2
     used = 1
 
@@ -77,13 +76,14 @@ class HoldOut(DimensionValidation):
 @dataclass(frozen=True)
 class PenaltyValidation(Validation):
     title = "Cross-validation on λ"
-    description = "Takes the penalty λ × D with the fewest mistakes over five folds."
+    description = "Takes the penalty λ × D with the least error over five folds."
     is_squared = False
 
     def select(self, curve: RiskCurve) -> Choice:
         trials, length = self._trials(curve), self.curve_length(curve)
-        errors = _error_rates(trials, [self._mistakes_by_penalty(trial) for trial in trials])
-        penalty = float(PENALTIES[first_lowest(errors) - 1])
+        penalties = curve.measure.penalties
+        errors = _error_rates(trials, [self._mistakes_at(penalties, trial) for trial in trials])
+        penalty = float(penalties[first_lowest(errors) - 1])
         risk, shape = self._risk_and_shape(curve.risk(length), curve.hinge_risk(length))
         dimension = best_dimension(risk, penalty, shape)
         squared = (penalised_risk(risk, penalty, shape), "with λD²")
@@ -92,7 +92,7 @@ class PenaltyValidation(Validation):
             penalty,
             curve.risk(length),
             summary=f"{self.title} picks λ = {penalty:.3g}, and so D = {dimension}.",
-            evidence=f"It errs on {errors.min():.1%} of the training points held out.",
+            evidence=curve.measure.describe(errors.min()),
             diagnostics=self._diagnose(curve, dimension),
             criterion=squared if self.is_squared else None,
         )
@@ -102,15 +102,15 @@ class PenaltyValidation(Validation):
         shape = dimensions(clipped)
         return (hinge, shape**2) if self.is_squared else (clipped, shape)
 
-    def _mistakes_by_penalty(self, trial: Trial) -> Array:
+    def _mistakes_at(self, penalties: Array, trial: Trial) -> Array:
         steps = staircase(*self._risk_and_shape(trial.clipped_risk, trial.hinge_risk))
-        return trial.mistakes[steps.at(PENALTIES) - 1]
+        return trial.mistakes[steps.at(penalties) - 1]
 
 
 @dataclass(frozen=True)
 class SquaredPenaltyValidation(PenaltyValidation):
     title = "Cross-validation on λD²"
-    description = "Adds λ × D² to the unclipped hinge risk, and chooses λ over five folds."
+    description = "Adds λ × D² to the unclipped risk, and chooses λ over five folds."
     is_squared = True
 
 

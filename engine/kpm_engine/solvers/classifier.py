@@ -1,4 +1,4 @@
-"""A finished two-class classifier on the eigenfunctions."""
+"""A finished function on the eigenfunctions: a classifier for two classes, or a regressor."""
 
 from dataclasses import dataclass
 
@@ -30,9 +30,21 @@ class Classifier:
         return member_scores(functions, self.coefficients[:, None])[:, 0]
 
 
-def member_scores(functions: Array, coefficients: Array) -> Array:
+class Regressor(Classifier):
+    """The same function, as a prediction of a number. However small, that is never rounded."""
+
+    def scores(self, functions: Array) -> Array:
+        return linear_scores(functions, self.coefficients[:, None])[:, 0]
+
+
+def linear_scores(functions: Array, coefficients: Array) -> Array:
     """Evaluate f(x) for each column of coefficients, with shape (points, columns)."""
-    scores = coefficients[0] + (coefficients[1:].T @ functions[:, : len(coefficients) - 1].T).T
+    return coefficients[0] + (coefficients[1:].T @ functions[:, : len(coefficients) - 1].T).T
+
+
+def member_scores(functions: Array, coefficients: Array) -> Array:
+    """Evaluate classifiers as `linear_scores` does."""
+    scores = linear_scores(functions, coefficients)
     # A true zero must stay zero, or rounding would decide the class.
     scores[np.abs(scores) < ROUNDING] = 0
     return scores

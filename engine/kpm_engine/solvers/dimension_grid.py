@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kpm_engine.basis.eigenfunctions import Basis
 from kpm_engine.runtime.arrays import Array, Indices, column_moments
-from kpm_engine.solvers.path import Path
 from kpm_engine.solvers.ridge_hinge import fit_ridge_hinge, judged_rows
 from kpm_engine.solvers.rows import LazyRows, stored_if_small
 
@@ -15,7 +15,7 @@ COSTS = np.geomspace(0.05, 1_500, 7)
 
 @dataclass(frozen=True, eq=False)
 class RidgeFits:
-    """One classifier for each of `COSTS`."""
+    """One function for each strength of the ridge."""
 
     dimension: int
     coefficients: Array  # (dimension + 1, costs), on the same functions as a `Solution`'s
@@ -27,23 +27,25 @@ class RidgeFits:
         return self.coefficients.nbytes + 2 * self.scores.nbytes
 
 
-def solve_ridge_fits(path: Path, dimension: int, copies: Indices | None = None) -> RidgeFits:
-    """Fit the path's data under each cost. Rows with equal `copies` are left out together."""
+def solve_ridge_fits(
+    basis: Basis, signs: Array, weights: Array, dimension: int, copies: Indices | None
+) -> RidgeFits:
+    """Fit under each cost. Rows with equal `copies` are left out together."""
     group_weights: Array | None = None
     if copies is not None:
-        groups = 2 * copies + (path.signs > 0)
-        group_weights = np.bincount(groups, path.weights).astype(float)[groups]
-    values, eigenvalues = path.basis.values[:, :dimension], path.basis.eigenvalues[:dimension]
+        groups = 2 * copies + (signs > 0)
+        group_weights = np.bincount(groups, weights).astype(float)[groups]
+    values, eigenvalues = basis.values[:, :dimension], basis.eigenvalues[:dimension]
     # Centring changes only the intercept, and keeps a nearly constant function apart from it.
     means, variances = column_moments(values)
     variance = max(float(variances @ eigenvalues), 1e-12 * eigenvalues[0])
     scales = np.concatenate([[1.0], np.sqrt(eigenvalues / variance)])
-    rows = stored_if_small(LazyRows(values, path.signs, means, scales))
+    rows = stored_if_small(LazyRows(values, signs, means, scales))
     fits, start = [], np.zeros(dimension + 1)
     for cost in COSTS:
-        fits.append(fit_ridge_hinge(rows, path.weights, cost, start, group_weights))
+        fits.append(fit_ridge_hinge(rows, weights, cost, start, group_weights))
         start = fits[-1].coefficients
-    signs = path.signs[judged_rows(len(values))]
+    signs = signs[judged_rows(len(values))]
     coefficients = np.column_stack([fit.coefficients * scales for fit in fits])
     coefficients[0] -= means @ coefficients[1:]
     return RidgeFits(

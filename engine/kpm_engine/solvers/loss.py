@@ -1,28 +1,56 @@
-"""The loss. It turns labels into two-class targets, and each target into a path over D."""
+"""The losses. Each turns labels into targets, and each target into a path over D."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
 
 from kpm_engine.basis.eigenfunctions import Basis
-from kpm_engine.runtime.arrays import Array, Indices, Numbers
+from kpm_engine.runtime.arrays import Array, Indices, Labels, Numbers
+from kpm_engine.solvers.least_squares import SquaredPath
 from kpm_engine.solvers.path import HingePath, Path
 
-Target = tuple[Array, Array]  # each point's label as ±1, and the weight of its loss
+Target = tuple[Array, Array]  # each point's number or its label as ±1, and its loss's weight
+
+
+class Loss(ABC):
+    balanced: bool = False
+
+    @abstractmethod
+    def targets(self, labels: Labels, classes: int) -> list[Target]: ...
+
+    @abstractmethod
+    def path(self, basis: Basis, target: Target) -> Path:
+        """Set up the path of a target. It is solved later, as far as it is needed."""
+
+    def unconstrained(self) -> "Loss":
+        """Return the loss without any constraint that a variant adds."""
+        return self
 
 
 @dataclass(frozen=True)
-class HingeLoss:
+class SquaredLoss(Loss):
+    row_weights: Numbers | None = None
+
+    def targets(self, labels: Labels, classes: int) -> list[Target]:
+        weights = np.ones(len(labels)) if self.row_weights is None else self.row_weights.array
+        return [(labels, weights / weights.mean())]
+
+    def path(self, basis: Basis, target: Target) -> Path:
+        return SquaredPath(basis, *target)
+
+
+@dataclass(frozen=True)
+class HingeLoss(Loss):
     balanced: bool = False  # both sides of each target have the same total weight
     class_weights: tuple[float, ...] | None = None
     row_weights: Numbers | None = None
 
-    def targets(self, labels: Indices, classes: int) -> list[Target]:
+    def targets(self, labels: Labels, classes: int) -> list[Target]:
         """Make one target for two classes, and otherwise one for each class against the rest."""
         return [self._target(labels, code) for code in ([1] if classes == 2 else range(classes))]
 
     def path(self, basis: Basis, target: Target) -> Path:
-        """Set up the path of a target. It is solved later, as far as it is needed."""
         return HingePath(basis, *target)
 
     def _target(self, labels: Indices, positive: int) -> Target:

@@ -24,11 +24,11 @@ class RidgeHingeFit:
     left_out_margins: Array  # likewise
 
 
-def judged_rows(n: int) -> Indices:
+def judged_rows(n: int, most: int = MAX_JUDGES) -> Indices:
     """Choose the rows on which a fit is judged: all of them, or a sample if they are very many."""
-    if n <= MAX_JUDGES:
+    if n <= most:
         return np.arange(n)
-    return np.sort(np.random.default_rng(0).choice(n, MAX_JUDGES, replace=False))
+    return np.sort(np.random.default_rng(0).choice(n, most, replace=False))
 
 
 def fit_ridge_hinge(

@@ -1,7 +1,7 @@
 """Guess what each column of a table is for. Every guess that could be wrong is reported."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -13,6 +13,7 @@ from kpm_engine.tables.leaks import Leak, LeakFinder
 from kpm_engine.tables.levels import SCREENING_ROWS, count_levels
 from kpm_engine.tables.spelling import decimal_marks, is_gap, name_key
 from kpm_engine.tables.table import Role, Table
+from kpm_engine.tables.targets import Task, holds_amounts
 from kpm_engine.tables.traits import (
     FEW_NUMBERS,
     is_remark,
@@ -39,6 +40,7 @@ class Roles:
     reasons: dict[int, str]  # why a column was left out
     diagnostics: tuple[Diagnostic, ...]
     ids: tuple[int, ...]  # the columns that name the rows
+    task: Task
 
     @property
     def label(self) -> int | None:
@@ -56,16 +58,20 @@ class Roles:
 
 
 @lru_cache(maxsize=2)
-def assign_roles(table: Table, chosen: Chosen, needs_label: bool = True) -> Roles:
-    given = dict(chosen)
+def assign_roles(table: Table, chosen: Chosen, task: Task | None = None) -> Roles:
+    """Give each column a role. With no task, the label's own values decide it."""
+    given, needs_label = dict(chosen), task != "no label"
     diagnostics: list[Diagnostic] = []
     if needs_label and "label" not in given.values():
         unused = (i for i, column in enumerate(table.columns) if column.declared != "ignored")
         label, diagnostics = guess_label(
-            table, [i for i in unused if given.get(i, "other") == "other"]
+            table, [i for i in unused if given.get(i, "other") == "other"], task
         )
         given[label] = "label"
-    finder = _leak_finder(table, given) if needs_label else None
+    if task is None:
+        label = next(index for index, role in given.items() if role == "label")
+        task = "regression" if holds_amounts(table, label) else "classification"
+    finder = _leak_finder(table, given) if task == "classification" else None
     roles: list[Role] = []
     reasons = {}
     ids: list[int] = []
@@ -81,7 +87,7 @@ def assign_roles(table: Table, chosen: Chosen, needs_label: bool = True) -> Role
         roles.append(
             role if role and role != "feature" else declared or _kind(table, index, diagnostics)
         )
-    guessed = Roles(tuple(roles), reasons, tuple(diagnostics), tuple(ids))
+    guessed = Roles(tuple(roles), reasons, tuple(diagnostics), tuple(ids), task)
     return guessed if finder is None else _without_leaks(table, guessed, finder, given)
 
 
@@ -117,7 +123,7 @@ def _without_leaks(table: Table, roles: Roles, finder: LeakFinder, given: dict[i
             diagnostics.append(Diagnostic("label-leak", message))
     uses = tuple("ignored" if i in unwanted else role for i, role in enumerate(roles.roles))
     reasons = dict(sorted((roles.reasons | unwanted).items()))
-    return Roles(uses, reasons, tuple(diagnostics), roles.ids)
+    return replace(roles, roles=uses, reasons=reasons, diagnostics=tuple(diagnostics))
 
 
 def _left_out(name: str, reason: str, code: str) -> Diagnostic:

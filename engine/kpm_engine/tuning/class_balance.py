@@ -8,12 +8,14 @@ from kpm_engine.datasets.dataset import Dataset
 from kpm_engine.kpm import fit
 from kpm_engine.runtime.cache import Memo
 from kpm_engine.runtime.messages import Diagnostic
+from kpm_engine.solvers.loss import HingeLoss
 from kpm_engine.spec import Spec
 
 
 @dataclass(frozen=True)
 class ClassBalance:
     def tune(self, sample: Dataset, spec: Spec, memo: Memo) -> Spec:
+        assert isinstance(spec.loss, HingeLoss)
         plain = fit(sample, spec, memo)
         if np.ptp(plain.predicted) > 0 or not plain.train_confusion().is_unbalanced:
             return plain.spec

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from kpm_engine.datasets.dataset import Dataset
-from kpm_engine.kpm import build_basis, two_class_problems
+from kpm_engine.kpm import build_basis, problems_of
 from kpm_engine.runtime.cache import Memo
 from kpm_engine.runtime.task import part_of
 from kpm_engine.selection.diagnostics import longest_curve
@@ -17,7 +17,7 @@ from kpm_engine.spec import Spec
 class CurveLength:
     def tune(self, sample: Dataset, spec: Spec, memo: Memo) -> Spec:
         def curves(spec: Spec) -> Sequence[RiskCurve]:
-            return two_class_problems(sample, build_basis(sample, spec, memo), spec.loss, memo)
+            return problems_of(sample, build_basis(sample, spec, memo), spec.loss, memo)
 
         return lengthened(sample, spec, curves, memo)
 

@@ -57,7 +57,7 @@ def learn_metric(x: Array, labels: Indices, copies: Indices | None) -> Metric:
     # The search starts from equal shares of a total variance of 1, whatever the features' units.
     varies, scales = (x.max(axis=0) > x.min(axis=0)) & (variances > 0), np.zeros(x.shape[1])
     scales[varies] = 1 / np.sqrt(variances[varies] * varies.sum())
-    blocks = [((x[rows] - means) * scales, labels[rows]) for rows in _blocks(labels, copies)]
+    blocks = [((x[rows] - means) * scales, labels[rows]) for rows in blocks_of(labels, copies)]
     evidence = Evidence(blocks, is_mixed=x.shape[1] <= MAX_MIXED_FEATURES)
     options = {"maxfun": MAX_EVALUATIONS, "maxiter": MAX_EVALUATIONS}
     start = np.zeros(evidence.size)
@@ -112,25 +112,31 @@ class Evidence:
 
 def _likelihood(z: Array, indicators: Array, noise: float) -> tuple[float, Array, float]:
     """Return the negative log likelihood, and its derivatives by the points z and by the noise."""
-    from scipy.linalg.blas import dsyrk
-    from scipy.linalg.lapack import dpotrf, dpotri, dpotrs
-
-    n, halves, ones = len(z), np.vecdot(z, z) / 2, np.ones(len(z))
+    halves, ones = np.vecdot(z, z) / 2, np.ones(len(z))
     kernel = (np.column_stack([z, -halves, ones]) @ np.column_stack([z, ones, -halves]).T).T
     np.exp(kernel.clip(-MAX_EXPONENT / 4, 0, out=kernel), out=kernel)  # products stay normal
-    np.fill_diagonal(kernel, 1 + noise)
-    # From here on, a symmetric matrix is held as its lower triangle.
-    factor = dpotrf(kernel, lower=True)[0]
-    duals = dpotrs(factor, indicators, lower=True)[0]
-    misfit = np.vdot(indicators, duals)
-    value = np.log(factor.diagonal()).sum() + n / 2 * math.log(misfit)
-    inverse = dpotri(factor, lower=True, overwrite_c=True)[0]
-    pulls = dsyrk(-n / misfit, duals, 1.0, inverse, lower=True, overwrite_c=True)  # 2·∂value/∂K
-    by_noise = pulls.trace() / 2
+    value, pulls, by_noise = marginal_likelihood(kernel, indicators, noise)
     pulls *= kernel
     padded = np.column_stack([z, ones])
     sums = pulls @ padded + pulls.T @ padded
     return value, sums[:, :-1] - sums[:, -1:] * z, by_noise
+
+
+def marginal_likelihood(kernel: Array, targets: Array, noise: float) -> tuple[float, Array, float]:
+    """Return the negative log likelihood, the lower triangle of twice its derivative by the kernel
+    matrix, and its derivative by the noise. The noise is added to the kernel's diagonal."""
+    from scipy.linalg.blas import dsyrk
+    from scipy.linalg.lapack import dpotrf, dpotri, dpotrs
+
+    n = len(kernel)
+    np.fill_diagonal(kernel, 1 + noise)
+    factor = dpotrf(kernel, lower=True)[0]
+    duals = dpotrs(factor, targets, lower=True)[0]
+    misfit = np.vdot(targets, duals)
+    value = np.log(factor.diagonal()).sum() + n / 2 * math.log(misfit)
+    inverse = dpotri(factor, lower=True, overwrite_c=True)[0]
+    pulls = dsyrk(-n / misfit, duals, 1.0, inverse, lower=True, overwrite_c=True)
+    return value, pulls, pulls.trace() / 2
 
 
 def _indicators(labels: Indices) -> Array:
@@ -138,7 +144,7 @@ def _indicators(labels: Indices) -> Array:
     return indicators - indicators.mean(axis=0)
 
 
-def _blocks(labels: Indices, copies: Indices | None) -> list[Indices]:
+def blocks_of(labels: Indices, copies: Indices | None) -> list[Indices]:
     """Deal the rows into blocks with equal shares of each class. Copies count once."""
     rows = np.arange(len(labels))
     if copies is not None:

@@ -1,5 +1,6 @@
 """Choose the kernel's width from the training data."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +13,7 @@ from kpm_engine.runtime.cache import Cache, Memo
 from kpm_engine.runtime.task import announce_slow_work, checkpoint, part_of
 from kpm_engine.selection.averaging import Averaging, grid_end, temperature
 from kpm_engine.selection.problem import Problem
-from kpm_engine.solvers.loss import HingeLoss
+from kpm_engine.solvers.loss import Loss
 from kpm_engine.spec import Spec
 
 OCTAVES = (2, 1, 0, -1, -2, -3, -4)  # from the data's own scale, widest first
@@ -31,28 +32,34 @@ class WidthSearch:
         if first.width is None:
             return spec
         # Every variant gets the width of the plain machine.
-        loss = HingeLoss(spec.loss.balanced, spec.loss.class_weights, spec.loss.row_weights)
+        loss = spec.loss.unconstrained()
         return spec.with_sigma(memo(search_width, first, scale, sample, loss))
 
 
-def search_width(kernel: Kernel, scale: float, sample: Dataset, loss: HingeLoss) -> float:
+def search_width(kernel: Kernel, scale: float, sample: Dataset, loss: Loss) -> float:
     """Find the width under which the automatic rule makes the fewest leave-one-out mistakes."""
     announce_slow_work()
-    rows, classes = _subsample(sample.labels), len(sample.class_names)
+    rows, classes = _subsample(sample.strata), len(sample.class_names)
     targets = [(y[rows], weights[rows]) for y, weights in loss.targets(sample.labels, classes)]
     x, copies = sample.x[rows], None if sample.copy_groups is None else sample.copy_groups[rows]
     # A width is judged on the kind of basis that the fit will have.
     make_basis = NystromBasis.of if len(sample.x) > MAX_EXACT_IN_FIT else compute_basis
     mistakes: list[float] = []
+
+    def deviation() -> float:
+        """Estimate the standard deviation of the least count of mistakes, or sum of squares."""
+        least = min(mistakes)
+        return least * math.sqrt(2 / len(x)) if sample.is_regression else temperature(least)
+
     for done, octave in enumerate(OCTAVES):
         with part_of("Trying widths", done, len(OCTAVES)):
             candidate = kernel.with_width(scale * 2.0**octave)
             basis = make_basis(candidate, x, grid_end(len(x)))
             mistakes.append(_mistakes([Problem(loss.path(basis, one), copies) for one in targets]))
-        if octave < 0 and mistakes[-1] > min(mistakes) + PAST_THE_BEST * temperature(min(mistakes)):
+        if octave < 0 and mistakes[-1] > min(mistakes) + PAST_THE_BEST * deviation():
             break
     octaves = np.array(OCTAVES[: len(mistakes)])
-    prices = PRICE_OF_AN_OCTAVE * temperature(min(mistakes)) * np.abs(octaves - USUAL_OCTAVE)
+    prices = PRICE_OF_AN_OCTAVE * deviation() * np.abs(octaves - USUAL_OCTAVE)
     return float(scale * 2.0 ** octaves[np.argmin(mistakes + prices)])
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kpm_engine.datasets.dataset import Dataset
-from kpm_engine.kpm import build_basis, two_class_problems
+from kpm_engine.kpm import build_basis, problems_of
 from kpm_engine.runtime.arrays import Array, Indices
 from kpm_engine.runtime.cache import Memo
 from kpm_engine.runtime.messages import InputError
@@ -18,7 +18,7 @@ from kpm_engine.runtime.task import part_of
 from kpm_engine.selection.averaging import Averaging
 from kpm_engine.selection.problem import FoldPlan, Problem, RiskCurve, Trial
 from kpm_engine.selection.selector import Choice, Selector
-from kpm_engine.selection.staircase import TIE
+from kpm_engine.selection.staircase import TIE, scale_of
 from kpm_engine.spec import Spec
 from kpm_engine.tuning.curve_length import lengthened
 from kpm_engine.variants.extra_kernels import JoinedKernels
@@ -39,9 +39,7 @@ class KernelSelection:
 
         def envelope_of(spec: Spec) -> Envelope:
             bases = (build_basis(sample, replace(spec, basis=part), memo) for part in parts)
-            return memo(
-                Envelope, [two_class_problems(sample, one, spec.loss, memo)[0] for one in bases]
-            )
+            return memo(Envelope, [problems_of(sample, one, spec.loss, memo)[0] for one in bases])
 
         with part_of("Comparing the kernels", 0, 1):
             spec = lengthened(sample, spec, lambda spec: [envelope_of(spec)], memo)
@@ -59,8 +57,8 @@ class Envelope(RiskCurve):
     """The least risk at each D, over one problem for each kernel."""
 
     def __init__(self, problems: Sequence[Problem]) -> None:
-        self.problems = problems
-        self.signs, self.weights = problems[0].signs, problems[0].weights
+        self.problems, self.measure = problems, problems[0].measure
+        self.targets, self.weights = problems[0].targets, problems[0].weights
         self.rank = max(problem.rank for problem in problems)
 
     def winners(self, count: int) -> Indices:
@@ -97,9 +95,8 @@ class _Chosen(Selector):
 
 def _cost(choice: Choice) -> float:
     """Average the voters' leave-one-out errors, with the rule's penalty on their dimensions."""
-    vote, penalty = choice.vote, choice.penalty
+    vote, penalty = choice.vote, choice.penalty or 0.0
     assert vote is not None
-    assert penalty is not None
     return float(vote.weights @ (vote.errors + penalty * vote.dimensions))
 
 
@@ -119,7 +116,7 @@ def _winners(curves: list[Array]) -> Indices:
     table = np.full((len(curves), max(map(len, curves))), np.inf)
     for row, curve in zip(table, curves, strict=True):
         row[: len(curve)] = curve
-    return (table <= table.min(axis=0) + TIE).argmax(axis=0)
+    return (table <= table.min(axis=0) + TIE * scale_of(curves[0])).argmax(axis=0)
 
 
 def _picked(curves: list[Array], winners: Indices) -> Array:

@@ -22,6 +22,9 @@ ON_THE_BOUND = 1 - 1e-5
 class NormConstrainedLoss(HingeLoss):
     bound: float
 
+    def unconstrained(self) -> HingeLoss:
+        return HingeLoss(self.balanced, self.class_weights, self.row_weights)
+
     def path(self, basis: Basis, target: Target) -> Path:
         return NormPath(super().path(basis, target), self.bound)
 
@@ -30,9 +33,9 @@ class NormPath(Path):
     """Where the bound does not bind, a solution is exactly the unbounded path's."""
 
     def __init__(self, free: Path, bound: float) -> None:
-        if len(free.signs) > MAX_POINTS:
+        if len(free.targets) > MAX_POINTS:
             raise InputError(f"A norm bound takes at most {MAX_POINTS:,} labelled points.")
-        super().__init__(free.basis, free.signs, free.weights)
+        super().__init__(free.basis, free.targets, free.weights)
         self._free, self.bound = free, bound
 
     def release_solver(self) -> None:
@@ -49,8 +52,8 @@ class NormPath(Path):
             self._out_of_order[dimension] = self._solve(dimension)
         return self._out_of_order[dimension]
 
-    def with_data(self, basis: Basis, signs: Array, weights: Array) -> Path:
-        return NormPath(HingePath(basis, signs, weights), self.bound)
+    def with_data(self, basis: Basis, targets: Array, weights: Array) -> Path:
+        return NormPath(HingePath(basis, targets, weights), self.bound)
 
     def _solve(self, dimension: int) -> Solution:
         # The linear programme is much the quicker, so it goes first until the bound has bound.
@@ -73,7 +76,7 @@ class NormPath(Path):
         return solution if rkhs_norm(self.basis, solution.coefficients) <= self.bound else None
 
     def _solution_in_ball(self, dimension: int) -> Solution:
-        signs, weights, values = self.signs, self.weights, self.basis.values[:, :dimension]
+        signs, weights, values = self.targets, self.weights, self.basis.values[:, :dimension]
         scales = self.bound * np.sqrt(self.basis.eigenvalues[:dimension])
         # Centring changes only the intercept, and keeps a nearly constant function apart from it.
         features = (values - values.mean(axis=0)) * scales

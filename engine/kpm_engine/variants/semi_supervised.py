@@ -13,6 +13,7 @@ from kpm_engine.runtime.messages import Diagnostic, InputError
 from kpm_engine.spec import OneKernel
 
 LEVEL = 0.95
+MIN_STRATIFIED = 10  # known numbers; fewer are simply drawn at random
 HOW_TO_GET_SOME = "Keep fewer labels, or add points that have none."
 
 
@@ -91,14 +92,15 @@ def with_known_labels(data: Dataset, count: int | None) -> Dataset:
     a larger count keeps the labels of a smaller one."""
     if count is None or count >= len(data.x):
         return data
-    codes = np.unique(data.labels)
+    strata = data.strata * (not data.is_regression or count >= MIN_STRATIFIED)
+    codes = np.unique(strata)
     if count < len(codes):
         raise InputError(
             f"{count} labels leave a class with no labelled point: there are {len(codes)} classes."
         )
     random, turns = np.random.default_rng(data.seed or 0), np.empty(len(data.x))
     for code in codes:
-        rows = np.flatnonzero(data.labels == code)
+        rows = np.flatnonzero(strata == code)
         turns[random.permutation(rows)] = np.arange(len(rows)) / len(rows)
     is_known = np.zeros(len(data.x), dtype=bool)
     is_known[np.argsort(turns, kind="stable")[:count]] = True

@@ -98,7 +98,7 @@ def _kept_functions(request: Request, result: Fit, count: int) -> _Functions | N
 def _confusion(predictor: Predictor, sample: Dataset, functions: _Functions | None) -> Confusion:
     if functions is None:
         return predictor.test_confusion(sample)
-    predicted = predictor.classes(predictor.scores_from(functions.values))
+    predicted = predictor.predictions(predictor.scores_from(functions.values))
     return Confusion.of(sample.labels_test, predicted, len(sample.class_names))
 
 

@@ -94,7 +94,7 @@ def predict(settings: Settings, path: Path, reading: Reading | None = None) -> P
     result = fit(*compile_settings(settings.model, data))
     result = with_thresholds(result, settings.thresholds, Cache())
     scores = result.predictor.scores((x - data.offset) / data.scale)
-    codes = result.predictor.classes(scores)
+    codes = result.predictor.predictions(scores)
     error = None
     if label is not None:
         truth = _true_codes(data, table, label)

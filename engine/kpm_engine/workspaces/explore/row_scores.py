@@ -41,7 +41,7 @@ class RowScores:
         calibration: Calibration,
     ) -> "RowScores":
         labels = np.concatenate([sample.labels, sample.labels_test])
-        predicted, thresholds = predictor.classes(scores), predictor.thresholds
+        predicted, thresholds = predictor.predictions(scores), predictor.thresholds
         probabilities = calibration(scores)[np.arange(len(labels)), predicted]
         if scores.ndim == 1:
             margins = (scores - thresholds) * (2 * labels - 1)

@@ -62,7 +62,7 @@ def _fit_svms(request: Request, snapshot: Snapshot) -> Iterator[SvmBaseline]:
         snapshot.fit.problems[snapshot.focus],
         data.seed if model.seed is None else model.seed,
     )
-    arguments = (snapshot.fit.kernel, data.x, own.signs, own.weights, own.copies)
+    arguments = (snapshot.fit.kernel, data.x, own.targets, own.weights, own.copies)
     problem = request.cache(svm.SvmProblem, *arguments)
 
     def score(cost: float) -> SvmScore:

@@ -14,7 +14,7 @@ from kpm_engine.plotting.palette import VALLEY_RAMP, Ink
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.task import part_of
 from kpm_engine.selection.selector import DEFAULT_MAX_DIM
-from kpm_engine.selection.staircase import USUAL_COST, penalised_risk
+from kpm_engine.selection.staircase import penalised_risk
 from kpm_engine.spec import Spec
 from kpm_engine.workspaces.explore.dimension_axis import (
     LEAST,

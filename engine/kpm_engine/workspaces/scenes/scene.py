@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from kpm_engine.datasets.benchmarks import BENCHMARKS
 from kpm_engine.datasets.bundled import BUNDLED
 from kpm_engine.datasets.data_file import DataFile
+from kpm_engine.datasets.functions import FUNCTIONS
 from kpm_engine.datasets.generators import GENERATORS
 from kpm_engine.datasets.painted import Painted
 from kpm_engine.datasets.sources import Benchmark, Bundled, Generated, Source
@@ -27,7 +28,11 @@ from kpm_engine.workspaces.labs.settings import LabSettings
 from kpm_engine.workspaces.panels import PANELS_BY_WORKSPACE
 
 Workspace = Literal["explore", "spectrum", "curve", "labs"]
-_BUILT_IN = {Generated: list(GENERATORS), Benchmark: list(BENCHMARKS), Bundled: list(BUNDLED)}
+_BUILT_IN = {
+    Generated: [*GENERATORS, *FUNCTIONS],
+    Benchmark: list(BENCHMARKS),
+    Bundled: list(BUNDLED),
+}
 
 
 class Scene(Struct, frozen=True, kw_only=True):
