@@ -124,7 +124,8 @@ class MainWindow(QMainWindow):
             self._stack.addWidget(self._workspaces[name])
             self.preferences.watch(name, self._workspaces[name])
         workspace, shown = self._workspaces[name], self.session.snapshot
-        if isinstance(workspace, BenchmarksWorkspace) and shown is not None:
+        has_classes = shown is not None and not shown.sample.is_regression
+        if isinstance(workspace, BenchmarksWorkspace) and shown is not None and has_classes:
             model = replace(shown.settings.model.by_rule(), select="auto")
             workspace.controls.offer(shown.origin, model)
         if isinstance(workspace, SpectrumWorkspace) and shown is not None:

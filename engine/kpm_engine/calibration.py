@@ -1,4 +1,4 @@
-"""Turn scores into probabilities or intervals, calibrated on the scores of points that were left out.
+"""Turn scores into probabilities or intervals, calibrated on points that were left out.
 
 The probabilities are the softmax of the scores over one temperature. So the class that is
 predicted is the most probable, unless a threshold has been moved.
@@ -63,8 +63,8 @@ class Interval:
         return cls(float(np.partition(np.abs(residuals), rank - 1)[rank - 1]))
 
     def __call__(self, scores: Array) -> Array:
-        """Return the predictions as they are, where classes would have probabilities."""
-        return scores
+        """Measure predictions in margins, a unit that is as neutral as a probability."""
+        return scores / (self.margin or 1.0)
 
 
 def calibration_of(result: Fit) -> Calibration | Interval:

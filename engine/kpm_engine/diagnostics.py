@@ -8,7 +8,7 @@ import numpy as np
 from kpm_engine.basis.eigenfunctions import Basis
 from kpm_engine.basis.kernels import Kernel
 from kpm_engine.datasets.dataset import MAX_TRAINING_POINTS, MIN_POINTS, Dataset
-from kpm_engine.runtime.arrays import Array, Labels, row_blocks
+from kpm_engine.runtime.arrays import Array, Indices, Labels, row_blocks
 from kpm_engine.runtime.cache import Memo
 from kpm_engine.runtime.memory import require_memory
 from kpm_engine.runtime.messages import Diagnostic, InputError, Remedy, quoted_list
@@ -97,7 +97,7 @@ def diagnose(
     ][:1]
     # A vote is judged on the functions that it has, whether or not they are exact.
     found += [replace(one, is_doubt=choices[0].vote is None) for one in remarks]
-    counts = np.ones(1)
+    counts: Indices = np.ones(1, np.intp)
     if not sample.is_regression:
         counts = memo(np.bincount, predicted, minlength=len(sample.class_names))
     for code, (problem, choice) in enumerate(zip(problems, choices, strict=True)):

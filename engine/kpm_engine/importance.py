@@ -1,7 +1,8 @@
 """Measure how much the model relies on each of the user's columns.
 
 A column's values are swapped between rows, and its importance is the mean squared change in the
-probabilities, or in the predicted number. This is Sobol's total effect, so it counts a column's joint effects with others too.
+probabilities, or in the predicted number.
+This is Sobol's total effect, so it counts a column's joint effects with others too.
 """
 
 from collections.abc import Sequence

@@ -49,7 +49,7 @@ def wilson_interval(error: float, size: float) -> tuple[float, float]:
 
 
 def rmse_interval(residuals: Array, size: float) -> tuple[float, float]:
-    """Bound the root mean squared error, taking its logarithm as normal. It is then never negative."""
+    """Bound the root mean squared error, taking its logarithm as normal."""
     error = rmse(residuals)
     radius = Z_95 * np.std((residuals / (error or 1.0)) ** 2) / math.sqrt(size) / 2
     return error * math.exp(-radius), error * math.exp(radius)

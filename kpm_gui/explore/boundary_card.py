@@ -75,7 +75,8 @@ class BoundaryCard(PanelCard[Snapshot, Settings]):
         self._bayes.setChecked(settings.view.bayes)
         is_slice = snapshot is None or isinstance(snapshot.plane, Slice)
         self._bayes.setVisible(is_slice and snapshot is not None and snapshot.data.law is not None)
-        self._pin_button.setVisible(is_slice)
+        has_no_line = snapshot is not None and snapshot.is_wide and snapshot.sample.is_regression
+        self._pin_button.setVisible(is_slice and not has_no_line)
         self._pin_button.setChecked(self._is_pinned())
 
     def show_scene(self, settings: Settings, snapshot: Snapshot | None) -> None:

@@ -5,6 +5,7 @@ from PySide6.QtCore import Signal
 from kpm_engine.datasets.benchmarks import BENCHMARKS
 from kpm_engine.datasets.bundled import BUNDLED
 from kpm_engine.datasets.data_file import DataFile
+from kpm_engine.datasets.functions import FUNCTIONS
 from kpm_engine.datasets.generators import GENERATORS
 from kpm_engine.datasets.painted import Painted
 from kpm_engine.datasets.sources import Benchmark, Generated, Source, find_source, title_of
@@ -21,6 +22,8 @@ from kpm_gui.widgets.number_control import NumberControl, Scale
 BUILT_IN: list[Option] = [
     ("Generators", None),
     *((generator.title, name) for name, generator in GENERATORS.items()),
+    ("Regression", None),
+    *((function.title, name) for name, function in FUNCTIONS.items()),
     ("Real data", None),
     *((bundled.title, name) for name, bundled in BUNDLED.items()),
     ("Rätsch's benchmarks", None),
@@ -62,7 +65,7 @@ class DataSection(Section):
         self._open_button = push_button("Open…", tooltip, self.open_clicked.emit)
         self.paint_button = push_button(
             "Paint",
-            "Add, move and erase points: on these data if they have two features, else on a blank "
+            "Add, move and erase points: on these data if they lie in a plane, else on a blank "
             "canvas (Ctrl+B)",
             lambda: self.paint_clicked.emit(self.paint_button.isChecked()),
         )
@@ -124,11 +127,13 @@ class DataSection(Section):
             next((k for k, own in enumerate(self._own) if own is source), source.name)
         )
 
-        for control in (self.points, self.noise, self._balance):
+        for control in (self.points, self.noise):
             control.setVisible(isinstance(source, Generated))
+        self._balance.setVisible(isinstance(source, Generated) and source.name in GENERATORS)
         if isinstance(source, Generated):
             self.points.show_value(source.size)
-            self.noise.show_value(source.noise, Scale(0, 2.5 * GENERATORS[source.name].noise, 100))
+            usual = (GENERATORS.get(source.name) or FUNCTIONS[source.name]).noise
+            self.noise.show_value(source.noise, Scale(0, 2.5 * usual, 100))
             self._balance.show_value(source.balance)
         self._split.setVisible(isinstance(source, Benchmark))
         if isinstance(source, Benchmark):

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from kpm_engine.datasets.data_file import DataFile
 from kpm_engine.datasets.painted import Painted
-from kpm_engine.datasets.sources import Source
+from kpm_engine.datasets.sources import Source, makes_numbers
 from kpm_engine.datasets.tabular import Tabular
 from kpm_engine.settings import ModelSettings
 from kpm_engine.workspaces.explore.settings import Settings, View, opening_rule, opening_view
@@ -65,15 +65,19 @@ class ExploreDocument(SceneDocument[Settings]):
                 model = replace(model, select=rule)
             if isinstance(old.source, Tabular):
                 model = replace(model, balanced=None, learn_metric=None)
+            if makes_numbers(source):
+                model = replace(model, balanced=None)
         self._switch_to(source, model)
 
     def revise(self, source: DataFile) -> None:
         """Apply changes to how the open table is read, such as which column is the label."""
         old = self.settings
-        if isinstance(old.source, DataFile) and old.source.roles == source.roles:
+        before = old.source
+        use = (source.roles, source.task, source.cut)
+        if isinstance(before, DataFile) and (before.roles, before.task, before.cut) == use:
             self.apply(replace(old, source=source))
-        else:
-            self._switch_to(source, _carried_over(old.model))
+        else:  # the label may now be a number, which has no classes to weigh
+            self._switch_to(source, replace(_carried_over(old.model), balanced=None))
 
     def choose(self, **fields: Any) -> None:
         self.apply(self.settings.choosing(**fields))
@@ -95,7 +99,7 @@ class ExploreDocument(SceneDocument[Settings]):
         old = self.settings
         # A tab that the user has opened stays open, unless it is one for tables only.
         view, usual = opening_view(source), opening_view(old.source)
-        is_kept = old.view.study not in (usual.study, "columns")
+        is_kept = old.view.study not in (usual.study, "columns", "bound")
         view = replace(
             view,
             aspect=old.view.aspect,

@@ -76,7 +76,7 @@ class DimensionSection(Section):
         self._rule = self.add_chooser(Chooser("Rule", "", RULE_OPTIONS), self._set_rule)
         self.dimension = self.add_number(
             NumberControl(
-                "Dimension D", "How many eigenfunctions the classifier may use", Scale.whole(1, 50)
+                "Dimension D", "How many eigenfunctions the model may use", Scale.whole(1, 50)
             ),
             self._set_dimension,
         )
@@ -84,7 +84,7 @@ class DimensionSection(Section):
         self._penalty = self.add_number(
             NumberControl(
                 "Penalty λ",
-                "The price of each dimension: D minimises the clipped risk plus λ × D",
+                "The price of each dimension: D minimises the risk plus λ × D",
                 Scale(1e-5, 1, 250, is_log=True),
             ),
             lambda penalty: document.choose(penalty=penalty),
@@ -113,7 +113,7 @@ class DimensionSection(Section):
         if penalty is None and (decision := snapshot.get(DECISION)) is not None:
             penalty = shown_penalty(decision)
             penalty = None if penalty is None else float(f"{penalty:.3g}")
-        self._penalty.show_value(penalty, can_reset=model.penalty is not None)
+        self._penalty.show_value(penalty, _penalty_scale(snapshot), model.penalty is not None)
         largest = model.max_dim or snapshot.last_dimension
         self._largest.show_value(largest, can_reset=model.max_dim is not None)
 
@@ -143,7 +143,7 @@ class ShowSection(Section):
         layers = {
             "margins": ("Margins ±1", "Where the classifier's score is −1 and +1"),
             "mistakes": ("Mistakes", "Ring the training points that get the wrong class"),
-            "test_error": ("Test error", "The share of mistakes on points not used for training"),
+            "test_error": ("Test error", "The error on points not used for training"),
             "test_risk": ("Test risk", "The clipped hinge loss on points not used for training"),
             "test_points": ("Test points", "Draw up to 2,000 of the points not used for training"),
         }
@@ -152,7 +152,9 @@ class ShowSection(Section):
             for field, (text, tooltip) in layers.items()
         }
         self._svm = check_box(
-            "SVM", "The boundary of a support vector machine with this kernel", document.show_svm
+            "SVM",
+            "A support vector machine, or ridge regression, with this kernel",
+            document.show_svm,
         )
         grid = QGridLayout()
         grid.setSpacing(self.column.spacing())
@@ -182,6 +184,10 @@ class ShowSection(Section):
                 not (snapshot.has_many_classes or is_only_a_slice(snapshot))
             )
             self._boxes["mistakes"].setEnabled(snapshot.density is None)
+            is_regression = snapshot.sample.is_regression
+            self._svm.setText("Ridge" if is_regression else "SVM")
+            for field in ("margins", "mistakes", "test_risk") * is_regression:
+                self._boxes[field].setEnabled(False)
 
 
 def _title_by_hand(model: ModelSettings) -> str:
@@ -202,6 +208,12 @@ def _title_of_dimension(snapshot: Snapshot) -> str:
         name = shown_name(snapshot.data.class_names[1])
         return f"D for {name if len(name) <= MAX_NAME_LETTERS else 'this class'}"
     return "Dimension D"
+
+
+def _penalty_scale(snapshot: Snapshot) -> Scale:
+    """Let the slider follow the unit of a squared error."""
+    unit = 10.0 ** round(math.log10(snapshot.fit.problems[0].measure.scale))
+    return Scale((1e-7 if snapshot.sample.is_regression else 1e-5) * unit, unit, 250, is_log=True)
 
 
 def sigma_scale(default: float) -> Scale:

@@ -94,10 +94,24 @@ class PaintBar(QWidget):
         else:
             self.turn(False)
             return
+        is_curve = self._is_curve()
+        for widget in (self._class_chooser, self._tools["relabel"]):
+            widget.setVisible(not is_curve)
+        if is_curve:
+            if self._tool == "relabel":
+                self._set_tool("add")
+            return
         self._label = min(self._label, len(names) - 1)
         options = [(shown_name(name), code) for code, name in enumerate(names)]
         self._class_chooser.set_options([*options, ("no label", NO_LEVEL)])
         self._class_chooser.set_value(self._label)
+
+    def _is_curve(self) -> bool:
+        """Say whether the points are numbers over one input, or would be on a blank canvas."""
+        source, snapshot = self._document.settings.source, self._session.snapshot
+        if isinstance(source, Painted):
+            return source.is_curve
+        return snapshot is not None and snapshot.sample.is_regression
 
     def _can_paint(self) -> bool:
         snapshot = self._session.snapshot
@@ -134,7 +148,7 @@ class PaintBar(QWidget):
         self._view.set_brush(self._radius if self.is_on else None, is_wide=self._tool != "add")
 
     def _clear(self) -> None:
-        self._document.open(Painted.blank())
+        self._document.open(Painted.blank(self._is_curve()))
 
     def _begin(self, is_other: bool) -> None:
         plot, snapshot = self._view.plot, self._session.snapshot
@@ -152,6 +166,7 @@ class PaintBar(QWidget):
                 return  # other data are on their way
             painting = Painted.over(snapshot.sample, snapshot.default_sigma, frame)
         label = (self._label + 1) % len(painting.class_names) if is_other else self._label
+        label = 0 if painting.is_curve else label
         self._stroke = BrushStroke(painting, self._tool, label, self._view.brush_radii, frame)
         self._document.set_dragging(True)
 

@@ -55,14 +55,15 @@ class PlaneChooser(QWidget):
             asked = settings.view.plane
             self._tabs.set_value(asked if asked and asked in offered else snapshot.plane_name)
             names = PLANES[snapshot.plane_name].axis_names(snapshot.fit)
-            self._class_name = snapshot.sample.class_names[snapshot.focus_class]
+            self._class_name = snapshot.focus_name
         self._axes = valid_axes(settings.view.axes, len(names))
         for chooser, axis in zip(self._choosers, self._axes, strict=True):
             chooser.setVisible(len(names) > 1)
             chooser.set_options([(name, index) for index, name in enumerate(names)])
             chooser.set_value(axis)
         threshold = dict(settings.thresholds).get(self._class_name, 0.0)
-        self._threshold.setVisible(snapshot is not None and snapshot.plane_name == "exact")
+        is_exact = snapshot is not None and snapshot.plane_name == "exact"
+        self._threshold.setVisible(is_exact and bool(self._class_name))
         self._threshold.show_value(threshold, can_reset=bool(threshold))
 
     def set_threshold(self, threshold: float | None) -> None:

@@ -78,7 +78,7 @@ class ExploreStatus(StatusLine):
         assert decision is not None
         if not document.settings.show.choice:
             reveal = partial(document.edit, "show", choice=True)
-            text = f"The classifier has dimension D = {snapshot.dimension}."
+            text = f"The model has dimension D = {snapshot.dimension}."
             return Light.NO_VERDICT, text, [Offer("Show what a rule would choose", reveal)]
         if snapshot.is_preview:
             share = f"{len(snapshot.sample.x):,} of the {snapshot.size:,}"

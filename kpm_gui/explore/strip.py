@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QHBoxLayout, QToolButton, QVBoxLayout, QWidget
 
 from kpm_engine.plotting.marks import Axis, Plot
 from kpm_engine.plotting.panel import DrawnPanel
-from kpm_engine.plotting.thumbnails import STRIP_LENGTH
+from kpm_engine.plotting.thumbnails import STRIP_LENGTH, Thumbnail
 from kpm_engine.workspaces.explore.eigenfunctions import (
     PANEL,
     TRUE_FUNCTIONS,
@@ -174,13 +174,14 @@ class StripCard(Card):
             plot = eigenfunction_plot(snapshot, thumbnail, self._grid.aspect)
             tile.view.show_plot(plot)
             width = tile.width() / look_of(self).zoom
-            narrow = ROOMY_TILE if snapshot.is_wide else NARROW_TILE
+            is_field = isinstance(thumbnail, Thumbnail)
+            narrow = NARROW_TILE if is_field else ROOMY_TILE
             tile.index.setText(f"{'j = ' if width >= narrow else ''}{thumbnail.index}")
             tile.view.setAccessibleName(f"Eigenfunction {thumbnail.index}")
             tile.index.setAccessibleName(f"Enlarge eigenfunction {thumbnail.index}")
             tile.index.setChecked(thumbnail.index == snapshot.settings.view.function)
             restyle(tile.index, "beyond", not is_lit)
-            has_room = plot.note and width >= ROOMY_TILE and not snapshot.is_wide
+            has_room = plot.note and width >= ROOMY_TILE and is_field
             tile.match.set_text(f"match {plot.note}" if has_room else plot.note)
 
     def _enlarge(self, position: int) -> None:

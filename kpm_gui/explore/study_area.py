@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QVBoxLayout
 
 from kpm_engine.workspaces.explore.confusion import describe_cell, rows_in_cell
 from kpm_engine.workspaces.explore.panels import STUDIES
+from kpm_engine.workspaces.explore.regression.ridge import RIDGE
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Snapshot
 from kpm_engine.workspaces.explore.svm_baseline import SVM
@@ -24,7 +25,15 @@ from kpm_gui.widgets.tabs import Tabs
 
 ERROR_TABS = {"ROC": "roc", "PR": "precision-recall", "Training": "confusion"}
 MATRICES = ("confusion", "test-confusion", "validated-confusion")
-AWAITING_A_FIT = ("weights", "test-confusion", "validated-confusion", "roc", "precision-recall")
+AWAITING_A_FIT = (
+    "weights",
+    "test-confusion",
+    "validated-confusion",
+    "roc",
+    "precision-recall",
+    "residuals",
+    "ridge",
+)
 
 
 class StudyArea(Shelf):
@@ -65,9 +74,14 @@ class StudyArea(Shelf):
             card.set_wanted(is_open and is_shown)
         self._errors.follow(ERROR_TABS.values())
         self._columns.follow(snapshot)
-        baseline = snapshot.get(SVM) if snapshot else None
+        is_regression = snapshot is not None and snapshot.sample.is_regression
+        title, place = "Ridge" if is_regression else "SVM", tabs.keys.index("svm")
+        if tabs.tabText(place) != title:
+            tabs.setTabText(place, title)
+        baseline = (snapshot.get(RIDGE) or snapshot.get(SVM)) if snapshot else None
         cost = view.svm_cost or (baseline.validated_cost if baseline else None)
-        self._cost.show_value(cost, can_reset=view.svm_cost is not None)
+        for control in self._costs:
+            control.show_value(cost, can_reset=view.svm_cost is not None)
 
     def _make_card(self, panel: ExplorePanel) -> PanelCard[Snapshot, Settings]:
         if panel.name not in MATRICES:
@@ -88,18 +102,22 @@ class StudyArea(Shelf):
     def _add_header_controls(self, document: ExploreDocument) -> None:
         search = push_button(
             "Choose σ for me",
-            "Take the width with the fewest mistakes on training points left out",
+            "Take the width with the least error on training points left out",
             lambda: document.choose(sigma="auto"),
         )
         search.setObjectName("slim")
         self.cards["width"].add_to_header(search, gap=8)
-        self._cost = NumberControl(
-            "C",
-            "How dearly the SVM pays for a point inside its margin",
-            Scale(0.1, 1_000, 160, is_log=True),
-            in_one_row=True,
-        )
-        self._cost.setFixedWidth(230)
-        self._cost.changed.connect(lambda cost: document.edit("view", svm_cost=cost))
-        self._cost.dragging.connect(document.set_dragging)
-        self.cards["svm"].add_to_header(self._cost)
+        self._costs = [
+            self._add_cost(
+                "svm", "How dearly the SVM pays for a point inside its margin", 0.1, 1e3
+            ),
+            self._add_cost("ridge", "One over the penalty on the squared norm", 0.01, 1e6),
+        ]
+
+    def _add_cost(self, panel: str, tooltip: str, low: float, high: float) -> NumberControl:
+        control = NumberControl("C", tooltip, Scale(low, high, 160, is_log=True), in_one_row=True)
+        control.setFixedWidth(230)
+        control.changed.connect(lambda cost: self._document.edit("view", svm_cost=cost))
+        control.dragging.connect(self._document.set_dragging)
+        self.cards[panel].add_to_header(control)
+        return control

@@ -63,6 +63,8 @@ class VariantSection(Section):
         is_unset = model.balanced is None and snapshot is not None
         balanced = snapshot.model.balanced if snapshot and is_unset else bool(model.balanced)
         self._balanced.setChecked(bool(balanced))
+        for control in (self._balanced, self._bound, self._map_button):  # these are for classes
+            control.setEnabled(snapshot is None or not snapshot.sample.is_regression)
         self._basis.set_value(model.semi_supervised or "")
         scale = None
         if snapshot is not None:

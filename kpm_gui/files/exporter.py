@@ -198,5 +198,5 @@ class Exporter(QObject):
 def _summary(prediction: Prediction, path: Path) -> str:
     sentences = [f"Labelled {count_rows(prediction.count)}, and saved them as {path.name}."]
     if prediction.error is not None:
-        sentences.append(f"The error on those that had a label is {prediction.error:.1%}.")
+        sentences.append(f"{prediction.error_sentence}.")
     return " ".join([*sentences, *(diagnostic.message for diagnostic in prediction.diagnostics)])

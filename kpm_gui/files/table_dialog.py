@@ -15,11 +15,11 @@ from kpm_engine.runtime.job import Job
 from kpm_engine.tables.model_table import ModelTableError
 from kpm_engine.tables.opening import open_table, open_test_table
 from kpm_engine.tables.table import Reading, Role
-from kpm_engine.workspaces.explore.preview import Preview, preview_of
+from kpm_engine.workspaces.explore.preview import Preview, middle_of_label, preview_of
 from kpm_gui.dialogs import TABLES, ask_for_file, tell
 from kpm_gui.files.background import Background
 from kpm_gui.files.table_grid import ROLES, TableGrid
-from kpm_gui.files.table_options import FROM_A_FILE, NO_FILE, TableOptions
+from kpm_gui.files.table_options import CUT, FROM_A_FILE, NO_FILE, NO_LABEL, TableOptions
 from kpm_gui.widgets.card import GAP
 from kpm_gui.widgets.inputs import Chooser, push_button
 from kpm_gui.widgets.labels import ElidedLabel, plain_label, restyle
@@ -51,6 +51,7 @@ class TableDialog(QDialog):
         self._options.reading_changed.connect(self._read_as)
         self._options.source_changed.connect(lambda field, value: self._edit(**{field: value}))
         self._options.label_chosen.connect(self._choose_label)
+        self._options.task_chosen.connect(self._choose_task)
         self._options.test_chosen.connect(self._choose_test)
         self._role.chosen.connect(lambda role: self._assign(self._grid.chosen_columns, role))
         self._grid.selectionModel().selectionChanged.connect(self._follow_selection)
@@ -113,10 +114,28 @@ class TableDialog(QDialog):
             self._update()
 
     def _choose_label(self, column: int) -> None:
-        if column != FROM_A_FILE:
+        if column == NO_LABEL and self._source is not None:
+            roles = tuple(pair for pair in self._source.roles if pair[1] != "label")
+            no_test = {"test_share": 0.0, "test_name": "", "test_table": None}
+            self._edit(task="no label", cut=None, roles=roles, classes=(), **no_test)
+        elif column != FROM_A_FILE:
             self._assign([column], "label")
         elif (path := self._ask("A file with one label for each row")) is not None:
             self._add(path, lambda source: self._read(source, path))
+
+    def _choose_task(self, task: str) -> None:
+        """Read the label as it is asked for. It stays the same column."""
+        if self._source is None or (preview := self._preview) is None:
+            return
+        roles = dict(self._source.roles)
+        if preview.roles.label is not None:
+            roles[preview.roles.label] = "label"
+        use = (
+            {"task": None, "cut": middle_of_label(preview)}
+            if task == CUT
+            else {"task": task, "cut": None}
+        )
+        self._edit(roles=tuple(sorted(roles.items())), classes=(), **use)
 
     def _choose_test(self, choice: int) -> None:
         if choice == NO_FILE:
@@ -160,6 +179,8 @@ class TableDialog(QDialog):
             roles[label] = "label"  # or it could be guessed anew
         roles |= dict.fromkeys(columns[:1] if role == "label" else columns, role)
         classes = () if role == "label" or label in columns else self._source.classes
+        if role == "label":  # the new label's own values decide the task
+            self._source = replace(self._source, task=None, cut=None)
         left_out = tuple(index for index in self._source.left_out if index not in columns)
         self._edit(roles=tuple(sorted(roles.items())), classes=classes, left_out=left_out)
 

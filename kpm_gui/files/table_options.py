@@ -12,7 +12,9 @@ from kpm_gui.widgets.labels import plain_label
 from kpm_gui.widgets.number_control import NumberControl, Scale
 from kpm_gui.widgets.side_panel import SidePanel, group
 
-FROM_A_FILE = -1
+FROM_A_FILE, NO_LABEL = -1, -2
+CUT = "cut"
+TASKS = [("classes", "classification"), ("a number", "regression"), ("a number, cut in two", CUT)]
 NO_FILE, SAME_FILE = 0, 1
 ENCODINGS = {
     "utf-8": "UTF-8",
@@ -36,7 +38,8 @@ READING: dict[str, tuple[str, str, dict[Any, str]]] = {
 class TableOptions(SidePanel):
     reading_changed = Signal(str, object)
     source_changed = Signal(str, object)
-    label_chosen = Signal(object)  # a column, or FROM_A_FILE
+    label_chosen = Signal(object)  # a column, FROM_A_FILE or NO_LABEL
+    task_chosen = Signal(object)  # a task, or CUT
     test_chosen = Signal(object)  # NO_FILE, SAME_FILE or FROM_A_FILE
 
     def __init__(self, can_read_again: bool) -> None:
@@ -54,8 +57,16 @@ class TableOptions(SidePanel):
         )
         self._skip.field.setPlaceholderText("auto")
         self._skip.changed.connect(lambda count: self.reading_changed.emit("skip", count))
-        self._label = Chooser("Label", "The column that holds the classes")
+        self._label = Chooser(
+            "Label", "The column to predict. With none, the table opens in Spectrum"
+        )
         self._label.chosen.connect(self.label_chosen)
+        self._task = Chooser("Predict", "What the label is taken for", TASKS)
+        self._task.chosen.connect(self.task_chosen)
+        tip = "Rows above this value are one class, and the others are the other"
+        self._cut = NumberControl("Cut at", tip, Scale(0, 1, 1), has_slider=False)
+        self._cut.changed.connect(lambda cut: self.source_changed.emit("cut", cut))
+        self._cut.hide()
         treatments = [("use the mean", "impute"), ("drop the row", "drop")]
         self._missing = Chooser(
             "Missing", "Means are taken over the training rows only", treatments
@@ -82,9 +93,9 @@ class TableOptions(SidePanel):
         )
         self._reading_form = _form(*self._reading.values())
         reading = group("Reading", self._reading_form, self._skip)
-        meaning = _form(self._label, self._missing, self._strays)
+        label, cells = _form(self._label, self._task), _form(self._missing, self._strays)
         self._meaning = [
-            group("Columns", meaning, self._standardize),
+            group("Columns", label, self._cut, cells, self._standardize),
             group("Testing", _form(self._test), self._test_share),
         ]
         self.fill([reading, *self._meaning])
@@ -124,8 +135,15 @@ class TableOptions(SidePanel):
     def _follow_meaning(self, preview: Preview, can_add_labels: bool) -> None:
         source = preview.source
         columns: list[Option] = [(name, index) for index, name in enumerate(source.table.names)]
-        self._label.set_options(columns + [("From another file…", FROM_A_FILE)] * can_add_labels)
-        self._label.set_value(preview.roles.label)
+        others = [("From another file…", FROM_A_FILE)] * can_add_labels
+        self._label.set_options([("No label", NO_LABEL), *columns, *others])
+        has_label = source.task != "no label"
+        self._label.set_value(preview.roles.label if has_label else NO_LABEL)
+        self._task.set_value((source.task or preview.roles.task) if source.cut is None else CUT)
+        self._cut.setVisible(source.cut is not None)
+        self._cut.show_value(source.cut)
+        for control in (self._task, self._meaning[1]):
+            control.setEnabled(has_label)
         self._missing.set_value(source.missing)
         self._strays.set_value(source.strays)
         self._standardize.setChecked(source.standardize)

@@ -53,6 +53,9 @@ class PanelCard(Card, Generic[Result, Chosen]):
 
     def show_plot(self, plot: Plot, hold_axes: bool = False) -> None:
         self.view.show_plot(plot, hold_axes)
+        if (title := plot.title or self.panel.title) != self.title:
+            self.title = title
+            self.heading.setText(title)
         self.note.set_text(f"{plot.note}    {plot.hint}".strip())
 
     def _point_at(

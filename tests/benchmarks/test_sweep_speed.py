@@ -8,7 +8,7 @@ import pytest
 from kpm_engine.compilation import compile_settings
 from kpm_engine.datasets.dataset import MAX_TRAINING_POINTS
 from kpm_engine.datasets.sources import Generated
-from kpm_engine.kpm import build_basis, two_class_problems
+from kpm_engine.kpm import build_basis, problems_of
 from kpm_engine.runtime.cache import Cache
 from kpm_engine.runtime.parallel.workers import using_workers
 from kpm_engine.selection.problem import FoldPlan
@@ -52,7 +52,7 @@ def test_the_path_and_its_five_folds(compare):
     data = Generated(name="moons", noise=0.3, size=POINTS).load()
     sample, spec = compile_settings(ModelSettings(select="cv-dim", sigma=0.7071, max_dim=50), data)
     basis = build_basis(sample, spec, Cache())
-    problems = {jobs: two_class_problems(sample, basis, spec.loss, Cache())[0] for jobs in (1, 2)}
+    problems = {jobs: problems_of(sample, basis, spec.loss, Cache())[0] for jobs in (1, 2)}
 
     def mistakes(jobs):
         with using_workers(jobs):

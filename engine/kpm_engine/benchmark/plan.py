@@ -88,6 +88,8 @@ def _count_splits(plan: Plan, source: Source) -> int:
     require_whole("splits", most, 1, MAX_SPLITS)
     data = split_of(source, 1).load()
     try:
+        if data.is_regression:
+            raise InputError("Benchmarks compare classifiers, and this target is a number.")
         data = compile_settings(plan.model(source), data)[0]
         if len(set(data.labels_test.tolist())) < 2:
             raise InputError("A class has too few rows to hold any out for testing.")

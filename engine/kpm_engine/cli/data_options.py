@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from kpm_engine.datasets.data_file import DataFile
-from kpm_engine.datasets.sources import Source, find_source, is_built_in
+from kpm_engine.datasets.sources import Source, find_source, is_built_in, makes_numbers
 from kpm_engine.datasets.tabular import Tabular
 from kpm_engine.runtime.files import naming
 from kpm_engine.runtime.messages import InputError
@@ -23,6 +23,8 @@ FILE_FLAGS = (
     *READING_FIELDS,
     *ROLE_FLAGS,
     "label",
+    "task",
+    "cut",
     "labels",
     "features",
     "test_file",
@@ -44,7 +46,9 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
 def add_column_options(parser: argparse.ArgumentParser) -> None:
     add_reading_options(parser)
     add = parser.add_argument_group("a file's columns, by name or by number from 1").add_argument
-    add("--label", metavar="COL", help="the column of classes")
+    add("--label", metavar="COL", help="the column of classes, or of numbers to predict")
+    add("--task", choices=["classification", "regression"], help="(by the label's values)")
+    add("--cut", type=float, metavar="T", help="make two classes of a number: up to T, and above")
     add("--labels", type=Path, metavar="FILE", help="a separate file of them, one for each row")
     add("--features", nargs="+", metavar="COL", help="use these, and no others")
     add("--ignore", nargs="+", metavar="COL", help="leave these out")
@@ -89,7 +93,7 @@ def source_from(data: str, arguments: argparse.Namespace) -> Source:
     for name in (*SOURCE_FIELDS, *(() if isinstance(source, DataFile) else FILE_FLAGS)):
         if name not in given:
             continue
-        if not hasattr(source, name):
+        if not hasattr(source, name) or (name == "balance" and makes_numbers(source)):
             raise InputError(f"--{name.replace('_', '-')} does not apply to {data}.")
         value = tuple((group,) for group in given[name]) if name == "classes" else given[name]
         source = replace(source, **{name: value})
@@ -116,7 +120,8 @@ def file_from(name: str, arguments: argparse.Namespace) -> DataFile:
     reading, label = reading_from(arguments), given["label"]
     table = open_table(Path(name), reading, given["labels"], [label] if label else [])
     with naming(name):
-        source = DataFile(name=name, table=table, roles=_roles(table, arguments))
+        roles = _roles(table, arguments)
+        source = DataFile(name=name, table=table, roles=roles, task=given["task"], cut=given["cut"])
     if (path := given["test_file"]) is None:
         return source
     test = open_test_table(path, table, reading, given["test_labels"])

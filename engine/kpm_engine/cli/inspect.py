@@ -47,8 +47,9 @@ def _result(source: DataFile, meaning: InterpretedTable) -> dict[str, Any]:
     names = table.names
     return {
         "rows": table.height,
-        "label": names[meaning.label],
-        "classes": dict(zip(map(plain_class, classes.names), counts[1:], strict=True)),
+        "label": None if meaning.label is None else names[meaning.label],
+        "task": "classification" if meaning.amounts is None else "regression",
+        "classes": dict(zip(map(plain_class, classes.names), counts[1:], strict=False)),
         "features": [feature(index) for index in roles.features],
         "unlabelled": counts[0],
         "rows_with_missing": int(meaning.is_incomplete.sum()),
@@ -68,7 +69,8 @@ def _describe(source: DataFile, result: dict[str, Any]) -> str:
     width = max(len(feature["name"]) for feature in features)
     lines = [
         f"{source.title}: {result['rows']:,} rows; {source.table.how_read}",
-        f"Classes in column {result['label']!r}: {classes}",
+        f"{'Classes' if classes else 'Numbers to predict'} in column {result['label']!r}"
+        + f": {classes}" * bool(classes),
         f"Rows without a label: {result['unlabelled']:,}",
         f"Rows with a missing value: {result['rows_with_missing']:,}",
         f"Features: {len(result['features']):,}",

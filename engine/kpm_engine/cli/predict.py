@@ -41,12 +41,14 @@ def run(arguments: argparse.Namespace) -> None:
             save_rows(arguments.output, result.rows())
     if arguments.json:
         answer = {
-            "predictions": result.classes,
+            "predictions": result.predictions,
             "scores": result.scores,
             "classes": result.class_names,
             "probabilities": result.probabilities,
             "far": result.far,
-            "error": result.error,
+            "intervals": result.intervals,
+            "error": result.error if result.class_names else None,
+            "rmse": None if result.class_names else result.error,
             "warnings": [diagnostic.as_dict() for diagnostic in result.diagnostics],
         }
         print(json.dumps(answer))
@@ -56,4 +58,4 @@ def run(arguments: argparse.Namespace) -> None:
     for diagnostic in result.diagnostics:
         print(f"Warning: {diagnostic.message}", file=sys.stderr)
     if result.error is not None:
-        print(f"Error on the rows that have a label: {result.error:.2%}", file=sys.stderr)
+        print(result.error_sentence, file=sys.stderr)

@@ -109,8 +109,12 @@ class DataFile(Tabular, frozen=True, kw_only=True):
             *remarks,
             *stray_diagnostics(table, strays, self.strays == "keep"),
         )
-        labels, gaps = (roles.label, classes, amounts), (missing, is_incomplete, forced_numeric)
-        return InterpretedTable(roles, *labels, *gaps, strays, diagnostics)
+        labels, holes = (roles.label, classes, amounts), (missing, is_incomplete, forced_numeric)
+        return InterpretedTable(roles, *labels, *holes, strays, diagnostics)
+
+    def require_label(self) -> None:
+        if self.task == "no label":
+            raise InputError(f"{self.title} is opened with no label, so there is nothing to fit.")
 
     def _refuse_models(self) -> None:
         if not self.roles and is_model_header(self.table.names):

@@ -54,6 +54,7 @@ def _label_heading(data: Dataset, names: list[str]) -> str:
     if not data.origins:
         return usual
     origin, heading = data.origins[0], data.encoding.label.heading
+    assert origin.label is not None
     table = replace(
         origin.table, columns=tuple(replace(c, declared=None) for c in origin.table.columns)
     )
@@ -68,6 +69,7 @@ def _label_heading(data: Dataset, names: list[str]) -> str:
 
 def _table_rows(origin: Origin, features: tuple[Feature, ...]) -> Iterator[list[Cell]]:
     table, parts = origin.table, np.full(origin.table.height, "", dtype=object)
+    assert origin.label is not None
     for part, chosen in origin.parts.items():
         parts[chosen] = part
     for rows in row_blocks(table.height, 10 * len(features)):

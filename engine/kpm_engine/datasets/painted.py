@@ -14,6 +14,7 @@ from kpm_engine.tables.levels import NO_LEVEL
 MAX_PAINTED = 100_000
 MAX_TEST_POINTS = 10_000
 BLANK_SIGMA = 1.0
+BLANK_CURVE_SIGMA = 0.25
 BLANK_HALF_WIDTH = 3.0
 
 
@@ -32,6 +33,7 @@ class Painted(Struct, frozen=True, kw_only=True, tag=True):
     sigma: float
     frame: Bounds
     seed: int = 1
+    is_curve: bool = False  # a point's height is then its target, and its class means nothing
 
     def __post_init__(self) -> None:
         for points, labels, least in (
@@ -44,22 +46,31 @@ class Painted(Struct, frozen=True, kw_only=True, tag=True):
             if not (is_known.all() and np.isfinite(points.array).all()):
                 raise ValueError("a painted point has no place or class")
         sizes = (*self.scale, self.sigma, *np.diff(self.frame)[::2])
-        if min(sizes) <= 0 or len(self.encoding.titles) != 2 or len(self.class_names) < 2:
+        if (
+            min(sizes) <= 0
+            or len(self.encoding.titles) != 2 - self.is_curve
+            or len(self.class_names) < 2
+        ):
             raise ValueError("the painting's plane is impossible")
 
     @classmethod
-    def blank(cls) -> "Painted":
+    def blank(cls, is_curve: bool = False) -> "Painted":
         empty = Dataset.of(np.empty((0, 2)), np.empty(0, np.intp), SIGN_NAMES)
+        empty = Dataset.of(np.empty((0, 1)), np.empty(0), (), ("x",)) if is_curve else empty
+        sigma = BLANK_CURVE_SIGMA if is_curve else BLANK_SIGMA
         frame = (-BLANK_HALF_WIDTH, BLANK_HALF_WIDTH, -BLANK_HALF_WIDTH, BLANK_HALF_WIDTH)
-        return structs.replace(cls.over(empty, BLANK_SIGMA, frame), name="Painting")
+        return structs.replace(cls.over(empty, sigma, frame), name="Painting")
 
     @staticmethod
     def can_cover(data: Dataset) -> bool:
-        return data.x.shape[1] == 2 and len(data.x) + len(data.x_unlabelled) <= MAX_PAINTED
+        is_planar = data.x.shape[1] + data.is_regression == 2
+        return is_planar and len(data.x) + len(data.x_unlabelled) <= MAX_PAINTED
 
     @classmethod
     def over(cls, data: Dataset, sigma: float, frame: Bounds) -> "Painted":
         """Copy two-dimensional data into a painting, which gives the same fit until changed."""
+        if data.is_regression:
+            return cls._over_curve(data, sigma, frame)
         points = np.concatenate([data.x, data.x_unlabelled])
         kept = np.random.default_rng(0).permutation(len(data.x_test))[:MAX_TEST_POINTS]
         kept.sort()
@@ -78,6 +89,24 @@ class Painted(Struct, frozen=True, kw_only=True, tag=True):
             seed=data.seed or 1,
         )
 
+    @classmethod
+    def _over_curve(cls, data: Dataset, sigma: float, frame: Bounds) -> "Painted":
+        """Copy data with one input, as points in the plane of that input and the target."""
+        planar = replace(
+            Dataset.of(
+                np.column_stack([data.x, data.labels]), np.zeros(len(data.x), np.intp), SIGN_NAMES
+            ),
+            x_test=np.column_stack([data.x_test, data.labels_test]),
+            labels_test=np.zeros(len(data.x_test), np.intp),
+            offset=np.append(data.offset, 0),
+            scale=np.append(data.scale, 1),
+            title=data.title,
+            seed=data.seed,
+        )
+        return structs.replace(
+            cls.over(planar, sigma, frame), encoding=data.encoding, is_curve=True
+        )
+
     @property
     def missing_message(self) -> str:
         """Return a message on what must still be painted to get a boundary, or an empty string."""
@@ -87,6 +116,9 @@ class Painted(Struct, frozen=True, kw_only=True, tag=True):
             return "Click or drag to paint some points" + (
                 " of a class." if len(is_labelled) else "."
             )
+        if self.is_curve:
+            is_spread = len(labels) >= MIN_POINTS and np.ptp(self.points.array, axis=0).all()
+            return "" if is_spread else f"A curve needs {MIN_POINTS} points, at different heights."
         if labels.min() == labels.max():
             return "Now paint some points of another class. The right button swaps the class."
         firsts = self.points.array[np.flatnonzero(is_labelled)[:100]]
@@ -103,7 +135,7 @@ class Painted(Struct, frozen=True, kw_only=True, tag=True):
         names = tuple(self.class_names[code] for code in present)
         is_labelled, is_tested = labels != NO_LEVEL, np.isin(self.test_labels.array, present)
         data = Dataset.of(x[is_labelled], np.searchsorted(present, labels[is_labelled]), names)
-        return replace(
+        data = replace(
             data,
             x_test=self._scaled(self.test_points)[is_tested],
             labels_test=np.searchsorted(present, self.test_labels.array[is_tested]),
@@ -118,6 +150,7 @@ class Painted(Struct, frozen=True, kw_only=True, tag=True):
             seed=self.seed,
             frame=self.frame,
         )
+        return _as_curve(data) if self.is_curve else data
 
     def distances(self, centre: Array, radius: Array) -> Array:
         """Return each point's distance from the centre, in units of `radius` along each axis."""
@@ -142,6 +175,22 @@ class Painted(Struct, frozen=True, kw_only=True, tag=True):
 
     def _scaled(self, points: Numbers) -> Array:
         return (points.array - self.offset) / self.scale
+
+
+def _as_curve(data: Dataset) -> Dataset:
+    """Make the second feature the target."""
+    return replace(
+        data,
+        x=data.x[:, :1].copy(),
+        labels=data.x[:, 1].copy(),
+        x_test=data.x_test[:, :1].copy(),
+        labels_test=data.x_test[:, 1].copy(),
+        x_unlabelled=data.x_unlabelled[:, :1],
+        class_names=(),
+        all_classes=(),
+        offset=data.offset[:1],
+        scale=data.scale[:1],
+    )
 
 
 def _check_count(count: int) -> None:

@@ -138,6 +138,12 @@ def split_of(source: Source, number: int) -> Source:
     return structs.replace(source, seed=number)
 
 
+def makes_numbers(source: Source) -> bool:
+    """Say whether a generator or a painting is for regression. A table must be loaded to know."""
+    is_function = isinstance(source, Generated) and source.name in FUNCTIONS
+    return is_function or (isinstance(source, Painted) and source.is_curve)
+
+
 def title_of(source: Source) -> str:
     return source.title if isinstance(source, DataFile) else source.name
 

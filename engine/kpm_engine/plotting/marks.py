@@ -230,6 +230,7 @@ class Plot:
     headline: Text | None = None  # above the frame, where nothing crosses it; centred on x
     grips: dict[str, Grip] = field(default_factory=dict)
     message: str = ""  # in the middle, where there is nothing to draw
+    title: str = ""  # in place of the panel's own
     keys: tuple[str, ...] = ()  # what the mouse picks: the whole name of each lane
 
     def room_shares(self, room: tuple[float, float]) -> tuple[float, float]:

@@ -38,6 +38,13 @@ class Ink(Enum):
     NINTH_WASH = ("#d3cef3", "#39346a")
     TENTH = ("#5c9a1b", "#9ad65c")
     TENTH_WASH = ("#d9edc0", "#354a22")
+    LOWEST = ("#17477f", "#9fd0ff")
+    LOWER = ("#3d82c4", "#5a9fe0")
+    LOW = ("#8ab4da", "#4f77a0")
+    MIDDLE = ("#a7a9b0", "#7c7f88")
+    HIGH = ("#e8ae70", "#a87844")
+    HIGHER = ("#dc7719", "#e8943a")
+    HIGHEST = ("#9c4405", "#ffc98a")
     GOOD = ("#1d8666", "#4cc79f")
     DOUBT = ("#c98a00", "#eebc45")
     BAD = ("#c62f3e", "#ff7d87")
@@ -57,6 +64,7 @@ CLASS_INKS = [
 ]
 
 Ramp = tuple[Ink, ...]
+VALUE_INKS: Ramp = (Ink.LOWEST, Ink.LOWER, Ink.LOW, Ink.MIDDLE, Ink.HIGH, Ink.HIGHER, Ink.HIGHEST)
 WAVE_RAMP: Ramp = (Ink.TROUGH, Ink.PANEL, Ink.CREST)
 MIXING_RAMP: Ramp = (Ink.PANEL, Ink.ACCENT_SOFT, Ink.ACCENT)
 VALLEY_RAMP: Ramp = (Ink.ACCENT, Ink.ACCENT_SOFT, Ink.WINDOW)

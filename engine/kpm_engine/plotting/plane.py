@@ -7,7 +7,7 @@ import numpy as np
 from kpm_engine.basis.grid import Grid, project
 from kpm_engine.basis.metric import Metric
 from kpm_engine.datasets.dataset import Dataset
-from kpm_engine.runtime.arrays import Array, Bounds, Indices, column_moments
+from kpm_engine.runtime.arrays import Array, Bounds, Indices, Labels, column_moments
 
 MAX_COMPONENTS = 10
 MAX_OTHERS_DRAWN = 2_000  # test or unlabelled points
@@ -23,7 +23,7 @@ class Cloud:
 
     rows: Indices
     coordinates: Array
-    labels: Indices
+    labels: Labels
 
 
 @dataclass(frozen=True, eq=False)

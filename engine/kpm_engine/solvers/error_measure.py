@@ -12,7 +12,7 @@ from kpm_engine.runtime.arrays import Array, Indices, quantile_bins
 from kpm_engine.solvers.classifier import Classifier, Regressor, linear_scores, member_scores
 from kpm_engine.solvers.risks import predicted_signs
 
-# n times the usual penalty: twice what a dimension takes off the summed hinge loss by fitting noise.
+# n times the usual penalty: twice what a dimension takes off the summed loss by fitting noise.
 USUAL_COST = 2.5
 NOTHING_TO_GAIN = 0.04  # a clipped risk; it bounds the training error
 MIN_NOISE_SHARE = 1e-12  # of a target's variance

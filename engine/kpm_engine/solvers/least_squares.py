@@ -77,7 +77,7 @@ class SquaredPath(Path):
         return judged_rows(len(self.targets), MAX_JUDGES)
 
     def ridge_fits(self, dimension: int, copies: Indices | None) -> RidgeFits:
-        """Fit under each ridge, and find the exact scores with each point and its copies left out."""
+        """Fit under each ridge, with the exact scores of each point left out with its copies."""
         (means, gram, products), n, used = self._moments, len(self.targets), slice(dimension)
         eigenvalues, rows = self.basis.eigenvalues[used], self.judged_rows()
         variance = max(gram.diagonal()[used] @ eigenvalues, 1e-12 * eigenvalues[0])
@@ -103,7 +103,7 @@ class SquaredPath(Path):
 
     @cached_property
     def _moments(self) -> tuple[Array, Array, Array]:
-        """Compute the functions' means, their covariances, and their covariances with the target."""
+        """Compute the functions' means, their covariances, and those with the target."""
         values, shares = self.basis.values, self.weights / len(self.targets)
         means, size = shares @ values, self.basis.size
         gram, products = np.zeros((size, size)), np.zeros(size)

@@ -54,7 +54,7 @@ class Roles:
         """Leave out those of the columns that are features, and change no other guess."""
         unwanted = set(features).intersection(self.features)
         uses = tuple("ignored" if k in unwanted else role for k, role in enumerate(self.roles))
-        return Roles(uses, self.reasons, self.diagnostics, self.ids)
+        return replace(self, roles=uses)
 
 
 @lru_cache(maxsize=2)

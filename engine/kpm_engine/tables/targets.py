@@ -26,7 +26,7 @@ def holds_amounts(table: Table, index: int) -> bool:
         return True
     if len(values) <= FEW_NUMBERS or name_key(table.columns[index].heading) in ("class", "label"):
         return False
-    return not is_whole(values) or np.count_nonzero(counts == 1) >= MIN_LONE_VALUES
+    return not is_whole(values) or bool(np.count_nonzero(counts == 1) >= MIN_LONE_VALUES)
 
 
 def amounts_in(table: Table, index: int) -> Array:
@@ -40,7 +40,7 @@ def amounts_in(table: Table, index: int) -> Array:
             raise InputError(f"The target {name!r} holds words such as {cell!r}, not numbers.")
         fault = "not a number" if is_worded[row] else f"infinity, or beyond ±{MAX_FEATURE:g}"
         raise InputError(
-            f"{table.place(row, index)}: the target {cell!r} is {fault}. Mend it, or empty the cell."
+            f"{table.place(row, index)}: the target {cell!r} is {fault}. Mend or empty the cell."
         )
     if np.isnan(numbers).all():
         raise InputError(f"The target {name!r} is empty.")

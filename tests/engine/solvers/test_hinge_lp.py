@@ -14,7 +14,6 @@ from kpm_engine.runtime.task import Cancelled, Watcher, watching
 from kpm_engine.solvers import dual, rows
 from kpm_engine.solvers import hinge_lp as programme
 from kpm_engine.solvers.certificate import is_proved
-from kpm_engine.solvers.dimension_grid import solve_ridge_fits
 from kpm_engine.solvers.distinct import distinct_points
 from kpm_engine.solvers.dual import DualSolution, HingeDual
 from kpm_engine.solvers.hinge_lp import HingeLP
@@ -160,9 +159,9 @@ def test_highs_can_be_interrupted_and_goes_on_afterwards(monkeypatch):
 
 def test_a_rung_is_the_same_on_rows_that_are_not_stored(monkeypatch):
     path = HingePath(*problem("weighted"))
-    stored = solve_ridge_fits(path, 12)
+    stored = path.ridge_fits(12, None)
     monkeypatch.setattr(rows, "MAX_STORED_ENTRIES", 0)
-    lazy = solve_ridge_fits(path, 12)
+    lazy = path.ridge_fits(12, None)
     np.testing.assert_allclose(lazy.coefficients, stored.coefficients, atol=1e-6)
     np.testing.assert_allclose(lazy.left_out_scores, stored.left_out_scores, atol=1e-4)
 

@@ -164,7 +164,7 @@ def test_a_threshold_moves_every_prediction_and_is_saved(table, tmp_path, classe
     assert snapshot.get(TEST_CONFUSION).error == pytest.approx(error)
     assert snapshot.get(TEST_CURVES).errors[5] == pytest.approx(error)
     assert picture_agreement(snapshot) == 1
-    given = np.array(predict(settings, tmp_path / "wide.csv").classes, dtype=object)
+    given = np.array(predict(settings, tmp_path / "wide.csv").predictions, dtype=object)
     assert given[given != None][data.rows[1]].tolist() == ["abc"[k] for k in expected(data.x_test)]  # noqa: E711
     save_script(snapshot, tmp_path / "fit.py")
     runpy.run_path(str(tmp_path / "fit.py"))["data"].close()

@@ -38,10 +38,11 @@ from kpm_engine.workspaces.explore.large_data import (
 from kpm_engine.workspaces.explore.overlays import add_overlays
 from kpm_engine.workspaces.explore.points import add_held_out, band_top
 from kpm_engine.workspaces.explore.regions import agreement_of, hatching
+from kpm_engine.workspaces.explore.regression import picture
 from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Snapshot
 from kpm_engine.workspaces.explore.svm_baseline import add_svm_boundary
-from kpm_engine.workspaces.explore.validated import VALIDATION, is_validated
+from kpm_engine.workspaces.explore.validated import VALIDATION, validation_leads
 from kpm_engine.workspaces.explore.variants import VARIANTS
 
 MISTAKE = Symbol(Ink.TEXT, 13, is_hollow=True)
@@ -49,10 +50,12 @@ SLICE_LINE = Stroke(Ink.MUTED, 1, "dotted")
 MAX_CLASSES_IN_CORNER = 4
 
 
-def density(request: Request, plane: Plane, bounds: Bounds) -> Counts | None:
+def density(request: Request, plane: Plane, name: str, bounds: Bounds) -> Counts | None:
     """Count the training points in cells, if there are too many to draw one by one."""
     if len(plane.training.rows) <= MAX_SINGLE_POINTS:
         return None
+    if request.sample.is_regression:
+        return picture.density(request, plane, name, bounds)
     arguments = (plane.training, len(request.sample.class_names), bounds, request.view.aspect)
     # The points of an exact plane move with every fit, so their counts are not worth keeping.
     is_kept = not isinstance(plane, ExactPlane)
@@ -68,9 +71,11 @@ def is_only_a_slice(snapshot: Snapshot) -> bool:
 def picture_agreement(snapshot: Snapshot) -> float | None:
     """Return the share of the training points that lie in the region of the class they are given.
 
-    It is not known while a preview is drawn over points that it was not fitted on.
+    A regression has none, and nor has a preview that is drawn over points it was not fitted on.
     """
     plane = snapshot.plane
+    if snapshot.sample.is_regression:
+        return None
     if isinstance(plane, ExactPlane):
         return plane.agreement
     if not is_only_a_slice(snapshot):
@@ -81,9 +86,11 @@ def picture_agreement(snapshot: Snapshot) -> float | None:
 
 def boundary_plot(snapshot: Snapshot, painting: Painted | None = None) -> Plot:
     """Draw the fit. A `painting` has newer points than the snapshot, and they take their place."""
+    if snapshot.sample.is_regression:
+        return picture.regression_plot(snapshot, painting)
     plane, data, codes, show = snapshot.plane, snapshot.sample, snapshot.class_looks, snapshot.show
     plot = _frame(snapshot.boundary.bounds, plane.axis_names, _headline(snapshot))
-    plot.note = _validated_errors(snapshot) if _validation_leads(snapshot) else _errors(snapshot)
+    plot.note = _validated_errors(snapshot) if validation_leads(snapshot) else _errors(snapshot)
     plot.legend += class_legend(data.class_names, codes)
     if snapshot.is_wide or not isinstance(plane, Slice) or len(codes) > MAX_CLASSES_IN_CORNER:
         plot.legend_side = "below"
@@ -144,10 +151,15 @@ def _make_exact(plot: Plot, snapshot: Snapshot) -> None:
 
 def canvas_plot(painting: Painted, aspect: float) -> Plot:
     """Draw a painting that cannot have a boundary yet."""
-    across, up = painting.encoding.titles
-    plot = _frame(widened(painting.frame, 1 / np.array(painting.scale), aspect), (across, up), "")
-    plot.legend += class_legend(painting.class_names, list(range(len(painting.class_names))))
-    _add_painting(plot, painting)
+    across, up, *_ = (*painting.encoding.titles, "y")
+    if painting.is_curve:
+        plot = _frame(painting.frame, (across, up), "")
+        plot.title, plot.marks["points"] = picture.TITLE, picture.painted_points(painting)
+    else:
+        bounds = widened(painting.frame, 1 / np.array(painting.scale), aspect)
+        plot = _frame(bounds, (across, up), "")
+        plot.legend += class_legend(painting.class_names, list(range(len(painting.class_names))))
+        _add_painting(plot, painting)
     if not len(painting.points):
         plot.marks["invitation"] = Text(
             plot.x.value_at(0.5),
@@ -223,7 +235,7 @@ def _headline(snapshot: Snapshot) -> str:
         weight = f"weight {enlarged.weight:.3g}, {enlarged.share:.0%} of Σγ²".replace("-", "−")
         subject = f"{'height' if enlarged.shades is None else 'colour'}: eigenfunction"
         return f"{subject} {enlarged.index}; {weight if enlarged.weight else 'not used'}"
-    training = f"training {snapshot.confusion.error:.1%}" if _validation_leads(snapshot) else ""
+    training = f"training {snapshot.confusion.error:.1%}" if validation_leads(snapshot) else ""
     variants = (one.caption(snapshot, found) for one in VARIANTS for found in one.values(snapshot))
     return "; ".join(filter(None, (_caption(snapshot), training, *variants)))
 
@@ -244,12 +256,6 @@ def _standing_out(labelled: Points, among: int) -> Points:
     if among <= 10 * np.size(labelled.x):
         return labelled
     return replace(labelled, symbols=tuple(replace(s, size=s.size + 4) for s in labelled.symbols))
-
-
-def _validation_leads(snapshot: Snapshot) -> bool:
-    """Say whether there is a validated error, or one is on its way."""
-    is_expected = VALIDATION in snapshot.pending or snapshot.get(VALIDATION) is not None
-    return is_validated(snapshot) and is_expected
 
 
 def _validated_errors(snapshot: Snapshot) -> str:
@@ -281,6 +287,7 @@ PANEL = ExplorePanel(
     "value, and a ring marks a mistake. In the exact plane the score runs across, and the band at "
     "the bottom has the scores of rows that the model had not seen. With no test rows, the "
     "validated error estimates the error on new rows, with its 95% interval. Guessing means always "
-    "giving the largest class",
+    "giving the largest class. For regression the picture has the fitted function or the "
+    "predictions, and an error is a root mean square (RMSE)",
     plot=boundary_plot,
 )

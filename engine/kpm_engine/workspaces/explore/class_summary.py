@@ -7,7 +7,7 @@ from kpm_engine.plotting.palette import Ink
 from kpm_engine.workspaces.explore.classes import class_symbol, shown_name
 from kpm_engine.workspaces.explore.held_out import TEST_CONFUSION
 from kpm_engine.workspaces.explore.settings import Settings
-from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Snapshot
+from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Snapshot, for_classes
 from kpm_engine.workspaces.explore.validated import VALIDATION
 
 LEAST_TOP = 10.0  # per cent
@@ -57,13 +57,15 @@ def _focus_on(settings: Settings, plot: Plot, x: float, _: float) -> Settings:
     return settings.changed("view", focus=plot.key_at(x))
 
 
-PANEL = ExplorePanel(
-    name="classes",
-    title="Classes",
-    help="The share of each class's rows that are given another class, and the D of that class's "
-    "classifier. Click a class to show it against the rest in the other panels",
-    plot=summary_plot,
-    is_shown=lambda snapshot: snapshot.lower_panel == "classes",
-    click=_focus_on,
-    is_wide=True,
+PANEL = for_classes(
+    ExplorePanel(
+        name="classes",
+        title="Classes",
+        help="The share of each class's rows that are given another class, and the D of its "
+        "classifier. Click a class to show it against the rest in the other panels",
+        plot=summary_plot,
+        is_shown=lambda snapshot: snapshot.lower_panel == "classes",
+        click=_focus_on,
+        is_wide=True,
+    )
 )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec.structs import replace
 
-from kpm_engine.calibration import Calibration
+from kpm_engine.calibration import Calibration, Interval
 from kpm_engine.datasets.data_file import DataFile
 from kpm_engine.datasets.dataset import Dataset
 from kpm_engine.datasets.own_rows import in_own_columns
@@ -40,7 +40,7 @@ GRID_POINTS = 21
 MAX_PROBES = 150
 MEAN = Stroke(Ink.ACCENT, 2.2)
 RANGE = Stroke(Ink.ACCENT_SOFT, 5)
-CONSTANT = "This model gives every row the same probabilities."
+CONSTANT = "This model gives every row the same answer."
 BAND = (0.1, 0.9)
 
 
@@ -73,7 +73,9 @@ def _measure(request: Request, snapshot: Snapshot) -> Iterator[Columns]:
     yield Columns(shares, chosen, request.slowly(dependence_on, sample, predictor, index))
 
 
-def _ranked(sample: Dataset, predictor: Predictor, calibration: Calibration) -> dict[str, float]:
+def _ranked(
+    sample: Dataset, predictor: Predictor, calibration: Calibration | Interval
+) -> dict[str, float]:
     shares = column_importances(sample, predictor, calibration)
     return dict(sorted(shares.items(), key=lambda item: -item[1]))
 
@@ -141,18 +143,21 @@ def dependence_plot(snapshot: Snapshot) -> Plot:
             stroke = Stroke(symbol.ink, 2.6 if name == names[snapshot.focus] else 1.2)
             marks |= _curve(f"mean for {name}", found.dependence, means, stroke, symbol, opacity)
     else:
-        caption = f"higher favours {shown_name(names[1])}"
+        caption = f"higher favours {shown_name(names[1])}" if names else "the mean prediction"
+        thresholds = thresholds[: len(names)]  # a regression has none
         low, high = np.quantile(scores, BAND, axis=1)
         heights, ends = np.array([*low, *high, *thresholds]), [across.low, across.high]
         marks["range"] = Area(values, low, high, Ink.ACCENT_WASH, opacity)
         if categories:
             spans = np.column_stack([low, high, low * np.nan]).ravel()
             marks["range"] = Line(values.repeat(3), spans, RANGE, opacity=opacity)
-        marks["threshold"] = Line(ends, thresholds.repeat(2), Stroke(Ink.MUTED, 1, "dashed"))
+        for threshold in thresholds:
+            marks["threshold"] = Line(ends, [threshold] * 2, Stroke(Ink.MUTED, 1, "dashed"))
         symbol = Symbol(Ink.ACCENT, 6)
         marks |= _curve("mean", found.dependence, scores.mean(axis=1), MEAN, symbol, opacity)
     headline = Text(across.value_at(0.5), caption, Ink.MUTED)
-    return Plot(across, Axis.around(heights, "score"), marks, headline=headline)
+    up = Axis.around(heights, "score" if names else snapshot.sample.target_name)
+    return Plot(across, up, marks, headline=headline)
 
 
 def _curve(
@@ -222,7 +227,7 @@ STUDY = Study(
         ExplorePanel(
             name="importance",
             title="Importance",
-            help="Each column's share of the change in the probabilities when its values are "
+            help="Each column's share of the change in the model's answers when its values are "
             "swapped between rows. Click a bar to see how the score depends on that column, and "
             "scroll for the others",
             plot=importance_plot,

@@ -11,8 +11,9 @@ from kpm_engine.workspaces.explore import roc
 from kpm_engine.workspaces.explore.classes import shown_name
 from kpm_engine.workspaces.explore.dimension_axis import WAITING
 from kpm_engine.workspaces.explore.held_out import TEST_CONFUSION
+from kpm_engine.workspaces.explore.regression import residuals
 from kpm_engine.workspaces.explore.row_scores import best_scores, fitted_scores
-from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Snapshot, Study
+from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Snapshot, Study, for_classes
 from kpm_engine.workspaces.explore.validated import VALIDATION, is_validated
 
 HELP = (
@@ -47,7 +48,7 @@ def test_plot(snapshot: Snapshot) -> Plot:
 
 def validated_plot(snapshot: Snapshot) -> Plot:
     found, names = snapshot.get(VALIDATION), snapshot.sample.class_names
-    if found is None or len(found.confusion.counts) != len(names):
+    if found is None or found.confusion is None or len(found.confusion.counts) != len(names):
         message = WAITING if VALIDATION in snapshot.pending else "These data are not validated."
         return Plot(Axis(0, 1), Axis(0, 1), message=message)
     return _matrix(found.confusion, names, snapshot.opacity(VALIDATION))
@@ -95,33 +96,39 @@ def rows_in_cell(snapshot: Snapshot, panel: str, predicted: float, true: float) 
 STUDY = Study(
     name="errors",
     title="Errors",
-    help="Which classes are taken for which, and what another threshold would give",
+    help="Which classes are taken for which, and at what threshold; or a regression's residuals",
     part=roc.RANKING,
     panels=(
-        ExplorePanel(
-            name="confusion",
-            title="Training confusion",
-            help=HELP,
-            plot=training_plot,
-            page="errors",
-            is_shown=shows_training,
+        *map(
+            for_classes,
+            (
+                ExplorePanel(
+                    name="confusion",
+                    title="Training confusion",
+                    help=HELP,
+                    plot=training_plot,
+                    page="errors",
+                    is_shown=shows_training,
+                ),
+                *roc.PANELS,
+                ExplorePanel(
+                    name="test-confusion",
+                    title="Test confusion",
+                    help=HELP,
+                    plot=test_plot,
+                    page="errors",
+                    is_shown=shows_test,
+                ),
+                ExplorePanel(
+                    name="validated-confusion",
+                    title="Validated confusion",
+                    help=HELP,
+                    plot=validated_plot,
+                    page="errors",
+                    is_shown=is_validated,
+                ),
+            ),
         ),
-        *roc.PANELS,
-        ExplorePanel(
-            name="test-confusion",
-            title="Test confusion",
-            help=HELP,
-            plot=test_plot,
-            page="errors",
-            is_shown=shows_test,
-        ),
-        ExplorePanel(
-            name="validated-confusion",
-            title="Validated confusion",
-            help=HELP,
-            plot=validated_plot,
-            page="errors",
-            is_shown=is_validated,
-        ),
+        residuals.PANEL,
     ),
 )

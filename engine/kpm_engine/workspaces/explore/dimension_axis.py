@@ -11,6 +11,7 @@ from kpm_engine.workspaces.explore.held_out import TEST_CURVES
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import DECISION, Decision, Snapshot
 
+NOISE_LEVELS = 3.0  # the height of a regression's axis, in variances of the noise
 WAITING = "Computing…"
 RULE_POINT = Symbol(Ink.ACCENT, 13, is_hollow=True)
 NOW = Symbol(Ink.TEXT, 9, has_halo=True)
@@ -60,6 +61,8 @@ def shown_penalty(decision: Decision) -> float | None:
 def risk_ceiling(snapshot: Snapshot) -> float:
     """Find a top for the risk's axis that leaves room for the curves, whatever is set by hand."""
     decision, curves = snapshot.get(DECISION), snapshot.get(TEST_CURVES)
+    if snapshot.sample.is_regression:
+        return _squared_ceiling(snapshot)
     highest = float(snapshot.risk.max(initial=0.02 if decision or len(snapshot.risk) else 1.0))
     # A few labels are fitted at once, and one class's risk says little of the error over all.
     if curves is not None and (len(snapshot.data.x_unlabelled) or snapshot.has_many_classes):
@@ -76,3 +79,16 @@ def risk_ceiling(snapshot: Snapshot) -> float:
             highest = max(highest, own.vote.errors.max())
     step = round_step(highest / 10)
     return step * math.ceil(1.08 * highest / step)
+
+
+def _squared_ceiling(snapshot: Snapshot) -> float:
+    """Show the errors near the noise's level. The first few can be a hundred times as large."""
+    measure, risk = snapshot.fit.problems[0].measure, snapshot.risk
+    highest, decision = measure.scale, snapshot.get(DECISION)
+    own = decision.rule_choice if decision else None
+    if own and own.vote:
+        highest = min(highest, NOISE_LEVELS * own.vote.errors.min())
+    elif own and len(risk):
+        highest = min(highest, NOISE_LEVELS * measure.noise(risk, min(own.dimension, len(risk))))
+    step = round_step(max(highest, measure.negligible_risk) / 10)
+    return step * math.ceil(1.08 * max(highest, measure.negligible_risk) / step)

@@ -1,6 +1,6 @@
 """The strip of eigenfunctions: empirical in colour, true as lines."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,16 +23,25 @@ from kpm_engine.plotting.thumbnails import (
     make_canvas,
     strip_range,
 )
-from kpm_engine.runtime.arrays import Array, Bounds
+from kpm_engine.runtime.arrays import Array, Bounds, Indices, quantile_bins
 from kpm_engine.runtime.messages import quoted_list
 from kpm_engine.spec import BASIS_SIZES
 from kpm_engine.theory.truth import MAX_FUNCTIONS, Truth, by_quadrature, compute_truth
-from kpm_engine.workspaces.explore.class_profiles import Profile, profile_of, profile_plot
+from kpm_engine.workspaces.explore.class_profiles import (
+    Profile,
+    Wave,
+    profile_of,
+    profile_plot,
+    wave_plot,
+    waves_of,
+)
+from kpm_engine.workspaces.explore.classes import class_symbol
 from kpm_engine.workspaces.explore.planes import is_wide
 from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.snapshot import Enlarged, ExplorePanel, Part, Snapshot
 
 BEYOND_D = 0.35
+THIRDS = {"high": Ink.HIGHER, "middle": Ink.MIDDLE, "low": Ink.LOWER}  # of a numeric target
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,19 +51,32 @@ class TrueFunctions:
     matches: Array
 
 
-def thumbnails(request: Request, result: Fit, last: int) -> list[Thumbnail] | list[Profile]:
+def thumbnails(request: Request, result: Fit, last: int) -> Sequence[Thumbnail | Profile | Wave]:
     """Draw the functions that the strip shows: those near D, unless the user has turned it."""
     basis, sample, choice = result.basis, result.sample, result.choices[request.focus]
     # A vote's D is no edge, and in many dimensions only the first functions say much.
     dimension = 1 if is_wide(result) and choice.vote else choice.dimension
     shown = strip_range(request.view.first_function, dimension, min(last, basis.size))
     if is_wide(result):
-        classes = len(sample.class_names)
-        return [request.cache(profile_of, basis, sample.labels, classes, j) for j in shown]
+        lanes, count = sample.labels, len(sample.class_names) or len(THIRDS)
+        lanes = request.cache(_thirds, lanes) if sample.is_regression else lanes
+        return [request.cache(profile_of, basis, lanes, count, j) for j in shown]
+    if sample.is_regression and sample.x.shape[1] == 1:
+        return request.cache(waves_of, sample, basis, shown)
     canvas = _canvas(request)
     batches = dict.fromkeys(batch_of(column, basis.kernel) for column in shown)
     drawn = (request.cache(draw_thumbnails, basis, canvas, batch) for batch in batches)
     return [picture for batch in drawn for picture in batch if picture.index - 1 in shown]
+
+
+def _thirds(targets: Array) -> Indices:
+    return len(THIRDS) - 1 - quantile_bins(targets, len(THIRDS))
+
+
+def _lanes(snapshot: Snapshot) -> dict[str, Ink]:
+    """Name and colour the lanes of a function's values."""
+    looks = zip(snapshot.sample.class_names, snapshot.class_looks, strict=True)
+    return {name: class_symbol(look, 1).ink for name, look in looks} or THIRDS
 
 
 def _canvas(request: Request) -> Canvas:
@@ -107,16 +129,22 @@ def _true_functions(request: Request, snapshot: Snapshot) -> Iterator[TrueFuncti
 TRUE_FUNCTIONS = Part(_true_functions)
 
 
-def outline_of(snapshot: Snapshot, thumbnail: Thumbnail | Profile) -> Outline | None:
+def outline_of(snapshot: Snapshot, thumbnail: Thumbnail | Profile | Wave) -> Outline | None:
     compared = snapshot.get(TRUE_FUNCTIONS)
     return compared.outlines.get(thumbnail.index) if compared else None
 
 
-def eigenfunction_plot(snapshot: Snapshot, thumbnail: Thumbnail | Profile, aspect: float) -> Plot:
+def eigenfunction_plot(
+    snapshot: Snapshot, thumbnail: Thumbnail | Profile | Wave, aspect: float
+) -> Plot:
     """Draw one function as a square, centred in a frame of that width over height."""
     opacity = 1.0 if thumbnail.index <= snapshot.functions_in_use else BEYOND_D
-    if isinstance(thumbnail, Profile):
-        plot = profile_plot(thumbnail, snapshot.sample.class_names, snapshot.class_looks, opacity)
+    if not isinstance(thumbnail, Thumbnail):
+        if isinstance(thumbnail, Wave):
+            plot = wave_plot(thumbnail, opacity)
+        else:
+            lanes = _lanes(snapshot)
+            plot = profile_plot(thumbnail, tuple(lanes), list(lanes.values()), opacity)
         plot.note = _profile_note(snapshot, thumbnail.index)
         return plot
     left, right, bottom, top = thumbnail.bounds
@@ -138,9 +166,11 @@ def _profile_note(snapshot: Snapshot, index: int) -> str:
     """Say how the risk changes when this function is added, and how well it matches its partner."""
     phrases, compared = [], snapshot.current(TRUE_FUNCTIONS)
     if index <= len(snapshot.risk):
-        risks = np.append(snapshot.fit.problems[snapshot.focus].constant_risk, snapshot.risk)
-        change = round(risks[index] - risks[index - 1], 3)
-        phrases.append(f"risk {change:+.3f}".replace("-", "−") if change else "risk ±0")
+        constant = snapshot.fit.problems[snapshot.focus].measure.constant_risk
+        change = np.diff(snapshot.risk[:index], prepend=constant)[-1]
+        # A squared error comes in any unit, so its change is given as a share of the variance.
+        text = f"{change / constant:+.1%}" if snapshot.sample.is_regression else f"{change:+.3f}"
+        phrases.append(f"risk {text.replace('-', '−') if text.strip('+-0.%') else '±0'}")
     if compared is not None and index <= len(compared.matches):
         phrases.append(f"match {compared.matches[index - 1]:.0%}")
     return "; ".join(phrases)
@@ -152,15 +182,18 @@ def strip_gallery(snapshot: Snapshot) -> Gallery:
     notes = (plot.note.replace("; ", "\n") for plot in plots)
     captions = [f"{name}    {note}".strip() for name, note in zip(names, notes, strict=True)]
     key, classes = strip_key(snapshot), snapshot.sample.class_names
-    key += f"    from the top: {quoted_list(classes)}" * snapshot.is_wide
+    key += f"    from the top: {quoted_list(classes)}" * bool(snapshot.is_wide and classes)
     return Gallery(plots, names, captions, STRIP_LENGTH, key)
 
 
 def strip_key(snapshot: Snapshot) -> str:
     """Say how to read the strip."""
     faded = f"faded: {'beyond D' if snapshot.is_on_path else 'not used'}"
+    if snapshot.sample.is_regression and snapshot.sample.x.shape[1] != 2:
+        lanes = "values at high, middle and low targets    " * snapshot.is_wide
+        return f"{lanes}the share of the variance that each takes off the risk    {faded}"
     if snapshot.is_wide:
-        subject = f" for {snapshot.data.class_names[1]}" * snapshot.has_many_classes
+        subject = f" for {snapshot.focus_name}" * snapshot.has_many_classes
         return f"each one's values by class    what adding it does to the risk{subject}    {faded}"
     if not snapshot.fit.spec.basis.is_estimated:
         return "colour: true      faded: beyond D"

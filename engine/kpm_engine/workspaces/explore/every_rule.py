@@ -86,9 +86,9 @@ def rules_plot(snapshot: Snapshot) -> Plot:
         plot.marks[name] = Points([x], [lane], (VERDICTS[verdict.is_doubted],), opacity=opacity)
         text = f"D = {x}"
         if snapshot.show.test_error and verdict.test_error is not None:
-            text += f", test {verdict.test_error:.1%}"
+            text += f", test {snapshot.error_text(verdict.test_error)}"
         if verdict.validated_error is not None:
-            text += f", validated {verdict.validated_error:.1%}"
+            text += f", validated {snapshot.error_text(verdict.validated_error)}"
         ink = Ink.ACCENT if is_used else Ink.TEXT
         plot.marks[f"{name} text"] = Text(x, text, ink, opacity, lane)
     return plot

@@ -16,6 +16,7 @@ from kpm_engine.runtime.task import before_slow_work, checkpoint, report
 from kpm_engine.selection.averaging import VoteAtOneDimension
 from kpm_engine.selection.by_hand import FixedDimension
 from kpm_engine.selection.selector import Selector
+from kpm_engine.solvers.loss import HingeLoss
 from kpm_engine.solvers.path import Path
 from kpm_engine.tuning.class_balance import ClassBalance
 from kpm_engine.workspaces.explore import boundary, eigenfunctions
@@ -61,7 +62,7 @@ class Explorer:
             self.latest = None
             publish(Unfitted(settings))
             return
-        if self.latest is not None and self.latest.settings.subject != settings.subject:
+        if self.latest is not None and _is_other(self.latest.settings, settings):
             self.latest = None  # other data's curves would mislead, even faded
 
         def show(snapshot: Snapshot) -> None:
@@ -97,6 +98,15 @@ class Explorer:
         run.decide()
         run.show()
         self.cache.trim()  # the last large basis goes before the next one comes
+
+
+def _is_other(old: Settings, new: Settings) -> bool:
+    """Say whether the data are others, or are a table whose label is now read in another way."""
+    readings = [
+        [getattr(s.source, name, None) for name in ("task", "cut", "roles", "is_curve")]
+        for s in (old, new)
+    ]
+    return old.subject != new.subject or readings[0] != readings[1]
 
 
 class _SlowWorkError(Exception):
@@ -178,6 +188,7 @@ class _Run:
         held = self._model.dim or (latest.dimension if latest else FIRST_SKETCH_DIMENSION)
         held = held if self._model.dim else min(held, spec.selector.max_dim)
         if ClassBalance() in spec.tunings and latest and not self._model.is_set_by_hand:
+            assert isinstance(spec.loss, HingeLoss)
             spec = replace(spec, loss=replace(spec.loss, balanced=latest.fit.spec.loss.balanced))
         # Among many points, one D takes longer on its own than the path up to it does.
         solved = held if is_large(request.sample) else 0
@@ -255,7 +266,8 @@ class _Run:
         """Say how far the risk curve is drawn: as far as the rule looks, if that is affordable."""
         choice, n = result.choices[self._request.focus], len(result.sample.x)
         shown = self._largest_dimension()
-        if self._model.rule_name == "auto" and self._model.max_dim is None:
+        is_costly = self._model.rule_name == "auto" and not result.sample.is_regression
+        if is_costly and self._model.max_dim is None:
             shown = min(shown, max(CURVE_BUDGET // n, 20))
         return min(max(len(choice.risk), shown), result.basis.size)
 
@@ -300,7 +312,7 @@ class _Run:
             risk=self._risk(result),
             last_dimension=last,
             boundary=traced,
-            density=boundary.density(request, plane, traced.bounds),
+            density=boundary.density(request, plane, name, traced.bounds),
             enlarged=eigenfunctions.enlarged(request, result, plane, traced.bounds),
             thumbnails=thumbnails,
             parts=latest.parts if latest else {},

@@ -42,8 +42,8 @@ class _Resamples:
 
     def __init__(self, data: Dataset, spec: Spec, seed: int) -> None:
         self._data, self._spec = data, spec
-        signs, copies = 2.0 * data.labels - 1, data.copy_groups
-        self.held = [m for k in range(ROUNDS) for m in held_rows(signs, FOLDS, seed + k, copies)]
+        strata, copies = data.strata, data.copy_groups
+        self.held = [m for k in range(ROUNDS) for m in held_rows(strata, FOLDS, seed + k, copies)]
         self.dimensions: list[int] = []
         self._shared = Cache(capacity=0)  # keeps only what the last resample used
 

@@ -103,6 +103,12 @@ def exact_plane(result: Fit, focus: int, function: int | None, memo: Memo) -> Ex
     return ExactPlane(names, training, test, unlabelled, (-EDGE, EDGE, bottom, top), agreement)
 
 
+def predicted_clouds(result: Fit, memo: Memo) -> list[Cloud]:
+    """Place the training, test and unlabelled points at their scores, across."""
+    functions = memo(_Functions, result.sample, result.basis, tabulated_count(result.predictor))
+    return functions.clouds(lambda values: [result.predictor.scores_from(values)])
+
+
 def score_title(sample: Dataset, code: int) -> str:
     name = shown_name(sample.class_names[code])
     return f"score for {name}" + ", less the best other" * (len(sample.class_names) > 2)

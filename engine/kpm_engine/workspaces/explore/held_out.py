@@ -23,12 +23,9 @@ MAX_KEPT_ROWS = 50_000
 class ErrorCurves:
     """From D = 1, for the model that has that D for every class."""
 
+    errors: Array  # the share of mistakes, or the mean squared error
     counts: Indices  # [D − 1, true class, predicted class]
     risks: Array  # clipped: [D − 1, two-class problem]
-
-    @property
-    def errors(self) -> Array:
-        return 1 - np.trace(self.counts, axis1=1, axis2=2) / self.counts[0].sum()
 
 
 class _Functions:
@@ -49,12 +46,28 @@ def confusion_on_test_rows(request: Request, result: Fit) -> Confusion | None:
 
 
 def error_on_test_rows(request: Request, result: Fit) -> float | None:
-    confusion = confusion_on_test_rows(request, result)
-    return None if confusion is None else confusion.error
+    """Measure a fit's share of mistakes or its RMSE on the test rows, if there are any."""
+    if not (result.sample.is_regression and len(result.sample.x_test)):
+        confusion = confusion_on_test_rows(request, result)
+        return None if confusion is None else confusion.error
+    functions = _kept_functions(request, result, result.predictor.expansion.shape[1])
+    measure = request.slowly if functions is None else request.cache
+    return measure(_rmse, result.predictor, result.sample, functions)
+
+
+def _rmse(predictor: Predictor, sample: Dataset, functions: _Functions | None) -> float:
+    if functions is None:
+        return predictor.test_error(sample)
+    return predictor.error(sample.labels_test, predictor.scores_from(functions.values))
+
+
+def _rmse_on_show(request: Request, snapshot: Snapshot) -> Iterator[float]:
+    if snapshot.sample.is_regression and len(snapshot.sample.x_test):
+        yield error_on_test_rows(request, snapshot.fit) or 0.0
 
 
 def _of_model_on_show(request: Request, snapshot: Snapshot) -> Iterator[Confusion]:
-    if not len(snapshot.sample.x_test):
+    if snapshot.sample.is_regression or not len(snapshot.sample.x_test):
         return
     # While D is dragged, the answer is on the curves already.
     if snapshot.is_on_path and snapshot.dimension <= len(snapshot.risk):
@@ -75,6 +88,7 @@ def _along_paths(request: Request, snapshot: Snapshot) -> Iterator[ErrorCurves]:
 
 
 TEST_CONFUSION = Part(_of_model_on_show)
+TEST_RMSE = Part(_rmse_on_show)
 TEST_CURVES = Part(_along_paths)
 
 
@@ -115,13 +129,18 @@ def error_curves(
         count = problem.stable_length(count) if stops_early else len(problem.risk(count))
     basis, classes = problems[0].path.basis, len(sample.class_names)
     coefficients = [problem.path.coefficients(count) for problem in problems]
+    if sample.is_regression:
+        squares = np.zeros(count)
+        for rows, functions in _test_functions(basis, sample, count, kept, count):
+            losses = problems[0].measure.losses(
+                functions, coefficients[0], sample.labels_test[rows]
+            )
+            squares += losses.sum(axis=0)
+        return ErrorCurves(squares / len(sample.x_test), np.empty(0, np.intp), np.empty((count, 0)))
     positives = [1] if classes == 2 else range(classes)
     sizes = np.bincount(sample.labels, minlength=classes)
     counts, risks = np.zeros(count * classes**2, np.intp), np.zeros((count, len(problems)))
-    for rows in row_blocks(len(sample.x_test), count * len(problems)):
-        functions = (
-            basis.evaluate(sample.x_test[rows], count) if kept is None else kept.values[rows]
-        )
+    for rows, functions in _test_functions(basis, sample, count, kept, count * len(problems)):
         labels = sample.labels_test[rows]
         scores = [member_scores(functions, matrix) for matrix in coefficients]
         for column, code in enumerate(positives):
@@ -134,4 +153,16 @@ def error_curves(
             predicted = (break_ties(stacked, sizes) - thresholds).argmax(axis=-1)
         cells = (np.arange(count) * classes + labels[:, None]) * classes + predicted
         counts += np.bincount(cells.ravel(), minlength=len(counts))
-    return ErrorCurves(counts.reshape(count, classes, classes), risks / len(sample.x_test))
+    matrices, size = counts.reshape(count, classes, classes), len(sample.x_test)
+    return ErrorCurves(1 - np.trace(matrices, axis1=1, axis2=2) / size, matrices, risks / size)
+
+
+def _test_functions(
+    basis: Basis, sample: Dataset, count: int, kept: _Functions | None, cost: int
+) -> Iterator[tuple[slice, Array]]:
+    """Yield blocks of the test rows, sized for that cost of a row, with their functions' values."""
+    for rows in row_blocks(len(sample.x_test), cost):
+        yield (
+            rows,
+            basis.evaluate(sample.x_test[rows], count) if kept is None else kept.values[rows],
+        )

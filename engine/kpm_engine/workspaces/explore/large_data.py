@@ -29,8 +29,8 @@ def subsample(data: Dataset) -> Dataset:
     """Draw the rows of a preview. Each class keeps its share, and a rare one does not vanish."""
     draws = np.random.default_rng(0).random(len(data.x))
     picks = []
-    for code in range(len(data.class_names)):
-        rows = np.flatnonzero(data.labels == code)
+    for code in np.unique(data.strata):
+        rows = np.flatnonzero(data.strata == code)
         count = max(round(PREVIEW_POINTS * len(rows) / len(draws)), MIN_OF_A_CLASS)
         picks.append(
             rows if count >= len(rows) else rows[np.argpartition(draws[rows], count)[:count]]

@@ -20,6 +20,7 @@ from kpm_engine.workspaces.explore import (
     validated,
     width_map,
 )
+from kpm_engine.workspaces.explore.regression import noise, ridge
 from kpm_engine.workspaces.explore.snapshot import Part
 from kpm_engine.workspaces.explore.variants import VARIANTS
 
@@ -51,6 +52,7 @@ PANELS = {
 # In the order in which they are computed. The late ones wait for the rule and the whole curve.
 EARLY_PARTS: list[Part[Any]] = [
     held_out.TEST_CONFUSION,
+    held_out.TEST_RMSE,
     *(variant.part for variant in VARIANTS),
     eigenfunctions.TRUE_FUNCTIONS,
     overlays.BAYES,
@@ -62,6 +64,8 @@ LATE_PARTS: list[Part[Any]] = [
     row_scores.VALIDATED_SCORES,
     validated.VALIDATED_CURVE,
     svm_baseline.SVM,
+    ridge.RIDGE,
+    noise.SLOPE,
 ]
 # After even the open tab's, because nobody is waiting for them.
 LAST_PARTS: list[Part[Any]] = [every_rule.SLOPE_CHOICE]

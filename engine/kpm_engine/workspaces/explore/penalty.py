@@ -38,9 +38,10 @@ def staircase_plot(snapshot: Snapshot) -> Plot:
     decision = shown_decision(snapshot)
     steps = staircase(_chosen_from(decision)) if decision else None
     jump = steps.longest_jump() if steps else None
-    least = 10.0 ** math.floor(math.log10(min(jump.slope / 2, 1e-4))) if jump else 1e-4
+    unit = snapshot.fit.problems[0].measure.scale
+    least = 10.0 ** math.floor(math.log10(min(jump.slope / 2 if jump else unit, 1e-4 * unit)))
     plot = Plot(
-        Axis(least, 1.5, "penalty λ", is_log=True, in_drag="holds"),
+        Axis(least, 1.5 * unit, "penalty λ", is_log=True, in_drag="holds"),
         Axis(
             0,
             1.06 * len(snapshot.eigenvalues),

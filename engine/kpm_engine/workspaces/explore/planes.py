@@ -16,6 +16,7 @@ from kpm_engine.plotting.plane import (
 )
 from kpm_engine.workspaces.explore import function_planes
 from kpm_engine.workspaces.explore.regions import trace
+from kpm_engine.workspaces.explore.regression.planes import blank, curve_plane, predicted_plane
 from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.settings import PlaneName, View
 
@@ -43,6 +44,9 @@ def plane_name(asked: PlaneName | None, result: Fit) -> PlaneName:
 
 def _exact(request: Request, view: View, result: Fit) -> tuple[Plane, Boundary]:
     cache = request.cache
+    if result.sample.is_regression:
+        predicted = predicted_plane(result, function_planes.predicted_clouds(result, cache))
+        return predicted, blank(view.bounds or predicted.extent)
     plane = function_planes.exact_plane(result, request.focus, view.function, cache)
     bounds = view.bounds or plane.extent
     return plane, cache(function_planes.exact_boundary, result.predictor, request.focus, bounds)
@@ -51,6 +55,8 @@ def _exact(request: Request, view: View, result: Fit) -> tuple[Plane, Boundary]:
 def _kernel(request: Request, view: View, result: Fit) -> tuple[Plane, Boundary]:
     cache = request.cache
     plane = function_planes.component_plane(result, view.axes, cache)
+    if result.sample.is_regression:
+        return plane, blank(view.bounds or plane.extent)
     arguments = (result.basis, result.predictor, view.axes, view.bounds or plane.extent)
     return plane, cache(function_planes.component_boundary, *arguments)
 
@@ -64,6 +70,8 @@ def _metric(request: Request, view: View, result: Fit) -> tuple[Plane, Boundary]
 
 
 def _columns(request: Request, view: View, result: Fit) -> tuple[Plane, Boundary]:
+    if result.sample.is_regression and result.sample.x.shape[1] == 1:
+        return _traced(request, view, result, request.cache(curve_plane, request.all_points))
     plane = request.cache(feature_slice, request.all_points, view.axes)
     return _traced(request, view, result, plane)
 
@@ -81,7 +89,7 @@ def _traced(request: Request, view: View, result: Fit, plane: Slice) -> tuple[Pl
 PLANES: dict[PlaneName, PlaneKind] = {
     "exact": PlaneKind(
         "Exact",
-        "The score runs across, so the boundary is straight and every point is on its true side",
+        "The model's own value runs across, so the picture is true for every point",
         _exact,
     ),
     "columns": PlaneKind(

@@ -27,6 +27,8 @@ def held_out_cloud(snapshot: Snapshot) -> Cloud | None:
     if not len(rows := np.flatnonzero(scores.is_held)):
         return None
     labels = scores.labels[rows]
+    if snapshot.sample.is_regression:  # they need no band, as the diagonal serves them too
+        return Cloud(rows, np.column_stack([scores.scores[rows], labels]), labels)
     low, high = np.array(LANES)[(labels == code).astype(np.intp)].T
     heights = _in_band(snapshot, low + (high - low) * (rows * GOLDEN % 1))
     return Cloud(rows, np.column_stack([place_of(scores.leads(code)[rows]), heights]), labels)

@@ -12,16 +12,30 @@ from kpm_engine.runtime.arrays import Array, Bounds, Indices
 from kpm_engine.runtime.cache import Memo
 from kpm_engine.runtime.task import checkpoint
 from kpm_engine.spec import BASIS_SIZES
+from kpm_engine.workspaces.explore.regression.planes import (
+    CurvePlane,
+    blank,
+    curve_of,
+    surface_of,
+    value_scale,
+)
 
 HATCHING_CELLS = 110
 HATCHING_STEP = 4  # cells between lines
 
 
 def trace(result: Fit, plane: Slice, bounds: Bounds, memo: Memo) -> Boundary:
+    if isinstance(plane, CurvePlane):
+        return memo(curve_of, result.predictor, plane, bounds)
+    if result.sample.is_regression and result.sample.x.shape[1] > 2:
+        return blank(bounds)  # the function on a slice would say little about the points
     grid = memo(plane.grid, bounds, resolution_for(result.basis.kernel))
     # A vote is traced once, and a table of its hundreds of functions would take tens of megabytes.
     count = 0 if result.choices[0].vote else tabulated_count(result.predictor)
-    return memo(_over_surface, memo(Surface, result.basis, count, grid), result.predictor)
+    surface = memo(Surface, result.basis, count, grid)
+    if result.sample.is_regression:
+        return memo(surface_of, surface, result.predictor, value_scale(result.sample, memo))
+    return memo(_over_surface, surface, result.predictor)
 
 
 def tabulated_count(predictor: Predictor) -> int:

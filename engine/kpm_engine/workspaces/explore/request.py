@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import ParamSpec, TypeVar
 
 from kpm_engine.compilation import compile_settings, default_sigma
+from kpm_engine.datasets.data_file import DataFile
 from kpm_engine.datasets.dataset import Dataset
 from kpm_engine.kpm import fit
 from kpm_engine.model import Fit
@@ -28,6 +29,8 @@ class Request:
         model.check()
         settings.check_thresholds()
         self.loaded = cache(settings.source.load)
+        if isinstance(settings.source, DataFile):
+            settings.source.require_label()
         self.all_points = compile_settings(model, self.loaded, cache)[0]
         self.has_preview = has_preview(len(self.all_points.x), self.all_points.is_table)
         self.is_preview = (is_preview or view.preview) and self.has_preview

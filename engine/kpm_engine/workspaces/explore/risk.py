@@ -40,7 +40,8 @@ from kpm_engine.workspaces.explore.dimension_axis import (
     shown_stretch,
 )
 from kpm_engine.workspaces.explore.every_rule import mark_other_rules
-from kpm_engine.workspaces.explore.held_out import TEST_CONFUSION, TEST_CURVES
+from kpm_engine.workspaces.explore.held_out import TEST_CONFUSION, TEST_CURVES, TEST_RMSE
+from kpm_engine.workspaces.explore.regression.noise import noise_caption
 from kpm_engine.workspaces.explore.snapshot import DECISION, Decision, ExplorePanel, Snapshot
 from kpm_engine.workspaces.explore.validated import VALIDATED_CURVE
 from kpm_engine.workspaces.explore.variants import VARIANTS
@@ -52,13 +53,20 @@ MAX_EVEN_AXIS = 100
 
 def risk_plot(snapshot: Snapshot) -> Plot:
     decision, risk = shown_decision(snapshot), snapshot.risk
-    subject = f", for {snapshot.data.class_names[1]} against the rest" * snapshot.has_many_classes
+    subject = f", for {snapshot.focus_name} against the rest" * snapshot.has_many_classes
+    is_regression = snapshot.sample.is_regression
+    name = "training" if is_regression else "clipped"
     axis = dimension_axis(snapshot, "dimension D" + subject)
     if _is_long(snapshot):
         axis = replace(axis, low=0.85, is_log=True)
     plot = Plot(
         axis,
-        Axis(0, risk_ceiling(snapshot), "risk or error", in_drag="holds"),
+        Axis(
+            0,
+            risk_ceiling(snapshot),
+            "mean squared error" if is_regression else "risk or error",
+            in_drag="holds",
+        ),
         hint="drag to set D",
         headline=Text(0, "", Ink.MUTED),  # keeps its line free, so that the frame never moves
     )
@@ -66,13 +74,13 @@ def risk_plot(snapshot: Snapshot) -> Plot:
     if decision is not None:
         _add_evidence(plot, decision, snapshot.opacity(DECISION))
         if is_stale and len(old := (decision.rule_choice or decision.choice).risk):
-            marks["old risk"] = _curve(old, RISK, "clipped", STALE)
+            marks["old risk"] = _curve(old, RISK, name, STALE)
     _add_test_errors(plot, snapshot)
     if (validated := snapshot.get(VALIDATED_CURVE)) is not None:
         opacity = snapshot.opacity(VALIDATED_CURVE)
         marks["validated"] = _curve(validated, TEST_ERROR, "validated", opacity)
     is_named = "old risk" not in marks
-    marks["risk"] = _curve(risk, RISK, "clipped" * is_named)
+    marks["risk"] = _curve(risk, RISK, name * is_named)
     if snapshot.last_dimension <= MAX_DOTS:
         marks["dots"] = Points(dimensions(risk), risk, (Symbol(Ink.TEXT, 3.6),))
     marks["current"] = VerticalLine(snapshot.dimension, CURRENT)
@@ -83,6 +91,8 @@ def risk_plot(snapshot: Snapshot) -> Plot:
         for found in variant.values(snapshot):
             variant.mark_risk(plot, snapshot, found)
     mark_other_rules(plot, snapshot)
+    if is_regression and (caption := noise_caption(snapshot)):
+        plot.headline = Text(plot.x.value_at(0.5), caption, Ink.ACCENT, snapshot.opacity(DECISION))
     return plot
 
 
@@ -95,18 +105,19 @@ def _is_long(snapshot: Snapshot) -> bool:
 def _add_test_errors(plot: Plot, snapshot: Snapshot) -> None:
     """Draw the test error so that, at the D on show, it is always that of the model on show."""
     curves, confusion, show = snapshot.get(TEST_CURVES), snapshot.get(TEST_CONFUSION), snapshot.show
+    rmse = snapshot.get(TEST_RMSE)
+    error = confusion.error if confusion else None if rmse is None else rmse**2
     opacity, is_on_path = snapshot.opacity(TEST_CURVES), snapshot.is_on_path
     if show.test_error and is_on_path and curves is not None:
         plot.marks["test"] = _curve(curves.errors, TEST_ERROR, "test error", opacity)
-    if show.test_error and not is_on_path and confusion is not None:
+    if show.test_error and not is_on_path and error is not None:
         # An average, or a D for each class, is no point of the curve. It gets a level line.
         if curves is not None:
             line = _curve(curves.errors, TEST_ERROR_AT_ONE_D, "at one D", opacity)
             plot.marks["test at one D"] = line
-        level = np.full(snapshot.longest_curve, confusion.error)
-        plot.marks["test"] = _curve(
-            level, TEST_ERROR, "test error", snapshot.opacity(TEST_CONFUSION)
-        )
+        level = np.full(snapshot.longest_curve, error)
+        opacity_now = snapshot.opacity(TEST_RMSE if confusion is None else TEST_CONFUSION)
+        plot.marks["test"] = _curve(level, TEST_ERROR, "test error", opacity_now)
     if show.test_risk and curves is not None and snapshot.focus < curves.risks.shape[1]:
         risks = curves.risks[:, snapshot.focus]
         plot.marks["test risk"] = _curve(risks, TEST_RISK, "test risk", opacity)
@@ -175,9 +186,9 @@ def _curve(values: Array, stroke: Stroke, label: str, opacity: float = 1.0) -> L
 PANEL = ExplorePanel(
     name="risk",
     title="Risk by dimension",
-    help="The clipped risk is the loss on the training points. The rule takes the lowest point of "
-    "the purple curve. Drag to set D, or drag a grip to move an end of the straight stretch or "
-    "the largest D",
+    help="The black curve is the loss on the training points: the clipped risk, or for regression "
+    "the mean squared error. The rule takes the lowest point of the purple curve. Drag to set D, "
+    "or drag a grip to move an end of the straight stretch or the largest D",
     plot=risk_plot,
     drag=drag_dimension,
     has_side_labels=True,

@@ -48,13 +48,13 @@ class Ranking:
 
 def _rank(request: Request, snapshot: Snapshot) -> Iterator[Ranking]:
     scores, code = best_scores(snapshot), snapshot.focus_class
-    if scores is None or snapshot.error_panel == "confusion":
+    if scores is None or snapshot.error_panel == "confusion" or snapshot.sample.is_regression:
         return
     labels, held = scores.labels[scores.is_held], scores.scores[scores.is_held]
     if (validation := snapshot.current(VALIDATION)) is not None:  # which has hidden labels too
         labels, held = request.loaded.labels[validation.rows], validation.scores
     predictor = snapshot.fit.predictor
-    is_own, is_given = labels == code, predictor.classes(held) == code
+    is_own, is_given = labels == code, predictor.predictions(held) == code
     if is_own.all() or not is_own.any():
         return
     yield Ranking(

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from kpm_engine.basis.eigenfunctions import Basis
-from kpm_engine.calibration import Calibration
+from kpm_engine.calibration import Calibration, Interval, calibrate
 from kpm_engine.datasets.dataset import Dataset
 from kpm_engine.model import Fit, Predictor
-from kpm_engine.runtime.arrays import Array, Indices, Mask
+from kpm_engine.runtime.arrays import Array, Indices, Labels, Mask
 from kpm_engine.thresholds import leads
 from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.snapshot import Part, Snapshot
@@ -22,12 +22,12 @@ from kpm_engine.workspaces.explore.validated import VALIDATION, is_validated
 @dataclass(frozen=True, eq=False)
 class RowScores:
     sample: Dataset
-    labels: Indices
+    labels: Labels
     scores: Array  # as `Predictor.scores` gives them
     is_held: Mask  # whether the row was held out from the model that scored it
     thresholds: Array
-    calibration: Calibration
-    predicted: Indices
+    calibration: Calibration | Interval
+    predicted: Labels
     probabilities: Array  # of the predicted class
     worst_first: Indices
 
@@ -38,10 +38,13 @@ class RowScores:
         scores: Array,
         is_held: Mask,
         predictor: Predictor,
-        calibration: Calibration,
+        calibration: Calibration | Interval,
     ) -> "RowScores":
         labels = np.concatenate([sample.labels, sample.labels_test])
         predicted, thresholds = predictor.predictions(scores), predictor.thresholds
+        if sample.is_regression:
+            found = (predicted, np.empty(0), np.lexsort((-np.abs(labels - scores), ~is_held)))
+            return cls(sample, labels, scores, is_held, thresholds, calibration, *found)
         probabilities = calibration(scores)[np.arange(len(labels)), predicted]
         if scores.ndim == 1:
             margins = (scores - thresholds) * (2 * labels - 1)
@@ -102,10 +105,10 @@ def _of_these_rows(snapshot: Snapshot, part: Part[RowScores]) -> RowScores | Non
     return found if found and has_same_rows(found.sample, snapshot.all_points) else None
 
 
-def calibration_of(request: Request, snapshot: Snapshot) -> Calibration:
+def calibration_of(request: Request, snapshot: Snapshot) -> Calibration | Interval:
     result = snapshot.fit
     arguments = (result.problems, result.choices, result.predictor.classifiers)
-    return request.slowly(Calibration.of_classifiers, *arguments)
+    return request.slowly(calibrate, *arguments)
 
 
 def plain_predictor(request: Request, result: Fit) -> Predictor:

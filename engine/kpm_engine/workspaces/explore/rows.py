@@ -1,5 +1,6 @@
 """The table of rows: where each is in the file, its class, its prediction and its own cells."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,6 +9,7 @@ import numpy as np
 
 from kpm_engine.datasets.dataset import Dataset, Origin, count_rows
 from kpm_engine.datasets.own_rows import in_own_columns
+from kpm_engine.model import rmse
 from kpm_engine.plotting.marks import Axis, Listing, Plot
 from kpm_engine.runtime.arrays import Array, Indices
 from kpm_engine.tables.table import Table
@@ -51,15 +53,9 @@ class RowColumn:
 
 def columns_of(scores: RowScores) -> tuple[list[RowColumn], list[RowColumn]]:
     """List the columns that name the rows and give their results, and then the data's own."""
-    sample, names = scores.sample, scores.sample.class_names
-    results = [
-        *_identities(sample),
-        _named("class", names, scores.labels),
-        replace(_named("prediction", names, scores.predicted), is_verdict=True),
-        _numeric("probability", scores.probabilities.__getitem__, "{:.1%}"),
-        _numeric("score", partial(_own_scores, scores), "{:.2f}"),
-        _named("held out", ("no", "yes"), scores.is_held),
-    ]
+    sample = scores.sample
+    verdicts = _number_columns(scores) if sample.is_regression else _class_columns(scores)
+    results = [*_identities(sample), *verdicts, _named("held out", ("no", "yes"), scores.is_held)]
     features = range(len(sample.encoding.features))
     if not sample.origins:
         return results, [
@@ -70,6 +66,31 @@ def columns_of(scores: RowScores) -> tuple[list[RowColumn], list[RowColumn]]:
         _from_file(sample.encoding.features[k].name, sample, [o.columns[k] for o in sample.origins])
         for k in features
     ]
+
+
+def _class_columns(scores: RowScores) -> list[RowColumn]:
+    names = scores.sample.class_names
+    return [
+        _named("class", names, scores.labels),
+        replace(_named("prediction", names, scores.predicted), is_verdict=True),
+        _numeric("probability", scores.probabilities.__getitem__, "{:.1%}"),
+        _numeric("score", partial(_own_scores, scores), "{:.2f}"),
+    ]
+
+
+def _number_columns(scores: RowScores) -> list[RowColumn]:
+    style = _style_for(scores)
+    return [
+        _numeric("observed", scores.labels.__getitem__, "{:.8g}"),
+        _numeric("prediction", scores.scores.__getitem__, style),
+        _numeric("residual", lambda rows: scores.labels[rows] - scores.scores[rows], style),
+    ]
+
+
+def _style_for(scores: RowScores) -> str:
+    """Choose how to write predictions: to about a thousandth of the target's spread."""
+    decimals = 3 - math.floor(math.log10(scores.labels.std()))
+    return f"{{:.{max(decimals, 0)}f}}" if -6 < decimals < 9 else "{:.5g}"
 
 
 def _identities(sample: Dataset) -> list[RowColumn]:
@@ -179,8 +200,12 @@ def mistakes_note(scores: RowScores, rows: Indices) -> str:
     phrases, is_held = [], scores.is_held[rows]
     for is_counted, kind in ((is_held, "held out"), (~is_held, "in training")):
         if total := np.count_nonzero(is_counted):
-            wrong = np.count_nonzero(scores.is_wrong[rows] & is_counted)
-            phrases.append(f"{wrong:,} wrong of {count_rows(total)} {kind}")
+            own = rows[is_counted]
+            if scores.sample.is_regression:
+                error = f"RMSE {rmse(scores.labels[own] - scores.scores[own]):.3g} over"
+            else:
+                error = f"{np.count_nonzero(scores.is_wrong[own]):,} wrong of"
+            phrases.append(f"{error} {count_rows(total)} {kind}")
     if hidden := len(scores.sample.x_unlabelled):
         phrases.append(f"not listed: {hidden:,} with no label or a hidden one")
     return "    ".join(phrases)
@@ -206,13 +231,17 @@ def describe_row(snapshot: Snapshot, row: int) -> list[str]:
 
     def verdict(scores: RowScores) -> str:
         how = "held out, predicted" if scores.is_held[row] else "predicted"
+        if not names:
+            return f"{how} {_style_for(scores).format(scores.scores[row])}"
         name = _one_line(names[scores.predicted[row]])
         return f"{how} {name}, probability {scores.probabilities[row]:.1%}"
 
     if fitted.is_held[row] and not snapshot.shows_held_out:
         return []
     identity = [f"{one.title} {one.texts(rows)[0]}" for one in _identities(fitted.sample)]
-    lines = [", ".join(identity), f"class {_one_line(names[fitted.labels[row]])}", verdict(fitted)]
+    label = fitted.labels[row]
+    truth = f"class {_one_line(names[label])}" if names else f"observed {label:.8g}"
+    lines = [", ".join(identity), truth, verdict(fitted)]
     is_validated = best.is_of(snapshot) and best.is_held[row] and not fitted.is_held[row]
     return lines + [verdict(best)] * bool(is_validated)
 

@@ -11,7 +11,7 @@ from kpm_engine.datasets.dataset import Dataset
 from kpm_engine.datasets.sources import Source, split_of
 from kpm_engine.model import Confusion, Fit
 from kpm_engine.plotting.field import Boundary, Shades
-from kpm_engine.plotting.marks import STALE
+from kpm_engine.plotting.marks import STALE, Axis, Content, Plot
 from kpm_engine.plotting.panel import Panel
 from kpm_engine.plotting.plane import Plane
 from kpm_engine.plotting.thumbnails import Thumbnail
@@ -21,7 +21,7 @@ from kpm_engine.selection.selector import Choice
 from kpm_engine.settings import ModelSettings
 from kpm_engine.solvers.classifier import Classifier
 from kpm_engine.validation import Validation
-from kpm_engine.workspaces.explore.class_profiles import Profile
+from kpm_engine.workspaces.explore.class_profiles import Profile, Wave
 from kpm_engine.workspaces.explore.large_data import Counts, has_preview
 from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.settings import (
@@ -94,7 +94,7 @@ class Snapshot:
     boundary: Boundary
     density: Counts | None  # in place of the training points, if there are very many
     enlarged: Enlarged | None
-    thumbnails: Sequence[Thumbnail | Profile]
+    thumbnails: Sequence[Thumbnail | Profile | Wave]
     parts: Mapping[Part[Any], Any]
     pending: frozenset[Part[Any]]
     filling: Part[Any] | None = None
@@ -150,6 +150,14 @@ class Snapshot:
     def focus_class(self) -> int:
         """The class whose score is shown. Of two, that is the second."""
         return self.focus if self.has_many_classes else 1
+
+    @property
+    def focus_name(self) -> str:
+        return "" if self.sample.is_regression else self.sample.class_names[self.focus_class]
+
+    def error_text(self, error: float) -> str:
+        """Word a share of mistakes, or a root mean squared error."""
+        return f"{error:.3g}" if self.sample.is_regression else f"{error:.1%}"
 
     @property
     def is_wide(self) -> bool:
@@ -264,6 +272,27 @@ class Unfitted:
 
 
 ExplorePanel = Panel[Snapshot, Settings]
+
+
+def for_classes(panel: ExplorePanel) -> ExplorePanel:
+    return _for_task(panel, False, "This panel is for classes, and the target is a number.")
+
+
+def for_numbers(panel: ExplorePanel) -> ExplorePanel:
+    return _for_task(panel, True, "This panel is for regression, and the label has classes.")
+
+
+def _for_task(panel: ExplorePanel, is_regression: bool, refusal: str) -> ExplorePanel:
+    """Hide a panel under the other task. If it is asked for by name, it says why it is empty."""
+
+    def plot(snapshot: Snapshot) -> Content:
+        applies = snapshot.sample.is_regression == is_regression
+        return panel.plot(snapshot) if applies else Plot(Axis(0, 1), Axis(0, 1), message=refusal)
+
+    def is_shown(snapshot: Snapshot) -> bool:
+        return snapshot.sample.is_regression == is_regression and panel.is_shown(snapshot)
+
+    return replace(panel, plot=plot, is_shown=is_shown)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -25,8 +25,9 @@ from kpm_engine.workspaces.explore.dimension_axis import (
     risk_ceiling,
     rounded,
 )
+from kpm_engine.workspaces.explore.regression import ridge
 from kpm_engine.workspaces.explore.request import Request
-from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Part, Snapshot, Study
+from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Part, Snapshot, Study, for_classes
 
 SVM_STROKE = Stroke(Ink.SVM, 2, "dashed")
 HELD_OUT = Stroke(Ink.SVM, 2)
@@ -54,7 +55,7 @@ class SvmBaseline:
 def _fit_svms(request: Request, snapshot: Snapshot) -> Iterator[SvmBaseline]:
     """Yield the result as it fills in. If C is set by hand, its boundary comes first."""
     data, cost, model = request.data, request.view.svm_cost, snapshot.model
-    if not request.view.svm or snapshot.size > svm.MAX_POINTS:
+    if not request.view.svm or data.is_regression or snapshot.size > svm.MAX_POINTS:
         return
     if cost is not None:
         require_number("C", cost, *svm.COST_RANGE)
@@ -109,7 +110,8 @@ SVM = Part(_fit_svms)
 
 
 def diagnose_svm(snapshot: Snapshot) -> tuple[Diagnostic, ...]:
-    limit = f"The SVM is drawn for at most {svm.MAX_POINTS:,} training points."
+    name = "Ridge regression" if snapshot.sample.is_regression else "The SVM"
+    limit = f"{name} is drawn for at most {svm.MAX_POINTS:,} training points."
     is_refused = snapshot.settings.view.svm and snapshot.size > svm.MAX_POINTS
     return (Diagnostic("svm-limit", limit),) if is_refused else ()
 
@@ -124,7 +126,7 @@ def add_svm_boundary(plot: Plot, snapshot: Snapshot) -> None:
     error = found.score.test_error if snapshot.show.test_error else None
     suffix = "" if error is None else f", test {error:.1%}"
     figures = " …" if SVM in snapshot.pending else f", C = {found.score.cost:.4g}{suffix}"
-    subject = f" for {snapshot.data.class_names[1]}" * snapshot.has_many_classes
+    subject = f" for {snapshot.focus_name}" * snapshot.has_many_classes
     plot.legend.append((SVM_STROKE, f"SVM{subject}{figures}"))
 
 
@@ -168,17 +170,20 @@ def svm_plot(snapshot: Snapshot) -> Plot:
 STUDY = Study(
     name="svm",
     title="SVM",
-    help="A support vector machine with the same kernel, at every C",
+    help="A support vector machine or kernel ridge regression with the same kernel, at every C",
     panels=(
-        ExplorePanel(
-            name="svm",
-            title="SVM's risk by C",
-            help="On the scale of the risk by dimension. The ring is the cross-validated C. Drag "
-            "to set C",
-            plot=svm_plot,
-            page="svm",
-            drag=lambda settings, _plot, x, _y: settings.changed("view", svm_cost=rounded(x)),
-            has_side_labels=True,
+        ridge.PANEL,
+        for_classes(
+            ExplorePanel(
+                name="svm",
+                title="SVM's risk by C",
+                help="On the scale of the risk by dimension. The ring is the cross-validated C. "
+                "Drag to set C",
+                plot=svm_plot,
+                page="svm",
+                drag=lambda settings, _plot, x, _y: settings.changed("view", svm_cost=rounded(x)),
+                has_side_labels=True,
+            )
         ),
     ),
 )

@@ -32,6 +32,12 @@ def is_validated(snapshot: Snapshot) -> bool:
     return lacks_test_rows(snapshot) and not snapshot.is_preview
 
 
+def validation_leads(snapshot: Snapshot) -> bool:
+    """Say whether there is a validated error, or one is on its way."""
+    is_expected = VALIDATION in snapshot.pending or snapshot.get(VALIDATION) is not None
+    return is_validated(snapshot) and is_expected
+
+
 def validation_of(request: Request, model: ModelSettings, result: Fit) -> Validation | None:
     return validate(request.settings.source, request.loaded, model, result, request.cache)
 
@@ -47,7 +53,7 @@ def _along_paths(request: Request, snapshot: Snapshot) -> Iterator[Array]:
     if whole is None or not request.view.validated_curve:
         return
     settings, cache, length = request.settings, request.cache, len(snapshot.risk)
-    folds, right = cache(folds_of, request.loaded), np.zeros(length)
+    folds, total = cache(folds_of, request.loaded), np.zeros(length)
     model = for_folds(settings.choosing().model, snapshot.fit)
     for done, held in enumerate(folds):
         with part_of("Validating every D", done, len(folds)):
@@ -57,15 +63,15 @@ def _along_paths(request: Request, snapshot: Snapshot) -> Iterator[Array]:
             arguments = (reach, True, snapshot.fit.predictor.thresholds, None)
             curves = request.slowly(error_curves, fold.problems, fold.sample, *arguments)
         # Beyond the end of a fold's path, its last classifier stands in.
-        counts = np.trace(curves.counts, axis1=1, axis2=2)
-        right += np.pad(counts, (0, length - len(counts)), mode="edge")
-    yield 1 - right / whole.size
+        sums = curves.errors * len(fold.sample.x_test)
+        total += np.pad(sums, (0, length - len(sums)), mode="edge")
+    yield (total + whole.size - len(whole.rows)) / whole.size  # a class's only row is a mistake
 
 
 def validation_remarks(snapshot: Snapshot) -> list[str]:
     """With equal weights the plain error may well exceed that of guessing, so give the balanced."""
     found = snapshot.current(VALIDATION)
-    if found is None or not snapshot.fit.spec.loss.balanced:
+    if found is None or found.confusion is None or not snapshot.fit.spec.loss.balanced:
         return []
     balanced, guessing = found.confusion.balanced_error, 1 - 1 / len(snapshot.sample.class_names)
     return [f"Balanced, the validated error is {balanced:.1%}, and guessing gives {guessing:.0%}."]

@@ -53,13 +53,13 @@ def summary(snapshot: Snapshot) -> str:
         return f"D = {snapshot.dimension} is set by hand, for every class."
     others = sorted(one.dimension for code, one in enumerate(choices) if code != focus)
     span = f"{others[0]}" if others[0] == others[-1] else f"{others[0]} to {others[-1]}"
-    subject = f"{snapshot.data.class_names[1]} against the rest:"
+    subject = f"{snapshot.focus_name} against the rest:"
     return f"{subject} {choices[focus].summary} The other classes have D = {span}."
 
 
 def _threshold_remarks(snapshot: Snapshot) -> list[str]:
     names, thresholds = snapshot.sample.class_names, snapshot.fit.predictor.thresholds
-    pairs = zip(names[-len(thresholds) :], thresholds, strict=True)
+    pairs = zip(names[-len(thresholds) :], thresholds, strict=False)
     moved = ", ".join(f"{threshold:.3g} for {name}" for name, threshold in pairs if threshold)
     return [f"You have moved the threshold to {moved}."] * bool(moved)
 

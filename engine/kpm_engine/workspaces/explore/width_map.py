@@ -30,6 +30,7 @@ from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Part, Snapshot,
 
 OCTAVES = np.linspace(-4, 3, 15)  # the map's widths, from the data's own
 SHADED_RISE = 0.35  # of the penalised risk above its least; anything higher looks alike
+SHADED_RATIO = 1.5  # the same for squared errors, as a multiple of the least
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,8 @@ def _map_widths(request: Request, snapshot: Snapshot) -> Iterator[WidthMap]:
     largest = min(model.max_dim or DEFAULT_MAX_DIM, len(data.x))
     has_width = model.make_kernel().width is not None
     widths = snapshot.default_sigma * 2**OCTAVES if has_width else np.empty(0)
-    penalty = USUAL_COST / len(data.x) if model.penalty is None else model.penalty
+    usual = snapshot.fit.problems[0].measure.usual_penalty(snapshot.risk)
+    penalty = usual if model.penalty is None else model.penalty
     values = np.full((len(widths), largest), np.nan)
     yield WidthMap(widths, values.copy())
     for done, row in enumerate(sorted(range(len(widths)), key=lambda row: (row % 2, -row))):
@@ -75,7 +77,9 @@ def width_plot(snapshot: Snapshot) -> Plot:
     )
     if not np.isnan(values).all():
         row, column = np.unravel_index(np.nanargmin(values), values.shape)
-        rise = np.sqrt(np.minimum((values - values[row, column]) / SHADED_RISE, 1))
+        least = values[row, column]
+        span = SHADED_RATIO * least if snapshot.sample.is_regression else SHADED_RISE
+        rise = np.sqrt(np.minimum((values - least) / (span or 1.0), 1))
         shades = np.where(np.isnan(rise), -1, 255 * rise).astype(np.intp)
         plot.marks["map"] = Cells(shades, bounds, VALLEY_RAMP, opacity, values)
         plot.marks["lowest"] = Points([column + 1.0], [widths[row]], (LEAST,), opacity=opacity)
@@ -99,8 +103,8 @@ STUDY = Study(
         ExplorePanel(
             name="width",
             title="Penalised risk",
-            help="Over σ and D, with one penalty: yours, or else 2.5/n. The strongest purple is "
-            "lowest. Click to set both σ and D",
+            help="Over σ and D, with one penalty: yours, or else the usual one. The strongest "
+            "purple is lowest. Click to set both σ and D",
             plot=width_plot,
             page="width",
             click=_use_cell,

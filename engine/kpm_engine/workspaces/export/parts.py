@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from kpm_engine.datasets.painted import Painted
-from kpm_engine.plotting.marks import Gallery
+from kpm_engine.plotting.marks import Gallery, Plot
 from kpm_engine.plotting.panel import DrawnPanel, Panel
 from kpm_engine.runtime.messages import InputError, require_one_of
 from kpm_engine.workspaces.any_curve import CurveExplorer
@@ -48,10 +48,12 @@ def parts_of(
         )
 
     aspects = {"boundary": scene.explore.view.aspect}
-    return [
-        DrawnPanel(kind.name, kind.title, kind.plot(snapshot), aspects.get(kind.name), kind.is_wide)
-        for kind in filter(is_wanted, kinds.values())
-    ]
+    parts = []
+    for kind in filter(is_wanted, kinds.values()):
+        content = kind.plot(snapshot)
+        title = (content.title if isinstance(content, Plot) else "") or kind.title
+        parts.append(DrawnPanel(kind.name, title, content, aspects.get(kind.name), kind.is_wide))
+    return parts
 
 
 def parts_of_step(

@@ -17,18 +17,22 @@ from pathlib import Path
 
 import numpy as np
 
-from kpm_engine import KPMClassifier
+from kpm_engine import {estimator}
 
 # The points as the kernel sees them. In your own units they are X * scale + offset.
 data = np.load(Path(__file__).with_name({name!a}))
-X, y, classes = data["X"], data["y"], data["classes"]
+{names}
 
-model = KPMClassifier({arguments}).fit(X, y)
+model = {estimator}({arguments}).fit(X, y)
 print("D:", model.dim_)
 """
 ERRORS = """\
 print("training error:", 1 - model.score(X, y))
 print("test error:", 1 - model.score(data["X_test"], data["y_test"]))
+"""
+SQUARED_ERRORS = """\
+print("training RMSE:", np.nanmean((model.predict(X) - y) ** 2) ** 0.5)
+print("test RMSE:", np.mean((model.predict(data["X_test"]) - data["y_test"]) ** 2) ** 0.5)
 """
 ERRORS_WITH_THRESHOLDS = """\
 
@@ -52,7 +56,7 @@ def save_script(snapshot: Snapshot, path: Path) -> Path:
     np.savez(
         file,
         X=np.concatenate([data.x, others]),
-        y=np.concatenate([data.labels, np.full(len(others), -1)]),
+        y=np.concatenate([data.labels, np.full(len(others), np.nan if data.is_regression else -1)]),
         X_test=data.x_test,
         y_test=data.labels_test,
         classes=np.array(data.class_names),
@@ -61,10 +65,14 @@ def save_script(snapshot: Snapshot, path: Path) -> Path:
         scale=data.scale,
     )
     write_atomically(points, file.getvalue())
-    text = SCRIPT.format(name=points.name, arguments=arguments.replace("'", '"'))
+    estimator, names = "KPMClassifier", 'X, y, classes = data["X"], data["y"], data["classes"]'
+    if data.is_regression:
+        estimator, names = "KPMRegressor", 'X, y = data["X"], data["y"]'
+    arguments = arguments.replace("'", '"')
+    text = SCRIPT.format(estimator=estimator, name=points.name, names=names, arguments=arguments)
     thresholds = snapshot.fit.predictor.thresholds.tolist()
     errors = ERRORS_WITH_THRESHOLDS.format(thresholds=thresholds) if any(thresholds) else ERRORS
-    lines = errors.splitlines(keepends=True)
+    lines = (SQUARED_ERRORS if data.is_regression else errors).splitlines(keepends=True)
     write_atomically(path, "".join([text, *(lines if len(data.x_test) else lines[:-1])]).encode())
     return points
 

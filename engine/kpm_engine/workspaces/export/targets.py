@@ -70,5 +70,5 @@ def _output_headings(path: Path) -> set[str]:
     """Return the headings that show the file to be predictions or a figure's numbers, if any."""
     with suppress(OSError, csv.Error), path.open(encoding="utf-8", errors="replace") as file:
         headings = set(next(csv.reader(file), []))
-        return next(filter(headings.issuperset, [{*HEADER}, {*ADDED_COLUMNS}]), set())
+        return next(filter(headings.issuperset, [{*HEADER}, *ADDED_COLUMNS]), set())
     return set()

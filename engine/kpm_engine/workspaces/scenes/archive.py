@@ -96,6 +96,9 @@ def _read(archive: zipfile.ZipFile) -> Scene:
     explore = plain.get("explore", {})
     if "components" in explore.get("view", {}):
         name_the_plane(explore["view"], bool(explore.get("show", {}).get("pin")))
+    for source in (explore.get("source"), plain.get("spectrum", {}).get("law")):
+        if isinstance(source, dict) and source.get("type") == "DataFile":
+            source.setdefault("task", "classification")  # the only one in a scene without this key
     scene = msgspec.convert(plain, Scene, dec_hook=find_array)
     scene = _from_format_1(scene) if envelope.version == 1 else scene
     scene.check()

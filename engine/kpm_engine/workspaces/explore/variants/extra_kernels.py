@@ -69,8 +69,9 @@ def _remark(snapshot: Snapshot, found: EachKernel) -> str:
         return f"The kernel chosen with it is {found.chosen}."
     if (error := shown_error(snapshot)) is None or not found.errors:
         return ""
-    alone = ", ".join(f"{error:.1%} for {name}" for name, error in found.errors.items())
-    return f"Joined, the test error is {error:.1%}; alone, {alone}."
+    text = snapshot.error_text
+    alone = ", ".join(f"{text(error)} for {name}" for name, error in found.errors.items())
+    return f"Joined, the test error is {text(error)}; alone, {alone}."
 
 
 def _mark_risk(plot: Plot, snapshot: Snapshot, found: EachKernel) -> None:

@@ -23,7 +23,7 @@ from kpm_engine.variants.norm_bound import ON_THE_BOUND, NormPath, rkhs_norm
 from kpm_engine.workspaces.explore.dimension_axis import LEAST, NOW, WAITING, rounded
 from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.settings import Settings, View
-from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Part, Snapshot, Study
+from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Part, Snapshot, Study, for_classes
 from kpm_engine.workspaces.explore.variants.view import VariantView
 
 COLUMNS = 16
@@ -50,7 +50,7 @@ class BoundMap:
 
 
 def _map_bounds(request: Request, snapshot: Snapshot) -> Iterator[BoundMap]:
-    if snapshot.size > MAX_POINTS:
+    if snapshot.size > MAX_POINTS or snapshot.sample.is_regression:
         return
     data, spec = request.data, snapshot.fit.spec
     size, loss = min(len(data.x), MAX_DIMENSIONS), HingeLoss(spec.loss.balanced)
@@ -151,16 +151,18 @@ STUDY = Study(
     part=BOUND_MAP,
     is_offered=lambda settings, _: settings.model.norm_bound is not None,
     panels=(
-        ExplorePanel(
-            name="bound",
-            title="Error by D and R",
-            help="D runs across. The strongest purple is the lowest error. Above the dashed line "
-            "the bound does nothing, which is the KPM; the last column, with every function, is "
-            "the SVM. Click to set both D and R",
-            plot=bound_plot,
-            page="bound",
-            click=_use_cell,
-            has_side_labels=True,
+        for_classes(
+            ExplorePanel(
+                name="bound",
+                title="Error by D and R",
+                help="D runs across. The strongest purple is the lowest error. Above the dashed "
+                "line the bound does nothing, which is the KPM; the last column, with every "
+                "function, is the SVM. Click to set both D and R",
+                plot=bound_plot,
+                page="bound",
+                click=_use_cell,
+                has_side_labels=True,
+            )
         ),
     ),
 )

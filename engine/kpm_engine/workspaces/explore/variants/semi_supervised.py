@@ -61,7 +61,11 @@ def _mark_boundary(plot: Plot, snapshot: Snapshot, found: Supervised) -> None:
         return
     plot.marks["supervised"] = contour_line(found.line, STROKE, snapshot.opacity(SUPERVISED))
     is_told = snapshot.show.test_error and found.error is not None
-    figure = " …" if SUPERVISED in snapshot.pending else f", test {found.error or 0:.1%}"
+    figure = (
+        " …"
+        if SUPERVISED in snapshot.pending
+        else f", test {snapshot.error_text(found.error or 0)}"
+    )
     plot.legend.append((STROKE, "supervised" + figure * is_told))
 
 
@@ -74,9 +78,8 @@ def _caption(_: Snapshot, found: Supervised) -> str:
 def _remark(snapshot: Snapshot, found: Supervised) -> str:
     if (error := shown_error(snapshot)) is None or found.error is None:
         return ""
-    return (
-        f"The test error is {error:.1%} with the unlabelled points, and {found.error:.1%} without."
-    )
+    with_them, without = map(snapshot.error_text, (error, found.error))
+    return f"The test error is {with_them} with the unlabelled points, and {without} without."
 
 
 VIEW = VariantView(

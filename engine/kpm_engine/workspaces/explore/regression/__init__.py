@@ -1,0 +1,1 @@
+"""What Explore shows of a regression, in place of what it shows of classes."""

@@ -1,0 +1,38 @@
+"""The noise that the slope implies: beyond the signal, each dimension lowers the risk by s²/n."""
+
+import math
+from collections.abc import Iterator
+
+from kpm_engine.selection.selector import Choice
+from kpm_engine.workspaces.explore.dimension_axis import shown_decision, shown_stretch
+from kpm_engine.workspaces.explore.request import Request
+from kpm_engine.workspaces.explore.snapshot import DECISION, Part, Snapshot
+
+
+def _by_the_slope(request: Request, snapshot: Snapshot) -> Iterator[Choice]:
+    """Measure the slope, if the rule in force does not."""
+    decision = snapshot.current(DECISION)
+    if snapshot.sample.is_regression and decision and shown_stretch(decision) is None:
+        yield request.fit(request.spec(request.settings.choosing(select="slope").model)).choices[0]
+
+
+SLOPE = Part(_by_the_slope)
+
+
+def implied_noise(snapshot: Snapshot) -> float | None:
+    """Return the noise's standard deviation, unless the curve has no straight part to trust."""
+    if (decision := shown_decision(snapshot)) is None:
+        return None
+    choices = (decision.choice, decision.rule_choice, snapshot.get(SLOPE))
+    measured = next((one for one in choices if one and one.stretch), None)
+    if measured is None or measured.stretch is None or measured.criterion is not None:
+        return None
+    return math.sqrt(max(measured.stretch.slope, 0) * len(snapshot.sample.x))
+
+
+def noise_caption(snapshot: Snapshot) -> str:
+    noise, function = implied_noise(snapshot), snapshot.sample.function
+    if noise is None:
+        return ""
+    truth = "" if function is None else f"; the true noise is {function.noise:g}"
+    return f"the slope implies noise {noise:.3g}{truth}"
