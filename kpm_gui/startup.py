@@ -6,6 +6,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from kpm_engine.cli import data_options, options
 from kpm_engine.cli.commands import COMMANDS
 from kpm_engine.datasets.data_file import DataFile
@@ -76,6 +78,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--theme", choices=["light", "dark"], help="(the system's)")
     add("--lesson", metavar="NAME", help=f"a .toml file, or one of {', '.join(shipped(LESSONS))}")
     add("--step", type=int, metavar="N", help="where the lesson begins (1)")
+    data_options.add_no_label_option(parser)
     data_options.add_data_options(parser)
     options.add_model_options(parser, "auto for a table, else slope")
     return parser
@@ -105,6 +108,16 @@ def _lesson_from(arguments: argparse.Namespace) -> tuple[Lesson, Path, int] | No
 
 def _scene_from(arguments: argparse.Namespace) -> Scene:
     source = data_options.source_from(arguments.data, arguments)
+    if isinstance(source, DataFile) and source.task == "no label":
+        source.meaning()
+        model = options.model_from(arguments, source, "auto")
+        shape = {name: getattr(model, name) for name in ("kernel", "degree", "kernel_params")}
+        spectrum = replace(
+            Scene().spectrum.for_table(source),
+            sigma=None if model.seeks_sigma else model.sigma,
+            **shape,
+        )
+        return Scene(workspace="spectrum", spectrum=spectrum)
     if isinstance(source, DataFile):
         try:
             source.meaning()

@@ -17,6 +17,7 @@ class Subject:
     explore: Hashable
     models: Hashable
     curves: Hashable
+    unlabelled: Hashable  # Spectrum's own table
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,13 @@ class Version:
     @property
     def subject(self) -> Subject:
         models, curves = self.scene.curve.table, self.scene.labs.stability.table
-        return Subject(self.data, models and _contents(models), curves and curves.rows)
+        law = self.scene.spectrum.law
+        table = (
+            _contents(law.table)
+            if isinstance(law, DataFile) and self.scene.spectrum.is_table
+            else None
+        )
+        return Subject(self.data, models and _contents(models), curves and curves.rows, table)
 
     def with_scene(self, scene: Scene) -> "Version":
         return Version(scene, self.data, self.shelved)

@@ -50,6 +50,7 @@ from kpm_gui.teaching.player import Player
 from kpm_gui.teaching.presentation import Presentation
 from kpm_gui.theme import apply_theme, is_dark
 from kpm_gui.top_bar import TopBar
+from kpm_gui.widgets.rows_card import RowsCard
 from kpm_gui.widgets.tabs import Tabs
 from kpm_gui.widgets.workspace import Workspace
 
@@ -259,16 +260,19 @@ class MainWindow(QMainWindow):
         self.scene_file.renamed.connect(self._retitle)
         self.explore.sidebar.data.open_clicked.connect(self._opener.ask)
         self.explore.sidebar.data.columns_clicked.connect(self._opener.revise)
-        self.explore.lower_area.rows.copy_clicked.connect(self._exporter.copy_listing)
-        self.explore.lower_area.rows.export_clicked.connect(self._exporter.save_listing)
+        self._export_from(self.explore.lower_area.rows)
         self._opener.table_opened.connect(self._open_table)
-        self._opener.table_changed.connect(self.document.revise)
+        self._opener.table_changed.connect(self._revise_table)
         self._opener.models_opened.connect(self._open_models)
         self.scene_file.replaced.connect(lambda _: self.player.stop())
         self._opener.lesson_chosen.connect(self.lesson_controller.open)
         self._present_button.clicked.connect(self._presentation.toggle)
         self._presentation.changed.connect(self._follow_look)
         self._watch(self.session)
+
+    def _export_from(self, rows: RowsCard) -> None:
+        rows.copy_clicked.connect(self._exporter.copy_listing)
+        rows.export_clicked.connect(self._exporter.save_listing)
 
     def _watch(self, session: Session[Any, Any]) -> None:
         def announce() -> None:
@@ -285,7 +289,9 @@ class MainWindow(QMainWindow):
             return benchmarks
         workspace: LiveWorkspace[Any, Any]
         if name == "spectrum":
-            workspace = SpectrumWorkspace(self.history)
+            workspace = spectrum = SpectrumWorkspace(self.history)
+            spectrum.controls.columns_clicked.connect(self._revise_spectrum_table)
+            self._export_from(spectrum.table_page.rows)
         else:
             workspace = (LabsWorkspace if name == "labs" else CurveWorkspace)(
                 self.history, self.task_bar
@@ -310,8 +316,26 @@ class MainWindow(QMainWindow):
 
     def _open_table(self, source: DataFile) -> None:
         self.lesson_controller.leave()
-        self.switch_to("explore")
-        self.document.open(source)
+        if source.task == "no label":
+            self.switch_to("spectrum")
+            self.history.record(spectrum=self.history.scene.spectrum.for_table(source))
+        else:
+            self.switch_to("explore")
+            self.document.open(source)
+
+    def _revise_table(self, source: DataFile) -> None:
+        """Apply changes to how a table is read. Giving or taking its label moves it elsewhere."""
+        is_in_explore, spectrum = self.workspace is self.explore, self.history.scene.spectrum
+        if is_in_explore == (source.task == "no label"):
+            self._open_table(source)
+        elif is_in_explore:
+            self.document.revise(source)
+        else:
+            self.history.record(spectrum=replace(spectrum, law=source))
+
+    def _revise_spectrum_table(self) -> None:
+        if isinstance(table := self.history.scene.spectrum.law, DataFile):
+            self._opener.revise(table)
 
     def _open_models(self, source: DataFile) -> None:
         self.lesson_controller.leave()

@@ -2,9 +2,7 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import QPoint
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QToolTip
 
 from kpm_engine.datasets.painted import Painted
 from kpm_engine.plotting.panel import DrawnPanel
@@ -20,11 +18,11 @@ from kpm_gui.explore.canvas_view import CanvasView
 from kpm_gui.explore.document import ExploreDocument
 from kpm_gui.explore.paint_bar import PaintBar
 from kpm_gui.explore.plane_chooser import PlaneChooser
-from kpm_gui.explore.selection import Selection
 from kpm_gui.explore.session import ExploreSession
 from kpm_gui.widgets.inputs import check_box, icon_button
-from kpm_gui.widgets.labels import tooltip_of_lines
 from kpm_gui.widgets.panel_card import PanelCard
+from kpm_gui.widgets.point_picker import Located, PointPicker
+from kpm_gui.widgets.selection import Selection
 
 
 class BoundaryCard(PanelCard[Snapshot, Settings]):
@@ -57,8 +55,7 @@ class BoundaryCard(PanelCard[Snapshot, Settings]):
             QKeySequence("Ctrl+B"), self, lambda: self.paint_bar.turn(not self.paint_bar.is_on)
         )
         view.reshaped.connect(self._set_aspect)
-        view.hovered.connect(self._describe_point)
-        view.picked.connect(self._select_points)
+        PointPicker(view, selection, self._located, self._describe)
         view.grip_dragged.connect(self._drag_threshold)
         self.paint_bar.toggled.connect(lambda is_on: self._plane_chooser.setHidden(is_on))
         selection.changed.connect(lambda: self.show_scene(document.settings, session.snapshot))
@@ -94,22 +91,11 @@ class BoundaryCard(PanelCard[Snapshot, Settings]):
             self.show_plot(plot, hold_axes=is_dragging)
             self._canvas.can_pick = shown.lists_rows or bool(len(self._selection.rows))
 
-    def _describe_point(self, x: float, y: float) -> None:
-        lines: list[str] = []
-        if (shown := self._shown) is not None and shown.lists_rows:
-            rows, places = located_rows(shown)
-            for row in rows[self._canvas.nearest(places, x, y)].tolist():
-                lines = describe_row(shown, row)
-        place = self.view.mapToGlobal(self.view.to_pixels(x, y).toPoint() + QPoint(4, 4))
-        if lines:
-            QToolTip.showText(place, tooltip_of_lines(lines), self.view)
-        elif not self.view.toolTip():
-            QToolTip.hideText()
+    def _located(self) -> Located | None:
+        return located_rows(self._shown) if self._shown else None
 
-    def _select_points(self, adds: bool) -> None:
-        if self._shown is not None:
-            rows, places = located_rows(self._shown)
-            self._selection.select(rows[self._canvas.enclosed(places)], adds)
+    def _describe(self, row: int) -> list[str]:
+        return describe_row(self._shown, row) if self._shown else []
 
     def _drag_threshold(self, _grip: str, place: float) -> None:
         self._plane_chooser.set_threshold(round(score_at(min(max(place, -0.98), 0.98)), 2))

@@ -13,13 +13,13 @@ from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Snapshot
 from kpm_engine.workspaces.explore.svm_baseline import SVM
 from kpm_gui.explore.column_controls import ColumnControls
 from kpm_gui.explore.document import ExploreDocument
-from kpm_gui.explore.selection import Selection
 from kpm_gui.widgets.card import Shelf, splitter
 from kpm_gui.widgets.inputs import push_button
 from kpm_gui.widgets.labels import plain_tooltip
 from kpm_gui.widgets.number_control import NumberControl, Scale
 from kpm_gui.widgets.panel_card import PanelCard
 from kpm_gui.widgets.plot_view import PlotView
+from kpm_gui.widgets.selection import Selection
 from kpm_gui.widgets.switch import Switch
 from kpm_gui.widgets.tabs import Tabs
 

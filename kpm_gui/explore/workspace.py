@@ -13,7 +13,6 @@ from kpm_gui.explore.boundary_card import BoundaryCard
 from kpm_gui.explore.document import ExploreDocument
 from kpm_gui.explore.lower_area import LowerArea
 from kpm_gui.explore.risk_card import RiskCard
-from kpm_gui.explore.selection import Selection
 from kpm_gui.explore.session import ExploreSession
 from kpm_gui.explore.sidebar import Sidebar
 from kpm_gui.explore.status import ExploreStatus
@@ -22,6 +21,7 @@ from kpm_gui.live_workspace import LiveWorkspace
 from kpm_gui.widgets.card import splitter
 from kpm_gui.widgets.panel_card import PanelCard
 from kpm_gui.widgets.plot_view import PlotView
+from kpm_gui.widgets.selection import Selection
 
 CURVES_WAIT_SECONDS = 0.6
 FOLLOW_AFTER_MS = 50
@@ -104,7 +104,7 @@ class ExploreWorkspace(LiveWorkspace[Settings, Snapshot | Unfitted]):
         shown = snapshot and snapshot.with_show(settings.show)
         for section in self.sidebar.sections:
             section.follow(settings, shown)
-        self._selection.follow(snapshot)
+        self._selection.follow(snapshot.all_points if snapshot else None)
         for panel in (self._boundary, self._studies, self.lower_area):
             panel.follow(settings, shown)
         self.followed.emit()
@@ -133,7 +133,7 @@ class ExploreWorkspace(LiveWorkspace[Settings, Snapshot | Unfitted]):
                 plot.show_plot(Plot(Axis(0, 1), Axis(0, 1), message=NO_FIT))
             else:
                 plot.draw(shown or snapshot, hold_axes=is_dragging)
-        self.lower_area.rows.show_snapshot(shown if self.lower_area.rows.is_wanted else None)
+        self.lower_area.show_rows(shown)
         if snapshot is None:
             self._strip.show_nothing(NO_FIT)
         elif self._strip.is_wanted:

@@ -15,6 +15,7 @@ from kpm_engine.runtime.job import Job
 from kpm_engine.tables.model_table import ModelTableError
 from kpm_engine.tables.opening import open_table, open_test_table
 from kpm_engine.tables.table import Reading, Role
+from kpm_engine.tables.traits import is_text_column
 from kpm_engine.workspaces.explore.preview import Preview, middle_of_label, preview_of
 from kpm_gui.dialogs import TABLES, ask_for_file, tell
 from kpm_gui.files.background import Background
@@ -115,7 +116,12 @@ class TableDialog(QDialog):
 
     def _choose_label(self, column: int) -> None:
         if column == NO_LABEL and self._source is not None:
-            roles = tuple(pair for pair in self._source.roles if pair[1] != "label")
+            # A label of words is set aside to colour the rows by. Any other becomes a feature.
+            uses = {index: role for index, role in self._source.roles if role != "label"}
+            label = self._preview.roles.label if self._preview else None
+            if label is not None and is_text_column(self._source.table, label):
+                uses[label] = "ignored"
+            roles = tuple(sorted(uses.items()))
             no_test = {"test_share": 0.0, "test_name": "", "test_table": None}
             self._edit(task="no label", cut=None, roles=roles, classes=(), **no_test)
         elif column != FROM_A_FILE:

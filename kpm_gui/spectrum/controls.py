@@ -48,10 +48,12 @@ class SpectrumControls(SidePanel):
     edited = Signal(object)  # fields of the settings
     dragging = Signal(bool)
     preset_clicked = Signal()
+    columns_clicked = Signal()
 
     def __init__(self) -> None:
         super().__init__()
         self._explored: Source | None = None
+        self._table: Source | None = None  # the last with no label, which stays on the list
         self._law = Chooser("Law", "Where the points come from")
         self._law.chosen.connect(lambda law: self._edit("law", law))
         kernels = [(kind.title, name) for name, kind in ALL_KERNELS.items()]
@@ -64,6 +66,8 @@ class SpectrumControls(SidePanel):
         }
         tooltip = "The thesis's example: a standard Gaussian law, σ = 3, 500 points, RKHS norm"
         self._preset = push_button("Figure 6.1 of the thesis", tooltip, self.preset_clicked.emit)
+        tooltip = "Choose the columns that are used, or give the table a label"
+        self._columns = push_button("Columns…", tooltip, self.columns_clicked.emit)
         sample = [numbers[field] for field in ("scale", "n", "seed")]
         shapes = [numbers[field] for field in ("sigma", "degree", "order")]
         self._own_parameters = own = KernelParameters()
@@ -72,7 +76,7 @@ class SpectrumControls(SidePanel):
         self._levels = group("Bounds", *(numbers[field] for field in ("d", "confidence", "k")))
         self.fill(
             [
-                group("Law", self._law, *sample, boxes["resample"]),
+                group("Law", self._law, self._columns, *sample, boxes["resample"]),
                 group("Kernel", self._kernel, *shapes, own, boxes["centred"], boxes["in_rkhs"]),
                 self._levels,
                 group("", self._preset),
@@ -86,13 +90,17 @@ class SpectrumControls(SidePanel):
     def follow(self, settings: SpectrumSettings, suitable_width: float) -> None:
         options: list[Option] = [(title, name) for name, title in LAWS.items()]
         options += [("Generators", None), *PLANAR]
+        if settings.is_table and not isinstance(settings.law, str):
+            self._table = settings.law
+        if self._table is not None:
+            options += [("Your table", None), (title_of(self._table), self._table)]
         known = [value for _, value in options]
         if others := [s for s in dict.fromkeys([settings.law, self._explored]) if s not in known]:
             options.append(("From Explore", None))
             options += [(title_of(s), s) for s in others if s and not isinstance(s, str)]
         self._law.set_options(options)
         self._law.set_value(settings.law)
-        kind, is_bounds = ALL_KERNELS[settings.kernel], settings.page == "bounds"
+        kind, is_bounds = ALL_KERNELS[settings.kernel], settings.shown_page == "bounds"
         self._kernel.set_value(settings.kernel)
         self._kernel.setToolTip(plain_tooltip(f"How alike two points are: {kind.formula}"))
         centre = 2.0 ** round(math.log2(suitable_width))
@@ -107,7 +115,10 @@ class SpectrumControls(SidePanel):
         self._levels.setVisible(is_bounds)
         for field, box in self._boxes.items():
             box.setChecked(getattr(settings, field))
-            box.setVisible(not is_bounds)
+            box.setVisible(field == "centred" if settings.is_table else not is_bounds)
+        self._columns.setVisible(settings.is_table)
+        for control in (self._numbers["n"], self._numbers["seed"]):
+            control.setVisible(not settings.is_table)
 
     def _number(self, field: str) -> NumberControl:
         control = NumberControl(*NUMBERS[field], has_slider=field != "seed")

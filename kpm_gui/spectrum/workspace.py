@@ -15,14 +15,16 @@ from kpm_engine.workspaces.spectrum import (
     UnsuitedKernel,
     bounds,
 )
-from kpm_engine.workspaces.spectrum.explorer import SpectrumExplorer
+from kpm_engine.workspaces.spectrum.explorer import AnySnapshot, SpectrumExplorer
 from kpm_engine.workspaces.spectrum.snapshot import SpectrumSnapshot
+from kpm_engine.workspaces.spectrum.table import TableSnapshot
 from kpm_gui.document import SceneDocument
 from kpm_gui.history import History
 from kpm_gui.live_workspace import LiveWorkspace
 from kpm_gui.session import Session
 from kpm_gui.spectrum.controls import SpectrumControls
 from kpm_gui.spectrum.gallery import EigenfunctionCard
+from kpm_gui.spectrum.table_page import TablePage
 from kpm_gui.widgets.card import Card, splitter
 from kpm_gui.widgets.inputs import push_button
 from kpm_gui.widgets.labels import plain_label
@@ -35,13 +37,20 @@ LABEL_ROOMS = {"sums": "sum ", "convergence": "key observed, slope −0.50 "}
 KEEP_REPEATS = {"page", "repeats", "n", "bound"}  # editing these leaves the experiment as it is
 
 
-class SpectrumWorkspace(LiveWorkspace[SpectrumSettings, SpectrumSnapshot]):
-    PRINCIPAL = ("eigenfunctions", "eigenvalues", "reconstruction")
+class SpectrumWorkspace(LiveWorkspace[SpectrumSettings, AnySnapshot]):
+    PRINCIPAL = (
+        "eigenfunctions",
+        "eigenvalues",
+        "reconstruction",
+        "table-coordinates",
+        "table-eigenvalues",
+    )
 
     def __init__(self, history: History) -> None:
         document = SceneDocument[SpectrumSettings](history, "spectrum")
         super().__init__(Session(document, SpectrumExplorer()))
         self.controls = SpectrumControls()
+        self.table_page = TablePage(document)
         self._make_cards()
         self._arrange()
         self._pages.tabs.chosen.connect(lambda page: self.edit(page=page))
@@ -64,19 +73,31 @@ class SpectrumWorkspace(LiveWorkspace[SpectrumSettings, SpectrumSnapshot]):
 
     def refresh(self) -> None:
         settings, snapshot = self.settings, self.snapshot
-        self._pages.turn_to(settings.page)
+        page = settings.shown_page
+        self._pages.tabs.show_only(
+            [name for name in TABS if (name == "table") == settings.is_table]
+        )
+        self._pages.tabs.setHidden(settings.is_table)
+        self._pages.turn_to(page)
         self.controls.follow(settings, snapshot.suitable_width if snapshot else 1.0)
-        if snapshot is None or snapshot.settings.page != settings.page:
+        if snapshot is None or snapshot.settings.shown_page != page:
             return
-        if settings.page == "bounds":
+        if isinstance(snapshot, TableSnapshot):
+            self.table_page.draw(snapshot)
+            return
+        if page == "bounds":
             with QSignalBlocker(self._sheet):
                 self._sheet.show_lines(bounds.bound_lines(snapshot))
                 self._sheet.setCurrentCell(min(settings.bound, self._sheet.rowCount() - 1), 0)
         for card in self._cards.values():
-            if card.page == settings.page:
+            if card.page == page:
                 card.draw(snapshot, hold_axes=self.document.is_dragging)
 
-    def verdict(self, result: SpectrumSnapshot) -> tuple[Light, str, list[Offer]]:
+    def verdict(self, result: AnySnapshot) -> tuple[Light, str, list[Offer]]:
+        if isinstance(result, TableSnapshot):
+            notes = [diagnostic.message for diagnostic in result.data.diagnostics[:1]]
+            light = Light.GOOD if result.spectrum.trusted else Light.DOUBT
+            return light, " ".join([result.summary, *notes]), []
         doubts = [*(diagnostic.message for diagnostic in result.diagnostics), result.no_bounds]
         light = Light.DOUBT if any(doubts) else Light.GOOD
         return light, " ".join([result.summary, *doubts]).strip(), []
@@ -94,7 +115,7 @@ class SpectrumWorkspace(LiveWorkspace[SpectrumSettings, SpectrumSnapshot]):
     def cancel_actions(self) -> list[Offer]:
         field, off = ("repeats", 0) if self.settings.page == "bounds" else ("resample", False)
         cancel = Offer("Cancel", lambda: self.edit(**{field: off}))
-        return [cancel] if getattr(self.settings, field) else []
+        return [cancel] if getattr(self.settings, field) and not self.settings.is_table else []
 
     def _make_cards(self) -> None:
         self._gallery = EigenfunctionCard(PANELS["eigenfunctions"])
@@ -133,14 +154,15 @@ class SpectrumWorkspace(LiveWorkspace[SpectrumSettings, SpectrumSnapshot]):
                 (evenly(across, "eigenvalues", "sums", "gaps"), 1),
                 (evenly(across, "reconstruction", "coordinates"), 1),
             ),
+            "table": self.table_page.layout,
             "bounds": splitter(down, (self._table, 66), (self._cards["convergence"], 34)),
         }
-        cards = [*self._cards.values(), self._table]
+        cards = [*self._cards.values(), self._table, *self.table_page.cards]
         self._pages = Pages(cards, TABS, layouts)
         self.lay_out(self.controls, self._pages.content, cards, self.status)
 
     def _run_more(self) -> None:
-        snapshot = self.snapshot
+        snapshot = self.snapshot if isinstance(self.snapshot, SpectrumSnapshot) else None
         curves = snapshot.curves if snapshot and not snapshot.has_old_curves else None
         self.edit(repeats=(curves[0].repeats if curves else 0) + REPEATS_AT_A_TIME)
 

@@ -31,11 +31,11 @@ def legend_rows(
 ) -> list[list[tuple[Stroke | Symbol, str, float]]]:
     """Break a legend that lies under the plot into rows, of keys, texts and their widths."""
     rows: list[list[tuple[Stroke | Symbol, str, float]]] = []
-    used, key_width = width, 1.3 * metrics.height()
+    used, key_width = width, 1.4 * metrics.height()
     longest = width * (0.6 if len(plot.legend) < 6 else 0.25)
     for count, (key, whole) in enumerate(plot.legend if plot.legend_side == "below" else []):
         text = metrics.elidedText(" ".join(whole.split()), Qt.TextElideMode.ElideRight, longest)
-        length = 1.3 * key_width + metrics.horizontalAdvance(text)
+        length = 1.2 * key_width + metrics.horizontalAdvance(text)
         if used + length > width:
             if len(rows) == MAX_LEGEND_ROWS:
                 text = f"+{len(plot.legend) - count + 1}"
@@ -186,7 +186,7 @@ class Lettering:
             painter.drawLine(centre - QPointF(0, 3), centre + QPointF(0, 3))
 
     def _legend_below(self, rows: list[list[tuple[Stroke | Symbol, str, float]]]) -> None:
-        key_width = 1.3 * self._metrics.height()
+        key_width = 1.4 * self._metrics.height()
         for number, row in enumerate(rows):
             middle = self._whole.bottom() - (len(rows) - number - 0.5) * self._line_height
             total = sum(length for *_, length in row)

@@ -52,3 +52,13 @@ def procrustes(products: Array, eigenvalues: Array, tolerance: float = NEARLY_EQ
         left, _, right = np.linalg.svd(products[entries], full_matrices=False)
         rotation[entries] = left @ right
     return rotation
+
+
+def feature_signs(values: Array, x: Array) -> Array:
+    """Give each column of values the sign under which it mostly rises with the features.
+
+    Unlike an eigensolver's sign, this changes seldom as the kernel's width does.
+    """
+    agreements = values.T @ (x - x.mean(axis=0)) / (x.std(axis=0) + 1e-300)
+    agreements /= np.abs(agreements).max(axis=1, keepdims=True) + 1e-300
+    return np.where(agreements**3 @ np.linspace(2, 1, x.shape[1]) >= 0, 1.0, -1.0)

@@ -14,6 +14,7 @@ from kpm_engine.runtime.messages import InputError
 from kpm_engine.tables.opening import open_table, open_test_table
 from kpm_engine.tables.roles import Chosen
 from kpm_engine.tables.table import Reading, Role, Table
+from kpm_engine.tables.targets import Task
 
 DATA_HELP = "a generator, a bundled set, a benchmark or a file"
 SOURCE_FIELDS = ("size", "noise", "balance", "split", "classes", "test_share", "missing", "strays")
@@ -23,6 +24,7 @@ FILE_FLAGS = (
     *READING_FIELDS,
     *ROLE_FLAGS,
     "label",
+    "no_label",
     "task",
     "cut",
     "labels",
@@ -54,6 +56,11 @@ def add_column_options(parser: argparse.ArgumentParser) -> None:
     add("--ignore", nargs="+", metavar="COL", help="leave these out")
     add("--numeric", nargs="+", metavar="COL", help="use as numbers; words count as missing")
     add("--text", nargs="+", metavar="COL", help="use as categories")
+
+
+def add_no_label_option(parser: argparse.ArgumentParser) -> None:
+    text = "file: show the spectrum of all its rows, with nothing to predict"
+    parser.add_argument("--no-label", action="store_const", const=True, help=text)
 
 
 def add_data_options(parser: argparse.ArgumentParser, for_one_split: bool = True) -> None:
@@ -112,7 +119,8 @@ def reading_from(arguments: argparse.Namespace) -> Reading:
 
 def file_from(name: str, arguments: argparse.Namespace) -> DataFile:
     given = {flag: getattr(arguments, flag, None) for flag in (*FILE_FLAGS, "test_share")}
-    for first, second in (("label", "labels"), ("test_file", "test_share")):
+    exclusive = [("no_label", other) for other in ("task", "cut", "test_file", "test_share")]
+    for first, second in (("label", "labels"), ("test_file", "test_share"), *exclusive):
         if given[first] and given[second]:
             raise InputError(f"Give --{first} or --{second}, not both.".replace("_", "-"))
     if given["test_labels"] and not given["test_file"]:
@@ -120,8 +128,9 @@ def file_from(name: str, arguments: argparse.Namespace) -> DataFile:
     reading, label = reading_from(arguments), given["label"]
     table = open_table(Path(name), reading, given["labels"], [label] if label else [])
     with naming(name):
+        task: Task | None = "no label" if given["no_label"] else given["task"]
         roles = _roles(table, arguments)
-        source = DataFile(name=name, table=table, roles=roles, task=given["task"], cut=given["cut"])
+        source = DataFile(name=name, table=table, roles=roles, task=task, cut=given["cut"])
     if (path := given["test_file"]) is None:
         return source
     test = open_test_table(path, table, reading, given["test_labels"])

@@ -2,12 +2,15 @@
 
 import argparse
 import json
+from pathlib import Path
 from typing import Any
 
-from kpm_engine.cli.data_options import source_from
+from kpm_engine.cli import table_spectrum
+from kpm_engine.cli.data_options import add_no_label_option, source_from
 from kpm_engine.cli.options import add_kernel_parameters, kernel_parameters_from
 from kpm_engine.cli.progress import progress_bars
 from kpm_engine.cli.workers import add_worker_options, workers_from
+from kpm_engine.datasets.data_file import DataFile
 from kpm_engine.datasets.sources import Source
 from kpm_engine.runtime.messages import Diagnostic, InputError
 from kpm_engine.theory.bounds import check_bounds
@@ -27,6 +30,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--law", default="gaussian", help=f"{', '.join(LAWS)}, or any data of fit (gaussian)")
     add("--scale", type=float, help="the law's standard deviation, or half its bumps' distance (1)")
     add("--label", metavar="COL", help="file: the label column, which is left out")
+    add_no_label_option(parser)
+    text = "a file with no label: save its rows with their components"
+    add("--coordinates", type=Path, metavar="OUT.csv", help=text)
     add(
         "--no-standardize",
         dest="standardize",
@@ -62,6 +68,11 @@ def run(arguments: argparse.Namespace) -> None:
         **{name: value for name in PLAIN_FLAGS if (value := getattr(arguments, name)) is not None},
     )
     settings.check()
+    if settings.is_table:
+        table_spectrum.run(settings, arguments)
+        return
+    if arguments.coordinates is not None:
+        raise InputError("--coordinates needs a file with no label. Add --no-label.")
     with workers_from(arguments), progress_bars():
         population = make_population(settings.law, settings.scale)
         truth = truth_of(settings.make_kernel(), population, COMPUTED, settings.centred)
@@ -91,9 +102,10 @@ def _law(arguments: argparse.Namespace) -> str | Source:
     if arguments.law in LAWS:
         return str(arguments.law)
     try:
-        return source_from(arguments.law, argparse.Namespace(**vars(arguments) | {"seed": None}))
+        source = source_from(arguments.law, argparse.Namespace(**vars(arguments) | {"seed": None}))
     except InputError as error:
         raise InputError(f"{error} The laws are {', '.join(LAWS)}.") from None
+    return table_spectrum.as_unlabelled(source) if isinstance(source, DataFile) else source
 
 
 def _bounds(

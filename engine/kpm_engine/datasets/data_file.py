@@ -89,7 +89,7 @@ class DataFile(Tabular, frozen=True, kw_only=True):
             if not roles.features:
                 left_out = quoted_list([table.names[index] for index in roles.reasons])
                 raise InputError(
-                    "There is no column of features beside the label."
+                    f"There is no column of features{' beside the label' * (task != 'no label')}."
                     + f" Left out: {left_out}." * bool(left_out)
                 )
             forced_numeric = frozenset(index for index, role in self.roles if role == "number")

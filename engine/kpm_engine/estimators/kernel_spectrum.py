@@ -5,11 +5,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from kpm_engine.basis.eigenfunctions import MAX_EXACT_POINTS, compute_basis
 from kpm_engine.basis.kernels import natural_width
 from kpm_engine.estimators.inputs import PRECOMPUTED, Coordinates, dense, own_kernel, weighted_rows
+from kpm_engine.estimators.pre_image import PreImage
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.messages import (
     Diagnostic,
@@ -115,6 +116,7 @@ class KernelSpectrum(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         self._basis = basis = compute_basis(
             settings.make_kernel(), points, count, measure, bool(self.centered)
         )
+        self._pre_images: list[PreImage] = []  # filled when first needed
         self.sigma_ = float(sigma)
         self.n_components_ = self._n_features_out = size = min(int(wanted), basis.size)
         self.eigenvalues_ = basis.eigenvalues[:size].copy()
@@ -134,6 +136,23 @@ class KernelSpectrum(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         points = points if self._coordinates is None else self._coordinates(points)
         values = self._basis.evaluate(points, self.n_components_)
         return values * np.sqrt(self.eigenvalues_) if self.normalization == "rkhs" else values
+
+    def inverse_transform(self, X: ArrayLike) -> Array:
+        """Find the points that have those coordinates, with shape (n_samples, n_features).
+
+        As in `KernelPCA`, this is a regression on the training rows, so it is approximate. It is
+        learnt at the first call, and needs no `fit_inverse_transform`.
+        """
+        check_is_fitted(self, "eigenvalues_")
+        if self._coordinates is not None:
+            raise InputError("A precomputed kernel has no points to go back to.")
+        given, roots = check_array(X, dtype=np.float64), np.sqrt(self.eigenvalues_)
+        if given.shape[1] != len(roots):
+            raise InputError(f"X has {given.shape[1]} components, and the fit has {len(roots)}.")
+        if not self._pre_images:
+            coordinates = self._basis.values[:, : len(roots)] * roots
+            self._pre_images.append(PreImage(coordinates, self._basis.points))
+        return self._pre_images[0](given if self.normalization == "rkhs" else given * roots)
 
     def compare(self, law: str = "gaussian", scale: float = 1.0) -> dict[str, Any]:
         """Set the fitted spectrum beside the true one of a law.

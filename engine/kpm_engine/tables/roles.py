@@ -9,6 +9,7 @@ import numpy as np
 from kpm_engine.runtime.messages import Diagnostic
 from kpm_engine.runtime.task import checkpoint
 from kpm_engine.tables.label_guess import guess_label
+from kpm_engine.tables.layout import LABEL_NAMES
 from kpm_engine.tables.leaks import Leak, LeakFinder
 from kpm_engine.tables.levels import SCREENING_ROWS, count_levels
 from kpm_engine.tables.spelling import decimal_marks, is_gap, name_key
@@ -77,7 +78,9 @@ def assign_roles(table: Table, chosen: Chosen, task: Task | None = None) -> Role
     ids: list[int] = []
     for index, column in enumerate(table.columns):
         checkpoint()
-        if index not in given:
+        if index not in given and not needs_label and name_key(column.heading) in LABEL_NAMES:
+            reasons[index] = "it is named as a label"
+        elif index not in given:
             if reason := _reason_to_ignore(table, index, diagnostics, finder, ids):
                 reasons[index] = reason
         elif given[index] in ("ignored", "other"):

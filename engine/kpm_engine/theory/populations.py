@@ -149,7 +149,7 @@ def make_population(law: str | Source, scale: float) -> Population:
     if isinstance(law, str):
         kinds = [Normal(scale), TwoBumps(scale), Uniform(), Normal(scale, 2)]
         return dict(zip(LAWS, kinds, strict=True))[law]
-    if isinstance(law, Generated):
+    if isinstance(law, Generated) and law.name in GENERATORS:
         known = Law(GENERATORS[law.name].pieces, law.noise, law.balance)
         if known.n_features == 2:
             return Planar(known)

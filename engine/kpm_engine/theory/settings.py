@@ -1,12 +1,16 @@
 """Define the settings of a comparison between empirical and true spectra."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from kpm_engine.basis.kernels import MAX_DEGREE, Kernel
 from kpm_engine.basis.registry import KERNELS, check_kernel_parameters
 from kpm_engine.basis.unit_kernels import BERNOULLI, Brownian, Sobolev
+from kpm_engine.datasets.data_file import DataFile
 from kpm_engine.datasets.sources import Source
 from kpm_engine.runtime.messages import require_number, require_one_of, require_whole
+from kpm_engine.tables.layout import LABEL_NAMES
+from kpm_engine.tables.spelling import name_key
 
 ALL_KERNELS: dict[str, type[Kernel]] = {**KERNELS, "sobolev": Sobolev, "brownian": Brownian}
 SIGMA_RANGE = (1e-30, 1e30)
@@ -15,7 +19,7 @@ SHOWN = 20  # eigenpairs
 COMPUTED = 28  # more than are shown, so that a repeated eigenvalue has all its functions
 MAX_REPEATS = 100_000
 REPEATS_AT_A_TIME = 50
-PAGES = ["functions", "values", "bounds"]
+PAGES = ["functions", "values", "bounds", "table"]
 
 
 class SpectrumSettings(Struct, frozen=True, kw_only=True):
@@ -40,6 +44,27 @@ class SpectrumSettings(Struct, frozen=True, kw_only=True):
     first: int = 1  # the number of the first function on show
     resample: bool = False
     bound: int = 0  # the index of the bound that is plotted against n
+    axes: tuple[int, int] = (0, 1)  # the components on which a table's rows are drawn
+    colour: int | None = None  # the index of the table's column that colours them
+
+    @property
+    def is_table(self) -> bool:
+        """Whether the law is a table with no label, all of whose rows are the sample."""
+        return isinstance(self.law, DataFile) and self.law.task == "no label"
+
+    @property
+    def shown_page(self) -> str:
+        """A table has one page, and a law has the others."""
+        return "table" if self.is_table else PAGES[0] if self.page == "table" else self.page
+
+    def for_table(self, table: DataFile) -> "SpectrumSettings":
+        """Begin on a table with ordinary kernel PCA, coloured by any column that was left out."""
+        unused = (index for index, role in table.roles if role in ("ignored", "label"))
+        named = (k for k, name in enumerate(table.table.names) if name_key(name) in LABEL_NAMES)
+        colour = next(named, next(unused, None))
+        return SpectrumSettings(
+            law=table, sigma=None, centred=True, repeats=self.repeats, colour=colour
+        )
 
     @property
     def subject(self) -> str:
@@ -61,6 +86,10 @@ class SpectrumSettings(Struct, frozen=True, kw_only=True):
         require_whole("first", self.first, 1, SHOWN)
         require_one_of("page", self.page, PAGES)
         require_whole("bound", self.bound, 0)
+        for index in (*self.axes, self.colour or 0):
+            require_whole("The number of a component or a column", index, 0)
 
-    def make_kernel(self) -> Kernel:
-        return ALL_KERNELS[self.kernel].from_settings(self)
+    def make_kernel(self, usual_sigma: float | None = None) -> Kernel:
+        return ALL_KERNELS[self.kernel].from_settings(
+            replace(self, sigma=self.sigma or usual_sigma)
+        )

@@ -9,7 +9,7 @@ from kpm_engine.workspaces.explore import panels as explore
 
 PANELS_BY_WORKSPACE: dict[str, Mapping[str, Panel[Any, Any]]] = {
     "explore": explore.PANELS,
-    "spectrum": spectrum.PANELS,
+    "spectrum": {**spectrum.PANELS, **spectrum.TABLE_PANELS},
     "curve": any_curve.PANELS,
     "labs": labs.PANELS,
 }

@@ -85,10 +85,6 @@ def test_the_label_may_be_any_column(read, header, label):
         ("1,234;a\n2,345;a\n3,456;b\n4,567;b\n", "Line 1.*decimals or thousands"),
         (PLAIN.replace("-20,dog", '-20,"dog'), "quotation mark on line 3"),
         ("oops,1,a\n2,3,a\n4,5,b\n6,7,b\n", "Line 1.*'oops' is not a number"),
-        (
-            "a,b\n" + "".join(f"{i},{i / 7}\n" for i in range(9)),
-            "'b' has too many different values",
-        ),
     ],
 )
 def test_bad_files_are_refused_by_cause(read, contents, cause):

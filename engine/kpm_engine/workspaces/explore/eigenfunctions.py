@@ -169,7 +169,8 @@ def _profile_note(snapshot: Snapshot, index: int) -> str:
         constant = snapshot.fit.problems[snapshot.focus].measure.constant_risk
         change = np.diff(snapshot.risk[:index], prepend=constant)[-1]
         # A squared error comes in any unit, so its change is given as a share of the variance.
-        text = f"{change / constant:+.1%}" if snapshot.sample.is_regression else f"{change:+.3f}"
+        share = f"{change / constant:+.{1 + int(abs(change) < constant / 100)}%}"
+        text = share if snapshot.sample.is_regression else f"{change:+.3f}"
         phrases.append(f"risk {text.replace('-', '−') if text.strip('+-0.%') else '±0'}")
     if compared is not None and index <= len(compared.matches):
         phrases.append(f"match {compared.matches[index - 1]:.0%}")

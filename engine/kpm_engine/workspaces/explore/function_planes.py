@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from kpm_engine.basis.alignment import feature_signs
 from kpm_engine.basis.eigenfunctions import Basis
 from kpm_engine.basis.grid import Grid
 from kpm_engine.datasets.dataset import Dataset
@@ -144,10 +145,7 @@ def _main_direction(sample: Dataset, basis: Basis, code: int) -> Array | None:
     if not singular[0] > 1e-6 * np.linalg.norm(points):
         return None
     direction = directions[0] * math.sqrt(len(rows)) / singular[0]
-    # The features settle which way is up, so that a new σ does not turn the picture over.
-    x = sample.x[rows]
-    agreements = (points @ direction) @ (x - x.mean(axis=0)) / (x.std(axis=0) + 1e-300)
-    direction *= 1 if np.sum(agreements**3 * np.linspace(2, 1, x.shape[1])) >= 0 else -1
+    direction *= feature_signs((points @ direction)[:, None], sample.x[rows])
     return np.append(-mean @ direction, direction * roots)
 
 

@@ -2,21 +2,19 @@
 
 import numpy as np
 
-from kpm_engine.plotting.marks import Density, Line, Plot, Points, Stroke, Symbol, Text
+from kpm_engine.plotting.marks import Density, Line, Plot, Stroke, Text
 from kpm_engine.plotting.palette import Ink
-from kpm_engine.plotting.plane import Cloud, shuffled
+from kpm_engine.plotting.plane import Cloud
 from kpm_engine.runtime.arrays import Array, Indices
 from kpm_engine.workspaces.explore.classes import MANY_POINTS, class_points, class_symbol
 from kpm_engine.workspaces.explore.function_planes import HELD_OUT_SHARE, place_of
 from kpm_engine.workspaces.explore.large_data import MAX_SINGLE_POINTS, count_points
 from kpm_engine.workspaces.explore.row_scores import best_scores, scores_part
 from kpm_engine.workspaces.explore.snapshot import Snapshot
+from kpm_engine.workspaces.row_list import mark_selected
 
 GOLDEN = 0.618034  # spreads any run of rows evenly over a lane
 LANES = ((0.07, 0.37), (0.43, 0.73))  # as shares of the band: the rest, then the class in focus
-SELECTED = Symbol(Ink.ACCENT, 15, "diamond", is_hollow=True)
-SELECTED_DOT = Symbol(Ink.ACCENT, 5)
-MAX_RINGED = 120
 
 
 def held_out_cloud(snapshot: Snapshot) -> Cloud | None:
@@ -84,11 +82,5 @@ def located_rows(snapshot: Snapshot, with_hidden: bool = False) -> tuple[Indices
 
 
 def mark_selection(plot: Plot, snapshot: Snapshot, selected: Indices) -> None:
-    """Mark the selected rows. Very many get a dot each, as far as they can be drawn."""
-    if not len(selected):
-        return
-    rows, places = located_rows(snapshot, with_hidden=True)
-    places = places[np.isin(rows, selected, kind="table")]
-    symbol = SELECTED if len(places) <= MAX_RINGED else SELECTED_DOT
-    places = places[shuffled(len(places), MAX_SINGLE_POINTS)]
-    plot.marks["selected"] = Points(places[:, 0], places[:, 1], (symbol,))
+    if len(selected):
+        mark_selected(plot, *located_rows(snapshot, with_hidden=True), selected)

@@ -1,7 +1,4 @@
-"""Score every row, with a model that has not seen it wherever there is one.
-
-Rows are numbered from 0: first the training rows, then the test rows.
-"""
+"""Score every row, with a model that has not seen it wherever there is one."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,6 +14,7 @@ from kpm_engine.thresholds import leads
 from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.snapshot import Part, Snapshot
 from kpm_engine.workspaces.explore.validated import VALIDATION, is_validated
+from kpm_engine.workspaces.row_list import has_same_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,16 +71,6 @@ class RowScores:
         """Find the rows in one cell of a confusion matrix."""
         is_in = (self.labels == true) & (self.predicted == predicted) & (self.is_held == is_held)
         return np.flatnonzero(is_in)
-
-
-def has_same_rows(first: Dataset, second: Dataset) -> bool:
-    """Say whether the rows have the same numbers in both, as they do if only columns differ."""
-    return first is second or (
-        (first.title, first.seed, first.class_names)
-        == (second.title, second.seed, second.class_names)
-        and np.array_equal(first.labels, second.labels)
-        and np.array_equal(first.labels_test, second.labels_test)
-    )
 
 
 def fitted_scores(snapshot: Snapshot) -> RowScores | None:

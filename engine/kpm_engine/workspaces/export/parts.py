@@ -16,6 +16,7 @@ from kpm_engine.workspaces.labs.explorer import LabExplorer
 from kpm_engine.workspaces.panels import PANELS_BY_WORKSPACE
 from kpm_engine.workspaces.scenes.lesson import Lesson, Step
 from kpm_engine.workspaces.scenes.scene import Scene, with_tab_for
+from kpm_engine.workspaces.spectrum import PANELS, TABLE_PANELS
 from kpm_engine.workspaces.spectrum.explorer import SpectrumExplorer
 
 
@@ -26,6 +27,11 @@ def parts_of(
     kinds = PANELS_BY_WORKSPACE[scene.workspace]
     for name in panels:
         require_one_of("--panel", name, list(kinds))
+    if scene.workspace == "spectrum":  # a table has panels of its own
+        for name in panels:
+            require_one_of(
+                "--panel", name, list(TABLE_PANELS if scene.spectrum.is_table else PANELS)
+            )
     settings, page = getattr(with_tab_for(scene, panels), scene.workspace), None
     snapshot: object
     if isinstance(settings, Settings):
@@ -36,7 +42,7 @@ def parts_of(
     elif scene.workspace == "curve":
         snapshot = CurveExplorer().compute(settings)
     else:
-        page = settings.page
+        page = settings.shown_page if scene.workspace == "spectrum" else settings.page
         own = LabExplorer() if scene.workspace == "labs" else SpectrumExplorer()
         snapshot = own.compute(settings)
 

@@ -5,7 +5,7 @@ from kpm_engine.basis.unit_kernels import UnsuitedKernel
 from kpm_engine.theory.bounds import LEGEND
 from kpm_engine.theory.populations import LAWS, SCALED_LAWS
 from kpm_engine.theory.settings import ALL_KERNELS, REPEATS_AT_A_TIME, SHOWN, SpectrumSettings
-from kpm_engine.workspaces.spectrum import bounds, eigenfunctions, eigenvalues
+from kpm_engine.workspaces.spectrum import bounds, eigenfunctions, eigenvalues, table
 from kpm_engine.workspaces.spectrum.snapshot import SpectrumPanel
 
 __all__ = [
@@ -17,6 +17,7 @@ __all__ = [
     "REPEATS_AT_A_TIME",
     "SCALED_LAWS",
     "SHOWN",
+    "TABLE_PANELS",
     "TABS",
     "SpectrumSettings",
     "UnsuitedKernel",
@@ -25,8 +26,10 @@ __all__ = [
 PANELS: dict[str, SpectrumPanel] = {
     panel.name: panel for panel in (*eigenfunctions.PANELS, *eigenvalues.PANELS, *bounds.PANELS)
 }
+TABLE_PANELS = {panel.name: panel for panel in table.PANELS}
 TABS = {  # each page's title and tooltip
     "functions": ("Eigenfunctions", "Empirical functions against true ones"),
     "values": ("Eigenvalues", "Eigenvalues, gaps and reconstruction errors"),
+    "table": ("Table", "The spectrum of a table with no label"),
     "bounds": ("Bounds", "What the theorems promise, against what is observed"),
 }

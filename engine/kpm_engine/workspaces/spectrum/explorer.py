@@ -1,9 +1,9 @@
 """Turn the Spectrum workspace's settings into snapshots, computing only the page on show."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from msgspec import structs
 
 from kpm_engine.basis.alignment import procrustes
 from kpm_engine.basis.eigenfunctions import Basis
@@ -15,6 +15,7 @@ from kpm_engine.theory.draws import describe, draw, truth_diagnostics
 from kpm_engine.theory.populations import Population, make_population
 from kpm_engine.theory.settings import COMPUTED, SHOWN, SpectrumSettings
 from kpm_engine.theory.truth import Truth, truth_of
+from kpm_engine.workspaces.spectrum import table
 from kpm_engine.workspaces.spectrum.bounds import BoundsStudy
 from kpm_engine.workspaces.spectrum.eigenfunctions import draw_pictures, make_domain, page_of
 from kpm_engine.workspaces.spectrum.eigenvalues import compute_figures
@@ -24,6 +25,7 @@ from kpm_engine.workspaces.spectrum.snapshot import (
     SpectrumSnapshot,
 )
 
+AnySnapshot = SpectrumSnapshot | table.TableSnapshot
 TIED = 1e-3  # the functions of eigenvalues this close, relatively, may be rotated into each other
 
 
@@ -43,16 +45,19 @@ class SpectrumExplorer:
         self._bounds = BoundsStudy(self.cache)
         self._shown: _ShownTruth | None = None
 
-    def compute(self, settings: SpectrumSettings) -> SpectrumSnapshot:
-        snapshots: list[SpectrumSnapshot] = []
+    def compute(self, settings: SpectrumSettings) -> AnySnapshot:
+        snapshots: list[AnySnapshot] = []
         self.run(settings, snapshots.append)
         return snapshots[-1]
 
-    def run(self, settings: SpectrumSettings, publish: Publish) -> None:
+    def run(self, settings: SpectrumSettings, publish: Callable[[AnySnapshot], None]) -> None:
         try:
             settings.check()
             report("Computing the spectrum", 0.0)
-            self._run(settings, publish)
+            if settings.is_table:
+                publish(table.compute(settings, self.cache))
+            else:
+                self._run(settings, publish)
         finally:
             self.cache.trim()
 
@@ -61,7 +66,7 @@ class SpectrumExplorer:
         population = cache(make_population, settings.law, settings.scale)
         domain = cache(make_domain, population)
         width = cache(_suitable_width, population)
-        kernel = structs.replace(settings, sigma=settings.sigma or width).make_kernel()
+        kernel = settings.make_kernel(width)
         truth = self._aligned_truth(kernel, population, centred)
         comparison = cache(draw, population, truth.basis, settings.n, settings.seed, centred)
         size = min(comparison.size, SHOWN)

@@ -19,20 +19,19 @@ def _by_the_slope(request: Request, snapshot: Snapshot) -> Iterator[Choice]:
 SLOPE = Part(_by_the_slope)
 
 
-def implied_noise(snapshot: Snapshot) -> float | None:
-    """Return the noise's standard deviation, unless the curve has no straight part to trust."""
+def measured_slope(snapshot: Snapshot) -> Choice | None:
+    """Return a choice that has a straight stretch: the one in force, if it has."""
     if (decision := shown_decision(snapshot)) is None:
         return None
     choices = (decision.choice, decision.rule_choice, snapshot.get(SLOPE))
-    measured = next((one for one in choices if one and one.stretch), None)
-    if measured is None or measured.stretch is None or measured.criterion is not None:
-        return None
-    return math.sqrt(max(measured.stretch.slope, 0) * len(snapshot.sample.x))
+    return next((one for one in choices if one and one.stretch), None)
 
 
 def noise_caption(snapshot: Snapshot) -> str:
-    noise, function = implied_noise(snapshot), snapshot.sample.function
-    if noise is None:
+    measured, function = measured_slope(snapshot), snapshot.sample.function
+    if measured is None or measured.stretch is None:
         return ""
+    noise = math.sqrt(max(measured.stretch.slope, 0) * len(snapshot.sample.x))
+    slope = "a doubtful slope" if measured.diagnostics else "the slope"
     truth = "" if function is None else f"; the true noise is {function.noise:g}"
-    return f"the slope implies noise {noise:.3g}{truth}"
+    return f"{slope} implies noise {noise:.3g}{truth}"

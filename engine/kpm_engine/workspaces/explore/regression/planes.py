@@ -26,9 +26,12 @@ class CurvePlane(Slice):
     def bounds(self, aspect: float) -> Bounds:
         return self.extent
 
-    def inputs(self, bounds: Bounds) -> tuple[Array, Array]:
-        """Return even places along the axis, and the same as points for the kernel."""
-        places = np.linspace(*bounds[:2], CURVE_POINTS)
+    def inputs(self) -> tuple[Array, Array]:
+        """Return even places among the data, and the same as points for the kernel."""
+        x = np.concatenate(
+            [c.coordinates[:, 0] for c in (self.training, self.test, self.unlabelled)]
+        )
+        places = np.linspace(x.min(), x.max(), CURVE_POINTS)
         return places, self.origin + places[:, None] * self.directions[0]
 
 
@@ -51,7 +54,7 @@ def curve_plane(data: Dataset) -> CurvePlane:
 
 
 def curve_of(predictor: Predictor, plane: CurvePlane, bounds: Bounds) -> Boundary:
-    places, points = plane.inputs(bounds)
+    places, points = plane.inputs()
     return blank(bounds, np.column_stack([places, predictor.scores(points)]))
 
 

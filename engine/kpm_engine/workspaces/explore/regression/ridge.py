@@ -82,7 +82,7 @@ def _fit(request: Request, snapshot: Snapshot) -> Iterator[RidgeBaseline]:
     require_number("C", cost := request.view.svm_cost or validated, *COST_RANGE)
     costs, line = np.array([cost]), None
     if isinstance(plane, CurvePlane):
-        places, points = plane.inputs(bounds)
+        places, points = plane.inputs()
         line = np.column_stack([places, ridge.predict(points, costs)])
     elif isinstance(plane, Slice) and not snapshot.is_wide:
         grid = plane.grid(bounds, COARSE_RESOLUTION)
@@ -99,7 +99,7 @@ RIDGE = Part(_fit)
 
 def _figures(snapshot: Snapshot, found: RidgeBaseline) -> str:
     is_told = snapshot.show.test_error and found.test_rmse is not None
-    return f"C = {found.cost:.3g}" + f", test {found.test_rmse or 0:.3g}" * is_told
+    return f"C = {found.cost:g}" + f", test {found.test_rmse or 0:.3g}" * is_told
 
 
 def add_ridge(plot: Plot, snapshot: Snapshot) -> None:

@@ -5,8 +5,7 @@ from PySide6.QtCore import QObject, Signal
 
 from kpm_engine.datasets.dataset import Dataset
 from kpm_engine.runtime.arrays import Indices
-from kpm_engine.workspaces.explore.row_scores import has_same_rows
-from kpm_engine.workspaces.explore.snapshot import Snapshot
+from kpm_engine.workspaces.row_list import has_same_rows
 
 
 class Selection(QObject):
@@ -25,8 +24,8 @@ class Selection(QObject):
             self.rows = rows
             self.changed.emit()
 
-    def follow(self, snapshot: Snapshot | None) -> None:
+    def follow(self, sample: Dataset | None) -> None:
         """Drop the selection once its numbers would mean other rows."""
-        old, self._sample = self._sample, snapshot.all_points if snapshot else None
+        old, self._sample = self._sample, sample
         if len(self.rows) and not (old and self._sample and has_same_rows(old, self._sample)):
             self.rows = self.rows[:0]

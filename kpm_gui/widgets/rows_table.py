@@ -17,11 +17,10 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 
 from kpm_engine.plotting.palette import Ink
 from kpm_engine.runtime.arrays import Indices
-from kpm_engine.workspaces.explore.row_scores import RowScores
-from kpm_engine.workspaces.explore.rows import RowColumn, columns_of
-from kpm_gui.explore.selection import Selection
+from kpm_engine.workspaces.row_list import RowColumn, RowList
 from kpm_gui.theme import color
 from kpm_gui.widgets.labels import plain_tooltip
+from kpm_gui.widgets.selection import Selection
 
 ROW_PIXELS = 18
 MEASURED_ROWS = 12
@@ -34,7 +33,7 @@ _Item = Qt.ItemDataRole
 class _Model(QAbstractTableModel):
     def __init__(self) -> None:
         super().__init__()
-        self.scores: RowScores | None = None
+        self.listed: RowList | None = None
         self.columns: list[RowColumn] = []
         self.order: Indices = np.empty(0, np.intp)
         self.is_stale = False
@@ -67,14 +66,14 @@ class _Model(QAbstractTableModel):
             return None
         title = " ".join(self.columns[section].title.split())
         if role == _Item.ToolTipRole:
-            return plain_tooltip(f"Sort by {title}. A third click puts the worst first again")
+            return plain_tooltip(f"Sort by {title}. A third click brings back the first order")
         return title if role == _Item.DisplayRole else None
 
     def _is_wrong(self, index: Index) -> bool:
         """Say whether the cell holds a wrong prediction."""
-        scores, row = self.scores, self.order[index.row()]
-        is_verdict = scores is not None and self.columns[index.column()].is_verdict
-        return bool(scores and is_verdict and scores.predicted[row] != scores.labels[row])
+        is_wrong = self.listed.is_wrong if self.listed else None
+        is_verdict = self.columns[index.column()].is_verdict
+        return bool(is_verdict and is_wrong is not None and is_wrong[self.order[index.row()]])
 
 
 class RowsTable(QTableView):
@@ -85,7 +84,6 @@ class RowsTable(QTableView):
     def __init__(self, selection: Selection) -> None:
         super().__init__()
         self._model, self._selection, self._is_own_change = _Model(), selection, False
-        self._worst_first = self._model.order
         self.setModel(self._model)
         self.setSelectionBehavior(self.SelectionBehavior.SelectRows)
         self.setHorizontalScrollMode(self.ScrollMode.ScrollPerPixel)
@@ -113,26 +111,23 @@ class RowsTable(QTableView):
         selection.changed.connect(self._follow_selection)
 
     @property
-    def scores(self) -> RowScores | None:
-        return self._model.scores
+    def listed(self) -> RowList | None:
+        return self._model.listed
 
     def chosen_rows(self) -> Indices:
         """Return the selected rows, or all of them if none is, in the order on show."""
         order, selected = self._model.order, self._selection.rows
         return order[np.isin(order, selected, kind="table")] if len(selected) else order
 
-    def show_scores(self, scores: RowScores | None, rows: Indices, is_stale: bool) -> None:
-        """List those rows, which are given worst first."""
+    def show_rows(self, listed: RowList | None, is_stale: bool) -> None:
         model = self._model
         model.is_stale = is_stale
-        if scores is not model.scores or len(rows) != len(self._worst_first):
-            self._worst_first = rows
-            titles = [column.title for column in model.columns]
-            columns = [] if scores is None else [c for group in columns_of(scores) for c in group]
-            is_new_table = titles != [column.title for column in columns]
+        if (listed and listed.contents) != (model.listed and model.listed.contents):
+            titles = [column.title for column in listed.columns] if listed else []
+            is_new_table = titles != [column.title for column in model.columns]
             if is_new_table:
                 self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
-            self._arrange(scores, columns)
+            self._arrange(listed)
             if is_new_table:
                 self._size_columns()
         self.viewport().update()
@@ -160,12 +155,12 @@ class RowsTable(QTableView):
 
     def _follow_selection(self) -> None:
         if not self._is_own_change:
-            self._arrange(self._model.scores, self._model.columns)
+            self._arrange(self._model.listed)
             self.scrollToTop()
 
-    def _arrange(self, scores: RowScores | None, columns: list[RowColumn]) -> None:
+    def _arrange(self, listed: RowList | None) -> None:
         model, header = self._model, self.horizontalHeader()
-        order = self._worst_first
+        order, columns = (listed.order, listed.columns) if listed else (model.order[:0], [])
         if 0 <= header.sortIndicatorSection() < len(columns):
             keys = columns[header.sortIndicatorSection()].keys(order).astype(float)
             sign = 1 if header.sortIndicatorOrder() == Qt.SortOrder.AscendingOrder else -1
@@ -174,12 +169,12 @@ class RowsTable(QTableView):
         order = np.concatenate([order[is_selected], order[~is_selected]])
         self._is_own_change = True
         if (len(order), len(columns)) == (len(model.order), len(model.columns)):
-            model.scores, model.columns, model.order = scores, columns, order
+            model.listed, model.columns, model.order = listed, columns, order
             header.viewport().update()
             self.viewport().update()
         else:
             model.beginResetModel()
-            model.scores, model.columns, model.order = scores, columns, order
+            model.listed, model.columns, model.order = listed, columns, order
             model.endResetModel()
         self.clearSelection()
         if count := int(is_selected.sum()):
