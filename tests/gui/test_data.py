@@ -21,13 +21,17 @@ def lowest_test_error(snapshot):
 def test_every_generator_and_bundled_set_opens(user):
     chooser = user.find("Data")
     titles = [chooser.itemText(row) for row in range(chooser.findText("Rätsch's benchmarks"))]
-    for title in sorted(set(titles) - {"Generators", "Real data"}):
+    for title in sorted(set(titles) - {"Generators", "Regression", "Real data"}):
         snapshot = user.pick(chooser, title)
         assert (snapshot.data.title, user.session.failure) == (title, None)
-        assert lowest_test_error(snapshot) < 0.15
+        if snapshot.data.is_regression:
+            report = snapshot.report()
+            assert report["test_rmse"] < 0.7 * report["baseline_rmse"]
+        else:
+            assert lowest_test_error(snapshot) < 0.15
         assert (snapshot.plane_name == "exact") == (snapshot.data.x.shape[1] > 2)
 
-    user.pick(chooser, "Breiman's waveform")
+    user.pick(chooser, chooser.itemText(chooser.findText("Real data") - 1))
     QTest.keyClick(chooser, Qt.Key.Key_Down)  # steps over a heading
     assert user.settle().settings.source.name == "wdbc"
 

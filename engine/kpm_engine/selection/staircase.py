@@ -32,9 +32,8 @@ class Staircase:
 
     def at(self, penalties: Array) -> Indices:
         """Return the model that each penalty selects."""
-        return self.corners[
-            np.searchsorted(-self.slopes, -(penalties + TIE * scale_of(self.heights)))
-        ]
+        tie = TIE * scale_of(self.heights)
+        return self.corners[np.searchsorted(-self.slopes, -(penalties + tie))]
 
     def jump_lengths(self, complexity: Array | None = None) -> Array:
         places = self.corners.astype(float) if complexity is None else complexity[self.corners - 1]
@@ -50,8 +49,11 @@ class Staircase:
 
 
 def scale_of(risk: Array) -> float:
-    """Return the unit in which rounding errors are judged. Squared errors come in any size."""
-    return abs(float(risk[0]))
+    """Return the unit in which rounding errors are judged. Squared errors can be tiny.
+
+    It is at most 1, so that one huge risk does not hide the differences between the others.
+    """
+    return min(float(np.abs(risk).max(initial=0)), 1.0)
 
 
 def dimensions(risk: Array) -> Array:

@@ -36,7 +36,7 @@ def check_round_trip(path, folder, *flags):
     source = source_of(path, *flags)
     export = exported(source, folder)
     before, after = answers(source, path), answers(source, export)
-    assert after.classes == before.classes
+    assert after.predictions == before.predictions
     assert before.error in (None, after.error)  # None if the labels are in another file
     np.testing.assert_array_equal(after.scores, before.scores)
     again = load_file(export)

@@ -83,6 +83,7 @@ def test_every_panel_can_be_drawn(workspace):
         spectrum=replace(usual.spectrum, n=40, repeats=1),
     )
     firsts = {kind.page: name for name, kind in PANELS_BY_WORKSPACE[workspace].items()}
+    firsts.pop("table", None)  # it needs a table with no label, and is tested with one
     parts = [part for name in firsts.values() for part in parts_of(scene, [name])] + parts_of(scene)
     svg = picture(parts, "svg").decode()
     assert all(part.title in svg for part in parts)

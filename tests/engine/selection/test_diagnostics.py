@@ -6,11 +6,13 @@ import pytest
 from kpm_engine.datasets.sources import Benchmark
 from kpm_engine.selection.rules import RULES
 from kpm_engine.settings import ModelSettings
+from kpm_engine.solvers.error_measure import Mistakes
 from tests.support import fit_model
 
 
 def choose(risk, rule="slope", n=400, rank=64):
-    given = SimpleNamespace(size=n, rank=rank, risk=lambda count: risk[:count])
+    measure = Mistakes(np.resize([-1.0, 1.0], n), np.ones(n))
+    given = SimpleNamespace(size=n, rank=rank, measure=measure, risk=lambda count: risk[:count])
     return RULES[rule](max_dim=len(risk)).select(given)
 
 
