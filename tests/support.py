@@ -157,3 +157,19 @@ def write_wide_table(path, classes=2, rows=90):
     )
     path.write_text("id,signal,noise,other,colour,label\n\n" + "".join(lines), encoding="utf-8")
     return path
+
+
+def write_amounts(path, rows=80, seed=0):
+    """Write a table whose `price` depends on all the other columns, with noise of spread 3."""
+    random = np.random.default_rng(seed)
+    area, rooms, is_north = (
+        random.uniform(30, 120, rows),
+        *random.integers(0, [[3], [2]], (2, rows)),
+    )
+    price = area + 10 * np.sin(area / 15) + 8 * rooms + 15 * is_north + random.normal(0, 3, rows)
+    lines = (
+        f"{a:.1f},{r + 1},{'north' if n else 'south'},{p:.2f}\n"
+        for a, r, n, p in zip(area, rooms, is_north, price, strict=True)
+    )
+    path.write_text("area,rooms,town,price\n" + "".join(lines), encoding="utf-8")
+    return path

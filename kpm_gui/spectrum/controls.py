@@ -117,8 +117,8 @@ class SpectrumControls(SidePanel):
             box.setChecked(getattr(settings, field))
             box.setVisible(field == "centred" if settings.is_table else not is_bounds)
         self._columns.setVisible(settings.is_table)
-        for control in (self._numbers["n"], self._numbers["seed"]):
-            control.setVisible(not settings.is_table)
+        for widget in (self._numbers["n"], self._numbers["seed"], self._preset):
+            widget.setVisible(not settings.is_table)
 
     def _number(self, field: str) -> NumberControl:
         control = NumberControl(*NUMBERS[field], has_slider=field != "seed")

@@ -63,7 +63,7 @@ class TablePage:
         self._colour = Chooser("Colour", "The column that colours the rows")
         self._colour.chosen.connect(lambda k: self._edit(colour=None if k == NO_COLOUR else k))
         row = QHBoxLayout()
-        row.setContentsMargins(8, 0, 2, 0)
+        row.setContentsMargins(8, 0, 0, 0)
         for which, chooser in enumerate(self._axes):
             chooser.chosen.connect(lambda index, which=which: self._set_axis(which, index))
             chooser.setMinimumContentsLength(6)
@@ -73,6 +73,7 @@ class TablePage:
             chooser.setObjectName("slim")
             row.addWidget(plain_label(name, "note"))
             row.addWidget(chooser, stretch=int(chooser is self._colour))
+            row.addSpacing(8)
         self._picture.body.addLayout(row)
 
     def _edit(self, **fields: object) -> None:

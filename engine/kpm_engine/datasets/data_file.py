@@ -331,9 +331,8 @@ def _classes(table: Table, index: int) -> Levels:
         advice = (
             "Use regression, cut it in two, or name another" if is_numeric else "Name the label"
         )
-        raise LabelError(
-            f"Column {name!r} {cause}. {advice} column: one of {quoted_list(table.names)}."
-        )
+        others = quoted_list([other for other in table.names if other != name])
+        raise LabelError(f"Column {name!r} {cause}. {advice} column: one of {others}.")
     return levels_of(table, index)
 
 

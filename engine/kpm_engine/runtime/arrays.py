@@ -80,6 +80,6 @@ class Numbers:
 
 
 def quantile_bins(values: Array, count: int = 5) -> Indices:
-    """Sort the values into that many bins of equal size, or into fewer if they are few."""
+    """Sort the values into that many bins, or fewer if they are few. Equal values share one."""
     count = max(min(count, len(values) // 10), 1)
-    return np.argsort(np.argsort(values, kind="stable")) * count // max(len(values), 1)
+    return np.searchsorted(np.sort(values), values) * count // max(len(values), 1)

@@ -49,7 +49,9 @@ def guess_label(table: Table, free: list[int], task: Task | None) -> tuple[int, 
     ]
 
     if task == "regression":
-        return _guess_target(table, varied or free)
+        # A constant last column is a constant target, which is refused by that name.
+        is_constant = counts[free[-1]] == 1 and not is_text_column(table, free[-1])
+        return _guess_target(table, varied + free[-1:] * is_constant or free)
 
     # A file of one class.
     for index in reversed([index for index in free if counts[index] == 1]):

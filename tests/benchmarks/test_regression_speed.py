@@ -1,0 +1,82 @@
+"""Regression on real tables against a tuned SVR and a forest, live, and on 200,000 rows."""
+
+import os
+import sys
+from statistics import median
+from time import process_time
+
+import numpy as np
+import pytest
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVR
+
+from kpm_engine import KPMRegressor
+from kpm_engine.datasets.sources import Generated
+from kpm_engine.settings import ModelSettings
+from kpm_engine.workspaces.explore.explorer import Explorer
+from kpm_engine.workspaces.explore.settings import Settings
+from tests.benchmarks.test_live_speed import timed_snapshots
+from tests.benchmarks.test_real_tables import draws
+from tests.support import ROOT, run
+
+LARGE_FIT = """
+import re, time
+from pathlib import Path
+from sklearn.datasets import make_friedman1
+from kpm_engine import KPMRegressor
+x, y = make_friedman1(200_000, 10, noise=1.0, random_state=0)
+start = time.perf_counter()
+KPMRegressor().fit(x, y)
+peak = re.search(r"VmHWM:\\s*(\\d+)", Path("/proc/self/status").read_text())[1]
+print(time.perf_counter() - start, int(peak) * 1024 / 1e6)
+"""
+
+
+def measure(x, y, x_test, y_test):
+    """Give each model's RMSE as a percentage of the target's spread, and its time."""
+    grid = {"C": np.logspace(-1, 3, 5), "gamma": 4.0 ** np.arange(-2, 2) / x.shape[1]}
+    search = GridSearchCV(SVR(), grid, cv=KFold(5, shuffle=True, random_state=0))
+    svr, results = TransformedTargetRegressor(search, transformer=StandardScaler()), []
+    for model in KPMRegressor(), svr, RandomForestRegressor(200, random_state=0):
+        start = process_time()
+        model.fit(x, y)
+        seconds = process_time() - start
+        results.append([100 * np.sqrt(1 - model.score(x_test, y_test)), seconds])
+    return results
+
+
+def test_it_beats_the_svr_in_half_its_time(shared_data, capsys):
+    paths = sorted(shared_data("tables/numbers").glob("*.csv"))
+    errors, seconds = np.mean([measure(*draw) for path in paths for draw in draws(path)], axis=0).T
+    with capsys.disabled():
+        print("\nerrors of the default, the SVR and the forest:", errors.round(2))
+        print(f"time over the SVR search's: {seconds[0] / seconds[1]:.2f}")
+    assert (errors[0] <= 26, seconds[0] < seconds[1] / 2) == (True, True)
+
+
+def test_a_new_dimension_or_width_is_as_quick_as_for_classes(capsys):
+    times = {name: ([], []) for name in ("moons", "hills", "smooth")}
+    explorers = {name: Explorer() for name in times}
+    for factor in np.linspace(0.99, 1.011, 15):
+        for name, sigma in zip(times, (0.7071, 0.12, 0.03), strict=True):
+            for dim in range(15, 25):
+                model = ModelSettings(select="slope", sigma=sigma * factor, dim=dim, max_dim=50)
+                settings = Settings(source=Generated(name=name, noise=0.3, size=400), model=model)
+                times[name][dim == 15].append(timed_snapshots(explorers[name], settings)[-1][0])
+    classes, *numbers = np.array([[median(one) for one in both] for both in times.values()])
+    with capsys.disabled():
+        print("\na new D and a new σ over the time for classes, in 2-D and 1-D:")
+        print((numbers / classes).round(2))
+    assert (numbers <= classes).all()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory from /proc")
+def test_two_hundred_thousand_rows_take_under_a_gigabyte(capsys):
+    finished = run(sys.executable, "-c", LARGE_FIT, PYTHONPATH=os.fspath(ROOT / "engine"))
+    seconds, megabytes = map(float, finished.stdout.split())
+    with capsys.disabled():
+        print(f"\n200,000 rows: {seconds:.1f} s and {megabytes:.0f} MB")
+    assert megabytes < 1000
