@@ -86,9 +86,12 @@ class Surface:
 
 
 class Contours:
-    def __init__(self, grid: Grid, field: Array) -> None:
-        # Not `contour_generator`, whose checks of the input cost more than the tracing.
+    def __init__(self, grid: Grid, field: Array, is_coarse: bool = False) -> None:
         u, v = grid.mesh
+        if is_coarse and min(field.shape) > COARSE_RESOLUTION:
+            picks = np.ix_(*(np.linspace(0, n - 1, COARSE_RESOLUTION, dtype=int) for n in u.shape))
+            u, v, field = u[picks], v[picks], field[picks]
+        # Not `contour_generator`, whose checks of the input cost more than the tracing.
         self._tracer = SerialContourGenerator(
             u,
             v,

@@ -26,7 +26,7 @@ HATCHING_STEP = 4  # cells between lines
 
 def trace(result: Fit, plane: Slice, bounds: Bounds, memo: Memo) -> Boundary:
     if isinstance(plane, CurvePlane):
-        return memo(curve_of, result.predictor, plane, bounds)
+        return curve_of(result, tabulated_count(result.predictor), plane, bounds, memo)
     if result.sample.is_regression and result.sample.x.shape[1] > 2:
         return blank(bounds)  # the function on a slice would say little about the points
     grid = memo(plane.grid, bounds, resolution_for(result.basis.kernel))

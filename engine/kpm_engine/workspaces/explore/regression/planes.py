@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from kpm_engine.basis.eigenfunctions import Basis
 from kpm_engine.basis.grid import Grid
 from kpm_engine.datasets.dataset import Dataset
 from kpm_engine.model import Fit, Predictor
@@ -53,9 +54,15 @@ def curve_plane(data: Dataset) -> CurvePlane:
     return CurvePlane(names, *clouds, extent, flat.origin, flat.directions)
 
 
-def curve_of(predictor: Predictor, plane: CurvePlane, bounds: Bounds) -> Boundary:
+def curve_of(result: Fit, count: int, plane: CurvePlane, bounds: Bounds, memo: Memo) -> Boundary:
+    """Draw the fit from a table of the first `count` functions, which serves many dimensions."""
+    places, functions = memo(_functions_along, result.basis, count, plane)
+    return blank(bounds, np.column_stack([places, result.predictor.scores_from(functions)]))
+
+
+def _functions_along(basis: Basis, count: int, plane: CurvePlane) -> tuple[Array, Array]:
     places, points = plane.inputs()
-    return blank(bounds, np.column_stack([places, predictor.scores(points)]))
+    return places, basis.evaluate(points, min(count, basis.size))
 
 
 def surface_of(surface: Surface, predictor: Predictor, scale: ValueScale) -> Boundary:
@@ -72,7 +79,7 @@ def contours_of(grid: Grid, field: Array, scale: ValueScale) -> Array:
     """Trace a field halfway between round numbers, since a flat part often lies on one."""
     step = contour_step(scale)
     levels = np.arange(np.floor(scale.low / step), np.ceil(scale.high / step)) + 0.5
-    return Contours(grid, field).at(*(step * levels))
+    return Contours(grid, field, is_coarse=True).at(*(step * levels))
 
 
 def blank(bounds: Bounds, line: Array = _NO_LINE) -> Boundary:
