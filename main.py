@@ -12,12 +12,16 @@ import os
 import re
 import subprocess
 import sys
+import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 # Present from the start of a set-up to its end, so the next run knows of an interruption.
 UNFINISHED = VENV / "set-up-unfinished"
+EXTRAS = ROOT / ".extras"
 OLDEST_PYTHON = (3, 11)
 
 
@@ -44,12 +48,16 @@ def main(arguments: list[str]) -> int:
         if not is_in_venv:
             return hand_over([str(venv_python()), str(ROOT / "main.py"), *arguments])
 
+    if is_in_venv:
+        link_checkout()
     if is_test:
         os.chdir(ROOT)
         return hand_over([sys.executable, "-m", "pytest", *arguments[1:]])
     sys.path[:0] = [str(ROOT), str(ROOT / "engine")]
+    from kpm_engine.runtime import extras
     from kpm_gui.launch import main as launch
 
+    extras.installer = install_extra
     return launch(arguments)
 
 
@@ -57,10 +65,28 @@ def say(message: str) -> None:
     print(f"kpm-explorer: {message}", file=sys.stderr, flush=True)
 
 
-def requirements(with_tests: bool) -> list[str]:
+def link_checkout() -> None:
+    """Let scripts and notebooks that run under .venv import the program from this checkout."""
+    import contextlib
+    import sysconfig
+
+    link = Path(sysconfig.get_path("purelib"), "kpm-explorer-checkout.pth")
+    # The paths are relative, so that the checkout can be moved and its name can have any letters.
+    root = Path(os.path.relpath(ROOT, link.parent.resolve()))
+    text = f"{root}\n{root / 'engine'}\n"
+    with contextlib.suppress(OSError):  # the program itself does not need it
+        if not link.exists() or link.read_text() != text:
+            link.write_text(text)
+
+
+def read_project() -> dict[str, Any]:
     import tomllib
 
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    return tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+
+
+def requirements(with_tests: bool) -> list[str]:
+    project = read_project()
     return project["dependencies"] + (
         project["optional-dependencies"]["test"] if with_tests else []
     )
@@ -144,6 +170,34 @@ def prepare_venv(needed: list[str]) -> None:
         raise SetUpError(f"pip finished, but {VENV} still lacks {', '.join(absent)}.")
     UNFINISHED.unlink()
     say("The set-up is done.")
+
+
+def install_extra(name: str, while_waiting: Callable[[], None]) -> None:
+    """Put an extra's packages within reach, from a folder of their own, which is filled once."""
+    import tempfile
+    from importlib.metadata import version
+
+    folder = EXTRAS / f"{name}-{sys.implementation.cache_tag}"
+    needed = read_project()["optional-dependencies"][name]
+    if not folder.exists():
+        say(f"Installing {', '.join(needed)} into {folder}. This happens once.")
+        EXTRAS.mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=EXTRAS) as work:
+            install = [sys.executable, "-m", "pip", "install", "--disable-pip-version-check"]
+            options = ["--no-user", "--quiet", "--no-warn-conflicts", "--target", f"{work}/new"]
+            # These packages will get the numpy that is running already.
+            command = [*install, *options, *needed, f"numpy=={version('numpy')}"]
+            with subprocess.Popen(command, stdout=subprocess.DEVNULL) as pip:
+                try:
+                    while pip.poll() is None:
+                        while_waiting()
+                        time.sleep(0.1)
+                finally:
+                    pip.kill()
+            if pip.returncode:
+                raise OSError("pip failed. Check the network, then open the file again.")
+            Path(work, "new").rename(folder)
+    sys.path.append(str(folder))
 
 
 def pip_environment() -> dict[str, str]:

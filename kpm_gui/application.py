@@ -25,9 +25,12 @@ SECONDS_TO_FINISH = 2.0
 COLLECT_EVERY_MS = 2_000
 
 
-def create_application(theme: str | None) -> QApplication:
-    with explaining_failure():
-        application = QApplication(sys.argv[:1])
+def create_application(theme: str | None) -> tuple[QApplication, QTimer]:
+    """Return the application, which may exist already, and the timer that collects garbage."""
+    application = QApplication.instance()
+    if not isinstance(application, QApplication):
+        with explaining_failure():
+            application = QApplication(sys.argv[:1])
     application.setApplicationName("KPM Explorer")
     application.setWindowIcon(icon("app"))
     prefers_dark = application.styleHints().colorScheme() == Qt.ColorScheme.Dark
@@ -40,7 +43,7 @@ def create_application(theme: str | None) -> QApplication:
     collector = QTimer(application, interval=COLLECT_EVERY_MS)
     collector.timeout.connect(_collect_garbage)
     collector.start()
-    return application
+    return application, collector
 
 
 def run(
@@ -58,7 +61,7 @@ def run(
     file and the index of the step to begin at.
     """
     preferences = Preferences.load() if screenshot is None else Preferences()
-    application = create_application(theme or preferences.theme)
+    application = create_application(theme or preferences.theme)[0]
     window = MainWindow(scene, preferences)
     apply_theme(is_dark())
     if screenshot is None:

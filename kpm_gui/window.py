@@ -27,9 +27,9 @@ from kpm_engine.workspaces.scenes.archive import is_scene
 from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_gui.benchmarks.workspace import BenchmarksWorkspace
 from kpm_gui.curve.workspace import CurveWorkspace
-from kpm_gui.explore.document import ExploreDocument
-from kpm_gui.explore.session import ExploreSession
-from kpm_gui.explore.workspace import ExploreWorkspace
+from kpm_gui.explorer.document import ExploreDocument
+from kpm_gui.explorer.session import ExploreSession
+from kpm_gui.explorer.workspace import ExploreWorkspace
 from kpm_gui.files import menus
 from kpm_gui.files.background import Background
 from kpm_gui.files.exporter import Exporter
@@ -67,15 +67,18 @@ WORKSPACES = {
 class MainWindow(QMainWindow):
     ready = Signal(object)  # what was asked for is on show; or the error, if it cannot be
 
-    def __init__(self, scene: Scene, preferences: Preferences | None = None) -> None:
+    def __init__(
+        self, scene: Scene, preferences: Preferences | None = None, asks_on_closing: bool = True
+    ) -> None:
         super().__init__()
+        self._asks_on_closing = asks_on_closing
         self.preferences = preferences or Preferences()
         self.history = History(scene)
         self.document = ExploreDocument(self.history)
         self.session = ExploreSession(self.document)
         self._may_close = self._is_opening = False
         self.task_bar = TaskBar()
-        self.scene_file = SceneFile(self.history, self.task_bar)
+        self.scene_file = SceneFile(self.history, self.task_bar, lambda: self.session.snapshot)
         self._opener = Opener(self, self.scene_file)
         self._exporter = Exporter(self.task_bar, self.history, self.session, lambda: self.workspace)
         self.lesson_controller = LessonController(
@@ -185,7 +188,7 @@ class MainWindow(QMainWindow):
         if not self._may_close and self.task_bar.is_busy and not self._is_opening:
             self.task_bar.idle.connect(self.close, Qt.ConnectionType.SingleShotConnection)
             event.ignore()
-        elif not self._may_close and self.history.is_modified:
+        elif not self._may_close and self._asks_on_closing and self.history.is_modified:
             self.scene_file.after_asking(self._close)
             event.ignore()
         else:
@@ -228,9 +231,7 @@ class MainWindow(QMainWindow):
         self._tabs = Tabs("workspaces", "Workspace", WORKSPACES)
         self._top_bar = bar = TopBar(self._tabs, self.task_bar, self.history)
         self._file_menu = menus.file_menu(self, self._opener, self.scene_file)
-        self._export_menu = menus.export_menu(
-            self, self._exporter, lambda: self.workspace, lambda: self.session.snapshot is not None
-        )
+        self._export_menu = menus.export_menu(self, self._exporter, lambda: self.workspace)
         bar.add_button(
             "File", "Open tables and scenes, and save this scene", self._file_menu, "Alt+F"
         )
@@ -240,7 +241,10 @@ class MainWindow(QMainWindow):
         self._lessons_menu = lessons_menu(self, self.lesson_controller, self.history, self.task_bar)
         self._play_menu = play_menu(self, self.player, self._exporter, self._show_explore)
         bar.add_button("Lessons", "Short guided tours", self._lessons_menu, "Alt+L")
-        bar.add_button("Play", "Sweep D, σ or n", self._play_menu, "Alt+P")
+        self._play_button = bar.add_button("Play", "Sweep D, σ or n", self._play_menu, "Alt+P")
+        self.history.changed.connect(
+            lambda: self._play_button.setEnabled(not self.history.scene.shows_no_label)
+        )
         self._present_button = bar.add_button("Present", "Full screen and large type", keys="F5")
         self._present_button.setCheckable(True)
         self._theme_button = bar.add_button(

@@ -29,6 +29,9 @@ def checkout(tmp_path):
     shutil.copy(ROOT / "main.py", folder)
     (folder / "pyproject.toml").write_text(PROJECT)
     (folder / "kpm_gui" / "__init__.py").touch()
+    (folder / "engine" / "kpm_engine" / "runtime").mkdir(parents=True)
+    for name in ("__init__.py", "runtime/extras.py"):
+        (folder / "engine" / "kpm_engine" / name).touch()
     (folder / "kpm_gui" / "launch.py").write_text(LAUNCH)
     return folder.resolve()
 

@@ -18,6 +18,8 @@ from kpm_engine.solvers.classifier import Classifier, Regressor
 
 LOG_GAINS = (-7.0, 4.0)
 COVERAGE = 0.9
+BAND_ROWS, MAX_BANDS = 50, 8  # of predictions, each with its own margin
+MIN_BAND_SHARE = 0.1  # of the mean residual
 
 
 @dataclass(frozen=True)
@@ -52,19 +54,46 @@ class Calibration:
 
 @dataclass(frozen=True)
 class Interval:
-    """The margin around a predicted number within which `COVERAGE` of new rows lie."""
+    """The margins around a predicted number within which `COVERAGE` of new rows lie.
 
-    margin: float
+    The noise often grows with the value, so there is a margin at each of a few predictions.
+    """
+
+    predictions: tuple[float, ...]  # rising
+    margins: tuple[float, ...]
+    floor: float | None = None  # 0 if no target was negative
 
     @classmethod
-    def of(cls, residuals: Array) -> "Interval":
-        """Take the conformal quantile of the sizes of held-out residuals."""
-        rank = min(math.ceil(COVERAGE * (len(residuals) + 1)), len(residuals))
-        return cls(float(np.partition(np.abs(residuals), rank - 1)[rank - 1]))
+    def of(cls, predicted: Array, observed: Array) -> "Interval":
+        """Take the conformal quantile of held-out residuals, each over its local mean size."""
+        sizes, count = np.abs(observed - predicted), len(observed)
+        bands = np.array_split(np.argsort(predicted), np.clip(count // BAND_ROWS, 1, MAX_BANDS))
+        centres, means = (np.array([v[band].mean() for band in bands]) for v in (predicted, sizes))
+        means = np.maximum(means, MIN_BAND_SHARE * sizes.mean()) if sizes.any() else means + 1
+        shape = cls(tuple(centres.tolist()), tuple(means.tolist()))
+        ratios, rank = sizes / shape.margins_at(predicted), math.ceil(COVERAGE * (count + 1))
+        factor = np.sort(ratios)[min(rank, count) - 1]
+        floor = 0.0 if observed.min() >= 0 else None
+        return cls(shape.predictions, tuple((factor * means).tolist()), floor)
+
+    def margins_at(self, predicted: Array) -> Array:
+        margins = np.interp(predicted, self.predictions, self.margins)
+        rise, run = (ends[-1] - ends[0] for ends in (self.margins, self.predictions))
+        # A margin that grows with the value goes on growing beyond the last band.
+        beyond = np.maximum(predicted - self.predictions[-1], 0)
+        return margins + beyond * (rise / run if min(rise, run) > 0 else 0)
+
+    def around(self, predicted: Array) -> Array:
+        """Return the two ends for each prediction, which always lies between them."""
+        margins = self.margins_at(predicted)
+        lower = predicted - margins
+        if self.floor is not None:
+            lower = np.maximum(lower, np.minimum(self.floor, predicted))
+        return np.column_stack([lower, predicted + margins])
 
     def __call__(self, scores: Array) -> Array:
         """Measure predictions in margins, a unit that is as neutral as a probability."""
-        return scores / (self.margin or 1.0)
+        return scores / (float(np.mean(self.margins)) or 1.0)
 
 
 def calibration_of(result: Fit) -> Calibration | Interval:
@@ -77,7 +106,7 @@ def calibrate(
     parts = zip(problems, choices, classifiers, strict=True)
     scores, path = np.column_stack([_left_out_scores(*part) for part in parts]), problems[0].path
     if isinstance(classifiers[0], Regressor):
-        return Interval.of(path.targets[path.judged_rows()] - scores[:, 0])
+        return Interval.of(scores[:, 0], path.targets[path.judged_rows()])
     return Calibration.fitted(scores[:, 0] if scores.shape[1] == 1 else scores, *judges(problems))
 
 

@@ -49,7 +49,7 @@ def check_training(data: Dataset) -> None:
     elif (labels == labels[0]).all():
         raise InputError(
             f"The training points hold only one class, {class_names[labels[0]]!r}. "
-            "A classifier needs at least two."
+            "The label is constant, and a classifier needs at least two."
         )
     if all((x[rows] == x[0]).all() for rows in row_blocks(*x.shape)):
         left_out = f" Left out: {quoted_list(data.left_out)}." * bool(data.left_out)

@@ -86,7 +86,9 @@ def _problem(basis: Basis, loss: Loss, target: Target, copies: Indices | None) -
 
 
 def _classifier(problem: Problem, choice: Choice, memo: Memo) -> Classifier:
-    """Take f_D from the path, unless the selector has averaged several classifiers."""
+    """Take f_D from the path, unless the selector has averaged several, or brings its own."""
+    if choice.classifier:
+        return choice.classifier
     if choice.vote:
         return choice.vote.classifier
     return memo(problem.measure.function.of, problem.path.solution_at(choice.dimension))

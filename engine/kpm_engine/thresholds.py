@@ -16,13 +16,18 @@ Thresholds = tuple[tuple[str, float], ...]  # by the name of the class; any othe
 
 
 def with_thresholds(result: Fit, thresholds: Thresholds, memo: Memo) -> Fit:
-    names, given = result.sample.class_names, dict(thresholds)
-    values = tuple(given.get(name, 0.0) for name in (names[1:] if len(names) == 2 else names))
+    values = threshold_values(thresholds, result.sample.class_names)
     if not any(values):
         return result
     predictor = memo(_shifted, result.predictor, values)
     predicted = memo(predictor.training_predictions, result.basis)
     return replace(result, predictor=predictor, predicted=predicted)
+
+
+def threshold_values(thresholds: Thresholds, names: tuple[str, ...]) -> tuple[float, ...]:
+    """List the threshold of each classifier, given the names of the classes."""
+    given = dict(thresholds)
+    return tuple(given.get(name, 0.0) for name in (names[1:] if len(names) == 2 else names))
 
 
 def _shifted(predictor: Predictor, thresholds: tuple[float, ...]) -> Predictor:

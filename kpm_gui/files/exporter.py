@@ -16,15 +16,18 @@ from kpm_engine.plotting.figure_style import FigureStyle
 from kpm_engine.plotting.marks import Listing
 from kpm_engine.plotting.panel import DrawnPanel
 from kpm_engine.runtime.files import check_target
+from kpm_engine.stored.model import StoredModel
+from kpm_engine.stored.prediction import Prediction, predict
 from kpm_engine.tables.writing import save_rows, write_rows
-from kpm_engine.workspaces.explore.prediction import Prediction, predict
+from kpm_engine.workspaces.explore.saved import model_of
 from kpm_engine.workspaces.export.animation import GIF, save_animation
 from kpm_engine.workspaces.export.files import PICTURES, picture, save_data, save_parts
 from kpm_engine.workspaces.export.script import save_script
 from kpm_engine.workspaces.export.targets import check_scene_target
+from kpm_engine.workspaces.scenes.archive import ENDING, save_model
 from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_gui.dialogs import TABLES, ask_for_file, ask_where_to_save, tell
-from kpm_gui.explore.session import ExploreSession
+from kpm_gui.explorer.session import ExploreSession
 from kpm_gui.files.figure_dialog import FigureDialog
 from kpm_gui.files.task_bar import TaskBar
 from kpm_gui.history import History
@@ -50,6 +53,15 @@ class Exporter(QObject):
         self._data_files: set[str] = set()  # all so far: a painting drops its file's name
         session.document.changed.connect(self._note_data_files)
         self._note_data_files()
+
+    @property
+    def has_data(self) -> bool:
+        """Whether Explore's data are those in view. A table with no label exports its Rows."""
+        return not self._history.scene.shows_no_label
+
+    @property
+    def has_fit(self) -> bool:
+        return self.has_data and self._session.snapshot is not None
 
     def save_figure(self, panel: Card | None = None, kinds: dict[str, str] = PICTURES) -> None:
         """Save one panel as a figure, or all the panels on show if none is given."""
@@ -120,7 +132,9 @@ class Exporter(QObject):
                 self._task_bar.run(
                     f"Saving {path.name}",
                     partial(save_script, snapshot, path),
-                    lambda points: self._task_bar.remark(f"Saved {path.name} and {points.name}."),
+                    lambda _: self._task_bar.remark(
+                        f"Saved {path.name}, its model and its points."
+                    ),
                 )
 
         def save_when_ready(path: Path) -> None:
@@ -139,10 +153,26 @@ class Exporter(QObject):
         def ask(rows: Path, prediction: Prediction) -> None:
             self._ask(f"{rows.stem}-predicted", CSV, partial(save, prediction), rows)
 
-        settings = self._session.document.settings
+        model = self._model()
         if (rows := ask_for_file(self._task_bar, "Rows to label", TABLES)) is not None:
-            work = partial(predict, settings, rows)
-            self._task_bar.run(f"Labelling {rows.name}", work, partial(ask, rows))
+            title = f"Labelling {rows.name}"
+            self._task_bar.run(title, lambda: predict(model(), rows), partial(ask, rows))
+
+    def save_model(self) -> None:
+        def write(path: Path) -> str:
+            save_model(stored := model(), path)
+            return f"Saved {path.name}. {stored.sharing_note}"
+
+        def save(path: Path) -> None:
+            title = f"Saving {path.name}"
+            self._task_bar.run(title, partial(write, path), partial(tell, self._task_bar))
+
+        model = self._model()
+        self._ask("model", {ENDING: "KPM Explorer model"}, save)
+
+    def _model(self) -> Callable[[], StoredModel]:
+        """Return a function that gives the model now on show. It may be slow."""
+        return partial(model_of, self._session.document.settings, self._session.snapshot)
 
     def _note_data_files(self) -> None:
         if isinstance(source := self._session.document.settings.source, DataFile):

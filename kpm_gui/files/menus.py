@@ -51,7 +51,6 @@ def export_menu(
     window: QWidget,
     exporter: Exporter,
     workspace: Callable[[], Workspace],
-    has_fit: Callable[[], bool],
 ) -> QMenu:
     menu = QMenu(window)
     add_action(menu, "The view as PDF, SVG or PNG…", exporter.save_figure, "Ctrl+E")
@@ -61,10 +60,11 @@ def export_menu(
     menu.addMenu(panels)
     add_action(menu, "Size, font and title…", exporter.ask_for_style)
     menu.addSeparator()
-    add_action(menu, "The data as CSV…", exporter.save_data)
+    data = add_action(menu, "The data as CSV…", exporter.save_data)
     of_the_fit = [
         add_action(menu, "Python that repeats the fit…", exporter.save_script),
         add_action(menu, "Predictions for new rows…", exporter.predict),
+        add_action(menu, "The model alone, for sharing…", exporter.save_model),
     ]
 
     def refresh() -> None:
@@ -74,7 +74,8 @@ def export_menu(
         for panel in workspace().drawn_panels:
             panels.addMenu(panel_menu(panels, exporter, panel))
         for action in of_the_fit:
-            action.setEnabled(has_fit())
+            action.setEnabled(exporter.has_fit)
+        data.setEnabled(exporter.has_data)
 
     menu.aboutToShow.connect(refresh)
     return menu

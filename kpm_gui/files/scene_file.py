@@ -7,7 +7,8 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from kpm_engine.workspaces.scenes.archive import ENDING, load_scene
+from kpm_engine.workspaces.explore.snapshot import Snapshot
+from kpm_engine.workspaces.scenes.archive import ENDING, load_scene, with_model
 from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_gui.dialogs import Answers, ask, ask_where_to_save, tell
 from kpm_gui.files import places
@@ -24,8 +25,11 @@ class SceneFile(QObject):
     renamed = Signal()
     replaced = Signal(object)  # with the new scene
 
-    def __init__(self, history: History, task_bar: TaskBar) -> None:
+    def __init__(
+        self, history: History, task_bar: TaskBar, shown: Callable[[], Snapshot | None]
+    ) -> None:
         super().__init__()
+        self._shown = shown
         self._files: dict[Subject, SavedFile] = {}
         self._folder = Path()
         self._history, self._task_bar = history, task_bar
@@ -132,6 +136,7 @@ class SceneFile(QObject):
     ) -> None:
         self._task_bar.window().setFocus()  # enters a number that is being typed
         scene, subject = self._history.scene, self._history.subject
+        snapshot = self._shown()
         earlier, shown = self._task_bar.background.jobs, self._scenes_shown
 
         def write() -> bool:
@@ -139,7 +144,7 @@ class SceneFile(QObject):
                 job.wait()  # an older save must not land on top of this one
             if checks_disk and file.has_changed():
                 return False
-            file.write(scene)
+            file.write(with_model(scene, snapshot))
             return True
 
         def end(is_written: bool) -> None:

@@ -119,11 +119,13 @@ class TableDialog(QDialog):
             # A label of words is set aside to colour the rows by. Any other becomes a feature.
             uses = {index: role for index, role in self._source.roles if role != "label"}
             label = self._preview.roles.label if self._preview else None
-            if label is not None and is_text_column(self._source.table, label):
-                uses[label] = "ignored"
+            is_text = label is not None and is_text_column(self._source.table, label)
+            aside = (*self._source.left_out, *[label] * is_text)
             roles = tuple(sorted(uses.items()))
             no_test = {"test_share": 0.0, "test_name": "", "test_table": None}
-            self._edit(task="no label", cut=None, roles=roles, classes=(), **no_test)
+            self._edit(
+                task="no label", cut=None, roles=roles, classes=(), left_out=aside, **no_test
+            )
         elif column != FROM_A_FILE:
             self._assign([column], "label")
         elif (path := self._ask("A file with one label for each row")) is not None:
@@ -186,7 +188,8 @@ class TableDialog(QDialog):
         roles |= dict.fromkeys(columns[:1] if role == "label" else columns, role)
         classes = () if role == "label" or label in columns else self._source.classes
         if role == "label":  # the new label's own values decide the task
-            self._source = replace(self._source, task=None, cut=None)
+            aside = () if self._source.task == "no label" else self._source.left_out
+            self._source = replace(self._source, task=None, cut=None, left_out=aside)
         left_out = tuple(index for index in self._source.left_out if index not in columns)
         self._edit(roles=tuple(sorted(roles.items())), classes=classes, left_out=left_out)
 

@@ -14,7 +14,7 @@ from kpm_gui.widgets.side_panel import SidePanel, group
 
 FROM_A_FILE, NO_LABEL = -1, -2
 CUT = "cut"
-TASKS = [("classes", "classification"), ("a number", "regression"), ("a number, cut in two", CUT)]
+TASKS = [("classes", "classification"), ("a number", "regression"), ("two by a cut", CUT)]
 NO_FILE, SAME_FILE = 0, 1
 ENCODINGS = {
     "utf-8": "UTF-8",
@@ -27,7 +27,7 @@ ENCODINGS = {
     "gb18030": "GB 18030",
 }
 READING: dict[str, tuple[str, str, dict[Any, str]]] = {
-    "sheet": ("Sheet", "The sheet, or the matrix, that holds the table", {}),
+    "sheet": ("Sheet", "The sheet, the matrix or the file in the archive that holds the table", {}),
     "encoding": ("Encoding", "Change it if accented letters look wrong", ENCODINGS),
     "separator": ("Parted by", "What stands between the cells", SEPARATORS),
     "decimal": ("Decimals", "The mark in 1.234 or 1,234", {".": "point", ",": "comma"}),
@@ -105,7 +105,7 @@ class TableOptions(SidePanel):
         table = preview.source.table if preview else None
         done = table.reading if table else asked
         is_text = table is None or done.separator is not None
-        has_cells = is_text or (table is not None and table.format == "Excel")
+        has_cells = is_text or (table is not None and table.is_workbook)
         is_shown = {
             "sheet": table is not None and len(table.sheets) > 1,
             "encoding": is_text,

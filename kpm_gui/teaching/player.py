@@ -6,7 +6,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from kpm_engine.workspaces.explore.play import FRAME_MS, frames_of, obstacle
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import DECISION
-from kpm_gui.explore.session import ExploreSession
+from kpm_gui.explorer.session import ExploreSession
 
 
 class Player(QObject):

@@ -8,7 +8,7 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QWidget
 
 from kpm_gui import theme
-from kpm_gui.explore.workspace import ExploreWorkspace
+from kpm_gui.explorer.workspace import ExploreWorkspace
 from kpm_gui.teaching.lesson_controller import LessonController
 from kpm_gui.teaching.player import Player
 from kpm_gui.teaching.presenter_bar import PresenterBar

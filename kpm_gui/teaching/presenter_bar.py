@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout
 
-from kpm_gui.explore.sidebar import Sidebar
+from kpm_gui.explorer.sidebar import Sidebar
 from kpm_gui.teaching.player import Player
 from kpm_gui.widgets.inputs import push_button
 from kpm_gui.widgets.number_control import NumberControl

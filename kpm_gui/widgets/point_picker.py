@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QObject, QPoint
+from PySide6.QtCore import QEvent, QObject, QPoint
 from PySide6.QtWidgets import QToolTip
 
 from kpm_engine.runtime.arrays import Array, Indices
@@ -30,6 +30,11 @@ class PointPicker(QObject):
         )
         view.hovered.connect(self._name_point)
         view.picked.connect(self._select)
+        view.viewport().installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        # Qt's own late request for a tooltip would hide the point's name.
+        return event.type() == QEvent.Type.ToolTip and not self._view.toolTip()
 
     def _name_point(self, x: float, y: float) -> None:
         view, lines = self._view, list[str]()

@@ -139,7 +139,7 @@ def tour(window):
 
 
 def open_window():
-    application = create_application("light")
+    application = create_application("light")[0]
     window = MainWindow(Scene())
     apply_theme(dark=False)
     gc.freeze()

@@ -26,7 +26,7 @@ from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_gui.application import create_application
 from kpm_gui.files import places
 from kpm_gui.window import MainWindow
-application, window = create_application("light"), MainWindow(Scene())
+application, window = create_application("light")[0], MainWindow(Scene())
 window.scene_file.start_recovery()
 window.document.choose(dim=7)
 watch = QTimer(interval=50)

@@ -49,7 +49,7 @@ def test_one_table_as_a_regression_as_two_classes_and_with_no_label(user, tmp_pa
 
     user.click("Columns…")
     user.preview()
-    user.pick("Predict", "a number, cut in two", settles=False)
+    user.pick("Predict", "two by a cut", settles=False)
     user.preview()
     user.type("Cut at", "100")
     assert user.accept_preview().data.class_names == ("≤ 100", "> 100")
@@ -67,6 +67,7 @@ def test_one_table_as_a_regression_as_two_classes_and_with_no_label(user, tmp_pa
 
     first = shown()
     assert first.data.x.shape == (80, 4)
+    assert not user.find("Play").isEnabled()
     user.type("Width σ", "0.7")
     assert shown().spectrum.eigenvalues[0] < first.spectrum.eigenvalues[0]
     user.click(UNDO)

@@ -37,7 +37,7 @@ MARKS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";",
 
 def add_reading_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading a file (each is guessed by default)").add_argument
-    add("--sheet", metavar="NAME", help="of a workbook; or the matrix of a .mat or .npz file")
+    add("--sheet", metavar="NAME", help="of a workbook; or a matrix, or a file in an archive")
     add("--encoding", help="such as utf-8 or cp1252")
     add("--separator", type=_mark, metavar="MARK", help="one character, tab or space")
     add("--decimal", type=_mark, metavar="MARK", help="point or comma")

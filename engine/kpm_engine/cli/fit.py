@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import sys
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -17,11 +18,12 @@ from kpm_engine.kpm import fit
 from kpm_engine.model import Fit
 from kpm_engine.report import report_of
 from kpm_engine.runtime.files import check_target
-from kpm_engine.runtime.messages import Diagnostic, quoted_list
+from kpm_engine.runtime.messages import Diagnostic, InputError, quoted_list
 from kpm_engine.settings import ModelSettings
+from kpm_engine.stored.model import store
 from kpm_engine.validation import Validation, baseline_error, needs_validation, validate
 from kpm_engine.workspaces.explore.settings import Settings, opening_view
-from kpm_engine.workspaces.scenes.archive import ENDING, save_scene
+from kpm_engine.workspaces.scenes.archive import ENDING, save_model, save_scene
 from kpm_engine.workspaces.scenes.scene import Scene
 
 COLUMNS_NAMED = 5
@@ -31,6 +33,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", metavar="DATA", help=data_options.DATA_HELP)
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
     parser.add_argument("--save", type=Path, metavar="SCENE.kpm", help="also write a scene")
+    text = "also write the model alone, without the table, for sharing"
+    parser.add_argument("--save-model", type=Path, metavar="MODEL.kpm", help=text)
     text = "skip the cross-validation of a table that has no test rows"
     parser.add_argument("--no-validation", action="store_true", help=text)
     data_options.add_data_options(parser)
@@ -39,9 +43,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    if arguments.save is not None:
-        inputs = (arguments.data, arguments.labels, arguments.test_file, arguments.test_labels)
-        check_target(arguments.save, [ENDING], [Path(name) for name in inputs if name])
+    inputs = [arguments.data, arguments.labels, arguments.test_file, arguments.test_labels]
+    targets = [path for path in (arguments.save, arguments.save_model) if path is not None]
+    if len({path.resolve() for path in targets}) < len(targets):
+        raise InputError("--save and --save-model need different files.")
+    for path in targets:
+        check_target(path, [ENDING], [Path(name) for name in inputs if name])
     with workers_from(arguments), progress_bars():
         source = data_options.source_from(arguments.data, arguments)
         settings = options.model_from(arguments, source, "auto")
@@ -49,11 +56,14 @@ def run(arguments: argparse.Namespace) -> None:
         result = fit(*compile_settings(settings, data))
         validation = None if arguments.no_validation else validate(source, data, settings, result)
         report = report_of(result, settings, validation, with_risk=arguments.json)
+        stored = store(source, data, result, validation) if targets else None
         if arguments.save is not None:
-            save_scene(
-                Scene(explore=Settings(source=source, model=settings, view=opening_view(source))),
-                arguments.save,
-            )
+            explore = Settings(source=source, model=settings, view=opening_view(source))
+            save_scene(Scene(explore=explore.with_stored(stored)), arguments.save)
+        if stored is not None and arguments.save_model is not None:
+            save_model(stored, arguments.save_model)
+    if stored is not None and arguments.save_model is not None:
+        print(f"Note: {stored.sharing_note}", file=sys.stderr)
     if arguments.json:
         print(json.dumps(report))
         return

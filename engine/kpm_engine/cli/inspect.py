@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from kpm_engine.cli.data_options import add_column_options, file_from
+from kpm_engine.cli.data_options import add_column_options, add_no_label_option, file_from
 from kpm_engine.cli.progress import progress_bars
 from kpm_engine.datasets.data_file import DataFile, InterpretedTable
 from kpm_engine.tables.levels import NO_LEVEL
@@ -19,6 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="a table in any format that fit reads")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
     add_column_options(parser)
+    add_no_label_option(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -48,7 +49,7 @@ def _result(source: DataFile, meaning: InterpretedTable) -> dict[str, Any]:
     return {
         "rows": table.height,
         "label": None if meaning.label is None else names[meaning.label],
-        "task": "classification" if meaning.amounts is None else "regression",
+        "task": "classification" if meaning.amounts is None else roles.task,
         "classes": dict(zip(map(plain_class, classes.names), counts[1:], strict=False)),
         "features": [feature(index) for index in roles.features],
         "unlabelled": counts[0],
@@ -67,10 +68,10 @@ def _describe(source: DataFile, result: dict[str, Any]) -> str:
     classes = ", ".join(f"{name!r} ({count:,})" for name, count in result["classes"].items())
     features = result["features"][:MAX_LISTED]
     width = max(len(feature["name"]) for feature in features)
+    label = f"{'Classes' if classes else 'Numbers to predict'} in column {result['label']!r}"
     lines = [
         f"{source.title}: {result['rows']:,} rows; {source.table.how_read}",
-        f"{'Classes' if classes else 'Numbers to predict'} in column {result['label']!r}"
-        + f": {classes}" * bool(classes),
+        "No label" if result["label"] is None else label + f": {classes}" * bool(classes),
         f"Rows without a label: {result['unlabelled']:,}",
         f"Rows with a missing value: {result['rows_with_missing']:,}",
         f"Features: {len(result['features']):,}",

@@ -8,10 +8,10 @@ from pathlib import Path
 from kpm_engine.cli.data_options import add_reading_options, reading_from
 from kpm_engine.cli.progress import progress_bars
 from kpm_engine.runtime.files import check_target
+from kpm_engine.stored.prediction import predict
 from kpm_engine.tables.writing import save_rows, write_rows
-from kpm_engine.workspaces.explore.prediction import predict
 from kpm_engine.workspaces.export.targets import check_scene_target
-from kpm_engine.workspaces.scenes.archive import load_scene
+from kpm_engine.workspaces.scenes.archive import load_any_scene, load_model
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -33,10 +33,9 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.output is not None:
         check_target(arguments.output, [".csv"], [arguments.scene, arguments.file])
     with progress_bars():
-        scene = load_scene(arguments.scene)
-        if arguments.output is not None:
+        if arguments.output is not None and (scene := load_any_scene(arguments.scene)):
             check_scene_target(arguments.output, [scene])
-        result = predict(scene.explore, arguments.file, reading_from(arguments))
+        result = predict(load_model(arguments.scene), arguments.file, reading_from(arguments))
         if arguments.output is not None:
             save_rows(arguments.output, result.rows())
     if arguments.json:

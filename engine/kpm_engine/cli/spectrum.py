@@ -30,6 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--law", default="gaussian", help=f"{', '.join(LAWS)}, or any data of fit (gaussian)")
     add("--scale", type=float, help="the law's standard deviation, or half its bumps' distance (1)")
     add("--label", metavar="COL", help="file: the label column, which is left out")
+    add("--ignore", nargs="+", metavar="COL", help="file: leave these columns out")
     add_no_label_option(parser)
     text = "a file with no label: save its rows with their components"
     add("--coordinates", type=Path, metavar="OUT.csv", help=text)

@@ -9,7 +9,7 @@ import numpy as np
 
 from kpm_engine.datasets.copies import count_copied
 from kpm_engine.datasets.dataset import Dataset, Origin, count_rows
-from kpm_engine.datasets.far_rows import columns_at_fault, far_diagnostic
+from kpm_engine.datasets.far_rows import columns_at_fault, coverage_of, far_diagnostic
 from kpm_engine.datasets.strays import (
     Strays,
     find_strays,
@@ -28,9 +28,15 @@ from kpm_engine.tables.label_guess import LabelError
 from kpm_engine.tables.levels import NO_LEVEL, Levels, count_levels, levels_of
 from kpm_engine.tables.model_table import ModelTableError, is_model_header
 from kpm_engine.tables.roles import Chosen, Roles, assign_roles
-from kpm_engine.tables.spelling import class_key
+from kpm_engine.tables.spelling import as_number, class_key
 from kpm_engine.tables.table import Column, Table
-from kpm_engine.tables.targets import Task, amounts_in, classes_in
+from kpm_engine.tables.targets import (
+    Task,
+    amounts_in,
+    classes_in,
+    require_usable,
+    without_final_dots,
+)
 from kpm_engine.tables.traits import is_text_column, max_classes
 
 
@@ -93,6 +99,7 @@ class DataFile(Tabular, frozen=True, kw_only=True):
                     + f" Left out: {left_out}." * bool(left_out)
                 )
             forced_numeric = frozenset(index for index, role in self.roles if role == "number")
+            forced_numeric |= roles.with_slips
             missing, is_incomplete = {}, np.zeros(table.height, dtype=bool)
             for index in roles.features:
                 checkpoint()
@@ -198,7 +205,11 @@ class DataFile(Tabular, frozen=True, kw_only=True):
         if self.test_table is None:
             return data
         diagnostics = [*data.diagnostics, *_overlap_diagnostics(x, x_test)]
-        if len(x) and len(test) and any(far := columns_at_fault(data, x_test)):
+        if (
+            len(x)
+            and len(test)
+            and any(far := columns_at_fault(coverage_of(data), encoding, x_test))
+        ):
             lines = self.test_table.lines.array[test]
             diagnostics.append(far_diagnostic(lines, far, " of the test file"))
         return replace(data, diagnostics=tuple(diagnostics))
@@ -249,7 +260,9 @@ class DataFile(Tabular, frozen=True, kw_only=True):
                 raise InputError(f"A test file needs the label, {encoding.label.name!r}.")
             gaps, amounts = encoding.gaps(test, columns), None
             if meaning.amounts is None:
-                classes = classes_in(test, label, self.cut)
+                written = classes_in(test, label, self.cut)
+                classes, dots = without_final_dots(written, numbered.class_names)
+                diagnostics += dots
             else:
                 amounts = amounts_in(test, label)
                 classes = Levels(np.where(np.isnan(amounts), NO_LEVEL, 0), (), None)
@@ -319,6 +332,7 @@ def _either_side(table: Table, index: int, cut: float) -> Levels:
 
 
 def _classes(table: Table, index: int) -> Levels:
+    require_usable(table, index)
     name, most = table.names[index], max_classes(table)
     count = count_levels(table, index, most)
     if not 0 < count <= most:
@@ -345,4 +359,7 @@ def _class_diagnostics(table: Table, classes: Levels) -> Iterator[Diagnostic]:
     lone = np.flatnonzero(np.bincount(classes.codes + 1)[1:] == 1)
     if len(classes.names) > 2 and len(lone):
         line, name = table.lines.array[np.argmax(classes.codes == lone[0])], classes.names[lone[0]]
-        yield Diagnostic("lone-class", f"Only line {line} has the class {name!r}. Is it a slip?")
+        is_count = all(as_number(one) is not None for one in classes.names)
+        other = ", or is the label a number to predict (--task regression)" * is_count
+        message = f"Only line {line} has the class {name!r}. Is it a slip{other}?"
+        yield Diagnostic("lone-class", message)

@@ -6,11 +6,13 @@ Distances are Mahalanobis's, so values that are each usual but never occur toget
 from collections import Counter
 
 import numpy as np
+from msgspec import Struct
 
 from kpm_engine.datasets.dataset import Dataset, count_rows
-from kpm_engine.runtime.arrays import Array, Indices, Mask, row_blocks
+from kpm_engine.runtime.arrays import Array, Indices, Mask, Numbers, row_blocks
 from kpm_engine.runtime.messages import Diagnostic
 from kpm_engine.tables.collector import list_lines
+from kpm_engine.tables.encoding import Encoding
 
 NOT_FAR = -1
 MAX_COLUMNS_NAMED = 3
@@ -22,18 +24,53 @@ MIN_DISTANCE = 1.0  # in deviations, however dense the training rows are
 MIN_VARIANCE = 0.01  # in any direction, as a share of one feature's
 
 
-def columns_at_fault(data: Dataset, x: Array) -> list[str | None]:
+class Coverage(Struct, frozen=True, kw_only=True):
+    """Where the training rows lie, in the user's units."""
+
+    known: Numbers  # a sample of them, and then those that the sample leaves uncovered
+    sampled: int
+    limit: float  # the distance beyond which a row is far
+    low: Numbers
+    high: Numbers
+
+    @classmethod
+    def of(cls, training: Array, is_indicator: Mask) -> "Coverage":
+        size = np.clip(MAX_SAMPLE_CELLS // training.shape[1], MIN_SAMPLE_ROWS, MAX_SAMPLE_ROWS)
+        drawn = np.random.default_rng(0).permutation(len(training))[:size]
+        sample, low, high = np.unique(training[drawn], axis=0), training.min(0), training.max(0)
+        metric = _Metric(np.maximum(-low, high), sample, is_indicator)
+        # A copy of a row would make every distance look like 0.
+        spacing = _nearest(metric, training, sample, skips_copies=True)[0]
+        usual = np.quantile(spacing, 1 - TAIL, method="lower") if len(sample) > 1 else 0.0
+        limit = float(max(MARGIN * usual, MIN_DISTANCE))
+        known = Numbers(np.concatenate([sample, training[spacing > limit]]))
+        return cls(
+            known=known, sampled=len(sample), limit=limit, low=Numbers(low), high=Numbers(high)
+        )
+
+    def check(self, width: int) -> None:
+        self.known.check("f", None, width)
+        self.low.check("f", width)
+        self.high.check("f", width)
+        if not 0 < self.sampled <= len(self.known):
+            raise ValueError("the model lacks its sample of rows")
+
+
+def coverage_of(data: Dataset) -> Coverage:
+    training = data.in_units(np.concatenate([data.x, data.x_unlabelled]))
+    return Coverage.of(training, _indicators(data.encoding))
+
+
+def columns_at_fault(coverage: Coverage, encoding: Encoding, x: Array) -> list[str | None]:
     """Name the user's column most at fault in each far row. `x` is in the user's units."""
-    features = data.encoding.features
-    owners = [feature for feature in features for _ in feature.titles]
-    # Both sides go through the same scaling, so that equal values stay equal.
-    faults = find_far_rows(
-        data.in_units(np.concatenate([data.x, data.x_unlabelled])),
-        data.in_units((x - data.offset) / data.scale),
-        is_missing=x == np.concatenate([feature.fills for feature in features]),
-        is_indicator=np.array([feature.levels is not None for feature in owners]),
-    )
+    owners = [feature for feature in encoding.features for _ in feature.titles]
+    is_missing = x == np.concatenate([feature.fills for feature in encoding.features])
+    faults = find_far_rows(coverage, x, is_missing, _indicators(encoding))
     return [None if fault == NOT_FAR else owners[fault].name for fault in faults.tolist()]
+
+
+def _indicators(encoding: Encoding) -> Mask:
+    return np.array([one.levels is not None for one in encoding.features for _ in one.titles])
 
 
 def far_diagnostic(all_lines: Indices, far: list[str | None], where: str = "") -> Diagnostic:
@@ -48,19 +85,11 @@ def far_diagnostic(all_lines: Indices, far: list[str | None], where: str = "") -
     )
 
 
-def find_far_rows(training: Array, x: Array, is_missing: Mask, is_indicator: Mask) -> Indices:
+def find_far_rows(coverage: Coverage, x: Array, is_missing: Mask, is_indicator: Mask) -> Indices:
     """Return the feature most at fault in each row of `x`, or NOT_FAR."""
-    size = np.clip(MAX_SAMPLE_CELLS // x.shape[1], MIN_SAMPLE_ROWS, MAX_SAMPLE_ROWS)
-    drawn = np.random.default_rng(0).permutation(len(training))[:size]
-    sample = np.unique(training[drawn], axis=0)
-    metric = _Metric(training, sample, is_indicator)
-    # A copy of a row would make every distance look like 0.
-    spacing = _nearest(metric, training, sample, skips_copies=True)[0]
-    usual = np.quantile(spacing, 1 - TAIL, method="lower") if len(sample) > 1 else 0.0
-    limit = max(MARGIN * usual, MIN_DISTANCE)
-    # With the rows that the sample leaves uncovered, no training row is itself far.
-    known = np.concatenate([sample, training[spacing > limit]])
-
+    known, limit = coverage.known.array, coverage.limit
+    low, high = coverage.low.array, coverage.high.array
+    metric = _Metric(np.maximum(-low, high), known[: coverage.sampled], is_indicator)
     distances, neighbours = _nearest(metric, x, known)
     # A mean that stands in for a missing value may not suit the rest of its row.
     if len(doubtful := np.flatnonzero((distances > limit) & is_missing.any(axis=1))):
@@ -74,7 +103,6 @@ def find_far_rows(training: Array, x: Array, is_missing: Mask, is_indicator: Mas
         faults[rows] = np.where(is_missing[rows], -1, shares).argmax(axis=1)
 
     # Among many features, one wild value adds little to the distance.
-    low, high = training.min(axis=0), training.max(axis=0)
     reach = MARGIN * np.maximum(high - low, metric.scale)
     for block in row_blocks(*x.shape):
         excess = np.where(is_missing[block], 0, np.maximum(low - x[block], x[block] - high) / reach)
@@ -85,7 +113,7 @@ def find_far_rows(training: Array, x: Array, is_missing: Mask, is_indicator: Mas
 class _Metric:
     """The training rows' covariance, as a few directions and a variance in all the others."""
 
-    def __init__(self, training: Array, sample: Array, is_indicator: Mask) -> None:
+    def __init__(self, sizes: Array, sample: Array, is_indicator: Mask) -> None:
         low = np.quantile(sample, TAIL, axis=0, method="higher")
         high = np.quantile(sample, 1 - TAIL, axis=0, method="lower")
         inner = np.clip(sample, 2 * low - high, 2 * high - low)  # a stray cell sets no scale
@@ -94,7 +122,7 @@ class _Metric:
             [is_indicator, high > low],
             [1.0, inner.std(axis=0)],
             # A feature that hardly ever varies has only its size to go by.
-            np.maximum(np.abs(training).max(axis=0), 1.0),
+            np.maximum(sizes, 1.0),
         )
         scaled = (inner - self.centre) / self.scale / np.sqrt(len(inner))
         _, deviations, self._directions = np.linalg.svd(scaled, full_matrices=False)

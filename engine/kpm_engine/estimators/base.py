@@ -65,7 +65,7 @@ class KPMEstimator(BaseEstimator):
         self._coordinates = Coordinates.of(points) if self.kernel == PRECOMPUTED else None
         return points if self._coordinates is None else self._coordinates(points)
 
-    def _keep(self, result: Fit) -> None:
+    def _keep(self, result: Fit, settings: ModelSettings) -> None:
         dimensions = [choice.dimension for choice in result.choices]
         penalties = [np.nan if one.penalty is None else one.penalty for one in result.choices]
         is_single = len(result.choices) == 1
@@ -76,7 +76,10 @@ class KPMEstimator(BaseEstimator):
         self.eigenvalues_ = result.eigenvalues.copy()
         self.warnings_ = [diagnostic.as_dict() for diagnostic in result.diagnostics]
         self._predictor, self._risks = result.predictor, RiskPaths(result)
-        self._calibration = calibration_of(result)
+        self._calibration, self._fitted_settings = calibration_of(result), settings
+        self._all_eigenvalues = result.basis.eigenvalues[
+            : result.predictor.expansion.shape[1]
+        ].copy()
         self._probes = probe_rows(result.sample.x, result.predictor)
         self._importances: list[Array] = []  # filled when first read
 

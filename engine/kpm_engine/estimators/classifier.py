@@ -168,7 +168,7 @@ class KPMClassifier(ClassifierMixin, KPMEstimator):
         result = fit(*compile_settings(settings, data, None, weights, own_weights))
 
         self.classes_ = classes
-        self._keep(result)
+        self._keep(result, settings)
         return self
 
     def decision_function(self, X: ArrayLike) -> Array:

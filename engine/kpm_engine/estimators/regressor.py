@@ -99,7 +99,7 @@ class KPMRegressor(RegressorMixin, KPMEstimator):
         data = Dataset.of(points[rows[kept]], targets[rows[kept]], ())
         data = dataclasses.replace(data, x_unlabelled=points[rows[~kept]])
         row_weights = None if weights is None else Numbers(weights[kept])
-        self._keep(fit(*compile_settings(settings, data, row_weights=row_weights)))
+        self._keep(fit(*compile_settings(settings, data, row_weights=row_weights)), settings)
         return self
 
     def predict(self, X: ArrayLike) -> Array:

@@ -82,5 +82,7 @@ def _label(value: float, step: float, is_log: bool) -> str:
     if 1e-4 <= step < 1e6:
         text = f"{value:.{max(0, -math.floor(math.log10(step)))}f}"
     else:
-        text = f"{value:.10g}"
+        digits = math.floor(math.log10(abs(value) / step)) if value else 0
+        mantissa, _, power = f"{value:.{max(digits, 0) + 1}e}".partition("e")
+        text = f"{mantissa.rstrip('0').rstrip('.')}e{int(power)}" if value else "0"
     return text.replace("-", "−")

@@ -39,6 +39,7 @@ class Choice:
     # What was minimised, from D = 1, and its name; None if that is J(D) + λD, or there is a vote.
     criterion: tuple[Array, str] | None = None
     vote: Vote | None = None
+    classifier: Classifier | None = None  # if the selector brings its own, which is not on the path
 
     @property
     def linear_penalty(self) -> float | None:

@@ -4,12 +4,15 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from kpm_engine.runtime.messages import InputError
+from msgspec.structs import replace
+
+from kpm_engine.runtime.messages import Diagnostic, InputError
 from kpm_engine.tables.collector import Collector
 from kpm_engine.tables.delimited import collect, split_rows, take_head, written_rows
 from kpm_engine.tables.dialect import Dialect, find_dialect
 from kpm_engine.tables.layout import Layout, Row
 from kpm_engine.tables.limits import check_shape
+from kpm_engine.tables.spelling import as_number
 from kpm_engine.tables.table import Reading, Table
 from kpm_engine.tables.text import SPARE_LINES, TextFile
 from kpm_engine.tables.transcript import Transcript
@@ -19,6 +22,8 @@ _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNOREC
 _VALUE = re.compile(rf"{_QUOTED}|[^,\s{{}}][^,{{}}]*")
 _ENTRY = re.compile(rf"(\d{{1,9}})\s+({_QUOTED}|[^,}}]+)")
 _TRAILER = re.compile(r"""(,\s*\{[\d.]+\})?(\s%[^'"\n]*)?[ \t]*$""")  # a weight, or a comment
+_SPARSE_TRAILER = re.compile(r"\}\s*(,?\s*\{[\d.eE+-]+\}\s*)?(%.*)?$")
+_WEIGHT = re.compile(r"[,}]\s*\{([\d.eE+-]+)\}\s*(%.*)?$")
 _NUMERIC = ("real", "numeric", "integer")
 
 
@@ -51,18 +56,31 @@ def read_arff(text: TextFile, transcript: Transcript | None) -> Table:
         collect(collector, dialect, text)
         written = written_rows(dialect, text, layout.first_line)
     table = collector.finish("ARFF")
+    table = replace(table, diagnostics=(*table.diagnostics, *_lost_weights(text, layout)))
     if transcript is not None:
         data = set(table.lines.array.tolist())  # ARFF has no empty rows, only spacing
         transcript.fill(layout.headings, (row for row in written if row[0] in data))
     return table
 
 
+def _lost_weights(text: TextFile, layout: Layout) -> Iterator[Diagnostic]:
+    lines = islice(text.lines(), layout.first_line - 1, None)
+    found = (_WEIGHT.search(line) for line in lines if "{" in line and line.lstrip()[0] != "%")
+    if count := sum(as_number(weight[1]) != 1 for weight in found if weight):
+        message = f"The weights on {count:,} of the rows are not used: every row counts once."
+        yield Diagnostic("unused-weights", message)
+
+
 def _read_header(lines: Iterator[str]) -> tuple[Layout, list[str]]:
     """Return the layout, and each attribute's value where a sparse row leaves it out."""
-    names, kinds, output = [], [], None
+    names: list[str] = []
+    kinds: list[str] = []
+    output = None
     for number, line in enumerate(map(str.strip, lines), 1):
         keyword = line.split(maxsplit=1)[0].lower() if line else ""
-        if keyword == "@attribute":
+        if kinds and kinds[-1].lower() == "relational":  # its own attributes follow, up to @end
+            kinds[-1] += " ended" * (keyword == "@end")
+        elif keyword == "@attribute":
             if (match := _ATTRIBUTE.fullmatch(line)) is None:
                 raise InputError(f"The attribute on line {number} has no name.")
             names.append(_unquoted(match[1]))
@@ -79,7 +97,7 @@ def _read_header(lines: Iterator[str]) -> tuple[Layout, list[str]]:
     zeros = ["0"] * len(names)
     for index, kind in enumerate(kinds):
         if kind.lower().startswith("relational"):
-            raise InputError(f"The attribute {names[index]!r} is relational, which is not read.")
+            layout.declared[index] = "ignored"
         if kind.startswith("{"):
             layout.declared[index] = "text"
             layout.levels[index] = [
@@ -97,6 +115,7 @@ def _sparse_rows(text: TextFile, first: int, zeros: list[str]) -> Iterator[Row]:
     for number, line in enumerate(map(str.strip, islice(text.lines(), first - 1, None)), first):
         if not line or line.startswith("%"):
             continue
+        line = _SPARSE_TRAILER.sub("}", line, count=1)
         entries = _ENTRY.findall(line)
         is_whole = re.fullmatch(r"\{[\s,]*\}", _ENTRY.sub("", line))
         if not is_whole or any(int(index) >= len(zeros) for index, _ in entries):

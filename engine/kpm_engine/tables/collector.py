@@ -1,9 +1,8 @@
 """Gather rows of cells, batch by batch, into a table's arrays."""
 
-import math
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -13,86 +12,26 @@ from numpy.typing import NDArray
 from kpm_engine.runtime.arrays import Array, Numbers
 from kpm_engine.runtime.messages import Diagnostic, InputError
 from kpm_engine.runtime.task import checkpoint
-from kpm_engine.tables.layout import WITH_UNIT, Layout, Row
+from kpm_engine.tables.column_parser import ColumnParser, only_mark, unescape_formula
+from kpm_engine.tables.layout import Layout, Row
 from kpm_engine.tables.limits import check_shape
-from kpm_engine.tables.spelling import as_number, decimal_marks, is_gap, is_missing, plain_number
+from kpm_engine.tables.spelling import (
+    ambiguity_of,
+    as_number,
+    is_gap,
+    plain_number,
+)
 from kpm_engine.tables.table import Column, Reading, Table
 
-MAX_CLASSES = 50
 BATCH_CELLS = 100_000
 MAX_FOOTERS = 12
 _SUM = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|somme)\W*", re.IGNORECASE)
 _AVERAGE = re.compile(r"(mean|average|median)\W*", re.IGNORECASE)  # these can be categories too
-_LEADING_ZERO = re.compile(r"\s*0\d+\s*")
-_LONG_ID = re.compile(r"\s*\d{16,}\s*")  # more digits than a float keeps
+_LIKE_A_ROW = re.compile(r"\d[,;\t|]\s*[-\w]")  # with another separator than the file's
 
 
 class RaggedRow(InputError):
     pass
-
-
-class _ColumnParser:
-    """The parser of one column. It records the column's words, unit and decimal marks."""
-
-    def __init__(self, sample: Sequence[str], is_numeric: bool, levels: Collection[str]) -> None:
-        """Inspect the sample. `levels` are declared categories, which never count as missing."""
-        self._levels = levels
-        self.marks = Counter(filter(None, map(decimal_marks, sample))) if is_numeric else Counter()
-        self.decimal = ""
-        self.ambiguous_cell = next(
-            (c.strip() for c in sample if is_numeric and decimal_marks(c) == ".,"), ""
-        )
-        units = {m[2] if (m := WITH_UNIT.fullmatch(c)) else "" for c in sample if not is_gap(c)}
-        self.unit = units.pop() if len(units) == 1 else ""
-        self._is_verbatim = any(map(_LONG_ID.fullmatch, sample))
-        self.is_numeric = is_numeric and not self._is_verbatim
-        self._max_spellings = math.inf if any(map(_LEADING_ZERO.fullmatch, sample)) else MAX_CLASSES
-        self.words: dict[str, int] = {}
-        self.codes: list[tuple[int, NDArray[np.int32]]] = []  # by the batch's first row
-        self.spellings: dict[float, str] | None = {}
-
-    def parse(self, cells: Sequence[str], start: int) -> Array:
-        numbers = self._parse_plain(cells) if self.is_numeric else None
-        if numbers is None:
-            known = {cell: self._parse_cell(cell) for cell in dict.fromkeys(cells)}
-            numbers, codes = np.array([known[cell] for cell in cells]).T
-            if (codes >= 0).any():
-                self.codes.append((start, codes.astype(np.int32)))
-        self.record_spellings(numbers, cells.__getitem__)
-        return numbers
-
-    def record_spellings(self, numbers: Array, cell_at: Callable[[int], str]) -> None:
-        """Remember how each number was first written, until there are too many different ones."""
-        if self.spellings is None:
-            return
-        values, rows = np.unique(numbers, return_index=True)
-        if max(len(values) - 1, len(self.spellings)) > self._max_spellings:
-            self.spellings = None
-            return
-        for value, row in zip(values.tolist(), rows.tolist(), strict=True):
-            if value not in self.spellings and math.isfinite(value):
-                self.spellings[value] = cell_at(row).strip()
-
-    def _parse_plain(self, cells: Sequence[str]) -> Array | None:
-        joined = "\0".join(cells)
-        if "_" in joined or (self.decimal == "," and "." in joined):
-            return None
-        try:
-            plain = joined.replace(",", ".").split("\0") if self.decimal == "," else cells
-            return np.array(plain, dtype=float)
-        except ValueError:
-            return None
-
-    def _parse_cell(self, cell: str) -> tuple[float, int]:
-        if is_missing(cell) and cell.strip() not in self._levels:
-            return math.nan, -1
-        bare = cell.strip().removesuffix(self.unit)
-        if self.is_numeric and ("," in bare or bare.count(".") > (self.decimal != ",")):
-            self.marks[marks := decimal_marks(bare)] += 1
-            self.ambiguous_cell = self.ambiguous_cell or bare * (marks == ".,")
-        if not self._is_verbatim and (number := as_number(bare, self.decimal)) is not None:
-            return number, -1
-        return math.nan, self.words.setdefault(unescape_formula(cell), len(self.words))
 
 
 class Collector:
@@ -100,7 +39,7 @@ class Collector:
         self.layout, self._reading = layout, reading
         body = [cells for line, cells in sample if line >= layout.first_line]
         self.columns = [
-            _ColumnParser(
+            ColumnParser(
                 [cells[index] for cells in body if index < len(cells)],
                 is_numeric,
                 layout.levels.get(index, ()),
@@ -162,6 +101,7 @@ class Collector:
             cells[:, end - block.shape[1] : end] = block[kept]
             end -= block.shape[1]
         skipped = f"Read as titles, totals or notes, and skipped: {list_lines(self._skipped)}."
+        decimal_diagnostics = list(self._decimal_diagnostics())
         has_commas = any(column.marks and column.decimal == "," for column in self.columns)
         return Table(
             columns=tuple(map(self._column, kept)),
@@ -173,7 +113,7 @@ class Collector:
             ),
             diagnostics=(
                 *[Diagnostic("skipped-lines", skipped)] * bool(self._skipped),
-                *self._decimal_diagnostics(),
+                *decimal_diagnostics,
             ),
         )
 
@@ -183,11 +123,6 @@ class Collector:
         The column's other cells decide first, then the user's setting, then the other columns. With
         no evidence the cell stays a word, and using it as a feature asks the user for the mark.
         """
-
-        def only_mark(marks: Counter[str]) -> str:
-            found = [mark for mark in ".," if marks[mark]]
-            return found[0] if len(found) == 1 else ""
-
         overall: Counter[str] = Counter()
         for column in self.columns:
             overall.update(column.marks)
@@ -195,7 +130,7 @@ class Collector:
         if usual == "," == self._reading.separator:  # that cell is more likely a list
             usual = ""
         for column in self.columns:
-            column.decimal = only_mark(column.marks) or self._reading.decimal or usual
+            column.choose_mark(self._reading.decimal or usual)
 
     def _decimal_diagnostics(self) -> Iterator[Diagnostic]:
         """Report ambiguous numbers. The first rows chose the mark, and later ones may disagree."""
@@ -204,11 +139,8 @@ class Collector:
             if not column.ambiguous_cell:
                 continue
             if column.marks["." if mark == "," else ","]:
-                raise InputError(
-                    f"In column {name!r}, {column.ambiguous_cell!r} can be read in two ways. "
-                    "Say which the decimal mark is, with --decimal."
-                )
-            if not column.marks[mark] and column.decimal and mark not in column.ambiguous_cell:
+                column.fault = ambiguity_of(column.ambiguous_cell)
+            elif not column.marks[mark] and column.decimal and mark not in column.ambiguous_cell:
                 value = plain_number(as_number(column.ambiguous_cell, mark) or 0)
                 yield Diagnostic(
                     "decimal-mark",
@@ -225,6 +157,9 @@ class Collector:
             return False
         if layout.width > 1 and cells[0].startswith("-") and not "".join(cells).strip("- "):
             return False  # a dividing line of dashes
+        if self._is_title(cells):
+            self._skipped.append(line)
+            return False
         header = layout.header
         # Files joined end to end repeat their header.
         is_repeated_header = (
@@ -234,6 +169,14 @@ class Collector:
             self._skipped.append(line)
             return False
         return True
+
+    def _is_title(self, cells: list[str]) -> bool:
+        """Say whether a row holds just the title of a further section."""
+        layout, first = self.layout, cells[0].strip()
+        if layout.needed < 2 or "".join(cells[1:]).strip() or not re.search(r"[^\W\d]{2}", first):
+            return False
+        is_misplaced = layout.is_numeric[0] or len(cells) == 1 or layout.needed > 2
+        return is_misplaced and not is_gap(first) and not _LIKE_A_ROW.search(first)
 
     def _is_footer(self, rows: list[Row]) -> bool:
         cells = rows[-1][1]
@@ -268,25 +211,11 @@ class Collector:
         self._lines.append(lines)
 
     def _column(self, index: int) -> Column:
-        column = self.columns[index]
-        codes = np.full(self._height if column.words else 0, -1, dtype=np.int32)
-        for start, part in column.codes:
-            codes[start : start + len(part)] = part
-        spellings = (column.spellings or {}).items()
-        return Column(
-            heading=unescape_formula(self.layout.headings[index]),
-            number=index + 1,
-            unit=self.layout.units.get(index, column.unit.strip()),
-            declared=self.layout.declared.get(index),
-            words=tuple(column.words),
-            codes=Numbers(codes) if column.words else None,
-            spellings=tuple((n, text) for n, text in spellings if text != plain_number(n)),
-        )
-
-
-def unescape_formula(text: str) -> str:
-    """Remove the apostrophe that keeps a spreadsheet from running the text as a formula."""
-    return text[1:] if text.startswith(("'=", "'+", "'-", "'@")) else text
+        layout = self.layout
+        heading = unescape_formula(layout.headings[index])
+        column = self.columns[index].column(heading, index + 1, self._height)
+        unit = layout.units.get(index, column.unit)
+        return replace(column, unit=unit, declared=layout.declared.get(index))
 
 
 def list_lines(numbers: list[int]) -> str:

@@ -209,6 +209,8 @@ def _values(
 def _numbers(table: Table, index: int, words_are_gaps: bool) -> Array:
     numbers = table.numbers(index)
     is_too_large = np.abs(numbers) > MAX_FEATURE
+    if fault := table.columns[index].fault:
+        raise InputError(f"The column {table.names[index]!r} cannot be used: {fault}.")
     if words_are_gaps:
         return np.where(is_too_large, np.nan, numbers)
     if len(faults := np.flatnonzero(is_too_large | table.has_word(index, gaps_too=False))):

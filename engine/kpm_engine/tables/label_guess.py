@@ -1,13 +1,16 @@
-"""Guess which column is the label, and warn if another column could."""
+"""Weigh the evidence for each column as the label: its name, its values and its place."""
+
+import math
+import re
 
 from kpm_engine.runtime.messages import Diagnostic, InputError, quoted_list
-from kpm_engine.tables.layout import LABEL_NAMES
 from kpm_engine.tables.levels import count_levels
 from kpm_engine.tables.spelling import name_key
 from kpm_engine.tables.table import Table
 from kpm_engine.tables.targets import Task, holds_amounts
 from kpm_engine.tables.traits import (
     FEW_NUMBERS,
+    is_id_column,
     is_remark,
     is_split_column,
     is_text_column,
@@ -15,8 +18,68 @@ from kpm_engine.tables.traits import (
     max_classes,
 )
 
-LIKELY_NAMES = ("y", "labels", "classes", "outcome", "diagnosis", "species", "variety", "response")
-TARGET_NAMES = ("y", "response", "outcome", "output", "price")  # y may be a mere coordinate
+# The evidence, in points.
+NAMED_LABEL, NAMED_CLASS, NAMED_OUTCOME, NAMED_IN_PART, NAMED_TRAIT = 10.0, 5.0, 4.5, 2.5, -3.0
+LAST, FIRST, FIRST_BEFORE_AMOUNTS = 3.0, 1.5, 3.5
+TWO_VALUES, ONLY_TEXT = 1.5, 1.0
+CLOSE, CLEAR = 1.0, 2.0  # a lead under the first is asked about, and under the second reported
+FEW_FLAGS = 2  # among more columns of two values, having two says little
+
+OUTCOMES = frozenset(
+    [
+        "y",
+        "labels",
+        "classes",
+        "targets",
+        "outcome",
+        "response",
+        "diagnosis",
+        "species",
+        "variety",
+        "survived",
+        "survival",
+        "died",
+        "death",
+        "dead",
+        "deceased",
+        "default",
+        "defaulted",
+        "churn",
+        "churned",
+        "exited",
+        "attrition",
+        "fraud",
+        "fraudulent",
+        "spam",
+        "malignant",
+        "disease",
+        "relapse",
+        "recurrence",
+        "readmitted",
+        "admit",
+        "admitted",
+        "approved",
+        "accepted",
+        "purchased",
+        "converted",
+        "clicked",
+        "subscribed",
+        "success",
+        "failure",
+        "failed",
+        "passed",
+        "result",
+        "verdict",
+        "winner",
+        "bankrupt",
+    ]
+)
+AMOUNTS = frozenset(
+    ["y", "response", "outcome", "output", "price", "charges", "cost", "sales", "salary", "yield"]
+)
+TRAITS = frozenset(
+    ["sex", "gender", "male", "female", "race", "ethnicity", "age", "year", "month", "day", "id"]
+)
 
 
 class LabelError(InputError):
@@ -28,93 +91,131 @@ def guess_label(table: Table, free: list[int], task: Task | None) -> tuple[int, 
 
     With no task given, it may hold classes or amounts.
     """
-    columns, most = table.columns, max_classes(table)
-    keys = {index: name_key(columns[index].heading) for index in free}
-    if declared := [index for index in free if columns[index].declared == "label"]:
+    if declared := [index for index in free if table.columns[index].declared == "label"]:
         return declared[-1], []
-    if named := [index for index in free if keys[index] in LABEL_NAMES]:
-        last = free[-1]
-        has_alternative = named[-1] not in (free[0], last) and count_levels(table, last, 2) == 2
-        return named[-1], [_guess_warning(table, named[-1], [last])] * has_alternative
-    counts = {index: count_levels(table, index, most) for index in free}
-    if not any(counts.values()) or len(columns) < 2:
-        raise InputError("Only one column was found, and a table needs features and a label.")
-    varied = [
-        i for i in free if counts[i] > 1 and not (is_split_column(table, i) or is_remark(table, i))
-    ]
-    last, few = (varied or free)[-1], [index for index in varied if counts[index] <= most]
-    texts = [index for index in few if is_text_column(table, index)]
-    candidates = [
-        index for index in few if index in (last, *texts) or is_whole(table.numbers(index))
-    ]
-
-    if task == "regression":
-        # A constant last column is a constant target, which is refused by that name.
-        is_constant = counts[free[-1]] == 1 and not is_text_column(table, free[-1])
-        return _guess_target(table, varied + free[-1:] * is_constant or free)
-
-    # A file of one class.
-    for index in reversed([index for index in free if counts[index] == 1]):
-        is_word = is_text_column(table, index) and not is_remark(table, index)
-        if (is_word or index == free[-1]) and not candidates:
-            return index, []
-        if is_word and index > last and counts[last] > FEW_NUMBERS:
-            return index, []
-
-    likely = [index for index in candidates if keys[index] in LIKELY_NAMES]
-    if "x" in keys.values() or last in texts:  # that y may be a coordinate
-        likely = [index for index in likely if index == last or index in texts]
-    likely = [index for index in likely if task or not holds_amounts(table, index)]
-    if task is None and not likely and _ends_in_a_target(table, varied, candidates, counts):
-        others = [index for index in candidates if index != last]
-        return last, [_guess_warning(table, last, others)] * (keys[last] not in TARGET_NAMES)
-    if likely:
-        guess = likely[-1]
-    elif last in candidates and (last in texts or varied[0] not in texts or counts[last] == 2):
-        guess = last
-    elif len(candidates) == 1 or (last not in candidates and len(texts) == 1):
-        guess = (texts or candidates)[0]
-    else:
-        cause = f"Column {columns[last].name!r} has too many different values to be classes. "
-        names = quoted_list([columns[index].name for index in candidates or free])
+    evidence = _Evidence(table, free, task)
+    if (unusable := evidence.unusable_label()) is not None:
+        return unusable, []
+    points = {index: evidence.points(index) for index in evidence.candidates}
+    ranked = sorted(points, key=lambda index: (-points[index], -index))
+    lead = points[ranked[0]] - points[ranked[1]] if len(ranked) > 1 else math.inf
+    last = evidence.last
+    names = [table.columns[index].name for index in ranked or [i for i in free if i != last]]
+    # Of two columns that are both called the label, the later one is it.
+    if not ranked or (lead < CLOSE and points[ranked[0]] < NAMED_LABEL):
+        cause = f"Column {table.columns[last].name!r} has too many different values to be classes. "
+        cause += "Predict it as a number, or cut it in two. " * (not is_text_column(table, last))
         raise LabelError(
-            f"{cause * (last not in candidates)}Say which column is the label, with --label: "
-            f"{'it could be' if candidates else 'one of'} {names}."
+            f"{cause * (last not in ranked)}Say which column is the label, with --label: "
+            f"{'it could be' if ranked else 'one of'} {quoted_list(names)}."
         )
-
-    def is_alternative(index: int) -> bool:
-        is_first = index == varied[0] and counts[index] < counts[last]
-        return index in texts or is_first or (last in texts and counts[index] == 2)
-
-    others = [index for index in candidates if index != guess]
-    is_sure = guess == last and (bool(likely) or not any(map(is_alternative, others)))
-    return guess, [] if is_sure else [_guess_warning(table, guess, others)]
-
-
-def _ends_in_a_target(
-    table: Table, varied: list[int], candidates: list[int], counts: dict[int, int]
-) -> bool:
-    """Say whether the last column holds amounts, and no early column looks more like classes."""
-    if not varied or not holds_amounts(table, varied[-1]):
-        return False
-    if name_key(table.columns[varied[-1]].heading) in TARGET_NAMES[1:]:
-        return True
-    first, second = (varied + varied)[:2]
-
-    def is_like_classes(index: int, most: int) -> bool:
-        return index in candidates and (is_text_column(table, index) or counts[index] <= most)
-
-    return not (is_like_classes(first, FEW_NUMBERS) or is_like_classes(second, 2))
+    guess = ranked[0]
+    is_named = evidence.by_name(guess) >= NAMED_OUTCOME
+    is_plain = guess == last and guess not in evidence.amounts and lead > CLEAR
+    if is_plain or (is_named and lead >= CLEAR):
+        return guess, []
+    message = f"The column {names[0]!r} is taken as the label"
+    others = f", not {quoted_list(names[1:], 4)}" * (len(names) > 1)
+    return guess, [Diagnostic("label-guess", f"{message}{others}.")]
 
 
-def _guess_target(table: Table, varied: list[int]) -> tuple[int, list[Diagnostic]]:
-    numeric = [index for index in varied if not is_text_column(table, index)]
-    named = [index for index in numeric if name_key(table.columns[index].heading) in TARGET_NAMES]
-    guess = (named or numeric or varied)[-1]
-    return guess, [] if named or guess == varied[-1] else [_guess_warning(table, guess, [])]
+class _Evidence:
+    def __init__(self, table: Table, free: list[int], task: Task | None) -> None:
+        self._table, self._free, self._task, most = table, free, task, max_classes(table)
+        self._keys = {index: name_key(table.columns[index].heading) for index in free}
+        self._counts = counts = {index: count_levels(table, index, most) for index in free}
+        self._named = [index for index in free if self._keys[index] in ("label", "target")]
+        if not self._named and (len(table.columns) < 2 or not any(counts.values())):
+            raise LabelError(
+                "Only one column was found, and a fit needs features and a label. "
+                "For its spectrum alone, open it with no label."
+            )
+        varied = [
+            index
+            for index in free
+            if counts[index] > 1 and not (is_split_column(table, index) or is_remark(table, index))
+        ]
+        unnamed = [index for index in varied if not is_id_column(table, index, counts[index])]
+        self._first, self.last = (unnamed or free)[0], (unnamed or varied or free)[-1]
+        few = [index for index in varied if counts[index] <= most]
+        self._texts = [index for index in few if is_text_column(table, index)]
+        self._flags = [index for index in few if counts[index] == 2]
+        numeric = [index for index in varied if not is_text_column(table, index)]
+        classes = [
+            index
+            for index in few
+            if index in (self.last, *self._texts) or is_whole(table.numbers(index))
+        ]
+        named = [i for i in numeric if self.by_name(i) > 0 or AMOUNTS & self._words(i)]
+        ends = [i for i in {*classes, *named, self.last} if i in numeric]
+        self.amounts = [index for index in ends if task is None and holds_amounts(table, index)]
+        if task == "regression":
+            self.amounts, classes = list({*named, *numeric[-1:]}) or [self.last], []
+            self.last = max(self.amounts)
+        ends = [index for index in self.amounts if index in (*named, self.last)]
+        self.candidates = sorted({*self._named, *ends, *(set(classes) - set(self.amounts))})
 
+    def unusable_label(self) -> int | None:
+        """Find a column that stands where the label would, to be refused by its own fault."""
+        counts, free, keys = self._counts, self._free, self._keys
+        if self._named:
+            return None
+        for index in reversed(free):
+            is_named = keys[index] == "class" and index not in self.candidates
+            is_faulty = self._table.columns[index].fault and not counts[index]
+            if is_faulty and (index == free[-1] or self.by_name(index) >= NAMED_OUTCOME):
+                return index
+            if is_named and not any(self.by_name(i) >= NAMED_OUTCOME for i in self.candidates):
+                return index
+        for index in reversed([index for index in free if counts[index] == 1]):
+            is_word = is_text_column(self._table, index) and not is_remark(self._table, index)
+            if self._task == "regression":
+                is_label = index == free[-1] and not is_word
+            elif set(self.candidates) <= set(self.amounts):
+                is_label = is_word or index == free[-1]
+            else:
+                is_label = is_word and index > self.last and counts[self.last] > FEW_NUMBERS
+            if is_label and not any(self.by_name(i) >= NAMED_OUTCOME for i in self.candidates):
+                return index
+        return None
 
-def _guess_warning(table: Table, guess: int, others: list[int]) -> Diagnostic:
-    names = quoted_list([table.columns[index].name for index in others], 4)
-    message = f"The column {table.columns[guess].name!r} is taken as the label"
-    return Diagnostic("label-guess", message + f", not {names}" * bool(others) + ".")
+    def points(self, index: int) -> float:
+        points, is_amount = self.by_name(index), index in self.amounts
+        if is_amount:
+            is_named = self._keys[index] in AMOUNTS - {"y"} or AMOUNTS & self._words(index) - {"y"}
+            points = max(points, NAMED_IN_PART if is_named else 0) if points >= 0 else points
+            return points + (LAST - 0.5) * (index == self.last)
+        if self._keys[index] == "class" and any(map(self._is_plain_outcome, self._flags)):
+            points = NAMED_IN_PART  # then it is more often a feature, as in "first class"
+        if index == self.last:
+            points += LAST
+        elif self._texts == [index]:
+            points += ONLY_TEXT * (2 if self.last in self.amounts else 1)
+        if index == self._first:
+            is_few = index in self._texts or self._counts[index] <= FEW_NUMBERS
+            points += FIRST_BEFORE_AMOUNTS if is_few and self.last in self.amounts else FIRST
+        if index in self._flags:
+            points += TWO_VALUES if len(self._flags) <= FEW_FLAGS or index == self.last else 0.5
+        return points
+
+    def by_name(self, index: int) -> float:
+        key, words = self._keys[index], self._words(index)
+        if index in self._named:
+            return NAMED_LABEL
+        if key == "class":
+            return NAMED_CLASS
+        if key == "y" and "x" in self._keys.values() and index != self.last:
+            return NAMED_OUTCOME * is_text_column(self._table, index)  # else it is a coordinate
+        if key in OUTCOMES:
+            return NAMED_OUTCOME
+        if words & {*OUTCOMES, "label", "target"} - {"y"}:
+            return NAMED_IN_PART
+        return NAMED_TRAIT if key in TRAITS else 0.0
+
+    def _is_plain_outcome(self, index: int) -> bool:
+        return self.by_name(index) == NAMED_OUTCOME
+
+    def _words(self, index: int) -> set[str]:
+        """Split a heading such as HeartDisease or is_fraud into its words."""
+        spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self._table.columns[index].heading)
+        return set(re.findall(r"[a-z]+", spaced.lower()))

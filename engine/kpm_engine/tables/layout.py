@@ -154,6 +154,11 @@ def _are_orange_types(cells: list[str], summary: "_ColumnSummary") -> bool:
     )
 
 
+def are_numbers(cells: list[str]) -> bool:
+    """Say whether at least half of these cells are numbers."""
+    return 0 < len(cells) <= 2 * sum(map(_is_number, cells))
+
+
 def _is_number(cell: str) -> bool:
     return as_number(cell, ".") is not None or WITH_UNIT.fullmatch(cell) is not None
 
@@ -173,8 +178,7 @@ class _ColumnSummary:
         self.is_numeric = []
         for column in below:
             checkpoint()
-            values = [cell for cell in column if not is_gap(cell)][-40:]
-            self.is_numeric.append(0 < len(values) <= 2 * sum(map(_is_number, values)))
+            self.is_numeric.append(are_numbers([c for c in column if not is_gap(c)][-40:]))
 
     def count_titles(self, rows: list[Row], header: bool | None) -> int:
         top = None

@@ -6,6 +6,7 @@ MAX_ROWS = 2_000_000
 MAX_COLUMNS = 20_000
 MAX_CELLS = 260_000_000
 MAX_BYTES = 1_000_000_000
+MAX_CLASSES = 50
 
 
 def check_bytes(size: int, unpacked: bool = False) -> None:

@@ -1,4 +1,4 @@
-"""Read the variables of a MATLAB file, up to version 7."""
+"""Read the variables of a MATLAB file."""
 
 import io
 import math
@@ -13,6 +13,7 @@ from kpm_engine.runtime.messages import InputError
 from kpm_engine.runtime.task import checkpoint
 from kpm_engine.tables.arrays import Arrays
 from kpm_engine.tables.limits import check_bytes, check_shape
+from kpm_engine.tables.matlab_hdf5 import read_matlab_hdf5
 
 HEADER_BYTES = 128
 MATRIX, COMPRESSED = 14, 15
@@ -27,7 +28,7 @@ def read_matlab(file: BinaryIO) -> Arrays:
 
     version = matfile_version(file)[0]
     if version == 2:
-        raise InputError("This is a version 7.3 MAT file. Save it again with MATLAB's -v7 option.")
+        return read_matlab_hdf5(file)
     if version == 1:
         _check_elements(file)
     file.seek(0)

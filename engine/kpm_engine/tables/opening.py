@@ -46,24 +46,33 @@ def open_table(
 def open_test_table(
     path: Path, training: Table, reading: Reading, labels: Path | None = None
 ) -> Table:
-    reading = replace(reading, sheet=None)
-    return read_like(training, lambda how, names: open_table(path, how, labels, names), reading)
+    def read(how: Reading, names: list[str]) -> Table:
+        return open_table(path, how, labels, names)
+
+    names = [column.heading for column in training.columns if column.heading]
+    words = {word.strip() for column in training.columns for word in column.words}
+    return read_like(training.reading, names, words, read, replace(reading, sheet=None))
 
 
 def read_like(
-    training: Table, read: Callable[[Reading, list[str]], Table], reading: Reading
+    earlier: Reading,
+    names: list[str],
+    known: Collection[str],
+    read: Callable[[Reading, list[str]], Table],
+    reading: Reading,
 ) -> Table:
-    """Read a second file. Where its header or decimal mark is unclear, follow the training file."""
-    names = [column.heading for column in training.columns if column.heading]
-    if not training.has_header and reading.header is None:
+    """Read a second file. Where its header or decimal mark is unclear, follow the training file.
+
+    That was read as `earlier` says, and had those headings and `known` words.
+    """
+    if not names and reading.header is None:
         bare = read(replace(reading, header=False), names)
-        known = {word.strip() for column in training.columns for word in column.words}
         firsts = [
             bare.texts(k, slice(1))[0] for k in range(len(bare.columns)) if bare.has_word(k)[0]
         ]
         if 2 * sum(word not in known for word in firsts) < len(bare.columns):
             reading = replace(reading, header=False)
-    table, earlier = read(reading, names), training.reading
+    table = read(reading, names)
     is_alike = table.reading.separator == earlier.separator and reading.decimal is None
     if is_alike and earlier.decimal == "," != table.reading.decimal:
         return read(replace(reading, decimal=","), names)

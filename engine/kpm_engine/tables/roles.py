@@ -8,6 +8,7 @@ import numpy as np
 
 from kpm_engine.runtime.messages import Diagnostic
 from kpm_engine.runtime.task import checkpoint
+from kpm_engine.tables.awkward_cells import awkward_cells
 from kpm_engine.tables.label_guess import guess_label
 from kpm_engine.tables.layout import LABEL_NAMES
 from kpm_engine.tables.leaks import Leak, LeakFinder
@@ -17,6 +18,8 @@ from kpm_engine.tables.table import Role, Table
 from kpm_engine.tables.targets import Task, holds_amounts
 from kpm_engine.tables.traits import (
     FEW_NUMBERS,
+    ID_NAME,
+    ROW_NAMES,
     is_remark,
     is_split_column,
     is_text_column,
@@ -26,8 +29,6 @@ from kpm_engine.tables.traits import (
 
 Chosen = tuple[tuple[int, Role], ...]  # the user's own roles, by the index of the column
 
-ROW_NAMES = ("", "id", "index", "rownames", "row.names", "unnamed: 0")
-_ID = re.compile(r"(?i:.*[\s_.-]id|id[\s_.-].*)|.*[a-z]I[dD]")
 _COUNTER = re.compile(r"(no|nr|row|obs|case|record|number|idx|s\.?no)\.?", re.IGNORECASE)
 MIN_COUNTED_ROWS = 10
 MAX_DIAGNOSTICS = 20  # beyond this, leaking columns that are kept are not reported
@@ -42,6 +43,7 @@ class Roles:
     diagnostics: tuple[Diagnostic, ...]
     ids: tuple[int, ...]  # the columns that name the rows
     task: Task
+    with_slips: frozenset[int] = frozenset()  # numeric columns whose few words count as missing
 
     @property
     def label(self) -> int | None:
@@ -91,7 +93,31 @@ def assign_roles(table: Table, chosen: Chosen, task: Task | None = None) -> Role
             role if role and role != "feature" else declared or _kind(table, index, diagnostics)
         )
     guessed = Roles(tuple(roles), reasons, tuple(diagnostics), tuple(ids), task)
+    guessed = _without_awkward_cells(table, guessed, given)
     return guessed if finder is None else _without_leaks(table, guessed, finder, given)
+
+
+def _without_awkward_cells(table: Table, roles: Roles, given: dict[int, Role]) -> Roles:
+    """Deal with each numeric feature that holds other things too, unless the user has."""
+    reasons, slips, diagnostics = {}, set(), list(roles.diagnostics)
+    for index in roles.features:
+        checkpoint()
+        if roles.roles[index] != "number" or given.get(index) == "number":
+            continue
+        if (found := awkward_cells(table, index)) is None:
+            continue
+        if found.are_slips or (index in given and not found.is_fault):
+            slips.add(index)
+            diagnostics.append(Diagnostic("mixed-column", found.as_missing))
+        elif index not in given:
+            reasons[index] = found.reason
+            diagnostics.append(_left_out(table.names[index], found.reason, "left-out"))
+    # A doubt that concerns most columns is about the whole file, which is then refused.
+    if 2 * len(reasons) > len(roles.features):
+        reasons, diagnostics = {}, list(roles.diagnostics)
+    left_out = dict(sorted((roles.reasons | reasons).items()))
+    changed = replace(roles.without(tuple(reasons)), reasons=left_out, with_slips=frozenset(slips))
+    return replace(changed, diagnostics=tuple(diagnostics))
 
 
 def _leak_finder(table: Table, given: dict[int, Role]) -> LeakFinder | None:
@@ -159,9 +185,9 @@ def _reason_to_ignore(
     if column.declared in ("ignored", "number"):
         return "the file says so" * (column.declared == "ignored")
     if all(map(is_gap, column.words)) and np.isnan(numbers).all() and len(column.words) < 2:
-        return "it is empty"
+        return warn(column.fault) if column.fault else "it is empty"
     is_named_id = name_key(heading) in ROW_NAMES and (heading or table.has_header)
-    if (is_named_id or _ID.fullmatch(heading)) and is_whole(numbers):
+    if (is_named_id or ID_NAME.fullmatch(heading)) and is_whole(numbers):
         if is_named_id and (heading or column.number == 1 or column.words):
             return as_id("it holds row names")
         if count_levels(table, index, max_classes(table)) > max_classes(table):
@@ -194,7 +220,7 @@ def _reason_to_ignore(
 def _kind(table: Table, index: int, diagnostics: list[Diagnostic]) -> Role:
     """Decide whether a column holds numbers or text.
 
-    A few words among many different numbers are typing errors, which the encoding will report.
+    A few words among many different numbers are typing errors or codes; see `awkward_cells`.
     Among few different numbers they are categories, as in 2, 3, 4, more.
     """
     column, numbers = table.columns[index], table.numbers(index)

@@ -56,6 +56,10 @@ def _readings(text: str) -> dict[str, float]:
     }
 
 
+def ambiguity_of(cell: str) -> str:
+    return f"{cell.strip()!r} can be read in two ways; give the decimal mark, with --decimal"
+
+
 def is_missing(text: str) -> bool:
     return text.strip().casefold() in MISSING
 

@@ -20,7 +20,7 @@ SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces", "|"
 class Reading(Struct, frozen=True, kw_only=True):
     """How a file is to be read. A field that is None is guessed."""
 
-    sheet: str | None = None  # or the matrix of a .mat or .npz file
+    sheet: str | None = None  # or the matrix, the data frame or the file in an archive
     encoding: str | None = None
     separator: str | None = None  # a space stands for any run of blanks
     decimal: str | None = None
@@ -36,6 +36,7 @@ class Column(Struct, frozen=True, kw_only=True):
     words: tuple[str, ...] = ()  # the cells that are not numbers, as written
     codes: Numbers | None = None  # each row's index into `words`, or −1
     spellings: tuple[tuple[float, str], ...] = ()  # of numbers that may be classes or ids
+    fault: str = ""  # why its cells cannot be used, as a clause
 
     @property
     def name(self) -> str:
@@ -81,10 +82,15 @@ class Table(Struct, frozen=True, kw_only=True, cache_hash=True):
         return any(column.heading for column in self.columns)
 
     @property
+    def is_workbook(self) -> bool:
+        return self.format in ("Excel", "OpenDocument")
+
+    @property
     def how_read(self) -> str:
         reading, parts = self.reading, [self.format]
         if reading.sheet is not None:
-            parts.append(f"{'sheet' if self.format == 'Excel' else 'matrix'} {reading.sheet!r}")
+            kind = "matrix" if self.format in ("MATLAB", "NumPy") else "table"
+            parts.append(f"{'sheet' if self.is_workbook else kind} {reading.sheet!r}")
         if reading.separator is not None and len(self.columns) > 1:
             marks = SEPARATORS.get(reading.separator, repr(reading.separator))
             parts += [f"{reading.encoding}", f"parted by {marks}"]

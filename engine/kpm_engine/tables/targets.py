@@ -1,14 +1,16 @@
 """Read the label column as numbers to predict, or as two classes either side of a cut."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
 from kpm_engine.runtime.arrays import Array
-from kpm_engine.runtime.messages import InputError
+from kpm_engine.runtime.messages import Diagnostic, InputError
 from kpm_engine.tables.encoding import MAX_FEATURE
 from kpm_engine.tables.levels import NO_LEVEL, Levels, levels_of
-from kpm_engine.tables.spelling import name_key, plain_number
+from kpm_engine.tables.spelling import class_key, name_key, plain_number
 from kpm_engine.tables.table import Table
 from kpm_engine.tables.traits import FEW_NUMBERS, is_text_column, is_whole, max_classes
 
@@ -29,9 +31,26 @@ def holds_amounts(table: Table, index: int) -> bool:
     return not is_whole(values) or bool(np.count_nonzero(counts == 1) >= MIN_LONE_VALUES)
 
 
+def require_usable(table: Table, index: int) -> None:
+    if fault := table.columns[index].fault:
+        raise InputError(f"The label {table.names[index]!r} cannot be used: {fault}.")
+
+
+def without_final_dots(classes: Levels, known: Sequence[str]) -> tuple[Levels, list[Diagnostic]]:
+    """Match a class such as "yes." to the known "yes", as some public test files need."""
+    keys = set(map(class_key, known))
+    dotted = [n for n in classes.names if class_key(n) not in keys and class_key(n[:-1]) in keys]
+    if not (dotted := [name for name in dotted if name.endswith(".")]):
+        return classes, []
+    names = tuple(name[:-1] if name in dotted else name for name in classes.names)
+    message = f"Labels that end in a dot, such as {dotted[0]!r}, are read without it."
+    return replace(classes, names=names), [Diagnostic("merged-classes", message)]
+
+
 def amounts_in(table: Table, index: int) -> Array:
     """Return a numeric target, with NaN where it is missing."""
     numbers, name = table.numbers(index), table.names[index]
+    require_usable(table, index)
     is_worded = table.has_word(index, gaps_too=False)
     if len(faults := np.flatnonzero(is_worded | (np.abs(numbers) > MAX_FEATURE))):
         row = int(faults[0])
@@ -50,6 +69,7 @@ def amounts_in(table: Table, index: int) -> Array:
 def classes_in(table: Table, index: int, cut: float | None) -> Levels:
     """Read a column's classes: its own values, or the two sides of a cut."""
     if cut is None:
+        require_usable(table, index)
         return levels_of(table, index)
     numbers, place = amounts_in(table, index), plain_number(cut)
     codes = np.where(np.isnan(numbers), NO_LEVEL, numbers > cut)

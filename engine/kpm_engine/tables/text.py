@@ -26,8 +26,9 @@ _LONG_ASCII_RUN = re.compile(rb"(?<!%b)(%b{64})%b+(%b{64})" % ((_ASCII,) * 4))
 class TextFile:
     """Decode a file in the given encoding, or in the one that charset-normalizer finds."""
 
-    def __init__(self, file: BinaryIO, encoding: str | None) -> None:
-        self._file = file
+    def __init__(self, file: BinaryIO, encoding: str | None, is_one_line: bool = False) -> None:
+        """`is_one_line` lifts the limit on a line, for a format that needs no line breaks."""
+        self._file, self._is_one_line = file, is_one_line
         self._size = file.seek(0, io.SEEK_END)
         try:
             self.encoding = (
@@ -79,7 +80,7 @@ class TextFile:
             ends = text.count(end)
             count += ends - text.count(end * 2) - text.count("\n\r\n") - text.count("\r\r\n") // 2
             open_line = len(text) - text.rfind(end) if ends else open_line + len(text)
-            if open_line > MAX_LINE_LENGTH:
+            if open_line > MAX_LINE_LENGTH and not self._is_one_line:
                 raise InputError(
                     f"A line is longer than the limit of {MAX_LINE_LENGTH:,} characters."
                 )

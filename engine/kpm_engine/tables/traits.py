@@ -5,10 +5,13 @@ import re
 import numpy as np
 
 from kpm_engine.runtime.arrays import Array
-from kpm_engine.tables.collector import MAX_CLASSES
+from kpm_engine.tables.limits import MAX_CLASSES
+from kpm_engine.tables.spelling import name_key
 from kpm_engine.tables.table import Table
 
 _REMARKS = re.compile(r"(remark|comment|notes|description)s?", re.IGNORECASE)
+ROW_NAMES = ("", "id", "index", "rownames", "row.names", "unnamed: 0")
+ID_NAME = re.compile(r"(?i:.*[\s_.-]id|id[\s_.-].*)|.*[a-z]I[dD]")
 SPLIT_NAMES = {"train", "training", "test", "unlabelled"}
 FEW_NUMBERS = 10  # a column with at most this many values may hold categories
 
@@ -26,6 +29,17 @@ def is_text_column(table: Table, index: int) -> bool:
 
 def is_whole(numbers: Array) -> bool:
     return bool((np.isnan(numbers) | (numbers == np.round(numbers))).all())
+
+
+def is_id_column(table: Table, index: int, count: int) -> bool:
+    """Say whether a column with `count` different values seems only to name the rows."""
+    heading, numbers = table.columns[index].heading, table.numbers(index)
+    if table.has_header and name_key(heading) in ROW_NAMES[1:]:
+        return True
+    if count <= max_classes(table) or not is_whole(numbers):
+        return False
+    is_first = index == 0 and len(table.columns) > 2
+    return bool(ID_NAME.fullmatch(heading)) or is_first or is_text_column(table, index)
 
 
 def is_remark(table: Table, index: int) -> bool:

@@ -1,12 +1,11 @@
-"""Read a sheet of an Excel workbook. Formulas give the values that were saved with them."""
+"""Read a sheet of an Excel or OpenDocument workbook. Formulas give their saved values."""
 
-import re
-import warnings
-from collections.abc import Collection, Iterator
-from decimal import Decimal
-from itertools import chain, islice
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from itertools import islice
 from typing import Any, BinaryIO
 
+import numpy as np
 from msgspec.structs import replace
 
 from kpm_engine.runtime.messages import Diagnostic, InputError, quoted_list
@@ -18,47 +17,54 @@ from kpm_engine.tables.limits import check_shape
 from kpm_engine.tables.spelling import as_number, plain_number
 from kpm_engine.tables.table import Reading, Table
 from kpm_engine.tables.transcript import Transcript
+from kpm_engine.tables.xlsx_cells import formula_columns, shown_rows
 
-SPARE_COLUMNS = 20
 PREVIEW_ROWS = 60  # rows of each sheet, to find the one with the table
-_DIGITS_FORMAT = re.compile(r"(0+)(?:\.(0+))?(%?)")
+UNSAVED = "its formulas have no saved values; open the file in a spreadsheet, and save it again"
 
 
 def read_workbook(
-    file: BinaryIO, reading: Reading, expected: Collection[str], transcript: Transcript | None
+    file: BinaryIO,
+    ending: str,
+    reading: Reading,
+    expected: Collection[str],
+    transcript: Transcript | None,
 ) -> Table:
-    from openpyxl import load_workbook
+    """Read a file whose contents have shown that it is "xlsx", "xlsb", "xls" or "ods"."""
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    with warnings.catch_warnings(action="ignore"):
-        book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
-        sheets = {sheet.title: sheet for sheet in book.worksheets}
-        stated_widths = {name: sheet.max_column or 0 for name, sheet in sheets.items()}
-        heights = {name: sheet.max_row or 0 for name, sheet in sheets.items()}
-        if reading.sheet is not None and reading.sheet not in sheets:
-            raise InputError(
-                f"There is no sheet {reading.sheet!r}. The sheets are {quoted_list([*sheets])}."
-            )
-        name, *others = [reading.sheet] if reading.sheet else _sheets_with_tables(sheets)
-        stated = stated_widths[name]
-        rows = (row for row in _rows(sheets[name], heights[name]) if row[0] > (reading.skip or 0))
-        batch = list(islice(rows, SAMPLE_ROWS))
-        width = max((len(cells) for _, cells in batch), default=0)
-        width = max(width, min(stated, width + SPARE_COLUMNS))  # some may begin further down
-        # A sheet does not store the empty cells at a row's end.
-        rows = ((line, cells + [""] * (width - len(cells))) for line, cells in chain(batch, rows))
-        batch = list(islice(rows, len(batch)))
-        layout = find_layout(batch, reading, expected)
-        collector = Collector(layout, batch, replace(reading, sheet=name))
-        while following := list(islice(rows, collector.batch_size)):
-            if len(following) == collector.batch_size:
-                collector.add(batch, is_last=False)
-                batch = []
-            batch += following
-        collector.add(batch, is_last=True)
-        table = collector.finish("Excel")
-        if transcript is not None:
-            written = _written_rows(sheets[name], reading.skip or 0, layout.width)
-            transcript.fill_from_layout(layout, written, table.columns[-1].number)
+    file.seek(0)
+    book = CalamineWorkbook.from_filelike(file)
+    sheets = {one.name: one for one in book.sheets_metadata if one.typ == SheetTypeEnum.WorkSheet}
+    if reading.sheet is not None and reading.sheet not in sheets:
+        raise InputError(
+            f"There is no sheet {reading.sheet!r}. The sheets are {quoted_list([*sheets])}."
+        )
+    shown = [name for name, one in sheets.items() if one.visible == SheetVisibleEnum.Visible]
+    wanted = [reading.sheet] if reading.sheet else shown
+    name, *others = _sheets_with_tables(book, wanted) if len(wanted) > 1 else wanted
+    sheet, skipped = book.get_sheet_by_name(name), reading.skip or 0
+
+    rows = (row for row in islice(_rows(sheet, _as_text), skipped, None) if any(row[1]))
+    batch = list(islice(rows, SAMPLE_ROWS))
+    layout = find_layout(batch, reading, expected)
+    collector = Collector(layout, batch, replace(reading, sheet=name))
+    while following := list(islice(rows, collector.batch_size)):
+        if len(following) == collector.batch_size:
+            collector.add(batch, is_last=False)
+            batch = []
+        batch += following
+    collector.add(batch, is_last=True)
+    table = collector.finish("OpenDocument" if ending == "ods" else "Excel")
+    if ending == "xlsx":
+        table = _with_unsaved_formulas(table, file, name)
+    if transcript is not None:
+        written = shown_rows(file, name) if ending == "xlsx" else _rows(sheet, _as_written)
+        padded = (
+            (line, cells + [""] * (layout.width - len(cells)) if any(cells) else [])
+            for line, cells in islice(written, skipped, None)
+        )
+        transcript.fill_from_layout(layout, padded, table.columns[-1].number)
     diagnostic = Diagnostic(
         "unused-sheets", f"The sheet {name!r} is read, and not {quoted_list(others)}."
     )
@@ -67,57 +73,63 @@ def read_workbook(
     )
 
 
-def _sheets_with_tables(sheets: dict[str, Any]) -> list[str]:
-    """List the visible sheets with at least half as many numeric rows as the fullest one.
+def _sheets_with_tables(book: Any, names: list[str]) -> list[str]:
+    """List the sheets with at least half as many numeric rows as the fullest one.
 
     This skips cover sheets. Sheets of test data come last.
     """
-    counts = {
-        name: sum(
-            len(cells) > 1 and any(as_number(cell, ".") is not None for cell in cells)
-            for _, cells in islice(_rows(sheet, 0), PREVIEW_ROWS)
+
+    def numeric_rows(name: str) -> int:
+        rows = (cells for _, cells in _rows(book.get_sheet_by_name(name), _as_text) if any(cells))
+        return sum(
+            any(cells[1:]) and any(as_number(cell, ".") is not None for cell in cells)
+            for cells in islice(rows, PREVIEW_ROWS)
         )
-        for name, sheet in sheets.items()
-        if sheet.sheet_state == "visible"
-    }
+
+    counts = {name: numeric_rows(name) for name in names}
     names = [name for name, count in counts.items() if 2 * count >= max(counts.values())]
     return sorted(names, key=lambda name: "test" in name.casefold())
 
 
-def _rows(sheet: Any, height: int) -> Iterator[Row]:
-    sheet.reset_dimensions()  # programs often state them wrongly
-    for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
-        report("Reading", min(line / height, 1.0) if height else 0.0)
-        cells = list(map(_as_text, values))
-        while cells and not cells[-1].strip():
-            cells.pop()
-        check_shape(line, len(cells))
-        if cells:
-            yield line, cells
+def _rows(sheet: Any, spell: Callable[[object], str]) -> Iterator[Row]:
+    """Yield every row from the first. A merged cell has its value in each of its rows."""
+    if sheet.start is None:
+        return
+    margin, height = [""] * sheet.start[1], sheet.end[0] + 1
+    check_shape(height, sheet.end[1] + 1)
+    continued = defaultdict(list)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        for row in range(top + 1, min(bottom + 1, height) if left <= sheet.end[1] else 0):
+            continued[row].append(left)
+    above: list[str] = []
+    for row, values in enumerate(sheet.iter_rows()):
+        report("Reading", row / height)
+        cells = margin + [spell(value) for value in values]
+        for column in continued.get(row, ()) if any(cells) else ():
+            cells[column] = above[column] if above else ""
+        above = cells if any(cells) else above
+        yield row + 1, cells
 
 
-def _written_rows(sheet: Any, skipped: int, width: int) -> Iterator[Row]:
-    for line, row in islice(enumerate(sheet.iter_rows(), 1), skipped, None):
-        cells = [_as_shown(cell.value, cell.number_format) for cell in row]
-        yield line, cells + [""] * (width - len(cells)) if any(cells) else []
+def _with_unsaved_formulas(table: Table, file: BinaryIO, sheet: str) -> Table:
+    """Say why a column is empty, if it holds formulas that no spreadsheet has computed."""
+    empty = {
+        column.number
+        for index, column in enumerate(table.columns)
+        if not column.words and np.isnan(table.numbers(index)).all()
+    }
+    if empty:
+        empty &= formula_columns(file, sheet, int(table.lines.array[0]), PREVIEW_ROWS)
+    columns = (replace(c, fault=UNSAVED) if c.number in empty else c for c in table.columns)
+    return replace(table, columns=tuple(columns))
 
 
-def _as_shown(value: object, number_format: str | None) -> str:
-    """Spell a cell with the zeros and the percent sign of its format, but never round it."""
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        return value if isinstance(value, str) else _as_text(value)
-    plain = plain_number(value) if isinstance(value, float) else str(value)
-    if (match := _DIGITS_FORMAT.fullmatch(number_format or "")) is None:
-        return plain
-    zeros, decimals, percent = match.groups("")
-    whole, _, fraction = f"{abs(Decimal(plain)).scaleb(2 * len(percent)):f}".partition(".")
-    digits = f"{whole.zfill(len(zeros))}.{fraction.ljust(len(decimals), '0')}".removesuffix(".")
-    return "-" * (value < 0) + digits + percent
+def _as_written(value: object) -> str:
+    return plain_number(value) if isinstance(value, float) else str(value).removesuffix(" 00:00:00")
 
 
 def _as_text(value: object) -> str:
-    if isinstance(value, float):
-        # A fourth decimal tells the number from text such as 1.234, which may mean a thousand.
-        text = plain_number(value)
-        return text + "0" if text[-4:-3] == "." and "e" not in text else text
-    return "" if value is None else str(value).removesuffix(" 00:00:00")
+    text = _as_written(value)
+    # A fourth decimal tells the number from text such as 1.234, which may mean a thousand.
+    is_ambiguous = isinstance(value, float) and text[-4:-3] == "." and "e" not in text
+    return text + "0" if is_ambiguous else text if text.strip() else ""

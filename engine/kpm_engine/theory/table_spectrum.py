@@ -11,7 +11,7 @@ import numpy as np
 from kpm_engine.basis.alignment import feature_signs
 from kpm_engine.basis.eigenfunctions import MAX_EXACT_IN_FIT, NystromBasis, compute_basis
 from kpm_engine.basis.kernels import Kernel
-from kpm_engine.runtime.arrays import Array, column_moments, row_blocks
+from kpm_engine.runtime.arrays import Array, Mask, column_moments, row_blocks
 from kpm_engine.runtime.task import checkpoint
 from kpm_engine.theory.settings import SHOWN
 
@@ -33,6 +33,7 @@ class TableSpectrum:
     intervals: Array  # (components, 2): where `LEVEL` of the resamples put each eigenvalue
     angles: Array  # in degrees: the span of the first d turns by less in `LEVEL` of the resamples
     is_approximate: bool
+    rank: int  # as far as it was computed
 
     @property
     def tails(self) -> Array:
@@ -40,9 +41,14 @@ class TableSpectrum:
         return np.maximum(self.trace - np.cumsum(self.eigenvalues), 0)
 
     @property
+    def is_trusted(self) -> Mask:
+        """Mark each d whose span keeps still. No gap follows the last component."""
+        return (self.angles <= MAX_TRUSTED_DEGREES) & (np.arange(len(self.angles)) + 1 < self.rank)
+
+    @property
     def trusted(self) -> list[int]:
         """List each d after which the gap is wide enough for the span to keep still."""
-        return (np.flatnonzero(self.angles <= MAX_TRUSTED_DEGREES) + 1).tolist()
+        return (np.flatnonzero(self.is_trusted) + 1).tolist()
 
 
 def spectrum_of(kernel: Kernel, x: Array, centred: bool, seed: int) -> TableSpectrum:
@@ -50,6 +56,8 @@ def spectrum_of(kernel: Kernel, x: Array, centred: bool, seed: int) -> TableSpec
     eigenvalues = np.einsum("ij,ij->j", components, components) / len(x)
     size = min(len(eigenvalues), SHOWN)
     draws, angles = _resample(components, size, centred, seed)
+    # Repeated rows make a resample's eigenvalues too large, so only their spread is kept.
+    draws = (draws - np.median(draws, axis=0) + eigenvalues[:size]).clip(eigenvalues[:size] / 100)
     shown, step = components[:, :size], len(x) // MAX_ORIENTING_ROWS + 1
     return TableSpectrum(
         eigenvalues[:size],
@@ -58,6 +66,7 @@ def spectrum_of(kernel: Kernel, x: Array, centred: bool, seed: int) -> TableSpec
         np.quantile(draws, [(1 - LEVEL) / 2, (1 + LEVEL) / 2], axis=0).T,
         np.quantile(angles, LEVEL, axis=0),
         len(x) > MAX_EXACT_IN_FIT,
+        len(eigenvalues),
     )
 
 

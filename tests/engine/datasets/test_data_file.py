@@ -27,9 +27,16 @@ def codes(data):
         ({"Class": GRADE, "u": U, "flag": FLAG}, "Class", []),
         ({"x": GRADE, "y": GRADE[::-1], "flag": FLAG}, "flag", []),
         ({"u": U, "kind": KIND, "batch": [7] * N}, "kind", []),
-        ({"diagnosis": KIND, "u": U, "colour": COLOUR}, "diagnosis", ["label-guess"]),
+        ({"diagnosis": KIND, "u": U, "colour": COLOUR}, "diagnosis", []),
         ({"u": U, "flag": FLAG, "colour": COLOUR}, "colour", ["label-guess"]),
-        ({"u": U, "Class": COLOUR, "kind": KIND}, "Class", ["label-guess"]),
+        ({"u": U, "class": COLOUR, "survived": FLAG, "v": V}, "survived", ["label-guess"]),
+        (
+            {"PassengerId": range(N), "Survived": FLAG, "Sex": KIND, "Port": COLOUR},
+            "Survived",
+            [],
+        ),
+        ({"sex": KIND, "u": U, "charges": V}, "charges", ["label-guess"]),
+        ({"u": U, "HeartDisease": FLAG, "v": V}, "HeartDisease", ["label-guess"]),
         ({"colour": COLOUR, "u": U, "flag": FLAG}, "flag", ["label-guess"]),
         ({"u": U, "kind": KIND, "part": ["train", "test"] * 30}, "kind", ["left-out"]),
     ],
@@ -39,9 +46,17 @@ def test_the_label_is_found_and_a_guess_is_reported(write, columns, label, warni
     assert (data.label_column, codes(data)) == (label, warnings)
 
 
-def test_an_ambiguous_label_lists_the_candidates(write):
-    with pytest.raises(InputError, match="--label: it could be 'colour', 'grade'"):
-        load_file(write({"colour": COLOUR, "u": U, "grade": GRADE}))
+@pytest.mark.parametrize(
+    ("columns", "ranking"),
+    [
+        ({"colour": COLOUR, "u": U, "grade": GRADE}, "'grade', 'colour'"),
+        ({"u": U, "n": GRADE, "Class": COLOUR, "kind": KIND}, "'Class', 'kind', 'n'"),
+        ({"ill": FLAG, "u": U, "job": COLOUR}, "'job', 'ill'"),
+    ],
+)
+def test_a_close_contest_lists_the_candidates_best_first(write, columns, ranking):
+    with pytest.raises(InputError, match=f"--label: it could be {ranking}"):
+        load_file(write(columns))
 
 
 def test_ids_are_left_out_but_large_measurements_stay(write):

@@ -5,7 +5,8 @@ import pytest
 
 from kpm_engine.datasets.painted import Painted
 from kpm_engine.settings import ModelSettings
-from kpm_engine.workspaces.explore.prediction import predict
+from kpm_engine.stored.prediction import predict
+from kpm_engine.workspaces.explore.saved import model_of
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.export.files import save_data
 from tests.support import load_file, source_of
@@ -29,7 +30,7 @@ def rows_of(path):
 
 
 def answers(source, path):
-    return predict(Settings(source=source, model=ModelSettings(dim=5)), path)
+    return predict(model_of(Settings(source=source, model=ModelSettings(dim=5))), path)
 
 
 def check_round_trip(path, folder, *flags):

@@ -78,18 +78,24 @@ def test_the_label_may_be_any_column(read, header, label):
         ("a\n1\n2\n", "one column"),
         (b"PK\x03\x04\x00\x00\x81", "corrupt"),
         (b"\x00\x01\x02\x81\x00", "not a text file"),
-        (b"\x1f\x8b\x08", "Unpack it"),
+        (b"\x1f\x8b\x08", "corrupt"),
         (PLAIN + "1,2\n", "is 2 on line 6, but 3"),
-        (PLAIN.replace("2.5", "-inf"), "Line 3.*infinity"),
-        (PLAIN.replace("2.5", "2_5"), "Line 3.*'2_5' is not a number"),
         ("1,234;a\n2,345;a\n3,456;b\n4,567;b\n", "Line 1.*decimals or thousands"),
         (PLAIN.replace("-20,dog", '-20,"dog'), "quotation mark on line 3"),
-        ("oops,1,a\n2,3,a\n4,5,b\n6,7,b\n", "Line 1.*'oops' is not a number"),
     ],
 )
 def test_bad_files_are_refused_by_cause(read, contents, cause):
     with pytest.raises(InputError, match=f"table.csv: .*{cause}"):
         read(contents)
+
+
+@pytest.mark.parametrize("slip", ["-inf", "2_5", "oops"])
+def test_a_slip_among_numbers_counts_as_missing_and_is_named(read, slip):
+    data = read(PLAIN.replace("2.5", slip))
+    assert data.x[:, 0].tolist() == pytest.approx([1.5, 9.5 / 3, 3.5, 4.5])
+    assert data.diagnostics[0].message.endswith(
+        f"{slip!r} are not usable numbers, and count as missing: line 3."
+    )
 
 
 def test_a_header_of_numbers_is_known_by_its_label(read):
@@ -246,8 +252,8 @@ def test_random_tables_survive_any_way_of_saving(tmp_path, monkeypatch, seed):
 def test_a_decimal_mark_that_later_rows_contradict_is_asked_for(read, cells):
     other = "0.5" if "0" in cells else "1"
     contents = "".join(f"{cell};{other};{'ab'[k % 2]}\n" for k, cell in enumerate(cells))
-    with pytest.raises(InputError, match="two ways"):
-        read(contents)
+    without = read(contents)
+    assert (without.left_out, "two ways" in without.diagnostics[0].message) == (("1",), True)
     data = read(contents, flags=["--decimal", ","])
     assert data.x[-1].tolist() in ([2_715_408, 1], [8.84, 0.5])
 

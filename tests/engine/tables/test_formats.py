@@ -1,5 +1,7 @@
 import csv
+import gzip
 import io
+import json
 import struct
 import zipfile
 import zlib
@@ -37,6 +39,13 @@ def workbook(path):
     for row in [["A title"], [], [None, "a", "b", "c", "kind"], *([None, *row] for row in ROWS)]:
         sheet.append(row)
     book.save(path)
+
+
+def zipped(path):
+    with zipfile.ZipFile(path, "w") as archive:
+        for name in ("README.txt", "__MACOSX/._train.csv", "set/test.csv"):
+            archive.writestr(name, "1,2\n" * 99)
+        archive.writestr("set/train.csv", joined(","))
 
 
 def with_labels(path):
@@ -79,6 +88,26 @@ WRITERS = {
         f"{ARFF}@attribute k {{0, 1}}\n@data\n" + joined(",").replace("\n", ",{2} % odd\n")
     ),
     "set_data.asc": with_labels,
+    "sparse weights.arff": lambda path: path.write_text(
+        f"{ARFF}@attribute k {{0, 1}}\n@data\n"
+        + "".join(
+            "{" + ", ".join(r + ["3 1"] * y) + "}, {0.5} % odd\n"
+            for r, y in zip(sparse("{} {}", 0), Y, strict=True)
+        )
+    ),
+    "t.csv.gz": lambda path: path.write_bytes(gzip.compress(joined(";").encode())),
+    "t.zip": zipped,
+    "t.json": lambda path: path.write_text(
+        json.dumps(
+            {
+                "notes": "x",
+                "rows": [{"in": {"a": a, "b": b}, "c": c, "y": y} for a, b, c, y in ROWS],
+            }
+        )
+    ),
+    "t.jsonl": lambda path: path.write_text(
+        "".join(json.dumps(dict(zip("abcy", row, strict=True))) + "\n\n" for row in ROWS)
+    ),
 }
 
 

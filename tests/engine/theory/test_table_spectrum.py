@@ -39,7 +39,7 @@ def test_the_movement_is_that_of_a_plain_bootstrap():
     random = np.random.default_rng(0)
     x = random.normal(size=(600, 4)) * [4, 2, 2, 0.5]
     ours = spectrum_of(Linear(), x, True, 1)
-    assert ours.trusted == [1, 3, 4]  # the second and third eigenvalues are equal
+    assert ours.trusted == [1, 3]  # the second and third eigenvalues are equal
     own = np.linalg.eigh(np.cov(x.T))[1][:, ::-1]
     draws = [np.linalg.eigh(np.cov(x[random.integers(0, 600, 600)].T)) for _ in range(300)]
     values = np.quantile([values[::-1] for values, _ in draws], [0.05, 0.95], axis=0).T

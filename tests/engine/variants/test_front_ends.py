@@ -11,9 +11,10 @@ from kpm_engine.benchmark.plan import Plan, set_title
 from kpm_engine.benchmark.run import Run
 from kpm_engine.datasets.sources import Generated
 from kpm_engine.settings import ModelSettings
+from kpm_engine.stored.prediction import predict
 from kpm_engine.workspaces.explore.explorer import Explorer
 from kpm_engine.workspaces.explore.held_out import TEST_CONFUSION
-from kpm_engine.workspaces.explore.prediction import predict
+from kpm_engine.workspaces.explore.saved import model_of
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.export.script import save_script
 from kpm_engine.workspaces.scenes.archive import load_scene
@@ -92,5 +93,5 @@ def test_benchmarks_and_predict_honour_the_variants(tmp_path):
     assert outcome.error == expected.test_confusion().error
     path = tmp_path / "new.csv"
     path.write_text("x1,x2\n0.5,0.1\n-1,0.3\n")
-    scores = predict(Settings(source=source, model=model), path).scores
+    scores = predict(model_of(Settings(source=source, model=model)), path).scores
     assert scores == pytest.approx(expected.predictor.scores(np.array([[0.5, 0.1], [-1, 0.3]])))

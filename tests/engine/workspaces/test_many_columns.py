@@ -15,6 +15,7 @@ from sklearn.preprocessing import StandardScaler
 from kpm_engine import KPMClassifier
 from kpm_engine.datasets.sources import find_source
 from kpm_engine.settings import ModelSettings
+from kpm_engine.stored.prediction import predict
 from kpm_engine.validation import folds_of
 from kpm_engine.workspaces.explore import columns
 from kpm_engine.workspaces.explore.boundary import boundary_plot, picture_agreement
@@ -22,10 +23,10 @@ from kpm_engine.workspaces.explore.eigenfunctions import strip_gallery
 from kpm_engine.workspaces.explore.explorer import Explorer
 from kpm_engine.workspaces.explore.function_planes import score_at
 from kpm_engine.workspaces.explore.held_out import TEST_CONFUSION, TEST_CURVES
-from kpm_engine.workspaces.explore.prediction import predict
 from kpm_engine.workspaces.explore.roc import RANKING
 from kpm_engine.workspaces.explore.row_scores import best_scores
 from kpm_engine.workspaces.explore.rows import describe_row
+from kpm_engine.workspaces.explore.saved import model_of
 from kpm_engine.workspaces.explore.settings import Settings, View
 from kpm_engine.workspaces.explore.validated import VALIDATION
 from kpm_engine.workspaces.export.script import save_script
@@ -164,7 +165,7 @@ def test_a_threshold_moves_every_prediction_and_is_saved(table, tmp_path, classe
     assert snapshot.get(TEST_CONFUSION).error == pytest.approx(error)
     assert snapshot.get(TEST_CURVES).errors[5] == pytest.approx(error)
     assert picture_agreement(snapshot) == 1
-    given = np.array(predict(settings, tmp_path / "wide.csv").predictions, dtype=object)
+    given = np.array(predict(model_of(settings), tmp_path / "wide.csv").predictions, dtype=object)
     assert given[given != None][data.rows[1]].tolist() == ["abc"[k] for k in expected(data.x_test)]  # noqa: E711
     save_script(snapshot, tmp_path / "fit.py")
     runpy.run_path(str(tmp_path / "fit.py"))["data"].close()

@@ -24,10 +24,17 @@ from kpm_engine.workspaces.explore.large_data import is_large
 from kpm_engine.workspaces.explore.panels import EARLY_PARTS, LAST_PARTS, LATE_PARTS, STUDIES
 from kpm_engine.workspaces.explore.planes import PLANES, plane_name
 from kpm_engine.workspaces.explore.request import Request
+from kpm_engine.workspaces.explore.saved import (
+    StoredRequest,
+    UndrawnRequest,
+    can_draw,
+    difference_from_today,
+)
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import (
     ALL_POINTS,
     DECISION,
+    TODAYS_FIT,
     WHOLE_CURVE,
     Decision,
     Part,
@@ -73,7 +80,9 @@ class Explorer:
         try:
             report("Computing the spectrum", 0.0)
             request = Request(settings, self.cache)
-            if request.is_preview or not request.has_preview:
+            if settings.stored is not None:
+                request = self._with_stored_model(request, show)
+            elif request.is_preview or not request.has_preview:
                 self._begun = None  # or it would keep the last large data alive
             elif self._needs_preview(request):
                 self._preview(settings, show)
@@ -83,6 +92,24 @@ class Explorer:
             _Run(self, request, show).finish()
         finally:
             self.cache.trim()
+
+    def _with_stored_model(self, request: Request, show: Callable[[Snapshot], None]) -> Request:
+        """Show the stored model at once. If today's fit is the same, that one takes its place."""
+        settings, stored = request.settings, request.settings.stored
+        assert settings.saved is not None
+        assert stored is not None
+        if not can_draw(stored, request.sample):
+            return UndrawnRequest(settings, self.cache)
+        if settings.saved.difference is None:
+            first = StoredRequest(settings, self.cache)
+            run = _Run(self, first, lambda snapshot: show(replace(snapshot, filling=TODAYS_FIT)))
+            run.decide()
+            with before_slow_work(run.show):
+                whole = Request(settings.changed("view", preview=False), self.cache)
+                settings.saved.difference = difference_from_today(whole, stored)
+        if difference := settings.saved.difference:
+            return StoredRequest(settings, self.cache, difference)
+        return request
 
     def _needs_preview(self, request: Request) -> bool:
         """Note the large problem, and say whether its fit on all the points is not yet on show."""

@@ -94,7 +94,9 @@ def _of_these_rows(snapshot: Snapshot, part: Part[RowScores]) -> RowScores | Non
 
 
 def calibration_of(request: Request, snapshot: Snapshot) -> Calibration | Interval:
-    result = snapshot.fit
+    result, stored = snapshot.fit, request.settings.stored
+    if result.choices[0].classifier and stored and (found := stored.calibration or stored.interval):
+        return found
     arguments = (result.problems, result.choices, result.predictor.classifiers)
     return request.slowly(calibrate, *arguments)
 

@@ -12,6 +12,7 @@ from kpm_engine.runtime.arrays import Bounds as Bounds
 from kpm_engine.runtime.arrays import Numbers
 from kpm_engine.runtime.messages import require_number, require_whole
 from kpm_engine.settings import ModelSettings
+from kpm_engine.stored.model import StoredModel
 from kpm_engine.thresholds import Thresholds
 
 ASPECT_RANGE = (0.2, 5.0)
@@ -74,12 +75,32 @@ class Show(Struct, frozen=True, kw_only=True):
     pin: Pin | None = None
 
 
+class Saved:
+    """A stored model, with the data and the settings that it was saved with."""
+
+    def __init__(self, source: Source, model: ModelSettings, stored: StoredModel) -> None:
+        self.source, self.model, self.stored = source, model, stored
+        self.difference: str | None = None  # from today's fit, once that has been made
+
+
 class Settings(Struct, frozen=True, kw_only=True):
     source: Source = find_source("banana-like")
     model: ModelSettings = ModelSettings(select="slope")
     thresholds: Thresholds = ()
     view: View = View()
     show: Show = Show()
+    saved: Saved | None = None  # a scene's file keeps this apart from the settings
+
+    @property
+    def stored(self) -> StoredModel | None:
+        """The model that came with the scene, unless its data or its settings have been changed."""
+        saved = self.saved
+        if saved is None or (saved.source, saved.model) != (self.source, self.model):
+            return None
+        return replace(saved.stored, thresholds=self.thresholds)
+
+    def with_stored(self, stored: StoredModel | None) -> "Settings":
+        return replace(self, saved=stored and Saved(self.source, self.model, stored))
 
     @property
     def subject(self) -> str:

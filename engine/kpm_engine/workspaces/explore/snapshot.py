@@ -59,6 +59,7 @@ class Decision:
 # The explorer computes these itself.
 DECISION: Part[Decision] = Part()
 WHOLE_CURVE: Part[None] = Part()
+TODAYS_FIT: Part[None] = Part()  # fills in while a stored model is compared with it
 ALL_POINTS: Part[None] = Part()  # fills in while a preview is on show
 
 
@@ -197,7 +198,9 @@ class Snapshot:
     @property
     def is_on_path(self) -> bool:
         """Whether setting this D by hand would give the very model on show."""
-        return not self.is_average and len({one.dimension for one in self.fit.choices}) == 1
+        choices = self.fit.choices
+        is_own = self.is_average or choices[0].classifier is not None
+        return not is_own and len({one.dimension for one in choices}) == 1
 
     @property
     def functions_in_use(self) -> int:
@@ -272,18 +275,23 @@ class Unfitted:
 
 
 ExplorePanel = Panel[Snapshot, Settings]
+OTHER_TASK = {  # by whether the panel is for regression
+    False: "This panel is for classes, and the target is a number.",
+    True: "This panel is for regression, and the label has classes.",
+}
 
 
 def for_classes(panel: ExplorePanel) -> ExplorePanel:
-    return _for_task(panel, False, "This panel is for classes, and the target is a number.")
+    return _for_task(panel, False)
 
 
 def for_numbers(panel: ExplorePanel) -> ExplorePanel:
-    return _for_task(panel, True, "This panel is for regression, and the label has classes.")
+    return _for_task(panel, True)
 
 
-def _for_task(panel: ExplorePanel, is_regression: bool, refusal: str) -> ExplorePanel:
+def _for_task(panel: ExplorePanel, is_regression: bool) -> ExplorePanel:
     """Hide a panel under the other task. If it is asked for by name, it says why it is empty."""
+    refusal = OTHER_TASK[is_regression]
 
     def plot(snapshot: Snapshot) -> Content:
         applies = snapshot.sample.is_regression == is_regression

@@ -12,6 +12,7 @@ from kpm_engine.workspaces.any_curve import CurveExplorer
 from kpm_engine.workspaces.explore.boundary import canvas_plot
 from kpm_engine.workspaces.explore.explorer import Explorer
 from kpm_engine.workspaces.explore.settings import Settings
+from kpm_engine.workspaces.explore.snapshot import OTHER_TASK
 from kpm_engine.workspaces.labs.explorer import LabExplorer
 from kpm_engine.workspaces.panels import PANELS_BY_WORKSPACE
 from kpm_engine.workspaces.scenes.lesson import Lesson, Step
@@ -57,6 +58,8 @@ def parts_of(
     parts = []
     for kind in filter(is_wanted, kinds.values()):
         content = kind.plot(snapshot)
+        if isinstance(content, Plot) and content.message in OTHER_TASK.values():
+            raise InputError(f"--panel {kind.name}: {content.message}")
         title = (content.title if isinstance(content, Plot) else "") or kind.title
         parts.append(DrawnPanel(kind.name, title, content, aspects.get(kind.name), kind.is_wide))
     return parts

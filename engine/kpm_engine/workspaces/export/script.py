@@ -1,4 +1,4 @@
-"""A few lines of Python that give the fit on show again, with a file of its points beside them."""
+"""A few lines of Python that load the model on show and fit it again, with their two files."""
 
 import io
 from pathlib import Path
@@ -10,15 +10,24 @@ from msgspec.structs import replace
 from kpm_engine.basis.registry import KERNELS
 from kpm_engine.runtime.files import write_atomically
 from kpm_engine.runtime.messages import InputError
+from kpm_engine.workspaces.explore.saved import model_of
 from kpm_engine.workspaces.explore.snapshot import Snapshot
+from kpm_engine.workspaces.scenes.archive import ENDING, save_model
 
-SCRIPT = """\
+LOADING = """\
 from pathlib import Path
 
 import numpy as np
 
-from kpm_engine import {estimator}
+from kpm_engine import {estimator}, load
 
+# The model that was on show. It takes raw rows, as in stored.predict("new-rows.csv").
+stored = load(Path(__file__).with_name({name!a}))
+print(stored)
+"""
+SCRIPT = """\
+
+# The same fit again, to experiment with.
 # The points as the kernel sees them. In your own units they are X * scale + offset.
 data = np.load(Path(__file__).with_name({name!a}))
 {names}
@@ -48,7 +57,7 @@ print("test error:", error(data["X_test"], data["y_test"]))
 
 
 def save_script(snapshot: Snapshot, path: Path) -> Path:
-    """Write the script, and return its file of points, whose name follows from its contents."""
+    """Write the script, its model and its points. Return the last, named after its contents."""
     data, file = snapshot.sample, io.BytesIO()
     arguments = ", ".join(f"{name}={value!r}" for name, value in _arguments(snapshot).items())
     points = path.with_name(f"{path.stem}-{data.digest[:8]}.npz")
@@ -65,11 +74,15 @@ def save_script(snapshot: Snapshot, path: Path) -> Path:
         scale=data.scale,
     )
     write_atomically(points, file.getvalue())
+    stored = model_of(snapshot.settings, snapshot)
+    model_file = path.with_name(f"{path.stem}-{stored.coefficients[0].digest[:8]}{ENDING}")
+    save_model(stored, model_file)
     estimator, names = "KPMClassifier", 'X, y, classes = data["X"], data["y"], data["classes"]'
     if data.is_regression:
         estimator, names = "KPMRegressor", 'X, y = data["X"], data["y"]'
     arguments = arguments.replace("'", '"')
-    text = SCRIPT.format(estimator=estimator, name=points.name, names=names, arguments=arguments)
+    text = LOADING.format(estimator=estimator, name=model_file.name)
+    text += SCRIPT.format(estimator=estimator, name=points.name, names=names, arguments=arguments)
     thresholds = snapshot.fit.predictor.thresholds.tolist()
     errors = ERRORS_WITH_THRESHOLDS.format(thresholds=thresholds) if any(thresholds) else ERRORS
     lines = (SQUARED_ERRORS if data.is_regression else errors).splitlines(keepends=True)
@@ -83,7 +96,7 @@ def _arguments(snapshot: Snapshot) -> dict[str, Any]:
     selector = snapshot.fit.spec.selector
     largest = model.max_dim or (None if selector.is_open_ended or model.dim else selector.max_dim)
     uses_folds = replace(model, max_dim=largest).uses_folds
-    if not snapshot.fit.spec.basis.is_estimated:
+    if model.true_basis:
         raise InputError("KPMClassifier cannot use the true eigenfunctions. Untick them first.")
     parameters = {
         name for one in model.for_each_kernel() for name in KERNELS[one.kernel].parameters()

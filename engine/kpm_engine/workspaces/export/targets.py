@@ -14,9 +14,9 @@ from kpm_engine.datasets.painted import Painted
 from kpm_engine.plotting.numbers import HEADER
 from kpm_engine.runtime.files import check_not_input, overwrite_error
 from kpm_engine.runtime.messages import InputError
+from kpm_engine.stored.prediction import ADDED_COLUMNS
 from kpm_engine.tables.origins import Candidate
 from kpm_engine.tables.table import Table
-from kpm_engine.workspaces.explore.prediction import ADDED_COLUMNS
 from kpm_engine.workspaces.labs.table import CurveTable, read_curve_table
 from kpm_engine.workspaces.scenes.scene import Scene
 

@@ -1,50 +1,80 @@
 """The .kpm file: a zip archive of scene.json, and of the arrays that it names."""
 
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 from numpy.lib import format as npy
 
-from kpm_engine.datasets.sources import Benchmark
+from kpm_engine.datasets.data_file import DataFile
+from kpm_engine.datasets.painted import Painted
 from kpm_engine.runtime import files
 from kpm_engine.runtime.arrays import Numbers
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.runtime.task import report
+from kpm_engine.stored.model import StoredModel
 from kpm_engine.tables.archives import read_array, unpacked_size
+from kpm_engine.workspaces.explore.saved import model_of
+from kpm_engine.workspaces.explore.settings import Settings
+from kpm_engine.workspaces.explore.snapshot import Snapshot
+from kpm_engine.workspaces.scenes.format_1 import from_format_1
 from kpm_engine.workspaces.scenes.scene import Scene, name_the_plane
 
 ENDING = ".kpm"
 FORMAT = "kpm-explorer scene"
 VERSION = 2
 INDEX = "scene.json"
-FORMAT_1_MAX_DIM = 50
 MAX_BYTES = 8_000_000_000
 MAX_INDEX_BYTES = 1_000_000_000
-DEFLATED_UP_TO = 8_000_000  # larger arrays are stored as they are, so that saving stays quick
+DEFLATED_UP_TO = 500_000  # larger arrays are stored as they are, to be saved and read quickly
+NULL = msgspec.Raw(b"null")
 
 
 class _Envelope(msgspec.Struct):
     format: str
     version: int
-    scene: msgspec.Raw = msgspec.Raw()
+    scene: msgspec.Raw = NULL
+    model: msgspec.Raw = NULL
 
 
 def is_scene(path: Path) -> bool:
     return path.suffix.lower() == ENDING
 
 
+def with_model(scene: Scene, shown: Snapshot | None = None) -> Scene:
+    """Give the scene its model, ready to be saved. One that cannot be fitted is saved without."""
+    if scene.shows_no_label and not isinstance(scene.explore.source, DataFile | Painted):
+        return scene  # Explore has only the data that it opened on
+    try:
+        return replace(scene, explore=scene.explore.with_stored(model_of(scene.explore, shown)))
+    except InputError:
+        return scene
+
+
 def save_scene(scene: Scene, path: Path) -> None:
     scene.check()  # or the file would not open
+    _write(path, scene=scene.portable(), model=scene.explore.stored)
+
+
+def save_model(model: StoredModel, path: Path) -> None:
+    _write(path, scene=None, model=model)
+
+
+def _write(path: Path, **contents: object) -> None:
     arrays: dict[str, Numbers] = {}
 
     def name_array(numbers: Numbers) -> str:
         arrays[name := f"arrays/{numbers.digest}.npy"] = numbers
         return name
 
-    plain = msgspec.to_builtins(scene.portable(), enc_hook=name_array)
-    index = msgspec.json.encode({"format": FORMAT, "version": VERSION, "scene": _valid_text(plain)})
+    plain = _valid_text(msgspec.to_builtins(contents, enc_hook=name_array))
+    if plain["scene"] is not None:
+        del plain["scene"]["explore"]["saved"]
+    index = msgspec.json.encode({"format": FORMAT, "version": VERSION, **plain})
     with files.replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr(_member(INDEX, 0), msgspec.json.format(index))
         for done, (name, numbers) in enumerate(arrays.items()):
@@ -55,67 +85,93 @@ def save_scene(scene: Scene, path: Path) -> None:
 
 
 def load_scene(path: Path) -> Scene:
+    with _opened(path) as reader:
+        if (scene := reader.scene()) is None:
+            raise _Refusal(
+                "This file holds a model without its table. Use it with the command predict, "
+                "or with kpm_engine.load."
+            )
+        return scene
+
+
+def load_model(path: Path) -> StoredModel:
+    """Load just the stored model. A scene that has none is fitted."""
+    with _opened(path) as reader:
+        model = reader.model()
+    return model or model_of(_to_predict_with(load_scene(path)))
+
+
+def load_any_scene(path: Path) -> Scene | None:
+    """Load the scene, or return None if the file holds only a model."""
+    with _opened(path) as reader:
+        return reader.scene()
+
+
+def _to_predict_with(scene: Scene) -> Settings:
+    if scene.shows_no_label:
+        raise InputError("This scene shows a table with no label, so it has no model.")
+    return scene.explore
+
+
+class _Refusal(InputError):
+    """The file is sound, but cannot be used."""
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator["_Reader"]:
     with files.naming(str(path)), files.reading(path) as file:
         if file.read(2) != b"PK":
             raise InputError("This is not a scene, or it is damaged.")
         try:
             with zipfile.ZipFile(file) as archive:
-                return _read(archive)
-        except _NewerScene:
+                yield _Reader(archive)
+        except _Refusal:
             raise
         except Exception as error:  # zipfile, zlib, numpy and msgspec each have their own
             cause = " ".join(str(error).split())[:160].rstrip(".") or type(error).__name__
             raise InputError(f"The scene is damaged, and cannot be opened ({cause}).") from error
 
 
-class _NewerScene(InputError):
-    pass
+class _Reader:
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        if unpacked_size(archive) > MAX_BYTES or archive.getinfo(INDEX).file_size > MAX_INDEX_BYTES:
+            raise ValueError(f"it unpacks to more than the limit of {MAX_BYTES // 10**9} GB")
+        self._archive, self._arrays = archive, dict[str, Numbers]()
+        self._envelope = envelope = msgspec.json.decode(archive.read(INDEX), type=_Envelope)
+        if envelope.format != FORMAT or envelope.version < 1:
+            raise ValueError("it does not state its format")
+        if envelope.version > VERSION:
+            raise _Refusal(
+                f"The scene has format {envelope.version}, from a newer KPM Explorer, and this one "
+                f"reads up to format {VERSION}. Update the program to open it."
+            )
 
+    def model(self) -> StoredModel | None:
+        if (plain := msgspec.json.decode(self._envelope.model)) is None:
+            return None
+        model = msgspec.convert(plain, StoredModel, dec_hook=self._find_array)
+        model.check()
+        return model
 
-def _read(archive: zipfile.ZipFile) -> Scene:
-    if unpacked_size(archive) > MAX_BYTES or archive.getinfo(INDEX).file_size > MAX_INDEX_BYTES:
-        raise ValueError(f"it unpacks to more than the limit of {MAX_BYTES // 10**9} GB")
-    envelope = msgspec.json.decode(archive.read(INDEX), type=_Envelope)
-    if envelope.format != FORMAT or envelope.version < 1:
-        raise ValueError("it does not state its format")
-    if envelope.version > VERSION:
-        raise _NewerScene(
-            f"The scene has format {envelope.version}, from a newer KPM Explorer, and this one "
-            f"reads up to format {VERSION}. Update the program to open it."
-        )
-    arrays: dict[str, Numbers] = {}
+    def scene(self) -> Scene | None:
+        plain, model = msgspec.json.decode(self._envelope.scene), self.model()
+        if plain is None and model is not None:
+            return None
+        explore = plain.get("explore", {})
+        explore.pop("saved", None)
+        if "components" in explore.get("view", {}):
+            name_the_plane(explore["view"], bool(explore.get("show", {}).get("pin")))
+        scene = msgspec.convert(plain, Scene, dec_hook=self._find_array)
+        scene = from_format_1(scene) if self._envelope.version == 1 else scene
+        scene.check()
+        return replace(scene, explore=scene.explore.with_stored(model))
 
-    def find_array(_: type, name: Any) -> Numbers:
-        if name not in arrays:
-            member = archive.getinfo(name)
-            with archive.open(member) as stream:
-                arrays[name] = Numbers(read_array(stream, member.file_size))
-        return arrays[name]
-
-    plain = msgspec.json.decode(envelope.scene)
-    explore = plain.get("explore", {})
-    if "components" in explore.get("view", {}):
-        name_the_plane(explore["view"], bool(explore.get("show", {}).get("pin")))
-    for source in (explore.get("source"), plain.get("spectrum", {}).get("law")):
-        if isinstance(source, dict) and source.get("type") == "DataFile":
-            source.setdefault("task", "classification")  # the only one in a scene without this key
-    scene = msgspec.convert(plain, Scene, dec_hook=find_array)
-    scene = _from_format_1(scene) if envelope.version == 1 else scene
-    scene.check()
-    return scene
-
-
-def _from_format_1(scene: Scene) -> Scene:
-    """Keep what the user chose, and let what was only a default follow today's defaults."""
-    model = scene.explore.model
-    changes: dict[str, Any] = {}
-    if not model.balanced and not model.is_set_by_hand:
-        changes["balanced"] = None  # format 1 could not say "not set"
-    # A λ or a stretch was chosen on a curve that ended at D = 50, and gives its D only there.
-    reads_curve = model.dim is None and model.is_set_by_hand and model.rule_name != "auto"
-    if reads_curve and model.max_dim is None and not isinstance(scene.explore.source, Benchmark):
-        changes["max_dim"] = FORMAT_1_MAX_DIM
-    return msgspec.structs.replace(scene, explore=scene.explore.changed("model", **changes))
+    def _find_array(self, kind: type, name: Any) -> Numbers:
+        if name not in self._arrays:
+            member = self._archive.getinfo(name)
+            with self._archive.open(member) as stream:
+                self._arrays[name] = Numbers(read_array(stream, member.file_size))
+        return self._arrays[name]
 
 
 def _member(name: str, size: int) -> zipfile.ZipInfo:

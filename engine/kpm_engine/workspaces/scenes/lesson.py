@@ -178,7 +178,9 @@ def _as_builtins(scene: Scene, arrays: dict[str, Numbers] | None = None) -> Any:
         ({} if arrays is None else arrays)[numbers.digest] = numbers
         return numbers.digest
 
-    return msgspec.to_builtins(scene, enc_hook=name)
+    return msgspec.to_builtins(
+        replace(scene, explore=scene.explore.with_stored(None)), enc_hook=name
+    )
 
 
 def _merge(plain: dict[str, Any], changes: dict[str, Any], where: str) -> None:

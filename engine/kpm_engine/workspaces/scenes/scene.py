@@ -43,6 +43,10 @@ class Scene(Struct, frozen=True, kw_only=True):
     curve: CurveSettings = CurveSettings()
     labs: LabSettings = LabSettings()
 
+    @property
+    def shows_no_label(self) -> bool:
+        return self.workspace == "spectrum" and self.spectrum.is_table
+
     def check(self) -> None:
         """Refuse values that the controls could not show. Others are checked when they are used."""
         law = self.spectrum.law
@@ -64,7 +68,9 @@ class Scene(Struct, frozen=True, kw_only=True):
         law = self.spectrum.law
         return replace(
             self,
-            explore=replace(self.explore, source=_portable(self.explore.source), view=view),
+            explore=replace(
+                self.explore, source=_portable(self.explore.source), view=view, saved=None
+            ),
             spectrum=replace(self.spectrum, law=law if isinstance(law, str) else _portable(law)),
             curve=replace(self.curve, name=Path(self.curve.name).name),
         )

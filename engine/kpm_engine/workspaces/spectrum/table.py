@@ -27,8 +27,8 @@ from kpm_engine.plotting.value_colours import MISSING, ValueScale
 from kpm_engine.runtime.arrays import Bounds, Indices
 from kpm_engine.runtime.cache import Cache
 from kpm_engine.runtime.messages import InputError
-from kpm_engine.tables.collector import MAX_CLASSES
 from kpm_engine.tables.levels import NO_LEVEL, category_key, count_levels, levels_of
+from kpm_engine.tables.limits import MAX_CLASSES
 from kpm_engine.tables.table import Table
 from kpm_engine.tables.traits import FEW_NUMBERS, is_text_column
 from kpm_engine.theory.settings import SpectrumSettings
@@ -173,7 +173,7 @@ def eigenvalue_plot(snapshot: TableSnapshot) -> Plot:
 
 def stability_plot(snapshot: TableSnapshot) -> Plot:
     angles = snapshot.spectrum.angles
-    d, is_trusted = np.arange(1, len(angles) + 1), angles <= MAX_TRUSTED_DEGREES
+    d, is_trusted = np.arange(1, len(angles) + 1), snapshot.spectrum.is_trusted
     plot = Plot(index_axis(angles, "dimension d"), Axis(0, 92, "turn (degrees)"))
     for name, is_drawn, ink in (
         ("trusted", is_trusted, Ink.GOOD),

@@ -18,15 +18,18 @@ def residual_plot(snapshot: Snapshot) -> Plot:
     is_held = bool(scores.is_held.any()) and snapshot.shows_held_out
     rows = np.flatnonzero(scores.is_held == is_held)
     residuals = scores.labels[rows] - scores.scores[rows]
-    margin, drawn = Interval.of(residuals).margin, shuffled(len(rows), MAX_OTHERS_DRAWN)
+    interval = Interval.of(scores.scores[rows], scores.labels[rows])
+    drawn = shuffled(len(rows), MAX_OTHERS_DRAWN)
     x, y = scores.scores[rows][drawn], residuals[drawn]
     across, reach = Axis.around(x, "predicted"), float(np.abs(y).max())
     plot = Plot(across, Axis.around([-reach, reach], "residual"))
     kind = "held-out" if is_held else "training"
-    text = f"{COVERAGE:.0%} of the {kind} rows lie within ±{margin:.3g}"
+    text = f"{COVERAGE:.0%} of the {kind} rows lie in the band"
     plot.headline = Text(across.value_at(0.5), text, Ink.TEXT, opacity)
     ends = [across.low, across.high]
-    plot.marks["interval"] = Area(ends, [-margin] * 2, [margin] * 2, Ink.ACCENT_WASH, opacity)
+    places = np.linspace(across.low, across.high, 60)
+    lower, upper = interval.around(places).T - places
+    plot.marks["interval"] = Area(places, lower, upper, Ink.ACCENT_WASH, opacity)
     plot.marks["zero"] = Line(ends, [0, 0], Stroke(Ink.MUTED, 1, "dashed"))
     symbol = Symbol(Ink.POSITIVE if is_held else Ink.NEGATIVE, 3.5)
     plot.marks["residuals"] = Points(x, y, (symbol,), opacity=0.8 * opacity)

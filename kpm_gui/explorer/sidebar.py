@@ -1,9 +1,9 @@
 """Build Explore's column of controls."""
 
-from kpm_gui.explore.data_section import DataSection
-from kpm_gui.explore.document import ExploreDocument
-from kpm_gui.explore.model_sections import DimensionSection, KernelSection, ShowSection
-from kpm_gui.explore.variant_section import VariantSection
+from kpm_gui.explorer.data_section import DataSection
+from kpm_gui.explorer.document import ExploreDocument
+from kpm_gui.explorer.model_sections import DimensionSection, KernelSection, ShowSection
+from kpm_gui.explorer.variant_section import VariantSection
 from kpm_gui.widgets.side_panel import SidePanel
 
 

@@ -7,7 +7,7 @@ from kpm_engine.workspaces.explore.columns import telling_axes
 from kpm_engine.workspaces.explore.planes import PLANES
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import Snapshot
-from kpm_gui.explore.document import ExploreDocument
+from kpm_gui.explorer.document import ExploreDocument
 from kpm_gui.widgets.inputs import Chooser
 from kpm_gui.widgets.number_control import NumberControl, Scale
 from kpm_gui.widgets.tabs import Tabs

@@ -6,8 +6,8 @@ from kpm_engine.workspaces.explore import class_summary, rows
 from kpm_engine.workspaces.explore.row_scores import best_scores, scores_part
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import Snapshot
-from kpm_gui.explore.document import ExploreDocument
-from kpm_gui.explore.strip import StripCard
+from kpm_gui.explorer.document import ExploreDocument
+from kpm_gui.explorer.strip import StripCard
 from kpm_gui.widgets.card import Shelf
 from kpm_gui.widgets.panel_card import PanelCard
 from kpm_gui.widgets.rows_card import RowsCard

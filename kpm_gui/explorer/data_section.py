@@ -12,9 +12,9 @@ from kpm_engine.datasets.sources import Benchmark, Generated, Source, find_sourc
 from kpm_engine.datasets.tabular import Tabular
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import Snapshot
-from kpm_gui.explore.class_rows import ClassRows
-from kpm_gui.explore.document import ExploreDocument
-from kpm_gui.explore.section import Section
+from kpm_gui.explorer.class_rows import ClassRows
+from kpm_gui.explorer.document import ExploreDocument
+from kpm_gui.explorer.section import Section
 from kpm_gui.widgets.inputs import Chooser, Option, check_box, push_button
 from kpm_gui.widgets.labels import ElidedLabel
 from kpm_gui.widgets.number_control import NumberControl, Scale

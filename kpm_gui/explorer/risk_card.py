@@ -9,7 +9,7 @@ from kpm_engine.workspaces.explore.dimension_axis import shown_decision, shown_s
 from kpm_engine.workspaces.explore.risk import PANEL
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import Snapshot
-from kpm_gui.explore.document import ExploreDocument
+from kpm_gui.explorer.document import ExploreDocument
 from kpm_gui.widgets.number_control import NumberControl, Scale
 from kpm_gui.widgets.panel_card import PanelCard
 

@@ -3,7 +3,7 @@
 from kpm_engine.runtime.messages import quoted_list
 from kpm_engine.workspaces.explore import columns
 from kpm_engine.workspaces.explore.snapshot import Snapshot
-from kpm_gui.explore.document import ExploreDocument
+from kpm_gui.explorer.document import ExploreDocument
 from kpm_gui.widgets.card import Card
 from kpm_gui.widgets.inputs import Chooser, push_button
 from kpm_gui.widgets.labels import plain_tooltip
@@ -16,6 +16,7 @@ class ColumnControls:
         self._document, self._dependence = document, dependence
         self._snapshot: Snapshot | None = None
         self._chooser = Chooser("Column", "The column whose effect on the score is shown")
+        self._chooser.setMinimumContentsLength(5)
         self._chooser.chosen.connect(lambda name: document.edit("view", column=name))
         self._leave_button = push_button("Leave out", "Fit without this column", self._leave_out)
         self._back_button = push_button(

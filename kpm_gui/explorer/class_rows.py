@@ -9,7 +9,7 @@ from kpm_engine.datasets.sources import Source
 from kpm_engine.datasets.tabular import Tabular
 from kpm_engine.workspaces.explore.classes import shown_name
 from kpm_engine.workspaces.explore.snapshot import Snapshot
-from kpm_gui.explore.document import ExploreDocument
+from kpm_gui.explorer.document import ExploreDocument
 from kpm_gui.widgets.inputs import Chooser, Option, push_button
 from kpm_gui.widgets.labels import plain_label
 

@@ -8,7 +8,7 @@ from kpm_engine.workspaces.explore.settings import Settings, View, opening_rule
 from kpm_engine.workspaces.explore.snapshot import ALL_POINTS, DECISION, Snapshot, Unfitted
 from kpm_engine.workspaces.explore.svm_baseline import SVM
 from kpm_engine.workspaces.explore.validated import VALIDATED_CURVE
-from kpm_gui.explore.document import ExploreDocument
+from kpm_gui.explorer.document import ExploreDocument
 from kpm_gui.session import Session
 
 

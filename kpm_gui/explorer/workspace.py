@@ -9,14 +9,14 @@ from kpm_engine.datasets.painted import Painted
 from kpm_engine.plotting.marks import Axis, Plot
 from kpm_engine.workspaces.explore.settings import Settings, View
 from kpm_engine.workspaces.explore.snapshot import DECISION, Snapshot, Unfitted
-from kpm_gui.explore.boundary_card import BoundaryCard
-from kpm_gui.explore.document import ExploreDocument
-from kpm_gui.explore.lower_area import LowerArea
-from kpm_gui.explore.risk_card import RiskCard
-from kpm_gui.explore.session import ExploreSession
-from kpm_gui.explore.sidebar import Sidebar
-from kpm_gui.explore.status import ExploreStatus
-from kpm_gui.explore.study_area import StudyArea
+from kpm_gui.explorer.boundary_card import BoundaryCard
+from kpm_gui.explorer.document import ExploreDocument
+from kpm_gui.explorer.lower_area import LowerArea
+from kpm_gui.explorer.risk_card import RiskCard
+from kpm_gui.explorer.session import ExploreSession
+from kpm_gui.explorer.sidebar import Sidebar
+from kpm_gui.explorer.status import ExploreStatus
+from kpm_gui.explorer.study_area import StudyArea
 from kpm_gui.live_workspace import LiveWorkspace
 from kpm_gui.widgets.card import splitter
 from kpm_gui.widgets.panel_card import PanelCard

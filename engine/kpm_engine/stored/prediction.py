@@ -1,4 +1,4 @@
-"""Label the rows of another table with the model that some settings give."""
+"""Label the rows of another table with a stored model."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,33 +8,25 @@ from typing import Any
 
 import numpy as np
 
-from kpm_engine.calibration import Interval, calibration_of
-from kpm_engine.compilation import compile_settings
-from kpm_engine.datasets.data_file import DataFile
-from kpm_engine.datasets.dataset import Dataset, count_rows
+from kpm_engine.datasets.dataset import count_rows
 from kpm_engine.datasets.far_rows import columns_at_fault, far_diagnostic
-from kpm_engine.kpm import fit
-from kpm_engine.model import Fit, rmse
-from kpm_engine.runtime.arrays import Array, Indices
-from kpm_engine.runtime.cache import Cache
+from kpm_engine.model import rmse
+from kpm_engine.runtime.arrays import Array, Indices, Labels
 from kpm_engine.runtime.files import naming
 from kpm_engine.runtime.messages import Diagnostic, InputError
+from kpm_engine.stored.model import StoredModel
 from kpm_engine.tables.levels import Levels
 from kpm_engine.tables.opening import read_like
 from kpm_engine.tables.reading import read_table
 from kpm_engine.tables.spelling import class_key
 from kpm_engine.tables.table import Reading, Table
-from kpm_engine.tables.targets import amounts_in, classes_in
+from kpm_engine.tables.targets import amounts_in, classes_in, without_final_dots
 from kpm_engine.tables.transcript import Transcript
 from kpm_engine.tables.writing import Cell
-from kpm_engine.thresholds import with_thresholds
-from kpm_engine.validation import validate
-from kpm_engine.workspaces.explore.settings import Settings
 
 STRANGER = -2
 # Every table of predictions has one of these.
 ADDED_COLUMNS = ({"prediction", "score"}, {"prediction", "lower", "upper"})
-MIN_HELD_OUT = 20  # residuals, for an interval
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,81 +77,80 @@ class Prediction:
             yield [*cells, *results]
 
 
-def predict(settings: Settings, path: Path, reading: Reading | None = None) -> Prediction:
-    if isinstance(source := settings.source, DataFile):
-        source.require_label()
-    data = source.load()
-    encoding, transcript = data.encoding, Transcript()
-    read = partial(read_table, path, transcript=transcript)
-    # The file comes first, so that a fault in it is known before the fit.
-    if isinstance(source, DataFile):
-        table = read_like(source.table, read, reading or Reading())
-    else:
-        table = read(reading, encoding.headings)
-    with naming(str(path)):
-        columns, label, diagnostics = encoding.match(table)
-        x = encoding.apply(table, columns, np.arange(table.height))
-        if gaps := np.count_nonzero(encoding.gaps(table, columns)):
-            message = (
-                f"In {count_rows(gaps)} a value is missing, or is a category that training did "
-                "not see: filled in with training means."
-            )
-            diagnostics.append(Diagnostic("missing-values", message))
-    far = columns_at_fault(data, x)
-    if any(far):
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """The model's answers for each row of a table."""
+
+    scores: Array  # as `Predictor.scores` gives them
+    predictions: Labels
+    far: list[str | None]
+    label: int | None  # the table's own column of labels, if it has one
+    diagnostics: list[Diagnostic]
+
+
+def read_rows(
+    model: StoredModel,
+    path: Path,
+    reading: Reading | None = None,
+    transcript: Transcript | None = None,
+) -> Table:
+    read, encoding = partial(read_table, path, transcript=transcript), model.encoding
+    if model.reading is None:
+        return read(reading, encoding.headings)
+    names = [*encoding.headings, encoding.label.heading] if model.reading.header else []
+    words = {*model.class_names, *(w for one in encoding.features for w in one.levels or ())}
+    return read_like(model.reading, names, words, read, reading or Reading())
+
+
+def score_rows(model: StoredModel, table: Table) -> Scored:
+    encoding, predictor = model.encoding, model.predictor()
+    columns, label, diagnostics = encoding.match(table)
+    x = encoding.apply(table, columns, np.arange(table.height))
+    if gaps := np.count_nonzero(encoding.gaps(table, columns)):
+        message = (
+            f"In {count_rows(gaps)} a value is missing, or is a category that training did "
+            "not see: filled in with training means."
+        )
+        diagnostics.append(Diagnostic("missing-values", message))
+    if any(far := columns_at_fault(model.coverage, encoding, x)):
         diagnostics.append(far_diagnostic(table.lines.array, far))
-    result = fit(*compile_settings(settings.model, data))
-    result = with_thresholds(result, settings.thresholds, Cache())
-    scores = result.predictor.scores((x - data.offset) / data.scale)
-    lines = table.lines.array.tolist()
+    scores = predictor.scores((x - model.offset.array) / model.scale.array)
+    return Scored(scores, predictor.predictions(scores), far, label, diagnostics)
+
+
+def predict(model: StoredModel, path: Path, reading: Reading | None = None) -> Prediction:
+    table = read_rows(model, path, reading, transcript := Transcript())
+    with naming(str(path)):
+        scored = score_rows(model, table)
+    scores, predictions, label = scored.scores, scored.predictions, scored.label
+    lines, diagnostics = table.lines.array.tolist(), [*table.diagnostics, *scored.diagnostics]
     nothing: list[Any] = [None] * len(transcript.lines)
 
     def in_place(values: list[Any]) -> list[Any]:
         by_line = dict(zip(lines, values, strict=True))
         return [by_line.get(line) for line in transcript.lines]
 
-    predictions, error = result.predictor.predictions(scores), None
     values, own_scores, probabilities, intervals = predictions.tolist(), nothing, nothing, nothing
-    if data.is_regression:
-        margin = interval_of(settings, data, result).margin
-        intervals = in_place(np.add.outer(scores, [-margin, margin]).tolist())
+    error = None
+    if model.interval is not None:
+        intervals = in_place(model.interval.around(scores).tolist())
         error = None if label is None else _rmse(scores, table, label, diagnostics)
-    else:
-        values = [data.class_names[code] for code in values]
+    if model.calibration is not None:
+        values = [model.class_names[code] for code in values]
         own = scores if scores.ndim == 1 else scores[np.arange(len(scores)), predictions]
         own_scores = in_place(own.tolist())
-        probabilities = in_place(calibration_of(result)(scores).tolist())
-        cut = source.cut if isinstance(source, DataFile) else None
-        if label is not None and (cut is None or not np.isnan(table.numbers(label)).all()):
+        probabilities = in_place(model.calibration(scores).tolist())
+        if label is not None and _holds_labels(table, label, model.cut):
             with naming(str(path)):
-                error = _error(predictions, data, classes_in(table, label, cut), diagnostics)
-    return Prediction(
-        transcript,
-        data.class_names,
-        in_place(values),
-        own_scores,
-        probabilities,
-        intervals,
-        in_place(far),
-        error,
-        [*table.diagnostics, *diagnostics],
-    )
+                levels = classes_in(table, label, model.cut)
+            error = _error(predictions, model, levels, diagnostics)
+    answers = (in_place(values), own_scores, probabilities, intervals, in_place(scored.far))
+    return Prediction(transcript, model.class_names, *answers, error, diagnostics)
 
 
-def interval_of(settings: Settings, data: Dataset, result: Fit) -> Interval:
-    """Find a regression's interval from its test rows or from cross-validation.
-
-    Failing both, residuals with one row left out serve. They are a little too small, since the
-    metric and D were chosen with that row.
-    """
-    residuals = data.labels_test - result.predictor.scores(data.x_test)
-    if (validation := validate(settings.source, data, settings.model, result)) is not None:
-        residuals = data.labels[validation.rows] - validation.scores
-    if len(residuals) >= MIN_HELD_OUT or validation is not None:
-        return Interval.of(residuals)
-    left_out = calibration_of(result)
-    assert isinstance(left_out, Interval)
-    return left_out
+def _holds_labels(table: Table, label: int, cut: float | None) -> bool:
+    has_values = cut is None or not np.isnan(table.numbers(label)).all()
+    return has_values and not table.columns[label].fault
 
 
 def _rmse(scores: Array, table: Table, label: int, diagnostics: list[Diagnostic]) -> float | None:
@@ -175,9 +166,11 @@ def _rmse(scores: Array, table: Table, label: int, diagnostics: list[Diagnostic]
 
 
 def _error(
-    codes: Indices, data: Dataset, levels: Levels, diagnostics: list[Diagnostic]
+    codes: Indices, model: StoredModel, levels: Levels, diagnostics: list[Diagnostic]
 ) -> float | None:
-    members = data.members or [(name,) for name in data.class_names]
+    members = model.members or tuple((name,) for name in model.class_names)
+    levels, dots = without_final_dots(levels, [name for names in members for name in names])
+    diagnostics += dots
     known = {class_key(name): code for code, names in enumerate(members) for name in names}
     truth = np.array([*(known.get(class_key(n), STRANGER) for n in levels.names), -1])[levels.codes]
     if strangers := np.count_nonzero(truth == STRANGER):

@@ -10,11 +10,12 @@ from kpm_engine.datasets.painted import Painted
 from kpm_engine.runtime.events import Failure
 from kpm_engine.runtime.messages import InputError, Remedy, SettingError
 from kpm_engine.settings import kernel_parameters
+from kpm_engine.workspaces.explore.saved import STORED_MODEL
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import DECISION, Snapshot
 from kpm_engine.workspaces.explore.verdict import judge, summary
 from kpm_gui.dialogs import ask_for_benchmarks
-from kpm_gui.explore.session import ExploreSession
+from kpm_gui.explorer.session import ExploreSession
 from kpm_gui.widgets.inputs import push_button
 from kpm_gui.widgets.status_line import Light, Offer, StatusLine, explain
 
@@ -89,7 +90,9 @@ class ExploreStatus(StatusLine):
         offers = [Offer(remedy.text, partial(self._apply, remedy)) for remedy in found.remedies]
         if snapshot.fit.predictor.thresholds.any():
             offers.insert(0, Offer("Threshold back to 0", self._reset_thresholds))
-        if not decision.follows_rule:
+        if is_stored := any(note.code == STORED_MODEL for note in snapshot.fit.spec.notes):
+            offers = [Offer("Refit", lambda: document.apply(document.settings.with_stored(None)))]
+        elif not decision.follows_rule:
             own, text = decision.rule_choice, "Back to the rule"
             is_one_dimension = own and not own.vote and not snapshot.has_many_classes
             if own and is_one_dimension and own.dimension != snapshot.dimension:
@@ -97,7 +100,8 @@ class ExploreStatus(StatusLine):
             offers = [Offer(text, document.choose), *offers]
         # No rule has checked a D or a λ that is set by hand, so the light is not green.
         is_judged = decision.follows_rule or decision.choice.stretch is not None
-        light = Light.DOUBT if found.is_doubted else Light.GOOD if is_judged else Light.NO_VERDICT
+        light = Light.GOOD if is_judged else Light.NO_VERDICT
+        light = Light.DOUBT if found.is_doubted or is_stored else light
         return light, found.text, offers[:1] if len(found.text) > LONG_VERDICT else offers
 
     def _reset_thresholds(self) -> None:

@@ -13,9 +13,9 @@ from kpm_engine.workspaces.explore.snapshot import Snapshot
 from kpm_engine.workspaces.explore.variants.extra_kernels import TWO_SCALES
 from kpm_engine.workspaces.explore.variants.norm_bound import NORM_BOUND
 from kpm_engine.workspaces.explore.variants.semi_supervised import FEW_LABELS
-from kpm_gui.explore.document import ExploreDocument
-from kpm_gui.explore.model_sections import sigma_scale
-from kpm_gui.explore.section import Section
+from kpm_gui.explorer.document import ExploreDocument
+from kpm_gui.explorer.model_sections import sigma_scale
+from kpm_gui.explorer.section import Section
 from kpm_gui.theme import icon
 from kpm_gui.widgets.inputs import Chooser, push_button
 from kpm_gui.widgets.labels import ElidedLabel, plain_label, plain_tooltip

@@ -12,8 +12,8 @@ from kpm_engine.workspaces.explore.dimension_axis import shown_penalty
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import DECISION, Snapshot
 from kpm_engine.workspaces.explore.validated import lacks_test_rows
-from kpm_gui.explore.document import ExploreDocument
-from kpm_gui.explore.section import Section
+from kpm_gui.explorer.document import ExploreDocument
+from kpm_gui.explorer.section import Section
 from kpm_gui.widgets.inputs import Chooser, check_box
 from kpm_gui.widgets.kernel_parameters import KernelParameters
 from kpm_gui.widgets.labels import plain_tooltip

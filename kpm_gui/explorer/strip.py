@@ -19,7 +19,7 @@ from kpm_engine.workspaces.explore.eigenfunctions import (
 )
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import Snapshot
-from kpm_gui.explore.document import ExploreDocument
+from kpm_gui.explorer.document import ExploreDocument
 from kpm_gui.theme import look_of
 from kpm_gui.widgets.card import GAP, Card
 from kpm_gui.widgets.inputs import check_box, icon_button

@@ -14,11 +14,11 @@ from kpm_engine.workspaces.explore.rows import describe_row
 from kpm_engine.workspaces.explore.settings import ASPECT_RANGE, Settings
 from kpm_engine.workspaces.explore.snapshot import Snapshot
 from kpm_engine.workspaces.explore.validated import lacks_test_rows
-from kpm_gui.explore.canvas_view import CanvasView
-from kpm_gui.explore.document import ExploreDocument
-from kpm_gui.explore.paint_bar import PaintBar
-from kpm_gui.explore.plane_chooser import PlaneChooser
-from kpm_gui.explore.session import ExploreSession
+from kpm_gui.explorer.canvas_view import CanvasView
+from kpm_gui.explorer.document import ExploreDocument
+from kpm_gui.explorer.paint_bar import PaintBar
+from kpm_gui.explorer.plane_chooser import PlaneChooser
+from kpm_gui.explorer.session import ExploreSession
 from kpm_gui.widgets.inputs import check_box, icon_button
 from kpm_gui.widgets.panel_card import PanelCard
 from kpm_gui.widgets.point_picker import Located, PointPicker

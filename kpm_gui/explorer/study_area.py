@@ -11,8 +11,8 @@ from kpm_engine.workspaces.explore.regression.ridge import RIDGE
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Snapshot
 from kpm_engine.workspaces.explore.svm_baseline import SVM
-from kpm_gui.explore.column_controls import ColumnControls
-from kpm_gui.explore.document import ExploreDocument
+from kpm_gui.explorer.column_controls import ColumnControls
+from kpm_gui.explorer.document import ExploreDocument
 from kpm_gui.widgets.card import Shelf, splitter
 from kpm_gui.widgets.inputs import push_button
 from kpm_gui.widgets.labels import plain_tooltip
@@ -74,7 +74,8 @@ class StudyArea(Shelf):
             card.set_wanted(is_open and is_shown)
         self._errors.follow(ERROR_TABS.values())
         self._columns.follow(snapshot)
-        is_regression = snapshot is not None and snapshot.sample.is_regression
+        is_curve = getattr(settings.source, "is_curve", False)  # a blank canvas has no snapshot
+        is_regression = snapshot.sample.is_regression if snapshot else is_curve
         title, place = "Ridge" if is_regression else "SVM", tabs.keys.index("svm")
         if tabs.tabText(place) != title:
             tabs.setTabText(place, title)

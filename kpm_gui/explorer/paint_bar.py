@@ -13,8 +13,8 @@ from kpm_engine.runtime.messages import InputError
 from kpm_engine.tables.levels import NO_LEVEL
 from kpm_engine.workspaces.explore.classes import shown_name
 from kpm_gui.dialogs import tell
-from kpm_gui.explore.canvas_view import CanvasView
-from kpm_gui.explore.session import ExploreSession
+from kpm_gui.explorer.canvas_view import CanvasView
+from kpm_gui.explorer.session import ExploreSession
 from kpm_gui.widgets.inputs import Chooser, push_button
 from kpm_gui.widgets.labels import plain_tooltip
 
