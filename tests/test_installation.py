@@ -57,8 +57,9 @@ def test_the_installed_command(tmp_path, package):
     }
     command = scripts / "kpm-explorer"
     succeed(command, "figure", "regulariser", "--step", "2", "-o", "l.csv", cwd=elsewhere)
-    assert json.loads(succeed(command, "fit", "moons", "--json", cwd=elsewhere))["n_train"] == 400
-    where = "import kpm_engine; print(kpm_engine.KPMClassifier(), kpm_engine.__file__)"
+    fitted = succeed(command, "fit", "moons", "--json", "--save", "s.kpm", cwd=elsewhere)
+    assert json.loads(fitted)["n_train"] == 400
+    where = "import kpm_engine as k; print(k.load('s.kpm').predict([[0, 0]]), k.__file__)"
     assert str(packages) in succeed(scripts / "python", "-c", where, cwd=elsewhere)
     if not QT_PROBLEM:
         succeed(command, "--screenshot", "shot.png", cwd=elsewhere)

@@ -15,6 +15,7 @@ from kpm_engine import KPMClassifier
 from kpm_engine.basis.kernels import Gaussian
 from kpm_engine.datasets.sources import Generated
 from kpm_engine.selection.staircase import best_dimension, staircase
+from kpm_gui.launch import main
 from tests.support import ROOT, run
 
 SIGMA = 0.7071
@@ -118,3 +119,25 @@ if __name__ == "__main__":
     # Not `getrusage`, whose figure starts at the parent's.
     status = Path("/proc/self/status").read_text(encoding="ascii")
     print(json.dumps([taken, 1024 * int(status.partition("VmHWM:")[2].split()[0])]))
+
+
+def test_predicting_from_a_scene_against_its_fit(shared_data, tmp_path, capsys):
+    def seconds(*arguments):
+        start = perf_counter()
+        assert main([*map(str, arguments)]) == 0
+        return perf_counter() - start
+
+    ratios = {}
+    for name in ("classes/pima", "classes/splice", "numbers/concrete", "telco-churn"):
+        table, scene, rows = (
+            shared_data(f"tables/{name}.csv"),
+            tmp_path / "s.kpm",
+            tmp_path / "n.csv",
+        )
+        header, *lines = table.read_text("utf-8").splitlines()
+        rows.write_text("\n".join([header, *(3 * lines)[:2_000]]), "utf-8")
+        fit = seconds("fit", table, "--save", scene, "--jobs", 1)
+        ratios[name] = median(seconds("predict", scene, rows) for _ in range(3)) / fit
+    with capsys.disabled():
+        print("\npredicting 2,000 rows over fitting:", {n: round(r, 3) for n, r in ratios.items()})
+    assert max(ratios.values()) < 0.1

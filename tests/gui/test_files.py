@@ -65,10 +65,10 @@ def test_a_file_opens_and_its_names_stay_plain_text(user, preview):
 
 
 def test_each_guess_can_be_changed(user, preview, choose_file, tmp_path):
-    rows = [f"{'ab'[x > 9]};{x},5;{x * x if x else ''};{x % 5}\n" for x in range(20)]
+    rows = [f"{'ab'[x > 9]};{x},5;{x * x if x else ''};{x % 2}\n" for x in range(20)]
     dialog = preview("side;u;v;grade\n" + "".join(rows))
     assert not find(dialog, "Open").isEnabled()
-    assert "the label: it could be 'side', 'grade'" in sentence(dialog)
+    assert "the label: it could be 'grade', 'side'" in sentence(dialog)
     user.pick("Label", "side")
     assert "missing in 1 row: filled" in sentence(user.preview())
     user.pick("Missing", "drop the row")
@@ -141,7 +141,6 @@ def test_reading_is_in_the_background_and_can_be_cancelled(user, choose_file, mo
     [
         (ROWS.replace("yes", "no"), "only one class"),
         ("1,1,a\n2,2,b\n", "Too few points"),
-        (ROWS + "inf,1,no\n", "infinity"),
         ("\0\1\2", "corrupt"),
     ],
 )

@@ -111,6 +111,7 @@ def guess_label(table: Table, free: list[int], task: Task | None) -> tuple[int, 
         )
     guess = ranked[0]
     is_named = evidence.by_name(guess) >= NAMED_OUTCOME
+    is_named |= guess == last and name_key(names[0]) in AMOUNTS
     is_plain = guess == last and guess not in evidence.amounts and lead > CLEAR
     if is_plain or (is_named and lead >= CLEAR):
         return guess, []

@@ -35,7 +35,7 @@ def codes(data):
             "Survived",
             [],
         ),
-        ({"sex": KIND, "u": U, "charges": V}, "charges", ["label-guess"]),
+        ({"sex": KIND, "u": U, "charges": V}, "charges", []),
         ({"u": U, "HeartDisease": FLAG, "v": V}, "HeartDisease", ["label-guess"]),
         ({"colour": COLOUR, "u": U, "flag": FLAG}, "flag", ["label-guess"]),
         ({"u": U, "kind": KIND, "part": ["train", "test"] * 30}, "kind", ["left-out"]),

@@ -20,7 +20,8 @@ PLOTS = (boundary_plot, risk_plot, staircase_plot, eigenvalue_plot)
         (Axis(-0.25, 0.45), ["−0.2", "0.0", "0.2", "0.4"]),
         (Axis(0, 2.2, is_whole=True), ["0", "1", "2"]),
         (Axis(1e-7, 2, is_log=True), ["10⁻⁶", "10⁻⁴", "10⁻²", "1"]),
-        (Axis(0, 4e-9), ["0", "1e−09", "2e−09", "3e−09", "4e−09"]),
+        (Axis(0, 4e-9), ["0", "1e−9", "2e−9", "3e−9", "4e−9"]),
+        (Axis(0, 8e9), ["0", "2e9", "4e9", "6e9", "8e9"]),
     ],
 )
 def test_ticks_are_round_numbers(axis, labels):
