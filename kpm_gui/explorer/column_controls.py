@@ -16,7 +16,6 @@ class ColumnControls:
         self._document, self._dependence = document, dependence
         self._snapshot: Snapshot | None = None
         self._chooser = Chooser("Column", "The column whose effect on the score is shown")
-        self._chooser.setMinimumContentsLength(5)
         self._chooser.chosen.connect(lambda name: document.edit("view", column=name))
         self._leave_button = push_button("Leave out", "Fit without this column", self._leave_out)
         self._back_button = push_button(

@@ -43,7 +43,7 @@ def test_a_saved_model_stays_on_show_until_it_is_refitted(user, tmp_path, choose
     save_scene(Scene(explore=explore.changed("model", sigma=3).with_stored(explore.stored)), path)
     shown = user.choose("File", "Open")
     np.testing.assert_allclose(shown.fit.predictor.scores(x), scores)
-    assert ("Today's fit would differ" in user.verdict, user.offers) == (True, ["Refit"])
+    assert (user.verdict.count("Today's fit would differ"), user.offers) == (1, ["Refit"])
     choose_file(tmp_path / "model.kpm")
     user.choose("Export", "The model alone", settles=False)
     assert "feature values of at least 400" in user.answer()

@@ -16,10 +16,12 @@ from kpm_engine.estimators.base import KPMEstimator
 from kpm_engine.plotting.axes import draw_plot
 from kpm_engine.plotting.marks import Gallery, Plot
 from kpm_engine.runtime.messages import InputError, require_one_of, require_whole
+from kpm_engine.selection.rules import RULES
 from kpm_engine.stored.model import StoredModel
 from kpm_engine.workspaces.explore.explorer import Explorer
 from kpm_engine.workspaces.explore.panels import PANELS
 from kpm_engine.workspaces.explore.planes import PLANES
+from kpm_engine.workspaces.explore.risk import add_slope
 from kpm_engine.workspaces.explore.settings import Settings, View
 from kpm_engine.workspaces.explore.snapshot import DECISION, Snapshot
 
@@ -47,6 +49,8 @@ class _Display:
     def _draw(self, ax: Any, inches: tuple[float, float]) -> None:
         assert isinstance(self._content, Plot)
         draw_plot(ax, self._content, inches)
+        if self._content.headline is not None:
+            ax.set_title(" ", loc="right")  # a layout leaves room for a title, but not for this
 
 
 class BoundaryDisplay(_Display):
@@ -69,6 +73,16 @@ class RiskDisplay(_Display):
     """The risk by dimension, with its slope and the chosen D."""
 
     panel, inches = "risk", (6.4, 3.6)
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        super().__init__(snapshot)
+        assert isinstance(self._content, Plot)
+        if "slope" not in self._content.marks:
+            length = len(snapshot.risk)
+            found = RULES["slope"](length).select(snapshot.fit.problems[snapshot.focus])
+            if found.stretch is not None:
+                caption = f"the slope here would give D = {found.dimension}"
+                add_slope(self._content, found.stretch, length, caption)
 
     @classmethod
     def from_estimator(cls, estimator: Any, X: ArrayLike, y: ArrayLike, *, ax: Any = None) -> Self:

@@ -16,6 +16,7 @@ _DIGITS = {
     mark: re.compile(rf"([1-9]\d{{0,2}}([{other}'’\s]\d{{3}})+|\d*)(\{mark}\d+)?")
     for mark, other in (".,", ",.")
 }
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－＋％", "0123456789.,-+%")
 MAX_NUMBER_LENGTH = 60
 
 
@@ -41,7 +42,9 @@ def decimal_marks(text: str) -> str:
 
 
 def _readings(text: str) -> dict[str, float]:
-    match = _FORMATTED_NUMBER.fullmatch(text.strip()) if len(text) <= MAX_NUMBER_LENGTH else None
+    if len(text) > MAX_NUMBER_LENGTH:
+        return {}
+    match = _FORMATTED_NUMBER.fullmatch(text.strip().translate(_FULL_WIDTH))
     if match is None:
         return {}
     is_negative = match["open"] or match["inner"] or match["sign"] not in (None, "+")

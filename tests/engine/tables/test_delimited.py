@@ -98,6 +98,10 @@ def test_a_slip_among_numbers_counts_as_missing_and_is_named(read, slip):
     )
 
 
+def test_full_width_digits_are_numbers(read):
+    assert read(PLAIN.replace("2.5", "２．５")).x[1, 0] == 2.5
+
+
 def test_a_header_of_numbers_is_known_by_its_label(read):
     assert read("400,500,600,kind\n1,2,3,a\n4,5,6,b\n", "kind").x.tolist() == [[1, 2, 3], [4, 5, 6]]
 

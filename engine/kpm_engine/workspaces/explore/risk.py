@@ -27,7 +27,7 @@ from kpm_engine.plotting.risk_marks import (
     add_stretch,
 )
 from kpm_engine.runtime.arrays import Array
-from kpm_engine.selection.staircase import dimensions, penalised_risk
+from kpm_engine.selection.staircase import Stretch, dimensions, penalised_risk
 from kpm_engine.workspaces.explore.dimension_axis import (
     RULE_POINT,
     TEST_ERROR,
@@ -96,6 +96,15 @@ def risk_plot(snapshot: Snapshot) -> Plot:
     return plot
 
 
+def add_slope(
+    plot: Plot, stretch: Stretch, length: int, caption: str, opacity: float = 1.0
+) -> None:
+    """Draw the line of a stretch's slope, along a curve of that length."""
+    ends = np.array([1, length])
+    line = Line(ends, stretch.start - stretch.slope * (ends - stretch.low), FITTED, opacity=opacity)
+    add_stretch(plot, (stretch.low, stretch.high), line, caption)
+
+
 def _is_long(snapshot: Snapshot) -> bool:
     """Say whether a table's vote runs so far that an even axis would crowd the small Ds."""
     is_vote = snapshot.settings.model.rule_name == "auto"
@@ -127,11 +136,8 @@ def _add_evidence(plot: Plot, decision: Decision, opacity: float) -> None:
     if (stretch := shown_stretch(decision)) is not None:
         measured = decision.choice if decision.choice.stretch else decision.rule_choice
         assert measured is not None
-        ends = np.array([1, len(measured.risk)])
-        fitted = stretch.start - stretch.slope * (ends - stretch.low)
         caption = "slope measured here" if measured.criterion is None else "this slope is not used"
-        line = Line(ends, fitted, FITTED, opacity=opacity)
-        add_stretch(plot, (stretch.low, stretch.high), line, caption)
+        add_slope(plot, stretch, len(measured.risk), caption, opacity)
         plot.hint = ""  # the stretch's ends are typed there
     elif (vote := decision.choice.vote) is not None:
         heights = vote.weights / vote.weights.max() * 0.3 * plot.y.high

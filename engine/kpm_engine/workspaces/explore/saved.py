@@ -45,7 +45,7 @@ class StoredRequest(Request):
         usual = super().spec(model)
         if model not in (self.settings.model, self.settings.model.by_rule()):
             return usual
-        notes = (Diagnostic(STORED_MODEL, self._remark),) * bool(self._remark)
+        notes = (Diagnostic(STORED_MODEL, self._remark, is_doubt=False),) * bool(self._remark)
         return replace(spec_of(self._stored, usual), notes=notes)
 
 
@@ -58,7 +58,7 @@ class UndrawnRequest(Request):
             "The table is read differently today, so this is a new fit. "
             "Predictions use the stored model until you refit."
         )
-        return replace(spec, notes=(Diagnostic(STORED_MODEL, message), *spec.notes))
+        return replace(spec, notes=(Diagnostic(STORED_MODEL, message, is_doubt=False), *spec.notes))
 
 
 def can_draw(stored: StoredModel, data: Dataset) -> bool:
