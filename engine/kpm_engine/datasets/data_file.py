@@ -276,6 +276,7 @@ class DataFile(Tabular, frozen=True, kw_only=True):
             *test.diagnostics,
             *match_diagnostics,
             *self._gap_diagnostics(gaps, " of the test file"),
+            *encoding.unseen_categories(test, columns),
         ]
         if unlabelled := np.count_nonzero(classes.codes == NO_LEVEL):
             message = f"No label in {count_rows(unlabelled)} of the test file: not used."

@@ -1,6 +1,5 @@
 """Explore's plots of a fitted estimator, on Matplotlib's axes, in scikit-learn's manner."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self, cast
 
@@ -23,7 +22,7 @@ from kpm_engine.workspaces.explore.panels import PANELS
 from kpm_engine.workspaces.explore.planes import PLANES
 from kpm_engine.workspaces.explore.risk import add_slope
 from kpm_engine.workspaces.explore.settings import Settings, View
-from kpm_engine.workspaces.explore.snapshot import DECISION, Snapshot
+from kpm_engine.workspaces.explore.snapshot import Snapshot
 
 
 class _Display:
@@ -66,7 +65,7 @@ class BoundaryDisplay(_Display):
         if plane is not None:
             require_one_of("plane", plane, list(PLANES))
         view = View(plane=cast(Any, plane))
-        return cls(_snapshot(estimator, X, y, view, _has_model)).plot(ax)
+        return cls(_snapshot(estimator, X, y, view)).plot(ax)
 
 
 class RiskDisplay(_Display):
@@ -83,10 +82,12 @@ class RiskDisplay(_Display):
             if found.stretch is not None:
                 caption = f"the slope here would give D = {found.dimension}"
                 add_slope(self._content, found.stretch, length, caption)
+                marks = self._content.marks
+                self._content.marks = {"band": marks.pop("band"), **marks}  # behind the curves
 
     @classmethod
     def from_estimator(cls, estimator: Any, X: ArrayLike, y: ArrayLike, *, ax: Any = None) -> Self:
-        return cls(_snapshot(estimator, X, y, View(), lambda shown: shown.is_finished)).plot(ax)
+        return cls(_snapshot(estimator, X, y, View())).plot(ax)
 
 
 class EigenfunctionDisplay(_Display):
@@ -100,7 +101,7 @@ class EigenfunctionDisplay(_Display):
     ) -> Self:
         """`first` is the number, from 1, of the first function that is drawn."""
         require_whole("first", first, 1)
-        return cls(_snapshot(estimator, X, y, View(first_function=first), _has_model)).plot(ax)
+        return cls(_snapshot(estimator, X, y, View(first_function=first))).plot(ax)
 
     def _draw(self, ax: Any, inches: tuple[float, float]) -> None:
         gallery = self._content
@@ -124,17 +125,7 @@ class _Given:
         return self.data
 
 
-class _EnoughError(Exception):
-    """Stops Explore, once it has computed what the display draws."""
-
-
-def _has_model(shown: Snapshot) -> bool:
-    return DECISION not in shown.pending and shown.filling is None
-
-
-def _snapshot(
-    estimator: Any, X: Any, y: ArrayLike, view: View, is_enough: Callable[[Snapshot], bool]
-) -> Snapshot:
+def _snapshot(estimator: Any, X: Any, y: ArrayLike, view: View) -> Snapshot:
     """Explore those rows. If they do not give the estimator's model again, that one is shown."""
     names = getattr(X, "columns", None)
     if isinstance(estimator, Pipeline):
@@ -147,18 +138,7 @@ def _snapshot(
     stored = StoredModel.of(data, *kept, estimator._calibration)
     model = replace(estimator._fitted_settings, semi_supervised=None)
     settings = Settings(source=cast(Source, _Given(data)), model=model, view=view)
-    found: list[Snapshot] = []
-
-    def take(shown: object) -> None:
-        if isinstance(shown, Snapshot) and is_enough(shown):
-            found.append(shown)
-            raise _EnoughError
-
-    try:
-        Explorer().run(settings.with_stored(stored), take)
-    except _EnoughError:
-        return found[0]
-    raise AssertionError("Explore ends with a finished snapshot")
+    return Explorer().compute(settings.with_stored(stored))
 
 
 def _rows_of(estimator: KPMEstimator, X: Any, y: ArrayLike, names: Any) -> Dataset:

@@ -1,26 +1,30 @@
 """The built-in generators, and the true spectra of their laws."""
 
+import secrets
 from collections.abc import Callable
 
 import numpy as np
 from msgspec.structs import replace
 from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_array
 
 from kpm_engine.datasets.functions import FUNCTIONS
 from kpm_engine.datasets.generators import GENERATORS
 from kpm_engine.datasets.sources import Generated, find_source
+from kpm_engine.estimators.inputs import own_kernel
 from kpm_engine.runtime.arrays import Array, Labels
-from kpm_engine.runtime.messages import require_one_of, require_whole
+from kpm_engine.runtime.messages import InputError, require_one_of, require_whole
 from kpm_engine.theory.populations import LAWS, make_population
 from kpm_engine.theory.settings import SHOWN, SpectrumSettings
 from kpm_engine.theory.truth import truth_of
 
 
 def make_data(
-    name: str, n_samples: int = 400, *, noise: float | None = None, random_state: int = 1
+    name: str, n_samples: int = 400, *, noise: float | None = None, random_state: int | None = 1
 ) -> tuple[Array, Labels]:
     """Draw X and y from a generator, just as the window does. Classes are −1 and 1."""
-    data = replace(_generator(name, noise), size=n_samples, seed=random_state).load()
+    seed = secrets.randbits(31) if random_state is None else random_state
+    data = replace(_generator(name, noise), size=n_samples, seed=seed).load()
     return data.x, data.labels if data.is_regression else 2 * data.labels - 1
 
 
@@ -38,11 +42,21 @@ def true_spectrum(
     """
     require_whole("n_components", n_components, 1, 100)
     law = name if name in LAWS else _generator(name, noise)
-    settings = SpectrumSettings(law=law, kernel=kernel, sigma=sigma)
+    settings = SpectrumSettings(law=law, kernel=own_kernel(kernel), sigma=sigma)
     settings.check()
-    basis = truth_of(settings.make_kernel(), make_population(law, 1.0), n_components, False).basis
+    population = make_population(law, 1.0)
+    basis = truth_of(settings.make_kernel(), population, n_components, False).basis
     count = min(n_components, basis.size)
-    return basis.eigenvalues[:count].copy(), lambda X: basis.evaluate(np.asarray(X, float), count)
+
+    def functions(X: ArrayLike) -> Array:
+        points = check_array(X, dtype=np.float64)
+        if points.shape[1] != population.n_features:
+            raise InputError(
+                f"The law has {population.n_features} features, not {points.shape[1]}."
+            )
+        return basis.evaluate(points, count)
+
+    return basis.eigenvalues[:count].copy(), functions
 
 
 def _generator(name: str, noise: float | None) -> Generated:

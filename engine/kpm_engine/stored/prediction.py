@@ -112,6 +112,7 @@ def score_rows(model: StoredModel, table: Table) -> Scored:
             "not see: filled in with training means."
         )
         diagnostics.append(Diagnostic("missing-values", message))
+    diagnostics += encoding.unseen_categories(table, columns)
     if any(far := columns_at_fault(model.coverage, encoding, x)):
         diagnostics.append(far_diagnostic(table.lines.array, far))
     scores = predictor.scores((x - model.offset.array) / model.scale.array)

@@ -52,8 +52,8 @@ def table_of_rows(rows: Any, labels: Any = None) -> Table:
     parts = columns_of(rows)
     if labels is None:
         return table_of_columns(parts, "frame")
-    if isinstance(labels, str):
-        names = [name for name, _ in parts]
+    if isinstance(labels, str | int):
+        names, labels = [name or str(k) for k, (name, _) in enumerate(parts)], str(labels)
         if labels not in names:
             raise InputError(f"There is no column {labels!r}. There are {quoted_list(names)}.")
         return table_of_columns(parts, "frame", label=names.index(labels))
@@ -65,6 +65,8 @@ def table_of_rows(rows: Any, labels: Any = None) -> Table:
 
 def columns_of(data: Any) -> list[Named]:
     """Take apart a frame of pandas, Polars or Arrow, or a matrix, which has no headings."""
+    if hasattr(type(data), "collect_schema") and not hasattr(type(data), "to_numpy"):
+        raise InputError("This frame is lazy. Call its method collect first.")
     if hasattr(data, "itercolumns"):
         return list(zip(data.column_names, map(_from_arrow, data.itercolumns()), strict=True))
     if (names := getattr(data, "columns", None)) is None:

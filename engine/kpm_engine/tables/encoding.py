@@ -9,7 +9,7 @@ from msgspec import Struct
 from kpm_engine.runtime.arrays import Array, Indices, Mask
 from kpm_engine.runtime.messages import Diagnostic, InputError, quoted_list
 from kpm_engine.runtime.task import checkpoint
-from kpm_engine.tables.levels import NO_LEVEL, category_key, levels_of
+from kpm_engine.tables.levels import NO_LEVEL, TRUTH_VALUES, category_key, levels_of
 from kpm_engine.tables.limits import check_shape
 from kpm_engine.tables.spelling import decimal_marks, name_key
 from kpm_engine.tables.table import Table
@@ -118,6 +118,30 @@ class Encoding(Struct, frozen=True, kw_only=True):
                 found[:] = True
         return found
 
+    def unseen_categories(self, table: Table, columns: Sequence[int | None]) -> list[Diagnostic]:
+        """Name each column that has categories which training did not see."""
+        found = []
+        for feature, index in zip(self.features, columns, strict=True):
+            if not feature.levels or index is None or self._is_indicator(feature, table, index):
+                continue
+            levels, known = (
+                levels_of(table, index, category_key),
+                set(map(category_key, feature.levels)),
+            )
+            unseen = [k for k, name in enumerate(levels.names) if category_key(name) not in known]
+            if count := np.count_nonzero(np.isin(levels.codes, unseen)):
+                message = (
+                    f"In {count:,} of the {table.height:,} rows, {feature.name!r} has a category "
+                    f"such as {levels.names[unseen[0]][:40]!r}, which counts as missing. "
+                    f"Training saw {quoted_list(feature.levels, 4)}."
+                )
+                found.append(Diagnostic("unknown-categories", message))
+        return found
+
+    def _is_indicator(self, feature: Feature, table: Table, index: int) -> bool:
+        is_titled = name_key(table.columns[index].heading) == name_key(feature.titles[0])
+        return self.takes_indicators and bool(feature.levels) and is_titled
+
     def _match_names(self, table: Table) -> tuple[list[int | None], int | None]:
         *columns, label = _by_name(table, (*self.features, self.label), self.takes_indicators)
         absent = [f.name for f, i in zip(self.features, columns, strict=True) if i is None]
@@ -134,10 +158,7 @@ class Encoding(Struct, frozen=True, kw_only=True):
         return columns, _label_in(table, columns) if label is None else label
 
     def _read(self, feature: Feature, table: Table, index: int, rows: Indices) -> Array:
-        is_indicator = name_key(table.columns[index].heading) == name_key(feature.titles[0])
-        names = (
-            None if self.takes_indicators and feature.levels and is_indicator else feature.levels
-        )
+        names = None if self._is_indicator(feature, table, index) else feature.levels
         return _values(table, index, names, feature.words_are_gaps, rows)
 
     def _numbers_for(self, width: int) -> list[int]:
@@ -211,6 +232,11 @@ def _numbers(table: Table, index: int, words_are_gaps: bool) -> Array:
     is_too_large = np.abs(numbers) > MAX_FEATURE
     if fault := table.columns[index].fault:
         raise InputError(f"The column {table.names[index]!r} cannot be used: {fault}.")
+    column = table.columns[index]
+    truths = [TRUTH_VALUES.get(word.strip().casefold()) for word in column.words]
+    if column.codes is not None and None not in truths:
+        numbers = np.where(column.codes.array < 0, numbers, np.array(truths)[column.codes.array])
+        return np.where(is_too_large, np.nan, numbers)
     if words_are_gaps:
         return np.where(is_too_large, np.nan, numbers)
     if len(faults := np.flatnonzero(is_too_large | table.has_word(index, gaps_too=False))):

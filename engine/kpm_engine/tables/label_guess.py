@@ -20,66 +20,30 @@ from kpm_engine.tables.traits import (
 
 # The evidence, in points.
 NAMED_LABEL, NAMED_CLASS, NAMED_OUTCOME, NAMED_IN_PART, NAMED_TRAIT = 10.0, 5.0, 4.5, 2.5, -3.0
+NAMED_WEAKLY = 3.5  # an amount such as a price, or a word that is an outcome if it has two values
 LAST, FIRST, FIRST_BEFORE_AMOUNTS = 3.0, 1.5, 3.5
 TWO_VALUES, ONLY_TEXT = 1.5, 1.0
 CLOSE, CLEAR = 1.0, 2.0  # a lead under the first is asked about, and under the second reported
 FEW_FLAGS = 2  # among more columns of two values, having two says little
 
-OUTCOMES = frozenset(
-    [
-        "y",
-        "labels",
-        "classes",
-        "targets",
-        "outcome",
-        "response",
-        "diagnosis",
-        "species",
-        "variety",
-        "survived",
-        "survival",
-        "died",
-        "death",
-        "dead",
-        "deceased",
-        "default",
-        "defaulted",
-        "churn",
-        "churned",
-        "exited",
-        "attrition",
-        "fraud",
-        "fraudulent",
-        "spam",
-        "malignant",
-        "disease",
-        "relapse",
-        "recurrence",
-        "readmitted",
-        "admit",
-        "admitted",
-        "approved",
-        "accepted",
-        "purchased",
-        "converted",
-        "clicked",
-        "subscribed",
-        "success",
-        "failure",
-        "failed",
-        "passed",
-        "result",
-        "verdict",
-        "winner",
-        "bankrupt",
-    ]
+
+def _words_in(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+OUTCOMES = _words_in(
+    """y labels classes targets outcome response diagnosis species variety survived survival died
+    death dead deceased default defaulted churn churned exited attrition fraud fraudulent spam
+    malignant disease relapse recurrence readmitted admit admitted approved accepted purchased
+    converted clicked subscribed success failure failed passed result verdict winner bankrupt
+    canceled cancelled"""
 )
-AMOUNTS = frozenset(
-    ["y", "response", "outcome", "output", "price", "charges", "cost", "sales", "salary", "yield"]
+EVENTS = _words_in(
+    """status left deny denied purchase buy bought deposit satisfaction satisfied win won sick ill
+    diabetes cancer stroke delinquent"""
 )
-TRAITS = frozenset(
-    ["sex", "gender", "male", "female", "race", "ethnicity", "age", "year", "month", "day", "id"]
-)
+AMOUNTS = _words_in("y response outcome output price value charges cost sales salary yield tip")
+TRAITS = _words_in("sex gender male female race ethnicity age year month day id")
 
 
 class LabelError(InputError):
@@ -102,7 +66,8 @@ def guess_label(table: Table, free: list[int], task: Task | None) -> tuple[int, 
     last = evidence.last
     names = [table.columns[index].name for index in ranked or [i for i in free if i != last]]
     # Of two columns that are both called the label, the later one is it.
-    if not ranked or (lead < CLOSE and points[ranked[0]] < NAMED_LABEL):
+    is_close = lead < CLOSE and points[ranked[0]] < NAMED_LABEL
+    if not ranked or is_close or points[ranked[0]] <= 0 < -evidence.by_name(ranked[0]):
         cause = f"Column {table.columns[last].name!r} has too many different values to be classes. "
         cause += "Predict it as a number, or cut it in two. " * (not is_text_column(table, last))
         raise LabelError(
@@ -113,6 +78,7 @@ def guess_label(table: Table, free: list[int], task: Task | None) -> tuple[int, 
     is_named = evidence.by_name(guess) >= NAMED_OUTCOME
     is_named |= guess == last and name_key(names[0]) in AMOUNTS
     is_plain = guess == last and guess not in evidence.amounts and lead > CLEAR
+    is_plain &= not any(map(evidence.is_alternative, ranked[1:]))
     if is_plain or (is_named and lead >= CLEAR):
         return guess, []
     message = f"The column {names[0]!r} is taken as the label"
@@ -183,8 +149,10 @@ class _Evidence:
     def points(self, index: int) -> float:
         points, is_amount = self.by_name(index), index in self.amounts
         if is_amount:
-            is_named = self._keys[index] in AMOUNTS - {"y"} or AMOUNTS & self._words(index) - {"y"}
-            points = max(points, NAMED_IN_PART if is_named else 0) if points >= 0 else points
+            if self._keys[index] in AMOUNTS - {"y", "value"}:
+                points = max(points, NAMED_WEAKLY) + FIRST * (index == self._first)
+            elif AMOUNTS & self._words(index) - {"y"}:
+                points = max(points, NAMED_IN_PART)
             return points + (LAST - 0.5) * (index == self.last)
         if self._keys[index] == "class" and any(map(self._is_plain_outcome, self._flags)):
             points = NAMED_IN_PART  # then it is more often a feature, as in "first class"
@@ -193,10 +161,10 @@ class _Evidence:
         elif self._texts == [index]:
             points += ONLY_TEXT * (2 if self.last in self.amounts else 1)
         if index == self._first:
-            is_few = index in self._texts or self._counts[index] <= FEW_NUMBERS
+            is_few = self._counts[index] <= FEW_NUMBERS or self._texts == [index]
             points += FIRST_BEFORE_AMOUNTS if is_few and self.last in self.amounts else FIRST
         if index in self._flags:
-            points += TWO_VALUES if len(self._flags) <= FEW_FLAGS or index == self.last else 0.5
+            points += TWO_VALUES if len(self._flags) <= FEW_FLAGS else 0.5
         return points
 
     def by_name(self, index: int) -> float:
@@ -209,12 +177,20 @@ class _Evidence:
             return NAMED_OUTCOME * is_text_column(self._table, index)  # else it is a coordinate
         if key in OUTCOMES:
             return NAMED_OUTCOME
-        if words & {*OUTCOMES, "label", "target"} - {"y"}:
+        if self._counts[index] == 2 and words & EVENTS:
+            return NAMED_WEAKLY if key in EVENTS else NAMED_IN_PART
+        if words & {*OUTCOMES, "label", "target"} - {"y"} or key.startswith("class/"):
             return NAMED_IN_PART
         return NAMED_TRAIT if key in TRAITS else 0.0
 
+    def is_alternative(self, index: int) -> bool:
+        """Say whether a user might mean this column, where the last has no telling name."""
+        is_first = index == self._first and self._counts[index] <= self._counts[self.last]
+        is_flag = index in self._flags and (self._table.has_header or self.last not in self._flags)
+        return is_first or is_flag or index in (*self._texts, *self.amounts)
+
     def _is_plain_outcome(self, index: int) -> bool:
-        return self.by_name(index) == NAMED_OUTCOME
+        return self.by_name(index) in (NAMED_WEAKLY, NAMED_OUTCOME)
 
     def _words(self, index: int) -> set[str]:
         """Split a heading such as HeartDisease or is_fraud into its words."""

@@ -1,5 +1,6 @@
 """Read a column as classes or categories."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from unicodedata import normalize
@@ -12,6 +13,8 @@ from kpm_engine.tables.table import Table
 
 Key = tuple[float, str]
 NO_LEVEL = -1
+TRUTH_VALUES = {"false": 0.0, "true": 1.0}
+_MIDNIGHT = re.compile(r"(?<=\d-\d\d)[ T]00:00:00(\.0+)?Z?\s*$")
 SCREENING_ROWS = 2_000  # enough to show that a column of measurements has many values
 
 
@@ -48,8 +51,13 @@ def levels_of(table: Table, index: int, key_of: Callable[[str], Key] = class_key
 
 
 def category_key(word: str) -> Key:
-    """Return a key like `class_key`, but keep the case of short codes such as AA, Aa and aa."""
-    number, folded = class_key(word)
+    """Return a key like `class_key`, but keep the case of short codes such as AA, Aa and aa.
+
+    Truth values and dates get one key in every file format.
+    """
+    number, folded = class_key(_MIDNIGHT.sub("", word))
+    if folded in TRUTH_VALUES:
+        return TRUTH_VALUES[folded], ""
     is_code = 0 < len(folded) <= 2 and folded not in ("no", "y", "n", "m", "f")
     return (number, word.strip()) if is_code else (number, folded)
 

@@ -51,7 +51,12 @@ def open_test_table(
 
     names = [column.heading for column in training.columns if column.heading]
     words = {word.strip() for column in training.columns for word in column.words}
-    return read_like(training.reading, names, words, read, replace(reading, sheet=None))
+    table = read_like(training.reading, names, words, read, replace(reading, sheet=None))
+    # A workbook or an archive may hold the training rows too.
+    sheet = next((name for name in table.sheets if "test" in name.casefold()), table.reading.sheet)
+    if sheet == table.reading.sheet:
+        return table
+    return read_like(training.reading, names, words, read, replace(reading, sheet=sheet))
 
 
 def read_like(

@@ -1,16 +1,19 @@
 """Read Parquet, SPSS, Stata and R files, each through its own library."""
 
 import warnings
+from collections import Counter
+from collections.abc import Iterable
 from typing import Any, BinaryIO
 
 import numpy as np
 from msgspec.structs import replace
 
+from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.extras import import_extra
 from kpm_engine.runtime.messages import Diagnostic, InputError, quoted_list
 from kpm_engine.tables.columns import Named, as_objects, columns_of, table_of_columns
 from kpm_engine.tables.limits import check_bytes, check_shape
-from kpm_engine.tables.table import Table
+from kpm_engine.tables.table import Column, Table
 from kpm_engine.tables.transcript import Transcript
 
 
@@ -26,7 +29,7 @@ def read_parquet(file: BinaryIO, transcript: Transcript | None) -> Table:
 
 
 def read_statistical(file: BinaryIO, kind: str, transcript: Transcript | None) -> Table:
-    """Read an "SPSS" or a "Stata" file. A column whose codes all have labels gets the labels."""
+    """Read an "SPSS" or a "Stata" file. A column whose codes all have labels is categorical."""
     import pyreadstat
 
     read = pyreadstat.read_sav if kind == "SPSS" else pyreadstat.read_dta
@@ -35,12 +38,22 @@ def read_statistical(file: BinaryIO, kind: str, transcript: Transcript | None) -
     check_bytes((stated.number_rows or 0) * sum(stated.variable_storage_width.values()), True)
     file.seek(0)
     columns, stated = read(file, output_format="dict")
-    parts = []
-    for name, values in columns.items():
-        labels = stated.variable_value_labels.get(name, {})
-        is_labelled = labels and all(v in labels or v is None or v != v for v in set(values))
-        parts.append((name, _narrowest([labels.get(v) for v in values] if is_labelled else values)))
-    return table_of_columns(parts, kind, transcript)
+    parts = [(name, _narrowest(values)) for name, values in columns.items()]
+    table, labels = table_of_columns(parts, kind, transcript), stated.variable_value_labels
+    labelled = (
+        _with_labels(column, table.numbers(index), labels.get(column.heading, {}))
+        for index, column in enumerate(table.columns)
+    )
+    return replace(table, columns=tuple(labelled))
+
+
+def _with_labels(column: Column, numbers: Array, labels: dict[Any, str]) -> Column:
+    """Name a column's codes. They stay numbers too, so that any file suits any model's use."""
+    names = {float(code): text for code, text in labels.items() if isinstance(code, int | float)}
+    if not names:
+        return column
+    is_coded = np.isin(numbers[~np.isnan(numbers)], list(names)).all()
+    return replace(column, spellings=tuple(names.items()), declared="text" if is_coded else None)
 
 
 def read_r(file: BinaryIO, chosen: str | None, transcript: Transcript | None) -> Table:
@@ -74,7 +87,20 @@ def read_r(file: BinaryIO, chosen: str | None, transcript: Transcript | None) ->
 def _r_columns(frame: Any) -> list[Named]:
     if hasattr(frame, "to_pandas"):  # a matrix with names
         frame = frame.to_pandas()
+    for name in getattr(frame, "columns", ()):
+        if hasattr(column := frame[name], "cat"):
+            frame[name] = column.cat.rename_categories(_told_apart(column.cat.categories))
     return columns_of(frame)
+
+
+def _told_apart(levels: Iterable[object]) -> list[str]:
+    """Number a factor's levels that differ only in letter case, or they would be read as one."""
+    seen: Counter[str] = Counter()
+    names = []
+    for level in map(str, levels):
+        seen[key := level.casefold()] += 1
+        names.append(level if seen[key] == 1 else f"{level} ({seen[key]})")
+    return names
 
 
 def _narrowest(values: list[Any]) -> np.ndarray:

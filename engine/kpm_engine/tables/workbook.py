@@ -1,5 +1,7 @@
 """Read a sheet of an Excel or OpenDocument workbook. Formulas give their saved values."""
 
+import re
+import zipfile
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from itertools import islice
@@ -21,6 +23,11 @@ from kpm_engine.tables.xlsx_cells import formula_columns, shown_rows
 
 PREVIEW_ROWS = 60  # rows of each sheet, to find the one with the table
 UNSAVED = "its formulas have no saved values; open the file in a spreadsheet, and save it again"
+MERGED_IN_ODS = Diagnostic(
+    "merged-cells",
+    "A merged cell of an .ods file has its value only in its first row. "
+    "Save the file as .xlsx to give it to all its rows.",
+)
 
 
 def read_workbook(
@@ -58,6 +65,8 @@ def read_workbook(
     table = collector.finish("OpenDocument" if ending == "ods" else "Excel")
     if ending == "xlsx":
         table = _with_unsaved_formulas(table, file, name)
+    if ending == "ods" and _has_merged_rows(file):
+        table = replace(table, diagnostics=(*table.diagnostics, MERGED_IN_ODS))
     if transcript is not None:
         written = shown_rows(file, name) if ending == "xlsx" else _rows(sheet, _as_written)
         padded = (
@@ -122,6 +131,12 @@ def _with_unsaved_formulas(table: Table, file: BinaryIO, sheet: str) -> Table:
         empty &= formula_columns(file, sheet, int(table.lines.array[0]), PREVIEW_ROWS)
     columns = (replace(c, fault=UNSAVED) if c.number in empty else c for c in table.columns)
     return replace(table, columns=tuple(columns))
+
+
+def _has_merged_rows(file: BinaryIO) -> bool:
+    """Look for them in an .ods file, since calamine does not say where they are."""
+    with zipfile.ZipFile(file) as archive:
+        return re.search(rb'rows-spanned="(?!1")', archive.read("content.xml")) is not None
 
 
 def _as_written(value: object) -> str:

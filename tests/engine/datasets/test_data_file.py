@@ -35,6 +35,8 @@ def codes(data):
             "Survived",
             [],
         ),
+        ({"u": U, "left": FLAG, "band": COLOUR}, "left", ["label-guess"]),
+        ({"price": U, "rooms": GRADE, "style": COLOUR}, "price", ["label-guess"]),
         ({"sex": KIND, "u": U, "charges": V}, "charges", []),
         ({"u": U, "HeartDisease": FLAG, "v": V}, "HeartDisease", ["label-guess"]),
         ({"colour": COLOUR, "u": U, "flag": FLAG}, "flag", ["label-guess"]),
@@ -51,7 +53,7 @@ def test_the_label_is_found_and_a_guess_is_reported(write, columns, label, warni
     [
         ({"colour": COLOUR, "u": U, "grade": GRADE}, "'grade', 'colour'"),
         ({"u": U, "n": GRADE, "Class": COLOUR, "kind": KIND}, "'Class', 'kind', 'n'"),
-        ({"ill": FLAG, "u": U, "job": COLOUR}, "'job', 'ill'"),
+        ({"bad": FLAG, "u": U, "job": COLOUR}, "'job', 'bad'"),
     ],
 )
 def test_a_close_contest_lists_the_candidates_best_first(write, columns, ranking):

@@ -153,3 +153,34 @@ def test_an_installed_copy_names_the_extra_that_it_lacks(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
     with pytest.raises(InputError, match=r"kpm-explorer\[parquet\].*pip install pyarrow"):
         read_table(b"PAR1")
+
+
+def test_a_test_file_in_another_format_has_the_same_codes_dates_and_truth_values(tmp_path):
+    days = pd.to_datetime(["2020-01-04", "2020-02-01"] * 3)
+    frame = pd.DataFrame({"ill": [True, True, False] * 2, "day": days, "sex": [1.0, 2, 2, 2, 1, 1]})
+    frame["label"], names = list("aaabbb"), {"sex": {1: "man", 2: "woman"}}
+    frame.replace(names).to_csv(tmp_path / "t.csv", index=False)
+    frame.loc[0, "sex"] = 9
+    pyreadstat.write_sav(frame, tmp_path / "t.sav", variable_value_labels=names)
+    data = load_file(tmp_path / "t.csv", "--test-file", tmp_path / "t.sav")
+    np.testing.assert_array_equal(data.x_test[1:], data.x[1:])
+    assert any(
+        "1 of the 6 rows, 'sex' has a category such as '9'" in one.message
+        for one in data.diagnostics
+    )
+    back = load_file(tmp_path / "t.sav", "--test-file", tmp_path / "t.csv", "--ignore", "sex")
+    np.testing.assert_array_equal(back.x_test, back.x)
+
+
+def test_a_workbook_gives_its_test_sheet_as_the_test_file(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "t.xlsx") as book:
+        FRAME.to_excel(book, sheet_name="Training", index=False)
+        FRAME[2:].to_excel(book, sheet_name="Test", index=False)
+    assert load_file(path, "--test-file", path).x_test[:, 0].tolist() == [3.5, 4]
+
+
+def test_a_factors_levels_stay_apart(tmp_path):
+    rdata.write_rds(
+        tmp_path / "t", FRAME[["größe"]].assign(label=pd.Categorical(["hid", "hId"] * 2))
+    )
+    assert len(load_file(tmp_path / "t").class_names) == 2

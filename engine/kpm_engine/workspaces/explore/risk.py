@@ -100,7 +100,7 @@ def add_slope(
     plot: Plot, stretch: Stretch, length: int, caption: str, opacity: float = 1.0
 ) -> None:
     """Draw the line of a stretch's slope, along a curve of that length."""
-    ends = np.array([1, length])
+    ends = np.arange(1, length + 1) if plot.x.is_log else np.array([1, length])
     line = Line(ends, stretch.start - stretch.slope * (ends - stretch.low), FITTED, opacity=opacity)
     add_stretch(plot, (stretch.low, stretch.high), line, caption)
 
@@ -108,7 +108,7 @@ def add_slope(
 def _is_long(snapshot: Snapshot) -> bool:
     """Say whether a table's vote runs so far that an even axis would crowd the small Ds."""
     is_vote = snapshot.settings.model.rule_name == "auto"
-    return is_vote and snapshot.sample.is_table and snapshot.size > MAX_EVEN_AXIS
+    return is_vote and snapshot.lists_rows and snapshot.size > MAX_EVEN_AXIS
 
 
 def _add_test_errors(plot: Plot, snapshot: Snapshot) -> None:
