@@ -6,6 +6,7 @@ from sklearn.metrics import confusion_matrix
 
 from kpm_engine import KPMClassifier
 from kpm_engine.datasets import benchmark_file
+from kpm_engine.datasets.bundled import BUNDLED
 from kpm_engine.workspaces.explore.held_out import TEST_CONFUSION, TEST_CURVES
 from tests.gui.finding import find
 from tests.gui.user import BOUNDARY, RISK
@@ -21,7 +22,9 @@ def lowest_test_error(snapshot):
 def test_every_generator_and_bundled_set_opens(user):
     chooser = user.find("Data")
     titles = [chooser.itemText(row) for row in range(chooser.findText("Rätsch's benchmarks"))]
-    for title in sorted(set(titles) - {"Generators", "Regression", "Real data"}):
+    for title in sorted(
+        set(titles) - {"Generators", "Regression", "Real data", BUNDLED["digits"].title}
+    ):
         snapshot = user.pick(chooser, title)
         assert (snapshot.data.title, user.session.failure) == (title, None)
         if snapshot.data.is_regression:

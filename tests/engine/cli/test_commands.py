@@ -156,6 +156,6 @@ def test_benchmark_summarises_the_fits_and_shows_progress(tmp_path, monkeypatch,
     ],
 )
 def test_table_6_3_of_the_thesis(official_benchmarks, ask, name, mean, deviation):
-    (row,) = ask("benchmark", name, "--select", "slope")
+    (row,) = ask("benchmark", name, "--select", "slope", "--jobs", "1")
     assert row["splits"] == 100
     assert (100 * row["mean"], 100 * row["std"]) == pytest.approx((mean, deviation), abs=0.02)
