@@ -13,10 +13,13 @@ from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
 
-from kpm_engine import KPMRegressor
+from kpm_engine import KPMRegressor, Model
+from kpm_engine.datasets.data_file import DataFile
 from kpm_engine.datasets.sources import Generated
 from kpm_engine.settings import ModelSettings
+from kpm_engine.tables.columns import table_of_rows
 from kpm_engine.workspaces.explore.explorer import Explorer
+from kpm_engine.workspaces.explore.saved import model_of
 from kpm_engine.workspaces.explore.settings import Settings
 from tests.benchmarks.test_live_speed import timed_snapshots
 from tests.benchmarks.test_real_tables import draws
@@ -26,7 +29,10 @@ LARGE_FIT = """
 import re, time
 from pathlib import Path
 from sklearn.datasets import make_friedman1
-from kpm_engine import KPMRegressor
+from kpm_engine import KPMRegressor, Model
+from kpm_engine.datasets.data_file import DataFile
+from kpm_engine.tables.columns import table_of_rows
+from kpm_engine.workspaces.explore.saved import model_of
 x, y = make_friedman1(200_000, 10, noise=1.0, random_state=0)
 start = time.perf_counter()
 KPMRegressor().fit(x, y)
@@ -80,3 +86,18 @@ def test_two_hundred_thousand_rows_take_under_a_gigabyte(capsys):
     with capsys.disabled():
         print(f"\n200,000 rows: {seconds:.1f} s and {megabytes:.0f} MB")
     assert megabytes < 1000
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_the_intervals_cover_nine_new_rows_in_ten(shared_data, capsys):
+    def coverage(x, y, x_test, y_test):
+        source = DataFile(name="t", table=table_of_rows(x, y), task="regression")
+        model = Model(model_of(Settings(source=source, model=ModelSettings())))
+        lower, upper = model.predict_interval(x_test).T
+        return np.mean((lower <= y_test) & (y_test <= upper))
+
+    paths = sorted(shared_data("tables/numbers").glob("*.csv"))
+    shares = np.array([np.mean([coverage(*draw) for draw in draws(path)]) for path in paths])
+    with capsys.disabled():
+        print(f"\ncoverage: {shares.mean():.3f}, and by table", shares.round(3))
+    assert shares.mean() == pytest.approx(0.9, abs=0.02)

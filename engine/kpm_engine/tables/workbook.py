@@ -1,9 +1,7 @@
 """Read a sheet of an Excel or OpenDocument workbook. Formulas give their saved values."""
 
-import re
-import zipfile
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import islice
 from typing import Any, BinaryIO
 
@@ -16,6 +14,7 @@ from kpm_engine.tables.collector import Collector
 from kpm_engine.tables.delimited import SAMPLE_ROWS
 from kpm_engine.tables.layout import Row, find_layout
 from kpm_engine.tables.limits import check_shape
+from kpm_engine.tables.ods_merges import Merge, merges_in_ods
 from kpm_engine.tables.spelling import as_number, plain_number
 from kpm_engine.tables.table import Reading, Table
 from kpm_engine.tables.transcript import Transcript
@@ -23,11 +22,6 @@ from kpm_engine.tables.xlsx_cells import formula_columns, shown_rows
 
 PREVIEW_ROWS = 60  # rows of each sheet, to find the one with the table
 UNSAVED = "its formulas have no saved values; open the file in a spreadsheet, and save it again"
-MERGED_IN_ODS = Diagnostic(
-    "merged-cells",
-    "A merged cell of an .ods file has its value only in its first row. "
-    "Save the file as .xlsx to give it to all its rows.",
-)
 
 
 def read_workbook(
@@ -51,8 +45,9 @@ def read_workbook(
     wanted = [reading.sheet] if reading.sheet else shown
     name, *others = _sheets_with_tables(book, wanted) if len(wanted) > 1 else wanted
     sheet, skipped = book.get_sheet_by_name(name), reading.skip or 0
+    merges = merges_in_ods(file, name) if ending == "ods" else sheet.merged_cell_ranges or []
 
-    rows = (row for row in islice(_rows(sheet, _as_text), skipped, None) if any(row[1]))
+    rows = (row for row in islice(_rows(sheet, _as_text, merges), skipped, None) if any(row[1]))
     batch = list(islice(rows, SAMPLE_ROWS))
     layout = find_layout(batch, reading, expected)
     collector = Collector(layout, batch, replace(reading, sheet=name))
@@ -65,8 +60,6 @@ def read_workbook(
     table = collector.finish("OpenDocument" if ending == "ods" else "Excel")
     if ending == "xlsx":
         table = _with_unsaved_formulas(table, file, name)
-    if ending == "ods" and _has_merged_rows(file):
-        table = replace(table, diagnostics=(*table.diagnostics, MERGED_IN_ODS))
     if transcript is not None:
         written = shown_rows(file, name) if ending == "xlsx" else _rows(sheet, _as_written)
         padded = (
@@ -100,14 +93,16 @@ def _sheets_with_tables(book: Any, names: list[str]) -> list[str]:
     return sorted(names, key=lambda name: "test" in name.casefold())
 
 
-def _rows(sheet: Any, spell: Callable[[object], str]) -> Iterator[Row]:
+def _rows(
+    sheet: Any, spell: Callable[[object], str], merges: Iterable[Merge] = ()
+) -> Iterator[Row]:
     """Yield every row from the first. A merged cell has its value in each of its rows."""
     if sheet.start is None:
         return
     margin, height = [""] * sheet.start[1], sheet.end[0] + 1
     check_shape(height, sheet.end[1] + 1)
     continued = defaultdict(list)
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, _) in merges:
         for row in range(top + 1, min(bottom + 1, height) if left <= sheet.end[1] else 0):
             continued[row].append(left)
     above: list[str] = []
@@ -131,12 +126,6 @@ def _with_unsaved_formulas(table: Table, file: BinaryIO, sheet: str) -> Table:
         empty &= formula_columns(file, sheet, int(table.lines.array[0]), PREVIEW_ROWS)
     columns = (replace(c, fault=UNSAVED) if c.number in empty else c for c in table.columns)
     return replace(table, columns=tuple(columns))
-
-
-def _has_merged_rows(file: BinaryIO) -> bool:
-    """Look for them in an .ods file, since calamine does not say where they are."""
-    with zipfile.ZipFile(file) as archive:
-        return re.search(rb'rows-spanned="(?!1")', archive.read("content.xml")) is not None
 
 
 def _as_written(value: object) -> str:

@@ -219,3 +219,12 @@ def test_a_failed_save_leaves_the_old_file_and_nothing_else(saved, monkeypatch):
     with pytest.raises(InputError, match="No space left"):
         save_scene(scene, saved)
     assert {path: path.read_bytes() for path in saved.parent.iterdir()} == before
+
+
+def test_a_scene_of_format_1_keeps_the_label_that_was_guessed_then(tmp_path):
+    rows = (f"{k % 2},{k * k % 11},{'ABC'[k % 3]}\n" for k in range(30))
+    (tmp_path / "t.csv").write_text("survived,fare,port\n" + "".join(rows))
+    save_scene(Scene(explore=Settings(source=source_of(tmp_path / "t.csv"))), tmp_path / "s.kpm")
+    assert load_scene(tmp_path / "s.kpm").explore.source.load().label_column == "survived"
+    old = load_scene(rewritten(tmp_path / "s.kpm", lambda index: index.update(version=1)))
+    assert old.explore.source.load().label_column == "port"

@@ -2,6 +2,7 @@
 
 import gzip
 import sys
+import zipfile
 
 import h5py
 import numpy as np
@@ -114,6 +115,34 @@ def test_a_merged_label_holds_for_all_its_rows(tmp_path):
     book.active.merge_cells("A4:A6")
     book.save(tmp_path / "t.xlsx")
     assert load_file(tmp_path / "t.xlsx").labels.tolist() == [0, 0, 1, 1, 1]
+
+
+def test_so_does_one_in_an_ods_file(tmp_path):
+    def cell(value, span=1):
+        keys = f'office:value-type="string" table:number-rows-spanned="{span}"'
+        return f"<table:table-cell {keys}><text:p>{value}</text:p></table:table-cell>"
+
+    covered = "<table:covered-table-cell/>"
+    rows = [
+        cell("a") + cell("label"),
+        cell(1) + cell("cat", 2),
+        cell(5) + covered,
+        cell(2) + cell("dog"),
+    ]
+    spaces = (
+        f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"'
+        for n in ("office", "table", "text")
+    )
+    body = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+    with zipfile.ZipFile(tmp_path / "t.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest/>")
+        book.writestr(
+            "content.xml",
+            f'<office:document-content {" ".join(spaces)}><table:table table:name="s">{body}'
+            "</table:table></office:document-content>",
+        )
+    assert load_file(tmp_path / "t.ods").labels.tolist() == [0, 0, 1]
 
 
 def test_formulas_with_no_saved_value_are_named(tmp_path):

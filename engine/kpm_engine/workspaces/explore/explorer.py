@@ -283,8 +283,8 @@ class _Run:
         for part in parts:
             value = None
             for value in part.compute(self._request, self._current):
-                self._snapshot = replace(self._current.with_part(part, value), filling=part)
-            self._snapshot = replace(self._current.with_part(part, value), filling=None)
+                self._snapshot = self._current.with_part(part, value, is_filling=True)
+            self._snapshot = self._current.with_part(part, value)
 
     def _largest_dimension(self) -> int:
         return (self._by_rule.spec if self._by_rule else self._rule_spec).selector.max_dim

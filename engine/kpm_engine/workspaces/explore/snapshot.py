@@ -110,8 +110,12 @@ class Snapshot:
     def opacity(self, part: Part[Any]) -> float:
         return STALE if part in self.pending else 1.0
 
-    def with_part(self, part: Part[T], value: T | None) -> "Snapshot":
-        return replace(self, parts={**self.parts, part: value}, pending=self.pending - {part})
+    def with_part(self, part: Part[T], value: T | None, is_filling: bool = False) -> "Snapshot":
+        # Not `replace`, whose cost over all the parts would be a tenth of a new D's.
+        changed, filling = object.__new__(Snapshot), part if is_filling else None
+        new = {"parts": {**self.parts, part: value}, "pending": self.pending - {part}}
+        vars(changed).update(vars(self), filling=filling, **new)
+        return changed
 
     def with_show(self, show: Show) -> "Snapshot":
         """Take over what the user has ticked since, which needs no computing."""
