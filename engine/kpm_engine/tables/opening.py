@@ -15,6 +15,7 @@ from kpm_engine.tables.spelling import name_key
 from kpm_engine.tables.table import Reading, Table
 
 _FEATURES_IN_NAME = re.compile(r"(?<![a-z])(data|features|inputs|x)(?![a-z])", re.IGNORECASE)
+_TEST_IN_NAME = re.compile(r"(?i:(?<![a-z])test)|Test")  # not "latest"
 LABELS_IN_NAME = ("labels", "label", "targets", "target", "y", "Y", "Labels")
 
 
@@ -53,7 +54,7 @@ def open_test_table(
     words = {word.strip() for column in training.columns for word in column.words}
     table = read_like(training.reading, names, words, read, replace(reading, sheet=None))
     # A workbook or an archive may hold the training rows too.
-    sheet = next((name for name in table.sheets if "test" in name.casefold()), table.reading.sheet)
+    sheet = next((name for name in table.sheets if _TEST_IN_NAME.search(name)), table.reading.sheet)
     if sheet == table.reading.sheet:
         return table
     return read_like(training.reading, names, words, read, replace(reading, sheet=sheet))

@@ -204,6 +204,7 @@ def test_a_test_file_in_another_format_has_the_same_codes_dates_and_truth_values
 def test_a_workbook_gives_its_test_sheet_as_the_test_file(tmp_path):
     with pd.ExcelWriter(path := tmp_path / "t.xlsx") as book:
         FRAME.to_excel(book, sheet_name="Training", index=False)
+        FRAME[1:].to_excel(book, sheet_name="Latest", index=False)
         FRAME[2:].to_excel(book, sheet_name="Test", index=False)
     assert load_file(path, "--test-file", path).x_test[:, 0].tolist() == [3.5, 4]
 
