@@ -127,12 +127,13 @@ class _Evidence:
         counts, free, keys = self._counts, self._free, self._keys
         if self._named:
             return None
+        has_outcome = any(self.by_name(index) >= NAMED_OUTCOME for index in self.candidates)
         for index in reversed(free):
             is_named = keys[index] == "class" and index not in self.candidates
             is_faulty = self._table.columns[index].fault and not counts[index]
             if is_faulty and (index == free[-1] or self.by_name(index) >= NAMED_OUTCOME):
                 return index
-            if is_named and not any(self.by_name(i) >= NAMED_OUTCOME for i in self.candidates):
+            if is_named and not has_outcome:
                 return index
         for index in reversed([index for index in free if counts[index] == 1]):
             is_word = is_text_column(self._table, index) and not is_remark(self._table, index)
@@ -142,7 +143,7 @@ class _Evidence:
                 is_label = is_word or index == free[-1]
             else:
                 is_label = is_word and index > self.last and counts[self.last] > FEW_NUMBERS
-            if is_label and not any(self.by_name(i) >= NAMED_OUTCOME for i in self.candidates):
+            if is_label and not has_outcome:
                 return index
         return None
 

@@ -39,10 +39,15 @@ class Request:
 
         # With many classes, the curves are those of one class against the rest.
         names = self.sample.class_names
-        self.focus, self.data = 0, self.sample
+        self.focus = 0
         if len(names) > 2:
             self.focus = names.index(view.focus) if view.focus in names else len(names) - 1
-            self.data = cache(self.sample.with_classes, ((names[self.focus],),))
+
+    @property
+    def data(self) -> Dataset:
+        """The sample as the two-class problem that is in focus."""
+        sample, names = self.sample, self.sample.class_names
+        return self.cache(sample.with_classes, ((names[self.focus],),)) if names[2:] else sample
 
     def spec(self, model: ModelSettings) -> Spec:
         spec = compile_settings(model, self.loaded, self.cache)[1]

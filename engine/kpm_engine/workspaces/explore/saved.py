@@ -37,9 +37,6 @@ class StoredRequest(Request):
         assert stored is not None
         self._stored = structs.replace(stored, thresholds=())  # the settings have them
         self.sample = self.all_points = cache(_on_its_scale, self.sample, self._stored)
-        self.data = self.sample
-        if len(names := self.sample.class_names) > 2:
-            self.data = cache(self.sample.with_classes, ((names[self.focus],),))
 
     def spec(self, model: ModelSettings) -> Spec:
         usual = super().spec(model)

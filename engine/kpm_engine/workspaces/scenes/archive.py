@@ -85,13 +85,13 @@ def _write(path: Path, **contents: object) -> None:
 
 
 def load_scene(path: Path) -> Scene:
-    with _opened(path) as reader:
-        if (scene := reader.scene()) is None:
-            raise _Refusal(
+    if (scene := load_any_scene(path)) is None:
+        with files.naming(str(path)):
+            raise InputError(
                 "This file holds a model without its table. Use it with the command predict, "
                 "or with kpm_engine.load."
             )
-        return scene
+    return scene
 
 
 def load_model(path: Path) -> StoredModel:
