@@ -8,8 +8,10 @@ Until the dependencies are there, this file can use the standard library only.
 
 from __future__ import annotations
 
+import io
 import os
 import re
+import signal
 import subprocess
 import sys
 import time
@@ -23,6 +25,8 @@ VENV = ROOT / ".venv"
 UNFINISHED = VENV / "set-up-unfinished"
 EXTRAS = ROOT / ".extras"
 OLDEST_PYTHON = (3, 11)
+OTHER_PYTHON = "Use a 64-bit Python from 3.11 to 3.14, and delete the folder .venv."
+SECONDS_BETWEEN_LINES, SECONDS_OF_SILENCE = 2, 10
 
 
 class SetUpError(Exception):
@@ -30,8 +34,11 @@ class SetUpError(Exception):
 
 
 def main(arguments: list[str]) -> int:
+    if isinstance(sys.stderr, io.TextIOWrapper):  # as the program does, for a pipe on Windows
+        sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")
     if sys.version_info < OLDEST_PYTHON:
-        say(f"Python 3.11 or later is needed, and this is {sys.version.split()[0]}.")
+        version = sys.version.split()[0]
+        say(f"Python 3.11 or later is needed, and this is {version}. Get one from python.org.")
         return 2
     is_test = arguments[:1] == ["test"]
     needed = requirements(is_test)
@@ -155,16 +162,11 @@ def prepare_venv(needed: list[str]) -> None:
         create_venv(clear=packages is None or was_interrupted)
     # A package that was cut off half-way can look installed, so then all are laid down again.
     options = ["--ignore-installed"] if was_interrupted else []
-    install = [str(venv_python()), "-m", "pip", "install", "--disable-pip-version-check"]
-    if subprocess.call(
-        [*install, "--no-user", "--quiet", *options, *needed],
-        stdout=sys.stderr,
-        env=pip_environment(),
-    ):
-        raise SetUpError(
-            "The packages could not be installed; pip's reason is above. "
-            "Check the network, then run the same command again."
-        )
+    folder = Path(venv_packages() or VENV)
+    try:
+        run_pip(venv_python(), [*options, *needed], folder, VENV / "pip.log", pip_environment())
+    except SetUpError as error:
+        raise SetUpError(f"{error} Then run the same command again.") from None
     absent = missing(needed, [venv_packages() or str(VENV)])
     if absent:
         raise SetUpError(f"pip finished, but {VENV} still lacks {', '.join(absent)}.")
@@ -183,21 +185,116 @@ def install_extra(name: str, while_waiting: Callable[[], None]) -> None:
         say(f"Installing {', '.join(needed)} into {folder}. This happens once.")
         EXTRAS.mkdir(exist_ok=True)
         with tempfile.TemporaryDirectory(dir=EXTRAS) as work:
-            install = [sys.executable, "-m", "pip", "install", "--disable-pip-version-check"]
-            options = ["--no-user", "--quiet", "--no-warn-conflicts", "--target", f"{work}/new"]
             # These packages will get the numpy that is running already.
-            command = [*install, *options, *needed, f"numpy=={version('numpy')}"]
-            with subprocess.Popen(command, stdout=subprocess.DEVNULL) as pip:
-                try:
-                    while pip.poll() is None:
-                        while_waiting()
-                        time.sleep(0.1)
-                finally:
-                    pip.kill()
-            if pip.returncode:
-                raise OSError("pip failed. Check the network, then open the file again.")
+            packages = [*needed, f"numpy=={version('numpy')}"]
+            options = ["--no-warn-conflicts", "--target", f"{work}/new", *packages]
+            try:
+                run_pip(
+                    Path(sys.executable), options, None, EXTRAS / "pip.log", None, while_waiting
+                )
+            except SetUpError as error:
+                raise OSError(f"{error} Then open the file again.") from None
             Path(work, "new").rename(folder)
     sys.path.append(str(folder))
+
+
+def run_pip(
+    python: Path,
+    arguments: list[str],
+    folder: Path | None,
+    log: Path,
+    environment: dict[str, str] | None,
+    while_waiting: Callable[[], None] = lambda: None,
+) -> None:
+    """Install with pip, and say how far it has come. `folder` is where the packages will appear."""
+    install = [str(python), "-u", "-X", "utf8", "-m", "pip", "install", "--no-user", "--no-input"]
+    options = ["--disable-pip-version-check", "--prefer-binary", "--progress-bar", "off"]
+    command = [*install, *options, *arguments]
+    began = last_said = time.time()
+    said = ""
+    with (
+        log.open("wb") as file,
+        subprocess.Popen(command, stdout=file, stderr=file, env=environment) as pip,
+    ):
+        try:
+            while pip.poll() is None:
+                while_waiting()
+                time.sleep(0.1)
+                done = sum(date >= began for date in dates_of_packages(folder)) if folder else 0
+                state = pip_progress(log.read_text("utf-8", "replace"), done)
+                waited = time.time() - last_said
+                if waited > (SECONDS_OF_SILENCE if state == said else SECONDS_BETWEEN_LINES):
+                    say(f"[{time.time() - began:3.0f} s] {state}")
+                    said, last_said = state, time.time()
+        finally:
+            pip.kill()
+    if pip.returncode:
+        output = log.read_text("utf-8", "replace")
+        raise SetUpError(f"pip failed, and its output is in {log}. {pip_advice(output)}")
+
+
+def dates_of_packages(folder: Path) -> list[float]:
+    try:
+        return [record.stat().st_mtime for record in folder.glob("*.dist-info/RECORD")]
+    except OSError:  # pip is moving one
+        return []
+
+
+def pip_progress(output: str, installed: int) -> str:
+    if names := re.search(r"^Installing collected packages: (.+)", output, re.MULTILINE):
+        count = len(names[1].split(","))
+        done = f" {min(installed, count)} done." if installed else ""
+        return f"Installing {count} packages.{done}"
+    files = re.findall(r"Downloading (?:\S*/)?([^-/\s]+)-\S+\.(?:whl|gz) \((.+?)\)", output)
+    if files:
+        return f"Downloading {files[-1][0]} ({files[-1][1]})."
+    if "Retrying" in output and "Collecting" not in output:
+        return "The package index does not answer. Trying again."
+    return f"Looking up the packages. {output.count('Collecting ')} found so far."
+
+
+def pip_advice(output: str, platform: str = sys.platform) -> str:
+    """Name the cause of a failure from pip's output, and say what to do about it on this system."""
+    certificates = {
+        "darwin": "With Python from python.org, run 'Install Certificates.command' in its folder "
+        "under Applications. Behind a proxy, set PIP_CERT to the proxy's certificate."
+    }.get(platform, "Behind a proxy, set PIP_CERT to the proxy's certificate.")
+    in_use = {"win32": "Close any other KPM Explorer, and keep this folder out of OneDrive."}.get(
+        platform, "Move this folder to a place of your own."
+    )
+    short = {"win32": r"C:\kpm"}.get(platform, "~/kpm")
+    python = f"Python {sys.version_info[0]}.{sys.version_info[1]}"
+    # The network comes late, because pip also reports the retries that succeeded.
+    for signs, advice in (
+        (r"No space left|WinError 112\b|quota exceeded", "The disk is full. Free about 2 GB."),
+        (
+            r"Long Path|WinError 206\b|name too long|No such file or directory: '[^']{255}",
+            f"This folder's path is too long. Move it to a shorter one, such as {short}.",
+        ),
+        (r"Permission denied|WinError (5|32)\b", f"A file cannot be written. {in_use}"),
+        (
+            r"ssl module in Python is not available",
+            "This Python cannot use HTTPS. With Anaconda, start from the Anaconda Prompt.",
+        ),
+        (r"CERTIFICATE_VERIFY_FAILED", f"The index's certificate was refused. {certificates}"),
+        (
+            r"Failed (to build|building)|subprocess-exited-with-error|ResolutionImpossible",
+            f"A package has no build for {python} on this system. {OTHER_PYTHON}",
+        ),
+        (
+            r"Retrying \(Retry\(total=0|ProtocolError|ReadTimeoutError:|DO NOT MATCH THE HASHES",
+            "The package index cannot be reached, or a download was cut off. Check the network, "
+            "and set HTTPS_PROXY if you use a proxy.",
+        ),
+        (
+            r"No matching distribution found for (\S+)",
+            f"The index has no {{}} for {python} on this system. {OTHER_PYTHON}",
+        ),
+    ):
+        if found := re.search(signs, output):
+            return advice.format(*found.groups())
+    last = [line for line in output.splitlines() if line.strip()][-1:]
+    return f"Its last words were {''.join(last).strip()!r}. Mend that."
 
 
 def pip_environment() -> dict[str, str]:
@@ -219,22 +316,32 @@ def create_venv(clear: bool) -> None:
     # Not sys.executable, which may be the very interpreter that is about to be replaced.
     python = getattr(sys, "_base_executable", sys.executable)
     command = [python, "-m", "venv", *(["--clear"] if clear else []), str(VENV)]
-    if subprocess.call(command, stdout=sys.stderr):
-        raise SetUpError(
-            f"Python could not create {VENV}. On Debian or Ubuntu, run "
-            "'sudo apt install python3-venv', then the same command again."
-        )
+    say("Making the environment.")
+    made = subprocess.run(command, capture_output=True, errors="replace")
+    if made.returncode:
+        cause = " ".join((made.stdout + made.stderr).split())
+        raise SetUpError(f"Python could not create {VENV}. {venv_advice(cause)}")
     UNFINISHED.touch()
+
+
+def venv_advice(cause: str, platform: str = sys.platform) -> str:
+    if package := re.search(r"apt install (python[\d.]+-venv)", cause):  # only Debian's says so
+        return f"Run 'sudo apt install {package[1]}', then the same command again."
+    advice = {
+        "win32": r"Move this folder to a short path of your own, such as C:\kpm, or install "
+        "Python from python.org.",
+        "darwin": "Install Python from python.org, and run this with its python3.",
+    }.get(platform, "Move this folder to a place of your own, or use another Python.")
+    return f"It said {cause!r}. {advice}"
 
 
 def hand_over(command: list[str]) -> int:
     if sys.platform != "win32":
         os.execv(command[0], command)
     # Windows has no true exec: the shell would take the prompt back at once.
-    try:
-        return subprocess.call(command)
-    except KeyboardInterrupt:
-        return 130
+    # Ctrl+C reaches the child too, which must be left to keep its unsaved work and end itself.
+    signal.signal(signal.SIGINT, lambda *_: None)
+    return subprocess.call(command)
 
 
 if __name__ == "__main__":

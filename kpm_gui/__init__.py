@@ -2,10 +2,14 @@
 
 from typing import TYPE_CHECKING, Any
 
+from kpm_gui.systems import load_system_icu
+
 if TYPE_CHECKING:
     from kpm_engine import Model
 
 __all__ = ["explore"]
+
+load_system_icu()  # here, because it must come before any module's import of PySide6
 
 
 def explore(X: Any, y: Any = None) -> "Model | None":

@@ -8,15 +8,18 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QIODevice, QSaveFile, QSize, Qt, QTimer, qInstallMessageHandler
+from PySide6.QtCore import QBuffer, QEvent, QSize, Qt, QTimer, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
+from kpm_engine.cli.options import PROGRAM
+from kpm_engine.runtime.files import write_atomically
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.workspaces.explore.boundary import picture_agreement
 from kpm_engine.workspaces.scenes.lesson import Lesson
 from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_gui.display import explaining_failure
 from kpm_gui.preferences import Preferences
+from kpm_gui.systems import NAME, name_the_process
 from kpm_gui.theme import apply_theme, icon, is_dark
 from kpm_gui.window import MainWindow
 
@@ -29,9 +32,10 @@ def create_application(theme: str | None) -> tuple[QApplication, QTimer]:
     """Return the application, which may exist already, and the timer that collects garbage."""
     application = QApplication.instance()
     if not isinstance(application, QApplication):
+        name_the_process()
         with explaining_failure():
-            application = QApplication(sys.argv[:1])
-    application.setApplicationName("KPM Explorer")
+            application = QApplication([PROGRAM])  # the name by which X11 groups its windows
+    application.setApplicationName(NAME)
     application.setWindowIcon(icon("app"))
     prefers_dark = application.styleHints().colorScheme() == Qt.ColorScheme.Dark
     apply_theme(prefers_dark if theme is None else theme == "dark", with_sheet=False)
@@ -130,7 +134,6 @@ def _report(window: MainWindow) -> str:
 def _save(window: MainWindow, path: Path) -> None:
     for _ in range(3):  # each level of the layout passes its request on to the next
         QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
-    file = QSaveFile(str(path))
-    is_open = file.open(QIODevice.OpenModeFlag.WriteOnly)
-    if not (is_open and window.grab().save(file, "PNG") and file.commit()):
-        raise InputError(f"The screenshot cannot be saved as {path}: {file.errorString()}.")
+    picture = QBuffer()
+    window.grab().save(picture, "PNG")
+    write_atomically(path, bytes(picture.data().data()))

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from kpm_engine.tables.reading import ENDINGS
 from kpm_engine.workspaces.scenes.archive import ENDING
+from kpm_gui.systems import NAME
 
 _PATTERNS = " ".join(f"*.{ending}" for ending in ENDINGS)
 TABLES = f"Tables ({_PATTERNS})"
@@ -54,7 +55,7 @@ def tell(parent: QWidget, text: str) -> None:
 def ask(parent: QWidget, text: str, answers: Answers) -> None:
     """Show a question without waiting. The first answer is the default; Esc gives the last."""
     box = QMessageBox(parent.window())
-    box.setWindowTitle("KPM Explorer")
+    box.setWindowTitle(NAME)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setText(text)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

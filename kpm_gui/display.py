@@ -58,6 +58,11 @@ def _platform_advice() -> str:
     platform = os.environ.get("QT_QPA_PLATFORM")
     if platform and platform != "xcb":
         return f"Qt cannot start on the platform {platform!r}. Unset QT_QPA_PLATFORM and try again."
+    if sys.platform in ("win32", "darwin"):
+        return (
+            "Qt cannot load its plug-in for this system. If QT_PLUGIN_PATH or "
+            "QT_QPA_PLATFORM_PLUGIN_PATH is set, it may lead to another Qt: unset it and try again."
+        )
     plugins = Path(QLibraryInfo.path(QLibraryInfo.LibraryPath.PluginsPath))
     plugin = plugins / "platforms" / "libqxcb.so"
     if plugin.exists():
@@ -71,6 +76,12 @@ def _platform_advice() -> str:
 
 def _library_advice(cause: str) -> str:
     missing = re.search(r"(lib[\w.+-]+\.so[\d.]*): cannot open", cause)
+    if sys.platform == "win32" and "DLL load failed" in cause:
+        return (
+            f"Qt cannot be loaded ({cause}). It needs 64-bit Windows 10 or 11, and no other Qt or "
+            "icuuc.dll in the same process. Start it with main.py from a new prompt; if that "
+            "fails, use Python from python.org."
+        )
     if missing is None:
         return f"Qt cannot be loaded ({cause}). Install PySide6-Essentials again."
     return (

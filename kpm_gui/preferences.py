@@ -5,9 +5,9 @@ from contextlib import suppress
 import msgspec
 from PySide6.QtWidgets import QSplitter, QWidget
 
+from kpm_engine.runtime import folders
 from kpm_engine.runtime.files import write_atomically
 from kpm_engine.runtime.messages import InputError
-from kpm_gui.files import places
 
 FILE_NAME = "window.json"
 
@@ -20,14 +20,14 @@ class Preferences(msgspec.Struct):
     @classmethod
     def load(cls) -> "Preferences":
         with suppress(OSError, msgspec.DecodeError, UnicodeError):
-            return msgspec.json.decode((places.state_folder() / FILE_NAME).read_bytes(), type=cls)
+            return msgspec.json.decode((folders.state_folder() / FILE_NAME).read_bytes(), type=cls)
         return cls()
 
     def save(self) -> None:
         """Write the preferences. A failure loses little, so it is ignored."""
         with suppress(OSError, InputError):
-            places.state_folder().mkdir(parents=True, exist_ok=True)
-            write_atomically(places.state_folder() / FILE_NAME, msgspec.json.encode(self))
+            folders.state_folder().mkdir(parents=True, exist_ok=True)
+            write_atomically(folders.state_folder() / FILE_NAME, msgspec.json.encode(self))
 
     def watch(self, name: str, workspace: QWidget) -> None:
         """Restore a workspace's splitters, and record their positions when they are moved."""

@@ -12,8 +12,6 @@ from PySide6.QtGui import (
     QContextMenuEvent,
     QDragEnterEvent,
     QDropEvent,
-    QKeySequence,
-    QShortcut,
     QShowEvent,
 )
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QVBoxLayout, QWidget
@@ -25,6 +23,7 @@ from kpm_engine.workspaces.any_curve import CurveSettings
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.scenes.archive import is_scene
 from kpm_engine.workspaces.scenes.scene import Scene
+from kpm_gui import keys
 from kpm_gui.benchmarks.workspace import BenchmarksWorkspace
 from kpm_gui.curve.workspace import CurveWorkspace
 from kpm_gui.explorer.document import ExploreDocument
@@ -40,21 +39,23 @@ from kpm_gui.files.task_bar import TaskBar
 from kpm_gui.history import History
 from kpm_gui.labs.workspace import LabsWorkspace
 from kpm_gui.live_workspace import LiveWorkspace
+from kpm_gui.menu_bar import fill_menu_bar
 from kpm_gui.preferences import Preferences
 from kpm_gui.session import Session
 from kpm_gui.shortcuts import show_shortcuts
 from kpm_gui.spectrum.workspace import SpectrumWorkspace
+from kpm_gui.systems import NAME
 from kpm_gui.teaching.lesson_controller import LessonController
 from kpm_gui.teaching.menus import lessons_menu, play_menu
 from kpm_gui.teaching.player import Player
 from kpm_gui.teaching.presentation import Presentation
 from kpm_gui.theme import apply_theme, is_dark
 from kpm_gui.top_bar import TopBar
+from kpm_gui.widgets.inputs import new_action
 from kpm_gui.widgets.rows_card import RowsCard
 from kpm_gui.widgets.tabs import Tabs
 from kpm_gui.widgets.workspace import Workspace
 
-TITLE = "KPM Explorer"
 WORKSPACES = {
     "explore": ("Explore", "One data set, live"),
     "spectrum": ("Spectrum", "Empirical against true eigenfunctions, and the bounds between them"),
@@ -232,33 +233,38 @@ class MainWindow(QMainWindow):
         self._top_bar = bar = TopBar(self._tabs, self.task_bar, self.history)
         self._file_menu = menus.file_menu(self, self._opener, self.scene_file)
         self._export_menu = menus.export_menu(self, self._exporter, lambda: self.workspace)
-        bar.add_button(
-            "File", "Open tables and scenes, and save this scene", self._file_menu, "Alt+F"
-        )
-        bar.add_button(
-            "Export", "Figures, numbers, data and predictions", self._export_menu, "Alt+E"
-        )
+        bar.add_menu("File", "Open tables and scenes, and save this scene", self._file_menu)
+        bar.add_menu("Export", "Figures, numbers, data and predictions", self._export_menu)
         self._lessons_menu = lessons_menu(self, self.lesson_controller, self.history, self.task_bar)
         self._play_menu = play_menu(self, self.player, self._exporter, self._show_explore)
-        bar.add_button("Lessons", "Short guided tours", self._lessons_menu, "Alt+L")
-        self._play_button = bar.add_button("Play", "Sweep D, σ or n", self._play_menu, "Alt+P")
+        bar.add_menu("Lessons", "Short guided tours", self._lessons_menu)
+        self._play_button = bar.add_menu("Play", "Sweep D, σ or n", self._play_menu)
         self.history.changed.connect(
             lambda: self._play_button.setEnabled(not self.history.scene.shows_no_label)
         )
-        self._present_button = bar.add_button("Present", "Full screen and large type", keys="F5")
-        self._present_button.setCheckable(True)
-        self._theme_button = bar.add_button(
-            "", "Switch between light and dark colours", keys="Ctrl+T"
+        self._present_button = bar.add_command(
+            "Present",
+            "Full screen and large type",
+            lambda: self._presentation.toggle(),
+            keys.keys_for("present"),
         )
-        self._theme_button.clicked.connect(self._switch_theme)
+        self._present_button.setCheckable(True)
+        self._theme_button = bar.add_command(
+            "Light or dark", "Switch between light and dark colours", self._switch_theme, "Ctrl+T"
+        )
         self._name_theme_button()
-        self._keys_button = bar.add_button("Keys", "The sheet of shortcuts", keys="F1")
-        self._keys_button.clicked.connect(lambda: show_shortcuts(self))
+        bar.add_command(
+            "Keys", "The sheet of shortcuts", partial(show_shortcuts, self), keys.keys_for("keys")
+        )
+        workspaces = [
+            new_action(self, title, partial(self.switch_to, name), f"Ctrl+{number}")
+            for number, (name, (title, _)) in enumerate(WORKSPACES.items(), 1)
+        ]
+        if keys.SYSTEM == "darwin":
+            fill_menu_bar(self.menuBar(), bar, workspaces)
 
     def _connect(self) -> None:
         self._tabs.chosen.connect(self.switch_to)
-        for number, name in enumerate(WORKSPACES, 1):
-            QShortcut(QKeySequence(f"Ctrl+{number}"), self, partial(self.switch_to, name))
         self.history.changed.connect(self._retitle)
         self.history.jumped.connect(self._follow_scene)
         self.scene_file.renamed.connect(self._retitle)
@@ -270,7 +276,6 @@ class MainWindow(QMainWindow):
         self._opener.models_opened.connect(self._open_models)
         self.scene_file.replaced.connect(lambda _: self.player.stop())
         self._opener.lesson_chosen.connect(self.lesson_controller.open)
-        self._present_button.clicked.connect(self._presentation.toggle)
         self._presentation.changed.connect(self._follow_look)
         self._watch(self.session)
 
@@ -311,7 +316,7 @@ class MainWindow(QMainWindow):
         path = self.scene_file.path
         star = "*" * self.history.is_modified
         self.setWindowTitle(
-            f"{path.name if path else 'Untitled'}{star} – {TITLE}" if path or star else TITLE
+            f"{path.name if path else 'Untitled'}{star} – {NAME}" if path or star else NAME
         )
 
     def _show_explore(self) -> None:
@@ -369,3 +374,4 @@ class MainWindow(QMainWindow):
 
     def _name_theme_button(self) -> None:
         self._theme_button.setText("Light" if is_dark() else "Dark")
+        self._theme_button.setAccessibleName(self._theme_button.text())

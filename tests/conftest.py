@@ -10,7 +10,7 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 import pytest
 
 from kpm_engine.datasets import benchmark_file
-from kpm_gui.files import places
+from kpm_engine.runtime import folders
 from kpm_gui.launch import main
 from tests.support import QT_PROBLEM, ROOT
 
@@ -26,13 +26,16 @@ def pytest_configure(config):
 
 @pytest.fixture(autouse=True)
 def isolated(monkeypatch, tmp_path):
+    state = tmp_path.with_name(f"{tmp_path.name}-state")
     monkeypatch.delenv("KPM_DATA", raising=False)
     monkeypatch.setattr(benchmark_file, "cache_folder", lambda: tmp_path / "cache")
-    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))  # for other processes
-    monkeypatch.setattr(places, "state_folder", lambda: tmp_path / "state" / "kpm-explorer")
+    for variable in ("XDG_STATE_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):  # for other processes
+        monkeypatch.setenv(variable, str(state))
+    monkeypatch.setattr(folders, "state_folder", lambda: state / "kpm-explorer")
     monkeypatch.setattr(benchmark_file, "_adopted", [])
     # With no host in it, a download that a test did not arrange fails before it connects.
     monkeypatch.setattr(benchmark_file, "URL", "unset")
+    monkeypatch.setattr(benchmark_file, "RETRIES", 0)
 
 
 @pytest.fixture(scope="session")

@@ -18,6 +18,7 @@ from kpm_engine.datasets.benchmarks import BENCHMARKS
 from kpm_engine.kpm import fit
 
 ROOT = Path(__file__).resolve().parent.parent
+SOURCES = os.pathsep.join([str(ROOT), str(ROOT / "engine")])  # as a PYTHONPATH
 
 try:
     import PySide6.QtWidgets  # noqa: F401
@@ -115,16 +116,23 @@ def write_models(path, rows, header=("model", "pen", "complexity", "contrast"), 
 
 
 @contextmanager
-def loopback_server(body):
-    """Serve the bytes, or hang up if there are none. Yields the URL and the list of requests."""
+def loopback_server(*answers):
+    """Give each answer in turn, and then the last again. Yields the URL and the list of requests.
+
+    An answer is bytes, a status, None to hang up, or "cut" to stop half-way.
+    """
     requests = []
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
+            answer = answers[min(len(requests), len(answers) - 1)]
             requests.append(self.path)
-            if body is not None:
+            if isinstance(answer, int):
+                self.send_error(answer)
+            elif answer is not None:
+                body, missing = (b"half", 4) if answer == "cut" else (answer, 0)
                 self.send_response(200)
-                self.send_header("Content-Length", str(len(body)))
+                self.send_header("Content-Length", str(len(body) + missing))
                 self.end_headers()
                 self.wfile.write(body)
 

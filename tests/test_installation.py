@@ -62,5 +62,5 @@ def test_the_installed_command(tmp_path, package):
     where = "import kpm_engine as k; print(k.load('s.kpm').predict([[0, 0]]), k.__file__)"
     assert str(packages) in succeed(scripts / "python", "-c", where, cwd=elsewhere)
     if not QT_PROBLEM:
-        succeed(command, "--screenshot", "shot.png", cwd=elsewhere)
+        succeed(scripts / "kpm-explorer-window", "--screenshot", "shot.png", cwd=elsewhere)
         assert (elsewhere / "shot.png").read_bytes().startswith(b"\x89PNG")

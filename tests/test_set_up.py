@@ -63,6 +63,8 @@ def test_the_first_run_sets_up_a_venv_and_later_runs_recover_or_just_start(check
     failed = start(checkout, checkout / "kpm_gui")
     assert failed.returncode == 2
     assert "missing: kpm-toy" in failed.stderr
+    assert "The index has no kpm-toy>=1.2 for Python" in failed.stderr
+    assert "network" not in failed.stderr
     assert "run the same command again" in failed.stderr
 
     diversion = wheels / "pip.conf"
@@ -96,6 +98,42 @@ def test_where_the_packages_are_present_it_just_runs(checkout, wheels):
 
 def test_a_package_that_is_too_old_counts_as_missing():
     assert main.missing([*main.requirements(with_tests=True), "numpy>=999.0"]) == ["numpy"]
+
+
+@pytest.mark.parametrize(
+    ("output", "system", "advice"),
+    [
+        ("HINT: ... does not have Windows Long Path support enabled", "win32", r"C:\kpm"),
+        (f"[Errno 2] No such file or directory: 'C:{'a' * 260}'", "win32", "too long"),
+        ("Retrying (Retry(total=0, ...\n[Errno 28] No space left on device", "linux", "disk"),
+        ("[WinError 32] The process cannot access the file", "win32", "Close any other"),
+        ("Retrying (Retry(total=0 CERTIFICATE_VERIFY_FAILED", "darwin", "Certificates.command"),
+        ("Retrying (Retry(total=0, ...\nNo matching distribution found for a", "linux", "network"),
+        ("Retrying (Retry(total=4, ...\nFailed to build h5py", "darwin", "no build for Python"),
+        ("Collecting a\nERROR: something new\n\n", "linux", "'ERROR: something new'"),
+    ],
+)
+def test_a_failure_of_pip_is_put_down_to_its_cause(output, system, advice):
+    assert advice in main.pip_advice(output, system)
+
+
+def test_only_debian_is_sent_to_apt():
+    assert "sudo apt install python3.12-venv" in main.venv_advice(
+        "apt install python3.12-venv", "linux"
+    )
+    for system in ("linux", "win32", "darwin"):
+        advice = main.venv_advice("ensurepip returned 1", system)
+        assert "ensurepip returned 1" in advice
+        assert "apt" not in advice
+
+
+def test_progress_follows_pips_output():
+    output = "Collecting numpy\n  Downloading numpy-2.3.5-cp311-win.whl.metadata (62 kB)\n"
+    assert main.pip_progress(output, 0) == "Looking up the packages. 1 found so far."
+    output += "Downloading numpy-2.3.5-cp311-win.whl (13.1 MB)\n"
+    assert main.pip_progress(output, 0) == "Downloading numpy (13.1 MB)."
+    output += "Installing collected packages: numpy, scipy, tqdm\n"
+    assert main.pip_progress(output, 2) == "Installing 3 packages. 2 done."
 
 
 def test_the_layout_of_a_venv_on_each_system():

@@ -15,6 +15,7 @@ from kpm_engine.workspaces.explore.snapshot import Snapshot
 from kpm_gui.explorer.class_rows import ClassRows
 from kpm_gui.explorer.document import ExploreDocument
 from kpm_gui.explorer.section import Section
+from kpm_gui.keys import with_keys
 from kpm_gui.widgets.inputs import Chooser, Option, check_box, push_button
 from kpm_gui.widgets.labels import ElidedLabel
 from kpm_gui.widgets.number_control import NumberControl, Scale
@@ -61,12 +62,15 @@ class DataSection(Section):
         )
         self._sizes = ElidedLabel("small", right_aligned=True)
         self.heading.addWidget(self._sizes, stretch=1)
-        tooltip = "Read a table or a scene (Ctrl+O). You can also drop or paste one"
+        tooltip = with_keys("Read a table or a scene. You can also drop or paste one", "Ctrl+O")
         self._open_button = push_button("Open…", tooltip, self.open_clicked.emit)
         self.paint_button = push_button(
             "Paint",
-            "Add, move and erase points: on these data if they lie in a plane, else on a blank "
-            "canvas (Ctrl+B)",
+            with_keys(
+                "Add, move and erase points: on these data if they lie in a plane, else on a blank "
+                "canvas",
+                "Ctrl+B",
+            ),
             lambda: self.paint_clicked.emit(self.paint_button.isChecked()),
         )
         self.paint_button.setCheckable(True)

@@ -3,23 +3,22 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QWidget
 
 from kpm_gui.files import places
 from kpm_gui.files.exporter import Exporter
 from kpm_gui.files.opener import Opener
 from kpm_gui.files.scene_file import SceneFile
+from kpm_gui.keys import keys_for
 from kpm_gui.widgets.card import Card
+from kpm_gui.widgets.inputs import new_action
 from kpm_gui.widgets.workspace import Workspace
 
 
 def add_action(menu: QMenu, text: str, act: Callable[[], object], keys: str = "") -> QAction:
-    action = menu.addAction(text)
-    action.triggered.connect(lambda: act())
-    if keys:
-        action.setShortcut(QKeySequence(keys))
-        menu.parentWidget().addAction(action)  # type: ignore[union-attr]  # so that the keys work anywhere
+    action = new_action((menu.parentWidget() if keys else None) or menu, text, act, keys)
+    menu.addAction(action)
     return action
 
 
@@ -34,7 +33,8 @@ def file_menu(window: QWidget, opener: Opener, scene_file: SceneFile) -> QMenu:
     add_action(menu, "Save the scene", scene_file.save, "Ctrl+S")
     add_action(menu, "Save it as…", scene_file.save_as, "Ctrl+Shift+S")
     menu.addSeparator()
-    add_action(menu, "Quit", window.close, "Ctrl+Q")
+    quit_action = add_action(menu, "Quit", window.close, keys_for("quit"))
+    quit_action.setMenuRole(QAction.MenuRole.QuitRole)
 
     def list_recent() -> None:
         recent.clear()

@@ -1,24 +1,21 @@
-"""Locate the folder that the program keeps its state in, and list the recent files."""
+"""List the recent files."""
 
 import json
 from contextlib import suppress
 from pathlib import Path
 
-from platformdirs import user_state_path
-
+from kpm_engine.runtime import folders
 from kpm_engine.runtime.files import write_atomically
 from kpm_engine.runtime.messages import InputError
 
 MAX_RECENT = 10
 
 
-def state_folder() -> Path:
-    return user_state_path("kpm-explorer", appauthor=False)
-
-
 def recent_files() -> list[Path]:
     with suppress(OSError, ValueError, TypeError):
-        return [Path(name) for name in json.loads((state_folder() / "recent.json").read_bytes())]
+        return [
+            Path(name) for name in json.loads((folders.state_folder() / "recent.json").read_bytes())
+        ]
     return []
 
 
@@ -26,5 +23,7 @@ def remember_file(path: Path) -> None:
     """Put a file first among the recent ones. A failure loses little, so it is ignored."""
     names = dict.fromkeys(str(file.absolute()) for file in (path, *recent_files()))
     with suppress(OSError, InputError):
-        state_folder().mkdir(parents=True, exist_ok=True)
-        write_atomically(state_folder() / "recent.json", json.dumps([*names][:MAX_RECENT]).encode())
+        folders.state_folder().mkdir(parents=True, exist_ok=True)
+        write_atomically(
+            folders.state_folder() / "recent.json", json.dumps([*names][:MAX_RECENT]).encode()
+        )

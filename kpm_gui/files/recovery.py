@@ -11,12 +11,12 @@ from uuid import uuid4
 
 from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
 
+from kpm_engine.runtime import folders
 from kpm_engine.runtime.files import write_atomically
 from kpm_engine.runtime.job import Job
 from kpm_engine.runtime.messages import InputError, SettingError
 from kpm_engine.workspaces.scenes.archive import ENDING, save_scene
 from kpm_engine.workspaces.scenes.scene import Scene
-from kpm_gui.files import places
 from kpm_gui.files.background import Background
 from kpm_gui.files.saved_file import SavedFile
 from kpm_gui.history import History
@@ -144,4 +144,4 @@ class Recovery(QObject):
 
 
 def _folder() -> Path:
-    return places.state_folder() / "unsaved"
+    return folders.state_folder() / "unsaved"

@@ -45,16 +45,18 @@ def lessons_menu(
             )
 
     def fill() -> None:
-        if not menu.isEmpty():
-            return
-        add_lessons(menu, LESSONS)
-        menu.addSeparator()
-        figures = QMenu("Figures of the thesis", menu)
-        add_lessons(figures, PRESETS)
-        menu.addMenu(figures)
-        add_action(menu, "Open a lesson of your own…", ask)
-        add_action(menu, "Copy this view as a lesson's step", copy)
+        if figures.isEmpty():
+            add_lessons(figures, PRESETS)
+            rest = menu.actions()
+            add_lessons(menu, LESSONS)
+            menu.addActions(rest)  # which moves them to the end
 
+    # The lessons are read when first wanted. The rest is here at once: macOS hides an empty menu.
+    menu.addSeparator()
+    figures = QMenu("Figures of the thesis", menu)
+    menu.addMenu(figures)
+    add_action(menu, "Open a lesson of your own…", ask)
+    add_action(menu, "Copy this view as a lesson's step", copy)
     menu.aboutToShow.connect(fill)
     return menu
 

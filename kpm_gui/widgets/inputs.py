@@ -4,9 +4,17 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QCheckBox, QComboBox, QPushButton, QStyledItemDelegate, QToolButton
+from PySide6.QtGui import QAction, QWheelEvent
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QPushButton,
+    QStyledItemDelegate,
+    QToolButton,
+    QWidget,
+)
 
+from kpm_gui.keys import sequences
 from kpm_gui.theme import icon
 from kpm_gui.widgets.labels import plain_tooltip
 
@@ -54,6 +62,18 @@ class Chooser(QComboBox):
 
     def _announce(self, row: int) -> None:
         self.chosen.emit(self._options[row][1])
+
+
+def new_action(owner: QWidget, text: str, act: Callable[[], object], keys: str = "") -> QAction:
+    """Make an action whose keys work anywhere in its owner's window, while the owner is shown."""
+    action = QAction(text, owner)
+    action.triggered.connect(lambda: act())
+    # Left to itself, macOS moves an item out of its menu if it begins with a word such as About.
+    action.setMenuRole(QAction.MenuRole.NoRole)
+    if keys:
+        action.setShortcuts(sequences(keys))
+        owner.addAction(action)
+    return action
 
 
 def check_box(text: str, tooltip: str, on_click: Callable[[bool], None]) -> QCheckBox:

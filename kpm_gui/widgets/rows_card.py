@@ -6,6 +6,7 @@ from PySide6.QtCore import Signal
 
 from kpm_engine.plotting.panel import DrawnPanel, Panel
 from kpm_engine.workspaces.row_list import RowList
+from kpm_gui.keys import with_keys
 from kpm_gui.widgets.card import Card
 from kpm_gui.widgets.inputs import push_button
 from kpm_gui.widgets.rows_table import RowsTable
@@ -22,7 +23,7 @@ class RowsCard(Card):
         self.name, self.page = panel.name, panel.page
         which = "the selected rows, or all of them if none is selected"
         self._buttons = (
-            push_button("Copy", f"Copy {which} (Ctrl+C)", self._copy),
+            push_button("Copy", with_keys(f"Copy {which}", "Ctrl+C"), self._copy),
             push_button("Save as CSV…", f"Save {which}", self._export),
         )
         for button in self._buttons:

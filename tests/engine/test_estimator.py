@@ -159,3 +159,12 @@ def test_bad_data_are_refused_by_cause(x, y, cause):
 def test_bad_parameters_are_refused_by_name(parameters):
     with pytest.raises(ValueError, match=next(iter(parameters))):
         KPMClassifier(**parameters).fit(X, Y)
+
+
+def test_a_notebooks_display_computes_nothing(monkeypatch):
+    x, y = make_moons(60, noise=0.3, random_state=0)
+    model = KPMClassifier().fit(x, y)
+    for slow in ("estimators.base.importances", "estimators.risk_paths.RiskPaths.get"):
+        monkeypatch.setattr(f"kpm_engine.{slow}", lambda *_: pytest.fail("it was computed"))
+    assert "KPMClassifier" in model._repr_html_()
+    assert {"dim_", "predict"} <= set(dir(model))

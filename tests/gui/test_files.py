@@ -9,29 +9,29 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QMenu
 
+from kpm_engine.runtime import folders, table_dialog
 from kpm_engine.runtime.task import checkpoint
 from kpm_engine.workspaces.explore.held_out import TEST_CONFUSION
 from kpm_engine.workspaces.scenes.archive import load_scene
-from kpm_gui.files import places, table_dialog
 from tests.gui.finding import find, sentence
 from tests.gui.user import LEFT, User
-from tests.support import ROOT, run
+from tests.support import SOURCES, run
 
 ROWS = "".join(f"{x / 2},{x * 7 % 11},{'no' if x < 10 else 'yes'}\n" for x in range(20))
 TABLE = "<b>x</b>,<img src=y>,kind\n" + ROWS
 CRASH = """
-import os, signal
+import os
 from PySide6.QtCore import QTimer
 from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_gui.application import create_application
-from kpm_gui.files import places
+from kpm_engine.runtime import folders
 from kpm_gui.window import MainWindow
 application, window = create_application("light")[0], MainWindow(Scene())
 window.scene_file.start_recovery()
 window.document.choose(dim=7)
 watch = QTimer(interval=50)
 watch.timeout.connect(
-    lambda: any(places.state_folder().rglob("*.kpm")) and os.kill(os.getpid(), signal.SIGKILL)
+    lambda: any(folders.state_folder().rglob("*.kpm")) and os._exit(9)
 )
 watch.start()
 application.exec()
@@ -181,10 +181,9 @@ def test_save_reopen_and_being_asked_before_changes_are_lost(user, preview, choo
     assert user.window.close()
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="the child's state folder is set by XDG")
 def test_work_is_recovered_after_a_kill(qtbot):
-    killed = run(sys.executable, "-c", CRASH, PYTHONPATH=f"{ROOT}:{ROOT / 'engine'}")
-    assert killed.returncode == -9, killed.stderr
+    killed = run(sys.executable, "-c", CRASH, PYTHONPATH=SOURCES)
+    assert killed.returncode == 9, killed.stderr
     with User(qtbot) as user:
         user.window.scene_file.start_recovery()
         user.window.scene_file.offer_recovery()
@@ -192,7 +191,7 @@ def test_work_is_recovered_after_a_kill(qtbot):
         assert (user.settle().dimension, user.window.history.is_modified) == (7, True)
         user.window.close()
         user.answer("Discard")
-        assert not list((places.state_folder() / "unsaved").iterdir())
+        assert not list((folders.state_folder() / "unsaved").iterdir())
 
 
 def test_every_export(user, choose_file, tmp_path):
@@ -214,7 +213,7 @@ def test_every_export(user, choose_file, tmp_path):
     choose_file(tmp_path / "data.csv", saved=tmp_path / "labelled.csv")
     shown = user.choose(menu, "Predictions")
     assert "Labelled 10,400 rows" in user.answer()
-    rows = list(csv.DictReader((tmp_path / "labelled.csv").read_text().splitlines()))
+    rows = list(csv.DictReader((tmp_path / "labelled.csv").read_text("utf-8-sig").splitlines()))
     assert (
         np.mean([row["label"] != row["prediction"] for row in rows[400:]])
         == shown.get(TEST_CONFUSION).error

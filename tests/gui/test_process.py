@@ -1,14 +1,13 @@
 """The window as a whole process: how it starts, fails and ends."""
 
 import json
-import os
 import sys
 
 import pytest
 from PySide6.QtGui import QImage
 
 from tests.gui.tables import assert_same_model, write_clouds
-from tests.support import ROOT, model_rows, run, run_main, write_models
+from tests.support import SOURCES, model_rows, run, run_main, write_models
 
 NO_SCREEN = {"DISPLAY": None, "WAYLAND_DISPLAY": None, "QT_QPA_PLATFORM": None}
 linux_only = pytest.mark.skipif(
@@ -92,9 +91,8 @@ def test_a_missing_system_library_is_named_and_spares_the_commands(tmp_path):
     [(0, ""), (150, ""), (700, "wdbc"), (1500, "moons --size 4000 --kernel laplacian")],
 )
 def test_closing_is_clean_at_any_moment(milliseconds, arguments):
-    path = os.pathsep.join([str(ROOT), str(ROOT / "engine")])
     command = [sys.executable, "-X", "faulthandler", "-c", CLOSE_AFTER, milliseconds]
-    finished = run(*command, *arguments.split(), PYTHONPATH=path)
+    finished = run(*command, *arguments.split(), PYTHONPATH=SOURCES)
     complaints = [
         line for line in finished.stderr.splitlines() if "This plugin does not" not in line
     ]

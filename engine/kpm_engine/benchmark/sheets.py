@@ -11,7 +11,7 @@ from kpm_engine.benchmark.summary import Row
 from kpm_engine.datasets.data_file import DataFile
 from kpm_engine.runtime.files import check_target, overwrite_error, write_atomically
 from kpm_engine.tables.origins import Candidate
-from kpm_engine.tables.writing import escape_formula
+from kpm_engine.tables.writing import FILE_ENCODING, escape_formula
 
 NAME_COLUMNS = 2  # the others hold numbers
 _LATEX = {
@@ -128,7 +128,8 @@ def export(plan: Plan, rows: list[Row], path: Path) -> None:
     """Write the rows that have been run, in the format that the name's ending says."""
     check_export(plan, path)
     text = FORMATS[path.suffix.lower()][1](plan, [row for row in rows if row.outcomes])
-    write_atomically(path, text.encode(errors="replace"))
+    encoding = FILE_ENCODING if path.suffix.lower() == ".csv" else "utf-8"
+    write_atomically(path, text.encode(encoding, errors="replace"))
 
 
 def _percent(mean: float, deviation: float | None) -> str:

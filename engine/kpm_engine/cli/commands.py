@@ -1,5 +1,6 @@
 """The table of sub-commands, and the error handling that they share."""
 
+import errno
 import io
 import os
 import sys
@@ -52,9 +53,17 @@ def with_clean_errors(action: Callable[[], int]) -> int:
         return BAD_INPUT
     except KeyboardInterrupt:
         return INTERRUPTED
-    except BrokenPipeError:  # the reader has gone, as with `| head`
+    except OSError as error:
+        if not _is_closed_pipe(error):
+            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    """Tell whether the reader of our output has gone, as with `| head`."""
+    is_as_on_windows = sys.platform == "win32" and error.errno == errno.EINVAL
+    return isinstance(error, BrokenPipeError) or (is_as_on_windows and error.filename is None)
 
 
 def print_error(error: Exception) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from http import HTTPStatus
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,6 +19,7 @@ URL = (
 )
 SHA256 = "47c19e4bc4716edc4077cfa5ea61edf4d02af4ec51a0ecfe035626ae8b561c75"
 TIMEOUT_SECONDS = 10
+RETRIES = 2
 
 # A copy that the user picked comes before KPM_DATA's for this run, in case that one is damaged.
 _adopted: list[Path] = []
@@ -58,23 +60,45 @@ def _download(preamble: str) -> Path:
 
     pooch.get_logger().setLevel("ERROR")
     report(_Progress.ACTIVITY, 0.0)
-    downloader = pooch.HTTPDownloader(
-        progressbar=_Progress(), chunk_size=1 << 16, timeout=TIMEOUT_SECONDS
-    )
+
+    def attempt(url: str, file: str, fetcher: object) -> None:
+        options = {"chunk_size": 1 << 16, "timeout": TIMEOUT_SECONDS}
+        pooch.HTTPDownloader(progressbar=_Progress(), **options)(url, file, fetcher)
+
+    folder, registry = cache_folder(), {FILE_NAME: f"sha256:{SHA256}"}
     try:
-        return Path(
-            pooch.retrieve(
-                URL, f"sha256:{SHA256}", FILE_NAME, cache_folder(), downloader=downloader
-            )
-        )
-    except OSError as error:  # network errors are of this kind too, but have no file name
-        if error.filename is None:
-            cause = "the server cannot be reached; you may be offline"
-        else:
-            cause = f"{cache_folder()} cannot be written"
-    except ValueError:
-        cause = "the file that arrived has the wrong checksum"
+        folder.mkdir(parents=True, exist_ok=True)
+        fetcher = pooch.Pooch(folder, "", registry, {FILE_NAME: URL}, retry_if_failed=RETRIES)
+        return Path(fetcher.fetch(FILE_NAME, downloader=attempt))
+    except (OSError, ValueError) as error:
+        cause = _cause_of(error)
     raise BenchmarksUnavailable(f"{preamble}The benchmarks could not be downloaded: {cause}.")
+
+
+def _cause_of(error: OSError | ValueError) -> str:
+    from requests import exceptions  # pooch's own library, whose errors it passes on
+
+    match error:
+        case exceptions.HTTPError(response=response) if response is not None:
+            status = response.status_code
+            if status == HTTPStatus.TOO_MANY_REQUESTS or status >= HTTPStatus.INTERNAL_SERVER_ERROR:
+                return f"the server is busy (HTTP {status}); try again in a few minutes"
+            if status in (HTTPStatus.NOT_FOUND, HTTPStatus.GONE):
+                return f"the server no longer has the file (HTTP {status})"
+            return f"the server or a proxy refused the request (HTTP {status})"
+        case exceptions.SSLError():
+            return "the server's certificate was not accepted; a proxy may be replacing it"
+        case exceptions.ProxyError():
+            return "your proxy cannot be reached"
+        case exceptions.ChunkedEncodingError():
+            return "the transfer was cut off; try again"
+        case exceptions.ReadTimeout():
+            return f"the server did not answer for {TIMEOUT_SECONDS} seconds; try again"
+        case exceptions.RequestException():
+            return "the server cannot be reached; you may be offline"
+        case OSError():
+            return f"{cache_folder()} cannot be written ({error.strerror or 'access is denied'})"
+    return "the file that arrived has the wrong checksum"
 
 
 class _Progress:

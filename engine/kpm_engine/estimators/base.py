@@ -20,6 +20,8 @@ from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.settings import ModelSettings
 
+COMPUTED_WHEN_READ = ("risk_path_", "feature_importances_")
+
 
 class KPMEstimator(BaseEstimator):
     kernel: str
@@ -54,6 +56,11 @@ class KPMEstimator(BaseEstimator):
                 importances(self._predictor, self._calibration, self._probes, widths)
             )
         return self._importances[0]
+
+    def __dir__(self) -> list[str]:
+        """List the attributes, less the slow ones: a notebook reads all that are listed."""
+        names = object.__dir__(self)
+        return [name for name in names if name not in COMPUTED_WHEN_READ and hasattr(self, name)]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -2,13 +2,16 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
-from uuid import uuid4
 
 from kpm_engine.runtime.messages import InputError
+from kpm_engine.runtime.part_files import part_file
+
+CLOSE_IT = "If it is open in Excel or another program, close it there and try again."
 
 
 @contextmanager
@@ -29,18 +32,18 @@ def reading(path: Path) -> Iterator[BinaryIO]:
         with path.open("rb") as file:
             yield file
     except OSError as error:
-        raise InputError(f"The file cannot be read ({error.strerror or error}).") from error
+        advice = f" {CLOSE_IT}" * _may_be_in_use(error)
+        raise InputError(f"The file cannot be read ({_reason(error)}).{advice}") from error
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Open a temporary file, which replaces `path` only if the block raises no error."""
     target = Path(os.path.realpath(path))  # through a link, so that the link survives
-    scratch = target.with_name(f".{uuid4().hex}.part")
     try:
         if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
             raise InputError(f"{path} cannot be saved: it is read-only, or not an ordinary file.")
-        try:
+        with part_file(target.parent) as scratch:
             with scratch.open("xb") as file:
                 yield file
                 file.flush()
@@ -48,10 +51,19 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             if target.is_file():
                 shutil.copymode(target, scratch)
             scratch.replace(target)
-        finally:
-            scratch.unlink(missing_ok=True)
     except OSError as error:
-        raise InputError(f"{path} cannot be saved ({error.strerror}).") from error
+        is_in_use = _may_be_in_use(error) and error.filename2 is not None  # only when replacing
+        advice = f" {CLOSE_IT}" * is_in_use
+        raise InputError(f"{path} cannot be saved ({_reason(error)}).{advice}") from error
+
+
+def _may_be_in_use(error: OSError) -> bool:
+    """Tell whether another program may hold the file. Windows only says that access is denied."""
+    return sys.platform == "win32" and isinstance(error, PermissionError)
+
+
+def _reason(error: OSError) -> str:
+    return str(error.strerror or error).rstrip(".")
 
 
 def write_atomically(path: Path, contents: bytes) -> None:

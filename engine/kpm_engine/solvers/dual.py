@@ -38,6 +38,9 @@ class HingeDual:
         self._highs = highspy.Highs()
         options: dict[str, bool | int | float | str] = {
             "output_flag": False,
+            # A pool of threads would not speed up the simplex method, and on Windows a thread
+            # that has started one can deadlock when it ends.
+            "threads": 1,
             "presolve": "off",
             "solver": "simplex",
             # The rows have unit norm already, and scaling would magnify their tiny entries.
@@ -80,10 +83,7 @@ class HingeDual:
             highs.addRow(0.0, 0.0, n, self._indices, rows @ np.eye(count)[column])
             if self.is_capped:
                 self._apply_cap(column)
-        if n * count > BRIEF_ENTRIES:
-            self._run_in_thread()
-        else:
-            highs.run()
+        self._run_in_thread(can_stop=n * count > BRIEF_ENTRIES)
         if highs.getModelStatus() != highspy.HighsModelStatus.kOptimal:
             return None
         found = highs.getSolution()
@@ -94,16 +94,17 @@ class HingeDual:
             coefficients, multipliers, -highs.getObjectiveValue() / n, bool(is_capped)
         )
 
-    def _run_in_thread(self) -> None:
+    def _run_in_thread(self, can_stop: bool) -> None:
         """Run HiGHS on its own thread, so that a caller who cancels need not wait for it.
 
         One iteration can take seconds, and HiGHS checks for an interruption only between them.
-
-        So it runs on a thread of its own, and a caller who cancels does not wait for it to stop.
+        Besides, HiGHS keeps one count of threads for each thread that calls it, and refuses to run
+        with another. The caller's thread may have its own, from the user's use of HiGHS.
         """
         highs, is_cancelled = self._highs, Event()
         highs.cbSimplexInterrupt.clear()
-        highs.cbSimplexInterrupt.subscribe(lambda event: event.interrupt(is_cancelled.is_set()))
+        if can_stop:
+            highs.cbSimplexInterrupt.subscribe(lambda event: event.interrupt(is_cancelled.is_set()))
         self._thread = Thread(target=highs.run, daemon=True)
         self._thread.start()
         try:

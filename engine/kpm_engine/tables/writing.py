@@ -12,6 +12,9 @@ from kpm_engine.runtime.files import replacing
 from kpm_engine.runtime.task import checkpoint
 from kpm_engine.tables.spelling import as_number, plain_number
 
+# Without the byte-order mark, Excel takes a file for the system's code page and garbles accents.
+FILE_ENCODING = "utf-8-sig"
+
 Cell = str | float | None
 _FORMULA_MARKS = ("=", "+", "-", "@")
 # Signs alone, or a number with a unit of letters: neither can call or refer to anything.
@@ -36,7 +39,7 @@ def write_rows(stream: TextIO, rows: Iterable[Sequence[Cell]], separator: str = 
 
 def save_rows(path: Path, rows: Iterable[Sequence[Cell]]) -> None:
     with replacing(path) as file:
-        stream = io.TextIOWrapper(file, "utf-8", errors="replace", newline="")
+        stream = io.TextIOWrapper(file, FILE_ENCODING, errors="replace", newline="")
         try:
             write_rows(stream, rows)
         finally:

@@ -37,13 +37,36 @@ def test_one_download_with_progress_serves_every_later_use(copy, monkeypatch):
     assert cached_files() == ["benchmarks.mat"]
 
 
-@pytest.mark.parametrize(("body", "cause"), [(b"tampered", "wrong checksum"), (None, "offline")])
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        (b"tampered", "wrong checksum"),
+        (None, "offline"),
+        (404, "no longer has"),
+        (429, "busy"),
+        (403, "refused"),
+        ("cut", "cut off"),
+    ],
+)
 def test_a_failed_download_says_why_and_leaves_nothing(body, cause, monkeypatch):
     with loopback_server(body) as (url, _):
         monkeypatch.setattr(benchmark_file, "URL", url)
         with pytest.raises(BenchmarksUnavailable, match=cause):
             benchmark_file.locate()
     assert cached_files() == []
+
+
+def test_a_download_is_tried_again_and_an_unwritable_cache_is_named(copy, monkeypatch):
+    monkeypatch.setattr(benchmark_file, "RETRIES", 2)
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
+    with loopback_server(503, "cut", copy.read_bytes()) as (url, requests):
+        monkeypatch.setattr(benchmark_file, "URL", url)
+        benchmark_file.cache_folder().touch()
+        with pytest.raises(BenchmarksUnavailable, match="cache cannot be written"):
+            benchmark_file.locate()
+        benchmark_file.cache_folder().unlink()
+        assert benchmark_file.locate().read_bytes() == copy.read_bytes()
+    assert len(requests) == 3
 
 
 def test_a_cancelled_download_leaves_nothing(copy, monkeypatch):

@@ -26,7 +26,7 @@ def exported(source, folder):
 
 
 def rows_of(path):
-    return list(csv.reader(path.read_text().splitlines()))
+    return list(csv.reader(path.read_text("utf-8-sig").splitlines()))
 
 
 def answers(source, path):

@@ -32,7 +32,7 @@ def write(path, header, rows):
 
 
 def read(path):
-    return list(csv.reader(path.read_text(encoding="utf-8").splitlines()))
+    return list(csv.reader(path.read_text("utf-8-sig").splitlines()))
 
 
 @pytest.fixture

@@ -94,7 +94,7 @@ def test_samples_of_every_released_format_open_whole(path, tmp_path):
     if view.pop("components", True) is False:
         view["plane"] = "columns"
     assert contains(new["scene"], old["scene"])
-    expected = json.loads((SAMPLES / "expected.json").read_text())[path.name]
+    expected = json.loads((SAMPLES / "expected.json").read_bytes())[path.name]
     snapshot = Explorer().compute(scene.explore)
     assert snapshot.risk[:5] == pytest.approx(expected["risk"], abs=1e-6)
     assert snapshot.confusion.counts.tolist() == expected["confusion"]

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+import highspy
 import numpy as np
 import pytest
 from scipy import sparse
@@ -155,6 +156,23 @@ def test_highs_can_be_interrupted_and_goes_on_afterwards(monkeypatch):
     with pytest.raises(Cancelled), watching(StopAfter(LARGEST + 1)):  # past the adding of rows
         solver.solve(stored)
     assert is_proved(stored, weights, solver.solve(stored))
+
+
+def test_highs_takes_one_thread_and_leaves_the_callers_own_count_alone():
+    basis, signs, weights = problem("noisy")
+    stored, solver = rows.plain_rows(basis.values, signs)[:], HingeDual(weights)
+    assert solver._highs.getOptions().threads == 1
+    own = highspy.Highs()
+    own.setOptionValue("output_flag", False)
+    own.setOptionValue("threads", 3)
+    own.addVar(0, 1)
+    highspy.Highs.resetGlobalScheduler(True)
+    try:
+        for _ in range(2):
+            assert own.run() == highspy.HighsStatus.kOk
+            assert is_proved(stored, weights, solver.solve(stored))
+    finally:
+        highspy.Highs.resetGlobalScheduler(True)
 
 
 def test_a_rung_is_the_same_on_rows_that_are_not_stored(monkeypatch):

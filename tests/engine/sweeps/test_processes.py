@@ -24,7 +24,7 @@ from kpm_engine.runtime.parallel.workers import available_workers, using_workers
 from kpm_engine.runtime.task import Cancelled, Watcher, checkpoint, watching
 from kpm_engine.selection.problem import FoldPlan
 from kpm_engine.settings import ModelSettings
-from tests.support import ROOT, fit_model, run
+from tests.support import ROOT, SOURCES, fit_model, run
 
 
 def results_of(works):
@@ -70,6 +70,12 @@ def test_folds_come_back_from_workers_and_are_not_solved_again(handed_out):
     assert (len(alone.path), len(helped.path)) == (8, 8)  # the whole path is solved beside them
     for trial, other in zip(trials, expected, strict=True):
         np.testing.assert_equal(vars(trial), vars(other))
+
+
+def test_a_worker_starts_with_the_variable_that_limits_apples_blas(handed_out, monkeypatch):
+    monkeypatch.setenv("VECLIB_MAXIMUM_THREADS", "4")
+    with using_workers(2):
+        assert "1" in results_of([lambda: os.environ["VECLIB_MAXIMUM_THREADS"]] * 3)
 
 
 def test_a_task_has_one_blas_thread_and_no_workers_of_its_own(handed_out, monkeypatch):
@@ -150,8 +156,7 @@ def test_short_work_imports_neither_joblib_nor_dask():
         "with workers.using_workers(): sweep.sweep([sweep.Task('', int, int)] * 2, 2)\n"
         "print({'joblib', 'dask', 'cloudpickle'} & set(sys.modules))"
     )
-    path = os.pathsep.join([str(ROOT), str(ROOT / "engine")])
-    assert run(sys.executable, "-c", code, PYTHONPATH=path).stdout.strip() == "set()"
+    assert run(sys.executable, "-c", code, PYTHONPATH=SOURCES).stdout.strip() == "set()"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs process groups and XDG_CACHE_HOME")

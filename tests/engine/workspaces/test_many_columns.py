@@ -234,7 +234,7 @@ def test_each_new_panel_exports(table, tmp_path):
 
     def numbers(panel):
         assert main(["figure", str(tmp_path / "s.kpm"), "--panel", panel, "-o", str(out)]) == 0
-        return list(csv.DictReader(out.read_text(encoding="utf-8").splitlines()))
+        return list(csv.DictReader(out.read_text("utf-8-sig").splitlines()))
 
     out = tmp_path / "out.csv"
     rows = numbers("rows")

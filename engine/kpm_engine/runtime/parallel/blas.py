@@ -17,7 +17,11 @@ _open_blocks = 0
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """Limit every loaded BLAS library to one thread inside the block."""
+    """Limit every loaded BLAS library to one thread inside the block.
+
+    Apple's Accelerate cannot be limited once it is loaded. It obeys only its variable among
+    `THREAD_VARIABLES`, which the launcher and every worker process set before numpy is imported.
+    """
     global _open_blocks
     with _lock:
         for library in _loaded_libraries(len(sys.modules)):

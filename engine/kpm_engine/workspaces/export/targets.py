@@ -17,6 +17,7 @@ from kpm_engine.runtime.messages import InputError
 from kpm_engine.stored.prediction import ADDED_COLUMNS
 from kpm_engine.tables.origins import Candidate
 from kpm_engine.tables.table import Table
+from kpm_engine.tables.writing import FILE_ENCODING
 from kpm_engine.workspaces.labs.table import CurveTable, read_curve_table
 from kpm_engine.workspaces.scenes.scene import Scene
 
@@ -68,7 +69,7 @@ def _inputs(scene: Scene) -> Iterator[Input]:
 
 def _output_headings(path: Path) -> set[str]:
     """Return the headings that show the file to be predictions or a figure's numbers, if any."""
-    with suppress(OSError, csv.Error), path.open(encoding="utf-8", errors="replace") as file:
+    with suppress(OSError, csv.Error), path.open(encoding=FILE_ENCODING, errors="replace") as file:
         headings = set(next(csv.reader(file), []))
         return next(filter(headings.issuperset, [{*HEADER}, *ADDED_COLUMNS]), set())
     return set()
