@@ -7,6 +7,7 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from kpm_engine.datasets.painted import Painted
 from kpm_engine.plotting.panel import DrawnPanel
 from kpm_engine.plotting.plane import Slice
+from kpm_engine.workspaces.explore import gram
 from kpm_engine.workspaces.explore.boundary import PANEL, boundary_plot, canvas_plot
 from kpm_engine.workspaces.explore.function_planes import score_at
 from kpm_engine.workspaces.explore.points import located_rows, mark_selection
@@ -56,6 +57,7 @@ class BoundaryCard(PanelCard[Snapshot, Settings]):
         )
         view.reshaped.connect(self._set_aspect)
         PointPicker(view, selection, self._located, self._describe)
+        view.hovered.connect(self._point_at_row)
         view.grip_dragged.connect(self._drag_threshold)
         self.paint_bar.toggled.connect(lambda is_on: self._plane_chooser.setHidden(is_on))
         selection.changed.connect(lambda: self.show_scene(document.settings, session.snapshot))
@@ -71,6 +73,7 @@ class BoundaryCard(PanelCard[Snapshot, Settings]):
         self.note.keeps_last = snapshot is None or not lacks_test_rows(snapshot)
         self._bayes.setChecked(settings.view.bayes)
         is_slice = snapshot is None or isinstance(snapshot.plane, Slice)
+        is_slice = is_slice and settings.show.model
         self._bayes.setVisible(is_slice and snapshot is not None and snapshot.data.law is not None)
         has_no_line = snapshot is not None and snapshot.is_wide and snapshot.sample.is_regression
         self._pin_button.setVisible(is_slice and not has_no_line)
@@ -96,6 +99,15 @@ class BoundaryCard(PanelCard[Snapshot, Settings]):
 
     def _describe(self, row: int) -> list[str]:
         return describe_row(self._shown, row) if self._shown else []
+
+    def _point_at_row(self, x: float, y: float) -> None:
+        """While the kernel matrix is open, follow the training point under the pointer."""
+        settings = self._document.settings
+        if self._shown is None or settings.view.study != gram.STUDY.name or self.paint_bar.is_on:
+            return
+        cloud = self._shown.plane.training
+        for row in cloud.rows[self._canvas.nearest(cloud.coordinates, x, y)].tolist():
+            self._document.restore(settings.changed("show", point=row))
 
     def _drag_threshold(self, _grip: str, place: float) -> None:
         self._plane_chooser.set_threshold(round(score_at(min(max(place, -0.98), 0.98)), 2))

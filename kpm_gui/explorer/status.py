@@ -77,6 +77,13 @@ class ExploreStatus(StatusLine):
     def _judge(self, snapshot: Snapshot) -> tuple[Light, str, list[Offer]]:
         document, decision = self._session.document, snapshot.get(DECISION)
         assert decision is not None
+        if not document.settings.show.model:
+            reveal = partial(document.edit, "show", model=True)
+            return (
+                Light.NO_VERDICT,
+                "Only the data are on show.",
+                [Offer("Show the classifier", reveal)],
+            )
         if not document.settings.show.choice:
             reveal = partial(document.edit, "show", choice=True)
             text = f"The model has dimension D = {snapshot.dimension}."

@@ -23,7 +23,7 @@ from kpm_gui.widgets.selection import Selection
 from kpm_gui.widgets.switch import Switch
 from kpm_gui.widgets.tabs import Tabs
 
-ERROR_TABS = {"ROC": "roc", "PR": "precision-recall", "Training": "confusion"}
+ERROR_TABS = {"ROC": "roc", "PR": "precision-recall", "Training": "confusion", "Hinge": "hinge"}
 MATRICES = ("confusion", "test-confusion", "validated-confusion")
 AWAITING_A_FIT = (
     "weights",
@@ -32,6 +32,7 @@ AWAITING_A_FIT = (
     "roc",
     "precision-recall",
     "residuals",
+    "hinge",
     "ridge",
 )
 

@@ -38,9 +38,11 @@ class PanelCard(Card, Generic[Result, Chosen]):
         self._document = document
         self.view.dragging.connect(document.set_dragging)
         if panel.drag is not None:
-            self.view.dragged_to.connect(partial(self._point_at, panel.drag))
+            self.view.dragged_to.connect(partial(self._point_at, panel.drag, document.apply))
         if panel.click is not None:
-            self.view.clicked.connect(partial(self._point_at, panel.click))
+            self.view.clicked.connect(partial(self._point_at, panel.click, document.apply))
+        if panel.hover is not None:
+            self.view.hovered.connect(partial(self._point_at, panel.hover, document.restore))
 
     def part(self) -> DrawnPanel | None:
         part = super().part()
@@ -59,7 +61,11 @@ class PanelCard(Card, Generic[Result, Chosen]):
         self.note.set_text(f"{plot.note}    {plot.hint}".strip())
 
     def _point_at(
-        self, gesture: Callable[[Chosen, Plot, float, float], Chosen], x: float, y: float
+        self,
+        gesture: Callable[[Chosen, Plot, float, float], Chosen],
+        change: Callable[[Chosen], None],
+        x: float,
+        y: float,
     ) -> None:
         if (plot := self.view.plot) is not None and not plot.message:
-            self._document.apply(gesture(self._document.settings, plot, x, y))
+            change(gesture(self._document.settings, plot, x, y))

@@ -14,8 +14,8 @@ Chosen = TypeVar("Chosen")  # its settings
 class Panel(Generic[Result, Chosen]):
     """One panel: its texts, its plot, and what the mouse does in it.
 
-    `drag` and `click` take the settings, the plot and the pointer's x and y, and return the new
-    settings.
+    `drag`, `click` and `hover` take the settings, the plot and the pointer's x and y, and return
+    the new settings. A change by `hover` is no step to undo.
     """
 
     name: str  # as `figure --panel` and lessons know it
@@ -26,6 +26,7 @@ class Panel(Generic[Result, Chosen]):
     is_shown: Callable[[Result], bool] = lambda _: True
     drag: Callable[[Chosen, Plot, float, float], Chosen] | None = None
     click: Callable[[Chosen, Plot, float, float], Chosen] | None = None
+    hover: Callable[[Chosen, Plot, float, float], Chosen] | None = None
     has_side_labels: bool = False  # its curves are named in a margin on the right
     is_wide: bool = False  # it lies along the bottom, at full width
 

@@ -13,6 +13,7 @@ from kpm_engine.plotting.plane import Plane, Slice, widened
 from kpm_engine.plotting.ticks import ticks
 from kpm_engine.runtime.arrays import Array, Bounds
 from kpm_engine.validation import baseline_error
+from kpm_engine.workspaces.explore.bump import add_bump
 from kpm_engine.workspaces.explore.classes import (
     MANY_POINTS,
     UNLABELLED,
@@ -41,13 +42,14 @@ from kpm_engine.workspaces.explore.regions import agreement_of, hatching
 from kpm_engine.workspaces.explore.regression import picture
 from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Snapshot
-from kpm_engine.workspaces.explore.svm_baseline import add_svm_boundary
+from kpm_engine.workspaces.explore.svm_baseline import add_support_vectors, add_svm_boundary
 from kpm_engine.workspaces.explore.validated import VALIDATION, validation_leads
 from kpm_engine.workspaces.explore.variants import VARIANTS
 
 MISTAKE = Symbol(Ink.TEXT, 13, is_hollow=True)
 SLICE_LINE = Stroke(Ink.MUTED, 1, "dotted")
 MAX_CLASSES_IN_CORNER = 4
+DATA_MARKS = ("test", "unlabelled", "density", "points")
 
 
 def density(request: Request, plane: Plane, name: str, bounds: Bounds) -> Counts | None:
@@ -87,7 +89,22 @@ def picture_agreement(snapshot: Snapshot) -> float | None:
 def boundary_plot(snapshot: Snapshot, painting: Painted | None = None) -> Plot:
     """Draw the fit. A `painting` has newer points than the snapshot, and they take their place."""
     if snapshot.sample.is_regression:
-        return picture.regression_plot(snapshot, painting)
+        plot = picture.regression_plot(snapshot, painting)
+    else:
+        plot = (_classifier_plot if snapshot.show.model else _points_plot)(snapshot, painting)
+    add_bump(plot, snapshot)
+    return plot
+
+
+def _points_plot(snapshot: Snapshot, painting: Painted | None) -> Plot:
+    plot = _classifier_plot(snapshot, painting)
+    plot.marks = {name: mark for name, mark in plot.marks.items() if name in DATA_MARKS}
+    plot.legend = [*class_legend(snapshot.sample.class_names, snapshot.class_looks)]
+    plot.title, plot.note = "Training points", ""
+    return plot
+
+
+def _classifier_plot(snapshot: Snapshot, painting: Painted | None) -> Plot:
     plane, data, codes, show = snapshot.plane, snapshot.sample, snapshot.class_looks, snapshot.show
     plot = _frame(snapshot.boundary.bounds, plane.axis_names, _headline(snapshot))
     plot.note = _validated_errors(snapshot) if validation_leads(snapshot) else _errors(snapshot)
@@ -109,6 +126,7 @@ def boundary_plot(snapshot: Snapshot, painting: Painted | None = None) -> Plot:
     plot.legend += [(MISTAKE, "mistake")] * rings_mistakes
     add_overlays(plot, snapshot)
     add_svm_boundary(plot, snapshot)
+    add_support_vectors(plot, snapshot)
     for variant in VARIANTS:
         for found in variant.values(snapshot):
             variant.mark_boundary(plot, snapshot, found)

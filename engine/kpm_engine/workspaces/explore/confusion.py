@@ -7,7 +7,7 @@ from kpm_engine.model import Confusion
 from kpm_engine.plotting.marks import Axis, Cells, Plot, Text
 from kpm_engine.plotting.palette import Ink
 from kpm_engine.runtime.arrays import Indices
-from kpm_engine.workspaces.explore import roc
+from kpm_engine.workspaces.explore import hinge, roc
 from kpm_engine.workspaces.explore.classes import shown_name
 from kpm_engine.workspaces.explore.dimension_axis import WAITING
 from kpm_engine.workspaces.explore.held_out import TEST_CONFUSION
@@ -111,6 +111,7 @@ STUDY = Study(
                     is_shown=shows_training,
                 ),
                 *roc.PANELS,
+                hinge.PANEL,
                 ExplorePanel(
                     name="test-confusion",
                     title="Test confusion",

@@ -10,6 +10,7 @@ from kpm_engine.workspaces.explore import (
     eigenfunctions,
     every_rule,
     firmness,
+    gram,
     held_out,
     overlays,
     penalty,
@@ -29,6 +30,7 @@ STUDIES = {
     for study in (
         columns.STUDY,
         penalty.STUDY,
+        gram.STUDY,
         firmness.STUDY,
         every_rule.STUDY,
         width_map.STUDY,

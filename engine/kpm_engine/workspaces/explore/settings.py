@@ -20,7 +20,7 @@ MAX_THRESHOLD = 1e9
 PlaneName = Literal["exact", "columns", "kernel", "metric", "linear"]
 # The panels that take turns in one place.
 LowerPanel = Literal["rows", "classes", "eigenfunctions"]
-ErrorPanel = Literal["roc", "precision-recall", "confusion"]
+ErrorPanel = Literal["roc", "precision-recall", "confusion", "hinge"]
 
 
 class View(Struct, frozen=True, kw_only=True):
@@ -72,7 +72,12 @@ class Show(Struct, frozen=True, kw_only=True):
     test_risk: bool = False
     test_points: bool = False
     choice: bool = True  # the rule's, with its evidence; hidden so that a class can guess
+    model: bool = True  # the classifier in the main picture; hidden for a lesson on the kernel
     pin: Pin | None = None
+    point: int | None = None  # the training row around which the Matrix tab draws the kernel
+
+    def __post_init__(self) -> None:
+        require_whole("point", self.point or 0, 0)
 
 
 class Saved:

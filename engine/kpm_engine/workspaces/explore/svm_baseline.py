@@ -12,7 +12,7 @@ from kpm_engine.plotting.marks import Axis, Line, Plot, Points, Stroke, Symbol, 
 from kpm_engine.plotting.palette import Ink
 from kpm_engine.plotting.plane import Slice
 from kpm_engine.plotting.risk_marks import RISK
-from kpm_engine.runtime.arrays import Array, Bounds
+from kpm_engine.runtime.arrays import Array, Bounds, Indices
 from kpm_engine.runtime.messages import Diagnostic, require_number
 from kpm_engine.runtime.task import part_of
 from kpm_engine.selection.staircase import first_lowest
@@ -30,12 +30,14 @@ from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Part, Snapshot, Study, for_classes
 
 SVM_STROKE = Stroke(Ink.SVM, 2, "dashed")
+SUPPORT = Symbol(Ink.SVM, 11, "circle", is_hollow=True)
 HELD_OUT = Stroke(Ink.SVM, 2)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class SvmScore:
     cost: float
+    support: Indices  # the training rows that its function is built on
     clipped_risk: float
     test_error: float | None
     test_risk: float | None  # clipped
@@ -92,11 +94,12 @@ def _fit_svms(request: Request, snapshot: Snapshot) -> Iterator[SvmBaseline]:
 
 
 def _score(machine: svm.Svm, data: Dataset) -> SvmScore:
+    support = np.flatnonzero(machine.coefficients)
     if not len(data.x_test):
-        return SvmScore(machine.cost, machine.clipped_risk, None, None)
+        return SvmScore(machine.cost, support, machine.clipped_risk, None, None)
     scores, signs = svm.svm_scores([machine], data.x_test), 2.0 * data.labels_test - 1
     error, risk = error_rates(scores, signs)[0], clipped_risks(scores, signs)[0]
-    return SvmScore(machine.cost, machine.clipped_risk, float(error), float(risk))
+    return SvmScore(machine.cost, support, machine.clipped_risk, float(error), float(risk))
 
 
 def _line(machine: svm.Svm, plane: Slice, bounds: Bounds) -> Array:
@@ -128,6 +131,16 @@ def add_svm_boundary(plot: Plot, snapshot: Snapshot) -> None:
     figures = " …" if SVM in snapshot.pending else f", C = {found.score.cost:.4g}{suffix}"
     subject = f" for {snapshot.focus_name}" * snapshot.has_many_classes
     plot.legend.append((SVM_STROKE, f"SVM{subject}{figures}"))
+
+
+def add_support_vectors(plot: Plot, snapshot: Snapshot) -> None:
+    """Ring the SVM's support vectors, while its tab is open."""
+    found, cloud = snapshot.current(SVM), snapshot.plane.training
+    if found is None or found.score is None or snapshot.settings.view.study != STUDY.name:
+        return
+    x, y = cloud.coordinates[np.isin(cloud.rows, found.score.support)].T
+    plot.marks["support vectors"] = Points(x, y, (SUPPORT,), opacity=0.75)
+    plot.legend.append((SUPPORT, f"{len(x):,} support vectors"))
 
 
 def svm_plot(snapshot: Snapshot) -> Plot:
