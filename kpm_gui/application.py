@@ -15,8 +15,8 @@ from kpm_engine.cli.options import PROGRAM
 from kpm_engine.runtime.files import write_atomically
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.workspaces.explore.boundary import picture_agreement
-from kpm_engine.workspaces.scenes.lesson import Lesson
 from kpm_engine.workspaces.scenes.scene import Scene
+from kpm_engine.workspaces.scenes.worksheet import Lesson
 from kpm_gui.display import explaining_failure
 from kpm_gui.preferences import Preferences
 from kpm_gui.systems import NAME, name_the_process
@@ -26,6 +26,7 @@ from kpm_gui.window import MainWindow
 PREFERRED_SIZE = QSize(1440, 900)
 SECONDS_TO_FINISH = 2.0
 COLLECT_EVERY_MS = 2_000
+POLL_MS = 50
 
 
 def create_application(theme: str | None) -> tuple[QApplication, QTimer]:
@@ -53,7 +54,7 @@ def create_application(theme: str | None) -> tuple[QApplication, QTimer]:
 def run(
     scene: Scene,
     opening: tuple[Path, Callable[[], Scene]] | None,
-    lesson: tuple[Lesson, Path, int] | None,
+    lesson: tuple[Lesson[Scene], int] | None,
     theme: str | None,
     size: tuple[int, int] | None,
     screenshot: Path | None,
@@ -61,8 +62,8 @@ def run(
 ) -> int:
     """Open the window, and return the exit status once it closes.
 
-    `opening` is a file and the function that reads it in the background. `lesson` is a lesson, its
-    file and the index of the step to begin at.
+    `opening` is a file and the function that reads it in the background. `lesson` is a lesson and
+    the index of the step to begin at.
     """
     preferences = Preferences.load() if screenshot is None else Preferences()
     application = create_application(theme or preferences.theme)[0]
@@ -88,7 +89,11 @@ def run(
         def finish(error: Exception | None) -> None:
             if error is not None:
                 errors.append(error)
-            application.exit()
+            _lay_out()
+            if errors or window.is_at_rest:
+                application.exit()
+            else:  # a lesson's formulas are still being set, or have just moved the plots
+                QTimer.singleShot(POLL_MS, lambda: finish(None))
 
         window.ready.connect(finish)
 
@@ -131,9 +136,13 @@ def _report(window: MainWindow) -> str:
     return json.dumps({**snapshot.report(), "picture_agreement": picture_agreement(snapshot)})
 
 
-def _save(window: MainWindow, path: Path) -> None:
-    for _ in range(3):  # each level of the layout passes its request on to the next
+def _lay_out() -> None:
+    for _ in range(6):  # each level of the layout passes its request on to the next
         QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+
+
+def _save(window: MainWindow, path: Path) -> None:
+    _lay_out()
     picture = QBuffer()
     window.grab().save(picture, "PNG")
     write_atomically(path, bytes(picture.data().data()))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
 
 from kpm_engine.tables.reading import ENDINGS
 from kpm_engine.workspaces.scenes.archive import ENDING
@@ -46,6 +46,16 @@ def ask_where_to_save(
         tell(parent, f"{path.name} exists. Choose it by that name to replace it.")
         return None
     return path
+
+
+def ask_for_text(parent: QWidget, question: str, text: str, act: Callable[[str], None]) -> None:
+    dialog = QInputDialog(parent.window())
+    dialog.setWindowTitle(NAME)
+    dialog.setLabelText(question)
+    dialog.setTextValue(text)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.textValueSelected.connect(act)
+    dialog.open()
 
 
 def tell(parent: QWidget, text: str) -> None:

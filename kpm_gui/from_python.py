@@ -13,11 +13,10 @@ from PySide6.QtWidgets import QApplication
 import kpm_engine
 from kpm_engine.datasets.data_file import DataFile
 from kpm_engine.runtime.messages import InputError
-from kpm_engine.settings import ModelSettings
 from kpm_engine.tables.columns import table_of_rows
 from kpm_engine.tables.label_guess import LabelError
 from kpm_engine.workspaces.explore.saved import model_of
-from kpm_engine.workspaces.explore.settings import Settings, opening_view
+from kpm_engine.workspaces.explore.settings import opening_settings
 from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_gui.application import PREFERRED_SIZE, SECONDS_TO_FINISH, create_application
 from kpm_gui.preferences import Preferences
@@ -33,7 +32,7 @@ def explore_rows(X: Any, y: Any) -> "kpm_engine.Model | None":
         source.load()  # so that bad rows raise an error, and open no window
     except LabelError as error:
         raise LabelError(str(error).replace("--label", "y")) from None
-    start = Settings(source=source, model=ModelSettings(), view=opening_view(source))
+    start = opening_settings(source)
     window = _run(Scene(explore=start))
     scene, shown = window.history.scene, window.session.snapshot
     window.deleteLater()

@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, Signal
 
 from kpm_engine.datasets.painted import Painted
 from kpm_engine.workspaces.scenes.scene import Scene
+from kpm_engine.workspaces.scenes.worksheet import Worksheet
 from kpm_gui.subject import Subject, Version
 
 MAX_STEPS = 500
@@ -48,7 +49,19 @@ class History(QObject):
 
     @property
     def is_modified(self) -> bool:
+        return self.has_unsaved_settings or self.scene.worksheet.work != self._saved.worksheet.work
+
+    @property
+    def has_unsaved_settings(self) -> bool:
         return not _same_choices(self.scene, self._saved)
+
+    @property
+    def saved_worksheet(self) -> Worksheet[Scene]:
+        return self._saved.worksheet
+
+    def set_worksheet(self, worksheet: Worksheet[Scene]) -> None:
+        """Change the answers. Undo and redo leave them alone, so they cannot take one away."""
+        self._show(self._present.with_scene(replace(self.scene, worksheet=worksheet)))
 
     def record(self, **parts: Any) -> None:
         """Apply the user's change as an undo step. A whole drag counts as one step."""
@@ -103,7 +116,8 @@ class History(QObject):
             left = replace(self.scene, workspace=origin[-1].scene.workspace)
             destination.append(self._present.with_scene(left))
             self._abandoned = []
-            self._jump_to(origin.pop())
+            version = origin.pop()
+            self._jump_to(version.with_scene(replace(version.scene, worksheet=left.worksheet)))
 
     def _jump_to(self, version: Version) -> None:
         aspect = self.scene.explore.view.aspect
@@ -133,6 +147,7 @@ def _with_aspect(scene: Scene, aspect: float) -> Scene:
 
 
 def _same_choices(first: Scene, second: Scene) -> bool:
-    """Compare two scenes, ignoring the window's shape and which workspace is on show."""
-    first = replace(first, workspace=second.workspace)
+    """Compare the settings, less the window's shape, its workspace and what was pointed at."""
+    explore = first.explore.changed("show", point=second.explore.show.point)
+    first = replace(first, workspace=second.workspace, worksheet=second.worksheet, explore=explore)
     return _with_aspect(first, 1.0) == _with_aspect(second, 1.0)

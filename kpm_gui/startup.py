@@ -17,16 +17,10 @@ from kpm_engine.tables.model_table import ModelTableError
 from kpm_engine.workspaces.any_curve import CurveSettings
 from kpm_engine.workspaces.explore.settings import Settings, opening_rule, opening_view
 from kpm_engine.workspaces.scenes.archive import is_scene, load_scene
-from kpm_engine.workspaces.scenes.lesson import (
-    LESSONS,
-    PRESETS,
-    Lesson,
-    find_lesson,
-    is_lesson,
-    load_lesson,
-    shipped,
-)
+from kpm_engine.workspaces.scenes.course import find_lesson, is_lesson, lessons, presets
+from kpm_engine.workspaces.scenes.lesson import load_lesson
 from kpm_engine.workspaces.scenes.scene import Scene
+from kpm_engine.workspaces.scenes.worksheet import Lesson
 from kpm_gui import display
 
 WINDOW_FLAGS = ("data", "screenshot", "geometry", "theme", "lesson", "step", "json")
@@ -76,7 +70,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--json", action="store_true", help="with --screenshot: print the fit on show, as fit does")
     add("--geometry", type=_geometry, metavar="WxH", help="the window's size, such as 1280x720")
     add("--theme", choices=["light", "dark"], help="(the system's)")
-    add("--lesson", metavar="NAME", help=f"a .toml file, or one of {', '.join(shipped(LESSONS))}")
+    add("--lesson", metavar="NAME", help=f"a .toml file, or one of {', '.join(lessons())}")
     add("--step", type=int, metavar="N", help="where the lesson begins (1)")
     data_options.add_no_label_option(parser)
     data_options.add_data_options(parser)
@@ -91,7 +85,7 @@ def _geometry(text: str) -> tuple[int, int]:
     return int(match[1]), int(match[2])
 
 
-def _lesson_from(arguments: argparse.Namespace) -> tuple[Lesson, Path, int] | None:
+def _lesson_from(arguments: argparse.Namespace) -> tuple[Lesson[Scene], int] | None:
     name = arguments.data if is_lesson(Path(arguments.data)) else arguments.lesson
     if name is None:
         if arguments.step is not None:
@@ -100,10 +94,10 @@ def _lesson_from(arguments: argparse.Namespace) -> tuple[Lesson, Path, int] | No
     if arguments.data not in (name, Settings().source.name):
         raise InputError("A lesson has its own data.")
     if (path := find_lesson(name)) is None:
-        require_one_of("--lesson", name, [*shipped(LESSONS), *shipped(PRESETS)])
+        require_one_of("--lesson", name, [*lessons(), *presets()])
         return None
     lesson = load_lesson(path)
-    return lesson, path, lesson.index_of(arguments.step)
+    return lesson, lesson.index_of(arguments.step)
 
 
 def _scene_from(arguments: argparse.Namespace) -> Scene:

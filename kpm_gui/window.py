@@ -83,7 +83,7 @@ class MainWindow(QMainWindow):
         self._opener = Opener(self, self.scene_file)
         self._exporter = Exporter(self.task_bar, self.history, self.session, lambda: self.workspace)
         self.lesson_controller = LessonController(
-            self, self.history, self.scene_file, self.task_bar
+            self, self.history, self.session, self.scene_file, self.task_bar
         )
         self.player = Player(self.session)
         self._make_top_bar()
@@ -169,6 +169,11 @@ class MainWindow(QMainWindow):
         unfinished = sum(not w.finish(seconds) for w in self._workspaces.values())
         return all([unfinished == 0, *(b.cancel(seconds) for b in self.findChildren(Background))])
 
+    @property
+    def is_at_rest(self) -> bool:
+        is_busy = any(background.jobs for background in self.findChildren(Background))
+        return self.workspace.is_up_to_date and not is_busy
+
     def close_unasked(self) -> None:
         """Close without asking to save, and keep any unsaved work for recovery."""
         self.scene_file.finish(keeps_work=True)
@@ -235,9 +240,11 @@ class MainWindow(QMainWindow):
         self._export_menu = menus.export_menu(self, self._exporter, lambda: self.workspace)
         bar.add_menu("File", "Open tables and scenes, and save this scene", self._file_menu)
         bar.add_menu("Export", "Figures, numbers, data and predictions", self._export_menu)
-        self._lessons_menu = lessons_menu(self, self.lesson_controller, self.history, self.task_bar)
+        self._lessons_menu = lessons_menu(
+            self, self.lesson_controller, self.history, self.task_bar, lambda: self.workspace
+        )
         self._play_menu = play_menu(self, self.player, self._exporter, self._show_explore)
-        bar.add_menu("Lessons", "Short guided tours", self._lessons_menu)
+        bar.add_menu("Lessons", "A short course, and lessons of your own", self._lessons_menu)
         self._play_button = bar.add_menu("Play", "Sweep D, σ or n", self._play_menu)
         self.history.changed.connect(
             lambda: self._play_button.setEnabled(not self.history.scene.shows_no_label)

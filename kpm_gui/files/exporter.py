@@ -6,6 +6,7 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
+from msgspec.structs import replace
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
@@ -22,11 +23,12 @@ from kpm_engine.tables.writing import save_rows, write_rows
 from kpm_engine.workspaces.explore.saved import model_of
 from kpm_engine.workspaces.export.animation import GIF, save_animation
 from kpm_engine.workspaces.export.files import PICTURES, picture, save_data, save_parts
+from kpm_engine.workspaces.export.report import PDF, save_report
 from kpm_engine.workspaces.export.script import save_script
 from kpm_engine.workspaces.export.targets import check_scene_target
 from kpm_engine.workspaces.scenes.archive import ENDING, save_model
 from kpm_engine.workspaces.scenes.scene import Scene
-from kpm_gui.dialogs import TABLES, ask_for_file, ask_where_to_save, tell
+from kpm_gui.dialogs import TABLES, ask_for_file, ask_for_text, ask_where_to_save, tell
 from kpm_gui.explorer.session import ExploreSession
 from kpm_gui.files.figure_dialog import FigureDialog
 from kpm_gui.files.task_bar import TaskBar
@@ -118,6 +120,22 @@ class Exporter(QObject):
         self._ask(
             "sweep", {GIF: "Animated GIF"}, lambda path: self._save(path, partial(save, path))
         )
+
+    def save_report(self) -> None:
+        """Save the report, after asking whose any answers are."""
+
+        def save(path: Path) -> None:
+            self._save(path, partial(save_report, self._history.scene, path))
+
+        def ask_where(name: str) -> None:
+            self._history.set_worksheet(replace(self._history.scene.worksheet, name=name.strip()))
+            self._ask("report", {PDF: "PDF"}, save)
+
+        if (worksheet := self._history.scene.worksheet).answered:
+            question = "Your name, to print above your answers:"
+            ask_for_text(self._task_bar, question, worksheet.name, ask_where)
+        else:
+            ask_where(worksheet.name)
 
     def save_data(self) -> None:
         def save(path: Path) -> None:

@@ -60,6 +60,7 @@ def export_menu(
     menu.addMenu(panels)
     add_action(menu, "Size, font and title…", exporter.ask_for_style)
     menu.addSeparator()
+    add_action(menu, "A report as PDF…", exporter.save_report)
     data = add_action(menu, "The data as CSV…", exporter.save_data)
     of_the_fit = [
         add_action(menu, "Python that repeats the fit…", exporter.save_script),

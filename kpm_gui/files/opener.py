@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from kpm_engine.datasets.data_file import DataFile
 from kpm_engine.workspaces.scenes.archive import is_scene
-from kpm_engine.workspaces.scenes.lesson import is_lesson
+from kpm_engine.workspaces.scenes.course import is_lesson
 from kpm_gui.dialogs import TABLES_AND_SCENES, ask_for_file, tell
 from kpm_gui.files import places
 from kpm_gui.files.scene_file import SceneFile

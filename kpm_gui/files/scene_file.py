@@ -5,6 +5,7 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
+from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 
 from kpm_engine.workspaces.explore.snapshot import Snapshot
@@ -98,6 +99,13 @@ class SceneFile(QObject):
         self._history.start_over(scene, is_saved)
         if file is not None:
             self._name(self._history.subject, file)
+
+    def show_step(self, scene: Scene, keeps_file: bool) -> None:
+        """Show a step of a lesson. Its answers stay unsaved if they were, and keep their file."""
+        saved = self._history.saved_worksheet
+        file = self.file if keeps_file and saved.answered else None
+        self.show(scene, file)
+        self._history.mark_saved(replace(scene, worksheet=saved))
 
     def detach(self) -> None:
         """Forget the file of a scene that could not be shown, so that Save cannot replace it."""

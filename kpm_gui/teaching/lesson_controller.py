@@ -1,17 +1,21 @@
-"""Step through a lesson. Each step puts its scene on show, and the controls stay live."""
+"""Step through a lesson, and keep its answers. Each step puts its scene on show, live."""
 
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from msgspec.structs import replace
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QApplication, QWidget
 
 from kpm_engine.datasets.data_file import DataFile
 from kpm_engine.datasets.painted import Painted
-from kpm_engine.workspaces.scenes.lesson import LESSONS, Lesson, Step, load_lesson, shipped
+from kpm_engine.workspaces.scenes.course import neighbours_of
+from kpm_engine.workspaces.scenes.lesson import load_lesson
 from kpm_engine.workspaces.scenes.scene import Scene
+from kpm_engine.workspaces.scenes.worksheet import Answer, Lesson, Sheet, Step, Worksheet
+from kpm_gui.explorer.session import ExploreSession
 from kpm_gui.files.scene_file import SceneFile
 from kpm_gui.files.task_bar import TaskBar
 from kpm_gui.history import History
@@ -21,83 +25,145 @@ KEYS = {"Right": 1, "PgDown": 1, "Left": -1, "PgUp": -1}
 
 
 class LessonController(QObject):
-    changed = Signal()
+    """The open lesson is a part of the scene, so a saved scene opens where the student left off."""
+
+    changed = Signal()  # another step, or none, is on show
 
     def __init__(
-        self, window: QWidget, history: History, scene_file: SceneFile, task_bar: TaskBar
+        self,
+        window: QWidget,
+        history: History,
+        session: ExploreSession,
+        scene_file: SceneFile,
+        task_bar: TaskBar,
     ) -> None:
         super().__init__()
-        self.lesson: Lesson | None = None
-        self.index = 0
-        self._history, self._scene_file, self._task_bar = history, scene_file, task_bar
+        self._history, self._session = history, session
+        self._scene_file, self._task_bar = scene_file, task_bar
+        self._shown: Sheet[Scene] | None = None
         self._neighbours: dict[int, Path] = {}  # the lessons before and after, at −1 and 1
         self.card = LessonCard()
         self.card.turned.connect(self.turn)
         self.card.closed.connect(self.leave)
+        self.card.exercise.chosen.connect(self._predict)
+        self.card.exercise.written.connect(self._write)
         self._keys = [
-            QShortcut(QKeySequence(key), window, partial(self.turn, by)) for key, by in KEYS.items()
+            QShortcut(QKeySequence(key), window, partial(self.turn, by), enabled=False)
+            for key, by in KEYS.items()
         ]
-        scene_file.replaced.connect(self._follow_scene)
-        self.changed.connect(self._enable_keys)
-        self._enable_keys()
+        history.changed.connect(self._follow_worksheet)
+        session.settled.connect(self._check_goal)
+        session.document.dragging_changed.connect(self._check_goal)
 
     @property
-    def step(self) -> Step | None:
-        return self.lesson.steps[self.index] if self.lesson else None
+    def sheet(self) -> Sheet[Scene] | None:
+        return self._worksheet.open_sheet
+
+    @property
+    def step(self) -> Step[Scene] | None:
+        return sheet.step_as_seen(sheet.step or 0) if (sheet := self.sheet) else None
+
+    @property
+    def _worksheet(self) -> Worksheet[Scene]:
+        return self._history.scene.worksheet
 
     def open(self, path: Path, index: int = 0) -> None:
         self._task_bar.run(
             f"Opening {path.name}",
             partial(load_lesson, path),
-            lambda lesson: self._if_nothing_is_lost(partial(self.begin, lesson, path, index)),
+            lambda lesson: self._if_nothing_is_lost(partial(self.begin, lesson, index)),
         )
 
-    def begin(self, lesson: Lesson, path: Path, index: int = 0) -> None:
-        paths = dict(enumerate(shipped(LESSONS).values()))
-        here = next((place for place in paths if paths[place] == path), -2)
-        self._neighbours = {by: paths[here + by] for by in (-1, 1) if here + by in paths}
-        self.lesson = lesson
-        self._go_to(index % len(lesson.steps))
+    def begin(self, lesson: Lesson[Scene], index: int = 0) -> None:
+        index %= len(lesson.steps)
+        worksheet, keeps_file = self._worksheet.at(lesson, index), self._is_on_lessons_data
+        sheet = worksheet.open_sheet
+        assert sheet is not None
+        scene = replace(sheet.scene_at(index), worksheet=worksheet)
+        self._scene_file.show_step(scene, keeps_file)
 
     def turn(self, by: int) -> None:
-        if self.lesson is None or QApplication.mouseButtons() != Qt.MouseButton.NoButton:
+        sheet = self.sheet
+        if sheet is None or QApplication.mouseButtons() != Qt.MouseButton.NoButton:
             return
-        if 0 <= self.index + by < len(self.lesson.steps):
-            self._if_nothing_is_lost(partial(self._go_to, self.index + by))
+        if 0 <= (index := (sheet.step or 0) + by) < len(sheet.lesson.steps):
+            self._if_nothing_is_lost(partial(self.begin, sheet.lesson, index))
         elif by in self._neighbours:
             self.open(self._neighbours[by], min(by, 0))
 
     def leave(self) -> None:
-        if self.lesson is not None:
+        if self.sheet is not None:
             self.card.window().setFocus()
-            self.lesson = None
-            self.changed.emit()
+            self._history.set_worksheet(self._worksheet.closed())
 
     def refresh(self) -> None:
-        if self.lesson is not None:
-            self.card.show_step(self.lesson, self.index, 1 in self._neighbours)
+        if (sheet := self.sheet) is not None:
+            self.card.show_step(sheet, 1 in self._neighbours)
+
+    @property
+    def _is_on_lessons_data(self) -> bool:
+        if (sheet := self.sheet) is None:
+            return False
+        return _own_data(self._history.scene) == _own_data(sheet.scene_at(sheet.step or 0))
 
     def _if_nothing_is_lost(self, act: Callable[[], None]) -> None:
         """Act, but ask first if work would be lost. In a lesson, only the user's data count."""
-        if self.step is not None and _own_data(self._history.scene) == _own_data(self.step.scene):
+        if self._is_on_lessons_data or not self._history.has_unsaved_settings:
             act()
         else:
             self._scene_file.after_asking(act)
 
-    def _follow_scene(self, scene: Scene) -> None:
-        if self.step is not None and scene is not self.step.scene:
-            self.leave()
-
-    def _go_to(self, index: int) -> None:
-        assert self.lesson is not None
-        self.index = index
-        self._scene_file.show(self.lesson.steps[index].scene, None)
-        self.changed.emit()
+    def _follow_worksheet(self) -> None:
+        before, sheet = self._shown, self.sheet
+        if sheet is before:
+            return
+        self._shown = sheet
+        is_same_lesson = before and sheet and before.lesson is sheet.lesson
+        if sheet is not None and not is_same_lesson:
+            self._neighbours = neighbours_of(sheet.lesson.title)
+        if not is_same_lesson or _place(before) != _place(sheet):
+            for key in self._keys:
+                key.setEnabled(sheet is not None)
+            self.card.exercise.show_progress("", False)
+            self.changed.emit()
         self.refresh()
 
-    def _enable_keys(self) -> None:
-        for key in self._keys:
-            key.setEnabled(self.lesson is not None)
+    def _predict(self, option: int) -> None:
+        sheet, step = self.sheet, self.step
+        if not (sheet and step and step.predict):
+            return
+        answer = Answer[Scene](step.predict.options[option])
+
+        def reveal() -> None:
+            self._history.set_worksheet(self._worksheet.with_answer(answer))
+            self.begin(sheet.lesson, sheet.step or 0)
+
+        self.card.window().setFocus()  # the button is about to go
+        self._if_nothing_is_lost(reveal)
+
+    def _write(self, text: str) -> None:
+        answer = Answer(text, self._history.scene.view_alone()) if text else None
+        self._history.set_worksheet(self._worksheet.with_answer(answer))
+
+    def _check_goal(self) -> None:
+        """Judge the finished fit. A goal that a drag only passes over is not reached."""
+        sheet, step, session = self.sheet, self.step, self._session
+        if not (sheet and step and step.goal and session.snapshot and session.is_up_to_date):
+            return
+        is_met, figures = step.goal.assess(session.snapshot, step.scene.explore.source)
+        if is_met and not session.document.is_dragging:
+            answer = Answer(figures, self._history.scene.view_alone())
+            if getattr(sheet.answers.get(sheet.step or 0), "text", None) != figures:
+                self._history.set_worksheet(self._worksheet.with_answer(answer))
+        earlier = sheet.answers.get(sheet.step or 0)
+        text = f"✓ Reached: {figures}" if is_met else f"Not yet: {figures}"
+        if earlier is not None and not is_met:
+            text = f"✓ Reached earlier, with {earlier.text}"
+        self.card.exercise.show_progress(text, is_met or earlier is not None)
+
+
+def _place(sheet: Sheet[Scene] | None) -> tuple[object, ...]:
+    return (sheet.step, sheet.step_as_seen(sheet.step or 0).panels) if sheet else ()
 
 
 def _own_data(scene: Scene) -> tuple[object, ...]:

@@ -1,63 +1,64 @@
 """Build the Lessons and Play menus."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QApplication, QMenu, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from kpm_engine.workspaces.explore.play import SWEEPS
-from kpm_engine.workspaces.scenes.lesson import (
-    ENDING,
-    LESSONS,
-    PRESETS,
-    as_step,
-    load_lesson,
-    shipped,
-)
-from kpm_gui.dialogs import ask_for_file
+from kpm_engine.workspaces.scenes.course import ENDING, lectures, presets, title_of
+from kpm_gui.dialogs import ask_for_file, tell
 from kpm_gui.files.exporter import Exporter
 from kpm_gui.files.menus import add_action
 from kpm_gui.files.task_bar import TaskBar
 from kpm_gui.history import History
+from kpm_gui.live_workspace import LiveWorkspace
 from kpm_gui.teaching.lesson_controller import LessonController
 from kpm_gui.teaching.player import Player
+from kpm_gui.teaching.step_dialog import StepDialog
+from kpm_gui.widgets.workspace import Workspace
 
 
 def lessons_menu(
-    window: QWidget, lesson_controller: LessonController, history: History, task_bar: TaskBar
+    window: QWidget,
+    lesson_controller: LessonController,
+    history: History,
+    task_bar: TaskBar,
+    workspace: Callable[[], Workspace],
 ) -> QMenu:
-    menu = QMenu(window)
+    menu, written = QMenu(window), list[Path]()
 
     def ask() -> None:
-        if (path := ask_for_file(window, "Open a lesson", f"Lessons (*{ENDING})")) is not None:
+        beside = written[-1] if written else None
+        if path := ask_for_file(window, "Open a lesson", f"Lessons (*{ENDING})", beside):
             lesson_controller.open(path)
 
-    def copy() -> None:
-        QApplication.clipboard().setText(as_step(history.scene))
-        task_bar.remark("Copied. Paste it into your lesson's file.")
+    def save_step() -> None:
+        scene, panels = history.scene, workspace().drawn_panels
+        if not isinstance(workspace(), LiveWorkspace):
+            tell(window, "A lesson cannot show Benchmarks. Open another workspace.")
+            return
+        dialog = StepDialog(task_bar, scene, panels, written[-1] if written else None)
+        dialog.saved.connect(written.append)
+        dialog.open()
 
-    def add_lessons(target: QMenu, folder: Path) -> None:
-        for number, path in enumerate(shipped(folder).values(), 1):
-            prefix = f"&{number}  " if folder == LESSONS else ""
-            add_action(
-                target, prefix + load_lesson(path).title, partial(lesson_controller.open, path)
-            )
+    def add_lessons(title: str, paths: Iterable[Path]) -> None:
+        def fill() -> None:  # the files are read when first wanted, so the window opens sooner
+            if lessons.isEmpty():
+                for number, path in enumerate(paths, 1):
+                    text = f"&{number}  {title_of(path)}"
+                    add_action(lessons, text, partial(lesson_controller.open, path))
 
-    def fill() -> None:
-        if figures.isEmpty():
-            add_lessons(figures, PRESETS)
-            rest = menu.actions()
-            add_lessons(menu, LESSONS)
-            menu.addActions(rest)  # which moves them to the end
+        menu.addMenu(lessons := QMenu(title, menu))
+        menu.aboutToShow.connect(fill)
 
-    # The lessons are read when first wanted. The rest is here at once: macOS hides an empty menu.
+    for number, lecture in enumerate(lectures().values(), 1):
+        add_lessons(f"Lecture &{number}: {lecture.title}", lecture.paths)
     menu.addSeparator()
-    figures = QMenu("Figures of the thesis", menu)
-    menu.addMenu(figures)
+    add_lessons("Figures of the thesis", presets().values())
     add_action(menu, "Open a lesson of your own…", ask)
-    add_action(menu, "Copy this view as a lesson's step", copy)
-    menu.aboutToShow.connect(fill)
+    add_action(menu, "Save this view as a lesson's step…", save_step)
     return menu
 
 

@@ -51,7 +51,7 @@ def test_macos_has_a_menu_bar_and_its_own_keys(mac_user):
     mac_user.choose(menus["View"], "Present")
     assert not window.isFullScreen()
     menus["Lessons"].popup(QPoint())
-    assert menus["Lessons"].actions()[-1].text().startswith("Copy this view")
+    assert menus["Lessons"].actions()[-1].text().startswith("Save this view")
     menus["Lessons"].close()
     mac_user.press("Ctrl+/")
     sheet = " ".join(texts(mac_user.dialog(QDialog)))

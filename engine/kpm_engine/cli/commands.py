@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from types import ModuleType
 
-from kpm_engine.cli import benchmark, figure, fit, inspect, predict, slope, spectrum
+from kpm_engine.cli import benchmark, figure, fit, inspect, predict, report, slope, spectrum
 from kpm_engine.cli.options import PROGRAM, Parser
 from kpm_engine.datasets.benchmarks import BenchmarksUnavailable
 from kpm_engine.runtime.messages import InputError
@@ -21,6 +21,7 @@ COMMANDS: dict[str, ModuleType] = {
     "spectrum": spectrum,
     "figure": figure,
     "predict": predict,
+    "report": report,
 }
 
 BAD_INPUT = 2

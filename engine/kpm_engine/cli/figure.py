@@ -14,11 +14,12 @@ from kpm_engine.workspaces.export.files import ENDINGS, save_parts
 from kpm_engine.workspaces.export.parts import parts_of, parts_of_lesson, parts_of_step
 from kpm_engine.workspaces.export.targets import check_scene_target
 from kpm_engine.workspaces.scenes.archive import load_scene
-from kpm_engine.workspaces.scenes.lesson import LESSONS, PRESETS, find_lesson, load_lesson, shipped
+from kpm_engine.workspaces.scenes.course import find_lesson, lessons, presets
+from kpm_engine.workspaces.scenes.lesson import load_lesson
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add, names = parser.add_argument, ", ".join([*shipped(LESSONS), *shipped(PRESETS)])
+    add, names = parser.add_argument, ", ".join(lessons() | presets())
     add("scene", metavar="SCENE", help=f"a .kpm file, a lesson's .toml file, or one of {names}")
     add(
         "-o",
@@ -51,7 +52,7 @@ def run(arguments: argparse.Namespace) -> None:
         else:
             lesson = load_lesson(path)
             check_scene_target(out, [step.scene for step in lesson.steps])
-            step = lesson.steps[lesson.index_of(arguments.step)]
+            step = lesson.steps[lesson.index_of(arguments.step)].revealed()
             scene, is_whole = step.scene, arguments.step is None
             draw = (
                 partial(parts_of_lesson, lesson, panels)

@@ -44,6 +44,7 @@ CORNERS: dict[tuple[bool, bool], Any] = {
 MARKERS = {"circle": "o", "triangle": "^", "square": "s", "diamond": "D", "wedge": "v"}
 DASHES = {"solid": "-", "dashed": (0, (3.5, 2.5)), "dotted": (0, (1, 3))}
 MAX_VECTOR_POINTS = 20_000
+MAX_VECTOR_CELLS = 5_000
 
 
 def colour(ink: Ink) -> str:
@@ -116,7 +117,8 @@ def _draw_mark(axes: Axes, plot: Plot, mark: Mark, common: dict[str, Any]) -> No
             rows, columns = mark.shades.shape
             (left, right), (bottom, top) = across(mark.bounds[:2]), up(mark.bounds[2:])
             x, y = np.linspace(left, right, columns + 1), np.linspace(bottom, top, rows + 1)
-            axes.pcolormesh(x, y, colours / 255, zorder=common["zorder"])
+            is_large = rows * columns > MAX_VECTOR_CELLS
+            axes.pcolormesh(x, y, colours / 255, zorder=common["zorder"], rasterized=is_large)
         case Image() | Density():
             axes.imshow(
                 pixels_of(mark, dark=False),

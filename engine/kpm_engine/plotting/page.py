@@ -81,6 +81,7 @@ def _is_cramped(figure: Figure, style: FigureStyle) -> bool:
 @cache
 def _settings() -> Any:
     logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)  # a fallback has no bold
+    logging.getLogger("fontTools").setLevel(logging.ERROR)  # the dates in TeX's fonts are odd
     installed = {font.name for font in fontManager.ttflist}
     return {
         **{
@@ -132,16 +133,16 @@ def lay_out(parts: list[DrawnPanel], style: FigureStyle) -> Figure:
     for band, row, height in zip(bands, rows, heights, strict=True):
         if has_main and row is plots:
             main, side = band.subfigures(1, 2, width_ratios=(53, 47))
-            _draw_row(main, row[:1], 0.53 * width, height)
+            draw_row(main, row[:1], 0.53 * width, height)
             groups = [group for group in (row[1:2], row[2:]) if group]
             for subfigure, group in zip(
                 side.subfigures(len(groups), 1, squeeze=False)[:, 0], groups, strict=True
             ):
-                _draw_row(subfigure, group, 0.47 * width, height / len(groups))
+                draw_row(subfigure, group, 0.47 * width, height / len(groups))
         elif isinstance(row[0].content, Gallery):
-            _draw_gallery(band, row[0].title, row[0].content, width, height)
+            draw_gallery(band, row[0].title, row[0].content, width, height)
         else:
-            _draw_row(band, row, width, height)
+            draw_row(band, row, width, height)
     return figure
 
 
@@ -157,7 +158,7 @@ def _height(row: list[DrawnPanel], width: float) -> float:
     return ROW_INCHES * (1.25 if len(row) < 3 else 1) if width == PAGE_INCHES else PANEL_INCHES[1]
 
 
-def _draw_row(subfigure: Any, parts: list[DrawnPanel], width: float, height: float) -> None:
+def draw_row(subfigure: Any, parts: list[DrawnPanel], width: float, height: float) -> None:
     size, width = font_points(), width / len(parts)
     has_headline = any(isinstance(p.content, Plot) and p.content.headline for p in parts)
     pad, margin = size * (1.9 if has_headline else 0.75), size / FONT_POINTS
@@ -191,9 +192,7 @@ def _draw_row(subfigure: Any, parts: list[DrawnPanel], width: float, height: flo
         axes.set_title(title, loc="left", fontsize=1.125 * size, fontweight="bold", pad=pad + rise)
 
 
-def _draw_gallery(
-    subfigure: Any, title: str, gallery: Gallery, width: float, height: float
-) -> None:
+def draw_gallery(subfigure: Any, title: str, gallery: Gallery, width: float, height: float) -> None:
     rows = -(-len(gallery.plots) // gallery.columns)
     subfigure.suptitle(title, x=0.005, ha="left", fontsize=1.125 * font_points(), fontweight="bold")
     grid = subfigure.subplots(rows, gallery.columns, squeeze=False).ravel()

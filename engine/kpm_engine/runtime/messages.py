@@ -38,6 +38,10 @@ class Diagnostic:
     remedies: tuple[Remedy, ...] = ()
     is_doubt: bool = True  # False if it only says what the program did
 
+    @property
+    def sentence(self) -> str:
+        return f"{'Warning' if self.is_doubt else 'Note'}: {self.message}"
+
     def as_dict(self) -> dict[str, str]:
         return {"code": self.code, "message": self.message}
 

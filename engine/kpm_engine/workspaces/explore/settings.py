@@ -147,6 +147,11 @@ class Settings(Struct, frozen=True, kw_only=True):
         return self.changed("model", max_dim=largest, dim=dimension)
 
 
+def opening_settings(source: Source) -> Settings:
+    model = ModelSettings(select=opening_rule(source))
+    return Settings(source=source, model=model, view=opening_view(source))
+
+
 def opening_view(source: Source) -> View:
     """Choose the panels that data open on. A wide table opens on its columns and its rows."""
     is_narrow = isinstance(source, DataFile) and len(source.table.columns) <= 3

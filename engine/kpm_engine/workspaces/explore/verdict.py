@@ -30,7 +30,7 @@ def judge(snapshot: Snapshot) -> Judgement:
     doubts += [*diagnose_firmness(snapshot), *diagnose_svm(snapshot)]
     remarks = [*_one_of_each_kind(doubts), *_variant_remarks(snapshot)]
     remarks = [one.message for one in result.spec.notes] + validation_remarks(snapshot) + remarks
-    remarks = _threshold_remarks(snapshot) + remarks
+    remarks = threshold_remarks(snapshot) + remarks
     if not remarks and (snapshot.is_average or not snapshot.has_many_classes):
         remarks = [choice.evidence]
     remarks += [one.message for one in on_file[:1]]
@@ -57,7 +57,7 @@ def summary(snapshot: Snapshot) -> str:
     return f"{subject} {choices[focus].summary} The other classes have D = {span}."
 
 
-def _threshold_remarks(snapshot: Snapshot) -> list[str]:
+def threshold_remarks(snapshot: Snapshot) -> list[str]:
     names, thresholds = snapshot.sample.class_names, snapshot.fit.predictor.thresholds
     pairs = zip(names[-len(thresholds) :], thresholds, strict=False)
     moved = ", ".join(f"{threshold:.3g} for {name}" for name, threshold in pairs if threshold)

@@ -15,8 +15,8 @@ from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import OTHER_TASK
 from kpm_engine.workspaces.labs.explorer import LabExplorer
 from kpm_engine.workspaces.panels import PANELS_BY_WORKSPACE
-from kpm_engine.workspaces.scenes.lesson import Lesson, Step
 from kpm_engine.workspaces.scenes.scene import Scene, with_tab_for
+from kpm_engine.workspaces.scenes.worksheet import Lesson, Step
 from kpm_engine.workspaces.spectrum import PANELS, TABLE_PANELS
 from kpm_engine.workspaces.spectrum.explorer import SpectrumExplorer
 
@@ -66,7 +66,7 @@ def parts_of(
 
 
 def parts_of_step(
-    step: Step, panels: Sequence[str] = (), explorer: Explorer | None = None
+    step: Step[Scene], panels: Sequence[str] = (), explorer: Explorer | None = None
 ) -> list[DrawnPanel]:
     parts = parts_of(step.scene, panels or step.panels, explorer)
     for part in parts:
@@ -75,11 +75,11 @@ def parts_of_step(
     return parts
 
 
-def parts_of_lesson(lesson: Lesson, panels: Sequence[str] = ()) -> list[DrawnPanel]:
+def parts_of_lesson(lesson: Lesson[Scene], panels: Sequence[str] = ()) -> list[DrawnPanel]:
     """Return the panel to watch in each step, under that step's title."""
     explorer, parts = Explorer(), []
     for number, step in enumerate(lesson.steps, 1):
-        part = parts_of_step(step, panels or [*filter(None, [step.watch])], explorer)[0]
+        part = parts_of_step(step.revealed(), panels or [*filter(None, [step.watch])], explorer)[0]
         parts.append(dataclasses.replace(part, name=f"step {number}", title=step.title))
     return parts
 

@@ -54,6 +54,8 @@ def check_scene_target(path: Path, scenes: Iterable[Scene], is_data_export: bool
 
 
 def _inputs(scene: Scene) -> Iterator[Input]:
+    for inner in scene.worksheet.scenes():
+        yield from _inputs(inner)
     for source in (scene.explore.source, scene.shelved, scene.spectrum.law):
         if isinstance(source, DataFile):
             yield source.name, source.table

@@ -57,6 +57,8 @@ def with_model(scene: Scene, shown: Snapshot | None = None) -> Scene:
 
 def save_scene(scene: Scene, path: Path) -> None:
     scene.check()  # or the file would not open
+    if not scene.worksheet.answered:  # a lesson that was only looked at is not kept
+        scene = replace(scene, worksheet=Scene().worksheet)
     _write(path, scene=scene.portable(), model=scene.explore.stored)
 
 

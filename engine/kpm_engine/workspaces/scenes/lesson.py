@@ -1,9 +1,6 @@
 """Read lessons and figure presets: TOML files of steps, each a scene with some text."""
 
-import re
 import tomllib
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,20 +10,22 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from kpm_engine.datasets.data_file import DataFile
-from kpm_engine.datasets.painted import Painted
-from kpm_engine.datasets.sources import find_source
+from kpm_engine.datasets.sources import find_source, is_built_in
 from kpm_engine.runtime import files
 from kpm_engine.runtime.arrays import Numbers
-from kpm_engine.runtime.assets import ASSETS
-from kpm_engine.runtime.messages import InputError, require_one_of, require_whole
+from kpm_engine.runtime.messages import InputError, require_one_of
+from kpm_engine.tables.opening import open_table
+from kpm_engine.tables.roles import Chosen
+from kpm_engine.tables.table import Reading
+from kpm_engine.workspaces.explore.settings import Settings, opening_settings
 from kpm_engine.workspaces.panels import PANELS_BY_WORKSPACE
-from kpm_engine.workspaces.scenes.archive import load_scene
+from kpm_engine.workspaces.scenes.archive import is_scene, load_scene
+from kpm_engine.workspaces.scenes.goal import Goal
 from kpm_engine.workspaces.scenes.scene import Scene, name_the_plane, with_tab_for
+from kpm_engine.workspaces.scenes.worksheet import Lesson, Prediction, Step
 
-ENDING = ".toml"
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 1_000_000
-LESSONS, PRESETS = ASSETS / "lessons", ASSETS / "figures"
 
 
 class _Setting(Struct, kw_only=True, forbid_unknown_fields=True):
@@ -34,6 +33,16 @@ class _Setting(Struct, kw_only=True, forbid_unknown_fields=True):
 
     data: str | None = None
     file: str | None = None
+    label: str | None = None
+    panels: list[str] | None = None
+    scene: dict[str, Any] = {}
+
+
+class _PredictionEntry(Struct, kw_only=True, forbid_unknown_fields=True):
+    question: str
+    options: list[str]
+    answer: int
+    reveal: str = ""
     panels: list[str] | None = None
     scene: dict[str, Any] = {}
 
@@ -45,6 +54,9 @@ class _StepEntry(_Setting, kw_only=True):
     watch: str | None = None
     task: str = field(default="", name="try")
     functions: int | None = None
+    predict: _PredictionEntry | None = None
+    goal: Goal | None = None
+    ask: str = ""
 
 
 class _LessonEntry(_Setting, kw_only=True):
@@ -53,134 +65,132 @@ class _LessonEntry(_Setting, kw_only=True):
     format: int = VERSION
 
 
-@dataclass(frozen=True)
-class Step:
-    title: str
-    text: str
-    formula: str  # in TeX's notation
-    task: str
-    scene: Scene
-    panels: tuple[str, ...]  # empty for all
-    watch: str | None
-    functions: int | None  # how many of a gallery a figure keeps
-
-
-@dataclass(frozen=True)
-class Lesson:
-    title: str
-    steps: tuple[Step, ...]
-
-    def index_of(self, number: int | None) -> int:
-        """Return the index of the step that --step names, or else of the first."""
-        number = 1 if number is None else number
-        require_whole("--step", number, 1, len(self.steps))
-        return number - 1
-
-
-def shipped(folder: Path) -> dict[str, Path]:
-    """List a folder's lessons by name, in order. A number before the name only sets that order."""
-    return {re.sub(r"^\d+-", "", path.stem): path for path in sorted(folder.glob(f"*{ENDING}"))}
-
-
-def is_lesson(path: Path) -> bool:
-    return path.suffix.lower() == ENDING
-
-
-def find_lesson(name: str) -> Path | None:
-    """Return the path of a user's TOML file, or of a built-in lesson or preset; else None."""
-    if is_lesson(Path(name)):
-        return Path(name)
-    return (shipped(LESSONS) | shipped(PRESETS)).get(name)
-
-
-def load_lesson(path: Path) -> Lesson:
+def load_lesson(path: Path) -> Lesson[Scene]:
     with files.naming(str(path)):
-        with files.reading(path) as file:
-            raw = file.read(MAX_BYTES + 1)
-        if len(raw) > MAX_BYTES:
-            raise InputError(f"A lesson has at most {MAX_BYTES // 10**6} MB.")
+        return parse_lesson(read_lesson(path), path.parent)
+
+
+def read_lesson(path: Path) -> str:
+    with files.reading(path) as file:
+        raw = file.read(MAX_BYTES + 1)
+    if len(raw) > MAX_BYTES:
+        raise InputError(f"A lesson has at most {MAX_BYTES // 10**6} MB.")
+    try:
+        return raw.decode("utf-8-sig")
+    except UnicodeError:
+        raise InputError("This is not a valid lesson: save it as UTF-8.") from None
+
+
+def parse_lesson(text: str, folder: Path) -> Lesson[Scene]:
+    """Build a lesson from its TOML. The files that it names are looked for in the folder."""
+    try:
+        plain = tomllib.loads(text)
+        if isinstance(version := plain.get("format"), int) and version > VERSION:
+            raise InputError(f"The lesson has format {version}, from a newer KPM Explorer.")
+        entry = msgspec.convert(plain, _LessonEntry)
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError, RecursionError) as error:
+        raise InputError(f"This is not a valid lesson: {error}.") from None
+    if not entry.step:
+        raise InputError("A lesson needs at least one [[step]].")
+    steps, start = [], cache(_starting_scene)
+    for number, step in enumerate(entry.step, 1):
+        origin = step if step.file or step.data else entry
         try:
-            plain = tomllib.loads(raw.decode("utf-8-sig"))
-            if isinstance(version := plain.get("format"), int) and version > VERSION:
-                raise InputError(f"The lesson has format {version}, from a newer KPM Explorer.")
-            entry = msgspec.convert(plain, _LessonEntry)
-        except (
-            UnicodeError,
-            tomllib.TOMLDecodeError,
-            msgspec.ValidationError,
-            RecursionError,
-        ) as error:
-            raise InputError(f"This is not a valid lesson: {error}.") from None
-        if not entry.step:
-            raise InputError("A lesson needs at least one [[step]].")
-        steps, saved = [], cache(lambda name: load_scene(path.parent / name))
-        for number, step in enumerate(entry.step, 1):
-            try:
-                steps.append(_step(entry, step, saved))
-            except (InputError, msgspec.ValidationError) as error:
-                raise InputError(f"Step {number}: {error}") from None
-    return Lesson(entry.title, tuple(steps))
+            scene = start(folder, origin.file, origin.data, step.label or origin.label)
+            steps.append(_step(entry, step, scene))
+            steps[-1].check()
+        except (InputError, msgspec.ValidationError) as error:
+            raise InputError(f"Step {number}: {error}") from None
+    return Lesson(_one_line(entry.title), tuple(steps))
 
 
-def as_step(scene: Scene) -> str:
-    """Return the TOML of a step that shows this scene, for its author to fill in."""
-    source = scene.explore.source
-    lines = ["[[step]]", 'title = ""', 'text = ""', 'try = ""']
-    if isinstance(source, DataFile | Painted) or scene.curve.table or scene.labs.stability.table:
-        return "\n".join([*lines, 'file = "scene.kpm"  # save the scene under this name', ""])
-    view = replace(scene.explore.view, aspect=Scene().explore.view.aspect, bounds=None)
-    explore = replace(scene.explore, view=view, show=replace(scene.explore.show, pin=None))
-    now, usual = (
-        _as_builtins(replace(scene, explore=explore)),
-        _as_builtins(_default_scene(source.name)),
+def _starting_scene(folder: Path, file: str | None, data: str | None, label: str | None) -> Scene:
+    name = file or data or Settings().source.name
+    is_own = bool(file) or (bool(Path(name).suffix) and not is_built_in(name))
+    if is_own and not is_scene(Path(name)):
+        # A lesson may come from anyone, and what it opens is kept with the answers.
+        if not (folder / name).resolve().is_relative_to(folder.resolve()):
+            raise InputError(f"The table {name} must be in the lesson's folder, or below it.")
+        try:
+            return table_scene(folder / name, label)
+        except InputError as error:
+            raise InputError(str(error).replace("--label", "the key label")) from None
+    if label is not None:
+        raise InputError("label applies only to a table of your own.")
+    if is_own:
+        return load_scene(folder / name).view_alone()
+    return Scene(explore=Settings(source=find_source(name)))
+
+
+def table_scene(path: Path, label: str | None) -> Scene:
+    """Open a table on the default model, as the window would."""
+    table = open_table(path, Reading(), None, [label] if label else [])
+    with files.naming(str(path)):
+        roles: Chosen = ((table.find(label), "label"),) if label else ()
+    source = DataFile(name=str(path), table=table, roles=roles)
+    source.meaning()  # so that a label that cannot be guessed is asked for at once
+    return Scene(explore=opening_settings(source))
+
+
+def _step(lesson: _LessonEntry, step: _StepEntry, start: Scene) -> Step[Scene]:
+    panels = (lesson.panels or []) if step.panels is None else step.panels
+    scene, predict = _changed(start, panels, step.watch, lesson.scene, step.scene), None
+    if (asked := step.predict) is not None:
+        after = panels if asked.panels is None else asked.panels
+        predict = Prediction(
+            question=_one_line(asked.question),
+            options=tuple(map(_one_line, asked.options)),
+            answer=asked.answer,
+            reveal=_one_line(asked.reveal),
+            scene=_changed(start, after, step.watch, lesson.scene, step.scene, asked.scene),
+            panels=tuple(after),
+        )
+    if (goal := step.goal) is not None and scene.workspace != "explore":
+        raise InputError("A goal can be set only in Explore.")
+    return Step(
+        title=_one_line(step.title),
+        text=_one_line(step.text),
+        formula=_one_line(step.formula),
+        task=_one_line(step.task),
+        scene=scene,
+        panels=tuple(panels),
+        watch=step.watch,
+        functions=step.functions,
+        predict=predict,
+        goal=goal and replace(goal, text=_one_line(goal.text)),
+        ask=_one_line(step.ask),
     )
-    parts = ("workspace", scene.workspace)
-    changes = _changes({key: now[key] for key in parts}, usual, "scene")
-    data = [f'data = "{source.name}"'] * (scene.workspace == "explore")
-    return "\n".join([*lines, *data, *changes, ""])
 
 
-def _step(lesson: _LessonEntry, step: _StepEntry, saved: Callable[[str], Scene]) -> Step:
-    origin = step if step.file or step.data else lesson
-    start = saved(origin.file) if origin.file else _default_scene(origin.data)
+def _changed(start: Scene, panels: list[str], watch: str | None, *changes: dict[str, Any]) -> Scene:
+    """Apply a lesson's keys to a scene, and open the tab that holds the panels."""
     arrays: dict[str, Numbers] = {}
-    plain = _as_builtins(start, arrays)
+    plain = as_builtins(start, arrays)
     view = plain["explore"]["view"]
     view["components"] = True  # a lesson may choose its plane as the first release did
-    for changes in (lesson.scene, step.scene):
-        _merge(plain, changes, "scene")
+    for keys in changes:
+        _merge(plain, keys, "scene")
     name_the_plane(view)
     scene = msgspec.convert(plain, Scene, dec_hook=lambda _, name: arrays.get(str(name)))
     scene.check()
-    panels = (lesson.panels or []) if step.panels is None else step.panels
-    named = [*panels, *filter(None, [step.watch])]
+    named = [*panels, *filter(None, [watch])]
     for name in named:
         require_one_of("A panel", name, list(PANELS_BY_WORKSPACE[scene.workspace]))
-    if panels and step.watch:
-        require_one_of("watch", step.watch, panels)
-    scene = with_tab_for(scene, named)
-    words = (" ".join(text.split()) for text in (step.title, step.text, step.formula, step.task))
-    title, text, formula, task = words
-    return Step(title, text, formula, task, scene, tuple(panels), step.watch, step.functions)
+    if panels and watch:
+        require_one_of("watch", watch, panels)
+    return with_tab_for(scene, named)
 
 
-def _default_scene(data: str | None) -> Scene:
-    scene = Scene()
-    return (
-        replace(scene, explore=replace(scene.explore, source=find_source(data))) if data else scene
-    )
-
-
-def _as_builtins(scene: Scene, arrays: dict[str, Numbers] | None = None) -> Any:
+def as_builtins(scene: Scene, arrays: dict[str, Numbers]) -> Any:
     """Convert a scene to built-in types. Each array is put in `arrays` and replaced by its key."""
 
     def name(numbers: Numbers) -> str:
-        ({} if arrays is None else arrays)[numbers.digest] = numbers
+        arrays[numbers.digest] = numbers
         return numbers.digest
 
-    return msgspec.to_builtins(
-        replace(scene, explore=scene.explore.with_stored(None)), enc_hook=name
-    )
+    plain = msgspec.to_builtins(scene.view_alone(), enc_hook=name)
+    del plain["worksheet"]
+    return plain
 
 
 def _merge(plain: dict[str, Any], changes: dict[str, Any], where: str) -> None:
@@ -193,11 +203,5 @@ def _merge(plain: dict[str, Any], changes: dict[str, Any], where: str) -> None:
             plain[key] = None if value == "none" else value
 
 
-def _changes(now: Any, usual: Any, where: str) -> list[str]:
-    if isinstance(now, dict):
-        usual = usual if isinstance(usual, dict) else {}
-        return [
-            line for key in now for line in _changes(now[key], usual.get(key), f"{where}.{key}")
-        ]
-    value = msgspec.json.encode("none" if now is None else now).decode()
-    return [] if now == usual else [f"{where} = {value}"]
+def _one_line(text: str) -> str:
+    return " ".join(text.split())

@@ -26,6 +26,7 @@ from kpm_engine.workspaces.explore.panels import STUDIES
 from kpm_engine.workspaces.explore.settings import ErrorPanel, LowerPanel, Settings
 from kpm_engine.workspaces.labs.settings import LabSettings
 from kpm_engine.workspaces.panels import PANELS_BY_WORKSPACE
+from kpm_engine.workspaces.scenes.worksheet import Worksheet
 
 Workspace = Literal["explore", "spectrum", "curve", "labs"]
 _BUILT_IN = {
@@ -42,6 +43,7 @@ class Scene(Struct, frozen=True, kw_only=True):
     spectrum: SpectrumSettings = SpectrumSettings(repeats=REPEATS_AT_A_TIME)
     curve: CurveSettings = CurveSettings()
     labs: LabSettings = LabSettings()
+    worksheet: "Worksheet[Scene]" = Worksheet()
 
     @property
     def shows_no_label(self) -> bool:
@@ -61,6 +63,13 @@ class Scene(Struct, frozen=True, kw_only=True):
         self.explore.check_thresholds()
         self.spectrum.check()
         self.labs.check()
+        self.worksheet.check()
+        for scene in self.worksheet.scenes():
+            scene.check()
+
+    def view_alone(self) -> "Scene":
+        """Return the settings without the answers to lessons, and without a stored model."""
+        return replace(self, explore=self.explore.with_stored(None), worksheet=Worksheet())
 
     def portable(self) -> "Scene":
         """Return a copy to share with others: without folder names, or the bounds from a drag."""
@@ -73,6 +82,7 @@ class Scene(Struct, frozen=True, kw_only=True):
             ),
             spectrum=replace(self.spectrum, law=law if isinstance(law, str) else _portable(law)),
             curve=replace(self.curve, name=Path(self.curve.name).name),
+            worksheet=self.worksheet.with_scenes(Scene.portable),
         )
 
 

@@ -1,0 +1,52 @@
+"""Write a PDF: a lesson's handout, a student's answers, or the study of a table."""
+
+import argparse
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from kpm_engine.cli.progress import progress_bars
+from kpm_engine.datasets.sources import find_source, is_built_in
+from kpm_engine.runtime.files import check_target
+from kpm_engine.runtime.messages import InputError, require_one_of
+from kpm_engine.workspaces.explore.settings import opening_settings
+from kpm_engine.workspaces.export.report import PDF, save_report
+from kpm_engine.workspaces.scenes.archive import is_scene, load_scene
+from kpm_engine.workspaces.scenes.course import find_lesson, lectures, lessons
+from kpm_engine.workspaces.scenes.lesson import load_lesson, table_scene
+from kpm_engine.workspaces.scenes.scene import Scene
+from kpm_engine.workspaces.scenes.worksheet import Sheet, Worksheet
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add, names = parser.add_argument, ", ".join([*lectures(), *lessons()])
+    text = f"a .kpm file, a lesson's .toml file, a table, or one of {names}"
+    add("source", metavar="SOURCE", help=text)
+    add("-o", "--output", type=Path, required=True, metavar="OUT.pdf", help="the file to write")
+    add("--label", metavar="COLUMN", help="table: the column to predict")
+    add("--name", metavar="TEXT", help="the student's name, to print above the answers")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    check_target(arguments.output, [PDF], [Path(arguments.source)])
+    with progress_bars():
+        scene = _scene_of(arguments.source, arguments.label)
+        if arguments.name is not None:
+            scene = replace(scene, worksheet=replace(scene.worksheet, name=arguments.name))
+        save_report(scene, arguments.output)
+
+
+def _scene_of(source: str, label: str | None) -> Scene:
+    lecture, lesson = lectures().get(source), find_lesson(source)
+    paths = lecture.paths if lecture else [lesson] if lesson else []
+    if not paths and not is_scene(Path(source)):
+        if is_built_in(source):
+            return Scene(explore=opening_settings(find_source(source)))
+        if not Path(source).suffix and not Path(source).exists():
+            require_one_of("SOURCE, unless it is a file,", source, [*lectures(), *lessons()])
+        return table_scene(Path(source), label)
+    if label is not None:
+        raise InputError("--label applies only to a table.")
+    if not paths:
+        return load_scene(Path(source))
+    return Scene(worksheet=Worksheet(sheets=tuple(Sheet(load_lesson(path)) for path in paths)))

@@ -1,0 +1,123 @@
+"""Write a PDF of lessons with a student's answers, or of the study of a table."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from string import ascii_uppercase
+
+from msgspec.structs import replace
+
+from kpm_engine import description
+from kpm_engine.datasets.data_file import DataFile
+from kpm_engine.plotting.blocks import Block, Panels, Paragraph, Ruled, Section
+from kpm_engine.plotting.panel import DrawnPanel
+from kpm_engine.runtime.files import write_atomically
+from kpm_engine.runtime.task import part_of
+from kpm_engine.workspaces.explore.explorer import Explorer
+from kpm_engine.workspaces.explore.panels import PANELS
+from kpm_engine.workspaces.explore.snapshot import Snapshot
+from kpm_engine.workspaces.explore.validated import VALIDATION, lacks_test_rows
+from kpm_engine.workspaces.explore.verdict import threshold_remarks
+from kpm_engine.workspaces.export.captions import caption_of
+from kpm_engine.workspaces.export.parts import parts_of, parts_of_step
+from kpm_engine.workspaces.scenes.scene import Scene
+from kpm_engine.workspaces.scenes.worksheet import Answer, Sheet, Step
+
+PDF = ".pdf"
+LINES_FOR = {"ask": 4, "goal": 1}
+
+
+def save_report(scene: Scene, path: Path) -> None:
+    """Report on the scene's lessons. Add its own view, unless that is only left over from them."""
+    from kpm_engine.plotting.document import render_document  # matplotlib is slow to import
+
+    worksheet, explorer = scene.worksheet, Explorer()
+    sections = list(_lessons(worksheet.sheets, worksheet.name, explorer))
+    has_table = isinstance(scene.explore.source, DataFile) or scene.shows_no_label
+    if not sections or (has_table and worksheet.open_sheet is None):
+        sections += _study(scene, explorer)
+    title = sections[0][0]
+    assert isinstance(title, Paragraph)
+    write_atomically(path, render_document(title.text, sections))
+
+
+def _lessons(sheets: tuple[Sheet[Scene], ...], name: str, explorer: Explorer) -> Iterator[Section]:
+    total, done = sum(len(sheet.lesson.steps) for sheet in sheets), 0
+    for sheet in sheets:
+        opening: Section = [Paragraph(sheet.lesson.title, "title")]
+        if sheet.answers:
+            asked = sum(bool(step.question) for step in sheet.lesson.steps)
+            count = f"{len(sheet.answers)} of {asked} exercises done."
+            opening.append(Paragraph(f"{name}: {count}" if name else count, "answer"))
+        for index in range(len(sheet.lesson.steps)):
+            with part_of("Drawing the steps", done, total):
+                section = [*opening, *_step(sheet, index, explorer)]
+            opening, done = [], done + 1
+            yield section
+
+
+def _step(sheet: Sheet[Scene], index: int, explorer: Explorer) -> Iterator[Block]:
+    step, answer, scene = sheet.lesson.steps[index], sheet.answers.get(index), sheet.scene_at(index)
+    yield Paragraph(f"{index + 1}. {step.title}", "heading")
+    yield Paragraph(step.text, has_formulas=True)
+    yield Paragraph(step.formula, "formula")
+    yield from _exercise(step, answer)
+    if step.task and (answer or not step.predict):
+        yield Paragraph(f"Try: {step.task}", "task", has_formulas=True)
+    step = sheet.step_as_seen(index)
+    if scene.workspace != step.scene.workspace:  # the student answered from another one
+        step = replace(step, panels=(), functions=None)
+    yield Panels(parts_of_step(replace(step, scene=scene), explorer=explorer))
+    whose = "The student's view. " if answer and answer.scene else ""
+    yield Paragraph(whose + caption_of(scene, explorer.latest), "caption")
+
+
+def _exercise(step: Step[Scene], answer: Answer[Scene] | None) -> Iterator[Block]:
+    """Set the exercise. What a prediction reveals is left out until it has been made."""
+    if step.question:
+        yield Paragraph(step.exercise, "task", has_formulas=True)
+    if (predict := step.predict) is not None:
+        options = zip(ascii_uppercase, predict.options, strict=False)
+        listed = "\n".join(f"{letter}.  {option}" for letter, option in options)
+        yield Paragraph(listed, has_formulas=True)
+        if answer is not None:
+            yield Paragraph(predict.outcome(answer.text), "answer", has_formulas=True)
+            yield Paragraph(predict.reveal, has_formulas=True)
+    elif answer is not None:
+        yield Paragraph(f"✓ Reached: {answer.text}" if step.goal else answer.text, "answer")
+    elif step.question:
+        yield Ruled(LINES_FOR["goal" if step.goal else "ask"])
+
+
+def _study(scene: Scene, explorer: Explorer) -> list[Section]:
+    parts = parts_of(scene, explorer=explorer)
+    snapshot = explorer.latest if scene.workspace == "explore" else None
+    figures: Section = [Panels(parts), Paragraph(caption_of(scene, snapshot), "caption")]
+    if snapshot is None:
+        return [[Paragraph(parts[0].title, "title"), *figures]]
+    sections: list[Section] = [[Paragraph(snapshot.sample.title, "title")]]
+    for heading, lines in _findings(snapshot).items():
+        sections.append([Paragraph(heading, "heading"), Paragraph("\n".join(lines))])
+    if scene.explore.view.study != "errors":
+        figures.insert(1, Panels(_error_panels(scene, explorer)))
+    sections[-1] += figures
+    return sections
+
+
+def _error_panels(scene: Scene, explorer: Explorer) -> list[DrawnPanel]:
+    errors = replace(scene, explore=scene.explore.changed("view", study="errors"))
+    return [part for part in parts_of(errors, explorer=explorer) if PANELS[part.name].page]
+
+
+def _findings(snapshot: Snapshot) -> dict[str, list[str]]:
+    result, report = snapshot.fit, snapshot.report()
+    errors = description.of_errors(report)
+    if lacks_test_rows(snapshot):
+        errors = description.of_validation(snapshot.current(VALIDATION), result.sample) + errors
+    warnings = [one.sentence for one in result.diagnostics]
+    return {
+        "The data": description.of_data(result.sample),
+        "The model": description.of_model(result, snapshot.settings.model)
+        + threshold_remarks(snapshot),
+        "Its error": errors + description.of_importances(report),
+        "Warnings": warnings or ["There are none."],
+    }
