@@ -68,7 +68,7 @@ class BenchmarksWorkspace(LiveWorkspace[BenchmarkSettings, BenchmarkSnapshot]):
         self.view = self._plot_panel.view
         tooltip = "A split of the selected row"
         self.split = NumberControl("Split", tooltip, Scale.whole(1, 100), has_slider=False)
-        self.split.field.setFixedWidth(44)
+        self.split.field.set_digits(4)
         self._open_button = push_button("Open in Explore", tooltip, self._open_selected)
         self._open_button.setObjectName("slim")
         self._plot_panel.add_to_header(self.split)

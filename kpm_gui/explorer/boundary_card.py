@@ -123,4 +123,5 @@ class BoundaryCard(PanelCard[Snapshot, Settings]):
 
     def _set_aspect(self, aspect: float) -> None:
         low, high = ASPECT_RANGE
-        self._document.adjust_view(aspect=round(min(max(aspect, low), high), 2))
+        if not self.is_left_out:
+            self._document.adjust_view(aspect=round(min(max(aspect, low), high), 2))

@@ -31,7 +31,7 @@ class PlaneChooser(QWidget):
             Scale(-1, 1, 2),
             has_slider=False,
         )
-        self._threshold.field.setFixedWidth(60)
+        self._threshold.field.set_digits(6)
         self._threshold.changed.connect(self.set_threshold)
         layout = QHBoxLayout(self)
         layout.setContentsMargins(6, 0, 2, 0)

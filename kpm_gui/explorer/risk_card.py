@@ -25,7 +25,7 @@ class RiskCard(PanelCard[Snapshot, Settings]):
         for end, name in (("low", "slope from"), ("high", "to")):
             tooltip = "An end of the stretch where the risk runs straight"
             control = NumberControl(name, tooltip, Scale.whole(1, 2), has_slider=False)
-            control.field.setFixedWidth(36)
+            control.field.set_digits(3)
             control.field.setAlignment(Qt.AlignmentFlag.AlignCenter)
             control.changed.connect(partial(self._move_end, end, pushes=True))
             self.add_to_header(control, gap=10 * (end == "low"))

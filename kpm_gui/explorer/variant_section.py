@@ -92,7 +92,6 @@ class VariantSection(Section):
         self._header.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self._header.setIcon(icon("right"))
         self._header.setIconSize(QSize(12, 12))
-        self._header.setFixedHeight(19)
         tooltip = "Class weights, unlabelled points, several kernels and a bound on the norm"
         self._header.setToolTip(plain_tooltip(tooltip))
         self._header.toggled.connect(self._unfold)
@@ -144,7 +143,6 @@ class VariantSection(Section):
         self._others = QLineEdit(alignment=Qt.AlignmentFlag.AlignRight)
         self._others.setObjectName("number")
         self._others.setAccessibleName("Other kernels")
-        self._others.setFixedHeight(20)
         tooltip = "The further kernels, by width or by name. For instance: 0.2 linear laplacian:1"
         self._others.setToolTip(plain_tooltip(tooltip))
         self._others.editingFinished.connect(self._read_others)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
-from PySide6.QtWidgets import QStackedWidget
+from PySide6.QtWidgets import QSizePolicy, QStackedWidget
 
 from kpm_engine.workspaces.labs import TABS
 from kpm_engine.workspaces.labs.explorer import LabExplorer
@@ -22,7 +22,6 @@ from kpm_gui.labs.stability_controls import StabilityControls
 from kpm_gui.live_workspace import LiveWorkspace
 from kpm_gui.session import Session
 from kpm_gui.widgets.pages import Pages
-from kpm_gui.widgets.side_panel import WIDTH
 from kpm_gui.widgets.status_line import Light, Offer
 
 
@@ -68,7 +67,7 @@ class LabsWorkspace(LiveWorkspace[LabSettings, LabSnapshot]):
 
     def _arrange(self) -> None:
         self._sides = QStackedWidget()
-        self._sides.setFixedWidth(WIDTH)
+        self._sides.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Preferred)
         self._sides.addWidget(self.noise)
         self._sides.addWidget(self.stability)
         cards = list(self._cards.values())

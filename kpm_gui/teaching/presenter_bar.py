@@ -38,7 +38,7 @@ class PresenterBar(QFrame):
         row.setContentsMargins(14, 6, 10, 6)
         row.setSpacing(8)
         for control in self._numbers.values():
-            control.field.setFixedWidth(78)
+            control.field.set_digits(5)
             control.field.setAlignment(Qt.AlignmentFlag.AlignLeft)
             row.addWidget(control, stretch=1)
         row.addWidget(self._play_button)

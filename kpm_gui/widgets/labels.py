@@ -4,7 +4,7 @@ import re
 from html import escape
 
 from PySide6.QtCore import QEvent, QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
 
@@ -74,10 +74,13 @@ class ElidedLabel(QLabel):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         # QLabel.setText would lay the whole window out again, at each frame of a drag.
-        flags = self.alignment().value | Qt.TextFlag.TextWordWrap.value * self.wordWrap()
         with QPainter(self) as painter:
-            painter.setPen(self.palette().color(self.foregroundRole()))
-            painter.drawText(self.contentsRect(), flags, self._shown)
+            self._paint(painter)
+
+    def _paint(self, painter: QPainter) -> None:
+        flags = self.alignment().value | Qt.TextFlag.TextWordWrap.value * self.wordWrap()
+        painter.setPen(self.palette().color(self.foregroundRole()))
+        painter.drawText(self.contentsRect(), flags, self._shown)
 
     def _fit(self) -> None:
         wrapping_loss = 90 * (self._lines - 1)
@@ -89,6 +92,36 @@ class ElidedLabel(QLabel):
 
     def _shortened(self, room: int) -> str:
         return self.fontMetrics().elidedText(self.full_text, Qt.TextElideMode.ElideRight, room)
+
+
+class SentenceLabel(ElidedLabel):
+    """Wraps its sentences in smaller type if it must, and after that leaves whole ones out."""
+
+    SMALLEST_PIXELS = 13
+
+    def __init__(self, role: str) -> None:
+        self._font = QFont()
+        super().__init__(role, lines=2)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setFont(self._font)
+            self._paint(painter)
+
+    def _shortened(self, room: int) -> str:
+        self._font, frame = self.font(), self.contentsRect()
+
+        def fits(text: str) -> bool:
+            needed = QFontMetrics(self._font).boundingRect(frame, Qt.TextFlag.TextWordWrap, text)
+            return needed.height() <= frame.height() and needed.width() <= frame.width()
+
+        while not fits(self.full_text) and self._font.pixelSize() > self.SMALLEST_PIXELS:
+            self._font.setPixelSize(self._font.pixelSize() - 1)
+        if fits(self.full_text):
+            return self.full_text
+        ends = reversed(list(re.finditer(r"(?<=[.?]) ", self.full_text)))
+        shorter = (f"{self.full_text[: end.start()]} (Point here for more.)" for end in ends)
+        return next(filter(fits, shorter), super()._shortened(room))
 
 
 class PhraseLabel(ElidedLabel):

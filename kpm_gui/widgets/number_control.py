@@ -11,6 +11,7 @@ from kpm_gui.widgets.inputs import icon_button
 from kpm_gui.widgets.labels import plain_label, plain_tooltip
 
 HANDLE_PIXELS = 18
+FIELD_PADDING = 9
 FIELDS_OWN_KEYS = (QKeySequence.StandardKey.Copy, QKeySequence.StandardKey.Paste)
 
 
@@ -66,7 +67,17 @@ class _Field(QLineEdit):
 
     def __init__(self) -> None:
         super().__init__(alignment=Qt.AlignmentFlag.AlignRight)
-        self._standing = ""
+        self._standing, self._digits = "", 0
+
+    def set_digits(self, digits: int) -> None:
+        """Fix the width to that many digits, in whatever size of type."""
+        self._digits = digits
+        self.setFixedWidth(self.fontMetrics().horizontalAdvance("8" * digits) + FIELD_PADDING)
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.FontChange and self._digits:
+            self.set_digits(self._digits)
 
     def show_text(self, text: str) -> None:
         self._standing = text
@@ -144,7 +155,7 @@ class NumberControl(QWidget):
         if in_one_row:
             row.insertWidget(1, self.slider, stretch=1)
             row.insertSpacing(1, 6)
-            self.field.setFixedWidth(52)
+            self.field.set_digits(5)
             policy = self._reset_button.sizePolicy()
             policy.setRetainSizeWhenHidden(True)  # or the slider would shrink under the hand
             self._reset_button.setSizePolicy(policy)

@@ -7,8 +7,6 @@ from PySide6.QtWidgets import QFrame, QScrollArea, QVBoxLayout, QWidget
 
 from kpm_gui.widgets.labels import plain_label
 
-WIDTH = 244
-
 
 class SidePanel(QFrame):
     def fill(self, sections: Sequence[QWidget]) -> None:
@@ -32,9 +30,8 @@ class SidePanel(QFrame):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 2, 0, 2)
         layout.addWidget(scroll)
-        self.setObjectName("panel")
+        self.setObjectName("controls")
         self.setAccessibleName("Controls")
-        self.setFixedWidth(WIDTH)
 
     def scroll_to_top(self) -> None:
         self._scroll.verticalScrollBar().setValue(0)

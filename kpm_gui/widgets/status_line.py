@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton
 
 from kpm_engine.runtime.messages import InputError
-from kpm_gui.widgets.labels import ElidedLabel, plain_label, restyle
+from kpm_gui.widgets.labels import SentenceLabel, plain_label, restyle
 
 MAX_BUTTONS = 2
 _FLAGS = re.compile(r", with --[^.:]*")  # advice on flags, which the window does not need
@@ -41,7 +41,7 @@ class StatusLine(QFrame):
         self._light = plain_label("", "light")
         self._light.setFixedSize(12, 12)
         self._light.setAccessibleName("Status light")
-        self._verdict = ElidedLabel("verdict", lines=2)
+        self._verdict = SentenceLabel("verdict")
         self._buttons = [QPushButton() for _ in range(MAX_BUTTONS)]
         self.activity = plain_label("", "note")
         self.activity.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)

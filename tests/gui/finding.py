@@ -1,7 +1,8 @@
 """Find a control as a screen reader does: by its accessible name, or a button by its text."""
 
-from PySide6.QtWidgets import QAbstractButton, QLabel, QWidget
+from PySide6.QtWidgets import QAbstractButton, QLabel, QScrollArea, QWidget
 
+from kpm_gui.widgets.labels import ElidedLabel, PhraseLabel
 from kpm_gui.widgets.number_control import NumberControl
 
 
@@ -44,3 +45,23 @@ def _control(widget):
     parent = widget.parentWidget()
     is_part = isinstance(parent, NumberControl) and widget in (parent.field, parent.slider)
     return parent if is_part else widget
+
+
+def cut_off(parent):
+    """List the visible texts that have less room than they need."""
+    found = []
+    for widget in visible(parent, QWidget):
+        if isinstance(widget, PhraseLabel):  # it drops whole phrases, by design
+            continue
+        if isinstance(widget, ElidedLabel):
+            is_cut, text = widget.text() != widget.full_text, widget.full_text
+        elif isinstance(widget, QLabel) and widget.wordWrap():
+            is_cut, text = widget.heightForWidth(widget.width()) > widget.height(), _name(widget)
+        elif isinstance(widget, QLabel | QAbstractButton) and widget.text():
+            is_cut, text = widget.sizeHint().width() > widget.width() + 2, widget.text()
+        elif isinstance(widget, QScrollArea):
+            is_cut, text = widget.widget().width() > widget.viewport().width(), "the controls"
+        else:
+            continue
+        found += [text] * is_cut
+    return found

@@ -107,7 +107,7 @@ def _strips(block: Block) -> Iterator[Strip]:
             yield Strip(PLOT_HEIGHT, parts=tuple(plots[first : first + PLOTS_IN_A_ROW]))
         yield from (Strip(_height(one), parts=(one,)) for one in block.parts if one not in plots)
     else:
-        yield from [Strip(RULE_HEIGHT, is_rule=True)] * block.count
+        yield from [Strip(RULE_HEIGHT, is_rule=True)] * block.count + [Strip(0.08)]
 
 
 def _height(part: DrawnPanel) -> float:
