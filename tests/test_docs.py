@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+import kpm_engine
 from kpm_engine.cli.commands import COMMANDS
 from kpm_gui.launch import main
 from tests.support import ROOT
@@ -22,14 +23,32 @@ def test_python_examples_run(code, capsys):
 
 
 @pytest.mark.parametrize("command", [[], *([name] for name in COMMANDS)])
-def test_every_flag_is_in_the_reference(command, capsys):
+def test_every_flag_is_documented(command, capsys):
     with pytest.raises(SystemExit):
         main([*command, "--help"])
     flags = set(re.findall(r"--[a-z-]*[a-z]", capsys.readouterr().out)) - {"--help"}
-    assert flags <= set(re.findall(r"--[a-z-]+", TEXTS[ROOT / "docs" / "reference.md"]))
+    assert flags <= set(re.findall(r"--[a-z-]+", TEXTS[ROOT / "docs" / "commands.md"]))
 
 
 def test_links_lead_to_files():
     for page, text in TEXTS.items():
         for target in re.findall(r"\]\(([^)#]+)", text):
             assert (page.parent / target).is_file(), f"{page.name}: {target}"
+
+
+def anchors_of(text):
+    """Return the anchors that GitHub makes from a page's headings."""
+    headings = re.findall(r"^#+ (.*)", re.sub(r"```.*?```", "", text, flags=re.S), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_links_lead_to_headings():
+    for page, text in TEXTS.items():
+        for target, anchor in re.findall(r"\]\(([^)#]*)#([^)]+)\)", text):
+            linked = (page.parent / target).read_text(encoding="utf-8") if target else text
+            assert anchor in anchors_of(linked), f"{page.name}: {target}#{anchor}"
+
+
+@pytest.mark.parametrize("name", kpm_engine.__all__)
+def test_every_public_name_is_documented(name):
+    assert re.search(rf"`{name}\b", TEXTS[ROOT / "docs" / "python.md"])
