@@ -89,10 +89,10 @@ class Presentation(QObject):
                 self._explore.sidebar, self._player, self.toggle_controls
             )
             self._explore.put_below(self._presenter_bar)
+        self._explore.sidebar.setVisible(self._shows_controls or not self.is_presenting)
         if self._presenter_bar is not None:
             self._presenter_bar.setVisible(self.is_presenting)
             self._presenter_bar.follow_sidebar()
-        self._explore.sidebar.setVisible(self._shows_controls or not self.is_presenting)
 
     def _follow_explore(self) -> None:
         if self.is_presenting:

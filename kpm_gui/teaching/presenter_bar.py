@@ -41,15 +41,18 @@ class PresenterBar(QFrame):
             control.field.set_digits(5)
             control.field.setAlignment(Qt.AlignmentFlag.AlignLeft)
             row.addWidget(control, stretch=1)
+        row.addStretch()
         row.addWidget(self._play_button)
         row.addWidget(self._controls_button)
         player.changed.connect(partial(self._follow, player))
 
     def follow_sidebar(self) -> None:
-        """Show only the numbers that the sidebar offers for the present data and kernel."""
+        """Show the numbers that the sidebar offers for these data, unless it is on show itself."""
         for name, original in self._originals.items():
             self._numbers[name].setVisible(
-                original.isVisibleTo(self._sidebar) and original.isEnabled()
+                self._sidebar.isHidden()
+                and original.isVisibleTo(self._sidebar)
+                and original.isEnabled()
             )
 
     def _follow(self, player: Player) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import (
     QAbstractTableModel,
+    QEvent,
     QItemSelection,
     QItemSelectionModel,
     QModelIndex,
@@ -21,6 +22,7 @@ from kpm_engine.workspaces.row_list import RowColumn, RowList
 from kpm_gui.theme import color
 from kpm_gui.widgets.labels import plain_tooltip
 from kpm_gui.widgets.selection import Selection
+from kpm_gui.widgets.sheet import fit_rows
 
 ROW_PIXELS = 18
 MEASURED_ROWS = 12
@@ -93,8 +95,7 @@ class RowsTable(QTableView):
         self.setMinimumHeight(4 * ROW_PIXELS)
         side, header = self.verticalHeader(), self.horizontalHeader()
         side.hide()
-        side.setMinimumSectionSize(ROW_PIXELS)
-        side.setDefaultSectionSize(ROW_PIXELS)
+        fit_rows(self, ROW_PIXELS)
         side.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         # With the table's selection, a header would ask about every selected row at each paint.
         header.setSelectionModel(QItemSelectionModel(self._model, header))
@@ -131,6 +132,12 @@ class RowsTable(QTableView):
             if is_new_table:
                 self._size_columns()
         self.viewport().update()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.FontChange and self.model() is not None:
+            fit_rows(self, ROW_PIXELS)
+            self._size_columns()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):

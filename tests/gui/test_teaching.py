@@ -17,11 +17,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from kpm_engine.workspaces.scenes.lesson import LESSONS, load_lesson, shipped
+from kpm_engine.workspaces.scenes.course import lectures, lessons, title_of
 from kpm_gui.preferences import Preferences
 from kpm_gui.widgets.card import Card
 from kpm_gui.window import WORKSPACES
-from tests.gui.finding import find, texts
+from tests.gui.finding import cut_off, find, texts
 from tests.gui.user import BOUNDARY, LEFT, RISK
 
 
@@ -33,13 +33,18 @@ def lesson_label(user, role):
     return user.find("Lesson").findChild(QLabel, role)
 
 
-def begin(user, title):
-    user.choose("Lessons", title)
+def begin(user, name):
+    menu = user.menu("Lessons")
+    menu.popup(QPoint())
+    for action, lecture in zip(menu.actions(), lectures().values(), strict=False):
+        if name in lecture.lessons:
+            user.choose(action.menu(), f"&{lecture.lessons.index(name) + 1}")
+    menu.close()
     return user.window.lesson_controller
 
 
 def test_a_clicker_steps_through_a_lesson_while_the_controls_stay_live(user):
-    begin(user, "&1")
+    begin(user, "regulariser")
     user.wait_for(lambda: not lesson_label(user, "formula").pixmap().isNull())
     assert (user.press("PgDown").dimension, on_show(user)) == (3, {"boundary", "risk"})
     assert user.card(BOUNDARY).property("watched")
@@ -47,51 +52,61 @@ def test_a_clicker_steps_through_a_lesson_while_the_controls_stay_live(user):
     assert user.type("Dimension D", "20").dimension == 20
     assert user.press("Right").dimension == 50
     assert user.press("Left").dimension == 10
-    assert "3 of 4" in texts(user.find("Lesson"))
+    assert "3 of 5" in texts(user.find("Lesson"))
     user.click("Leave the lesson")
     assert "eigenfunctions" in on_show(user)
     assert not user.sees("Lesson")
 
 
 def test_every_step_of_every_lesson_fits_a_small_projector(user):
-    window, lesson_controller = user.window, begin(user, "&1")
+    window, lesson_controller = user.window, begin(user, "similarity")
     user.press("F5")
     window.showNormal()
     window.resize(1280, 720)
-    for path in shipped(LESSONS).values():
-        for step in load_lesson(path).steps:
-            user.wait_for(lambda: window.workspace.is_up_to_date and window.workspace.drawn_panels)
-            assert lesson_controller.step == step
-            assert step.watch in on_show(user) <= set(step.panels)
-            if user.sees(BOUNDARY):
-                note = user.note(BOUNDARY)
-                assert "test" in note.text() or "test" not in note.full_text
-            assert window.size().toTuple() == (1280, 720), step.title
-            prose = lesson_label(user, "prose")
-            assert prose.heightForWidth(prose.width()) <= prose.height()
+
+    def look():
+        user.wait_for(lambda: window.is_at_rest and window.workspace.drawn_panels)
+        user.qtbot.wait(1)
+        step = lesson_controller.step
+        assert step.watch in on_show(user) <= set(step.panels)
+        if user.sees(BOUNDARY):
+            note = user.note(BOUNDARY)
+            assert "test" in note.text() or "test" not in note.full_text
+        assert (window.size().toTuple(), cut_off(window)) == ((1280, 720), []), step.title
+
+    for path in lessons().values():
+        assert lesson_controller.sheet.lesson.title == title_of(path)
+        for step in lesson_controller.sheet.lesson.steps:
+            look()
+            if step.predict:
+                user.click("A")
+                look()
             user.press("PgDown")
 
 
 def test_a_lesson_asks_before_it_replaces_unsaved_work(user):
     user.type("Dimension D", "7")
-    lesson_controller = begin(user, "&1")
+    lesson_controller = begin(user, "regulariser")
     assert "Save the changes" in user.answer("Cancel")
-    assert (lesson_controller.lesson, user.settle().dimension) == (None, 7)
+    assert (lesson_controller.sheet, user.settle().dimension) == (None, 7)
 
 
 def test_painting_in_a_lesson_is_not_lost_without_a_question(user):
-    lesson_controller = begin(user, "&1")
+    lesson_controller = begin(user, "regulariser")
     user.press("Ctrl+B")
     user.stroke((0, 0))
     user.press("PgDown")
     user.answer("Cancel")
-    assert (lesson_controller.index, len(user.settle().data.x)) == (0, 401)
+    assert (lesson_controller.sheet.step, len(user.settle().data.x)) == (0, 401)
 
 
 def test_a_click_too_many_can_be_taken_back(user):
-    lesson_controller = begin(user, "&2")
+    lesson_controller = begin(user, "noise")
     user.press("PgUp")
-    assert (lesson_controller.lesson.title, lesson_controller.index) == ("D is the regulariser", 3)
+    assert (lesson_controller.sheet.lesson.title, lesson_controller.sheet.step) == (
+        "D is the regulariser",
+        4,
+    )
 
 
 def test_the_brush_and_every_tab_fit_a_small_window(user):
@@ -104,7 +119,7 @@ def test_the_brush_and_every_tab_fit_a_small_window(user):
 
 
 def test_the_class_guesses_before_the_choice_is_revealed(user):
-    begin(user, "&5")
+    begin(user, "slope")
     assert "10" not in user.verdict
     assert not user.sees("slope from")
     user.click(user.offers[0])
@@ -115,7 +130,7 @@ def test_a_lecturers_own_lesson_is_plain_text(user, choose_file, tmp_path):
     text = 'title = "<b>x</b>"\n[[step]]\ntitle = "y"\ntext = "<i>z</i>"\nformula = "\\\\frac{"'
     (tmp_path / "mine.toml").write_text(text)
     choose_file(tmp_path / "mine.toml")
-    begin(user, "Open a lesson")
+    user.choose("Lessons", "Open a lesson")
     prose = lesson_label(user, "prose")
     user.wait_for(lambda: "faulty" in lesson_label(user, "formula").text())
     assert (prose.text(), prose.textFormat()) == ("<i>z</i>", Qt.TextFormat.PlainText)
@@ -172,7 +187,7 @@ def test_a_stopped_sweep_is_one_undo_step(user, name):
 
 
 def test_the_next_step_ends_a_sweep(user):
-    lesson_controller = begin(user, "&6")
+    lesson_controller = begin(user, "failure")
     user.choose("Play", "Sweep σ", settles=False)
     shown = user.press("PgDown")
     assert not user.window.player.is_playing
@@ -216,7 +231,7 @@ def test_panels_explain_themselves_and_controls_have_names(user):
 def test_the_sheet_lists_the_keys(user):
     user.press("F1")
     sheet = user.dialog(QDialog)
-    assert {"F5", "Present"} <= {label.text() for label in sheet.findChildren(QLabel)}
+    assert {"F5, Ctrl+Return", "Present"} <= {label.text() for label in sheet.findChildren(QLabel)}
     QTest.keyClick(sheet, Qt.Key.Key_Escape)
 
 

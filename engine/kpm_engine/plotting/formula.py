@@ -11,7 +11,7 @@ from kpm_engine.runtime.messages import InputError
 MAX_LENGTH = 400
 MATH_FONT = "cm"
 # As in Pandoc: no space inside either sign, and no digit after. So "$5 or $10" is no formula.
-_INLINE = re.compile(r"(?<![\\\w])\$([^\s$](?:[^$]*[^\s$\\])?)\$(?!\d)")
+_INLINE = re.compile(r"(?<![\\\w])\$(?!\s)([^$]+)(?<![\s\\])\$(?!\d)")
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 Each function takes the snapshots of a lesson's steps, and yields each step's claims: a phrase built
 from the results, or a phrase with the condition under which it is true. No number in a step's text
-may lie outside a claim.
+may lie outside a claim. A prediction counts as two steps, and its right option is a claim too.
 """
 
 import re
@@ -15,14 +15,19 @@ from sklearn.svm import SVC
 from kpm_engine import KPMClassifier
 from kpm_engine.benchmark.svm_baseline import COSTS
 from kpm_engine.selection.folds import FOLDS
+from kpm_engine.workspaces.explore.boundary import picture_agreement
 from kpm_engine.workspaces.explore.explorer import Explorer
-from kpm_engine.workspaces.explore.held_out import TEST_CONFUSION, TEST_CURVES
+from kpm_engine.workspaces.explore.gram import GRAM
+from kpm_engine.workspaces.explore.held_out import TEST_CONFUSION, TEST_CURVES, TEST_RMSE
+from kpm_engine.workspaces.explore.hinge import margins
 from kpm_engine.workspaces.explore.overlays import BAYES
 from kpm_engine.workspaces.explore.svm_baseline import SVM
+from kpm_engine.workspaces.explore.validated import VALIDATION
 from kpm_engine.workspaces.explore.variants.true_basis import OWN_BASIS_ERROR
 from kpm_engine.workspaces.explore.verdict import judge
 from kpm_engine.workspaces.labs.explorer import LabExplorer
-from kpm_engine.workspaces.scenes.lesson import LESSONS, load_lesson, shipped
+from kpm_engine.workspaces.scenes.course import lessons
+from kpm_engine.workspaces.scenes.lesson import load_lesson
 from kpm_engine.workspaces.spectrum.explorer import SpectrumExplorer
 from tests.support import fit_model, warning_codes
 
@@ -47,7 +52,121 @@ def functions(snapshot, count, points=None):
     return np.linalg.eigh(kernel)[1][:, ::-1][:, :count].T
 
 
-def regulariser(task, small, right, large):
+def similarity(one, pairs, before, narrow, wide):
+    def means(snapshot):
+        gram = snapshot.get(GRAM)
+        labels = snapshot.sample.labels[gram.rows]
+        return [gram.values[(labels[:, None] == labels) == same].mean() for same in (True, False)]
+
+    values = narrow.get(GRAM).values
+    yield [
+        ("is 1 where they coincide", np.allclose(one.get(GRAM).values.diagonal(), 1)),
+        ("fades to 0", one.get(GRAM).values.min() < 1e-9),
+    ]
+    yield ["average {:.2f}, and two of different classes only {:.2f}".format(*means(pairs))]
+    yield [f"It is {before.model.sigma:g} now"]
+    yield [
+        (
+            f"sigma = {narrow.model.sigma:g}",
+            np.isclose(10 * narrow.model.sigma, before.model.sigma),
+        ),
+        ("itself and about one other", round((values > 0.1).sum(axis=1).mean()) == 2),
+        ("Almost only a diagonal", (values > 0.1).mean() < 0.02),
+    ]
+    yield [
+        f"sigma = {wide.model.sigma:g}",
+        f"no value is below {int(100 * wide.get(GRAM).values.min()) / 100}",
+        "average {:.2f} and the others {:.2f}".format(*means(wide)),
+    ]
+
+
+def feature_space(line, layers, before, flat, curve):
+    first, is_inner = abs(functions(curve, 1)[0]), curve.sample.labels == 1
+    yield [
+        ("calls every point orange", (line.fit.predicted == 1).all()),
+        f"gets {error(line):.0%} of new",
+    ]
+    yield [f"D = {layers.dimension} layers it is only {layers.get(GRAM).difference:.0%} off"]
+    yield [f"D = {before.dimension} coordinates"]
+    yield [
+        ("then a straight line", flat.plane_name == "exact" and picture_agreement(flat) == 1),
+        ("All of them", not flat.mistakes.any()),
+    ]
+    yield [
+        ("fewer than 1%", error(curve) < 0.01),
+        ("does most of the work", curve.get(TEST_CURVES).errors[0] < 0.02),
+        ("a bump on the inner class", first[is_inner].mean() > 1.5 * first[~is_inner].mean()),
+    ]
+
+
+def hinge(first, before, charged, free, noisy):
+    def count(mask):
+        return np.count_nonzero(mask)
+
+    data = first.sample
+    own = (2 * data.labels - 1) * fitted(first).decision_function(data.x)
+    wrong, costly = count(own < 0), count(own < 1 - 1e-6)
+    yield [f"the {wrong} ringed mistakes", ("is 1 or −1", first.show.margins)]
+    yield [("lacks of 1", np.isclose((1 - own).clip(0, 2).mean(), before.risk[2]))]
+    yield [
+        f"{costly} points have a loss: the {wrong} mistakes, and {costly - wrong} more",
+        ("More than 20", count(margins(charged) < 1 - 1e-6) > before.mistakes.sum() == 20),
+    ]
+    yield [
+        (f"D = {free.dimension} every margin is at least 1", margins(free).min() > 1 - 1e-6),
+        f"only the {count(margins(free) < 1 + 1e-6)} that lie on them",
+    ]
+    yield [
+        f"a loss of {1 - margins(noisy).min():.1f}",
+        ("clip each loss at 2", np.isclose((1 - margins(noisy)).clip(0, 2).mean(), noisy.risk[9])),
+    ]
+
+
+def noise(stiff, straight, before, doubled, charged):
+    def slope_of(snapshot):
+        return snapshot.fit.choices[0].stretch.slope
+
+    def implied(snapshot):
+        return np.sqrt(slope_of(snapshot) * len(snapshot.sample.x))
+
+    stretch, ratio = straight.fit.choices[0].stretch, slope_of(doubled) / slope_of(before)
+    yield [(f"D = {stiff.dimension} it is too stiff", stiff.get(TEST_RMSE) > 0.4)]
+    yield [
+        f"from D = {stretch.low} to {stretch.high}",
+        f"as {implied(straight):.3f}, and the truth is {straight.sample.function.noise}",
+    ]
+    yield [f"now {slope_of(before):.4f}"]
+    yield [
+        f"grown {ratio:.1f} times",
+        f"as {implied(doubled):.2f}, where the truth is {doubled.sample.function.noise}",
+        ("It grows about four times", round(ratio) == 4),
+    ]
+    totals = charged.risk + 2 * slope_of(charged) * np.arange(len(charged.risk))
+    yield [f"at D = {totals.argmin() + 1}", f"is then {charged.get(TEST_RMSE):.3f}"]
+
+
+def real_table(opened, perfect, validated, honest, columns):
+    data, by_hand, found = opened.sample, validated.get(VALIDATION), honest.get(VALIDATION)
+    counts, shares = found.confusion.counts, columns.report()["importances"]
+    yield [
+        "these {} rows is a breast tumour, with {} measurements".format(*data.x.shape),
+        f"“{data.class_names[1]}” is wrong on {np.mean(data.labels == 0):.0%}",
+    ]
+    yield [(f"D = {perfect.dimension} set by hand", not perfect.mistakes.any())]
+    yield [
+        f"into {by_hand.folds} parts",
+        f"gives {by_hand.error:.1%}",
+        ("About one in twenty", round(1 / by_hand.error) == 20),
+    ]
+    yield [
+        f"validated error is {found.error:.1%}",
+        "from {:.1%} to {:.1%}".format(*found.interval),
+        f"misses {counts[0, 1]} of the {counts[0].sum()} {data.class_names[0]}",
+    ]
+    yield [f"most on the column “{max(shares, key=shares.get)}”"]
+
+
+def regulariser(task, small, right, large, own):
     yield [("two classes", len(task.data.class_names) == 2)]
     yield [f"With D = {small.dimension} the", f"gets {small.mistakes.mean():.0%} of its own"]
     yield [
@@ -61,6 +180,7 @@ def regulariser(task, small, right, large):
         ("no training mistake is left", not large.mistakes.any()),
         (f"risen to {error(large):.0%}", error(large) > error(right)),
     ]
+    yield [f"With D = {own.dimension} and this width, the test error is {error(own):.0%}"]
 
 
 def eigenfunctions(one, three, four, rest):
@@ -189,7 +309,7 @@ def failure(short, longer, clean, vote):
     ]
 
 
-def svm(taxed, tuned, costs):
+def svm(taxed, tuned, costs, rings, wide):
     data, rival = tuned.data, tuned.get(SVM).score
     peer = SVC(C=rival.cost, gamma=1 / (2 * tuned.model.sigma**2)).fit(data.x, data.labels)
     agreement = np.mean(peer.predict(data.x_test) == fitted(tuned).predict(data.x_test))
@@ -204,6 +324,17 @@ def svm(taxed, tuned, costs):
         f"took {len(COSTS) * FOLDS} fits",
         f"is {costs.classifier.coefficients.size} numbers",
         ("on ten functions", costs.dimension == 10),
+    ]
+    values = (2 * data.labels - 1) * peer.decision_function(data.x)
+    few, many = (len(snapshot.get(SVM).score.support) for snapshot in (rings, wide))
+    yield [
+        ("on the margin or on its wrong side", (values[peer.support_] < 1.01).all()),
+        (f"are {few} of the {len(data.x)}", few == len(peer.support_)),
+    ]
+    yield [
+        f"At C = {wide.get(SVM).score.cost:g}",
+        f"{many} of the {len(data.x)} points",
+        ("Far more", many > 3 * few),
     ]
 
 
@@ -244,18 +375,33 @@ def stability(one, many, stiff):
     ]
 
 
-@pytest.mark.parametrize("name", shipped(LESSONS))
+# A setting that meets each lesson's goal.
+SOLUTIONS = {"regulariser": {"dim": 7, "sigma": 0.4}, "failure": {"dim": 10}}
+
+
+@pytest.mark.parametrize("name", lessons())
 def test_every_claim_holds(name):
-    steps = load_lesson(shipped(LESSONS)[name]).steps
+    views, explorers = [], {workspace: kind() for workspace, kind in EXPLORERS.items()}
+    for step in load_lesson(lessons()[name]).steps:
+        views.append((step, ""))
+        if step.predict:
+            views.append((step.revealed(), step.predict.right_option))
     snapshots = [
-        EXPLORERS[step.scene.workspace]().compute(getattr(step.scene, step.scene.workspace))
-        for step in steps
+        explorers[step.scene.workspace].compute(getattr(step.scene, step.scene.workspace))
+        for step, _ in views
     ]
-    for step, claims in zip(steps, globals()[name.replace("-", "_")](*snapshots), strict=True):
-        unchecked = step.text
+    every_claim = globals()[name.replace("-", "_")](*snapshots)
+    for (step, option), snapshot, claims in zip(views, snapshots, every_claim, strict=True):
+        unchecked = text = f"{step.text} {option}"
         for claim in claims:
             phrase, holds = (claim, True) if isinstance(claim, str) else claim
-            assert phrase in step.text
+            assert phrase in text
             assert holds, phrase
             unchecked = unchecked.replace(phrase, "")
         assert not re.search(r"\d", unchecked), unchecked
+        assert not option or not unchecked.endswith(option), option
+        if step.goal:
+            settings = step.scene.explore
+            solved = explorers["explore"].compute(settings.choosing(**SOLUTIONS[name]))
+            verdicts = [step.goal.assess(one, settings.source)[0] for one in (snapshot, solved)]
+            assert verdicts == [False, True]

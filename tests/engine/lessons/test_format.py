@@ -7,17 +7,20 @@ from PIL import Image, ImageSequence
 
 from kpm_engine.datasets.painted import Painted
 from kpm_engine.datasets.sources import find_source
-from kpm_engine.plotting.formula import typeset
+from kpm_engine.plotting.formula import split_formulas, typeset
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.export.parts import parts_of_lesson
 from kpm_engine.workspaces.scenes.archive import save_scene
-from kpm_engine.workspaces.scenes.lesson import LESSONS, PRESETS, as_step, load_lesson, shipped
+from kpm_engine.workspaces.scenes.course import lessons, presets
+from kpm_engine.workspaces.scenes.lesson import load_lesson
+from kpm_engine.workspaces.scenes.new_step import NewStep, add_step
 from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_gui.launch import main
-from tests.support import ROOT, write_benchmarks
+from tests.support import ROOT, write_benchmarks, write_wide_table
 
 STEP = '[[step]]\ntitle = "One"\n'
+GOAL = 'goal = { text = "Go", below.dimension = 3 }'
 
 
 @pytest.fixture
@@ -29,19 +32,41 @@ def lesson(tmp_path):
     return load
 
 
-def test_the_folder_holds_nine_lessons_and_nothing_else():
-    assert sorted(LESSONS.iterdir()) == list(shipped(LESSONS).values())
-    assert len(shipped(LESSONS)) == 9
+def test_the_course_has_every_lesson_once():
+    assert sorted((ROOT / "assets" / "lessons").iterdir()) == sorted(lessons().values())
 
 
-@pytest.mark.parametrize("name", shipped(LESSONS))
+@pytest.mark.parametrize("name", lessons())
 def test_each_step_is_short_and_whole_and_needs_no_download(name):
-    for step in load_lesson(shipped(LESSONS)[name]).steps:
-        assert 2 <= len(re.findall(r"\.( |$)", step.text)) <= 3
-        assert step.task
+    steps = load_lesson(lessons()[name]).steps
+    assert any(step.question for step in steps)
+    for step in (*steps, *(step.revealed() for step in steps if step.predict)):
+        assert 1 <= len(re.findall(r"\.( |$)", step.text)) <= 3
+        assert step.task or step.question
         assert step.watch in step.panels
-        assert type(step.scene.explore.source).__name__ == "Generated"
-        assert not step.formula or typeset(step.formula, 18).any()
+        assert type(step.scene.explore.source).__name__ in ("Generated", "Bundled")
+        pieces = split_formulas(f"{step.text} {step.task} {step.question}")
+        assert not any("$" in piece for piece, _ in pieces)
+        formulas = [step.formula, *(piece for piece, is_math in pieces if is_math)]
+        assert all(typeset(formula, 8).opacities.any() for formula in formulas if formula)
+
+
+def test_a_lesson_of_format_1_opens():
+    lesson = load_lesson(ROOT / "tests" / "engine" / "lessons" / "samples" / "format-1.toml")
+    models = [step.scene.explore.model for step in lesson.steps]
+    assert [(model.dim, model.penalty) for model in models[:2]] == [(30, None), (None, 0.003)]
+    assert lesson.steps[1].panels == ("risk", "penalty", "weights")
+    assert lesson.steps[3].task == "Drag D to your own guess. Did you beat the rule?"
+
+
+@pytest.mark.parametrize("key", ["data", "file"])
+def test_a_lesson_can_name_a_table_beside_it(lesson, tmp_path, key):
+    write_wide_table(tmp_path / "my table.csv")
+    text = f'{key} = "my table.csv"\n{STEP}{STEP}label = "colour"\n'
+    text += "scene.explore.source.test_share = 0.2"
+    first, second = (step.scene.explore for step in lesson(text).steps)
+    assert (first.source.load().label_column, first.model.select) == ("label", "auto")
+    assert (second.source.load().label_column, len(second.source.load().x)) == ("colour", 72)
 
 
 def test_a_step_starts_from_the_lesson_and_not_from_the_step_before(lesson):
@@ -74,11 +99,24 @@ def test_a_step_can_start_from_a_saved_scene(lesson, tmp_path):
     assert (step.scene.explore.source, step.scene.explore.model.dim) == (painting, 2)
 
 
-@pytest.mark.parametrize("name", shipped(LESSONS))
-def test_a_copied_step_gives_the_same_view(name, lesson):
-    for step in load_lesson(shipped(LESSONS)[name]).steps:
-        copy, part = lesson(as_step(step.scene)).steps[0].scene, step.scene.workspace
-        assert (copy.workspace, getattr(copy, part)) == (part, getattr(step.scene, part))
+@pytest.mark.parametrize("name", lessons())
+def test_a_saved_step_gives_the_same_view_whatever_its_lesson_sets(name, tmp_path):
+    path, step = tmp_path / "mine.toml", load_lesson(lessons()[name]).steps[-1]
+    before = f'# Mine\ntitle = ""\npanels = ["risk"]\nscene.explore.model.degree = 2\n{STEP}'
+    path.write_text(before)
+    assert add_step(path, NewStep(scene=step.scene, title="σ\n", panels=step.panels)) == 2
+    copy, part = load_lesson(path).steps[1], step.scene.workspace
+    assert (copy.scene.workspace, getattr(copy.scene, part)) == (part, getattr(step.scene, part))
+    assert (copy.title, copy.panels) == ("σ", step.panels)
+    assert path.read_text("utf-8").startswith(before)
+
+
+def test_a_step_that_cannot_be_added_leaves_the_folder_as_it_was(tmp_path):
+    (tmp_path / "pyproject.toml").write_text("[project]")
+    scene = Scene(explore=Settings(source=Painted.blank().added(np.eye(2), 0)))
+    with pytest.raises(InputError, match="not a valid lesson"):
+        add_step(tmp_path / "pyproject.toml", NewStep(scene=scene, title="One"))
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["[project]"]
 
 
 @pytest.mark.parametrize(
@@ -86,7 +124,7 @@ def test_a_copied_step_gives_the_same_view(name, lesson):
     [
         ("step = []", "at least one"),
         ("[[step]", "not a valid lesson"),
-        (f"format = 2\n{STEP}", "newer"),
+        (f"format = 3\n{STEP}", "newer"),
         (f'{STEP}txet = ""', "txet"),
         (f'{STEP}watch = "risks"', "Step 1: A panel must be one of boundary"),
         (f'{STEP}{STEP}data = "mons"', "Step 2: .*mons"),
@@ -95,6 +133,16 @@ def test_a_copied_step_gives_the_same_view(name, lesson):
         (f"{STEP}scene.explore.model.dim = 0", "at least 1"),
         (f'{STEP}panels = ["risk"]\nwatch = "svm"', "watch must be"),
         (f'{STEP}file = "absent.kpm"', "absent.kpm"),
+        (f'{STEP}data = "absent.csv"', "absent.csv: The file cannot be read"),
+        (f'{STEP}data = "../secret.csv"', "must be in the lesson's folder"),
+        (f'{STEP}label = "y"', "only to a table"),
+        (f'{STEP}goal.text = "Go"', "needs a limit"),
+        (f'{STEP}goal = {{ text = "", below.test_error = 12 }}', "from 0 to 1"),
+        (f'{STEP}goal = {{ text = "", below.eror = 0.1 }}', "one of test_error"),
+        (f'{STEP}scene.workspace = "labs"\n{GOAL}', "only in Explore"),
+        (f'{STEP}ask = "Why?"\n{GOAL}', "only one of"),
+        (f'{STEP}predict = {{ question = "", options = ["a", "b"], answer = 0 }}', "from 1 to 2"),
+        (f'{STEP}predict = {{ question = "", options = ["a", "a"], answer = 1 }}', "different"),
     ],
 )
 def test_a_faulty_lesson_is_explained(lesson, text, message):
@@ -116,7 +164,7 @@ def test_the_manuals_lesson_opens(tmp_path):
 )
 def test_the_presets_draw(number, panels, tmp_path, monkeypatch):
     monkeypatch.setenv("KPM_DATA", str(write_benchmarks(tmp_path / "benchmarks.mat").parent))
-    assert len(parts_of_lesson(load_lesson(shipped(PRESETS)[f"thesis-{number}"]))) == panels
+    assert len(parts_of_lesson(load_lesson(presets()[f"thesis-{number}"]))) == panels
 
 
 def test_a_sweep_becomes_a_moving_gif(tmp_path):

@@ -141,6 +141,7 @@ def add_support_vectors(plot: Plot, snapshot: Snapshot) -> None:
     x, y = cloud.coordinates[np.isin(cloud.rows, found.score.support)].T
     plot.marks["support vectors"] = Points(x, y, (SUPPORT,), opacity=0.75)
     plot.legend.append((SUPPORT, f"{len(x):,} support vectors"))
+    plot.legend_side = "below"  # it is now too large for a corner
 
 
 def svm_plot(snapshot: Snapshot) -> Plot:

@@ -96,7 +96,7 @@ def _use_cell(settings: Settings, plot: Plot, x: float, sigma: float) -> Setting
 
 STUDY = Study(
     name="width",
-    title="Width σ",
+    title="Width",
     help="The penalised risk at every width and dimension",
     part=WIDTH_MAP,
     panels=(

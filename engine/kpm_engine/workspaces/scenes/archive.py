@@ -163,7 +163,7 @@ class _Reader:
         explore.pop("saved", None)
         if "components" in explore.get("view", {}):
             name_the_plane(explore["view"], bool(explore.get("show", {}).get("pin")))
-        scene = msgspec.convert(plain, Scene, dec_hook=self._find_array)
+        scene = msgspec.convert(plain, Scene, str_keys=True, dec_hook=self._find_array)
         scene = from_format_1(scene) if self._envelope.version == 1 else scene
         scene.check()
         return replace(scene, explore=scene.explore.with_stored(model))
