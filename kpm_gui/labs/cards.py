@@ -18,6 +18,8 @@ REACH_PIXELS = 9
 LABEL_ROOMS = {
     **dict.fromkeys(["signal", "errors", "filters"], "key projection "),
     **dict.fromkeys(["projection", "tikhonov"], "variance "),
+    **dict.fromkeys(["excess", "one-sample"], "tuned SVM −0.00  "),
+    **dict.fromkeys(["excess-by-penalty", "penalty-by-margin"], "good range  "),
     **dict.fromkeys(["examples", "curves", "by-size", "by-penalty", "by-grid"], "measured "),
     **dict.fromkeys(["left-out", "gap"], "95% bound "),
 }
@@ -79,9 +81,20 @@ def arrange(cards: dict[str, LabCard]) -> dict[str, QSplitter]:
     return {
         "noise": splitter(
             across,
-            (row({"signal": 39, "errors": 29, "filters": 32}, down), 42),
-            (row({"projection": 1, "tikhonov": 1}, down), 30),
-            (row({"winner": 1, "rates": 1}, down), 28),
+            (row({"signal": 58, "errors": 36, "filters": 36}, down), 47),
+            (
+                splitter(
+                    down,
+                    (row({"projection": 52, "winner": 48}), 1),
+                    (row({"tikhonov": 52, "rates": 48}), 1),
+                ),
+                53,
+            ),
+        ),
+        "oracle": splitter(
+            across,
+            (row({"excess": 58, "one-sample": 42}, down), 56),
+            (row({"excess-by-penalty": 1, "penalty-by-margin": 1}, down), 44),
         ),
         "stability": splitter(
             down,

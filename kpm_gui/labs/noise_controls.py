@@ -6,7 +6,7 @@ from kpm_engine.workspaces.labs.noise import USUAL_REACH
 from kpm_engine.workspaces.labs.settings import ORDER_RANGE, SMOOTHNESS_RANGE, NoiseSettings
 from kpm_engine.workspaces.labs.snapshot import NoiseSnapshot
 from kpm_gui.labs.fields import LabControls, Numbers
-from kpm_gui.widgets.inputs import push_button
+from kpm_gui.widgets.inputs import check_box, push_button
 from kpm_gui.widgets.number_control import Scale
 from kpm_gui.widgets.side_panel import group
 
@@ -40,7 +40,10 @@ NUMBERS: Numbers = {
 }
 PRESETS = {
     "A rough signal": (0.5, "Tikhonov's gentle filter is then close to the ideal one"),
-    "A smooth signal": (4.0, "Projection's clean cut is then close to the ideal filter"),
+    "A smooth signal": (
+        NoiseSettings().smoothness,
+        "Projection's clean cut is then close to the ideal filter",
+    ),
 }
 
 
@@ -49,21 +52,28 @@ class NoiseControls(LabControls):
         super().__init__(NUMBERS)
         numbers = self.numbers
         numbers["dimension"].slider.setObjectName("accent")
-        case = {"n": 1_000, "order": 1.0, "dimension": None, "zeta": None}
+        case = {"n": NoiseSettings().n, "order": 1.0, "dimension": None, "zeta": None}
         self._presets = [
             push_button(text, tooltip, partial(self.edited.emit, case | {"smoothness": smoothness}))
             for text, (smoothness, tooltip) in PRESETS.items()
         ]
+        self._more = check_box(
+            "More plots",
+            "Also show each estimate's errors, who wins at each smoothness, and the rates in n",
+            partial(self._edit, "more_plots"),
+        )
         self.fill(
             [
                 group("Signal and noise", numbers["smoothness"], numbers["n"], numbers["seed"]),
                 group("Projection", numbers["dimension"]),
                 group("Tikhonov", numbers["zeta"], numbers["order"]),
                 group("Try", *self._presets),
+                self._more,
             ]
         )
 
     def follow(self, lab: NoiseSettings, snapshot: NoiseSnapshot | None) -> None:
+        self._more.setChecked(lab.more_plots)
         for field in ("smoothness", "n", "seed", "order"):
             self.numbers[field].show_value(getattr(lab, field))
         dimension = lab.dimension or (snapshot.selected_dimension if snapshot else None)

@@ -9,8 +9,14 @@ from PySide6.QtWidgets import QStackedWidget
 
 from kpm_engine.workspaces.labs import TABS
 from kpm_engine.workspaces.labs.explorer import LabExplorer
-from kpm_engine.workspaces.labs.settings import LabSettings, with_table
-from kpm_engine.workspaces.labs.snapshot import LabSnapshot, NoiseSnapshot, StabilitySnapshot
+from kpm_engine.workspaces.labs.oracle.settings import REPEATS
+from kpm_engine.workspaces.labs.settings import MORE_PLOTS, LabSettings, with_table
+from kpm_engine.workspaces.labs.snapshot import (
+    LabSnapshot,
+    NoiseSnapshot,
+    OracleSnapshot,
+    StabilitySnapshot,
+)
 from kpm_engine.workspaces.labs.table import read_curve_table
 from kpm_gui.dialogs import TABLES, ask_for_file
 from kpm_gui.document import SceneDocument
@@ -18,6 +24,7 @@ from kpm_gui.files.task_bar import TaskBar
 from kpm_gui.history import History
 from kpm_gui.labs.cards import arrange, make_cards
 from kpm_gui.labs.noise_controls import NoiseControls
+from kpm_gui.labs.oracle_controls import OracleControls
 from kpm_gui.labs.stability_controls import StabilityControls
 from kpm_gui.live_workspace import LiveWorkspace
 from kpm_gui.session import Session
@@ -27,12 +34,17 @@ from kpm_gui.widgets.status_line import Light, Offer
 
 
 class LabsWorkspace(LiveWorkspace[LabSettings, LabSnapshot]):
-    PRINCIPAL = ("signal", "projection", "tikhonov", "examples", "curves", "risks", "gap")
+    PRINCIPAL = (
+        *("signal", "projection", "tikhonov"),
+        *("excess", "excess-by-penalty"),
+        *("examples", "curves", "risks", "gap"),
+    )
 
     def __init__(self, history: History, task_bar: TaskBar) -> None:
         super().__init__(Session(SceneDocument[LabSettings](history, "labs"), LabExplorer()))
         self._task_bar = task_bar
-        self.noise, self.stability = NoiseControls(), StabilityControls()
+        self.noise, self.oracle = NoiseControls(), OracleControls()
+        self.stability = StabilityControls()
         self._cards = make_cards(self.document)
         self._arrange()
         self._connect()
@@ -42,8 +54,8 @@ class LabsWorkspace(LiveWorkspace[LabSettings, LabSnapshot]):
     def edit(self, **fields: Any) -> None:
         """Change the settings of the lab on show."""
         settings = self.settings
-        change = settings.with_noise if settings.page == "noise" else settings.with_stability
-        self.document.apply(change(**fields))
+        changes = {"noise": settings.with_noise, "oracle": settings.with_oracle}
+        self.document.apply(changes.get(settings.page, settings.with_stability)(**fields))
 
     def open(self, path: Path) -> None:
         self._task_bar.run(
@@ -55,7 +67,7 @@ class LabsWorkspace(LiveWorkspace[LabSettings, LabSnapshot]):
     def refresh(self) -> None:
         self._follow_settings()
         for card in self._cards.values():
-            if self.snapshot is not None and card.page == self.snapshot.settings.page:
+            if self.snapshot and card.is_wanted and card.page == self.snapshot.settings.page:
                 card.draw(self.snapshot, hold_axes=self.document.is_dragging)
 
     def verdict(self, result: LabSnapshot) -> tuple[Light, str, list[Offer]]:
@@ -66,29 +78,38 @@ class LabsWorkspace(LiveWorkspace[LabSettings, LabSnapshot]):
         )
         return Light.DOUBT if result.diagnostics else Light.GOOD, text, self._offers()
 
+    def cancel_actions(self) -> list[Offer]:
+        is_running = self.settings.page == "oracle" and self.settings.oracle.repeats
+        return [Offer("Cancel", partial(self.edit, repeats=0))] if is_running else []
+
     def _arrange(self) -> None:
         self._sides = QStackedWidget()
         self._sides.setFixedWidth(WIDTH)
-        self._sides.addWidget(self.noise)
-        self._sides.addWidget(self.stability)
+        for controls in (self.noise, self.oracle, self.stability):
+            self._sides.addWidget(controls)
         cards = list(self._cards.values())
         self._pages = Pages(cards, TABS, arrange(self._cards))
         self.lay_out(self._sides, self._pages.content, cards, self.status)
 
     def _connect(self) -> None:
         self._pages.tabs.chosen.connect(self._turn_to)
-        for controls in (self.noise, self.stability):
+        for controls in (self.noise, self.oracle, self.stability):
             controls.edited.connect(lambda fields: self.edit(**fields))
             controls.dragging.connect(self.document.set_dragging)
         self.stability.open_clicked.connect(self._ask_for_table)
 
     def _follow_settings(self) -> None:
         page, shown = self.settings.page, self.snapshot
-        self._pages.turn_to(page)
+        self._pages.turn_to(page, hidden=() if self.settings.noise.more_plots else MORE_PLOTS)
         if page == "noise":
             self._sides.setCurrentWidget(self.noise)
             self.noise.follow(
                 self.settings.noise, shown if isinstance(shown, NoiseSnapshot) else None
+            )
+        elif page == "oracle":
+            self._sides.setCurrentWidget(self.oracle)
+            self.oracle.follow(
+                self.settings.oracle, shown if isinstance(shown, OracleSnapshot) else None
             )
         else:
             self._sides.setCurrentWidget(self.stability)
@@ -96,8 +117,10 @@ class LabsWorkspace(LiveWorkspace[LabSettings, LabSnapshot]):
             self.stability.follow(self.settings.stability, fitted, can_move=page == "stability")
 
     def _offers(self) -> list[Offer]:
-        """Return a button for each value set by hand, which makes it automatic again."""
+        """Return a button for each value set by hand, which makes it automatic, or to resume."""
         page, noise = self.settings.page, self.settings.noise
+        if page == "oracle" and not self.settings.oracle.repeats:
+            return [Offer("Continue", partial(self.edit, repeats=REPEATS))]
         by_hand = {
             ("dimension", "Use the penalty's D"): page == "noise" and noise.dimension,
             ("zeta", "Use the best ζ"): page == "noise" and noise.zeta,

@@ -14,6 +14,7 @@ from kpm_engine.workspaces.spectrum import (
     SCALED_LAWS,
     SHOWN,
     SpectrumSettings,
+    question_of,
 )
 from kpm_gui.widgets.inputs import Chooser, Option, check_box, push_button
 from kpm_gui.widgets.kernel_parameters import KernelParameters
@@ -30,7 +31,11 @@ NUMBERS = {
     "order": ("Order γ", "How smooth the Sobolev kernel is", Scale.whole(1, 3)),
     "d": ("Dimension d", "How many eigenfunctions the bounds speak of", Scale.whole(1, SHOWN)),
     "confidence": ("Confidence", "How often each bound must hold", Scale(0.5, 0.99, 49)),
-    "k": ("Constant K", "Free in Theorem 3.3.4, above 1", Scale(1.1, 100, 100, is_log=True)),
+    "k": (
+        "Constant K",
+        "A larger K lowers the floor S/K of the relative bound, but needs more points",
+        Scale(1.1, 100, 100, is_log=True),
+    ),
 }
 BOXES = {
     "resample": ("Resample", "Overlay 40 other samples of the same size"),
@@ -113,6 +118,7 @@ class SpectrumControls(SidePanel):
         self._own_parameters.follow(kind.own_parameters, settings.kernel_params)
         self._numbers["scale"].setVisible(settings.law in SCALED_LAWS)
         self._levels.setVisible(is_bounds)
+        self._numbers["k"].setVisible(question_of(settings.bound)[1].observed_as is not None)
         for field, box in self._boxes.items():
             box.setChecked(getattr(settings, field))
             box.setVisible(field == "centred" if settings.is_table else not is_bounds)

@@ -3,18 +3,17 @@
 from typing import Any
 
 from msgspec.structs import replace
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter
 
 from kpm_engine.workspaces.spectrum import (
-    LEGEND,
     PANELS,
     REPEATS_AT_A_TIME,
     TABS,
     SpectrumSettings,
     UnsuitedKernel,
-    bounds,
 )
+from kpm_engine.workspaces.spectrum.bound_plot import describe_bound
 from kpm_engine.workspaces.spectrum.explorer import AnySnapshot, SpectrumExplorer
 from kpm_engine.workspaces.spectrum.snapshot import SpectrumSnapshot
 from kpm_engine.workspaces.spectrum.table import TableSnapshot
@@ -22,19 +21,19 @@ from kpm_gui.document import SceneDocument
 from kpm_gui.history import History
 from kpm_gui.live_workspace import LiveWorkspace
 from kpm_gui.session import Session
+from kpm_gui.spectrum.bound_card import BoundCard
 from kpm_gui.spectrum.controls import SpectrumControls
 from kpm_gui.spectrum.gallery import EigenfunctionCard
 from kpm_gui.spectrum.table_page import TablePage
-from kpm_gui.widgets.card import Card, splitter
-from kpm_gui.widgets.inputs import push_button
-from kpm_gui.widgets.labels import plain_label
+from kpm_gui.widgets.card import splitter
 from kpm_gui.widgets.pages import Pages
 from kpm_gui.widgets.panel_card import LABEL_ROOM, PanelCard
-from kpm_gui.widgets.sheet import Sheet
 from kpm_gui.widgets.status_line import Light, Offer
 
-LABEL_ROOMS = {"sums": "sum ", "convergence": "key observed, slope −0.50 "}
+LABEL_ROOMS = {"sums": "sum "}
 KEEP_REPEATS = {"page", "repeats", "n", "bound"}  # editing these leaves the experiment as it is
+
+SpectrumCard = EigenfunctionCard | PanelCard[SpectrumSnapshot, SpectrumSettings]
 
 
 class SpectrumWorkspace(LiveWorkspace[SpectrumSettings, AnySnapshot]):
@@ -60,7 +59,8 @@ class SpectrumWorkspace(LiveWorkspace[SpectrumSettings, AnySnapshot]):
         self.controls.preset_clicked.connect(lambda: document.apply(figure))
         self._gallery.turned.connect(lambda first: self.edit(first=first))
         self._gallery.reshaped.connect(self.refresh, Qt.ConnectionType.QueuedConnection)
-        self._sheet.itemSelectionChanged.connect(self._choose_bound)
+        self._bound.chosen.connect(lambda bound: self.edit(bound=bound))
+        self._bound.more_clicked.connect(self._run_more)
         self.session.start()
         self.follow_session()
 
@@ -80,15 +80,12 @@ class SpectrumWorkspace(LiveWorkspace[SpectrumSettings, AnySnapshot]):
         self._pages.tabs.setHidden(settings.is_table)
         self._pages.turn_to(page)
         self.controls.follow(settings, snapshot.suitable_width if snapshot else 1.0)
+        self._bound.follow(settings)
         if snapshot is None or snapshot.settings.shown_page != page:
             return
         if isinstance(snapshot, TableSnapshot):
             self.table_page.draw(snapshot)
             return
-        if page == "bounds":
-            with QSignalBlocker(self._sheet):
-                self._sheet.show_lines(bounds.bound_lines(snapshot))
-                self._sheet.setCurrentCell(min(settings.bound, self._sheet.rowCount() - 1), 0)
         for card in self._cards.values():
             if card.page == page:
                 card.draw(snapshot, hold_axes=self.document.is_dragging)
@@ -100,7 +97,8 @@ class SpectrumWorkspace(LiveWorkspace[SpectrumSettings, AnySnapshot]):
             return light, " ".join([result.summary, *notes]), []
         doubts = [*(diagnostic.message for diagnostic in result.diagnostics), result.no_bounds]
         light = Light.DOUBT if any(doubts) else Light.GOOD
-        return light, " ".join([result.summary, *doubts]).strip(), []
+        summary = describe_bound(result) if result.bound else result.summary
+        return light, " ".join([summary, *doubts]).strip(), []
 
     def fix_actions(self, settings: SpectrumSettings, error: Exception) -> list[Offer]:
         """Offer to change the law to suit a new kernel, or the kernel to suit a new law."""
@@ -119,25 +117,16 @@ class SpectrumWorkspace(LiveWorkspace[SpectrumSettings, AnySnapshot]):
 
     def _make_cards(self) -> None:
         self._gallery = EigenfunctionCard(PANELS["eigenfunctions"])
-        self._cards: dict[
-            str, EigenfunctionCard | PanelCard[SpectrumSnapshot, SpectrumSettings]
-        ] = {
-            name: self._gallery
-            if panel is self._gallery.panel
-            else PanelCard(panel, self.document, label_room=LABEL_ROOMS.get(name, LABEL_ROOM))
+        self._bound = BoundCard()
+        special: dict[str, SpectrumCard] = {
+            "eigenfunctions": self._gallery,
+            "convergence": self._bound,
+        }
+        self._cards = {
+            name: special.get(name)
+            or PanelCard(panel, self.document, label_room=LABEL_ROOMS.get(name, LABEL_ROOM))
             for name, panel in PANELS.items()
         }
-        self._sheet = Sheet(text_columns=(0, 1, 2, 6), row_height=21)
-        self._table = Card("Bounds", bounds.TABLE_HELP, self._sheet)
-        self._table.page = "bounds"
-        legend = plain_label(LEGEND, "small")
-        legend.setWordWrap(True)
-        legend.setContentsMargins(8, 0, 0, 0)
-        self._table.body.addWidget(legend)
-        tooltip = f"Draw {REPEATS_AT_A_TIME} more samples of each size"
-        run_button = push_button("Run more", tooltip, self._run_more)
-        run_button.setObjectName("slim")
-        self._cards["convergence"].add_to_header(run_button, gap=8)
 
     def _arrange(self) -> None:
         across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
@@ -155,9 +144,9 @@ class SpectrumWorkspace(LiveWorkspace[SpectrumSettings, AnySnapshot]):
                 (evenly(across, "reconstruction", "coordinates"), 1),
             ),
             "table": self.table_page.layout,
-            "bounds": splitter(down, (self._table, 66), (self._cards["convergence"], 34)),
+            "bounds": evenly(down, "convergence"),
         }
-        cards = [*self._cards.values(), self._table, *self.table_page.cards]
+        cards = [*self._cards.values(), *self.table_page.cards]
         self._pages = Pages(cards, TABS, layouts)
         self.lay_out(self.controls, self._pages.content, cards, self.status)
 
@@ -165,7 +154,3 @@ class SpectrumWorkspace(LiveWorkspace[SpectrumSettings, AnySnapshot]):
         snapshot = self.snapshot if isinstance(self.snapshot, SpectrumSnapshot) else None
         curves = snapshot.curves if snapshot and not snapshot.has_old_curves else None
         self.edit(repeats=(curves[0].repeats if curves else 0) + REPEATS_AT_A_TIME)
-
-    def _choose_bound(self) -> None:
-        if self._sheet.currentRow() >= 0:
-            self.edit(bound=self._sheet.currentRow())

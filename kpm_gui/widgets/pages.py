@@ -1,6 +1,6 @@
 """Group a workspace's cards into pages, and show one page at a time under a row of tabs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QVBoxLayout
@@ -39,9 +39,10 @@ class Pages:
             column.addWidget(layout, stretch=1)
         self.content = splitter(Qt.Orientation.Horizontal, (shelf, 1))
 
-    def turn_to(self, page: str) -> None:
+    def turn_to(self, page: str, hidden: Collection[str] = ()) -> None:
+        """Show a page, except for the cards that `hidden` names."""
         self.tabs.set_value(page)
         for card in self._cards:
-            card.set_wanted(card.page == page)
+            card.set_wanted(card.page == page and card.name not in hidden)
         for key, layout in self._layouts.items():
             layout.setVisible(key == page)

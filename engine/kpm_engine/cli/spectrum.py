@@ -19,8 +19,10 @@ from kpm_engine.theory.convergence import SIZES, Convergence
 from kpm_engine.theory.draws import describe, draw, truth_diagnostics
 from kpm_engine.theory.populations import LAWS, SCALED_LAWS, Population, make_population
 from kpm_engine.theory.quantities import LawQuantities
+from kpm_engine.theory.questions import question_of
 from kpm_engine.theory.settings import ALL_KERNELS, COMPUTED, SHOWN, SpectrumSettings
 from kpm_engine.theory.truth import truth_of
+from kpm_engine.theory.vacuity import BoundBySize
 
 PLAIN_FLAGS = ("scale", "n", "seed", "kernel", "sigma", "degree", "order", "confidence", "repeats")
 
@@ -114,6 +116,7 @@ def _bounds(
 ) -> list[dict[str, Any]]:
     law = LawQuantities(comparison.true.kernel, population, settings.d)
     sample = law.measure(comparison.empirical.points)
+    levels = (settings.confidence, settings.k)
     rows: list[dict[str, Any]] = [
         {
             "name": check.bound.name,
@@ -122,11 +125,15 @@ def _bounds(
             "observed": check.observed,
             "vacuous": check.is_vacuous,
             "remark": check.remark,
+            "question": question_of(index)[0].text,
+            "informative_from": None
+            if check.value is None
+            else BoundBySize(check.bound, law, *levels).informative_from(),
         }
-        for check in check_bounds(law, sample, settings.confidence, settings.k)
+        for index, check in enumerate(check_bounds(law, sample, *levels))
     ]
     if settings.repeats:
-        experiment = Convergence(population, law, settings.confidence, settings.k, settings.seed)
+        experiment = Convergence(population, law, *levels, settings.seed)
         experiment.repeat_until(settings.repeats)
         for row, curve in zip(rows, experiment.curves(), strict=True):
             row["convergence"] = {
@@ -156,6 +163,8 @@ def _describe(result: dict[str, Any], settings: SpectrumSettings, name: str) -> 
         lines.append(f"{'theorem':<13}" + "".join(f"{heading:>12}" for heading in headings))
     for row in result["bounds"]:
         values = (row["value"], row["observed"], *(row["convergence"][key] for key in extra))
-        remark = "; ".join(filter(None, ["vacuous" * row["vacuous"], row["remark"]]))
+        first = row["informative_from"]
+        vacuous = "vacuous at every n" if first is None else f"vacuous until n = {first:,}"
+        remark = "; ".join(filter(None, [vacuous * row["vacuous"], row["remark"]]))
         lines.append(f"{row['name']:<13}{''.join(map(number, values))}  {remark}".rstrip())
     return lines + [f"Warning: {diagnostic['message']}" for diagnostic in result["warnings"]]

@@ -6,19 +6,10 @@ from math import log, sqrt
 
 from kpm_engine.theory.quantities import LawQuantities, SampleQuantities
 
-LEGEND = (
-    "S, T: the sums of the first d eigenvalues and of the rest; a hat marks the sample's. "
-    "R: the true reconstruction error of the sample's subspace. M = sup k(x, x). "
-    "G = 2√(d·mean k(Xᵢ, Xᵢ)²/n). e = M√(ξ/2n). ε = 2M(1 + √(ξ/2))/√n. "
-    "δ: half the gap after eigenvalue d. B = 2√(E k⁴)/2δ. "
-    "I(A, B) = min over h of Ah/n + B√(d·(sum of k²'s eigenvalues beyond h)/n). "
-    "A bound holds with probability 1 − c·exp(−ξ), for its own c."
-)
-
 
 @dataclass(frozen=True)
 class Terms:
-    """Provides the symbols that the formulas use. `LEGEND` defines them."""
+    """Provides the symbols that the formulas use. `questions.SYMBOLS` defines them."""
 
     law: LawQuantities
     sample: SampleQuantities
@@ -78,52 +69,52 @@ Formula = Callable[[Terms], float]
 class Bound:
     name: str  # the theorem's number, and which side of it
     statement: str
-    needs: str
     c: int  # the bound holds with probability 1 − c·exp(−ξ)
     observed: Formula
     value: Formula
     trivial: Formula  # a bound on the observed quantity that needs no theorem
     needs_gap: bool = False
+    condition: Callable[[Terms], bool] | None = None  # under which the thesis states it
 
 
-SAMPLE = "sample"
 BOUNDS = (
-    Bound("3.3.2 upper", "Ŝ − S ≤ G + 3e", SAMPLE, 3,
+    Bound("3.3.2 upper", "Ŝ − S ≤ G + 3e", 3,
           lambda t: t.excess, lambda t: t.g + 3 * t.e, lambda t: t.m - t.law.top),
-    Bound("3.3.2 lower", "S − Ŝ ≤ e", SAMPLE, 3,
+    Bound("3.3.2 lower", "S − Ŝ ≤ e", 3,
           lambda t: -t.excess, lambda t: t.e, lambda t: t.law.top),
-    Bound("3.3.4 upper", "Ŝ − (1 + 1/K)S ≤ 6K·I(M, 2) + Mξ(11 + 5K)/n", "true k²", 1,
+    Bound("3.3.4 upper", "Ŝ − (1 + 1/K)S ≤ 6K·I(M, 2) + Mξ(11 + 5K)/n", 1,
           lambda t: t.excess - t.law.top / t.k, Terms.local_upper,
           lambda t: t.m - (1 + 1 / t.k) * t.law.top),
-    Bound("3.3.4 lower", "(1 − 1/K)S − Ŝ ≤ 5KMξ/6n", SAMPLE, 1,
+    Bound("3.3.4 lower", "(1 − 1/K)S − Ŝ ≤ 5KMξ/6n", 1,
           lambda t: -t.excess - t.law.top / t.k, lambda t: 5 * t.k * t.m * t.xi / (6 * t.n),
           lambda t: (1 - 1 / t.k) * t.law.top),
-    Bound("3.3.8 upper", "centred: Ŝ − S ≤ G + 15M√(ξ/n)", SAMPLE, 5,
+    Bound("3.3.8 upper", "centred: Ŝ − S ≤ G + 15M√(ξ/n)", 5,
           lambda t: t.centred_excess, lambda t: t.g + 15 * t.root,
           lambda t: t.m - t.law.centred_top),
-    Bound("3.3.8 lower", "centred: S − Ŝ ≤ 2M√(ξ/n)", SAMPLE, 5,
+    Bound("3.3.8 lower", "centred: S − Ŝ ≤ 2M√(ξ/n)", 5,
           lambda t: -t.centred_excess, lambda t: 2 * t.root, lambda t: t.law.centred_top),
-    Bound("3.4.1", "R − T̂ ≤ G + 3e", SAMPLE, 2,
+    Bound("3.4.1", "R − T̂ ≤ G + 3e", 2,
           lambda t: t.sample.reconstruction_error - t.sample.tail, lambda t: t.g + 3 * t.e,
           lambda t: t.law.trace),
-    Bound("3.4.1 excess", "R − T ≤ 2√(d·E k(X, X)²/n) + 2e", "M", 1,
+    Bound("3.4.1 excess", "R − T ≤ 2√(d·E k(X, X)²/n) + 2e", 1,
           lambda t: t.sample.reconstruction_error - t.law.tail,
           lambda t: 2 * sqrt(t.law.d * t.law.mean_square_diagonal / t.n) + 2 * t.e,
           lambda t: t.law.top),
-    Bound("3.4.2", "R − T ≤ 7·I(B, 4) + ξ(11M + 6B)/n", "true spectra", 1,
+    Bound("3.4.2", "R − T ≤ 7·I(B, 4) + ξ(11M + 6B)/n", 1,
           lambda t: t.sample.reconstruction_error - t.law.tail, Terms.fast_rate,
           lambda t: t.law.top, True),
-    Bound("3.4.4", "centred: R − T̂ ≤ G + 18M√(ξ/n)", SAMPLE, 3,
+    Bound("3.4.4", "centred: R − T̂ ≤ G + 18M√(ξ/n)", 3,
           lambda t: t.sample.centred_reconstruction_error - t.sample.centred_tail,
           lambda t: t.g + 18 * t.root, lambda t: t.law.centred_trace),
-    Bound("4.2.1", "‖Cₙ − C‖ ≤ ε", "M", 1,
+    Bound("4.2.1", "‖Cₙ − C‖ ≤ ε", 1,
           lambda t: t.sample.operator_distance, lambda t: t.epsilon, lambda t: sqrt(2) * t.m),
-    Bound("4.3.1", "‖P − P̂‖ ≤ ‖Cₙ − C‖/δ", "the law", 1,
+    Bound("4.3.1", "‖P − P̂‖ ≤ ‖Cₙ − C‖/δ", 1,
           lambda t: t.sample.eigenspace_distance or 0.0,
-          lambda t: t.sample.operator_distance / t.law.half_gap, lambda t: sqrt(2 * t.law.d), True),
-    Bound("4.3.2", "‖P − P̂‖ ≤ ε/δ", "a gap", 1,
+          lambda t: t.sample.operator_distance / t.law.half_gap, lambda t: sqrt(2 * t.law.d), True,
+          lambda t: t.sample.operator_distance < t.law.half_gap / 2),
+    Bound("4.3.2", "‖P − P̂‖ ≤ ε/δ", 1,
           lambda t: t.sample.eigenspace_distance or 0.0, lambda t: t.epsilon / t.law.half_gap,
-          lambda t: sqrt(2 * t.law.d), True),
+          lambda t: sqrt(2 * t.law.d), True, lambda t: t.epsilon <= t.law.half_gap),
 )  # fmt: skip
 
 
@@ -147,9 +138,13 @@ def check_bounds(
     law: LawQuantities, sample: SampleQuantities, confidence: float, k: float
 ) -> list[BoundCheck]:
     """Evaluate each of `BOUNDS` on a sample, at that confidence and constant K."""
-    return [
-        _check(bound, Terms(law, sample, log(bound.c / (1 - confidence)), k)) for bound in BOUNDS
-    ]
+    return [_check(bound, terms_for(bound, law, sample, confidence, k)) for bound in BOUNDS]
+
+
+def terms_for(
+    bound: Bound, law: LawQuantities, sample: SampleQuantities, confidence: float, k: float
+) -> Terms:
+    return Terms(law, sample, log(bound.c / (1 - confidence)), k)
 
 
 def _check(bound: Bound, terms: Terms) -> BoundCheck:
@@ -161,10 +156,9 @@ def _check(bound: Bound, terms: Terms) -> BoundCheck:
     if not law.is_bounded:
         return BoundCheck(bound, bound.observed(terms), None, 0, "k is unbounded on this law")
     remark = ""
-    if bound.name == "4.3.1" and terms.sample.operator_distance >= law.half_gap / 2:
-        remark = "unmet: ‖Cₙ−C‖ < δ/2"
-    elif bound.name == "4.3.2" and terms.epsilon > law.half_gap:
-        remark = f"unmet: n ≥ {terms.n * (terms.epsilon / law.half_gap) ** 2:,.0f}"
+    if bound.condition is not None and not bound.condition(terms):
+        needed = terms.n * (terms.epsilon / law.half_gap) ** 2
+        remark = "unmet: ‖Cₙ−C‖ < δ/2" if bound.name == "4.3.1" else f"unmet: n ≥ {needed:,.0f}"
     return BoundCheck(
         bound, bound.observed(terms), bound.value(terms), bound.trivial(terms), remark
     )

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from kpm_engine.runtime.arrays import Array, Mask
+from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.parallel.sweep import Task, sweep
 from kpm_engine.runtime.task import checkpoint
 from kpm_engine.theory.bounds import BOUNDS, check_bounds
@@ -24,18 +24,16 @@ class ConvergenceCurve:
 
     observed: Array  # the quantile at the confidence level; 0 where that is not positive
     values: Array | None  # the bound's mean; None if it does not apply
-    is_vacuous: Mask
-    is_outside_conditions: Mask
     coverage: float | None  # the share of the samples on which the bound held
     repeats: int
 
     @property
     def observed_rate(self) -> float | None:
-        return _rate(self.observed)
+        return rate_of(self.observed)
 
     @property
     def bound_rate(self) -> float | None:
-        return None if self.values is None else _rate(self.values)
+        return None if self.values is None else rate_of(self.values)
 
 
 class Convergence:
@@ -48,9 +46,9 @@ class Convergence:
         self._confidence, self._k = confidence, k
         self.repeats = 0
         self._counts = np.zeros((len(BOUNDS), len(SIZES), len(EDGES)), dtype=np.int32)
-        # The last axis sums five things over the samples: whether the bound applies, whether it
-        # holds, its value, whether it is vacuous, and whether the thesis's conditions fail.
-        self._sums = np.zeros((len(BOUNDS), len(SIZES), 5))
+        # The last axis sums three things over the samples: whether the bound applies, whether it
+        # holds, and its value.
+        self._sums = np.zeros((len(BOUNDS), len(SIZES), 3))
 
     @property
     def nbytes(self) -> int:
@@ -84,8 +82,7 @@ class Convergence:
                 observed, value = check.observed or 0.0, check.value
                 self._counts[row, column, int(EDGES[:-1].searchsorted(observed))] += 1
                 if value is not None:
-                    flags = (check.is_vacuous, bool(check.remark))
-                    self._sums[row, column] += (1, observed <= value, value, *flags)
+                    self._sums[row, column] += (1, observed <= value, value)
         self.repeats += 1
 
     def curves(self) -> list[ConvergenceCurve]:
@@ -93,15 +90,11 @@ class Convergence:
         reached = self._counts.cumsum(axis=2) >= self._confidence * self.repeats
         curves = []
         for quantiles, sums in zip(EDGES[reached.argmax(axis=2)], self._sums, strict=True):
-            applies, holds, values, vacuous, outside = sums.T / self.repeats
+            applies, holds, values = sums.T / self.repeats
             is_valid = bool((applies == 1).all())
             coverage = float(holds.mean()) if is_valid else None
             means = values if is_valid else None
-            curves.append(
-                ConvergenceCurve(
-                    quantiles, means, vacuous > 0.5, outside > 0.5, coverage, self.repeats
-                )
-            )
+            curves.append(ConvergenceCurve(quantiles, means, coverage, self.repeats))
         return curves
 
 
@@ -115,7 +108,7 @@ def _measure(
     return samples
 
 
-def _rate(values: Array) -> float | None:
+def rate_of(values: Array) -> float | None:
     """Return the exponent of n, by least squares on log axes, or None with too few values."""
     kept = values > 0
     if kept.sum() < 3:

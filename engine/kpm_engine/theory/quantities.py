@@ -78,6 +78,15 @@ class LawQuantities:
         kept = np.arange(len(self._squared_tails))
         return float((a * kept / n + b * np.sqrt(self.d * self._squared_tails / n)).min())
 
+    def typical_sample(self, n: int) -> SampleQuantities:
+        """Return the law's own values, with ‖Cₙ − C‖ at its root mean square for n points."""
+        centred_tail = self.centred_trace - self.centred_top
+        variance = max(self.mean_square_diagonal - self._mean_square, 0)
+        return SampleQuantities(
+            n, self.top, self.tail, self.tail, self.centred_top, centred_tail, centred_tail,
+            self.mean_square_diagonal, float(np.sqrt(variance / n)), None,
+        )  # fmt: skip
+
     def measure(self, points: Array) -> SampleQuantities:
         """Return a sample's quantities. If its rank is below d, use all the functions it has."""
         kernel, n, square = self._kernel, len(points), Squared(self._kernel)

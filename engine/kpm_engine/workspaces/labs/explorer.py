@@ -1,5 +1,6 @@
 """Turn the Labs workspace's settings into snapshots, computing only the page on show."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
@@ -19,6 +20,7 @@ from kpm_engine.workspaces.labs.generalisation import (
     validation_summary,
 )
 from kpm_engine.workspaces.labs.noise import noise_snapshot
+from kpm_engine.workspaces.labs.oracle.experiment import OracleExperiment
 from kpm_engine.workspaces.labs.settings import (
     LabSettings,
 )
@@ -36,23 +38,24 @@ class LabExplorer:
 
     def __init__(self) -> None:
         self.cache = Cache()
+        self._oracle = OracleExperiment(self.cache)
         self._studies: dict[str, Array] = {}  # the latest of each, shown until it is replaced
 
     def compute(self, settings: LabSettings) -> LabSnapshot:
-        *_, last = self._snapshots(settings)
-        return last
+        latest: deque[LabSnapshot] = deque(maxlen=1)
+        self.run(settings, latest.append)
+        return latest[0]
 
     def run(self, settings: LabSettings, publish: Callable[[LabSnapshot], None]) -> None:
-        for snapshot in self._snapshots(settings):
-            publish(snapshot)
-
-    def _snapshots(self, settings: LabSettings) -> Iterator[LabSnapshot]:
         settings.check()
         try:
             if settings.page == "noise":
-                yield noise_snapshot(settings, self.cache)
+                publish(noise_snapshot(settings, self.cache))
+            elif settings.page == "oracle":
+                self._oracle.run(settings, publish)
             else:
-                yield from self._ridge_snapshots(settings)
+                for snapshot in self._ridge_snapshots(settings):
+                    publish(snapshot)
         finally:
             self.cache.trim()
 

@@ -33,6 +33,7 @@ from kpm_engine.workspaces.labs.drawing import (
 from kpm_engine.workspaces.labs.noise_rates import (
     SIZES,
     SMOOTHNESSES,
+    has_more_plots,
     least_projection_risk,
     least_tikhonov_risks,
 )
@@ -49,14 +50,14 @@ from kpm_engine.workspaces.labs.snapshot import (
 
 CURVE_POINTS = 400
 OBSERVED_POINTS = 41  # drawn from 40 coefficients, as the basis has no constant function
-USUAL_REACH = 600  # the last index on show, unless a choice lies beyond it
+USUAL_REACH = 200  # the last index on show, unless a choice lies beyond it
 LEVEL = 1.02  # risks within this ratio count as equal
 SIGNAL = Stroke(Ink.TEXT, 0.9)
 IDEAL = Stroke(Ink.TEXT, 1.4, "dashed")
 OBSERVED = Symbol(Ink.FAINT, 5)
 RING = Symbol(Ink.TEXT, 14, is_hollow=True)
-USUAL_HEIGHT = 3.1  # of the signal's frame, with room for a rough one
-USUAL_RISKS = (1e-4, 3.0)  # on show, unless a risk lies near or beyond them
+USUAL_HEIGHT = 2.6  # of the signal's frame, unless the signal or the data reach beyond it
+USUAL_RISKS = (1e-3, 3.0)  # on show, unless a risk lies near or beyond them
 
 
 def noise_snapshot(settings: LabSettings, cache: Cache) -> NoiseSnapshot:
@@ -269,6 +270,7 @@ PANELS = (
         help="Each estimate less the signal, scaled by the worse one. Above: their mean squares",
         plot=error_plot,
         page="noise",
+        is_shown=has_more_plots,
         has_side_labels=True,
     ),
     NoisePanel(

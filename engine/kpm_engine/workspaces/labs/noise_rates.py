@@ -53,6 +53,10 @@ def least_tikhonov_risks(
     return np.array([search.best(s, size)[1] for s, size in pairs])
 
 
+def has_more_plots(snapshot: NoiseSnapshot) -> bool:
+    return snapshot.settings.noise.more_plots
+
+
 def winner_plot(snapshot: NoiseSnapshot) -> Plot:
     projection, tikhonov = snapshot.projection, snapshot.tikhonov
     s, ratios = SMOOTHNESSES, tikhonov.least_by_smoothness / projection.least_by_smoothness
@@ -82,7 +86,7 @@ def rate_plot(snapshot: NoiseSnapshot) -> Plot:
         log_span(SIZES[0], SIZES[-1], "n"),
         log_span(1e-8, 10, "least risk"),
         {"here": VerticalLine(n, HERE)},
-        legend_side="right",
+        legend_side="below",
     )
     for name, method, stroke in (
         ("projection", snapshot.projection, PROJECTION),
@@ -105,6 +109,7 @@ PANELS = (
         help="The ratio of the two least risks at this n. Drag to set the smoothness",
         plot=winner_plot,
         page="noise",
+        is_shown=has_more_plots,
         drag=_drag_smoothness,
     ),
     NoisePanel(
@@ -113,5 +118,6 @@ PANELS = (
         help="Each method's least risk against n. The legend gives the slopes for large n",
         plot=rate_plot,
         page="noise",
+        is_shown=has_more_plots,
     ),
 )

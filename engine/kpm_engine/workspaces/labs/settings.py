@@ -13,9 +13,12 @@ from kpm_engine.theory.labs.laws import RIPPLES
 from kpm_engine.theory.labs.ridge import PENALTIES
 from kpm_engine.theory.labs.stability import GRID_SIZES
 from kpm_engine.theory.labs.white_noise import COEFFICIENTS
+from kpm_engine.workspaces.labs.oracle.settings import REPEATS, OracleSettings
 from kpm_engine.workspaces.labs.table import MAX_ROWS, MIN_ROWS, CurveTable
 
-PAGES = ["noise", "stability", "generalisation"]  # the last two share their settings
+RIDGE_PAGES = ["stability", "generalisation"]  # these share their settings
+PAGES = ["noise", "oracle", *RIDGE_PAGES]
+MORE_PLOTS = ("errors", "winner", "rates")  # of the white-noise lab, which are shown on request
 SMOOTHNESS_RANGE = (0.25, 6.0)
 ORDER_RANGE = (0.5, 3.0)
 ZETA_RANGE = (1e-24, 1e4)
@@ -23,12 +26,13 @@ PENALTY_RANGE = (float(PENALTIES[0]), float(PENALTIES[-1]))
 
 
 class NoiseSettings(Struct, frozen=True, kw_only=True):
-    smoothness: float = 4.0
-    n: int = 1_000
-    seed: int = 4
+    smoothness: float = 2.5
+    n: int = 100
+    seed: int = 30
     order: float = 1.0
     dimension: int | None = None  # None for the penalty's choice
     zeta: float | None = None  # None for the best
+    more_plots: bool = False
 
     def check(self) -> None:
         require_number("The smoothness s", self.smoothness, *SMOOTHNESS_RANGE)
@@ -88,21 +92,31 @@ class StabilitySettings(Struct, frozen=True, kw_only=True):
 class LabSettings(Struct, frozen=True, kw_only=True):
     page: str = "noise"
     noise: NoiseSettings = NoiseSettings()
+    oracle: OracleSettings = OracleSettings()
     stability: StabilitySettings = StabilitySettings()
 
     @property
     def subject(self) -> str:
         if self.page == "noise":
             return "white noise"
+        if self.page == "oracle":
+            return "a target with jumps"
         return "waves" if self.stability.table is None else self.stability.table.name
 
     def check(self) -> None:
         require_one_of("The page", self.page, PAGES)
         self.noise.check()
+        self.oracle.check()
         self.stability.check()
 
     def with_noise(self, **fields: Any) -> "LabSettings":
         return replace(self, noise=replace(self.noise, **fields))
+
+    def with_oracle(self, **fields: Any) -> "LabSettings":
+        """Change the oracle lab. Anything but a new penalty restarts a cancelled experiment."""
+        if not self.oracle.repeats and fields.keys() - {"rule", "constant"}:
+            fields = {"repeats": REPEATS} | fields
+        return replace(self, oracle=replace(self.oracle, **fields))
 
     def with_stability(self, **fields: Any) -> "LabSettings":
         return replace(self, stability=replace(self.stability, **fields))
@@ -119,5 +133,5 @@ def with_table(settings: LabSettings, table: CurveTable) -> LabSettings:
         shown_input=1,
         shown_share=0.5,
     )
-    page = "stability" if settings.page == "noise" else settings.page
+    page = settings.page if settings.page in RIDGE_PAGES else "stability"
     return replace(settings, page=page, stability=stability)

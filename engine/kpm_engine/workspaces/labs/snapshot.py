@@ -12,6 +12,7 @@ from kpm_engine.theory.labs.guarantees import Guarantees
 from kpm_engine.theory.labs.white_noise import (
     Risks,
 )
+from kpm_engine.workspaces.labs.oracle.results import ByPenalty, BySize, OneSample
 from kpm_engine.workspaces.labs.settings import (
     LabSettings,
 )
@@ -45,6 +46,19 @@ class NoiseSnapshot:
     tikhonov: Estimate
     diagnostics: tuple[Diagnostic, ...] = ()
     is_finished: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class OracleSnapshot:
+    settings: LabSettings
+    summary: str
+    diagnostics: tuple[Diagnostic, ...]
+    sample: OneSample
+    by_penalty: ByPenalty
+    by_size: BySize | None
+    by_margin: list[ByPenalty] | None  # at each of `MARGINS`
+    pending: frozenset[str]  # "size" and "margin", while they are absent or of earlier settings
+    is_finished: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +127,8 @@ class StabilitySnapshot:
         return not self.pending
 
 
-LabSnapshot = NoiseSnapshot | StabilitySnapshot
+LabSnapshot = NoiseSnapshot | OracleSnapshot | StabilitySnapshot
 NoisePanel = Panel[NoiseSnapshot, LabSettings]
+OraclePanel = Panel[OracleSnapshot, LabSettings]
 StabilityPanel = Panel[StabilitySnapshot, LabSettings]
 Study = partial[Array]  # a slow computation that has not yet been run

@@ -24,7 +24,7 @@ from kpm_engine.theory.settings import REPEATS_AT_A_TIME, SpectrumSettings
 from kpm_engine.workspaces.any_curve import CurveSettings
 from kpm_engine.workspaces.explore.panels import STUDIES
 from kpm_engine.workspaces.explore.settings import ErrorPanel, LowerPanel, Settings
-from kpm_engine.workspaces.labs.settings import LabSettings
+from kpm_engine.workspaces.labs.settings import MORE_PLOTS, LabSettings
 from kpm_engine.workspaces.panels import PANELS_BY_WORKSPACE
 
 Workspace = Literal["explore", "spectrum", "curve", "labs"]
@@ -110,4 +110,6 @@ def with_tab_for(scene: Scene, panels: Sequence[str]) -> Scene:
         settings = replace(settings, view=replace(view, **shown))
     elif page is not None:
         settings = replace(settings, page=page)
+        if isinstance(settings, LabSettings) and set(panels) & set(MORE_PLOTS):
+            settings = settings.with_noise(more_plots=True)
     return replace(scene, **{scene.workspace: settings})

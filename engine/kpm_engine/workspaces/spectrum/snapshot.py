@@ -10,7 +10,6 @@ from kpm_engine.plotting.panel import Panel
 from kpm_engine.plotting.thumbnails import Canvas
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.messages import Diagnostic
-from kpm_engine.theory.bounds import BoundCheck
 from kpm_engine.theory.convergence import ConvergenceCurve
 from kpm_engine.theory.settings import SpectrumSettings
 
@@ -90,6 +89,21 @@ class Figures:
 
 
 @dataclass(frozen=True, eq=False)
+class ShownBound:
+    """Holds the bound on show: on this sample, and on a typical sample of each of `sizes`."""
+
+    observed: float | None
+    value: float | None  # None where the theorem does not apply
+    trivial: float
+    remark: str
+    sizes: Array
+    values: Array | None = None
+    rate: float | None = None  # over the sizes of the experiment
+    informative_from: int | None = None  # None if it is vacuous at every n
+    conditions_from: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
 class SpectrumSnapshot:
     settings: SpectrumSettings
     truth_name: str
@@ -99,8 +113,8 @@ class SpectrumSnapshot:
     figures: Figures
     pictures: Pictures
     spread: Spread | None = None
-    checks: list[BoundCheck] | None = None
-    no_bounds: str = ""  # why `checks` is None, if the bounds cannot be computed
+    bound: ShownBound | None = None
+    no_bounds: str = ""  # why `bound` is None, if the bounds cannot be computed
     curves: list[ConvergenceCurve] | None = None
     has_old_curves: bool = False  # they are the previous experiment's, as this one has none yet
     is_finished: bool = False
