@@ -72,7 +72,7 @@ class OracleControls(LabControls):
         self._lab = lab
         for field in ("margin", "jumps", "constant", "order", "seed"):
             self.numbers[field].show_value(getattr(lab, field))
-        fitted = snapshot.by_size.kpm[0].samples if snapshot and snapshot.by_size else None
+        fitted = snapshot.by_size.samples if snapshot and snapshot.by_size else None
         self.numbers["repeats"].show_value(lab.repeats or fitted)
         self.numbers["constant"].setEnabled(lab.rule != "slope")
         self._rule.set_value(lab.rule)

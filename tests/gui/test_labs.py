@@ -46,6 +46,9 @@ def test_each_method_wins_somewhere_and_its_parameter_can_be_dragged(user, labs)
     user.click("Use the penalty's D")
     assert settled(user, labs).projection.parameter == selected
 
+    assert not user.sees("Who wins")
+    user.click("More plots")
+    settled(user, labs)
     slider = find(labs, "Observations n").slider
     views = [find(labs, panel.title) for panel in PANELS.values() if panel.page == "noise"]
     user.hold(slider, 0.6)
@@ -59,6 +62,31 @@ def test_each_method_wins_somewhere_and_its_parameter_can_be_dragged(user, labs)
         sides = labs.findChildren(SidePanel)
         controls = [control for side in sides for control in side.findChildren(kind)]
         assert all(control.toolTip() for control in controls)
+
+
+def test_the_margin_and_the_penalty_are_changed_while_the_experiment_runs(user, labs):
+    labs.document.apply(labs.settings.with_oracle(n=50, largest_n=100, repeats=1_000))
+    user.click_tab(find(labs, "Page"), "oracle")
+    user.wait_for(lambda: user.offers == ["Cancel"])
+    QTest.mouseClick(find(labs, "Cancel"), LEFT)
+    assert settled(user, labs).by_size.samples < 1_000
+    assert user.offers == ["Continue"]
+    user.type("Samples", "2")
+    before = settled(user, labs)
+
+    user.drag_plot(find(labs, "Risk against the penalty"), 10, 100)
+    assert settled(user, labs).by_penalty.dimension == 1
+    assert float(user.reads("Constant c")) == pytest.approx(100, rel=0.05)
+    user.type("Constant c", "2")
+    user.pick("Penalty", "λ = c log n / (h₀ n)")
+    assert settled(user, labs).by_penalty.scaled_penalty == pytest.approx(2, rel=0.01)
+    user.drag_plot(find(labs, "What the penalty must be"), 0.15)
+    assert settled(user, labs).by_penalty.scaled_penalty == pytest.approx(4, rel=0.01)
+    QTest.keyClick(find(labs, "Margin h₀").slider, Qt.Key.Key_End)
+    assert (settled(user, labs).by_size.best < before.by_size.best).all()
+    user.pick("Points n", "100")
+    assert len(settled(user, labs).sample.points) == 100
+    assert user.verdict.startswith("At n = 100 the selected D")
 
 
 def test_an_example_is_dragged_typed_replaced_and_put_back(user, labs):

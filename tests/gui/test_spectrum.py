@@ -97,15 +97,23 @@ def test_the_bounds_follow_the_confidence_and_the_experiment_can_be_cancelled(us
     user.wait_for(lambda: spectrum.snapshot.curves and user.offers)
     QTest.mouseClick(find(spectrum, "Cancel"), LEFT)
     assert 0 < settled(user, spectrum).curves[0].repeats < 10_000
-    assert find(spectrum, "Bounds").lines[2][:4] == ["3.3.2 lower", "S − Ŝ ≤ e", "sample", "0.064"]
-    QTest.keyClick(find(spectrum, "Bounds"), Qt.Key.Key_Down)
+    view = find(spectrum, "Bound against n")
+    assert view.plot.headline.text == "vacuous until n = 718,000"
+    assert "That is vacuous" in user.verdict
+    assert (user.window.width(), user.sees("Constant K")) == (1280, False)
+
+    user.click("Are the sample's eigenvalues too small?")
     settled(user, spectrum)
-    assert find(spectrum, "Against n").plot.note.startswith("3.3.2 lower")
+    assert "at most 0.064, with 95% confidence" in user.verdict
+    theorems = find(spectrum, "Theorem")
+    QTest.keyClick(theorems, Qt.Key.Key_Right)
+    assert settled(user, spectrum).settings.bound == 3
+    assert view.plot.title.endswith("too small? Theorem 3.3.4")
+    assert user.sees("Constant K")
+    user.click_tab(theorems, "1")
     user.type("Confidence", "0.5")
-    settled(user, spectrum)
-    assert float(find(spectrum, "Bounds").lines[2][3]) == pytest.approx(
-        np.sqrt(np.log(6) / 1000), rel=0.01
-    )
+    user.wait_for(lambda: spectrum.snapshot.settings.confidence == 0.5)
+    assert spectrum.snapshot.bound.value == pytest.approx(np.sqrt(np.log(6) / 1000))
 
 
 def test_a_clicked_eigenfunction_is_enlarged_with_its_weight(user):

@@ -81,6 +81,7 @@ def test_every_panel_can_be_drawn(workspace):
         usual,
         explore=Settings(source=replace(find_source("iris"), test_share=0.7), model=model),
         spectrum=replace(usual.spectrum, n=40, repeats=1),
+        labs=usual.labs.with_oracle(n=50, largest_n=100, repeats=1),
     )
     kinds = PANELS_BY_WORKSPACE[workspace].items()
     firsts = {kind.page: name for name, kind in kinds if name not in ("ridge", "residuals")}

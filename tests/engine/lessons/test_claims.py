@@ -24,6 +24,7 @@ from kpm_engine.workspaces.explore.verdict import judge
 from kpm_engine.workspaces.labs.explorer import LabExplorer
 from kpm_engine.workspaces.scenes.lesson import LESSONS, load_lesson, shipped
 from kpm_engine.workspaces.spectrum.explorer import SpectrumExplorer
+from tests.engine.lessons.theory_claims import bounds, oracle, projection  # noqa: F401
 from tests.support import fit_model, warning_codes
 
 EXPLORERS = {"explore": Explorer, "spectrum": SpectrumExplorer, "labs": LabExplorer}

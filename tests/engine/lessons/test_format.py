@@ -10,7 +10,7 @@ from kpm_engine.datasets.sources import find_source
 from kpm_engine.plotting.formula import typeset
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.workspaces.explore.settings import Settings
-from kpm_engine.workspaces.export.parts import parts_of_lesson
+from kpm_engine.workspaces.export.parts import parts_of_lesson, parts_of_step
 from kpm_engine.workspaces.scenes.archive import save_scene
 from kpm_engine.workspaces.scenes.lesson import LESSONS, PRESETS, as_step, load_lesson, shipped
 from kpm_engine.workspaces.scenes.scene import Scene
@@ -29,9 +29,9 @@ def lesson(tmp_path):
     return load
 
 
-def test_the_folder_holds_nine_lessons_and_nothing_else():
+def test_the_folder_holds_twelve_lessons_and_nothing_else():
     assert sorted(LESSONS.iterdir()) == list(shipped(LESSONS).values())
-    assert len(shipped(LESSONS)) == 9
+    assert len(shipped(LESSONS)) == 12
 
 
 @pytest.mark.parametrize("name", shipped(LESSONS))
@@ -65,6 +65,13 @@ def test_a_plane_can_be_chosen_with_the_keys_of_the_first_release(lesson):
 def test_the_tab_of_a_named_panel_opens(lesson):
     view = lesson(f'{STEP}panels = ["boundary", "svm"]').steps[0].scene.explore.view
     assert (view.study, view.svm) == ("svm", True)
+
+
+def test_a_plot_that_is_shown_on_request_opens_when_it_is_named(lesson):
+    steps = f'{STEP}panels = ["signal"]\n{STEP}panels = ["signal", "rates"]'
+    calm, named = lesson(f'format = 1\nscene.workspace = "labs"\n{steps}').steps
+    assert not calm.scene.labs.noise.more_plots
+    assert [part.name for part in parts_of_step(named)] == ["signal", "rates"]
 
 
 def test_a_step_can_start_from_a_saved_scene(lesson, tmp_path):

@@ -13,6 +13,8 @@ from kpm_engine.theory.bounds import BOUNDS, check_bounds
 from kpm_engine.theory.convergence import Convergence
 from kpm_engine.theory.populations import Normal
 from kpm_engine.theory.quantities import LawQuantities
+from kpm_engine.theory.questions import QUESTIONS
+from kpm_engine.theory.vacuity import BoundBySize
 
 LAW = Normal(1.0)
 NAMES = [bound.name for bound in BOUNDS]
@@ -79,6 +81,31 @@ def test_observed_quantities_against_explicit_operators():
     assert sample.reconstruction_error == pytest.approx(7 - seen_top @ true @ seen_top)
     assert sample.centred_top == pytest.approx(np.linalg.eigvalsh(np.cov(x.T))[-1])
     assert sample.centred_reconstruction_error == pytest.approx(5 - centred_top**2 @ [4, 1])
+
+
+def test_each_bound_answers_one_question_and_every_symbol_is_explained():
+    answers = [answer for question in QUESTIONS for answer in question.answers]
+    assert sorted(answer.name for answer in answers) == sorted(NAMES)
+    for answer in answers:
+        meanings = answer.explanation.partition(".   ")[2]
+        assert set(answer.bound.statement) & set("SRTPCGMKBIδεξ") <= set(meanings), answer.name
+
+
+def test_the_n_from_which_a_bound_is_not_vacuous_follows_from_its_formula(command):
+    first, second, third = 0.908326913, 0.083269132, 7.63353836e-3
+    half_gap, epsilon = (second - third) / 2, 2 * (1 + np.sqrt(np.log(20) / 2))
+    spread = np.sqrt(1 - (1 + 4 / 9) ** -0.5)  # of k(X, ·)⊗k(X, ·), as E k² = (1 + 4s²/σ²)^−½
+    roots = {
+        "3.3.2 upper": (2 * np.sqrt(2) + 3 * np.sqrt(np.log(60) / 2)) / (1 - first - second),
+        "4.2.1": epsilon / np.sqrt(2),
+        "4.3.1": spread / half_gap / 2,
+        "4.3.2": epsilon / half_gap / 2,
+    }
+    found = {row["name"]: row["informative_from"] for row in command("spectrum")["bounds"]}
+    assert {name: found[name] for name in roots} == {k: np.ceil(r * r) for k, r in roots.items()}
+    assert found["3.3.4 upper"] is None  # S/K alone is more than the eigenvalues that are left
+    last = BoundBySize(BOUNDS[-1], LawQuantities(Gaussian(3), LAW, 2), 0.95, 2)
+    assert last.conditions_from() == np.ceil((epsilon / half_gap) ** 2)
 
 
 def test_what_does_not_apply_is_explained():

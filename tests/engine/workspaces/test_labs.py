@@ -8,6 +8,7 @@ from kpm_engine.plotting.ticks import ticks
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.workspaces.labs import PANELS
 from kpm_engine.workspaces.labs.explorer import LabExplorer
+from kpm_engine.workspaces.labs.oracle.settings import OracleSettings
 from kpm_engine.workspaces.labs.settings import (
     PAGES,
     LabSettings,
@@ -85,6 +86,8 @@ def test_a_bad_table_is_refused_clearly(tmp_path, text, words):
         (stability(table=replace(make_table("t", None, CELLS), inputs=4)), "input columns"),
         (LabSettings(noise=NoiseSettings(zeta=0)), "The penalty ζ"),
         (LabSettings(noise=NoiseSettings(smoothness=0)), "The smoothness s"),
+        (LabSettings(oracle=OracleSettings(margin=0.6)), "The margin h₀"),
+        (LabSettings(oracle=OracleSettings(jumps=3)), "jumps must be one of 2, 4, 6, 8, not 3"),
         (LabSettings(page="third"), "The page"),
     ],
 )
@@ -155,7 +158,9 @@ FLAT = make_table("flat", None, np.array([[0.0, 7, 7], [1, 7, 7], [1, 7, 7]]))
 def test_every_panel_has_axes_at_the_extremes(page, noise, lab):
     lab = StabilitySettings(grid_points=4, **lab)
     snapshots = []
-    settings = LabSettings(page=page, noise=NoiseSettings(**noise), stability=lab)
+    margin, rule = (0.05, "theorem") if lab.table else (0.5, "slope")
+    oracle = OracleSettings(margin=margin, rule=rule, jumps=8, n=50, largest_n=100, repeats=0)
+    settings = LabSettings(page=page, noise=NoiseSettings(**noise), oracle=oracle, stability=lab)
     LabExplorer().run(settings, snapshots.append)
     for snapshot in snapshots:
         for panel in (panel for panel in PANELS.values() if panel.page == page):

@@ -1,4 +1,3 @@
-import dataclasses
 from dataclasses import fields
 
 import numpy as np
@@ -13,18 +12,22 @@ from kpm_engine.runtime.messages import InputError
 from kpm_engine.settings import ModelSettings
 from kpm_engine.theory.settings import SpectrumSettings
 from kpm_engine.theory.truth import by_quadrature
-from kpm_engine.workspaces.spectrum import PANELS, bounds
+from kpm_engine.workspaces.spectrum import PANELS
+from kpm_engine.workspaces.spectrum.bound_plot import bound_plot, describe_bound
 from kpm_engine.workspaces.spectrum.explorer import SpectrumExplorer
 from tests.support import fit_model
 
 
-def plots_of(snapshot):
+def plots_of(settings):
+    explorer = SpectrumExplorer()
+    snapshot = explorer.compute(settings)
     for panel in PANELS.values():
         content = panel.plot(snapshot)
         yield from content.plots if isinstance(content, Gallery) else [content]
-    for row in range(13):
-        chosen = structs.replace(snapshot.settings, bound=row)
-        yield bounds.convergence_plot(dataclasses.replace(snapshot, settings=chosen))
+    for row in range(13 if snapshot.bound else 0):
+        snapshot = explorer.compute(structs.replace(settings, bound=row))
+        assert not {"nan", "inf"} & set(describe_bound(snapshot).replace(".", " ").split())
+        yield bound_plot(snapshot)
 
 
 @pytest.mark.parametrize("page", ["functions", "bounds"])
@@ -42,9 +45,7 @@ def plots_of(snapshot):
 )
 def test_no_plot_holds_nan(case, page):
     settings = SpectrumSettings(**{"n": 30, "page": page, "resample": True, "repeats": 1, **case})
-    snapshot = SpectrumExplorer().compute(settings)
-    assert "nan" not in str(bounds.bound_lines(snapshot))
-    for plot in plots_of(snapshot):
+    for plot in plots_of(settings):
         assert plot.x.low < plot.x.high < np.inf
         assert plot.y.low < plot.y.high < np.inf
         for mark in plot.marks.values():

@@ -72,7 +72,8 @@ class _Plan:
     lab: OracleSettings
     here: _Series
     by_margin: list[_Series]
-    by_size: list[_Series]  # the KPM's, then the SVM's
+    by_size: list[_Series]
+    svm_by_size: list[_Series]
 
     @classmethod
     def of(cls, lab: OracleSettings, cache: Cache) -> "_Plan":
@@ -81,17 +82,18 @@ class _Plan:
             lab,
             cache(_kpm_series, law, lab.n, seed),
             [cache(_kpm_series, replace(law, margin=margin), lab.n, seed) for margin in MARGINS],
-            [cache(_kpm_series, law, n, seed) for n in lab.sizes]
-            + [cache(_svm_series, law, n, lab.order, seed) for n in lab.sizes],
+            [cache(_kpm_series, law, n, seed) for n in lab.sizes],
+            [cache(_svm_series, law, n, lab.order, seed) for n in lab.sizes],
         )
 
-    def missing(self) -> list[tuple[_Series, int]]:
+    def missing(self, repeats: int, with_svm: bool = True) -> list[tuple[_Series, int]]:
         """List the trials to run: one sample for every panel, and then the cheap panels first."""
+        groups = [[self.here], self.by_size, self.by_margin, *[self.svm_by_size] * with_svm]
         turns = sorted(
             (
                 (number * sum(series.n for series in group), place, number, group)
-                for place, group in enumerate(([self.here], self.by_size, self.by_margin))
-                for number in range(max(self.lab.repeats, 1))
+                for place, group in enumerate(groups)
+                for number in range(repeats)
             ),
             key=lambda turn: turn[:2],
         )
@@ -116,10 +118,22 @@ class OracleExperiment:
         lab, cache = settings.oracle, self._cache
         plan = _Plan.of(lab, cache)
         sample = _fit_first_sample(plan, cache)
-        if self._last is None:  # the first SVM waits a second for scikit-learn to be imported
+        if self._last is None:  # so that no panel waits for scikit-learn to be imported
+            self._run_trials(plan.missing(1, with_svm=False), settings, plan, sample, publish)
             publish(self._snapshot(settings, plan, sample))
         sample = _with_svm(sample, lab, cache)
-        missing, next_update = plan.missing(), 0.0
+        self._run_trials(plan.missing(max(lab.repeats, 1)), settings, plan, sample, publish)
+        publish(replace(self._snapshot(settings, plan, sample), is_finished=True))
+
+    def _run_trials(
+        self,
+        missing: list[tuple[_Series, int]],
+        settings: LabSettings,
+        plan: _Plan,
+        sample: OneSample,
+        publish: Callable[[OracleSnapshot], None],
+    ) -> None:
+        next_update = 0.0
 
         def show_now_and_then() -> None:
             nonlocal next_update
@@ -138,7 +152,6 @@ class OracleExperiment:
             for series, k in missing
         )
         sweep(tasks, len(missing))
-        publish(replace(self._snapshot(settings, plan, sample), is_finished=True))
 
     def _snapshot(self, settings: LabSettings, plan: _Plan, sample: OneSample) -> OracleSnapshot:
         lab, last = plan.lab, self._last
@@ -187,9 +200,16 @@ def _with_svm(sample: OneSample, lab: OracleSettings, cache: Cache) -> OneSample
 def _by_size(plan: _Plan) -> BySize | None:
     if (results := plan.finished(plan.by_size)) is None:
         return None
-    lab, sizes = plan.lab, plan.lab.sizes
-    kpm = [ByPenalty.of(results[k], lab, lab.margin, n) for k, n in enumerate(sizes)]
-    return BySize(np.array(sizes, float), kpm, np.mean(results[len(sizes) :], axis=1), lab.order)
+    lab, svm = plan.lab, plan.finished(plan.svm_by_size)
+    kpm = [ByPenalty.of(results[k], lab, lab.margin, n) for k, n in enumerate(lab.sizes)]
+    means = None if svm is None else np.mean(svm, axis=1)
+    return BySize(
+        np.array(lab.sizes, float),
+        kpm,
+        means,
+        lab.order,
+        min(len(results[0]), len((svm or results)[0])),
+    )
 
 
 def _by_margin(plan: _Plan) -> list[ByPenalty] | None:

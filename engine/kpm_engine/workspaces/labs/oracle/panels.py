@@ -75,9 +75,9 @@ def size_plot(snapshot: OracleSnapshot) -> Plot:
         return Plot(across, _risk_axis(1.0), message="Computing…")
     plot = Plot(
         replace(across, in_drag="follows"),
-        _risk_axis(min(result.best.min(), result.svm.min())),
+        _risk_axis(min(risks.min() for risks in (result.best, result.svm) if risks is not None)),
         {"here": VerticalLine(lab.n, HERE)},
-        note=f"{_mean_of(result.kpm[0].samples)}; each label gives the slope",
+        note=f"{_mean_of(result.samples)}; each label gives the slope",
     )
     for name, rate in (("SVM", svm_bound_rate(result.order)), ("KPM", KPM_BOUND_RATE)):
         slope = BOUNDS_START * (result.sizes / sizes[0]) ** rate
@@ -89,6 +89,8 @@ def size_plot(snapshot: OracleSnapshot) -> Plot:
         ("best", "best D", result.best, BEST),
         ("selected", "selected D", result.selected, SELECTED),
     ):
+        if excess is None:
+            continue
         plot.marks[name] = Line(sizes, excess, stroke, _with_slope(label, result.rate(excess)))
         plot.marks[f"{name} dots"] = Points(sizes, excess, (Symbol(stroke.ink, 6),))
     return _faded(plot) if "size" in snapshot.pending else plot

@@ -75,8 +75,9 @@ class BySize:
 
     sizes: Array
     kpm: list[ByPenalty]
-    svm: Array
+    svm: Array | None  # None until it is fitted
     order: int  # of the SVM's kernel
+    samples: int  # the fewest behind any mean
 
     @property
     def selected(self) -> Array:
