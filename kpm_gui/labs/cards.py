@@ -18,7 +18,8 @@ REACH_PIXELS = 9
 LABEL_ROOMS = {
     **dict.fromkeys(["signal", "errors", "filters"], "key projection "),
     **dict.fromkeys(["projection", "tikhonov"], "variance "),
-    **dict.fromkeys(["excess", "one-sample"], "tuned SVM −0.00  "),
+    "excess": "tuned SVM −0.00  ",
+    "one-sample": "Bayes  ",
     **dict.fromkeys(["excess-by-penalty", "penalty-by-margin"], "good range  "),
     **dict.fromkeys(["examples", "curves", "by-size", "by-penalty", "by-grid"], "measured "),
     **dict.fromkeys(["left-out", "gap"], "95% bound "),

@@ -34,7 +34,7 @@ NUMBERS = {
     "k": (
         "Constant K",
         "A larger K lowers the floor S/K of the relative bound, but needs more points",
-        Scale(1.1, 100, 100, is_log=True),
+        Scale(1.1, 1_000, 150, is_log=True),
     ),
 }
 BOXES = {

@@ -133,7 +133,8 @@ class Lettering:
 
     def _line_labels(self) -> None:
         frame = self._frame
-        for line, share in self._plot.label_heights((self._line_height - 2) / frame.height()):
+        spacing = (self._line_height - 2) / max(frame.height(), 1)  # a hidden card can be flat
+        for line, share in self._plot.label_heights(spacing):
             height = frame.bottom() - share * frame.height()
             self._write(frame.right() + 5, height, line.label, line.stroke.ink, line.opacity)
 

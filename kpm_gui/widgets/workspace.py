@@ -103,7 +103,9 @@ class Workspace(QWidget):
             self._turned[holder] = holder.saveState()
             holder.blockSignals(True)  # so that this temporary layout is not saved
             holder.setOrientation(Qt.Orientation.Horizontal)
-            holder.setSizes([5_300, 4_700])
+            shares, parts = iter([5_300, 4_700]), map(holder.widget, range(holder.count()))
+            is_used = [part is not None and any(map(part.isAncestorOf, panels)) for part in parts]
+            holder.setSizes([next(shares) if used else 0 for used in is_used])
 
     def _included_panels(self) -> list[Card]:
         """Return the named panels. If any is under a tab, add the panels of the other tabs."""

@@ -7,6 +7,7 @@ from kpm_engine.theory.labs import white_noise
 from kpm_engine.theory.labs.margin_law import KPM_BOUND_RATE, svm_bound_rate
 from kpm_engine.workspaces.labs.explorer import LabExplorer
 from kpm_engine.workspaces.labs.oracle.results import MARGINS, theorem_shape
+from kpm_engine.workspaces.spectrum.bound_plot import bound_plot
 
 
 def oracle(law, penalty, margins, rates):
@@ -43,9 +44,6 @@ def oracle(law, penalty, margins, rates):
 
 
 def bounds(covariance, two, three):
-    def rounded(n):
-        return f"{float(f'{n:.2g}'):,.0f}"
-
     curve = covariance.curves[covariance.settings.bound]
     yield [
         ("held in every sample", curve.coverage == 1),
@@ -54,17 +52,17 @@ def bounds(covariance, two, three):
         ("four times the points halve", np.isclose(curve.bound_rate, -0.5)),
     ]
     yield [
-        (f"Two planes are never more than {two.bound.trivial:g} apart", two.settings.d == 2),
-        f"At {two.settings.n} points",
-        (f"is {two.bound.value:.2g}", two.bound.value > two.bound.trivial),
-        f"at about {rounded(two.bound.informative_from)} points",
+        ("first two eigenfunctions", two.settings.d == 2),
+        f"never exceeds {two.bound.trivial:g}",
+        (f"{two.bound.value:.2g} at {two.settings.n} points", two.bound.value > two.bound.trivial),
+        bound_plot(two).headline.text,
     ]
     gaps, observed = -np.diff(three.figures.true), three.curves[three.settings.bound].observed
     yield [
         ("divides by the gap", np.isclose(three.bound.value * gaps[2], two.bound.value * gaps[1])),
         ("With three eigenfunctions", three.settings.d == 3),
         ("about a tenth as wide", 0.08 < gaps[2] / gaps[1] < 0.12),
-        f"until about {rounded(three.bound.informative_from)} points",
+        bound_plot(three).headline.text,
         ("small long before that", observed[SIZES.index(800)] < three.bound.trivial / 10),
     ]
 

@@ -115,7 +115,7 @@ def describe_bound(snapshot: SpectrumSnapshot) -> str:
         text += f", with {100 * settings.confidence:.4g}% confidence."
     if shown.observed is not None:
         text += f" In this sample it is {_number(shown.observed)}."
-    if shown.conditions_from is not None and shown.remark:
+    if shown.conditions_from is not None and settings.n < shown.conditions_from:
         text += f" The thesis states the theorem only from n = {_count(shown.conditions_from)}."
     return text
 

@@ -37,6 +37,7 @@ from kpm_engine.workspaces.labs.settings import LabSettings
 from kpm_engine.workspaces.labs.snapshot import OracleSnapshot
 
 SECONDS_BETWEEN_UPDATES = 0.4
+MIN_SAMPLES_TO_JUDGE = 5  # with fewer, the range of good penalties is mostly chance
 
 
 @dataclass(eq=False)
@@ -221,6 +222,12 @@ def _by_margin(plan: _Plan) -> list[ByPenalty] | None:
 
 def _summary(lab: OracleSettings, here: ByPenalty) -> str:
     """Return the sentences that compare the selected D with the best, and judge the penalty."""
+    comparison = (
+        f"At n = {lab.n:,} the selected D has an excess risk of {figure(here.selected)}, "
+        f"against {figure(here.best)} for the best D."
+    )
+    if here.samples < MIN_SAMPLES_TO_JUDGE:
+        return f"{comparison} Average more samples to judge the penalty."
     low, high = here.good_range
     if low == SCALED_PENALTIES[0]:
         good = "any nλ" if high == SCALED_PENALTIES[-1] else f"any nλ up to {figure(high)}"
@@ -228,11 +235,8 @@ def _summary(lab: OracleSettings, here: ByPenalty) -> str:
         good = f"any nλ from {figure(low)} up"
     else:
         good = f"nλ from {figure(low)} to {figure(high)}"
-    return (
-        f"At n = {lab.n:,} the selected D has an excess risk of {figure(here.selected)}, "
-        f"against {figure(here.best)} for the best D. "
-        f"Your penalty has nλ = {figure(here.scaled_penalty)}, and {good} does well."
-    )
+    yours = f"Your penalty has nλ = {figure(here.scaled_penalty)}"
+    return f"{comparison} {yours}, and {good} does well."
 
 
 def _diagnose(by_size: BySize | None) -> tuple[Diagnostic, ...]:

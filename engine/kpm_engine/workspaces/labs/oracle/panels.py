@@ -99,15 +99,17 @@ def size_plot(snapshot: OracleSnapshot) -> Plot:
 def penalty_plot(snapshot: OracleSnapshot) -> Plot:
     here, x = snapshot.by_penalty, SCALED_PENALTIES
     yours = float(np.clip(here.scaled_penalty, x[0], x[-1]))
+    top = math.ceil(11.5 * max(here.excess.max(), here.selected)) / 10  # with room for a label
     return Plot(
         log_span(x[0], x[-1], PENALTY_TITLE),
-        span(0, math.ceil(11 * max(here.excess.max(), here.selected)) / 10, RISK_TITLE),
+        span(0, top, RISK_TITLE),
         {
             "good": Band(*here.good_range, Ink.THIRD_WASH, 0.7),
             "best": Line(x[[0, -1]], [here.best] * 2, BEST, "best D"),
             "selected": Line(x, here.excess, SELECTED, "selected D"),
             "here": VerticalLine(yours, Stroke(SELECTED.ink, 1.2)),
             "dot": Points([yours], [here.selected], (DOT,)),
+            "label": Text(here.good_range[1], "good range", Ink.THIRD, y=0.94 * top),
         },
         note=_mean_of(here.samples),
         headline=Text(yours, f"usually selects D = {here.dimension:.0f}", SELECTED.ink),

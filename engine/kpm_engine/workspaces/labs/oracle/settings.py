@@ -11,7 +11,7 @@ SIZES = (50, 100, 200, 400, 800, 1_600)
 MARGIN_RANGE = (0.05, 0.5)
 CONSTANT_RANGE = (1e-4, 1e4)
 JUMPS = (2, 4, 6, 8)
-MAX_ORDER = 2  # beyond it, libsvm does not converge
+MAX_ORDER = 2  # a smoother kernel needs a C at which libsvm crawls
 REPEATS, MAX_REPEATS = 20, 1_000
 RULES = {"plain": "λ = c / n", "theorem": "λ = c log n / (h₀ n)", "slope": "Slope heuristic"}
 
