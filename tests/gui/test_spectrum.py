@@ -98,7 +98,7 @@ def test_the_bounds_follow_the_confidence_and_the_experiment_can_be_cancelled(us
     QTest.mouseClick(find(spectrum, "Cancel"), LEFT)
     assert 0 < settled(user, spectrum).curves[0].repeats < 10_000
     view = find(spectrum, "Bound against n")
-    assert view.plot.headline.text == "vacuous until n = 718,000"
+    assert view.plot.headline.text == "Theorem 3.3.2 is vacuous until n = 718,000"
     assert "That is vacuous" in user.verdict
     assert (user.window.width(), user.sees("Constant K")) == (1280, False)
 
@@ -108,7 +108,7 @@ def test_the_bounds_follow_the_confidence_and_the_experiment_can_be_cancelled(us
     theorems = find(spectrum, "Theorem")
     QTest.keyClick(theorems, Qt.Key.Key_Right)
     assert settled(user, spectrum).settings.bound == 3
-    assert view.plot.title.endswith("too small? Theorem 3.3.4")
+    assert view.plot.headline.text.startswith("Theorem 3.3.4")
     assert user.sees("Constant K")
     user.click_tab(theorems, "1")
     user.type("Confidence", "0.5")

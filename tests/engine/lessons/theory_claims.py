@@ -44,6 +44,9 @@ def oracle(law, penalty, margins, rates):
 
 
 def bounds(covariance, two, three):
+    def vacuous_until(snapshot):
+        return bound_plot(snapshot).headline.text.partition(" is ")[2]
+
     curve = covariance.curves[covariance.settings.bound]
     yield [
         ("held in every sample", curve.coverage == 1),
@@ -55,14 +58,14 @@ def bounds(covariance, two, three):
         ("first two eigenfunctions", two.settings.d == 2),
         f"never exceeds {two.bound.trivial:g}",
         (f"{two.bound.value:.2g} at {two.settings.n} points", two.bound.value > two.bound.trivial),
-        bound_plot(two).headline.text,
+        vacuous_until(two),
     ]
     gaps, observed = -np.diff(three.figures.true), three.curves[three.settings.bound].observed
     yield [
         ("divides by the gap", np.isclose(three.bound.value * gaps[2], two.bound.value * gaps[1])),
         ("With three eigenfunctions", three.settings.d == 3),
         ("about a tenth as wide", 0.08 < gaps[2] / gaps[1] < 0.12),
-        bound_plot(three).headline.text,
+        vacuous_until(three),
         ("small long before that", observed[SIZES.index(800)] < three.bound.trivial / 10),
     ]
 

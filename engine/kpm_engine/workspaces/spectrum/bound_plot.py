@@ -39,12 +39,12 @@ def bound_plot(snapshot: SpectrumSnapshot) -> Plot:
     plot = Plot(
         Axis(LEAST_SIZE, largest, "points n", is_log=True, in_drag="holds"),
         log_axis(answer.quantity, np.ones(1)),
-        title=f"{question.text} Theorem {answer.theorem}",
+        title=question.text,
     )
     if shown is None:
         return replace(plot, message=snapshot.no_bounds)
     if shown.values is not None:
-        _add_bound(plot, shown)
+        _add_bound(plot, shown, f"Theorem {answer.theorem}")
     _add_observations(plot, snapshot, shown)
     lines = [mark for mark in plot.marks.values() if isinstance(mark, Line | Points)]
     if not lines:
@@ -55,7 +55,7 @@ def bound_plot(snapshot: SpectrumSnapshot) -> Plot:
     return plot
 
 
-def _add_bound(plot: Plot, shown: ShownBound) -> None:
+def _add_bound(plot: Plot, shown: ShownBound, name: str) -> None:
     assert shown.values is not None
     sizes, first = shown.sizes, shown.informative_from
     if first is None or first > LEAST_SIZE:
@@ -64,12 +64,14 @@ def _add_bound(plot: Plot, shown: ShownBound) -> None:
         plot.marks["trivial"] = Line(sizes[[0, -1]], [shown.trivial] * 2, TRIVIAL, "trivial bound")
     plot.marks["bound"] = Line(sizes, shown.values, BOUND, "bound")
     if first is None:
-        plot.headline = Text(math.sqrt(LEAST_SIZE * sizes[-1]), "vacuous at every n", Ink.TEXT)
+        plot.headline = Text(
+            math.sqrt(LEAST_SIZE * sizes[-1]), f"{name} is vacuous at every n", Ink.TEXT
+        )
     elif first > LEAST_SIZE:
         plot.marks["informative"] = VerticalLine(first, Stroke(Ink.DOUBT, 1.2))
-        plot.headline = Text(first, f"vacuous until n = {_count(first)}", Ink.TEXT)
+        plot.headline = Text(first, f"{name} is vacuous until n = {_count(first)}", Ink.TEXT)
     else:
-        plot.headline = Text(LEAST_SIZE, f"not vacuous from n = {first}", Ink.TEXT)
+        plot.headline = Text(LEAST_SIZE, f"{name} is not vacuous from n = {first}", Ink.TEXT)
 
 
 def _add_observations(plot: Plot, snapshot: SpectrumSnapshot, shown: ShownBound) -> None:

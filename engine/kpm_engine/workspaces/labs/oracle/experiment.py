@@ -235,8 +235,8 @@ def _summary(lab: OracleSettings, here: ByPenalty) -> str:
         good = f"any nλ from {figure(low)} up"
     else:
         good = f"nλ from {figure(low)} to {figure(high)}"
-    yours = f"Your penalty has nλ = {figure(here.scaled_penalty)}"
-    return f"{comparison} {yours}, and {good} does well."
+    yours = "The slope's median is" if lab.rule == "slope" else "Your penalty has"
+    return f"{comparison} {yours} nλ = {figure(here.scaled_penalty)}, and {good} does well."
 
 
 def _diagnose(by_size: BySize | None) -> tuple[Diagnostic, ...]:
