@@ -17,6 +17,7 @@ optional-dependencies = { test = [] }
 LAUNCH = """
 import sys, kpm_toy
 def main(arguments):
+    sys.stdout.reconfigure(encoding="utf-8")
     print(sys.prefix, *arguments, sep="|")
     return 7
 """

@@ -1,6 +1,7 @@
 """Saving and printing, where systems differ and where a process is killed."""
 
 import errno
+import subprocess
 import sys
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from kpm_engine.runtime import folders
 from kpm_engine.runtime.files import replacing, write_atomically
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.tables.writing import save_rows
-from tests.support import SOURCES, run
+from tests.support import ROOT, SOURCES, run
 
 KILLED_SAVE = """
 import os, pathlib, sys
@@ -91,3 +92,10 @@ def test_csv_files_tell_excel_their_encoding(tmp_path, command):
 def test_a_closed_pipe_is_known_on_each_system(monkeypatch, system, error, is_closed):
     monkeypatch.setattr(sys, "platform", system)
     assert _is_closed_pipe(error) == is_closed
+
+
+def test_a_reader_that_leaves_early_gets_no_traceback():
+    command = [sys.executable, str(ROOT / "main.py"), "spectrum", "--n", "50"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 1)

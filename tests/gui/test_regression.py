@@ -86,7 +86,7 @@ def test_one_table_as_a_regression_as_two_classes_and_with_no_label(user, tmp_pa
     choose_file(tmp_path / "rows.csv")
     user.click("Save as CSV…")
     shown()
-    (saved,) = csv.DictReader((tmp_path / "rows.csv").read_text("utf-8").splitlines())
+    (saved,) = csv.DictReader((tmp_path / "rows.csv").read_text("utf-8-sig").splitlines())
     assert (int(saved["line"]), float(saved["kernel PC 3"])) == (row + 2, cloud.coordinates[top, 1])
 
     choose_file(tmp_path / "homes.kpm")

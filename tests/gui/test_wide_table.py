@@ -64,7 +64,7 @@ def test_points_and_rows_are_selected_both_ways(user, tmp_path, choose_file):
     choose_file(tmp_path / "rows.csv")
     user.click("Save as CSV…")
     user.settle()
-    saved = csv.DictReader((tmp_path / "rows.csv").read_text("utf-8").splitlines())
+    saved = csv.DictReader((tmp_path / "rows.csv").read_text("utf-8-sig").splitlines())
     assert sorted(int(one["line"]) - 3 for one in saved) == given.tolist()
 
     QTest.mouseClick(

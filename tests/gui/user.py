@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QAbstractButton, QComboBox, QMessageBox, QPushButt
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_gui.files.table_dialog import TableDialog
+from kpm_gui.keys import keys_for, with_keys
 from kpm_gui.theme import apply_theme
 from kpm_gui.widgets.labels import PhraseLabel
 from kpm_gui.widgets.number_control import NumberControl
@@ -20,7 +21,7 @@ LEFT = Qt.MouseButton.LeftButton
 PATIENCE_MS = 60_000
 BOUNDARY, RISK, STAIRCASE = "Decision boundary", "Risk by dimension", "Dimension by penalty"
 LAYERS = ("Margins ±1", "Mistakes", "Test error", "Test risk", "Test points")
-UNDO, REDO = "Undo (Ctrl+Z)", "Redo (Ctrl+Shift+Z)"
+UNDO, REDO = with_keys("Undo", "Ctrl+Z"), with_keys("Redo", keys_for("redo"))
 ZOOM = "Fill the window with this panel, or go back"
 
 

@@ -184,6 +184,10 @@ def _reporting_corruption(kind: str) -> Iterator[None]:
         yield
     except (InputError, Cancelled, KeyboardInterrupt):
         raise
+    except ImportError as error:  # the file is not at fault
+        raise InputError(
+            f"The library that reads this format cannot be loaded ({error})."
+        ) from error
     except BaseException as error:  # the libraries raise many kinds, and Rust's is no Exception
         cause = " ".join(str(error).split())[:80] or type(error).__name__
         if "limit exceeded" in cause:

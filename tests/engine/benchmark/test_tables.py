@@ -123,7 +123,7 @@ def test_exports_keep_a_name_as_text(command, tmp_path):
     np.savetxt(table, np.column_stack([data.x, data.labels]), delimiter=",")
     for ending in ("csv", "md", "tex"):
         (row,) = command("benchmark", table, "--splits", 2, "--export", tmp_path / f"out.{ending}")
-    texts = {path.suffix: path.read_text("utf-8") for path in tmp_path.glob("out.*")}
+    texts = {path.suffix: path.read_text("utf-8-sig") for path in tmp_path.glob("out.*")}
     (record,) = csv.DictReader(texts[".csv"].splitlines())
     assert (record["dataset"], float(record["mean"])) == ("'=a_1&[b]%.csv", row["mean"])
     assert r"| =a\_1\&\[b\]%.csv |" in texts[".md"]

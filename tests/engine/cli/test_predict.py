@@ -41,7 +41,7 @@ def study(command, tmp_path, monkeypatch):
 def predict(study, command, tmp_path):
     def predict(name):
         answer = command("predict", "study.kpm", name, "-o", "out.csv")
-        with (tmp_path / "out.csv").open(newline="", encoding="utf-8") as file:
+        with (tmp_path / "out.csv").open(newline="", encoding="utf-8-sig") as file:
             return answer, list(csv.reader(file))
 
     return predict

@@ -29,6 +29,7 @@ from kpm_engine.workspaces.labs.explorer import LabExplorer
 from kpm_engine.workspaces.scenes.course import lessons
 from kpm_engine.workspaces.scenes.lesson import load_lesson
 from kpm_engine.workspaces.spectrum.explorer import SpectrumExplorer
+from tests.engine.lessons.theory_claims import bounds, oracle, projection  # noqa: F401
 from tests.support import fit_model, warning_codes
 
 EXPLORERS = {"explore": Explorer, "spectrum": SpectrumExplorer, "labs": LabExplorer}

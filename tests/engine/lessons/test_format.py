@@ -10,7 +10,7 @@ from kpm_engine.datasets.sources import find_source
 from kpm_engine.plotting.formula import split_formulas, typeset
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.workspaces.explore.settings import Settings
-from kpm_engine.workspaces.export.parts import parts_of_lesson
+from kpm_engine.workspaces.export.parts import parts_of_lesson, parts_of_step
 from kpm_engine.workspaces.scenes.archive import save_scene
 from kpm_engine.workspaces.scenes.course import lessons, presets
 from kpm_engine.workspaces.scenes.lesson import load_lesson
@@ -69,6 +69,13 @@ def test_a_lesson_can_name_a_table_beside_it(lesson, tmp_path, key):
     assert (second.source.load().label_column, len(second.source.load().x)) == ("colour", 72)
 
 
+def test_a_lesson_of_format_1_keeps_the_noise_lab_that_it_was_written_on(lesson):
+    text = f'scene.workspace = "labs"\n{STEP}scene.labs.noise.seed = 9'
+    old, new = (lesson(top + text).steps[0].scene.labs.noise for top in ("", "format = 2\n"))
+    assert (old.smoothness, old.n, old.seed, old.more_plots) == (4, 1_000, 9, True)
+    assert new == replace(Scene().labs.noise, seed=9)
+
+
 def test_a_step_starts_from_the_lesson_and_not_from_the_step_before(lesson):
     first, second = lesson(
         f'data = "xor"\nscene.explore.model.sigma = 2\n{STEP}scene.explore.model.dim = 4\n'
@@ -90,6 +97,13 @@ def test_a_plane_can_be_chosen_with_the_keys_of_the_first_release(lesson):
 def test_the_tab_of_a_named_panel_opens(lesson):
     view = lesson(f'{STEP}panels = ["boundary", "svm"]').steps[0].scene.explore.view
     assert (view.study, view.svm) == ("svm", True)
+
+
+def test_a_plot_that_is_shown_on_request_opens_when_it_is_named(lesson):
+    steps = f'{STEP}panels = ["signal"]\n{STEP}panels = ["signal", "rates"]'
+    calm, named = lesson(f'format = 1\nscene.workspace = "labs"\n{steps}').steps
+    assert not calm.scene.labs.noise.more_plots
+    assert [part.name for part in parts_of_step(named)] == ["signal", "rates"]
 
 
 def test_a_step_can_start_from_a_saved_scene(lesson, tmp_path):

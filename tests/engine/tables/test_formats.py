@@ -3,6 +3,7 @@ import gzip
 import io
 import json
 import struct
+import sys
 import zipfile
 import zlib
 
@@ -196,3 +197,9 @@ def test_ordinary_files_read_as_expected_and_fit(ordinary_files, command):
 def test_a_declared_class_is_no_gap():
     table = read_table(b"@attribute a real\n@attribute class {NA,EU}\n@data\n1,NA\n2,EU\n3,?\n")
     assert table.texts(1, slice(None)) == ["NA", "EU", ""]
+
+
+def test_a_library_that_cannot_load_is_not_blamed_on_the_file(shared_data, monkeypatch):
+    monkeypatch.setitem(sys.modules, "python_calamine", None)
+    with pytest.raises(InputError, match="library that reads this format cannot be loaded"):
+        load_file(shared_data("cases/small.xls"))

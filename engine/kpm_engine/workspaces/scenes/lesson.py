@@ -18,6 +18,7 @@ from kpm_engine.tables.opening import open_table
 from kpm_engine.tables.roles import Chosen
 from kpm_engine.tables.table import Reading
 from kpm_engine.workspaces.explore.settings import Settings, opening_settings
+from kpm_engine.workspaces.labs.settings import NoiseSettings
 from kpm_engine.workspaces.panels import PANELS_BY_WORKSPACE
 from kpm_engine.workspaces.scenes.archive import is_scene, load_scene
 from kpm_engine.workspaces.scenes.goal import Goal
@@ -26,6 +27,8 @@ from kpm_engine.workspaces.scenes.worksheet import Lesson, Prediction, Step
 
 VERSION = 2
 MAX_BYTES = 1_000_000
+# A lesson states only what differs from the defaults, so it must keep those that it was written on.
+FORMAT_1_NOISE = NoiseSettings(smoothness=4.0, n=1_000, seed=4, more_plots=True)
 
 
 class _Setting(Struct, kw_only=True, forbid_unknown_fields=True):
@@ -62,7 +65,7 @@ class _StepEntry(_Setting, kw_only=True):
 class _LessonEntry(_Setting, kw_only=True):
     title: str
     step: list[_StepEntry]
-    format: int = VERSION
+    format: int = 1
 
 
 def load_lesson(path: Path) -> Lesson[Scene]:
@@ -97,6 +100,8 @@ def parse_lesson(text: str, folder: Path) -> Lesson[Scene]:
         origin = step if step.file or step.data else entry
         try:
             scene = start(folder, origin.file, origin.data, step.label or origin.label)
+            if entry.format == 1 and not origin.file:
+                scene = replace(scene, labs=replace(scene.labs, noise=FORMAT_1_NOISE))
             steps.append(_step(entry, step, scene))
             steps[-1].check()
         except (InputError, msgspec.ValidationError) as error:

@@ -14,7 +14,7 @@ from kpm_engine.datasets.painted import Painted
 from kpm_engine.runtime import files
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.workspaces.scenes.archive import ENDING, save_scene
-from kpm_engine.workspaces.scenes.lesson import as_builtins, parse_lesson, read_lesson
+from kpm_engine.workspaces.scenes.lesson import VERSION, as_builtins, parse_lesson, read_lesson
 from kpm_engine.workspaces.scenes.scene import Scene
 
 RIGHT_MARK = "*"
@@ -45,7 +45,8 @@ def add_step(path: Path, step: NewStep) -> int:
     step.check()
     scene, saved = _without_window(step.scene), None
     with files.naming(str(path)):
-        text = read_lesson(path) if path.exists() else _line("title", path.stem)
+        heading = f"format = {VERSION}\n{_line('title', path.stem)}"
+        text = read_lesson(path) if path.exists() else heading
         lines = [text.replace("\r\n", "\n").rstrip(), "", "[[step]]", *_words(step)]
         if _has_own_data(scene):
             names = (path.with_name(f"{path.stem}-{number}{ENDING}") for number in count(1))
