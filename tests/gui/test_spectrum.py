@@ -102,7 +102,7 @@ def test_the_bounds_follow_the_confidence_and_the_experiment_can_be_cancelled(us
     assert "That is vacuous" in user.verdict
     assert (user.window.width(), user.sees("Constant K")) == (1280, False)
 
-    user.click("Are the sample's eigenvalues too small?")
+    user.click("Are the eigenvalues too small?")
     settled(user, spectrum)
     assert "at most 0.064, with 95% confidence" in user.verdict
     theorems = find(spectrum, "Theorem")

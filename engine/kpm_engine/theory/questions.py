@@ -65,7 +65,7 @@ class Question:
 
 QUESTIONS = (
     Question(
-        "Are the sample's eigenvalues too large?",
+        "Are the eigenvalues too large?",
         "the excess in the sum of the first d eigenvalues",
         (
             Answer("3.3.2 upper", "Plain", "Ŝ − S"),
@@ -74,7 +74,7 @@ QUESTIONS = (
         ),
     ),
     Question(
-        "Are the sample's eigenvalues too small?",
+        "Are the eigenvalues too small?",
         "the shortfall in the sum of the first d eigenvalues",
         (
             Answer("3.3.2 lower", "Plain", "S − Ŝ"),
@@ -83,22 +83,22 @@ QUESTIONS = (
         ),
     ),
     Question(
-        "Does the sample's subspace suit new points?",
+        "Does the subspace generalise?",
         "the extra reconstruction error on new points",
         (Answer("3.4.1", "Plain", "R − T̂"), Answer("3.4.4", "Centred", "R − T̂")),
     ),
     Question(
-        "Is the sample's subspace almost the best?",
+        "Is the subspace nearly optimal?",
         "the reconstruction error beyond the best subspace's",
         (Answer("3.4.1 excess", "Plain", "R − T"), Answer("3.4.2", "Fast rate", "R − T")),
     ),
     Question(
-        "Is the sample's covariance near the true one?",
+        "Is the covariance accurate?",
         "the distance between the covariance operators",
         (Answer("4.2.1", "Plain", "‖Cₙ − C‖"),),
     ),
     Question(
-        "Is the sample's subspace near the true one?",
+        "Is the subspace accurate?",
         "the distance between the subspaces",
         (
             Answer("4.3.2", "Plain", "‖P − P̂‖"),

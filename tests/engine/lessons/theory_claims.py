@@ -70,7 +70,7 @@ def bounds(covariance, two, three):
     ]
 
 
-def projection(smooth, balance, rough, revealed, smoother):
+def projection(smooth, balance, _, rough, smoother):
     def turns(curve):
         return np.count_nonzero(np.diff(np.sign(np.diff(curve))))
 
@@ -92,7 +92,7 @@ def projection(smooth, balance, rough, revealed, smoother):
     yield [
         ("many coefficients about as large as the noise", ((sizes > 0.5) & (sizes < 2)).sum() > 10),
     ]
-    cut, shrunk = revealed.projection, revealed.tikhonov
+    cut, shrunk = rough.projection, rough.tikhonov
     yield [
         ("Tikhonov's method", shrunk.least_risk < cut.least_risk),
         f"a risk of {shrunk.least_risk:.2g} against {cut.least_risk:.2g}",
