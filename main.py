@@ -282,9 +282,14 @@ def pip_advice(output: str, platform: str = sys.platform) -> str:
             f"A package has no build for {python} on this system. {OTHER_PYTHON}",
         ),
         (
-            r"Retrying \(Retry\(total=0|ProtocolError|ReadTimeoutError:|DO NOT MATCH THE HASHES",
+            r"Retry\(total=0|(Protocol|ReadTimeout)Error:|incomplete-download|MATCH THE HASHES",
             "The package index cannot be reached, or a download was cut off. Check the network, "
             "and set HTTPS_PROXY if you use a proxy.",
+        ),
+        (
+            r"\A(?![\s\S]*Collecting )[\s\S]*from versions: none",
+            "The package index offers nothing at all. It may be down, or a proxy may be refusing "
+            "it. Check the network, and pip's index-url.",
         ),
         (
             r"No matching distribution found for (\S+)",

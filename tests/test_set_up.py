@@ -64,8 +64,7 @@ def test_the_first_run_sets_up_a_venv_and_later_runs_recover_or_just_start(check
     failed = start(checkout, checkout / "kpm_gui")
     assert failed.returncode == 2
     assert "missing: kpm-toy" in failed.stderr
-    assert "The index has no kpm-toy>=1.2 for Python" in failed.stderr
-    assert "network" not in failed.stderr
+    assert "offers nothing at all" in failed.stderr
     assert "run the same command again" in failed.stderr
 
     diversion = wheels / "pip.conf"
@@ -111,6 +110,7 @@ def test_a_package_that_is_too_old_counts_as_missing():
         ("Retrying (Retry(total=0 CERTIFICATE_VERIFY_FAILED", "darwin", "Certificates.command"),
         ("Retrying (Retry(total=0, ...\nNo matching distribution found for a", "linux", "network"),
         ("Retrying (Retry(total=4, ...\nFailed to build h5py", "darwin", "no build for Python"),
+        ("Collecting a\nNo matching distribution found for b>=1", "win32", "no b>=1 for Python"),
         ("Collecting a\nERROR: something new\n\n", "linux", "'ERROR: something new'"),
     ],
 )
