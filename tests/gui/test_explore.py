@@ -159,7 +159,7 @@ def test_the_layers_can_be_switched(user):
     assert "test" not in user.plot(RISK).marks
     assert "test" not in user.note(BOUNDARY).full_text
     user.click("SVM")
-    assert user.plot(BOUNDARY).legend[-1][1].startswith("SVM, C = ")
+    assert user.plot(BOUNDARY).legend[-2][1].startswith("SVM, C = ")
 
 
 def test_each_kernel_and_rule_shows_its_own_controls(user):

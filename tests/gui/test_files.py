@@ -199,8 +199,8 @@ def test_every_export(user, choose_file, tmp_path):
     menu = user.menu("Export")
     for text, name, start in (
         ("The view", "view.pdf", b"%PDF"),
-        ("Its numbers", "numbers.csv", b"panel,series"),
-        ("The data", "data.csv", b"part,x1,x2,label"),
+        ("Its numbers", "numbers.csv", b"\xef\xbb\xbfpanel,series"),
+        ("The data", "data.csv", b"\xef\xbb\xbfpart,x1,x2,label"),
         ("Python", "fit.py", b"from pathlib"),
     ):
         choose_file(tmp_path / name)

@@ -47,9 +47,9 @@ def test_macos_has_a_menu_bar_and_its_own_keys(mac_user):
     assert mac_user.choose(menus["Edit"], "Undo").dimension == chosen
     assert mac_user.press("Ctrl+Shift+Z").dimension == 3  # so no key is claimed twice
     mac_user.press("Ctrl+Return")
-    assert window.isFullScreen()
+    assert mac_user.find("Present").isChecked()
     mac_user.choose(menus["View"], "Present")
-    assert not window.isFullScreen()
+    assert not mac_user.find("Present").isChecked()
     menus["Lessons"].popup(QPoint())
     assert menus["Lessons"].actions()[-1].text().startswith("Save this view")
     menus["Lessons"].close()

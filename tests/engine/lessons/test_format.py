@@ -101,7 +101,7 @@ def test_the_tab_of_a_named_panel_opens(lesson):
 
 def test_a_plot_that_is_shown_on_request_opens_when_it_is_named(lesson):
     steps = f'{STEP}panels = ["signal"]\n{STEP}panels = ["signal", "rates"]'
-    calm, named = lesson(f'format = 1\nscene.workspace = "labs"\n{steps}').steps
+    calm, named = lesson(f'format = 2\nscene.workspace = "labs"\n{steps}').steps
     assert not calm.scene.labs.noise.more_plots
     assert [part.name for part in parts_of_step(named)] == ["signal", "rates"]
 
