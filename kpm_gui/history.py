@@ -56,8 +56,8 @@ class History(QObject):
         return not _same_choices(self.scene, self._saved)
 
     @property
-    def saved_worksheet(self) -> Worksheet[Scene]:
-        return self._saved.worksheet
+    def saved(self) -> Scene:
+        return self._saved
 
     def set_worksheet(self, worksheet: Worksheet[Scene]) -> None:
         """Change the answers. Undo and redo leave them alone, so they cannot take one away."""

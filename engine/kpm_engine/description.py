@@ -36,12 +36,16 @@ def of_validation(validation: Validation | None, data: Dataset) -> list[str]:
 
 
 def of_data(data: Dataset) -> list[str]:
-    left_out = f"; left out: {quoted_list(data.left_out)}" if data.left_out else ""
     return [
         f"{data.title}: {len(data.x):,} points for training and {len(data.x_test):,} for testing",
         _of_label(data),
-        f"Features: {data.x.shape[1]:,}{left_out}",
+        of_features(data),
     ]
+
+
+def of_features(data: Dataset) -> str:
+    left_out = f"; left out: {quoted_list(data.left_out)}" if data.left_out else ""
+    return f"Features: {data.x.shape[1]:,}{left_out}"
 
 
 def of_model(result: Fit, asked: ModelSettings) -> list[str]:

@@ -108,7 +108,7 @@ class ExploreDocument(SceneDocument[Settings]):
             study=old.view.study if is_kept else view.study,
             validated_curve=old.view.validated_curve,
         )
-        show = replace(old.show, pin=None, point=None, model=True)
+        show = replace(old.show, pin=None, point=None, model=True, choice=True)
         self.apply(replace(old, source=source, model=model, thresholds=(), view=view, show=show))
 
 

@@ -74,6 +74,10 @@ class ExploreWorkspace(LiveWorkspace[Settings, Snapshot | Unfitted]):
     def report(self) -> None:
         self.status.refresh()
 
+    def stop_painting(self) -> None:
+        if self._boundary.paint_bar.is_on:
+            self._boundary.paint_bar.turn(False)
+
     def _make_panels(self) -> None:
         self._selection = Selection()
         self._boundary = BoundaryCard(self.session, self._selection)

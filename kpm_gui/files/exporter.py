@@ -28,7 +28,9 @@ from kpm_engine.workspaces.export.script import save_script
 from kpm_engine.workspaces.export.targets import check_scene_target
 from kpm_engine.workspaces.scenes.archive import ENDING, save_model
 from kpm_engine.workspaces.scenes.scene import Scene
-from kpm_gui.dialogs import TABLES, ask_for_file, ask_for_text, ask_where_to_save, tell
+from kpm_engine.workspaces.scenes.worksheet import Worksheet
+from kpm_gui import dialogs
+from kpm_gui.dialogs import TABLES, Answers, ask_for_file, ask_for_text, ask_where_to_save, tell
 from kpm_gui.explorer.session import ExploreSession
 from kpm_gui.files.figure_dialog import FigureDialog
 from kpm_gui.files.task_bar import TaskBar
@@ -122,20 +124,28 @@ class Exporter(QObject):
         )
 
     def save_report(self) -> None:
-        """Save the report, after asking whose any answers are."""
+        """Save the report, after asking whose any answers are, and whether they are its subject."""
+        history, worksheet = self._history, self._history.scene.worksheet
 
-        def save(path: Path) -> None:
-            self._save(path, partial(save_report, self._history.scene, path))
+        def save(scene: Scene) -> None:
+            self._ask(
+                "report", {PDF: "PDF"}, lambda to: self._save(to, partial(save_report, scene, to))
+            )
 
-        def ask_where(name: str) -> None:
-            self._history.set_worksheet(replace(self._history.scene.worksheet, name=name.strip()))
-            self._ask("report", {PDF: "PDF"}, save)
+        def sign(name: str) -> None:
+            history.set_worksheet(replace(history.scene.worksheet, name=name.strip()))
+            save(history.scene)
 
-        if (worksheet := self._history.scene.worksheet).answered:
-            question = "Your name, to print above your answers:"
-            ask_for_text(self._task_bar, question, worksheet.name, ask_where)
+        question = "Your name, to print above your answers:"
+        answers = partial(ask_for_text, self._task_bar, question, worksheet.name, sign)
+        if not worksheet.answered:
+            save(history.scene)
+        elif worksheet.open_sheet is not None:
+            answers()
         else:
-            ask_where(worksheet.name)
+            view = partial(save, replace(history.scene, worksheet=Worksheet()))
+            choices: Answers = {"My answers": answers, "This view": view, "Cancel": None}
+            dialogs.ask(self._task_bar, "What should the report be about?", choices)
 
     def save_data(self) -> None:
         def save(path: Path) -> None:

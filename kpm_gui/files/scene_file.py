@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, Signal
 from kpm_engine.workspaces.explore.snapshot import Snapshot
 from kpm_engine.workspaces.scenes.archive import ENDING, load_scene, with_model
 from kpm_engine.workspaces.scenes.scene import Scene
+from kpm_engine.workspaces.scenes.worksheet import Worksheet
 from kpm_gui.dialogs import Answers, ask, ask_where_to_save, tell
 from kpm_gui.files import places
 from kpm_gui.files.recovery import Copy, Recovery
@@ -33,6 +34,8 @@ class SceneFile(QObject):
         self._shown = shown
         self._files: dict[Subject, SavedFile] = {}
         self._folder = Path()
+        # The file of the answers to lessons, and what it holds. It has no other data to lose.
+        self._answers: tuple[SavedFile, Worksheet[Scene]] | None = None
         self._history, self._task_bar = history, task_bar
         self._recovery: Recovery | None = None
         self._scenes_shown = self._saves = 0
@@ -94,23 +97,24 @@ class SceneFile(QObject):
 
     def show(self, scene: Scene, file: SavedFile | None, is_saved: bool = True) -> None:
         self._scenes_shown += 1
-        self._files = {}
+        self._files, self._answers = {}, None
         self.replaced.emit(scene)
         self._history.start_over(scene, is_saved)
         if file is not None:
             self._name(self._history.subject, file)
 
-    def show_step(self, scene: Scene, keeps_file: bool) -> None:
-        """Show a step of a lesson. Its answers stay unsaved if they were, and keep their file."""
-        saved = self._history.saved_worksheet
-        file = self.file if keeps_file and saved.answered else None
+    def show_step(self, scene: Scene) -> None:
+        """Show a step of a lesson. Its answers keep their file, and stay unsaved if they were."""
+        answers = self._answers
+        file, saved = answers or (None, self._history.saved.worksheet)
         self.show(scene, file)
         self._history.mark_saved(replace(scene, worksheet=saved))
+        self._answers = answers
 
     def detach(self) -> None:
         """Forget the file of a scene that could not be shown, so that Save cannot replace it."""
         if not self._history.can_undo:
-            self._files = {}
+            self._files, self._answers = {}, None
             self.renamed.emit()
 
     def save(self, then: Callable[[], object] | None = None) -> None:
@@ -130,14 +134,17 @@ class SceneFile(QObject):
             self._write(SavedFile(path.absolute()), then, checks_disk=False)
 
     def after_asking(
-        self, act: Callable[[], object], instead: Callable[[], object] | None = None
+        self,
+        act: Callable[[], object],
+        instead: Callable[[], object] | None = None,
+        remark: str = "",
     ) -> None:
         if not self._history.is_modified:
             act()
             return
         name = self.path.name if self.path else "this scene"
         answers: Answers = {"Save": partial(self.save, act), "Discard": act, "Cancel": instead}
-        ask(self._task_bar, f"Save the changes to {name}?", answers)
+        ask(self._task_bar, f"Save the changes to {name}?{remark}", answers)
 
     def _write(
         self, file: SavedFile, then: Callable[[], object] | None, checks_disk: bool = True
@@ -199,5 +206,10 @@ class SceneFile(QObject):
     def _name(self, subject: Subject, file: SavedFile) -> None:
         others = {key: other for key, other in self._files.items() if other.path != file.path}
         self._files, self._folder = others | {subject: file}, file.path.parent
+        saved = self._history.saved
+        if saved.worksheet.answered and not saved.has_data_beyond_its_lesson:
+            self._answers = file, saved.worksheet
+        elif self._answers is not None and self._answers[0].path == file.path:
+            self._answers = None
         places.remember_file(file.path)
         self.renamed.emit()

@@ -1,5 +1,6 @@
 """Show one step of a lesson above the plots."""
 
+from collections.abc import Container
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
@@ -48,7 +49,9 @@ class LessonCard(QFrame):
         column.addWidget(self.exercise)
         column.addWidget(self._task)
 
-    def show_step(self, sheet: Sheet[Scene], has_next_lesson: bool) -> None:
+    def show_step(self, sheet: Sheet[Scene], neighbours: Container[int]) -> None:
+        """Show the open step. `neighbours` has −1 and 1 if there are lessons before and after."""
+        has_next_lesson = 1 in neighbours
         lesson, index = sheet.lesson, sheet.step or 0
         step, answer = sheet.step_as_seen(index), sheet.answers.get(index)
         is_last, is_waiting = index == len(lesson.steps) - 1, step.predict and not answer
@@ -58,6 +61,6 @@ class LessonCard(QFrame):
         self._task.set_text(f"Try: {step.task}" if step.task and not is_waiting else "")
         self._formula.set_formula(step.formula)
         self.exercise.show_exercise(step, answer)
-        self._back.setEnabled(index > 0)
+        self._back.setEnabled(index > 0 or -1 in neighbours)
         self._forward.setText("Next lesson" if is_last and has_next_lesson else "Next")
         self._forward.setEnabled(has_next_lesson or not is_last)

@@ -9,8 +9,6 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QApplication, QWidget
 
-from kpm_engine.datasets.data_file import DataFile
-from kpm_engine.datasets.painted import Painted
 from kpm_engine.workspaces.scenes.course import neighbours_of
 from kpm_engine.workspaces.scenes.lesson import load_lesson
 from kpm_engine.workspaces.scenes.scene import Scene
@@ -76,11 +74,11 @@ class LessonController(QObject):
 
     def begin(self, lesson: Lesson[Scene], index: int = 0) -> None:
         index %= len(lesson.steps)
-        worksheet, keeps_file = self._worksheet.at(lesson, index), self._is_on_lessons_data
+        worksheet = self._worksheet.at(lesson, index)
         sheet = worksheet.open_sheet
         assert sheet is not None
         scene = replace(sheet.scene_at(index), worksheet=worksheet)
-        self._scene_file.show_step(scene, keeps_file)
+        self._scene_file.show_step(scene)
 
     def turn(self, by: int) -> None:
         sheet = self.sheet
@@ -98,20 +96,23 @@ class LessonController(QObject):
 
     def refresh(self) -> None:
         if (sheet := self.sheet) is not None:
-            self.card.show_step(sheet, 1 in self._neighbours)
-
-    @property
-    def _is_on_lessons_data(self) -> bool:
-        if (sheet := self.sheet) is None:
-            return False
-        return _own_data(self._history.scene) == _own_data(sheet.scene_at(sheet.step or 0))
+            self.card.show_step(sheet, self._neighbours)
 
     def _if_nothing_is_lost(self, act: Callable[[], None]) -> None:
         """Act, but ask first if work would be lost. In a lesson, only the user's data count."""
-        if self._is_on_lessons_data or not self._history.has_unsaved_settings:
+        history = self._history
+        is_only_a_lesson = self.sheet is not None and not history.scene.has_data_beyond_its_lesson
+        if is_only_a_lesson or not history.has_unsaved_settings:
             act()
         else:
-            self._scene_file.after_asking(act)
+            kept = " Your answers stay either way." * bool(self._worksheet.answered)
+            self._scene_file.after_asking(act, remark=kept)
+
+    def _own_view(self) -> Scene | None:
+        """Return the view to keep with an answer, unless it would hand in the student's data."""
+        scene = self._history.scene
+        shown = replace(scene.workspace_alone(), worksheet=scene.worksheet)
+        return None if shown.has_data_beyond_its_lesson else scene.workspace_alone()
 
     def _follow_worksheet(self) -> None:
         before, sheet = self._shown, self.sheet
@@ -121,12 +122,12 @@ class LessonController(QObject):
         is_same_lesson = before and sheet and before.lesson is sheet.lesson
         if sheet is not None and not is_same_lesson:
             self._neighbours = neighbours_of(sheet.lesson.title)
+        self.refresh()  # first, or the window would grow to fit every part of an empty card
         if not is_same_lesson or _place(before) != _place(sheet):
             for key in self._keys:
                 key.setEnabled(sheet is not None)
             self.card.exercise.show_progress("", False)
             self.changed.emit()
-        self.refresh()
 
     def _predict(self, option: int) -> None:
         sheet, step = self.sheet, self.step
@@ -142,7 +143,7 @@ class LessonController(QObject):
         self._if_nothing_is_lost(reveal)
 
     def _write(self, text: str) -> None:
-        answer = Answer(text, self._history.scene.view_alone()) if text else None
+        answer = Answer(text, self._own_view()) if text else None
         self._history.set_worksheet(self._worksheet.with_answer(answer))
 
     def _check_goal(self) -> None:
@@ -152,7 +153,7 @@ class LessonController(QObject):
             return
         is_met, figures = step.goal.assess(session.snapshot, step.scene.explore.source)
         if is_met and not session.document.is_dragging:
-            answer = Answer(figures, self._history.scene.view_alone())
+            answer = Answer(figures, self._own_view())
             if getattr(sheet.answers.get(sheet.step or 0), "text", None) != figures:
                 self._history.set_worksheet(self._worksheet.with_answer(answer))
         earlier = sheet.answers.get(sheet.step or 0)
@@ -164,9 +165,3 @@ class LessonController(QObject):
 
 def _place(sheet: Sheet[Scene] | None) -> tuple[object, ...]:
     return (sheet.step, sheet.step_as_seen(sheet.step or 0).panels) if sheet else ()
-
-
-def _own_data(scene: Scene) -> tuple[object, ...]:
-    source = scene.explore.source
-    own = source if isinstance(source, Painted | DataFile) else None
-    return own, scene.shelved, scene.curve.table, scene.labs.stability.table

@@ -42,6 +42,7 @@ class Presentation(QObject):
         QShortcut(QKeySequence(Qt.Key.Key_Escape), window, self._step_back)
         lesson_controller.changed.connect(self.arrange)
         lesson_controller.changed.connect(explore.sidebar.scroll_to_top)
+        lesson_controller.changed.connect(explore.stop_painting)
         explore.followed.connect(self._follow_explore)
 
     def toggle(self) -> None:

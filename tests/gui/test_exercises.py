@@ -57,7 +57,12 @@ def test_a_student_answers_saves_goes_on_later_and_hands_in(user, choose_file, t
     assert user.press("PgUp").dimension == 10  # the view that met the goal
     assert window.history.is_modified
     user.press("Ctrl+S")
+    user.press("Ctrl+B")
+    user.stroke((0, 0))
     user.press("PgDown")
+    assert "answers stay" in user.answer("Discard")
+    user.settle()
+    assert not user.sees("Class to paint")
     assert window.windowTitle().startswith("answers.kpm –")
     user.press("Ctrl+S")
 
@@ -86,6 +91,17 @@ def test_unsaved_answers_outlive_their_lesson_and_are_asked_about(user, choose_f
     assert "✓ Right" in card(user)
     user.choose("File", "New scene")
     assert "Save the changes" in user.answer("Cancel")
+
+
+def test_an_answer_does_not_carry_the_students_own_data(user, choose_file):
+    choose_file(LESSON)
+    user.choose("Lessons", "Open a lesson")
+    user.press("PgDown")
+    user.press("PgDown")
+    user.press("Ctrl+B")
+    user.stroke((0, 0))
+    QTest.keyClicks(user.find("Your answer"), "x")
+    assert not any(scene.own_data for scene in user.window.history.scene.worksheet.scenes())
 
 
 def test_a_lecturer_saves_views_as_steps(user, choose_file, tmp_path):

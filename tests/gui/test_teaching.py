@@ -44,7 +44,9 @@ def begin(user, name):
 
 
 def test_a_clicker_steps_through_a_lesson_while_the_controls_stay_live(user):
+    user.window.resize(1216, 684)  # as it opens on a screen of 1280 × 720
     begin(user, "regulariser")
+    assert user.window.height() == 684
     user.wait_for(lambda: not lesson_label(user, "formula").pixmap().isNull())
     assert (user.press("PgDown").dimension, on_show(user)) == (3, {"boundary", "risk"})
     assert user.card(BOUNDARY).property("watched")

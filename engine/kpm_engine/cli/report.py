@@ -24,29 +24,33 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("source", metavar="SOURCE", help=text)
     add("-o", "--output", type=Path, required=True, metavar="OUT.pdf", help="the file to write")
     add("--label", metavar="COLUMN", help="table: the column to predict")
+    add("--no-label", action="store_true", help="table: study its rows by kernel PCA")
+    add("--study", action="store_true", help="scene: report on its view, and not on its answers")
     add("--name", metavar="TEXT", help="the student's name, to print above the answers")
 
 
 def run(arguments: argparse.Namespace) -> None:
     check_target(arguments.output, [PDF], [Path(arguments.source)])
     with progress_bars():
-        scene = _scene_of(arguments.source, arguments.label)
+        scene = _scene_of(arguments.source, arguments.label, arguments.no_label)
+        if arguments.study and is_scene(Path(arguments.source)):
+            scene = replace(scene, worksheet=Worksheet())
         if arguments.name is not None:
             scene = replace(scene, worksheet=replace(scene.worksheet, name=arguments.name))
         save_report(scene, arguments.output)
 
 
-def _scene_of(source: str, label: str | None) -> Scene:
+def _scene_of(source: str, label: str | None, has_no_label: bool) -> Scene:
     lecture, lesson = lectures().get(source), find_lesson(source)
     paths = lecture.paths if lecture else [lesson] if lesson else []
-    if not paths and not is_scene(Path(source)):
-        if is_built_in(source):
-            return Scene(explore=opening_settings(find_source(source)))
+    if not (paths or is_scene(Path(source)) or is_built_in(source)):
         if not Path(source).suffix and not Path(source).exists():
             require_one_of("SOURCE, unless it is a file,", source, [*lectures(), *lessons()])
-        return table_scene(Path(source), label)
-    if label is not None:
-        raise InputError("--label applies only to a table.")
+        return table_scene(Path(source), label, "no label" if has_no_label else None)
+    if label is not None or has_no_label:
+        raise InputError("--label and --no-label apply only to a table of your own.")
+    if not paths and is_built_in(source):
+        return Scene(explore=opening_settings(find_source(source)))
     if not paths:
         return load_scene(Path(source))
     return Scene(worksheet=Worksheet(sheets=tuple(Sheet(load_lesson(path)) for path in paths)))

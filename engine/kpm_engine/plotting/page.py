@@ -172,7 +172,8 @@ def draw_row(subfigure: Any, parts: list[DrawnPanel], width: float, height: floa
             draw_plot(axes, content, room)
         if part.aspect is not None:
             axes.set_box_aspect(1 / part.aspect)
-        letters = max(letters_in(width - 0.5 * margin), 8)
+        narrowed = (height - 0.6 * margin) * part.aspect if part.aspect else width
+        letters = max(letters_in(min(width - 0.5 * margin, narrowed)), 8)
         title = fill(part.title, int(letters / 1.1))
         note_fits = 1.15 * len(part.title) + 0.85 * len(content.note) < letters
         if not note_fits and content.note:

@@ -82,7 +82,6 @@ def similarity(one, pairs, before, narrow, wide):
 
 
 def feature_space(line, layers, before, flat, curve):
-    first, is_inner = abs(functions(curve, 1)[0]), curve.sample.labels == 1
     yield [
         ("calls every point orange", (line.fit.predicted == 1).all()),
         f"gets {error(line):.0%} of new",
@@ -96,7 +95,6 @@ def feature_space(line, layers, before, flat, curve):
     yield [
         ("fewer than 1%", error(curve) < 0.01),
         ("does most of the work", curve.get(TEST_CURVES).errors[0] < 0.02),
-        ("a bump on the inner class", first[is_inner].mean() > 1.5 * first[~is_inner].mean()),
     ]
 
 
@@ -108,7 +106,7 @@ def hinge(first, before, charged, free, noisy):
     own = (2 * data.labels - 1) * fitted(first).decision_function(data.x)
     wrong, costly = count(own < 0), count(own < 1 - 1e-6)
     yield [f"the {wrong} ringed mistakes", ("is 1 or −1", first.show.margins)]
-    yield [("lacks of 1", np.isclose((1 - own).clip(0, 2).mean(), before.risk[2]))]
+    yield [("falls short of 1", np.isclose((1 - own).clip(0, 2).mean(), before.risk[2]))]
     yield [
         f"{costly} points have a loss: the {wrong} mistakes, and {costly - wrong} more",
         ("More than 20", count(margins(charged) < 1 - 1e-6) > before.mistakes.sum() == 20),
@@ -300,7 +298,7 @@ def failure(short, longer, clean, vote):
     )
     yield [
         ("the risk reaches zero", clean.risk[9] < 1e-9 and judge(clean).is_doubted),
-        ("No longer curve can mend that", further.choices[0].dimension == clean.dimension),
+        ("A longer curve does not help", further.choices[0].dimension == clean.dimension),
         f"stops at D = {clean.dimension}, with a test error of {error(clean):.0%}",
         ("without one, the program would let validation choose", "no-slope" in warning_codes(free)),
     ]
@@ -335,7 +333,7 @@ def svm(taxed, tuned, costs, rings, wide):
     yield [
         f"At C = {wide.get(SVM).score.cost:g}",
         f"{many} of the {len(data.x)} points",
-        ("Far more", many > 3 * few),
+        ("It grows", many > 3 * few),
     ]
 
 

@@ -12,7 +12,7 @@ from kpm_engine.plotting.formula import split_formulas
 from kpm_engine.workspaces.explore.explorer import Explorer
 from kpm_engine.workspaces.scenes.archive import load_scene, save_scene
 from kpm_engine.workspaces.scenes.goal import OTHER_DATA, Goal
-from kpm_engine.workspaces.scenes.lesson import load_lesson
+from kpm_engine.workspaces.scenes.lesson import load_lesson, table_scene
 from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_engine.workspaces.scenes.worksheet import Answer, Worksheet
 from kpm_gui.launch import main
@@ -40,6 +40,7 @@ def report(tmp_path, monkeypatch):
     )
 
     def run(*arguments):
+        pages.clear()
         assert main(["report", *map(str, arguments), "-o", str(tmp_path / "out.pdf")]) == 0
         assert (tmp_path / "out.pdf").read_bytes().count(b"/Type /Page ") == len(pages)
         texts = [text.get_text() for page in pages for text in page.texts]
@@ -88,18 +89,22 @@ def test_a_scene_keeps_answers_with_their_lesson_and_a_released_one_opens(tmp_pa
     sheet = load_scene(SAMPLES / "answers-2.kpm").worksheet.open_sheet
     assert (sheet.step, sheet.answers[0].text, sheet.answers[2].text) == (2, "No", WRITTEN)
     assert [sheet.scene_at(index).explore.model.dim for index in range(3)] == [7, 2, 9]
-    assert sheet.lesson.outline == scene.worksheet.open_sheet.lesson.outline
+    assert sheet.lesson.steps[1].goal.below == {"train_error": 0.15, "dimension": 12}
 
 
-def test_answers_stay_with_the_lesson_as_it_was_when_its_questions_change():
+def test_answers_follow_an_edited_lesson_or_else_stay_with_its_earlier_copy():
     worksheet = answered_scene().worksheet
     lesson = worksheet.open_sheet.lesson
-    reworded, changed = (
-        replace(lesson, steps=(*lesson.steps[:2], replace(lesson.steps[2], **change)))
-        for change in ({"text": "New words."}, {"ask": "Another question?"})
-    )
-    assert len(worksheet.at(reworded, 0).open_sheet.answers) == 2
-    assert [len(sheet.answers) for sheet in worksheet.at(changed, 0).sheets] == [2, 0]
+    guess, reach, say = lesson.steps
+
+    def answered(*steps):
+        sheets = worksheet.at(replace(lesson, steps=steps), 0).sheets
+        return [(sheet.step, sorted(sheet.answers)) for sheet in sheets]
+
+    assert answered(reach, replace(guess, title="Typo"), reach, replace(say, ask="Why?")) == [
+        (0, [1, 3])
+    ]
+    assert answered(guess, replace(say, title="New", ask="Another?")) == [(0, [0]), (None, [2])]
 
 
 def test_saved_answers_name_no_folder(tmp_path):
@@ -144,6 +149,17 @@ def test_the_report_of_a_table_agrees_with_fit(report, tmp_path, command):
     assert all(warning["message"] in text for warning in fitted["warnings"])
     assert {"Decision boundary", "Validated confusion"} <= set(panels)
     assert str(tmp_path) not in text
+
+
+def test_answers_and_a_table_never_share_a_report(report, tmp_path):
+    scene = table_scene(write_wide_table(tmp_path / "private.csv", rows=30), None, "no label")
+    worksheet = answered_scene().worksheet.closed()
+    save_scene(replace(scene, worksheet=worksheet), tmp_path / "both.kpm")
+    assert "private" not in report(tmp_path / "both.kpm")[0]
+    study = report(tmp_path / "both.kpm", "--study")[0]
+    assert "The spectrum of 30 rows" in study
+    assert "Centred Gaussian kernel, σ = " in study
+    assert not any(words in study for words in ("A student", "500"))
 
 
 def test_long_text_stays_on_its_pages():

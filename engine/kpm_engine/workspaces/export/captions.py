@@ -6,23 +6,41 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from kpm_engine.datasets.sources import Generated
+from kpm_engine.theory.settings import SpectrumSettings
 from kpm_engine.workspaces.explore.snapshot import Snapshot
 from kpm_engine.workspaces.explore.verdict import summary
 from kpm_engine.workspaces.scenes.scene import Scene
 
-SYMBOLS = {"sigma": "σ", "penalty": "λ", "size": "points"}
+SYMBOLS = {"sigma": "σ", "penalty": "λ"}
 # They choose what is on show, and not what is computed.
-UNSAID = ("page", "name")
+UNSAID = ("name", "more_plots", "close_up", "shown_input", "shown_share")
 
 
 def caption_of(scene: Scene, snapshot: Snapshot | None) -> str:
     """Describe the workspace on show. `snapshot` is Explore's, if that is the one and has a fit."""
     if scene.workspace == "explore":
         return _of_fit(snapshot) if snapshot else Path(scene.explore.source.name).name
+    if scene.workspace == "spectrum":
+        return _of_spectrum(scene.spectrum)
     settings = getattr(scene, scene.workspace)
     if scene.workspace == "labs":
         settings = getattr(settings, settings.page)
     return f"Settings: {_listed(settings)}."
+
+
+def kernel_of(settings: SpectrumSettings, usual_sigma: float | None = None) -> str:
+    sigma = settings.sigma or usual_sigma
+    kernel = settings.make_kernel(sigma or 1.0)
+    width = f", σ = {sigma:.3g}" if sigma else ", with the σ that suits the data"
+    return f"{'Centred ' * settings.centred}{kernel.title} kernel{width * bool(kernel.width)}"
+
+
+def _of_spectrum(settings: SpectrumSettings) -> str:
+    law = Path(settings.subject).name
+    if not settings.is_table:
+        law = f"Law {law}, scale {settings.scale:g}, n = {settings.n:,}, seed {settings.seed}"
+    bounds = f" d = {settings.d}, confidence {settings.confidence:g}."
+    return f"{law}. {kernel_of(settings)}.{bounds * (settings.shown_page == 'bounds')}"
 
 
 def _of_fit(snapshot: Snapshot) -> str:

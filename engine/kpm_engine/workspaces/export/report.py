@@ -7,9 +7,9 @@ from string import ascii_uppercase
 from msgspec.structs import replace
 
 from kpm_engine import description
-from kpm_engine.datasets.data_file import DataFile
 from kpm_engine.plotting.blocks import Block, Panels, Paragraph, Ruled, Section
 from kpm_engine.plotting.panel import DrawnPanel
+from kpm_engine.runtime.cache import Cache
 from kpm_engine.runtime.files import write_atomically
 from kpm_engine.runtime.task import part_of
 from kpm_engine.workspaces.explore.explorer import Explorer
@@ -17,24 +17,25 @@ from kpm_engine.workspaces.explore.panels import PANELS
 from kpm_engine.workspaces.explore.snapshot import Snapshot
 from kpm_engine.workspaces.explore.validated import VALIDATION, lacks_test_rows
 from kpm_engine.workspaces.explore.verdict import threshold_remarks
-from kpm_engine.workspaces.export.captions import caption_of
+from kpm_engine.workspaces.export.captions import caption_of, kernel_of
 from kpm_engine.workspaces.export.parts import parts_of, parts_of_step
 from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_engine.workspaces.scenes.worksheet import Answer, Sheet, Step
+from kpm_engine.workspaces.spectrum import table
 
 PDF = ".pdf"
 LINES_FOR = {"ask": 4, "goal": 1}
 
 
 def save_report(scene: Scene, path: Path) -> None:
-    """Report on the scene's lessons. Add its own view, unless that is only left over from them."""
+    """Report on the scene's lessons, or on its view if it has none.
+
+    One report never has both, so that a table is not handed in with the answers.
+    """
     from kpm_engine.plotting.document import render_document  # matplotlib is slow to import
 
     worksheet, explorer = scene.worksheet, Explorer()
-    sections = list(_lessons(worksheet.sheets, worksheet.name, explorer))
-    has_table = isinstance(scene.explore.source, DataFile) or scene.shows_no_label
-    if not sections or (has_table and worksheet.open_sheet is None):
-        sections += _study(scene, explorer)
+    sections = [*_lessons(worksheet.sheets, worksheet.name, explorer)] or _study(scene, explorer)
     title = sections[0][0]
     assert isinstance(title, Paragraph)
     write_atomically(path, render_document(title.text, sections))
@@ -92,20 +93,32 @@ def _study(scene: Scene, explorer: Explorer) -> list[Section]:
     parts = parts_of(scene, explorer=explorer)
     snapshot = explorer.latest if scene.workspace == "explore" else None
     figures: Section = [Panels(parts), Paragraph(caption_of(scene, snapshot), "caption")]
-    if snapshot is None:
-        return [[Paragraph(parts[0].title, "title"), *figures]]
-    sections: list[Section] = [[Paragraph(snapshot.sample.title, "title")]]
-    for heading, lines in _findings(snapshot).items():
+    title, findings = parts[0].title, dict[str, list[str]]()
+    if snapshot is not None:
+        title, findings = snapshot.sample.title, _findings(snapshot)
+        if scene.explore.view.study != "errors":
+            figures.insert(1, Panels(_error_panels(scene, explorer)))
+    elif scene.shows_no_label:
+        found = table.compute(scene.spectrum, Cache())
+        title, findings, figures = found.data.title, _without_label(found), figures[:1]
+    sections: list[Section] = [[Paragraph(title, "title")]]
+    for heading, lines in findings.items():
         sections.append([Paragraph(heading, "heading"), Paragraph("\n".join(lines))])
-    if scene.explore.view.study != "errors":
-        figures.insert(1, Panels(_error_panels(scene, explorer)))
-    sections[-1] += figures
-    return sections
+    return [*sections[:-1], sections[-1] + figures]
 
 
 def _error_panels(scene: Scene, explorer: Explorer) -> list[DrawnPanel]:
     errors = replace(scene, explore=scene.explore.changed("view", study="errors"))
     return [part for part in parts_of(errors, explorer=explorer) if PANELS[part.name].page]
+
+
+def _without_label(found: table.TableSnapshot) -> dict[str, list[str]]:
+    data, settings = found.data, found.settings
+    return {
+        "The data": [f"{len(data.x):,} rows with no label", description.of_features(data)],
+        "The model": [f"{kernel_of(settings, found.suitable_width)}.", found.summary],
+        "Warnings": [one.sentence for one in data.diagnostics] or ["There are none."],
+    }
 
 
 def _findings(snapshot: Snapshot) -> dict[str, list[str]]:

@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from kpm_engine.datasets.sources import Generated, Source
+from kpm_engine.datasets.tabular import Tabular
 from kpm_engine.runtime.messages import InputError, require_number, require_one_of
 from kpm_engine.workspaces.explore.held_out import TEST_CONFUSION, TEST_RMSE
 from kpm_engine.workspaces.explore.snapshot import Snapshot
@@ -60,6 +61,19 @@ class Goal(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         for name, limit in (*self.below.items(), *self.above.items()):
             require_one_of("A goal's measure", name, list(MEASURES))
             require_number(f"The goal's {name}", limit, 0, 1 if name.endswith("error") else 1e300)
+
+    def check_data(self, source: Source) -> None:
+        """Refuse a goal that these data cannot measure, as no student could reach it."""
+        has_test_file = getattr(source, "test_table", None) is not None
+        is_validated = isinstance(source, Tabular) and not (source.test_share or has_test_file)
+        for name in self.below | self.above:
+            if is_validated and name.startswith("test"):
+                raise InputError(
+                    f"The table has no test rows. Use {name.replace('test', 'validation')} in the "
+                    "goal, or set scene.explore.source.test_share."
+                )
+            if name.startswith("validation") and not is_validated:
+                raise InputError(f"Only a table with no test rows has a {name}.")
 
     def assess(self, snapshot: Snapshot, source: Source) -> tuple[bool, str]:
         """Say whether a finished snapshot meets the goal, and word the figures that decide it.

@@ -1,5 +1,6 @@
 """Read lessons and figure presets: TOML files of steps, each a scene with some text."""
 
+import re
 import tomllib
 from functools import cache
 from pathlib import Path
@@ -17,6 +18,7 @@ from kpm_engine.runtime.messages import InputError, require_one_of
 from kpm_engine.tables.opening import open_table
 from kpm_engine.tables.roles import Chosen
 from kpm_engine.tables.table import Reading
+from kpm_engine.tables.targets import Task
 from kpm_engine.workspaces.explore.settings import Settings, opening_settings
 from kpm_engine.workspaces.labs.settings import NoiseSettings
 from kpm_engine.workspaces.panels import PANELS_BY_WORKSPACE
@@ -27,6 +29,9 @@ from kpm_engine.workspaces.scenes.worksheet import Lesson, Prediction, Step
 
 VERSION = 2
 MAX_BYTES = 1_000_000
+QUOTES = "Put text that has TeX in it between single quotes."
+# Between double quotes, TOML reads the start of \beta, \frac or \theta as a control character.
+LOST_BACKSLASH = re.compile(r"(?<!\\)(\\x08|\\x0c|\\r[a-z]|\\t(heta|au|imes|ilde|ext|o\b))")
 # A lesson states only what differs from the defaults, so it must keep those that it was written on.
 FORMAT_1_NOISE = NoiseSettings(smoothness=4.0, n=1_000, seed=4, more_plots=True)
 
@@ -92,14 +97,18 @@ def parse_lesson(text: str, folder: Path) -> Lesson[Scene]:
             raise InputError(f"The lesson has format {version}, from a newer KPM Explorer.")
         entry = msgspec.convert(plain, _LessonEntry)
     except (tomllib.TOMLDecodeError, msgspec.ValidationError, RecursionError) as error:
-        raise InputError(f"This is not a valid lesson: {error}.") from None
+        advice = f" {QUOTES}" * ("escape" in str(error) or "hex" in str(error))
+        raise InputError(f"This is not a valid lesson: {error}.{advice}") from None
     if not entry.step:
         raise InputError("A lesson needs at least one [[step]].")
     steps, start = [], cache(_starting_scene)
+    is_confined = entry.format > 1 or any(s.predict or s.goal or s.ask for s in entry.step)
+    if entry.format > 1 and LOST_BACKSLASH.search(repr(entry.step)):
+        raise InputError(f"A formula has lost its backslashes. {QUOTES}")
     for number, step in enumerate(entry.step, 1):
         origin = step if step.file or step.data else entry
         try:
-            scene = start(folder, origin.file, origin.data, step.label or origin.label)
+            scene = start(folder, origin.file, origin.data, step.label or origin.label, is_confined)
             if entry.format == 1 and not origin.file:
                 scene = replace(scene, labs=replace(scene.labs, noise=FORMAT_1_NOISE))
             steps.append(_step(entry, step, scene))
@@ -109,13 +118,17 @@ def parse_lesson(text: str, folder: Path) -> Lesson[Scene]:
     return Lesson(_one_line(entry.title), tuple(steps))
 
 
-def _starting_scene(folder: Path, file: str | None, data: str | None, label: str | None) -> Scene:
+def _starting_scene(
+    folder: Path, file: str | None, data: str | None, label: str | None, is_confined: bool
+) -> Scene:
     name = file or data or Settings().source.name
     is_own = bool(file) or (bool(Path(name).suffix) and not is_built_in(name))
-    if is_own and not is_scene(Path(name)):
-        # A lesson may come from anyone, and what it opens is kept with the answers.
-        if not (folder / name).resolve().is_relative_to(folder.resolve()):
-            raise InputError(f"The table {name} must be in the lesson's folder, or below it.")
+    is_table = is_own and not is_scene(Path(name))
+    # A lesson may come from anyone, and what it opens is kept with the answers that are handed in.
+    is_outside = is_own and not (folder / name).resolve().is_relative_to(folder.resolve())
+    if is_outside and (is_table or is_confined):
+        raise InputError(f"The file {name} must be in the lesson's folder, or below it.")
+    if is_table:
         try:
             return table_scene(folder / name, label)
         except InputError as error:
@@ -127,13 +140,15 @@ def _starting_scene(folder: Path, file: str | None, data: str | None, label: str
     return Scene(explore=Settings(source=find_source(name)))
 
 
-def table_scene(path: Path, label: str | None) -> Scene:
-    """Open a table on the default model, as the window would."""
+def table_scene(path: Path, label: str | None, task: Task | None = None) -> Scene:
+    """Open a table as the window would."""
     table = open_table(path, Reading(), None, [label] if label else [])
     with files.naming(str(path)):
         roles: Chosen = ((table.find(label), "label"),) if label else ()
-    source = DataFile(name=str(path), table=table, roles=roles)
+    source = DataFile(name=str(path), table=table, roles=roles, task=task)
     source.meaning()  # so that a label that cannot be guessed is asked for at once
+    if task == "no label":
+        return Scene(workspace="spectrum", spectrum=Scene().spectrum.for_table(source))
     return Scene(explore=opening_settings(source))
 
 
@@ -150,12 +165,14 @@ def _step(lesson: _LessonEntry, step: _StepEntry, start: Scene) -> Step[Scene]:
             scene=_changed(start, after, step.watch, lesson.scene, step.scene, asked.scene),
             panels=tuple(after),
         )
-    if (goal := step.goal) is not None and scene.workspace != "explore":
-        raise InputError("A goal can be set only in Explore.")
+    if (goal := step.goal) is not None:
+        if scene.workspace != "explore":
+            raise InputError("A goal can be set only in Explore.")
+        goal.check_data(scene.explore.source)
     return Step(
         title=_one_line(step.title),
         text=_one_line(step.text),
-        formula=_one_line(step.formula),
+        formula=_one_line(step.formula).strip("$"),
         task=_one_line(step.task),
         scene=scene,
         panels=tuple(panels),

@@ -9,8 +9,6 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from kpm_engine.datasets.data_file import DataFile
-from kpm_engine.datasets.painted import Painted
 from kpm_engine.runtime import files
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.workspaces.scenes.archive import ENDING, save_scene
@@ -48,7 +46,7 @@ def add_step(path: Path, step: NewStep) -> int:
         heading = f"format = {VERSION}\n{_line('title', path.stem)}"
         text = read_lesson(path) if path.exists() else heading
         lines = [text.replace("\r\n", "\n").rstrip(), "", "[[step]]", *_words(step)]
-        if _has_own_data(scene):
+        if scene.own_data or scene.explore.show.pin:  # too many numbers for the lesson's file
             names = (path.with_name(f"{path.stem}-{number}{ENDING}") for number in count(1))
             save_scene(scene, saved := next(name for name in names if not name.exists()))
             lines.append(_line("file", saved.name))
@@ -71,25 +69,15 @@ def add_step(path: Path, step: NewStep) -> int:
 def _without_window(scene: Scene) -> Scene:
     """Keep only the workspace on show, less what follows from the window's shape."""
     view = replace(scene.explore.view, aspect=Scene().explore.view.aspect, bounds=None)
-    scene = replace(scene.view_alone(), explore=replace(scene.explore, view=view, saved=None))
-    return Scene(workspace=scene.workspace, **{scene.workspace: getattr(scene, scene.workspace)})
-
-
-def _has_own_data(scene: Scene) -> bool:
-    """Say whether the scene holds numbers, which are too many for the lesson's own file."""
-    arrays: dict[str, Any] = {}
-    as_builtins(scene, arrays)
-    is_own = isinstance(scene.explore.source, DataFile | Painted)
-    others = (
-        scene.curve.table,
-        scene.labs.stability.table,
-        not isinstance(scene.spectrum.law, str),
-    )
-    return is_own or bool(arrays) or any(others)
+    return replace(scene, explore=replace(scene.explore, view=view)).workspace_alone()
 
 
 def _words(step: NewStep) -> Iterator[str]:
-    words: dict[str, object] = {"title": step.title, "text": step.text, "try": step.task}
+    words: dict[str, object] = {
+        "title": step.title,
+        "text": " ".join(step.text.split()),
+        "try": step.task,
+    }
     if step.options:
         marks = [option.startswith(RIGHT_MARK) for option in step.options]
         words["predict.question"] = step.question
@@ -111,4 +99,7 @@ def _changes(now: Any, usual: Any, where: str) -> Iterator[str]:
 
 def _line(key: str, value: object) -> str:
     """Write one key. JSON's strings, numbers and arrays are TOML's too, but for one character."""
+    if isinstance(value, str) and value.isprintable() and "'''" not in value:
+        quote = "'''" if "'" in value else "'"  # so that TeX can be typed into it as it is
+        return f"{key} = {quote}{value}{quote}"
     return f"{key} = {msgspec.json.encode(value).decode()}".replace("\x7f", "")

@@ -71,6 +71,24 @@ class Scene(Struct, frozen=True, kw_only=True):
         """Return the settings without the answers to lessons, and without a stored model."""
         return replace(self, explore=self.explore.with_stored(None), worksheet=Worksheet())
 
+    def workspace_alone(self) -> "Scene":
+        """Return the settings of the workspace on show, with the defaults for all else."""
+        own = {self.workspace: getattr(self.view_alone(), self.workspace)}
+        return Scene(workspace=self.workspace, **own)
+
+    @property
+    def own_data(self) -> list[object]:
+        """List the tables and paintings in the settings, as opposed to built-in data."""
+        sources = (self.explore.source, self.spectrum.law, self.shelved)
+        own = [source for source in sources if isinstance(source, DataFile | Painted)]
+        return [*own, *filter(None, (self.curve.table, self.labs.stability.table))]
+
+    @property
+    def has_data_beyond_its_lesson(self) -> bool:
+        sheet = self.worksheet.open_sheet
+        lessons = sheet.step_as_seen(sheet.step or 0).scene.own_data if sheet else []
+        return any(data not in lessons for data in self.own_data)
+
     def portable(self) -> "Scene":
         """Return a copy to share with others: without folder names, or the bounds from a drag."""
         view = replace(self.explore.view, bounds=None)

@@ -65,6 +65,13 @@ class Step(Struct, Generic[S], frozen=True, kw_only=True):
             f"{'Predict' if self.predict else 'Goal' if self.goal else 'Question'}: {self.question}"
         )
 
+    @property
+    def demand(self) -> object:
+        """What an answer must fit: a prediction's options, a goal's limits, or just any words."""
+        if self.goal is not None:
+            return self.goal.below, self.goal.above
+        return self.predict.options if self.predict else bool(self.ask)
+
     def check(self) -> None:
         if sum(map(bool, (self.predict, self.goal, self.ask))) > 1:
             raise InputError("A step takes only one of predict, goal and ask.")
@@ -94,11 +101,14 @@ class Lesson(Struct, Generic[S], frozen=True):
         require_whole("--step", number, 1, len(self.steps))
         return number - 1
 
-    @property
-    def outline(self) -> list[object]:
-        """What two copies of a lesson must share for the same answers to fit both."""
-        steps = ((s.title, s.question, s.predict and s.predict.options, s.goal) for s in self.steps)
-        return [self.title, *steps]
+    def place_of(self, step: Step[S]) -> int | None:
+        """Find a step of another copy of this lesson, whose title or question may be reworded."""
+        alike = [k for k, own in enumerate(self.steps) if own.demand == step.demand]
+        for names in (("title", "question"), ("question",), ("title",)):
+            for index in alike:
+                if all(getattr(self.steps[index], name) == getattr(step, name) for name in names):
+                    return index
+        return None
 
 
 class Answer(Struct, Generic[S], frozen=True):
@@ -136,18 +146,25 @@ class Worksheet(Struct, Generic[S], frozen=True, kw_only=True):
     @property
     def work(self) -> list[object]:
         """What would be lost if this were not saved."""
-        sheets = [(sheet.lesson.outline, sheet.answers) for sheet in self.answered]
+        sheets = [(sheet.lesson.title, sheet.answers) for sheet in self.answered]
         return [self.name, *sheets] if sheets else []
 
     def at(self, lesson: Lesson[S], step: int) -> "Worksheet[S]":
-        """Open a lesson at a step, with any answers that it has already."""
-        sheets = self.answered
-        for place, sheet in enumerate(sheets):
-            if sheet.lesson.outline == lesson.outline:
-                sheets[place] = Sheet(lesson, sheet.answers, step)
-                break
-        else:
-            sheets.append(Sheet(lesson, {}, step))
+        """Open a lesson at a step, with the answers given to it or to an earlier copy of it.
+
+        An answer that fits none of its steps stays with the copy that it was given to.
+        """
+        sheets, answers, place = list[Sheet[S]](), dict[int, Answer[S]](), None
+        for sheet in self.answered:
+            left = dict(sheet.answers)
+            for index in sorted(sheet.answers) if sheet.lesson.title == lesson.title else ():
+                own = (
+                    index if sheet.lesson is lesson else lesson.place_of(sheet.lesson.steps[index])
+                )
+                if own is not None and own not in answers:
+                    answers[own], place = left.pop(index), len(sheets)
+            sheets += [Sheet(sheet.lesson, left)] * bool(left)
+        sheets.insert(len(sheets) if place is None else place, Sheet(lesson, answers, step))
         return replace(self, sheets=tuple(sheets))
 
     def closed(self) -> "Worksheet[S]":

@@ -71,7 +71,7 @@ def _add_bound(plot: Plot, shown: ShownBound, name: str) -> None:
         plot.marks["informative"] = VerticalLine(first, Stroke(Ink.DOUBT, 1.2))
         plot.headline = Text(first, f"{name} is vacuous until n = {_count(first)}", Ink.TEXT)
     else:
-        plot.headline = Text(LEAST_SIZE, f"{name} is not vacuous from n = {first}", Ink.TEXT)
+        plot.headline = Text(LEAST_SIZE, f"{name} says something from n = {first} on", Ink.TEXT)
 
 
 def _add_observations(plot: Plot, snapshot: SpectrumSnapshot, shown: ShownBound) -> None:
