@@ -57,6 +57,8 @@ def test_the_installed_command(tmp_path, package):
     }
     command = scripts / "kpm-explorer"
     succeed(command, "figure", "regulariser", "--step", "2", "-o", "l.csv", cwd=elsewhere)
+    if package is as_git_url:  # pip builds the same wheel from it
+        return
     fitted = succeed(command, "fit", "moons", "--json", "--save", "s.kpm", cwd=elsewhere)
     assert json.loads(fitted)["n_train"] == 400
     where = "import kpm_engine as k; print(k.load('s.kpm').predict([[0, 0]]), k.__file__)"

@@ -130,6 +130,7 @@ def test_a_table_s_weights_do_not_pass_to_data_that_are_still_being_fitted(
 
 def test_under_a_norm_bound_the_box_names_the_rule_that_is_used(user, open_table, tmp_path):
     open_table(write_clouds(tmp_path / "two.csv", no=(45, 0), yes=(35, 2)))
+    user.type("Largest D", "6")
     user.click("Model")
     for act in (lambda: user.type("Bound R", "5"), lambda: user.pick("Rule", AUTO)):
         shown = act()

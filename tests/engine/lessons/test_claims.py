@@ -21,6 +21,7 @@ from kpm_engine.workspaces.explore.gram import GRAM
 from kpm_engine.workspaces.explore.held_out import TEST_CONFUSION, TEST_CURVES, TEST_RMSE
 from kpm_engine.workspaces.explore.hinge import margins
 from kpm_engine.workspaces.explore.overlays import BAYES
+from kpm_engine.workspaces.explore.panels import PANELS
 from kpm_engine.workspaces.explore.svm_baseline import SVM
 from kpm_engine.workspaces.explore.validated import VALIDATION
 from kpm_engine.workspaces.explore.variants.true_basis import OWN_BASIS_ERROR
@@ -146,10 +147,14 @@ def noise(stiff, straight, before, doubled, charged):
 
 def real_table(opened, perfect, validated, honest, columns):
     data, by_hand, found = opened.sample, validated.get(VALIDATION), honest.get(VALIDATION)
+    listed = PANELS["rows"].plot(opened)
+    first = [dict(zip(listed.header, row, strict=True)) for row in list(listed.records())[:10]]
+    wrong = [row["probability"] for row in first if row["class"] != row["prediction"]]
     counts, shares = found.confusion.counts, columns.report()["importances"]
     yield [
         "these {} rows is a breast tumour, with {} measurements".format(*data.x.shape),
         f"“{data.class_names[1]}” is wrong on {np.mean(data.labels == 0):.0%}",
+        ("most confident mistakes first", len(wrong) > 5 and wrong == sorted(wrong, reverse=True)),
     ]
     yield [(f"D = {perfect.dimension} set by hand", not perfect.mistakes.any())]
     yield [

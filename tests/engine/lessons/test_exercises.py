@@ -149,6 +149,7 @@ def test_the_report_of_a_table_agrees_with_fit(report, tmp_path, command):
     assert all(warning["message"] in text for warning in fitted["warnings"])
     assert {"Decision boundary", "Validated confusion"} <= set(panels)
     assert str(tmp_path) not in text
+    assert "Rows" not in panels
 
 
 def test_answers_and_a_table_never_share_a_report(report, tmp_path):

@@ -59,6 +59,7 @@ def bounds(covariance, two, three):
         f"never exceeds {two.bound.trivial:g}",
         (f"{two.bound.value:.2g} at {two.settings.n} points", two.bound.value > two.bound.trivial),
         vacuous_until(two),
+        ("states it only for a still larger n", two.bound.conditions_from > 3_460),
     ]
     gaps, observed = -np.diff(three.figures.true), three.curves[three.settings.bound].observed
     yield [

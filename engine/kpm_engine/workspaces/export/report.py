@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from kpm_engine import description
 from kpm_engine.plotting.blocks import Block, Panels, Paragraph, Ruled, Section
+from kpm_engine.plotting.marks import Listing
 from kpm_engine.plotting.panel import DrawnPanel
 from kpm_engine.runtime.cache import Cache
 from kpm_engine.runtime.files import write_atomically
@@ -90,7 +91,8 @@ def _exercise(step: Step[Scene], answer: Answer[Scene] | None) -> Iterator[Block
 
 
 def _study(scene: Scene, explorer: Explorer) -> list[Section]:
-    parts = parts_of(scene, explorer=explorer)
+    """Describe the view. Its list of rows is left out, since a report is made to be passed on."""
+    parts = [p for p in parts_of(scene, explorer=explorer) if not isinstance(p.content, Listing)]
     snapshot = explorer.latest if scene.workspace == "explore" else None
     figures: Section = [Panels(parts), Paragraph(caption_of(scene, snapshot), "caption")]
     title, findings = parts[0].title, dict[str, list[str]]()
