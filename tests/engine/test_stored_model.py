@@ -55,7 +55,9 @@ def test_the_stored_model_scores_as_the_fit_does_and_is_not_called_different(
     settings = load_scene(tmp_path / "s.kpm").explore
     data = settings.source.load()
     expected = fit_model(data, settings.model).predictor.scores(data.x_test[:50])
-    np.testing.assert_array_equal(settings.stored.predictor().scores(data.x_test[:50]), expected)
+    found = settings.stored.predictor().scores(data.x_test[:50])
+    # On some processors, the last digit of a product depends on how its arrays lie in memory.
+    np.testing.assert_allclose(found, expected, rtol=1e-12, atol=1e-12)
     assert (
         saved.difference_from_today(saved.Request(settings, saved.Cache()), settings.stored) == ""
     )

@@ -44,7 +44,8 @@ def read_workbook(
     shown = [name for name, one in sheets.items() if one.visible == SheetVisibleEnum.Visible]
     wanted = [reading.sheet] if reading.sheet else shown
     name, *others = _sheets_with_tables(book, wanted) if len(wanted) > 1 else wanted
-    sheet, skipped = book.get_sheet_by_name(name), reading.skip or 0
+    sheet = book.get_sheet_by_name(name, load_merged_cells=ending != "ods")
+    skipped = reading.skip or 0
     merges = merges_in_ods(file, name) if ending == "ods" else sheet.merged_cell_ranges or []
 
     rows = (row for row in islice(_rows(sheet, _as_text, merges), skipped, None) if any(row[1]))
@@ -82,7 +83,8 @@ def _sheets_with_tables(book: Any, names: list[str]) -> list[str]:
     """
 
     def numeric_rows(name: str) -> int:
-        rows = (cells for _, cells in _rows(book.get_sheet_by_name(name), _as_text) if any(cells))
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        rows = (cells for _, cells in _rows(sheet, _as_text) if any(cells))
         return sum(
             any(cells[1:]) and any(as_number(cell, ".") is not None for cell in cells)
             for cells in islice(rows, PREVIEW_ROWS)
