@@ -28,6 +28,7 @@ class FormulaLabel(QLabel):
     def __init__(self) -> None:
         super().__init__()
         self.setObjectName("formula")
+        self.setTextFormat(Qt.TextFormat.PlainText)
         self._background = Background(self)
         self._shown: tuple[str, Look] | None = None
 
@@ -67,6 +68,7 @@ class ProseLabel(QLabel):
         super().__init__()
         self._background = Background(self)
         self.setObjectName(role)
+        self.setTextFormat(Qt.TextFormat.PlainText)
         self.setWordWrap(True)
         self.hide()
 

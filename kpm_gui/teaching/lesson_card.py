@@ -4,7 +4,7 @@ from collections.abc import Container
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QSizePolicy, QVBoxLayout
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
 from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_engine.workspaces.scenes.worksheet import Sheet
@@ -18,8 +18,9 @@ class LessonCard(QFrame):
     turned = Signal(int)  # by so many steps
     closed = Signal()
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.hide()  # until a lesson begins, and a workspace gives it a place
         self.setObjectName("lesson")
         self.setAccessibleName("Lesson")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Maximum)

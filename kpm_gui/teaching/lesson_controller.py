@@ -40,7 +40,7 @@ class LessonController(QObject):
         self._scene_file, self._task_bar = scene_file, task_bar
         self._shown: Sheet[Scene] | None = None
         self._neighbours: dict[int, Path] = {}  # the lessons before and after, at −1 and 1
-        self.card = LessonCard()
+        self.card = LessonCard(window)
         self.card.turned.connect(self.turn)
         self.card.closed.connect(self.leave)
         self.card.exercise.chosen.connect(self._predict)

@@ -1,5 +1,9 @@
+from functools import lru_cache
+
 import pytest
 
+from kpm_engine.theory.truth import by_quadrature
+from kpm_engine.workspaces.explore import eigenfunctions
 from tests.support import QT_PROBLEM
 
 
@@ -11,6 +15,15 @@ class _SkippedModule(pytest.File):
 def pytest_pycollect_makemodule(module_path, parent):
     """Where Qt cannot load, these modules cannot even be imported."""
     return _SkippedModule.from_parent(parent, path=module_path) if QT_PROBLEM else None
+
+
+_remembered_quadrature = lru_cache(maxsize=4)(by_quadrature)
+
+
+@pytest.fixture(autouse=True)
+def shared_true_spectrum(monkeypatch):
+    """Most windows open on the same law, so its true spectrum is computed once for all of them."""
+    monkeypatch.setattr(eigenfunctions, "by_quadrature", _remembered_quadrature)
 
 
 @pytest.fixture

@@ -22,7 +22,7 @@ from kpm_gui.preferences import Preferences
 from kpm_gui.widgets.card import Card
 from kpm_gui.window import WORKSPACES
 from tests.gui.finding import cut_off, find, texts
-from tests.gui.user import BOUNDARY, LEFT, RISK
+from tests.gui.user import BOUNDARY, LEFT, RISK, User
 
 
 def on_show(user):
@@ -228,6 +228,13 @@ def test_panels_explain_themselves_and_controls_have_names(user):
         and not QAccessible.queryAccessibleInterface(widget).text(QAccessible.Text.Name)
     ]
     assert nameless == []
+
+
+def test_a_closed_window_leaves_no_widget_behind(qtbot):
+    before = set(QApplication.allWidgets())
+    with User(qtbot):
+        pass
+    assert set(QApplication.allWidgets()) <= before
 
 
 def test_the_sheet_lists_the_keys(user):

@@ -4,7 +4,14 @@ import gc
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QComboBox, QMessageBox, QPushButton, QWidget
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QComboBox,
+    QMessageBox,
+    QPushButton,
+    QWidget,
+)
 
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.scenes.scene import Scene
@@ -34,8 +41,10 @@ class User:
 
     def __enter__(self):
         gc.disable()  # as the application does: the worker must not collect Qt's objects
-        apply_theme(dark=False)
+        QApplication.instance().setStyleSheet("")  # build without it, as a launch does
+        apply_theme(dark=False, with_sheet=False)
         self.window = MainWindow(Scene(explore=self._settings))
+        apply_theme(dark=False)
         self.session = self.window.session
         self.window.resize(1280, 720)
         with self.qtbot.waitActive(self.window):
