@@ -28,6 +28,14 @@ def test_ticks_are_round_numbers(axis, labels):
     assert [label for _, label in ticks(axis, 5)] == labels
 
 
+@pytest.mark.parametrize(("sigma", "corner"), [(1.0, ("right", False)), (0.3, ("left", True))])
+def test_the_legend_keeps_clear_of_the_eigenvalues(sigma, corner):
+    model = ModelSettings(sigma=sigma, dim=3)
+    source = Generated(name="moons", noise=0.2, size=100)
+    plot = eigenvalue_plot(Explorer().compute(Settings(source=source, model=model)))
+    assert (plot.legend_side, plot.is_legend_low) == corner
+
+
 def test_the_slope_line_passes_through_both_ends_of_the_shaded_stretch():
     snapshot = Explorer().compute(Settings())
     marks = risk_plot(snapshot).marks
