@@ -8,6 +8,7 @@ import sys
 import tempfile
 import threading
 import time
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from kpm_engine.datasets.sources import find_source
 from kpm_engine.runtime.messages import SettingError, require_whole
 from kpm_engine.runtime.parallel import processes, workers
+from kpm_engine.runtime.parallel.processes import Processes
 from kpm_engine.runtime.parallel.sweep import Task, sweep
 from kpm_engine.runtime.parallel.workers import available_workers, using_workers
 from kpm_engine.runtime.task import Cancelled, Watcher, checkpoint, watching
@@ -211,6 +213,16 @@ def test_large_tasks_and_results_leave_no_file_or_thread(handed_out, monkeypatch
     np.testing.assert_array_equal(results, [large] * 3)
     assert not any(tmp_path.glob("kpm-sweep-*"))
     wait_for(lambda: set(threading.enumerate()) <= threads)
+
+
+def test_the_folder_is_private_and_waits_for_a_worker_that_can_remove_it(monkeypatch, tmp_path):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    with closing(Processes(1)) as pool:
+        wait_for(pool.width)
+        assert not any(tmp_path.glob("kpm-sweep-*"))
+        assert pool.result(pool.submit(int)) == 0
+        (folder,) = tmp_path.glob("kpm-sweep-*")
+        assert sys.platform == "win32" or folder.stat().st_mode & 0o077 == 0
 
 
 def test_a_full_disk_leaves_the_tasks_to_the_caller(handed_out, monkeypatch):

@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import mkdtemp
+from tempfile import gettempdir
 from time import monotonic, sleep
 from typing import Any
 from uuid import uuid4
@@ -40,8 +40,8 @@ class Processes:
 
     def __init__(self, count: int) -> None:
         self._count = min(count, MAX_WORKERS_ON_WINDOWS) if sys.platform == "win32" else count
+        self._folder = Path(gettempdir()) / f"kpm-sweep-{uuid4().hex}"
         self._pipe = multiprocessing.Pipe(duplex=False)
-        self._folder = Path(mkdtemp(prefix="kpm-sweep-"))
         try:
             self._executor = ProcessPoolExecutor(
                 self._count,
@@ -63,6 +63,9 @@ class Processes:
     def submit(self, work: Callable[[], Any]) -> Future[Any]:
         path = self._folder / uuid4().hex
         try:
+            # Only now is there a worker to remove the folder, should this process be killed.
+            if self._latest is self._first:
+                self._folder.mkdir(mode=0o700)
             path.write_bytes(cloudpickle.dumps(work))
             self._latest = self._executor.submit(_run_file, path)
         except (BrokenExecutor, OSError) as error:
