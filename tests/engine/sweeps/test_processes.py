@@ -20,7 +20,6 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from kpm_engine.datasets.sources import find_source
 from kpm_engine.runtime.messages import SettingError, require_whole
 from kpm_engine.runtime.parallel import processes, workers
-from kpm_engine.runtime.parallel.processes import Processes
 from kpm_engine.runtime.parallel.sweep import Task, sweep
 from kpm_engine.runtime.parallel.workers import available_workers, using_workers
 from kpm_engine.runtime.task import Cancelled, Watcher, checkpoint, watching
@@ -217,7 +216,7 @@ def test_large_tasks_and_results_leave_no_file_or_thread(handed_out, monkeypatch
 
 def test_the_folder_is_private_and_waits_for_a_worker_that_can_remove_it(monkeypatch, tmp_path):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    with closing(Processes(1)) as pool:
+    with closing(processes.Processes(1)) as pool:
         wait_for(pool.width)
         assert not any(tmp_path.glob("kpm-sweep-*"))
         assert pool.result(pool.submit(int)) == 0

@@ -97,14 +97,15 @@ def eigenvalue_plot(snapshot: Snapshot) -> Plot:
     low, high = np.log10([values.min(), values.max()])
     floor, ceiling = 10.0 ** math.floor(low - 0.1), 10 ** (math.ceil(2 * high) / 2 + 0.3)
     used, unused = Symbol(Ink.ACCENT, 4.6), Symbol(Ink.FAINT, 4.6)
+    up = Axis(floor, ceiling, "eigenvalue", is_log=True, in_drag="holds")
     # A spectrum that is still high at its middle runs through the upper right corner.
-    falls_late = np.log(np.median(values) / floor) > 0.6 * np.log(ceiling / floor)
+    falls_late = up.share(float(np.median(values))) > 0.6
     plot = Plot(
         dimension_axis(snapshot, "index j"),
-        Axis(floor, ceiling, "eigenvalue", is_log=True, in_drag="holds"),
+        up,
         legend=[(used, "empirical" if snapshot.fit.spec.basis.is_estimated else "in use")],
         legend_side="left" if falls_late else "right",
-        is_legend_low=bool(falls_late),
+        is_legend_low=falls_late,
     )
     if (error := snapshot.fit.basis.eigenvalue_error(snapshot.dimension)) is not None:
         text = f"approximate: ±{max(error, 1e-4):.2%}"
