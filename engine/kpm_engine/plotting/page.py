@@ -165,14 +165,17 @@ def draw_row(subfigure: Any, parts: list[DrawnPanel], width: float, height: floa
     for axes, part in zip(subfigure.subplots(1, len(parts), squeeze=False)[0], parts, strict=True):
         content = part.content
         assert not isinstance(content, Gallery)
+        # A frame of fixed shape is narrowed by whatever takes from its height.
+        has_legend_below = isinstance(content, Plot) and content.legend_side == "below"
+        taken = (0.6 + 0.2 * has_headline + 0.5 * has_legend_below) * margin
+        narrowed = (height - taken) * part.aspect if part.aspect else width
         if isinstance(content, Listing):
             draw_listing(axes, content, (width - 0.2, max(height - 0.4 * margin, 0.3)))
         else:
-            room = max(width - 0.8 * margin, 0.3), max(height - 0.9 * margin, 0.3)
-            draw_plot(axes, content, room)
+            across = min(width - 0.8 * margin, narrowed)
+            draw_plot(axes, content, (max(across, 0.3), max(height - 0.9 * margin, 0.3)))
         if part.aspect is not None:
             axes.set_box_aspect(1 / part.aspect)
-        narrowed = (height - 0.6 * margin) * part.aspect if part.aspect else width
         letters = max(letters_in(min(width - 0.5 * margin, narrowed)), 8)
         title = fill(part.title, int(letters / 1.1))
         note_fits = 1.15 * len(part.title) + 0.85 * len(content.note) < letters
