@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QCoreApplication, QEvent, Qt
+from PySide6.QtCore import QCoreApplication, QEvent, QSize, Qt
 from PySide6.QtWidgets import QFrame, QScrollArea, QVBoxLayout, QWidget
 
 from kpm_gui.widgets.labels import plain_label
@@ -32,6 +32,10 @@ class SidePanel(QFrame):
         layout.addWidget(scroll)
         self.setObjectName("controls")
         self.setAccessibleName("Controls")
+
+    def sizeHint(self) -> QSize:
+        # A stack of panels takes the widest hint, and ignores the style sheet's limit.
+        return super().sizeHint().boundedTo(self.maximumSize())
 
     def scroll_to_top(self) -> None:
         self._scroll.verticalScrollBar().setValue(0)

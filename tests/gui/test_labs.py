@@ -18,6 +18,8 @@ from tests.gui.user import LEFT
 def labs(user):
     workspace = user.open_workspace("labs")
     settled(user, workspace)
+    controls = find(workspace, "Controls")
+    assert controls.width() == controls.parentWidget().width()  # no gap beside them
     return workspace
 
 
