@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QApplication
 from kpm_engine.cli.options import PROGRAM
 from kpm_engine.runtime.files import write_atomically
 from kpm_engine.runtime.messages import InputError
-from kpm_engine.workspaces.explore.boundary import picture_agreement
+from kpm_engine.workspaces.explore.picture.boundary import picture_agreement
 from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_engine.workspaces.scenes.worksheet import Lesson
 from kpm_gui.display import explaining_failure

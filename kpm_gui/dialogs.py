@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
 
-from kpm_engine.tables.reading import ENDINGS
+from kpm_engine.data.formats.reading import ENDINGS
 from kpm_engine.workspaces.scenes.archive import ENDING
 from kpm_gui.systems import NAME
 

@@ -11,10 +11,10 @@ from PySide6.QtCore import QEvent, QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
 import kpm_engine
-from kpm_engine.datasets.data_file import DataFile
+from kpm_engine.data.columns.label_guess import LabelError
+from kpm_engine.data.formats.frames import table_of_rows
+from kpm_engine.data.sources.data_file import DataFile
 from kpm_engine.runtime.messages import InputError
-from kpm_engine.tables.columns import table_of_rows
-from kpm_engine.tables.label_guess import LabelError
 from kpm_engine.workspaces.explore.saved import model_of
 from kpm_engine.workspaces.explore.settings import opening_settings
 from kpm_engine.workspaces.scenes.scene import Scene

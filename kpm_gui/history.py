@@ -5,7 +5,7 @@ from typing import Any
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 
-from kpm_engine.datasets.painted import Painted
+from kpm_engine.data.sources.painted import Painted
 from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_engine.workspaces.scenes.worksheet import Worksheet
 from kpm_gui.subject import Subject, Version

@@ -7,7 +7,7 @@ from typing import Generic, cast
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from kpm_engine.datasets import benchmark_file
+from kpm_engine.data.sources import benchmark_file
 from kpm_engine.runtime.events import Failure, Progress, ResultT, SettingsT
 from kpm_engine.runtime.worker import Computation, Worker
 from kpm_gui.document import Document

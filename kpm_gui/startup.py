@@ -10,10 +10,10 @@ from msgspec.structs import replace
 
 from kpm_engine.cli import data_options, options
 from kpm_engine.cli.commands import COMMANDS
-from kpm_engine.datasets.data_file import DataFile
+from kpm_engine.data.formats.model_table import ModelTableError
+from kpm_engine.data.sources.data_file import DataFile
 from kpm_engine.runtime.files import check_target
 from kpm_engine.runtime.messages import InputError, require_one_of
-from kpm_engine.tables.model_table import ModelTableError
 from kpm_engine.workspaces.any_curve import CurveSettings
 from kpm_engine.workspaces.explore.settings import Settings, opening_rule, opening_view
 from kpm_engine.workspaces.scenes.archive import is_scene, load_scene

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from msgspec.structs import astuple
 
-from kpm_engine.datasets.data_file import DataFile
-from kpm_engine.datasets.painted import Painted
-from kpm_engine.datasets.sources import Generated, Source
-from kpm_engine.tables.table import Table
+from kpm_engine.data.formats.table import Table
+from kpm_engine.data.sources.data_file import DataFile
+from kpm_engine.data.sources.painted import Painted
+from kpm_engine.data.sources.sources import Generated, Source
 from kpm_engine.workspaces.scenes.scene import Scene
 
 

@@ -16,9 +16,9 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QVBoxLayout, QWidget
 
-from kpm_engine.datasets.data_file import DataFile
+from kpm_engine.data.columns.label_guess import LabelError
+from kpm_engine.data.sources.data_file import DataFile
 from kpm_engine.runtime.events import Failure
-from kpm_engine.tables.label_guess import LabelError
 from kpm_engine.workspaces.any_curve import CurveSettings
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.scenes.archive import is_scene

@@ -9,7 +9,7 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 import pytest
 
-from kpm_engine.datasets import benchmark_file
+from kpm_engine.data.sources import benchmark_file
 from kpm_engine.runtime import folders
 from kpm_gui.launch import main
 from tests.support import QT_PROBLEM, ROOT

@@ -3,12 +3,12 @@
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
-from kpm_engine.benchmark.methods import METHODS
-from kpm_engine.benchmark.plan import DRAWN_SPLITS, MAX_SPLITS, Plan, set_title
-from kpm_engine.benchmark.thesis import SETS, TABLES
-from kpm_engine.datasets.benchmarks import BENCHMARKS
-from kpm_engine.datasets.sources import Benchmark, Source
-from kpm_engine.settings import RULES, ModelSettings
+from kpm_engine.data.sources.benchmarks import BENCHMARKS
+from kpm_engine.data.sources.sources import Benchmark, Source
+from kpm_engine.machine.settings import RULES, ModelSettings
+from kpm_engine.results.benchmark.methods import METHODS
+from kpm_engine.results.benchmark.plan import DRAWN_SPLITS, MAX_SPLITS, Plan, set_title
+from kpm_engine.results.benchmark.thesis import SETS, TABLES
 from kpm_gui.widgets.inputs import Chooser, Option, check_box, push_button
 from kpm_gui.widgets.labels import plain_label
 from kpm_gui.widgets.number_control import NumberControl, Scale

@@ -5,10 +5,10 @@ from functools import partial
 from PySide6.QtCore import QPoint, Qt, QTimer, Signal
 from PySide6.QtWidgets import QToolTip
 
-from kpm_engine.benchmark import sheets
-from kpm_engine.benchmark.summary import Row, conclusion, summarise
-from kpm_engine.datasets.benchmarks import BenchmarksUnavailable
-from kpm_engine.datasets.sources import split_of
+from kpm_engine.data.sources.benchmarks import BenchmarksUnavailable
+from kpm_engine.data.sources.sources import split_of
+from kpm_engine.results.benchmark import sheets
+from kpm_engine.results.benchmark.summary import Row, conclusion, summarise
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.workspaces.benchmark_splits import PANELS, Dot, SplitsSnapshot, dots
 from kpm_engine.workspaces.benchmarks import BenchmarkRunner, BenchmarkSettings, BenchmarkSnapshot

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 from PySide6.QtCore import Qt
 
-from kpm_engine.tables.reading import read_table
+from kpm_engine.data.formats.reading import read_table
 from kpm_engine.workspaces.any_curve import (
     METHODS,
     PANELS,

@@ -4,17 +4,17 @@ from dataclasses import replace
 
 from PySide6.QtGui import QKeySequence, QShortcut
 
-from kpm_engine.datasets.painted import Painted
+from kpm_engine.data.sources.painted import Painted
 from kpm_engine.plotting.panel import DrawnPanel
 from kpm_engine.plotting.plane import Slice
-from kpm_engine.workspaces.explore import gram
-from kpm_engine.workspaces.explore.boundary import PANEL, boundary_plot, canvas_plot
-from kpm_engine.workspaces.explore.function_planes import score_at
-from kpm_engine.workspaces.explore.points import located_rows, mark_selection
-from kpm_engine.workspaces.explore.rows import describe_row
+from kpm_engine.workspaces.explore.lower.rows import describe_row
+from kpm_engine.workspaces.explore.measures.validated import lacks_test_rows
+from kpm_engine.workspaces.explore.picture.boundary import PANEL, boundary_plot, canvas_plot
+from kpm_engine.workspaces.explore.picture.function_planes import score_at
+from kpm_engine.workspaces.explore.picture.points import located_rows, mark_selection
 from kpm_engine.workspaces.explore.settings import ASPECT_RANGE, Settings
 from kpm_engine.workspaces.explore.snapshot import Snapshot
-from kpm_engine.workspaces.explore.validated import lacks_test_rows
+from kpm_engine.workspaces.explore.tabs import gram
 from kpm_gui.explorer.canvas_view import CanvasView
 from kpm_gui.explorer.document import ExploreDocument
 from kpm_gui.explorer.paint_bar import PaintBar

@@ -1,8 +1,8 @@
 """Choose the column whose effect is shown, leave it out, or put columns back."""
 
 from kpm_engine.runtime.messages import quoted_list
-from kpm_engine.workspaces.explore import columns
 from kpm_engine.workspaces.explore.snapshot import Snapshot
+from kpm_engine.workspaces.explore.tabs import columns
 from kpm_gui.explorer.document import ExploreDocument
 from kpm_gui.widgets.card import Card
 from kpm_gui.widgets.inputs import Chooser, push_button

@@ -2,14 +2,14 @@
 
 from PySide6.QtCore import Signal
 
-from kpm_engine.datasets.benchmarks import BENCHMARKS
-from kpm_engine.datasets.bundled import BUNDLED
-from kpm_engine.datasets.data_file import DataFile
-from kpm_engine.datasets.functions import FUNCTIONS
-from kpm_engine.datasets.generators import GENERATORS
-from kpm_engine.datasets.painted import Painted
-from kpm_engine.datasets.sources import Benchmark, Generated, Source, find_source, title_of
-from kpm_engine.datasets.tabular import Tabular
+from kpm_engine.data.sources.benchmarks import BENCHMARKS
+from kpm_engine.data.sources.bundled import BUNDLED
+from kpm_engine.data.sources.data_file import DataFile
+from kpm_engine.data.sources.functions import FUNCTIONS
+from kpm_engine.data.sources.generators import GENERATORS
+from kpm_engine.data.sources.painted import Painted
+from kpm_engine.data.sources.sources import Benchmark, Generated, Source, find_source, title_of
+from kpm_engine.data.sources.tabular import Tabular
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import Snapshot
 from kpm_gui.explorer.class_rows import ClassRows

@@ -4,11 +4,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from kpm_engine.datasets.data_file import DataFile
-from kpm_engine.datasets.painted import Painted
-from kpm_engine.datasets.sources import Source, makes_numbers
-from kpm_engine.datasets.tabular import Tabular
-from kpm_engine.settings import ModelSettings
+from kpm_engine.data.sources.data_file import DataFile
+from kpm_engine.data.sources.painted import Painted
+from kpm_engine.data.sources.sources import Source, makes_numbers
+from kpm_engine.data.sources.tabular import Tabular
+from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.workspaces.explore.settings import Settings, View, opening_rule, opening_view
 from kpm_gui.document import SceneDocument
 from kpm_gui.history import History

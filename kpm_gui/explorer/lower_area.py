@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QVBoxLayout
 
-from kpm_engine.workspaces.explore import class_summary, rows
-from kpm_engine.workspaces.explore.row_scores import best_scores, scores_part
+from kpm_engine.workspaces.explore.lower import class_summary, rows
+from kpm_engine.workspaces.explore.measures.row_scores import best_scores, scores_part
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import Snapshot
 from kpm_gui.explorer.document import ExploreDocument

@@ -5,13 +5,13 @@ import math
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout
 
-from kpm_engine.settings import KERNELS, MAX_DEGREE, RULES, ModelSettings
-from kpm_engine.workspaces.explore.boundary import is_only_a_slice
-from kpm_engine.workspaces.explore.classes import shown_name
-from kpm_engine.workspaces.explore.dimension_axis import shown_penalty
+from kpm_engine.machine.settings import KERNELS, MAX_DEGREE, RULES, ModelSettings
+from kpm_engine.workspaces.explore.choosing.dimension_axis import shown_penalty
+from kpm_engine.workspaces.explore.measures.validated import lacks_test_rows
+from kpm_engine.workspaces.explore.picture.boundary import is_only_a_slice
+from kpm_engine.workspaces.explore.picture.classes import shown_name
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import DECISION, Snapshot
-from kpm_engine.workspaces.explore.validated import lacks_test_rows
 from kpm_gui.explorer.document import ExploreDocument
 from kpm_gui.explorer.section import Section
 from kpm_gui.widgets.inputs import Chooser, check_box

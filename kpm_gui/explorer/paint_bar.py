@@ -7,11 +7,11 @@ from msgspec.structs import replace
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QToolButton, QWidget
 
-from kpm_engine.datasets.brush import BrushStroke, Tool
-from kpm_engine.datasets.painted import Painted
+from kpm_engine.data.columns.levels import NO_LEVEL
+from kpm_engine.data.sources.brush import BrushStroke, Tool
+from kpm_engine.data.sources.painted import Painted
 from kpm_engine.runtime.messages import InputError
-from kpm_engine.tables.levels import NO_LEVEL
-from kpm_engine.workspaces.explore.classes import shown_name
+from kpm_engine.workspaces.explore.picture.classes import shown_name
 from kpm_gui.dialogs import tell
 from kpm_gui.explorer.canvas_view import CanvasView
 from kpm_gui.explorer.session import ExploreSession

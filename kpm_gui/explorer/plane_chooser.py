@@ -3,10 +3,10 @@
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from kpm_engine.plotting.plane import valid_axes
-from kpm_engine.workspaces.explore.columns import telling_axes
-from kpm_engine.workspaces.explore.planes import PLANES
+from kpm_engine.workspaces.explore.picture.planes import PLANES
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import Snapshot
+from kpm_engine.workspaces.explore.tabs.columns import telling_axes
 from kpm_gui.explorer.document import ExploreDocument
 from kpm_gui.widgets.inputs import Chooser
 from kpm_gui.widgets.number_control import NumberControl, Scale

@@ -4,9 +4,9 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 
-from kpm_engine.settings import MAX_CURVE_LENGTH
-from kpm_engine.workspaces.explore.dimension_axis import shown_decision, shown_stretch
-from kpm_engine.workspaces.explore.risk import PANEL
+from kpm_engine.machine.settings import MAX_CURVE_LENGTH
+from kpm_engine.workspaces.explore.choosing.dimension_axis import shown_decision, shown_stretch
+from kpm_engine.workspaces.explore.choosing.risk import PANEL
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import Snapshot
 from kpm_gui.explorer.document import ExploreDocument

@@ -3,11 +3,11 @@
 from msgspec.structs import replace
 
 from kpm_engine.workspaces.explore.explorer import Explorer
+from kpm_engine.workspaces.explore.measures.validated import VALIDATED_CURVE
 from kpm_engine.workspaces.explore.panels import STUDIES
 from kpm_engine.workspaces.explore.settings import Settings, View, opening_rule
 from kpm_engine.workspaces.explore.snapshot import ALL_POINTS, DECISION, Snapshot, Unfitted
-from kpm_engine.workspaces.explore.svm_baseline import SVM
-from kpm_engine.workspaces.explore.validated import VALIDATED_CURVE
+from kpm_engine.workspaces.explore.tabs.svm_baseline import SVM
 from kpm_gui.explorer.document import ExploreDocument
 from kpm_gui.session import Session
 

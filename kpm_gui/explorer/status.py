@@ -4,16 +4,16 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from kpm_engine.datasets.benchmarks import BenchmarksUnavailable
-from kpm_engine.datasets.data_file import DataFile
-from kpm_engine.datasets.painted import Painted
+from kpm_engine.data.sources.benchmarks import BenchmarksUnavailable
+from kpm_engine.data.sources.data_file import DataFile
+from kpm_engine.data.sources.painted import Painted
+from kpm_engine.machine.settings import kernel_parameters
 from kpm_engine.runtime.events import Failure
 from kpm_engine.runtime.messages import InputError, Remedy, SettingError
-from kpm_engine.settings import kernel_parameters
+from kpm_engine.workspaces.explore.choosing.verdict import judge, summary
 from kpm_engine.workspaces.explore.saved import STORED_MODEL
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import DECISION, Snapshot
-from kpm_engine.workspaces.explore.verdict import judge, summary
 from kpm_gui.dialogs import ask_for_benchmarks
 from kpm_gui.explorer.session import ExploreSession
 from kpm_gui.widgets.inputs import push_button

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QHBoxLayout, QToolButton, QVBoxLayout, QWidget
 from kpm_engine.plotting.marks import Axis, Plot
 from kpm_engine.plotting.panel import DrawnPanel
 from kpm_engine.plotting.thumbnails import STRIP_LENGTH, Thumbnail
-from kpm_engine.workspaces.explore.eigenfunctions import (
+from kpm_engine.workspaces.explore.lower.eigenfunctions import (
     PANEL,
     TRUE_FUNCTIONS,
     eigenfunction_plot,

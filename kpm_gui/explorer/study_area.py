@@ -5,12 +5,12 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QVBoxLayout
 
-from kpm_engine.workspaces.explore.confusion import describe_cell, rows_in_cell
 from kpm_engine.workspaces.explore.panels import STUDIES
-from kpm_engine.workspaces.explore.regression.ridge import RIDGE
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Snapshot
-from kpm_engine.workspaces.explore.svm_baseline import SVM
+from kpm_engine.workspaces.explore.tabs.confusion import describe_cell, rows_in_cell
+from kpm_engine.workspaces.explore.tabs.ridge import RIDGE
+from kpm_engine.workspaces.explore.tabs.svm_baseline import SVM
 from kpm_gui.explorer.column_controls import ColumnControls
 from kpm_gui.explorer.document import ExploreDocument
 from kpm_gui.widgets.card import Shelf, splitter

@@ -6,8 +6,8 @@ from msgspec.structs import replace
 from PySide6.QtCore import QSignalBlocker, QSize, Qt, QTimer, Signal
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QToolButton, QVBoxLayout, QWidget
 
-from kpm_engine.datasets.dataset import MIN_POINTS
-from kpm_engine.settings import KERNELS, ModelSettings, entries_text, entry_of
+from kpm_engine.data.dataset import MIN_POINTS
+from kpm_engine.machine.settings import KERNELS, ModelSettings, entries_text, entry_of
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import Snapshot
 from kpm_engine.workspaces.explore.variants.extra_kernels import TWO_SCALES

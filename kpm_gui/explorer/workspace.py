@@ -5,7 +5,7 @@ from time import monotonic
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 
-from kpm_engine.datasets.painted import Painted
+from kpm_engine.data.sources.painted import Painted
 from kpm_engine.plotting.marks import Axis, Plot
 from kpm_engine.workspaces.explore.settings import Settings, View
 from kpm_engine.workspaces.explore.snapshot import DECISION, Snapshot, Unfitted

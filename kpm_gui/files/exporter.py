@@ -11,15 +11,15 @@ from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
-from kpm_engine.datasets.data_file import DataFile
-from kpm_engine.datasets.dataset import count_rows
+from kpm_engine.data.dataset import count_rows
+from kpm_engine.data.formats.writing import save_rows, write_rows
+from kpm_engine.data.sources.data_file import DataFile
 from kpm_engine.plotting.figure_style import FigureStyle
 from kpm_engine.plotting.marks import Listing
 from kpm_engine.plotting.panel import DrawnPanel
+from kpm_engine.results.stored.model import StoredModel
+from kpm_engine.results.stored.prediction import Prediction, predict
 from kpm_engine.runtime.files import check_target
-from kpm_engine.stored.model import StoredModel
-from kpm_engine.stored.prediction import Prediction, predict
-from kpm_engine.tables.writing import save_rows, write_rows
 from kpm_engine.workspaces.explore.saved import model_of
 from kpm_engine.workspaces.export.animation import GIF, save_animation
 from kpm_engine.workspaces.export.files import PICTURES, picture, save_data, save_parts

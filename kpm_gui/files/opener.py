@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtCore import QMimeData, QObject, Signal
 from PySide6.QtWidgets import QApplication, QWidget
 
-from kpm_engine.datasets.data_file import DataFile
+from kpm_engine.data.sources.data_file import DataFile
 from kpm_engine.workspaces.scenes.archive import is_scene
 from kpm_engine.workspaces.scenes.course import is_lesson
 from kpm_gui.dialogs import TABLES_AND_SCENES, ask_for_file, tell

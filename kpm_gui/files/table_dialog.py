@@ -10,12 +10,12 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDialog, QFrame, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
-from kpm_engine.datasets.data_file import DataFile
+from kpm_engine.data.columns.traits import is_text_column
+from kpm_engine.data.formats.model_table import ModelTableError
+from kpm_engine.data.formats.opening import open_table, open_test_table
+from kpm_engine.data.formats.table import Reading, Role
+from kpm_engine.data.sources.data_file import DataFile
 from kpm_engine.runtime.job import Job
-from kpm_engine.tables.model_table import ModelTableError
-from kpm_engine.tables.opening import open_table, open_test_table
-from kpm_engine.tables.table import Reading, Role
-from kpm_engine.tables.traits import is_text_column
 from kpm_engine.workspaces.explore.preview import Preview, middle_of_label, preview_of
 from kpm_gui.dialogs import TABLES, ask_for_file, tell
 from kpm_gui.files.background import Background

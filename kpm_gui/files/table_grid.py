@@ -6,8 +6,8 @@ from typing import Any
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtWidgets import QTableView
 
+from kpm_engine.data.formats.table import Role
 from kpm_engine.plotting.palette import Ink
-from kpm_engine.tables.table import Role
 from kpm_engine.workspaces.explore.preview import Preview
 from kpm_gui.theme import color
 from kpm_gui.widgets.labels import plain_tooltip

@@ -5,7 +5,7 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFormLayout, QWidget
 
-from kpm_engine.tables.table import SEPARATORS, Reading
+from kpm_engine.data.formats.table import SEPARATORS, Reading
 from kpm_engine.workspaces.explore.preview import Preview
 from kpm_gui.widgets.inputs import Chooser, Option, check_box
 from kpm_gui.widgets.labels import plain_label

@@ -5,8 +5,8 @@ from typing import Any
 
 from PySide6.QtCore import Signal
 
-from kpm_engine.datasets.generators import GENERATORS
-from kpm_engine.datasets.sources import Source, find_source, title_of
+from kpm_engine.data.sources.generators import GENERATORS
+from kpm_engine.data.sources.sources import Source, find_source, title_of
 from kpm_engine.workspaces.spectrum import (
     ALL_KERNELS,
     LAWS,

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from kpm_engine.settings import kernel_parameters
+from kpm_engine.machine.settings import kernel_parameters
 from kpm_gui.widgets.number_control import NumberControl, Scale
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from kpm_engine.datasets.dataset import Dataset
+from kpm_engine.data.dataset import Dataset
 from kpm_engine.runtime.arrays import Indices
 from kpm_engine.workspaces.row_list import has_same_rows
 

@@ -15,8 +15,8 @@ from msgspec.structs import replace
 from PySide6.QtCore import QEventLoop, QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 
-from kpm_engine.datasets.sources import find_source
-from kpm_engine.settings import ModelSettings
+from kpm_engine.data.sources.sources import find_source
+from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_gui.application import create_application
 from kpm_gui.theme import apply_theme

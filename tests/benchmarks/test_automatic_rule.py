@@ -10,9 +10,9 @@ from sklearn.svm import SVC
 
 from kpm_engine import KPMClassifier
 from kpm_engine.basis.kernels import natural_width
-from kpm_engine.datasets.benchmarks import BENCHMARKS
-from kpm_engine.datasets.generators import GENERATORS
-from kpm_engine.datasets.sources import Benchmark, find_source, split_of
+from kpm_engine.data.sources.benchmarks import BENCHMARKS
+from kpm_engine.data.sources.generators import GENERATORS
+from kpm_engine.data.sources.sources import Benchmark, find_source, split_of
 
 
 def contenders(sigma):

@@ -13,8 +13,8 @@ from sklearn.svm import SVC
 
 from kpm_engine import KPMClassifier
 from kpm_engine.basis.kernels import Gaussian
-from kpm_engine.datasets.sources import Generated
-from kpm_engine.selection.staircase import best_dimension, staircase
+from kpm_engine.data.sources.sources import Generated
+from kpm_engine.machine.selection.staircase import best_dimension, staircase
 from kpm_gui.launch import main
 from tests.support import ROOT, run
 

@@ -6,8 +6,8 @@ from time import perf_counter
 import numpy as np
 from sklearn.svm import SVC
 
-from kpm_engine.datasets.sources import Generated
-from kpm_engine.settings import ModelSettings
+from kpm_engine.data.sources.sources import Generated
+from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.workspaces.explore.explorer import Explorer
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import DECISION

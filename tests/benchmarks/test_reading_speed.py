@@ -6,7 +6,7 @@ from time import perf_counter
 
 import numpy as np
 
-from kpm_engine.tables.roles import assign_roles
+from kpm_engine.data.columns.roles import assign_roles
 from tests.support import source_of
 
 

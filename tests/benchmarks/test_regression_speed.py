@@ -14,10 +14,10 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
 
 from kpm_engine import KPMRegressor, Model
-from kpm_engine.datasets.data_file import DataFile
-from kpm_engine.datasets.sources import Generated
-from kpm_engine.settings import ModelSettings
-from kpm_engine.tables.columns import table_of_rows
+from kpm_engine.data.formats.frames import table_of_rows
+from kpm_engine.data.sources.data_file import DataFile
+from kpm_engine.data.sources.sources import Generated
+from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.workspaces.explore.explorer import Explorer
 from kpm_engine.workspaces.explore.saved import model_of
 from kpm_engine.workspaces.explore.settings import Settings
@@ -30,8 +30,8 @@ import re, time
 from pathlib import Path
 from sklearn.datasets import make_friedman1
 from kpm_engine import KPMRegressor, Model
-from kpm_engine.datasets.data_file import DataFile
-from kpm_engine.tables.columns import table_of_rows
+from kpm_engine.data.sources.data_file import DataFile
+from kpm_engine.data.formats.frames import table_of_rows
 from kpm_engine.workspaces.explore.saved import model_of
 x, y = make_friedman1(200_000, 10, noise=1.0, random_state=0)
 start = time.perf_counter()

@@ -5,7 +5,7 @@ from time import perf_counter
 
 from sklearn.decomposition import KernelPCA
 
-from kpm_engine.datasets.sources import find_source
+from kpm_engine.data.sources.sources import find_source
 from kpm_engine.theory.populations import make_population
 from kpm_engine.theory.settings import SpectrumSettings
 from kpm_engine.workspaces.spectrum.explorer import SpectrumExplorer

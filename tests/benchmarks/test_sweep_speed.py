@@ -5,14 +5,14 @@ from time import perf_counter
 import joblib
 import pytest
 
-from kpm_engine.compilation import compile_settings
-from kpm_engine.datasets.dataset import MAX_TRAINING_POINTS
-from kpm_engine.datasets.sources import Generated
-from kpm_engine.kpm import build_basis, problems_of
+from kpm_engine.data.dataset import MAX_TRAINING_POINTS
+from kpm_engine.data.sources.sources import Generated
+from kpm_engine.machine.compilation import compile_settings
+from kpm_engine.machine.kpm import build_basis, problems_of
+from kpm_engine.machine.selection.problem import FoldPlan
+from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.runtime.cache import Cache
 from kpm_engine.runtime.parallel.workers import using_workers
-from kpm_engine.selection.problem import FoldPlan
-from kpm_engine.settings import ModelSettings
 from tests.support import run_main
 
 LEAST_GAIN = 1.6

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from kpm_engine import KPMClassifier
-from kpm_engine.datasets.dataset import Dataset
-from kpm_engine.model import break_ties
-from kpm_engine.selection.folds import held_rows
-from kpm_engine.settings import ModelSettings
+from kpm_engine.data.dataset import Dataset
+from kpm_engine.machine.model import break_ties
+from kpm_engine.machine.selection.folds import held_rows
+from kpm_engine.machine.settings import ModelSettings
 from tests.support import fit_model, source_of, warning_codes, write_rare_class
 
 

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from kpm_engine.cli.commands import _is_closed_pipe
+from kpm_engine.data.formats.writing import save_rows
 from kpm_engine.runtime import folders
 from kpm_engine.runtime.files import replacing, write_atomically
 from kpm_engine.runtime.messages import InputError
-from kpm_engine.tables.writing import save_rows
 from tests.support import ROOT, SOURCES, run
 
 KILLED_SAVE = """

@@ -7,12 +7,12 @@ import pytest
 
 from kpm_engine import KPMClassifier
 from kpm_engine.basis import eigenfunctions as basis
-from kpm_engine.datasets.sources import Generated
+from kpm_engine.data.sources.sources import Generated
+from kpm_engine.machine.selection.rules import RULES
+from kpm_engine.machine.spec import KernelPCA
+from kpm_engine.machine.tuning import width
 from kpm_engine.runtime import memory
 from kpm_engine.runtime.messages import InputError
-from kpm_engine.selection.rules import RULES
-from kpm_engine.spec import KernelPCA
-from kpm_engine.tuning import width
 from tests.support import warning_codes
 
 SIZE = basis.MAX_EXACT_POINTS + 1_000

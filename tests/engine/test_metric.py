@@ -13,7 +13,7 @@ from kpm_engine import KPMClassifier
 from kpm_engine.basis.grid import Grid
 from kpm_engine.basis.kernels import Gaussian, Polynomial, distances
 from kpm_engine.basis.metric import Metric, WithMetric
-from kpm_engine.tuning.metric_learning import Evidence
+from kpm_engine.machine.tuning.metric_learning import Evidence
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(1_300, 30))

@@ -7,7 +7,7 @@ import pytest
 
 from kpm_engine import KPMClassifier
 from kpm_engine.cli import data_options, fit, options
-from kpm_engine.variants.semi_supervised import with_known_labels
+from kpm_engine.machine.variants.semi_supervised import with_known_labels
 from kpm_engine.workspaces.explore.explorer import Explorer
 from kpm_engine.workspaces.explore.settings import Settings
 from tests.engine.recorded_fits import CASES, RECORD, fit_json, rounded

@@ -12,12 +12,12 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from kpm_engine import KPMRegressor
 from kpm_engine.basis.eigenfunctions import compute_basis
 from kpm_engine.basis.kernels import Gaussian
-from kpm_engine.datasets.dataset import Dataset
-from kpm_engine.datasets.sources import find_source
-from kpm_engine.selection.rules import RULES
-from kpm_engine.solvers.least_squares import RIDGES, SquaredPath
-from kpm_engine.tuning.regression_metric import Evidence
-from kpm_engine.workspaces.explore.regression.ridge import KernelRidge
+from kpm_engine.data.dataset import Dataset
+from kpm_engine.data.sources.sources import find_source
+from kpm_engine.machine.selection.rules import RULES
+from kpm_engine.machine.solvers.least_squares import RIDGES, SquaredPath
+from kpm_engine.machine.tuning.regression_metric import Evidence
+from kpm_engine.workspaces.explore.tabs.ridge import KernelRidge
 from kpm_gui.launch import main
 from tests.support import warning_codes, write_amounts
 

@@ -8,11 +8,12 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from kpm_engine import KPMClassifier, validation
-from kpm_engine.settings import ModelSettings
+from kpm_engine import KPMClassifier
+from kpm_engine.machine.settings import ModelSettings
+from kpm_engine.results import validation
 from kpm_engine.workspaces.explore.explorer import Explorer
+from kpm_engine.workspaces.explore.measures.validated import VALIDATED_CURVE
 from kpm_engine.workspaces.explore.settings import Settings, View
-from kpm_engine.workspaces.explore.validated import VALIDATED_CURVE
 from kpm_gui.launch import main
 from tests.support import source_of
 

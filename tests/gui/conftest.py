@@ -3,7 +3,7 @@ from functools import lru_cache
 import pytest
 
 from kpm_engine.theory.truth import by_quadrature
-from kpm_engine.workspaces.explore import eigenfunctions
+from kpm_engine.workspaces.explore.lower import eigenfunctions
 from tests.support import QT_PROBLEM
 
 

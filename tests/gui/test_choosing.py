@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 from PySide6.QtTest import QTest
 
-from kpm_engine.datasets.sources import Benchmark, Generated
+from kpm_engine.data.sources.sources import Benchmark, Generated
+from kpm_engine.machine.selection.rules import RULES
+from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.plotting.marks import Text
-from kpm_engine.selection.rules import RULES
-from kpm_engine.settings import ModelSettings
-from kpm_engine.workspaces.explore.every_rule import VERDICTS_BY_RULE
-from kpm_engine.workspaces.explore.held_out import TEST_CURVES
+from kpm_engine.workspaces.explore.measures.held_out import TEST_CURVES
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import DECISION
-from kpm_engine.workspaces.explore.svm_baseline import SVM
+from kpm_engine.workspaces.explore.tabs.every_rule import VERDICTS_BY_RULE
+from kpm_engine.workspaces.explore.tabs.svm_baseline import SVM
 from kpm_gui.widgets.card import Card
 from tests.gui.finding import find, visible
 from tests.gui.user import BOUNDARY, LEFT, RISK, STAIRCASE, ZOOM, User

@@ -5,9 +5,9 @@ from PySide6.QtWidgets import QDialog
 from sklearn.metrics import confusion_matrix
 
 from kpm_engine import KPMClassifier
-from kpm_engine.datasets import benchmark_file
-from kpm_engine.datasets.bundled import BUNDLED
-from kpm_engine.workspaces.explore.held_out import TEST_CONFUSION, TEST_CURVES
+from kpm_engine.data.sources import benchmark_file
+from kpm_engine.data.sources.bundled import BUNDLED
+from kpm_engine.workspaces.explore.measures.held_out import TEST_CONFUSION, TEST_CURVES
 from tests.gui.finding import find
 from tests.gui.user import BOUNDARY, RISK
 from tests.support import loopback_server, write_benchmarks

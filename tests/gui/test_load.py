@@ -4,9 +4,10 @@ import threading
 
 import numpy as np
 
-from kpm_engine import KPMClassifier, kpm
+from kpm_engine import KPMClassifier
+from kpm_engine.machine import kpm
 from kpm_engine.runtime.task import report
-from kpm_engine.workspaces.explore.large_data import PREVIEW_POINTS
+from kpm_engine.workspaces.explore.picture.large_data import PREVIEW_POINTS
 from tests.gui.storm import Storm
 from tests.gui.user import BOUNDARY
 

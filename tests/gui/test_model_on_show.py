@@ -7,8 +7,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QCheckBox
 
-from kpm_engine.datasets.bundled import BUNDLED
-from kpm_engine.selection.rules import RULES
+from kpm_engine.data.sources.bundled import BUNDLED
+from kpm_engine.machine.selection.rules import RULES
 from kpm_engine.workspaces.explore.explorer import Explorer
 from kpm_gui import application
 from kpm_gui.startup import open_window

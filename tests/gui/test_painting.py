@@ -3,7 +3,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from kpm_engine.datasets.painted import Painted
+from kpm_engine.data.sources.painted import Painted
 from tests.gui.user import BOUNDARY, LEFT, REDO
 
 RIGHT = Qt.MouseButton.RightButton

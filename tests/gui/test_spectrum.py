@@ -6,9 +6,9 @@ from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from kpm_engine.workspaces.explore.eigenfunctions import TRUE_FUNCTIONS
-from kpm_engine.workspaces.explore.held_out import TEST_CONFUSION
-from kpm_engine.workspaces.explore.overlays import BAYES
+from kpm_engine.workspaces.explore.lower.eigenfunctions import TRUE_FUNCTIONS
+from kpm_engine.workspaces.explore.measures.held_out import TEST_CONFUSION
+from kpm_engine.workspaces.explore.picture.overlays import BAYES
 from kpm_gui.widgets.labels import ElidedLabel
 from tests.gui.finding import find
 from tests.gui.user import BOUNDARY, LEFT

@@ -3,8 +3,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QScrollArea
 
-from kpm_engine.datasets.sources import Generated
-from kpm_engine.settings import ModelSettings
+from kpm_engine.data.sources.sources import Generated
+from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.variants.extra_kernels import EACH_KERNEL
 from tests.gui.user import BOUNDARY, RISK, User

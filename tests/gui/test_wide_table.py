@@ -9,9 +9,9 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QToolTip
 
-from kpm_engine.settings import ModelSettings
+from kpm_engine.machine.settings import ModelSettings
+from kpm_engine.workspaces.explore.measures.validated import VALIDATION
 from kpm_engine.workspaces.explore.settings import Settings, opening_view
-from kpm_engine.workspaces.explore.validated import VALIDATION
 from tests.gui.finding import find
 from tests.gui.user import BOUNDARY, LEFT, UNDO, User
 from tests.support import source_of, write_wide_table

@@ -5,11 +5,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QCheckBox, QFileDialog
 
-from kpm_engine.benchmark.methods import METHODS
-from kpm_engine.datasets.benchmarks import BENCHMARKS
-from kpm_engine.datasets.sources import Benchmark
-from kpm_engine.workspaces.explore.held_out import TEST_CONFUSION
-from kpm_engine.workspaces.explore.svm_baseline import SVM
+from kpm_engine.data.sources.benchmarks import BENCHMARKS
+from kpm_engine.data.sources.sources import Benchmark
+from kpm_engine.results.benchmark.methods import METHODS
+from kpm_engine.workspaces.explore.measures.held_out import TEST_CONFUSION
+from kpm_engine.workspaces.explore.tabs.svm_baseline import SVM
 from kpm_gui.widgets.plot_view import PlotView
 from tests.gui.finding import find
 from tests.gui.user import BOUNDARY, LEFT

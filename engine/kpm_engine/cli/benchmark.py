@@ -5,19 +5,19 @@ import json
 import sys
 from pathlib import Path
 
-from kpm_engine.benchmark import sheets
-from kpm_engine.benchmark.methods import METHODS
-from kpm_engine.benchmark.plan import DRAWN_SPLITS, Plan, Results, set_name
-from kpm_engine.benchmark.run import Run
-from kpm_engine.benchmark.summary import summarise
-from kpm_engine.benchmark.thesis import TABLES
 from kpm_engine.cli import data_options, options
 from kpm_engine.cli.progress import progress_bars
 from kpm_engine.cli.workers import add_worker_options, workers_from
-from kpm_engine.datasets.benchmarks import BENCHMARKS
-from kpm_engine.datasets.sources import Source
+from kpm_engine.data.sources.benchmarks import BENCHMARKS
+from kpm_engine.data.sources.sources import Source
+from kpm_engine.machine.settings import ModelSettings
+from kpm_engine.results.benchmark import sheets
+from kpm_engine.results.benchmark.methods import METHODS
+from kpm_engine.results.benchmark.plan import DRAWN_SPLITS, Plan, Results, set_name
+from kpm_engine.results.benchmark.run import Run
+from kpm_engine.results.benchmark.summary import summarise
+from kpm_engine.results.benchmark.thesis import TABLES
 from kpm_engine.runtime.messages import InputError, require_one_of, require_whole
-from kpm_engine.settings import ModelSettings
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -9,7 +9,7 @@ from types import ModuleType
 
 from kpm_engine.cli import benchmark, figure, fit, inspect, predict, report, slope, spectrum
 from kpm_engine.cli.options import PROGRAM, Parser
-from kpm_engine.datasets.benchmarks import BenchmarksUnavailable
+from kpm_engine.data.sources.benchmarks import BenchmarksUnavailable
 from kpm_engine.runtime.messages import InputError
 
 # Each module has `configure(parser)` and `run(arguments)`, and its docstring is its help.

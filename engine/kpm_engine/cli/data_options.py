@@ -6,15 +6,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from kpm_engine.datasets.data_file import DataFile
-from kpm_engine.datasets.sources import Source, find_source, is_built_in, makes_numbers
-from kpm_engine.datasets.tabular import Tabular
+from kpm_engine.data.columns.roles import Chosen
+from kpm_engine.data.columns.targets import Task
+from kpm_engine.data.formats.opening import open_table, open_test_table
+from kpm_engine.data.formats.table import Reading, Role, Table
+from kpm_engine.data.sources.data_file import DataFile
+from kpm_engine.data.sources.sources import Source, find_source, is_built_in, makes_numbers
+from kpm_engine.data.sources.tabular import Tabular
 from kpm_engine.runtime.files import naming
 from kpm_engine.runtime.messages import InputError
-from kpm_engine.tables.opening import open_table, open_test_table
-from kpm_engine.tables.roles import Chosen
-from kpm_engine.tables.table import Reading, Role, Table
-from kpm_engine.tables.targets import Task
 
 DATA_HELP = "a generator, a bundled set, a benchmark or a file"
 SOURCE_FIELDS = ("size", "noise", "balance", "split", "classes", "test_share", "missing", "strays")

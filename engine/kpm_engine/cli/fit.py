@@ -8,20 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from kpm_engine import description
 from kpm_engine.cli import data_options, options
 from kpm_engine.cli.progress import progress_bars
 from kpm_engine.cli.workers import add_worker_options, workers_from
-from kpm_engine.compilation import compile_settings
-from kpm_engine.datasets.dataset import Dataset
-from kpm_engine.kpm import fit
-from kpm_engine.model import Fit
-from kpm_engine.report import report_of
+from kpm_engine.data.dataset import Dataset
+from kpm_engine.machine.compilation import compile_settings
+from kpm_engine.machine.kpm import fit
+from kpm_engine.machine.model import Fit
+from kpm_engine.machine.settings import ModelSettings
+from kpm_engine.results import description
+from kpm_engine.results.report import report_of
+from kpm_engine.results.stored.model import store
+from kpm_engine.results.validation import needs_validation, validate
 from kpm_engine.runtime.files import check_target
 from kpm_engine.runtime.messages import Diagnostic, InputError
-from kpm_engine.settings import ModelSettings
-from kpm_engine.stored.model import store
-from kpm_engine.validation import needs_validation, validate
 from kpm_engine.workspaces.explore.settings import Settings, opening_view
 from kpm_engine.workspaces.scenes.archive import ENDING, save_model, save_scene
 from kpm_engine.workspaces.scenes.scene import Scene

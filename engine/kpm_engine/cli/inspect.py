@@ -8,9 +8,9 @@ import numpy as np
 
 from kpm_engine.cli.data_options import add_column_options, add_no_label_option, file_from
 from kpm_engine.cli.progress import progress_bars
-from kpm_engine.datasets.data_file import DataFile, InterpretedTable
-from kpm_engine.tables.levels import NO_LEVEL
-from kpm_engine.tables.spelling import plain_class
+from kpm_engine.data.columns.levels import NO_LEVEL
+from kpm_engine.data.formats.spelling import plain_class
+from kpm_engine.data.sources.data_file import DataFile, InterpretedTable
 
 MAX_LISTED = 60
 

@@ -6,11 +6,16 @@ from typing import Any, NoReturn
 from msgspec.structs import replace
 
 from kpm_engine.basis.registry import KERNELS
-from kpm_engine.datasets.sources import Source
+from kpm_engine.data.sources.sources import Source
+from kpm_engine.machine.selection.rules import RULES
+from kpm_engine.machine.settings import (
+    COMBINATIONS,
+    SEMI_SUPERVISED,
+    ModelSettings,
+    kernel_parameters,
+)
+from kpm_engine.machine.variants.extra_kernels import entry_of
 from kpm_engine.runtime.messages import InputError
-from kpm_engine.selection.rules import RULES
-from kpm_engine.settings import COMBINATIONS, SEMI_SUPERVISED, ModelSettings, kernel_parameters
-from kpm_engine.variants.extra_kernels import entry_of
 
 PROGRAM = "kpm-explorer"
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from kpm_engine.cli.data_options import add_reading_options, reading_from
 from kpm_engine.cli.progress import progress_bars
+from kpm_engine.data.formats.writing import save_rows, write_rows
+from kpm_engine.results.stored.prediction import predict
 from kpm_engine.runtime.files import check_target
-from kpm_engine.stored.prediction import predict
-from kpm_engine.tables.writing import save_rows, write_rows
 from kpm_engine.workspaces.export.targets import check_scene_target
 from kpm_engine.workspaces.scenes.archive import load_any_scene, load_model
 

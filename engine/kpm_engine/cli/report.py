@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from kpm_engine.cli.progress import progress_bars
-from kpm_engine.datasets.sources import find_source, is_built_in
+from kpm_engine.data.sources.sources import find_source, is_built_in
 from kpm_engine.runtime.files import check_target
 from kpm_engine.runtime.messages import InputError, require_one_of
 from kpm_engine.workspaces.explore.settings import opening_settings

@@ -5,9 +5,9 @@ import json
 from pathlib import Path
 from typing import Any
 
+from kpm_engine.data.formats.model_table import read_model_table
+from kpm_engine.machine.selection.any_curve import METHODS, AnyCurve, Calibration
 from kpm_engine.runtime.messages import SettingError, require_one_of
-from kpm_engine.selection.any_curve import METHODS, AnyCurve, Calibration
-from kpm_engine.tables.model_table import read_model_table
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

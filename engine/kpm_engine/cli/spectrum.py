@@ -10,8 +10,8 @@ from kpm_engine.cli.data_options import add_no_label_option, source_from
 from kpm_engine.cli.options import add_kernel_parameters, kernel_parameters_from
 from kpm_engine.cli.progress import progress_bars
 from kpm_engine.cli.workers import add_worker_options, workers_from
-from kpm_engine.datasets.data_file import DataFile
-from kpm_engine.datasets.sources import Source
+from kpm_engine.data.sources.data_file import DataFile
+from kpm_engine.data.sources.sources import Source
 from kpm_engine.runtime.messages import Diagnostic, InputError
 from kpm_engine.theory.bounds import check_bounds
 from kpm_engine.theory.comparison import Comparison, tails

@@ -9,12 +9,12 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from kpm_engine.cli.progress import progress_bars
-from kpm_engine.datasets.data_file import DataFile
+from kpm_engine.data.columns.roles import assign_roles
+from kpm_engine.data.formats.writing import save_rows
+from kpm_engine.data.sources.data_file import DataFile
 from kpm_engine.runtime.cache import Cache
 from kpm_engine.runtime.files import check_target
 from kpm_engine.runtime.messages import InputError
-from kpm_engine.tables.roles import assign_roles
-from kpm_engine.tables.writing import save_rows
 from kpm_engine.theory.settings import SpectrumSettings
 from kpm_engine.theory.table_spectrum import LEVEL
 from kpm_engine.workspaces.spectrum import table

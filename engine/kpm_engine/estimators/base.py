@@ -11,14 +11,14 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from kpm_engine.basis.registry import kernel_name
-from kpm_engine.calibration import calibration_of
 from kpm_engine.estimators.inputs import PRECOMPUTED, Coordinates, dense, own_kernel
 from kpm_engine.estimators.risk_paths import RiskPaths
-from kpm_engine.importance import importances, probe_rows
-from kpm_engine.model import Fit
+from kpm_engine.machine.model import Fit
+from kpm_engine.machine.settings import ModelSettings
+from kpm_engine.results.calibration import calibration_of
+from kpm_engine.results.importance import importances, probe_rows
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.messages import InputError
-from kpm_engine.settings import ModelSettings
 
 COMPUTED_WHEN_READ = ("risk_path_", "feature_importances_")
 

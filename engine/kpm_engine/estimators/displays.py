@@ -9,18 +9,18 @@ from numpy.typing import ArrayLike
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_consistent_length, column_or_1d
 
-from kpm_engine.datasets.dataset import Dataset
-from kpm_engine.datasets.sources import Source
+from kpm_engine.data.dataset import Dataset
+from kpm_engine.data.sources.sources import Source
 from kpm_engine.estimators.base import KPMEstimator
+from kpm_engine.machine.selection.rules import RULES
 from kpm_engine.plotting.axes import draw_plot
 from kpm_engine.plotting.marks import Gallery, Plot
+from kpm_engine.results.stored.model import StoredModel
 from kpm_engine.runtime.messages import InputError, require_one_of, require_whole
-from kpm_engine.selection.rules import RULES
-from kpm_engine.stored.model import StoredModel
+from kpm_engine.workspaces.explore.choosing.risk import add_slope
 from kpm_engine.workspaces.explore.explorer import Explorer
 from kpm_engine.workspaces.explore.panels import PANELS
-from kpm_engine.workspaces.explore.planes import PLANES
-from kpm_engine.workspaces.explore.risk import add_slope
+from kpm_engine.workspaces.explore.picture.planes import PLANES
 from kpm_engine.workspaces.explore.settings import Settings, View
 from kpm_engine.workspaces.explore.snapshot import Snapshot
 

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_array
 
-from kpm_engine.datasets.functions import FUNCTIONS
-from kpm_engine.datasets.generators import GENERATORS
-from kpm_engine.datasets.sources import Generated, find_source
+from kpm_engine.data.sources.functions import FUNCTIONS
+from kpm_engine.data.sources.generators import GENERATORS
+from kpm_engine.data.sources.sources import Generated, find_source
 from kpm_engine.estimators.inputs import own_kernel
 from kpm_engine.runtime.arrays import Array, Labels
 from kpm_engine.runtime.messages import InputError, require_one_of, require_whole

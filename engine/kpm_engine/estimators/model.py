@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from kpm_engine.data.formats.frames import table_of_rows
+from kpm_engine.data.formats.spelling import as_number
+from kpm_engine.results.stored.model import StoredModel
+from kpm_engine.results.stored.prediction import Scored, read_rows, score_rows
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.files import naming
-from kpm_engine.stored.model import StoredModel
-from kpm_engine.stored.prediction import Scored, read_rows, score_rows
-from kpm_engine.tables.columns import table_of_rows
-from kpm_engine.tables.spelling import as_number
 from kpm_engine.workspaces.scenes.archive import load_model, save_model
 
 

@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 from sklearn.utils.validation import check_consistent_length, column_or_1d, validate_data
 
-from kpm_engine.compilation import compile_settings
-from kpm_engine.datasets.dataset import Dataset
+from kpm_engine.data.dataset import Dataset
 from kpm_engine.estimators.base import KPMEstimator
 from kpm_engine.estimators.inputs import dense, weighted_rows
-from kpm_engine.kpm import fit
+from kpm_engine.machine.compilation import compile_settings
+from kpm_engine.machine.kpm import fit
 from kpm_engine.runtime.arrays import Array, Numbers
 from kpm_engine.runtime.messages import InputError
 

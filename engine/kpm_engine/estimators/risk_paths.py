@@ -1,7 +1,7 @@
 """The estimator's `risk_path_`, kept without the basis and the solvers that it came from."""
 
-from kpm_engine.kpm import build_basis, problems_of
-from kpm_engine.model import Fit, risk_through
+from kpm_engine.machine.kpm import build_basis, problems_of
+from kpm_engine.machine.model import Fit, risk_through
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.cache import Cache
 

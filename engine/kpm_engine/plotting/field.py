@@ -12,9 +12,9 @@ from kpm_engine.basis.eigenfunctions import Basis
 from kpm_engine.basis.grid import Grid
 from kpm_engine.basis.grid_expansion import GridExpansion
 from kpm_engine.basis.kernels import Kernel
+from kpm_engine.machine.solvers.classifier import ROUNDING, Classifier
 from kpm_engine.plotting.marks import Line, Stroke
 from kpm_engine.runtime.arrays import Array, Bounds
-from kpm_engine.solvers.classifier import ROUNDING, Classifier
 
 FINE_RESOLUTION = 300
 COARSE_RESOLUTION = 110

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from kpm_engine.data.formats.writing import Cell
 from kpm_engine.plotting.marks import (
     Area,
     Axis,
@@ -22,7 +23,6 @@ from kpm_engine.plotting.marks import (
 )
 from kpm_engine.plotting.palette import WAVE_RAMP
 from kpm_engine.plotting.panel import DrawnPanel
-from kpm_engine.tables.writing import Cell
 
 HEADER = ("panel", "series", "x", "y", "value")
 

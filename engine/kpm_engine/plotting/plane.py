@@ -6,7 +6,7 @@ import numpy as np
 
 from kpm_engine.basis.grid import Grid, project
 from kpm_engine.basis.metric import Metric
-from kpm_engine.datasets.dataset import Dataset
+from kpm_engine.data.dataset import Dataset
 from kpm_engine.runtime.arrays import Array, Bounds, Indices, Labels, column_moments
 
 MAX_COMPONENTS = 10

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kpm_engine.datasets.law import Law
+from kpm_engine.data.sources.law import Law
 from kpm_engine.runtime.arrays import Array, row_blocks
 
 FINEST_BLUR = 1e-3  # a law with no noise has no density, so the nearest piece decides

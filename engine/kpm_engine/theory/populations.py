@@ -6,10 +6,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from kpm_engine.datasets.dataset import Dataset
-from kpm_engine.datasets.generators import GENERATORS
-from kpm_engine.datasets.law import Law
-from kpm_engine.datasets.sources import Generated, Source
+from kpm_engine.data.dataset import Dataset
+from kpm_engine.data.sources.generators import GENERATORS
+from kpm_engine.data.sources.law import Law
+from kpm_engine.data.sources.sources import Generated, Source
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.messages import require_number
 

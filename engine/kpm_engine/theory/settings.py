@@ -6,11 +6,11 @@ from msgspec.structs import replace
 from kpm_engine.basis.kernels import MAX_DEGREE, Kernel
 from kpm_engine.basis.registry import KERNELS, check_kernel_parameters
 from kpm_engine.basis.unit_kernels import BERNOULLI, Brownian, Sobolev
-from kpm_engine.datasets.data_file import DataFile
-from kpm_engine.datasets.sources import Source
+from kpm_engine.data.formats.layout import LABEL_NAMES
+from kpm_engine.data.formats.spelling import name_key
+from kpm_engine.data.sources.data_file import DataFile
+from kpm_engine.data.sources.sources import Source
 from kpm_engine.runtime.messages import require_number, require_one_of, require_whole
-from kpm_engine.tables.layout import LABEL_NAMES
-from kpm_engine.tables.spelling import name_key
 
 ALL_KERNELS: dict[str, type[Kernel]] = {**KERNELS, "sobolev": Sobolev, "brownian": Brownian}
 SIGMA_RANGE = (1e-30, 1e30)

@@ -7,8 +7,8 @@ import numpy as np
 
 from kpm_engine.basis.eigenfunctions import Basis, compute_basis
 from kpm_engine.basis.kernels import Kernel
-from kpm_engine.datasets.dataset import Dataset
-from kpm_engine.datasets.law import Law
+from kpm_engine.data.dataset import Dataset
+from kpm_engine.data.sources.law import Law
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.theory.closed_forms import closed_form
 from kpm_engine.theory.populations import REFERENCE_SIZE, Planar, Population, Reference

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec import Struct, structs
 
+from kpm_engine.data.formats.model_table import as_models
+from kpm_engine.data.formats.table import Table
+from kpm_engine.machine.selection.any_curve import METHODS, AnyCurve, Calibration
 from kpm_engine.plotting.marks import Axis, Line, Plot, Points, Symbol, Text, VerticalLine
 from kpm_engine.plotting.palette import Ink
 from kpm_engine.plotting.panel import Panel
@@ -23,9 +26,6 @@ from kpm_engine.plotting.risk_marks import (
 from kpm_engine.runtime.cache import Cache
 from kpm_engine.runtime.files import naming
 from kpm_engine.runtime.messages import require_one_of, require_whole
-from kpm_engine.selection.any_curve import METHODS, AnyCurve, Calibration
-from kpm_engine.tables.model_table import as_models
-from kpm_engine.tables.table import Table
 
 __all__ = [
     "METHODS",

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kpm_engine.benchmark.summary import Row
 from kpm_engine.plotting.marks import Axis, Line, Plot, Points, Stroke, Symbol
 from kpm_engine.plotting.palette import Ink
 from kpm_engine.plotting.panel import Panel
 from kpm_engine.plotting.risk_marks import CURRENT_POINT
+from kpm_engine.results.benchmark.summary import Row
 
 SPLITS = (Symbol(Ink.MUTED, 7, has_halo=True), Symbol(Ink.DOUBT, 9, "triangle", has_halo=True))
 MEAN = Stroke(Ink.ACCENT, 2.4)

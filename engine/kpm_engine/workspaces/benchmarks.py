@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from kpm_engine.benchmark.plan import Plan, Results
-from kpm_engine.benchmark.run import Run
+from kpm_engine.results.benchmark.plan import Plan, Results
+from kpm_engine.results.benchmark.run import Run
 
 
 @dataclass(frozen=True)

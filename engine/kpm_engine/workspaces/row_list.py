@@ -8,13 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kpm_engine.datasets.dataset import Dataset, Origin
+from kpm_engine.data.dataset import Dataset, Origin
+from kpm_engine.data.formats.table import Table
+from kpm_engine.data.formats.writing import Cell
 from kpm_engine.plotting.marks import Listing, Plot, Points, Symbol
 from kpm_engine.plotting.palette import Ink
 from kpm_engine.plotting.plane import shuffled
 from kpm_engine.runtime.arrays import Array, Indices, Mask
-from kpm_engine.tables.table import Table
-from kpm_engine.tables.writing import Cell
 
 BLOCK_ROWS = 1_000
 MAX_CELL_LETTERS = 40

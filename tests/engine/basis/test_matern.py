@@ -3,7 +3,7 @@ import pytest
 from sklearn.gaussian_process.kernels import Matern
 
 from kpm_engine import KernelSpectrum, KPMClassifier
-from kpm_engine.datasets.sources import Generated
+from kpm_engine.data.sources.sources import Generated
 
 
 @pytest.mark.parametrize("nu", [1.5, 2.5])

@@ -6,12 +6,12 @@ from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 from sklearn.preprocessing import label_binarize
 
 from kpm_engine import KPMClassifier
-from kpm_engine.benchmark.methods import METHODS
-from kpm_engine.benchmark.plan import Plan
-from kpm_engine.benchmark.run import Run
-from kpm_engine.benchmark.summary import summarise
-from kpm_engine.benchmark.thesis import TABLES
-from kpm_engine.datasets.sources import Benchmark, Generated, find_source
+from kpm_engine.data.sources.sources import Benchmark, Generated, find_source
+from kpm_engine.results.benchmark.methods import METHODS
+from kpm_engine.results.benchmark.plan import Plan
+from kpm_engine.results.benchmark.run import Run
+from kpm_engine.results.benchmark.summary import summarise
+from kpm_engine.results.benchmark.thesis import TABLES
 from kpm_engine.runtime.task import Cancelled, Watcher, watching
 from kpm_gui.launch import main
 from tests.engine.benchmark.heart_oracle import COSTS, DIMENSIONS, HeartSplit

@@ -6,7 +6,7 @@ from sklearn.datasets import make_moons
 from sklearn.preprocessing import scale
 
 from kpm_engine import KPMClassifier
-from kpm_engine.datasets import benchmark_file
+from kpm_engine.data.sources import benchmark_file
 from kpm_gui.launch import main
 from tests.support import loopback_server, run_main, write_benchmarks
 

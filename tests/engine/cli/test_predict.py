@@ -7,7 +7,7 @@ import pytest
 from msgspec.structs import replace
 from openpyxl import Workbook
 
-from kpm_engine.tables.reading import read_table
+from kpm_engine.data.formats.reading import read_table
 from kpm_engine.workspaces.any_curve import CurveSettings
 from kpm_engine.workspaces.labs.settings import with_table
 from kpm_engine.workspaces.labs.table import read_curve_table

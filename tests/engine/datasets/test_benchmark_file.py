@@ -3,9 +3,9 @@ import hashlib
 import numpy as np
 import pytest
 
-from kpm_engine.datasets import benchmark_file
-from kpm_engine.datasets.benchmarks import BENCHMARKS, BenchmarksUnavailable
-from kpm_engine.datasets.sources import Benchmark
+from kpm_engine.data.sources import benchmark_file
+from kpm_engine.data.sources.benchmarks import BENCHMARKS, BenchmarksUnavailable
+from kpm_engine.data.sources.sources import Benchmark
 from kpm_engine.runtime.task import Cancelled, Watcher, watching
 from tests.support import loopback_server, write_benchmarks
 

@@ -3,9 +3,9 @@ import csv
 import numpy as np
 import pytest
 
-from kpm_engine.datasets.painted import Painted
-from kpm_engine.settings import ModelSettings
-from kpm_engine.stored.prediction import predict
+from kpm_engine.data.sources.painted import Painted
+from kpm_engine.machine.settings import ModelSettings
+from kpm_engine.results.stored.prediction import predict
 from kpm_engine.workspaces.explore.saved import model_of
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.export.files import save_data

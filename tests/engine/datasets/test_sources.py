@@ -4,12 +4,12 @@ from msgspec.structs import replace
 from sklearn.datasets import load_iris, make_moons
 from sklearn.preprocessing import scale
 
-from kpm_engine.datasets.benchmarks import BENCHMARKS
-from kpm_engine.datasets.bundled import BUNDLED
-from kpm_engine.datasets.dataset import Dataset
-from kpm_engine.datasets.generators import GENERATORS
-from kpm_engine.datasets.law import Law
-from kpm_engine.datasets.sources import find_source
+from kpm_engine.data.dataset import Dataset
+from kpm_engine.data.sources.benchmarks import BENCHMARKS
+from kpm_engine.data.sources.bundled import BUNDLED
+from kpm_engine.data.sources.generators import GENERATORS
+from kpm_engine.data.sources.law import Law
+from kpm_engine.data.sources.sources import find_source
 from kpm_engine.runtime.messages import InputError
 
 PLANAR = [name for name in GENERATORS if not name.startswith("breiman")]

@@ -9,14 +9,15 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from kpm_engine import KPMClassifier
-from kpm_engine.datasets.sources import find_source
+from kpm_engine.data.sources.sources import find_source
+from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.plotting.marks import Plot
-from kpm_engine.settings import ModelSettings
 from kpm_engine.workspaces.explore.explorer import Explorer
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.export.files import picture, save_data
-from kpm_engine.workspaces.export.parts import PANELS_BY_WORKSPACE, parts_of
+from kpm_engine.workspaces.export.parts import parts_of
 from kpm_engine.workspaces.export.script import save_script
+from kpm_engine.workspaces.panels import PANELS_BY_WORKSPACE
 from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_gui.launch import main
 from tests.support import load_file, run_main, source_of, warning_codes, write_rare_class

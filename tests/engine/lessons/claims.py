@@ -5,18 +5,18 @@ from msgspec.structs import replace
 from sklearn.svm import SVC
 
 from kpm_engine import KPMClassifier
-from kpm_engine.benchmark.svm_baseline import COSTS
-from kpm_engine.selection.folds import FOLDS
-from kpm_engine.workspaces.explore.boundary import picture_agreement
-from kpm_engine.workspaces.explore.gram import GRAM
-from kpm_engine.workspaces.explore.held_out import TEST_CONFUSION, TEST_CURVES, TEST_RMSE
-from kpm_engine.workspaces.explore.hinge import margins
-from kpm_engine.workspaces.explore.overlays import BAYES
+from kpm_engine.machine.selection.folds import FOLDS
+from kpm_engine.results.benchmark.svm_baseline import COSTS
+from kpm_engine.workspaces.explore.choosing.verdict import judge
+from kpm_engine.workspaces.explore.measures.held_out import TEST_CONFUSION, TEST_CURVES, TEST_RMSE
+from kpm_engine.workspaces.explore.measures.validated import VALIDATION
 from kpm_engine.workspaces.explore.panels import PANELS
-from kpm_engine.workspaces.explore.svm_baseline import SVM
-from kpm_engine.workspaces.explore.validated import VALIDATION
+from kpm_engine.workspaces.explore.picture.boundary import picture_agreement
+from kpm_engine.workspaces.explore.picture.overlays import BAYES
+from kpm_engine.workspaces.explore.tabs.gram import GRAM
+from kpm_engine.workspaces.explore.tabs.hinge import margins
+from kpm_engine.workspaces.explore.tabs.svm_baseline import SVM
 from kpm_engine.workspaces.explore.variants.true_basis import OWN_BASIS_ERROR
-from kpm_engine.workspaces.explore.verdict import judge
 from tests.support import fit_model, warning_codes
 
 

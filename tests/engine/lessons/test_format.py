@@ -5,8 +5,8 @@ import pytest
 from msgspec.structs import replace
 from PIL import Image, ImageSequence
 
-from kpm_engine.datasets.painted import Painted
-from kpm_engine.datasets.sources import find_source
+from kpm_engine.data.sources.painted import Painted
+from kpm_engine.data.sources.sources import find_source
 from kpm_engine.plotting.formula import split_formulas, typeset
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.workspaces.explore.settings import Settings

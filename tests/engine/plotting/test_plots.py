@@ -1,15 +1,15 @@
 import numpy as np
 import pytest
 
-from kpm_engine.datasets.sources import Generated
+from kpm_engine.data.sources.sources import Generated
+from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.plotting.marks import Axis
 from kpm_engine.plotting.ticks import names_up, ticks
-from kpm_engine.settings import ModelSettings
-from kpm_engine.workspaces.explore.boundary import boundary_plot
+from kpm_engine.workspaces.explore.choosing.risk import risk_plot
 from kpm_engine.workspaces.explore.explorer import Explorer
-from kpm_engine.workspaces.explore.penalty import eigenvalue_plot, staircase_plot
-from kpm_engine.workspaces.explore.risk import risk_plot
+from kpm_engine.workspaces.explore.picture.boundary import boundary_plot
 from kpm_engine.workspaces.explore.settings import Settings, Show
+from kpm_engine.workspaces.explore.tabs.penalty import eigenvalue_plot, staircase_plot
 
 PLOTS = (boundary_plot, risk_plot, staircase_plot, eigenvalue_plot)
 

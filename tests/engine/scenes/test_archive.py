@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from kpm_engine.datasets.painted import Painted
-from kpm_engine.datasets.sources import find_source
+from kpm_engine.data.sources.painted import Painted
+from kpm_engine.data.sources.sources import find_source
+from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.runtime.arrays import Numbers
 from kpm_engine.runtime.messages import InputError
-from kpm_engine.settings import ModelSettings
 from kpm_engine.workspaces.explore.explorer import Explorer
 from kpm_engine.workspaces.explore.settings import Pin, Settings, Show, View
 from kpm_engine.workspaces.export.parts import parts_of

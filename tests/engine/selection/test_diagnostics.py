@@ -3,10 +3,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from kpm_engine.datasets.sources import Benchmark
-from kpm_engine.selection.rules import RULES
-from kpm_engine.settings import ModelSettings
-from kpm_engine.solvers.error_measure import Mistakes
+from kpm_engine.data.sources.sources import Benchmark
+from kpm_engine.machine.selection.rules import RULES
+from kpm_engine.machine.settings import ModelSettings
+from kpm_engine.machine.solvers.error_measure import Mistakes
 from tests.support import fit_model
 
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from kpm_engine.datasets.sources import Benchmark
-from kpm_engine.selection.staircase import Stretch, best_dimension, fit_stretch, staircase
-from kpm_engine.settings import ModelSettings
+from kpm_engine.data.sources.sources import Benchmark
+from kpm_engine.machine.selection.staircase import Stretch, best_dimension, fit_stretch, staircase
+from kpm_engine.machine.settings import ModelSettings
 from tests.support import fit_model
 
 

@@ -10,17 +10,17 @@ from scipy.optimize import linprog
 
 from kpm_engine.basis.eigenfunctions import compute_basis
 from kpm_engine.basis.kernels import Gaussian, Linear, Polynomial
-from kpm_engine.datasets.sources import Generated
+from kpm_engine.data.sources.sources import Generated
+from kpm_engine.machine.solvers import dual, rows
+from kpm_engine.machine.solvers import hinge_lp as programme
+from kpm_engine.machine.solvers.certificate import is_proved
+from kpm_engine.machine.solvers.distinct import distinct_points
+from kpm_engine.machine.solvers.dual import DualSolution, HingeDual
+from kpm_engine.machine.solvers.hinge_lp import HingeLP
+from kpm_engine.machine.solvers.path import HingePath
+from kpm_engine.machine.solvers.simplex import Simplex
+from kpm_engine.machine.solvers.working_set import WorkingSet
 from kpm_engine.runtime.task import Cancelled, Watcher, watching
-from kpm_engine.solvers import dual, rows
-from kpm_engine.solvers import hinge_lp as programme
-from kpm_engine.solvers.certificate import is_proved
-from kpm_engine.solvers.distinct import distinct_points
-from kpm_engine.solvers.dual import DualSolution, HingeDual
-from kpm_engine.solvers.hinge_lp import HingeLP
-from kpm_engine.solvers.path import HingePath
-from kpm_engine.solvers.simplex import Simplex
-from kpm_engine.solvers.working_set import WorkingSet
 
 SIZE, LARGEST = 1_200, 16
 CASES = (

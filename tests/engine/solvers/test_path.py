@@ -6,14 +6,14 @@ from sklearn.svm import SVC
 
 from kpm_engine.basis.eigenfunctions import compute_basis
 from kpm_engine.basis.kernels import Gaussian, Laplacian, Polynomial
-from kpm_engine.datasets.sources import Benchmark, Generated, find_source
+from kpm_engine.data.sources.sources import Benchmark, Generated, find_source
+from kpm_engine.machine.solvers.classifier import Classifier
+from kpm_engine.machine.solvers.dual import HingeDual
+from kpm_engine.machine.solvers.margin import central_intercept
+from kpm_engine.machine.solvers.path import HingePath
+from kpm_engine.machine.solvers.risks import predicted_signs
+from kpm_engine.machine.solvers.simplex import Simplex
 from kpm_engine.runtime.task import Cancelled, Watcher, watching
-from kpm_engine.solvers.classifier import Classifier
-from kpm_engine.solvers.dual import HingeDual
-from kpm_engine.solvers.margin import central_intercept
-from kpm_engine.solvers.path import HingePath
-from kpm_engine.solvers.risks import predicted_signs
-from kpm_engine.solvers.simplex import Simplex
 
 
 def solve(x, signs, kernel, dimension, weights=None):

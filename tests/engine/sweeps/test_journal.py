@@ -5,10 +5,10 @@ import os
 import numpy as np
 import pytest
 
-from kpm_engine.benchmark import journal
-from kpm_engine.benchmark.methods import Split
-from kpm_engine.datasets import benchmark_file
-from kpm_engine.datasets.sources import find_source
+from kpm_engine.data.sources import benchmark_file
+from kpm_engine.data.sources.sources import find_source
+from kpm_engine.results.benchmark import journal
+from kpm_engine.results.benchmark.methods import Split
 from kpm_engine.runtime.identity import fingerprint
 from kpm_gui.launch import main
 
@@ -74,7 +74,7 @@ def test_a_shorter_run_leaves_the_longer_ones_fits(ask, table, interrupted):
 @pytest.mark.parametrize("change", ["data", "setting", "code", "library"])
 def test_nothing_is_resumed_after_a_change(ask, table, interrupted, monkeypatch, change):
     # Even from the same journal: each line answers for itself.
-    monkeypatch.setattr("kpm_engine.benchmark.run.fingerprint", lambda _: interrupted.stem)
+    monkeypatch.setattr("kpm_engine.results.benchmark.run.fingerprint", lambda _: interrupted.stem)
     if change == "data":
         before = table.stat()
         table.write_text(table.read_text().replace("e-01", "e-02", 1))

@@ -17,14 +17,14 @@ import psutil
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from kpm_engine.datasets.sources import find_source
+from kpm_engine.data.sources.sources import find_source
+from kpm_engine.machine.selection.problem import FoldPlan
+from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.runtime.messages import SettingError, require_whole
 from kpm_engine.runtime.parallel import processes, workers
 from kpm_engine.runtime.parallel.sweep import Task, sweep
 from kpm_engine.runtime.parallel.workers import available_workers, using_workers
 from kpm_engine.runtime.task import Cancelled, Watcher, checkpoint, watching
-from kpm_engine.selection.problem import FoldPlan
-from kpm_engine.settings import ModelSettings
 from tests.support import ROOT, SOURCES, fit_model, run
 
 

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
+from kpm_engine.data.formats import collector, limits, text
+from kpm_engine.data.formats.reading import read_table
+from kpm_engine.data.formats.spelling import as_number
+from kpm_engine.data.formats.writing import save_rows
 from kpm_engine.runtime.messages import InputError
-from kpm_engine.tables import collector, limits, text
-from kpm_engine.tables.reading import read_table
-from kpm_engine.tables.spelling import as_number
-from kpm_engine.tables.writing import save_rows
 from tests.support import load_file
 
 PLAIN = "größe,weight,kind\n1.5,10,cat\n2.5,-20,dog\n3.5,3e1,cat\n4.5,40,dog\n"

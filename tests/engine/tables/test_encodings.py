@@ -2,8 +2,8 @@
 
 import pytest
 
-from kpm_engine.tables import text
-from kpm_engine.tables.reading import read_table
+from kpm_engine.data.formats import text
+from kpm_engine.data.formats.reading import read_table
 
 WORDS = [
     ("cp1252", "Größe", "männlich", "weiblich"),

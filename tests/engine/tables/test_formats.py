@@ -13,10 +13,10 @@ from openpyxl import Workbook
 from scipy.io import savemat
 from scipy.sparse import csc_matrix
 
+from kpm_engine.data.formats import limits
+from kpm_engine.data.formats.reading import read_table
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.runtime.task import Cancelled, Watcher, watching
-from kpm_engine.tables import limits
-from kpm_engine.tables.reading import read_table
 from tests.support import load_file
 
 X = np.random.default_rng(0).normal(size=(12, 3)).round(3) * (np.arange(36).reshape(12, 3) % 5 > 0)

@@ -12,10 +12,10 @@ import pytest
 import rdata
 from openpyxl import Workbook
 
+from kpm_engine.data.formats import limits
+from kpm_engine.data.formats.reading import read_table
 from kpm_engine.runtime import extras
 from kpm_engine.runtime.messages import InputError
-from kpm_engine.tables import limits
-from kpm_engine.tables.reading import read_table
 from tests.support import load_file, warning_codes
 
 FRAME = pd.DataFrame(

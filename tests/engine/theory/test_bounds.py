@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from kpm_engine.basis.kernels import Gaussian, Linear
-from kpm_engine.datasets.generators import GENERATORS
-from kpm_engine.datasets.law import Law
+from kpm_engine.data.sources.generators import GENERATORS
+from kpm_engine.data.sources.law import Law
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.theory import convergence
 from kpm_engine.theory.bayes import log_odds

@@ -4,7 +4,7 @@ import pytest
 from kpm_engine.basis.eigenfunctions import compute_basis
 from kpm_engine.basis.kernels import Gaussian
 from kpm_engine.basis.unit_kernels import Brownian, Sobolev
-from kpm_engine.datasets.sources import find_source
+from kpm_engine.data.sources.sources import find_source
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.theory.closed_forms import gaussian
 from kpm_engine.theory.draws import draw

@@ -4,8 +4,8 @@ import pytest
 from kpm_engine.basis.alignment import align
 from kpm_engine.basis.eigenfunctions import compute_basis
 from kpm_engine.basis.kernels import Gaussian, Laplacian
-from kpm_engine.datasets.law import Law, Piece
-from kpm_engine.datasets.sources import Generated, find_source
+from kpm_engine.data.sources.law import Law, Piece
+from kpm_engine.data.sources.sources import Generated, find_source
 from kpm_engine.theory.truth import by_quadrature, compute_truth
 
 NORMAL = Law(tuple(Piece(label, 0, lambda u: np.zeros((len(u), 2))) for label in (0, 1)), 1.0, 0.5)

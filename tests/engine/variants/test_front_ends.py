@@ -6,14 +6,14 @@ import runpy
 import numpy as np
 import pytest
 
-from kpm_engine.benchmark.methods import METHODS
-from kpm_engine.benchmark.plan import Plan, set_title
-from kpm_engine.benchmark.run import Run
-from kpm_engine.datasets.sources import Generated
-from kpm_engine.settings import ModelSettings
-from kpm_engine.stored.prediction import predict
+from kpm_engine.data.sources.sources import Generated
+from kpm_engine.machine.settings import ModelSettings
+from kpm_engine.results.benchmark.methods import METHODS
+from kpm_engine.results.benchmark.plan import Plan, set_title
+from kpm_engine.results.benchmark.run import Run
+from kpm_engine.results.stored.prediction import predict
 from kpm_engine.workspaces.explore.explorer import Explorer
-from kpm_engine.workspaces.explore.held_out import TEST_CONFUSION
+from kpm_engine.workspaces.explore.measures.held_out import TEST_CONFUSION
 from kpm_engine.workspaces.explore.saved import model_of
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.export.script import save_script

@@ -4,11 +4,11 @@ from scipy.optimize import minimize
 from sklearn.svm import SVC
 
 from kpm_engine import KPMClassifier
-from kpm_engine.datasets.sources import Generated
-from kpm_engine.settings import ModelSettings
-from kpm_engine.variants.norm_bound import rkhs_norm
+from kpm_engine.data.sources.sources import Generated
+from kpm_engine.machine.settings import ModelSettings
+from kpm_engine.machine.variants.norm_bound import rkhs_norm
 from kpm_engine.workspaces.explore.explorer import Explorer
-from kpm_engine.workspaces.explore.held_out import TEST_CURVES
+from kpm_engine.workspaces.explore.measures.held_out import TEST_CURVES
 from kpm_engine.workspaces.explore.settings import Settings, View
 from kpm_engine.workspaces.explore.variants.norm_bound import BOUND_MAP
 from tests.support import fit_model, warning_codes

@@ -5,9 +5,9 @@ import pytest
 from msgspec.structs import replace
 
 from kpm_engine import KPMClassifier
-from kpm_engine.datasets.sources import Generated, find_source
-from kpm_engine.settings import ModelSettings
-from kpm_engine.variants.semi_supervised import with_known_labels
+from kpm_engine.data.sources.sources import Generated, find_source
+from kpm_engine.machine.settings import ModelSettings
+from kpm_engine.machine.variants.semi_supervised import with_known_labels
 from kpm_engine.workspaces.explore.variants.semi_supervised import FEW_LABELS
 from tests.engine.variants.oracles import eigenfunctions, least_hinge
 from tests.support import fit_model

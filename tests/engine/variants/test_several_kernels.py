@@ -6,13 +6,13 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from kpm_engine import KPMClassifier
 from kpm_engine.basis.grid import Grid
 from kpm_engine.basis.kernels import Gaussian, Linear
-from kpm_engine.compilation import compile_settings
-from kpm_engine.datasets.sources import Generated
-from kpm_engine.kpm import fit
+from kpm_engine.data.sources.sources import Generated
+from kpm_engine.machine.compilation import compile_settings
+from kpm_engine.machine.kpm import fit
+from kpm_engine.machine.selection.rules import RULES
+from kpm_engine.machine.selection.staircase import staircase
+from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.runtime.cache import Cache
-from kpm_engine.selection.rules import RULES
-from kpm_engine.selection.staircase import staircase
-from kpm_engine.settings import ModelSettings
 from kpm_engine.workspaces.explore.variants.extra_kernels import TWO_SCALES
 from tests.engine.variants.oracles import eigenfunctions, least_hinge
 from tests.support import fit_model

@@ -7,16 +7,17 @@ import pytest
 from msgspec.structs import replace
 
 from kpm_engine import KPMClassifier
-from kpm_engine.datasets.sources import DataFile, Generated, find_source
+from kpm_engine.data.formats.reading import read_table
+from kpm_engine.data.sources.data_file import DataFile
+from kpm_engine.data.sources.sources import Generated, find_source
+from kpm_engine.machine.settings import ModelSettings
+from kpm_engine.machine.solvers.hinge_lp import HingeLP
 from kpm_engine.runtime.cache import Cache
 from kpm_engine.runtime.task import Cancelled, Watcher, watching
-from kpm_engine.settings import ModelSettings
-from kpm_engine.solvers.hinge_lp import HingeLP
-from kpm_engine.tables.reading import read_table
-from kpm_engine.workspaces.explore.boundary import boundary_plot
+from kpm_engine.workspaces.explore.choosing.risk import risk_plot
 from kpm_engine.workspaces.explore.explorer import Explorer
-from kpm_engine.workspaces.explore.held_out import TEST_CONFUSION, TEST_CURVES
-from kpm_engine.workspaces.explore.risk import risk_plot
+from kpm_engine.workspaces.explore.measures.held_out import TEST_CONFUSION, TEST_CURVES
+from kpm_engine.workspaces.explore.picture.boundary import boundary_plot
 from kpm_engine.workspaces.explore.settings import Settings, View
 from kpm_engine.workspaces.explore.snapshot import DECISION
 from tests.gui.tables import write_clouds

@@ -6,13 +6,13 @@ from msgspec.structs import replace
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
-from kpm_engine.datasets.sources import find_source
-from kpm_engine.settings import ModelSettings
-from kpm_engine.workspaces.explore import gram
-from kpm_engine.workspaces.explore.boundary import boundary_plot
+from kpm_engine.data.sources.sources import find_source
+from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.workspaces.explore.explorer import Explorer
-from kpm_engine.workspaces.explore.hinge import hinge_plot
+from kpm_engine.workspaces.explore.picture.boundary import boundary_plot
 from kpm_engine.workspaces.explore.settings import Settings, Show, View
+from kpm_engine.workspaces.explore.tabs import gram
+from kpm_engine.workspaces.explore.tabs.hinge import hinge_plot
 
 
 def snapshot_of(data, size=None, study="matrix", **model):

@@ -13,22 +13,22 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from kpm_engine import KPMClassifier
-from kpm_engine.datasets.sources import find_source
-from kpm_engine.settings import ModelSettings
-from kpm_engine.stored.prediction import predict
-from kpm_engine.validation import folds_of
-from kpm_engine.workspaces.explore import columns
-from kpm_engine.workspaces.explore.boundary import boundary_plot, picture_agreement
-from kpm_engine.workspaces.explore.eigenfunctions import strip_gallery
+from kpm_engine.data.sources.sources import find_source
+from kpm_engine.machine.settings import ModelSettings
+from kpm_engine.results.stored.prediction import predict
+from kpm_engine.results.validation import folds_of
 from kpm_engine.workspaces.explore.explorer import Explorer
-from kpm_engine.workspaces.explore.function_planes import score_at
-from kpm_engine.workspaces.explore.held_out import TEST_CONFUSION, TEST_CURVES
-from kpm_engine.workspaces.explore.roc import RANKING
-from kpm_engine.workspaces.explore.row_scores import best_scores
-from kpm_engine.workspaces.explore.rows import describe_row
+from kpm_engine.workspaces.explore.lower.eigenfunctions import strip_gallery
+from kpm_engine.workspaces.explore.lower.rows import describe_row
+from kpm_engine.workspaces.explore.measures.held_out import TEST_CONFUSION, TEST_CURVES
+from kpm_engine.workspaces.explore.measures.row_scores import best_scores
+from kpm_engine.workspaces.explore.measures.validated import VALIDATION
+from kpm_engine.workspaces.explore.picture.boundary import boundary_plot, picture_agreement
+from kpm_engine.workspaces.explore.picture.function_planes import score_at
 from kpm_engine.workspaces.explore.saved import model_of
 from kpm_engine.workspaces.explore.settings import Settings, View
-from kpm_engine.workspaces.explore.validated import VALIDATION
+from kpm_engine.workspaces.explore.tabs import columns
+from kpm_engine.workspaces.explore.tabs.roc import RANKING
 from kpm_engine.workspaces.export.script import save_script
 from kpm_engine.workspaces.scenes.archive import load_scene, save_scene
 from kpm_engine.workspaces.scenes.scene import Scene

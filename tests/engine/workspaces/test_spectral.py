@@ -6,10 +6,10 @@ from msgspec import structs
 from scipy.optimize import linprog
 
 from kpm_engine.basis.kernels import Gaussian
-from kpm_engine.datasets.sources import find_source
+from kpm_engine.data.sources.sources import find_source
+from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.plotting.marks import Gallery
 from kpm_engine.runtime.messages import InputError
-from kpm_engine.settings import ModelSettings
 from kpm_engine.theory.settings import SpectrumSettings
 from kpm_engine.theory.truth import by_quadrature
 from kpm_engine.workspaces.spectrum import PANELS

@@ -2,11 +2,11 @@ import threading
 
 import pytest
 
+from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.runtime import worker as worker_module
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.runtime.task import checkpoint
 from kpm_engine.runtime.worker import Worker
-from kpm_engine.settings import ModelSettings
 from kpm_engine.workspaces.explore.settings import Settings
 
 PATIENCE = 60

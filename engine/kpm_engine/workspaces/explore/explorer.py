@@ -8,21 +8,22 @@ from typing import Any
 
 from msgspec import structs
 
-from kpm_engine.datasets.painted import Painted
-from kpm_engine.model import Fit
+from kpm_engine.data.sources.painted import Painted
+from kpm_engine.machine.model import Fit
+from kpm_engine.machine.selection.averaging import VoteAtOneDimension
+from kpm_engine.machine.selection.by_hand import FixedDimension
+from kpm_engine.machine.selection.selector import Selector
+from kpm_engine.machine.solvers.loss import HingeLoss
+from kpm_engine.machine.solvers.path import Path
+from kpm_engine.machine.tuning.class_balance import ClassBalance
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.cache import Cache
 from kpm_engine.runtime.task import before_slow_work, checkpoint, report
-from kpm_engine.selection.averaging import VoteAtOneDimension
-from kpm_engine.selection.by_hand import FixedDimension
-from kpm_engine.selection.selector import Selector
-from kpm_engine.solvers.loss import HingeLoss
-from kpm_engine.solvers.path import Path
-from kpm_engine.tuning.class_balance import ClassBalance
-from kpm_engine.workspaces.explore import boundary, eigenfunctions
-from kpm_engine.workspaces.explore.large_data import is_large
+from kpm_engine.workspaces.explore.lower import eigenfunctions
 from kpm_engine.workspaces.explore.panels import EARLY_PARTS, LAST_PARTS, LATE_PARTS, STUDIES
-from kpm_engine.workspaces.explore.planes import PLANES, plane_name
+from kpm_engine.workspaces.explore.picture import boundary
+from kpm_engine.workspaces.explore.picture.large_data import is_large
+from kpm_engine.workspaces.explore.picture.planes import PLANES, plane_name
 from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.saved import (
     StoredRequest,

@@ -2,27 +2,22 @@
 
 from typing import Any
 
-from kpm_engine.workspaces.explore import (
-    boundary,
-    class_summary,
+from kpm_engine.workspaces.explore.choosing import noise, risk
+from kpm_engine.workspaces.explore.lower import class_summary, eigenfunctions, rows
+from kpm_engine.workspaces.explore.measures import held_out, row_scores, validated
+from kpm_engine.workspaces.explore.picture import boundary, overlays
+from kpm_engine.workspaces.explore.snapshot import Part
+from kpm_engine.workspaces.explore.tabs import (
     columns,
     confusion,
-    eigenfunctions,
     every_rule,
     firmness,
     gram,
-    held_out,
-    overlays,
     penalty,
-    risk,
-    row_scores,
-    rows,
+    ridge,
     svm_baseline,
-    validated,
     width_map,
 )
-from kpm_engine.workspaces.explore.regression import noise, ridge
-from kpm_engine.workspaces.explore.snapshot import Part
 from kpm_engine.workspaces.explore.variants import VARIANTS
 
 STUDIES = {

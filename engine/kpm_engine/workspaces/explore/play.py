@@ -3,7 +3,7 @@
 import numpy as np
 from msgspec.structs import replace
 
-from kpm_engine.datasets.sources import Generated
+from kpm_engine.data.sources.sources import Generated
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import Snapshot

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kpm_engine.datasets.data_file import DataFile, InterpretedTable
-from kpm_engine.datasets.dataset import count_rows
-from kpm_engine.diagnostics import check_training
+from kpm_engine.data.columns.roles import Roles, assign_roles
+from kpm_engine.data.dataset import count_rows
+from kpm_engine.data.formats.model_table import ModelTableError
+from kpm_engine.data.sources.data_file import DataFile, InterpretedTable
+from kpm_engine.machine.diagnostics import check_training
 from kpm_engine.runtime.messages import InputError
-from kpm_engine.tables.model_table import ModelTableError
-from kpm_engine.tables.roles import Roles, assign_roles
 
 MAX_CLASSES_LISTED = 8
 

@@ -4,17 +4,17 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import ParamSpec, TypeVar
 
-from kpm_engine.compilation import compile_settings, default_sigma
-from kpm_engine.datasets.data_file import DataFile
-from kpm_engine.datasets.dataset import Dataset
-from kpm_engine.kpm import fit
-from kpm_engine.model import Fit
+from kpm_engine.data.dataset import Dataset
+from kpm_engine.data.sources.data_file import DataFile
+from kpm_engine.machine.compilation import compile_settings, default_sigma
+from kpm_engine.machine.kpm import fit
+from kpm_engine.machine.model import Fit
+from kpm_engine.machine.settings import ModelSettings
+from kpm_engine.machine.spec import Spec
+from kpm_engine.results.thresholds import with_thresholds
 from kpm_engine.runtime.cache import Cache
 from kpm_engine.runtime.task import announce_slow_work
-from kpm_engine.settings import ModelSettings
-from kpm_engine.spec import Spec
-from kpm_engine.thresholds import with_thresholds
-from kpm_engine.workspaces.explore.large_data import has_preview, subsample
+from kpm_engine.workspaces.explore.picture.large_data import has_preview, subsample
 from kpm_engine.workspaces.explore.settings import Settings
 
 P = ParamSpec("P")

@@ -5,22 +5,22 @@ from dataclasses import replace
 import numpy as np
 from msgspec import structs
 
-from kpm_engine.compilation import compile_settings
-from kpm_engine.datasets.data_file import DataFile
-from kpm_engine.datasets.dataset import Dataset
-from kpm_engine.kpm import fit
-from kpm_engine.model import Fit
+from kpm_engine.data.dataset import Dataset
+from kpm_engine.data.sources.data_file import DataFile
+from kpm_engine.machine.compilation import compile_settings
+from kpm_engine.machine.kpm import fit
+from kpm_engine.machine.model import Fit
+from kpm_engine.machine.settings import ModelSettings
+from kpm_engine.machine.spec import Spec
+from kpm_engine.results.stored.as_spec import spec_of
+from kpm_engine.results.stored.model import StoredModel, store
+from kpm_engine.results.validation import validate
 from kpm_engine.runtime.cache import Cache
 from kpm_engine.runtime.messages import Diagnostic, InputError
-from kpm_engine.settings import ModelSettings
-from kpm_engine.spec import Spec
-from kpm_engine.stored.as_spec import spec_of
-from kpm_engine.stored.model import StoredModel, store
-from kpm_engine.validation import validate
+from kpm_engine.workspaces.explore.measures.validated import VALIDATION
 from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import DECISION, Snapshot
-from kpm_engine.workspaces.explore.validated import VALIDATION
 
 MAX_COMPARED_ROWS = 2_000
 ALIKE = 1e-3  # of the scores' spread: two machines round a learned metric differently

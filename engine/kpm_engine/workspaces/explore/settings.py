@@ -5,15 +5,15 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kpm_engine.datasets.data_file import DataFile
-from kpm_engine.datasets.sources import Benchmark, Generated, Source, find_source
-from kpm_engine.datasets.tabular import Tabular
+from kpm_engine.data.sources.data_file import DataFile
+from kpm_engine.data.sources.sources import Benchmark, Generated, Source, find_source
+from kpm_engine.data.sources.tabular import Tabular
+from kpm_engine.machine.settings import ModelSettings
+from kpm_engine.results.stored.model import StoredModel
+from kpm_engine.results.thresholds import Thresholds
 from kpm_engine.runtime.arrays import Bounds as Bounds
 from kpm_engine.runtime.arrays import Numbers
 from kpm_engine.runtime.messages import require_number, require_whole
-from kpm_engine.settings import ModelSettings
-from kpm_engine.stored.model import StoredModel
-from kpm_engine.thresholds import Thresholds
 
 ASPECT_RANGE = (0.2, 5.0)
 MAX_THRESHOLD = 1e9

@@ -7,22 +7,22 @@ from typing import Any, Generic, TypeVar
 
 from msgspec import structs
 
-from kpm_engine.datasets.dataset import Dataset
-from kpm_engine.datasets.sources import Source, split_of
-from kpm_engine.model import Confusion, Fit
+from kpm_engine.data.dataset import Dataset
+from kpm_engine.data.sources.sources import Source, split_of
+from kpm_engine.machine.model import Confusion, Fit
+from kpm_engine.machine.selection.selector import Choice
+from kpm_engine.machine.settings import ModelSettings
+from kpm_engine.machine.solvers.classifier import Classifier
 from kpm_engine.plotting.field import Boundary, Shades
 from kpm_engine.plotting.marks import STALE, Axis, Content, Plot
 from kpm_engine.plotting.panel import Panel
 from kpm_engine.plotting.plane import Plane
 from kpm_engine.plotting.thumbnails import Thumbnail
-from kpm_engine.report import report_of
+from kpm_engine.results.report import report_of
+from kpm_engine.results.validation import Validation
 from kpm_engine.runtime.arrays import Array, Mask, Numbers
-from kpm_engine.selection.selector import Choice
-from kpm_engine.settings import ModelSettings
-from kpm_engine.solvers.classifier import Classifier
-from kpm_engine.validation import Validation
-from kpm_engine.workspaces.explore.class_profiles import Profile, Wave
-from kpm_engine.workspaces.explore.large_data import Counts, has_preview
+from kpm_engine.workspaces.explore.lower.class_profiles import Profile, Wave
+from kpm_engine.workspaces.explore.picture.large_data import Counts, has_preview
 from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.settings import (
     ErrorPanel,

@@ -5,10 +5,10 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from kpm_engine.datasets.sources import Generated
+from kpm_engine.data.sources.sources import Generated
 from kpm_engine.theory.settings import SpectrumSettings
+from kpm_engine.workspaces.explore.choosing.verdict import summary
 from kpm_engine.workspaces.explore.snapshot import Snapshot
-from kpm_engine.workspaces.explore.verdict import summary
 from kpm_engine.workspaces.scenes.scene import Scene
 
 SYMBOLS = {"sigma": "σ", "penalty": "λ"}

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from kpm_engine.datasets.dataset import Dataset
-from kpm_engine.datasets.own_rows import own_rows
+from kpm_engine.data.dataset import Dataset
+from kpm_engine.data.formats.writing import save_rows
+from kpm_engine.data.own_rows import own_rows
 from kpm_engine.plotting.figure_style import FigureStyle
 from kpm_engine.plotting.numbers import number_rows
 from kpm_engine.plotting.panel import DrawnPanel
 from kpm_engine.runtime.files import write_atomically
-from kpm_engine.tables.writing import save_rows
 
 PICTURES = {".pdf": "PDF", ".svg": "SVG", ".png": "PNG"}
 ENDINGS = (*PICTURES, ".csv")

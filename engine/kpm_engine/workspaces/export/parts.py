@@ -4,13 +4,13 @@ import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
-from kpm_engine.datasets.painted import Painted
+from kpm_engine.data.sources.painted import Painted
 from kpm_engine.plotting.marks import Gallery, Plot
 from kpm_engine.plotting.panel import DrawnPanel, Panel
 from kpm_engine.runtime.messages import InputError, require_one_of
 from kpm_engine.workspaces.any_curve import CurveExplorer
-from kpm_engine.workspaces.explore.boundary import canvas_plot
 from kpm_engine.workspaces.explore.explorer import Explorer
+from kpm_engine.workspaces.explore.picture.boundary import canvas_plot
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import OTHER_TASK
 from kpm_engine.workspaces.labs.explorer import LabExplorer

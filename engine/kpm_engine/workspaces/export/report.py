@@ -6,18 +6,18 @@ from string import ascii_uppercase
 
 from msgspec.structs import replace
 
-from kpm_engine import description
 from kpm_engine.plotting.blocks import Block, Panels, Paragraph, Ruled, Section
 from kpm_engine.plotting.marks import Listing
 from kpm_engine.plotting.panel import DrawnPanel
+from kpm_engine.results import description
 from kpm_engine.runtime.cache import Cache
 from kpm_engine.runtime.files import write_atomically
 from kpm_engine.runtime.task import part_of
+from kpm_engine.workspaces.explore.choosing.verdict import threshold_remarks
 from kpm_engine.workspaces.explore.explorer import Explorer
+from kpm_engine.workspaces.explore.measures.validated import VALIDATION, lacks_test_rows
 from kpm_engine.workspaces.explore.panels import PANELS
 from kpm_engine.workspaces.explore.snapshot import Snapshot
-from kpm_engine.workspaces.explore.validated import VALIDATION, lacks_test_rows
-from kpm_engine.workspaces.explore.verdict import threshold_remarks
 from kpm_engine.workspaces.export.captions import caption_of, kernel_of
 from kpm_engine.workspaces.export.parts import parts_of, parts_of_step
 from kpm_engine.workspaces.scenes.scene import Scene

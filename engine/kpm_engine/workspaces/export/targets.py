@@ -9,15 +9,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from kpm_engine.datasets.data_file import DataFile
-from kpm_engine.datasets.painted import Painted
+from kpm_engine.data.formats.origins import Candidate
+from kpm_engine.data.formats.table import Table
+from kpm_engine.data.formats.writing import FILE_ENCODING
+from kpm_engine.data.sources.data_file import DataFile
+from kpm_engine.data.sources.painted import Painted
 from kpm_engine.plotting.numbers import HEADER
+from kpm_engine.results.stored.prediction import ADDED_COLUMNS
 from kpm_engine.runtime.files import check_not_input, overwrite_error
 from kpm_engine.runtime.messages import InputError
-from kpm_engine.stored.prediction import ADDED_COLUMNS
-from kpm_engine.tables.origins import Candidate
-from kpm_engine.tables.table import Table
-from kpm_engine.tables.writing import FILE_ENCODING
 from kpm_engine.workspaces.labs.table import CurveTable, read_curve_table
 from kpm_engine.workspaces.scenes.scene import Scene
 

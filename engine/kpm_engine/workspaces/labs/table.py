@@ -9,13 +9,13 @@ from pathlib import Path
 import numpy as np
 from msgspec import Struct
 
+from kpm_engine.data.columns.encoding import MAX_FEATURE
+from kpm_engine.data.formats.collector import RaggedRow
+from kpm_engine.data.formats.reading import read_table
+from kpm_engine.data.formats.table import Reading
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.files import naming
 from kpm_engine.runtime.messages import InputError, require_whole
-from kpm_engine.tables.collector import RaggedRow
-from kpm_engine.tables.encoding import MAX_FEATURE
-from kpm_engine.tables.reading import read_table
-from kpm_engine.tables.table import Reading
 
 MIN_ROWS, MAX_ROWS = 3, 500
 MIN_SAMPLES, MAX_COLUMNS = 2, 500

@@ -10,14 +10,14 @@ import msgspec
 from msgspec.structs import replace
 from numpy.lib import format as npy
 
-from kpm_engine.datasets.data_file import DataFile
-from kpm_engine.datasets.painted import Painted
+from kpm_engine.data.formats.archives import read_array, unpacked_size
+from kpm_engine.data.sources.data_file import DataFile
+from kpm_engine.data.sources.painted import Painted
+from kpm_engine.results.stored.model import StoredModel
 from kpm_engine.runtime import files
 from kpm_engine.runtime.arrays import Numbers
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.runtime.task import report
-from kpm_engine.stored.model import StoredModel
-from kpm_engine.tables.archives import read_array, unpacked_size
 from kpm_engine.workspaces.explore.saved import model_of
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import Snapshot

@@ -4,19 +4,19 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from kpm_engine.datasets.data_file import DataFile
-from kpm_engine.datasets.sources import Benchmark
-from kpm_engine.tables.layout import LABEL_NAMES
-from kpm_engine.tables.levels import count_levels
-from kpm_engine.tables.spelling import name_key
-from kpm_engine.tables.table import Table
-from kpm_engine.tables.traits import (
+from kpm_engine.data.columns.levels import count_levels
+from kpm_engine.data.columns.traits import (
     is_remark,
     is_split_column,
     is_text_column,
     is_whole,
     max_classes,
 )
+from kpm_engine.data.formats.layout import LABEL_NAMES
+from kpm_engine.data.formats.spelling import name_key
+from kpm_engine.data.formats.table import Table
+from kpm_engine.data.sources.data_file import DataFile
+from kpm_engine.data.sources.sources import Benchmark
 from kpm_engine.workspaces.scenes.scene import Scene
 
 MAX_DIM = 50

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kpm_engine.datasets.sources import Generated, Source
-from kpm_engine.datasets.tabular import Tabular
+from kpm_engine.data.sources.sources import Generated, Source
+from kpm_engine.data.sources.tabular import Tabular
 from kpm_engine.runtime.messages import InputError, require_number, require_one_of
-from kpm_engine.workspaces.explore.held_out import TEST_CONFUSION, TEST_RMSE
+from kpm_engine.workspaces.explore.measures.held_out import TEST_CONFUSION, TEST_RMSE
+from kpm_engine.workspaces.explore.measures.validated import VALIDATION
 from kpm_engine.workspaces.explore.snapshot import Snapshot
-from kpm_engine.workspaces.explore.validated import VALIDATION
 
 OTHER_DATA = "The goal is for this step's own data. Undo your change to them."
 

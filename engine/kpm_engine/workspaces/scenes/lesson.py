@@ -10,15 +10,15 @@ import msgspec
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from kpm_engine.datasets.data_file import DataFile
-from kpm_engine.datasets.sources import find_source, is_built_in
+from kpm_engine.data.columns.roles import Chosen
+from kpm_engine.data.columns.targets import Task
+from kpm_engine.data.formats.opening import open_table
+from kpm_engine.data.formats.table import Reading
+from kpm_engine.data.sources.data_file import DataFile
+from kpm_engine.data.sources.sources import find_source, is_built_in
 from kpm_engine.runtime import files
 from kpm_engine.runtime.arrays import Numbers
 from kpm_engine.runtime.messages import InputError, require_one_of
-from kpm_engine.tables.opening import open_table
-from kpm_engine.tables.roles import Chosen
-from kpm_engine.tables.table import Reading
-from kpm_engine.tables.targets import Task
 from kpm_engine.workspaces.explore.settings import Settings, opening_settings
 from kpm_engine.workspaces.labs.settings import NoiseSettings
 from kpm_engine.workspaces.panels import PANELS_BY_WORKSPACE

@@ -11,13 +11,13 @@ from typing import Any, Literal, get_args
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kpm_engine.datasets.benchmarks import BENCHMARKS
-from kpm_engine.datasets.bundled import BUNDLED
-from kpm_engine.datasets.data_file import DataFile
-from kpm_engine.datasets.functions import FUNCTIONS
-from kpm_engine.datasets.generators import GENERATORS
-from kpm_engine.datasets.painted import Painted
-from kpm_engine.datasets.sources import Benchmark, Bundled, Generated, Source
+from kpm_engine.data.sources.benchmarks import BENCHMARKS
+from kpm_engine.data.sources.bundled import BUNDLED
+from kpm_engine.data.sources.data_file import DataFile
+from kpm_engine.data.sources.functions import FUNCTIONS
+from kpm_engine.data.sources.generators import GENERATORS
+from kpm_engine.data.sources.painted import Painted
+from kpm_engine.data.sources.sources import Benchmark, Bundled, Generated, Source
 from kpm_engine.runtime.messages import require_one_of
 from kpm_engine.theory.populations import LAWS
 from kpm_engine.theory.settings import REPEATS_AT_A_TIME, SpectrumSettings

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kpm_engine.datasets.dataset import Dataset
+from kpm_engine.data.dataset import Dataset
 from kpm_engine.plotting.field import shades
 from kpm_engine.plotting.marks import (
     Area,

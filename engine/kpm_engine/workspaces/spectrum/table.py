@@ -6,8 +6,12 @@ from functools import partial
 import numpy as np
 
 from kpm_engine.basis.kernels import natural_width
-from kpm_engine.datasets.data_file import DataFile
-from kpm_engine.datasets.dataset import Dataset, count_rows
+from kpm_engine.data.columns.levels import NO_LEVEL, category_key, count_levels, levels_of
+from kpm_engine.data.columns.traits import FEW_NUMBERS, is_text_column
+from kpm_engine.data.dataset import Dataset, count_rows
+from kpm_engine.data.formats.limits import MAX_CLASSES
+from kpm_engine.data.formats.table import Table
+from kpm_engine.data.sources.data_file import DataFile
 from kpm_engine.plotting.marks import (
     Axis,
     Bars,
@@ -27,10 +31,6 @@ from kpm_engine.plotting.value_colours import MISSING, ValueScale
 from kpm_engine.runtime.arrays import Bounds, Indices
 from kpm_engine.runtime.cache import Cache
 from kpm_engine.runtime.messages import InputError
-from kpm_engine.tables.levels import NO_LEVEL, category_key, count_levels, levels_of
-from kpm_engine.tables.limits import MAX_CLASSES
-from kpm_engine.tables.table import Table
-from kpm_engine.tables.traits import FEW_NUMBERS, is_text_column
 from kpm_engine.theory.settings import SpectrumSettings
 from kpm_engine.theory.table_spectrum import (
     LEVEL,
@@ -39,8 +39,8 @@ from kpm_engine.theory.table_spectrum import (
     TableSpectrum,
     spectrum_of,
 )
-from kpm_engine.workspaces.explore.classes import MANY_POINTS, class_symbol
-from kpm_engine.workspaces.explore.large_data import MAX_SINGLE_POINTS, Counts, count_points
+from kpm_engine.workspaces.explore.picture.classes import MANY_POINTS, class_symbol
+from kpm_engine.workspaces.explore.picture.large_data import MAX_SINGLE_POINTS, Counts, count_points
 from kpm_engine.workspaces.row_list import RowList, from_file, identities, numeric
 from kpm_engine.workspaces.spectrum.eigenvalues import EMPIRICAL, index_axis, log_axis, series
 

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from kpm_engine.datasets.sources import find_source
+from kpm_engine.data.sources.sources import find_source
+from kpm_engine.machine.selection.by_hand import FixedDimension
+from kpm_engine.machine.selection.selector import DEFAULT_MAX_DIM
+from kpm_engine.machine.selection.staircase import dimensions
+from kpm_engine.machine.settings import ModelSettings
+from kpm_engine.machine.variants.extra_kernels import kernel_label
 from kpm_engine.plotting.marks import Line, Plot, Stroke
 from kpm_engine.plotting.palette import Ink
 from kpm_engine.runtime.arrays import Array
-from kpm_engine.selection.by_hand import FixedDimension
-from kpm_engine.selection.selector import DEFAULT_MAX_DIM
-from kpm_engine.selection.staircase import dimensions
-from kpm_engine.settings import ModelSettings
-from kpm_engine.variants.extra_kernels import kernel_label
 from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.settings import Settings, View
 from kpm_engine.workspaces.explore.snapshot import Part, Snapshot

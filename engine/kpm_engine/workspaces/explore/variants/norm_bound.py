@@ -6,21 +6,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kpm_engine.benchmark.svm_baseline import MAX_POINTS
-from kpm_engine.datasets.sources import Generated
+from kpm_engine.data.sources.sources import Generated
+from kpm_engine.machine.selection.by_hand import FixedDimension
+from kpm_engine.machine.settings import ModelSettings
+from kpm_engine.machine.solvers.classifier import member_scores
+from kpm_engine.machine.solvers.loss import HingeLoss
+from kpm_engine.machine.solvers.path import Path
+from kpm_engine.machine.solvers.risks import error_rates
+from kpm_engine.machine.spec import KernelPCA
+from kpm_engine.machine.variants.norm_bound import ON_THE_BOUND, NormPath, rkhs_norm
 from kpm_engine.plotting.marks import Axis, Cells, Line, Plot, Points, Stroke, Symbol, Text
 from kpm_engine.plotting.palette import VALLEY_RAMP, Ink
+from kpm_engine.results.benchmark.svm_baseline import MAX_POINTS
 from kpm_engine.runtime.arrays import Array, Indices, row_blocks
 from kpm_engine.runtime.task import part_of
-from kpm_engine.selection.by_hand import FixedDimension
-from kpm_engine.settings import ModelSettings
-from kpm_engine.solvers.classifier import member_scores
-from kpm_engine.solvers.loss import HingeLoss
-from kpm_engine.solvers.path import Path
-from kpm_engine.solvers.risks import error_rates
-from kpm_engine.spec import KernelPCA
-from kpm_engine.variants.norm_bound import ON_THE_BOUND, NormPath, rkhs_norm
-from kpm_engine.workspaces.explore.dimension_axis import LEAST, NOW, WAITING, rounded
+from kpm_engine.workspaces.explore.choosing.dimension_axis import LEAST, NOW, WAITING, rounded
 from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.settings import Settings, View
 from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Part, Snapshot, Study, for_classes

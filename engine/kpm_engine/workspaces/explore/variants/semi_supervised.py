@@ -6,15 +6,15 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from kpm_engine.datasets.sources import Generated
+from kpm_engine.data.sources.sources import Generated
+from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.plotting.field import contour_line
 from kpm_engine.plotting.marks import Plot, Stroke
 from kpm_engine.plotting.palette import Ink
 from kpm_engine.plotting.plane import Slice
 from kpm_engine.runtime.arrays import Array
-from kpm_engine.settings import ModelSettings
-from kpm_engine.workspaces.explore.held_out import error_on_test_rows
-from kpm_engine.workspaces.explore.regions import trace
+from kpm_engine.workspaces.explore.measures.held_out import error_on_test_rows
+from kpm_engine.workspaces.explore.picture.regions import trace
 from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import Part, Snapshot

@@ -4,9 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.plotting.marks import Plot
-from kpm_engine.settings import ModelSettings
-from kpm_engine.workspaces.explore.held_out import TEST_CONFUSION, TEST_RMSE, error_on_test_rows
+from kpm_engine.workspaces.explore.measures.held_out import (
+    TEST_CONFUSION,
+    TEST_RMSE,
+    error_on_test_rows,
+)
 from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.snapshot import Part, Snapshot, Study
 

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from kpm_engine.benchmark.svm_baseline import svm_scores
+from kpm_engine.machine.solvers.classifier import Classifier
+from kpm_engine.results.benchmark.svm_baseline import svm_scores
 from kpm_engine.runtime.cache import Cache
 from kpm_engine.runtime.messages import Diagnostic
 from kpm_engine.runtime.parallel.sweep import Task, sweep
-from kpm_engine.solvers.classifier import Classifier
 from kpm_engine.theory.labs.margin_law import MarginLaw, true_basis
 from kpm_engine.workspaces.labs.drawing import figure
 from kpm_engine.workspaces.labs.oracle.results import (

@@ -6,12 +6,12 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from kpm_engine.benchmark.svm_baseline import Svm, SvmProblem
+from kpm_engine.machine.selection.staircase import Staircase, staircase
+from kpm_engine.machine.solvers.classifier import linear_scores
+from kpm_engine.machine.solvers.loss import HingeLoss
+from kpm_engine.machine.solvers.path import Path
+from kpm_engine.results.benchmark.svm_baseline import Svm, SvmProblem
 from kpm_engine.runtime.arrays import Array
-from kpm_engine.selection.staircase import Staircase, staircase
-from kpm_engine.solvers.classifier import linear_scores
-from kpm_engine.solvers.loss import HingeLoss
-from kpm_engine.solvers.path import Path
 from kpm_engine.theory.labs.margin_law import MarginLaw, SobolevWithoutConstant, true_basis
 
 DIMENSIONS_PER_ROOT = 3  # the best D is usually below this multiple of √n

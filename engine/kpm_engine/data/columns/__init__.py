@@ -1,0 +1,1 @@
+"""What a table's columns mean, and how they become numbers."""

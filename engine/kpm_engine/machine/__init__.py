@@ -1,0 +1,1 @@
+"""The two methods, and what they are made of."""

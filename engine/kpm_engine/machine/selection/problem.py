@@ -1,0 +1,206 @@
+"""One target, of two classes or of numbers, with all that rules have solved on it so far."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from kpm_engine.basis.eigenfunctions import MAX_EXACT_POINTS
+from kpm_engine.machine.selection.folds import held_rows
+from kpm_engine.machine.solvers.dimension_grid import RidgeFits
+from kpm_engine.machine.solvers.error_measure import ErrorMeasure
+from kpm_engine.machine.solvers.path import Path
+from kpm_engine.runtime.arrays import Array, Indices, Mask, row_blocks
+from kpm_engine.runtime.parallel.sweep import Task, sweep
+from kpm_engine.runtime.task import announce_slow_work, report
+
+QUICK_ENTRIES = 2_000  # points times dimensions, which are solved in a moment
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A path fitted without some rows, and tried on them. Each array runs from D = 1."""
+
+    clipped_risk: Array
+    hinge_risk: Array
+    mistakes: Array  # or squared errors: weighted, and summed over the rows held out
+    held: float  # their total weight
+
+
+@dataclass(frozen=True)
+class FoldPlan:
+    """Hold out, in turn, the first `used` of that many folds, and try D up to `count` on each."""
+
+    folds: int
+    used: int
+    seed: int | None
+    count: int
+    stops_early: bool  # where a fold's path becomes ill-conditioned
+
+
+@dataclass(eq=False)
+class _Fold:
+    """The rows held out, and what has been solved without them."""
+
+    held: Mask
+    path: Path | None = None
+    functions: Array | None = None  # the path's basis, at the rows held out
+
+    @property
+    def nbytes(self) -> int:
+        if self.path is None or self.functions is None:
+            return 0
+        return 2 * self.path.nbytes + self.functions.nbytes
+
+    def reaches(self, count: int, stops_early: bool) -> bool:
+        return self.path is not None and len(self.path) >= _length(self.path, count, stops_early)
+
+    def solve(self, whole: Path, count: int, stops_early: bool) -> "_Fold":
+        """Solve the fold's path, and return the fold so that a worker can send it back."""
+        if self.path is None:
+            report("Computing the spectrum", 0.0)
+            path = whole.of_rows(~self.held)
+            self.functions = path.basis.evaluate(whole.basis.points[self.held], path.basis.size)
+            self.path = path
+        _extend(self.path, count, stops_early)
+        return self
+
+    def trial(self, measure: ErrorMeasure, count: int, stops_early: bool) -> Trial:
+        path, held = self.path, self.held
+        assert path is not None
+        assert self.functions is not None
+        solved = _length(path, count, stops_early)
+        coefficients = path.coefficients(solved)
+        targets, weights = measure.targets[held], measure.weights[held]
+        mistakes = np.zeros(solved)
+        for rows in row_blocks(len(targets), solved):
+            losses = measure.losses(self.functions[rows], coefficients, targets[rows])
+            mistakes += weights[rows] @ losses
+        # Beyond the end of the fold's path, its last classifier stands in.
+        mistakes = np.pad(mistakes, (0, count - solved), mode="edge")
+        return Trial(path.risk(solved), path.hinge_risk(solved), mistakes, float(weights.sum()))
+
+
+class RiskCurve(ABC):
+    """What a selector reads. Each risk runs from D = 1, and is solved when it is asked for."""
+
+    measure: ErrorMeasure
+    targets: Array
+    weights: Array  # of mean 1
+    rank: int  # the largest D there is
+
+    @property
+    def size(self) -> int:
+        return len(self.targets)
+
+    @abstractmethod
+    def risk(self, count: int) -> Array:
+        """Return J(D): the clipped risk, or the mean squared error."""
+
+    @abstractmethod
+    def hinge_risk(self, count: int) -> Array: ...
+
+    @abstractmethod
+    def stable_length(self, count: int) -> int:
+        """Solve up to `count`, and return it, or the D where the path became ill-conditioned."""
+
+    @abstractmethod
+    def trials(self, plan: FoldPlan) -> list[Trial]: ...
+
+
+class Problem(RiskCurve):
+    """Keeps the path, the folds and the ridge fits, so that work is shared and can resume."""
+
+    def __init__(self, path: Path, copies: Indices | None = None) -> None:
+        """Wrap a path. Rows with equal numbers in `copies` are always held out together."""
+        self.path, self.copies, self.measure = path, copies, path.measure
+        self.targets, self.weights, self.rank = path.targets, path.weights, path.basis.size
+        self._folds: dict[bytes, _Fold] = {}
+        self._folds_seed: int | None = None
+        self._trials: dict[FoldPlan, list[Trial]] = {}
+        self._ridge_fits: dict[int, RidgeFits] = {}
+
+    @property
+    def nbytes(self) -> int:
+        folds = sum(fold.nbytes for fold in self._folds.values())
+        return self.path.nbytes + folds + sum(fit.nbytes for fit in self._ridge_fits.values())
+
+    def risk(self, count: int) -> Array:
+        self._solve(count, stops_early=False)
+        return self.path.risk(count)
+
+    def stable_length(self, count: int) -> int:
+        self._solve(count, stops_early=True)
+        return self.path.stable_length(count)
+
+    def hinge_risk(self, count: int) -> Array:
+        self.risk(count)
+        return self.path.hinge_risk(count)
+
+    def ridge_fits(self, dimension: int) -> RidgeFits:
+        if dimension not in self._ridge_fits:
+            self._ridge_fits[dimension] = self.path.ridge_fits(dimension, self.copies)
+        return self._ridge_fits[dimension]
+
+    def trials(self, plan: FoldPlan) -> list[Trial]:
+        if plan not in self._trials:
+            self._trials[plan] = self._validate(plan)
+        return self._trials[plan]
+
+    def _solve(self, count: int, stops_early: bool) -> None:
+        if (_length(self.path, count, stops_early) - len(self.path)) * self.size > QUICK_ENTRIES:
+            announce_slow_work()
+        _extend(self.path, count, stops_early)
+
+    def _validate(self, plan: FoldPlan) -> list[Trial]:
+        announce_slow_work()
+        if plan.seed != self._folds_seed:
+            self._folds, self._folds_seed = {}, plan.seed
+        path, reach = self.path, (plan.count, plan.stops_early)
+        rows = held_rows(self.measure.strata, plan.folds, plan.seed, self.copies)[: plan.used]
+        masks = {held.tobytes(): held for held in rows}
+        activity = "Cross-validating" if plan.used > 1 else "Validating"
+        tasks = [
+            Task(
+                activity,
+                partial(fold.solve, path.unsolved(), *reach),
+                partial(self._folds.__setitem__, key),
+            )
+            for key, held in masks.items()
+            if not (fold := self._folds.setdefault(key, _Fold(held))).reaches(*reach)
+        ]
+        done = len(masks) - len(tasks)
+        if len(path) < _length(path, *reach):  # five folds alone would leave one of two cores idle
+            whole = partial(_extend, path, *reach)
+            tasks.insert(0, Task(activity, whole, lambda _: None, is_local=True))
+        sweep(tasks, len(tasks), done)
+        trials = [self._folds[key].trial(self.measure, *reach) for key in masks]
+        if self.size > MAX_EXACT_POINTS:
+            self._folds = {}  # those of several classes would not fit in memory together
+        return trials
+
+
+def judges(problems: Sequence[Problem]) -> tuple[Indices, Array]:
+    """Return the class of each row on which ridge fits are judged, and its weight, of mean 1."""
+    rows = problems[0].path.judged_rows()
+    signs = np.array([problem.targets[rows] for problem in problems])
+    owners = signs.argmax(axis=0)
+    weights = np.array([problem.weights[rows] for problem in problems])[owners, range(len(rows))]
+    labels = (signs[0] > 0).astype(np.intp) if len(problems) == 1 else owners
+    return labels, weights / weights.mean()
+
+
+def _length(path: Path, count: int, stops_early: bool) -> int:
+    count = min(count, path.basis.size)
+    return path.stable_length(count) if stops_early else count
+
+
+def _extend(path: Path, count: int, stops_early: bool) -> None:
+    try:
+        while len(path) < (length := _length(path, count, stops_early)):
+            report("Solving", len(path) / length)
+            path.extend(len(path) + 1)
+    finally:
+        path.release_solver()

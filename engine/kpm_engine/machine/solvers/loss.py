@@ -1,0 +1,64 @@
+"""The losses. Each turns labels into targets, and each target into a path over D."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from kpm_engine.basis.eigenfunctions import Basis
+from kpm_engine.machine.solvers.least_squares import SquaredPath
+from kpm_engine.machine.solvers.path import HingePath, Path
+from kpm_engine.runtime.arrays import Array, Indices, Labels, Numbers
+
+Target = tuple[Array, Array]  # each point's number or its label as ±1, and its loss's weight
+
+
+class Loss(ABC):
+    balanced: bool = False
+
+    @abstractmethod
+    def targets(self, labels: Labels, classes: int) -> list[Target]: ...
+
+    @abstractmethod
+    def path(self, basis: Basis, target: Target) -> Path:
+        """Set up the path of a target. It is solved later, as far as it is needed."""
+
+    def unconstrained(self) -> "Loss":
+        """Return the loss without any constraint that a variant adds."""
+        return self
+
+
+@dataclass(frozen=True)
+class SquaredLoss(Loss):
+    row_weights: Numbers | None = None
+
+    def targets(self, labels: Labels, classes: int) -> list[Target]:
+        weights = np.ones(len(labels)) if self.row_weights is None else self.row_weights.array
+        return [(labels, weights / weights.mean())]
+
+    def path(self, basis: Basis, target: Target) -> Path:
+        return SquaredPath(basis, *target)
+
+
+@dataclass(frozen=True)
+class HingeLoss(Loss):
+    balanced: bool = False  # both sides of each target have the same total weight
+    class_weights: tuple[float, ...] | None = None
+    row_weights: Numbers | None = None
+
+    def targets(self, labels: Labels, classes: int) -> list[Target]:
+        """Make one target for two classes, and otherwise one for each class against the rest."""
+        return [self._target(labels, code) for code in ([1] if classes == 2 else range(classes))]
+
+    def path(self, basis: Basis, target: Target) -> Path:
+        return HingePath(basis, *target)
+
+    def _target(self, labels: Indices, positive: int) -> Target:
+        is_positive, weights = labels == positive, np.ones(len(labels))
+        if self.row_weights is not None:
+            weights *= self.row_weights.array
+        if self.balanced:
+            weights /= np.where(is_positive, weights @ is_positive, weights @ ~is_positive)
+        elif self.class_weights is not None:
+            weights *= np.array(self.class_weights)[labels]
+        return np.where(is_positive, 1.0, -1.0), weights / weights.mean()

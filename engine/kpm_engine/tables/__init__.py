@@ -1,1 +1,0 @@
-"""Read tables from the formats that people have, and write them for spreadsheets."""

@@ -1,0 +1,1 @@
+"""The curve on which D is chosen, and the verdict on that choice."""

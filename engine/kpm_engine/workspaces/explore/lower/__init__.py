@@ -1,0 +1,1 @@
+"""The panels along the bottom: eigenfunctions, rows and classes."""

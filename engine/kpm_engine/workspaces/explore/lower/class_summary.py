@@ -1,0 +1,71 @@
+"""One summary of many classes: each one's error and its D."""
+
+import numpy as np
+
+from kpm_engine.plotting.marks import Axis, Band, Bars, Plot, Text
+from kpm_engine.plotting.palette import Ink
+from kpm_engine.workspaces.explore.measures.held_out import TEST_CONFUSION
+from kpm_engine.workspaces.explore.measures.validated import VALIDATION
+from kpm_engine.workspaces.explore.picture.classes import class_symbol, shown_name
+from kpm_engine.workspaces.explore.settings import Settings
+from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Snapshot, for_classes
+
+LEAST_TOP = 10.0  # per cent
+
+
+def summary_plot(snapshot: Snapshot) -> Plot:
+    names, (counts, kind, opacity) = snapshot.sample.class_names, _best_counts(snapshot)
+    sizes = counts.sum(axis=1)
+    errors = 100 * (sizes - counts.diagonal()) / np.maximum(sizes, 1)
+    top = 1.45 * max(errors.max(), LEAST_TOP)
+    shared = f"one vote for all, around D = {snapshot.dimension}"
+    shared = shared if snapshot.is_average else "and its D"
+    plot = Plot(
+        Axis(-0.5, len(names) - 0.5, "class", names=tuple(map(shown_name, names))),
+        Axis(0, top, "error (%)", is_whole=True, in_drag="grows"),
+        note=f"{kind} error of each class    {shared}",
+        hint="click one to see it against the rest",
+        keys=names,
+    )
+    focus = snapshot.focus_class
+    plot.marks["focus"] = Band(focus - 0.5, focus + 0.5, Ink.ACCENT_WASH)
+    for code, (error, look) in enumerate(zip(errors.tolist(), snapshot.class_looks, strict=True)):
+        choice = snapshot.fit.choices[code if snapshot.has_many_classes else 0]
+        ink = class_symbol(look, 1).ink
+        plot.marks[f"error of {names[code]}"] = Bars([code], [error], 0.6, ink, opacity)
+        text = f"{error:.0f}%" if sizes[code] else "no rows"
+        text += f", D {choice.dimension}" * (not snapshot.is_average)
+        plot.marks[f"D of {names[code]}"] = Text(
+            code, text, Ink.TEXT, opacity, error + 0.16 * top, True, (1, top), choice.dimension
+        )
+    return plot
+
+
+def _best_counts(snapshot: Snapshot) -> tuple[np.ndarray, str, float]:
+    """Return the held-out confusion if there is one, with its name and its opacity."""
+    validation, classes = snapshot.get(VALIDATION), len(snapshot.sample.class_names)
+    for confusion, kind, opacity in (
+        (snapshot.get(TEST_CONFUSION), "test", snapshot.opacity(TEST_CONFUSION)),
+        (validation and validation.confusion, "validated", snapshot.opacity(VALIDATION)),
+    ):
+        if confusion and snapshot.shows_held_out and len(confusion.counts) == classes:
+            return confusion.counts, kind, opacity
+    return snapshot.confusion.counts, "training", 1.0
+
+
+def _focus_on(settings: Settings, plot: Plot, x: float, _: float) -> Settings:
+    return settings.changed("view", focus=plot.key_at(x))
+
+
+PANEL = for_classes(
+    ExplorePanel(
+        name="classes",
+        title="Classes",
+        help="The share of each class's rows that are given another class, and the D of its "
+        "classifier. Click a class to show it against the rest in the other panels",
+        plot=summary_plot,
+        is_shown=lambda snapshot: snapshot.lower_panel == "classes",
+        click=_focus_on,
+        is_wide=True,
+    )
+)

@@ -1,0 +1,1 @@
+"""How the model on show does on rows that it has not seen."""

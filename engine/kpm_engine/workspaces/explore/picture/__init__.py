@@ -1,0 +1,1 @@
+"""The main picture: the boundary or the fitted function, over the points."""

@@ -1,0 +1,86 @@
+"""Where each row is drawn in the main picture, so that it can be pointed at and marked."""
+
+import numpy as np
+
+from kpm_engine.plotting.marks import Density, Line, Plot, Stroke, Text
+from kpm_engine.plotting.palette import Ink
+from kpm_engine.plotting.plane import Cloud
+from kpm_engine.runtime.arrays import Array, Indices
+from kpm_engine.workspaces.explore.measures.row_scores import best_scores, scores_part
+from kpm_engine.workspaces.explore.picture.classes import MANY_POINTS, class_points, class_symbol
+from kpm_engine.workspaces.explore.picture.function_planes import HELD_OUT_SHARE, place_of
+from kpm_engine.workspaces.explore.picture.large_data import MAX_SINGLE_POINTS, count_points
+from kpm_engine.workspaces.explore.snapshot import Snapshot
+from kpm_engine.workspaces.row_list import mark_selected
+
+GOLDEN = 0.618034  # spreads any run of rows evenly over a lane
+LANES = ((0.07, 0.37), (0.43, 0.73))  # as shares of the band: the rest, then the class in focus
+
+
+def held_out_cloud(snapshot: Snapshot) -> Cloud | None:
+    """Place the held-out rows in the band under the exact picture, by their held-out scores."""
+    scores, code = best_scores(snapshot), snapshot.focus_class
+    if snapshot.plane_name != "exact" or scores is None or not snapshot.shows_held_out:
+        return None
+    if not len(rows := np.flatnonzero(scores.is_held)):
+        return None
+    labels = scores.labels[rows]
+    if snapshot.sample.is_regression:  # they need no band, as the diagonal serves them too
+        return Cloud(rows, np.column_stack([scores.scores[rows], labels]), labels)
+    low, high = np.array(LANES)[(labels == code).astype(np.intp)].T
+    heights = _in_band(snapshot, low + (high - low) * (rows * GOLDEN % 1))
+    return Cloud(rows, np.column_stack([place_of(scores.leads(code)[rows]), heights]), labels)
+
+
+def _in_band(snapshot: Snapshot, shares: Array) -> Array:
+    *_, bottom, top = snapshot.boundary.bounds
+    return bottom + (top - bottom) * HELD_OUT_SHARE * shares
+
+
+def band_top(snapshot: Snapshot) -> float:
+    return float(_in_band(snapshot, np.ones(1))[0])
+
+
+def add_held_out(plot: Plot, snapshot: Snapshot) -> None:
+    """Draw the band in which the held-out scores show what new rows would look like."""
+    (left, right, *_), marks = snapshot.boundary.bounds, plot.marks
+    part, cloud, names = (
+        scores_part(snapshot),
+        held_out_cloud(snapshot),
+        snapshot.sample.class_names,
+    )
+    opacity, looks = snapshot.opacity(part), snapshot.class_looks
+    marks["divider"] = Line([left, right], [band_top(snapshot)] * 2, Stroke(Ink.PANEL, 3))
+    text = "held-out rows"
+    if cloud is None:
+        is_coming = part in snapshot.pending and snapshot.shows_held_out
+        text = f"{text}…" if is_coming else "no held-out rows to show"
+    elif len(cloud.rows) > MAX_SINGLE_POINTS:
+        bounds, inks = snapshot.boundary.bounds, tuple(class_symbol(k, 1).ink for k in looks)
+        counts = count_points(cloud, len(names), bounds, snapshot.settings.view.aspect)
+        marks["held out"] = Density(counts, bounds, inks, names, opacity)
+    else:
+        size = 3 if len(cloud.rows) > MANY_POINTS / 2 else 4.5
+        marks["held out"] = class_points(
+            cloud.coordinates, cloud.labels, names, looks, size, opacity
+        )
+    height = float(_in_band(snapshot, np.array([0.87]))[0])
+    marks["band title"] = Text(left, text, Ink.MUTED, y=height)
+
+
+def located_rows(snapshot: Snapshot, with_hidden: bool = False) -> tuple[Indices, Array]:
+    """Return the rows that are drawn, and where. A held-out row can be drawn twice."""
+    plane = snapshot.plane
+    if snapshot.is_preview:
+        return np.empty(0, np.intp), np.empty((0, 2))
+    clouds = [plane.training, *filter(None, [held_out_cloud(snapshot)])]
+    rows = [cloud.rows for cloud in clouds]
+    if with_hidden or snapshot.show.test_points:
+        clouds.append(plane.test)
+        rows.append(plane.test.rows + snapshot.size)
+    return np.concatenate(rows), np.concatenate([cloud.coordinates for cloud in clouds])
+
+
+def mark_selection(plot: Plot, snapshot: Snapshot, selected: Indices) -> None:
+    if len(selected):
+        mark_selected(plot, *located_rows(snapshot, with_hidden=True), selected)

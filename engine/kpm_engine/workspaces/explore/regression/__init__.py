@@ -1,1 +1,0 @@
-"""What Explore shows of a regression, in place of what it shows of classes."""
