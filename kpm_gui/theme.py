@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QIcon, QPalette
 from PySide6.QtWidgets import QApplication, QWidget
 
 from kpm_engine.plotting.palette import Ink
-from kpm_engine.runtime.assets import ASSETS
+from kpm_engine.runtime.folders import ASSETS
 
 FONT_PIXELS = 13
 PRESENTER_ZOOM = 1.5

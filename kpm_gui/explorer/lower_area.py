@@ -12,7 +12,7 @@ from kpm_gui.widgets.card import Shelf
 from kpm_gui.widgets.panel_card import PanelCard
 from kpm_gui.widgets.rows_card import RowsCard
 from kpm_gui.widgets.selection import Selection
-from kpm_gui.widgets.switch import Switch
+from kpm_gui.widgets.tabs import Switch
 
 
 class LowerArea(Shelf):

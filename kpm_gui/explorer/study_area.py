@@ -20,8 +20,7 @@ from kpm_gui.widgets.number_control import NumberControl, Scale
 from kpm_gui.widgets.panel_card import PanelCard
 from kpm_gui.widgets.plot_view import PlotView
 from kpm_gui.widgets.selection import Selection
-from kpm_gui.widgets.switch import Switch
-from kpm_gui.widgets.tabs import Tabs
+from kpm_gui.widgets.tabs import Switch, Tabs
 
 ERROR_TABS = {"ROC": "roc", "PR": "precision-recall", "Training": "confusion", "Hinge": "hinge"}
 MATRICES = ("confusion", "test-confusion", "validated-confusion")

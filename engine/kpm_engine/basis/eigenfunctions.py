@@ -9,14 +9,15 @@ from functools import cached_property
 
 import numpy as np
 
-from kpm_engine.basis.approximation import Approximation, assess
 from kpm_engine.basis.derived_kernels import Centred
 from kpm_engine.basis.eigensolvers import leading_eigenpairs, solver_bytes
 from kpm_engine.basis.grid import Grid
 from kpm_engine.basis.kernels import Kernel
 from kpm_engine.basis.low_rank import (
     ACTIVITY,
+    Approximation,
     approximate,
+    assess,
     max_pivots,
     working_bytes,
 )

@@ -6,8 +6,7 @@ import sys
 from pathlib import Path
 
 from kpm_engine.cli import data_options, options
-from kpm_engine.cli.progress import progress_bars
-from kpm_engine.cli.workers import add_worker_options, workers_from
+from kpm_engine.cli.progress import add_worker_options, progress_bars, workers_from
 from kpm_engine.data.sources.benchmarks import BENCHMARKS
 from kpm_engine.data.sources.sources import Source
 from kpm_engine.machine.settings import ModelSettings

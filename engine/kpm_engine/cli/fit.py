@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from kpm_engine.cli import data_options, options
-from kpm_engine.cli.progress import progress_bars
-from kpm_engine.cli.workers import add_worker_options, workers_from
+from kpm_engine.cli.progress import add_worker_options, progress_bars, workers_from
 from kpm_engine.data.dataset import Dataset
 from kpm_engine.machine.compilation import compile_settings
 from kpm_engine.machine.kpm import fit

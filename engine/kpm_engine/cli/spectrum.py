@@ -8,8 +8,7 @@ from typing import Any
 from kpm_engine.cli import table_spectrum
 from kpm_engine.cli.data_options import add_no_label_option, source_from
 from kpm_engine.cli.options import add_kernel_parameters, kernel_parameters_from
-from kpm_engine.cli.progress import progress_bars
-from kpm_engine.cli.workers import add_worker_options, workers_from
+from kpm_engine.cli.progress import add_worker_options, progress_bars, workers_from
 from kpm_engine.data.sources.data_file import DataFile
 from kpm_engine.data.sources.sources import Source
 from kpm_engine.runtime.messages import Diagnostic, InputError

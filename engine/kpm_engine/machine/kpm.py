@@ -91,4 +91,4 @@ def _classifier(problem: Problem, choice: Choice, memo: Memo) -> Classifier:
         return choice.classifier
     if choice.vote:
         return choice.vote.classifier
-    return memo(problem.measure.function.of, problem.path.solution_at(choice.dimension))
+    return memo(problem.measure.function, problem.path.solution_at(choice.dimension).coefficients)

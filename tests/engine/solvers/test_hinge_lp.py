@@ -14,9 +14,8 @@ from kpm_engine.data.sources.sources import Generated
 from kpm_engine.machine.solvers import dual, rows
 from kpm_engine.machine.solvers import hinge_lp as programme
 from kpm_engine.machine.solvers.certificate import is_proved
-from kpm_engine.machine.solvers.distinct import distinct_points
 from kpm_engine.machine.solvers.dual import DualSolution, HingeDual
-from kpm_engine.machine.solvers.hinge_lp import HingeLP
+from kpm_engine.machine.solvers.hinge_lp import HingeLP, distinct_points
 from kpm_engine.machine.solvers.path import HingePath
 from kpm_engine.machine.solvers.simplex import Simplex
 from kpm_engine.machine.solvers.working_set import WorkingSet

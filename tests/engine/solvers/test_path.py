@@ -7,11 +7,10 @@ from sklearn.svm import SVC
 from kpm_engine.basis.eigenfunctions import compute_basis
 from kpm_engine.basis.kernels import Gaussian, Laplacian, Polynomial
 from kpm_engine.data.sources.sources import Benchmark, Generated, find_source
-from kpm_engine.machine.solvers.classifier import Classifier
+from kpm_engine.machine.solvers.classifier import Classifier, predicted_signs
 from kpm_engine.machine.solvers.dual import HingeDual
 from kpm_engine.machine.solvers.margin import central_intercept
 from kpm_engine.machine.solvers.path import HingePath
-from kpm_engine.machine.solvers.risks import predicted_signs
 from kpm_engine.machine.solvers.simplex import Simplex
 from kpm_engine.runtime.task import Cancelled, Watcher, watching
 
@@ -24,7 +23,9 @@ def solve(x, signs, kernel, dimension, weights=None):
 
 
 def scores(path, dimension, x):
-    return Classifier.of(path.solution_at(dimension)).scores(path.basis.evaluate(x, dimension))
+    return Classifier(path.solution_at(dimension).coefficients).scores(
+        path.basis.evaluate(x, dimension)
+    )
 
 
 def moons(noise, size=200, seed=1):

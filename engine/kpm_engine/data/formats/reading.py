@@ -11,7 +11,13 @@ from typing import BinaryIO
 
 from msgspec.structs import replace
 
-from kpm_engine.data.formats.archives import read_array, unpacked_size
+from kpm_engine.data.formats.archives import (
+    UNPACKERS,
+    read_array,
+    tables_in,
+    unpacked,
+    unpacked_size,
+)
 from kpm_engine.data.formats.arff import is_arff, read_arff
 from kpm_engine.data.formats.arrays import table_of_arrays
 from kpm_engine.data.formats.delimited import read_delimited, take_head
@@ -19,7 +25,6 @@ from kpm_engine.data.formats.json_records import is_json, read_json
 from kpm_engine.data.formats.libsvm import is_libsvm, read_libsvm
 from kpm_engine.data.formats.limits import MAX_BYTES, MAX_ROWS, check_bytes
 from kpm_engine.data.formats.matlab import read_matlab
-from kpm_engine.data.formats.packed import UNPACKERS, tables_in, unpacked
 from kpm_engine.data.formats.table import Reading, Table
 from kpm_engine.data.formats.text import TextFile
 from kpm_engine.data.formats.transcript import Transcript

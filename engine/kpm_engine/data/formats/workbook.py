@@ -1,9 +1,12 @@
 """Read a sheet of an Excel or OpenDocument workbook. Formulas give their saved values."""
 
+import re
+import zipfile
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import islice
 from typing import Any, BinaryIO
+from xml.etree import ElementTree
 
 import numpy as np
 from msgspec.structs import replace
@@ -12,7 +15,6 @@ from kpm_engine.data.formats.collector import Collector
 from kpm_engine.data.formats.delimited import SAMPLE_ROWS
 from kpm_engine.data.formats.layout import Row, find_layout
 from kpm_engine.data.formats.limits import check_shape
-from kpm_engine.data.formats.ods_merges import Merge, merges_in_ods
 from kpm_engine.data.formats.spelling import as_number, plain_number
 from kpm_engine.data.formats.table import Reading, Table
 from kpm_engine.data.formats.transcript import Transcript
@@ -22,6 +24,31 @@ from kpm_engine.runtime.task import report
 
 PREVIEW_ROWS = 60  # rows of each sheet, to find the one with the table
 UNSAVED = "its formulas have no saved values; open the file in a spreadsheet, and save it again"
+
+
+TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+Merge = tuple[tuple[int, int], tuple[int, int]]  # the first and the last (row, column), from 0
+
+
+def merges_in_ods(file: BinaryIO, sheet: str) -> list[Merge]:
+    with zipfile.ZipFile(file) as archive:
+        content = archive.read("content.xml")
+    if re.search(rb'rows-spanned="(?!1")', content) is None:
+        return []
+    tables = ElementTree.fromstring(content).iter(f"{TABLE}table")
+    table, merges, row = next(t for t in tables if t.get(f"{TABLE}name") == sheet), [], 0
+    for cells in table.iter(f"{TABLE}table-row"):
+        column = 0
+        for cell in cells:
+            if (span := _count(cell, "rows-spanned")) > 1:
+                merges.append(((row, column), (row + span - 1, column)))
+            column += _count(cell, "columns-repeated")
+        row += _count(cells, "rows-repeated")
+    return merges
+
+
+def _count(element: ElementTree.Element, what: str) -> int:
+    return int(element.get(f"{TABLE}number-{what}", 1))
 
 
 def read_workbook(

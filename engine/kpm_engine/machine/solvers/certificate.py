@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from kpm_engine.machine.solvers.classifier import hinge_risks_of_margins
 from kpm_engine.machine.solvers.dual import MIN_CAP, DualSolution
-from kpm_engine.machine.solvers.risks import hinge_risks_of_margins
 from kpm_engine.machine.solvers.rows import Rows
 from kpm_engine.runtime.arrays import Array
 

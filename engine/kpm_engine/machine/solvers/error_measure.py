@@ -13,8 +13,8 @@ from kpm_engine.machine.solvers.classifier import (
     Regressor,
     linear_scores,
     member_scores,
+    predicted_signs,
 )
-from kpm_engine.machine.solvers.risks import predicted_signs
 from kpm_engine.runtime.arrays import Array, Indices, quantile_bins
 
 # n times the usual penalty: twice what a dimension takes off the summed loss by fitting noise.

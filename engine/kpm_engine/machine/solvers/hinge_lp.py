@@ -4,18 +4,19 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kpm_engine.basis.eigenfunctions import Basis
 from kpm_engine.machine.solvers.certificate import is_proved
-from kpm_engine.machine.solvers.distinct import distinct_points
+from kpm_engine.machine.solvers.classifier import hinge_risks_of_margins
 from kpm_engine.machine.solvers.dual import MIN_CAP, DualSolution, HingeDual
 from kpm_engine.machine.solvers.margin import central_intercept, widest_margin
-from kpm_engine.machine.solvers.risks import hinge_risks_of_margins
 from kpm_engine.machine.solvers.rows import LazyRows, Rows, plain_rows
 from kpm_engine.machine.solvers.simplex import Simplex
 from kpm_engine.machine.solvers.working_set import WorkingSet
-from kpm_engine.runtime.arrays import Array, row_blocks
+from kpm_engine.runtime.arrays import Array, Indices, row_blocks, row_hashes
 from kpm_engine.runtime.memory import require_memory
+from kpm_engine.runtime.task import checkpoint
 
 WORKING_SET_FROM = 2_500  # points
 LEAST_SQUARES_SCALE = 2.0  # the hinge's scores are larger than those of least squares
@@ -26,6 +27,35 @@ MAX_COEFFICIENT = 1e8  # a coefficient this large magnifies the basis's rounding
 LARGE_COEFFICIENT = 1e4
 SEPARATED_RISK = 1e-10
 ROUNDED_RISK = 1e-9
+
+
+SAMPLE_SIZE = 5_000
+MAX_DISTINCT_SHARE = 0.6  # merge only if no more of the points are distinct
+
+
+def distinct_points(points: Array, signs: Array, weights: Array) -> tuple[Indices, Array] | None:
+    """Return one row for each distinct labelled point, and their weights, scaled to mean 1.
+
+    Return None if there are too few copies to matter.
+    """
+    sample = np.random.default_rng(0).choice(
+        len(points), min(SAMPLE_SIZE, len(points)), replace=False
+    )
+    if len(np.unique(_labelled_hashes(points[sample], signs[sample]))) == len(sample):
+        return None
+    hashes = _labelled_hashes(points, signs)
+    order = hashes.argsort()
+    checkpoint()
+    hashes = hashes[order]
+    starts = np.flatnonzero(np.concatenate([[True], hashes[1:] != hashes[:-1]]))
+    if len(starts) > MAX_DISTINCT_SHARE * len(points):
+        return None
+    totals = np.add.reduceat(weights[order], starts)
+    return order[starts], totals / totals.mean()
+
+
+def _labelled_hashes(points: Array, signs: Array) -> NDArray[np.uint64]:
+    return row_hashes(points) + (signs > 0)
 
 
 @dataclass(frozen=True, eq=False)

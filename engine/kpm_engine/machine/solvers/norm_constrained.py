@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kpm_engine.machine.solvers.risks import hinge_risks_of_margins
+from kpm_engine.machine.solvers.classifier import hinge_risks_of_margins
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.task import checkpoint
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from kpm_engine.basis.eigenfunctions import Basis
+from kpm_engine.machine.solvers.classifier import hinge_risks
 from kpm_engine.machine.solvers.hinge_lp import GAP_TOLERANCE, ROUNDED_RISK, Solution
 from kpm_engine.machine.solvers.loss import HingeLoss, Target
 from kpm_engine.machine.solvers.margin import central_intercept
 from kpm_engine.machine.solvers.norm_constrained import minimise_in_ball
 from kpm_engine.machine.solvers.path import HingePath, Path
-from kpm_engine.machine.solvers.risks import hinge_risks
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.messages import InputError
 

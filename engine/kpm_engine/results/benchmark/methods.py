@@ -11,21 +11,42 @@ from kpm_engine.data.dataset import Dataset
 from kpm_engine.data.sources.benchmarks import BENCHMARKS
 from kpm_engine.machine.compilation import compile_settings
 from kpm_engine.machine.kpm import fit, tuned
-from kpm_engine.machine.model import Fit
+from kpm_engine.machine.model import Confusion, Fit, classes_of
 from kpm_engine.machine.selection.rules import RULES
 from kpm_engine.machine.selection.selector import DEFAULT_MAX_DIM
 from kpm_engine.machine.selection.staircase import first_lowest
 from kpm_engine.machine.settings import ModelSettings
-from kpm_engine.machine.solvers.classifier import member_scores
-from kpm_engine.machine.solvers.risks import error_rates
+from kpm_engine.machine.solvers.classifier import error_rates, member_scores
 from kpm_engine.results.benchmark import svm_baseline as svm
-from kpm_engine.results.benchmark.measures import measure
+from kpm_engine.runtime.arrays import Array, Mask
 from kpm_engine.runtime.cache import Cache
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.runtime.task import part_of, report
 
 THESIS_COSTS = np.geomspace(0.01, 100, 101)  # times the published C
 PILOT_SPLITS = 5
+
+
+def measure(scores: Array, data: Dataset) -> tuple[float, float, float | None]:
+    """Return the error, the balanced error and the AUC, given scores like `Predictor.scores`.
+
+    With many classes the AUC is the mean over the classes that occur, each against the rest.
+    """
+    labels, present = data.labels_test, np.unique(data.labels_test)
+    confusion = Confusion.of(labels, classes_of(scores), len(data.class_names))
+    auc = None
+    if len(present) > 1 and scores.ndim == 1:
+        auc = _auc(scores, labels == 1)
+    elif len(present) > 1:
+        auc = float(np.mean([_auc(scores[:, code], labels == code) for code in present]))
+    return confusion.error, confusion.balanced_error, auc
+
+
+def _auc(scores: Array, is_positive: Mask) -> float:
+    """Return the chance that a positive row outscores a negative one. A tie counts half."""
+    negative, positive = np.sort(scores[~is_positive]), scores[is_positive]
+    beaten = negative.searchsorted(positive, "left") + negative.searchsorted(positive, "right")
+    return float(beaten.mean() / (2 * len(negative)))
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 
 from kpm_engine.basis.kernels import Kernel
 from kpm_engine.machine.selection.folds import FOLDS, held_rows
-from kpm_engine.machine.solvers.risks import hinge_risks, predicted_signs
+from kpm_engine.machine.solvers.classifier import hinge_risks, predicted_signs
 from kpm_engine.runtime.arrays import Array, Indices, Mask
 from kpm_engine.runtime.task import checkpoint
 

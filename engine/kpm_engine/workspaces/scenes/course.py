@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct, toml
 
-from kpm_engine.runtime.assets import ASSETS
+from kpm_engine.runtime.folders import ASSETS
 
 ENDING = ".toml"
 

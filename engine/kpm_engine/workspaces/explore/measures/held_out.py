@@ -9,8 +9,7 @@ from kpm_engine.basis.eigenfunctions import Basis
 from kpm_engine.data.dataset import Dataset
 from kpm_engine.machine.model import Confusion, Fit, Predictor, break_ties
 from kpm_engine.machine.selection.problem import Problem
-from kpm_engine.machine.solvers.classifier import member_scores
-from kpm_engine.machine.solvers.risks import clipped_risks
+from kpm_engine.machine.solvers.classifier import clipped_risks, member_scores
 from kpm_engine.machine.spec import BASIS_SIZES
 from kpm_engine.runtime.arrays import Array, Indices, row_blocks
 from kpm_engine.workspaces.explore.request import Request

@@ -7,7 +7,7 @@ import numpy as np
 
 from kpm_engine.data.dataset import Dataset
 from kpm_engine.machine.selection.staircase import first_lowest
-from kpm_engine.machine.solvers.risks import clipped_risks, error_rates
+from kpm_engine.machine.solvers.classifier import clipped_risks, error_rates
 from kpm_engine.plotting.field import COARSE_RESOLUTION, Contours, contour_line
 from kpm_engine.plotting.marks import Axis, Line, Plot, Points, Stroke, Symbol, VerticalLine
 from kpm_engine.plotting.palette import Ink

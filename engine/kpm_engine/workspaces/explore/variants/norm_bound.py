@@ -9,10 +9,9 @@ import numpy as np
 from kpm_engine.data.sources.sources import Generated
 from kpm_engine.machine.selection.by_hand import FixedDimension
 from kpm_engine.machine.settings import ModelSettings
-from kpm_engine.machine.solvers.classifier import member_scores
+from kpm_engine.machine.solvers.classifier import error_rates, member_scores
 from kpm_engine.machine.solvers.loss import HingeLoss
 from kpm_engine.machine.solvers.path import Path
-from kpm_engine.machine.solvers.risks import error_rates
 from kpm_engine.machine.spec import KernelPCA
 from kpm_engine.machine.variants.norm_bound import ON_THE_BOUND, NormPath, rkhs_norm
 from kpm_engine.plotting.marks import Axis, Cells, Line, Plot, Points, Stroke, Symbol, Text

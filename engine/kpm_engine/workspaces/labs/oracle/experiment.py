@@ -180,7 +180,8 @@ def _fit_first_sample(plan: _Plan, cache: Cache) -> OneSample:
     trial = plan.here.results[0] = cache(KpmTrial.of, path, law)
     dimension = int(trial.staircase.at(np.array(penalty_of(trial, lab, lab.margin, lab.n))))
     nodes = law.quadrature()[0]
-    scores = Classifier.of(path.solution_at(dimension)).scores(true_basis(nodes, dimension).values)
+    classifier = Classifier(path.solution_at(dimension).coefficients)
+    scores = classifier.scores(true_basis(nodes, dimension).values)
     return OneSample(
         path.basis.points[:, 0],
         path.targets,
