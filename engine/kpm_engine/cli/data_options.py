@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from kpm_engine.data.columns.roles import Chosen
-from kpm_engine.data.columns.targets import Task
+from kpm_engine.data.columns.targets import TaskName
 from kpm_engine.data.formats.opening import open_table, open_test_table
 from kpm_engine.data.formats.table import Reading, Role, Table
 from kpm_engine.data.sources.data_file import DataFile
@@ -128,7 +128,7 @@ def file_from(name: str, arguments: argparse.Namespace) -> DataFile:
     reading, label = reading_from(arguments), given["label"]
     table = open_table(Path(name), reading, given["labels"], [label] if label else [])
     with naming(name):
-        task: Task | None = "no label" if given["no_label"] else given["task"]
+        task: TaskName | None = "no label" if given["no_label"] else given["task"]
         roles = _roles(table, arguments)
         source = DataFile(name=name, table=table, roles=roles, task=task, cut=given["cut"])
     if (path := given["test_file"]) is None:

@@ -22,7 +22,7 @@ from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.runtime.arrays import Array, Indices, Mask
 from kpm_engine.runtime.cache import Cache, Memo
 from kpm_engine.runtime.messages import InputError
-from kpm_engine.runtime.parallel.sweep import Task, sweep
+from kpm_engine.runtime.parallel.sweep import WorkItem, sweep
 from kpm_engine.runtime.task import announce_slow_work, part_of
 
 MAX_FOLDED_ROWS = 5_000  # with more, the first fold alone is precise enough
@@ -71,7 +71,9 @@ def validate(
     found: dict[int, Array | None] = {}
     if memo is None:  # with no cache to fill, the folds can go to the workers
         works = (partial(_held_scores, load_fold(source, held), settings) for held in folds)
-        tasks = (Task("Validating", w, partial(found.__setitem__, k)) for k, w in enumerate(works))
+        tasks = (
+            WorkItem("Validating", w, partial(found.__setitem__, k)) for k, w in enumerate(works)
+        )
         sweep(tasks, len(folds))
     else:
         for done, held in enumerate(folds):

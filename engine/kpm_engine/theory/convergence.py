@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from kpm_engine.runtime.arrays import Array
-from kpm_engine.runtime.parallel.sweep import Task, sweep
+from kpm_engine.runtime.parallel.sweep import WorkItem, sweep
 from kpm_engine.runtime.task import checkpoint
 from kpm_engine.theory.bounds import BOUNDS, check_bounds
 from kpm_engine.theory.populations import Population
@@ -71,7 +71,8 @@ class Convergence:
         measure = partial(_measure, self._population, self._law, self._seed)
         numbers = range(self.repeats, repeats)
         tasks = (
-            Task("Repeating the experiment", partial(measure, n), partial(keep, n)) for n in numbers
+            WorkItem("Repeating the experiment", partial(measure, n), partial(keep, n))
+            for n in numbers
         )
         sweep(tasks, len(numbers), self.repeats)
 

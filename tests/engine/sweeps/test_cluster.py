@@ -13,7 +13,7 @@ import pytest
 
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.runtime.parallel import cluster
-from kpm_engine.runtime.parallel.sweep import Task, sweep
+from kpm_engine.runtime.parallel.sweep import WorkItem, sweep
 from kpm_engine.runtime.parallel.workers import using_workers
 from kpm_gui.launch import main
 from tests.support import ROOT, write_benchmarks
@@ -95,7 +95,7 @@ def test_a_killed_worker_loses_nothing(address, tmp_path):
         while workers.pool.width() < 2:
             assert doomed.poll() is None
             time.sleep(0.02)
-        sweep([Task("Echoing", partial(echo, k), kept.append) for k in range(6)], 6)
+        sweep([WorkItem("Echoing", partial(echo, k), kept.append) for k in range(6)], 6)
     assert (sorted(kept), grave.exists()) == (list(range(6)), True)
 
 
@@ -109,9 +109,9 @@ def test_a_scheduler_that_is_lost_is_reported(tmp_path, monkeypatch):
     monkeypatch.setattr(cluster, "SECONDS_TO_CONNECT", 1)
 
     def tasks():
-        yield Task("Waiting", int, print)
+        yield WorkItem("Waiting", int, print)
         process.kill()
-        yield Task("Waiting", int, print)
+        yield WorkItem("Waiting", int, print)
 
     with (
         scheduler(tmp_path) as (process, address),

@@ -22,7 +22,7 @@ from kpm_engine.machine.selection.problem import FoldPlan
 from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.runtime.messages import SettingError, require_whole
 from kpm_engine.runtime.parallel import processes, workers
-from kpm_engine.runtime.parallel.sweep import Task, sweep
+from kpm_engine.runtime.parallel.sweep import WorkItem, sweep
 from kpm_engine.runtime.parallel.workers import available_workers, using_workers
 from kpm_engine.runtime.task import Cancelled, Watcher, checkpoint, watching
 from tests.support import ROOT, SOURCES, fit_model, run
@@ -30,7 +30,9 @@ from tests.support import ROOT, SOURCES, fit_model, run
 
 def results_of(works):
     kept = {}
-    tasks = [Task("Working", work, partial(kept.__setitem__, k)) for k, work in enumerate(works)]
+    tasks = [
+        WorkItem("Working", work, partial(kept.__setitem__, k)) for k, work in enumerate(works)
+    ]
     sweep(tasks, len(tasks))
     return [kept[k] for k in range(len(tasks))]
 
@@ -154,7 +156,7 @@ def test_short_work_imports_neither_joblib_nor_dask():
     code = (
         "import sys, kpm_gui.launch, kpm_engine.cli.commands\n"
         "from kpm_engine.runtime.parallel import sweep, workers\n"
-        "with workers.using_workers(): sweep.sweep([sweep.Task('', int, int)] * 2, 2)\n"
+        "with workers.using_workers(): sweep.sweep([sweep.WorkItem('', int, int)] * 2, 2)\n"
         "print({'joblib', 'dask', 'cloudpickle'} & set(sys.modules))"
     )
     assert run(sys.executable, "-c", code, PYTHONPATH=SOURCES).stdout.strip() == "set()"

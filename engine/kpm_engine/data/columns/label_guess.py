@@ -4,7 +4,7 @@ import math
 import re
 
 from kpm_engine.data.columns.levels import count_levels
-from kpm_engine.data.columns.targets import Task, holds_amounts
+from kpm_engine.data.columns.targets import TaskName, holds_amounts
 from kpm_engine.data.columns.traits import (
     FEW_NUMBERS,
     is_id_column,
@@ -50,7 +50,9 @@ class LabelError(InputError):
     """The label column is unknown or unsuitable."""
 
 
-def guess_label(table: Table, free: list[int], task: Task | None) -> tuple[int, list[Diagnostic]]:
+def guess_label(
+    table: Table, free: list[int], task: TaskName | None
+) -> tuple[int, list[Diagnostic]]:
     """Choose the label among the `free` columns, and return it with any warning.
 
     With no task given, it may hold classes or amounts.
@@ -87,7 +89,7 @@ def guess_label(table: Table, free: list[int], task: Task | None) -> tuple[int, 
 
 
 class _Evidence:
-    def __init__(self, table: Table, free: list[int], task: Task | None) -> None:
+    def __init__(self, table: Table, free: list[int], task: TaskName | None) -> None:
         self._table, self._free, self._task, most = table, free, task, max_classes(table)
         self._keys = {index: name_key(table.columns[index].heading) for index in free}
         self._counts = counts = {index: count_levels(table, index, most) for index in free}

@@ -10,7 +10,7 @@ from kpm_engine.data.columns.awkward_cells import awkward_cells
 from kpm_engine.data.columns.label_guess import guess_label
 from kpm_engine.data.columns.leaks import Leak, LeakFinder
 from kpm_engine.data.columns.levels import SCREENING_ROWS, count_levels
-from kpm_engine.data.columns.targets import Task, holds_amounts
+from kpm_engine.data.columns.targets import TaskName, holds_amounts
 from kpm_engine.data.columns.traits import (
     FEW_NUMBERS,
     ID_NAME,
@@ -42,7 +42,7 @@ class Roles:
     reasons: dict[int, str]  # why a column was left out
     diagnostics: tuple[Diagnostic, ...]
     ids: tuple[int, ...]  # the columns that name the rows
-    task: Task
+    task: TaskName
     with_slips: frozenset[int] = frozenset()  # numeric columns whose few words count as missing
 
     @property
@@ -61,7 +61,7 @@ class Roles:
 
 
 @lru_cache(maxsize=2)
-def assign_roles(table: Table, chosen: Chosen, task: Task | None = None) -> Roles:
+def assign_roles(table: Table, chosen: Chosen, task: TaskName | None = None) -> Roles:
     """Give each column a role. With no task, the label's own values decide it."""
     given, needs_label = dict(chosen), task != "no label"
     diagnostics: list[Diagnostic] = []

@@ -14,7 +14,7 @@ from kpm_engine.data.formats.table import Table
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.messages import Diagnostic, InputError
 
-Task = Literal["classification", "regression", "no label"]
+TaskName = Literal["classification", "regression", "no label"]
 MIN_LONE_VALUES = 3  # whole numbers that occur once, which classes seldom do
 
 

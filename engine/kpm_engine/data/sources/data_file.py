@@ -26,7 +26,7 @@ from kpm_engine.data.columns.strays import (
     without_strays,
 )
 from kpm_engine.data.columns.targets import (
-    Task,
+    TaskName,
     amounts_in,
     classes_in,
     require_usable,
@@ -67,7 +67,7 @@ class DataFile(Tabular, frozen=True, kw_only=True):
     table: Table
     roles: Chosen = ()
     left_out: tuple[int, ...] = ()  # features that are set aside, and keep their roles for later
-    task: Task | None = None  # None lets the label's values decide
+    task: TaskName | None = None  # None lets the label's values decide
     cut: float | None = None  # makes two classes of a numeric label: up to this, and above it
     missing: Literal["impute", "drop"] = "impute"
     strays: Literal["replace", "keep"] = "replace"

@@ -16,7 +16,7 @@ from kpm_engine.machine.selection.problem import Problem, RiskCurve, judges
 from kpm_engine.machine.selection.selector import DEFAULT_MAX_DIM, Choice, Rule, Vote
 from kpm_engine.machine.selection.staircase import penalised_risk
 from kpm_engine.machine.solvers.classifier import Classifier
-from kpm_engine.machine.solvers.dimension_grid import RidgeFits
+from kpm_engine.machine.solvers.cost_grid import RidgeFits
 from kpm_engine.machine.solvers.error_measure import USUAL_COST, ErrorMeasure, SquaredError
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.cache import Memo

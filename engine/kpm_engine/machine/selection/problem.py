@@ -9,11 +9,11 @@ import numpy as np
 
 from kpm_engine.basis.eigenfunctions import MAX_EXACT_POINTS
 from kpm_engine.machine.selection.folds import held_rows
-from kpm_engine.machine.solvers.dimension_grid import RidgeFits
+from kpm_engine.machine.solvers.cost_grid import RidgeFits
 from kpm_engine.machine.solvers.error_measure import ErrorMeasure
-from kpm_engine.machine.solvers.path import Path
+from kpm_engine.machine.solvers.path import RiskPath
 from kpm_engine.runtime.arrays import Array, Indices, Mask, row_blocks
-from kpm_engine.runtime.parallel.sweep import Task, sweep
+from kpm_engine.runtime.parallel.sweep import WorkItem, sweep
 from kpm_engine.runtime.task import announce_slow_work, report
 
 QUICK_ENTRIES = 2_000  # points times dimensions, which are solved in a moment
@@ -45,7 +45,7 @@ class _Fold:
     """The rows held out, and what has been solved without them."""
 
     held: Mask
-    path: Path | None = None
+    path: RiskPath | None = None
     functions: Array | None = None  # the path's basis, at the rows held out
 
     @property
@@ -57,7 +57,7 @@ class _Fold:
     def reaches(self, count: int, stops_early: bool) -> bool:
         return self.path is not None and len(self.path) >= _length(self.path, count, stops_early)
 
-    def solve(self, whole: Path, count: int, stops_early: bool) -> "_Fold":
+    def solve(self, whole: RiskPath, count: int, stops_early: bool) -> "_Fold":
         """Solve the fold's path, and return the fold so that a worker can send it back."""
         if self.path is None:
             report("Computing the spectrum", 0.0)
@@ -113,7 +113,7 @@ class RiskCurve(ABC):
 class Problem(RiskCurve):
     """Keeps the path, the folds and the ridge fits, so that work is shared and can resume."""
 
-    def __init__(self, path: Path, copies: Indices | None = None) -> None:
+    def __init__(self, path: RiskPath, copies: Indices | None = None) -> None:
         """Wrap a path. Rows with equal numbers in `copies` are always held out together."""
         self.path, self.copies, self.measure = path, copies, path.measure
         self.targets, self.weights, self.rank = path.targets, path.weights, path.basis.size
@@ -163,7 +163,7 @@ class Problem(RiskCurve):
         masks = {held.tobytes(): held for held in rows}
         activity = "Cross-validating" if plan.used > 1 else "Validating"
         tasks = [
-            Task(
+            WorkItem(
                 activity,
                 partial(fold.solve, path.unsolved(), *reach),
                 partial(self._folds.__setitem__, key),
@@ -174,7 +174,7 @@ class Problem(RiskCurve):
         done = len(masks) - len(tasks)
         if len(path) < _length(path, *reach):  # five folds alone would leave one of two cores idle
             whole = partial(_extend, path, *reach)
-            tasks.insert(0, Task(activity, whole, lambda _: None, is_local=True))
+            tasks.insert(0, WorkItem(activity, whole, lambda _: None, is_local=True))
         sweep(tasks, len(tasks), done)
         trials = [self._folds[key].trial(self.measure, *reach) for key in masks]
         if self.size > MAX_EXACT_POINTS:
@@ -192,12 +192,12 @@ def judges(problems: Sequence[Problem]) -> tuple[Indices, Array]:
     return labels, weights / weights.mean()
 
 
-def _length(path: Path, count: int, stops_early: bool) -> int:
+def _length(path: RiskPath, count: int, stops_early: bool) -> int:
     count = min(count, path.basis.size)
     return path.stable_length(count) if stops_early else count
 
 
-def _extend(path: Path, count: int, stops_early: bool) -> None:
+def _extend(path: RiskPath, count: int, stops_early: bool) -> None:
     try:
         while len(path) < (length := _length(path, count, stops_early)):
             report("Solving", len(path) / length)

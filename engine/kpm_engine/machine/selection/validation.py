@@ -21,7 +21,7 @@ from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.messages import Diagnostic
 
 
-class Validation(Rule):
+class ValidationRule(Rule):
     folds: ClassVar[int] = FOLDS
     used: ClassVar[int] = FOLDS  # how many of the folds are held out in turn
 
@@ -46,7 +46,7 @@ class Validation(Rule):
 
 
 @dataclass(frozen=True)
-class DimensionValidation(Validation):
+class DimensionValidation(ValidationRule):
     title = "Cross-validation on D"
     description = "Takes the D with the least error over five folds."
 
@@ -74,7 +74,7 @@ class HoldOut(DimensionValidation):
 
 
 @dataclass(frozen=True)
-class PenaltyValidation(Validation):
+class PenaltyValidation(ValidationRule):
     title = "Cross-validation on λ"
     description = "Takes the penalty λ × D with the least error over five folds."
     is_squared = False

@@ -9,10 +9,10 @@ from functools import cached_property
 import numpy as np
 
 from kpm_engine.basis.eigenfunctions import Basis
-from kpm_engine.machine.solvers.dimension_grid import RidgeFits
+from kpm_engine.machine.solvers.cost_grid import RidgeFits
 from kpm_engine.machine.solvers.error_measure import SquaredError
 from kpm_engine.machine.solvers.hinge_lp import Solution
-from kpm_engine.machine.solvers.path import Path
+from kpm_engine.machine.solvers.path import RiskPath
 from kpm_engine.machine.solvers.ridge_hinge import judged_rows
 from kpm_engine.runtime.arrays import Array, Indices, row_blocks
 from kpm_engine.runtime.task import checkpoint
@@ -25,7 +25,7 @@ MAX_JUDGES = 5_000
 MIN_FREEDOM = 1e-7  # of 1 − leverage
 
 
-class SquaredPath(Path):
+class SquaredPath(RiskPath):
     def __init__(self, basis: Basis, targets: Array, weights: Array) -> None:
         super().__init__(basis, targets, weights)
         self.measure: SquaredError = SquaredError(targets, self.weights)
@@ -70,7 +70,7 @@ class SquaredPath(Path):
     def release_solver(self) -> None:
         """Keep everything, since it is small."""
 
-    def with_data(self, basis: Basis, targets: Array, weights: Array) -> Path:
+    def with_data(self, basis: Basis, targets: Array, weights: Array) -> RiskPath:
         return SquaredPath(basis, targets, weights)
 
     def judged_rows(self) -> Indices:

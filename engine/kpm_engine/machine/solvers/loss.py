@@ -7,7 +7,7 @@ import numpy as np
 
 from kpm_engine.basis.eigenfunctions import Basis
 from kpm_engine.machine.solvers.least_squares import SquaredPath
-from kpm_engine.machine.solvers.path import HingePath, Path
+from kpm_engine.machine.solvers.path import HingePath, RiskPath
 from kpm_engine.runtime.arrays import Array, Indices, Labels, Numbers
 
 Target = tuple[Array, Array]  # each point's number or its label as ±1, and its loss's weight
@@ -20,7 +20,7 @@ class Loss(ABC):
     def targets(self, labels: Labels, classes: int) -> list[Target]: ...
 
     @abstractmethod
-    def path(self, basis: Basis, target: Target) -> Path:
+    def path(self, basis: Basis, target: Target) -> RiskPath:
         """Set up the path of a target. It is solved later, as far as it is needed."""
 
     def unconstrained(self) -> "Loss":
@@ -36,7 +36,7 @@ class SquaredLoss(Loss):
         weights = np.ones(len(labels)) if self.row_weights is None else self.row_weights.array
         return [(labels, weights / weights.mean())]
 
-    def path(self, basis: Basis, target: Target) -> Path:
+    def path(self, basis: Basis, target: Target) -> RiskPath:
         return SquaredPath(basis, *target)
 
 
@@ -50,7 +50,7 @@ class HingeLoss(Loss):
         """Make one target for two classes, and otherwise one for each class against the rest."""
         return [self._target(labels, code) for code in ([1] if classes == 2 else range(classes))]
 
-    def path(self, basis: Basis, target: Target) -> Path:
+    def path(self, basis: Basis, target: Target) -> RiskPath:
         return HingePath(basis, *target)
 
     def _target(self, labels: Indices, positive: int) -> Target:

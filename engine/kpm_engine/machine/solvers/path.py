@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from kpm_engine.basis.eigenfunctions import Basis
-from kpm_engine.machine.solvers.dimension_grid import RidgeFits, solve_ridge_fits
+from kpm_engine.machine.solvers.cost_grid import RidgeFits, solve_ridge_fits
 from kpm_engine.machine.solvers.error_measure import ErrorMeasure, Mistakes
 from kpm_engine.machine.solvers.hinge_lp import HingeLP, Solution
 from kpm_engine.machine.solvers.ridge_hinge import judged_rows
@@ -17,7 +17,7 @@ MIN_LONG_PATH = 50
 ROUNDING = 1e-10
 
 
-class Path(ABC):
+class RiskPath(ABC):
     """One solution for each D, found on demand and in order. After an interruption it resumes."""
 
     def __init__(self, basis: Basis, targets: Array, weights: Array) -> None:
@@ -62,7 +62,7 @@ class Path(ABC):
         """Free the solver's memory. The next D, if there is one, then takes longer."""
 
     @abstractmethod
-    def with_data(self, basis: Basis, targets: Array, weights: Array) -> "Path":
+    def with_data(self, basis: Basis, targets: Array, weights: Array) -> "RiskPath":
         """Set up an unsolved path of the same kind."""
 
     def judged_rows(self) -> Indices:
@@ -73,11 +73,11 @@ class Path(ABC):
         """Fit the automatic rule's members. Rows with equal `copies` are left out together."""
         return solve_ridge_fits(self.basis, self.targets, self.weights, dimension, copies)
 
-    def of_rows(self, kept: Mask) -> "Path":
+    def of_rows(self, kept: Mask) -> "RiskPath":
         """Set up the path of those rows, on a basis of their own."""
         return self.with_data(self.basis.of_rows(kept), self.targets[kept], self.weights[kept])
 
-    def unsolved(self) -> "Path":
+    def unsolved(self) -> "RiskPath":
         """Copy the path without its solutions, so that it is light enough to send to a worker."""
         return self.with_data(self.basis, self.targets, self.weights)
 
@@ -96,7 +96,7 @@ class Path(ABC):
         return matrix
 
 
-class HingePath(Path):
+class HingePath(RiskPath):
     """The thesis's path: a linear programme for each D, with no penalty on the norm."""
 
     _lp: HingeLP | None = None
@@ -125,5 +125,5 @@ class HingePath(Path):
     def release_solver(self) -> None:
         self._lp = None
 
-    def with_data(self, basis: Basis, targets: Array, weights: Array) -> Path:
+    def with_data(self, basis: Basis, targets: Array, weights: Array) -> RiskPath:
         return HingePath(basis, targets, weights)

@@ -10,7 +10,7 @@ from kpm_engine.machine.solvers.hinge_lp import GAP_TOLERANCE, ROUNDED_RISK, Sol
 from kpm_engine.machine.solvers.loss import HingeLoss, Target
 from kpm_engine.machine.solvers.margin import central_intercept
 from kpm_engine.machine.solvers.norm_constrained import minimise_in_ball
-from kpm_engine.machine.solvers.path import HingePath, Path
+from kpm_engine.machine.solvers.path import HingePath, RiskPath
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.messages import InputError
 
@@ -25,14 +25,14 @@ class NormConstrainedLoss(HingeLoss):
     def unconstrained(self) -> HingeLoss:
         return HingeLoss(self.balanced, self.class_weights, self.row_weights)
 
-    def path(self, basis: Basis, target: Target) -> Path:
+    def path(self, basis: Basis, target: Target) -> RiskPath:
         return NormPath(super().path(basis, target), self.bound)
 
 
-class NormPath(Path):
+class NormPath(RiskPath):
     """Where the bound does not bind, a solution is exactly the unbounded path's."""
 
-    def __init__(self, free: Path, bound: float) -> None:
+    def __init__(self, free: RiskPath, bound: float) -> None:
         if len(free.targets) > MAX_POINTS:
             raise InputError(f"A norm bound takes at most {MAX_POINTS:,} labelled points.")
         super().__init__(free.basis, free.targets, free.weights)
@@ -52,7 +52,7 @@ class NormPath(Path):
             self._out_of_order[dimension] = self._solve(dimension)
         return self._out_of_order[dimension]
 
-    def with_data(self, basis: Basis, targets: Array, weights: Array) -> Path:
+    def with_data(self, basis: Basis, targets: Array, weights: Array) -> RiskPath:
         return NormPath(HingePath(basis, targets, weights), self.bound)
 
     def _solve(self, dimension: int) -> Solution:

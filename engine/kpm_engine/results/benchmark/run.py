@@ -8,7 +8,7 @@ from kpm_engine.results.benchmark.journal import Journal, keys_of
 from kpm_engine.results.benchmark.methods import PILOT_SPLITS, Method, Outcome, Split
 from kpm_engine.results.benchmark.plan import Plan, Results, Series, count_splits, set_name
 from kpm_engine.runtime.identity import fingerprint
-from kpm_engine.runtime.parallel.sweep import Task, sweep
+from kpm_engine.runtime.parallel.sweep import WorkItem, sweep
 from kpm_engine.runtime.task import report
 
 # The methods that each split of each set still needs.
@@ -92,7 +92,7 @@ class Run:
 
     def _tasks(
         self, wanted: Wanted, verb: str, on_fits: Callable[[Source, int], None]
-    ) -> Iterator[Task]:
+    ) -> Iterator[WorkItem]:
         def keep(source: Source, number: int, keys: list[str], outcomes: list[Outcome]) -> None:
             if self._journal is not None:
                 self._journal.add(dict(zip(keys, outcomes, strict=True)))
@@ -104,7 +104,7 @@ class Run:
             split, settled = self._split(source, number), self._settled(source, methods)
             keys = [] if self._journal is None else keys_of(split, settled)
             work = partial(split.outcomes, settled)
-            yield Task(f"{verb} {split.name}", work, partial(keep, source, number, keys))
+            yield WorkItem(f"{verb} {split.name}", work, partial(keep, source, number, keys))
 
     def _file(self, series: Series, number: int, outcome: Outcome) -> None:
         self._early[series, number] = outcome

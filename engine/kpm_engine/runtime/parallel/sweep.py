@@ -21,14 +21,14 @@ POLL_SECONDS = 0.004
 
 
 @dataclass(frozen=True, eq=False)
-class Task:
+class WorkItem:
     activity: str
     work: Callable[[], Any]  # can be pickled, holds all its data, and may be run twice
     keep: Callable[[Any], None]  # receives the result once, on the caller's thread, in any order
     is_local: bool = False  # it works on the caller's own objects; such a task comes first
 
 
-def sweep(tasks: Iterable[Task], count: int, done_before: int = 0) -> None:
+def sweep(tasks: Iterable[WorkItem], count: int, done_before: int = 0) -> None:
     """Run `count` tasks, taking each from `tasks` only when it is about to start."""
     workers = available_workers()
     if workers is not None and count:
@@ -43,11 +43,13 @@ def sweep(tasks: Iterable[Task], count: int, done_before: int = 0) -> None:
 class _Sweep(Watcher):
     """Run one sweep. As the watcher of the caller's own task, poll the workers during it."""
 
-    def __init__(self, workers: Workers, tasks: Iterable[Task], count: int, before: int) -> None:
+    def __init__(
+        self, workers: Workers, tasks: Iterable[WorkItem], count: int, before: int
+    ) -> None:
         self._workers, self._tasks, self._count, self._before = workers, iter(tasks), count, before
         self._queue = deque([next(self._tasks)])  # the first task, and later those to run again
         self._unstarted, self._finished = count, 0
-        self._futures: dict[Future[Any], Task] = {}
+        self._futures: dict[Future[Any], WorkItem] = {}
         self._failure: BaseException | None = None
         self._activity, self._fraction = self._queue[0].activity, 0.0
         self._caller, self._thread = copy_context(), threading.get_ident()
@@ -78,11 +80,11 @@ class _Sweep(Watcher):
     def progress(self, activity: str, fraction: float) -> None:
         self._caller.copy().run(self._report, fraction)
 
-    def _next_task(self) -> Task:
+    def _next_task(self) -> WorkItem:
         self._unstarted -= 1
         return self._queue.popleft() if self._queue else next(self._tasks)
 
-    def _run_here(self, task: Task) -> None:
+    def _run_here(self, task: WorkItem) -> None:
         self._activity = task.activity
         # Pools never nest: only a lone task may use the workers for a sweep of its own.
         inner_workers = self._workers if self._count == 1 else None

@@ -14,7 +14,7 @@ from kpm_engine.machine.selection.averaging import VoteAtOneDimension
 from kpm_engine.machine.selection.by_hand import FixedDimension
 from kpm_engine.machine.selection.selector import Selector
 from kpm_engine.machine.solvers.loss import HingeLoss
-from kpm_engine.machine.solvers.path import Path
+from kpm_engine.machine.solvers.path import RiskPath
 from kpm_engine.machine.tuning.class_balance import ClassBalance
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.cache import Cache
@@ -248,7 +248,7 @@ class _Run:
         self._solve(problem.path, length, next_update, lambda: self._snapshot_of(sketch))
 
     def _solve(
-        self, path: Path, length: int, next_update: float, so_far: Callable[[], Snapshot]
+        self, path: RiskPath, length: int, next_update: float, so_far: Callable[[], Snapshot]
     ) -> None:
         try:
             while len(path) < self._affordable(path, length):
@@ -304,7 +304,7 @@ class _Run:
         path, needed = result.problems[focus].path, len(result.choices[focus].risk)
         return path.risk(max(self._affordable(path, self._length(result)), needed))
 
-    def _affordable(self, path: Path, length: int) -> int:
+    def _affordable(self, path: RiskPath, length: int) -> int:
         """Cut a length where the path becomes ill-conditioned, unless the user has set it."""
         return path.stable_length(length) if self._rule_spec.selector.is_open_ended else length
 

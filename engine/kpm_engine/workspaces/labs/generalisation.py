@@ -34,10 +34,10 @@ from kpm_engine.workspaces.labs.drawing import (
     log_span,
 )
 from kpm_engine.workspaces.labs.snapshot import (
+    RidgeRisks,
     StabilityPanel,
     StabilitySnapshot,
     Study,
-    Validation,
 )
 from kpm_engine.workspaces.labs.stability import (
     BOUND,
@@ -54,11 +54,11 @@ TRAINING = Stroke(Ink.TEXT, 1.4)
 TRUE = Stroke(Ink.GOOD, 1.8, "dashed")
 
 
-def validate(law: CurveLaw, ridge: Ridge, penalty: float, row: int, cache: Cache) -> Validation:
+def validate(law: CurveLaw, ridge: Ridge, penalty: float, row: int, cache: Cache) -> RidgeRisks:
     """Return the risks along λ, and the predictions with and without the example in `row`."""
     fit = ridge.fit(penalty)
     true_risks = cache(_true_risks, law, ridge) if isinstance(law, Waves) else None
-    return Validation(
+    return RidgeRisks(
         training_risks=np.array([ridge.training_risk(other) for other in PENALTIES]),
         left_out_risks=cache(ridge.left_out_risks),
         true_risks=true_risks,
@@ -79,7 +79,7 @@ def generalisation_studies(experiment: Experiment, penalty: float) -> dict[str, 
     return {"gap": partial(experiment.gaps, penalty)}
 
 
-def validation_summary(validation: Validation, guarantees: Guarantees, is_chosen: bool) -> str:
+def validation_summary(validation: RidgeRisks, guarantees: Guarantees, is_chosen: bool) -> str:
     choice = f"Leave-one-out picks λ = {figure(best_penalty(validation.left_out_risks))}."
     place = "There" if is_chosen else f"At your λ = {figure(guarantees.penalty)}"
     risks = (

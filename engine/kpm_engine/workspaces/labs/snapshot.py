@@ -94,7 +94,7 @@ class SwapEffect:
 
 
 @dataclass(frozen=True, eq=False)
-class Validation:
+class RidgeRisks:
     """Holds the risks at the chosen λ, and in arrays the risks at each of `PENALTIES`.
 
     The true risks are None for a table, whose law is not known.
@@ -118,7 +118,7 @@ class StabilitySnapshot:
     penalty: float
     guarantees: Guarantees
     effect: SwapEffect
-    validation: Validation | None  # on the page that shows it
+    validation: RidgeRisks | None  # on the page that shows it
     studies: dict[str, Array] = field(default_factory=dict)
     pending: frozenset[str] = frozenset()  # these studies are absent, or of earlier settings
 

@@ -11,7 +11,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from kpm_engine.data.columns.roles import Chosen
-from kpm_engine.data.columns.targets import Task
+from kpm_engine.data.columns.targets import TaskName
 from kpm_engine.data.formats.opening import open_table
 from kpm_engine.data.formats.table import Reading
 from kpm_engine.data.sources.data_file import DataFile
@@ -140,7 +140,7 @@ def _starting_scene(
     return Scene(explore=Settings(source=find_source(name)))
 
 
-def table_scene(path: Path, label: str | None, task: Task | None = None) -> Scene:
+def table_scene(path: Path, label: str | None, task: TaskName | None = None) -> Scene:
     """Open a table as the window would."""
     table = open_table(path, Reading(), None, [label] if label else [])
     with files.naming(str(path)):

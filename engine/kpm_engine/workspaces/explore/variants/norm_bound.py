@@ -11,7 +11,7 @@ from kpm_engine.machine.selection.by_hand import FixedDimension
 from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.machine.solvers.classifier import error_rates, member_scores
 from kpm_engine.machine.solvers.loss import HingeLoss
-from kpm_engine.machine.solvers.path import Path
+from kpm_engine.machine.solvers.path import RiskPath
 from kpm_engine.machine.spec import KernelPCA
 from kpm_engine.machine.variants.norm_bound import ON_THE_BOUND, NormPath, rkhs_norm
 from kpm_engine.plotting.marks import Axis, Cells, Line, Plot, Points, Stroke, Symbol, Text
@@ -70,7 +70,7 @@ def _map_bounds(request: Request, snapshot: Snapshot) -> Iterator[BoundMap]:
 
 
 def _column(
-    free: Path, dimension: int, bounds: Array, x: Array, labels: Indices
+    free: RiskPath, dimension: int, bounds: Array, x: Array, labels: Indices
 ) -> tuple[Array, float]:
     """Measure the error under each bound and then under none, and the unbounded norm."""
     fits = []

@@ -13,7 +13,7 @@ from kpm_engine.machine.solvers.classifier import Classifier
 from kpm_engine.results.benchmark.svm_baseline import svm_scores
 from kpm_engine.runtime.cache import Cache
 from kpm_engine.runtime.messages import Diagnostic
-from kpm_engine.runtime.parallel.sweep import Task, sweep
+from kpm_engine.runtime.parallel.sweep import WorkItem, sweep
 from kpm_engine.theory.labs.margin_law import MarginLaw, true_basis
 from kpm_engine.workspaces.labs.drawing import figure
 from kpm_engine.workspaces.labs.oracle.results import (
@@ -149,7 +149,7 @@ class OracleExperiment:
         if missing:
             show_now_and_then()
         tasks = (
-            Task("Fitting more samples", partial(series.trial, k), partial(keep, series, k))
+            WorkItem("Fitting more samples", partial(series.trial, k), partial(keep, series, k))
             for series, k in missing
         )
         sweep(tasks, len(missing))

@@ -9,7 +9,7 @@ import numpy as np
 from kpm_engine.machine.selection.staircase import Staircase, staircase
 from kpm_engine.machine.solvers.classifier import linear_scores
 from kpm_engine.machine.solvers.loss import HingeLoss
-from kpm_engine.machine.solvers.path import Path
+from kpm_engine.machine.solvers.path import RiskPath
 from kpm_engine.results.benchmark.svm_baseline import Svm, SvmProblem
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.theory.labs.margin_law import MarginLaw, SobolevWithoutConstant, true_basis
@@ -27,7 +27,7 @@ class KpmTrial:
     excess: Array  # the true excess hinge risk of the clipped f_D
 
     @classmethod
-    def of(cls, path: Path, law: MarginLaw) -> "KpmTrial":
+    def of(cls, path: RiskPath, law: MarginLaw) -> "KpmTrial":
         functions = _functions_at_nodes(law.jumps, len(path))
         scores = linear_scores(functions, path.coefficients(len(path)))
         return cls(path.risk(), law.excess_risks(scores))
@@ -51,7 +51,7 @@ def largest_dimension(n: int) -> int:
     return round(DIMENSIONS_PER_ROOT * math.sqrt(n))
 
 
-def solve_path(law: MarginLaw, n: int, seed: int, number: int) -> Path:
+def solve_path(law: MarginLaw, n: int, seed: int, number: int) -> RiskPath:
     """Solve every D on the true eigenfunctions, for the sample of that number."""
     points, signs = law.sample(n, seed, number)
     path = HingeLoss().path(true_basis(points, largest_dimension(n)), (signs, np.ones(n)))
