@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QApplication
 from kpm_engine.cli.options import PROGRAM
 from kpm_engine.runtime.files import write_atomically
 from kpm_engine.runtime.messages import InputError
+from kpm_engine.workspaces.explore.measures.errors import report_on
 from kpm_engine.workspaces.explore.picture.boundary import picture_agreement
 from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_engine.workspaces.scenes.worksheet import Lesson
@@ -133,7 +134,7 @@ def _report(window: MainWindow) -> str:
     snapshot = window.session.snapshot
     if snapshot is None or window.workspace is not window.explore:
         raise InputError("--json needs a fit on show in Explore.")
-    return json.dumps({**snapshot.report(), "picture_agreement": picture_agreement(snapshot)})
+    return json.dumps({**report_on(snapshot), "picture_agreement": picture_agreement(snapshot)})
 
 
 def _lay_out() -> None:

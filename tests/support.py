@@ -15,7 +15,7 @@ from kpm_engine.cli.data_options import add_data_options, source_from
 from kpm_engine.cli.options import Parser
 from kpm_engine.data.sources.benchmarks import BENCHMARKS
 from kpm_engine.machine.compilation import compile_settings
-from kpm_engine.machine.kpm import fit
+from kpm_engine.machine.fitting import fit
 
 ROOT = Path(__file__).resolve().parent.parent
 SOURCES = os.pathsep.join([str(ROOT), str(ROOT / "engine")])  # as a PYTHONPATH

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
 from kpm_engine.data.sources.benchmarks import BENCHMARKS
 from kpm_engine.data.sources.sources import Benchmark, Source
-from kpm_engine.machine.settings import RULES, ModelSettings
+from kpm_engine.machine.settings import WAYS, ModelSettings
 from kpm_engine.results.benchmark.methods import METHODS
 from kpm_engine.results.benchmark.plan import DRAWN_SPLITS, MAX_SPLITS, Plan, set_title
 from kpm_engine.results.benchmark.thesis import SETS, TABLES
@@ -44,7 +44,7 @@ class BenchmarkControls(SidePanel):
         self._rules = {
             name: self._box(
                 method.title,
-                RULES[name].description if name in RULES else "Nine values of C, five folds",
+                WAYS[name].description if name in WAYS else "Nine values of C, five folds",
                 name in ("slope", "auto"),
             )
             for name, method in METHODS.items()

@@ -4,9 +4,9 @@ from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFormLayout, QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
 
-from kpm_engine.data.dataset import THE_REST, Groups
 from kpm_engine.data.sources.sources import Source
 from kpm_engine.data.sources.tabular import Tabular
+from kpm_engine.data.task import THE_REST, Groups
 from kpm_engine.workspaces.explore.picture.classes import shown_name
 from kpm_engine.workspaces.explore.snapshot import Snapshot
 from kpm_gui.explorer.document import ExploreDocument

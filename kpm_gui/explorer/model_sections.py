@@ -2,10 +2,12 @@
 
 import math
 
+from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout
 
-from kpm_engine.machine.settings import KERNELS, MAX_DEGREE, RULES, ModelSettings
+from kpm_engine.data.sources.tabular import Tabular
+from kpm_engine.machine.settings import KERNELS, MAX_DEGREE, WAYS, ModelSettings
 from kpm_engine.workspaces.explore.choosing.dimension_axis import shown_penalty
 from kpm_engine.workspaces.explore.measures.validated import lacks_test_rows
 from kpm_engine.workspaces.explore.picture.boundary import is_only_a_slice
@@ -20,7 +22,9 @@ from kpm_gui.widgets.labels import plain_tooltip
 from kpm_gui.widgets.number_control import NumberControl, Scale
 
 SIGMA_REACH = 20  # the slider runs this many times below and above the data's own scale
-RULE_OPTIONS = [(rule.title, name) for name, rule in RULES.items()]
+RULE_OPTIONS = [(way.title, name) for name, way in WAYS.items()]
+KERNEL_OPTIONS = [(kind.title, name) for name, kind in KERNELS.items()]
+SEVERAL = ("Smooth, rough, linear", "")
 BY_HAND = "by hand"
 MAX_NAME_LETTERS = 11
 
@@ -28,18 +32,15 @@ MAX_NAME_LETTERS = 11
 class KernelSection(Section):
     def __init__(self, document: ExploreDocument) -> None:
         super().__init__("Kernel", document)
-        kernels = [(kind.title, name) for name, kind in KERNELS.items()]
-        self._kernel = self.add_chooser(
-            Chooser("Kernel", "", kernels), self.setter("model", "kernel")
-        )
+        self._kernel = self.add_chooser(Chooser("Kernel", "", KERNEL_OPTIONS), self._set_kernel)
         self.sigma = self.add_number(
             NumberControl("Width σ", "How far a point's influence reaches", sigma_scale(1.0)),
             self.setter("model", "sigma"),
         )
         self._metric = check_box(
             "Learn metric",
-            "Learn from the labels how much each column counts in a distance. The automatic "
-            "rule does this on a table, unless you set σ",
+            "Learn from the labels how much each column counts in a distance. The "
+            "average does this on a table, unless you set σ",
             self.setter("model", "learn_metric"),
         )
         self.heading.addWidget(self._metric, alignment=Qt.AlignmentFlag.AlignRight)
@@ -53,8 +54,10 @@ class KernelSection(Section):
         self.column.addWidget(self._own_parameters)
 
     def follow(self, settings: Settings, snapshot: Snapshot | None) -> None:
-        model, kind = settings.model, KERNELS[settings.model.kernel]
-        self._kernel.set_value(model.kernel)
+        model, kind = settings.model, KERNELS[settings.model.kernel_name]
+        may_add = replace(model, kernel=None).adds_kernels(not isinstance(settings.source, Tabular))
+        self._kernel.set_options([SEVERAL, *KERNEL_OPTIONS] if may_add else KERNEL_OPTIONS)
+        self._kernel.set_value("" if may_add and model.kernel is None else model.kernel_name)
         self._kernel.setToolTip(plain_tooltip(f"How alike two points are: {kind.formula}"))
         self.sigma.setVisible("sigma" in kind.parameters())
         self._degree.setVisible("degree" in kind.parameters())
@@ -65,8 +68,11 @@ class KernelSection(Section):
         sigma = model.sigma
         self._metric.setChecked(settings.learns_metric)
         if isinstance(sigma, str) or (sigma is None and settings.learns_metric):
-            sigma = snapshot.fit.spec.sigma if snapshot else None
+            sigma = snapshot.machine.spec.sigma if snapshot else None
         self.sigma.show_value(sigma or width, scale, can_reset=model.sigma is not None)
+
+    def _set_kernel(self, name: str) -> None:
+        self.document.edit("model", kernel=name or None)
 
 
 class DimensionSection(Section):
@@ -122,7 +128,9 @@ class DimensionSection(Section):
         if not self._rule.view().isVisible():
             self._rule.set_options([(title, BY_HAND)] * bool(title) + RULE_OPTIONS)
         self._rule.set_value(BY_HAND if title else model.rule_name)
-        self._rule.setToolTip(plain_tooltip(f"How D is chosen. {model.rule.description}"))
+        self._rule.setToolTip(
+            plain_tooltip(f"How D is chosen. {WAYS[model.rule_name].description}")
+        )
 
     def _set_rule(self, name: str) -> None:
         if name != BY_HAND:
@@ -202,8 +210,8 @@ def _title_by_hand(model: ModelSettings) -> str:
 
 def _title_of_dimension(snapshot: Snapshot) -> str:
     """Say what the slider's D is, where it is not the dimension of the whole model."""
-    if snapshot.is_average:
-        return "D of most weight"
+    if not snapshot.shows_machine:
+        return "Try a dimension D"
     if snapshot.has_many_classes and snapshot.settings.model.dim is None:
         name = shown_name(snapshot.data.class_names[1])
         return f"D for {name if len(name) <= MAX_NAME_LETTERS else 'this class'}"
@@ -212,7 +220,7 @@ def _title_of_dimension(snapshot: Snapshot) -> str:
 
 def _penalty_scale(snapshot: Snapshot) -> Scale:
     """Let the slider follow the unit of a squared error."""
-    unit = 10.0 ** round(math.log10(snapshot.fit.problems[0].measure.scale))
+    unit = 10.0 ** round(math.log10(snapshot.machine.problems[0].measure.scale))
     return Scale((1e-7 if snapshot.sample.is_regression else 1e-5) * unit, unit, 250, is_log=True)
 
 

@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from kpm_engine.plotting.plane import valid_axes
+from kpm_engine.workspaces.explore.choosing.verdict import threshold_title
 from kpm_engine.workspaces.explore.picture.planes import PLANES
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import Snapshot
@@ -50,11 +51,11 @@ class PlaneChooser(QWidget):
         self._tabs.setEnabled(snapshot is not None)
         names: tuple[str, ...] = ()
         if snapshot is not None:
-            offered = [name for name, kind in PLANES.items() if kind.is_offered(snapshot.fit)]
+            offered = [name for name, kind in PLANES.items() if kind.is_offered(snapshot.machine)]
             self._tabs.show_only(offered)
             asked = settings.view.plane
             self._tabs.set_value(asked if asked and asked in offered else snapshot.plane_name)
-            names = PLANES[snapshot.plane_name].axis_names(snapshot.fit)
+            names = PLANES[snapshot.plane_name].axis_names(snapshot.machine)
             self._class_name = snapshot.focus_name
         self._axes = valid_axes(settings.view.axes, len(names))
         for chooser, axis in zip(self._choosers, self._axes, strict=True):
@@ -64,6 +65,8 @@ class PlaneChooser(QWidget):
         threshold = dict(settings.thresholds).get(self._class_name, 0.0)
         is_exact = snapshot is not None and snapshot.plane_name == "exact"
         self._threshold.setVisible(is_exact and bool(self._class_name))
+        if snapshot is not None and self._class_name:
+            self._threshold.label.setText(threshold_title(snapshot))
         self._threshold.show_value(threshold, can_reset=bool(threshold))
 
     def set_threshold(self, threshold: float | None) -> None:

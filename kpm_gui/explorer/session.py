@@ -7,7 +7,7 @@ from kpm_engine.workspaces.explore.measures.validated import VALIDATED_CURVE
 from kpm_engine.workspaces.explore.panels import STUDIES
 from kpm_engine.workspaces.explore.settings import Settings, View, opening_rule
 from kpm_engine.workspaces.explore.snapshot import ALL_POINTS, DECISION, Snapshot, Unfitted
-from kpm_engine.workspaces.explore.tabs.svm_baseline import SVM
+from kpm_engine.workspaces.explore.tabs.baseline import BASELINE
 from kpm_gui.explorer.document import ExploreDocument
 from kpm_gui.session import Session
 
@@ -54,18 +54,18 @@ class ExploreSession(Session[Settings, Snapshot | Unfitted]):
             return replace(settings, model=replace(model, sigma=before))
         if snapshot is None or not self.shows_current_fit:
             return settings
-        is_refining = snapshot.filling is ALL_POINTS or DECISION in snapshot.pending
+        is_refining = snapshot.filling is ALL_POINTS or not snapshot.is_settled
         if snapshot.has_preview and is_refining and not view.preview:
             return replace(settings, view=replace(view, preview=True))
-        if DECISION in (*snapshot.pending, snapshot.filling):
+        if not snapshot.is_settled or (snapshot.shows_machine and snapshot.filling is DECISION):
             is_known = self._last_rule[0] == settings.source and self._last_rule[1] != model.select
             select = self._last_rule[1] if is_known else opening_rule(settings.source)
             return replace(settings, model=replace(model, select=select))
         if view.validated_curve and VALIDATED_CURVE in snapshot.pending:
             return replace(settings, view=replace(view, validated_curve=False))
-        if snapshot.filling is SVM and view.study != "svm":
+        if snapshot.filling is BASELINE and view.study != "svm":
             return replace(settings, view=replace(view, svm=False))
-        if snapshot.filling and snapshot.filling in (SVM, STUDIES[view.study].part):
+        if snapshot.filling and snapshot.filling in (BASELINE, *STUDIES[view.study].parts):
             is_shown = view.svm and view.study != "svm"
             return replace(settings, view=replace(view, study=View().study, svm=is_shown))
         return settings
@@ -76,13 +76,13 @@ class ExploreSession(Session[Settings, Snapshot | Unfitted]):
     def _take(self, result: Snapshot | Unfitted) -> None:
         super()._take(result)
         if isinstance(result, Snapshot):
-            if DECISION not in (*result.pending, result.filling):
+            if result.is_settled and not (result.shows_machine and result.filling is DECISION):
                 self._last_rule = (result.settings.source, result.settings.model.select)
                 settings, is_weighted = result.settings, result.fit.spec.loss.balanced
                 is_rebalanced = is_weighted and settings.model.balanced is None
                 self.document.rebalanced = settings.source if is_rebalanced else None
             # Other unfinished snapshots keep the progress, so that its percentage does not blink.
-            if DECISION in result.pending and not result.filling:
+            if not result.is_settled and not result.filling:
                 self.progress = None
 
     def _last_good_settings(self) -> Settings:

@@ -11,6 +11,7 @@ from kpm_engine.machine.settings import kernel_parameters
 from kpm_engine.runtime.events import Failure
 from kpm_engine.runtime.messages import InputError, Remedy, SettingError
 from kpm_engine.workspaces.explore.choosing.verdict import judge, summary
+from kpm_engine.workspaces.explore.measures.errors import held_out_errors
 from kpm_engine.workspaces.explore.saved import STORED_MODEL
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import DECISION, Snapshot
@@ -43,7 +44,7 @@ class ExploreStatus(StatusLine):
     def refresh(self) -> None:
         session, failure = self._session, self._session.failure
         snapshot, progress = session.snapshot, session.progress
-        has_verdict = snapshot is not None and DECISION not in snapshot.pending
+        has_verdict = snapshot is not None and snapshot.is_settled
         activity = "up to date" if session.is_up_to_date else "updating…"
         doing = f"{progress.activity}… {progress.fraction:.0%}" if progress else ""
         if failure is not None:
@@ -75,8 +76,8 @@ class ExploreStatus(StatusLine):
         self._session.cancel()
 
     def _judge(self, snapshot: Snapshot) -> tuple[Light, str, list[Offer]]:
-        document, decision = self._session.document, snapshot.get(DECISION)
-        assert decision is not None
+        document = self._session.document
+        decision = snapshot.get(DECISION) if snapshot.shows_machine else None
         if not document.settings.show.model:
             reveal = partial(document.edit, "show", model=True)
             return (
@@ -99,15 +100,18 @@ class ExploreStatus(StatusLine):
             offers.insert(0, Offer("Threshold back to 0", self._reset_thresholds))
         if is_stored := any(note.code == STORED_MODEL for note in snapshot.fit.spec.notes):
             offers = [Offer("Refit", lambda: document.apply(document.settings.with_stored(None)))]
-        elif not decision.follows_rule:
+        elif document.settings.model.is_set_by_hand and document.settings.model.rule_name == "auto":
+            offers = [Offer("Back to the average", document.choose), *offers]
+        elif decision is not None and not decision.follows_rule:
             own, text = decision.rule_choice, "Back to the rule"
-            is_one_dimension = own and not own.vote and not snapshot.has_many_classes
-            if own and is_one_dimension and own.dimension != snapshot.dimension:
+            if own and not snapshot.has_many_classes and own.dimension != snapshot.dimension:
                 text += f"'s D = {own.dimension}"
             offers = [Offer(text, document.choose), *offers]
         # No rule has checked a D or a λ that is set by hand, so the light is not green.
-        is_judged = decision.follows_rule or decision.choice.stretch is not None
+        is_judged = decision is None or decision.follows_rule or decision.choice.stretch is not None
         light = Light.GOOD if is_judged else Light.NO_VERDICT
+        if snapshot.sample.is_table and held_out_errors(snapshot)[2] in snapshot.pending:
+            light = Light.NO_VERDICT  # it may yet turn out no better than guessing
         light = Light.DOUBT if found.is_doubted or is_stored else light
         return light, found.text, offers[:1] if len(found.text) > LONG_VERDICT else offers
 

@@ -8,9 +8,8 @@ from PySide6.QtWidgets import QVBoxLayout
 from kpm_engine.workspaces.explore.panels import STUDIES
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Snapshot
+from kpm_engine.workspaces.explore.tabs.baseline import BASELINE
 from kpm_engine.workspaces.explore.tabs.confusion import describe_cell, rows_in_cell
-from kpm_engine.workspaces.explore.tabs.ridge import RIDGE
-from kpm_engine.workspaces.explore.tabs.svm_baseline import SVM
 from kpm_gui.explorer.column_controls import ColumnControls
 from kpm_gui.explorer.document import ExploreDocument
 from kpm_gui.widgets.card import Shelf, splitter
@@ -79,7 +78,7 @@ class StudyArea(Shelf):
         title, place = "Ridge" if is_regression else "SVM", tabs.keys.index("svm")
         if tabs.tabText(place) != title:
             tabs.setTabText(place, title)
-        baseline = (snapshot.get(RIDGE) or snapshot.get(SVM)) if snapshot else None
+        baseline = snapshot.get(BASELINE) if snapshot else None
         cost = view.svm_cost or (baseline.validated_cost if baseline else None)
         for control in self._costs:
             control.show_value(cost, can_reset=view.svm_cost is not None)

@@ -64,7 +64,7 @@ class VariantSection(Section):
         balanced = snapshot.model.balanced if snapshot and is_unset else bool(model.balanced)
         self._balanced.setChecked(bool(balanced))
         for control in (self._balanced, self._bound, self._map_button):  # these are for classes
-            control.setEnabled(snapshot is None or not snapshot.sample.is_regression)
+            control.setEnabled(snapshot is None or bool(snapshot.sample.class_names))
         self._basis.set_value(model.semi_supervised or "")
         scale = None
         if snapshot is not None:
@@ -190,7 +190,7 @@ class VariantSection(Section):
         extras = model.extra_kernels if combination else ()
         if combination and not extras:
             sigma = self._snapshot.fit.spec.sigma if self._snapshot else 1.0
-            has_width = "sigma" in KERNELS[model.kernel].parameters()
+            has_width = "sigma" in KERNELS[model.kernel_name].parameters()
             extras = (float(f"{sigma / FIRST_NARROWING:.2g}") if has_width else "gaussian",)
         self.document.edit("model", extra_kernels=extras, combine=combination or model.combine)
 

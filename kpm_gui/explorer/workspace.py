@@ -8,7 +8,7 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from kpm_engine.data.sources.painted import Painted
 from kpm_engine.plotting.marks import Axis, Plot
 from kpm_engine.workspaces.explore.settings import Settings, View
-from kpm_engine.workspaces.explore.snapshot import DECISION, Snapshot, Unfitted
+from kpm_engine.workspaces.explore.snapshot import Snapshot, Unfitted
 from kpm_gui.explorer.boundary_card import BoundaryCard
 from kpm_gui.explorer.document import ExploreDocument
 from kpm_gui.explorer.lower_area import LowerArea
@@ -127,7 +127,7 @@ class ExploreWorkspace(LiveWorkspace[Settings, Snapshot | Unfitted]):
             return
         self._drawn = picture
         # In a drag, the curves wait a moment for a decision, which spares both time and flicker.
-        is_sketch = snapshot is not None and DECISION in snapshot.pending
+        is_sketch = snapshot is not None and not snapshot.is_settled
         if is_dragging and is_sketch and monotonic() < self._curves_due:
             return
         self._curves_due = monotonic() + CURVES_WAIT_SECONDS

@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QApplication
 from kpm_engine.data.dataset import count_rows
 from kpm_engine.data.formats.writing import save_rows, write_rows
 from kpm_engine.data.sources.data_file import DataFile
+from kpm_engine.data.sources.sources import Source
 from kpm_engine.plotting.figure_style import FigureStyle
 from kpm_engine.plotting.marks import Listing
 from kpm_engine.plotting.panel import DrawnPanel
@@ -30,11 +31,14 @@ from kpm_engine.workspaces.scenes.archive import ENDING, save_model
 from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_engine.workspaces.scenes.worksheet import Worksheet
 from kpm_gui import dialogs
+from kpm_gui.benchmarks.workspace import BenchmarksWorkspace
 from kpm_gui.dialogs import TABLES, Answers, ask_for_file, ask_for_text, ask_where_to_save, tell
 from kpm_gui.explorer.session import ExploreSession
+from kpm_gui.explorer.workspace import ExploreWorkspace
 from kpm_gui.files.figure_dialog import FigureDialog
 from kpm_gui.files.task_bar import TaskBar
 from kpm_gui.history import History
+from kpm_gui.spectrum.workspace import SpectrumWorkspace
 from kpm_gui.widgets.card import Card
 from kpm_gui.widgets.workspace import Workspace
 
@@ -59,13 +63,25 @@ class Exporter(QObject):
         self._note_data_files()
 
     @property
-    def has_data(self) -> bool:
-        """Whether Explore's data are those in view. A table with no label exports its Rows."""
-        return not self._history.scene.shows_no_label
+    def data_on_show(self) -> Source | None:
+        """The source of the points in view. A table with no label exports its Rows instead."""
+        scene = self._history.scene
+        if isinstance(self._workspace(), ExploreWorkspace):
+            return scene.explore.source
+        law, is_spectrum = scene.spectrum.law, isinstance(self._workspace(), SpectrumWorkspace)
+        return law if is_spectrum and not (isinstance(law, str) or scene.shows_no_label) else None
+
+    @property
+    def has_report(self) -> bool:
+        """Whether a scene holds what is in view, or answers. It holds no benchmark's results."""
+        is_kept = not isinstance(self._workspace(), BenchmarksWorkspace)
+        return is_kept or self._history.scene.worksheet.open_sheet is not None
 
     @property
     def has_fit(self) -> bool:
-        return self.has_data and self._session.snapshot is not None
+        return (
+            isinstance(self._workspace(), ExploreWorkspace) and self._session.snapshot is not None
+        )
 
     def save_figure(self, panel: Card | None = None, kinds: dict[str, str] = PICTURES) -> None:
         """Save one panel as a figure, or all the panels on show if none is given."""
@@ -148,11 +164,11 @@ class Exporter(QObject):
             dialogs.ask(self._task_bar, "What should the report be about?", choices)
 
     def save_data(self) -> None:
-        def save(path: Path) -> None:
+        def save(source: Source, path: Path) -> None:
             self._save(path, lambda: save_data(source.load(), path))
 
-        source = self._session.document.settings.source
-        self._ask("data", CSV, save, is_data_export=True)
+        if (source := self.data_on_show) is not None:
+            self._ask("data", CSV, partial(save, source), is_data_export=True)
 
     def save_script(self) -> None:
         def save(path: Path) -> None:

@@ -60,7 +60,7 @@ def export_menu(
     menu.addMenu(panels)
     add_action(menu, "Size, font and title…", exporter.ask_for_style)
     menu.addSeparator()
-    add_action(menu, "A report as PDF…", exporter.save_report)
+    report = add_action(menu, "A report as PDF…", exporter.save_report)
     data = add_action(menu, "The data as CSV…", exporter.save_data)
     of_the_fit = [
         add_action(menu, "Python that repeats the fit…", exporter.save_script),
@@ -76,7 +76,8 @@ def export_menu(
             panels.addMenu(panel_menu(panels, exporter, panel))
         for action in of_the_fit:
             action.setEnabled(exporter.has_fit)
-        data.setEnabled(exporter.has_data)
+        data.setEnabled(exporter.data_on_show is not None)
+        report.setEnabled(exporter.has_report)
 
     menu.aboutToShow.connect(refresh)
     return menu

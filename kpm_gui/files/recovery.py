@@ -96,8 +96,7 @@ class Recovery(QObject):
         if not (keeps_work and self._history.is_modified):
             self._forget()
         elif (copy := self._own_copy()) is not None:
-            with suppress(ValueError):
-                copy.write(self._history.scene, self._origin())
+            Job(partial(copy.write, self._history.scene, self._origin())).wait()
             copy.lock.unlock()
 
     def _schedule(self) -> None:

@@ -53,6 +53,7 @@ class TableDialog(QDialog):
         self._options.source_changed.connect(lambda field, value: self._edit(**{field: value}))
         self._options.label_chosen.connect(self._choose_label)
         self._options.task_chosen.connect(self._choose_task)
+        self._options.hold_out_chosen.connect(self._choose_hold_out)
         self._options.test_chosen.connect(self._choose_test)
         self._role.chosen.connect(lambda role: self._assign(self._grid.chosen_columns, role))
         self._grid.selectionModel().selectionChanged.connect(self._follow_selection)
@@ -66,7 +67,8 @@ class TableDialog(QDialog):
         uses = [(title, role) for role, title in ROLES.items()]
         self._role = Chooser(
             "Use",
-            "How the selected columns are used. Text gets a 0/1 feature for each of its values",
+            "How the selected columns are used. Text gets a 0/1 feature for each of its values, "
+            "and a group keeps its rows together when rows are held out",
             uses,
         )
         self._role.setMinimumContentsLength(8)
@@ -145,6 +147,10 @@ class TableDialog(QDialog):
         )
         self._edit(roles=tuple(sorted(roles.items())), classes=(), **use)
 
+    def _choose_hold_out(self, columns: tuple[int | None, int | None]) -> None:
+        group, time = columns
+        self._edit(by_groups=group is not None, by_time=time is not None, time=time)
+
     def _choose_test(self, choice: int) -> None:
         if choice == NO_FILE:
             self._edit(test_name="", test_table=None)
@@ -181,17 +187,23 @@ class TableDialog(QDialog):
         if self._source is None or self._preview is None or not columns:
             return
         roles, label = dict(self._source.roles), self._preview.roles.label
-        if role == "label":
-            roles = {index: use for index, use in roles.items() if use != "label"}
-        elif label is not None:
+        is_single = role in ("label", "group")
+        roles = {index: use for index, use in roles.items() if not (is_single and use == role)}
+        if role != "label" and label is not None:
             roles[label] = "label"  # or it could be guessed anew
-        roles |= dict.fromkeys(columns[:1] if role == "label" else columns, role)
+        roles |= dict.fromkeys(columns[:1] if is_single else columns, role)
         classes = () if role == "label" or label in columns else self._source.classes
         if role == "label":  # the new label's own values decide the task
             aside = () if self._source.task == "no label" else self._source.left_out
             self._source = replace(self._source, task=None, cut=None, left_out=aside)
         left_out = tuple(index for index in self._source.left_out if index not in columns)
-        self._edit(roles=tuple(sorted(roles.items())), classes=classes, left_out=left_out)
+        by_groups = role == "group" or self._source.by_groups
+        self._edit(
+            roles=tuple(sorted(roles.items())),
+            classes=classes,
+            left_out=left_out,
+            by_groups=by_groups,
+        )
 
     def _read(self, old: DataFile | None, labels: Path | None) -> DataFile:
         """Read the table, and keep the old choices that still apply. This runs in a thread."""
@@ -199,7 +211,9 @@ class TableDialog(QDialog):
         table = open_table(self._origin, self._reading, labels)
         if old is None:
             return DataFile(name=self._name, table=table)
-        return replace(old, table=table, roles=old.roles if old.table.names == table.names else ())
+        if old.table.names == table.names:
+            return replace(old, table=table)
+        return replace(old, table=table, roles=(), time=None)
 
     def _update(self) -> None:
         source, labels, is_read = self._source, self._labels, self._is_read
@@ -241,7 +255,7 @@ class TableDialog(QDialog):
         self._selection.set_text(
             f"Use {f'{len(columns):,} columns' if len(columns) > 1 else repr(name)} as"
         )
-        self._role.set_value(preview.roles.roles[columns[0]])
+        self._role.set_value(preview.use_of(columns[0]))
 
     def _report(self) -> None:
         jobs, preview = self.background.jobs, self._preview

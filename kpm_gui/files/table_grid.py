@@ -16,6 +16,7 @@ ROLES: dict[Role, str] = {
     "number": "number",
     "text": "text",
     "label": "label",
+    "group": "group",
     "ignored": "left out",
 }
 SHOWN_ROWS = 200
@@ -39,7 +40,7 @@ class _Model(QAbstractTableModel):
     def data(self, index: Index, role: int = _Item.DisplayRole) -> Any:
         if self.preview is None:
             return None
-        use, table = self.preview.roles.roles[index.column()], self.preview.source.table
+        use, table = self.preview.use_of(index.column()), self.preview.source.table
         if role == _Item.DisplayRole:
             return table.texts(index.column(), slice(index.row(), index.row() + 1))[0][:200]
         if role == _Item.ForegroundRole:
@@ -60,7 +61,7 @@ class _Model(QAbstractTableModel):
                 if role == _Item.DisplayRole
                 else "The line in the file"
             )
-        name, use = table.columns[section].name, ROLES[preview.roles.roles[section]]
+        name, use = table.columns[section].name, ROLES[preview.use_of(section)]
         if missing := preview.missing.get(section):
             use += f", {missing:,} missing"
         if role == _Item.DisplayRole:

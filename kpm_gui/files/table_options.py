@@ -40,6 +40,7 @@ class TableOptions(SidePanel):
     source_changed = Signal(str, object)
     label_chosen = Signal(object)  # a column, FROM_A_FILE or NO_LABEL
     task_chosen = Signal(object)  # a task, or CUT
+    hold_out_chosen = Signal(object)  # the column of groups and that of dates, or None for either
     test_chosen = Signal(object)  # NO_FILE, SAME_FILE or FROM_A_FILE
 
     def __init__(self, can_read_again: bool) -> None:
@@ -85,6 +86,11 @@ class TableOptions(SidePanel):
         )
         self._test = Chooser("Test on", "Rows that are kept out of training, to measure the error")
         self._test.chosen.connect(self.test_chosen)
+        tip = (
+            "Keep the rows of one subject together, or test only on later rows than are trained on"
+        )
+        self._hold_out = Chooser("Hold out", tip)
+        self._hold_out.chosen.connect(self.hold_out_chosen)
         self._test_share = NumberControl(
             "Test share", "The share of rows kept for testing", Scale(0, 0.9, 18)
         )
@@ -96,7 +102,7 @@ class TableOptions(SidePanel):
         label, cells = _form(self._label, self._task), _form(self._missing, self._strays)
         self._meaning = [
             group("Columns", label, self._cut, cells, self._standardize),
-            group("Testing", _form(self._test), self._test_share),
+            group("Testing", _form(self._hold_out, self._test), self._test_share),
         ]
         self.fill([reading, *self._meaning])
         self._reading_group, self._can_read_again = reading, can_read_again
@@ -147,6 +153,8 @@ class TableOptions(SidePanel):
         self._missing.set_value(source.missing)
         self._strays.set_value(source.strays)
         self._standardize.setChecked(source.standardize)
+        self._hold_out.set_options(preview.hold_outs())
+        self._hold_out.set_value((preview.group, preview.time))
         has_file = source.test_table is not None
         same = [(source.test_title, SAME_FILE)] * has_file
         self._test.set_options([("these rows", NO_FILE), *same, ("another file…", FROM_A_FILE)])

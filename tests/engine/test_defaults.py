@@ -5,8 +5,7 @@ import pytest
 
 from kpm_engine import KPMClassifier
 from kpm_engine.data.dataset import Dataset
-from kpm_engine.machine.model import break_ties
-from kpm_engine.machine.selection.folds import held_rows
+from kpm_engine.machine.predictor import break_ties
 from kpm_engine.machine.settings import ModelSettings
 from tests.support import fit_model, source_of, warning_codes, write_rare_class
 

@@ -9,6 +9,7 @@ from kpm_engine import KPMClassifier
 from kpm_engine.cli import data_options, fit, options
 from kpm_engine.machine.variants.semi_supervised import with_known_labels
 from kpm_engine.workspaces.explore.explorer import Explorer
+from kpm_engine.workspaces.explore.measures.errors import report_on
 from kpm_engine.workspaces.explore.settings import Settings
 from tests.engine.recorded_fits import CASES, RECORD, fit_json, rounded
 
@@ -64,7 +65,7 @@ def estimate(settings):
 def test_fit_the_window_and_the_estimator_agree_with_the_record(case):
     expected, settings = RECORDED[case], settings_of(case)
     assert_alike(rounded(fit_json(case)), expected)
-    assert_alike(rounded(EXPLORER.compute(settings).report()), expected)
+    assert_alike(rounded(report_on(EXPLORER.compute(settings))), expected)
     if not settings.model.true_basis:  # which the estimator does not offer
         found, codes = estimate(settings), [one["code"] for one in expected["warnings"]]
         assert_alike(found, {key: expected[key] for key in found} | {"warnings": codes})

@@ -5,6 +5,7 @@ import csv
 import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
+from sklearn.kernel_ridge import KernelRidge
 from sklearn.kernel_ridge import KernelRidge as TheirRidge
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -15,9 +16,8 @@ from kpm_engine.basis.kernels import Gaussian
 from kpm_engine.data.dataset import Dataset
 from kpm_engine.data.sources.sources import find_source
 from kpm_engine.machine.selection.rules import RULES
-from kpm_engine.machine.solvers.least_squares import RIDGES, SquaredPath
-from kpm_engine.machine.tuning.regression_metric import Evidence
-from kpm_engine.workspaces.explore.tabs.ridge import KernelRidge
+from kpm_engine.machine.solvers.least_squares import SquaredPath
+from kpm_engine.machine.tuning.metric_learning import Evidence
 from kpm_gui.launch import main
 from tests.support import warning_codes, write_amounts
 

@@ -17,7 +17,7 @@ from sklearn.preprocessing import StandardScaler
 
 import kpm_engine
 from kpm_engine import KPMClassifier, KPMRegressor, make_data, true_spectrum
-from kpm_engine.results.calibration import Interval
+from kpm_engine.machine.calibration import Interval
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.workspaces.explore import saved
 from kpm_engine.workspaces.explore.explorer import Explorer

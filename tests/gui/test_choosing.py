@@ -12,7 +12,7 @@ from kpm_engine.workspaces.explore.measures.held_out import TEST_CURVES
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import DECISION
 from kpm_engine.workspaces.explore.tabs.every_rule import VERDICTS_BY_RULE
-from kpm_engine.workspaces.explore.tabs.svm_baseline import SVM
+from kpm_engine.workspaces.labs.oracle.panels import SVM
 from kpm_gui.widgets.card import Card
 from tests.gui.finding import find, visible
 from tests.gui.user import BOUNDARY, LEFT, RISK, STAIRCASE, ZOOM, User

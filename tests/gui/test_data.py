@@ -7,7 +7,8 @@ from sklearn.metrics import confusion_matrix
 from kpm_engine import KPMClassifier
 from kpm_engine.data.sources import benchmark_file
 from kpm_engine.data.sources.bundled import BUNDLED
-from kpm_engine.workspaces.explore.measures.held_out import TEST_CONFUSION, TEST_CURVES
+from kpm_engine.workspaces.explore.measures.errors import report_on
+from kpm_engine.workspaces.explore.measures.held_out import TEST_CURVES
 from tests.gui.finding import find
 from tests.gui.user import BOUNDARY, RISK
 from tests.support import loopback_server, write_benchmarks
@@ -28,7 +29,7 @@ def test_every_generator_and_bundled_set_opens(user):
         snapshot = user.pick(chooser, title)
         assert (snapshot.data.title, user.session.failure) == (title, None)
         if snapshot.data.is_regression:
-            report = snapshot.report()
+            report = report_on(snapshot)
             assert report["test_rmse"] < 0.7 * report["baseline_rmse"]
         else:
             assert lowest_test_error(snapshot) < 0.15

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QSlider
 
 from kpm_engine.plotting.palette import Ink
 from kpm_engine.workspaces.explore.explorer import Explorer
-from kpm_engine.workspaces.explore.measures.held_out import TEST_CONFUSION
 from kpm_engine.workspaces.explore.snapshot import DECISION
 from kpm_gui.widgets.number_control import NumberControl
 from tests.gui.finding import find, texts, visible

@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QApplication, QLabel, QMenu
 
 from kpm_engine.runtime import folders
 from kpm_engine.runtime.task import checkpoint
-from kpm_engine.workspaces.explore.measures.held_out import TEST_CONFUSION
 from kpm_engine.workspaces.scenes.archive import load_scene
 from kpm_gui.files import table_dialog
 from tests.gui.finding import find, sentence

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication, QCheckBox
 from kpm_engine.data.sources.bundled import BUNDLED
 from kpm_engine.machine.selection.rules import RULES
 from kpm_engine.workspaces.explore.explorer import Explorer
+from kpm_engine.workspaces.explore.measures.errors import report_on
 from kpm_gui import application
 from kpm_gui.startup import open_window
 from tests.gui.tables import assert_same_model, write_clouds
@@ -59,7 +60,7 @@ def test_a_table_opens_on_the_model_of_fit_with_the_slope_one_click_away(
         shown = user.settle()
     else:
         data, shown = "wdbc", user.pick("Data", BUNDLED["wdbc"].title)
-    assert_same_model(shown.report(), command("fit", data))
+    assert_same_model(report_on(shown), command("fit", data))
     assert (user.reads("Kernel"), user.reads("Rule")) == ("Gaussian", AUTO)
     assert not user.find(WEIGHTS, QCheckBox).isChecked()
 
@@ -134,7 +135,7 @@ def test_under_a_norm_bound_the_box_names_the_rule_that_is_used(user, open_table
     user.click("Model")
     for act in (lambda: user.type("Bound R", "5"), lambda: user.pick("Rule", AUTO)):
         shown = act()
-        assert (shown.report()["select"], shown.is_average) == ("cv-dim", False)
+        assert (report_on(shown)["select"], shown.is_average) == ("cv-dim", False)
         assert user.reads("Rule") == RULES["cv-dim"].title
         assert shown.fit.spec.notes[0].message in user.verdict
     assert user.click("Reset: Bound R").is_average
@@ -149,7 +150,7 @@ def test_the_metric_stays_under_another_rule_until_its_box_is_unticked(user, com
     user.click("Reset: Width σ")
     assert (user.pick("Rule", SLOPE).fit.has_metric, box.isChecked()) == (True, True)
     plain = command("fit", "iris", "--select", "slope")
-    assert user.click(box).report()["train_confusion"] == plain["train_confusion"]
+    assert report_on(user.click(box))["train_confusion"] == plain["train_confusion"]
     assert not user.pick("Rule", AUTO).fit.has_metric
 
 

@@ -8,6 +8,7 @@ from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QToolTip
 
+from kpm_engine.workspaces.explore.measures.errors import report_on
 from kpm_engine.workspaces.export.files import picture
 from kpm_engine.workspaces.export.parts import parts_of
 from kpm_engine.workspaces.scenes.archive import load_scene
@@ -45,7 +46,7 @@ def test_one_table_as_a_regression_as_two_classes_and_with_no_label(user, tmp_pa
     user.choose("File", "Open", settles=False)
     user.preview()
     assert user.reads("Predict") == "a number"
-    assert user.accept_preview().report()["task"] == "regression"
+    assert report_on(user.accept_preview())["task"] == "regression"
 
     user.click("Columns…")
     user.preview()

@@ -7,7 +7,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from kpm_engine.workspaces.explore.lower.eigenfunctions import TRUE_FUNCTIONS
-from kpm_engine.workspaces.explore.measures.held_out import TEST_CONFUSION
 from kpm_engine.workspaces.explore.picture.overlays import BAYES
 from kpm_gui.widgets.labels import ElidedLabel
 from tests.gui.finding import find

@@ -8,8 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QFileDialog
 from kpm_engine.data.sources.benchmarks import BENCHMARKS
 from kpm_engine.data.sources.sources import Benchmark
 from kpm_engine.results.benchmark.methods import METHODS
-from kpm_engine.workspaces.explore.measures.held_out import TEST_CONFUSION
-from kpm_engine.workspaces.explore.tabs.svm_baseline import SVM
+from kpm_engine.workspaces.labs.oracle.panels import SVM
 from kpm_gui.widgets.plot_view import PlotView
 from tests.gui.finding import find
 from tests.gui.user import BOUNDARY, LEFT

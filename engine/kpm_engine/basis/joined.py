@@ -39,6 +39,10 @@ class Stacked(Kernel):
         pairs = zip(self.kernels, self.anchor_slices, strict=True)
         return np.hstack([kernel(left, right[rows]) for kernel, rows in pairs])
 
+    def expand(self, points: Array, anchors: Array, coefficients: Array) -> Array:
+        pairs = zip(self.kernels, self.anchor_slices, strict=True)
+        return np.sum([k.expand(points, anchors[rows], coefficients[rows]) for k, rows in pairs], 0)
+
     def on_grid(self, grid: Grid, anchors: Array) -> GridExpansion:
         pairs = zip(self.kernels, self.anchor_slices, strict=True)
         return SummedExpansion([(k.on_grid(grid, anchors[rows]), rows) for k, rows in pairs])

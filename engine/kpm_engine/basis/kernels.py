@@ -1,4 +1,4 @@
-"""The kernels' base class, and the four usual kernels. `registry.py` lists those on offer."""
+"""The kernels' base class, and the usual kernels. `registry.py` lists those on offer."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields, replace
@@ -143,6 +143,20 @@ class Laplacian(Kernel):
 
     def __call__(self, left: Array, right: Array) -> Array:
         return decay(distances(left, right, "euclidean"), self.sigma)
+
+
+@dataclass(frozen=True)
+class Manhattan(Kernel):
+    """Its functions can turn sharply along each feature, as a forest's do."""
+
+    title = "Rough"
+    formula = "exp(−Σ |x_j − x′_j|)"
+    is_radial = True
+
+    def __call__(self, left: Array, right: Array) -> Array:
+        from scipy.spatial.distance import cdist
+
+        return decay(cdist(left, right, "cityblock"), 1.0)
 
 
 @dataclass(frozen=True)

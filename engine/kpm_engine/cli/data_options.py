@@ -29,6 +29,10 @@ FILE_FLAGS = (
     "cut",
     "labels",
     "features",
+    "group",
+    "no_group",
+    "time",
+    "no_time",
     "test_file",
     "test_labels",
 )
@@ -56,6 +60,10 @@ def add_column_options(parser: argparse.ArgumentParser) -> None:
     add("--ignore", nargs="+", metavar="COL", help="leave these out")
     add("--numeric", nargs="+", metavar="COL", help="use as numbers; words count as missing")
     add("--text", nargs="+", metavar="COL", help="use as categories")
+    add("--group", metavar="COL", help="hold out its equal values together (an id that repeats)")
+    add("--time", metavar="COL", help="test on later rows than are trained on (sorted dates)")
+    for flag, kind in (("--no-group", "an id repeats"), ("--no-time", "they are in order of date")):
+        add(flag, action="store_const", const=True, help=f"hold out single rows, even if {kind}")
 
 
 def add_no_label_option(parser: argparse.ArgumentParser) -> None:
@@ -120,6 +128,7 @@ def reading_from(arguments: argparse.Namespace) -> Reading:
 def file_from(name: str, arguments: argparse.Namespace) -> DataFile:
     given = {flag: getattr(arguments, flag, None) for flag in (*FILE_FLAGS, "test_share")}
     exclusive = [("no_label", other) for other in ("task", "cut", "test_file", "test_share")]
+    exclusive += [("group", "no_group"), ("time", "no_time")]
     for first, second in (("label", "labels"), ("test_file", "test_share"), *exclusive):
         if given[first] and given[second]:
             raise InputError(f"Give --{first} or --{second}, not both.".replace("_", "-"))
@@ -130,7 +139,16 @@ def file_from(name: str, arguments: argparse.Namespace) -> DataFile:
     with naming(name):
         task: TaskName | None = "no label" if given["no_label"] else given["task"]
         roles = _roles(table, arguments)
-        source = DataFile(name=name, table=table, roles=roles, task=task, cut=given["cut"])
+        source = DataFile(
+            name=name,
+            table=table,
+            roles=roles,
+            task=task,
+            cut=given["cut"],
+            time=None if given["time"] is None else table.find(given["time"]),
+            by_groups=not given["no_group"],
+            by_time=not given["no_time"],
+        )
     if (path := given["test_file"]) is None:
         return source
     test = open_test_table(path, table, reading, given["test_labels"])
@@ -144,8 +162,11 @@ def _roles(table: Table, arguments: argparse.Namespace) -> Chosen:
         roles |= {table.find(name): "feature" for name in features}
     for flag, role in ROLE_FLAGS.items():
         roles |= {table.find(name): role for name in getattr(arguments, flag, None) or ()}
-    if getattr(arguments, "label", None) is not None:
-        roles[table.find(arguments.label)] = "label"
+    for role in ("group", "label"):
+        if (name := getattr(arguments, role, None)) is not None:
+            if roles.get(table.find(name)) == "group":
+                raise InputError(f"The column {name!r} cannot be both the label and the groups.")
+            roles[table.find(name)] = role
     return tuple(sorted(roles.items()))
 
 

@@ -12,17 +12,23 @@ from kpm_engine.cli import data_options, options
 from kpm_engine.cli.progress import add_worker_options, progress_bars, workers_from
 from kpm_engine.data.dataset import Dataset
 from kpm_engine.machine.compilation import compile_settings
-from kpm_engine.machine.kpm import fit
+from kpm_engine.machine.fitting import fit
 from kpm_engine.machine.model import Fit
 from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.results import description
-from kpm_engine.results.report import report_of
+from kpm_engine.results.assessment import on_test_rows
+from kpm_engine.results.report import all_diagnostics, report_of
 from kpm_engine.results.stored.model import store
 from kpm_engine.results.validation import needs_validation, validate
 from kpm_engine.runtime.files import check_target
 from kpm_engine.runtime.messages import Diagnostic, InputError
 from kpm_engine.workspaces.explore.settings import Settings, opening_view
-from kpm_engine.workspaces.scenes.archive import ENDING, save_model, save_scene
+from kpm_engine.workspaces.scenes.archive import (
+    ENDING,
+    check_holds_no_scene,
+    save_model,
+    save_scene,
+)
 from kpm_engine.workspaces.scenes.scene import Scene
 
 
@@ -46,6 +52,8 @@ def run(arguments: argparse.Namespace) -> None:
         raise InputError("--save and --save-model need different files.")
     for path in targets:
         check_target(path, [ENDING], [Path(name) for name in inputs if name])
+    if arguments.save_model is not None:
+        check_holds_no_scene(arguments.save_model)
     with workers_from(arguments), progress_bars():
         source = data_options.source_from(arguments.data, arguments)
         settings = options.model_from(arguments, source, "auto")
@@ -65,17 +73,18 @@ def run(arguments: argparse.Namespace) -> None:
         print(json.dumps(report))
         return
     if needs_validation(source, result.sample) and not arguments.no_validation:
-        print(*description.of_validation(validation, result.sample), sep="\n")
+        print(*description.of_validation(validation), sep="\n")
     print(*_describe(result, settings, report), sep="\n")
+    held_out = validation.assessment if validation else on_test_rows(result)
+    for one in all_diagnostics(result, held_out):
+        print(f"{one.sentence}{_advice(one)}")
 
 
 def _describe(result: Fit, asked: ModelSettings, report: dict[str, Any]) -> list[str]:
     data = result.sample
     lines = [*description.of_data(data), *description.of_model(result, asked)]
     lines += [*description.of_errors(report), *description.of_importances(report)]
-    if not data.is_regression:
-        lines += _describe_confusion(data, report)
-    return lines + [f"{one.sentence}{_advice(one)}" for one in result.diagnostics]
+    return lines + (_describe_confusion(data, report) if data.class_names else [])
 
 
 def _describe_confusion(data: Dataset, report: dict[str, Any]) -> list[str]:

@@ -8,8 +8,11 @@ import numpy as np
 
 from kpm_engine.cli.data_options import add_column_options, add_no_label_option, file_from
 from kpm_engine.cli.progress import progress_bars
+from kpm_engine.data.columns.cells import numbers_in
 from kpm_engine.data.columns.levels import NO_LEVEL
+from kpm_engine.data.columns.structure import scheme_of
 from kpm_engine.data.formats.spelling import plain_class
+from kpm_engine.data.schemes import Scheme
 from kpm_engine.data.sources.data_file import DataFile, InterpretedTable
 
 MAX_LISTED = 60
@@ -32,11 +35,10 @@ def run(arguments: argparse.Namespace) -> None:
 def _result(source: DataFile, meaning: InterpretedTable) -> dict[str, Any]:
     table, classes, roles = source.table, meaning.classes, meaning.roles
     counts = np.bincount(classes.codes - NO_LEVEL).tolist()
-    strays = {found.column: found.rows.tolist() for found in meaning.strays}
 
     def feature(index: int) -> dict[str, Any]:
-        numbers = np.delete(table.numbers(index), strays.get(index, []))
-        known = numbers[np.isfinite(numbers)]
+        numbers = numbers_in(table, index)
+        known = numbers[numbers == meaning.cleanings.get(index, np.asarray)(numbers)]
         is_text = roles.roles[index] == "text" and table.has_word(index, gaps_too=False).any()
         return {
             "name": table.columns[index].name,
@@ -46,6 +48,8 @@ def _result(source: DataFile, meaning: InterpretedTable) -> dict[str, Any]:
         }
 
     names = table.names
+    scheme = scheme_of(table, meaning.group, meaning.time, np.flatnonzero(classes.codes >= 0))
+    diagnostics = (*meaning.diagnostics, *(scheme.diagnose() if scheme else ()))
     return {
         "rows": table.height,
         "label": None if meaning.label is None else names[meaning.label],
@@ -59,8 +63,9 @@ def _result(source: DataFile, meaning: InterpretedTable) -> dict[str, Any]:
             for index, role in enumerate(roles.roles)
             if role == "ignored"
         ],
+        "validation_scheme": (scheme or Scheme).name,
         "format": table.format,
-        "warnings": [diagnostic.as_dict() for diagnostic in meaning.diagnostics],
+        "warnings": [diagnostic.as_dict() for diagnostic in diagnostics],
     }
 
 

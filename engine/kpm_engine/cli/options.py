@@ -7,10 +7,10 @@ from msgspec.structs import replace
 
 from kpm_engine.basis.registry import KERNELS
 from kpm_engine.data.sources.sources import Source
-from kpm_engine.machine.selection.rules import RULES
 from kpm_engine.machine.settings import (
     COMBINATIONS,
     SEMI_SUPERVISED,
+    WAYS,
     ModelSettings,
     kernel_parameters,
 )
@@ -44,7 +44,7 @@ def kernel_parameters_from(arguments: argparse.Namespace) -> tuple[tuple[str, fl
 def add_kernel_options(group: Any) -> None:
     """Add the model's flags that leave the choice of D alone."""
     add = group.add_argument
-    add("--kernel", choices=list(KERNELS), default="gaussian", help="(gaussian)")
+    add("--kernel", choices=list(KERNELS), help="(gaussian; the average adds two others)")
     add(
         "--sigma",
         type=_sigma,
@@ -63,7 +63,7 @@ def add_model_options(parser: argparse.ArgumentParser, usual_rule: str = "auto")
     group = parser.add_argument_group("model")
     add_kernel_options(group)
     add = group.add_argument
-    add("--select", choices=list(RULES), help=f"how D is chosen ({usual_rule})")
+    add("--select", choices=list(WAYS), help=f"how D is chosen ({usual_rule})")
     add("--dim", type=int, metavar="D", help="use this D")
     add("--penalty", type=float, metavar="LAMBDA", help="choose D with this penalty")
     add("--true-basis", action="store_true", help="2-D generator: use its true eigenfunctions")

@@ -42,12 +42,13 @@ def run(arguments: argparse.Namespace) -> None:
         answer = {
             "predictions": result.predictions,
             "scores": result.scores,
-            "classes": result.class_names,
+            "classes": result.task.names,
             "probabilities": result.probabilities,
             "far": result.far,
+            "filled": result.filled,
             "intervals": result.intervals,
-            "error": result.error if result.class_names else None,
-            "rmse": None if result.class_names else result.error,
+            "error": result.error if result.task.names else None,
+            "rmse": None if result.task.names else result.error,
             "warnings": [diagnostic.as_dict() for diagnostic in result.diagnostics],
         }
         print(json.dumps(answer))

@@ -8,20 +8,24 @@ import numpy as np
 
 from kpm_engine.data.columns.encoding import Encoding
 from kpm_engine.data.copies import find_copies
-from kpm_engine.data.formats.spelling import class_key
 from kpm_engine.data.formats.table import Table
+from kpm_engine.data.schemes import Fold, Scheme
 from kpm_engine.data.sources.functions import Function
 from kpm_engine.data.sources.law import Law
-from kpm_engine.runtime.arrays import Array, Bounds, Indices, Labels, Mask, quantile_bins
-from kpm_engine.runtime.messages import Diagnostic, InputError, quoted_list
+from kpm_engine.data.task import Amounts, Classes, Groups, Task
+from kpm_engine.runtime.arrays import (
+    Array,
+    Bounds,
+    Indices,
+    Labels,
+    Mask,
+    deviations,
+)
+from kpm_engine.runtime.messages import Diagnostic
 
 MIN_POINTS = 4
 MAX_TRAINING_POINTS = 2_000_000
 SIGN_NAMES = ("-1", "+1")
-THE_REST = "the rest"
-
-# The classes on the positive side, then those on the negative side unless they are all the rest.
-Groups = tuple[tuple[str, ...], ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +37,7 @@ class Origin:
     label: int | None
     parts: dict[str, Indices]  # the rows under "train", "test" and "unlabelled"
     id_column: int | None = None
+    group_column: int | None = None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -40,11 +45,11 @@ class Dataset:
     """Training and test points as the kernel sees them. The user's values are x·scale + offset."""
 
     x: Array
-    labels: Labels  # into class_names, of which the second is positive; or else the targets
+    labels: Labels  # as the task has them
     x_test: Array
     labels_test: Labels
     x_unlabelled: Array
-    class_names: tuple[str, ...]  # empty for regression
+    task: Task
     feature_names: tuple[str, ...]
     offset: Array
     scale: Array
@@ -56,11 +61,12 @@ class Dataset:
     max_dim: int | None = None  # a published largest D
     seed: int | None = 1  # of the draw, which the folds follow; None for an official split
     all_classes: tuple[str, ...] = ()  # of the source, before any were chosen
-    members: Groups = ()  # those of them that make up each class, if they were chosen
     label_column: str | None = None  # for a file
     left_out: tuple[str, ...] = ()  # a file's unused columns
     origins: tuple[Origin, ...] = ()  # for a file: its table, then any test table
     rows: tuple[Indices, Indices] | None = None  # see `row_numbers`
+    given_scheme: Scheme | None = None  # of the training rows, if they have groups or dates
+    test_groups: Indices | None = None  # of the test rows, if they have any
     frame: Bounds | None = None  # a painting's own
     is_table: bool = False  # a file or a bundled set
     is_official: bool = False  # a published split, whose folds stay as published
@@ -71,7 +77,7 @@ class Dataset:
         cls,
         x: Array,
         labels: Labels,
-        class_names: tuple[str, ...],
+        task: Task,
         feature_names: tuple[str, ...] | None = None,
     ) -> "Dataset":
         """Make a data set of unscaled training rows, with no test rows."""
@@ -82,18 +88,27 @@ class Dataset:
             labels=labels,
             x_test=x[:0],
             labels_test=labels[:0],
-            class_names=class_names,
+            task=task,
             x_unlabelled=x[:0],
             feature_names=feature_names,
             encoding=Encoding.plain(feature_names),
             offset=np.zeros(width),
             scale=np.ones(width),
-            all_classes=class_names,
+            all_classes=task.names,
         )
 
     @property
+    def class_names(self) -> tuple[str, ...]:
+        return self.task.names
+
+    @property
+    def members(self) -> Groups:
+        """The source's classes that make up each class, if they were chosen."""
+        return self.task.members if isinstance(self.task, Classes) else ()
+
+    @property
     def is_regression(self) -> bool:
-        return not self.class_names
+        return isinstance(self.task, Amounts)
 
     @property
     def target_name(self) -> str:
@@ -101,8 +116,7 @@ class Dataset:
 
     @cached_property
     def strata(self) -> Indices:
-        """Group the training rows so that a sample can keep their mix: by class, or by size."""
-        return quantile_bins(self.labels) if self.is_regression else self.labels
+        return self.task.strata(self.labels)
 
     @property
     def has_planar_law(self) -> bool:
@@ -124,79 +138,45 @@ class Dataset:
         return digest.hexdigest()[:32]
 
     @cached_property
-    def copy_groups(self) -> Indices | None:
-        """Number the training rows so that copies share a number; None if there are no copies."""
-        return None if self.is_official else find_copies(self.x)
+    def scheme(self) -> Scheme:
+        """How the training rows are held out."""
+        return self.given_scheme or Scheme.of(None if self.is_official else find_copies(self.x))
+
+    def folds(self, seed: int | None) -> list[Fold]:
+        return self.scheme.folds(self.labels, self.task, seed)
+
+    def of_rows(self, kept: Indices | Mask) -> "Dataset":
+        """Keep only those of the training rows."""
+        return replace(
+            self,
+            x=self.x[kept],
+            labels=self.labels[kept],
+            rows=(self.row_numbers[0][kept], self.row_numbers[1]),
+            given_scheme=self.given_scheme and self.given_scheme.of_rows(kept),
+        )
 
     def in_units(self, x: Array) -> Array:
         return x * self.scale + self.offset
 
-    def with_classes(self, groups: Groups) -> "Dataset":
-        """Keep two groups of classes, or set one against the rest."""
-        if not groups:
-            return self
-        if self.is_regression:
-            raise InputError("Choosing classes does not apply, since this target is a number.")
-        sides = [self._codes_of(group) for group in groups]
-        chosen = [code for side in sides for code in side]
-        if len(sides) > 2 or len(set(chosen)) < len(chosen) or not all(sides):
-            raise InputError("Name one class, to set against the rest, or two different ones.")
-        if len(sides) == 1:
-            sides.append([code for code in range(len(self.class_names)) if code not in chosen])
-        positive, negative = (", ".join(self.class_names[code] for code in side) for side in sides)
-        negative = THE_REST if len(groups) == 1 and len(sides[1]) != 1 else negative
-
-        def select(x: Array, labels: Indices) -> tuple[Array, Indices]:
-            kept = np.isin(labels, [*sides[0], *sides[1]])
-            return x if kept.all() else x[kept], np.isin(labels[kept], sides[0]).astype(np.intp)
-
-        (x, labels), (x_test, labels_test) = (
-            select(self.x, self.labels),
-            select(self.x_test, self.labels_test),
-        )
-        return replace(
-            self,
-            x=x,
-            labels=labels,
-            x_test=x_test,
-            labels_test=labels_test,
-            class_names=(negative, positive),
-            members=tuple(tuple(self.class_names[code] for code in side) for side in sides[::-1]),
-        )
-
-    def _codes_of(self, group: tuple[str, ...]) -> list[int]:
-        """Return the codes of a group's classes. An unknown name is split at its commas."""
-        known = {class_key(name): code for code, name in enumerate(self.class_names)}
-        names = [part for n in group for part in ([n] if class_key(n) in known else n.split(","))]
-        for name in names:
-            if class_key(name) not in known:
-                raise InputError(
-                    f"There is no class {name!r}. The classes are {quoted_list(self.class_names)}."
-                )
-        return sorted(known[class_key(name)] for name in names)
-
-    def with_test_rows(self, is_test: Mask) -> "Dataset":
-        """Move those training rows to the test rows."""
-        return replace(
-            self,
-            x=self.x[~is_test],
-            labels=self.labels[~is_test],
-            x_test=self.x[is_test],
-            labels_test=self.labels[is_test],
-        )
+    def against_the_rest(self, name: str) -> "Dataset":
+        task, labels = self.task.chosen(((name,),), self.labels)
+        labels_test = self.task.chosen(((name,),), self.labels_test)[1]
+        return replace(self, task=task, labels=labels, labels_test=labels_test)
 
     def standardized(self) -> "Dataset":
         """Scale by the training rows' means and deviations. A constant feature is only centred."""
-        varies, deviation = np.ptp(self.x, axis=0) > 0, self.x.std(axis=0)
-        offset = np.where(varies, self.x.mean(axis=0), self.x[0])
-        scale = np.where(varies & (deviation > 0), deviation, 1.0)
+        deviation = deviations(self.x)
+        offset = np.where(deviation > 0, self.x.mean(axis=0), self.x[0])
+        return self.rescaled(offset, np.where(deviation > 0, deviation, 1.0))
+
+    def rescaled(self, offset: Array, scale: Array) -> "Dataset":
+        """Measure the same rows from another offset and in another scale."""
+        shift, factor = offset - self.offset, scale / self.scale
+        x, x_test, x_unlabelled = (
+            (one - shift / self.scale) / factor for one in (self.x, self.x_test, self.x_unlabelled)
+        )
         return replace(
-            self,
-            x=(self.x - offset) / scale,
-            x_test=(self.x_test - offset) / scale,
-            x_unlabelled=(self.x_unlabelled - offset) / scale,
-            offset=offset,
-            scale=scale,
+            self, x=x, x_test=x_test, x_unlabelled=x_unlabelled, offset=offset, scale=scale
         )
 
 

@@ -25,11 +25,13 @@ def own_rows(data: Dataset) -> Iterator[list[Cell]]:
     rows: Iterator[list[Cell]]
     if data.origins:
         are_text = [feature.levels is not None for feature in features]
-        rows = (row for origin in data.origins for row in _table_rows(origin, features))
+        rows = (row for origin in data.origins for row in _table_rows(origin, data))
     else:
         are_text = [_holds_categories(data, k, feature) for k, feature in enumerate(features)]
         rows = _point_rows(data, are_text)
     names = [f.name if text else f.titles[0] for f, text in zip(features, are_text, strict=True)]
+    if data.origins and (group := data.origins[0].group_column) is not None:
+        names.insert(0, data.origins[0].table.names[group])  # or its rows would be parted
     part = "part"
     while part in map(name_key, names):
         part = f"new {part}"
@@ -49,7 +51,7 @@ def in_own_columns(data: Dataset, values: Array, feature: int) -> Array:
 def _label_heading(data: Dataset, names: list[str]) -> str:
     """Return the label's heading, or a standard one if it would not be guessed on reopening."""
     taken = set(map(name_key, names))
-    first = "target" if data.is_regression else "label"
+    first = "label" if data.class_names else "target"
     usual = next((name for name in (first, *LABEL_NAMES) if name not in taken), "label")
     if not data.origins:
         return usual
@@ -67,7 +69,8 @@ def _label_heading(data: Dataset, names: list[str]) -> str:
     return heading if heading and guess == origin.label else usual
 
 
-def _table_rows(origin: Origin, features: tuple[Feature, ...]) -> Iterator[list[Cell]]:
+def _table_rows(origin: Origin, data: Dataset) -> Iterator[list[Cell]]:
+    features, group = data.encoding.features, origin.group_column
     table, parts = origin.table, np.full(origin.table.height, "", dtype=object)
     assert origin.label is not None
     for part, chosen in origin.parts.items():
@@ -77,6 +80,10 @@ def _table_rows(origin: Origin, features: tuple[Feature, ...]) -> Iterator[list[
             _cells(table, index, feature, rows)
             for feature, index in zip(features, origin.columns, strict=True)
         ]
+        if data.origins[0].group_column is not None:
+            columns.insert(
+                0, [""] * len(parts[rows]) if group is None else [*table.texts(group, rows)]
+            )
         block = zip(parts[rows], *columns, table.texts(origin.label, rows), strict=True)
         yield from (list(row) for row in block if row[0])
 
@@ -84,7 +91,7 @@ def _table_rows(origin: Origin, features: tuple[Feature, ...]) -> Iterator[list[
 def _cells(table: Table, index: int | None, feature: Feature, rows: slice) -> list[Cell]:
     if index is None:
         return [0.0] * len(table.lines.array[rows])
-    if feature.levels is not None:
+    if feature.levels is not None or table.columns[index].words:
         return [*table.texts(index, rows)]
     return [*table.numbers(index)[rows].tolist()]
 

@@ -1,6 +1,7 @@
 """What the classifier and the regressor share: their settings, and what they keep of a fit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,19 +13,18 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from kpm_engine.basis.registry import kernel_name
 from kpm_engine.estimators.inputs import PRECOMPUTED, Coordinates, dense, own_kernel
-from kpm_engine.estimators.risk_paths import RiskPaths
+from kpm_engine.machine.curves import Curves
 from kpm_engine.machine.model import Fit
 from kpm_engine.machine.settings import ModelSettings
-from kpm_engine.results.calibration import calibration_of
 from kpm_engine.results.importance import importances, probe_rows
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.messages import InputError
 
-COMPUTED_WHEN_READ = ("risk_path_", "feature_importances_")
+COMPUTED_WHEN_READ = ("eigenvalues_", "risk_path_", "feature_importances_")
 
 
 class KPMEstimator(BaseEstimator):
-    kernel: str
+    kernel: str | None
     sigma: float | str | None
     learn_metric: bool | None
     degree: int
@@ -41,9 +41,12 @@ class KPMEstimator(BaseEstimator):
 
     @property
     def risk_path_(self) -> Array | list[Array]:
-        check_is_fitted(self, "dim_")
-        risks = self._risks.get()
+        risks = self._solved_curves().risks
         return risks[0] if len(risks) == 1 else risks
+
+    @property
+    def eigenvalues_(self) -> Array:
+        return self._solved_curves().eigenvalues
 
     @property
     def feature_importances_(self) -> Array:
@@ -72,23 +75,29 @@ class KPMEstimator(BaseEstimator):
         self._coordinates = Coordinates.of(points) if self.kernel == PRECOMPUTED else None
         return points if self._coordinates is None else self._coordinates(points)
 
+    def _solved_curves(self) -> Curves:
+        check_is_fitted(self, "dim_")
+        curves = self._curves[0]
+        self._curves[0] = curves = curves if isinstance(curves, Curves) else curves()
+        return curves
+
     def _keep(self, result: Fit, settings: ModelSettings) -> None:
-        dimensions = [choice.dimension for choice in result.choices]
-        penalties = [np.nan if one.penalty is None else one.penalty for one in result.choices]
-        is_single = len(result.choices) == 1
+        dimensions = result.dimensions
+        penalties = [np.nan if penalty is None else penalty for penalty in result.penalties]
+        self.method_, self.kernel_shares_ = result.method, result.kernel_shares
         self.kernel_ = PRECOMPUTED if self._coordinates else kernel_name(result.kernel)
         self.sigma_ = result.kernel.width or result.spec.sigma
-        self.dim_ = dimensions[0] if is_single else np.array(dimensions)
-        self.penalty_ = penalties[0] if is_single else np.array(penalties)
-        self.eigenvalues_ = result.eigenvalues.copy()
+        self.dim_ = np.array(dimensions) if dimensions[1:] else dimensions[0]
+        self.penalty_ = np.array(penalties) if dimensions[1:] else penalties[0]
         self.warnings_ = [diagnostic.as_dict() for diagnostic in result.diagnostics]
-        self._predictor, self._risks = result.predictor, RiskPaths(result)
-        self._calibration, self._fitted_settings = calibration_of(result), settings
-        self._all_eigenvalues = result.basis.eigenvalues[
-            : result.predictor.expansion.shape[1]
-        ].copy()
+        self._predictor, self._fitted_settings = result.predictor, settings
+        self._calibration = result.calibration()
         self._probes = probe_rows(result.sample.x, result.predictor)
-        self._importances: list[Array] = []  # filled when first read
+        # These two are filled in when first read, since that can take longer than the fit.
+        self._importances: list[Array] = []
+        self._curves: list[Curves | Callable[[], Curves]] = [
+            Curves.of(result) or partial(Curves.solved, result.sample, result.spec, dimensions[0])
+        ]
 
     def _new_points(self, X: ArrayLike) -> Array:
         check_is_fitted(self, "dim_")

@@ -17,25 +17,30 @@ from sklearn.utils.validation import (
 )
 
 from kpm_engine.data.dataset import Dataset
+from kpm_engine.data.task import Classes
 from kpm_engine.estimators.base import KPMEstimator
-from kpm_engine.estimators.inputs import dense, weighted_rows
+from kpm_engine.estimators.inputs import dense, scheme_for, weighted_rows
+from kpm_engine.machine.calibration import Calibration
 from kpm_engine.machine.compilation import compile_settings
-from kpm_engine.machine.kpm import fit
+from kpm_engine.machine.fitting import fit
 from kpm_engine.runtime.arrays import Array, Mask, Numbers
 from kpm_engine.runtime.messages import InputError
 
 
 class KPMClassifier(ClassifierMixin, KPMEstimator):
-    """Kernel Projection Machine: the least hinge risk on the first D kernel eigenfunctions.
+    """A classifier on kernel eigenfunctions: the average, or the Kernel Projection Machine.
 
-    By default the dimension D is the only regulariser. The input is not scaled; put a
-    `StandardScaler` before this estimator if the features have different units.
+    The default is the average, of many ridge fits on three kernels. Any other `select`, or a
+    `dim`, gives the projection machine: the least hinge risk on the first D eigenfunctions, with D
+    as the only regulariser. The input is not scaled; put a `StandardScaler` before this estimator
+    if the features have different units.
 
     Parameters
     ----------
-    kernel : str, default="gaussian"
+    kernel : str, optional
         The kernel's name, as for the flag `--kernel`. "rbf" is "gaussian". With "precomputed", X
-        holds the kernel's values between its rows and the training rows.
+        holds the kernel's values between its rows and the training rows. By default it is the
+        Gaussian, and with no `sigma` the average adds a rough and a linear kernel.
     sigma : float, "scale" or "auto", optional
         The kernel's width. "scale" takes σ² as half the sum of the features' variances, and
         "auto" searches around that for the fewest mistakes on points left out. By default it is
@@ -49,7 +54,7 @@ class KPMClassifier(ClassifierMixin, KPMEstimator):
         Any further parameters of the kernel, by name.
     select : str, default="auto"
         How D is chosen: "auto", "slope", "regression", "cv-dim", "cv-penalty", "cv-squared" or
-        "holdout". "auto" is the most accurate rule, and may improve between releases.
+        "holdout". "auto" is the average, which may improve between releases.
     dim : int, optional
         Use this D. Overrides `penalty`, `stretch` and `select`.
     penalty : float, optional
@@ -80,18 +85,21 @@ class KPMClassifier(ClassifierMixin, KPMEstimator):
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
+    method_ : {"average", "projection"}
+    kernel_shares_ : dict
+        Each kernel's share of an average of several, by its name.
     kernel_ : str
     sigma_ : float
         Of the kernel chosen, or else of the first.
     dim_ : int, or ndarray of shape (n_classes,) with more than two classes
-        Under an averaging rule, the dimension of largest weight.
+        The chosen D, or the average's effective dimension.
     penalty_ : float, or ndarray of shape (n_classes,)
         NaN if `dim` was given, or the rule has no penalty.
     eigenvalues_ : ndarray
         The leading eigenvalues of K/n, not centred, largest first.
     risk_path_ : ndarray, or a list of one for each class
-        The clipped hinge risk on the training data, from D = 1 to at least `dim_`. Under "auto",
-        it is solved when it is first read.
+        The projection machine's clipped hinge risk on the training data, from D = 1. Beside the
+        average, it and `eigenvalues_` are solved when one of them is first read.
     feature_importances_ : ndarray of shape (n_features,)
         Each feature's share of the changes in the probabilities. It is measured when first read.
     warnings_ : list of dict
@@ -106,7 +114,7 @@ class KPMClassifier(ClassifierMixin, KPMEstimator):
     def __init__(
         self,
         *,
-        kernel: str = "gaussian",
+        kernel: str | None = None,
         sigma: float | str | None = None,
         learn_metric: bool | None = None,
         degree: int = 3,
@@ -142,10 +150,17 @@ class KPMClassifier(ClassifierMixin, KPMEstimator):
         self.norm_bound = norm_bound
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
         """Fit on X, of shape (n_samples, n_features), and the labels y.
 
         Weights that are small whole numbers repeat their rows. Others multiply the rows' losses.
+        Rows with equal `groups`, such as those of one patient, are always left out together.
         """
         settings = self._settings(
             balanced=self.class_weight == "balanced", norm_bound=self.norm_bound
@@ -155,20 +170,24 @@ class KPMClassifier(ClassifierMixin, KPMEstimator):
         points = self._own_coordinates(points)
         rows, row_weights = weighted_rows(sample_weight, len(points))
         kept, places = is_labelled[rows], np.cumsum(is_labelled) - 1
+        scheme = scheme_for(groups, len(points), rows[kept])
         others, points, targets = (
             points[rows[~kept]],
             points[rows[kept]],
             targets[places[rows[kept]]],
         )
         classes, labels = np.unique(targets, return_inverse=True)
-        data = Dataset.of(points, labels, tuple(str(name) for name in classes))
-        data = dataclasses.replace(data, x_unlabelled=others)
+        data = Dataset.of(points, labels, Classes(tuple(str(name) for name in classes)))
+        data = dataclasses.replace(data, x_unlabelled=others, given_scheme=scheme)
         weights = self._class_weights(classes, targets)
         own_weights = None if row_weights is None else Numbers(row_weights[kept])
         result = fit(*compile_settings(settings, data, None, weights, own_weights))
 
         self.classes_ = classes
         self._keep(result, settings)
+        # As in scikit-learn, the probabilities describe the classes as `class_weight` weighs them.
+        assert isinstance(self._calibration, Calibration)
+        self._calibration = dataclasses.replace(self._calibration, offsets=())
         return self
 
     def decision_function(self, X: ArrayLike) -> Array:

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_consistent_length, column_or_1d
 
 from kpm_engine.data.dataset import Dataset
 from kpm_engine.data.sources.sources import Source
+from kpm_engine.data.task import Amounts, Classes
 from kpm_engine.estimators.base import KPMEstimator
 from kpm_engine.machine.selection.rules import RULES
 from kpm_engine.plotting.axes import draw_plot
@@ -78,7 +79,7 @@ class RiskDisplay(_Display):
         assert isinstance(self._content, Plot)
         if "slope" not in self._content.marks:
             length = len(snapshot.risk)
-            found = RULES["slope"](length).select(snapshot.fit.problems[snapshot.focus])
+            found = RULES["slope"](length).select(snapshot.machine.problems[snapshot.focus])
             if found.stretch is not None:
                 caption = f"the slope here would give D = {found.dimension}"
                 add_slope(self._content, found.stretch, length, caption)
@@ -134,7 +135,7 @@ def _snapshot(estimator: Any, X: Any, y: ArrayLike, view: View) -> Snapshot:
     if not isinstance(estimator, KPMEstimator):
         raise InputError("A display needs a KPMClassifier, a KPMRegressor or a pipeline with one.")
     data = _rows_of(estimator, X, y, names)
-    kept = (estimator._predictor, estimator._all_eigenvalues, np.ravel(estimator.dim_).tolist())
+    kept = (estimator._predictor, estimator.method_, np.ravel(estimator.dim_).tolist())
     stored = StoredModel.of(data, *kept, estimator._calibration)
     model = replace(estimator._fitted_settings, semi_supervised=None)
     settings = Settings(source=cast(Source, _Given(data)), model=model, view=view)
@@ -147,9 +148,9 @@ def _rows_of(estimator: KPMEstimator, X: Any, y: ArrayLike, names: Any) -> Datas
     names = tuple(map(str, names)) if names is not None and len(names) == points.shape[1] else None
     if (classes := getattr(estimator, "classes_", None)) is None:
         known = ~np.isnan(targets := targets.astype(float))
-        return Dataset.of(points[known], targets[known], (), names)
+        return Dataset.of(points[known], targets[known], Amounts(), names)
     known = np.isin(targets, classes)
     labels = np.searchsorted(classes, targets[known])
     if len(set(labels.tolist())) < len(classes):
         raise InputError("A display needs rows of every class that the estimator has learnt.")
-    return Dataset.of(points[known], labels, tuple(map(str, classes)), names)
+    return Dataset.of(points[known], labels, Classes(tuple(map(str, classes))), names)

@@ -9,6 +9,7 @@ from scipy.sparse import issparse
 from sklearn.utils import check_array
 
 from kpm_engine.basis.eigenfunctions import MAX_EXACT_POINTS, ROUNDING, ZERO_KERNEL
+from kpm_engine.data.schemes import ByGroup, Scheme
 from kpm_engine.runtime.arrays import Array, Indices
 from kpm_engine.runtime.memory import require_memory
 from kpm_engine.runtime.messages import InputError, require_whole
@@ -79,3 +80,15 @@ def weighted_rows(sample_weight: ArrayLike | None, n: int) -> tuple[Indices, Arr
     if (weights == weights.round()).all() and weights[rows].mean() <= MAX_MEAN_REPEATS:
         return np.repeat(np.arange(n), weights.astype(np.intp)), None
     return rows, weights[rows] / weights[rows].mean()
+
+
+def scheme_for(groups: ArrayLike | None, n: int, rows: Indices) -> Scheme | None:
+    """Make the scheme that keeps the groups of those of the n rows together."""
+    if groups is None:
+        return None
+    if (names := np.asarray(groups)).shape != (n,):
+        raise InputError(f"groups has the shape {names.shape}, and X has {n:,} rows.")
+    scheme = ByGroup.of(names[rows].astype(str), "groups")
+    if scheme.groups is None or not scheme.groups.any():
+        raise InputError("groups must name at least two groups.")
+    return scheme

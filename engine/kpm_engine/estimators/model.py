@@ -58,9 +58,12 @@ class Model:
         return numbers.astype(int) if (numbers == numbers.round()).all() else numbers
 
     def predict(self, rows: Any) -> NDArray[Any]:
-        """Predict each row's class or number."""
-        predictions = self._score(rows).predictions
-        return predictions if self._stored.is_regression else self.classes_[predictions]
+        """Predict each row's class or number. A row with no feature at all gets None or NaN."""
+        scored = self._score(rows)
+        if not self._stored.class_names:
+            return scored.predictions
+        classes, is_empty = self.classes_[scored.predictions], scored.rows.is_empty
+        return np.where(is_empty, np.array(None), classes) if is_empty.any() else classes
 
     def predict_proba(self, rows: Any) -> Array:
         """Give each class's probability, with a column for each of `classes_`."""
@@ -84,7 +87,7 @@ class Model:
         save_model(self._stored, Path(path))
 
     def _require_classes(self) -> None:
-        if self._stored.is_regression:
+        if not self._stored.class_names:
             raise AttributeError("This model predicts a number, so it has no classes.")
 
     def _score(self, rows: Any) -> Scored:
@@ -98,4 +101,5 @@ class Model:
             # A matrix has no names, so its order needs no warning.
             if diagnostic.code != "columns-by-order" or not isinstance(rows, np.ndarray | list):
                 warnings.warn(diagnostic.message, stacklevel=3)
+        scored.scores[scored.rows.is_empty] = np.nan
         return scored

@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from kpm_engine.basis.eigenfunctions import MAX_EXACT_POINTS
 from kpm_engine.basis.kernels import Gaussian, natural_width
-from kpm_engine.data.columns.encoding import MAX_FEATURE
+from kpm_engine.data.columns.cells import MAX_FEATURE
 from kpm_engine.estimators.inputs import dense, weighted_rows
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.messages import InputError, require_number, require_one_of, require_whole

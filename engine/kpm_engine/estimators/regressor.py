@@ -10,16 +10,17 @@ from sklearn.base import RegressorMixin
 from sklearn.utils.validation import check_consistent_length, column_or_1d, validate_data
 
 from kpm_engine.data.dataset import Dataset
+from kpm_engine.data.task import Amounts
 from kpm_engine.estimators.base import KPMEstimator
-from kpm_engine.estimators.inputs import dense, weighted_rows
+from kpm_engine.estimators.inputs import dense, scheme_for, weighted_rows
 from kpm_engine.machine.compilation import compile_settings
-from kpm_engine.machine.kpm import fit
+from kpm_engine.machine.fitting import fit
 from kpm_engine.runtime.arrays import Array, Numbers
 from kpm_engine.runtime.messages import InputError
 
 
 class KPMRegressor(RegressorMixin, KPMEstimator):
-    """Kernel Projection Machine: least squares on the first D kernel eigenfunctions.
+    """Least squares on kernel eigenfunctions: the average, or the Kernel Projection Machine.
 
     The input is not scaled; put a `StandardScaler` before this estimator if the features have
     different units. The target may be in any unit.
@@ -40,10 +41,10 @@ class KPMRegressor(RegressorMixin, KPMEstimator):
 
     Attributes
     ----------
-    kernel_, sigma_, dim_, penalty_, eigenvalues_, warnings_
+    method_, kernel_shares_, kernel_, sigma_, dim_, penalty_, eigenvalues_, warnings_
         As for `KPMClassifier`.
     risk_path_ : ndarray
-        The mean squared error on the training data, from D = 1 to at least `dim_`.
+        The projection machine's mean squared error on the training data, from D = 1.
     feature_importances_ : ndarray of shape (n_features,)
         Each feature's share of the changes in the predictions. It is measured when first read.
 
@@ -56,7 +57,7 @@ class KPMRegressor(RegressorMixin, KPMEstimator):
     def __init__(
         self,
         *,
-        kernel: str = "gaussian",
+        kernel: str | None = None,
         sigma: float | str | None = None,
         learn_metric: bool | None = None,
         degree: int = 3,
@@ -86,18 +87,26 @@ class KPMRegressor(RegressorMixin, KPMEstimator):
         self.combine = combine
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
         """Fit on X, of shape (n_samples, n_features), and the numbers y.
 
         Weights that are small whole numbers repeat their rows. Others multiply the rows' losses.
+        Rows with equal `groups`, such as those of one patient, are always left out together.
         """
         settings = self._settings()
         points, targets = self._training_rows(dense(X), y)
         points = self._own_coordinates(points)
         rows, weights = weighted_rows(sample_weight, len(points))
         kept = ~np.isnan(targets[rows])
-        data = Dataset.of(points[rows[kept]], targets[rows[kept]], ())
-        data = dataclasses.replace(data, x_unlabelled=points[rows[~kept]])
+        data = Dataset.of(points[rows[kept]], targets[rows[kept]], Amounts())
+        scheme = scheme_for(groups, len(points), rows[kept])
+        data = dataclasses.replace(data, x_unlabelled=points[rows[~kept]], given_scheme=scheme)
         row_weights = None if weights is None else Numbers(weights[kept])
         self._keep(fit(*compile_settings(settings, data, row_weights=row_weights)), settings)
         return self

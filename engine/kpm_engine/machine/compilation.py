@@ -5,16 +5,24 @@ from msgspec.structs import replace
 
 from kpm_engine.basis.kernels import natural_width
 from kpm_engine.data.dataset import Dataset
+from kpm_engine.machine.average import Average
 from kpm_engine.machine.diagnostics import check_training
+from kpm_engine.machine.kpm import Projection
 from kpm_engine.machine.selection.by_hand import FixedDimension, FixedPenalty, FixedStretch
 from kpm_engine.machine.selection.selector import DEFAULT_MAX_DIM, Selector
 from kpm_engine.machine.settings import SIGMA_RANGE, ModelSettings
 from kpm_engine.machine.solvers.loss import HingeLoss, SquaredLoss
-from kpm_engine.machine.spec import BASIS_SIZES, BasisSpec, KernelPCA, Spec, Tuning, basis_size_for
-from kpm_engine.machine.tuning.class_balance import ClassBalance
+from kpm_engine.machine.spec import (
+    BASIS_SIZES,
+    BasisSpec,
+    KernelPCA,
+    Method,
+    Spec,
+    Tuning,
+    basis_size_for,
+)
 from kpm_engine.machine.tuning.curve_length import CurveLength
 from kpm_engine.machine.tuning.metric_learning import MetricLearning
-from kpm_engine.machine.tuning.regression_metric import RegressionMetricLearning
 from kpm_engine.machine.tuning.width import WidthSearch
 from kpm_engine.machine.variants.extra_kernels import JoinedKernels
 from kpm_engine.machine.variants.kernel_selection import KernelSelection
@@ -47,16 +55,24 @@ def compile_settings(
         sigma = memo(_scale, sample, False)  # the search ignores a published width
     elif settings.sigma is not None:
         sigma = float(settings.sigma)
-    selector = _selector(settings, sample)
+    selector, has_sigma = _selector(settings, sample), sample.sigma is not None
+    method: Method = Projection()
+    if settings.averages:
+        method = Average(
+            settings.adds_kernels(has_sigma), settings.chooses_kernel, settings.max_dim
+        )
+    is_free = settings.balanced is None and not settings.is_set_by_hand
     return sample, Spec(
+        method=method,
         basis=_basis(replace(settings, sigma=sigma)),
         basis_size=basis_size_for(selector.max_dim, len(sample.x)),
-        loss=SquaredLoss(row_weights)
-        if data.is_regression
-        else _loss(settings, class_weights, row_weights),
+        loss=_loss(settings, class_weights, row_weights)
+        if data.class_names
+        else SquaredLoss(row_weights),
         selector=selector,
         sigma=sigma,
         tunings=_tunings(settings, sample),
+        may_balance=is_free and sample.is_table and bool(sample.class_names),
         notes=_notes(settings),
     )
 
@@ -69,6 +85,11 @@ def _check_task(settings: ModelSettings, data: Dataset) -> None:
     ):
         if is_set and data.is_regression:
             raise InputError(f"{what} applies only to classes, and this target is a number.")
+    if settings.chooses_kernel and data.class_names[2:]:
+        raise InputError(
+            "Only binary classification is supported when choosing among kernels. Pick two "
+            "classes, or join the kernels in one span."
+        )
 
 
 def default_sigma(settings: ModelSettings, sample: Dataset, memo: Memo) -> float:
@@ -106,7 +127,7 @@ def _selector(settings: ModelSettings, sample: Dataset) -> Selector:
     # On an official split the rules are exactly the thesis's, so their curve never grows.
     published = sample.max_dim or (DEFAULT_MAX_DIM if sample.is_official else None)
     seed = sample.seed if settings.seed is None else settings.seed
-    rule = settings.rule.of(settings.max_dim, published, len(sample.x), seed)
+    rule = settings.rule.of(settings.max_dim, published, seed)
     if sample.is_regression and rule.is_open_ended and len(sample.x) > MANY_ROWS:
         rule = rule.with_max_dim(min(rule.max_dim, BASIS_SIZES[1] - 1))
     if settings.penalty is not None:
@@ -116,21 +137,17 @@ def _selector(settings: ModelSettings, sample: Dataset) -> Selector:
 
 def _tunings(settings: ModelSettings, sample: Dataset) -> tuple[Tuning, ...]:
     tunings: list[Tuning] = []
-    may_balance = settings.balanced is None and not (
-        settings.is_set_by_hand or sample.is_regression
-    )
-    if may_balance and sample.is_table:
-        tunings.append(ClassBalance())
     if settings.learns_metric(sample.sigma is not None):
-        for_classes = MetricLearning(sets_width=settings.sigma is None)
-        tunings.append(RegressionMetricLearning() if sample.is_regression else for_classes)
+        tunings.append(MetricLearning(sets_width=settings.sigma is None))
     if settings.seeks_sigma:
         tunings.append(WidthSearch())
-    return (*tunings, KernelSelection() if settings.chooses_kernel else CurveLength())
+    if not settings.averages:
+        tunings.append(KernelSelection() if settings.chooses_kernel else CurveLength())
+    return tuple(tunings)
 
 
 def _notes(settings: ModelSettings) -> tuple[Diagnostic, ...]:
     if settings.rule_name == settings.select or settings.is_set_by_hand:
         return ()
-    message = "Cross-validation chooses D, because the automatic rule cannot keep to a norm bound."
+    message = "Cross-validation chooses D, because the average cannot keep to a norm bound."
     return (Diagnostic("rule-changed", message, is_doubt=False),)

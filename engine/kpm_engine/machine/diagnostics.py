@@ -7,13 +7,15 @@ import numpy as np
 
 from kpm_engine.basis.eigenfunctions import Basis
 from kpm_engine.basis.kernels import Kernel
-from kpm_engine.data.columns.encoding import MAX_FEATURE
+from kpm_engine.data.columns.cells import MAX_FEATURE
 from kpm_engine.data.dataset import MAX_TRAINING_POINTS, MIN_POINTS, Dataset
+from kpm_engine.machine.model import Fit
 from kpm_engine.machine.selection.diagnostics import MIN_DIMENSIONS
 from kpm_engine.machine.selection.problem import Problem
 from kpm_engine.machine.selection.selector import Choice
-from kpm_engine.machine.spec import BasisSpec, Spec
-from kpm_engine.runtime.arrays import Array, Indices, Labels, row_blocks
+from kpm_engine.machine.solvers.ridge import MAX_JUDGED_ROWS
+from kpm_engine.machine.spec import MAX_LANDMARKS, BasisSpec, Spec
+from kpm_engine.runtime.arrays import Array, row_blocks
 from kpm_engine.runtime.cache import Memo
 from kpm_engine.runtime.memory import require_memory
 from kpm_engine.runtime.messages import Diagnostic, InputError, Remedy, quoted_list
@@ -44,7 +46,7 @@ def check_training(data: Dataset) -> None:
         raise InputError(f"Row {row + 1} holds {value} in feature {column + 1}.")
     if largest > MAX_FEATURE:
         raise InputError(f"Some values exceed {MAX_FEATURE:g} in size. Rescale the features.")
-    if data.is_regression:
+    if not class_names:
         _check_target(data)
     elif (labels == labels[0]).all():
         raise InputError(
@@ -78,35 +80,49 @@ def check_memory(sample: Dataset, basis: BasisSpec, size: int, folds: int) -> No
     require_memory(basis.nbytes(sample, size) + 8 * n * columns, "A fit", n, advice)
 
 
-def diagnose(
-    sample: Dataset,
-    spec: Spec,
-    problems: list[Problem],
-    choices: list[Choice],
-    predicted: Labels,
-    memo: Memo,
+def check_memory_of_average(sample: Dataset) -> None:
+    (n, features), outputs = sample.x.shape, len(sample.class_names) + 1
+    fixed = 8 * MAX_LANDMARKS * min(n, 4 * MAX_JUDGED_ROWS) if n > MAX_LANDMARKS else 0
+    needed = fixed + 8 * n * (WORKING_COLUMNS + 5 * outputs + features)
+    require_memory(needed, "A fit", n, "train on a subsample")
+
+
+def diagnose(result: Fit, memo: Memo, checks_width: bool = True) -> tuple[Diagnostic, ...]:
+    """List the warnings that any method can have: about the data, the kernel and the classes."""
+    found = _diagnose_request(result, memo, checks_width)
+    for code in range(len(result.dimensions)):
+        found += _of_class(result, code, _no_boundary(result, code, can_grow=False))
+    return tuple(found)
+
+
+def diagnose_projection(
+    result: Fit, problems: list[Problem], choices: list[Choice], memo: Memo
 ) -> tuple[Diagnostic, ...]:
     """List the warnings about the data, the basis, and each class's choice, in that order."""
-    basis = problems[0].path.basis
-    found = [*sample.diagnostics, *spec.notes, *memo(_diagnose_kernels, sample, spec.basis)]
+    basis, found = problems[0].path.basis, _diagnose_request(result, memo)
     rank = max(basis.size, *(len(choice.risk) for choice in choices))  # of any kernel compared
-    found += _diagnose_rank(sample, spec, rank)
-    largest = min(max(spec.selector.max_dim, 1), basis.size)
-    remarks = [
+    found += _diagnose_rank(result.sample, result.spec, rank)
+    largest = min(max(result.spec.selector.max_dim, 1), basis.size)
+    found += [
         one for part in basis.decompositions for one in _diagnose_approximation(part, largest)
     ][:1]
-    # A vote is judged on the functions that it has, whether or not they are exact.
-    found += [replace(one, is_doubt=choices[0].vote is None) for one in remarks]
-    counts: Indices = np.ones(1, np.intp)
-    if not sample.is_regression:
-        counts = memo(np.bincount, predicted, minlength=len(sample.class_names))
     for code, (problem, choice) in enumerate(zip(problems, choices, strict=True)):
-        is_predicted = counts.all() if len(problems) == 1 else counts[code]
-        own = [] if is_predicted else [_no_boundary(problem, choice, len(problems) == 1)]
-        own += [*_diagnose_solution(problem, choice), *choice.diagnostics]
-        prefix = f"Class {sample.class_names[code]!r}: " if len(problems) > 1 else ""
-        found += [replace(one, message=prefix + one.message) for one in own]
+        own = _no_boundary(result, code, can_grow=choice.dimension < problem.rank)
+        found += _of_class(
+            result, code, [*own, *_diagnose_solution(problem, choice), *choice.diagnostics]
+        )
     return tuple(found)
+
+
+def _diagnose_request(result: Fit, memo: Memo, checks_width: bool = True) -> list[Diagnostic]:
+    sample, spec = result.sample, result.spec
+    of_kernels = memo(_diagnose_kernels, sample, spec.basis) if checks_width else ()
+    return [*sample.diagnostics, *spec.notes, *of_kernels]
+
+
+def _of_class(result: Fit, code: int, found: list[Diagnostic]) -> list[Diagnostic]:
+    prefix = f"Class {result.sample.class_names[code]!r}: " if result.dimensions[1:] else ""
+    return [replace(one, message=prefix + one.message) for one in found]
 
 
 def _diagnose_kernels(sample: Dataset, basis: BasisSpec) -> tuple[Diagnostic, ...]:
@@ -130,23 +146,20 @@ def _diagnose_rank(sample: Dataset, spec: Spec, rank: int) -> Iterator[Diagnosti
     yield Diagnostic("rank", message)
 
 
-def _no_boundary(problem: Problem, choice: Choice, is_binary: bool) -> Diagnostic:
-    can_grow = choice.vote is None and choice.dimension < problem.rank
-    is_weighted = np.ptp(problem.path.weights) > 0
+def _no_boundary(result: Fit, code: int, can_grow: bool) -> list[Diagnostic]:
+    sample, predicted, is_binary = result.sample, result.predicted, len(result.dimensions) == 1
+    if not sample.class_names or (np.ptp(predicted) if is_binary else (predicted == code).any()):
+        return []
     fact = "There is no boundary: every training point gets the same class."
-    return Diagnostic(
-        "no-boundary",
-        f"{fact if is_binary else 'No training point gets this class.'} "
-        f"Try {'a larger D' if can_grow else 'another kernel or width'}"
-        f"{'' if is_weighted else ', or weigh the classes equally'}.",
-        () if is_weighted else (BALANCE,),
-    )
+    advice = f"Try {'a larger D' if can_grow else 'another kernel or width'}"
+    message = f"{fact if is_binary else 'No training point gets this class.'} {advice}"
+    if result.spec.loss.weights_of_classes(sample.labels, len(sample.class_names)) is not None:
+        return [Diagnostic("no-boundary", f"{message}.")]
+    return [Diagnostic("no-boundary", f"{message}, or weigh the classes equally.", (BALANCE,))]
 
 
 def _diagnose_solution(problem: Problem, choice: Choice) -> Iterator[Diagnostic]:
     """Warn if the linear programme's space is not unique, or its optimum is not proved."""
-    if choice.vote is not None:
-        return  # its members span many spaces, and come from another solver
     dimension, solutions = choice.dimension, problem.path.solutions[: len(choice.risk)]
     if problem.path.basis.splits_eigenspace(dimension):
         yield Diagnostic(

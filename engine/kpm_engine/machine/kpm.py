@@ -16,51 +16,58 @@ Given n points X_i with labels Y_i = ±1, and a kernel k:
 
 With more than two classes, each class is set against the rest on the same basis, and the highest
 score wins. For regression Y_i is a number, and the squared loss takes the place of the hinge.
-
-The estimator, the commands, the benchmarks and the window all call `fit`.
 """
 
-from dataclasses import replace
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from kpm_engine.basis.eigenfunctions import Basis
+from kpm_engine.basis.expansion import Expansion
 from kpm_engine.data.dataset import Dataset
-from kpm_engine.machine.diagnostics import check_memory, diagnose
-from kpm_engine.machine.model import Fit, Predictor
+from kpm_engine.data.schemes import Scheme
+from kpm_engine.data.task import Task
+from kpm_engine.machine.calibration import Calibration, Interval
+from kpm_engine.machine.diagnostics import check_memory, diagnose_projection
+from kpm_engine.machine.model import Fit
+from kpm_engine.machine.predictor import Predictor
 from kpm_engine.machine.selection.problem import Problem
-from kpm_engine.machine.selection.selector import Choice, Selector
+from kpm_engine.machine.selection.selector import Choice
 from kpm_engine.machine.solvers.classifier import Classifier
+from kpm_engine.machine.solvers.hinge_lp import Solution
 from kpm_engine.machine.solvers.loss import Loss, Target
-from kpm_engine.machine.spec import Spec
-from kpm_engine.runtime.arrays import Indices
-from kpm_engine.runtime.cache import Cache, Memo
+from kpm_engine.machine.solvers.ridge import Judge, fit_ridges
+from kpm_engine.machine.spec import BASIS_SIZES, Spec
+from kpm_engine.runtime.arrays import Array, Indices, Labels
+from kpm_engine.runtime.cache import Memo
 from kpm_engine.runtime.task import report
 
-
-def fit(sample: Dataset, spec: Spec, memo: Memo | None = None) -> Fit:
-    """Fit the machine to the sample's training rows.
-
-    Each costly step goes through `memo`. The window passes its cache, so that a new D reuses the
-    basis and the path. Without one, nothing is remembered beyond this call.
-    """
-    memo = memo or Cache()
-    spec = tuned(sample, spec, memo)
-
-    basis = build_basis(sample, spec, memo)
-    problems = problems_of(sample, basis, spec.loss, memo)
-    choices = choose_dimensions(problems, spec.selector, memo)
-
-    classifiers = [_classifier(*pair, memo) for pair in zip(problems, choices, strict=True)]
-    predictor = memo(Predictor.of, basis, classifiers, sample.labels)
-    predicted = memo(predictor.training_predictions, basis)
-    diagnostics = diagnose(sample, spec, problems, choices, predicted, memo)
-    return Fit(sample, spec, basis, problems, choices, predictor, predicted, diagnostics)
+BATCH = BASIS_SIZES[0]
 
 
-def tuned(sample: Dataset, spec: Spec, memo: Memo) -> Spec:
-    """Settle what the Spec leaves to the data, such as the kernel's width or the largest D."""
-    while spec.tunings:
-        spec = spec.tunings[0].tune(sample, replace(spec, tunings=spec.tunings[1:]), memo)
-    return spec
+@dataclass(frozen=True)
+class Projection:
+    def fit(self, sample: Dataset, spec: Spec, memo: Memo) -> "ProjectionFit":
+        basis = build_basis(sample, spec, memo)
+        problems = problems_of(sample, basis, spec.loss, memo)
+        choices = spec.selector.select_all(problems, memo)
+        dimensions = [choice.dimension for choice in choices]
+        solutions = [one.path.solution_at(d) for one, d in zip(problems, dimensions, strict=True)]
+        # The functions come in batches, so that what is known of them serves the next D too.
+        functions = memo(Expansion.of, basis, BATCH * math.ceil(max(dimensions) / BATCH))
+        result = ProjectionFit(
+            sample=sample,
+            spec=spec,
+            predictor=memo(_predictor, functions, solutions, sample.task, sample.labels),
+            values=basis.values,
+            dimensions=dimensions,
+            basis=basis,
+            problems=problems,
+            choices=choices,
+        )
+        return replace(result, diagnostics=diagnose_projection(result, problems, choices, memo))
 
 
 def build_basis(sample: Dataset, spec: Spec, memo: Memo) -> Basis:
@@ -73,22 +80,84 @@ def build_basis(sample: Dataset, spec: Spec, memo: Memo) -> Basis:
 def problems_of(sample: Dataset, basis: Basis, loss: Loss, memo: Memo) -> list[Problem]:
     """Step 2: set up each path over D. A path is solved only as far as a selector reads it."""
     targets = memo(loss.targets, sample.labels, len(sample.class_names))
-    return [memo(_problem, basis, loss, target, sample.copy_groups) for target in targets]
+    return [memo(_problem, basis, loss, target, sample.scheme) for target in targets]
 
 
-def choose_dimensions(problems: list[Problem], selector: Selector, memo: Memo) -> list[Choice]:
-    """Step 3: choose a D on each path."""
-    return selector.select_all(problems, memo)
+def _problem(basis: Basis, loss: Loss, target: Target, scheme: Scheme) -> Problem:
+    return Problem(loss.path(basis, target), scheme)
 
 
-def _problem(basis: Basis, loss: Loss, target: Target, copies: Indices | None) -> Problem:
-    return Problem(loss.path(basis, target), copies)
+def _predictor(
+    functions: Expansion, solutions: list[Solution], task: Task, labels: Labels
+) -> Predictor:
+    return Predictor.of(
+        functions, [Classifier(one.coefficients) for one in solutions], task, labels
+    )
 
 
-def _classifier(problem: Problem, choice: Choice, memo: Memo) -> Classifier:
-    """Take f_D from the path, unless the selector has averaged several, or brings its own."""
-    if choice.classifier:
-        return choice.classifier
-    if choice.vote:
-        return choice.vote.classifier
-    return memo(problem.measure.function, problem.path.solution_at(choice.dimension).coefficients)
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ProjectionFit(Fit):
+    basis: Basis
+    problems: list[Problem]  # one for two classes, else one for each class against the rest
+    choices: list[Choice]  # likewise
+
+    method = "projection"
+
+    @property
+    def title(self) -> str:
+        low, high = min(self.dimensions), max(self.dimensions)
+        return f"D = {low}" if low == high else f"D = {low} to {high}"
+
+    @property
+    def penalties(self) -> list[float | None]:
+        return [choice.penalty for choice in self.choices]
+
+    def describe(self) -> list[str]:
+        if len(self.choices) == 1:
+            return [self.choices[0].summary]
+        pairs = zip(self.sample.class_names, self.choices, strict=True)
+        return [f"{name} against the rest: {choice.summary}" for name, choice in pairs]
+
+    def tau_bounds(self) -> list[float]:
+        return [self.spec.basis.tau_bound(self.basis, one) for one in self.dimensions]
+
+    def curve_lengths(self) -> list[int]:
+        return [max(len(choice.risk), choice.dimension) for choice in self.choices]
+
+    def on_basis(self, basis: Basis) -> Sequence[Classifier]:
+        return self.predictor.classifiers
+
+    def calibration(self) -> Calibration | Interval:
+        sample, loss, scores = self.sample, self.spec.loss, np.column_stack([self.training_scores])
+        found = list(map(self._left_out, self.problems, self.dimensions, scores.T))
+        rows, left_out = found[0][0], np.column_stack([own for _, own in found])
+        if self.predictor.link is not None:
+            return Interval.of(self.predictor.link(left_out[:, 0]), sample.labels[rows])
+        are_weighed = loss.weights_of_classes(sample.labels, len(sample.class_names)) is not None
+        weights = loss.weights_of_rows(len(sample.x))[rows]
+        return Calibration.fitted(left_out, sample.labels[rows], weights, are_weighed)
+
+    def _left_out(self, problem: Problem, dimension: int, scores: Array) -> tuple[Indices, Array]:
+        """Score some rows as if each had been left out, and return them with their scores.
+
+        The linear programme has no formula for that, so the ridge fit most like it stands in.
+        """
+        functions, roots = self.values[:, :dimension], np.sqrt(self.basis.eigenvalues[:dimension])
+        _, judges = fit_ridges(
+            lambda rows: functions[rows] * roots,
+            problem.targets[:, None],
+            problem.weights,
+            self.sample,
+        )
+        rows = np.concatenate([judge.rows for judge in judges])
+        fitted, left_out = (
+            np.concatenate([score(one, one.ridge.gains(dimension))[..., 0] for one in judges])
+            for score in (Judge.fitted_scores, Judge.scores)
+        )
+        limit, own = np.inf if self.predictor.link else 1, scores[rows]
+        gaps = fitted.clip(-limit, limit) - own.clip(-limit, limit)[:, None]
+        nearest = (gaps**2).sum(axis=0).argmin()
+        sizes = np.median(np.abs([own, fitted[:, nearest]]), axis=1)
+        return rows, left_out[:, nearest] * (
+            sizes[0] / sizes[1] if sizes.all() and limit == 1 else 1
+        )

@@ -11,8 +11,9 @@ from kpm_engine.basis.registry import KERNELS as KERNELS
 from kpm_engine.basis.registry import check_kernel_parameters
 from kpm_engine.basis.registry import kernel_parameters as kernel_parameters
 from kpm_engine.data.dataset import MIN_POINTS
+from kpm_engine.machine.average import Average
 from kpm_engine.machine.selection.diagnostics import MAX_CURVE_LENGTH as MAX_CURVE_LENGTH
-from kpm_engine.machine.selection.rules import RULES as RULES
+from kpm_engine.machine.selection.rules import RULES
 from kpm_engine.machine.selection.selector import Rule
 from kpm_engine.machine.variants.extra_kernels import MAX_EXTRA_KERNELS, name_and_width
 from kpm_engine.machine.variants.extra_kernels import entries_text as entries_text
@@ -30,13 +31,15 @@ MAX_PENALTY = 1e100  # a squared error is in the square of the target's unit
 NORM_RANGE = (1e-12, 1e12)
 SEMI_SUPERVISED = ["alone", "pooled"]
 COMBINATIONS = ["join", "choose"]
+# What `select` can be: a rule of the projection machine, or the average.
+WAYS: dict[str, type[Rule] | type[Average]] = {**RULES, "auto": Average}
 
 
 class ModelSettings(Struct, frozen=True, kw_only=True):
     """None leaves a value to the data or to the rule. Each of `dim`, `penalty`, `stretch` and
     `select` overrides those after it."""
 
-    kernel: str = "gaussian"
+    kernel: str | None = None  # None: the Gaussian, which the average may add others to
     sigma: float | Literal["auto"] | None = None
     degree: int = 3
     kernel_params: tuple[tuple[str, float], ...] = ()  # the kernels' own, by name
@@ -56,8 +59,8 @@ class ModelSettings(Struct, frozen=True, kw_only=True):
     norm_bound: float | None = None  # R
 
     def check(self) -> None:
-        require_one_of("kernel", self.kernel, list(KERNELS))
-        require_one_of("select", self.select, list(RULES))
+        require_one_of("kernel", self.kernel_name, list(KERNELS))
+        require_one_of("select", self.select, list(WAYS))
         require_whole("degree", self.degree, 1, MAX_DEGREE)
         if self.sigma is not None and not self.seeks_sigma:
             require_number("sigma", self.sigma, *SIGMA_RANGE)
@@ -95,9 +98,13 @@ class ModelSettings(Struct, frozen=True, kw_only=True):
             demand = f"must be a list of at most {MAX_EXTRA_KERNELS}, not {extras!r}."
             raise SettingError("extra_kernels", demand)
         for entry in extras:
-            width = name_and_width(entry, self.kernel)[1]
+            width = name_and_width(entry, self.kernel_name)[1]
             if width is not None or not isinstance(entry, str):
                 require_number("An extra kernel's width", width, *SIGMA_RANGE)
+
+    @property
+    def kernel_name(self) -> str:
+        return "gaussian" if self.kernel is None else self.kernel
 
     @property
     def chooses_kernel(self) -> bool:
@@ -113,25 +120,37 @@ class ModelSettings(Struct, frozen=True, kw_only=True):
 
     @property
     def rule_name(self) -> str:
-        """The rule in use. The automatic rule's voters set their own norms, so take no bound."""
+        """The rule in use. The average's members set their own norms, so it takes no bound."""
         return "cv-dim" if self.select == "auto" and self.norm_bound is not None else self.select
 
     @property
     def rule(self) -> type[Rule]:
-        return RULES[self.rule_name]
+        """The rule of the projection machine. Beside the average, that shows its slope."""
+        return RULES.get(self.rule_name, RULES["slope"])
+
+    @property
+    def averages(self) -> bool:
+        return self.rule_name == "auto" and not self.is_set_by_hand
 
     @property
     def uses_folds(self) -> bool:
-        return self.rule.of(self.max_dim, None, MIN_POINTS, None).bases_kept(MIN_POINTS) > 0
+        rule = self.rule.of(self.max_dim, None, None)
+        return not self.averages and rule.bases_kept(MIN_POINTS) > 0
 
     def learns_metric(self, data_have_sigma: bool) -> bool:
-        """Unless the user says, only the automatic rule does, and only if no σ is given."""
+        """Unless the user says, only the average does, and only if no σ is given."""
         if self.learn_metric is not None:
             return self.learn_metric
-        has_sigma = data_have_sigma or self.sigma is not None
-        is_automatic = self.select == "auto" and not self.is_set_by_hand
+        return self._is_left_to_the_data(data_have_sigma) and KERNELS[self.kernel_name].is_radial
+
+    def adds_kernels(self, data_have_sigma: bool) -> bool:
+        """Say whether a rough and a linear kernel are weighed beside the smooth one."""
+        is_free = self.kernel is None and self.learn_metric is not False
+        return is_free and self._is_left_to_the_data(data_have_sigma)
+
+    def _is_left_to_the_data(self, data_have_sigma: bool) -> bool:
         is_plain = not (self.variant_names() or self.true_basis)
-        return is_automatic and is_plain and not has_sigma and KERNELS[self.kernel].is_radial
+        return self.averages and is_plain and not data_have_sigma and self.sigma is None
 
     def by_rule(self) -> "ModelSettings":
         """Drop the D, the penalty and the stretch that are set by hand."""
@@ -139,12 +158,12 @@ class ModelSettings(Struct, frozen=True, kw_only=True):
 
     def make_kernel(self) -> Kernel:
         """Make the first kernel. `sigma` must be a number by now."""
-        return KERNELS[self.kernel].from_settings(self)
+        return KERNELS[self.kernel_name].from_settings(self)
 
     def for_each_kernel(self) -> "list[ModelSettings]":
         """Repeat these settings with one kernel at a time."""
         first = replace(self, extra_kernels=())
-        pairs = (name_and_width(entry, self.kernel) for entry in self.extra_kernels)
+        pairs = (name_and_width(entry, self.kernel_name) for entry in self.extra_kernels)
         return [first, *(replace(first, kernel=k, sigma=s or self.sigma) for k, s in pairs)]
 
     def for_varying_sigma(self) -> "ModelSettings":
@@ -165,7 +184,7 @@ class ModelSettings(Struct, frozen=True, kw_only=True):
     def changes(self) -> list[str]:
         """Name briefly whatever sets this model apart from the default one, but for its rule."""
         return [
-            *([self.kernel] if self.kernel != ModelSettings().kernel else []),
+            *([self.kernel] if self.kernel else []),
             *([f"σ = {self.sigma}"] if self.sigma is not None else []),
             *([f"D ≤ {self.max_dim}"] if self.max_dim is not None else []),
             *(["true basis"] if self.true_basis else []),

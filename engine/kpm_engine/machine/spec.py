@@ -4,9 +4,12 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Protocol, Self
+from typing import TYPE_CHECKING, Protocol, Self
+
+import numpy as np
 
 from kpm_engine.basis.eigenfunctions import Basis, basis_bytes, basis_for_fit
+from kpm_engine.basis.expansion import Expansion, landmark_features
 from kpm_engine.basis.kernels import Kernel
 from kpm_engine.data.dataset import Dataset
 from kpm_engine.machine.selection.selector import Selector
@@ -15,8 +18,13 @@ from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.cache import Memo
 from kpm_engine.runtime.messages import Diagnostic
 
+if TYPE_CHECKING:
+    from kpm_engine.machine.model import Fit
+
 # Bases come in a few sizes, so that a small change of the largest D reuses the cached one.
 BASIS_SIZES = (64, 128, 320)
+# A sample of up to the larger number of rows is used whole. A smooth kernel needs fewer of more.
+SMOOTH_LANDMARKS, MAX_LANDMARKS = 1_000, 1_500
 
 
 class BasisSpec(ABC):
@@ -35,6 +43,10 @@ class BasisSpec(ABC):
     @abstractmethod
     def build(self, sample: Dataset, size: int, memo: Memo) -> Basis:
         """Compute the first `size` functions at the training points, or as many as there are."""
+
+    def features(self, sample: Dataset, memo: Memo) -> list[Expansion]:
+        """Give, for each kernel, features whose inner products come near to that kernel."""
+        return [memo(_scaled_functions, self.build(sample, BASIS_SIZES[-1], memo))]
 
     def points(self, sample: Dataset) -> Array:
         """Return the points whose kernel matrix is decomposed."""
@@ -79,6 +91,14 @@ class KernelPCA(OneKernel):
     def build(self, sample: Dataset, size: int, memo: Memo) -> Basis:
         return memo(basis_for_fit, self.kernel, sample.x, size)
 
+    def features(self, sample: Dataset, memo: Memo) -> list[Expansion]:
+        count = MAX_LANDMARKS if len(sample.x) <= MAX_LANDMARKS else SMOOTH_LANDMARKS
+        return [memo(landmark_features, self.kernel, sample.x, count)]
+
+
+def _scaled_functions(basis: Basis) -> Expansion:
+    return Expansion.of(basis, basis.size).combined(np.diag(np.sqrt(basis.eigenvalues)))
+
 
 class Tuning(Protocol):
     """Adjusts a Spec to the data. The Spec that it is given holds only the tunings after it."""
@@ -86,14 +106,24 @@ class Tuning(Protocol):
     def tune(self, sample: Dataset, spec: "Spec", memo: Memo) -> "Spec": ...
 
 
+class Method(Protocol):
+    """A way to get from a tuned Spec to a model: `Projection`, `Average` or `Stored`."""
+
+    def fit(self, sample: Dataset, spec: "Spec", memo: Memo) -> "Fit": ...
+
+
 @dataclass(frozen=True)
 class Spec:
+    """Whatever the method, the basis, the loss and the selector describe a projection machine."""
+
+    method: Method
     basis: BasisSpec
     basis_size: int
     loss: Loss
     selector: Selector
     sigma: float  # the first kernel's width, which it may share with others or have no use for
     tunings: tuple[Tuning, ...] = ()
+    may_balance: bool = False  # the classes, if the plain fit all but ignores the smaller ones
     notes: tuple[Diagnostic, ...] = ()  # what the program changed in the user's request, and why
 
     def with_sigma(self, sigma: float) -> "Spec":

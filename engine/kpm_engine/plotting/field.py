@@ -1,6 +1,5 @@
 """A classifier's values over the plane, as shades and contour lines."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,11 +7,12 @@ import numpy as np
 from contourpy import FillType, LineType, SerialContourGenerator, ZInterp
 from numpy.typing import NDArray
 
-from kpm_engine.basis.eigenfunctions import Basis
+from kpm_engine.basis.expansion import Expansion
 from kpm_engine.basis.grid import Grid
 from kpm_engine.basis.grid_expansion import GridExpansion
 from kpm_engine.basis.kernels import Kernel
-from kpm_engine.machine.solvers.classifier import ROUNDING, Classifier
+from kpm_engine.machine.predictor import Predictor
+from kpm_engine.machine.solvers.classifier import ROUNDING
 from kpm_engine.plotting.marks import Line, Stroke
 from kpm_engine.runtime.arrays import Array, Bounds
 
@@ -46,42 +46,37 @@ def resolution_for(kernel: Kernel) -> int:
 
 
 class Surface:
-    """A grid on which to evaluate classifiers of one basis.
+    """A grid on which to evaluate the predictors that share some functions."""
 
-    Where the kernel is costly, it keeps a table of the first `count` functions, unless that is 0.
-    """
-
-    def __init__(self, basis: Basis, count: int, grid: Grid) -> None:
-        self._count = count
-        self._basis = basis
-        self.grid = grid
+    def __init__(self, functions: Expansion, grid: Grid) -> None:
+        self._functions, self.grid = functions, grid
 
     @property
     def nbytes(self) -> int:
         if "_table" in vars(self):
             return self._table.nbytes
-        return 8 * sum(self.grid.shape) * len(self._basis.anchors)  # the factors, at most
+        return 8 * sum(self.grid.shape) * len(self._functions.anchors)  # the factors, at most
 
-    def fields(self, classifiers: Sequence[Classifier]) -> Array:
-        """Evaluate the classifiers, with shape (classifiers, v, u)."""
-        basis = self._basis
-        if self._count and not basis.kernel.factors_on_grid:
-            scores = [one.scores(self._table) for one in classifiers]
-            return np.reshape(scores, (-1, *self.grid.shape))
-        expansions = [basis.expansion(slice(c.dimension)) @ c.coefficients[1:] for c in classifiers]
-        fields = self._expand(np.column_stack(expansions))
+    def fields(self, predictor: Predictor) -> Array:
+        """Evaluate each classifier, with shape (classifiers, v, u)."""
+        functions, classifiers = self._functions, predictor.classifiers
+        if not functions.kernel.factors_on_grid:
+            return predictor.scores_from(self._table).T.reshape(-1, *self.grid.shape)
+        sums = [functions.coefficients[:, : c.dimension] @ c.coefficients[1:] for c in classifiers]
+        fields = self._expand(np.column_stack(sums))
         for field, classifier in zip(fields, classifiers, strict=True):
             field += classifier.coefficients[0]
-        return fields
+        return predictor.link(fields) if predictor.link else fields
 
     @cached_property
     def _expand(self) -> GridExpansion:
-        return self._basis.kernel.on_grid(self.grid, self._basis.anchors)
+        return self._functions.kernel.on_grid(self.grid, self._functions.anchors)
 
     @cached_property
     def _table(self) -> Array:
-        """Evaluate the eigenfunctions on the grid once, after which any classifier is cheap."""
-        fields = self._basis.evaluate_on_grid(self.grid, slice(self._count))
+        """Evaluate the functions on the grid once, after which any classifier is cheap."""
+        functions = self._functions
+        fields = functions.kernel.on_grid(self.grid, functions.anchors)(functions.coefficients)
         return fields.reshape(len(fields), -1).T
 
 

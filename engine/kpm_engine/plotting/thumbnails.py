@@ -56,10 +56,9 @@ class Thumbnail:
     peak: float  # the value drawn in full colour
 
 
-def strip_range(first: int | None, dimension: int, total: int) -> range:
-    """Return the functions on show, from 0. When it follows D, the strip moves a few at a time."""
-    start = PAGE_STEP * ((dimension - 3) // PAGE_STEP) if first is None else first - 1
-    start = max(0, min(start, total - STRIP_LENGTH))
+def strip_range(first: int | None, total: int) -> range:
+    """Return the functions on show, from 0."""
+    start = max(0, min((first or 1) - 1, total - STRIP_LENGTH))
     return range(start, min(start + STRIP_LENGTH, total))
 
 

@@ -6,33 +6,30 @@ from typing import Any
 import numpy as np
 
 from kpm_engine.data.dataset import Dataset
+from kpm_engine.data.task import amount_text
 from kpm_engine.machine.model import Fit
 from kpm_engine.machine.settings import ModelSettings
-from kpm_engine.results.validation import Validation, baseline_error
+from kpm_engine.results.validation import Validation
 from kpm_engine.runtime.messages import quoted_list
 
 COLUMNS_NAMED = 5
 
 
-def of_validation(validation: Validation | None, data: Dataset) -> list[str]:
+def of_validation(validation: Validation | None) -> list[str]:
     if validation is None:
         return ["No validated error: too few rows are left when a fold is held out"]
-    (low, high), baseline = validation.interval, baseline_error(data)
-    how = (
-        f"{validation.folds} folds"
-        if validation.folds > 1
-        else f"{validation.size:,} rows held out"
-    )
-    if validation.confusion is None:
-        return [
-            f"Validated RMSE {validation.error:.4g} (95% interval {low:.3g} to {high:.3g}; {how})",
-            f"Always guessing the mean gives {baseline:.4g}",
-        ]
-    return [
-        f"Validated error {validation.error:.2%} (95% interval {low:.1%} to {high:.1%}; {how}), "
-        f"balanced {validation.confusion.balanced_error:.2%}",
-        f"Always guessing the largest class gives {baseline:.2%}",
+    found, task = validation.assessment, validation.assessment.task
+    (low, high), guessing = map(task.text, found.interval), task.error(found.labels, found.guessed)
+    lines = [
+        f"Validated {task.error_name} {task.text(found.error, 1)} "
+        f"(95% interval {low} to {high}; {validation.how})",
+        f"Always guessing {task.guess_name} gives {task.text(guessing, 1)}",
     ]
+    if found.confusion is not None:
+        lines[0] += f", balanced {task.text(found.confusion.balanced_error, 1)}"
+    if found.is_balanced:
+        lines[1] += f", balanced {task.text(found.judged[1], 1)}"
+    return lines
 
 
 def of_data(data: Dataset) -> list[str]:
@@ -49,16 +46,16 @@ def of_features(data: Dataset) -> str:
 
 
 def of_model(result: Fit, asked: ModelSettings) -> list[str]:
-    data, kernel = result.sample, result.kernel
-    width = "" if kernel.width is None else f", σ = {kernel.width:.4g}"
-    lines = [f"{kernel.title} kernel{width}" + ", on a learned metric" * result.has_metric]
+    kernel, lines = result.kernel, []
+    if not result.kernel_shares or asked.extra_kernels:
+        width = "" if kernel.width is None else f", σ = {kernel.width:.4g}"
+        metric = ", on a learned metric" if kernel.has_metric else ""
+        lines.append(f"{kernel.title} kernel{width}{metric}")
     if variants := asked.variant_names():
         lines.append(f"Variant: {', '.join(variants)}")
-    lines += result.spec.basis.describe(data, result.tau_bounds())
-    if len(result.choices) == 1 or result.choices[0].vote:
-        return [*lines, result.choices[0].summary]
-    pairs = zip(data.class_names, result.choices, strict=True)
-    return lines + [f"{name} against the rest: {choice.summary}" for name, choice in pairs]
+    return (
+        lines + result.spec.basis.describe(result.sample, result.tau_bounds()) + result.describe()
+    )
 
 
 def of_errors(report: dict[str, Any]) -> list[str]:
@@ -68,7 +65,7 @@ def of_errors(report: dict[str, Any]) -> list[str]:
             balanced = report[f"{part}_balanced_error"]
             lines.append(f"{name} error {error:.2%}, balanced {balanced:.2%}")
         elif (error := report[f"{part}_rmse"]) is not None:
-            lines.append(f"{name} RMSE {error:.4g}")
+            lines.append(f"{name} RMSE {amount_text(error, 4)}")
     return lines
 
 
@@ -80,10 +77,9 @@ def of_importances(report: dict[str, Any]) -> list[str]:
 
 def _of_label(data: Dataset) -> str:
     origin = f" in column {data.label_column!r}" if data.label_column else ""
-    if data.is_regression:
-        return (
-            f"Regression on a number{origin}, from {data.labels.min():g} to {data.labels.max():g}"
-        )
+    if not data.class_names:
+        low, high = (amount_text(end, 6) for end in (data.labels.min(), data.labels.max()))
+        return f"Regression on a number{origin}, from {low} to {high}"
     counts = np.bincount(data.labels, minlength=len(data.class_names))
     classes = ", ".join(f"{n!r} ({c:,})" for n, c in zip(data.class_names, counts, strict=True))
     return f"Classes{origin}: {classes}"

@@ -11,8 +11,8 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from kpm_engine.data.dataset import Dataset
-from kpm_engine.machine.model import Predictor
-from kpm_engine.results.calibration import Calibration, Interval
+from kpm_engine.machine.calibration import Calibration, Interval
+from kpm_engine.machine.predictor import Predictor
 from kpm_engine.runtime.arrays import Array, Indices
 from kpm_engine.runtime.task import report
 
@@ -24,7 +24,7 @@ NO_CHANGE = 1e-5  # in a probability
 
 def probe_rows(x: Array, predictor: Predictor) -> Array:
     """Draw the rows whose values are swapped. With many features, fewer are affordable."""
-    cost = min(x.shape[1], 2 * MAX_GROUPS) * predictor.anchors.size
+    cost = min(x.shape[1], 2 * MAX_GROUPS) * predictor.functions.anchors.size
     count = int(np.clip(BUDGET / cost, MIN_PROBES, MAX_PROBES))
     return x[np.random.default_rng(0).permutation(len(x))[:count]]
 

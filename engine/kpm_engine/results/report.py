@@ -4,24 +4,24 @@ import math
 from typing import Any
 
 from kpm_engine.basis.registry import kernel_name
+from kpm_engine.machine.curves import curves_of
 from kpm_engine.machine.model import Fit
 from kpm_engine.machine.settings import ModelSettings
-from kpm_engine.results.calibration import calibration_of
+from kpm_engine.results.assessment import Assessment, baseline_error, on_test_rows
 from kpm_engine.results.importance import column_importances
-from kpm_engine.results.validation import Validation, baseline_error
+from kpm_engine.results.validation import Validation
+from kpm_engine.runtime.messages import Diagnostic
 
 # Both tasks have every key, and those of the other task are null.
 MEASURES = (
     *(
         f"{part}_{name}"
         for part in ("validation", "train", "test")
-        for name in ("error", "balanced_error", "rmse")
+        for name in ("error", "balanced_error", "rmse", "confusion")
     ),
     "validation_interval",
     "baseline_error",
     "baseline_rmse",
-    "train_confusion",
-    "test_confusion",
 )
 
 
@@ -29,13 +29,14 @@ def report_of(
     result: Fit, settings: ModelSettings, validation: Validation | None, with_risk: bool = True
 ) -> dict[str, Any]:
     """Describe a fit of these settings. Solving the risk curve can take longer than the fit."""
-    sample, choices = result.sample, result.choices
-    taus = result.tau_bounds()
-    risks = result.risks() if with_risk else []
+    sample, curves = result.sample, curves_of(result) if with_risk else None
+    test, held = on_test_rows(result), validation.assessment if validation else None
     return {
-        "task": "regression" if sample.is_regression else "classification",
+        "task": sample.task.name,
+        "method": result.method,
         **dict.fromkeys(MEASURES),
-        **(_of_numbers if sample.is_regression else _of_classes)(result, validation),
+        **_errors(result, test, held),
+        "validation_scheme": sample.scheme.name,
         "n_train": len(sample.x),
         "n_test": len(sample.x_test),
         "n_unlabelled": len(sample.x_unlabelled),
@@ -43,40 +44,37 @@ def report_of(
         "classes": sample.class_names,
         "kernel": kernel_name(result.kernel),
         "sigma": result.kernel.width,
-        "learn_metric": result.has_metric,
+        "learn_metric": result.kernel.has_metric,
+        "kernel_shares": result.kernel_shares,
         "select": settings.rule_name,
-        "eigenvalues": result.eigenvalues.tolist(),
-        "risk": _per_class([risk.tolist() for risk in risks]),
-        "penalty": _per_class([choice.penalty for choice in choices]),
-        "dimension": _per_class([choice.dimension for choice in choices]),
-        "tau_bound": _per_class([tau if math.isfinite(tau) else None for tau in taus]),
-        "importances": column_importances(sample, result.predictor, calibration_of(result)),
-        "warnings": [diagnostic.as_dict() for diagnostic in result.diagnostics],
+        "eigenvalues": curves and curves.eigenvalues.tolist(),
+        "risk": curves and _per_class([risk.tolist() for risk in curves.risks]),
+        "penalty": _per_class(result.penalties),
+        "dimension": _per_class(result.dimensions),
+        "tau_bound": _per_class([t if math.isfinite(t) else None for t in result.tau_bounds()]),
+        "importances": column_importances(sample, result.predictor, result.calibration()),
+        "warnings": [one.as_dict() for one in all_diagnostics(result, held or test)],
     }
 
 
-def _of_classes(result: Fit, validation: Validation | None) -> dict[str, Any]:
-    held = validation.confusion if validation else None
-    parts = {"train": result.train_confusion(), "test": result.test_confusion()}
-    return {
-        **{f"{part}_error": c and c.error for part, c in (parts | {"validation": held}).items()},
-        **{f"{part}_balanced_error": c and c.balanced_error for part, c in parts.items()},
-        **{f"{part}_confusion": c and c.counts.tolist() for part, c in parts.items()},
-        "validation_balanced_error": held and held.balanced_error,
-        "validation_interval": validation and validation.interval,
-        "baseline_error": baseline_error(result.sample),
-    }
+def all_diagnostics(result: Fit, held_out: Assessment | None) -> tuple[Diagnostic, ...]:
+    """Add to a fit's own warnings what a table's held-out rows say."""
+    return result.diagnostics + (held_out.diagnose() if held_out and result.sample.is_table else ())
 
 
-def _of_numbers(result: Fit, validation: Validation | None) -> dict[str, Any]:
-    sample = result.sample
-    return {
-        "train_rmse": result.train_error(),
-        "test_rmse": result.predictor.test_error(sample) if len(sample.x_test) else None,
-        "validation_rmse": validation and validation.error,
-        "validation_interval": validation and validation.interval,
-        "baseline_rmse": baseline_error(sample),
-    }
+def _errors(result: Fit, test: Assessment | None, held: Assessment | None) -> dict[str, Any]:
+    sample, key = result.sample, result.sample.task.error_key
+    training = Assessment(sample.task, sample.labels, result.predicted, sample.labels, None, False)
+    errors: dict[str, Any] = {f"baseline_{key}": baseline_error(sample)}
+    for part, found in {"train": training, "test": test, "validation": held}.items():
+        errors[f"{part}_{key}"] = found and found.error
+        if found and found.confusion:
+            errors[f"{part}_balanced_error"] = found.confusion.balanced_error
+            errors[f"{part}_confusion"] = found.confusion.counts.tolist()
+    if held is not None:
+        errors["validation_interval"] = held.interval
+        errors[f"baseline_{key}"] = sample.task.error(held.labels, held.guessed)
+    return errors
 
 
 def _per_class(values: list[Any]) -> Any:

@@ -8,7 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from kpm_engine.machine.model import Fit, Predictor
+from kpm_engine.machine.model import Fit
+from kpm_engine.machine.predictor import Predictor
 from kpm_engine.runtime.arrays import Array, Indices
 from kpm_engine.runtime.cache import Memo
 
@@ -19,9 +20,7 @@ def with_thresholds(result: Fit, thresholds: Thresholds, memo: Memo) -> Fit:
     values = threshold_values(thresholds, result.sample.class_names)
     if not any(values):
         return result
-    predictor = memo(_shifted, result.predictor, values)
-    predicted = memo(predictor.training_predictions, result.basis)
-    return replace(result, predictor=predictor, predicted=predicted)
+    return replace(result, predictor=memo(_shifted, result.predictor, values))
 
 
 def threshold_values(thresholds: Thresholds, names: tuple[str, ...]) -> tuple[float, ...]:

@@ -4,7 +4,6 @@ Each fold starts again from the table. So the filling of gaps, the scaling, the 
 all chosen without the rows on which they are judged.
 """
 
-import math
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -12,47 +11,29 @@ import numpy as np
 from msgspec import structs
 
 from kpm_engine.data.dataset import Dataset
+from kpm_engine.data.schemes import FOLDS, Fold, ForwardInTime
 from kpm_engine.data.sources.data_file import DataFile
 from kpm_engine.data.sources.sources import Bundled, Source
 from kpm_engine.machine.compilation import compile_settings
-from kpm_engine.machine.kpm import fit
-from kpm_engine.machine.model import Confusion, Fit, rmse
-from kpm_engine.machine.selection.folds import FOLDS, held_rows
+from kpm_engine.machine.fitting import fit
+from kpm_engine.machine.model import Fit
 from kpm_engine.machine.settings import ModelSettings
-from kpm_engine.runtime.arrays import Array, Indices, Mask
+from kpm_engine.results.assessment import Assessment, has_rare_class
+from kpm_engine.runtime.arrays import Array, Indices, Labels
 from kpm_engine.runtime.cache import Cache, Memo
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.runtime.parallel.sweep import WorkItem, sweep
 from kpm_engine.runtime.task import announce_slow_work, part_of
 
-MAX_FOLDED_ROWS = 5_000  # with more, the first fold alone is precise enough
-Z_95 = 1.96
+MAX_FOLDED_ROWS = 5_000  # with more, one fold is precise enough, unless they are in few groups
 
 
 @dataclass(frozen=True, eq=False)
 class Validation:
-    error: float  # the share of mistakes, or the root mean squared error
-    interval: tuple[float, float]  # for it, at 95%
-    size: int  # how many rows it is measured on
-    folds: int
+    assessment: Assessment
     rows: Indices  # the training rows that were held out
     scores: Array  # each one's, from the fold that held it out
-    confusion: Confusion | None  # for classes
-
-
-def wilson_interval(error: float, size: float) -> tuple[float, float]:
-    prior = Z_95**2 / size
-    centre = error + prior / 2
-    radius = math.sqrt(prior * (error * (1 - error) + prior / 4))
-    low, high = (centre - radius) / (1 + prior), (centre + radius) / (1 + prior)
-    return min(max(low, 0.0), error), max(min(high, 1.0), error)
-
-
-def rmse_interval(residuals: Array, size: float) -> tuple[float, float]:
-    """Bound the root mean squared error, taking its logarithm as normal."""
-    error = rmse(residuals)
-    radius = Z_95 * np.std((residuals / (error or 1.0)) ** 2) / math.sqrt(size) / 2
-    return error * math.exp(-radius), error * math.exp(radius)
+    how: str  # they were held out, in a few words
 
 
 def needs_validation(source: Source, data: Dataset) -> bool:
@@ -70,36 +51,52 @@ def validate(
     folds, settings = folds_of(data), for_folds(settings, result)
     found: dict[int, Array | None] = {}
     if memo is None:  # with no cache to fill, the folds can go to the workers
-        works = (partial(_held_scores, load_fold(source, held), settings) for held in folds)
+        works = (partial(_held_scores, load_fold(source, fold), settings) for fold in folds)
         tasks = (
             WorkItem("Validating", w, partial(found.__setitem__, k)) for k, w in enumerate(works)
         )
         sweep(tasks, len(folds))
     else:
-        for done, held in enumerate(folds):
+        for done, fold in enumerate(folds):
             with part_of("Validating", done, len(folds)):
-                found[done] = _held_scores(memo(load_fold, source, held), settings, memo)
+                found[done] = _held_scores(memo(load_fold, source, fold), settings, memo)
     by_fold = [scores for _, scores in sorted(found.items()) if scores is not None]
     if not by_fold or len(by_fold) < len(folds):
         return None
-    rows, scores = np.concatenate([np.flatnonzero(held) for held in folds]), np.concatenate(by_fold)
-    groups, predicted = data.copy_groups, result.predictor.predictions(scores)
-    distinct_share = 1.0 if groups is None else float(groups.max() + 1) / len(groups)
-    if data.is_regression:
-        residuals, size = data.labels[rows] - predicted, len(rows)
-        interval = rmse_interval(residuals, distinct_share * size)
-        return Validation(rmse(residuals), interval, size, len(folds), rows, scores, None)
-    counts = Confusion.of(data.labels[rows], predicted, len(data.class_names)).counts
+    rows = np.concatenate([np.flatnonzero(held) for _, held in folds])
+    scores = np.concatenate(by_fold)
+    assessment = _assess(data, folds, rows, result.predictor.predictions(scores), result)
+    count = f"{len(folds)} folds" if folds[1:] else f"{len(rows):,} rows held out"
+    how = "; ".join(filter(None, [count, data.scheme.describe()]))
+    return Validation(assessment, rows, scores, how)
+
+
+def folds_of(data: Dataset) -> list[Fold]:
     if len(data.x) <= MAX_FOLDED_ROWS:
-        counts = counts + _lone_rows(data, ~np.any(folds, axis=0)).counts
-    confusion, size = Confusion(counts), int(counts.sum())
-    interval = wilson_interval(confusion.error, distinct_share * size)
-    return Validation(confusion.error, interval, size, len(folds), rows, scores, confusion)
+        return data.folds(data.seed)
+    if isinstance(data.scheme, ForwardInTime):
+        return data.scheme.folds(data.labels, data.task, data.seed, count=2)[:1]
+    is_many = data.scheme.groups is None or data.scheme.groups.max() > MAX_FOLDED_ROWS / FOLDS
+    return data.folds(data.seed)[: 1 if is_many else None]
 
 
-def folds_of(data: Dataset) -> list[Mask]:
-    folds = held_rows(data.strata, FOLDS, data.seed, data.copy_groups)
-    return folds if len(data.x) <= MAX_FOLDED_ROWS else folds[:1]
+def _assess(
+    data: Dataset, folds: list[Fold], rows: Indices, predicted: Labels, result: Fit
+) -> Assessment:
+    task, labels, groups = data.task, data.labels, data.scheme.groups
+    guessed = np.full(len(rows), task.guess(labels))
+    if isinstance(data.scheme, ForwardInTime):  # a guess does not know the future either
+        guessed = np.concatenate([np.full(h.sum(), task.guess(labels[k])) for k, h in folds])
+    elif task.names and folds[1:]:
+        # A class's only row is never held out. Without it, a model would give some other class.
+        lone, (second, largest) = (
+            np.setdiff1d(np.arange(len(labels)), rows),
+            np.bincount(labels).argsort()[-2:],
+        )
+        rows, guessed = np.append(rows, lone), np.full(len(labels), guessed[0])
+        predicted = np.append(predicted, np.where(labels[lone] == largest, second, largest))
+    own_groups = None if groups is None else groups[rows]
+    return Assessment(task, labels[rows], predicted, guessed, own_groups, has_rare_class(result))
 
 
 def for_folds(settings: ModelSettings, result: Fit) -> ModelSettings:
@@ -107,32 +104,17 @@ def for_folds(settings: ModelSettings, result: Fit) -> ModelSettings:
     return structs.replace(settings, balanced=result.spec.loss.balanced)
 
 
-def load_fold(source: Source, held: Mask) -> Dataset:
-    """Load the table with the held rows as its test rows. Only the points go to a worker."""
+def load_fold(source: Source, fold: Fold) -> Dataset:
+    """Load the table with the fold's held rows as its test rows. Only the points go to a worker."""
     assert isinstance(source, Bundled | DataFile)
     announce_slow_work()
-    return replace(source.load(held), origins=())
-
-
-def baseline_error(data: Dataset) -> float:
-    """Return the error of always guessing the largest class, or the mean.
-
-    It is measured on the test rows, if there are any.
-    """
-    labels = data.labels_test if len(data.labels_test) else data.labels
-    if data.is_regression:
-        return rmse(labels - data.labels.mean())
-    return float(np.mean(labels != np.bincount(data.labels).argmax()))
-
-
-def _lone_rows(data: Dataset, is_lone: Mask) -> Confusion:
-    """A class's only row is never held out. Without it, a model would give some other class."""
-    labels, (second, largest) = data.labels[is_lone], np.bincount(data.labels).argsort()[-2:]
-    return Confusion.of(labels, np.where(labels == largest, second, largest), len(data.class_names))
+    return replace(source.load(fold), origins=())
 
 
 def _held_scores(fold: Dataset, settings: ModelSettings, memo: Memo | None = None) -> Array | None:
     """Score the held rows, or return None if the others cannot be fitted."""
+    if not fold.class_names and np.ptp(fold.labels) == 0:  # all that varied is held out
+        return np.full(len(fold.x_test), fold.labels[0])
     memo = memo or Cache()
     try:
         predictor = fit(*compile_settings(settings, fold, memo), memo).predictor

@@ -34,6 +34,14 @@ def column_moments(values: Array) -> tuple[Array, Array]:
     return means, np.sum(squares, axis=0) / n
 
 
+def deviations(values: Array) -> Array:
+    """Return each column's standard deviation: exactly 0 if it is constant, and never otherwise."""
+    spans = np.ptp(values, axis=0)
+    # The squares of values such as 1e-180 would underflow. A power of two changes no digit.
+    units = np.ldexp(1.0, np.frexp(spans)[1])
+    return np.where(spans > 0, (values / units).std(axis=0) * units, 0.0)
+
+
 def row_hashes(x: Array) -> NDArray[np.uint64]:
     """Hash each row to 64 bits, so that equal rows have equal hashes."""
     factors = np.random.default_rng(0).integers(2**64, size=x.shape[1], dtype=np.uint64) | 1

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from kpm_engine.data.dataset import Dataset
-from kpm_engine.machine.selection.folds import held_rows
 from tests.support import load_file
 
 RANDOM = np.random.default_rng(0)

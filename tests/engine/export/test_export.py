@@ -13,6 +13,7 @@ from kpm_engine.data.sources.sources import find_source
 from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.plotting.marks import Plot
 from kpm_engine.workspaces.explore.explorer import Explorer
+from kpm_engine.workspaces.explore.measures.errors import report_on
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.export.files import picture, save_data
 from kpm_engine.workspaces.export.parts import parts_of
@@ -173,7 +174,7 @@ def test_a_figure_with_a_stretch_by_hand_names_its_d_and_the_rules(tmp_path, com
 
 def assert_the_script_repeats(shown, folder):
     save_script(shown, folder / "it's.py")
-    names, report = runpy.run_path(str(folder / "it's.py")), shown.report()
+    names, report = runpy.run_path(str(folder / "it's.py")), report_on(shown)
     model, data = names["model"], shown.sample
     with names["data"] as points:
         error = 1 - model.score(points["X_test"], points["y_test"])

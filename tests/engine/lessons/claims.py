@@ -5,18 +5,19 @@ from msgspec.structs import replace
 from sklearn.svm import SVC
 
 from kpm_engine import KPMClassifier
-from kpm_engine.machine.selection.folds import FOLDS
-from kpm_engine.results.benchmark.svm_baseline import COSTS
+from kpm_engine.data.schemes import FOLDS
 from kpm_engine.workspaces.explore.choosing.verdict import judge
-from kpm_engine.workspaces.explore.measures.held_out import TEST_CONFUSION, TEST_CURVES, TEST_RMSE
+from kpm_engine.workspaces.explore.measures.errors import report_on
+from kpm_engine.workspaces.explore.measures.held_out import TEST_CURVES
 from kpm_engine.workspaces.explore.measures.validated import VALIDATION
 from kpm_engine.workspaces.explore.panels import PANELS
 from kpm_engine.workspaces.explore.picture.boundary import picture_agreement
 from kpm_engine.workspaces.explore.picture.overlays import BAYES
 from kpm_engine.workspaces.explore.tabs.gram import GRAM
 from kpm_engine.workspaces.explore.tabs.hinge import margins
-from kpm_engine.workspaces.explore.tabs.svm_baseline import SVM
 from kpm_engine.workspaces.explore.variants.true_basis import OWN_BASIS_ERROR
+from kpm_engine.workspaces.labs.oracle.panels import SVM
+from kpm_engine.workspaces.labs.oracle.trials import COSTS
 from tests.support import fit_model, warning_codes
 
 
@@ -134,7 +135,7 @@ def real_table(opened, perfect, validated, honest, columns):
     listed = PANELS["rows"].plot(opened)
     first = [dict(zip(listed.header, row, strict=True)) for row in list(listed.records())[:10]]
     wrong = [row["probability"] for row in first if row["class"] != row["prediction"]]
-    counts, shares = found.confusion.counts, columns.report()["importances"]
+    counts, shares = found.confusion.counts, report_on(columns)["importances"]
     yield [
         "these {} rows is a breast tumour, with {} measurements".format(*data.x.shape),
         f"“{data.class_names[1]}” is wrong on {np.mean(data.labels == 0):.0%}",

@@ -5,7 +5,6 @@ import pytest
 
 from kpm_engine import KPMClassifier
 from kpm_engine.data.sources.sources import Benchmark, Generated
-from kpm_engine.machine.selection.averaging import dimension_grid
 from kpm_engine.machine.settings import ModelSettings
 from tests.support import fit_model
 

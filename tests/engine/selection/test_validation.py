@@ -5,7 +5,6 @@ import pytest
 from sklearn.datasets import make_moons
 
 from kpm_engine import KPMClassifier
-from kpm_engine.machine.selection.folds import held_rows
 from kpm_engine.machine.selection.rules import RULES
 
 X, Y = make_moons(90, noise=0.35, random_state=3)

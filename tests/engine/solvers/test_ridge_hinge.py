@@ -2,8 +2,6 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from kpm_engine.machine.solvers.ridge_hinge import CORNER, fit_ridge_hinge
-
 
 def problem(seed, n=60, width=6):
     generator = np.random.default_rng(seed)

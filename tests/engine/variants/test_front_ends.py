@@ -13,7 +13,6 @@ from kpm_engine.results.benchmark.plan import Plan, set_title
 from kpm_engine.results.benchmark.run import Run
 from kpm_engine.results.stored.prediction import predict
 from kpm_engine.workspaces.explore.explorer import Explorer
-from kpm_engine.workspaces.explore.measures.held_out import TEST_CONFUSION
 from kpm_engine.workspaces.explore.saved import model_of
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.export.script import save_script

@@ -8,7 +8,7 @@ from kpm_engine.basis.grid import Grid
 from kpm_engine.basis.kernels import Gaussian, Linear
 from kpm_engine.data.sources.sources import Generated
 from kpm_engine.machine.compilation import compile_settings
-from kpm_engine.machine.kpm import fit
+from kpm_engine.machine.fitting import fit
 from kpm_engine.machine.selection.rules import RULES
 from kpm_engine.machine.selection.staircase import staircase
 from kpm_engine.machine.settings import ModelSettings

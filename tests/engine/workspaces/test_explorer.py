@@ -16,7 +16,8 @@ from kpm_engine.runtime.cache import Cache
 from kpm_engine.runtime.task import Cancelled, Watcher, watching
 from kpm_engine.workspaces.explore.choosing.risk import risk_plot
 from kpm_engine.workspaces.explore.explorer import Explorer
-from kpm_engine.workspaces.explore.measures.held_out import TEST_CONFUSION, TEST_CURVES
+from kpm_engine.workspaces.explore.measures.errors import report_on
+from kpm_engine.workspaces.explore.measures.held_out import TEST_CURVES
 from kpm_engine.workspaces.explore.picture.boundary import boundary_plot
 from kpm_engine.workspaces.explore.settings import Settings, View
 from kpm_engine.workspaces.explore.snapshot import DECISION
@@ -144,8 +145,8 @@ def test_the_result_does_not_depend_on_what_was_asked_before(final):
         explorer.compute(final.changed("model", **{"max_dim": 12, **earlier}))
     used, fresh = explorer.compute(final), Explorer().compute(final)
 
-    assert used.report()["dimension"] == fresh.report()["dimension"]
-    assert used.report()["test_confusion"] == fresh.report()["test_confusion"]
+    assert report_on(used)["dimension"] == report_on(fresh)["dimension"]
+    assert report_on(used)["test_confusion"] == report_on(fresh)["test_confusion"]
     np.testing.assert_allclose(used.risk, fresh.risk, atol=1e-9)
     np.testing.assert_allclose(used.boundary.line, fresh.boundary.line, atol=1e-7)
 

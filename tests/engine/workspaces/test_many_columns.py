@@ -20,7 +20,8 @@ from kpm_engine.results.validation import folds_of
 from kpm_engine.workspaces.explore.explorer import Explorer
 from kpm_engine.workspaces.explore.lower.eigenfunctions import strip_gallery
 from kpm_engine.workspaces.explore.lower.rows import describe_row
-from kpm_engine.workspaces.explore.measures.held_out import TEST_CONFUSION, TEST_CURVES
+from kpm_engine.workspaces.explore.measures.errors import report_on
+from kpm_engine.workspaces.explore.measures.held_out import TEST_CURVES
 from kpm_engine.workspaces.explore.measures.row_scores import best_scores
 from kpm_engine.workspaces.explore.measures.validated import VALIDATION
 from kpm_engine.workspaces.explore.picture.boundary import boundary_plot, picture_agreement
@@ -175,7 +176,7 @@ def test_a_threshold_moves_every_prediction_and_is_saved(table, tmp_path, classe
 def test_columns_are_ranked_and_their_effect_is_scikit_learns(table):
     snapshot = shown(table("--test-share", 0.1, study="columns"))
     found, data, peer = snapshot.get(columns.COLUMNS), snapshot.sample, peer_of(snapshot)
-    assert (found.chosen, found.shares) == ("signal", snapshot.report()["importances"])
+    assert (found.chosen, found.shares) == ("signal", report_on(snapshot)["importances"])
 
     def effect(feature, values):
         grid = {feature: (values - data.offset[feature]) / data.scale[feature]}

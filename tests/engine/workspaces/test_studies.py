@@ -9,14 +9,13 @@ from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.runtime.task import Cancelled, Watcher, watching
 from kpm_engine.workspaces.explore.choosing.verdict import judge
 from kpm_engine.workspaces.explore.explorer import Explorer
-from kpm_engine.workspaces.explore.measures.held_out import TEST_CONFUSION
 from kpm_engine.workspaces.explore.panels import STUDIES
 from kpm_engine.workspaces.explore.settings import Settings, View
 from kpm_engine.workspaces.explore.snapshot import DECISION
 from kpm_engine.workspaces.explore.tabs.every_rule import VERDICTS_BY_RULE
 from kpm_engine.workspaces.explore.tabs.firmness import FIRMNESS
-from kpm_engine.workspaces.explore.tabs.svm_baseline import SVM
 from kpm_engine.workspaces.explore.tabs.width_map import WIDTH_MAP
+from kpm_engine.workspaces.labs.oracle.panels import SVM
 from tests.support import fit_model, source_of
 
 MOONS = Generated(name="moons", noise=0.3, size=100)

@@ -2,19 +2,22 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
+import msgspec
 import numpy as np
 from msgspec import Struct
 
-from kpm_engine.data.columns.levels import NO_LEVEL, TRUTH_VALUES, category_key, levels_of
+from kpm_engine.data.columns.cells import numbers_in
+from kpm_engine.data.columns.dates import DateOrder, date_order, is_dates
+from kpm_engine.data.columns.levels import NO_LEVEL, Levels, category_key, levels_of
+from kpm_engine.data.columns.strays import Cleaning
 from kpm_engine.data.formats.limits import check_shape
-from kpm_engine.data.formats.spelling import decimal_marks, name_key
+from kpm_engine.data.formats.spelling import name_key
 from kpm_engine.data.formats.table import Table
-from kpm_engine.runtime.arrays import Array, Indices, Mask
+from kpm_engine.runtime.arrays import Array, Indices
 from kpm_engine.runtime.messages import Diagnostic, InputError, quoted_list
 from kpm_engine.runtime.task import checkpoint
-
-MAX_FEATURE = 1e50
 
 
 class Feature(Struct, frozen=True, kw_only=True):
@@ -25,7 +28,10 @@ class Feature(Struct, frozen=True, kw_only=True):
     unit: str = ""
     levels: tuple[str, ...] | None = None  # None for numbers
     fills: tuple[float, ...] = (0.0,)  # the training means, which stand in for a missing value
-    words_are_gaps: bool = False
+    dates: DateOrder | None = None  # if the numbers are dates, the order that those were in
+    cleaning: Cleaning | None = None
+    namesakes: int = 1  # how many of the training table's columns had this heading
+    limits_are_gaps: bool = msgspec.field(default=False, name="words_are_gaps")  # in format 2
 
     @property
     def name(self) -> str:
@@ -38,6 +44,28 @@ class Feature(Struct, frozen=True, kw_only=True):
         return [
             f"{self.name} = {self.levels[code]}" for code in _indicator_levels(len(self.levels))
         ]
+
+    def numbers(self, table: Table, index: int) -> Array:
+        """Read a column as this feature's numbers, before they are cleaned."""
+        return numbers_in(table, index, self.dates, not self.limits_are_gaps)
+
+    def categories(self, table: Table, index: int) -> tuple[Indices, Levels]:
+        """Find each row's place in `levels`, or NO_LEVEL, beside the column's own categories."""
+        own = levels_of(table, index, category_key)
+        known = {category_key(name): place for place, name in enumerate(self.levels or ())}
+        # Without other codes beside it, a cell NA has been read as empty.
+        empty = NO_LEVEL if "NA" in own.names else known.get(category_key("NA"), NO_LEVEL)
+        places = [known.get(category_key(name), NO_LEVEL) for name in own.names]
+        return np.array([*places, empty])[own.codes], own
+
+    def values(self, table: Table, index: int, rows: Indices) -> Array:
+        """Encode those rows, with shape (encoded columns, rows) and NaN for missing values."""
+        if self.levels is None:
+            numbers = self.numbers(table, index)[rows]
+            return (self.cleaning(numbers) if self.cleaning else numbers)[None]
+        places = self.categories(table, index)[0][rows]
+        indicators = places == np.c_[_indicator_levels(len(self.levels))]
+        return np.where(places == NO_LEVEL, np.nan, indicators)
 
 
 class Encoding(Struct, frozen=True, kw_only=True):
@@ -81,7 +109,7 @@ class Encoding(Struct, frozen=True, kw_only=True):
                     f"{feature.name!r} is in {unit}, and was learnt in {feature.unit}."
                 )
             else:
-                values = self._read(feature, table, index, rows)
+                values = self.as_read(feature, table, index).values(table, index, rows)
             x[start : start + len(values)] = np.where(
                 np.isnan(values), np.c_[list(feature.fills)], values
             )
@@ -107,40 +135,11 @@ class Encoding(Struct, frozen=True, kw_only=True):
         should_warn = table.has_header or self.headings
         return columns, label, [Diagnostic("columns-by-order", message)] if should_warn else []
 
-    def gaps(self, table: Table, columns: Sequence[int | None]) -> Mask:
-        """Mark the rows with a missing value, or with a category that training did not see."""
-        rows, found = np.arange(table.height), np.zeros(table.height, dtype=bool)
-        for feature, index in zip(self.features, columns, strict=True):
-            checkpoint()
-            if index is not None:
-                found |= np.isnan(self._read(feature, table, index, rows)[0])
-            elif not table.is_sparse:
-                found[:] = True
-        return found
-
-    def unseen_categories(self, table: Table, columns: Sequence[int | None]) -> list[Diagnostic]:
-        """Name each column that has categories which training did not see."""
-        found = []
-        for feature, index in zip(self.features, columns, strict=True):
-            if not feature.levels or index is None or self._is_indicator(feature, table, index):
-                continue
-            levels, known = (
-                levels_of(table, index, category_key),
-                set(map(category_key, feature.levels)),
-            )
-            unseen = [k for k, name in enumerate(levels.names) if category_key(name) not in known]
-            if count := np.count_nonzero(np.isin(levels.codes, unseen)):
-                message = (
-                    f"In {count:,} of the {table.height:,} rows, {feature.name!r} has a category "
-                    f"such as {levels.names[unseen[0]][:40]!r}, which counts as missing. "
-                    f"Training saw {quoted_list(feature.levels, 4)}."
-                )
-                found.append(Diagnostic("unknown-categories", message))
-        return found
-
-    def _is_indicator(self, feature: Feature, table: Table, index: int) -> bool:
+    def as_read(self, feature: Feature, table: Table, index: int) -> Feature:
+        """Return the feature, or a numeric one if a painting's indicator stands in for it."""
         is_titled = name_key(table.columns[index].heading) == name_key(feature.titles[0])
-        return self.takes_indicators and bool(feature.levels) and is_titled
+        is_indicator = self.takes_indicators and bool(feature.levels) and is_titled
+        return msgspec.structs.replace(feature, levels=None) if is_indicator else feature
 
     def _match_names(self, table: Table) -> tuple[list[int | None], int | None]:
         *columns, label = _by_name(table, (*self.features, self.label), self.takes_indicators)
@@ -157,10 +156,6 @@ class Encoding(Struct, frozen=True, kw_only=True):
         label = next(declared, label)
         return columns, _label_in(table, columns) if label is None else label
 
-    def _read(self, feature: Feature, table: Table, index: int, rows: Indices) -> Array:
-        names = None if self._is_indicator(feature, table, index) else feature.levels
-        return _values(table, index, names, feature.words_are_gaps, rows)
-
     def _numbers_for(self, width: int) -> list[int]:
         numbers, label = [feature.number for feature in self.features], self.label.number
         if width == self.width:
@@ -176,84 +171,41 @@ class Encoding(Struct, frozen=True, kw_only=True):
 
 
 def learn_feature(
-    table: Table, index: int, is_text: bool, words_are_gaps: bool, rows: Indices
+    table: Table, index: int, is_text: bool, cleaning: Cleaning | None, rows: Indices
 ) -> Feature:
-    column, names = table.columns[index], None
+    """Learn a column's categories and its mean from those rows."""
+    column, names, dates = table.columns[index], None, None
     if is_text:
         levels = levels_of(table, index, category_key)
         names = tuple(levels.names[c] for c in np.unique(levels.codes[rows]) if c != NO_LEVEL)
         check_shape(len(rows), len(names))
-    values = _values(table, index, names, words_are_gaps, rows)
-    known = values[:, ~np.isnan(values[0])]
-    # Clipping keeps a constant column exactly constant.
-    fills = (
-        np.clip(known.mean(axis=1), known.min(axis=1), known.max(axis=1))
-        if known.size
-        else np.zeros(len(values))
-    )
-    return Feature(
+    elif is_dates(column.words):
+        dates = date_order(column.words)[0]
+    feature = Feature(
         heading=column.heading,
         number=column.number,
         unit=column.unit,
         levels=names,
-        fills=tuple(fills.tolist()),
-        words_are_gaps=words_are_gaps,
+        dates=dates,
+        cleaning=cleaning,
+        namesakes=_heading_counts(table)[column.name],
     )
+    values = feature.values(table, index, rows)
+    known = values[:, ~np.isnan(values[0])]
+    fills = np.zeros(len(values))
+    if known.size:  # clipping keeps a constant column exactly constant
+        fills = np.clip(known.mean(axis=1), known.min(axis=1), known.max(axis=1))
+    return msgspec.structs.replace(feature, fills=tuple(fills.tolist()))
 
 
-def missing_in(table: Table, index: int, is_text: bool, words_are_gaps: bool) -> Mask:
-    if is_text:
-        return levels_of(table, index, category_key).codes == NO_LEVEL
-    return np.isnan(_numbers(table, index, words_are_gaps))
+@lru_cache(maxsize=1)
+def _heading_counts(table: Table) -> Counter[str]:
+    return Counter(table.names)
 
 
 def _indicator_levels(count: int) -> range:
     """Return the levels that get an indicator column. Of two levels, the second is enough."""
     return range(count - 1, count) if count <= 2 else range(count)
-
-
-def _values(
-    table: Table, index: int, names: tuple[str, ...] | None, words_are_gaps: bool, rows: Indices
-) -> Array:
-    """Encode one column, with shape (encoded columns, rows) and NaN for missing values."""
-    if names is None:
-        return _numbers(table, index, words_are_gaps)[None, rows]
-    levels, known = (
-        levels_of(table, index, category_key),
-        {category_key(name): k for k, name in enumerate(names)},
-    )
-    codes = np.array([*(known.get(category_key(n), NO_LEVEL) for n in levels.names), NO_LEVEL])
-    codes = codes[levels.codes[rows]]
-    return np.where(codes == NO_LEVEL, np.nan, codes == np.c_[_indicator_levels(len(names))])
-
-
-def _numbers(table: Table, index: int, words_are_gaps: bool) -> Array:
-    numbers = table.numbers(index)
-    is_too_large = np.abs(numbers) > MAX_FEATURE
-    if fault := table.columns[index].fault:
-        raise InputError(f"The column {table.names[index]!r} cannot be used: {fault}.")
-    column = table.columns[index]
-    truths = [TRUTH_VALUES.get(word.strip().casefold()) for word in column.words]
-    if column.codes is not None and None not in truths:
-        numbers = np.where(column.codes.array < 0, numbers, np.array(truths)[column.codes.array])
-        return np.where(is_too_large, np.nan, numbers)
-    if words_are_gaps:
-        return np.where(is_too_large, np.nan, numbers)
-    if len(faults := np.flatnonzero(is_too_large | table.has_word(index, gaps_too=False))):
-        row = int(faults[0])
-        cell, place = table.texts(index, slice(row, row + 1))[0], table.place(row, index)
-        if is_too_large[row]:
-            raise InputError(f"{place}: {cell!r} is infinity, or beyond ±{MAX_FEATURE:g}.")
-        if decimal_marks(cell) == ".,":
-            raise InputError(
-                f"{place}: the comma in {cell!r} may mark decimals or thousands. "
-                "Say which the decimal mark is, with --decimal."
-            )
-        raise InputError(
-            f"{place}: {cell[:40]!r} is not a number. Mend it, or say how to use the column, "
-            "with --numeric (words count as missing), --text or --ignore."
-        )
-    return numbers
 
 
 def _by_name(
@@ -279,10 +231,10 @@ def _by_name(
         if len(numbers := numbers_by_name[feature.name]) == len(found):
             found = [found[numbers.index(feature.number)]]
         elif len(found) > 1 or len(numbers) > 1:
-            has_several = len(found) > len(numbers)
+            has_several, count = len(found) > len(numbers), len(found)
             found = [index for index in found if table.columns[index].number == feature.number]
-            if has_several and not found:
-                raise InputError(f"Several columns are named {feature.heading!r}.")
+            if has_several and (not found or count > feature.namesakes):
+                raise InputError(f"Several columns are named {feature.heading!r}. Keep only one.")
         yield found[0] if found else None
 
 

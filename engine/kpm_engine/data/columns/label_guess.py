@@ -1,8 +1,8 @@
 """Weigh the evidence for each column as the label: its name, its values and its place."""
 
 import math
-import re
 
+from kpm_engine.data.columns.dates import is_dates
 from kpm_engine.data.columns.levels import count_levels
 from kpm_engine.data.columns.targets import TaskName, holds_amounts
 from kpm_engine.data.columns.traits import (
@@ -13,6 +13,7 @@ from kpm_engine.data.columns.traits import (
     is_text_column,
     is_whole,
     max_classes,
+    words_of,
 )
 from kpm_engine.data.formats.spelling import name_key
 from kpm_engine.data.formats.table import Table
@@ -103,6 +104,7 @@ class _Evidence:
             index
             for index in free
             if counts[index] > 1 and not (is_split_column(table, index) or is_remark(table, index))
+            if index in self._named or not is_dates(table.columns[index].words)
         ]
         unnamed = [index for index in varied if not is_id_column(table, index, counts[index])]
         self._first, self.last = (unnamed or free)[0], (unnamed or varied or free)[-1]
@@ -196,6 +198,4 @@ class _Evidence:
         return self.by_name(index) in (NAMED_WEAKLY, NAMED_OUTCOME)
 
     def _words(self, index: int) -> set[str]:
-        """Split a heading such as HeartDisease or is_fraud into its words."""
-        spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self._table.columns[index].heading)
-        return set(re.findall(r"[a-z]+", spaced.lower()))
+        return set(words_of(self._table.columns[index].heading))

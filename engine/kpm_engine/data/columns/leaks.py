@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kpm_engine.data.columns.cells import numbers_in
 from kpm_engine.data.columns.levels import NO_LEVEL, SCREENING_ROWS, category_key, levels_of
 from kpm_engine.data.columns.traits import is_text_column, is_whole, max_classes
 from kpm_engine.data.formats.spelling import is_gap
@@ -46,7 +47,7 @@ class LeakFinder:
     def leak_in(self, index: int, is_text: bool) -> Leak | None:
         """Say how a feature gives the label away, if it does."""
         is_worded_text = is_text and is_text_column(self._table, index)
-        values = self._categories(index) if is_text else self._table.numbers(index)
+        values = self._categories(index) if is_text else numbers_in(self._table, index)
         if self._is_missing_by_class(values):
             return Leak("whether it is filled in gives the label away", True)
         count = self._deciding_values(values)

@@ -6,15 +6,17 @@ from functools import lru_cache
 
 import numpy as np
 
-from kpm_engine.data.columns.awkward_cells import awkward_cells
+from kpm_engine.data.columns.cells import awkward_cells, diagnose_limits, diagnose_slips
+from kpm_engine.data.columns.dates import is_dates
 from kpm_engine.data.columns.label_guess import guess_label
 from kpm_engine.data.columns.leaks import Leak, LeakFinder
 from kpm_engine.data.columns.levels import SCREENING_ROWS, count_levels
-from kpm_engine.data.columns.targets import TaskName, holds_amounts
+from kpm_engine.data.columns.structure import find_group
+from kpm_engine.data.columns.targets import TaskName, holds_amounts, other_targets
 from kpm_engine.data.columns.traits import (
     FEW_NUMBERS,
-    ID_NAME,
     ROW_NAMES,
+    is_named_as_id,
     is_remark,
     is_split_column,
     is_text_column,
@@ -32,6 +34,8 @@ Chosen = tuple[tuple[int, Role], ...]  # the user's own roles, by the index of t
 _COUNTER = re.compile(r"(no|nr|row|obs|case|record|number|idx|s\.?no)\.?", re.IGNORECASE)
 MIN_COUNTED_ROWS = 10
 MAX_DIAGNOSTICS = 20  # beyond this, leaking columns that are kept are not reported
+# A text with more values than there can be classes is a feature if they recur this much.
+MIN_ROWS_PER_CATEGORY, MAX_CATEGORIES = 4, 500
 LARGE_ID = 100_000
 MAX_ID_CORRELATION = 0.3  # of ranks, between an id and any other column
 
@@ -43,6 +47,7 @@ class Roles:
     diagnostics: tuple[Diagnostic, ...]
     ids: tuple[int, ...]  # the columns that name the rows
     task: TaskName
+    group: int | None = None  # the column that names the rows' subjects, whether or not it is used
     with_slips: frozenset[int] = frozenset()  # numeric columns whose few words count as missing
 
     @property
@@ -76,11 +81,13 @@ def assign_roles(table: Table, chosen: Chosen, task: TaskName | None = None) -> 
         task = "regression" if holds_amounts(table, label) else "classification"
     finder = _leak_finder(table, given) if task == "classification" else None
     roles: list[Role] = []
-    reasons = {}
+    reasons, group = _ties(table, given, diagnostics) if needs_label else ({}, None)
     ids: list[int] = []
     for index, column in enumerate(table.columns):
         checkpoint()
-        if index not in given and not needs_label and name_key(column.heading) in LABEL_NAMES:
+        if index in reasons:
+            pass
+        elif index not in given and not needs_label and name_key(column.heading) in LABEL_NAMES:
             reasons[index] = "it is named as a label"
         elif index not in given:
             if reason := _reason_to_ignore(table, index, diagnostics, finder, ids):
@@ -92,9 +99,26 @@ def assign_roles(table: Table, chosen: Chosen, task: TaskName | None = None) -> 
         roles.append(
             role if role and role != "feature" else declared or _kind(table, index, diagnostics)
         )
-    guessed = Roles(tuple(roles), reasons, tuple(diagnostics), tuple(ids), task)
+    guessed = Roles(tuple(roles), reasons, tuple(diagnostics), tuple(ids), task, group)
     guessed = _without_awkward_cells(table, guessed, given)
     return guessed if finder is None else _without_leaks(table, guessed, finder, given)
+
+
+def _ties(
+    table: Table, given: dict[int, Role], diagnostics: list[Diagnostic]
+) -> tuple[dict[int, str], int | None]:
+    """Leave out the label's fellow targets and the column of groups, and find the latter."""
+    label, reasons = next(index for index, role in given.items() if role == "label"), {}
+    for index in set(other_targets(table, label)) - set(given):
+        reasons[index] = f"it is named as another target, beside {table.names[label]!r}"
+        diagnostics.append(_left_out(table.names[index], reasons[index], "label-leak"))
+    unused = (k for k in range(len(table.columns)) if given.get(k, "other") in ("other", "ignored"))
+    group = next((index for index, role in given.items() if role == "group"), None)
+    if group is None:
+        group = find_group(table, label, (index for index in unused if index not in reasons))
+    if group is not None:
+        reasons[group] = "it names groups of rows"
+    return reasons, group
 
 
 def _without_awkward_cells(table: Table, roles: Roles, given: dict[int, Role]) -> Roles:
@@ -104,11 +128,12 @@ def _without_awkward_cells(table: Table, roles: Roles, given: dict[int, Role]) -
         checkpoint()
         if roles.roles[index] != "number" or given.get(index) == "number":
             continue
+        diagnostics += diagnose_limits(table.columns[index])
         if (found := awkward_cells(table, index)) is None:
             continue
         if found.are_slips or (index in given and not found.is_fault):
             slips.add(index)
-            diagnostics.append(Diagnostic("mixed-column", found.as_missing))
+            diagnostics.append(diagnose_slips(table, index, found.rows))
         elif index not in given:
             reasons[index] = found.reason
             diagnostics.append(_left_out(table.names[index], found.reason, "left-out"))
@@ -187,7 +212,7 @@ def _reason_to_ignore(
     if all(map(is_gap, column.words)) and np.isnan(numbers).all() and len(column.words) < 2:
         return warn(column.fault) if column.fault else "it is empty"
     is_named_id = name_key(heading) in ROW_NAMES and (heading or table.has_header)
-    if (is_named_id or ID_NAME.fullmatch(heading)) and is_whole(numbers):
+    if (is_named_id or is_named_as_id(heading)) and is_whole(numbers):
         if is_named_id and (heading or column.number == 1 or column.words):
             return as_id("it holds row names")
         if count_levels(table, index, max_classes(table)) > max_classes(table):
@@ -196,8 +221,10 @@ def _reason_to_ignore(
         return warn("it holds remarks")
     if is_split_column(table, index):
         return warn("it marks training and test rows")
+    if is_dates(column.words):
+        return ""
     if is_text_column(table, index):
-        most = max_classes(table)
+        most = max(max_classes(table), min(table.height // MIN_ROWS_PER_CATEGORY, MAX_CATEGORIES))
         if count_levels(table, index, most) > most and not _has_ambiguous_numbers(table, index):
             reason = f"it is text with more than {most} different values"
             is_id = len(column.words) == table.height
@@ -225,7 +252,7 @@ def _kind(table: Table, index: int, diagnostics: list[Diagnostic]) -> Role:
     """
     column, numbers = table.columns[index], table.numbers(index)
     words = [word.strip() for word in column.words if not is_gap(word)]
-    if _has_ambiguous_numbers(table, index):
+    if _has_ambiguous_numbers(table, index) or is_dates(column.words):
         return "number"
     if np.isnan(numbers).all():
         return "text"

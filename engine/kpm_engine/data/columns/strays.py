@@ -1,16 +1,17 @@
-"""Find stray cells: the few outliers so extreme that scaling would flatten their column."""
+"""Find the numbers that are no measurements: codes for a missing value, and stray cells, which
+are the few outliers so extreme that scaling would flatten their column."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable, Mapping
 
 import numpy as np
-from msgspec.structs import replace
+from msgspec import Struct
 
-from kpm_engine.data.columns.encoding import MAX_FEATURE
-from kpm_engine.data.columns.targets import amounts_in
+from kpm_engine.data.columns.cells import MAX_FEATURE, numbers_in
+from kpm_engine.data.columns.traits import is_whole
 from kpm_engine.data.formats.collector import list_lines
-from kpm_engine.data.formats.table import Table
-from kpm_engine.runtime.arrays import Array, Indices, Mask, Numbers
+from kpm_engine.data.formats.table import Column, Table
+from kpm_engine.runtime.arrays import Array, Indices, Mask
 from kpm_engine.runtime.messages import Diagnostic
 from kpm_engine.runtime.task import checkpoint
 
@@ -26,93 +27,132 @@ MAX_SHARE_OF_CODES = 0.25
 MAX_IN_SHORT_COLUMN = 3
 MAX_COLUMNS_REPORTED = 10
 CODES = 10.0 ** np.arange(2, 16) - 1  # 99, 999, …, which often stand for a missing value
+MAX_NEGATIVE_CODES = 3
+APART = 2.0  # a code's distance from the other values exceeds this many of their steps or spans
+_NO_ANSWER = re.compile(
+    r"refus|declin|missing|unknown|n.?t (know|appl|ask|answer|avail|stated|sure|record)|no answer"
+    r"|inapplic|^\W*(dk|n/?a|niu)\b",
+    re.IGNORECASE,
+)
 
 
-@dataclass(frozen=True, eq=False)
-class Strays:
-    column: int
-    rows: Indices
-    substitutes: Array  # the nearest ordinary value, or NaN for a code
+class Cleaning(Struct, frozen=True, kw_only=True):
+    """What a numeric column's values ordinarily are. It judges training and new rows alike."""
+
+    codes: tuple[float, ...]  # that stand for a missing value
+    low: float
+    median: float
+    high: float
+    reach: float  # a value farther than this from the median is stray
+
+    def __call__(self, values: Array) -> Array:
+        """Put NaN in place of a code, and the nearest ordinary value in place of a stray one."""
+        if not ((values < self.low) | (values > self.high)).any():
+            return values
+        distances = np.abs(values - self.median)
+        radius = max(self.high - self.median, self.median - self.low)
+        is_stray = distances > self.reach
+        is_apart = (distances > MIN_RATIO_OF_CODE * radius) & (np.abs(values) >= CODES[1])
+        is_code = np.isin(values, self.codes) | (_is_nines(values) & (is_stray | is_apart))
+        if self.low >= 0:
+            is_code |= np.isin(-values, [9, *CODES])
+        return np.select([is_code, is_stray], [np.nan, values.clip(self.low, self.high)], values)
 
 
-def find_strays(table: Table, columns: Iterable[int], classes: Indices) -> tuple[Strays, ...]:
-    """List the stray cells of those columns. Outliers that identify a class are not stray."""
-    found = (_strays_in(table, index, np.empty(0)) for index in columns)
-    return tuple(s for s in found if s is not None and not _marks_a_class(s, classes))
+def learn_cleanings(table: Table, columns: Iterable[int], classes: Indices) -> dict[int, Cleaning]:
+    """Judge those columns. A code that one of them has is looked for in the others too."""
+    own = {k: _codes_in(table.columns[k], _known(numbers_in(table, k))) for k in columns}
+    shared = {code for codes in own.values() for code in codes if code < 0}
+    found = {k: _cleaning(numbers_in(table, k), own[k], shared, classes) for k in own}
+    return {index: cleaning for index, cleaning in found.items() if cleaning is not None}
 
 
-def find_test_strays(
-    test: Table, training: Table, pairs: Iterable[tuple[int, int]]
-) -> tuple[Strays, ...]:
-    """List a test file's stray cells. Each pair is a column of it and the same one in training."""
-    found = (_strays_in(test, index, training.numbers(same)) for index, same in pairs)
-    return tuple(strays for strays in found if strays is not None)
+def changed(values: Array, cleaned: Array) -> Mask:
+    return (values != cleaned) & ~np.isnan(values)
 
 
-def without_stray_targets(table: Table, index: int, keep: bool) -> tuple[Array, list[Diagnostic]]:
-    """Read a numeric target, in which a code such as 999999 means that it is missing.
-
-    Any other stray value is only reported, since it may be just what should be predicted.
-    """
-    amounts, strays = amounts_in(table, index), _strays_in(table, index, np.empty(0))
-    if strays is None:
-        return amounts, []
-    is_dropped = np.isnan(strays.substitutes) & (not keep)
-    rows = strays.rows[is_dropped] if is_dropped.any() else strays.rows
-    message = (
-        f"The target {table.names[index]!r} has the stray value {amounts[rows[0]]:.10g} in "
-        f"{list_lines(table.lines.array[rows].tolist())}: "
-        f"{'taken as missing' if is_dropped.any() else 'kept, though it will pull on the fit'}."
-    )
-    amounts = amounts.copy()
-    amounts[strays.rows[is_dropped]] = np.nan
-    return amounts, [Diagnostic("stray-values", message)]
-
-
-def without_strays(table: Table, found: tuple[Strays, ...]) -> Table:
-    """Return the table with a substitute in each stray cell."""
-    if not found:
-        return table
-    cells = table.cells.array.copy()
-    for strays in found:
-        cells[strays.column, strays.rows] = strays.substitutes
-    return replace(table, cells=Numbers(cells))
-
-
-def stray_diagnostics(
-    table: Table, found: tuple[Strays, ...], are_kept: bool, where: str = ""
+def diagnose_strays(
+    table: Table, cleanings: Mapping[int, Cleaning], are_kept: bool = False, where: str = ""
 ) -> list[Diagnostic]:
     """Name each column's stray cells by line, and say what became of them."""
     messages = []
-    for strays in found[:MAX_COLUMNS_REPORTED]:
-        is_code = np.isnan(strays.substitutes)
-        actions = ["filled in with the training mean"] * bool(is_code.any())
-        actions += ["replaced by the nearest ordinary value"] * (not is_code.all())
-        value = f"{table.numbers(strays.column)[strays.rows[0]]:.10g}"
-        messages.append(
-            f"The column {table.columns[strays.column].name!r}{where} has "
-            f"{f'stray values such as {value}' if len(strays.rows) > 1 else f'a stray {value}'} "
-            f"in {list_lines(table.lines.array[strays.rows].tolist())}: "
-            f"{'kept, as you asked' if are_kept else ' or '.join(actions)}."
+    for index, cleaning in cleanings.items():
+        values = numbers_in(table, index)
+        if not len(rows := np.flatnonzero(changed(values, cleaned := cleaning(values)))):
+            continue
+        is_code = np.isnan(cleaned[rows])
+        actions = {
+            "filled in with the training mean": is_code.any(),
+            "replaced by the nearest ordinary value": not is_code.all(),
+        }
+        done = " or ".join(action for action, applies in actions.items() if applies)
+        value = (
+            table.texts(index, rows[:1])[0]
+            if table.has_word(index)[rows[0]]
+            else f"{values[rows[0]]:.10g}"
         )
-    if (more := len(found) - MAX_COLUMNS_REPORTED) > 0:
-        messages.append(f"Further columns{where} with stray values, treated alike: {more:,}.")
+        messages.append(
+            f"The column {table.names[index]!r}{where} has "
+            f"{f'stray values such as {value}' if len(rows) > 1 else f'a stray {value}'} in "
+            f"{list_lines(table.lines.array[rows].tolist())}: "
+            f"{'kept, as you asked' if are_kept else done}."
+        )
+    if (more := len(messages) - MAX_COLUMNS_REPORTED) > 0:
+        messages[-more:] = [f"Further columns{where} with stray values, treated alike: {more:,}."]
     return [Diagnostic("stray-values", message) for message in messages]
 
 
-def _strays_in(table: Table, index: int, known: Array) -> Strays | None:
-    """Find a column's stray cells, judged together with `known` values from another table."""
+def _known(values: Array) -> Array:
     checkpoint()
-    numbers = table.numbers(index)
-    values = np.concatenate([numbers, known])
-    values = np.sort(values[np.abs(values) <= MAX_FEATURE])
-    if (ordinary := _ordinary_range(values)) is None:
+    return np.sort(values[~np.isnan(values)])
+
+
+def _codes_in(column: Column, values: Array) -> set[float]:
+    """Find the values that the file labels as no answer, or that recur apart from the rest."""
+    codes = {value for value, label in column.spellings if _NO_ANSWER.search(label)}
+    distinct, counts = np.unique(values[~np.isin(values, list(codes))], return_counts=True)
+    is_eligible, negatives = (counts > 1) & (distinct % 1 == 0), np.count_nonzero(distinct < 0)
+    rest = distinct[negatives:]
+    if 0 < negatives <= MAX_NEGATIVE_CODES and len(rest) > 1 and is_eligible[:negatives].all():
+        is_apart = rest[0] - distinct[negatives - 1] > APART * np.median(np.diff(rest))
+        if is_apart or distinct[0] == -9 != distinct[1] - 1 or _is_nines(distinct[0]):
+            return codes | set(distinct[:negatives].tolist())
+    if len(distinct) > 2:
+        if (
+            is_eligible[0]
+            and negatives
+            and distinct[1] - distinct[0] > APART * np.ptp(distinct[1:])
+        ):
+            codes.add(float(distinct[0]))
+        is_nine = distinct[-1] in (9, 99) and is_eligible[-1] and is_whole(distinct)
+        if is_nine and distinct[-1] - distinct[-2] > APART * np.ptp(distinct[:-1]):
+            codes.add(float(distinct[-1]))
+    return codes
+
+
+def _cleaning(
+    numbers: Array, codes: set[float], shared: set[float], classes: Indices
+) -> Cleaning | None:
+    values = _known(numbers[~np.isin(numbers, [*codes, *shared])])
+    if not len(values):
         return None
-    low, high = ordinary
-    # A value beyond `MAX_FEATURE` is refused, or counts as missing, elsewhere.
-    rows = np.flatnonzero(((numbers < low) | (numbers > high)) & (abs(numbers) <= MAX_FEATURE))
-    substitutes = np.where(_is_code(numbers[rows]), np.nan, np.clip(numbers[rows], low, high))
-    return Strays(index, rows, substitutes) if len(rows) else None
+    lowest = values[0] - APART * np.ptp(values) if values[0] < 0 else min(values[0] - 1, 0)
+    codes = codes | {code for code in shared if code < lowest}
+    values = _known(numbers[~np.isin(numbers, list(codes))])
+    median = float(values[len(values) // 2])
+    low, high = _ordinary_range(values) or values[[0, -1]].tolist()
+    is_far = (numbers < low) | (numbers > high)
+    codes |= set(numbers[is_far & _is_nines(numbers)].tolist())
+    is_far &= ~np.isin(numbers, list(codes))
+    if _marks_a_class(classes[is_far], classes):
+        low, high = min(low, numbers[is_far].min()), max(high, numbers[is_far].max())
+        is_far[:] = False
+    distances = np.sort(np.abs(values[(values >= low) & (values <= high)] - median))
+    radius, usual = distances[-1], distances[int(0.75 * len(distances))]
+    reach = _ratio(radius, usual) * radius if radius else MAX_FEATURE
+    reach = np.nextafter(np.abs(numbers[is_far] - median), 0).min(initial=reach)
+    ends = {"low": float(low), "median": median, "high": float(high), "reach": float(reach)}
+    return Cleaning(codes=tuple(sorted(codes)), **ends)
 
 
 def _ordinary_range(values: Array) -> tuple[float, float] | None:
@@ -132,7 +172,7 @@ def _ordinary_range(values: Array) -> tuple[float, float] | None:
 
 def _are_stray(far: Array, distances: Array, median: float) -> bool:
     """Return whether far values are stray, given the others' sorted `distances` to the median."""
-    nearest, is_code = np.abs(far - median).min(), _is_code(far)
+    nearest, is_code = np.abs(far - median).min(), _is_nines(far)
     few = max(MAX_SHARE * (len(far) + len(distances)), MAX_IN_SHORT_COLUMN)
     radius = distances[-1] or abs(median)
     # A value of 99, or one that is frequent, may as well be a price: it needs the usual gap.
@@ -150,18 +190,21 @@ def _are_stray(far: Array, distances: Array, median: float) -> bool:
         return False
     if is_code.all():
         return bool(nearest > MIN_RATIO * radius)
-    # A skewed or sparse column has wide gaps by nature, so the gap must be wider still.
-    tail = MIN_RATIO_IN_LONG_TAIL if radius > MIN_RATIO_IN_LONG_TAIL * usual else radius / usual
-    return bool(nearest > max(MIN_RATIO, tail) * radius)
+    return bool(nearest > _ratio(radius, usual) * radius)
 
 
-def _is_code(values: Array) -> Mask:
+def _is_nines(values: Array) -> Mask:
     return np.isin(np.floor(np.abs(values)), CODES)
 
 
-def _marks_a_class(strays: Strays, classes: Indices) -> bool:
+def _ratio(radius: float, usual: float) -> float:
+    """A skewed or sparse column has wide gaps by nature, so a stray must lie farther still."""
+    is_long = radius > MIN_RATIO_IN_LONG_TAIL * usual
+    return MIN_RATIO_IN_LONG_TAIL if is_long else max(MIN_RATIO, radius / usual)
+
+
+def _marks_a_class(theirs: Indices, classes: Indices) -> bool:
     """Say whether the far values all lie in one class, and in at least half of its rows."""
-    theirs = classes[strays.rows[~np.isnan(strays.substitutes)]]
     if len(theirs) < 2 or np.ptp(theirs) or theirs[0] < 0:
         return False
     return bool(2 * len(theirs) >= np.count_nonzero(classes == theirs[0]))

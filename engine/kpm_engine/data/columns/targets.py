@@ -1,20 +1,22 @@
 """Read the label column as numbers to predict, or as two classes either side of a cut."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+import re
 from typing import Literal
 
 import numpy as np
 
-from kpm_engine.data.columns.encoding import MAX_FEATURE
+from kpm_engine.data.columns.cells import MAX_FEATURE, numbers_in, unreadable
 from kpm_engine.data.columns.levels import NO_LEVEL, Levels, levels_of
+from kpm_engine.data.columns.strays import changed, learn_cleanings
 from kpm_engine.data.columns.traits import FEW_NUMBERS, is_text_column, is_whole, max_classes
-from kpm_engine.data.formats.spelling import class_key, name_key, plain_number
+from kpm_engine.data.formats.collector import list_lines
+from kpm_engine.data.formats.spelling import name_key, plain_number
 from kpm_engine.data.formats.table import Table
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.messages import Diagnostic, InputError
 
 TaskName = Literal["classification", "regression", "no label"]
+_NUMBERED_TARGET = re.compile(r"(y|target|label|output|out|outcome|response)[ .-]?\d+")
 MIN_LONE_VALUES = 3  # whole numbers that occur once, which classes seldom do
 
 
@@ -36,27 +38,16 @@ def require_usable(table: Table, index: int) -> None:
         raise InputError(f"The label {table.names[index]!r} cannot be used: {fault}.")
 
 
-def without_final_dots(classes: Levels, known: Sequence[str]) -> tuple[Levels, list[Diagnostic]]:
-    """Match a class such as "yes." to the known "yes", as some public test files need."""
-    keys = set(map(class_key, known))
-    dotted = [n for n in classes.names if class_key(n) not in keys and class_key(n[:-1]) in keys]
-    if not (dotted := [name for name in dotted if name.endswith(".")]):
-        return classes, []
-    names = tuple(name[:-1] if name in dotted else name for name in classes.names)
-    message = f"Labels that end in a dot, such as {dotted[0]!r}, are read without it."
-    return replace(classes, names=names), [Diagnostic("merged-classes", message)]
-
-
 def amounts_in(table: Table, index: int) -> Array:
     """Return a numeric target, with NaN where it is missing."""
-    numbers, name = table.numbers(index), table.names[index]
+    name, numbers = table.names[index], numbers_in(table, index)
     require_usable(table, index)
     is_worded = table.has_word(index, gaps_too=False)
-    if len(faults := np.flatnonzero(is_worded | (np.abs(numbers) > MAX_FEATURE))):
-        row = int(faults[0])
-        cell = table.texts(index, slice(row, row + 1))[0][:40]
-        if is_text_column(table, index):
-            raise InputError(f"The target {name!r} holds words such as {cell!r}, not numbers.")
+    if is_worded.any() and is_text_column(table, index):
+        cell = table.texts(index, np.flatnonzero(is_worded)[:1])[0][:40]
+        raise InputError(f"The target {name!r} holds words such as {cell!r}, not numbers.")
+    if len(faults := unreadable(table, index, numbers)):
+        row, cell = faults[0], table.texts(index, faults[:1])[0][:40]
         fault = "not a number" if is_worded[row] else f"infinity, or beyond ±{MAX_FEATURE:g}"
         raise InputError(
             f"{table.place(row, index)}: the target {cell!r} is {fault}. Mend or empty the cell."
@@ -64,6 +55,13 @@ def amounts_in(table: Table, index: int) -> Array:
     if np.isnan(numbers).all():
         raise InputError(f"The target {name!r} is empty.")
     return numbers
+
+
+def other_targets(table: Table, label: int) -> list[int]:
+    """Find the columns that are numbered as the label is, such as Y1 beside Y2."""
+    stems = [_NUMBERED_TARGET.fullmatch(name_key(column.heading)) for column in table.columns]
+    own = stems[label]
+    return [k for k, stem in enumerate(stems) if own and stem and stem[1] == own[1] and k != label]
 
 
 def classes_in(table: Table, index: int, cut: float | None) -> Levels:
@@ -74,3 +72,23 @@ def classes_in(table: Table, index: int, cut: float | None) -> Levels:
     numbers, place = amounts_in(table, index), plain_number(cut)
     codes = np.where(np.isnan(numbers), NO_LEVEL, numbers > cut)
     return Levels(codes, (f"≤ {place}", f"> {place}"), None)
+
+
+def clean_target(table: Table, index: int, keep: bool) -> tuple[Array, list[Diagnostic]]:
+    """Read a numeric target, in which a code such as 999999 means that it is missing.
+
+    Any other stray value is only reported, since it may be just what should be predicted.
+    """
+    amounts = amounts_in(table, index)
+    cleaned = learn_cleanings(table, [index], np.full(table.height, NO_LEVEL))[index](amounts)
+    is_dropped = np.isnan(cleaned) & ~np.isnan(amounts) & (not keep)
+    if not len(
+        rows := np.flatnonzero(is_dropped if is_dropped.any() else changed(amounts, cleaned))
+    ):
+        return amounts, []
+    message = (
+        f"The target {table.names[index]!r} has the stray value {amounts[rows[0]]:.10g} in "
+        f"{list_lines(table.lines.array[rows].tolist())}: "
+        f"{'taken as missing' if is_dropped.any() else 'kept, though it will pull on the fit'}."
+    )
+    return np.where(is_dropped, np.nan, amounts), [Diagnostic("stray-values", message)]

@@ -4,15 +4,24 @@ import re
 
 import numpy as np
 
+from kpm_engine.data.columns.levels import count_levels
 from kpm_engine.data.formats.limits import MAX_CLASSES
-from kpm_engine.data.formats.spelling import name_key
+from kpm_engine.data.formats.spelling import as_limit, is_gap, name_key
 from kpm_engine.data.formats.table import Table
 from kpm_engine.runtime.arrays import Array
 
 _REMARKS = re.compile(r"(remark|comment|notes|description)s?", re.IGNORECASE)
 ROW_NAMES = ("", "id", "index", "rownames", "row.names", "unnamed: 0")
-ID_NAME = re.compile(r"(?i:.*[\s_.-]id|id[\s_.-].*)|.*[a-z]I[dD]")
-SPLIT_NAMES = {"train", "training", "test", "unlabelled"}
+SPLIT_NAMES = {"train", "training", "test", "testing", "valid", "validation", "val", "unlabelled"}
+# A column that is just called "test" may be a medical test, and the label.
+_SPLIT_HEADING = re.compile(
+    r"((is|in) ?)?(train(ing)?|holdout)( ?(set|flag|test))?|(is|in) ?(test|valid\w*)( ?set)?"
+    r"|test ?set|split|(k|cv)? ?fold( id)?"
+)
+# Many words merely end in "id", as "paid", "acid", "lipid" and "humid" do.
+_GLUED_ID = re.compile(
+    r"(?!.*(aid|[ac]cid|ipid|[auyn]mid|[olu]id|alid|bid|rid)$)\w+id|seqn|\w*uuid"
+)
 FEW_NUMBERS = 10  # a column with at most this many values may hold categories
 
 
@@ -21,10 +30,15 @@ def max_classes(table: Table) -> int:
 
 
 def is_text_column(table: Table, index: int) -> bool:
-    if not table.columns[index].words:
+    """Say whether words outnumber the numbers. Beside numbers, a limit such as <0.5 is one."""
+    column = table.columns[index]
+    if column.codes is None:
         return False
     numbers = np.count_nonzero(~np.isnan(table.numbers(index)))
-    return not numbers or bool(table.has_word(index, gaps_too=False).sum() > numbers)
+    if not numbers:
+        return True
+    is_word = np.array([*(not is_gap(w) and as_limit(w) is None for w in column.words), False])
+    return bool(is_word[column.codes.array].sum() > numbers)
 
 
 def is_whole(numbers: Array) -> bool:
@@ -39,7 +53,7 @@ def is_id_column(table: Table, index: int, count: int) -> bool:
     if count <= max_classes(table) or not is_whole(numbers):
         return False
     is_first = index == 0 and len(table.columns) > 2
-    return bool(ID_NAME.fullmatch(heading)) or is_first or is_text_column(table, index)
+    return is_named_as_id(heading) or is_first or is_text_column(table, index)
 
 
 def is_remark(table: Table, index: int) -> bool:
@@ -47,5 +61,23 @@ def is_remark(table: Table, index: int) -> bool:
 
 
 def is_split_column(table: Table, index: int) -> bool:
-    words = table.columns[index].words
-    return 0 < len(words) < 9 and {word.strip().casefold() for word in words} <= SPLIT_NAMES
+    """Say whether a column marks training and test rows, by its words or by its heading."""
+    column = table.columns[index]
+    if 0 < len(column.words) < 9 and {w.strip().casefold() for w in column.words} <= SPLIT_NAMES:
+        return True
+    is_named = _SPLIT_HEADING.fullmatch(" ".join(words_of(column.heading)))
+    return bool(is_named) and count_levels(table, index, FEW_NUMBERS) <= FEW_NUMBERS
+
+
+def is_named_as_id(heading: str) -> bool:
+    """Say whether a heading is that of an id, such as patient_id, RecordNo or CASEID."""
+    words = words_of(heading)
+    if not words or name_key(heading) in ROW_NAMES:
+        return name_key(heading) in ROW_NAMES[1:]
+    is_numbering = (words[1:] and words[-1] in ("no", "nr")) or _GLUED_ID.fullmatch(words[-1])
+    return bool(is_numbering) or "id" in (words[0], words[-1])
+
+
+def words_of(heading: str) -> list[str]:
+    """Split a heading such as HeartDisease or is_fraud into its words."""
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).lower())

@@ -22,8 +22,15 @@ from kpm_engine.runtime.arrays import Array, Numbers
 
 # Those who write the sign of a currency first also part their thousands with commas.
 _WHOLE_AMOUNT = re.compile(r"[(\-+−–\s]*[$€£¥].*,")
+_REGION = re.compile(r"(?!NO|OK)[A-Z]{2}|EMEA|APAC|LATAM")
 _LEADING_ZERO = re.compile(r"\s*0\d+\s*")
 _LONG_ID = re.compile(r"\s*\d{16,}\s*")  # more digits than a float keeps
+
+
+def _are_regions(cells: Sequence[str]) -> bool:
+    """Say whether the cells are codes like EU or APAC, among which NA is North America."""
+    codes = {cell.strip() for cell in cells if not is_gap(cell)}
+    return any(map(_REGION.fullmatch, codes)) and all(c.isalpha() and c.isupper() for c in codes)
 
 
 class ColumnParser:
@@ -31,7 +38,7 @@ class ColumnParser:
 
     def __init__(self, sample: Sequence[str], is_numeric: bool, levels: Collection[str]) -> None:
         """Inspect the sample. `levels` are declared categories, which never count as missing."""
-        self._levels = levels
+        self._levels = {*levels, "NA"} if _are_regions(sample) else levels
         self.marks = Counter(filter(None, map(decimal_marks, sample))) if is_numeric else Counter()
         self.decimal = self.fault = ""
         self.ambiguous_cell = next(

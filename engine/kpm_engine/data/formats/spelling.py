@@ -12,6 +12,7 @@ _FORMATTED_NUMBER = re.compile(
     r"(?P<open>\()?(?P<sign>[-+−–])?\s?[$€£¥]?\s?(?P<inner>-)?(?P<digits>[.,]?\d[\d.,'’\s]*?)"
     r"(?P<power>[eE][-+−]?\d+)?\s?(?P<unit>[%$€£¥])?(?(open)\))"
 )
+_LIMIT = re.compile(r"\s*([<>≤≥])=?(.+)")
 _DIGITS = {
     mark: re.compile(rf"([1-9]\d{{0,2}}([{other}'’\s]\d{{3}})+|\d*)(\{mark}\d+)?")
     for mark, other in (".,", ",.")
@@ -34,6 +35,13 @@ def as_number(text: str, decimal: str = "") -> float | None:
     if len(set(readings.values())) > 1:
         return readings.get(decimal or ("." if "." in text else ""))
     return next(iter(readings.values()), None)
+
+
+def as_limit(text: str) -> float | None:
+    """Read a value beyond an instrument's range: <0.5 as half that limit, and >100 as 100."""
+    if not (match := _LIMIT.fullmatch(text)) or (limit := as_number(match[2].strip())) is None:
+        return None
+    return limit / 2 if match[1] in "<≤" and limit > 0 else limit
 
 
 def decimal_marks(text: str) -> str:

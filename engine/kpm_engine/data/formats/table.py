@@ -13,7 +13,7 @@ from kpm_engine.runtime.arrays import Array, Indices, Mask, Numbers
 from kpm_engine.runtime.messages import Diagnostic, InputError, quoted_list
 
 # Users may also ask for a "feature" of whichever kind, or for "other": the label or nothing.
-Role = Literal["label", "number", "text", "ignored", "feature", "other"]
+Role = Literal["label", "number", "text", "group", "ignored", "feature", "other"]
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces", "|": "bars"}
 
 

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from kpm_engine.data.dataset import Dataset
+from kpm_engine.data.task import Classes
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,6 @@ def load_bundled(name: str) -> Dataset:
     return Dataset.of(
         np.asarray(bunch.data, dtype=float),
         np.asarray(bunch.target, dtype=np.intp),
-        tuple(str(name) for name in bunch.target_names),
+        Classes(tuple(str(name) for name in bunch.target_names)),
         tuple(str(name) for name in bunch.feature_names),
     )

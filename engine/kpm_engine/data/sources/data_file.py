@@ -7,40 +7,32 @@ from typing import Literal
 
 import numpy as np
 
-from kpm_engine.data.columns.encoding import (
-    MAX_FEATURE,
-    Encoding,
-    Feature,
-    learn_feature,
-    missing_in,
-)
+from kpm_engine.data.columns.cells import MAX_FEATURE, numbers_in, require_numbers, unreadable
+from kpm_engine.data.columns.dates import diagnose_dates
+from kpm_engine.data.columns.encoding import Encoding, Feature, learn_feature
 from kpm_engine.data.columns.label_guess import LabelError
-from kpm_engine.data.columns.levels import NO_LEVEL, Levels, count_levels, levels_of
+from kpm_engine.data.columns.levels import NO_LEVEL, Levels, category_key, count_levels, levels_of
 from kpm_engine.data.columns.roles import Chosen, Roles, assign_roles
-from kpm_engine.data.columns.strays import (
-    Strays,
-    find_strays,
-    find_test_strays,
-    stray_diagnostics,
-    without_stray_targets,
-    without_strays,
-)
+from kpm_engine.data.columns.strays import Cleaning, diagnose_strays, learn_cleanings
+from kpm_engine.data.columns.structure import find_time, scheme_of
 from kpm_engine.data.columns.targets import (
     TaskName,
-    amounts_in,
     classes_in,
+    clean_target,
     require_usable,
-    without_final_dots,
 )
 from kpm_engine.data.columns.traits import is_text_column, max_classes
-from kpm_engine.data.copies import count_copied
+from kpm_engine.data.copies import count_copied, find_copies
 from kpm_engine.data.dataset import Dataset, Origin, count_rows
-from kpm_engine.data.far_rows import columns_at_fault, coverage_of, far_diagnostic
+from kpm_engine.data.far_rows import coverage_of, far_diagnostic, sample_of_rows
 from kpm_engine.data.formats.model_table import ModelTableError, is_model_header
-from kpm_engine.data.formats.spelling import as_number, class_key
+from kpm_engine.data.formats.spelling import as_number
 from kpm_engine.data.formats.table import Column, Table
+from kpm_engine.data.new_rows import known_labels, prepare
+from kpm_engine.data.schemes import ByGroup, Fold, Scheme
 from kpm_engine.data.sources.tabular import Tabular
-from kpm_engine.runtime.arrays import Array, Indices, Mask
+from kpm_engine.data.task import UNUSED, Amounts, Classes, NoLabel, Task
+from kpm_engine.runtime.arrays import Array, Indices, Labels, Mask
 from kpm_engine.runtime.files import naming
 from kpm_engine.runtime.messages import Diagnostic, InputError, quoted_list, require_number
 from kpm_engine.runtime.task import checkpoint
@@ -56,8 +48,9 @@ class InterpretedTable:
     amounts: Array | None  # the targets of a regression
     missing: dict[int, int]  # by feature
     is_incomplete: Mask
-    forced_numeric: frozenset[int]  # the columns whose words count as missing
-    strays: tuple[Strays, ...]
+    cleanings: dict[int, Cleaning]  # by numeric feature, unless the user keeps the strays
+    group: int | None  # the column by which rows are held out together
+    time: int | None  # or else the one by which they are held out in order
     diagnostics: tuple[Diagnostic, ...]
 
 
@@ -71,11 +64,17 @@ class DataFile(Tabular, frozen=True, kw_only=True):
     cut: float | None = None  # makes two classes of a numeric label: up to this, and above it
     missing: Literal["impute", "drop"] = "impute"
     strays: Literal["replace", "keep"] = "replace"
+    time: int | None = (
+        None  # the column that dates the rows; None finds one that they are sorted by
+    )
+    by_groups: bool = True  # False holds rows out singly, even if a column names their groups
+    by_time: bool = True  # likewise for dates
     test_name: str = ""
     test_table: Table | None = None
 
     def __post_init__(self) -> None:
-        if not all(0 <= k < len(self.table.columns) for k in (*dict(self.roles), *self.left_out)):
+        named = (*dict(self.roles), *self.left_out, self.time or 0)
+        if not all(0 <= index < len(self.table.columns) for index in named):
             raise ValueError("a role is given to a column that is not there")
 
     @property
@@ -104,26 +103,36 @@ class DataFile(Tabular, frozen=True, kw_only=True):
                     f"There is no column of features{' beside the label' * (task != 'no label')}."
                     + f" Left out: {left_out}." * bool(left_out)
                 )
-            forced_numeric = frozenset(index for index, role in self.roles if role == "number")
-            forced_numeric |= roles.with_slips
-            missing, is_incomplete = {}, np.zeros(table.height, dtype=bool)
-            for index in roles.features:
-                checkpoint()
-                gaps = missing_in(
-                    table, index, roles.roles[index] == "text", index in forced_numeric
-                )
-                missing[index] = int(gaps.sum())
-                is_incomplete |= gaps
-        numeric = (index for index in roles.features if roles.roles[index] == "number")
-        strays = find_strays(table, numeric, classes.codes)
+            numeric = [index for index in roles.features if roles.roles[index] == "number"]
+            lenient = {*roles.with_slips, *(k for k, role in self.roles if role == "number")}
+            for index in numeric:
+                slips = unreadable(table, index, numbers_in(table, index))
+                require_numbers(table, index, slips[: 0 if index in lenient else None], False)
+        cleanings = learn_cleanings(table, numeric, classes.codes)
         diagnostics = (
             *table.diagnostics,
             *roles.diagnostics,
             *remarks,
-            *stray_diagnostics(table, strays, self.strays == "keep"),
+            *diagnose_strays(table, cleanings, self.strays == "keep"),
+            *(one for index in numeric for one in diagnose_dates(table.columns[index])),
         )
-        labels, holes = (roles.label, classes, amounts), (missing, is_incomplete, forced_numeric)
-        return InterpretedTable(roles, *labels, *holes, strays, diagnostics)
+        cleanings = {} if self.strays == "keep" else cleanings
+        missing, is_incomplete = _gaps(table, roles, cleanings)
+        labels, holes = (roles.label, classes, amounts), (missing, is_incomplete, cleanings)
+        return InterpretedTable(roles, *labels, *holes, *self._ties(roles), diagnostics)
+
+    def _ties(self, roles: Roles) -> tuple[int | None, int | None]:
+        """Choose the column of groups, or else that of dates. Named dates beat guessed groups."""
+        is_wanted = self.time is None or not self.by_time or "group" in dict(self.roles).values()
+        if roles.group is not None and self.by_groups and is_wanted:
+            return roles.group, None
+        if not self.by_time or roles.label is None:
+            return None, None
+        return None, self.date_column(roles)
+
+    def date_column(self, roles: Roles) -> int | None:
+        others = (k for k in range(len(self.table.columns)) if k != roles.label)
+        return find_time(self.table, others) if self.time is None else self.time
 
     def require_label(self) -> None:
         if self.task == "no label":
@@ -146,151 +155,111 @@ class DataFile(Tabular, frozen=True, kw_only=True):
         if roles.task == "classification":
             classes = _classes(table, label)
             return classes, None, [*_class_diagnostics(table, classes)]
-        amounts, remarks = without_stray_targets(table, label, self.strays == "keep")
+        amounts, remarks = clean_target(table, label, self.strays == "keep")
         return Levels(np.where(np.isnan(amounts), NO_LEVEL, 0), (), None), amounts, remarks
 
-    def load(self, held: Mask | None = None) -> Dataset:
-        """Encode the table. `held` marks training rows that become the test rows of a fold."""
-        meaning = self.meaning()
-        table = self._with_strays_handled(self.table, meaning.strays)
-        codes, diagnostics = meaning.classes.codes, [*meaning.diagnostics]
+    def load(self, fold: Fold | None = None) -> Dataset:
+        """Encode the table, or only one fold of its training rows."""
+        table, meaning = self.table, self.meaning()
+        codes, columns = meaning.classes.codes, meaning.roles.features
+        diagnostics = [*meaning.diagnostics, *self._gap_diagnostics(meaning.is_incomplete, "")]
         is_kept = ~meaning.is_incomplete | (self.missing == "impute")
-        diagnostics += self._gap_diagnostics(meaning.is_incomplete, "")
         rows, unlabelled = (np.flatnonzero(is_kept & m) for m in (codes >= 0, codes == NO_LEVEL))
         if len(unlabelled):
             message = f"No label in {count_rows(len(unlabelled))}: kept as unlabelled."
             diagnostics.append(Diagnostic("unlabelled-rows", message))
-        present, labels = np.unique(codes[rows], return_inverse=True)
+        labels, task = self._labels_of(meaning, rows)
+
+        with naming(self.name):
+            scheme = given = scheme_of(table, meaning.group, meaning.time, rows)
+            if self.test_share and self.test_table is None and scheme is None:
+                points = _encoding(table, meaning, rows).apply(table, columns, rows)
+                scheme = Scheme.of(find_copies(points))
+            parts = self._divide(labels, task, scheme if self.test_table is None else None, fold)
+            training, test = rows[parts.training], rows[parts.test]
+            encoding = _encoding(table, meaning, training)
+            by_part = {"train": training, "unlabelled": unlabelled, "test": test}
+            x, x_unlabelled, x_test = (encoding.apply(table, columns, r) for r in by_part.values())
+        id_column = next(iter(meaning.roles.ids), meaning.roles.group)
+        data = replace(
+            Dataset.of(x, parts.labels[parts.training], parts.task, encoding.titles),
+            x_test=x_test,
+            labels_test=parts.labels[parts.test],
+            x_unlabelled=x_unlabelled,
+            all_classes=task.names,
+            encoding=encoding,
+            label_column=None if meaning.label is None else table.names[meaning.label],
+            left_out=tuple(table.names[index] for index in meaning.roles.reasons),
+            origins=(
+                Origin(table, tuple(columns), meaning.label, by_part, id_column, meaning.group),
+            ),
+            rows=(training, test),
+            given_scheme=given and given.of_rows(parts.training),
+            test_groups=given.of_rows(parts.test).groups if isinstance(given, ByGroup) else None,
+            diagnostics=tuple(diagnostics),
+        )
+        if self.test_table is not None:
+            with naming(self.test_name):
+                data = self._with_test_file(data, task, self.test_table)
+        return self._finished(data, self.title, scheme)
+
+    def _labels_of(self, meaning: InterpretedTable, rows: Indices) -> tuple[Labels, Task]:
+        if meaning.amounts is not None:
+            return meaning.amounts[rows], NoLabel() if meaning.label is None else Amounts()
+        present, labels = np.unique(meaning.classes.codes[rows], return_inverse=True)
         if len(present) < 2 <= len(meaning.classes.names):
             raise InputError(
                 f"{self.title}: dropping incomplete rows leaves {count_rows(len(rows))}, "
                 "and fewer than two classes. Impute the missing values instead."
             )
-        # Rows are chosen by their numbers first, as the encoding learns from the training rows.
-        names = tuple(name for code, name in enumerate(meaning.classes.names) if code in present)
-        targets = labels if meaning.amounts is None else meaning.amounts[rows]
-        numbered = Dataset.of(rows[:, None].astype(float), targets, names)
-        if self.test_table is None:
-            numbered = self._split(numbered, lambda: self._points(meaning, rows))
-        else:
-            numbered = self._with_test_rows(numbered, meaning, self.test_table, diagnostics)
-        numbered = numbered.with_classes(self.classes)
-        numbered = numbered if held is None else numbered.with_test_rows(held)
-        training, test = (part[:, 0].astype(np.intp) for part in (numbered.x, numbered.x_test))
+        return labels, Classes(tuple(meaning.classes.names[code] for code in present))
 
-        with naming(self.name):
-            encoding, columns = _encoding(table, meaning, training), meaning.roles.features
-            x, x_unlabelled = (encoding.apply(table, columns, r) for r in (training, unlabelled))
-        parts = {"train": training, "unlabelled": unlabelled}
-        id_column = next(iter(meaning.roles.ids), None)
-        origins = [Origin(self.table, tuple(columns), meaning.label, parts, id_column)]
-        if self.test_table is None:
-            x_test, parts["test"] = encoding.apply(table, columns, test), test
-        else:
-            with naming(self.test_name):
-                places, label, _ = encoding.match(self.test_table)
-                assert label is not None
-                ids = _same_column(self.test_table, table, id_column)
-                origins.append(Origin(self.test_table, tuple(places), label, {"test": test}, ids))
-                x_test = self._test_points(encoding, table, origins, diagnostics)
-        data = replace(
-            Dataset.of(x, numbered.labels, numbered.class_names, encoding.titles),
-            x_test=x_test,
-            labels_test=numbered.labels_test,
-            x_unlabelled=x_unlabelled,
-            all_classes=names,
-            members=numbered.members,
-            encoding=encoding,
-            label_column=None if meaning.label is None else table.names[meaning.label],
-            left_out=tuple(table.names[index] for index in meaning.roles.reasons),
-            origins=tuple(origins),
-            rows=(training, test),
-            diagnostics=(*diagnostics, *numbered.diagnostics),
-        )
-        data = self._scaled(data, self.title)
-        if self.test_table is None:
-            return data
-        diagnostics = [*data.diagnostics, *_overlap_diagnostics(x, x_test)]
-        if (
-            len(x)
-            and len(test)
-            and any(far := columns_at_fault(coverage_of(data), encoding, x_test))
-        ):
-            lines = self.test_table.lines.array[test]
-            diagnostics.append(far_diagnostic(lines, far, " of the test file"))
-        return replace(data, diagnostics=tuple(diagnostics))
-
-    def _with_strays_handled(self, table: Table, strays: tuple[Strays, ...]) -> Table:
-        return table if self.strays == "keep" else without_strays(table, strays)
-
-    def _points(self, meaning: InterpretedTable, rows: Indices) -> Array:
-        """Encode all those rows, so that copies among them can be found before the split."""
-        with naming(self.name):
-            encoding = _encoding(self.table, meaning, rows)
-            return encoding.apply(self.table, meaning.roles.features, rows)
-
-    def _test_points(
-        self,
-        encoding: Encoding,
-        training: Table,
-        origins: list[Origin],
-        diagnostics: list[Diagnostic],
-    ) -> Array:
-        """Encode the test file's rows, whose cells are judged against the training table's."""
-        first, test = origins
-        places = zip(encoding.features, test.columns, first.columns, strict=True)
-        pairs = [
-            (index, same)
-            for feature, index, same in places
-            if feature.levels is None and index is not None and same is not None
-        ]
-        strays = find_test_strays(test.table, training, pairs)
-        diagnostics += stray_diagnostics(
-            test.table, strays, self.strays == "keep", " of the test file"
-        )
-        return encoding.apply(
-            self._with_strays_handled(test.table, strays), test.columns, test.parts["test"]
-        )
-
-    def _with_test_rows(
-        self,
-        numbered: Dataset,
-        meaning: InterpretedTable,
-        test: Table,
-        diagnostics: list[Diagnostic],
-    ) -> Dataset:
-        encoding = _encoding(self.table, meaning, numbered.x[:, 0].astype(np.intp))
-        with naming(self.test_name):
-            columns, label, match_diagnostics = encoding.match(test)
-            if label is None:
-                raise InputError(f"A test file needs the label, {encoding.label.name!r}.")
-            gaps, amounts = encoding.gaps(test, columns), None
-            if meaning.amounts is None:
-                written = classes_in(test, label, self.cut)
-                classes, dots = without_final_dots(written, numbered.class_names)
-                diagnostics += dots
-            else:
-                amounts = amounts_in(test, label)
-                classes = Levels(np.where(np.isnan(amounts), NO_LEVEL, 0), (), None)
-            known = {class_key(name): code for code, name in enumerate(numbered.class_names)}
-            if unknown := [name for name in classes.names if class_key(name) not in known]:
-                raise InputError(
-                    f"The training rows have no class {unknown[0]!r}. "
-                    f"Theirs are {quoted_list(numbered.class_names)}."
-                )
-        diagnostics += [
-            *test.diagnostics,
-            *match_diagnostics,
-            *self._gap_diagnostics(gaps, " of the test file"),
-            *encoding.unseen_categories(test, columns),
-        ]
-        if unlabelled := np.count_nonzero(classes.codes == NO_LEVEL):
-            message = f"No label in {count_rows(unlabelled)} of the test file: not used."
+    def _with_test_file(self, data: Dataset, task: Task, test: Table) -> Dataset:
+        """Add the test file's rows. `task` has all the classes, before any were chosen."""
+        where, encoding, origin = " of the test file", data.encoding, data.origins[0]
+        new = prepare(encoding, test, where)
+        if new.label is None:
+            raise InputError(f"A test file needs the label, {encoding.label.name!r}.")
+        labels, diagnostics = known_labels(test, new.label, task, self.cut)
+        if strangers := np.flatnonzero(labels == UNUSED).tolist() if task.names else []:
+            stranger = test.texts(new.label, np.array(strangers))[0]
+            raise InputError(
+                f"The training rows have no class {stranger!r}. "
+                f"Theirs are {quoted_list(task.names)}."
+            )
+        gaps = new.has_gaps
+        diagnostics += [*test.diagnostics, *new.diagnostics, *self._gap_diagnostics(gaps, where)]
+        if unlabelled := np.count_nonzero(np.isnan(labels)):
+            message = f"No label in {count_rows(unlabelled)}{where}: not used."
             diagnostics.append(Diagnostic("unlabelled-rows", message))
-        rows = np.flatnonzero((classes.codes >= 0) & (~gaps | (self.missing == "impute")))
-        codes = np.array([known[class_key(name)] for name in classes.names], dtype=np.intp)
-        labels = codes[classes.codes[rows]] if amounts is None else amounts[rows]
-        return replace(numbered, x_test=rows[:, None].astype(float), labels_test=labels)
+        rows = np.flatnonzero(
+            ~np.isnan(labels) & ~(gaps if self.missing == "drop" else new.is_empty)
+        )
+        labels = task.chosen(self.classes, labels[rows].astype(data.labels.dtype))[1]
+        if self.classes:
+            rows, labels = rows[labels != UNUSED], labels[labels != UNUSED]
+        ids, groups = (
+            _same_column(test, self.table, k) for k in (origin.id_column, origin.group_column)
+        )
+        diagnostics += _overlap_diagnostics(data.x, new.x[rows])
+        diagnostics += _shared_groups(origin, test, groups, rows)
+        if len(data.x) and len(rows):
+            known = sample_of_rows(data)
+            far = new.far(coverage_of(data, known), known, encoding)
+            if any(far := [far[row] for row in rows]):
+                diagnostics.append(far_diagnostic(test.lines.array[rows], far, where))
+        return replace(
+            data,
+            x_test=new.x[rows],
+            labels_test=labels,
+            origins=(
+                origin,
+                Origin(test, tuple(new.columns), new.label, {"test": rows}, ids, groups),
+            ),
+            rows=(data.row_numbers[0], rows),
+            test_groups=None,
+            diagnostics=(*data.diagnostics, *diagnostics),
+        )
 
     def _gap_diagnostics(self, is_incomplete: Mask, where: str) -> list[Diagnostic]:
         count = np.count_nonzero(is_incomplete)
@@ -304,13 +273,43 @@ def _encoding(table: Table, meaning: InterpretedTable, rows: Indices) -> Encodin
     for index in meaning.roles.features:
         checkpoint()
         is_text = meaning.roles.roles[index] == "text"
-        features.append(learn_feature(table, index, is_text, index in meaning.forced_numeric, rows))
+        features.append(learn_feature(table, index, is_text, meaning.cleanings.get(index), rows))
     label = Column(heading="", number=0) if meaning.label is None else table.columns[meaning.label]
     return Encoding(
         features=tuple(features),
         label=Feature(heading=label.heading, number=label.number, unit=label.unit),
         width=table.columns[-1].number,
     )
+
+
+def _gaps(
+    table: Table, roles: Roles, cleanings: dict[int, Cleaning]
+) -> tuple[dict[int, int], Mask]:
+    """Count each feature's missing values, and mark the rows that have any."""
+    missing, is_incomplete = {}, np.zeros(table.height, dtype=bool)
+    for index in roles.features:
+        checkpoint()
+        if roles.roles[index] == "text":
+            gaps = levels_of(table, index, category_key).codes == NO_LEVEL
+        else:
+            gaps = np.isnan(cleanings.get(index, np.asarray)(numbers_in(table, index)))
+        missing[index] = int(gaps.sum())
+        is_incomplete |= gaps
+    return missing, is_incomplete
+
+
+def _shared_groups(
+    training: Origin, test: Table, index: int | None, rows: Indices
+) -> Iterator[Diagnostic]:
+    if training.group_column is None or index is None:
+        return
+    seen = set(training.table.texts(training.group_column, training.parts["train"])) - {""}
+    if count := sum(name in seen for name in test.texts(index, rows)):
+        yield Diagnostic(
+            "repeated-rows",
+            f"In {count_rows(count)} of the test file, the {test.names[index]!r} is one that the "
+            "training rows have too, so the test error may be too low for new groups.",
+        )
 
 
 def _same_column(test: Table, training: Table, index: int | None) -> int | None:

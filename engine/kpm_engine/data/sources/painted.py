@@ -8,6 +8,7 @@ from msgspec import Struct, structs
 from kpm_engine.data.columns.encoding import Encoding
 from kpm_engine.data.columns.levels import NO_LEVEL
 from kpm_engine.data.dataset import MIN_POINTS, SIGN_NAMES, Dataset
+from kpm_engine.data.task import Amounts, Classes
 from kpm_engine.runtime.arrays import Array, Bounds, Indices, Mask, Numbers
 from kpm_engine.runtime.messages import InputError, require_whole
 
@@ -55,21 +56,21 @@ class Painted(Struct, frozen=True, kw_only=True, tag=True):
 
     @classmethod
     def blank(cls, is_curve: bool = False) -> "Painted":
-        empty = Dataset.of(np.empty((0, 2)), np.empty(0, np.intp), SIGN_NAMES)
-        empty = Dataset.of(np.empty((0, 1)), np.empty(0), (), ("x",)) if is_curve else empty
+        empty = Dataset.of(np.empty((0, 2)), np.empty(0, np.intp), Classes(SIGN_NAMES))
+        empty = Dataset.of(np.empty((0, 1)), np.empty(0), Amounts(), ("x",)) if is_curve else empty
         sigma = BLANK_CURVE_SIGMA if is_curve else BLANK_SIGMA
         frame = (-BLANK_HALF_WIDTH, BLANK_HALF_WIDTH, -BLANK_HALF_WIDTH, BLANK_HALF_WIDTH)
         return structs.replace(cls.over(empty, sigma, frame), name="Painting")
 
     @staticmethod
     def can_cover(data: Dataset) -> bool:
-        is_planar = data.x.shape[1] + data.is_regression == 2
+        is_planar = data.x.shape[1] == (2 if data.class_names else 1)
         return is_planar and len(data.x) + len(data.x_unlabelled) <= MAX_PAINTED
 
     @classmethod
     def over(cls, data: Dataset, sigma: float, frame: Bounds) -> "Painted":
         """Copy two-dimensional data into a painting, which gives the same fit until changed."""
-        if data.is_regression:
+        if not data.class_names:
             return cls._over_curve(data, sigma, frame)
         points = np.concatenate([data.x, data.x_unlabelled])
         kept = np.random.default_rng(0).permutation(len(data.x_test))[:MAX_TEST_POINTS]
@@ -94,7 +95,9 @@ class Painted(Struct, frozen=True, kw_only=True, tag=True):
         """Copy data with one input, as points in the plane of that input and the target."""
         planar = replace(
             Dataset.of(
-                np.column_stack([data.x, data.labels]), np.zeros(len(data.x), np.intp), SIGN_NAMES
+                np.column_stack([data.x, data.labels]),
+                np.zeros(len(data.x), np.intp),
+                Classes(SIGN_NAMES),
             ),
             x_test=np.column_stack([data.x_test, data.labels_test]),
             labels_test=np.zeros(len(data.x_test), np.intp),
@@ -134,7 +137,9 @@ class Painted(Struct, frozen=True, kw_only=True, tag=True):
         present = present if len(present) > 1 else np.arange(len(self.class_names))
         names = tuple(self.class_names[code] for code in present)
         is_labelled, is_tested = labels != NO_LEVEL, np.isin(self.test_labels.array, present)
-        data = Dataset.of(x[is_labelled], np.searchsorted(present, labels[is_labelled]), names)
+        data = Dataset.of(
+            x[is_labelled], np.searchsorted(present, labels[is_labelled]), Classes(names)
+        )
         data = replace(
             data,
             x_test=self._scaled(self.test_points)[is_tested],
@@ -186,7 +191,7 @@ def _as_curve(data: Dataset) -> Dataset:
         x_test=data.x_test[:, :1].copy(),
         labels_test=data.x_test[:, 1].copy(),
         x_unlabelled=data.x_unlabelled[:, :1],
-        class_names=(),
+        task=Amounts(),
         all_classes=(),
         offset=data.offset[:1],
         scale=data.scale[:1],

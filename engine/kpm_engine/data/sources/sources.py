@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import Struct, structs
 
 from kpm_engine.data.dataset import MAX_TRAINING_POINTS, SIGN_NAMES, Dataset
+from kpm_engine.data.schemes import Fold
 from kpm_engine.data.sources import benchmark_file
 from kpm_engine.data.sources.benchmarks import BENCHMARKS, read_benchmark
 from kpm_engine.data.sources.bundled import BUNDLED, load_bundled
@@ -16,7 +17,7 @@ from kpm_engine.data.sources.generators import GENERATORS
 from kpm_engine.data.sources.law import Law
 from kpm_engine.data.sources.painted import Painted
 from kpm_engine.data.sources.tabular import USUAL_TEST_SHARE, Tabular
-from kpm_engine.runtime.arrays import Mask
+from kpm_engine.data.task import Amounts, Classes
 from kpm_engine.runtime.messages import InputError, require_number, require_one_of, require_whole
 
 TEST_SIZE = 10_000
@@ -43,7 +44,7 @@ class Generated(Struct, frozen=True, kw_only=True, tag=True):
         # One test sample serves every seed, so that errors of different draws compare fairly.
         x_test, labels_test = law.sample(TEST_SIZE, (0, 1))
         return replace(
-            Dataset.of(*law.sample(self.size, (self.seed, 0, 1)), SIGN_NAMES),
+            Dataset.of(*law.sample(self.size, (self.seed, 0, 1)), Classes(SIGN_NAMES)),
             x_test=x_test,
             labels_test=labels_test,
             title=generator.title,
@@ -57,7 +58,7 @@ class Generated(Struct, frozen=True, kw_only=True, tag=True):
         x_test, targets_test = function.sample(TEST_SIZE, (0, 1))
         names = ("x",) if function.n_features == 1 else None
         return replace(
-            Dataset.of(*function.sample(self.size, (self.seed, 0, 1)), (), names),
+            Dataset.of(*function.sample(self.size, (self.seed, 0, 1)), Amounts(), names),
             x_test=x_test,
             labels_test=targets_test,
             title=function.title,
@@ -78,7 +79,7 @@ class Benchmark(Struct, frozen=True, kw_only=True, tag=True):
         require_whole("split", self.split, 1, len(stored.train))
         train, test = stored.train[self.split - 1], stored.test[self.split - 1]
         return replace(
-            Dataset.of(stored.x[train], stored.labels[train], SIGN_NAMES),
+            Dataset.of(stored.x[train], stored.labels[train], Classes(SIGN_NAMES)),
             x_test=stored.x[test],
             labels_test=stored.labels[test],
             title=f"{self.name}, split {self.split}",
@@ -93,32 +94,25 @@ class Bundled(Tabular, frozen=True, kw_only=True):
     test_share: float = USUAL_TEST_SHARE
     left_out: tuple[str, ...] = ()  # the names of features
 
-    def load(self, held: Mask | None = None) -> Dataset:
-        """Load the set. `held` marks training rows that become the test rows of a fold."""
-        # Split first, so that the choice of classes does not change which rows are held out.
+    def load(self, fold: Fold | None = None) -> Dataset:
+        """Load the set, or only one fold of its training rows."""
         whole = load_bundled(self.name)
-        numbered = Dataset.of(
-            np.arange(float(len(whole.x)))[:, None], whole.labels, whole.class_names
-        )
-        numbered = self._split(numbered, lambda: whole.x).with_classes(self.classes)
-        numbered = numbered if held is None else numbered.with_test_rows(held)
+        scheme = whole.scheme if self.test_share else None
+        parts = self._divide(whole.labels, whole.task, scheme, fold)
         for name in self.left_out:
             require_one_of("A column that is left out", name, list(whole.feature_names))
         if not (names := tuple(n for n in whole.feature_names if n not in self.left_out)):
             raise InputError("Every column is left out.")
         x = whole.x[:, np.isin(whole.feature_names, names)].copy()
-        training, test = (part[:, 0].astype(np.intp) for part in (numbered.x, numbered.x_test))
         data = replace(
-            Dataset.of(x[training], numbered.labels, numbered.class_names, names),
-            x_test=x[test],
-            labels_test=numbered.labels_test,
+            Dataset.of(x[parts.training], parts.labels[parts.training], parts.task, names),
+            x_test=x[parts.test],
+            labels_test=parts.labels[parts.test],
             all_classes=whole.class_names,
-            members=numbered.members,
             left_out=self.left_out,
-            rows=(training, test),
-            diagnostics=numbered.diagnostics,
+            rows=(parts.training, parts.test),
         )
-        return self._scaled(data, BUNDLED[self.name].title)
+        return self._finished(data, BUNDLED[self.name].title, scheme)
 
 
 Source = Generated | Benchmark | Bundled | DataFile | Painted

@@ -43,7 +43,7 @@ class FixedPenalty(_OnRulesCurve):
     rule: Rule
 
     def curve_length(self, curve: RiskCurve) -> int:
-        return self.rule.penalised_length(curve)
+        return self.rule.curve_length(curve)
 
     def select(self, curve: RiskCurve) -> Choice:
         risk = curve.risk(self.curve_length(curve))

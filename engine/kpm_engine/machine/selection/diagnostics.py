@@ -19,7 +19,7 @@ ZERO_RISK = 1e-7
 MAX_CURVE_LENGTH = 300
 MAX_CURVE_ENTRIES = 2_000_000  # points times dimensions, up to which a curve grows by itself
 
-AUTOMATIC = Remedy("Use the automatic rule", "select", "auto")
+AUTOMATIC = Remedy("Use the average", "select", "auto")
 CROSS_VALIDATE = Remedy("Cross-validate", "select", "cv-dim")
 USE_THE_JUMP = Remedy("Use the slope heuristic", "select", "slope")
 

@@ -1,18 +1,16 @@
 """One target, of two classes or of numbers, with all that rules have solved on it so far."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from kpm_engine.basis.eigenfunctions import MAX_EXACT_POINTS
-from kpm_engine.machine.selection.folds import held_rows
-from kpm_engine.machine.solvers.cost_grid import RidgeFits
+from kpm_engine.data.schemes import Scheme
 from kpm_engine.machine.solvers.error_measure import ErrorMeasure
 from kpm_engine.machine.solvers.path import RiskPath
-from kpm_engine.runtime.arrays import Array, Indices, Mask, row_blocks
+from kpm_engine.runtime.arrays import Array, Mask, row_blocks
 from kpm_engine.runtime.parallel.sweep import WorkItem, sweep
 from kpm_engine.runtime.task import announce_slow_work, report
 
@@ -44,6 +42,7 @@ class FoldPlan:
 class _Fold:
     """The rows held out, and what has been solved without them."""
 
+    kept: Mask
     held: Mask
     path: RiskPath | None = None
     functions: Array | None = None  # the path's basis, at the rows held out
@@ -61,7 +60,7 @@ class _Fold:
         """Solve the fold's path, and return the fold so that a worker can send it back."""
         if self.path is None:
             report("Computing the spectrum", 0.0)
-            path = whole.of_rows(~self.held)
+            path = whole.of_rows(self.kept)
             self.functions = path.basis.evaluate(whole.basis.points[self.held], path.basis.size)
             self.path = path
         _extend(self.path, count, stops_early)
@@ -111,21 +110,18 @@ class RiskCurve(ABC):
 
 
 class Problem(RiskCurve):
-    """Keeps the path, the folds and the ridge fits, so that work is shared and can resume."""
+    """Keeps the path and the folds, so that work is shared and can resume."""
 
-    def __init__(self, path: RiskPath, copies: Indices | None = None) -> None:
-        """Wrap a path. Rows with equal numbers in `copies` are always held out together."""
-        self.path, self.copies, self.measure = path, copies, path.measure
+    def __init__(self, path: RiskPath, scheme: Scheme) -> None:
+        self.path, self.scheme, self.measure = path, scheme, path.measure
         self.targets, self.weights, self.rank = path.targets, path.weights, path.basis.size
         self._folds: dict[bytes, _Fold] = {}
         self._folds_seed: int | None = None
         self._trials: dict[FoldPlan, list[Trial]] = {}
-        self._ridge_fits: dict[int, RidgeFits] = {}
 
     @property
     def nbytes(self) -> int:
-        folds = sum(fold.nbytes for fold in self._folds.values())
-        return self.path.nbytes + folds + sum(fit.nbytes for fit in self._ridge_fits.values())
+        return self.path.nbytes + sum(fold.nbytes for fold in self._folds.values())
 
     def risk(self, count: int) -> Array:
         self._solve(count, stops_early=False)
@@ -138,11 +134,6 @@ class Problem(RiskCurve):
     def hinge_risk(self, count: int) -> Array:
         self.risk(count)
         return self.path.hinge_risk(count)
-
-    def ridge_fits(self, dimension: int) -> RidgeFits:
-        if dimension not in self._ridge_fits:
-            self._ridge_fits[dimension] = self.path.ridge_fits(dimension, self.copies)
-        return self._ridge_fits[dimension]
 
     def trials(self, plan: FoldPlan) -> list[Trial]:
         if plan not in self._trials:
@@ -159,8 +150,8 @@ class Problem(RiskCurve):
         if plan.seed != self._folds_seed:
             self._folds, self._folds_seed = {}, plan.seed
         path, reach = self.path, (plan.count, plan.stops_early)
-        rows = held_rows(self.measure.strata, plan.folds, plan.seed, self.copies)[: plan.used]
-        masks = {held.tobytes(): held for held in rows}
+        folds = self.scheme.folds(self.measure.labels, self.measure.task, plan.seed, plan.folds)
+        masks = {held.tobytes(): (kept, held) for kept, held in folds[: plan.used]}
         activity = "Cross-validating" if plan.used > 1 else "Validating"
         tasks = [
             WorkItem(
@@ -168,8 +159,8 @@ class Problem(RiskCurve):
                 partial(fold.solve, path.unsolved(), *reach),
                 partial(self._folds.__setitem__, key),
             )
-            for key, held in masks.items()
-            if not (fold := self._folds.setdefault(key, _Fold(held))).reaches(*reach)
+            for key, rows in masks.items()
+            if not (fold := self._folds.setdefault(key, _Fold(*rows))).reaches(*reach)
         ]
         done = len(masks) - len(tasks)
         if len(path) < _length(path, *reach):  # five folds alone would leave one of two cores idle
@@ -180,16 +171,6 @@ class Problem(RiskCurve):
         if self.size > MAX_EXACT_POINTS:
             self._folds = {}  # those of several classes would not fit in memory together
         return trials
-
-
-def judges(problems: Sequence[Problem]) -> tuple[Indices, Array]:
-    """Return the class of each row on which ridge fits are judged, and its weight, of mean 1."""
-    rows = problems[0].path.judged_rows()
-    signs = np.array([problem.targets[rows] for problem in problems])
-    owners = signs.argmax(axis=0)
-    weights = np.array([problem.weights[rows] for problem in problems])[owners, range(len(rows))]
-    labels = (signs[0] > 0).astype(np.intp) if len(problems) == 1 else owners
-    return labels, weights / weights.mean()
 
 
 def _length(path: RiskPath, count: int, stops_early: bool) -> int:

@@ -1,6 +1,5 @@
 """The rules on offer. The window, the command line and the estimator all read this table."""
 
-from kpm_engine.machine.selection.averaging import Averaging
 from kpm_engine.machine.selection.selector import Rule
 from kpm_engine.machine.selection.slope import SlopeHeuristic, SlopeRegression
 from kpm_engine.machine.selection.validation import (
@@ -17,5 +16,4 @@ RULES: dict[str, type[Rule]] = {
     "cv-penalty": PenaltyValidation,
     "cv-squared": SquaredPenaltyValidation,
     "holdout": HoldOut,
-    "auto": Averaging,
 }

@@ -7,7 +7,6 @@ from typing import ClassVar, Self
 
 from kpm_engine.machine.selection.problem import Problem, RiskCurve
 from kpm_engine.machine.selection.staircase import Stretch
-from kpm_engine.machine.solvers.classifier import Classifier
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.cache import Memo
 from kpm_engine.runtime.messages import Diagnostic
@@ -17,34 +16,21 @@ DEFAULT_MAX_DIM = 50
 
 
 @dataclass(frozen=True, eq=False)
-class Vote:
-    """An average of classifiers at several dimensions."""
-
-    classifier: Classifier
-    left_out_scores: Array  # at the rows that were judged
-    dimensions: Array
-    weights: Array  # of each dimension, summing to 1
-    errors: Array  # the leave-one-out error of each dimension's best member, over all the classes
-
-
-@dataclass(frozen=True, eq=False)
 class Choice:
     dimension: int
     penalty: float | None  # None if the selector has none
-    risk: Array  # the clipped risk that it was read from, from D = 1; a vote reads none
+    risk: Array  # the clipped risk that it was read from, from D = 1
     summary: str  # a sentence that says what was chosen
     evidence: str = ""  # a sentence that says why, shown when there is no diagnostic
     diagnostics: tuple[Diagnostic, ...] = ()
     stretch: Stretch | None = None  # where a slope was measured
-    # What was minimised, from D = 1, and its name; None if that is J(D) + λD, or there is a vote.
+    # What was minimised, from D = 1, and its name; None if that is J(D) + λD.
     criterion: tuple[Array, str] | None = None
-    vote: Vote | None = None
-    classifier: Classifier | None = None  # if the selector brings its own, which is not on the path
 
     @property
     def linear_penalty(self) -> float | None:
         """The λ under which J(D) + λD is least at this choice, if it was made that way."""
-        return self.penalty if self.criterion is None and self.vote is None else None
+        return self.penalty if self.criterion is None else None
 
 
 class Selector(ABC):
@@ -94,18 +80,14 @@ class Rule(Selector):
     description: ClassVar[str]
 
     @classmethod
-    def of(cls, max_dim: int | None, published: int | None, n: int, seed: int | None) -> Self:
-        """Make the rule for n points, given the user's largest D and the data's published one."""
+    def of(cls, max_dim: int | None, published: int | None, seed: int | None) -> Self:
+        """Make the rule, given the user's largest D and the data's published one."""
         limit = max_dim or published
         return cls(limit or DEFAULT_MAX_DIM, limit is None, seed)
 
     def curve_length(self, curve: RiskCurve) -> int:
         length = super().curve_length(curve)
         return curve.stable_length(length) if self.is_open_ended else length
-
-    def penalised_length(self, curve: RiskCurve) -> int:
-        """Say how much of the curve a penalty that is set by hand chooses from."""
-        return self.curve_length(curve)
 
     def with_max_dim(self, max_dim: int) -> Self:
         return replace(self, max_dim=max_dim)

@@ -5,8 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
+from kpm_engine.data.schemes import FOLDS
 from kpm_engine.machine.selection.diagnostics import diagnose_edge
-from kpm_engine.machine.selection.folds import FOLDS
 from kpm_engine.machine.selection.problem import FoldPlan, RiskCurve, Trial
 from kpm_engine.machine.selection.selector import Choice, Rule
 from kpm_engine.machine.selection.staircase import (
@@ -37,7 +37,7 @@ class ValidationRule(Rule):
 
     def _diagnose(self, curve: RiskCurve, dimension: int) -> tuple[Diagnostic, ...]:
         edge = diagnose_edge(curve, self.curve_length(curve), dimension)
-        rarer = np.unique(curve.measure.strata, return_counts=True)[1].min()
+        rarer = np.unique(curve.measure.labels, return_counts=True)[1].min()
         if rarer >= FOLDS or not isinstance(curve.measure, Mistakes):
             return edge
         points = "1 point" if rarer == 1 else f"{rarer} points"

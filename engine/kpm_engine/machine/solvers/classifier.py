@@ -1,4 +1,4 @@
-"""A finished function on the eigenfunctions: a classifier for two classes, or a regressor."""
+"""A finished function on the eigenfunctions, and the risks of its scores."""
 
 from dataclasses import dataclass
 
@@ -50,13 +50,6 @@ class Classifier:
     def scores(self, functions: Array) -> Array:
         """Score points, given at least the first `dimension` eigenfunctions at each."""
         return member_scores(functions, self.coefficients[:, None])[:, 0]
-
-
-class Regressor(Classifier):
-    """The same function, as a prediction of a number. However small, that is never rounded."""
-
-    def scores(self, functions: Array) -> Array:
-        return linear_scores(functions, self.coefficients[:, None])[:, 0]
 
 
 def linear_scores(functions: Array, coefficients: Array) -> Array:

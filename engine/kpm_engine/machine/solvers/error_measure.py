@@ -8,14 +8,14 @@ from functools import cached_property
 
 import numpy as np
 
+from kpm_engine.data.dataset import SIGN_NAMES
+from kpm_engine.data.task import Amounts, Classes, Task, amount_text
 from kpm_engine.machine.solvers.classifier import (
-    Classifier,
-    Regressor,
     linear_scores,
     member_scores,
     predicted_signs,
 )
-from kpm_engine.runtime.arrays import Array, Indices, quantile_bins
+from kpm_engine.runtime.arrays import Array, Labels
 
 # n times the usual penalty: twice what a dimension takes off the summed loss by fitting noise.
 USUAL_COST = 2.5
@@ -24,7 +24,7 @@ MIN_NOISE_SHARE = 1e-12  # of a target's variance
 
 
 class ErrorMeasure(ABC):
-    function: type[Classifier]  # what a solution's coefficients make
+    task: Task
 
     def __init__(self, targets: Array, weights: Array) -> None:
         self.targets, self.weights = targets, weights
@@ -45,8 +45,8 @@ class ErrorMeasure(ABC):
 
     @property
     @abstractmethod
-    def strata(self) -> Array | Indices:
-        """The groups of rows that each fold should have its share of."""
+    def labels(self) -> Labels:
+        """The targets as the task has them."""
 
     @property
     @abstractmethod
@@ -70,7 +70,7 @@ class ErrorMeasure(ABC):
 
 
 class Mistakes(ErrorMeasure):
-    function = Classifier
+    task = Classes(SIGN_NAMES)
     scale = 1.0
     negligible_risk = NOTHING_TO_GAIN
     penalties = np.linspace(0, 0.5, 5_001)
@@ -80,8 +80,8 @@ class Mistakes(ErrorMeasure):
         return 1 - abs(float(self.weights @ self.targets)) / len(self.targets)
 
     @property
-    def strata(self) -> Array:
-        return self.targets
+    def labels(self) -> Labels:
+        return (self.targets > 0).astype(np.intp)
 
     def losses(self, functions: Array, coefficients: Array, targets: Array) -> Array:
         return 1.0 * (predicted_signs(member_scores(functions, coefficients)) != targets[:, None])
@@ -97,7 +97,7 @@ class Mistakes(ErrorMeasure):
 
 
 class SquaredError(ErrorMeasure):
-    function = Regressor
+    task = Amounts()
 
     @cached_property
     def mean(self) -> float:
@@ -116,8 +116,8 @@ class SquaredError(ErrorMeasure):
         return 1e-6 * self.scale
 
     @property
-    def strata(self) -> Indices:
-        return quantile_bins(self.targets)
+    def labels(self) -> Labels:
+        return self.targets
 
     @property
     def penalties(self) -> Array:
@@ -138,4 +138,4 @@ class SquaredError(ErrorMeasure):
         return 2 * self.noise(risk, max(min(len(risk), n // 2), 1)) / n
 
     def describe(self, error: float) -> str:
-        return f"Its RMSE on the training points held out is {error**0.5:.3g}."
+        return f"Its RMSE on the training points held out is {amount_text(error**0.5)}."

@@ -1,4 +1,4 @@
-"""The functions f_D = b + Σ_{j≤D} γ_j Ψ_j of least squared error, with and without a ridge.
+"""The functions f_D = b + Σ_{j≤D} γ_j Ψ_j of least squared error.
 
 Every D comes from one matrix of the functions' products, so the whole path costs little more than
 its last step.
@@ -9,20 +9,14 @@ from functools import cached_property
 import numpy as np
 
 from kpm_engine.basis.eigenfunctions import Basis
-from kpm_engine.machine.solvers.cost_grid import RidgeFits
 from kpm_engine.machine.solvers.error_measure import SquaredError
 from kpm_engine.machine.solvers.hinge_lp import Solution
 from kpm_engine.machine.solvers.path import RiskPath
-from kpm_engine.machine.solvers.ridge_hinge import judged_rows
-from kpm_engine.runtime.arrays import Array, Indices, row_blocks
+from kpm_engine.runtime.arrays import Array, row_blocks
 from kpm_engine.runtime.task import checkpoint
 
 # A function adds nothing if less than this share of its squared norm is new to the span.
 DEPENDENT = 1e-9
-# The features are scaled to a total variance of 1, so these ridges suit any kernel and width.
-RIDGES = np.geomspace(1e-5, 100, 15)
-MAX_JUDGES = 5_000
-MIN_FREEDOM = 1e-7  # of 1 − leverage
 
 
 class SquaredPath(RiskPath):
@@ -72,34 +66,6 @@ class SquaredPath(RiskPath):
 
     def with_data(self, basis: Basis, targets: Array, weights: Array) -> RiskPath:
         return SquaredPath(basis, targets, weights)
-
-    def judged_rows(self) -> Indices:
-        return judged_rows(len(self.targets), MAX_JUDGES)
-
-    def ridge_fits(self, dimension: int, copies: Indices | None) -> RidgeFits:
-        """Fit under each ridge, with the exact scores of each point left out with its copies."""
-        (means, gram, products), n, used = self._moments, len(self.targets), slice(dimension)
-        eigenvalues, rows = self.basis.eigenvalues[used], self.judged_rows()
-        variance = max(gram.diagonal()[used] @ eigenvalues, 1e-12 * eigenvalues[0])
-        scales = np.sqrt(eigenvalues / variance)
-        spreads, turns = np.linalg.eigh(gram[used, used] * np.outer(scales, scales))
-        turns *= scales[:, None]
-        gains = 1 / (spreads.clip(0)[:, None] + RIDGES / n)
-        weights = (products[used] @ turns)[:, None] * gains
-        features = (self.basis.values[rows, used] - means[used]) @ turns
-        scores, leverages = self.measure.mean + features @ weights, (1 + features**2 @ gains) / n
-
-        # Copies share their leverage, so a group of them is left out as easily as one row.
-        groups = np.unique(rows if copies is None else copies[rows], return_inverse=True)[1]
-        own = self.weights[rows, None]
-        totals, pulls = np.zeros((2, len(rows), len(RIDGES)))
-        np.add.at(totals, groups, own)
-        np.add.at(pulls, groups, own * (self.targets[rows, None] - scores))
-        freedom = np.maximum(1 - leverages * totals[groups], MIN_FREEDOM)
-        left_out = scores - leverages * pulls[groups] / freedom
-        gammas = turns @ weights
-        coefficients = np.vstack([self.measure.mean - means[used] @ gammas, gammas])
-        return RidgeFits(dimension, coefficients, scores.T, left_out.T)
 
     @cached_property
     def _moments(self) -> tuple[Array, Array, Array]:

@@ -15,6 +15,7 @@ Target = tuple[Array, Array]  # each point's number or its label as ±1, and its
 
 class Loss(ABC):
     balanced: bool = False
+    row_weights: Numbers | None = None
 
     @abstractmethod
     def targets(self, labels: Labels, classes: int) -> list[Target]: ...
@@ -23,9 +24,14 @@ class Loss(ABC):
     def path(self, basis: Basis, target: Target) -> RiskPath:
         """Set up the path of a target. It is solved later, as far as it is needed."""
 
-    def unconstrained(self) -> "Loss":
-        """Return the loss without any constraint that a variant adds."""
-        return self
+    def weights_of_rows(self, n: int) -> Array:
+        """Return the weights that the user gave the rows, with a mean of 1."""
+        weights = np.ones(n) if self.row_weights is None else self.row_weights.array
+        return weights / weights.mean()
+
+    def weights_of_classes(self, labels: Labels, classes: int) -> Array | None:
+        """Return how much more a row of each class counts, or None if all count alike."""
+        return None
 
 
 @dataclass(frozen=True)
@@ -33,8 +39,7 @@ class SquaredLoss(Loss):
     row_weights: Numbers | None = None
 
     def targets(self, labels: Labels, classes: int) -> list[Target]:
-        weights = np.ones(len(labels)) if self.row_weights is None else self.row_weights.array
-        return [(labels, weights / weights.mean())]
+        return [(labels, self.weights_of_rows(len(labels)))]
 
     def path(self, basis: Basis, target: Target) -> RiskPath:
         return SquaredPath(basis, *target)
@@ -52,6 +57,12 @@ class HingeLoss(Loss):
 
     def path(self, basis: Basis, target: Target) -> RiskPath:
         return HingePath(basis, *target)
+
+    def weights_of_classes(self, labels: Labels, classes: int) -> Array | None:
+        if not self.balanced:
+            return None if self.class_weights is None else np.array(self.class_weights)
+        totals = np.bincount(labels, self.weights_of_rows(len(labels)), classes)
+        return 1 / np.where(totals > 0, totals, totals.max())
 
     def _target(self, labels: Indices, positive: int) -> Target:
         is_positive, weights = labels == positive, np.ones(len(labels))

@@ -5,11 +5,9 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from kpm_engine.basis.eigenfunctions import Basis
-from kpm_engine.machine.solvers.cost_grid import RidgeFits, solve_ridge_fits
 from kpm_engine.machine.solvers.error_measure import ErrorMeasure, Mistakes
 from kpm_engine.machine.solvers.hinge_lp import HingeLP, Solution
-from kpm_engine.machine.solvers.ridge_hinge import judged_rows
-from kpm_engine.runtime.arrays import Array, Indices, Mask
+from kpm_engine.runtime.arrays import Array, Mask
 from kpm_engine.runtime.task import checkpoint
 
 COSTLY_ENTRIES = 20_000  # points times dimensions
@@ -64,14 +62,6 @@ class RiskPath(ABC):
     @abstractmethod
     def with_data(self, basis: Basis, targets: Array, weights: Array) -> "RiskPath":
         """Set up an unsolved path of the same kind."""
-
-    def judged_rows(self) -> Indices:
-        """Return the rows at which `ridge_fits` gives scores."""
-        return judged_rows(len(self.targets))
-
-    def ridge_fits(self, dimension: int, copies: Indices | None) -> RidgeFits:
-        """Fit the automatic rule's members. Rows with equal `copies` are left out together."""
-        return solve_ridge_fits(self.basis, self.targets, self.weights, dimension, copies)
 
     def of_rows(self, kept: Mask) -> "RiskPath":
         """Set up the path of those rows, on a basis of their own."""

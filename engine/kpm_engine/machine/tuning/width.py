@@ -5,15 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kpm_engine.basis.eigenfunctions import MAX_EXACT_IN_FIT, NystromBasis, compute_basis
+from kpm_engine.basis.expansion import landmark_features
 from kpm_engine.basis.kernels import Kernel
 from kpm_engine.data.dataset import Dataset
-from kpm_engine.machine.selection.averaging import Averaging, grid_end, temperature
-from kpm_engine.machine.selection.problem import Problem
-from kpm_engine.machine.solvers.loss import Loss
+from kpm_engine.machine.average import blend
+from kpm_engine.machine.calibration import of_each_class
 from kpm_engine.machine.spec import Spec
-from kpm_engine.runtime.arrays import Indices, Mask
-from kpm_engine.runtime.cache import Cache, Memo
+from kpm_engine.runtime.arrays import Array, Indices, Mask
+from kpm_engine.runtime.cache import Memo
 from kpm_engine.runtime.task import announce_slow_work, checkpoint, part_of
 
 OCTAVES = (2, 1, 0, -1, -2, -3, -4)  # from the data's own scale, widest first
@@ -21,6 +20,8 @@ USUAL_OCTAVE = 1
 PRICE_OF_AN_OCTAVE = 0.3  # in standard deviations of the count of mistakes
 PAST_THE_BEST = 3.0  # likewise
 MAX_POINTS = 1_500
+MAX_FUNCTIONS = 300
+SPARE_MISTAKES = 10  # keeps their deviation from vanishing on clean data
 
 
 @dataclass(frozen=True)
@@ -32,41 +33,38 @@ class WidthSearch:
         if first.width is None:
             return spec
         # Every variant gets the width of the plain machine.
-        loss = spec.loss.unconstrained()
-        return spec.with_sigma(memo(search_width, first, scale, sample, loss))
+        weights = spec.loss.weights_of_rows(len(sample.x))
+        by_class = spec.loss.weights_of_classes(sample.labels, len(sample.class_names))
+        weights = weights if by_class is None else weights * by_class[sample.labels]
+        return spec.with_sigma(memo(search_width, first, scale, sample, weights))
 
 
-def search_width(kernel: Kernel, scale: float, sample: Dataset, loss: Loss) -> float:
-    """Find the width under which the automatic rule makes the fewest leave-one-out mistakes."""
+def search_width(kernel: Kernel, scale: float, sample: Dataset, weights: Array) -> float:
+    """Find the width under which the average has the least error on points left out."""
     announce_slow_work()
-    rows, classes = _subsample(sample.strata), len(sample.class_names)
-    targets = [(y[rows], weights[rows]) for y, weights in loss.targets(sample.labels, classes)]
-    x, copies = sample.x[rows], None if sample.copy_groups is None else sample.copy_groups[rows]
-    # A width is judged on the kind of basis that the fit will have.
-    make_basis = NystromBasis.of if len(sample.x) > MAX_EXACT_IN_FIT else compute_basis
-    mistakes: list[float] = []
+    rows, totals = _subsample(sample.strata), list[float]()
+    small, weights = sample.of_rows(rows), weights[rows] / weights[rows].mean()
 
     def deviation() -> float:
         """Estimate the standard deviation of the least count of mistakes, or sum of squares."""
-        least = min(mistakes)
-        return least * math.sqrt(2 / len(x)) if sample.is_regression else temperature(least)
+        if sample.class_names:
+            return math.sqrt(min(totals) + SPARE_MISTAKES)
+        return min(totals) * math.sqrt(2 / len(small.x))
 
     for done, octave in enumerate(OCTAVES):
         with part_of("Trying widths", done, len(OCTAVES)):
-            candidate = kernel.with_width(scale * 2.0**octave)
-            basis = make_basis(candidate, x, grid_end(len(x)))
-            mistakes.append(_mistakes([Problem(loss.path(basis, one), copies) for one in targets]))
-        if octave < 0 and mistakes[-1] > min(mistakes) + PAST_THE_BEST * deviation():
+            features = landmark_features(
+                kernel.with_width(scale * 2.0**octave), small.x, MAX_POINTS // 2
+            )
+            found = blend(features, small, weights, MAX_FUNCTIONS)[0]
+        scores = found.left_out
+        predicted = of_each_class(scores).argmax(axis=1) if sample.class_names else scores[:, 0]
+        totals.append(weights[found.rows] @ sample.task.losses(small.labels[found.rows], predicted))
+        if octave < 0 and totals[-1] > min(totals) + PAST_THE_BEST * deviation():
             break
-    octaves = np.array(OCTAVES[: len(mistakes)])
+    octaves = np.array(OCTAVES[: len(totals)])
     prices = PRICE_OF_AN_OCTAVE * deviation() * np.abs(octaves - USUAL_OCTAVE)
-    return float(scale * 2.0 ** octaves[np.argmin(mistakes + prices)])
-
-
-def _mistakes(problems: list[Problem]) -> float:
-    vote = Averaging(problems[0].rank).select_all(problems, Cache())[0].vote
-    assert vote is not None
-    return problems[0].size * float(vote.weights @ vote.errors)
+    return float(scale * 2.0 ** octaves[np.argmin(totals + prices)])
 
 
 def _subsample(labels: Indices) -> Mask:

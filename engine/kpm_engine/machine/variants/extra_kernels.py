@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from kpm_engine.basis.eigenfunctions import Basis
+from kpm_engine.basis.expansion import Expansion
 from kpm_engine.basis.joined import Joined
 from kpm_engine.basis.kernels import Kernel
 from kpm_engine.basis.registry import KERNELS
@@ -41,6 +42,9 @@ class JoinedKernels(BasisSpec):
 
     def build(self, sample: Dataset, size: int, memo: Memo) -> Basis:
         return memo(Joined.of, [part.build(sample, size, memo) for part in self.parts], size)
+
+    def features(self, sample: Dataset, memo: Memo) -> list[Expansion]:
+        return [one for part in self.parts for one in part.features(sample, memo)]
 
     def points(self, sample: Dataset) -> Array:
         return self.parts[0].points(sample)

@@ -11,7 +11,6 @@ import numpy as np
 
 from kpm_engine.data.dataset import Dataset
 from kpm_engine.machine.kpm import build_basis, problems_of
-from kpm_engine.machine.selection.averaging import Averaging
 from kpm_engine.machine.selection.problem import FoldPlan, Problem, RiskCurve, Trial
 from kpm_engine.machine.selection.selector import Choice, Selector
 from kpm_engine.machine.selection.staircase import TIE, scale_of
@@ -20,7 +19,6 @@ from kpm_engine.machine.tuning.curve_length import lengthened
 from kpm_engine.machine.variants.extra_kernels import JoinedKernels
 from kpm_engine.runtime.arrays import Array, Indices
 from kpm_engine.runtime.cache import Memo
-from kpm_engine.runtime.messages import InputError
 from kpm_engine.runtime.task import part_of
 
 
@@ -29,11 +27,6 @@ class KernelSelection:
     """Turns a Spec with several kernels into one with the best of them."""
 
     def tune(self, sample: Dataset, spec: Spec, memo: Memo) -> Spec:
-        if len(sample.class_names) > 2:
-            raise InputError(
-                "Only binary classification is supported when choosing among kernels. Pick two "
-                "classes, or join the kernels in one span."
-            )
         assert isinstance(spec.basis, JoinedKernels)
         parts = spec.basis.parts
 
@@ -44,9 +37,6 @@ class KernelSelection:
         with part_of("Comparing the kernels", 0, 1):
             spec = lengthened(sample, spec, lambda spec: [envelope_of(spec)], memo)
             envelope, selector = envelope_of(spec), spec.selector
-            if isinstance(selector, Averaging):  # a vote has no curve, but it has a cost
-                costs = [_cost(memo(selector.select, problem)) for problem in envelope.problems]
-                return replace(spec, basis=parts[int(np.argmin(costs))])
             choice = memo(selector.select, envelope)
             winner = parts[envelope.winners(choice.dimension)[-1]]
         chosen = _Chosen(choice, selector.max_dim, selector.is_open_ended)
@@ -91,13 +81,6 @@ class _Chosen(Selector):
 
     def select(self, curve: RiskCurve) -> Choice:
         return self.choice
-
-
-def _cost(choice: Choice) -> float:
-    """Average the voters' leave-one-out errors, with the rule's penalty on their dimensions."""
-    vote, penalty = choice.vote, choice.penalty or 0.0
-    assert vote is not None
-    return float(vote.weights @ (vote.errors + penalty * vote.dimensions))
 
 
 def _envelope(trials: Sequence[Trial], count: int) -> Trial:

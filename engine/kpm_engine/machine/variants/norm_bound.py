@@ -22,9 +22,6 @@ ON_THE_BOUND = 1 - 1e-5
 class NormConstrainedLoss(HingeLoss):
     bound: float
 
-    def unconstrained(self) -> HingeLoss:
-        return HingeLoss(self.balanced, self.class_weights, self.row_weights)
-
     def path(self, basis: Basis, target: Target) -> RiskPath:
         return NormPath(super().path(basis, target), self.bound)
 

@@ -92,7 +92,8 @@ def with_known_labels(data: Dataset, count: int | None) -> Dataset:
     a larger count keeps the labels of a smaller one."""
     if count is None or count >= len(data.x):
         return data
-    strata = data.strata * (not data.is_regression or count >= MIN_STRATIFIED)
+    is_stratified = data.class_names or count >= MIN_STRATIFIED
+    strata = data.strata if is_stratified else np.zeros_like(data.strata)
     codes = np.unique(strata)
     if count < len(codes):
         raise InputError(
@@ -104,10 +105,5 @@ def with_known_labels(data: Dataset, count: int | None) -> Dataset:
         turns[random.permutation(rows)] = np.arange(len(rows)) / len(rows)
     is_known = np.zeros(len(data.x), dtype=bool)
     is_known[np.argsort(turns, kind="stable")[:count]] = True
-    return replace(
-        data,
-        x=data.x[is_known],
-        labels=data.labels[is_known],
-        rows=(data.row_numbers[0][is_known], data.row_numbers[1]),
-        x_unlabelled=np.concatenate([data.x[~is_known], data.x_unlabelled]),
-    )
+    unlabelled = np.concatenate([data.x[~is_known], data.x_unlabelled])
+    return replace(data.of_rows(is_known), x_unlabelled=unlabelled)

@@ -10,14 +10,17 @@ from msgspec.structs import replace
 from kpm_engine.data.dataset import Dataset
 from kpm_engine.data.sources.benchmarks import BENCHMARKS
 from kpm_engine.machine.compilation import compile_settings
-from kpm_engine.machine.kpm import fit, tuned
-from kpm_engine.machine.model import Confusion, Fit, classes_of
-from kpm_engine.machine.selection.rules import RULES
+from kpm_engine.machine.fitting import fit, tuned
+from kpm_engine.machine.kpm import ProjectionFit
+from kpm_engine.machine.model import Confusion, Fit
+from kpm_engine.machine.predictor import classes_of
 from kpm_engine.machine.selection.selector import DEFAULT_MAX_DIM
 from kpm_engine.machine.selection.staircase import first_lowest
-from kpm_engine.machine.settings import ModelSettings
+from kpm_engine.machine.settings import WAYS, ModelSettings
 from kpm_engine.machine.solvers.classifier import error_rates, member_scores
-from kpm_engine.results.benchmark import svm_baseline as svm
+from kpm_engine.machine.solvers.error_measure import Mistakes
+from kpm_engine.results import baselines
+from kpm_engine.results.baselines import Svm, scores_of
 from kpm_engine.runtime.arrays import Array, Mask
 from kpm_engine.runtime.cache import Cache
 from kpm_engine.runtime.messages import InputError
@@ -90,18 +93,18 @@ class Split:
         return Outcome(
             *measure(result.predictor.scores(self.data.x_test), self.data),
             asked,
-            max(choice.dimension for choice in result.choices),
+            max(result.dimensions),
             warnings=tuple(diagnostic.code for diagnostic in result.diagnostics),
         )
 
-    def svm_problems(self) -> list[svm.SvmProblem]:
+    def svm_problems(self) -> list[Svm]:
         """Set up an SVM for each of the machine's two-class problems, with the first kernel."""
         plain = replace(self.model.for_each_kernel()[0], dim=1)
         sample, spec = compile_settings(plain, self.data, self._cache)
         spec = tuned(sample, spec, self._cache)
         targets = spec.loss.targets(sample.labels, len(sample.class_names))
         kernel = spec.basis.kernels[0]
-        return [svm.SvmProblem(kernel, sample.x, *one, sample.copy_groups) for one in targets]
+        return [Svm(kernel, sample.x, Mistakes(*one), sample.scheme) for one in targets]
 
 
 @dataclass(frozen=True)
@@ -165,7 +168,9 @@ class BestDimension(Method):
 
     def run(self, split: Split) -> Outcome:
         data, largest = split.data, split.data.max_dim or DEFAULT_MAX_DIM
-        path = split.fit(replace(split.model, dim=largest)).problems[0].path
+        result = split.fit(replace(split.model, dim=largest))
+        assert isinstance(result, ProjectionFit)
+        path = result.problems[0].path
         count = min(largest, path.basis.size)
         scores = member_scores(path.basis.evaluate(data.x_test, count), path.coefficients(count))
         errors = error_rates(scores, 2.0 * data.labels_test - 1)
@@ -183,8 +188,8 @@ class SupportVectors(Method):
     in_hindsight: bool = False
 
     def check(self, data: Dataset) -> None:
-        if len(data.x) > svm.MAX_POINTS:
-            raise InputError(f"The SVM takes at most {svm.MAX_POINTS:,} training points.")
+        if len(data.x) > baselines.MAX_POINTS:
+            raise InputError(f"The SVM takes at most {baselines.MAX_POINTS:,} training points.")
 
     def run(self, split: Split) -> Outcome:
         data, model = split.data, split.model
@@ -195,7 +200,7 @@ class SupportVectors(Method):
             costs = [_validated_cost(problems, costs, seed)]
         by_class = []
         for problem in problems:
-            by_class.append(svm.svm_scores([problem.fit(cost) for cost in costs], data.x_test))
+            by_class.append(scores_of([problem.fit(cost) for cost in costs], data.x_test))
             problem.release_matrix()
         by_cost = by_class[0].T if len(problems) == 1 else np.transpose(by_class)
         results = [measure(scores, data) for scores in by_cost]
@@ -203,13 +208,13 @@ class SupportVectors(Method):
         return Outcome(*results[best], replace(split.model, select="slope"), cost=costs[best])
 
 
-def _validated_cost(problems: list[svm.SvmProblem], costs: list[float], seed: int | None) -> float:
+def _validated_cost(problems: list[Svm], costs: list[float], seed: int | None) -> float:
     """Find the C with the fewest held-out mistakes, over all the two-class problems."""
     held_out = np.zeros(len(costs))
     for done, problem in enumerate(problems):
         for index, cost in enumerate(costs):
             report("Cross-validating the SVM", (done + index / len(costs)) / len(problems))
-            held_out[index] += problem.held_out_error(cost, seed)
+            held_out[index] += problem.held_out_loss(cost, seed)
         if len(problems) > 1:
             problem.release_matrix()
     return costs[first_lowest(held_out) - 1]
@@ -217,6 +222,6 @@ def _validated_cost(problems: list[svm.SvmProblem], costs: list[float], seed: in
 
 # Those that suit any data.
 METHODS: dict[str, Method] = {
-    **{name: ByRule(name, rule.title) for name, rule in RULES.items()},
-    "svm": SupportVectors("svm", "SVM, cross-validated", tuple(svm.COSTS.tolist())),
+    **{name: ByRule(name, rule.title) for name, rule in WAYS.items()},
+    "svm": SupportVectors("svm", "SVM, cross-validated", tuple(Svm.costs.tolist())),
 }

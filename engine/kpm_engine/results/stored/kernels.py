@@ -1,74 +1,63 @@
 """A fitted kernel as plain values. The fields are keys of the scene file."""
 
+from typing import Any
+
 from msgspec import Struct
 
 from kpm_engine.basis.joined import Stacked
-from kpm_engine.basis.kernels import Kernel
-from kpm_engine.basis.metric import Metric, WithMetric
-from kpm_engine.basis.registry import KERNELS, kernel_name
-from kpm_engine.basis.warped_metric import AtTwoScales, Warp, WarpedMetric
+from kpm_engine.basis.kernels import Kernel, Manhattan
+from kpm_engine.basis.metric import Arcsinh, HalfPlain, Metric, Piecewise, WithMetric
+from kpm_engine.basis.registry import KERNELS
 from kpm_engine.runtime.arrays import Numbers
 
+_KINDS: dict[str, type[Kernel]] = {**KERNELS, "manhattan": Manhattan}
+_WARPS: dict[str, Any] = {"arcsinh": Arcsinh, "piecewise": Piecewise}
 
-class StoredWarp(Struct, frozen=True, kw_only=True):
-    means: Numbers
-    centres: Numbers
-    widths: Numbers
-    gains: Numbers
-    shifts: Numbers
-    shares: Numbers
-    narrow_share: float
+
+class StoredMetric(Struct, frozen=True, kw_only=True):
+    stretches: Numbers
+    mixing: Numbers | None = None
+    warp: str | None = None  # its kind
+    warp_arrays: tuple[Numbers, ...] = ()
+    is_half_plain: bool = False
+
+    @classmethod
+    def of(cls, kernel: WithMetric) -> "StoredMetric":
+        metric, warp = kernel.metric, kernel.metric.warp
+        return cls(
+            stretches=Numbers(metric.stretches),
+            mixing=None if metric.mixing is None else Numbers(metric.mixing),
+            warp=next((name for name, kind in _WARPS.items() if type(warp) is kind), None),
+            warp_arrays=tuple(map(Numbers, vars(warp).values())) if warp else (),
+            is_half_plain=isinstance(kernel, HalfPlain),
+        )
+
+    def applied_to(self, base: Kernel) -> Kernel:
+        warp = _WARPS[self.warp](*(one.array for one in self.warp_arrays)) if self.warp else None
+        mixing = None if self.mixing is None else self.mixing.array
+        kind = HalfPlain if self.is_half_plain else WithMetric
+        return kind(base, Metric(self.stretches.array, mixing, warp))
 
 
 class StoredKernel(Struct, frozen=True, kw_only=True):
     name: str
     parameters: tuple[tuple[str, int | float], ...]
     anchors: int  # how many of the model's anchors are this kernel's
-    stretches: Numbers | None = None  # of a learned metric
-    mixing: Numbers | None = None
-    warp: StoredWarp | None = None  # of a metric that was learned for regression
+    metric: StoredMetric | None = None
 
     @classmethod
     def of(cls, kernel: Kernel, anchors: int) -> "StoredKernel":
-        plain, stretches, mixing, warp = kernel.plain, None, None, None
-        values = ((name, getattr(plain, name)) for name in plain.parameters())
-        if isinstance(kernel, WithMetric):
-            stretches, metric = Numbers(kernel.metric.stretches), kernel.metric
-            mixing = None if metric.mixing is None else Numbers(metric.mixing)
-            if isinstance(kernel, AtTwoScales) and isinstance(metric, WarpedMetric):
-                arrays = {
-                    "means": metric.means,
-                    "shares": metric.warped_shares,
-                    **vars(metric.warp),
-                }
-                numbers = {name: Numbers(array) for name, array in arrays.items()}
-                warp = StoredWarp(narrow_share=float(kernel.narrow_share), **numbers)
+        values = ((name, getattr(kernel.plain, name)) for name in kernel.plain.parameters())
         return cls(
-            name=kernel_name(kernel),
+            name=next(name for name, kind in _KINDS.items() if type(kernel.plain) is kind),
             parameters=tuple((n, int(v) if n == "degree" else float(v)) for n, v in values),
             anchors=anchors,
-            stretches=stretches,
-            mixing=mixing,
-            warp=warp,
+            metric=StoredMetric.of(kernel) if isinstance(kernel, WithMetric) else None,
         )
 
     def kernel(self) -> Kernel:
-        plain = KERNELS[self.name](**dict(self.parameters))
-        if self.stretches is None:
-            return plain
-        mixing, warp = None if self.mixing is None else self.mixing.array, self.warp
-        if warp is None:
-            return WithMetric(plain, Metric(self.stretches.array, mixing))
-        bend = Warp(warp.centres.array, warp.widths.array, warp.gains.array, warp.shifts.array)
-        parts = (warp.means.array, bend, warp.shares.array)
-        metric = WarpedMetric(self.stretches.array, mixing, *parts)
-        return AtTwoScales(plain, metric, warp.narrow_share)
-
-
-def store_kernels(kernel: Kernel, anchors: int) -> tuple[StoredKernel, ...]:
-    if isinstance(kernel, Stacked):
-        return tuple(map(StoredKernel.of, kernel.kernels, kernel.counts))
-    return (StoredKernel.of(kernel, anchors),)
+        plain = _KINDS[self.name](**dict(self.parameters))
+        return self.metric.applied_to(plain) if self.metric else plain
 
 
 def restore_kernel(stored: tuple[StoredKernel, ...]) -> Kernel:

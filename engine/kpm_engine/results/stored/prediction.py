@@ -3,28 +3,26 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from kpm_engine.data.columns.levels import Levels
-from kpm_engine.data.columns.targets import amounts_in, classes_in, without_final_dots
 from kpm_engine.data.dataset import count_rows
-from kpm_engine.data.far_rows import columns_at_fault, far_diagnostic
+from kpm_engine.data.far_rows import far_diagnostic
 from kpm_engine.data.formats.opening import read_like
 from kpm_engine.data.formats.reading import read_table
-from kpm_engine.data.formats.spelling import class_key
 from kpm_engine.data.formats.table import Reading, Table
 from kpm_engine.data.formats.transcript import Transcript
 from kpm_engine.data.formats.writing import Cell
-from kpm_engine.machine.model import rmse
+from kpm_engine.data.new_rows import NewRows, known_labels, prepare
+from kpm_engine.data.task import UNUSED, Task
 from kpm_engine.results.stored.model import StoredModel
-from kpm_engine.runtime.arrays import Array, Indices, Labels
+from kpm_engine.runtime.arrays import Array, Labels
 from kpm_engine.runtime.files import naming
 from kpm_engine.runtime.messages import Diagnostic, InputError
 
-STRANGER = -2
 # Every table of predictions has one of these.
 ADDED_COLUMNS = ({"prediction", "score"}, {"prediction", "lower", "upper"})
 
@@ -34,12 +32,13 @@ class Prediction:
     """The lists have an entry for each row of the transcript: None where it holds no data."""
 
     transcript: Transcript
-    class_names: tuple[str, ...]  # empty for regression
+    task: Task
     predictions: list[Any]  # classes or numbers
     scores: list[float | None]  # with two classes, positive for the second; else the winner's
     probabilities: list[list[float] | None]  # of each class
     intervals: list[list[float] | None]  # around each number
     far: list[str | None]  # the column most at fault, in a row far from all the training rows
+    filled: list[list[str] | None]  # the columns whose cells were filled in with the training mean
     error: float | None  # over the rows that have a label which the model knows; or their RMSE
     diagnostics: list[Diagnostic]
 
@@ -51,19 +50,21 @@ class Prediction:
     def error_sentence(self) -> str:
         if self.error is None:
             return ""
-        figure = f"{self.error:.2%}" if self.class_names else f"{self.error:.4g} (RMSE)"
-        return f"Error on the rows that have a label: {figure}"
+        unit = "" if self.task.names else " (RMSE)"
+        return f"Error on the rows that have a label: {self.task.text(self.error, 1)}{unit}"
 
     def rows(self) -> Iterator[list[Cell]]:
-        """Yield the table as it came with the results, and a column `far` if any row is far."""
+        """Yield the table as it came, with the results. `filled` and `far` come only if needed."""
         names: list[Cell] = [*self.transcript.names]
         added: dict[str, list[Any]] = {"prediction": self.predictions}
-        if self.class_names:
+        if self.task.names:
             added["score"] = self.scores
-        for code, name in enumerate(self.class_names):
+        for code, name in enumerate(self.task.names):
             added[f"P({name})"] = [row and row[code] for row in self.probabilities]
-        for end, name in enumerate(() if self.class_names else ("lower", "upper")):
+        for end, name in enumerate(() if self.task.names else ("lower", "upper")):
             added[name] = [row and row[end] for row in self.intervals]
+        if any(self.filled):
+            added["filled"] = ["; ".join(row or ()) for row in self.filled]
         if any(self.far):
             added["far"] = self.far
         for name in added:
@@ -84,7 +85,7 @@ class Scored:
     scores: Array  # as `Predictor.scores` gives them
     predictions: Labels
     far: list[str | None]
-    label: int | None  # the table's own column of labels, if it has one
+    rows: NewRows
     diagnostics: list[Diagnostic]
 
 
@@ -103,78 +104,69 @@ def read_rows(
 
 
 def score_rows(model: StoredModel, table: Table) -> Scored:
-    encoding, predictor = model.encoding, model.predictor()
-    columns, label, diagnostics = encoding.match(table)
-    x = encoding.apply(table, columns, np.arange(table.height))
-    if gaps := np.count_nonzero(encoding.gaps(table, columns)):
-        message = (
-            f"In {count_rows(gaps)} a value is missing, or is a category that training did "
-            "not see: filled in with training means."
-        )
-        diagnostics.append(Diagnostic("missing-values", message))
-    diagnostics += encoding.unseen_categories(table, columns)
-    if any(far := columns_at_fault(model.coverage, encoding, x)):
+    new, predictor = prepare(model.encoding, table), model.predictor()
+    diagnostics = list(new.diagnostics)
+    for rows, fact in (
+        (
+            new.has_gaps & ~new.is_empty,
+            "a value is missing or unusable: filled in with the training mean",
+        ),
+        (new.is_empty, "no feature has a usable value: there is no prediction"),
+    ):
+        if rows.any():
+            diagnostics.append(Diagnostic("missing-values", f"In {count_rows(rows.sum())} {fact}."))
+    if any(far := new.far(model.coverage, model.known, model.encoding)):
         diagnostics.append(far_diagnostic(table.lines.array, far))
-    scores = predictor.scores((x - model.offset.array) / model.scale.array)
-    return Scored(scores, predictor.predictions(scores), far, label, diagnostics)
+    scores = predictor.scores((new.x - model.offset.array) / model.scale.array)
+    return Scored(scores, predictor.predictions(scores), far, new, diagnostics)
 
 
 def predict(model: StoredModel, path: Path, reading: Reading | None = None) -> Prediction:
     table = read_rows(model, path, reading, transcript := Transcript())
     with naming(str(path)):
         scored = score_rows(model, table)
-    scores, predictions, label = scored.scores, scored.predictions, scored.label
-    lines, diagnostics = table.lines.array.tolist(), [*table.diagnostics, *scored.diagnostics]
+    scores, predictions, new = scored.scores, scored.predictions, scored.rows
+    diagnostics = [*table.diagnostics, *scored.diagnostics]
+    rows = np.flatnonzero(~new.is_empty)
+    places = dict(zip(table.lines.array[rows].tolist(), rows.tolist(), strict=True))
     nothing: list[Any] = [None] * len(transcript.lines)
 
     def in_place(values: list[Any]) -> list[Any]:
-        by_line = dict(zip(lines, values, strict=True))
-        return [by_line.get(line) for line in transcript.lines]
+        return [values[places[line]] if line in places else None for line in transcript.lines]
 
     values, own_scores, probabilities, intervals = predictions.tolist(), nothing, nothing, nothing
-    error = None
     if model.interval is not None:
         intervals = in_place(model.interval.around(scores).tolist())
-        error = None if label is None else _rmse(scores, table, label, diagnostics)
     if model.calibration is not None:
         values = [model.class_names[code] for code in values]
         own = scores if scores.ndim == 1 else scores[np.arange(len(scores)), predictions]
         own_scores = in_place(own.tolist())
         probabilities = in_place(model.calibration(scores).tolist())
-        if label is not None and _holds_labels(table, label, model.cut):
-            with naming(str(path)):
-                levels = classes_in(table, label, model.cut)
-            error = _error(predictions, model, levels, diagnostics)
+    names = model.encoding.names
+    filled = [list(compress(names, row)) or None for row in new.is_filled.tolist()]
     answers = (in_place(values), own_scores, probabilities, intervals, in_place(scored.far))
-    return Prediction(transcript, model.class_names, *answers, error, diagnostics)
-
-
-def _holds_labels(table: Table, label: int, cut: float | None) -> bool:
-    has_values = cut is None or not np.isnan(table.numbers(label)).all()
-    return has_values and not table.columns[label].fault
-
-
-def _rmse(scores: Array, table: Table, label: int, diagnostics: list[Diagnostic]) -> float | None:
-    """Measure the error where the target is known. A faulty one does not stop the predictions."""
-    if np.isnan(table.numbers(label)).all():
-        return None
-    try:
-        residuals = amounts_in(table, label) - scores
-    except InputError as error:
-        diagnostics.append(Diagnostic("unknown-targets", f"No error is measured. {error}"))
-        return None
-    return rmse(residuals[~np.isnan(residuals)])
+    error = _error(model, table, scored, diagnostics)
+    return Prediction(transcript, model.task, *answers, in_place(filled), error, diagnostics)
 
 
 def _error(
-    codes: Indices, model: StoredModel, levels: Levels, diagnostics: list[Diagnostic]
+    model: StoredModel, table: Table, scored: Scored, diagnostics: list[Diagnostic]
 ) -> float | None:
-    members = model.members or tuple((name,) for name in model.class_names)
-    levels, dots = without_final_dots(levels, [name for names in members for name in names])
-    diagnostics += dots
-    known = {class_key(name): code for code, names in enumerate(members) for name in names}
-    truth = np.array([*(known.get(class_key(n), STRANGER) for n in levels.names), -1])[levels.codes]
-    if strangers := np.count_nonzero(truth == STRANGER):
+    """Measure the error where the label is known. A faulty one does not stop the predictions."""
+    label, needs_numbers = scored.rows.label, model.cut is not None or not model.class_names
+    if label is None or table.columns[label].fault:
+        return None
+    if needs_numbers and np.isnan(table.numbers(label)).all():
+        return None
+    try:
+        labels, remarks = known_labels(table, label, model.task, model.cut)
+    except InputError as error:
+        diagnostics.append(Diagnostic("unknown-targets", f"No error is measured. {error}"))
+        return None
+    diagnostics += remarks
+    if model.class_names and (strangers := np.count_nonzero(labels == UNUSED)):
         message = f"The error leaves out {count_rows(strangers)} of classes that were not learnt."
         diagnostics.append(Diagnostic("unknown-classes", message))
-    return float((codes != truth)[truth >= 0].mean()) if (truth >= 0).any() else None
+        labels[labels == UNUSED] = np.nan
+    known = ~np.isnan(labels) & ~scored.rows.is_empty
+    return model.task.error(labels[known], scored.predictions[known]) if known.any() else None

@@ -8,14 +8,13 @@ from kpm_engine.workspaces.explore.measures import held_out, row_scores, validat
 from kpm_engine.workspaces.explore.picture import boundary, overlays
 from kpm_engine.workspaces.explore.snapshot import Part
 from kpm_engine.workspaces.explore.tabs import (
+    baseline,
     columns,
     confusion,
     every_rule,
     firmness,
     gram,
     penalty,
-    ridge,
-    svm_baseline,
     width_map,
 )
 from kpm_engine.workspaces.explore.variants import VARIANTS
@@ -29,7 +28,7 @@ STUDIES = {
         firmness.STUDY,
         every_rule.STUDY,
         width_map.STUDY,
-        svm_baseline.STUDY,
+        baseline.STUDY,
         confusion.STUDY,
         *(study for variant in VARIANTS for study in variant.studies),
     )
@@ -46,23 +45,21 @@ PANELS = {
     )
 }
 
-# In the order in which they are computed. The late ones wait for the rule and the whole curve.
+# The quick parts; those about the model on show; and those that wait for the whole curve.
 EARLY_PARTS: list[Part[Any]] = [
-    held_out.TEST_CONFUSION,
-    held_out.TEST_RMSE,
+    held_out.TEST,
     *(variant.part for variant in VARIANTS),
     eigenfunctions.TRUE_FUNCTIONS,
     overlays.BAYES,
 ]
-LATE_PARTS: list[Part[Any]] = [
-    held_out.TEST_CURVES,
+MODEL_PARTS: list[Part[Any]] = [
     row_scores.FITTED_SCORES,
     validated.VALIDATION,
     row_scores.VALIDATED_SCORES,
+]
+CURVE_PARTS: list[Part[Any]] = [
+    held_out.TEST_CURVES,
     validated.VALIDATED_CURVE,
-    svm_baseline.SVM,
-    ridge.RIDGE,
+    baseline.BASELINE,
     noise.SLOPE,
 ]
-# After even the open tab's, because nobody is waiting for them.
-LAST_PARTS: list[Part[Any]] = [every_rule.SLOPE_CHOICE]

@@ -28,7 +28,7 @@ def frames_of(settings: Settings, snapshot: Snapshot, sweep: str) -> list[Settin
     """List the frames, given the snapshot of these settings. Its axes stay as they are."""
     if reason := obstacle(snapshot, sweep):
         raise InputError(reason)
-    view = replace(settings.view, bounds=snapshot.boundary.bounds, first_function=None)
+    view = replace(settings.view, bounds=snapshot.boundary.bounds)
     if sweep == "sigma" and snapshot.plane_name == "metric":
         settings = settings.changed("model", learn_metric=True)  # or the plane would go with it
     still, model = replace(settings, view=view), settings.model

@@ -4,10 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kpm_engine.data.columns.dates import is_dates
 from kpm_engine.data.columns.roles import Roles, assign_roles
 from kpm_engine.data.dataset import count_rows
 from kpm_engine.data.formats.model_table import ModelTableError
+from kpm_engine.data.formats.table import Role
 from kpm_engine.data.sources.data_file import DataFile, InterpretedTable
+from kpm_engine.data.task import amount_text
 from kpm_engine.machine.diagnostics import check_training
 from kpm_engine.runtime.messages import InputError
 
@@ -22,6 +25,19 @@ class Preview:
     summary: str = ""
     remarks: tuple[str, ...] = ()
     error: InputError | None = None
+    group: int | None = None  # the column by which rows are held out together
+    time: int | None = None  # or in order
+
+    def use_of(self, column: int) -> Role:
+        return "group" if column == self.group else self.roles.roles[column]
+
+    def hold_outs(self) -> list[tuple[str, tuple[int | None, int | None]]]:
+        """List the ways in which the rows could be held out, with their titles."""
+        columns, group = self.source.table.columns, self.roles.group
+        dated = [k for k, one in enumerate(columns) if k == self.time or is_dates(one.words)]
+        by_group = [] if group is None else [(f"by {columns[group].name}", (group, None))]
+        by_time = [(f"latest {columns[index].name}", (None, index)) for index in dated]
+        return [("any rows", (None, None)), *by_group, *by_time]
 
 
 def preview_of(source: DataFile) -> Preview:
@@ -44,14 +60,17 @@ def preview_of(source: DataFile) -> Preview:
         f"Features: {features:,}{encoded}. {_describe_label(source, meaning)}."
     )
     remarks = tuple(diagnostic.message for diagnostic in data.diagnostics)
-    return Preview(source, meaning.roles, meaning.missing, summary, remarks)
+    return Preview(
+        source, meaning.roles, meaning.missing, summary, remarks, None, meaning.group, meaning.time
+    )
 
 
 def _describe_label(source: DataFile, meaning: InterpretedTable) -> str:
     if source.task == "no label":
         return "There is no label, so the table opens in Spectrum"
     if (amounts := meaning.amounts) is not None:
-        return f"Regression on a number, from {np.nanmin(amounts):g} to {np.nanmax(amounts):g}"
+        low, high = (amount_text(end(amounts), 6) for end in (np.nanmin, np.nanmax))
+        return f"Regression on a number, from {low} to {high}"
     counts = np.bincount(meaning.classes.codes + 1)[1:]
     pairs = zip(meaning.classes.names, counts, strict=True)
     classes = [f"{name} ({count:,})" for name, count in pairs]

@@ -7,7 +7,8 @@ from typing import ParamSpec, TypeVar
 from kpm_engine.data.dataset import Dataset
 from kpm_engine.data.sources.data_file import DataFile
 from kpm_engine.machine.compilation import compile_settings, default_sigma
-from kpm_engine.machine.kpm import fit
+from kpm_engine.machine.fitting import fit
+from kpm_engine.machine.kpm import ProjectionFit
 from kpm_engine.machine.model import Fit
 from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.machine.spec import Spec
@@ -47,11 +48,21 @@ class Request:
     def data(self) -> Dataset:
         """The sample as the two-class problem that is in focus."""
         sample, names = self.sample, self.sample.class_names
-        return self.cache(sample.with_classes, ((names[self.focus],),)) if names[2:] else sample
+        return self.cache(sample.against_the_rest, names[self.focus]) if names[2:] else sample
 
     def spec(self, model: ModelSettings) -> Spec:
         spec = compile_settings(model, self.loaded, self.cache)[1]
         return replace(spec, basis_size=min(spec.basis_size, len(self.sample.x)))
+
+    def own_spec(self) -> Spec | None:
+        """Return the Spec of the model on show, unless that is the projection machine."""
+        return self.spec(self.settings.model) if self.settings.model.averages else None
+
+    def project(self, spec: Spec, sample: Dataset | None = None) -> ProjectionFit:
+        """Fit a Spec of the projection machine, for its path over D."""
+        result = self.fit(spec, sample)
+        assert isinstance(result, ProjectionFit)
+        return result
 
     def fit(self, spec: Spec, sample: Dataset | None = None) -> Fit:
         result = fit(sample or self.sample, spec, self.cache)

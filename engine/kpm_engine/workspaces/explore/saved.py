@@ -8,11 +8,11 @@ from msgspec import structs
 from kpm_engine.data.dataset import Dataset
 from kpm_engine.data.sources.data_file import DataFile
 from kpm_engine.machine.compilation import compile_settings
-from kpm_engine.machine.kpm import fit
+from kpm_engine.machine.fitting import fit
 from kpm_engine.machine.model import Fit
 from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.machine.spec import Spec
-from kpm_engine.results.stored.as_spec import spec_of
+from kpm_engine.results.stored.method import Stored
 from kpm_engine.results.stored.model import StoredModel, store
 from kpm_engine.results.validation import validate
 from kpm_engine.runtime.cache import Cache
@@ -20,7 +20,7 @@ from kpm_engine.runtime.messages import Diagnostic, InputError
 from kpm_engine.workspaces.explore.measures.validated import VALIDATION
 from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.settings import Settings
-from kpm_engine.workspaces.explore.snapshot import DECISION, Snapshot
+from kpm_engine.workspaces.explore.snapshot import Snapshot
 
 MAX_COMPARED_ROWS = 2_000
 ALIKE = 1e-3  # of the scores' spread: two machines round a learned metric differently
@@ -38,12 +38,10 @@ class StoredRequest(Request):
         self._stored = structs.replace(stored, thresholds=())  # the settings have them
         self.sample = self.all_points = cache(_on_its_scale, self.sample, self._stored)
 
-    def spec(self, model: ModelSettings) -> Spec:
-        usual = super().spec(model)
-        if model not in (self.settings.model, self.settings.model.by_rule()):
-            return usual
-        notes = (Diagnostic(STORED_MODEL, self._remark, is_doubt=False),) * bool(self._remark)
-        return replace(spec_of(self._stored, usual), notes=notes)
+    def own_spec(self) -> Spec:
+        notes = (Diagnostic(STORED_MODEL, self._remark, is_doubt=False),) if self._remark else ()
+        usual, method = self.spec(self.settings.model), Stored(self._stored)
+        return replace(usual, method=method, tunings=(), may_balance=False, notes=notes)
 
 
 class UndrawnRequest(Request):
@@ -77,20 +75,15 @@ def difference_from_today(request: Request, stored: StoredModel) -> str:
     if (gap := np.abs(now - then).max()) <= ALIKE * spread:
         return ""
     changed = np.mean(predictor.predictions(now) != predictor.predictions(then))
-    if data.is_regression or not changed:
+    if not (data.class_names and changed):
         return f"Today's fit would differ, by up to {gap:.2g} in a row's value."
     return f"Today's fit would differ, and give {changed:.1%} of the rows another class."
 
 
 def _on_its_scale(data: Dataset, stored: StoredModel) -> Dataset:
     offset, scale = stored.offset.array, stored.scale.array
-    if np.array_equal(data.offset, offset) and np.array_equal(data.scale, scale):
-        return data
-    points = {
-        name: (data.in_units(getattr(data, name)) - offset) / scale
-        for name in ("x", "x_test", "x_unlabelled")
-    }
-    return replace(data, offset=offset, scale=scale, **points)
+    is_same = np.array_equal(data.offset, offset) and np.array_equal(data.scale, scale)
+    return data if is_same else data.rescaled(offset, scale)
 
 
 def model_of(settings: Settings, shown: Snapshot | None = None) -> StoredModel:
@@ -112,4 +105,4 @@ def model_of(settings: Settings, shown: Snapshot | None = None) -> StoredModel:
 def _is_fit_of(shown: Snapshot, settings: Settings) -> bool:
     own = shown.settings
     is_same = (own.source, own.model, own.stored) == (settings.source, settings.model, None)
-    return is_same and not shown.is_preview and DECISION not in shown.pending
+    return is_same and not shown.is_preview and shown.is_settled

@@ -30,7 +30,7 @@ class View(Struct, frozen=True, kw_only=True):
     axes: tuple[int, int] = (0, 1)
     aspect: float = 1.15  # the boundary plot's width over its height
     bounds: Bounds | None = None  # set to keep the plot still while the data change
-    first_function: int | None = None  # None lets the strip follow D
+    first_function: int | None = None  # of the strip; None for the first of all
     function: int | None = None  # the eigenfunction drawn in place of the score
     bayes: bool = False
     svm: bool = False
@@ -40,7 +40,7 @@ class View(Struct, frozen=True, kw_only=True):
     lower_panel: LowerPanel = "eigenfunctions"
     error_panel: ErrorPanel | None = None  # beside the held-out confusion; None to suit the data
     column: str | None = None  # whose effect on the score is shown; None for the most important
-    focus: str | None = None  # of many classes, the one whose curves are shown; None for the last
+    focus: str | None = None  # the class whose curves are shown; None for the last, or the event
     preview: bool = False  # fit only a subsample of large data
 
     def check(self) -> None:
@@ -85,7 +85,6 @@ class Saved:
 
     def __init__(self, source: Source, model: ModelSettings, stored: StoredModel) -> None:
         self.source, self.model, self.stored = source, model, stored
-        self.difference: str | None = None  # from today's fit, once that has been made
 
 
 class Settings(Struct, frozen=True, kw_only=True):
@@ -129,7 +128,17 @@ class Settings(Struct, frozen=True, kw_only=True):
             model = replace(model, learn_metric=None)
             if not replace(self, model=model).learns_metric:
                 model = replace(model, learn_metric=True)
-        return replace(self, model=model).changed("view", first_function=None)
+        return replace(self, model=model)
+
+    @property
+    def machine(self) -> ModelSettings:
+        """The settings of the projection machine whose curve is on show."""
+        model = self.model
+        if model.rule_name != "auto":
+            return model
+        return replace(
+            model, select="slope", learn_metric=self.learns_metric, balanced=bool(model.balanced)
+        )
 
     def with_threshold(self, name: str, threshold: float | None) -> "Settings":
         """Move one class's threshold. None puts it back to 0."""

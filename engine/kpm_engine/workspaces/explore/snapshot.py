@@ -9,17 +9,16 @@ from msgspec import structs
 
 from kpm_engine.data.dataset import Dataset
 from kpm_engine.data.sources.sources import Source, split_of
+from kpm_engine.data.task import Classes
+from kpm_engine.machine.kpm import ProjectionFit
 from kpm_engine.machine.model import Confusion, Fit
 from kpm_engine.machine.selection.selector import Choice
 from kpm_engine.machine.settings import ModelSettings
-from kpm_engine.machine.solvers.classifier import Classifier
 from kpm_engine.plotting.field import Boundary, Shades
 from kpm_engine.plotting.marks import STALE, Axis, Content, Plot
 from kpm_engine.plotting.panel import Panel
 from kpm_engine.plotting.plane import Plane
 from kpm_engine.plotting.thumbnails import Thumbnail
-from kpm_engine.results.report import report_of
-from kpm_engine.results.validation import Validation
 from kpm_engine.runtime.arrays import Array, Mask, Numbers
 from kpm_engine.workspaces.explore.lower.class_profiles import Profile, Wave
 from kpm_engine.workspaces.explore.picture.large_data import Counts, has_preview
@@ -42,11 +41,12 @@ class Part(Generic[T]):
     and yields nothing where it does not apply."""
 
     compute: Callable[[Request, "Snapshot"], Iterator[T]] = lambda *_: iter(())
+    needs: "tuple[Part[Any], ...]" = ()  # the parts that it reads, which are computed first
 
 
 @dataclass(frozen=True, eq=False)
 class Decision:
-    """The choice of D for the class in focus."""
+    """The projection machine's choice of D for the class in focus."""
 
     choice: Choice  # the one in force
     rule_choice: Choice | None  # the rule's own, once it is known
@@ -57,6 +57,7 @@ class Decision:
 
 
 # The explorer computes these itself.
+MODEL: Part[None] = Part()  # is pending while a sketch stands in for the model
 DECISION: Part[Decision] = Part()
 WHOLE_CURVE: Part[None] = Part()
 TODAYS_FIT: Part[None] = Part()  # fills in while a stored model is compared with it
@@ -69,7 +70,7 @@ class Enlarged:
 
     index: int
     shades: Shades | None  # only over a slice through the features
-    weight: float  # its coefficient; for a vote, the weighted mean
+    weight: float  # its coefficient in the model on show
     share: float  # of the sum of the squared coefficients
 
 
@@ -82,7 +83,8 @@ class Snapshot:
     """
 
     settings: Settings
-    fit: Fit
+    fit: Fit  # the model on show
+    machine: ProjectionFit  # whose curve is drawn; it is `fit` too, unless another method made that
     focus: int  # the index of the two-class problem whose curves are shown
     data: Dataset  # as that problem
     default_sigma: float
@@ -134,7 +136,7 @@ class Snapshot:
     @property
     def model(self) -> ModelSettings:
         """The settings, with the σ, the metric and the class weights that the fit settled on."""
-        spec, has_metric = self.fit.spec, self.fit.has_metric
+        spec, has_metric = self.machine.spec, self.machine.kernel.has_metric
         return structs.replace(
             self.settings.model,
             sigma=spec.sigma,
@@ -143,13 +145,18 @@ class Snapshot:
         )
 
     @property
+    def machine_model(self) -> ModelSettings:
+        """The same, for the projection machine."""
+        return structs.replace(self.model, select=self.settings.machine.select)
+
+    @property
     def sample(self) -> Dataset:
         """The data with all their classes."""
         return self.fit.sample
 
     @property
     def has_many_classes(self) -> bool:
-        return len(self.fit.choices) > 1
+        return len(self.sample.class_names) > 2
 
     @property
     def focus_class(self) -> int:
@@ -158,11 +165,15 @@ class Snapshot:
 
     @property
     def focus_name(self) -> str:
-        return "" if self.sample.is_regression else self.sample.class_names[self.focus_class]
+        return self.sample.class_names[self.focus_class] if self.sample.class_names else ""
 
-    def error_text(self, error: float) -> str:
-        """Word a share of mistakes, or a root mean squared error."""
-        return f"{error:.3g}" if self.sample.is_regression else f"{error:.1%}"
+    @property
+    def event_class(self) -> int:
+        """The class that is looked for, of which the ROC, the precision and the threshold speak."""
+        task, asked = self.sample.task, self.settings.view.focus
+        if self.has_many_classes or not isinstance(task, Classes):
+            return self.focus
+        return task.names.index(asked) if asked in task.names else task.event(self.sample.labels)
 
     @property
     def is_wide(self) -> bool:
@@ -189,31 +200,29 @@ class Snapshot:
 
     @property
     def dimension(self) -> int:
-        return self.fit.choices[self.focus].dimension
+        return self.machine.dimensions[self.focus]
 
     @property
-    def classifier(self) -> Classifier:
-        return self.fit.predictor.classifiers[self.focus]
+    def is_settled(self) -> bool:
+        return MODEL not in self.pending
 
     @property
-    def is_average(self) -> bool:
-        return self.fit.choices[0].vote is not None
+    def shows_machine(self) -> bool:
+        return self.fit is self.machine
 
     @property
     def is_on_path(self) -> bool:
         """Whether setting this D by hand would give the very model on show."""
-        choices = self.fit.choices
-        is_own = self.is_average or choices[0].classifier is not None
-        return not is_own and len({one.dimension for one in choices}) == 1
+        return self.shows_machine and len(set(self.fit.dimensions)) == 1
 
     @property
     def functions_in_use(self) -> int:
-        """How many eigenfunctions the model reads, over all its voters and classes."""
-        return self.fit.predictor.expansion.shape[1]
+        """How many of the eigenfunctions on show the model reads, over all its classes."""
+        return max(self.fit.dimensions) if self.shows_machine else self.machine.basis.size
 
     @property
     def eigenvalues(self) -> Array:
-        return self.fit.basis.eigenvalues[: self.last_dimension]
+        return self.machine.basis.eigenvalues[: self.last_dimension]
 
     @property
     def size(self) -> int:
@@ -231,7 +240,7 @@ class Snapshot:
     @property
     def longest_curve(self) -> int:
         """The last D of any curve. Kernels that lost a choice may go beyond the winner's rank."""
-        return max(len(self.eigenvalues), len(self.fit.choices[self.focus].risk))
+        return max(len(self.eigenvalues), len(self.machine.choices[self.focus].risk))
 
     @property
     def origin(self) -> Source:
@@ -253,21 +262,14 @@ class Snapshot:
         names = sample.class_names if sample.frame is None else sample.all_classes
         return [names.index(name) for name in sample.class_names]
 
-    def report(self) -> dict[str, Any]:
-        """Describe the fit on show with the keys of `fit --json`."""
-        known = (self.current(part) for part in self.parts)
-        validation = next((one for one in known if isinstance(one, Validation)), None)
-        return report_of(self.fit, self.settings.model, validation)
-
     def has_plane_of(self, pin: Pin) -> bool:
         return pin.axis_names == self.plane.axis_names
 
     def pin(self) -> Pin:
         kernel = self.fit.kernel
-        model = f"D = {self.dimension}" if self.is_on_path else self.settings.model.rule_name
         width = f"σ = {kernel.width:.3g}" if kernel.width else kernel.title
         line, names = Numbers(self.boundary.line.copy()), self.plane.axis_names
-        return Pin(line=line, axis_names=names, caption=f"{model}, {width}")
+        return Pin(line=line, axis_names=names, caption=f"{self.fit.title}, {width}")
 
 
 @dataclass(frozen=True)
@@ -315,6 +317,6 @@ class Study:
     title: str
     help: str
     panels: tuple[ExplorePanel, ...]
-    part: Part[Any] | None = None  # computed only while the tab is open
-    is_quick: bool = False  # its part does not wait for the validation
+    parts: tuple[Part[Any], ...] = ()  # computed only while the tab is open
+    is_quick: bool = False  # its parts do not wait for the validation
     is_offered: Callable[[Settings, Snapshot | None], bool] = lambda *_: True

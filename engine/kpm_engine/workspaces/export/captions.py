@@ -50,10 +50,13 @@ def _of_fit(snapshot: Snapshot) -> str:
         data.append(f"noise {source.noise:g}, seed {source.seed}")
     model = [f"{kernel.title} kernel", *snapshot.settings.model.variant_names()]
     model[1:1] = [f"σ = {kernel.width:.3g}"] if kernel.width else []
-    model += ["on a learned metric"] * snapshot.fit.has_metric
+    model += ["on a learned metric"] if kernel.has_metric else []
     # A step that hides the classifier or the rule's choice must not give it away here.
     chosen = summary(snapshot) if snapshot.show.choice else f"D = {snapshot.dimension}."
-    return f"{', '.join(data)}. {', '.join(model)}. {chosen * snapshot.show.model}".strip()
+    own = "" if snapshot.fit.kernel_shares else f"{', '.join(model)}."  # or the summary names them
+    return " ".join(
+        filter(None, [f"{', '.join(data)}.", own, chosen if snapshot.show.model else ""])
+    )
 
 
 def _listed(settings: Struct) -> str:

@@ -10,11 +10,13 @@ from kpm_engine.plotting.blocks import Block, Panels, Paragraph, Ruled, Section
 from kpm_engine.plotting.marks import Listing
 from kpm_engine.plotting.panel import DrawnPanel
 from kpm_engine.results import description
+from kpm_engine.results.report import all_diagnostics
 from kpm_engine.runtime.cache import Cache
 from kpm_engine.runtime.files import write_atomically
 from kpm_engine.runtime.task import part_of
 from kpm_engine.workspaces.explore.choosing.verdict import threshold_remarks
 from kpm_engine.workspaces.explore.explorer import Explorer
+from kpm_engine.workspaces.explore.measures.errors import current_errors, report_on
 from kpm_engine.workspaces.explore.measures.validated import VALIDATION, lacks_test_rows
 from kpm_engine.workspaces.explore.panels import PANELS
 from kpm_engine.workspaces.explore.snapshot import Snapshot
@@ -124,11 +126,11 @@ def _without_label(found: table.TableSnapshot) -> dict[str, list[str]]:
 
 
 def _findings(snapshot: Snapshot) -> dict[str, list[str]]:
-    result, report = snapshot.fit, snapshot.report()
+    result, report = snapshot.fit, report_on(snapshot)
     errors = description.of_errors(report)
     if lacks_test_rows(snapshot):
-        errors = description.of_validation(snapshot.current(VALIDATION), result.sample) + errors
-    warnings = [one.sentence for one in result.diagnostics]
+        errors = description.of_validation(snapshot.current(VALIDATION)) + errors
+    warnings = [one.sentence for one in all_diagnostics(result, current_errors(snapshot))]
     return {
         "The data": description.of_data(result.sample),
         "The model": description.of_model(result, snapshot.settings.model)

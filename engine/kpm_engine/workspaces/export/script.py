@@ -8,6 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from kpm_engine.basis.registry import KERNELS
+from kpm_engine.data.schemes import ByGroup
 from kpm_engine.runtime.files import write_atomically
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.workspaces.explore.saved import model_of
@@ -32,7 +33,7 @@ SCRIPT = """\
 data = np.load(Path(__file__).with_name({name!a}))
 {names}
 
-model = {estimator}({arguments}).fit(X, y)
+model = {estimator}({arguments}).fit(X, y{groups})
 print("D:", model.dim_)
 """
 ERRORS = """\
@@ -62,6 +63,12 @@ def save_script(snapshot: Snapshot, path: Path) -> Path:
     arguments = ", ".join(f"{name}={value!r}" for name, value in _arguments(snapshot).items())
     points = path.with_name(f"{path.stem}-{data.digest[:8]}.npz")
     others = snapshot.fit.spec.basis.unlabelled_points(data)
+    is_grouped = isinstance(data.scheme, ByGroup)
+    groups = (
+        data.scheme.groups
+        if is_grouped and data.scheme.groups is not None
+        else np.arange(len(data.x))
+    )
     np.savez(
         file,
         X=np.concatenate([data.x, others]),
@@ -72,6 +79,7 @@ def save_script(snapshot: Snapshot, path: Path) -> Path:
         features=np.array(data.feature_names),
         offset=data.offset,
         scale=data.scale,
+        groups=np.append(groups, np.full(len(others), -1)),
     )
     write_atomically(points, file.getvalue())
     stored = model_of(snapshot.settings, snapshot)
@@ -82,7 +90,13 @@ def save_script(snapshot: Snapshot, path: Path) -> Path:
         estimator, names = "KPMRegressor", 'X, y = data["X"], data["y"]'
     arguments = arguments.replace("'", '"')
     text = LOADING.format(estimator=estimator, name=model_file.name)
-    text += SCRIPT.format(estimator=estimator, name=points.name, names=names, arguments=arguments)
+    text += SCRIPT.format(
+        estimator=estimator,
+        name=points.name,
+        names=names,
+        arguments=arguments,
+        groups=', groups=data["groups"]' if is_grouped else "",
+    )
     thresholds = snapshot.fit.predictor.thresholds.tolist()
     errors = ERRORS_WITH_THRESHOLDS.format(thresholds=thresholds) if any(thresholds) else ERRORS
     lines = (SQUARED_ERRORS if data.is_regression else errors).splitlines(keepends=True)
@@ -93,20 +107,22 @@ def save_script(snapshot: Snapshot, path: Path) -> Path:
 def _arguments(snapshot: Snapshot) -> dict[str, Any]:
     model, data = snapshot.model, snapshot.sample
     seed = data.seed if model.seed is None else model.seed
-    selector = snapshot.fit.spec.selector
-    largest = model.max_dim or (None if selector.is_open_ended or model.dim else selector.max_dim)
+    selector = snapshot.machine.spec.selector
+    is_open = selector.is_open_ended or model.dim or not snapshot.shows_machine
+    largest = model.max_dim or (None if is_open else selector.max_dim)
     uses_folds = replace(model, max_dim=largest).uses_folds
     if model.true_basis:
         raise InputError("KPMClassifier cannot use the true eigenfunctions. Untick them first.")
     parameters = {
-        name for one in model.for_each_kernel() for name in KERNELS[one.kernel].parameters()
+        name for one in model.for_each_kernel() for name in KERNELS[one.kernel_name].parameters()
     }
     # The estimator always shuffles its folds, and an official split's are consecutive.
     has_fixed_folds = uses_folds and seed is None and not model.is_set_by_hand
+    is_left_open = snapshot.settings.model.adds_kernels(data.sigma is not None)
     arguments = {
         "kernel": model.kernel,
-        "sigma": model.sigma if "sigma" in parameters else None,
-        "learn_metric": model.learn_metric or None,
+        "sigma": model.sigma if "sigma" in parameters and not is_left_open else None,
+        "learn_metric": None if is_left_open else model.learn_metric or None,
         "degree": model.degree if "degree" in parameters else None,
         "kernel_params": dict(model.kernel_params) or None,
         "select": None if has_fixed_folds or model.dim else model.select,

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kpm_engine.data.columns.encoding import MAX_FEATURE
+from kpm_engine.data.columns.cells import MAX_FEATURE
 from kpm_engine.runtime.messages import require_number, require_one_of, require_whole
 from kpm_engine.theory.labs.curves import OPERATORS
 from kpm_engine.theory.labs.laws import RIPPLES

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from msgspec import Struct
 
-from kpm_engine.data.columns.encoding import MAX_FEATURE
+from kpm_engine.data.columns.cells import MAX_FEATURE
 from kpm_engine.data.formats.collector import RaggedRow
 from kpm_engine.data.formats.reading import read_table
 from kpm_engine.data.formats.table import Reading

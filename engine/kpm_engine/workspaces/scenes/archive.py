@@ -3,6 +3,7 @@
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,11 +23,12 @@ from kpm_engine.workspaces.explore.saved import model_of
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import Snapshot
 from kpm_engine.workspaces.scenes.format_1 import from_format_1
+from kpm_engine.workspaces.scenes.format_2 import model_from_format_2, scene_from_format_2
 from kpm_engine.workspaces.scenes.scene import Scene, name_the_plane
 
 ENDING = ".kpm"
 FORMAT = "kpm-explorer scene"
-VERSION = 2
+VERSION = 3
 INDEX = "scene.json"
 MAX_BYTES = 8_000_000_000
 MAX_INDEX_BYTES = 1_000_000_000
@@ -63,7 +65,21 @@ def save_scene(scene: Scene, path: Path) -> None:
 
 
 def save_model(model: StoredModel, path: Path) -> None:
-    _write(path, scene=None, model=model)
+    check_holds_no_scene(path)
+    _write(path, scene=None, model=model.for_sharing())
+
+
+def check_holds_no_scene(path: Path) -> None:
+    """Refuse to put a model in the place of a scene, whose table and answers would be lost."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            holds_scene = _envelope_of(archive).scene != NULL
+    except (OSError, KeyError, ValueError, zipfile.BadZipFile):
+        return  # there is no such file, or it is none of ours
+    if holds_scene:
+        raise InputError(
+            f"{path.name} holds a scene, which the model alone would replace. Choose another name."
+        )
 
 
 def _write(path: Path, **contents: object) -> None:
@@ -134,12 +150,16 @@ def _opened(path: Path) -> Iterator["_Reader"]:
             raise InputError(f"The scene is damaged, and cannot be opened ({cause}).") from error
 
 
+def _envelope_of(archive: zipfile.ZipFile) -> _Envelope:
+    if unpacked_size(archive) > MAX_BYTES or archive.getinfo(INDEX).file_size > MAX_INDEX_BYTES:
+        raise ValueError(f"it unpacks to more than the limit of {MAX_BYTES // 10**9} GB")
+    return msgspec.json.decode(archive.read(INDEX), type=_Envelope)
+
+
 class _Reader:
     def __init__(self, archive: zipfile.ZipFile) -> None:
-        if unpacked_size(archive) > MAX_BYTES or archive.getinfo(INDEX).file_size > MAX_INDEX_BYTES:
-            raise ValueError(f"it unpacks to more than the limit of {MAX_BYTES // 10**9} GB")
         self._archive, self._arrays = archive, dict[str, Numbers]()
-        self._envelope = envelope = msgspec.json.decode(archive.read(INDEX), type=_Envelope)
+        self._envelope = envelope = _envelope_of(archive)
         if envelope.format != FORMAT or envelope.version < 1:
             raise ValueError("it does not state its format")
         if envelope.version > VERSION:
@@ -151,6 +171,9 @@ class _Reader:
     def model(self) -> StoredModel | None:
         if (plain := msgspec.json.decode(self._envelope.model)) is None:
             return None
+        if self._envelope.version == 2:
+            scene = msgspec.json.decode(self._envelope.scene)
+            plain = model_from_format_2(plain, scene, partial(self._find_array, Numbers))
         model = msgspec.convert(plain, StoredModel, dec_hook=self._find_array)
         model.check()
         return model
@@ -165,10 +188,13 @@ class _Reader:
             name_the_plane(explore["view"], bool(explore.get("show", {}).get("pin")))
         scene = msgspec.convert(plain, Scene, str_keys=True, dec_hook=self._find_array)
         scene = from_format_1(scene) if self._envelope.version == 1 else scene
+        scene = scene_from_format_2(scene) if self._envelope.version <= 2 else scene
         scene.check()
         return replace(scene, explore=scene.explore.with_stored(model))
 
     def _find_array(self, kind: type, name: Any) -> Numbers:
+        if isinstance(name, Numbers):  # a conversion has made it
+            return name
         if name not in self._arrays:
             member = self._archive.getinfo(name)
             with self._archive.open(member) as stream:

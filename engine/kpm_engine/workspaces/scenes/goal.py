@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -9,8 +10,7 @@ from msgspec.structs import replace
 from kpm_engine.data.sources.sources import Generated, Source
 from kpm_engine.data.sources.tabular import Tabular
 from kpm_engine.runtime.messages import InputError, require_number, require_one_of
-from kpm_engine.workspaces.explore.measures.held_out import TEST_CONFUSION, TEST_RMSE
-from kpm_engine.workspaces.explore.measures.validated import VALIDATION
+from kpm_engine.workspaces.explore.measures.errors import current_errors, held_out_errors
 from kpm_engine.workspaces.explore.snapshot import Snapshot
 
 OTHER_DATA = "The goal is for this step's own data. Undo your change to them."
@@ -23,27 +23,28 @@ class Measure:
     wording: str = "{} = {:.4g}"
 
 
-def _test_error(snapshot: Snapshot) -> float | None:
-    found = snapshot.current(TEST_CONFUSION)
-    return None if found is None else found.error
+def _held_out(key: str, kind: str, snapshot: Snapshot) -> float | None:
+    """Read the test or the validated error, if it is in the measure that has that JSON key."""
+    found = current_errors(snapshot)
+    applies = (snapshot.sample.task.error_key, held_out_errors(snapshot)[1]) == (key, kind)
+    return found.error if found and applies else None
 
 
-def _validated(snapshot: Snapshot, is_regression: bool) -> float | None:
-    found = snapshot.current(VALIDATION)
-    return found.error if found and snapshot.sample.is_regression == is_regression else None
-
-
-# Named as in the JSON of `fit`. A vote counts all the functions that it reads as its dimension.
+# Named as in the JSON of `fit`. The average counts all the functions on show as its dimension.
 MEASURES = {
-    "test_error": Measure("test error", _test_error, "{} {:.2%}"),
+    "test_error": Measure("test error", partial(_held_out, "error", "test"), "{} {:.2%}"),
     "train_error": Measure(
         "training error",
-        lambda s: None if s.sample.is_regression else s.confusion.error,
+        lambda s: s.confusion.error if s.sample.class_names else None,
         "{} {:.2%}",
     ),
-    "validation_error": Measure("validated error", lambda s: _validated(s, False), "{} {:.2%}"),
-    "test_rmse": Measure("test RMSE", lambda s: s.current(TEST_RMSE), "{} {:.4g}"),
-    "validation_rmse": Measure("validated RMSE", lambda s: _validated(s, True), "{} {:.4g}"),
+    "validation_error": Measure(
+        "validated error", partial(_held_out, "error", "validated"), "{} {:.2%}"
+    ),
+    "test_rmse": Measure("test RMSE", partial(_held_out, "rmse", "test"), "{} {:.4g}"),
+    "validation_rmse": Measure(
+        "validated RMSE", partial(_held_out, "rmse", "validated"), "{} {:.4g}"
+    ),
     "dimension": Measure("D", lambda s: s.functions_in_use),
     "sigma": Measure("σ", lambda s: s.fit.kernel.width),
     "n_train": Measure("n", lambda s: len(s.sample.x), "{} = {:,}"),

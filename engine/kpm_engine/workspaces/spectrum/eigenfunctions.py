@@ -3,6 +3,7 @@
 import numpy as np
 
 from kpm_engine.data.dataset import Dataset
+from kpm_engine.data.task import Classes
 from kpm_engine.plotting.field import shades
 from kpm_engine.plotting.marks import (
     Area,
@@ -53,7 +54,10 @@ def make_domain(population: Population) -> Domain:
         low, high = (0, 1) if isinstance(population, Uniform) else (points.min(), points.max())
         x = np.linspace(low, high, LINE_RESOLUTION)
         return Domain(x, population.density(x), None)
-    data, width = Dataset.of(points, np.zeros(len(points), np.intp), ("",)), population.n_features
+    data, width = (
+        Dataset.of(points, np.zeros(len(points), np.intp), Classes(("",))),
+        population.n_features,
+    )
     if width == 2:
         return Domain(None, None, make_canvas(feature_slice(data, (0, 1))))
     caption = f"a slice through the mean of all {width} features"

@@ -66,7 +66,7 @@ def risk_ceiling(snapshot: Snapshot) -> float:
     highest = float(snapshot.risk.max(initial=0.02 if decision or len(snapshot.risk) else 1.0))
     # A few labels are fitted at once, and one class's risk says little of the error over all.
     if curves is not None and (len(snapshot.data.x_unlabelled) or snapshot.has_many_classes):
-        highest = max(highest, curves.errors.max())
+        highest = max(highest, curves.losses.max())
     if decision is not None:
         highest, own = decision.choice.risk.max(initial=highest), decision.rule_choice
         if own is not None and own.linear_penalty is not None:
@@ -75,20 +75,16 @@ def risk_ceiling(snapshot: Snapshot) -> float:
             highest = max(highest, rise, penalised.min())
         elif own is not None and own.criterion is not None:
             highest = max(highest, own.criterion[0].min())
-        elif own is not None and own.vote is not None:
-            highest = max(highest, own.vote.errors.max())
     step = round_step(highest / 10)
     return step * math.ceil(1.08 * highest / step)
 
 
 def _squared_ceiling(snapshot: Snapshot) -> float:
     """Show the errors near the noise's level. The first few can be a hundred times as large."""
-    measure, risk = snapshot.fit.problems[0].measure, snapshot.risk
+    measure, risk = snapshot.machine.problems[0].measure, snapshot.risk
     highest, decision = measure.scale, snapshot.get(DECISION)
     own = decision.rule_choice if decision else None
-    if own and own.vote:
-        highest = min(highest, NOISE_LEVELS * own.vote.errors.min())
-    elif own and len(risk):
+    if own and len(risk):
         highest = min(highest, NOISE_LEVELS * measure.noise(risk, min(own.dimension, len(risk))))
     step = round_step(max(highest, measure.negligible_risk) / 10)
     return step * math.ceil(1.08 * max(highest, measure.negligible_risk) / step)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+from kpm_engine.data.task import amount_text
 from kpm_engine.machine.selection.selector import Choice
 from kpm_engine.workspaces.explore.choosing.dimension_axis import shown_decision, shown_stretch
 from kpm_engine.workspaces.explore.request import Request
@@ -13,7 +14,9 @@ def _by_the_slope(request: Request, snapshot: Snapshot) -> Iterator[Choice]:
     """Measure the slope, if the rule in force does not."""
     decision = snapshot.current(DECISION)
     if snapshot.sample.is_regression and decision and shown_stretch(decision) is None:
-        yield request.fit(request.spec(request.settings.choosing(select="slope").model)).choices[0]
+        yield request.project(
+            request.spec(request.settings.choosing(select="slope").model)
+        ).choices[0]
 
 
 SLOPE = Part(_by_the_slope)
@@ -34,4 +37,4 @@ def noise_caption(snapshot: Snapshot) -> str:
     noise = math.sqrt(max(measured.stretch.slope, 0) * len(snapshot.sample.x))
     slope = "a doubtful slope" if measured.diagnostics else "the slope"
     truth = "" if function is None else f"; the true noise is {function.noise:g}"
-    return f"{slope} implies noise {noise:.3g}{truth}"
+    return f"{slope} implies noise {amount_text(noise)}{truth}"

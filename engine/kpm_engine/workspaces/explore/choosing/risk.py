@@ -1,14 +1,11 @@
 """The risk by dimension, with what the choice of D rests on."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from kpm_engine.machine.selection.staircase import Stretch, dimensions, penalised_risk
 from kpm_engine.plotting.marks import (
     STALE,
     Axis,
-    Bars,
     Grip,
     Line,
     Plot,
@@ -40,15 +37,14 @@ from kpm_engine.workspaces.explore.choosing.dimension_axis import (
     shown_stretch,
 )
 from kpm_engine.workspaces.explore.choosing.noise import noise_caption
-from kpm_engine.workspaces.explore.measures.held_out import TEST_CONFUSION, TEST_CURVES, TEST_RMSE
-from kpm_engine.workspaces.explore.measures.validated import VALIDATED_CURVE
+from kpm_engine.workspaces.explore.measures.errors import held_out_errors
+from kpm_engine.workspaces.explore.measures.held_out import TEST_CURVES
+from kpm_engine.workspaces.explore.measures.validated import VALIDATED_CURVE, VALIDATION
 from kpm_engine.workspaces.explore.snapshot import DECISION, Decision, ExplorePanel, Snapshot
 from kpm_engine.workspaces.explore.tabs.every_rule import mark_other_rules
 from kpm_engine.workspaces.explore.variants import VARIANTS
 
-TEST_ERROR_AT_ONE_D = Stroke(Ink.MUTED, 1.1, "dashed")
 MAX_DOTS = 80
-MAX_EVEN_AXIS = 100
 
 
 def risk_plot(snapshot: Snapshot) -> Plot:
@@ -57,8 +53,6 @@ def risk_plot(snapshot: Snapshot) -> Plot:
     is_regression = snapshot.sample.is_regression
     name = "training" if is_regression else "clipped"
     axis = dimension_axis(snapshot, "dimension D" + subject)
-    if _is_long(snapshot):
-        axis = replace(axis, low=0.85, is_log=True)
     plot = Plot(
         axis,
         Axis(
@@ -76,9 +70,6 @@ def risk_plot(snapshot: Snapshot) -> Plot:
         if is_stale and len(old := (decision.rule_choice or decision.choice).risk):
             marks["old risk"] = _curve(old, RISK, name, STALE)
     _add_test_errors(plot, snapshot)
-    if (validated := snapshot.get(VALIDATED_CURVE)) is not None:
-        opacity = snapshot.opacity(VALIDATED_CURVE)
-        marks["validated"] = _curve(validated, TEST_ERROR, "validated", opacity)
     is_named = "old risk" not in marks
     marks["risk"] = _curve(risk, RISK, name * is_named)
     if snapshot.last_dimension <= MAX_DOTS:
@@ -105,31 +96,22 @@ def add_slope(
     add_stretch(plot, (stretch.low, stretch.high), line, caption)
 
 
-def _is_long(snapshot: Snapshot) -> bool:
-    """Say whether a table's vote runs so far that an even axis would crowd the small Ds."""
-    is_vote = snapshot.settings.model.rule_name == "auto"
-    return is_vote and snapshot.lists_rows and snapshot.size > MAX_EVEN_AXIS
-
-
 def _add_test_errors(plot: Plot, snapshot: Snapshot) -> None:
-    """Draw the test error so that, at the D on show, it is always that of the model on show."""
-    curves, confusion, show = snapshot.get(TEST_CURVES), snapshot.get(TEST_CONFUSION), snapshot.show
-    rmse = snapshot.get(TEST_RMSE)
-    error = confusion.error if confusion else None if rmse is None else rmse**2
-    opacity, is_on_path = snapshot.opacity(TEST_CURVES), snapshot.is_on_path
-    if show.test_error and is_on_path and curves is not None:
-        plot.marks["test"] = _curve(curves.errors, TEST_ERROR, "test error", opacity)
-    if show.test_error and not is_on_path and error is not None:
-        # An average, or a D for each class, is no point of the curve. It gets a level line.
-        if curves is not None:
-            line = _curve(curves.errors, TEST_ERROR_AT_ONE_D, "at one D", opacity)
-            plot.marks["test at one D"] = line
-        level = np.full(snapshot.longest_curve, error)
-        opacity_now = snapshot.opacity(TEST_RMSE if confusion is None else TEST_CONFUSION)
-        plot.marks["test"] = _curve(level, TEST_ERROR, "test error", opacity_now)
+    """Draw the machine's error along D, and as a level line that of a model which is off it."""
+    (found, kind, part), show = held_out_errors(snapshot), snapshot.show
+    along = VALIDATED_CURVE if part is VALIDATION else TEST_CURVES
+    curves, opacity = snapshot.get(along), snapshot.opacity(along)
+    if snapshot.shows_held_out and curves is not None:
+        plot.marks[kind] = _curve(curves.losses, TEST_ERROR, f"{kind} error", opacity)
+    if snapshot.shows_held_out and not snapshot.is_on_path and found is not None:
+        level = np.full(
+            snapshot.longest_curve, found.task.losses(found.labels, found.predicted).mean()
+        )
+        plot.marks["model"] = _curve(level, CURRENT, snapshot.fit.title, snapshot.opacity(part))
     if show.test_risk and curves is not None and snapshot.focus < curves.risks.shape[1]:
-        risks = curves.risks[:, snapshot.focus]
-        plot.marks["test risk"] = _curve(risks, TEST_RISK, "test risk", opacity)
+        plot.marks["test risk"] = _curve(
+            curves.risks[:, snapshot.focus], TEST_RISK, "test risk", opacity
+        )
 
 
 def _add_evidence(plot: Plot, decision: Decision, opacity: float) -> None:
@@ -139,12 +121,6 @@ def _add_evidence(plot: Plot, decision: Decision, opacity: float) -> None:
         caption = "slope measured here" if measured.criterion is None else "this slope is not used"
         add_slope(plot, stretch, len(measured.risk), caption, opacity)
         plot.hint = ""  # the stretch's ends are typed there
-    elif (vote := decision.choice.vote) is not None:
-        heights = vote.weights / vote.weights.max() * 0.3 * plot.y.high
-        width = 0.04 if plot.x.is_log else max(0.7, plot.x.high / 90)
-        plot.marks["weights"] = Bars(vote.dimensions, heights, width, Ink.ACCENT_SOFT, opacity)
-        text = "bars: each D's weight in the vote"
-        plot.headline = Text(plot.x.value_at(0.5), text, Ink.MUTED, opacity=opacity)
 
 
 def _add_choices(plot: Plot, snapshot: Snapshot, decision: Decision) -> None:
@@ -156,17 +132,14 @@ def _add_choices(plot: Plot, snapshot: Snapshot, decision: Decision) -> None:
     if DECISION in snapshot.pending or not len(x):
         return
     chosen, own = decision.choice.dimension, decision.rule_choice
-    if name != "the rule":
-        height = np.interp(chosen, x, criterion)
-    else:  # a D set by hand is none of the voters
-        height = np.interp(chosen, dimensions(snapshot.risk), snapshot.risk)
+    height = np.interp(chosen, x, criterion)
     plot.marks["chosen"] = Points([chosen], [height], (CURRENT_POINT,))
     if not decision.follows_rule:
         plot.note, plot.hint = f"yours: D = {chosen}", ""
     if own is not None and not decision.follows_rule:
         height = np.interp(own.dimension, x, criterion)
         plot.marks["rule"] = Points([own.dimension], [height], (RULE_POINT,))
-        plot.note += f"    ○ rule: {'average' if own.vote else f'D = {own.dimension}'}"
+        plot.note += f"    ○ rule: D = {own.dimension}"
 
 
 def _criterion(snapshot: Snapshot, decision: Decision) -> tuple[Array, Array, str]:
@@ -175,12 +148,6 @@ def _criterion(snapshot: Snapshot, decision: Decision) -> tuple[Array, Array, st
     risk = max((decision.choice.risk, (own or decision.choice).risk), key=len)
     if penalty is not None:
         return dimensions(risk), penalised_risk(risk, penalty), "penalised"
-    if own is not None and own.vote is not None:
-        return (
-            own.vote.dimensions,
-            own.vote.errors,
-            "left out" if decision.follows_rule else "the rule",
-        )
     values, name = own.criterion if own and own.criterion else (risk, "")
     return dimensions(values), values, name
 

@@ -2,14 +2,18 @@
 
 from dataclasses import dataclass
 
+from kpm_engine.results.assessment import NO_BETTER
+from kpm_engine.results.report import all_diagnostics
 from kpm_engine.runtime.messages import Diagnostic, Remedy
-from kpm_engine.workspaces.explore.measures.validated import validation_remarks
+from kpm_engine.workspaces.explore.measures.errors import current_errors, interval_sentence
+from kpm_engine.workspaces.explore.picture.classes import shown_name
 from kpm_engine.workspaces.explore.snapshot import DECISION, Snapshot
-from kpm_engine.workspaces.explore.tabs.every_rule import SLOPE_CHOICE
+from kpm_engine.workspaces.explore.tabs.baseline import diagnose_baseline
 from kpm_engine.workspaces.explore.tabs.firmness import diagnose_firmness
-from kpm_engine.workspaces.explore.tabs.svm_baseline import diagnose_svm
 from kpm_engine.workspaces.explore.variants import VARIANTS
+from kpm_engine.workspaces.row_list import one_line
 
+MAX_NAME_LETTERS = 14
 # Of the warnings about a file, these say most about the result.
 WEIGHTY = ("label-leak", "stray-values", "repeated-rows", "far-rows")
 
@@ -23,32 +27,34 @@ class Judgement:
 
 def judge(snapshot: Snapshot) -> Judgement:
     """Judge the model on show, over all its classes."""
-    result, choice = snapshot.fit, snapshot.fit.choices[snapshot.focus]
+    result, held = snapshot.fit, current_errors(snapshot) if snapshot.shows_held_out else None
     # How a file was read comes last: it is seen in the preview, and casts no doubt on D.
     on_file = sorted(result.sample.diagnostics, key=lambda one: one.code not in WEIGHTY)
-    doubts = [one for one in result.diagnostics if one.is_doubt and one not in on_file]
-    doubts += [*diagnose_firmness(snapshot), *diagnose_svm(snapshot)]
-    remarks = [*_one_of_each_kind(doubts), *_variant_remarks(snapshot)]
-    remarks = [one.message for one in result.spec.notes] + validation_remarks(snapshot) + remarks
-    remarks = threshold_remarks(snapshot) + remarks
-    if not remarks and (snapshot.is_average or not snapshot.has_many_classes):
-        remarks = [choice.evidence]
-    remarks += [one.message for one in on_file[:1]]
-    remarks += ["The button Columns… has more notes."] * (len(on_file) > 1)
+    found = all_diagnostics(result, held)
+    doubts = [one for one in found[::-1] if one.code == NO_BETTER]
+    doubts += [one for one in found if one.is_doubt and one not in (*on_file, *doubts)]
+    doubts += [*diagnose_firmness(snapshot), *diagnose_baseline(snapshot)]
+    remarks = [*threshold_remarks(snapshot), *(one.message for one in result.spec.notes)]
+    remarks += [*_one_of_each_kind(doubts), *_variant_remarks(snapshot)]
+    if not remarks and snapshot.shows_machine and not snapshot.has_many_classes:
+        remarks = [snapshot.machine.choices[0].evidence]
+    if result.sample.is_table and not any(one.code == NO_BETTER for one in doubts):
+        remarks.append(interval_sentence(snapshot))
+    notes = [one.message for one in on_file if one.is_doubt]
+    remarks += [*notes[:1], "The button Columns… has more notes." if notes[1:] else ""]
     remedies = [remedy for one in doubts for remedy in one.remedies]
-    slope, decision = snapshot.current(SLOPE_CHOICE), snapshot.current(DECISION)
-    if slope is not None and decision is not None and decision.follows_rule:
-        text = "Use the slope" + f"'s D = {slope}" * (not snapshot.has_many_classes)
-        remedies.insert(0, Remedy(text, "select", "slope"))
+    if not snapshot.shows_machine and (decision := snapshot.current(DECISION)) is not None:
+        own = "" if snapshot.has_many_classes else f"'s D = {decision.choice.dimension}"
+        remedies.insert(0, Remedy(f"Use the slope{own}", "select", "slope"))
     text = " ".join(filter(None, [summary(snapshot), *remarks]))
     return Judgement(text, bool(doubts), tuple(dict.fromkeys(remedies)))
 
 
 def summary(snapshot: Snapshot) -> str:
     """Say what was chosen, for the class in focus and for the others."""
-    choices, focus = snapshot.fit.choices, snapshot.focus
-    if not snapshot.has_many_classes or snapshot.is_average:
-        return choices[0].summary
+    choices, focus = snapshot.machine.choices, snapshot.focus
+    if not (snapshot.has_many_classes and snapshot.shows_machine):
+        return snapshot.fit.describe()[0]
     if snapshot.settings.model.dim is not None:
         return f"D = {snapshot.dimension} is set by hand, for every class."
     others = sorted(one.dimension for code, one in enumerate(choices) if code != focus)
@@ -59,9 +65,12 @@ def summary(snapshot: Snapshot) -> str:
 
 def threshold_remarks(snapshot: Snapshot) -> list[str]:
     names, thresholds = snapshot.sample.class_names, snapshot.fit.predictor.thresholds
+    if len(thresholds) == 1 and thresholds[0]:
+        rule = f"{threshold_title(snapshot)} a score of {thresholds[0]:.3g}"
+        return [f"You have moved the threshold, to give {rule}."]
     pairs = zip(names[-len(thresholds) :], thresholds, strict=False)
     moved = ", ".join(f"{threshold:.3g} for {name}" for name, threshold in pairs if threshold)
-    return [f"You have moved the threshold to {moved}."] * bool(moved)
+    return [f"You have moved the threshold to {moved}."] if moved else []
 
 
 def _variant_remarks(snapshot: Snapshot) -> list[str]:
@@ -79,3 +88,11 @@ def _one_of_each_kind(doubts: list[Diagnostic]) -> list[str]:
         first + f" (So for {len(rest)} more.)" * (bool(rest) and first.startswith("Class "))
         for first, *rest in by_code.values()
     ]
+
+
+def threshold_title(snapshot: Snapshot) -> str:
+    """Say which class the threshold gives, and on which side of it."""
+    name = one_line(shown_name(snapshot.sample.class_names[snapshot.event_class]))[
+        :MAX_NAME_LETTERS
+    ]
+    return f"{name} {'from' if snapshot.event_class == snapshot.focus_class else 'below'}"

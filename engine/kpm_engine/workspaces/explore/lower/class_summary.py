@@ -4,8 +4,7 @@ import numpy as np
 
 from kpm_engine.plotting.marks import Axis, Band, Bars, Plot, Text
 from kpm_engine.plotting.palette import Ink
-from kpm_engine.workspaces.explore.measures.held_out import TEST_CONFUSION
-from kpm_engine.workspaces.explore.measures.validated import VALIDATION
+from kpm_engine.workspaces.explore.measures.errors import held_out_errors
 from kpm_engine.workspaces.explore.picture.classes import class_symbol, shown_name
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Snapshot, for_classes
@@ -18,39 +17,34 @@ def summary_plot(snapshot: Snapshot) -> Plot:
     sizes = counts.sum(axis=1)
     errors = 100 * (sizes - counts.diagonal()) / np.maximum(sizes, 1)
     top = 1.45 * max(errors.max(), LEAST_TOP)
-    shared = f"one vote for all, around D = {snapshot.dimension}"
-    shared = shared if snapshot.is_average else "and its D"
     plot = Plot(
         Axis(-0.5, len(names) - 0.5, "class", names=tuple(map(shown_name, names))),
         Axis(0, top, "error (%)", is_whole=True, in_drag="grows"),
-        note=f"{kind} error of each class    {shared}",
+        note=f"{kind} error of each class" + (", and its D" if snapshot.shows_machine else ""),
         hint="click one to see it against the rest",
         keys=names,
     )
     focus = snapshot.focus_class
     plot.marks["focus"] = Band(focus - 0.5, focus + 0.5, Ink.ACCENT_WASH)
     for code, (error, look) in enumerate(zip(errors.tolist(), snapshot.class_looks, strict=True)):
-        choice = snapshot.fit.choices[code if snapshot.has_many_classes else 0]
+        dimension = snapshot.fit.dimensions[code if snapshot.has_many_classes else 0]
         ink = class_symbol(look, 1).ink
         plot.marks[f"error of {names[code]}"] = Bars([code], [error], 0.6, ink, opacity)
         text = f"{error:.0f}%" if sizes[code] else "no rows"
-        text += f", D {choice.dimension}" * (not snapshot.is_average)
+        text += f", D {dimension}" if snapshot.shows_machine else ""
         plot.marks[f"D of {names[code]}"] = Text(
-            code, text, Ink.TEXT, opacity, error + 0.16 * top, True, (1, top), choice.dimension
+            code, text, Ink.TEXT, opacity, error + 0.16 * top, True, (1, top), dimension
         )
     return plot
 
 
 def _best_counts(snapshot: Snapshot) -> tuple[np.ndarray, str, float]:
     """Return the held-out confusion if there is one, with its name and its opacity."""
-    validation, classes = snapshot.get(VALIDATION), len(snapshot.sample.class_names)
-    for confusion, kind, opacity in (
-        (snapshot.get(TEST_CONFUSION), "test", snapshot.opacity(TEST_CONFUSION)),
-        (validation and validation.confusion, "validated", snapshot.opacity(VALIDATION)),
-    ):
-        if confusion and snapshot.shows_held_out and len(confusion.counts) == classes:
-            return confusion.counts, kind, opacity
-    return snapshot.confusion.counts, "training", 1.0
+    found, kind, part = held_out_errors(snapshot)
+    confusion = found.confusion if found and snapshot.shows_held_out else None
+    if confusion is None or len(confusion.counts) != len(snapshot.sample.class_names):
+        return snapshot.confusion.counts, "training", 1.0
+    return confusion.counts, kind, snapshot.opacity(part)
 
 
 def _focus_on(settings: Settings, plot: Plot, x: float, _: float) -> Settings:

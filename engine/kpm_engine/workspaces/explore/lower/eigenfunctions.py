@@ -7,6 +7,7 @@ import numpy as np
 
 from kpm_engine.basis.alignment import align
 from kpm_engine.basis.eigenfunctions import Basis
+from kpm_engine.machine.kpm import ProjectionFit
 from kpm_engine.machine.model import Fit
 from kpm_engine.machine.spec import BASIS_SIZES
 from kpm_engine.plotting.field import COARSE_RESOLUTION, Shades, shades
@@ -51,12 +52,12 @@ class TrueFunctions:
     matches: Array
 
 
-def thumbnails(request: Request, result: Fit, last: int) -> Sequence[Thumbnail | Profile | Wave]:
-    """Draw the functions that the strip shows: those near D, unless the user has turned it."""
-    basis, sample, choice = result.basis, result.sample, result.choices[request.focus]
-    # A vote's D is no edge, and in many dimensions only the first functions say much.
-    dimension = 1 if is_wide(result) and choice.vote else choice.dimension
-    shown = strip_range(request.view.first_function, dimension, min(last, basis.size))
+def thumbnails(
+    request: Request, result: ProjectionFit, last: int
+) -> Sequence[Thumbnail | Profile | Wave]:
+    """Draw the functions that the strip shows: the first ones, unless the user has turned it."""
+    basis, sample = result.basis, result.sample
+    shown = strip_range(request.view.first_function, min(last, basis.size))
     if is_wide(result):
         lanes, count = sample.labels, len(sample.class_names) or len(THIRDS)
         lanes = request.cache(_thirds, lanes) if sample.is_regression else lanes
@@ -84,15 +85,17 @@ def _canvas(request: Request) -> Canvas:
     return request.cache(make_canvas, request.cache(feature_slice, request.all_points, axes))
 
 
-def enlarged(request: Request, result: Fit, plane: Plane, bounds: Bounds) -> Enlarged | None:
+def enlarged(
+    request: Request, result: Fit, basis: Basis, plane: Plane, bounds: Bounds
+) -> Enlarged | None:
     """Draw the function that the user clicked over the whole plane, and find its weight."""
     index = request.view.function
-    if index is None or index > result.basis.size:
+    if index is None or index > basis.size:
         return None
     picture = None
     if isinstance(plane, Slice):
-        picture = request.cache(_picture, result.basis, plane, bounds, index)
-    classifier = result.predictor.classifiers[request.focus]
+        picture = request.cache(_picture, basis, plane, bounds, index)
+    classifier = result.on_basis(basis)[request.focus]
     gammas = classifier.coefficients[1:].round(10)  # a solver's zero is not exact
     weight = float(gammas[index - 1]) if index <= len(gammas) else 0.0
     return Enlarged(index, picture, weight, weight**2 / (float(gammas @ gammas) or 1.0))
@@ -104,8 +107,15 @@ def _picture(basis: Basis, plane: Slice, bounds: Bounds, index: int) -> Shades:
     return shades(0.6 * np.tanh(basis.evaluate_on_grid(grid, column)[0] / peak))
 
 
+def weights_in_model(snapshot: Snapshot) -> Array:
+    """Return the size of each eigenfunction's coefficient γ, scaled so that Σγ² = 1."""
+    basis = snapshot.machine.basis
+    gammas = np.abs(snapshot.fit.on_basis(basis)[snapshot.focus].coefficients[1:]).round(10)
+    return np.pad(gammas, (0, basis.size - len(gammas))) / (np.linalg.norm(gammas) or 1.0)
+
+
 def _true_functions(request: Request, snapshot: Snapshot) -> Iterator[TrueFunctions]:
-    result, cache, law = snapshot.fit, request.cache, snapshot.sample.law
+    result, cache, law = snapshot.machine, request.cache, snapshot.sample.law
     if len(result.spec.basis.kernels) > 1:
         return
     count = BASIS_SIZES[0] if snapshot.last_dimension <= BASIS_SIZES[0] else MAX_FUNCTIONS
@@ -166,7 +176,7 @@ def _profile_note(snapshot: Snapshot, index: int) -> str:
     """Say how the risk changes when this function is added, and how well it matches its partner."""
     phrases, compared = [], snapshot.current(TRUE_FUNCTIONS)
     if index <= len(snapshot.risk):
-        constant = snapshot.fit.problems[snapshot.focus].measure.constant_risk
+        constant = snapshot.machine.problems[snapshot.focus].measure.constant_risk
         change = np.diff(snapshot.risk[:index], prepend=constant)[-1]
         # A squared error comes in any unit, so its change is given as a share of the variance.
         share = f"{change / constant:+.{1 + int(abs(change) < constant / 100)}%}"

@@ -8,7 +8,6 @@ import numpy as np
 
 from kpm_engine.data.dataset import Dataset, count_rows
 from kpm_engine.data.own_rows import in_own_columns
-from kpm_engine.machine.model import rmse
 from kpm_engine.plotting.marks import Axis, Listing, Plot
 from kpm_engine.runtime.arrays import Array, Indices
 from kpm_engine.workspaces.explore.choosing.dimension_axis import WAITING
@@ -68,7 +67,7 @@ def _class_columns(scores: RowScores) -> list[RowColumn]:
 def _number_columns(scores: RowScores) -> list[RowColumn]:
     style = _style_for(scores)
     return [
-        numeric("observed", scores.labels.__getitem__, "{:.8g}"),
+        numeric("observed", scores.labels.__getitem__, "{:.12g}"),
         numeric("prediction", scores.scores.__getitem__, style),
         numeric("residual", lambda rows: scores.labels[rows] - scores.scores[rows], style),
     ]
@@ -95,12 +94,12 @@ def _feature_values(sample: Dataset, index: int, rows: Indices) -> Array:
 
 def mistakes_note(scores: RowScores, rows: Indices) -> str:
     """Count the wrong ones among the rows: those that were held out, and then any others."""
-    phrases, is_held = [], scores.is_held[rows]
+    phrases, is_held, task = [], scores.is_held[rows], scores.sample.task
     for is_counted, kind in ((is_held, "held out"), (~is_held, "in training")):
         if total := np.count_nonzero(is_counted):
             own = rows[is_counted]
             if scores.sample.is_regression:
-                error = f"RMSE {rmse(scores.labels[own] - scores.scores[own]):.3g} over"
+                error = f"RMSE {task.text(task.error(scores.labels[own], scores.scores[own]))} over"
             else:
                 error = f"{np.count_nonzero(scores.is_wrong[own]):,} wrong of"
             phrases.append(f"{error} {count_rows(total)} {kind}")
@@ -132,7 +131,7 @@ def describe_row(snapshot: Snapshot, row: int) -> list[str]:
         return []
     identity = [f"{one.title} {one.texts(rows)[0]}" for one in identities(fitted.sample)]
     label = fitted.labels[row]
-    truth = f"class {one_line(names[label])}" if names else f"observed {label:.8g}"
+    truth = f"class {one_line(names[label])}" if names else f"observed {label:.12g}"
     lines = [", ".join(identity), truth, verdict(fitted)]
     is_validated = best.is_of(snapshot) and best.is_held[row] and not fitted.is_held[row]
     return lines + [verdict(best)] * bool(is_validated)

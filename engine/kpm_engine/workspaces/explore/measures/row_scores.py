@@ -1,14 +1,14 @@
 """Score every row, with a model that has not seen it wherever there is one."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from kpm_engine.basis.eigenfunctions import Basis
 from kpm_engine.data.dataset import Dataset
-from kpm_engine.machine.model import Fit, Predictor
-from kpm_engine.results.calibration import Calibration, Interval, calibrate
+from kpm_engine.machine.calibration import Calibration, Interval
+from kpm_engine.machine.model import Fit
+from kpm_engine.machine.predictor import Predictor
 from kpm_engine.results.thresholds import leads
 from kpm_engine.runtime.arrays import Array, Indices, Labels, Mask
 from kpm_engine.workspaces.explore.measures.validated import VALIDATION, is_validated
@@ -94,17 +94,26 @@ def _of_these_rows(snapshot: Snapshot, part: Part[RowScores]) -> RowScores | Non
 
 
 def calibration_of(request: Request, snapshot: Snapshot) -> Calibration | Interval:
-    result, stored = snapshot.fit, request.settings.stored
-    if result.choices[0].classifier and stored and (found := stored.calibration or stored.interval):
-        return found
-    arguments = (result.problems, result.choices, result.predictor.classifiers)
-    return request.slowly(calibrate, *arguments)
+    return request.slowly(_Calibrator(plain_predictor(request, snapshot.fit), snapshot.fit).run)
+
+
+@dataclass(frozen=True)
+class _Calibrator:
+    """Counts in a cache's key by its predictor, since each request makes the `Fit` anew."""
+
+    predictor: Predictor
+    fit: Fit = field(compare=False)
+
+    def run(self) -> Calibration | Interval:
+        return self.fit.calibration()
 
 
 def plain_predictor(request: Request, result: Fit) -> Predictor:
     """Return the predictor without its thresholds, so that a new threshold rescores nothing."""
-    classifiers = result.predictor.classifiers
-    return request.cache(Predictor.of, result.basis, classifiers, result.sample.labels)
+    one = result.predictor
+    return request.cache(
+        Predictor, one.functions, one.classifiers, one.class_sizes, one.link, 0 * one.thresholds
+    )
 
 
 def _fitted(request: Request, snapshot: Snapshot) -> Iterator[RowScores]:
@@ -113,13 +122,18 @@ def _fitted(request: Request, snapshot: Snapshot) -> Iterator[RowScores]:
     if snapshot.is_preview or not (is_needed or view.lower_panel != "eigenfunctions"):
         return
     calibration = calibration_of(request, snapshot)
-    scores = request.slowly(_scores, result.sample, result.basis, plain_predictor(request, result))
+    scores = request.slowly(
+        _with_test_scores,
+        result.training_scores,
+        plain_predictor(request, result),
+        result.sample.x_test,
+    )
     is_held = np.arange(len(scores)) >= len(result.sample.x)
     yield request.cache(RowScores.of, result.sample, scores, is_held, result.predictor, calibration)
 
 
-def _scores(sample: Dataset, basis: Basis, predictor: Predictor) -> Array:
-    return np.concatenate([predictor.scores_from(basis.values), predictor.scores(sample.x_test)])
+def _with_test_scores(training: Array, predictor: Predictor, x_test: Array) -> Array:
+    return np.concatenate([training, predictor.scores(x_test)])
 
 
 def _validated(request: Request, snapshot: Snapshot) -> Iterator[RowScores]:
@@ -142,4 +156,4 @@ def _with_held_out(
 
 
 FITTED_SCORES = Part(_fitted)
-VALIDATED_SCORES = Part(_validated)
+VALIDATED_SCORES = Part(_validated, needs=(FITTED_SCORES, VALIDATION))

@@ -1,12 +1,14 @@
 """What cross-validation says about a table with no test rows: of the model, and of every D."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
+from msgspec import structs
 
 from kpm_engine.machine.compilation import compile_settings
-from kpm_engine.machine.kpm import fit
 from kpm_engine.machine.model import Fit
+from kpm_engine.machine.selection.by_hand import FixedDimension
 from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.results.validation import (
     Validation,
@@ -16,9 +18,8 @@ from kpm_engine.results.validation import (
     needs_validation,
     validate,
 )
-from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.task import part_of
-from kpm_engine.workspaces.explore.measures.held_out import error_curves
+from kpm_engine.workspaces.explore.measures.held_out import ErrorCurves, error_curves
 from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.snapshot import Part, Snapshot
 
@@ -47,35 +48,33 @@ def _of_model_on_show(request: Request, snapshot: Snapshot) -> Iterator[Validati
         yield from filter(None, [validation_of(request, request.settings.model, snapshot.fit)])
 
 
-def _along_paths(request: Request, snapshot: Snapshot) -> Iterator[Array]:
-    """Validate the model that has one D for every class, from D = 1."""
+def _along_paths(request: Request, snapshot: Snapshot) -> Iterator[ErrorCurves]:
+    """Validate the machine that has one D for every class, from D = 1."""
     whole = snapshot.current(VALIDATION)
-    if whole is None or not request.view.validated_curve:
+    if whole is None or not wants_validated_curve(snapshot):
         return
     settings, cache, length = request.settings, request.cache, len(snapshot.risk)
-    folds, total = cache(folds_of, request.loaded), np.zeros(length)
-    model = for_folds(settings.choosing().model, snapshot.fit)
-    for done, held in enumerate(folds):
+    folds, losses, risks = cache(folds_of, request.loaded), np.zeros(length), np.zeros(1)
+    model = for_folds(structs.replace(settings.machine.by_rule(), dim=length), snapshot.machine)
+    for done, fold in enumerate(folds):
         with part_of("Validating every D", done, len(folds)):
-            data = cache(load_fold, settings.source, held)
-            fold = fit(*compile_settings(model, data, cache), cache)
-            reach = min(length, fold.basis.size)
-            arguments = (reach, True, snapshot.fit.predictor.thresholds, None)
-            curves = request.slowly(error_curves, fold.problems, fold.sample, *arguments)
+            sample, spec = compile_settings(model, cache(load_fold, settings.source, fold), cache)
+            spec = replace(spec, selector=FixedDimension(1, 0))
+            machine = request.project(spec, sample)
+            arguments = (min(length, machine.basis.size), True, machine.predictor.thresholds, None)
+            curves = request.slowly(error_curves, machine.problems, sample, *arguments)
         # Beyond the end of a fold's path, its last classifier stands in.
-        sums = curves.errors * len(fold.sample.x_test)
-        total += np.pad(sums, (0, length - len(sums)), mode="edge")
-    yield (total + whole.size - len(whole.rows)) / whole.size  # a class's only row is a mistake
+        places = np.minimum(np.arange(length), len(curves.losses) - 1)
+        losses += curves.losses[places] * len(sample.x_test)
+        risks = risks + curves.risks[places] * len(sample.x_test)
+    size = len(whole.assessment.labels)  # a class's only row is a mistake
+    yield ErrorCurves((losses + size - len(whole.rows)) / size, risks / len(whole.rows))
 
 
-def validation_remarks(snapshot: Snapshot) -> list[str]:
-    """With equal weights the plain error may well exceed that of guessing, so give the balanced."""
-    found = snapshot.current(VALIDATION)
-    if found is None or found.confusion is None or not snapshot.fit.spec.loss.balanced:
-        return []
-    balanced, guessing = found.confusion.balanced_error, 1 - 1 / len(snapshot.sample.class_names)
-    return [f"Balanced, the validated error is {balanced:.1%}, and guessing gives {guessing:.0%}."]
+def wants_validated_curve(snapshot: Snapshot) -> bool:
+    """Say whether the user works with D, or has asked for the curve all the same."""
+    return snapshot.shows_machine or snapshot.settings.view.validated_curve
 
 
 VALIDATION = Part(_of_model_on_show)
-VALIDATED_CURVE = Part(_along_paths)
+VALIDATED_CURVE = Part(_along_paths, needs=(VALIDATION,))

@@ -11,10 +11,8 @@ from kpm_engine.plotting.marks import Axis, Density, Grip, Image, Plot, Points, 
 from kpm_engine.plotting.palette import WAVE_RAMP, Ink
 from kpm_engine.plotting.plane import Plane, Slice, widened
 from kpm_engine.plotting.ticks import ticks
-from kpm_engine.results.validation import baseline_error
 from kpm_engine.runtime.arrays import Array, Bounds
-from kpm_engine.workspaces.explore.measures.held_out import TEST_CONFUSION
-from kpm_engine.workspaces.explore.measures.validated import VALIDATION, validation_leads
+from kpm_engine.workspaces.explore.measures.errors import errors_note, training_note
 from kpm_engine.workspaces.explore.picture import fitted_function as picture
 from kpm_engine.workspaces.explore.picture.bump import add_bump
 from kpm_engine.workspaces.explore.picture.classes import (
@@ -39,7 +37,7 @@ from kpm_engine.workspaces.explore.picture.points import add_held_out, band_top
 from kpm_engine.workspaces.explore.picture.regions import agreement_of, hatching
 from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Snapshot
-from kpm_engine.workspaces.explore.tabs.svm_baseline import add_support_vectors, add_svm_boundary
+from kpm_engine.workspaces.explore.tabs.baseline import add_baseline
 from kpm_engine.workspaces.explore.variants import VARIANTS
 
 MISTAKE = Symbol(Ink.TEXT, 13, is_hollow=True)
@@ -103,7 +101,7 @@ def _points_plot(snapshot: Snapshot, painting: Painted | None) -> Plot:
 def _classifier_plot(snapshot: Snapshot, painting: Painted | None) -> Plot:
     plane, data, codes, show = snapshot.plane, snapshot.sample, snapshot.class_looks, snapshot.show
     plot = _frame(snapshot.boundary.bounds, plane.axis_names, _headline(snapshot))
-    plot.note = _validated_errors(snapshot) if validation_leads(snapshot) else _errors(snapshot)
+    plot.note = errors_note(snapshot)
     plot.legend += class_legend(data.class_names, codes)
     if snapshot.is_wide or not isinstance(plane, Slice) or len(codes) > MAX_CLASSES_IN_CORNER:
         plot.legend_side = "below"
@@ -121,8 +119,7 @@ def _classifier_plot(snapshot: Snapshot, painting: Painted | None) -> Plot:
     rings_mistakes = show.mistakes and snapshot.density is None and not snapshot.is_preview
     plot.legend += [(MISTAKE, "mistake")] * rings_mistakes
     add_overlays(plot, snapshot)
-    add_svm_boundary(plot, snapshot)
-    add_support_vectors(plot, snapshot)
+    add_baseline(plot, snapshot)
     for variant in VARIANTS:
         for found in variant.values(snapshot):
             variant.mark_boundary(plot, snapshot, found)
@@ -249,7 +246,7 @@ def _headline(snapshot: Snapshot) -> str:
         weight = f"weight {enlarged.weight:.3g}, {enlarged.share:.0%} of Σγ²".replace("-", "−")
         subject = f"{'height' if enlarged.shades is None else 'colour'}: eigenfunction"
         return f"{subject} {enlarged.index}; {weight if enlarged.weight else 'not used'}"
-    training = f"training {snapshot.confusion.error:.1%}" if validation_leads(snapshot) else ""
+    training = training_note(snapshot)
     variants = (one.caption(snapshot, found) for one in VARIANTS for found in one.values(snapshot))
     return "; ".join(filter(None, (_caption(snapshot), training, *variants)))
 
@@ -270,27 +267,6 @@ def _standing_out(labelled: Points, among: int) -> Points:
     if among <= 10 * np.size(labelled.x):
         return labelled
     return replace(labelled, symbols=tuple(replace(s, size=s.size + 4) for s in labelled.symbols))
-
-
-def _validated_errors(snapshot: Snapshot) -> str:
-    """Word the validated error beside that of guessing."""
-    found, figures = snapshot.current(VALIDATION), "…"
-    if found is not None:
-        low, high = found.interval
-        digits = int(high < 0.1)  # more would not fit in a small window
-        figures = f"{found.error:.1%} ({100 * low:.{digits}f}–{100 * high:.{digits}f})"
-    return f"validated {figures}    guessing {baseline_error(snapshot.sample):.1%}"
-
-
-def _errors(snapshot: Snapshot) -> str:
-    """Word the errors. Where the classes are of unequal size, the last is also given balanced."""
-    training = last = snapshot.confusion
-    text = f"training {training.error:.1%}"
-    if snapshot.show.test_error and len(snapshot.data.x_test):
-        if (test := snapshot.current(TEST_CONFUSION)) is None:
-            return f"{text}    test …"
-        text, last = f"{text}    test {test.error:.1%}", test
-    return f"{text}, balanced {last.balanced_error:.1%}" if training.is_unbalanced else text
 
 
 PANEL = ExplorePanel(

@@ -30,7 +30,7 @@ def add_bump(plot: Plot, snapshot: Snapshot) -> None:
     bump: Image | Points
     if isinstance(plane, Slice) and not snapshot.is_wide:
         grid = plane.grid(snapshot.boundary.bounds, COARSE_RESOLUTION)
-        values = snapshot.fit.kernel(grid.points(slice(None)), gram.sample.x[[row]])
+        values = snapshot.machine.kernel(grid.points(slice(None)), gram.sample.x[[row]])
         field = shades(values.reshape(grid.shape) / gram.scale)
         bump, caption = Image(field, grid.bounds, BUMP_RAMP), "colour"
     elif (place := gram.place_of(row)) is not None:

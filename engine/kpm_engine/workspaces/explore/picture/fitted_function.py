@@ -5,16 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from kpm_engine.data.sources.painted import Painted
+from kpm_engine.data.task import amount_text
 from kpm_engine.plotting.field import contour_line
 from kpm_engine.plotting.marks import Axis, Density, Image, Line, Plot, Points, Stroke, Symbol, Text
 from kpm_engine.plotting.palette import VALUE_INKS, WAVE_RAMP, Ink
 from kpm_engine.plotting.plane import Cloud, Plane, Slice
 from kpm_engine.plotting.value_colours import ValueScale
-from kpm_engine.results.validation import baseline_error
 from kpm_engine.runtime.arrays import Array, Bounds
-from kpm_engine.workspaces.explore.measures.held_out import TEST_RMSE
+from kpm_engine.workspaces.explore.measures.errors import errors_note, training_note
 from kpm_engine.workspaces.explore.measures.row_scores import scores_part
-from kpm_engine.workspaces.explore.measures.validated import VALIDATION, validation_leads
 from kpm_engine.workspaces.explore.picture.classes import MANY_POINTS, UNLABELLED, unlabelled_points
 from kpm_engine.workspaces.explore.picture.function_slices import CurvePlane, contour_step
 from kpm_engine.workspaces.explore.picture.large_data import MAX_SINGLE_POINTS, Counts, count_points
@@ -22,7 +21,7 @@ from kpm_engine.workspaces.explore.picture.overlays import add_overlays
 from kpm_engine.workspaces.explore.picture.points import held_out_cloud
 from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.snapshot import Snapshot
-from kpm_engine.workspaces.explore.tabs.ridge import add_ridge
+from kpm_engine.workspaces.explore.tabs.baseline import add_baseline
 from kpm_engine.workspaces.explore.variants import VARIANTS
 
 TITLE = "Fitted function"
@@ -53,7 +52,7 @@ def regression_plot(snapshot: Snapshot, painting: Painted | None) -> Plot:
         snapshot.boundary.bounds,
     )
     plot = Plot(Axis(left, right, plane.axis_names[0]), Axis(ends[0], ends[1], plane.axis_names[1]))
-    plot.title, plot.note, plot.legend_side = TITLE, _errors(snapshot), "below"
+    plot.title, plot.note, plot.legend_side = TITLE, errors_note(snapshot), "below"
     scale, caption = ValueScale.of(snapshot.sample.labels), ""
     enlarged = snapshot.enlarged
     if enlarged is not None and enlarged.shades is not None:
@@ -66,7 +65,7 @@ def regression_plot(snapshot: Snapshot, painting: Painted | None) -> Plot:
     else:
         caption = f"colour: {snapshot.sample.target_name}"
         if isinstance(plane, Slice) and not snapshot.is_wide:
-            caption += f"; contours of the fit, {contour_step(scale):g} apart"
+            caption += f"; contours of the fit, {amount_text(contour_step(scale))} apart"
             plot.marks.setdefault("field", Image(boundary.shades, boundary.bounds, SURFACE_RAMP))
             plot.marks["line"] = contour_line(boundary.line, Stroke(Ink.TEXT, 1.2))
         _add_coloured_points(plot, snapshot, scale)
@@ -74,7 +73,7 @@ def regression_plot(snapshot: Snapshot, painting: Painted | None) -> Plot:
         plot.legend.append((UNLABELLED, "no target"))
         plot.marks["unlabelled"] = unlabelled_points(plane.unlabelled.coordinates)
     add_overlays(plot, snapshot)
-    add_ridge(plot, snapshot)
+    add_baseline(plot, snapshot)
     for variant in VARIANTS:
         for found in variant.values(snapshot):
             variant.mark_boundary(plot, snapshot, found)
@@ -156,20 +155,6 @@ def _headline(snapshot: Snapshot, caption: str) -> str:
         return (
             f"behind: eigenfunction {enlarged.index}; {weight if enlarged.weight else 'not used'}"
         )
-    training = f"training RMSE {snapshot.fit.train_error():.3g}" * validation_leads(snapshot)
+    training = training_note(snapshot)
     variants = (one.caption(snapshot, found) for one in VARIANTS for found in one.values(snapshot))
     return "; ".join(filter(None, (caption, training, *variants)))
-
-
-def _errors(snapshot: Snapshot) -> str:
-    """Word the errors. A validated one stands beside that of guessing the mean."""
-    if validation_leads(snapshot):
-        found, figures = snapshot.current(VALIDATION), "…"
-        if found is not None:
-            figures = "{:.3g} ({:.3g}–{:.3g})".format(found.error, *found.interval)
-        return f"validated RMSE {figures}    guessing {baseline_error(snapshot.sample):.3g}"
-    text = f"training RMSE {snapshot.fit.train_error():.3g}"
-    if not (snapshot.show.test_error and len(snapshot.sample.x_test)):
-        return text
-    test = snapshot.current(TEST_RMSE)
-    return f"{text}    test {'…' if test is None else format(test, '.3g')}"

@@ -7,15 +7,19 @@ The heights do not depend on D, so the points only slide sideways as D changes.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from kpm_engine.basis.alignment import feature_signs
 from kpm_engine.basis.eigenfunctions import Basis
+from kpm_engine.basis.expansion import Expansion
 from kpm_engine.basis.grid import Grid
 from kpm_engine.data.dataset import Dataset
-from kpm_engine.machine.model import Fit, Predictor
+from kpm_engine.machine.kpm import BATCH
+from kpm_engine.machine.model import Fit
+from kpm_engine.machine.predictor import Predictor
 from kpm_engine.machine.spec import BASIS_SIZES
 from kpm_engine.plotting.field import COARSE_RESOLUTION, Boundary, soft_shades
 from kpm_engine.plotting.plane import (
@@ -30,7 +34,7 @@ from kpm_engine.results.thresholds import leads
 from kpm_engine.runtime.arrays import Array, Bounds, Indices
 from kpm_engine.runtime.cache import Memo
 from kpm_engine.workspaces.explore.picture.classes import shown_name
-from kpm_engine.workspaces.explore.picture.regions import regions_of, tabulated_count
+from kpm_engine.workspaces.explore.picture.regions import regions_of
 
 HALF_WIDTH_SCORE = 1.5  # the score that lies halfway from the middle to the edge
 EDGE = 1.03
@@ -57,45 +61,57 @@ def score_at(place: float) -> float:
     return HALF_WIDTH_SCORE * math.tan(min(max(place, -1), 1) * math.pi / 2)
 
 
-class _Functions:
-    """The first eigenfunctions at the points that are drawn: training, test and unlabelled."""
+class _Drawn:
+    """Some functions at the points that are drawn: training, test and unlabelled."""
 
-    def __init__(self, sample: Dataset, basis: Basis, count: int) -> None:
+    def __init__(self, sample: Dataset, functions: Expansion) -> None:
         others = (sample.x_test, sample.x_unlabelled)
         self.rows = [shuffled(len(sample.x)), *(shuffled(len(x), MAX_OTHERS_DRAWN) for x in others)]
         every_label = (sample.labels, sample.labels_test, np.zeros(len(others[1]), np.intp))
         self._labels = [labels[rows] for labels, rows in zip(every_label, self.rows, strict=True)]
-        self._training = basis.values
-        self._others = [
-            basis.evaluate(x[rows], count) for x, rows in zip(others, self.rows[1:], strict=True)
-        ]
+        self._others = [functions(x[rows]) for x, rows in zip(others, self.rows[1:], strict=True)]
         self.nbytes = sum(one.nbytes for one in (*self._others, *self.rows, *self._labels))
 
-    def clouds(self, coordinates: Callable[[Array], list[Array]]) -> list[Cloud]:
-        """Place the points, given what makes two coordinates of the functions' values."""
-        places = [np.column_stack(coordinates(one)) for one in (self._training, *self._others)]
-        places[0] = places[0][self.rows[0]]
+    def places(self, training: Array, coordinate: Callable[[Array], Array]) -> list[Array]:
+        """Make one coordinate of the functions' values, given those at the training points."""
+        return [coordinate(training)[self.rows[0]], *map(coordinate, self._others)]
+
+    def clouds(self, *coordinates: list[Array]) -> list[Cloud]:
+        places = map(np.column_stack, zip(*coordinates, strict=True))
         return [Cloud(*cloud) for cloud in zip(self.rows, places, self._labels, strict=True)]
 
 
-def exact_plane(result: Fit, focus: int, function: int | None, memo: Memo) -> ExactPlane:
-    """Make the exact plane of the class in focus. An eigenfunction may give the heights."""
-    sample, basis, predictor = result.sample, result.basis, result.predictor
+def _eigenfunctions(sample: Dataset, basis: Basis, count: int, memo: Memo) -> _Drawn:
+    return memo(_Drawn, sample, memo(Expansion.of, basis, BATCH * math.ceil(count / BATCH)))
+
+
+def exact_plane(
+    result: Fit, basis: Basis, focus: int, function: int | None, memo: Memo
+) -> ExactPlane:
+    """Make the exact plane of the class in focus. The heights come from the eigenfunctions."""
+    sample, predictor = result.sample, result.predictor
     function = function if function and function <= basis.size else None
-    functions = memo(_Functions, sample, basis, max(tabulated_count(predictor), function or 0))
     code = focus if len(predictor.classifiers) > 1 else 1
     if function is None:
         heights, up = memo(_main_direction, sample, basis, code), "main direction of spread"
     else:
         heights, up = np.eye(function + 1)[-1], f"eigenfunction {function}"
 
-    def coordinates(values: Array) -> list[Array]:
-        across = place_of(leads(predictor.scores_from(values), predictor.thresholds, code))
-        if heights is None:
-            return [across, np.random.default_rng(0).uniform(-1, 1, len(values))]
-        return [across, heights[0] + values[:, : len(heights) - 1] @ heights[1:]]
+    def across(values: Array) -> Array:
+        return place_of(leads(predictor.scores_from(values), predictor.thresholds, code))
 
-    training, test, unlabelled = functions.clouds(coordinates)
+    def height(values: Array) -> Array:
+        if heights is None:
+            return np.random.default_rng(0).uniform(-1, 1, len(values))
+        return heights[0] + values[:, : len(heights) - 1] @ heights[1:]
+
+    own, spectral = (
+        memo(_Drawn, sample, predictor.functions),
+        _eigenfunctions(sample, basis, function or 1, memo),
+    )
+    training, test, unlabelled = own.clouds(
+        own.places(result.values, across), spectral.places(basis.values, height)
+    )
     *_, bottom, top = _extent(training, test, unlabelled)
     bottom -= (top - bottom) * HELD_OUT_SHARE / (1 - HELD_OUT_SHARE)
     is_right = training.coordinates[:, 0] >= place_of(predictor.thresholds[focus])
@@ -106,8 +122,8 @@ def exact_plane(result: Fit, focus: int, function: int | None, memo: Memo) -> Ex
 
 def predicted_clouds(result: Fit, memo: Memo) -> list[Cloud]:
     """Place the training, test and unlabelled points at their scores, across."""
-    functions = memo(_Functions, result.sample, result.basis, tabulated_count(result.predictor))
-    return functions.clouds(lambda values: [result.predictor.scores_from(values)])
+    drawn = memo(_Drawn, result.sample, result.predictor.functions)
+    return drawn.clouds(drawn.places(result.values, result.predictor.scores_from))
 
 
 def score_title(sample: Dataset, code: int) -> str:
@@ -162,34 +178,38 @@ def component_axes(basis: Basis, axes: tuple[int, int]) -> list[int]:
     return [min(axis, basis.size - 1) for axis in valid_axes(axes, len(component_names(basis)))]
 
 
-def component_plane(result: Fit, axes: tuple[int, int], memo: Memo) -> Plane:
+def component_plane(sample: Dataset, basis: Basis, axes: tuple[int, int], memo: Memo) -> Plane:
     """Make the plane of two kernel principal components, √λ_j Ψ_j."""
-    basis = result.basis
-    functions = memo(_Functions, result.sample, basis, BASIS_SIZES[0])
+    functions = _eigenfunctions(sample, basis, 1, memo)
     return memo(_component_plane, functions, basis, tuple(component_axes(basis, axes)))
 
 
-def _component_plane(functions: _Functions, basis: Basis, axes: tuple[int, ...]) -> Plane:
+def _component_plane(functions: _Drawn, basis: Basis, axes: tuple[int, ...]) -> Plane:
     roots, names = np.sqrt(basis.eigenvalues), component_names(basis)
-    training, test, unlabelled = functions.clouds(lambda f: [roots[j] * f[:, j] for j in axes])
+    places = (functions.places(basis.values, partial(_component, roots[j], j)) for j in axes)
+    training, test, unlabelled = functions.clouds(*places)
     extent = _extent(training, test, unlabelled)
     return Plane((names[axes[0]], names[axes[1]]), training, test, unlabelled, extent)
 
 
+def _component(root: float, column: int, values: Array) -> Array:
+    return root * values[:, column]
+
+
 def component_boundary(
-    basis: Basis, predictor: Predictor, axes: tuple[int, int], bounds: Bounds
+    basis: Basis, result: Fit, axes: tuple[int, int], bounds: Bounds
 ) -> Boundary:
     """Trace the regions with every other component at its mean."""
     u, v = (np.linspace(*ends, COARSE_RESOLUTION) for ends in (bounds[:2], bounds[2:]))
     grid, (across, up) = Grid(np.zeros(2), np.eye(2), u, v), component_axes(basis, axes)
     means, roots, fields = basis.weights @ basis.values, np.sqrt(basis.eigenvalues), []
-    for classifier in predictor.classifiers:
+    for classifier in result.on_basis(basis):
         gammas = np.pad(classifier.coefficients[1:], (0, basis.size - classifier.dimension))
         field = np.full(grid.shape, classifier.coefficients[0] + gammas @ means)
         for axis, places in {up: v[:, None], across: u}.items():
             field += gammas[axis] * (places / roots[axis] - means[axis])
         fields.append(field)
-    return regions_of(grid, np.array(fields), predictor)
+    return regions_of(grid, np.array(fields), result.predictor)
 
 
 def _extent(training: Cloud, test: Cloud, unlabelled: Cloud) -> Bounds:

@@ -4,11 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kpm_engine.basis.eigenfunctions import Basis
+from kpm_engine.basis.expansion import Expansion
 from kpm_engine.basis.grid import Grid
 from kpm_engine.data.dataset import Dataset
-from kpm_engine.machine.model import Fit, Predictor
-from kpm_engine.plotting.field import Boundary, Contours, Surface, shades
+from kpm_engine.machine.model import Fit
+from kpm_engine.machine.predictor import Predictor
+from kpm_engine.plotting.field import Boundary, Contours, Surface, resolution_for, shades
 from kpm_engine.plotting.plane import Cloud, Plane, Slice, extent_of, feature_slice
 from kpm_engine.plotting.ticks import round_step
 from kpm_engine.plotting.value_colours import ValueScale
@@ -54,19 +55,25 @@ def curve_plane(data: Dataset) -> CurvePlane:
     return CurvePlane(names, *clouds, extent, flat.origin, flat.directions)
 
 
-def curve_of(result: Fit, count: int, plane: CurvePlane, bounds: Bounds, memo: Memo) -> Boundary:
-    """Draw the fit from a table of the first `count` functions, which serves many dimensions."""
-    places, functions = memo(_functions_along, result.basis, count, plane)
-    return blank(bounds, np.column_stack([places, result.predictor.scores_from(functions)]))
+def trace_function(result: Fit, plane: Slice, bounds: Bounds, memo: Memo) -> Boundary:
+    predictor = result.predictor
+    if isinstance(plane, CurvePlane):
+        places, values = memo(_functions_along, predictor.functions, plane)
+        return blank(bounds, np.column_stack([places, predictor.scores_from(values)]))
+    if result.sample.x.shape[1] > 2:
+        return blank(bounds)  # the function on a slice would say little about the points
+    grid = memo(plane.grid, bounds, resolution_for(predictor.functions.kernel))
+    surface = memo(Surface, predictor.functions, grid)
+    return memo(surface_of, surface, predictor, memo(_value_scale, result.sample))
 
 
-def _functions_along(basis: Basis, count: int, plane: CurvePlane) -> tuple[Array, Array]:
+def _functions_along(functions: Expansion, plane: CurvePlane) -> tuple[Array, Array]:
     places, points = plane.inputs()
-    return places, basis.evaluate(points, min(count, basis.size))
+    return places, functions(points)
 
 
 def surface_of(surface: Surface, predictor: Predictor, scale: ValueScale) -> Boundary:
-    field = surface.fields(predictor.classifiers)[0]
+    field = surface.fields(predictor)[0]
     lines = contours_of(surface.grid, field, scale)
     return Boundary(surface.grid.bounds, shades(2 * scale.shares(field) - 1), lines, _NO_LINE)
 
@@ -85,10 +92,6 @@ def contours_of(grid: Grid, field: Array, scale: ValueScale) -> Array:
 def blank(bounds: Bounds, line: Array = _NO_LINE) -> Boundary:
     """Make the boundary of a plane that has no colours behind its points."""
     return Boundary(bounds, np.full((2, 2), 128, np.uint8), line, _NO_LINE)
-
-
-def value_scale(data: Dataset, memo: Memo) -> ValueScale:
-    return memo(_value_scale, data)
 
 
 def _value_scale(data: Dataset) -> ValueScale:

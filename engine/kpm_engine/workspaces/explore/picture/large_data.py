@@ -36,12 +36,8 @@ def subsample(data: Dataset) -> Dataset:
             rows if count >= len(rows) else rows[np.argpartition(draws[rows], count)[:count]]
         )
     kept = np.sort(np.concatenate(picks))
-    return replace(
-        data,
-        x=data.x[kept],
-        labels=data.labels[kept],
-        x_unlabelled=data.x_unlabelled[:: max(1, len(data.x_unlabelled) // PREVIEW_POINTS)],
-    )
+    unlabelled = data.x_unlabelled[:: max(1, len(data.x_unlabelled) // PREVIEW_POINTS)]
+    return replace(data.of_rows(kept), x_unlabelled=unlabelled)
 
 
 def count_points(cloud: Cloud, classes: int, bounds: Bounds, aspect: float) -> Counts:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from kpm_engine.basis.metric import WithMetric
+from kpm_engine.machine.kpm import ProjectionFit
 from kpm_engine.machine.model import Fit
 from kpm_engine.plotting.field import Boundary
 from kpm_engine.plotting.plane import (
@@ -29,9 +30,11 @@ from kpm_engine.workspaces.explore.settings import PlaneName, View
 class PlaneKind:
     title: str
     help: str
-    draw: Callable[[Request, View, Fit], tuple[Plane, Boundary]]
-    axis_names: Callable[[Fit], tuple[str, ...]] = lambda _: ()  # that the user can choose among
-    is_offered: Callable[[Fit], bool] = lambda _: True
+    draw: Callable[[Request, View, Fit, ProjectionFit], tuple[Plane, Boundary]]
+    axis_names: Callable[[ProjectionFit], tuple[str, ...]] = (
+        lambda _: ()
+    )  # that the user can choose among
+    is_offered: Callable[[ProjectionFit], bool] = lambda _: True
 
 
 def is_wide(result: Fit) -> bool:
@@ -39,48 +42,58 @@ def is_wide(result: Fit) -> bool:
     return result.sample.x.shape[1] > 2
 
 
-def plane_name(asked: PlaneName | None, result: Fit) -> PlaneName:
+def plane_name(asked: PlaneName | None, result: ProjectionFit) -> PlaneName:
     """Name the plane on show: the one that was asked for, if it applies to this fit."""
     if asked is not None and PLANES[asked].is_offered(result):
         return asked
     return "exact" if is_wide(result) else "columns"
 
 
-def _exact(request: Request, view: View, result: Fit) -> tuple[Plane, Boundary]:
+def _exact(
+    request: Request, view: View, result: Fit, machine: ProjectionFit
+) -> tuple[Plane, Boundary]:
     cache = request.cache
     if result.sample.is_regression:
         predicted = predicted_plane(result, function_planes.predicted_clouds(result, cache))
         return predicted, blank(view.bounds or predicted.extent)
-    plane = function_planes.exact_plane(result, request.focus, view.function, cache)
+    plane = function_planes.exact_plane(result, machine.basis, request.focus, view.function, cache)
     bounds = view.bounds or plane.extent
     return plane, cache(function_planes.exact_boundary, result.predictor, request.focus, bounds)
 
 
-def _kernel(request: Request, view: View, result: Fit) -> tuple[Plane, Boundary]:
+def _kernel(
+    request: Request, view: View, result: Fit, machine: ProjectionFit
+) -> tuple[Plane, Boundary]:
     cache = request.cache
-    plane = function_planes.component_plane(result, view.axes, cache)
+    plane = function_planes.component_plane(result.sample, machine.basis, view.axes, cache)
     if result.sample.is_regression:
         return plane, blank(view.bounds or plane.extent)
-    arguments = (result.basis, result.predictor, view.axes, view.bounds or plane.extent)
-    return plane, cache(function_planes.component_boundary, *arguments)
+    bounds = view.bounds or plane.extent
+    return plane, function_planes.component_boundary(machine.basis, result, view.axes, bounds)
 
 
-def _metric(request: Request, view: View, result: Fit) -> tuple[Plane, Boundary]:
-    kernel = result.kernel
+def _metric(
+    request: Request, view: View, result: Fit, machine: ProjectionFit
+) -> tuple[Plane, Boundary]:
+    kernel = machine.kernel
     assert isinstance(kernel, WithMetric)
     return _traced(
         request, view, result, request.cache(metric_slice, request.all_points, kernel.metric)
     )
 
 
-def _columns(request: Request, view: View, result: Fit) -> tuple[Plane, Boundary]:
+def _columns(
+    request: Request, view: View, result: Fit, machine: ProjectionFit
+) -> tuple[Plane, Boundary]:
     if result.sample.is_regression and result.sample.x.shape[1] == 1:
         return _traced(request, view, result, request.cache(curve_plane, request.all_points))
     plane = request.cache(feature_slice, request.all_points, view.axes)
     return _traced(request, view, result, plane)
 
 
-def _linear(request: Request, view: View, result: Fit) -> tuple[Plane, Boundary]:
+def _linear(
+    request: Request, view: View, result: Fit, machine: ProjectionFit
+) -> tuple[Plane, Boundary]:
     plane = request.cache(component_slice, request.all_points, view.axes)
     return _traced(request, view, result, plane)
 
@@ -112,7 +125,7 @@ PLANES: dict[PlaneName, PlaneKind] = {
         "Metric",
         "The two directions that the learned metric stretches most",
         _metric,
-        is_offered=lambda result: is_wide(result) and result.has_metric,
+        is_offered=lambda result: is_wide(result) and result.kernel.has_metric,
     ),
     "linear": PlaneKind(
         "Linear",

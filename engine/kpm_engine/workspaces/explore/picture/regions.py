@@ -1,50 +1,30 @@
 """Trace a fit over a plane: its boundary, or with many classes the region that each one wins."""
 
-import math
-
 import numpy as np
 
 from kpm_engine.basis.grid import Grid
-from kpm_engine.machine.model import Fit, Predictor, break_ties
-from kpm_engine.machine.spec import BASIS_SIZES
+from kpm_engine.machine.model import Fit
+from kpm_engine.machine.predictor import Predictor, break_ties
 from kpm_engine.plotting.field import Boundary, Contours, Surface, boundary_of, resolution_for
 from kpm_engine.plotting.plane import Cloud, Slice
 from kpm_engine.runtime.arrays import Array, Bounds, Indices
 from kpm_engine.runtime.cache import Memo
 from kpm_engine.runtime.task import checkpoint
-from kpm_engine.workspaces.explore.picture.function_slices import (
-    CurvePlane,
-    blank,
-    curve_of,
-    surface_of,
-    value_scale,
-)
+from kpm_engine.workspaces.explore.picture.function_slices import trace_function
 
 HATCHING_CELLS = 110
 HATCHING_STEP = 4  # cells between lines
 
 
 def trace(result: Fit, plane: Slice, bounds: Bounds, memo: Memo) -> Boundary:
-    if isinstance(plane, CurvePlane):
-        return curve_of(result, tabulated_count(result.predictor), plane, bounds, memo)
-    if result.sample.is_regression and result.sample.x.shape[1] > 2:
-        return blank(bounds)  # the function on a slice would say little about the points
-    grid = memo(plane.grid, bounds, resolution_for(result.basis.kernel))
-    # A vote is traced once, and a table of its hundreds of functions would take tens of megabytes.
-    count = 0 if result.choices[0].vote else tabulated_count(result.predictor)
-    surface = memo(Surface, result.basis, count, grid)
-    if result.sample.is_regression:
-        return memo(surface_of, surface, result.predictor, value_scale(result.sample, memo))
-    return memo(_over_surface, surface, result.predictor)
-
-
-def tabulated_count(predictor: Predictor) -> int:
-    """Round the number of functions in use up, so that one table of them serves many dimensions."""
-    return BASIS_SIZES[0] * math.ceil(predictor.expansion.shape[1] / BASIS_SIZES[0])
+    if not result.sample.class_names:
+        return trace_function(result, plane, bounds, memo)
+    grid = memo(plane.grid, bounds, resolution_for(result.predictor.functions.kernel))
+    return memo(_over_surface, memo(Surface, result.predictor.functions, grid), result.predictor)
 
 
 def _over_surface(surface: Surface, predictor: Predictor) -> Boundary:
-    return regions_of(surface.grid, surface.fields(predictor.classifiers), predictor)
+    return regions_of(surface.grid, surface.fields(predictor), predictor)
 
 
 def regions_of(grid: Grid, fields: Array, predictor: Predictor) -> Boundary:

@@ -10,7 +10,8 @@ from kpm_engine.data.dataset import Dataset
 from kpm_engine.data.own_rows import in_own_columns
 from kpm_engine.data.sources.data_file import DataFile
 from kpm_engine.data.sources.sources import Bundled, Source
-from kpm_engine.machine.model import Predictor
+from kpm_engine.machine.calibration import Calibration, Interval
+from kpm_engine.machine.predictor import Predictor
 from kpm_engine.plotting.marks import (
     Area,
     Axis,
@@ -24,7 +25,6 @@ from kpm_engine.plotting.marks import (
     Text,
 )
 from kpm_engine.plotting.palette import Ink
-from kpm_engine.results.calibration import Calibration, Interval
 from kpm_engine.results.importance import column_importances, probe_rows
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.task import checkpoint
@@ -220,7 +220,7 @@ STUDY = Study(
     name="columns",
     title="Columns",
     help="Which columns the model relies on, and how",
-    part=COLUMNS,
+    parts=(COLUMNS,),
     is_quick=True,
     is_offered=lambda _, snapshot: snapshot is not None and snapshot.lists_rows,
     panels=(

@@ -8,7 +8,7 @@ from kpm_engine.plotting.marks import Axis, Cells, Plot, Text
 from kpm_engine.plotting.palette import Ink
 from kpm_engine.runtime.arrays import Indices
 from kpm_engine.workspaces.explore.choosing.dimension_axis import WAITING
-from kpm_engine.workspaces.explore.measures.held_out import TEST_CONFUSION
+from kpm_engine.workspaces.explore.measures.held_out import TEST
 from kpm_engine.workspaces.explore.measures.row_scores import best_scores, fitted_scores
 from kpm_engine.workspaces.explore.measures.validated import VALIDATION, is_validated
 from kpm_engine.workspaces.explore.picture.classes import shown_name
@@ -38,19 +38,21 @@ def training_plot(snapshot: Snapshot) -> Plot:
 
 
 def test_plot(snapshot: Snapshot) -> Plot:
-    confusion, names = snapshot.get(TEST_CONFUSION), snapshot.sample.class_names
+    found, names = snapshot.get(TEST), snapshot.sample.class_names
+    confusion = found.confusion if found else None
     if confusion is None or len(confusion.counts) != len(names):
         message = WAITING if len(snapshot.data.x_test) else "There are no test points."
         return Plot(Axis(0, 1), Axis(0, 1), message=message)
-    return _matrix(confusion, names, snapshot.opacity(TEST_CONFUSION))
+    return _matrix(confusion, names, snapshot.opacity(TEST))
 
 
 def validated_plot(snapshot: Snapshot) -> Plot:
     found, names = snapshot.get(VALIDATION), snapshot.sample.class_names
-    if found is None or found.confusion is None or len(found.confusion.counts) != len(names):
+    confusion = found.assessment.confusion if found else None
+    if confusion is None or len(confusion.counts) != len(names):
         message = WAITING if VALIDATION in snapshot.pending else "These data are not validated."
         return Plot(Axis(0, 1), Axis(0, 1), message=message)
-    return _matrix(found.confusion, names, snapshot.opacity(VALIDATION))
+    return _matrix(confusion, names, snapshot.opacity(VALIDATION))
 
 
 def _matrix(confusion: Confusion, classes: tuple[str, ...], opacity: float) -> Plot:
@@ -96,7 +98,7 @@ STUDY = Study(
     name="errors",
     title="Errors",
     help="Which classes are taken for which, and at what threshold; or a regression's residuals",
-    part=roc.RANKING,
+    parts=(roc.RANKING,),
     panels=(
         *map(
             for_classes,

@@ -1,4 +1,4 @@
-"""What the other rules would choose: all of them in a tab, and the slope heuristic on a table."""
+"""What each of the other rules would choose."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kpm_engine.machine.model import Fit
-from kpm_engine.machine.selection.rules import RULES
+from kpm_engine.machine.settings import WAYS
 from kpm_engine.plotting.marks import Axis, Line, Plot, Points, Stroke, Symbol, Text, VerticalLine
 from kpm_engine.plotting.palette import Ink
 from kpm_engine.plotting.risk_marks import CURRENT
@@ -19,7 +19,6 @@ from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Part, Snapshot, Study
 
 VERDICTS = (Symbol(Ink.TEXT, 8), Symbol(Ink.DOUBT, 10, "triangle"))
-SLOPE_POINT = Symbol(Ink.TEXT, 13, "diamond", is_hollow=True)
 
 
 @dataclass(frozen=True)
@@ -38,31 +37,26 @@ def _fit_by(request: Request, name: str) -> Fit:
 def _verdicts(request: Request, snapshot: Snapshot) -> Iterator[dict[str, Verdict]]:
     verdicts: dict[str, Verdict] = {}
     yield {}
-    for done, name in enumerate(RULES):
-        with part_of("Trying every rule", done, len(RULES)):
+    for done, name in enumerate(WAYS):
+        with part_of("Trying every rule", done, len(WAYS)):
             result = _fit_by(request, name)
-            is_doubted = any(d.is_doubt for choice in result.choices for d in choice.diagnostics)
-            dimension = result.choices[request.focus].dimension
+            is_doubted = any(
+                one.is_doubt for one in result.diagnostics if one not in result.sample.diagnostics
+            )
+            dimension = result.dimensions[request.focus]
             verdicts[name] = Verdict(dimension, is_doubted, error_on_test_rows(request, result))
         yield dict(verdicts)
-    for done, name in enumerate(RULES if is_validated(snapshot) else ()):
-        with part_of("Validating every rule", done, len(RULES)):
+    for done, name in enumerate(WAYS if is_validated(snapshot) else ()):
+        with part_of("Validating every rule", done, len(WAYS)):
             model = request.settings.choosing(select=name).model
             found = validation_of(request, model, _fit_by(request, name))
-        verdicts[name] = replace(verdicts[name], validated_error=found.error if found else None)
+        verdicts[name] = replace(
+            verdicts[name], validated_error=found.assessment.error if found else None
+        )
         yield dict(verdicts)
-
-
-def _slope_choice(request: Request, snapshot: Snapshot) -> Iterator[int]:
-    """Find the slope heuristic's D, to mark it on a table that is under the automatic rule."""
-    if snapshot.sample.is_table and request.settings.model.rule_name == "auto":
-        with part_of("Measuring the slope", 0, 1):
-            dimension = _fit_by(request, "slope").choices[request.focus].dimension
-        yield dimension
 
 
 VERDICTS_BY_RULE = Part(_verdicts)
-SLOPE_CHOICE = Part(_slope_choice)
 
 
 def rules_plot(snapshot: Snapshot) -> Plot:
@@ -72,12 +66,12 @@ def rules_plot(snapshot: Snapshot) -> Plot:
     right = max([axis.high, *(1.04 * verdict.dimension for verdict in verdicts.values())])
     plot = Plot(
         Axis(0, right, "dimension D", is_whole=True, in_drag="grows"),
-        Axis.lanes([rule.title.replace("Cross-validation", "CV") for rule in RULES.values()]),
+        Axis.lanes([rule.title.replace("Cross-validation", "CV") for rule in WAYS.values()]),
         note="▲ in doubt",
         hint="click a rule to use it",
     )
     plot.marks["current"] = VerticalLine(snapshot.dimension, CURRENT)
-    for lane, name in enumerate(RULES):
+    for lane, name in enumerate(WAYS):
         if (verdict := verdicts.get(name)) is None:
             plot.marks[f"{name} text"] = Text(0, "…", Ink.MUTED, y=lane)
             continue
@@ -86,9 +80,9 @@ def rules_plot(snapshot: Snapshot) -> Plot:
         plot.marks[name] = Points([x], [lane], (VERDICTS[verdict.is_doubted],), opacity=opacity)
         text = f"D = {x}"
         if snapshot.show.test_error and verdict.test_error is not None:
-            text += f", test {snapshot.error_text(verdict.test_error)}"
+            text += f", test {snapshot.sample.task.text(verdict.test_error)}"
         if verdict.validated_error is not None:
-            text += f", validated {snapshot.error_text(verdict.validated_error)}"
+            text += f", validated {snapshot.sample.task.text(verdict.validated_error)}"
         ink = Ink.ACCENT if is_used else Ink.TEXT
         plot.marks[f"{name} text"] = Text(x, text, ink, opacity, lane)
     return plot
@@ -96,7 +90,7 @@ def rules_plot(snapshot: Snapshot) -> Plot:
 
 def mark_other_rules(plot: Plot, snapshot: Snapshot) -> None:
     """Put the other rules' choices on the risk curve."""
-    risk, slope = snapshot.risk, snapshot.get(SLOPE_CHOICE)
+    risk = snapshot.risk
     if snapshot.settings.view.study == STUDY.name:
         known = (snapshot.get(VERDICTS_BY_RULE) or {}).values()
         verdicts = [verdict for verdict in known if verdict.dimension <= len(risk)]
@@ -104,21 +98,17 @@ def mark_other_rules(plot: Plot, snapshot: Snapshot) -> None:
         kinds = np.array([verdict.is_doubted for verdict in verdicts], dtype=np.intp)
         opacity = snapshot.opacity(VERDICTS_BY_RULE)
         plot.marks["rules"] = Points(chosen, risk[chosen - 1], VERDICTS, kinds, opacity)
-    if slope is not None and snapshot.show.choice and len(risk):
-        height, opacity = risk[min(slope, len(risk)) - 1], snapshot.opacity(SLOPE_CHOICE)
-        plot.marks["slope choice"] = Points([slope], [height], (SLOPE_POINT,), opacity=opacity)
-        plot.note = f"{plot.note}    ◇ slope: D = {slope}".strip()
 
 
 def _use_rule(settings: Settings, _plot: Plot, _x: float, lane: float) -> Settings:
-    return settings.choosing(select=list(RULES)[min(max(round(lane), 0), len(RULES) - 1)])
+    return settings.choosing(select=list(WAYS)[min(max(round(lane), 0), len(WAYS) - 1)])
 
 
 STUDY = Study(
     name="rules",
     title="Every rule",
     help="What each rule chooses on this curve",
-    part=VERDICTS_BY_RULE,
+    parts=(VERDICTS_BY_RULE,),
     panels=(
         ExplorePanel(
             name="rules",

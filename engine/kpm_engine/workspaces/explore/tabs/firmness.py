@@ -8,9 +8,8 @@ import numpy as np
 from msgspec import structs
 
 from kpm_engine.data.dataset import Dataset
-from kpm_engine.machine.kpm import fit
+from kpm_engine.machine.fitting import fit
 from kpm_engine.machine.selection.diagnostics import MAX_CURVE_LENGTH, diagnose_other_choices
-from kpm_engine.machine.selection.folds import FOLDS, held_rows
 from kpm_engine.machine.spec import Spec, basis_size_for
 from kpm_engine.plotting.marks import Axis, Bars, Line, Plot, Points, Stroke, Text, VerticalLine
 from kpm_engine.plotting.palette import Ink
@@ -42,24 +41,22 @@ class _Resamples:
 
     def __init__(self, data: Dataset, spec: Spec, seed: int) -> None:
         self._data, self._spec = data, spec
-        strata, copies = data.strata, data.copy_groups
-        self.held = [m for k in range(ROUNDS) for m in held_rows(strata, FOLDS, seed + k, copies)]
+        self.kept = [kept for k in range(ROUNDS) for kept, _ in data.folds(seed + k)]
         self.dimensions: list[int] = []
         self._shared = Cache(capacity=0)  # keeps only what the last resample used
 
     def add_one(self) -> None:
-        data, kept = self._data, ~self.held[len(self.dimensions)]
-        sample = replace(data, x=data.x[kept], labels=data.labels[kept])
+        sample = self._data.of_rows(self.kept[len(self.dimensions)])
         spec = replace(self._spec, basis_size=min(self._spec.basis_size, len(sample.x)))
-        self.dimensions.append(fit(sample, spec, self._shared).choices[0].dimension)
-        is_last = len(self.dimensions) == len(self.held)
+        self.dimensions.append(fit(sample, spec, self._shared).dimensions[0])
+        is_last = len(self.dimensions) == len(self.kept)
         self._shared = Cache(capacity=0) if is_last else self._shared
         self._shared.trim()
 
 
 def _measure(request: Request, snapshot: Snapshot) -> Iterator[Firmness]:
-    model, data, n = snapshot.model.by_rule(), request.data, len(request.data.x)
-    own = request.fit(request.spec(model))
+    model, data, n = snapshot.machine_model.by_rule(), request.data, len(request.data.x)
+    own = request.project(request.spec(model))
     present = min(own.spec.selector.max_dim, own.basis.size)
     farthest = max(present, min(2 * present, MAX_CURVE_LENGTH, n // 2))
     size = max(own.spec.basis_size, basis_size_for(farthest, n))
@@ -67,7 +64,7 @@ def _measure(request: Request, snapshot: Snapshot) -> Iterator[Firmness]:
     def cut_at(cut: int) -> Spec:
         return replace(request.spec(structs.replace(model, max_dim=cut)), basis_size=size)
 
-    farthest = min(farthest, request.fit(cut_at(1), data).basis.size)
+    farthest = min(farthest, request.project(cut_at(1), data).basis.size)
     stride = -(-farthest // MAX_CUTS)
     cuts = sorted({*range(stride, farthest, stride), present, farthest})
     seed = (data.seed if model.seed is None else model.seed) or 0
@@ -81,11 +78,11 @@ def _measure(request: Request, snapshot: Snapshot) -> Iterator[Firmness]:
 
     yield so_far()
     # Side by side, so that neither plot waits for the other.
-    for index in range(total := max(len(cuts), len(draws.held))):
+    for index in range(total := max(len(cuts), len(draws.kept))):
         with part_of("Testing the choice", index, total):
             if index < len(cuts):
                 by_cut.append(request.slowly(_Cut(data, cut_at(cuts[index])).choose, request.cache))
-            if len(draws.dimensions) <= index < len(draws.held):
+            if len(draws.dimensions) <= index < len(draws.kept):
                 announce_slow_work()
                 draws.add_one()
         yield so_far()
@@ -97,7 +94,7 @@ class _Cut:
     spec: Spec
 
     def choose(self, cache: Cache) -> int:
-        return fit(self.data, self.spec, cache).choices[0].dimension
+        return fit(self.data, self.spec, cache).dimensions[0]
 
 
 FIRMNESS = Part(_measure)
@@ -107,7 +104,7 @@ def diagnose_firmness(snapshot: Snapshot) -> tuple[Diagnostic, ...]:
     """Warn if this study, once finished, shows that the largest D decides the rule's choice."""
     found = snapshot.current(FIRMNESS)
     is_open = snapshot.settings.view.study == STUDY.name and snapshot.filling is not FIRMNESS
-    if found is None or not is_open or snapshot.is_average:
+    if found is None or not is_open or not snapshot.shows_machine:
         return ()
     if snapshot.settings.model.is_set_by_hand:
         return ()
@@ -154,7 +151,7 @@ STUDY = Study(
     name="firmness",
     title="How firm",
     help="Whether the rule keeps its D under another largest D or sample",
-    part=FIRMNESS,
+    parts=(FIRMNESS,),
     panels=(
         ExplorePanel(
             name="by-largest",

@@ -52,7 +52,7 @@ class Gram:
 
 
 def _compute(request: Request, snapshot: Snapshot) -> Iterator[Gram]:
-    sample, basis, kernel = snapshot.sample, snapshot.fit.basis, snapshot.fit.kernel
+    sample, basis, kernel = snapshot.sample, snapshot.machine.basis, snapshot.machine.kernel
     rows, count = request.slowly(_sorted_rows, sample), snapshot.dimension
     functions = basis.values[rows, :count]
     rebuilt = (functions * basis.eigenvalues[:count]) @ functions.T
@@ -148,7 +148,7 @@ STUDY = Study(
     name="matrix",
     title="Matrix",
     help="The kernel's value for every pair of training points",
-    part=GRAM,
+    parts=(GRAM,),
     is_quick=True,
     panels=(
         ExplorePanel(

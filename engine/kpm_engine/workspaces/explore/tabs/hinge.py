@@ -16,7 +16,7 @@ ROUNDING = 1e-6  # some points lie exactly on the margin
 def margins(snapshot: Snapshot) -> Array:
     """Return y·f(x) for each training point, with the class in focus against the rest."""
     signs = np.where(snapshot.sample.labels == snapshot.focus_class, 1, -1)
-    return signs * snapshot.classifier.scores(snapshot.fit.basis.values)
+    return signs * snapshot.fit.predictor.classifiers[snapshot.focus].scores(snapshot.fit.values)
 
 
 def hinge_plot(snapshot: Snapshot) -> Plot:

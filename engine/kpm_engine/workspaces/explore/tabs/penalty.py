@@ -1,13 +1,11 @@
-"""The first tab: the D that each penalty chooses or the weights of a vote, and the eigenvalues."""
+"""The first tab: the D that each penalty chooses, and the eigenvalues."""
 
 import math
 
 import numpy as np
 
-from kpm_engine.machine.selection.selector import Vote
 from kpm_engine.machine.selection.staircase import dimensions, staircase
 from kpm_engine.plotting.marks import (
-    STALE,
     Axis,
     Bars,
     Line,
@@ -30,7 +28,7 @@ from kpm_engine.workspaces.explore.choosing.dimension_axis import (
     shown_penalty,
     shown_stretch,
 )
-from kpm_engine.workspaces.explore.lower.eigenfunctions import TRUE_FUNCTIONS
+from kpm_engine.workspaces.explore.lower.eigenfunctions import TRUE_FUNCTIONS, weights_in_model
 from kpm_engine.workspaces.explore.snapshot import DECISION, Decision, ExplorePanel, Snapshot, Study
 
 
@@ -38,7 +36,7 @@ def staircase_plot(snapshot: Snapshot) -> Plot:
     decision = shown_decision(snapshot)
     steps = staircase(_chosen_from(decision)) if decision else None
     jump = steps.longest_jump() if steps else None
-    unit = snapshot.fit.problems[0].measure.scale
+    unit = snapshot.machine.problems[0].measure.scale
     least = 10.0 ** math.floor(math.log10(min(jump.slope / 2 if jump else unit, 1e-4 * unit)))
     plot = Plot(
         Axis(least, 1.5 * unit, "penalty λ", is_log=True, in_drag="holds"),
@@ -74,21 +72,12 @@ def staircase_plot(snapshot: Snapshot) -> Plot:
 
 
 def weight_plot(snapshot: Snapshot) -> Plot:
-    vote = _shown_vote(snapshot)
-    if vote is None:
-        return Plot(Axis(0, 1), Axis(0, 1), message="Only the automatic rule has weights.")
-    opacity, top = snapshot.opacity(DECISION), 100 * vote.weights.max()
-    is_in_use = snapshot.is_average or DECISION in snapshot.pending
-    opacity = opacity if is_in_use else STALE
+    shares = 100 * weights_in_model(snapshot)[: snapshot.last_dimension] ** 2
+    top = 10 * math.ceil(shares.max(initial=1) / 9)
     plot = Plot(
-        Axis(0.75, 1.35 * vote.dimensions[-1], "dimension D", is_log=True, in_drag="holds"),
-        Axis(0, 10 * math.ceil(top / 9), "weight (%)", in_drag="grows"),
-        headline=None if is_in_use else Text(1, "the rule's, not in use", Ink.MUTED),
+        dimension_axis(snapshot, "index j"), Axis(0, top, "share of Σγ² (%)", in_drag="grows")
     )
-    plot.marks["weights"] = Bars(
-        vote.dimensions, 100 * vote.weights, 0.07, Ink.ACCENT_SOFT, opacity
-    )
-    plot.marks["current"] = VerticalLine(snapshot.dimension, CURRENT)
+    plot.marks["weights"] = Bars(dimensions(shares), shares, 0.7, Ink.ACCENT_SOFT)
     return plot
 
 
@@ -107,7 +96,7 @@ def eigenvalue_plot(snapshot: Snapshot) -> Plot:
         legend_side="left" if falls_late else "right",
         is_legend_low=falls_late,
     )
-    if (error := snapshot.fit.basis.eigenvalue_error(snapshot.dimension)) is not None:
+    if (error := snapshot.machine.basis.eigenvalue_error(snapshot.dimension)) is not None:
         text = f"approximate: ±{max(error, 1e-4):.2%}"
         plot.headline = Text(0, text, Ink.MUTED)
     elif snapshot.is_preview:
@@ -131,14 +120,6 @@ def _chosen_from(decision: Decision) -> Array:
     return choice.risk if choice and len(choice.risk) else np.ones(1)
 
 
-def _shown_vote(snapshot: Snapshot) -> Vote | None:
-    """Return the rule's vote, unless a penalty has taken its place."""
-    decision = snapshot.get(DECISION)
-    if decision is None or decision.rule_choice is None or shown_penalty(decision) is not None:
-        return None
-    return decision.rule_choice.vote
-
-
 STUDY = Study(
     name="penalty",
     title="Penalty",
@@ -151,16 +132,15 @@ STUDY = Study(
             "tallest step. Drag to set λ yourself",
             plot=staircase_plot,
             page="penalty",
-            is_shown=lambda snapshot: _shown_vote(snapshot) is None,
             drag=lambda settings, _plot, x, _y: settings.choosing(penalty=rounded(x)),
         ),
         ExplorePanel(
             name="weights",
-            title="Weights along D",
-            help="Each dimension's share of the automatic rule's vote",
+            title="Weights of the eigenfunctions",
+            help="How much each eigenfunction counts in the model on show",
             plot=weight_plot,
             page="penalty",
-            is_shown=lambda snapshot: _shown_vote(snapshot) is not None,
+            is_shown=lambda _: False,
         ),
         ExplorePanel(
             name="eigenvalues",

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from kpm_engine.machine.calibration import COVERAGE, Interval
 from kpm_engine.plotting.marks import Area, Axis, Line, Plot, Points, Stroke, Symbol, Text
 from kpm_engine.plotting.palette import Ink
 from kpm_engine.plotting.plane import MAX_OTHERS_DRAWN, shuffled
-from kpm_engine.results.calibration import COVERAGE, Interval
 from kpm_engine.workspaces.explore.lower.rows import missing_message
 from kpm_engine.workspaces.explore.measures.row_scores import best_scores, scores_part
 from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Snapshot, for_numbers

@@ -11,7 +11,7 @@ from kpm_engine.plotting.risk_marks import CURRENT_POINT
 from kpm_engine.results.thresholds import leads
 from kpm_engine.runtime.arrays import Array, Mask
 from kpm_engine.workspaces.explore.choosing.dimension_axis import WAITING
-from kpm_engine.workspaces.explore.measures.row_scores import best_scores
+from kpm_engine.workspaces.explore.measures.row_scores import VALIDATED_SCORES, best_scores
 from kpm_engine.workspaces.explore.measures.validated import VALIDATION
 from kpm_engine.workspaces.explore.picture.classes import shown_name
 from kpm_engine.workspaces.explore.request import Request
@@ -38,6 +38,7 @@ class Ranking:
     """How well the held-out scores tell one class from the rest."""
 
     name: str
+    threshold_name: str  # the class under which its threshold is kept
     roc: Curve
     precision: Curve
     base_rate: float
@@ -47,8 +48,8 @@ class Ranking:
 
 
 def _rank(request: Request, snapshot: Snapshot) -> Iterator[Ranking]:
-    scores, code = best_scores(snapshot), snapshot.focus_class
-    if scores is None or snapshot.error_panel == "confusion" or snapshot.sample.is_regression:
+    scores, code = best_scores(snapshot), snapshot.event_class
+    if scores is None or snapshot.error_panel == "confusion" or not snapshot.sample.class_names:
         return
     labels, held = scores.labels[scores.is_held], scores.scores[scores.is_held]
     if (validation := snapshot.current(VALIDATION)) is not None:  # which has hidden labels too
@@ -57,9 +58,12 @@ def _rank(request: Request, snapshot: Snapshot) -> Iterator[Ranking]:
     is_own, is_given = labels == code, predictor.predictions(held) == code
     if is_own.all() or not is_own.any():
         return
+    # Of two classes, a low score speaks for the first, and the threshold is kept under the second.
+    sign, names = -1 if held.ndim == 1 and not code else 1, snapshot.sample.class_names
     yield Ranking(
-        snapshot.sample.class_names[code],
-        *request.slowly(_curves, is_own, leads(held, predictor.thresholds, code)),
+        names[code],
+        names[snapshot.focus_class],
+        *request.slowly(_curves, is_own, leads(held, predictor.thresholds, code), sign),
         float(is_own.mean()),
         float(is_given[is_own].mean()),
         float(is_given[~is_own].mean()),
@@ -67,15 +71,16 @@ def _rank(request: Request, snapshot: Snapshot) -> Iterator[Ranking]:
     )
 
 
-def _curves(is_own: Mask, scores: Array) -> tuple[Curve, Curve]:
+def _curves(is_own: Mask, scores: Array, sign: int) -> tuple[Curve, Curve]:
     from sklearn import metrics
 
+    scores = sign * scores
     false_alarms, recall, levels = metrics.roc_curve(is_own, scores, drop_intermediate=False)
     precision = metrics.precision_recall_curve(is_own, scores)[0][::-1]
     # Halfway between neighbouring scores, a threshold gives the same point after rounding.
     levels = np.concatenate([[levels[1] + 0.1], levels[1:], [levels[-1] - 0.1]])
     kept = np.unique(np.linspace(0, len(recall) - 1, MAX_VERTICES).round().astype(np.intp))
-    thresholds = ((levels[:-1] + levels[1:]) / 2)[kept]
+    thresholds = sign * ((levels[:-1] + levels[1:]) / 2)[kept]
     areas = metrics.auc(false_alarms, recall), metrics.average_precision_score(is_own, scores)
     return (
         Curve(false_alarms[kept], recall[kept], thresholds, float(areas[0])),
@@ -83,7 +88,7 @@ def _curves(is_own: Mask, scores: Array) -> tuple[Curve, Curve]:
     )
 
 
-RANKING = Part(_rank)
+RANKING = Part(_rank, needs=(VALIDATED_SCORES,))
 
 
 def roc_plot(snapshot: Snapshot) -> Plot:
@@ -91,7 +96,7 @@ def roc_plot(snapshot: Snapshot) -> Plot:
         return _without_curve(snapshot)
     plot = Plot(Axis(*ENDS, "false positive rate"), Axis(*ENDS, "recall"))
     plot.marks["chance"] = Line([0, 1], [0, 1], CHANCE)
-    _add_curve(plot, snapshot, found.roc, (found.false_alarms, found.recall), "AUC", found.name)
+    _add_curve(plot, snapshot, found.roc, (found.false_alarms, found.recall), "AUC", found)
     return plot
 
 
@@ -101,7 +106,7 @@ def precision_plot(snapshot: Snapshot) -> Plot:
     plot = Plot(Axis(*ENDS, "recall"), Axis(*ENDS, "precision"))
     plot.marks["chance"] = Line([0, 1], [found.base_rate] * 2, CHANCE)
     now = (found.recall, found.precision_now)
-    _add_curve(plot, snapshot, found.precision, now, "mean precision", found.name)
+    _add_curve(plot, snapshot, found.precision, now, "mean precision", found)
     return plot
 
 
@@ -117,12 +122,19 @@ def _without_curve(snapshot: Snapshot) -> Plot:
 
 
 def _add_curve(
-    plot: Plot, snapshot: Snapshot, curve: Curve, now: tuple[float, float], area: str, name: str
+    plot: Plot,
+    snapshot: Snapshot,
+    curve: Curve,
+    now: tuple[float, float],
+    area: str,
+    found: Ranking,
 ) -> None:
-    opacity, plot.keys = snapshot.opacity(RANKING), (name,)
+    opacity, plot.keys = snapshot.opacity(RANKING), (found.threshold_name,)
     plot.marks["curve"] = Line(curve.x, curve.y, CURVE, opacity=opacity, values=curve.thresholds)
     plot.marks["threshold"] = Points([now[0]], [now[1]], (CURRENT_POINT,), opacity=opacity)
-    plot.headline = Text(0.5, f"{area} {curve.area:.3f}, for {shown_name(name)}", Ink.TEXT, opacity)
+    plot.headline = Text(
+        0.5, f"{area} {curve.area:.3f}, for {shown_name(found.name)}", Ink.TEXT, opacity
+    )
 
 
 def _drag_threshold(settings: Settings, plot: Plot, x: float, y: float) -> Settings:

@@ -8,7 +8,8 @@ import numpy as np
 from msgspec import structs
 
 from kpm_engine.data.dataset import Dataset
-from kpm_engine.machine.kpm import fit
+from kpm_engine.machine.curves import curves_of
+from kpm_engine.machine.fitting import fit
 from kpm_engine.machine.selection.selector import DEFAULT_MAX_DIM
 from kpm_engine.machine.selection.staircase import penalised_risk
 from kpm_engine.machine.spec import Spec
@@ -44,7 +45,7 @@ def _map_widths(request: Request, snapshot: Snapshot) -> Iterator[WidthMap]:
     largest = min(model.max_dim or DEFAULT_MAX_DIM, len(data.x))
     has_width = model.make_kernel().width is not None
     widths = snapshot.default_sigma * 2**OCTAVES if has_width else np.empty(0)
-    usual = snapshot.fit.problems[0].measure.usual_penalty(snapshot.risk)
+    usual = snapshot.machine.problems[0].measure.usual_penalty(snapshot.risk)
     penalty = usual if model.penalty is None else model.penalty
     values = np.full((len(widths), largest), np.nan)
     yield WidthMap(widths, values.copy())
@@ -57,7 +58,7 @@ def _map_widths(request: Request, snapshot: Snapshot) -> Iterator[WidthMap]:
 
 
 def _risk(data: Dataset, spec: Spec) -> Array:
-    return fit(data, spec).choices[0].risk
+    return curves_of(fit(data, spec)).risks[0]
 
 
 WIDTH_MAP = Part(_map_widths)
@@ -86,7 +87,7 @@ def width_plot(snapshot: Snapshot) -> Plot:
         shades_key = [(Symbol(Ink.ACCENT, 10), "low"), (Symbol(Ink.ACCENT_SOFT, 10), "high")]
         plot.legend, plot.legend_side = [*shades_key, (LEAST, "least"), (NOW, "now")], "margin"
         plot.note = f"○ σ = {widths[row]:.2g}, D = {column + 1}"
-    plot.marks["current"] = Points([snapshot.dimension], [snapshot.fit.spec.sigma], (NOW,))
+    plot.marks["current"] = Points([snapshot.dimension], [snapshot.machine.spec.sigma], (NOW,))
     return plot
 
 
@@ -98,7 +99,7 @@ STUDY = Study(
     name="width",
     title="Width",
     help="The penalised risk at every width and dimension",
-    part=WIDTH_MAP,
+    parts=(WIDTH_MAP,),
     panels=(
         ExplorePanel(
             name="width",

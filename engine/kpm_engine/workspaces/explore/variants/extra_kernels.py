@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from msgspec import structs
+
 from kpm_engine.data.sources.sources import find_source
 from kpm_engine.machine.selection.by_hand import FixedDimension
 from kpm_engine.machine.selection.selector import DEFAULT_MAX_DIM
@@ -48,11 +50,14 @@ def _compare(request: Request, snapshot: Snapshot) -> Iterator[EachKernel]:
 
 def _curve(request: Request, snapshot: Snapshot, model: ModelSettings) -> Array:
     """Solve one kernel's risk curve, as far as the choice read or else to the usual largest D."""
-    read = len(snapshot.fit.choices[snapshot.focus].risk)
+    read = len(snapshot.machine.choices[snapshot.focus].risk)
     count = max(read, min(snapshot.last_dimension, model.max_dim or DEFAULT_MAX_DIM))
-    spec = replace(request.spec(model), basis_size=snapshot.fit.spec.basis_size, tunings=())
+    spec = request.spec(structs.replace(model, dim=1))
+    spec = replace(spec, basis_size=snapshot.machine.spec.basis_size, tunings=())
     return (
-        request.fit(replace(spec, selector=FixedDimension(1, count)), request.data).choices[0].risk
+        request.project(replace(spec, selector=FixedDimension(1, count)), request.data)
+        .choices[0]
+        .risk
     )
 
 
@@ -69,7 +74,7 @@ def _remark(snapshot: Snapshot, found: EachKernel) -> str:
         return f"The kernel chosen with it is {found.chosen}."
     if (error := shown_error(snapshot)) is None or not found.errors:
         return ""
-    text = snapshot.error_text
+    text = snapshot.sample.task.text
     alone = ", ".join(f"{text(error)} for {name}" for name, error in found.errors.items())
     return f"Joined, the test error is {text(error)}; alone, {alone}."
 
@@ -84,7 +89,7 @@ def _mark_risk(plot: Plot, snapshot: Snapshot, found: EachKernel) -> None:
             others[f"risk, {label}"] = line
     if isinstance(own, Line) and own.label:
         plot.marks["risk"] = replace(own, label=found.chosen or "joined")
-    bands = {name: plot.marks[name] for name in ("band", "weights") if name in plot.marks}
+    bands = {name: plot.marks[name] for name in ("band",) if name in plot.marks}
     plot.marks = bands | others | plot.marks
 
 

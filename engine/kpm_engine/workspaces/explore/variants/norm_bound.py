@@ -16,7 +16,7 @@ from kpm_engine.machine.spec import KernelPCA
 from kpm_engine.machine.variants.norm_bound import ON_THE_BOUND, NormPath, rkhs_norm
 from kpm_engine.plotting.marks import Axis, Cells, Line, Plot, Points, Stroke, Symbol, Text
 from kpm_engine.plotting.palette import VALLEY_RAMP, Ink
-from kpm_engine.results.benchmark.svm_baseline import MAX_POINTS
+from kpm_engine.results.baselines import MAX_POINTS
 from kpm_engine.runtime.arrays import Array, Indices, row_blocks
 from kpm_engine.runtime.task import part_of
 from kpm_engine.workspaces.explore.choosing.dimension_axis import LEAST, NOW, WAITING, rounded
@@ -49,12 +49,12 @@ class BoundMap:
 
 
 def _map_bounds(request: Request, snapshot: Snapshot) -> Iterator[BoundMap]:
-    if snapshot.size > MAX_POINTS or snapshot.sample.is_regression:
+    if snapshot.size > MAX_POINTS or not snapshot.sample.class_names:
         return
-    data, spec = request.data, snapshot.fit.spec
+    data, spec = request.data, snapshot.machine.spec
     size, loss = min(len(data.x), MAX_DIMENSIONS), HingeLoss(spec.loss.balanced)
     unbounded = replace(spec, basis_size=size, loss=loss, selector=FixedDimension(1, 0))
-    free = request.fit(unbounded, data).problems[0].path
+    free = request.project(unbounded, data).problems[0].path
     rank, is_tested = free.basis.size, len(data.x_test) > 0
     rows = (data.x_test, data.labels_test) if is_tested else (data.x, data.labels)
     reaches_svm = isinstance(spec.basis, KernelPCA) and (rank < size or rank == len(data.x))
@@ -147,7 +147,7 @@ STUDY = Study(
     name="bound",
     title="Norm R",
     help="The error at every dimension and bound on the norm",
-    part=BOUND_MAP,
+    parts=(BOUND_MAP,),
     is_offered=lambda settings, _: settings.model.norm_bound is not None,
     panels=(
         for_classes(
@@ -169,7 +169,8 @@ STUDY = Study(
 
 def _norm(_: Request, snapshot: Snapshot) -> Iterator[float]:
     if snapshot.model.norm_bound is not None:
-        yield rkhs_norm(snapshot.fit.basis, snapshot.classifier.coefficients)
+        machine = snapshot.machine
+        yield rkhs_norm(machine.basis, machine.predictor.classifiers[snapshot.focus].coefficients)
 
 
 def _remark(snapshot: Snapshot, norm: float) -> str:

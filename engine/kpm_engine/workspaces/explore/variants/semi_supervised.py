@@ -42,13 +42,13 @@ def _compare(request: Request, snapshot: Snapshot) -> Iterator[Supervised]:
     if not snapshot.model.semi_supervised:
         return
     twin = request.fit(request.spec(replace(snapshot.model, semi_supervised=None)))
-    basis, bound = snapshot.fit.basis, snapshot.fit.spec.basis.tau_bound
+    basis, bound = snapshot.machine.basis, snapshot.machine.spec.basis.tau_bound
     unbounded = (d for d in range(1, basis.size + 1) if math.isinf(bound(basis, d)))
     plane, bounds = snapshot.plane, snapshot.boundary.bounds
     yield Supervised(
         trace(twin, plane, bounds, request.cache).line if isinstance(plane, Slice) else None,
         error_on_test_rows(request, twin),
-        bound(basis, snapshot.classifier.dimension),
+        snapshot.fit.tau_bounds()[snapshot.focus],
         next(unbounded, basis.size + 1) - 1,
     )
 
@@ -64,7 +64,7 @@ def _mark_boundary(plot: Plot, snapshot: Snapshot, found: Supervised) -> None:
     figure = (
         " …"
         if SUPERVISED in snapshot.pending
-        else f", test {snapshot.error_text(found.error or 0)}"
+        else f", test {snapshot.sample.task.text(found.error or 0)}"
     )
     plot.legend.append((STROKE, "supervised" + figure * is_told))
 
@@ -78,7 +78,7 @@ def _caption(_: Snapshot, found: Supervised) -> str:
 def _remark(snapshot: Snapshot, found: Supervised) -> str:
     if (error := shown_error(snapshot)) is None or found.error is None:
         return ""
-    with_them, without = map(snapshot.error_text, (error, found.error))
+    with_them, without = map(snapshot.sample.task.text, (error, found.error))
     return f"The test error is {with_them} with the unlabelled points, and {without} without."
 
 

@@ -6,11 +6,7 @@ from typing import Generic, TypeVar
 
 from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.plotting.marks import Plot
-from kpm_engine.workspaces.explore.measures.held_out import (
-    TEST_CONFUSION,
-    TEST_RMSE,
-    error_on_test_rows,
-)
+from kpm_engine.workspaces.explore.measures.held_out import TEST, error_on_test_rows
 from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.snapshot import Part, Snapshot, Study
 
@@ -42,6 +38,5 @@ def error_under(request: Request, model: ModelSettings) -> float | None:
 
 def shown_error(snapshot: Snapshot) -> float | None:
     """Return the test error of the model on show, unless it is hidden or not yet known."""
-    confusion = snapshot.current(TEST_CONFUSION)
-    error = snapshot.current(TEST_RMSE) if confusion is None else confusion.error
-    return error if snapshot.show.test_error else None
+    found = snapshot.current(TEST)
+    return found.error if found and snapshot.show.test_error else None

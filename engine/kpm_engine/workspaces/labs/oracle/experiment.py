@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from kpm_engine.machine.solvers.classifier import Classifier
-from kpm_engine.results.benchmark.svm_baseline import svm_scores
+from kpm_engine.results.baselines import scores_of
 from kpm_engine.runtime.cache import Cache
 from kpm_engine.runtime.messages import Diagnostic
 from kpm_engine.runtime.parallel.sweep import WorkItem, sweep
@@ -195,7 +195,7 @@ def _fit_first_sample(plan: _Plan, cache: Cache) -> OneSample:
 
 def _with_svm(sample: OneSample, lab: OracleSettings, cache: Cache) -> OneSample:
     svm, excess = cache(best_svm, MarginLaw(lab.margin, lab.jumps), lab.n, lab.order, lab.seed, 0)
-    scores = cache(svm_scores, [svm], sample.nodes[:, None])[:, 0]
+    scores = cache(scores_of, [svm], sample.nodes[:, None])[:, 0]
     return replace(sample, svm=scores.clip(-1, 1), svm_excess=excess)
 
 

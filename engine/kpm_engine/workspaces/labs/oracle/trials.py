@@ -6,11 +6,13 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from kpm_engine.data.schemes import Scheme
 from kpm_engine.machine.selection.staircase import Staircase, staircase
 from kpm_engine.machine.solvers.classifier import linear_scores
+from kpm_engine.machine.solvers.error_measure import Mistakes
 from kpm_engine.machine.solvers.loss import HingeLoss
 from kpm_engine.machine.solvers.path import RiskPath
-from kpm_engine.results.benchmark.svm_baseline import Svm, SvmProblem
+from kpm_engine.results.baselines import Machine, Svm
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.theory.labs.margin_law import MarginLaw, SobolevWithoutConstant, true_basis
 
@@ -64,11 +66,11 @@ def kpm_trial(law: MarginLaw, n: int, seed: int, number: int) -> KpmTrial:
     return KpmTrial.of(solve_path(law, n, seed, number), law)
 
 
-def best_svm(law: MarginLaw, n: int, order: int, seed: int, number: int) -> tuple[Svm, float]:
+def best_svm(law: MarginLaw, n: int, order: int, seed: int, number: int) -> tuple[Machine, float]:
     """Return the SVM whose C has the least true excess risk on this sample, and that risk."""
     points, signs = law.sample(n, seed, number)
     kernel = SobolevWithoutConstant(order)
-    problem = SvmProblem(kernel, points, signs, np.ones(n), None)
+    problem = Svm(kernel, points, Mistakes(signs, np.ones(n)), Scheme())
     at_nodes, tried = kernel(law.quadrature()[0], points), []
     for cost in COSTS * (2 * np.pi) ** (2 * order):
         svm = problem.fit(cost)

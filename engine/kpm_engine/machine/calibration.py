@@ -1,0 +1,128 @@
+"""Turn scores into probabilities or intervals, calibrated on points that were left out.
+
+The probabilities are a softmax of the scores. So the class that is predicted is the most probable,
+unless a threshold has been moved or the classes have been weighed.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from kpm_engine.basis.kernels import MAX_EXPONENT
+from kpm_engine.machine.predictor import TIE
+from kpm_engine.runtime.arrays import Array, Indices
+
+MAX_GAIN = 60.0
+OFFSET_PRECISION = 0.2  # of a normal prior
+COVERAGE = 0.9
+BAND_ROWS, MAX_BANDS = 50, 8  # of predictions, each with its own margin
+MIN_BAND_SHARE = 0.1  # of the mean residual
+
+
+@dataclass(frozen=True)
+class Calibration:
+    gain: float  # one over the temperature
+    doubt: float  # the share of the probability that is spread evenly over the classes
+    offsets: tuple[float, ...] = ()  # of each class's log odds; they undo the classes' weights
+
+    @classmethod
+    def fitted(cls, scores: Array, labels: Indices, weights: Array, are_weighed: bool) -> Self:
+        """Find the gain with the least log loss, and offsets if the classes were weighed."""
+        columns, offsets = of_each_class(scores), None
+        if are_weighed:
+            offsets = np.log(np.bincount(labels, weights, columns.shape[1]) + 0.5)
+        gains, offsets = fit_softmax(columns[None], labels, weights, offsets)
+        gain = max(float(gains[0]), 1e-3)  # so that the order of the scores is kept
+        return cls(gain, doubt_of(len(labels)), tuple(offsets.tolist()) if are_weighed else ())
+
+    def __call__(self, scores: Array) -> Array:
+        """Turn `Predictor.scores` into probabilities, with shape (points, classes)."""
+        shares = _softmax(self.gain * of_each_class(scores) + (self.offsets or 0))
+        return (1 - self.doubt) * shares + self.doubt / shares.shape[1]
+
+
+def doubt_of(rows: int) -> float:
+    """By Laplace's rule, n rows cannot show that a mistake is rarer than 1 in n + 2."""
+    return 2 / (rows + 2)
+
+
+def of_each_class(scores: Array) -> Array:
+    """Give each of two classes a column of its own. A score of 0 favours the second."""
+    if scores.ndim == 2 and scores.shape[1] > 1:
+        return scores
+    return np.column_stack([-scores, scores + TIE * (scores >= 0)])
+
+
+def fit_softmax(
+    scores: Array, labels: Indices, weights: Array, usual_offsets: Array | None
+) -> tuple[Array, Array]:
+    """Find the gains g ≥ 0 and offsets b for which softmax(Σ_k g_k·scores[k] + b) has the least
+    log loss. The offsets are drawn towards the usual ones, and are 0 if there are none."""
+    from scipy.optimize import minimize
+
+    (count, rows, classes), is_free = scores.shape, usual_offsets is not None
+    usual = np.zeros(classes) if usual_offsets is None else usual_offsets
+    targets = (1 - doubt_of(rows)) * np.eye(classes)[labels] + doubt_of(rows) / classes
+
+    def log_loss(parameters: Array) -> tuple[float, Array]:
+        gains, shifts = np.split(parameters, [count])
+        shares = _softmax(np.tensordot(gains, scores, 1) + usual + shifts)
+        pulls = weights[:, None] * (shares - targets)
+        loss = OFFSET_PRECISION * shifts @ shifts / 2 - weights @ np.vecdot(targets, np.log(shares))
+        by_shift = is_free * (pulls.sum(axis=0) + OFFSET_PRECISION * shifts)
+        return loss, np.append(np.tensordot(scores, pulls), by_shift)
+
+    start, bounds = np.append(np.ones(count) / count, np.zeros(classes)), [(0, MAX_GAIN)] * count
+    found = minimize(log_loss, start, jac=True, bounds=bounds + [(None, None)] * classes, tol=1e-13)
+    return found.x[:count], usual + found.x[count:]
+
+
+def _softmax(logits: Array) -> Array:
+    odds = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), -MAX_EXPONENT))
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
+@dataclass(frozen=True)
+class Interval:
+    """The margins around a predicted number within which `COVERAGE` of new rows lie.
+
+    The noise often grows with the value, so there is a margin at each of a few predictions.
+    """
+
+    predictions: tuple[float, ...]  # rising
+    margins: tuple[float, ...]
+    floor: float | None = None  # 0 if no target was negative
+
+    @classmethod
+    def of(cls, predicted: Array, observed: Array) -> "Interval":
+        """Take the conformal quantile of held-out residuals, each over its local mean size."""
+        sizes, count = np.abs(observed - predicted), len(observed)
+        bands = np.array_split(np.argsort(predicted), np.clip(count // BAND_ROWS, 1, MAX_BANDS))
+        centres, means = (np.array([v[band].mean() for band in bands]) for v in (predicted, sizes))
+        means = np.maximum(means, MIN_BAND_SHARE * sizes.mean()) if sizes.any() else means + 1
+        shape = cls(tuple(centres.tolist()), tuple(means.tolist()))
+        ratios, rank = sizes / shape.margins_at(predicted), math.ceil(COVERAGE * (count + 1))
+        factor = np.sort(ratios)[min(rank, count) - 1]
+        floor = 0.0 if observed.min() >= 0 else None
+        return cls(shape.predictions, tuple((factor * means).tolist()), floor)
+
+    def margins_at(self, predicted: Array) -> Array:
+        margins = np.interp(predicted, self.predictions, self.margins)
+        rise, run = (ends[-1] - ends[0] for ends in (self.margins, self.predictions))
+        # A margin that grows with the value goes on growing beyond the last band.
+        beyond = np.maximum(predicted - self.predictions[-1], 0)
+        return margins + beyond * (rise / run if min(rise, run) > 0 else 0)
+
+    def around(self, predicted: Array) -> Array:
+        """Return the two ends for each prediction, which always lies between them."""
+        margins = self.margins_at(predicted)
+        lower = predicted - margins
+        if self.floor is not None:
+            lower = np.maximum(lower, np.minimum(self.floor, predicted))
+        return np.column_stack([lower, predicted + margins])
+
+    def __call__(self, scores: Array) -> Array:
+        """Measure predictions in margins, a unit that is as neutral as a probability."""
+        return scores / (float(np.mean(self.margins)) or 1.0)

@@ -1,0 +1,47 @@
+"""A stored model as the third method: it fits nothing, and gives what was saved."""
+
+from dataclasses import dataclass, replace
+
+from kpm_engine.data.dataset import Dataset
+from kpm_engine.machine.calibration import Calibration, Interval
+from kpm_engine.machine.diagnostics import diagnose
+from kpm_engine.machine.model import Fit
+from kpm_engine.machine.spec import Spec
+from kpm_engine.results.stored.model import StoredModel
+from kpm_engine.runtime.cache import Memo
+
+
+@dataclass(frozen=True)
+class Stored:
+    model: StoredModel  # the sample must be on its scale
+
+    def fit(self, sample: Dataset, spec: Spec, memo: Memo) -> "StoredFit":
+        predictor = memo(self.model.predictor)
+        result = StoredFit(
+            sample=sample,
+            spec=spec,
+            predictor=predictor,
+            values=memo(predictor.functions, sample.x),
+            dimensions=list(self.model.dimensions),
+            model=self.model,
+        )
+        return replace(result, diagnostics=diagnose(result, memo, checks_width=False))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class StoredFit(Fit):
+    model: StoredModel
+
+    title = "stored model"
+
+    @property
+    def method(self) -> str:
+        return self.model.method
+
+    def describe(self) -> list[str]:
+        return ["This is the stored model."]
+
+    def calibration(self) -> Calibration | Interval:
+        found = self.model.calibration or self.model.interval
+        assert found is not None
+        return found

@@ -1,0 +1,91 @@
+"""Convert what format 2 stored. A model keeps giving exactly the answers that it gave."""
+
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from kpm_engine.basis.registry import KERNELS
+from kpm_engine.data.columns.encoding import Encoding
+from kpm_engine.data.far_rows import Coverage, indicators_of
+from kpm_engine.runtime.arrays import Numbers
+from kpm_engine.workspaces.scenes.scene import Scene
+
+NARROWING = 3.0  # a regression's kernel was a mixture of k(z, z′) and k(3z, 3z′)
+
+
+def scene_from_format_2(scene: Scene) -> Scene:
+    """Free the kernel, since format 2 could not tell the Gaussian from no choice at all."""
+    if scene.explore.model.kernel == "gaussian":
+        scene = replace(scene, explore=scene.explore.changed("model", kernel=None))
+    return replace(scene, worksheet=scene.worksheet.with_scenes(scene_from_format_2))
+
+
+def model_from_format_2(
+    plain: dict[str, Any], scene: dict[str, Any] | None, find: Callable[[str], Numbers]
+) -> dict[str, Any]:
+    """Convert a model's keys, given those of its scene and a way to find an array by its name."""
+    anchors, expansion = (find(plain[key]).array for key in ("anchors", "expansion"))
+    kernels, rows, factors, start = [], list[int](), [], 0
+    for old in plain["kernels"]:
+        for metric, share in _metrics(old, find):
+            kernels.append(
+                {key: old[key] for key in ("name", "parameters", "anchors")} | {"metric": metric}
+            )
+            rows += range(start, start + old["anchors"])
+            factors += [share] * old["anchors"]
+        start += old["anchors"]
+    old, encoding = plain["coverage"], msgspec.convert(plain["encoding"], Encoding)
+    known, low, high = (find(old[key]) for key in ("known", "low", "high"))
+    spread = Coverage.around(
+        known.array[: old["sampled"]], low.array, high.array, indicators_of(encoding)
+    )
+    asked = (scene or {}).get("explore", {}).get("model", {})
+    uses_more = expansion.shape[1] > max(plain["dimensions"])
+    is_by_hand = any(
+        asked.get(key) is not None for key in ("dim", "penalty", "stretch", "norm_bound")
+    )
+    return plain | {
+        "kernels": kernels,
+        "anchors": Numbers(anchors[rows]),
+        "expansion": Numbers(expansion[rows] * np.c_[factors]),
+        "coverage": msgspec.structs.asdict(replace(spread, limit=old["limit"])),
+        "known_rows": known,
+        "link": None if plain["class_names"] else {},
+        "method": "average"
+        if uses_more or (asked.get("select") == "auto" and not is_by_hand)
+        else "projection",
+    }
+
+
+def _metrics(
+    kernel: dict[str, Any], find: Callable[[str], Numbers]
+) -> list[tuple[dict[str, Any] | None, float]]:
+    """List the metrics of today's kernels that add up to this one, each with its share."""
+    if kernel.get("stretches") is None:
+        return [(None, 1.0)]
+    if (old := kernel.get("warp")) is None:
+        return [
+            (
+                {
+                    "stretches": kernel["stretches"],
+                    "mixing": kernel["mixing"],
+                    "is_half_plain": True,
+                },
+                1.0,
+            )
+        ]
+    keys = ("centres", "widths", "gains", "shifts", "shares", "means")
+    centres, widths, gains, shifts, shares, means = (find(old[key]).array for key in keys)
+    arrays = (centres, widths, shares * gains, shares * shifts - means, 1 - shares)
+    warp, stretches = (
+        {"warp": "arcsinh", "warp_arrays": [*map(Numbers, arrays)]},
+        find(kernel["stretches"]),
+    )
+    narrow = old["narrow_share"] if KERNELS[kernel["name"]].is_radial else 0.0
+    parts = ((1.0, 1 - narrow), (NARROWING, narrow))
+    return [
+        (warp | {"stretches": Numbers(k * stretches.array)}, share) for k, share in parts if share
+    ]
