@@ -66,6 +66,8 @@ class History(QObject):
     def record(self, **parts: Any) -> None:
         """Apply the user's change as an undo step. A whole drag counts as one step."""
         scene = replace(self.scene, **parts)
+        if not self._is_dragging:  # a stroke makes a painting of the very data on show
+            scene = scene.without_stale_zooms(self.scene)
         if not self._is_step_open and not _same_choices(scene, self.scene):
             self._past = _within_limits([*self._past, self._present])
             self._abandoned, self._future = self._future, []

@@ -13,7 +13,7 @@ _MACOS = {
     "present": "Ctrl+Return F5",
     "keys": "Ctrl+/ F1",
     "quit": "Ctrl+Q Ctrl+W",
-    **dict.fromkeys(("File", "Export", "Lessons", "Play"), ""),
+    **dict.fromkeys(("File", "Export", "Lessons", "View"), ""),
 }
 _OTHERS = {
     "redo": "Ctrl+Shift+Z Ctrl+Y",
@@ -23,7 +23,7 @@ _OTHERS = {
     "File": "Alt+F",
     "Export": "Alt+E",
     "Lessons": "Alt+L",
-    "Play": "Alt+P",
+    "View": "Alt+V",
 }
 _BY_SYSTEM = {"darwin": _MACOS, "win32": _OTHERS | {"redo": "Ctrl+Y Ctrl+Shift+Z"}}
 SYSTEM = sys.platform

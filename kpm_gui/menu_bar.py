@@ -20,10 +20,9 @@ def fill_menu_bar(menu_bar: QMenuBar, bar: TopBar, workspaces: Sequence[QAction]
     for menu in (
         menus["File"],
         menu_of("Edit", [commands["Undo"], commands["Redo"]]),
-        menu_of("View", workspaces, [commands["Present"], commands["Light or dark"]]),
+        menus["View"],
         menus["Export"],
         menus["Lessons"],
-        menus["Play"],
-        menu_of("Help", [commands["Keys"]]),
+        menu_of("Go", workspaces, [commands["Present"]]),
     ):
         menu_bar.addMenu(menu)

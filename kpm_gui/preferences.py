@@ -14,6 +14,7 @@ FILE_NAME = "window.json"
 
 class Preferences(msgspec.Struct):
     theme: str | None = None  # None follows the system
+    has_invited: bool = False  # to the first lesson
     geometry: bytes = b""
     splitters: dict[str, bytes] = {}
 

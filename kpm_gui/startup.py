@@ -12,10 +12,17 @@ from kpm_engine.cli import data_options, options
 from kpm_engine.cli.commands import COMMANDS
 from kpm_engine.data.formats.model_table import ModelTableError
 from kpm_engine.data.sources.data_file import DataFile
+from kpm_engine.data.sources.sources import Generated
 from kpm_engine.runtime.files import check_target
 from kpm_engine.runtime.messages import InputError, require_one_of
 from kpm_engine.workspaces.any_curve import CurveSettings
-from kpm_engine.workspaces.explore.settings import Settings, opening_rule, opening_view
+from kpm_engine.workspaces.explore.settings import (
+    OPENING,
+    OPENING_SEED,
+    Settings,
+    opening_rule,
+    opening_view,
+)
 from kpm_engine.workspaces.scenes.archive import is_scene, load_scene
 from kpm_engine.workspaces.scenes.course import find_lesson, is_lesson, lessons, presets
 from kpm_engine.workspaces.scenes.lesson import load_lesson
@@ -30,7 +37,7 @@ def open_window(argv: list[str]) -> int:
     arguments = _parser().parse_args(argv)
     if arguments.json and arguments.screenshot is None:
         raise InputError("--json needs --screenshot.")
-    name = arguments.data
+    name = arguments.data or OPENING.source.name
     opening: tuple[Path, Callable[[], Scene]] | None = None
     if (lesson := _lesson_from(arguments)) is not None:
         _check_no_settings(arguments)
@@ -62,7 +69,7 @@ def _parser() -> argparse.ArgumentParser:
     add(
         "data",
         nargs="?",
-        default=Settings().source.name,
+        default=None,
         metavar="DATA",
         help=data_options.DATA_HELP,
     )
@@ -86,12 +93,12 @@ def _geometry(text: str) -> tuple[int, int]:
 
 
 def _lesson_from(arguments: argparse.Namespace) -> tuple[Lesson[Scene], int] | None:
-    name = arguments.data if is_lesson(Path(arguments.data)) else arguments.lesson
+    name = arguments.data if is_lesson(Path(arguments.data or "")) else arguments.lesson
     if name is None:
         if arguments.step is not None:
             raise InputError("--step applies only to a lesson.")
         return None
-    if arguments.data not in (name, Settings().source.name):
+    if arguments.data not in (name, None):
         raise InputError("A lesson has its own data.")
     if (path := find_lesson(name)) is None:
         require_one_of("--lesson", name, [*lessons(), *presets()])
@@ -101,7 +108,7 @@ def _lesson_from(arguments: argparse.Namespace) -> tuple[Lesson[Scene], int] | N
 
 
 def _scene_from(arguments: argparse.Namespace) -> Scene:
-    source = data_options.source_from(arguments.data, arguments)
+    source = data_options.source_from(arguments.data or OPENING.source.name, arguments)
     if isinstance(source, DataFile) and source.task == "no label":
         source.meaning()
         model = options.model_from(arguments, source, "auto")
@@ -120,6 +127,8 @@ def _scene_from(arguments: argparse.Namespace) -> Scene:
                 workspace="curve", curve=CurveSettings(name=source.name, table=source.table)
             )
     model = options.model_from(arguments, source, opening_rule(source))
+    if arguments.data is None and isinstance(source, Generated) and arguments.seed is None:
+        source = replace(source, seed=OPENING_SEED)
     return Scene(explore=Settings(source=source, model=model, view=opening_view(source)))
 
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 
+from PySide6.QtCore import SignalInstance
 from PySide6.QtGui import QAction, QShortcut
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QMenu, QToolButton
 
 from kpm_gui.files.task_bar import TaskBar
 from kpm_gui.history import History
 from kpm_gui.keys import keys_for, sequences, with_keys
-from kpm_gui.widgets.inputs import icon_button, new_action
+from kpm_gui.widgets.inputs import icon_button, new_action, push_button
 from kpm_gui.widgets.labels import plain_tooltip
 from kpm_gui.widgets.tabs import Tabs
 
@@ -56,6 +57,15 @@ class TopBar(QFrame):
         menu.setTitle(text)
         self.menus[text] = menu
         return button
+
+    def invite(self, text: str, act: Callable[[], None], done: SignalInstance) -> None:
+        """Offer something beside the tabs, until `done` is emitted."""
+        self.invitation = button = push_button(
+            text, "It takes five minutes. The Lessons menu has them all", act
+        )
+        button.setObjectName("invitation")
+        self._row.insertWidget(1, button)
+        done.connect(button.hide)
 
     def _add_button(self, text: str, tooltip: str) -> QToolButton:
         button = QToolButton()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from kpm_engine.runtime.events import Failure
 from kpm_engine.workspaces.any_curve import CurveSettings
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.scenes.archive import is_scene
+from kpm_engine.workspaces.scenes.course import lessons
 from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_gui import keys
 from kpm_gui.benchmarks.workspace import BenchmarksWorkspace
@@ -42,7 +44,6 @@ from kpm_gui.live_workspace import LiveWorkspace
 from kpm_gui.menu_bar import fill_menu_bar
 from kpm_gui.preferences import Preferences
 from kpm_gui.session import Session
-from kpm_gui.shortcuts import show_shortcuts
 from kpm_gui.spectrum.workspace import SpectrumWorkspace
 from kpm_gui.systems import NAME
 from kpm_gui.teaching.lesson_controller import LessonController
@@ -51,17 +52,19 @@ from kpm_gui.teaching.player import Player
 from kpm_gui.teaching.presentation import Presentation
 from kpm_gui.theme import apply_theme, is_dark
 from kpm_gui.top_bar import TopBar
+from kpm_gui.view_menu import view_menu
 from kpm_gui.widgets.inputs import new_action
 from kpm_gui.widgets.rows_card import RowsCard
 from kpm_gui.widgets.tabs import Tabs
 from kpm_gui.widgets.workspace import Workspace
+from kpm_gui.zooms import keep_zooms
 
 WORKSPACES = {
     "explore": ("Explore", "One data set, live"),
     "spectrum": ("Spectrum", "Empirical against true eigenfunctions, and the bounds between them"),
     "benchmarks": ("Benchmarks", "Many splits, and the thesis's tables"),
-    "curve": ("Any curve", "The slope heuristic on a table of models from any method"),
     "labs": ("Labs", "Projection against Tikhonov, and the stability of ridge regression"),
+    "curve": ("Any curve", "The slope heuristic on a table of models from any method"),
 }
 
 
@@ -88,7 +91,7 @@ class MainWindow(QMainWindow):
         self.player = Player(self.session)
         self._make_top_bar()
         self.explore = ExploreWorkspace(self.session)
-        self.preferences.watch("explore", self.explore)
+        self._adopt("explore", self.explore)
         self._presentation = Presentation(
             self,
             self.explore,
@@ -110,7 +113,13 @@ class MainWindow(QMainWindow):
         layout.addWidget(self._stack, stretch=1)
         self.setCentralWidget(content)
         self.setAcceptDrops(True)
+        content.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         content.setFocus()
+        sidebar = self.explore.sidebar
+        for earlier, later in pairwise(
+            (content, sidebar.dimension.dimension.slider, sidebar.kernel.sigma.slider)
+        ):
+            self.setTabOrder(earlier, later)
         self._connect()
         self._follow_scene()
         self._retitle()
@@ -127,7 +136,7 @@ class MainWindow(QMainWindow):
         if name not in self._workspaces:
             self._workspaces[name] = self._build(name)
             self._stack.addWidget(self._workspaces[name])
-            self.preferences.watch(name, self._workspaces[name])
+            self._adopt(name, self._workspaces[name])
         workspace, shown = self._workspaces[name], self.session.snapshot
         has_classes = shown is not None and not shown.sample.is_regression
         if isinstance(workspace, BenchmarksWorkspace) and shown is not None and has_classes:
@@ -135,6 +144,13 @@ class MainWindow(QMainWindow):
             workspace.controls.offer(shown.origin, model)
         if isinstance(workspace, SpectrumWorkspace) and shown is not None:
             workspace.controls.offer(shown.origin)
+        self._tabs.show_only(
+            [
+                one
+                for one in WORKSPACES
+                if one != "curve" or name == one or self.history.scene.curve.table
+            ]
+        )
         self._tabs.set_value(name)
         self.player.stop()
         self._presentation.arrange()
@@ -235,19 +251,25 @@ class MainWindow(QMainWindow):
 
     def _make_top_bar(self) -> None:
         self._tabs = Tabs("workspaces", "Workspace", WORKSPACES)
+        self._tabs.show_only([name for name in WORKSPACES if name != "curve"])
         self._top_bar = bar = TopBar(self._tabs, self.task_bar, self.history)
-        self._file_menu = menus.file_menu(self, self._opener, self.scene_file)
+        self._file_menu = menus.file_menu(self, self._opener, self.scene_file, self._open_curve)
         self._export_menu = menus.export_menu(self, self._exporter, lambda: self.workspace)
         bar.add_menu("File", "Open tables and scenes, and save this scene", self._file_menu)
         bar.add_menu("Export", "Figures, numbers, data and predictions", self._export_menu)
         self._lessons_menu = lessons_menu(
             self, self.lesson_controller, self.history, self.task_bar, lambda: self.workspace
         )
-        self._play_menu = play_menu(self, self.player, self._exporter, self._show_explore)
         bar.add_menu("Lessons", "A short course, and lessons of your own", self._lessons_menu)
-        self._play_button = bar.add_menu("Play", "Sweep D, σ or n", self._play_menu)
+        self._play_menu = play_menu(self, self.player, self._exporter, self._show_explore)
+        self._view_menu = view_menu(
+            self, lambda: self.workspace, self._play_menu, self._switch_theme
+        )
+        bar.add_menu(
+            "View", "Play a sweep, enlarge a panel, dark colours and the keys", self._view_menu
+        )
         self.history.changed.connect(
-            lambda: self._play_button.setEnabled(not self.history.scene.shows_no_label)
+            lambda: self._play_menu.setEnabled(not self.history.scene.shows_no_label)
         )
         self._present_button = bar.add_command(
             "Present",
@@ -256,13 +278,10 @@ class MainWindow(QMainWindow):
             keys.keys_for("present"),
         )
         self._present_button.setCheckable(True)
-        self._theme_button = bar.add_command(
-            "Light or dark", "Switch between light and dark colours", self._switch_theme, "Ctrl+T"
-        )
-        self._name_theme_button()
-        bar.add_command(
-            "Keys", "The sheet of shortcuts", partial(show_shortcuts, self), keys.keys_for("keys")
-        )
+        if not self.preferences.has_invited:
+            self.preferences.has_invited = True
+            first = partial(self.lesson_controller.open, next(iter(lessons().values())))
+            bar.invite("New here? Take the first lesson", first, self.lesson_controller.changed)
         workspaces = [
             new_action(self, title, partial(self.switch_to, name), f"Ctrl+{number}")
             for number, (name, (title, _)) in enumerate(WORKSPACES.items(), 1)
@@ -284,6 +303,7 @@ class MainWindow(QMainWindow):
         self.scene_file.replaced.connect(lambda _: self.player.stop())
         self._opener.lesson_chosen.connect(self.lesson_controller.open)
         self._presentation.changed.connect(self._follow_look)
+        self.lesson_controller.handed_in.connect(self._exporter.save_report)
         self._watch(self.session)
 
     def _export_from(self, rows: RowsCard) -> None:
@@ -296,6 +316,7 @@ class MainWindow(QMainWindow):
                 self.ready.emit(None)
 
         session.settled.connect(announce)
+        session.settled.connect(self._presentation.follow_controls)
         session.failed.connect(self._handle_failure)
 
     def _build(self, name: str) -> Workspace:
@@ -314,6 +335,17 @@ class MainWindow(QMainWindow):
             )
         self._watch(workspace.session)
         return workspace
+
+    def _adopt(self, name: str, workspace: Workspace) -> None:
+        self.preferences.watch(name, workspace)
+        if name in Scene.__struct_fields__:
+            keep_zooms(self.history, name, workspace)
+
+    def _open_curve(self, is_example: bool) -> None:
+        self.lesson_controller.leave()
+        workspace = self.switch_to("curve")
+        assert isinstance(workspace, CurveWorkspace)
+        (workspace.show_example if is_example else workspace.ask)()
 
     def _follow_scene(self) -> None:
         if self.workspace is not self._workspaces.get(name := self.history.scene.workspace):
@@ -374,11 +406,6 @@ class MainWindow(QMainWindow):
         self._follow_look()
 
     def _follow_look(self) -> None:
-        self._name_theme_button()
         self._present_button.setChecked(self._presentation.is_presenting)
         self.lesson_controller.refresh()
         self.workspace.refresh()
-
-    def _name_theme_button(self) -> None:
-        self._theme_button.setText("Light" if is_dark() else "Dark")
-        self._theme_button.setAccessibleName(self._theme_button.text())

@@ -209,7 +209,7 @@ class BenchmarksWorkspace(LiveWorkspace[BenchmarkSettings, BenchmarkSnapshot]):
     def _open_selected(self) -> None:
         lanes, lane = self._lanes()
         outcome, source = lanes[lane].outcomes[self._split - 1], lanes[lane].source
-        view = View(svm=True, svm_cost=outcome.cost, study="svm") if outcome.cost else View()
+        view = View(svm_cost=outcome.cost, study="svm") if outcome.cost else View()
         QToolTip.hideText()
         self.split_opened.emit(
             Settings(source=split_of(source, self._split), model=outcome.model, view=view)

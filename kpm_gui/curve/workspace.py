@@ -14,6 +14,7 @@ from kpm_engine.workspaces.any_curve import (
     CurveExplorer,
     CurveSettings,
     CurveSnapshot,
+    example,
     with_stretch_end,
 )
 from kpm_gui.dialogs import TABLES, ask_for_file
@@ -59,6 +60,9 @@ class CurveWorkspace(LiveWorkspace[CurveSettings, CurveSnapshot]):
             lambda table: self._edit(name=str(path), table=table, stretch=None),
         )
 
+    def show_example(self) -> None:
+        self._task_bar.run("Making the example", example, self.document.apply)
+
     def refresh(self) -> None:
         snapshot, settings = self.snapshot, self.settings
         self._options.setEnabled(snapshot.curve is not None)
@@ -78,7 +82,8 @@ class CurveWorkspace(LiveWorkspace[CurveSettings, CurveSnapshot]):
     def verdict(self, result: CurveSnapshot) -> tuple[Light, str, list[Offer]]:
         curve, calibration, settings = result.curve, result.calibration, result.settings
         if curve is None or calibration is None:
-            return Light.NO_VERDICT, "Open a table of models.", [Offer("Open…", self._ask)]
+            offers = [Offer("Open…", self.ask), Offer("Example", self.show_example)]
+            return Light.NO_VERDICT, "Open a table of models, or try the example.", offers
         method, selected = METHODS[settings.method], curve.table.names[calibration.selected - 1]
         how = "Your stretch" if settings.stretch else method
         text = f"{how} selects {selected}. The slope is {calibration.stretch.slope:.5g}."
@@ -91,7 +96,7 @@ class CurveWorkspace(LiveWorkspace[CurveSettings, CurveSnapshot]):
 
     def _make_controls(self) -> SidePanel:
         self.name = ElidedLabel("strong")
-        self._open_button = push_button("Open…", "Read a table of models", self._ask)
+        self._open_button = push_button("Open…", "Read a table of models", self.ask)
         explanation = plain_label(HELP, "note")
         explanation.setWordWrap(True)
         methods = [(title, name) for name, title in METHODS.items()]
@@ -114,7 +119,7 @@ class CurveWorkspace(LiveWorkspace[CurveSettings, CurveSnapshot]):
         )
         return controls
 
-    def _ask(self) -> None:
+    def ask(self) -> None:
         if (path := ask_for_file(self, "Open a table of models", TABLES)) is not None:
             self.open(path)
 

@@ -1,26 +1,31 @@
-"""Show the decision boundary, with the controls for its plane, its pin and the brush."""
+"""Show the decision boundary, with its menu and the brush."""
 
 from dataclasses import replace
 
 from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QHBoxLayout
 
 from kpm_engine.data.sources.painted import Painted
+from kpm_engine.plotting.marks import Axis, Plot
 from kpm_engine.plotting.panel import DrawnPanel
-from kpm_engine.plotting.plane import Slice
+from kpm_engine.runtime.arrays import Array
+from kpm_engine.workspaces.explore.choosing.dimension_axis import WAITING
 from kpm_engine.workspaces.explore.lower.rows import describe_row
-from kpm_engine.workspaces.explore.measures.validated import lacks_test_rows
-from kpm_engine.workspaces.explore.picture.boundary import PANEL, boundary_plot, canvas_plot
+from kpm_engine.workspaces.explore.panels import PANELS
+from kpm_engine.workspaces.explore.picture.boundary import boundary_plot, canvas_plot
 from kpm_engine.workspaces.explore.picture.function_planes import score_at
-from kpm_engine.workspaces.explore.picture.points import located_rows, mark_selection
+from kpm_engine.workspaces.explore.picture.ghost import add_ghost
+from kpm_engine.workspaces.explore.picture.points import describe_loss, located_rows, mark_selection
 from kpm_engine.workspaces.explore.settings import ASPECT_RANGE, Settings
 from kpm_engine.workspaces.explore.snapshot import Snapshot
 from kpm_engine.workspaces.explore.tabs import gram
+from kpm_gui.explorer.boundary_menu import BoundaryMenu
 from kpm_gui.explorer.canvas_view import CanvasView
 from kpm_gui.explorer.document import ExploreDocument
+from kpm_gui.explorer.morph import Morph
 from kpm_gui.explorer.paint_bar import PaintBar
 from kpm_gui.explorer.plane_chooser import PlaneChooser
 from kpm_gui.explorer.session import ExploreSession
-from kpm_gui.widgets.inputs import check_box, icon_button
 from kpm_gui.widgets.panel_card import PanelCard
 from kpm_gui.widgets.point_picker import Located, PointPicker
 from kpm_gui.widgets.selection import Selection
@@ -31,7 +36,7 @@ class BoundaryCard(PanelCard[Snapshot, Settings]):
 
     def __init__(self, session: ExploreSession, selection: Selection) -> None:
         view, document = CanvasView(), session.document
-        super().__init__(PANEL, document, view)
+        super().__init__(PANELS["boundary"], document, view, note_on_left=True)
         self._session, self._document, self._selection, self._canvas = (
             session,
             document,
@@ -39,22 +44,23 @@ class BoundaryCard(PanelCard[Snapshot, Settings]):
             view,
         )
         self._shown: Snapshot | None = None
-        self._bayes = check_box(
-            "Bayes",
-            "The best possible boundary under the generator's law, and its test error",
-            lambda is_shown: document.edit("view", bayes=is_shown),
-        )
-        tooltip = "Pin this boundary, to compare later ones with it; or take the pin out"
-        self._pin_button = icon_button("pin", tooltip, self._toggle_pin)
-        self._pin_button.setCheckable(True)
-        self.add_to_header(self._bayes, gap=10)
-        self.add_to_header(self._pin_button)
+        self._ghost: int | None = None
+        self._morph = Morph(self)
+        self.show_menu = BoundaryMenu(session)
+        self.add_to_header(self.show_menu)
+        view.reads_out = False  # its points have their own words
         self._plane_chooser, self.paint_bar = PlaneChooser(document), PaintBar(session, view)
+        second_row = QHBoxLayout()
+        second_row.setContentsMargins(8, 0, 0, 0)
+        second_row.addWidget(self.note)  # the errors have a row of their own, so none is dropped
+        self._header.insertStretch(1, 1)
+        self.body.insertLayout(1, second_row)
         self.body.addWidget(self._plane_chooser)
         self.body.addWidget(self.paint_bar)
         QShortcut(
             QKeySequence("Ctrl+B"), self, lambda: self.paint_bar.turn(not self.paint_bar.is_on)
         )
+        view.find_point = self._training_point_at
         view.reshaped.connect(self._set_aspect)
         PointPicker(view, selection, self._located, self._describe)
         view.hovered.connect(self._point_at_row)
@@ -69,15 +75,12 @@ class BoundaryCard(PanelCard[Snapshot, Settings]):
     def follow(self, settings: Settings, snapshot: Snapshot | None) -> None:
         self._plane_chooser.follow(settings, snapshot)
         self.paint_bar.follow()
-        # In a narrow header the test error, which comes last, stays; or else the validated error.
-        self.note.keeps_last = snapshot is None or not lacks_test_rows(snapshot)
-        self._bayes.setChecked(settings.view.bayes)
-        is_slice = snapshot is None or isinstance(snapshot.plane, Slice)
-        is_slice = is_slice and settings.show.model
-        self._bayes.setVisible(is_slice and snapshot is not None and snapshot.data.law is not None)
-        has_no_line = snapshot is not None and snapshot.is_wide and snapshot.sample.is_regression
-        self._pin_button.setVisible(is_slice and not has_no_line)
-        self._pin_button.setChecked(self._is_pinned())
+
+    def show_ghost(self, dimension: int | None) -> None:
+        """Add the boundary of the D that is pointed at, or take it away."""
+        if dimension != self._ghost:
+            self._ghost = dimension
+            self.show_scene(self._document.settings, self._session.snapshot)
 
     def show_scene(self, settings: Settings, snapshot: Snapshot | None) -> None:
         """Draw the boundary. Newly painted points are drawn at once, before they are fitted."""
@@ -91,14 +94,35 @@ class BoundaryCard(PanelCard[Snapshot, Settings]):
             self._shown = shown = snapshot.with_show(settings.show)
             plot = boundary_plot(shown, painting if is_ahead else None)
             mark_selection(plot, shown, self._selection.rows)
-            self.show_plot(plot, hold_axes=is_dragging)
+            if self._ghost is not None and shown.show.model:
+                add_ghost(plot, shown, self._ghost)
+            self._morph.show(plot, shown, is_dragging)
             self._canvas.can_pick = shown.lists_rows or bool(len(self._selection.rows))
+        elif self._shown is not None:
+            self._shown = None
+            self.show_plot(Plot(Axis(0, 1), Axis(0, 1), message=WAITING))
 
     def _located(self) -> Located | None:
         return located_rows(self._shown) if self._shown else None
 
     def _describe(self, row: int) -> list[str]:
-        return describe_row(self._shown, row) if self._shown else []
+        return (
+            [*describe_row(self._shown, row), *describe_loss(self._shown, row)]
+            if self._shown
+            else []
+        )
+
+    def _training_point_at(self, x: float, y: float) -> Array | None:
+        """Find the point there, if the data lie in the plane on show, where it can be dragged."""
+        shown = self._shown
+        if shown is None or shown.plane_name != "columns" or not Painted.can_cover(shown.sample):
+            return None
+        points = shown.plane.training.coordinates
+        return (
+            next(iter(points[self._canvas.nearest(points, x, y)]), None)
+            if shown.density is None
+            else None
+        )
 
     def _point_at_row(self, x: float, y: float) -> None:
         """While the kernel matrix is open, follow the training point under the pointer."""
@@ -111,15 +135,6 @@ class BoundaryCard(PanelCard[Snapshot, Settings]):
 
     def _drag_threshold(self, _grip: str, place: float) -> None:
         self._plane_chooser.set_threshold(round(score_at(min(max(place, -0.98), 0.98)), 2))
-
-    def _is_pinned(self) -> bool:
-        snapshot, pin = self._session.snapshot, self._document.settings.show.pin
-        return snapshot is not None and pin is not None and snapshot.has_plane_of(pin)
-
-    def _toggle_pin(self) -> None:
-        snapshot, is_pinned = self._session.snapshot, self._is_pinned()
-        self._document.edit("show", pin=None if is_pinned or snapshot is None else snapshot.pin())
-        self._pin_button.setChecked(self._is_pinned())
 
     def _set_aspect(self, aspect: float) -> None:
         low, high = ASPECT_RANGE

@@ -1,5 +1,6 @@
 """Turn mouse and key events on the boundary's plot into brush strokes."""
 
+from collections.abc import Callable
 from typing import cast
 
 import numpy as np
@@ -20,6 +21,7 @@ from kpm_engine.runtime.arrays import Array
 from kpm_gui.theme import look_of
 from kpm_gui.widgets.brushes import pen
 from kpm_gui.widgets.lasso_view import LassoView
+from kpm_gui.widgets.plot_view import CLICK_PIXELS
 
 KEY_STEP = 12
 STEPS: dict[int, tuple[int, int]] = {
@@ -34,11 +36,14 @@ class CanvasView(LassoView):
     stroke_began = Signal(bool)  # True for the right button, or Shift+Space
     stroke_reached = Signal(float, float)
     stroke_ended = Signal()
+    point_taken = Signal(float, float)  # with no brush; a stroke follows
 
     def __init__(self) -> None:
         self._radius: int | None = None  # of the brush, in pixels, while there is one
         self._key_point: QPointF | None = None
         self._is_stroking = False
+        self.find_point: Callable[[float, float], Array | None] = lambda *_: None
+        self._taken: Array | None = None  # the point that a press was on, until it moves
         super().__init__()
 
     @property
@@ -69,12 +74,20 @@ class CanvasView(LassoView):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self._radius is None:
             super().mousePressEvent(event)
+            is_free = self.plot is not None and event.button() == Qt.MouseButton.LeftButton
+            self._taken = self.find_point(*self.values_at(event.position())) if is_free else None
         elif self.frame.contains(event.position()):
             self._key_point = None
             self._begin_stroke(event.position(), event.button() == Qt.MouseButton.RightButton)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self._radius is None:
+        if self._taken is not None and event.buttons() & Qt.MouseButton.LeftButton:
+            if (event.position() - self._pressed).manhattanLength() > CLICK_PIXELS:
+                point, self._taken, self._panned, self._loop = self._taken, None, None, []
+                self._is_stroking = True
+                self.point_taken.emit(*point)
+                self._extend_stroke(event.position())
+        elif self._radius is None and not self._is_stroking:
             super().mouseMoveEvent(event)
         elif event.buttons() != Qt.MouseButton.NoButton:
             self._extend_stroke(event.position())
@@ -82,6 +95,7 @@ class CanvasView(LassoView):
             self._end_stroke()  # a dialog may have taken the release
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self._taken = None
         self._end_stroke()
         super().mouseReleaseEvent(event)
 

@@ -2,6 +2,7 @@
 
 from PySide6.QtCore import Signal
 
+from kpm_engine.data.dataset import count_rows
 from kpm_engine.data.sources.benchmarks import BENCHMARKS
 from kpm_engine.data.sources.bundled import BUNDLED
 from kpm_engine.data.sources.data_file import DataFile
@@ -16,7 +17,7 @@ from kpm_gui.explorer.class_rows import ClassRows
 from kpm_gui.explorer.document import ExploreDocument
 from kpm_gui.explorer.section import Section
 from kpm_gui.keys import with_keys
-from kpm_gui.widgets.inputs import Chooser, Option, check_box, push_button
+from kpm_gui.widgets.inputs import Chooser, Option, push_button
 from kpm_gui.widgets.labels import ElidedLabel
 from kpm_gui.widgets.number_control import NumberControl, Scale
 
@@ -42,47 +43,38 @@ class DataSection(Section):
         self._file: DataFile | None = None  # the last one, which stays on the list
         self._own: list[Source] = []
         self._last_draw: tuple[Source | None, int] = (None, 0)
-        self._source = self.add_chooser(Chooser("Data", "The points to learn from"), self._choose)
-        self._add_generator_controls()
-        self._split = self.add_number(
-            NumberControl(
-                "Split",
-                "Which of the official divisions into training and test points",
-                Scale.whole(1, 100),
-                suffix="of 100",
-            ),
-            self.setter("source", "split"),
-        )
-        self._add_table_controls()
-        self._seed = self.add_number(
-            NumberControl(
-                "Seed", "The same seed gives the same points", Scale.whole(0, 1), has_slider=False
-            ),
-            self.setter("source", "seed"),
-        )
         self._sizes = ElidedLabel("small", right_aligned=True)
         self.heading.addWidget(self._sizes, stretch=1)
+        self.source = self.add_chooser(Chooser("Data", "The points to learn from"), self._choose)
+        self._add_buttons()
+        self._add_main_controls()
+        self.fold_the_rest()
+        self._add_folded_controls()
+
+    def _add_buttons(self) -> None:
         tooltip = with_keys("Read a table or a scene. You can also drop or paste one", "Ctrl+O")
         self._open_button = push_button("Open…", tooltip, self.open_clicked.emit)
         self.paint_button = push_button(
             "Paint",
-            with_keys(
-                "Add, move and erase points: on these data if they lie in a plane, else on a blank "
-                "canvas",
-                "Ctrl+B",
-            ),
+            with_keys("Add, move and erase points, on these data if they lie in a plane", "Ctrl+B"),
             lambda: self.paint_clicked.emit(self.paint_button.isChecked()),
         )
         self.paint_button.setCheckable(True)
         self.resample_button = push_button(
             "Resample", "Draw other training points: the next seed or split", self._resample
         )
+        self._columns_button = push_button(
+            "Columns…",
+            "Change the label, the features, the missing values or the test file",
+            lambda: self.columns_clicked.emit(self.document.settings.source),
+        )
         buttons = (self._open_button, self.paint_button, self.resample_button)
         for button in buttons:
             button.setObjectName("narrow")
         self.add_row(*buttons)
+        self.column.addWidget(self._columns_button)
 
-    def _add_generator_controls(self) -> None:
+    def _add_main_controls(self) -> None:
         sizes = Scale(20, 200_000, 160, is_log=True, is_whole=True)
         self.points = self.add_number(
             NumberControl("Points", "How many training points to draw", sizes),
@@ -92,30 +84,31 @@ class DataSection(Section):
             NumberControl("Noise", "How far the points scatter from their shape", Scale(0, 1, 100)),
             self.setter("source", "noise"),
         )
+        tooltip = "Which of the official divisions into training and test points"
+        self._split = self.add_number(
+            NumberControl("Split", tooltip, Scale.whole(1, 100), suffix="of 100"),
+            self.setter("source", "split"),
+        )
+        self._classes = ClassRows(self.document)
+        self.column.addWidget(self._classes)
+
+    def _add_folded_controls(self) -> None:
+        self.seed = self.add_number(
+            NumberControl(
+                "Seed", "The same seed gives the same points", Scale.whole(0, 1), has_slider=False
+            ),
+            self.setter("source", "seed"),
+        )
         self._balance = self.add_number(
             NumberControl("Balance", "The chance that a point is +1", Scale(0.05, 0.95, 90)),
             self.setter("source", "balance"),
         )
-
-    def _add_table_controls(self) -> None:
-        self._columns_button = push_button(
-            "Columns…",
-            "Change the label, the features, the missing values or the test file",
-            lambda: self.columns_clicked.emit(self.document.settings.source),
-        )
-        self._classes = ClassRows(self.document)
-        self._columns_button.setObjectName("slim")
-        self.column.addWidget(self._classes)
         self._test_share = self.add_number(
             NumberControl("Test share", "The share of rows kept for testing", Scale(0, 0.9, 18)),
             self.setter("source", "test_share"),
         )
-        self._standardize = check_box(
-            "Standardise",
-            "Give each feature mean 0 and variance 1 on the training rows",
-            self.setter("source", "standardize"),
-        )
-        self._table_row = self.add_row(self._standardize, self._columns_button)
+        tooltip = "Give each feature mean 0 and variance 1 on the training rows"
+        self._standardize = self.add_check_box("Standardise", tooltip, "source", "standardize")
 
     def follow(self, settings: Settings, snapshot: Snapshot | None) -> None:
         source = settings.source
@@ -126,13 +119,15 @@ class DataSection(Section):
         painting, shelved = source if isinstance(source, Painted) else None, self.document.shelved
         self._own = [own for own in (file, painting, shelved) if own is not None]
         yours: list[Option] = [(title_of(own), place) for place, own in enumerate(self._own)]
-        self._source.set_options([("Your own", None)] * bool(yours) + yours + BUILT_IN)
-        self._source.set_value(
+        self.source.set_options([("Your own", None)] * bool(yours) + yours + BUILT_IN)
+        self.source.set_value(
             next((k for k, own in enumerate(self._own) if own is source), source.name)
         )
 
         for control in (self.points, self.noise):
-            control.setVisible(isinstance(source, Generated))
+            control.setEnabled(isinstance(source, Generated))
+            if not isinstance(source, Painted):  # or the first stroke would move the rest
+                control.setVisible(isinstance(source, Generated))
         self._balance.setVisible(isinstance(source, Generated) and source.name in GENERATORS)
         if isinstance(source, Generated):
             self.points.show_value(source.size)
@@ -148,7 +143,7 @@ class DataSection(Section):
         self._columns_button.setVisible(isinstance(source, DataFile))
         self._classes.follow(source, snapshot if is_shown else None)
         self._test_share.setVisible(isinstance(source, Tabular) and not has_file)
-        self._table_row.setVisible(isinstance(source, Tabular))
+        self._standardize.setVisible(isinstance(source, Tabular))
         if isinstance(source, Tabular):
             self._test_share.show_value(source.test_share)
             self._standardize.setChecked(source.standardize)
@@ -156,10 +151,10 @@ class DataSection(Section):
         is_fixed = isinstance(source, Tabular) and (has_file or not source.test_share)
         is_fixed = (is_fixed or isinstance(source, Painted)) and not settings.model.uses_folds
         self.resample_button.setEnabled(not is_fixed)
-        self._seed.setEnabled(not is_fixed)
-        self._seed.setVisible(not isinstance(source, Benchmark))
+        self.seed.setEnabled(not is_fixed)
+        self.seed.setVisible(not isinstance(source, Benchmark))
         if not isinstance(source, Benchmark):
-            self._seed.show_value(source.seed)
+            self.seed.show_value(source.seed)
         self._sizes.set_text(_counts(snapshot) if snapshot and is_shown else "")
 
     def _choose(self, choice: str | int) -> None:
@@ -181,7 +176,5 @@ class DataSection(Section):
 
 
 def _counts(snapshot: Snapshot) -> str:
-    training, test = snapshot.size, len(snapshot.sample.x_test)
-    return (
-        f"{training:,} + {test:,} test" if training > 999 else f"{training} training, {test:,} test"
-    )
+    test = len(snapshot.sample.x_test)
+    return f"{snapshot.size:,} + {test:,} test" if test else count_rows(snapshot.size)

@@ -9,7 +9,7 @@ from kpm_engine.data.sources.painted import Painted
 from kpm_engine.data.sources.sources import Source, makes_numbers
 from kpm_engine.data.sources.tabular import Tabular
 from kpm_engine.machine.settings import ModelSettings
-from kpm_engine.workspaces.explore.settings import Settings, View, opening_rule, opening_view
+from kpm_engine.workspaces.explore.settings import Settings, opening_rule, opening_view
 from kpm_gui.document import SceneDocument
 from kpm_gui.history import History
 
@@ -85,27 +85,17 @@ class ExploreDocument(SceneDocument[Settings]):
     def set_largest(self, largest: int | None) -> None:
         self.apply(self.settings.with_largest(largest))
 
-    def show_study(self, study: str) -> None:
-        """Open a study's tab. Opening the SVM's shows its boundary, and leaving it hides that."""
-        view = self.settings.view
-        self.edit("view", study=study, svm=study == "svm" or (view.svm and view.study != "svm"))
-
-    def show_svm(self, is_shown: bool) -> None:
-        study = self.settings.view.study
-        study = "svm" if is_shown else View().study if study == "svm" else study
-        self.edit("view", svm=is_shown, study=study)
+    def show_tab(self, name: str) -> None:
+        self.apply(replace(self.settings, view=self.settings.view.with_tab(name)))
 
     def _switch_to(self, source: Source, model: ModelSettings) -> None:
         old = self.settings
         # A tab that the user has opened stays open, unless it is one for tables only.
-        view, usual = opening_view(source), opening_view(old.source)
-        is_kept = old.view.study not in (usual.study, "columns", "bound")
         view = replace(
-            view,
+            opening_view(source),
             aspect=old.view.aspect,
             bayes=old.view.bayes,
-            svm=old.view.svm,
-            study=old.view.study if is_kept else view.study,
+            study="" if old.view.study in ("columns", "bound") else old.view.study,
             validated_curve=old.view.validated_curve,
         )
         show = replace(old.show, pin=None, point=None, model=True, choice=True)

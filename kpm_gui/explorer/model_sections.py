@@ -1,22 +1,20 @@
-"""Build the controls for the kernel, the dimension and what is drawn."""
+"""Build the controls for the kernel and the dimension."""
 
 import math
+from functools import partial
 
 from msgspec.structs import replace
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout
 
 from kpm_engine.data.sources.tabular import Tabular
 from kpm_engine.machine.settings import KERNELS, MAX_DEGREE, WAYS, ModelSettings
-from kpm_engine.workspaces.explore.choosing.dimension_axis import shown_penalty
-from kpm_engine.workspaces.explore.measures.validated import lacks_test_rows
-from kpm_engine.workspaces.explore.picture.boundary import is_only_a_slice
+from kpm_engine.workspaces.explore.choosing.dimension_axis import rounded, shown_decision
+from kpm_engine.workspaces.explore.choosing.stretch import with_end
 from kpm_engine.workspaces.explore.picture.classes import shown_name
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import DECISION, Snapshot
 from kpm_gui.explorer.document import ExploreDocument
 from kpm_gui.explorer.section import Section
-from kpm_gui.widgets.inputs import Chooser, check_box
+from kpm_gui.widgets.inputs import Chooser
 from kpm_gui.widgets.kernel_parameters import KernelParameters
 from kpm_gui.widgets.labels import plain_tooltip
 from kpm_gui.widgets.number_control import NumberControl, Scale
@@ -37,13 +35,6 @@ class KernelSection(Section):
             NumberControl("Width σ", "How far a point's influence reaches", sigma_scale(1.0)),
             self.setter("model", "sigma"),
         )
-        self._metric = check_box(
-            "Learn metric",
-            "Learn from the labels how much each column counts in a distance. The "
-            "average does this on a table, unless you set σ",
-            self.setter("model", "learn_metric"),
-        )
-        self.heading.addWidget(self._metric, alignment=Qt.AlignmentFlag.AlignRight)
         self._degree = self.add_number(
             NumberControl("Degree", "The polynomial's degree", Scale.whole(1, MAX_DEGREE)),
             self.setter("model", "degree"),
@@ -52,6 +43,14 @@ class KernelSection(Section):
         self._own_parameters.changed.connect(self.setter("model", "kernel_params"))
         self._own_parameters.dragging.connect(document.set_dragging)
         self.column.addWidget(self._own_parameters)
+        self.fold_the_rest()
+        self._metric = self.add_check_box(
+            "Learn metric",
+            "Learn from the labels how much each column counts in a distance. The "
+            "average does this on a table, unless you set σ",
+            "model",
+            "learn_metric",
+        )
 
     def follow(self, settings: Settings, snapshot: Snapshot | None) -> None:
         model, kind = settings.model, KERNELS[settings.model.kernel_name]
@@ -87,6 +86,12 @@ class DimensionSection(Section):
             self._set_dimension,
         )
         self.dimension.slider.setObjectName("accent")
+        self.fold_the_rest()
+        self._stretch: tuple[int, int] | None = None
+        self._ends = {
+            end: self._add_end(end, name)
+            for end, name in (("low", "Straight from D"), ("high", "Straight to D"))
+        }
         self._penalty = self.add_number(
             NumberControl(
                 "Penalty λ",
@@ -104,6 +109,11 @@ class DimensionSection(Section):
     def follow(self, settings: Settings, snapshot: Snapshot | None) -> None:
         model = settings.model
         self._show_rule(model)
+        decision = shown_decision(snapshot) if snapshot else None
+        stretch = decision.stretch if decision else None
+        self._stretch = model.stretch or ((stretch.low, stretch.high) if stretch else None)
+        for control, end in zip(self._ends.values(), self._stretch or (None, None), strict=True):
+            control.show_value(end, can_reset=model.stretch is not None)
         if snapshot is None:
             self.dimension.show_value(model.dim, can_reset=model.dim is not None)
             self._penalty.show_value(model.penalty, can_reset=model.penalty is not None)
@@ -116,9 +126,8 @@ class DimensionSection(Section):
         dimension = min(model.dim, usable) if model.dim else snapshot.dimension
         self.dimension.show_value(dimension, Scale.whole(1, usable), model.dim is not None)
         penalty = model.penalty
-        if penalty is None and (decision := snapshot.get(DECISION)) is not None:
-            penalty = shown_penalty(decision)
-            penalty = None if penalty is None else float(f"{penalty:.3g}")
+        if penalty is None and decision is not None and decision.penalty is not None:
+            penalty = rounded(decision.penalty)
         self._penalty.show_value(penalty, _penalty_scale(snapshot), model.penalty is not None)
         largest = model.max_dim or snapshot.last_dimension
         self._largest.show_value(largest, can_reset=model.max_dim is not None)
@@ -132,6 +141,21 @@ class DimensionSection(Section):
             plain_tooltip(f"How D is chosen. {WAYS[model.rule_name].description}")
         )
 
+    def _add_end(self, end: str, name: str) -> NumberControl:
+        tooltip = "An end of the stretch where the risk runs straight"
+        return self.add_number(
+            NumberControl(name, tooltip, Scale.whole(1, 2), has_slider=False),
+            partial(self._set_end, end),
+        )
+
+    def _set_end(self, end: str, place: int | None) -> None:
+        last = max(self._last_dimension, 2)
+        self.document.choose(
+            stretch=None
+            if place is None
+            else with_end(self._stretch or (1, last), end, place, last)
+        )
+
     def _set_rule(self, name: str) -> None:
         if name != BY_HAND:
             self.document.choose(select=name)
@@ -143,59 +167,6 @@ class DimensionSection(Section):
             self.document.choose(dim=dimension, max_dim=dimension)
         else:
             self.document.choose(dim=dimension)
-
-
-class ShowSection(Section):
-    def __init__(self, document: ExploreDocument) -> None:
-        super().__init__("Show", document)
-        layers = {
-            "margins": ("Margins ±1", "Where the classifier's score is −1 and +1"),
-            "mistakes": ("Mistakes", "Ring the training points that get the wrong class"),
-            "test_error": ("Test error", "The error on points not used for training"),
-            "test_risk": ("Test risk", "The clipped hinge loss on points not used for training"),
-            "test_points": ("Test points", "Draw up to 2,000 of the points not used for training"),
-        }
-        self._boxes = {
-            field: check_box(text, tooltip, self.setter("show", field))
-            for field, (text, tooltip) in layers.items()
-        }
-        self._svm = check_box(
-            "SVM",
-            "A support vector machine, or ridge regression, with this kernel",
-            document.show_svm,
-        )
-        grid = QGridLayout()
-        grid.setSpacing(self.column.spacing())
-        for position, box in enumerate([*self._boxes.values(), self._svm]):
-            grid.addWidget(box, *divmod(position, 2))
-        self._validated = check_box(
-            "Validated",
-            "Draw the cross-validated error at every D",
-            self.setter("view", "validated_curve"),
-        )
-        self._validated.hide()
-        grid.addWidget(self._validated, 1, 0)  # it takes the place of the test error
-        self.column.addLayout(grid)
-
-    def follow(self, settings: Settings, snapshot: Snapshot | None) -> None:
-        for field, box in self._boxes.items():
-            box.setChecked(getattr(settings.show, field))
-        self._svm.setChecked(settings.view.svm)
-        self._validated.setChecked(settings.view.validated_curve)
-        if snapshot is not None:
-            is_validated = lacks_test_rows(snapshot)
-            self._boxes["test_error"].setVisible(not is_validated)
-            self._validated.setVisible(is_validated)
-            for field in ("test_error", "test_risk", "test_points"):
-                self._boxes[field].setEnabled(len(snapshot.data.x_test) > 0)
-            self._boxes["margins"].setEnabled(
-                not (snapshot.has_many_classes or is_only_a_slice(snapshot))
-            )
-            self._boxes["mistakes"].setEnabled(snapshot.density is None)
-            is_regression = snapshot.sample.is_regression
-            self._svm.setText("Ridge" if is_regression else "SVM")
-            for field in ("margins", "mistakes", "test_risk") * is_regression:
-                self._boxes[field].setEnabled(False)
 
 
 def _title_by_hand(model: ModelSettings) -> str:

@@ -5,14 +5,14 @@ from functools import partial
 import numpy as np
 from msgspec.structs import replace
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QHBoxLayout, QToolButton, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QToolButton, QVBoxLayout, QWidget
 
 from kpm_engine.data.columns.levels import NO_LEVEL
 from kpm_engine.data.sources.brush import BrushStroke, Tool
 from kpm_engine.data.sources.painted import Painted
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.workspaces.explore.picture.classes import shown_name
-from kpm_gui.dialogs import tell
+from kpm_gui.dialogs import ask, tell
 from kpm_gui.explorer.canvas_view import CanvasView
 from kpm_gui.explorer.session import ExploreSession
 from kpm_gui.widgets.inputs import Chooser, push_button
@@ -38,9 +38,9 @@ class PaintBar(QWidget):
         self._tool: Tool = "add"
         self._label, self._radius = 1, SIZES[1][1]
         self._stroke: BrushStroke | None = None
-        row = QHBoxLayout(self)
-        row.setContentsMargins(4, 0, 2, 3)
-        row.setSpacing(2)
+        rows = QVBoxLayout(self)
+        rows.setContentsMargins(4, 0, 2, 3)
+        rows.setSpacing(2)
         self._tools = {tool: self._tool_button(tool) for tool in TOOLS}
         self._class_chooser = Chooser(
             "Class to paint", "The class to paint. The right button paints the next one"
@@ -52,24 +52,27 @@ class PaintBar(QWidget):
         self._clear_button = push_button(
             "Clear", "Start again on a blank canvas, with the automatic rule", self._clear
         )
-        for widget in (
-            *self._tools.values(),
-            self._class_chooser,
-            self._size_chooser,
-            self._clear_button,
-        ):
-            row.addWidget(widget, stretch=int(widget is self._class_chooser))
-        for chooser in (self._class_chooser, self._size_chooser):
-            chooser.setMinimumWidth(56)  # or a small window would have to grow
-        view.stroke_began.connect(self._begin)
+        options = (self._class_chooser, self._size_chooser, self._clear_button)
+        for widgets in (self._tools.values(), options):
+            rows.addLayout(row := QHBoxLayout())
+            for widget in widgets:
+                row.addWidget(widget, stretch=1)
+        for widget in options:
+            widget.setObjectName("slim")
+        view.stroke_began.connect(lambda is_other: self._begin(self._tool, is_other))
+        view.point_taken.connect(self._take_point)
         view.stroke_reached.connect(self._extend)
         view.stroke_ended.connect(self._end)
         self.hide()
 
     def turn(self, is_on: bool) -> None:
-        """Turn painting on or off. A blank canvas replaces data that cannot be painted on."""
+        """Turn painting on or off. For data that cannot be painted on, offer a blank canvas."""
         if is_on and not self._can_paint():
-            self._clear()
+            is_on, question = (
+                False,
+                "Only data in a plane can be painted on. Start a blank canvas instead?",
+            )
+            ask(self, question, {"Blank canvas": self._start_blank, "Cancel": None})
         elif is_on and self._document.settings.view.plane not in (None, "columns"):
             self._document.edit(
                 "view", plane=None, axes=(0, 1)
@@ -124,6 +127,7 @@ class PaintBar(QWidget):
         button.setObjectName("tool")
         button.setText(tool.capitalize())
         button.setCheckable(True)
+        button.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         button.setToolTip(
             plain_tooltip(f"{TOOLS[tool]}. On the plot, the arrows and Space do it too")
         )
@@ -150,7 +154,15 @@ class PaintBar(QWidget):
     def _clear(self) -> None:
         self._document.open(Painted.blank(self._is_curve()))
 
-    def _begin(self, is_other: bool) -> None:
+    def _start_blank(self) -> None:
+        self._clear()
+        self.turn(True)
+
+    def _take_point(self, x: float, y: float) -> None:
+        self._begin("move")
+        self._extend(x, y)
+
+    def _begin(self, tool: Tool, is_other: bool = False) -> None:
         plot, snapshot = self._view.plot, self._session.snapshot
         painting = self._document.settings.source
         assert plot is not None
@@ -161,13 +173,17 @@ class PaintBar(QWidget):
         ):
             return  # the points' own plane is on its way
         frame = (plot.x.low, plot.x.high, plot.y.low, plot.y.high)
+        if snapshot is not None and self._view.zoom is not None:  # the painting keeps all its room
+            ends = np.array([frame, snapshot.plane.extent])
+            low, high = ends.min(axis=0).tolist(), ends.max(axis=0).tolist()
+            frame = (low[0], high[1], low[2], high[3])
         if not isinstance(painting, Painted):
             if snapshot is None or snapshot.settings.source != painting:
                 return  # other data are on their way
             painting = Painted.over(snapshot.sample, snapshot.default_sigma, frame)
         label = (self._label + 1) % len(painting.class_names) if is_other else self._label
         label = 0 if painting.is_curve else label
-        self._stroke = BrushStroke(painting, self._tool, label, self._view.brush_radii, frame)
+        self._stroke = BrushStroke(painting, tool, label, self._view.brush_radii, frame)
         self._document.set_dragging(True)
 
     def _extend(self, x: float, y: float) -> None:

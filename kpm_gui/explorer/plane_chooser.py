@@ -1,4 +1,4 @@
-"""Choose the plane of the main picture and its axes, or type the exact plane's threshold."""
+"""Choose the axes of the main picture, or type the exact plane's threshold."""
 
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
@@ -7,21 +7,15 @@ from kpm_engine.workspaces.explore.choosing.verdict import threshold_title
 from kpm_engine.workspaces.explore.picture.planes import PLANES
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import Snapshot
-from kpm_engine.workspaces.explore.tabs.columns import telling_axes
 from kpm_gui.explorer.document import ExploreDocument
 from kpm_gui.widgets.inputs import Chooser
 from kpm_gui.widgets.number_control import NumberControl, Scale
-from kpm_gui.widgets.tabs import Tabs
 
 
 class PlaneChooser(QWidget):
     def __init__(self, document: ExploreDocument) -> None:
         super().__init__()
         self._document, self._axes, self._class_name = document, (0, 1), ""
-        self._snapshot: Snapshot | None = None
-        titles: dict[str, tuple[str, str]] = {n: (p.title, p.help) for n, p in PLANES.items()}
-        self._tabs = Tabs("studies", "Plane", titles)
-        self._tabs.chosen.connect(self._set_plane)
         self._choosers = (
             Chooser("Horizontal axis", "What runs across the picture"),
             Chooser("Vertical axis", "What runs up the picture"),
@@ -37,7 +31,6 @@ class PlaneChooser(QWidget):
         layout = QHBoxLayout(self)
         layout.setContentsMargins(6, 0, 2, 0)
         layout.setSpacing(4)
-        layout.addWidget(self._tabs)
         layout.addStretch()
         for which, chooser in enumerate(self._choosers):
             chooser.setObjectName("slim")
@@ -47,14 +40,8 @@ class PlaneChooser(QWidget):
         self.follow(document.settings, None)
 
     def follow(self, settings: Settings, snapshot: Snapshot | None) -> None:
-        self._snapshot = snapshot
-        self._tabs.setEnabled(snapshot is not None)
         names: tuple[str, ...] = ()
         if snapshot is not None:
-            offered = [name for name, kind in PLANES.items() if kind.is_offered(snapshot.machine)]
-            self._tabs.show_only(offered)
-            asked = settings.view.plane
-            self._tabs.set_value(asked if asked and asked in offered else snapshot.plane_name)
             names = PLANES[snapshot.plane_name].axis_names(snapshot.machine)
             self._class_name = snapshot.focus_name
         self._axes = valid_axes(settings.view.axes, len(names))
@@ -71,12 +58,6 @@ class PlaneChooser(QWidget):
 
     def set_threshold(self, threshold: float | None) -> None:
         self._document.apply(self._document.settings.with_threshold(self._class_name, threshold))
-
-    def _set_plane(self, name: str) -> None:
-        snapshot, axes = self._snapshot, (0, 1)
-        if name == "columns" and snapshot is not None and snapshot.is_wide:
-            axes = telling_axes(snapshot)
-        self._document.edit("view", plane=name, axes=axes)
 
     def _set_axis(self, which: int, index: int) -> None:
         axes = list(self._axes)

@@ -1,65 +1,72 @@
-"""Show the risk curve, on which D, the straight stretch and the largest D can be dragged."""
+"""Show the curve on which D is chosen, close up or whole."""
 
-from functools import partial
+from PySide6.QtWidgets import QToolButton
 
-from PySide6.QtCore import Qt
-
-from kpm_engine.machine.settings import MAX_CURVE_LENGTH
-from kpm_engine.workspaces.explore.choosing.dimension_axis import shown_decision, shown_stretch
-from kpm_engine.workspaces.explore.choosing.risk import PANEL
+from kpm_engine.plotting.marks import Plot
+from kpm_engine.workspaces.explore.choosing.risk import risk_plot
+from kpm_engine.workspaces.explore.measures.validated import lacks_test_rows
+from kpm_engine.workspaces.explore.panels import PANELS
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import Snapshot
 from kpm_gui.explorer.document import ExploreDocument
-from kpm_gui.widgets.number_control import NumberControl, Scale
+from kpm_gui.widgets.labels import plain_tooltip
 from kpm_gui.widgets.panel_card import PanelCard
+from kpm_gui.widgets.show_menu import ShowMenu
 
 
 class RiskCard(PanelCard[Snapshot, Settings]):
-    _document: ExploreDocument
-
     def __init__(self, document: ExploreDocument) -> None:
-        super().__init__(PANEL, document)
-        self._stretch: tuple[int, int] | None = None
-        self._usable = 1
-        self._ends = {}
-        for end, name in (("low", "slope from"), ("high", "to")):
-            tooltip = "An end of the stretch where the risk runs straight"
-            control = NumberControl(name, tooltip, Scale.whole(1, 2), has_slider=False)
-            control.field.set_digits(3)
-            control.field.setAlignment(Qt.AlignmentFlag.AlignCenter)
-            control.changed.connect(partial(self._move_end, end, pushes=True))
-            self.add_to_header(control, gap=10 * (end == "low"))
-            self._ends[end] = control
-        self.view.grip_dragged.connect(self._drag_grip)
+        super().__init__(PANELS["risk"], document)
+        self._snapshot: Snapshot | None = None
+        self._drawn: Plot | None = None
+        self._edit = document.edit
+        self.whole_button = QToolButton()
+        self.whole_button.setObjectName("bar")
+        self.whole_button.setToolTip(
+            plain_tooltip("Show the steep start too, or go back to the close-up")
+        )
+        self.whole_button.clicked.connect(self._toggle_whole)
+        self.show_menu = menu = ShowMenu("the plot of the risk", self._refresh_menu)
+        menu.add(
+            "test",
+            "Test risk and error",
+            "On points that were not used for training",
+            lambda is_on: document.edit("show", test_error=is_on, test_risk=False),
+        )
+        menu.add(
+            "validated",
+            "Validated risk and error",
+            "Cross-validate every D. Setting a D does this too",
+            lambda is_on: document.edit("view", validated_curve=is_on),
+        )
+        menu.add(
+            "choice",
+            "The slope and its choice",
+            "Hide them to make your own guess first",
+            lambda is_on: document.edit("show", choice=is_on),
+        )
+        self.add_to_header(self.whole_button, gap=6)
+        self.add_to_header(menu)
 
-    def follow_stretch(self, snapshot: Snapshot | None) -> None:
-        decision = snapshot and shown_decision(snapshot)
-        stretch = decision and shown_stretch(decision)
-        self._stretch = (stretch.low, stretch.high) if stretch else None
-        self._usable = len(snapshot.eigenvalues) if snapshot else 1
-        for index, control in enumerate(self._ends.values()):
-            control.setVisible(self._stretch is not None)
-            control.show_value(self._stretch[index] if self._stretch else None)
+    def follow(self, settings: Settings) -> None:
+        self.whole_button.setText("Close up" if settings.show.whole_curve else "Whole curve")
+        self.whole_button.setVisible(settings.show.choice)
 
-    def _drag_grip(self, name: str, x: float) -> None:
-        if name == "largest":
-            self._document.set_largest(min(max(round(x), 2), MAX_CURVE_LENGTH))
-        else:
-            self._move_end(name, round(x))
+    def draw(self, result: Snapshot, hold_axes: bool = False) -> None:
+        self._snapshot, self._drawn = result, risk_plot(result, self._drawn if hold_axes else None)
+        self.show_plot(self._drawn)
 
-    def _move_end(self, end: str, place: int, pushes: bool = False) -> None:
-        """Move one end of the stretch. It stops at the other end, unless it `pushes` that along."""
-        stretch = self._document.settings.model.stretch or self._stretch
-        if stretch is None or self._usable < 2:
-            return
-        high = min(stretch[1], self._usable)
-        low = min(stretch[0], high - 1)
-        if pushes and end == "low" and place >= high:
-            high = min(place + high - low, self._usable)
-        elif pushes and end == "high" and place <= low:
-            low = max(place - (high - low), 1)
-        if end == "low":
-            low = min(max(place, 1), high - 1)
-        else:
-            high = min(max(place, low + 1), self._usable)
-        self._document.choose(stretch=(low, high))
+    def _toggle_whole(self) -> None:
+        self.view.reset_zoom()
+        self._edit("show", whole_curve=not self._document.settings.show.whole_curve)
+
+    def _refresh_menu(self) -> None:
+        settings, menu, snapshot = self._document.settings, self.show_menu, self._snapshot
+        is_validated = snapshot is not None and lacks_test_rows(snapshot)
+        menu.set_state("test", settings.show.test_error, not is_validated)
+        menu.set_state(
+            "validated",
+            settings.view.validated_curve,
+            is_validated and snapshot is not None and not snapshot.shows_machine,
+        )
+        menu.set_state("choice", settings.show.choice)

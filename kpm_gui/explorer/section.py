@@ -24,6 +24,7 @@ class Section(QWidget):
         if title:
             self.heading.addWidget(plain_label(title, "heading"))
         self.column.addLayout(self.heading)
+        self.folded = QWidget()
 
     def follow(self, settings: Settings, snapshot: Snapshot | None) -> None:
         """Show the settings. For a value that they leave unset, show the one that the fit used."""
@@ -31,6 +32,12 @@ class Section(QWidget):
 
     def setter(self, part: str, field: str) -> Callable[[Any], None]:
         return lambda value: self.document.edit(part, **{field: value})
+
+    def fold_the_rest(self) -> None:
+        """Put the controls that are added from now on under More settings."""
+        self.column = QVBoxLayout(self.folded)
+        self.column.setContentsMargins(0, 0, 0, 0)
+        self.column.setSpacing(3)
 
     def add_number(self, control: NumberControl, on_change: Callable[[Any], None]) -> NumberControl:
         control.changed.connect(on_change)

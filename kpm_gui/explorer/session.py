@@ -4,10 +4,9 @@ from msgspec.structs import replace
 
 from kpm_engine.workspaces.explore.explorer import Explorer
 from kpm_engine.workspaces.explore.measures.validated import VALIDATED_CURVE
-from kpm_engine.workspaces.explore.panels import STUDIES
-from kpm_engine.workspaces.explore.settings import Settings, View, opening_rule
+from kpm_engine.workspaces.explore.panels import open_panels
+from kpm_engine.workspaces.explore.settings import Settings, opening_rule
 from kpm_engine.workspaces.explore.snapshot import ALL_POINTS, DECISION, Snapshot, Unfitted
-from kpm_engine.workspaces.explore.tabs.baseline import BASELINE
 from kpm_gui.explorer.document import ExploreDocument
 from kpm_gui.session import Session
 
@@ -16,7 +15,7 @@ class ExploreSession(Session[Settings, Snapshot | Unfitted]):
     document: ExploreDocument
 
     def __init__(self, document: ExploreDocument) -> None:
-        super().__init__(document, Explorer())
+        super().__init__(document, Explorer(is_live=True))
         self._last_rule = (
             document.settings.source,
             Settings().model.select,
@@ -42,6 +41,12 @@ class ExploreSession(Session[Settings, Snapshot | Unfitted]):
         """Withdraw the slow request that is being worked on. What it has solved stays cached."""
         self.document.apply(self._without_slow_work())
 
+    def forget(self) -> None:
+        """Take the last picture away, unless it is of the present settings."""
+        if not self.shows_current_fit:
+            self.result = None
+            self.updated.emit()
+
     def _without_slow_work(self) -> Settings:
         settings, snapshot = self.document.settings, self.snapshot
         model, view = settings.model, settings.view
@@ -63,11 +68,8 @@ class ExploreSession(Session[Settings, Snapshot | Unfitted]):
             return replace(settings, model=replace(model, select=select))
         if view.validated_curve and VALIDATED_CURVE in snapshot.pending:
             return replace(settings, view=replace(view, validated_curve=False))
-        if snapshot.filling is BASELINE and view.study != "svm":
-            return replace(settings, view=replace(view, svm=False))
-        if snapshot.filling and snapshot.filling in (BASELINE, *STUDIES[view.study].parts):
-            is_shown = view.svm and view.study != "svm"
-            return replace(settings, view=replace(view, study=View().study, svm=is_shown))
+        if view.study and any(snapshot.filling in one.parts for one in open_panels(view)):
+            return replace(settings, view=view.with_tab(view.lower_panel))
         return settings
 
     def _is_same_work(self, first: Settings, second: Settings) -> bool:

@@ -100,6 +100,14 @@ class ExploreStatus(StatusLine):
             offers.insert(0, Offer("Threshold back to 0", self._reset_thresholds))
         if is_stored := any(note.code == STORED_MODEL for note in snapshot.fit.spec.notes):
             offers = [Offer("Refit", lambda: document.apply(document.settings.with_stored(None)))]
+        elif decision is not None and decision.advice not in (
+            None,
+            decision.choice,
+            decision.rule_choice,
+        ):
+            assert decision.advice is not None
+            back = partial(document.choose, dim=None)
+            offers = [Offer(f"Back to the lowest, D = {decision.advice.dimension}", back), *offers]
         elif document.settings.model.is_set_by_hand and document.settings.model.rule_name == "auto":
             offers = [Offer("Back to the average", document.choose), *offers]
         elif decision is not None and not decision.follows_rule:

@@ -1,10 +1,10 @@
-"""Build the Model section: the controls of the variants, folded until one is used."""
+"""Build the controls of the model's variants, which lie under More settings."""
 
 from functools import partial
 
 from msgspec.structs import replace
-from PySide6.QtCore import QSignalBlocker, QSize, Qt, QTimer, Signal
-from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QHBoxLayout, QLineEdit
 
 from kpm_engine.data.dataset import MIN_POINTS
 from kpm_engine.machine.settings import KERNELS, ModelSettings, entries_text, entry_of
@@ -16,9 +16,8 @@ from kpm_engine.workspaces.explore.variants.semi_supervised import FEW_LABELS
 from kpm_gui.explorer.document import ExploreDocument
 from kpm_gui.explorer.model_sections import sigma_scale
 from kpm_gui.explorer.section import Section
-from kpm_gui.theme import icon
 from kpm_gui.widgets.inputs import Chooser, push_button
-from kpm_gui.widgets.labels import ElidedLabel, plain_label, plain_tooltip
+from kpm_gui.widgets.labels import plain_label, plain_tooltip
 from kpm_gui.widgets.number_control import NumberControl, Scale
 
 BASES = [
@@ -36,23 +35,21 @@ FIRST_NARROWING = 4
 
 
 class VariantSection(Section):
-    opened = Signal()
-
     def __init__(self, document: ExploreDocument) -> None:
         super().__init__("", document)
         self._snapshot: Snapshot | None = None
-        self._in_use: list[str] = []
-        self._make_header()
-        self._body = QWidget(visible=False)
-        self.column.addWidget(self._body)
-        self.column = QVBoxLayout(self._body)
-        self.column.setContentsMargins(0, 0, 0, 0)
-        self.column.setSpacing(3)
+        self.fold_the_rest()
         self._balanced = self.add_check_box(
             "Weigh classes equally",
             "Make the rarer class's mistakes count as much in total as the other's",
             "model",
             "balanced",
+        )
+        self._true_basis = self.add_check_box(
+            "Use the true eigenfunctions",
+            "Build the classifier on them, to see what estimating them costs",
+            "model",
+            "true_basis",
         )
         self._add_unlabelled_controls()
         self._add_kernel_controls()
@@ -63,8 +60,10 @@ class VariantSection(Section):
         is_unset = model.balanced is None and snapshot is not None
         balanced = snapshot.model.balanced if snapshot and is_unset else bool(model.balanced)
         self._balanced.setChecked(bool(balanced))
-        for control in (self._balanced, self._bound, self._map_button):  # these are for classes
+        for control in (self._balanced, self._bound):  # these are for classes
             control.setEnabled(snapshot is None or bool(snapshot.sample.class_names))
+        self._true_basis.setChecked(model.true_basis)
+        self._true_basis.setVisible(snapshot is not None and snapshot.data.has_planar_law)
         self._basis.set_value(model.semi_supervised or "")
         scale = None
         if snapshot is not None:
@@ -77,42 +76,14 @@ class VariantSection(Section):
         if model.norm_bound is None:
             with QSignalBlocker(self._bound.slider):  # no bound is the loosest one
                 self._bound.slider.setValue(self._bound.slider.maximum())
-        self._map_button.setChecked(settings.view.study == "bound")
-        in_use = [*(["balanced"] if balanced else []), *model.variant_names()]
-        self._summary.set_text("" if self._header.isChecked() else ", ".join(in_use))
-        was_in_use, self._in_use = self._in_use, in_use
-        if set(in_use) - set(was_in_use) - {"balanced"} and not self._header.isChecked():
-            self._header.setChecked(True)
 
-    def _make_header(self) -> None:
-        self._header = QToolButton()
-        self._header.setText("Model")
-        self._header.setCheckable(True)
-        self._header.setObjectName("fold")
-        self._header.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self._header.setIcon(icon("right"))
-        self._header.setIconSize(QSize(12, 12))
-        tooltip = "Class weights, unlabelled points, several kernels and a bound on the norm"
-        self._header.setToolTip(plain_tooltip(tooltip))
-        self._header.toggled.connect(self._unfold)
-        self._summary = ElidedLabel("small", right_aligned=True)
-        self.heading.addWidget(self._header)
-        self.heading.addWidget(self._summary, stretch=1)
-
-    def _unfold(self, is_open: bool) -> None:
-        self._header.setIcon(icon("down" if is_open else "right"))
-        self._body.setVisible(is_open)
-        self._summary.set_text("" if is_open else ", ".join(self._in_use))
-        if is_open:
-            QTimer.singleShot(0, self, self.opened.emit)  # once the layout has made room
-
-    def _add_title(self, title: str, example: Settings, tooltip: str, *more: QWidget) -> None:
+    def _add_title(self, title: str, example: Settings, tooltip: str) -> None:
         button = push_button("Example", tooltip, partial(self._open_example, example))
         button.setObjectName("slim")
         button.setAccessibleName(f"Example: {title}")
         label = plain_label(title, "strong")
         self.column.addSpacing(5)
-        row = self.add_row(label, *more, button).layout()
+        row = self.add_row(label, button).layout()
         assert isinstance(row, QHBoxLayout)
         row.setStretchFactor(label, 1)
 
@@ -149,12 +120,8 @@ class VariantSection(Section):
         self._others_row = self.add_row(plain_label("Other kernels"), self._others)
 
     def _add_bound_controls(self) -> None:
-        tooltip = "Show the error at every D and R, under the risk curve"
-        self._map_button = push_button("Map", tooltip, self._toggle_map)
-        self._map_button.setObjectName("slim")
-        self._map_button.setCheckable(True)
         tooltip = "Open a fit whose D is far too large, and which the bound keeps smooth"
-        self._add_title("Norm", NORM_BOUND, tooltip, self._map_button)
+        self._add_title("Norm", NORM_BOUND, tooltip)
         tooltip = "The largest RKHS norm that the classifier may have. Smaller is smoother"
         self._bound = self.add_number(
             NumberControl("Bound R", tooltip, Scale(1, 10_000, 160, is_log=True)),
@@ -203,6 +170,3 @@ class VariantSection(Section):
             self._others.setModified(False)
             words = [word.rstrip(",;") for word in self._others.text().lower().split()]
             self.document.edit("model", extra_kernels=tuple(map(entry_of, filter(None, words))))
-
-    def _toggle_map(self) -> None:
-        self.document.show_study("bound" if self._map_button.isChecked() else Settings().view.study)

@@ -22,13 +22,18 @@ def add_action(menu: QMenu, text: str, act: Callable[[], object], keys: str = ""
     return action
 
 
-def file_menu(window: QWidget, opener: Opener, scene_file: SceneFile) -> QMenu:
+def file_menu(
+    window: QWidget, opener: Opener, scene_file: SceneFile, open_curve: Callable[[bool], None]
+) -> QMenu:
     menu = QMenu(window)
     add_action(menu, "New scene", scene_file.new, "Ctrl+N")
     add_action(menu, "Open a table or scene…", opener.ask, "Ctrl+O")
     recent = QMenu("Open recent", menu)
     menu.addMenu(recent)
     add_action(menu, "Paste a table", opener.paste, "Ctrl+V")
+    menu.addMenu(curve := QMenu("The slope heuristic on any curve", menu))
+    add_action(curve, "Open a table of models…", partial(open_curve, False))
+    add_action(curve, "Try an example", partial(open_curve, True))
     menu.addSeparator()
     add_action(menu, "Save the scene", scene_file.save, "Ctrl+S")
     add_action(menu, "Save it as…", scene_file.save_as, "Ctrl+Shift+S")

@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 
+from kpm_engine.workspaces.explore.settings import OPENING
 from kpm_engine.workspaces.explore.snapshot import Snapshot
 from kpm_engine.workspaces.scenes.archive import ENDING, load_scene, with_model
 from kpm_engine.workspaces.scenes.scene import Scene
@@ -77,7 +78,7 @@ class SceneFile(QObject):
             self._recovery = None
 
     def new(self) -> None:
-        self.after_asking(lambda: self.show(Scene(), None))
+        self.after_asking(lambda: self.show(Scene(explore=OPENING), None))
 
     def open(self, path: Path) -> None:
         """Open a scene. Read it before asking to save, so that a damaged file loses no work."""
@@ -144,6 +145,8 @@ class SceneFile(QObject):
             return
         name = self.path.name if self.path else "this scene"
         answers: Answers = {"Save": partial(self.save, act), "Discard": act, "Cancel": instead}
+        if not remark and self._history.scene.worksheet.work != self._history.saved.worksheet.work:
+            remark = " Your answers to the lessons will be lost if you do not."
         ask(self._task_bar, f"Save the changes to {name}?{remark}", answers)
 
     def _write(

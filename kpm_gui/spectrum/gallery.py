@@ -86,7 +86,7 @@ class EigenfunctionCard(Card):
         for place, (caption, views) in enumerate(zip(grid.captions, grid.views, strict=True)):
             text = texts[place] if place < len(texts) else ""
             is_tight = caption.fontMetrics().horizontalAdvance(text) > caption.width()
-            caption.set_text(text.replace("    error", ":") if is_tight else text)
+            caption.set_text(text.replace("    match", ":") if is_tight else text)
             for view in views:
                 view.setVisible(place < len(texts))
             if place < len(texts):

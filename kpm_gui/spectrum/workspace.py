@@ -37,6 +37,7 @@ SpectrumCard = EigenfunctionCard | PanelCard[SpectrumSnapshot, SpectrumSettings]
 
 
 class SpectrumWorkspace(LiveWorkspace[SpectrumSettings, AnySnapshot]):
+    CONTROLS = ("Law", "Width σ", "Points")
     PRINCIPAL = (
         "eigenfunctions",
         "eigenvalues",

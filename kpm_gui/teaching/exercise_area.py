@@ -25,7 +25,7 @@ class ExerciseArea(QWidget):
         self._editor.setObjectName("answer")
         self._editor.setAccessibleName("Your answer")
         self._editor.setToolTip(
-            plain_tooltip("It is kept in the scene, with the view as it is now")
+            plain_tooltip("It is kept in the scene, with the view that you leave this step with")
         )
         self._editor.textChanged.connect(lambda: self.written.emit(self._editor.toPlainText()))
         self._choices, self._row = QWidget(), QHBoxLayout()
@@ -36,7 +36,10 @@ class ExerciseArea(QWidget):
             push_button(letter, "Choose this, and see", partial(self.chosen.emit, index))
             for index, letter in enumerate(ascii_uppercase[:MAX_OPTIONS])
         ]
+        self._is_presenting = self._asks = False
         for button, option in zip(self._buttons, self._options, strict=True):
+            option.setCursor(Qt.CursorShape.PointingHandCursor)
+            option.clicked.connect(button.click)
             button.setObjectName("remedy")
             self._row.addWidget(button, alignment=Qt.AlignmentFlag.AlignVCenter)
             self._row.addWidget(option, stretch=1)
@@ -59,7 +62,8 @@ class ExerciseArea(QWidget):
         self._outcome.set_text(predict.outcome(given) if predict and given else "")
         restyle(self._outcome, "reached", predict is not None and given == predict.right_option)
         self._progress.setVisible(step.goal is not None)
-        self._editor.setVisible(bool(step.ask))
+        self._asks = bool(step.ask)
+        self.set_presenting(self._is_presenting)
         if step.ask and given != self._editor.toPlainText():
             with QSignalBlocker(self._editor):
                 self._editor.setPlainText(given)
@@ -67,3 +71,8 @@ class ExerciseArea(QWidget):
     def show_progress(self, text: str, is_reached: bool) -> None:
         self._progress.set_text(text)
         restyle(self._progress, "reached", is_reached)
+
+    def set_presenting(self, is_presenting: bool) -> None:
+        """A class answers aloud, so the plots get the room of the box."""
+        self._is_presenting = is_presenting
+        self._editor.setVisible(self._asks and not is_presenting)

@@ -5,11 +5,11 @@ from html import escape
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QBuffer, QEvent, Qt
-from PySide6.QtGui import QColor, QImage, QPixmap
+from PySide6.QtCore import QBuffer, QEvent, Qt, Signal
+from PySide6.QtGui import QColor, QImage, QMouseEvent, QPixmap
 from PySide6.QtWidgets import QLabel
 
-from kpm_engine.plotting.formula import Typeset, split_formulas, typeset
+from kpm_engine.plotting.formula import Typeset, plain_formula, split_formulas, typeset
 from kpm_engine.plotting.palette import Ink
 from kpm_engine.runtime.job import Job
 from kpm_engine.runtime.messages import InputError
@@ -62,6 +62,8 @@ class FormulaLabel(QLabel):
 class ProseLabel(QLabel):
     """Wraps its text, and takes nothing in it for markup except the formulas."""
 
+    clicked = Signal()
+
     def __init__(self, role: str) -> None:
         self._text = ""
         self._shown: tuple[object, ...] = ()
@@ -83,6 +85,9 @@ class ProseLabel(QLabel):
         if self._text and event.type() in (QEvent.Type.FontChange, QEvent.Type.PaletteChange):
             self._refresh()
 
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.clicked.emit()
+
     def _refresh(self) -> None:
         ink, ratio = self.palette().color(self.foregroundRole()), self.devicePixelRatioF()
         wanted = (self._text, self.fontInfo().pixelSize(), ink.rgb(), ratio)
@@ -91,8 +96,9 @@ class ProseLabel(QLabel):
         self._shown, pieces = wanted, split_formulas(self._text)
         self._background.cancel()
         self.setTextFormat(Qt.TextFormat.PlainText)
-        # Until it is typeset, a formula leaves a gap: its source would make the lines jump.
-        self.setText("".join("  …  " if is_math else piece for piece, is_math in pieces))
+        self.setText(
+            "".join(plain_formula(piece) if is_math else piece for piece, is_math in pieces)
+        )
         if any(is_math for _, is_math in pieces):
             pixels = self.fontInfo().pixelSize() * INLINE_GROWTH * ratio * OVERSIZE
             axis = self.fontMetrics().xHeight() / 2 * ratio * OVERSIZE

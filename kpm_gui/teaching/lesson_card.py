@@ -52,7 +52,6 @@ class LessonCard(QFrame):
 
     def show_step(self, sheet: Sheet[Scene], neighbours: Container[int]) -> None:
         """Show the open step. `neighbours` has −1 and 1 if there are lessons before and after."""
-        has_next_lesson = 1 in neighbours
         lesson, index = sheet.lesson, sheet.step or 0
         step, answer = sheet.step_as_seen(index), sheet.answers.get(index)
         is_last, is_waiting = index == len(lesson.steps) - 1, step.predict and not answer
@@ -63,5 +62,6 @@ class LessonCard(QFrame):
         self._formula.set_formula(step.formula)
         self.exercise.show_exercise(step, answer)
         self._back.setEnabled(index > 0 or -1 in neighbours)
-        self._forward.setText("Next lesson" if is_last and has_next_lesson else "Next")
-        self._forward.setEnabled(has_next_lesson or not is_last)
+        self._forward.setText(
+            "Next" if not is_last else "Next lesson" if 1 in neighbours else "Finish"
+        )

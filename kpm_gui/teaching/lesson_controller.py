@@ -3,16 +3,26 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from string import ascii_uppercase
 
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QApplication, QWidget
 
+from kpm_engine.plotting.formula import typeset
 from kpm_engine.workspaces.scenes.course import neighbours_of
 from kpm_engine.workspaces.scenes.lesson import load_lesson
 from kpm_engine.workspaces.scenes.scene import Scene
-from kpm_engine.workspaces.scenes.worksheet import Answer, Lesson, Sheet, Step, Worksheet
+from kpm_engine.workspaces.scenes.worksheet import (
+    MAX_OPTIONS,
+    Answer,
+    Lesson,
+    Sheet,
+    Step,
+    Worksheet,
+)
+from kpm_gui.dialogs import Answers, ask
 from kpm_gui.explorer.session import ExploreSession
 from kpm_gui.files.scene_file import SceneFile
 from kpm_gui.files.task_bar import TaskBar
@@ -26,6 +36,7 @@ class LessonController(QObject):
     """The open lesson is a part of the scene, so a saved scene opens where the student left off."""
 
     changed = Signal()  # another step, or none, is on show
+    handed_in = Signal()  # the student wants a report of the answers
 
     def __init__(
         self,
@@ -49,7 +60,12 @@ class LessonController(QObject):
             QShortcut(QKeySequence(key), window, partial(self.turn, by), enabled=False)
             for key, by in KEYS.items()
         ]
+        self._option_keys = [
+            QShortcut(QKeySequence(letter), window, partial(self._predict, option), enabled=False)
+            for option, letter in enumerate(ascii_uppercase[:MAX_OPTIONS])
+        ]
         history.changed.connect(self._follow_worksheet)
+        history.changed.connect(self._keep_view, Qt.ConnectionType.QueuedConnection)
         session.settled.connect(self._check_goal)
         session.document.dragging_changed.connect(self._check_goal)
 
@@ -62,13 +78,18 @@ class LessonController(QObject):
         return sheet.step_as_seen(sheet.step or 0) if (sheet := self.sheet) else None
 
     @property
+    def is_predicting(self) -> bool:
+        sheet, step = self.sheet, self.step
+        return bool(sheet and step and step.predict and sheet.step not in sheet.answers)
+
+    @property
     def _worksheet(self) -> Worksheet[Scene]:
         return self._history.scene.worksheet
 
     def open(self, path: Path, index: int = 0) -> None:
         self._task_bar.run(
             f"Opening {path.name}",
-            partial(load_lesson, path),
+            partial(_load_with_formulas, path),
             lambda lesson: self._if_nothing_is_lost(partial(self.begin, lesson, index)),
         )
 
@@ -79,6 +100,8 @@ class LessonController(QObject):
         assert sheet is not None
         scene = replace(sheet.scene_at(index), worksheet=worksheet)
         self._scene_file.show_step(scene)
+        if self.is_predicting:  # a picture of earlier settings could give the answer away
+            self._session.forget()
 
     def turn(self, by: int) -> None:
         sheet = self.sheet
@@ -88,6 +111,8 @@ class LessonController(QObject):
             self._if_nothing_is_lost(partial(self.begin, sheet.lesson, index))
         elif by in self._neighbours:
             self.open(self._neighbours[by], min(by, 0))
+        elif by > 0:
+            self._end()
 
     def leave(self) -> None:
         if self.sheet is not None:
@@ -126,12 +151,14 @@ class LessonController(QObject):
         if not is_same_lesson or _place(before) != _place(sheet):
             for key in self._keys:
                 key.setEnabled(sheet is not None)
+            for key in self._option_keys:
+                key.setEnabled(self.is_predicting)
             self.card.exercise.show_progress("", False)
             self.changed.emit()
 
     def _predict(self, option: int) -> None:
         sheet, step = self.sheet, self.step
-        if not (sheet and step and step.predict):
+        if not (sheet and step and step.predict and option < len(step.predict.options)):
             return
         answer = Answer[Scene](step.predict.options[option])
 
@@ -145,6 +172,26 @@ class LessonController(QObject):
     def _write(self, text: str) -> None:
         answer = Answer(text, self._own_view()) if text else None
         self._history.set_worksheet(self._worksheet.with_answer(answer))
+
+    def _keep_view(self) -> None:
+        """Let a written answer follow the view, to keep the one that the step is left with."""
+        sheet, step = self.sheet, self.step
+        answer = sheet.answers.get(sheet.step or 0) if sheet and step and step.ask else None
+        is_chosen = self._history.can_undo and not self._session.document.is_dragging
+        if (
+            answer is not None
+            and is_chosen
+            and (view := self._own_view()) not in (None, answer.scene)
+        ):
+            self._history.set_worksheet(self._worksheet.with_answer(Answer(answer.text, view)))
+
+    def _end(self) -> None:
+        answers: Answers = {"Leave": self.leave, "Stay": None}
+        text = f"That is the end of the {'lecture' if self._neighbours else 'lesson'}."
+        if self._worksheet.answered:
+            answers = {"Hand in…": self.handed_in.emit, **answers}
+            text += " Hand in your answers as a PDF?"
+        ask(self.card, text, answers)
 
     def _check_goal(self) -> None:
         """Judge the finished fit. A goal that a drag only passes over is not reached."""
@@ -164,4 +211,13 @@ class LessonController(QObject):
 
 
 def _place(sheet: Sheet[Scene] | None) -> tuple[object, ...]:
-    return (sheet.step, sheet.step_as_seen(sheet.step or 0).panels) if sheet else ()
+    if sheet is None:
+        return ()
+    step = sheet.step_as_seen(sheet.step or 0)
+    return sheet.step, step.panels, bool(step.predict) and sheet.step in sheet.answers
+
+
+def _load_with_formulas(path: Path) -> Lesson[Scene]:
+    """Load the typesetter too, which takes a second, so that formulas appear with their text."""
+    typeset("x", 12)
+    return load_lesson(path)

@@ -45,10 +45,11 @@ def lessons_menu(
 
     def add_lessons(title: str, paths: Iterable[Path]) -> None:
         def fill() -> None:  # the files are read when first wanted, so the window opens sooner
-            if lessons.isEmpty():
-                for number, path in enumerate(paths, 1):
-                    text = f"&{number}  {title_of(path)}"
-                    add_action(lessons, text, partial(lesson_controller.open, path))
+            lessons.clear()
+            for number, path in enumerate(paths, 1):
+                progress = history.scene.worksheet.progress(title_of(path))
+                text = f"&{number}  {title_of(path)}\t{progress}"
+                add_action(lessons, text, partial(lesson_controller.open, path))
 
         menu.addMenu(lessons := QMenu(title, menu))
         menu.aboutToShow.connect(fill)

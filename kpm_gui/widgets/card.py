@@ -1,13 +1,13 @@
 """Provide a titled card that can explain itself, and the splitters that hold cards."""
 
-from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtCore import QEvent, QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QSplitter, QVBoxLayout, QWidget
 
 from kpm_engine.plotting.panel import DrawnPanel
 from kpm_gui.theme import icon
 from kpm_gui.widgets.inputs import icon_button
-from kpm_gui.widgets.labels import PhraseLabel, plain_label, plain_tooltip
+from kpm_gui.widgets.labels import PhraseLabel, TitleLabel
 from kpm_gui.widgets.plot_view import PlotView
 
 GAP = 9
@@ -45,22 +45,18 @@ class Card(QFrame):
         self.explanation = explanation
         self.page: str | None = None  # the tab that it is under
         self.is_wanted, self._is_zoomed, self.is_left_out = True, False, False
-        self.heading = heading = plain_label(title, "heading")
-        heading.setToolTip(plain_tooltip(explanation))
+        self.heading = heading = TitleLabel("heading")
+        heading.set_text(title)
         content.setAccessibleName(title)
         content.setAccessibleDescription(explanation)
         self.note = PhraseLabel("note", right_aligned=not note_on_left)
-        self._help_button = icon_button("help", QUESTION, self._explain)
-        self._zoom_button = icon_button(
-            "expand", "Fill the window with this panel, or go back", self._toggle_zoom
-        )
+        self._make_tools()
         self._header = QHBoxLayout()
         self._header.setContentsMargins(8, 0, 0, 0)
         self._header.setSpacing(4)
         self._header.addWidget(heading)
-        self._header.addWidget(self._help_button)
+        self._header.addSpacing(8)
         self._header.addWidget(self.note, stretch=1)
-        self._header.addWidget(self._zoom_button)
         self.body = QVBoxLayout(self)
         self.body.setContentsMargins(6, 8, 8, 5)
         self.body.setSpacing(3)
@@ -72,20 +68,24 @@ class Card(QFrame):
         plot = self._content.plot if isinstance(self._content, PlotView) else None
         return None if plot is None else DrawnPanel(self.name, self.title, plot)
 
+    @property
+    def plot_view(self) -> PlotView | None:
+        return self._content if isinstance(self._content, PlotView) else None
+
     def add_to_title(self, widget: QWidget) -> None:
         """Add a control that can stand in for the heading."""
         self._header.insertWidget(0, widget)
 
     def add_to_header(self, widget: QWidget, gap: int = 0) -> None:
-        self._header.insertSpacing(self._header.count() - 1, gap)
-        self._header.insertWidget(self._header.count() - 1, widget)
+        self._header.addSpacing(gap)
+        self._header.addWidget(widget)
 
     def set_wanted(self, is_wanted: bool) -> None:
         """Say whether the card applies. An unwanted card stays hidden, whatever is zoomed."""
         if is_wanted != self.is_wanted:
             self.is_wanted = is_wanted
             if not is_wanted and self._is_zoomed:
-                self._toggle_zoom()
+                self.toggle_zoom()
             self.setVisible(is_wanted and not self.is_left_out)
 
     def take_place(self, is_included: bool, is_zoomed: bool) -> None:
@@ -93,19 +93,61 @@ class Card(QFrame):
         self._is_zoomed, self.is_left_out = is_zoomed, not is_included
         self.setVisible(self.is_wanted and not self.is_left_out)
         self._zoom_button.setIcon(icon("shrink" if self._is_zoomed else "expand"))
+        self._place_tools()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self._toggle_zoom()
+        self.toggle_zoom()
 
-    def _toggle_zoom(self) -> None:
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Enter, QEvent.Type.Leave, QEvent.Type.Resize):
+            self._place_tools()
+        return super().event(event)
+
+    def _make_tools(self) -> None:
+        """Float the buttons over a corner, where they show only under the pointer."""
+        self._tools = QFrame(self)
+        self._tools.hide()
+        self._tools.setObjectName("tools")
+        self._zoom_button = icon_button(
+            "expand", "Fill the window with this panel, or go back", self.toggle_zoom
+        )
+        buttons = [icon_button("help", QUESTION, self.explain), self._zoom_button]
+        if isinstance(view := self._content, PlotView):
+            self._whole_button = icon_button(
+                "reset", "Undo the zoom (double-click)", view.reset_zoom
+            )
+            buttons.insert(0, self._whole_button)
+            view.zoomed.connect(self._place_tools)
+        row = QHBoxLayout(self._tools)
+        row.setContentsMargins(1, 1, 1, 1)
+        row.setSpacing(0)
+        for button in buttons:
+            button.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # the View menu serves the keyboard
+            row.addWidget(button)
+
+    def _place_tools(self) -> None:
+        if isinstance(view := self._content, PlotView):
+            self._whole_button.setVisible(view.zoom is not None)
+        self._tools.adjustSize()
+        # Plots leave their lower right corner free; other contents leave the end of the note.
+        corner = (
+            self._content.geometry().bottomRight()
+            if self.plot_view
+            else self.note.geometry().bottomRight()
+        )
+        self._tools.move(corner - self._tools.rect().bottomRight() + QPoint(2, 1))
+        self._tools.setVisible(self.underMouse() or self._is_zoomed)
+        self._tools.raise_()
+
+    def toggle_zoom(self) -> None:
         self.zoom_toggled.emit(self)
 
-    def _explain(self) -> None:
+    def explain(self) -> None:
         popup = _Explanation(self.explanation, self)
         popup.ensurePolished()
         width = EXPLANATION_LETTERS * popup.fontMetrics().averageCharWidth()
         popup.setFixedSize(width, popup.heightForWidth(width))
-        corner = self._help_button.mapToGlobal(QPoint(0, self._help_button.height()))
+        corner = self._content.mapToGlobal(QPoint(0, 0))
         furthest = self.window().geometry().bottomRight() - popup.rect().bottomRight()
         popup.move(min(corner.x(), furthest.x() - GAP), min(corner.y(), furthest.y() - GAP))
         popup.show()

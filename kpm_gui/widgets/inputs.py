@@ -28,21 +28,22 @@ class Chooser(QComboBox):
 
     def __init__(self, name: str, tooltip: str, options: Sequence[Option] = ()) -> None:
         super().__init__()
-        self._options: list[Option] = []
+        self.options: list[Option] = []
         self.setAccessibleName(name)
         self.setToolTip(plain_tooltip(tooltip))
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(4)
-        self.setMaxVisibleItems(32)
+        self.setMaxVisibleItems(24)
+        self.view().setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
         self.setItemDelegate(QStyledItemDelegate(self))
         self.set_options(options)
         self.activated.connect(self._announce)
 
     def set_options(self, options: Sequence[Option]) -> None:
-        if list(options) == self._options:
+        if list(options) == self.options:
             return
-        self._options = list(options)
+        self.options = list(options)
         self.clear()
         self.addItems([text for text, _ in options])
         heading_font = self.font()
@@ -53,7 +54,7 @@ class Chooser(QComboBox):
                 self.setItemData(row, heading_font, Qt.ItemDataRole.FontRole)
 
     def set_value(self, value: Any) -> None:
-        values = [option[1] for option in self._options]
+        values = [option[1] for option in self.options]
         if not self.view().isVisible():  # a result arriving must not move the user's highlight
             self.setCurrentIndex(values.index(value) if value in values else -1)
 
@@ -61,7 +62,7 @@ class Chooser(QComboBox):
         event.ignore()  # the wheel scrolls the sidebar
 
     def _announce(self, row: int) -> None:
-        self.chosen.emit(self._options[row][1])
+        self.chosen.emit(self.options[row][1])
 
 
 def new_action(owner: QWidget, text: str, act: Callable[[], object], keys: str = "") -> QAction:

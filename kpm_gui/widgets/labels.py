@@ -94,6 +94,28 @@ class ElidedLabel(QLabel):
         return self.fontMetrics().elidedText(self.full_text, Qt.TextElideMode.ElideRight, room)
 
 
+class TitleLabel(ElidedLabel):
+    """Takes the width of its text, and gives way only where there is no room."""
+
+    def __init__(self, role: str) -> None:
+        super().__init__(role)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
+
+    def set_text(self, text: str) -> None:
+        if len(text) != len(self.full_text):
+            self.updateGeometry()
+        super().set_text(text)
+
+    def sizeHint(self) -> QSize:
+        return QSize(
+            self.fontMetrics().horizontalAdvance(self.full_text) + 6,
+            self.fontMetrics().height() + 3,
+        )
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(40, self.sizeHint().height())
+
+
 class SentenceLabel(ElidedLabel):
     """Wraps its sentences in smaller type if it must, and after that leaves whole ones out."""
 
@@ -127,13 +149,8 @@ class SentenceLabel(ElidedLabel):
 class PhraseLabel(ElidedLabel):
     """Shortens its text by leaving out whole phrases, so that no word is cut."""
 
-    keeps_last = False
-
     def _shortened(self, room: int) -> str:
         phrases = re.split(r" {4}|; ", self.full_text)
-        shorter = [
-            ", ".join(phrases[-count:] if self.keeps_last else phrases[:count])
-            for count in range(len(phrases), 0, -1)
-        ]
+        shorter = [", ".join(phrases[:count]) for count in range(len(phrases), 0, -1)]
         width = self.fontMetrics().horizontalAdvance
         return next((text for text in (self.full_text, *shorter) if width(text) <= room), "")

@@ -50,7 +50,7 @@ class LassoView(PlotView):
         super().mousePressEvent(event)
         is_free = self.can_pick and self.plot is not None and not self._is_dragged
         if is_free and event.button() == Qt.MouseButton.LeftButton:
-            self._loop = [event.position()]
+            self._loop, self._panned = [event.position()], None
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._loop:

@@ -82,7 +82,7 @@ class Layer(QGraphicsPixmapItem):
             return
         if isinstance(mark, Image | Cells | Density):
             pixels = pixels_of(mark, screen.look.dark)
-            is_opaque = isinstance(mark, Image)
+            is_opaque = isinstance(mark, Image) and mark.cover is None
             kind = QImage.Format.Format_RGBX8888 if is_opaque else QImage.Format.Format_RGBA8888
             image = pg.functions.ndarray_to_qimage(pixels, kind)
             box = screen.box(mark.edges if isinstance(mark, Image) else mark.bounds)

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QFont, QFontMetricsF, QPainter
+from PySide6.QtGui import QFont, QFontMetricsF, QLinearGradient, QPainter
 
-from kpm_engine.plotting.marks import Grip, Plot, Stroke, Symbol, Text
+from kpm_engine.plotting.marks import ColourBar, Grip, Plot, Stroke, Symbol, Text
 from kpm_engine.plotting.palette import Ink
 from kpm_gui.theme import Look, color
 from kpm_gui.widgets.brushes import draw_symbol, pen
@@ -15,15 +15,18 @@ from kpm_gui.widgets.brushes import draw_symbol, pen
 LEGEND_KEY_WIDTH = 24
 MAX_LEGEND_ROWS = 4  # under a plot
 MIN_FONT_PIXELS = 8
+GRIP_RADIUS = 6
+BAR_PIXELS = 36  # the margin for a colour bar
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 
 ToPixels = Callable[[float, float], QPointF]
 
 
-def grip_box(grip: Grip, frame: QRectF, to_pixels: ToPixels) -> QRectF:
-    x = min(to_pixels(grip.x, 1).x(), frame.right())
-    middle = min(frame.bottom() - grip.height * frame.height(), frame.bottom() - 9)
-    return QRectF(x - 4.5, middle - 8, 9, 16)
+def grip_place(grip: Grip, frame: QRectF, to_pixels: ToPixels) -> QPointF:
+    point = to_pixels(grip.x, grip.y)
+    return (
+        point if grip.end else QPointF(point.x(), min(max(point.y(), frame.top()), frame.bottom()))
+    )
 
 
 def legend_rows(
@@ -50,8 +53,16 @@ def legend_rows(
 
 class Lettering:
     def __init__(
-        self, painter: QPainter, look: Look, plot: Plot, frame: QRectF, to_pixels: ToPixels
+        self,
+        painter: QPainter,
+        look: Look,
+        plot: Plot,
+        frame: QRectF,
+        to_pixels: ToPixels,
+        font: QFont,
     ) -> None:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setFont(font)
         self._painter = painter
         self._look = look
         self._plot = plot
@@ -75,10 +86,42 @@ class Lettering:
         self._painter.setPen(color(Ink.MUTED))
         flags = Qt.AlignmentFlag.AlignCenter.value | Qt.TextFlag.TextWordWrap.value
         self._painter.drawText(whole, flags, self._plot.message)
+        if self._plot.colour_bar is not None:
+            self._colour_bar(self._plot.colour_bar)
         for grip in self._plot.grips.values():
-            self._grip(grip_box(grip, self._frame, self._to_pixels))
+            if grip.end is None:
+                self._grip(grip)
         self._shrink(math.sqrt(self._look.zoom))  # a legend lies on the data
         self._legend()
+
+    def readout(self, x: float | None, text: str, pointer: QPointF, right: float) -> None:
+        """Mark a place along x, and write its values where they do not cover the pointer."""
+        frame, painter = self._frame, self._painter
+        if x is not None:
+            pointer = QPointF(self._to_pixels(x, 1).x(), pointer.y())
+            painter.setPen(pen(Stroke(Ink.TEXT, 1, "dotted"), self._look))
+            painter.drawLine(
+                QPointF(pointer.x(), frame.top()), QPointF(pointer.x(), frame.bottom())
+            )
+        if not text:
+            return
+        flags = Qt.TextFlag.TextWordWrap
+        box = self._metrics.boundingRect(
+            QRectF(0, 0, max(frame.width(), right / 2) - 10, 0), flags, text
+        ).adjusted(0, 0, 11, 4)
+        box.moveLeft(
+            max(
+                min(pointer.x() - box.width() / 2, frame.right() - box.width()),
+                min(frame.left(), right - box.width()),
+            )
+        )
+        is_covered = pointer.y() < frame.top() + box.height() + 12
+        box.moveTop(frame.bottom() - box.height() - 3 if is_covered else frame.top() + 3)
+        painter.setPen(color(Ink.BORDER))
+        painter.setBrush(color(Ink.PANEL))
+        painter.drawRoundedRect(box, 3, 3)
+        painter.setPen(color(Ink.TEXT))
+        painter.drawText(box.adjusted(5, 1, -4, 0), flags, text)
 
     def _shrink(self, factor: float) -> None:
         font = self._painter.font()
@@ -128,7 +171,13 @@ class Lettering:
         self._write_within(across, centre.x(), bottom - half_line, 0, self._whole.right())
         self._painter.save()
         self._painter.rotate(-90)
-        self._write_within(up, -centre.y(), half_line, -bottom, 0)
+        self._write_within(
+            up,
+            -centre.y(),
+            half_line,
+            -bottom if self._plot.x.has_numbers else -self._frame.bottom(),
+            0,
+        )
         self._painter.restore()
 
     def _line_labels(self) -> None:
@@ -150,6 +199,14 @@ class Lettering:
                     self._to_pixels(0, mark.y).y(),
                 )
                 self._write(left, y, text * fits, mark.ink, mark.opacity)
+            return
+        if mark.row is not None and mark.y is not None:
+            y = self._to_pixels(mark.x, mark.y).y() + (mark.row + 0.9) * (self._line_height - 2)
+            left = max(x - width - 10, frame.left() + 4)
+            self._backdrop(
+                QRectF(left - 2, y - self._line_height / 2 + 1, width + 4, self._line_height - 2)
+            )
+            self._write(left, y, text, mark.ink, mark.opacity)
             return
         if mark.is_centred and mark.y is not None:
             self._write(
@@ -176,15 +233,34 @@ class Lettering:
         limits = (frame.left(), frame.right()) if fits else (0, self._whole.right())
         self._write_within(mark, x, frame.top() - self._line_height / 2, *limits)
 
-    def _grip(self, box: QRectF) -> None:
-        painter = self._painter
+    def _grip(self, grip: Grip) -> None:
+        painter, radius = self._painter, GRIP_RADIUS * self._look.zoom
         painter.setOpacity(1)
-        painter.setPen(pen(Stroke(Ink.ACCENT, 1.2), self._look))
+        painter.setPen(pen(Stroke(grip.ink, 2.4), self._look))
         painter.setBrush(color(Ink.PANEL))
-        painter.drawRoundedRect(box, 3, 3)
-        for shift in (-1.3, 1.3):
-            centre = box.center() + QPointF(shift, 0)
-            painter.drawLine(centre - QPointF(0, 3), centre + QPointF(0, 3))
+        painter.drawEllipse(grip_place(grip, self._frame, self._to_pixels), radius, radius)
+
+    def _colour_bar(self, bar: ColourBar) -> None:
+        frame, height = (
+            self._frame,
+            max(self._frame.height() / 2, min(self._frame.height() - self._line_height, 70)),
+        )
+        box = QRectF(
+            frame.right() + 10,
+            frame.center().y() - height / 2 + self._line_height / 3,
+            8 * self._look.zoom,
+            height,
+        )
+        gradient = QLinearGradient(box.bottomLeft(), box.topLeft())
+        gradient.setStops([(k / (len(bar.ramp) - 1), color(ink)) for k, ink in enumerate(bar.ramp)])
+        self._painter.setPen(color(Ink.BORDER))
+        self._painter.setBrush(gradient)
+        self._painter.drawRect(box)
+        self._write(box.left() - 2, box.top() - 0.8 * self._line_height, bar.title, Ink.MUTED)
+        below = math.inf
+        for share, label in bar.ticks:
+            if (y := box.bottom() - share * height) < below - 0.7 * self._line_height:
+                self._write(box.right() + 3, below := y, label, Ink.MUTED)
 
     def _legend_below(self, rows: list[list[tuple[Stroke | Symbol, str, float]]]) -> None:
         key_width = 1.4 * self._metrics.height()

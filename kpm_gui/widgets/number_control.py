@@ -129,6 +129,7 @@ class NumberControl(QWidget):
         self._last_shown: tuple[float | None, Scale | None, bool] = (None, None, False)
         self._is_in_place = False  # whether the slider's position matches `_last_shown`
         self.setToolTip(plain_tooltip(tooltip))
+        self.name = name
         self._reset_button = icon_button("reset", f"Reset: {name}", lambda: self.changed.emit(None))
         self.field = _Field()
         self.field.setObjectName("number")
@@ -188,12 +189,19 @@ class NumberControl(QWidget):
 
     def twin(self, name: str) -> "NumberControl":
         """Return a second control, laid out in one row, that stays in step with this one."""
-        twin = NumberControl(name, self._tooltip, self._scale, in_one_row=True)
+        twin = NumberControl(
+            name, self._tooltip, self._scale, has_slider=not self.slider.isHidden(), in_one_row=True
+        )
         twin.show_value(*self._last_shown)
         self.shown.connect(twin.show_value)
         twin.changed.connect(self._announce)
         twin.dragging.connect(self.dragging)
         return twin
+
+    def step(self, by: int) -> None:
+        """Move the slider by so many of its steps."""
+        if self.isVisibleTo(self.parentWidget() or self):
+            self.slider.setValue(self.slider.value() + by)
 
     def _read_slider(self, position: int) -> None:
         self._announce(self._scale.value(position))

@@ -41,6 +41,8 @@ class PanelCard(Card, Generic[Result, Chosen]):
             self.view.dragged_to.connect(partial(self._point_at, panel.drag, document.apply))
         if panel.click is not None:
             self.view.clicked.connect(partial(self._point_at, panel.click, document.apply))
+        if panel.grip is not None:
+            self.view.grip_dragged.connect(partial(self._point_at, panel.grip, document.apply))
         if panel.hover is not None:
             self.view.hovered.connect(partial(self._point_at, panel.hover, document.restore))
 
@@ -57,15 +59,14 @@ class PanelCard(Card, Generic[Result, Chosen]):
         self.view.show_plot(plot, hold_axes)
         if (title := plot.title or self.panel.title) != self.title:
             self.title = title
-            self.heading.setText(title)
+            self.heading.set_text(title)
         self.note.set_text(f"{plot.note}    {plot.hint}".strip())
 
     def _point_at(
         self,
-        gesture: Callable[[Chosen, Plot, float, float], Chosen],
+        gesture: Callable[..., Chosen],
         change: Callable[[Chosen], None],
-        x: float,
-        y: float,
+        *place: float | str,
     ) -> None:
         if (plot := self.view.plot) is not None and not plot.message:
-            change(gesture(self._document.settings, plot, x, y))
+            change(gesture(self._document.settings, plot, *place))

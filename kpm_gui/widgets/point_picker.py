@@ -38,7 +38,7 @@ class PointPicker(QObject):
 
     def _name_point(self, x: float, y: float) -> None:
         view, lines = self._view, list[str]()
-        if view.can_pick and (located := self._locate()) is not None:
+        if (located := self._locate()) is not None:
             for row in located[0][view.nearest(located[1], x, y)].tolist():
                 lines = self._describe(row)
         if lines:

@@ -41,10 +41,11 @@ class SidePanel(QFrame):
         self._scroll.verticalScrollBar().setValue(0)
 
     def reveal(self, section: QWidget) -> None:
-        """Scroll no further than it takes to show the whole section."""
+        """Scroll to show as much of the section as there is room for."""
         for _ in range(2):  # the content grows first, and then the scroll bar's range
             QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
         self._scroll.ensureVisible(0, section.geometry().bottom(), 0, 6)
+        self._scroll.ensureVisible(0, section.geometry().top(), 0, 6)
 
 
 def group(title: str, *widgets: QWidget) -> QWidget:

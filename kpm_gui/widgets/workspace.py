@@ -10,12 +10,14 @@ from kpm_gui.widgets.labels import restyle
 
 
 class Workspace(QWidget):
+    KEEPS_TABS = True  # while only some panels are shown
+    CONTROLS: tuple[str, ...] | None = None  # the controls that a presenter keeps; None for all
     PRINCIPAL: tuple[str, ...] = ()  # the panels that a presenter keeps; none for all
 
     def lay_out(
         self, controls: QWidget, content: QSplitter, panels: Sequence[Card], status: QWidget
     ) -> None:
-        self._content, self._panels = content, panels
+        self.side_panel, self._content, self._panels = controls, content, panels
         self.zoomed: Card | None = None
         self._named: Sequence[str] = ()
         self._turned: dict[QSplitter, QByteArray] = {}  # splitters laid sideways, and their states
@@ -43,6 +45,10 @@ class Workspace(QWidget):
         return True
 
     @property
+    def panels(self) -> Sequence[Card]:
+        return self._panels
+
+    @property
     def drawn_panels(self) -> list[Card]:
         """Return the visible cards that have a plot."""
         return [panel for panel in self._panels if panel.isVisibleTo(self) and panel.part()]
@@ -56,7 +62,8 @@ class Workspace(QWidget):
             self._plot_area.insertWidget(0, widget)
 
     def put_below(self, widget: QWidget) -> None:
-        self._plot_area.addWidget(widget)
+        if not self.isAncestorOf(widget):
+            self._plot_area.addWidget(widget)
 
     def toggle_zoom(self, panel: Card | None) -> None:
         self.zoomed = None if panel is self.zoomed else panel
@@ -108,7 +115,7 @@ class Workspace(QWidget):
             holder.setSizes([next(shares) if used else 0 for used in is_used])
 
     def _included_panels(self) -> list[Card]:
-        """Return the named panels. If any is under a tab, add the panels of the other tabs."""
+        """Return the named panels. If tabs stay on show, add the panels of the other tabs."""
         named = [p for p in self._panels if p.name in self._named or not self._named]
-        pages = {panel.page for panel in named} - {None}
+        pages = {panel.page for panel in named if self.KEEPS_TABS} - {None}
         return named + [p for p in self._panels if pages and p.page not in (None, *pages)]

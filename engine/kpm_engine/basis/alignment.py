@@ -1,35 +1,12 @@
 """Pair empirical eigenfunctions with true ones, which are defined only up to sign and rotation."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from kpm_engine.basis.eigenfunctions import Basis
 from kpm_engine.runtime.arrays import Array
 
 # Eigenvalues this close are treated as one: no sample of classroom size tells them apart.
 NEARLY_EQUAL = 0.02
 EQUAL = 1e-4  # a quadrature splits a repeated eigenvalue by up to this share
-
-
-@dataclass(frozen=True, eq=False)
-class Alignment:
-    rotation: Array  # true functions @ rotation = the partners of the empirical ones
-    matches: Array  # the cosine, in L2 of the law, between each function and its partner
-
-
-def align(empirical: Basis, truth: Basis, count: int) -> Alignment:
-    """Rotate the true eigenfunctions onto the first `count` empirical ones.
-
-    A simple eigenvalue needs only a sign. A repeated one needs a rotation of its whole block.
-    """
-    count = min(count, empirical.size, truth.size)
-    estimates = empirical.evaluate(truth.points, count)
-    norms = np.sqrt(truth.weights @ estimates**2)
-    cosines = (truth.values.T * truth.weights) @ estimates / np.maximum(norms, 1e-300)
-
-    rotation = procrustes(cosines, truth.eigenvalues)
-    return Alignment(rotation, np.clip((rotation * cosines).sum(axis=0), 0, 1))
 
 
 def procrustes(products: Array, eigenvalues: Array, tolerance: float = NEARLY_EQUAL) -> Array:

@@ -13,12 +13,10 @@ from kpm_engine.data.dataset import Dataset
 from kpm_engine.data.sources.sources import Source
 from kpm_engine.data.task import Amounts, Classes
 from kpm_engine.estimators.base import KPMEstimator
-from kpm_engine.machine.selection.rules import RULES
 from kpm_engine.plotting.axes import draw_plot
 from kpm_engine.plotting.marks import Gallery, Plot
 from kpm_engine.results.stored.model import StoredModel
 from kpm_engine.runtime.messages import InputError, require_one_of, require_whole
-from kpm_engine.workspaces.explore.choosing.risk import add_slope
 from kpm_engine.workspaces.explore.explorer import Explorer
 from kpm_engine.workspaces.explore.panels import PANELS
 from kpm_engine.workspaces.explore.picture.planes import PLANES
@@ -70,21 +68,9 @@ class BoundaryDisplay(_Display):
 
 
 class RiskDisplay(_Display):
-    """The risk by dimension, with its slope and the chosen D."""
+    """The risk by dimension, close up, with its slope and the chosen D."""
 
-    panel, inches = "risk", (6.4, 3.6)
-
-    def __init__(self, snapshot: Snapshot) -> None:
-        super().__init__(snapshot)
-        assert isinstance(self._content, Plot)
-        if "slope" not in self._content.marks:
-            length = len(snapshot.risk)
-            found = RULES["slope"](length).select(snapshot.machine.problems[snapshot.focus])
-            if found.stretch is not None:
-                caption = f"the slope here would give D = {found.dimension}"
-                add_slope(self._content, found.stretch, length, caption)
-                marks = self._content.marks
-                self._content.marks = {"band": marks.pop("band"), **marks}  # behind the curves
+    panel, inches = "risk", (6.4, 3.8)
 
     @classmethod
     def from_estimator(cls, estimator: Any, X: ArrayLike, y: ArrayLike, *, ax: Any = None) -> Self:

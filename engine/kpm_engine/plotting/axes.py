@@ -10,10 +10,12 @@ from matplotlib.lines import Line2D
 from matplotlib.transforms import offset_copy
 
 from kpm_engine.plotting.marks import (
+    LANE_SHARE,
     Area,
     Band,
     Bars,
     Cells,
+    ColourBar,
     Density,
     Image,
     Line,
@@ -26,7 +28,7 @@ from kpm_engine.plotting.marks import (
     Text,
     VerticalLine,
 )
-from kpm_engine.plotting.palette import Ink
+from kpm_engine.plotting.palette import Ink, lookup_table
 from kpm_engine.plotting.rasters import pixels_of
 from kpm_engine.plotting.ticks import names_across, names_up, ticks
 
@@ -65,6 +67,11 @@ def lines_in(inches: float) -> float:
 
 def draw_plot(axes: Axes, plot: Plot, inches: tuple[float, float], has_axes: bool = True) -> None:
     """Draw the plot. `inches` is the frame's rough size, which decides how many labels fit."""
+    if plot.lane is not None:
+        share = LANE_SHARE / (1 - LANE_SHARE)
+        below = axes.inset_axes((0, -share - 0.05, 1, share))
+        draw_plot(below, plot.lane, (inches[0], LANE_SHARE * inches[1]))
+        plot, inches = plot.above_lane(), (inches[0], (0.95 - LANE_SHARE) * inches[1])
     letters, lines = letters_in(inches[0]), lines_in(inches[1])
     plot = replace(plot, y=plot.y.scrolled(0, lines / 1.3))
     for order, mark in enumerate(plot.marks.values()):
@@ -92,6 +99,8 @@ def draw_plot(axes: Axes, plot: Plot, inches: tuple[float, float], has_axes: boo
         _draw_headline(axes, plot, plot.headline, letters)
     _label_lines(axes, plot, inches[1])
     _draw_legend(axes, plot, letters)
+    if plot.colour_bar is not None:
+        _draw_colour_bar(axes, plot.colour_bar, inches[0])
 
 
 def _draw_mark(axes: Axes, plot: Plot, mark: Mark, common: dict[str, Any]) -> None:
@@ -151,11 +160,13 @@ def _draw_text(axes: Axes, plot: Plot, mark: Text, letters: float, lines: float)
             return
     share = plot.x.share(mark.x)
     side = 0 if mark.is_centred else 1 if share < 0.6 else -1
+    if mark.row is not None:
+        side, share = -1, max(share, 0.9 * len(mark.text) / letters)
     backdrop = {"facecolor": "white", "alpha": 0.78, "linewidth": 0, "pad": 1}
     axes.annotate(
         mark.text,
         (min(max(share, 0), 1), 0.88 if mark.y is None else plot.y.share(mark.y)),
-        (6 * side, 0),
+        (6 * side, 0 if mark.row is None else -1.25 * font_points() * (mark.row + 0.6)),
         xycoords="axes fraction",
         textcoords="offset points",
         ha=("center", "left", "right")[side],
@@ -228,6 +239,21 @@ def _draw_legend(axes: Axes, plot: Plot, letters: float) -> None:
     for label, text in zip(legend.get_texts(), texts, strict=True):
         label.set_text(text)
     legend.set_in_layout("bbox_to_anchor" in place)
+
+
+def _draw_colour_bar(axes: Axes, bar: ColourBar, inches: float) -> None:
+    own = axes.inset_axes((1 + 0.12 / inches, 0.25, 0.09 / inches, 0.5))
+    own.imshow(
+        lookup_table(bar.ramp, dark=False)[:, None],
+        extent=(0, 1, 0, 1),
+        origin="lower",
+        aspect="auto",
+    )
+    own.set_xticks([])
+    own.set_yticks([share for share, _ in bar.ticks], [label for _, label in bar.ticks])
+    own.yaxis.tick_right()
+    own.set_title(bar.title, fontsize=font_points(), loc="left", color=colour(Ink.MUTED))
+    own.spines[:].set_edgecolor(colour(Ink.BORDER))
 
 
 def _shortened(text: str) -> str:

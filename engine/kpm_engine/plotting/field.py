@@ -13,13 +13,15 @@ from kpm_engine.basis.grid_expansion import GridExpansion
 from kpm_engine.basis.kernels import Kernel
 from kpm_engine.machine.predictor import Predictor
 from kpm_engine.machine.solvers.classifier import ROUNDING
-from kpm_engine.plotting.marks import Line, Stroke
+from kpm_engine.plotting.marks import ColourBar, Line, Stroke
+from kpm_engine.plotting.palette import Ramp
 from kpm_engine.runtime.arrays import Array, Bounds
 
 FINE_RESOLUTION = 300
 COARSE_RESOLUTION = 110
 # A field can lie flat on ±1, where rounding errors would draw a ragged contour.
 MARGIN_LEVEL = 1 - 1e-6
+SCORE_TICKS = (-2, -1, 0, 1, 2)
 SHADE_GAIN = 0.55  # half the full shade at the margin, so that the field shows beyond it
 
 Shades = NDArray[np.uint8]
@@ -31,6 +33,7 @@ class Boundary:
     shades: Shades  # [v, u]: from 0 to 255 along the score; with many classes, the winner
     line: Array  # see `Contours.at`
     margins: Array
+    cover: Shades | None = None  # fades the shades far from the data
 
 
 def boundary_of(grid: Grid, field: Array, threshold: float) -> Boundary:
@@ -122,6 +125,13 @@ def soft_shades(field: Array) -> Shades:
     with np.errstate(over="ignore"):  # a polynomial's values can overflow float32
         heights = np.multiply(field, SHADE_GAIN, dtype=np.float32)
     return _as_shades(np.tanh(heights, out=heights))
+
+
+def score_bar(ramp: Ramp, threshold: float = 0.0) -> ColourBar:
+    """Make the colour bar of `soft_shades`."""
+    shares = (1 + np.tanh(SHADE_GAIN * (np.array(SCORE_TICKS) - threshold))) / 2
+    labels = (f"{score}".replace("-", "−") for score in SCORE_TICKS)
+    return ColourBar(ramp, "score", tuple(zip(shares.tolist(), labels, strict=True)))
 
 
 def _as_shades(values: NDArray[np.floating]) -> Shades:

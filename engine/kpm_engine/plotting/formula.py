@@ -1,6 +1,8 @@
 """Typeset formulas with matplotlib's own reader of TeX, which runs no program."""
 
 import re
+import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,6 +28,20 @@ def split_formulas(text: str) -> list[tuple[str, bool]]:
     return [
         (one if is_math else one.replace(r"\$", "$"), is_math) for one, is_math in pieces if one
     ]
+
+
+def plain_formula(formula: str) -> str:
+    """Write a formula in plain letters, to stand in for it until it is typeset."""
+
+    def letter(command: re.Match[str]) -> str:
+        name = command[1].replace("ambda", "amda")  # as Unicode spells it
+        with suppress(KeyError):
+            return unicodedata.lookup(
+                f"GREEK {'CAPITAL' if name[0].isupper() else 'SMALL'} LETTER {name}"
+            )
+        return ""
+
+    return re.sub(r"[{}^_]", "", re.sub(r"\\([A-Za-z]+|.)", letter, formula))
 
 
 def typeset(formula: str, pixels: float) -> Typeset:

@@ -12,6 +12,7 @@ from kpm_engine.runtime.arrays import Array, Bounds, Indices
 
 Dash = Literal["solid", "dashed", "dotted"]
 Shape = Literal["circle", "triangle", "square", "diamond", "wedge"]
+LANE_SHARE = 0.23  # of the height of both frames
 STALE = 0.3  # the opacity of a result that is being replaced
 
 
@@ -27,6 +28,8 @@ class Axis:
     is_scrolled: bool = False  # only as many lanes are shown as there is room for
     ticks: tuple[tuple[float, str], ...] = ()  # positions and labels, in place of round numbers
     reading: Callable[[float], float] | None = None  # the number that a position stands for
+    is_percent: bool = False  # its values are shares
+    has_numbers: bool = True  # not where a lane below has them
 
     @classmethod
     def lanes(cls, names: list[str], is_scrolled: bool = False) -> "Axis":
@@ -134,6 +137,7 @@ class Image:
     bounds: Bounds
     ramp: Ramp
     opacity: float = 1.0
+    cover: NDArray[np.uint8] | None = None  # each pixel's own opacity, up to 255
 
     @property
     def edges(self) -> Bounds:
@@ -155,6 +159,7 @@ class Text:
     is_centred: bool = False  # on x, with no backdrop
     room: tuple[float, float] | None = None  # the width and the height that it must shrink into
     value: float | None = None  # what it states, for a figure's numbers
+    row: int | None = None  # set for a caption that ends at x, so many lines below y
 
 
 @dataclass(frozen=True, eq=False)
@@ -208,8 +213,17 @@ class Grip:
     """A handle that is dragged along x. It belongs to the screen, not to the figure."""
 
     x: float
-    height: float  # as a share of the frame
+    y: float
     tip: str
+    end: tuple[float, float] | None = None  # set where a whole line is the handle
+    ink: Ink = Ink.ACCENT
+
+
+@dataclass(frozen=True)
+class ColourBar:
+    ramp: Ramp
+    title: str
+    ticks: tuple[tuple[float, str], ...]  # each at a share of the ramp
 
 
 Mark = Line | Points | VerticalLine | Band | Area | Bars | Cells | Image | Density | Text
@@ -232,6 +246,8 @@ class Plot:
     message: str = ""  # in the middle, where there is nothing to draw
     title: str = ""  # in place of the panel's own
     keys: tuple[str, ...] = ()  # what the mouse picks: the whole name of each lane
+    colour_bar: ColourBar | None = None
+    lane: "Plot | None" = None  # another quantity along the same x axis, drawn below
 
     def room_shares(self, room: tuple[float, float]) -> tuple[float, float]:
         """Turn a width and a height into shares of the frame."""
@@ -240,9 +256,16 @@ class Plot:
     def key_at(self, lane: float) -> str:
         return self.keys[min(max(round(lane), 0), len(self.keys) - 1)]
 
+    def above_lane(self) -> "Plot":
+        """Return the upper frame alone. The lane has the x axis's numbers and title."""
+        return replace(self, x=replace(self.x, title="", has_numbers=False), lane=None)
+
+    def named_lines(self) -> list[Line]:
+        return [m for m in self.marks.values() if isinstance(m, Line) and m.label and np.size(m.y)]
+
     def label_heights(self, spacing: float) -> list[tuple[Line, float]]:
         """Place each line's label near its end without overlaps, as a share of the frame."""
-        lines = [m for m in self.marks.values() if isinstance(m, Line) and m.label and np.size(m.y)]
+        lines = self.named_lines()
         ends = {line: self.y.share(np.asarray(line.y)[-1]) for line in lines}
         placed, ceiling = [], 1 - spacing / 2
         for rank, line in enumerate(sorted(lines, key=lambda line: -ends[line])):

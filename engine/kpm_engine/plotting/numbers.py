@@ -42,7 +42,7 @@ def number_rows(parts: list[DrawnPanel]) -> Iterator[list[Cell]]:
                     yield [part.name, name, float(place), None, cell]
             continue
         named = (
-            [("", content)]
+            [("", plot) for plot in (content, content.lane) if plot]
             if isinstance(content, Plot)
             else zip(content.names, content.plots, strict=True)
         )

@@ -47,6 +47,7 @@ class Ink(Enum):
     HIGHEST = ("#9c4405", "#ffc98a")
     GOOD = ("#1d8666", "#4cc79f")
     DOUBT = ("#c98a00", "#eebc45")
+    SLOPE = ("#b87a00", "#eebc45")
     BAD = ("#c62f3e", "#ff7d87")
     SVM = ("#b0246e", "#f583bd")
     TROUGH = ("#c51b7d", "#e765b2")

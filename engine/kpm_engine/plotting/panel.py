@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from kpm_engine.plotting.marks import Content, Plot
 
@@ -24,11 +24,14 @@ class Panel(Generic[Result, Chosen]):
     plot: Callable[[Result], Content]
     page: str | None = None  # the tab that it is under
     is_shown: Callable[[Result], bool] = lambda _: True
+    parts: tuple[Any, ...] = ()  # results that are computed only while it is open
     drag: Callable[[Chosen, Plot, float, float], Chosen] | None = None
     click: Callable[[Chosen, Plot, float, float], Chosen] | None = None
     hover: Callable[[Chosen, Plot, float, float], Chosen] | None = None
+    grip: Callable[[Chosen, Plot, str, float], Chosen] | None = None  # takes its name and its x
     has_side_labels: bool = False  # its curves are named in a margin on the right
     is_wide: bool = False  # it lies along the bottom, at full width
+    width: float = 1.0  # beside the others under its tab
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,8 +1,10 @@
 """The planes on which points are drawn, and those of them that are slices through feature space."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from kpm_engine.basis.grid import Grid, project
 from kpm_engine.basis.metric import Metric
@@ -119,6 +121,17 @@ def metric_slice(data: Dataset, metric: Metric) -> Slice:
 def shuffled(count: int, most: int | None = None) -> Indices:
     """Choose the rows that are drawn, in the order in which they are drawn."""
     return np.random.default_rng(0).permutation(count)[:most]
+
+
+def nearness(grid: Grid, points: Array, radii: ArrayLike) -> Array:
+    """Measure how densely the points lie around each place of the grid, from 0 to 1."""
+    sample = points[:: math.ceil(len(points) / MAX_OTHERS_DRAWN)]
+    across, up = (
+        np.exp(-np.minimum(((axis[:, None] - along) / radius) ** 2 / 2, 50))
+        for axis, along, radius in zip((grid.u, grid.v), sample.T, np.ravel(radii), strict=True)
+    )
+    # As if there were 300 points, so that a large sample's outliers do not count for more.
+    return 1 - np.exp(-(up @ across.T) * 300 / len(sample))
 
 
 def extent_of(training: Array, test: Array) -> Bounds:

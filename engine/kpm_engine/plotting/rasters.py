@@ -17,7 +17,10 @@ def pixels_of(mark: Image | Cells | Density, dark: bool) -> NDArray[np.uint8]:
     packed = _packed_colours(mark.ramp, dark).take(mark.shades)
     if isinstance(mark, Cells):
         packed[mark.shades < 0] = 0
-    return packed.view(np.uint8).reshape(*mark.shades.shape, 4)
+    pixels = packed.view(np.uint8).reshape(*mark.shades.shape, 4)
+    if isinstance(mark, Image) and mark.cover is not None:
+        pixels[..., 3] = mark.cover
+    return pixels
 
 
 @cache

@@ -1,59 +1,104 @@
-"""Small pictures of the eigenfunctions: shades for the empirical, lines for the true."""
+"""Pictures of eigenfunctions over a plane: shades for the estimate, lines for the truth.
 
-import math
-from dataclasses import dataclass, field
-from weakref import ref
+Every function has a mean square of 1, so one scale of colour and one set of levels serve them all.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from kpm_engine.basis.alignment import Alignment
 from kpm_engine.basis.eigenfunctions import Basis
 from kpm_engine.basis.grid import Grid
-from kpm_engine.basis.grid_expansion import GridExpansion
-from kpm_engine.basis.kernels import Kernel
-from kpm_engine.plotting.field import Contours, Shades, shades
-from kpm_engine.plotting.plane import Slice
+from kpm_engine.plotting.field import Contours, Shades, contour_line, shades
+from kpm_engine.plotting.marks import Axis, ColourBar, Image, Mark, Plot, Stroke
+from kpm_engine.plotting.palette import WAVE_RAMP, Ink
+from kpm_engine.plotting.plane import Slice, nearness
 from kpm_engine.runtime.arrays import Array, Bounds
 
 STRIP_LENGTH = 8
 PAGE_STEP = 4
 RESOLUTION = 56
-LEVELS = (0.35, 0.75)
-# A function that hardly reaches the slice is shown as faint, not magnified into noise.
-MIN_PEAK_SHARE = 0.05
+LEVELS = (1.0, 2.0)
+FULL_COLOUR = 2.5
+MAGNIFIED = 4  # a difference between two functions
 COVER_RADIUS = 0.05  # around each point that stays unfaded, as a share of the picture's side
-MAX_COVERING_POINTS = 10_000
+TRACED_COVER = 0.6  # lines stop where the picture has faded to this
+WAVE_BAR = ColourBar(
+    WAVE_RAMP,
+    "value",
+    tuple((0.5 + v / FULL_COLOUR / 2, f"{v}".replace("-", "−")) for v in (-2, 0, 2)),
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Canvas:
-    """The thumbnails' grid. Pictures fade away from the data, where values mean nothing."""
+    """The pictures' grid. They fade away from the data, where values mean nothing."""
 
     bounds: Bounds
     grid: Grid
-    cover: Array  # [v, u]: 1 among the training points, 0 far from them
-    _prepared: dict[str, tuple[ref[Basis], GridExpansion]] = field(default_factory=dict)
+    cover: Array  # [v, u]: 1 among the points, 0 far from them
 
-    def fields(self, role: str, basis: Basis, expansion: Array) -> Array:
-        """Evaluate expansions on the grid. Cache the costly kernel factors of each role's basis."""
-        if role not in self._prepared or self._prepared[role][0]() is not basis:
-            self._prepared[role] = ref(basis), basis.kernel.on_grid(self.grid, basis.anchors)
-        return self._prepared[role][1](expansion) * self.cover
-
-
-@dataclass(frozen=True, eq=False)
-class Outline:
-    above: Array  # contours of the true function at positive levels
-    below: Array
-    match: float
+    def pictures(self, basis: Basis, mixture: Array) -> list["Picture"]:
+        """Draw the sums of the basis's first functions that the columns of the mixture give."""
+        expansion = basis.expansion(slice(len(mixture))) @ mixture
+        return [
+            Picture(self, field)
+            for field in basis.kernel.on_grid(self.grid, basis.anchors)(expansion)
+        ]
 
 
 @dataclass(frozen=True, eq=False)
-class Thumbnail:
-    index: int  # from 1
-    bounds: Bounds
-    shades: Shades
-    peak: float  # the value drawn in full colour
+class Picture:
+    canvas: Canvas
+    field: Array
+
+    @cached_property
+    def shades(self) -> Shades:
+        return shades(self.field * self.canvas.cover / FULL_COLOUR)
+
+    @cached_property
+    def lines(self) -> tuple[Array, Array]:
+        """Trace the positive levels, and the negative ones."""
+        grid, cover = self.canvas.grid, self.canvas.cover
+        contours, ends = Contours(grid, self.field), np.reshape(grid.bounds, (2, 2)).T
+
+        def within_cover(points: Array) -> Array:
+            u, v = (
+                np.rint(np.nan_to_num((points - ends[0]) / (ends[1] - ends[0])) * (len(cover) - 1))
+                .astype(int)
+                .T
+            )
+            return np.where(cover[v, u, None] >= TRACED_COVER, points, np.nan)
+
+        return within_cover(contours.at(*LEVELS)), within_cover(contours.at(*np.negative(LEVELS)))
+
+    def facing(self, other: "Picture") -> "Picture":
+        """Take the sign under which it agrees with another picture on the same canvas."""
+        is_opposed = (
+            other.canvas is self.canvas and np.vdot(self.field * self.canvas.cover, other.field) < 0
+        )
+        return Picture(self.canvas, -self.field) if is_opposed else self
+
+    def plot(self, aspect: float, opacity: float = 1.0) -> Plot:
+        """Centre the square picture in a frame of that width over height."""
+        left, right, bottom, top = bounds = self.canvas.bounds
+        wider, taller = (
+            (right - left) * max(aspect - 1, 0) / 2,
+            (top - bottom) * max(1 / aspect - 1, 0) / 2,
+        )
+        marks: dict[str, Mark] = {"field": Image(self.shades, bounds, WAVE_RAMP, opacity)}
+        return Plot(Axis(left - wider, right + wider), Axis(bottom - taller, top + taller), marks)
+
+    def outline(self, plot: Plot, opacity: float = 1.0) -> None:
+        above, below = self.lines
+        plot.marks["above"] = contour_line(above, Stroke(Ink.TEXT), opacity)
+        plot.marks["below"] = contour_line(below, Stroke(Ink.TEXT, 1, "dashed"), opacity)
+
+
+def match_text(match: float, decimals: int = 1) -> str:
+    """Word the one measure of agreement between an estimate and its truth."""
+    return f"match {match:.{decimals}%}"
 
 
 def strip_range(first: int | None, total: int) -> range:
@@ -62,52 +107,12 @@ def strip_range(first: int | None, total: int) -> range:
     return range(start, min(start + STRIP_LENGTH, total))
 
 
-def batch_of(column: int, kernel: Kernel) -> range:
-    """Return the pictures to compute with this one: many, if the kernel's values are costly."""
-    size = PAGE_STEP if kernel.factors_on_grid else 8 * PAGE_STEP
-    start = column - column % size
-    return range(start, start + size)
-
-
-def make_canvas(plane: Slice) -> Canvas:
-    left, right, bottom, top = plane.bounds(aspect=1.0)
-    side, end = COVER_RADIUS * (right - left), COVER_RADIUS * (top - bottom)
-    bounds = (left - side, right + side, bottom - end, top + end)
-    grid = plane.grid(bounds, RESOLUTION)
-    coordinates = np.concatenate([plane.training.coordinates, plane.unlabelled.coordinates])
-    sample = coordinates[:: math.ceil(len(coordinates) / MAX_COVERING_POINTS)]
-    across, up = (
-        np.exp(-np.minimum(((axis[:, None] - along) / (COVER_RADIUS * np.ptp(axis))) ** 2 / 2, 50))
-        for axis, along in zip((grid.u, grid.v), sample.T, strict=True)
+def canvas_of(plane: Slice, resolution: int = RESOLUTION) -> Canvas:
+    """Make a square canvas that covers all the plane's points."""
+    grid = plane.grid(plane.bounds(aspect=1.0), resolution)
+    points = np.concatenate(
+        [one.coordinates for one in (plane.training, plane.test, plane.unlabelled)]
     )
-    neighbours = up @ across.T
-    return Canvas(bounds, grid, 1 - np.exp(-neighbours * max(len(coordinates), 200) / len(sample)))
-
-
-def draw_thumbnails(basis: Basis, canvas: Canvas, batch: range) -> list[Thumbnail]:
-    columns = slice(batch.start, batch.stop)
-    fields = canvas.fields("empirical", basis, basis.expansion(columns))
-    on_sample = np.abs(basis.values[:, columns]).max(axis=0)
-    peaks = np.clip(np.abs(fields).max(axis=(1, 2)), MIN_PEAK_SHARE * on_sample, on_sample)
-    return [
-        Thumbnail(column + 1, canvas.bounds, shades(values / peak), float(peak))
-        for column, values, peak in zip(batch, fields, peaks, strict=False)
-    ]
-
-
-def draw_outlines(
-    truth: Basis, alignment: Alignment, canvas: Canvas, thumbnails: list[Thumbnail]
-) -> dict[int, Outline]:
-    """Trace the true eigenfunction of each thumbnail that has one, keyed by its index."""
-    paired = [thumbnail for thumbnail in thumbnails if thumbnail.index <= len(alignment.matches)]
-    if not paired:
-        return {}
-    expansion = truth.expansion(slice(None)) @ alignment.rotation[:, [t.index - 1 for t in paired]]
-    fields = canvas.fields("true", truth, expansion)
-    outlines = {}
-    for thumbnail, values in zip(paired, fields, strict=True):
-        contours = Contours(canvas.grid, values / thumbnail.peak)
-        above, below = contours.at(*LEVELS), contours.at(*(-level for level in LEVELS))
-        match = float(alignment.matches[thumbnail.index - 1])
-        outlines[thumbnail.index] = Outline(above, below, match)
-    return outlines
+    return Canvas(
+        grid.bounds, grid, nearness(grid, points, COVER_RADIUS * np.ptp([grid.u, grid.v], axis=1))
+    )

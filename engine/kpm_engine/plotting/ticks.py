@@ -53,9 +53,10 @@ def _ends(name: str, room: int, end: int) -> tuple[str, str]:
 
 def ticks(axis: Axis, most: float) -> list[tuple[float, str]]:
     """Return about `most` ticks or fewer, as positions (see `Axis.place`) and labels."""
-    if axis.ticks:
-        return list(axis.ticks[:: math.ceil(len(axis.ticks) / max(1.4 * most, 1))])
     low, high = axis.place([axis.low, axis.high])
+    if axis.ticks:
+        inside = [tick for tick in axis.ticks if min(low, high) <= tick[0] <= max(low, high)]
+        return inside[:: max(math.ceil(len(inside) / max(1.4 * most, 1)), 1)]
     if axis.is_log and high - low < 3 and -3.01 < low < high < 3.4:
         return _within_decades(low, high, most)
     least = (high - low) / max(most, 1.5)
@@ -66,7 +67,12 @@ def ticks(axis: Axis, most: float) -> list[tuple[float, str]]:
     multiples = range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
     if len(multiples) < 2 and most < 4 and not axis.is_log:  # one tick gives no scale
         return ticks(axis, most + 1)
-    return [(index * step, _label(index * step, step, axis.is_log)) for index in multiples]
+    places = [index * step for index in multiples]
+    if axis.is_percent:
+        return [(place, _label(100 * place, 100 * step, False) + "%") for place in places]
+    return [
+        (place, _label(place, step, axis.is_log) if axis.has_numbers else "") for place in places
+    ]
 
 
 def _within_decades(low: float, high: float, most: float) -> list[tuple[float, str]]:

@@ -59,6 +59,13 @@ class Comparison:
         return np.sqrt(self.true.weights @ (self._on_nodes @ self.mixture(in_rkhs) - true) ** 2)
 
     @cached_property
+    def matches(self) -> Array:
+        """Return the cosine, in L2 of the law, between each true function and its match."""
+        estimates, weights = self._on_nodes @ self._rotation.T, self.true.weights
+        products = weights @ (estimates * self.true.values[:, : self.size])
+        return np.clip(products / np.maximum(np.sqrt(weights @ estimates**2), 1e-300), 0, 1)
+
+    @cached_property
     def reconstruction_errors(self) -> Array:
         """Return R(d) for d = 1, 2, …
 

@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import Struct, structs
 
 from kpm_engine.data.formats.model_table import as_models
+from kpm_engine.data.formats.reading import read_table
 from kpm_engine.data.formats.table import Table
 from kpm_engine.machine.selection.any_curve import METHODS, AnyCurve, Calibration
 from kpm_engine.plotting.marks import Axis, Line, Plot, Points, Symbol, Text, VerticalLine
@@ -16,11 +17,12 @@ from kpm_engine.plotting.risk_marks import (
     CRITERION,
     CURRENT,
     CURRENT_POINT,
-    FITTED,
+    EXTENDED,
     JUMP,
     PENALTY,
     RISK,
     add_stretch,
+    caption_stretch,
     step_line,
 )
 from kpm_engine.runtime.cache import Cache
@@ -33,6 +35,7 @@ __all__ = [
     "CurveExplorer",
     "CurveSettings",
     "CurveSnapshot",
+    "example",
     "with_stretch_end",
 ]
 
@@ -112,7 +115,8 @@ def curve_plot(snapshot: CurveSnapshot) -> Plot:
     plot = Plot(Axis.around(shape, "penalty shape"), Axis(y.low, y.high, "risk", in_drag="holds"))
     fitted = stretch.start - stretch.slope * (shape[[0, -1]] - shape[stretch.low - 1])
     ends = (float(shape[stretch.low - 1]), float(shape[stretch.high - 1]))
-    add_stretch(plot, ends, Line(shape[[0, -1]], fitted, FITTED))
+    add_stretch(plot, ends, Line(shape[[0, -1]], fitted, EXTENDED))
+    caption_stretch(plot, [f"slope of the {stretch.kind}: {stretch.slope:.3g}"])
     marks, chosen = plot.marks, calibration.selected - 1
     marks["risk"] = Line(shape, risk, RISK, "risk")
     if len(shape) <= MAX_DOTS:
@@ -164,3 +168,16 @@ _PANELS: tuple[Panel[CurveSnapshot, CurveSettings], ...] = (
     ),
 )
 PANELS = {panel.name: panel for panel in _PANELS}
+
+
+def example() -> CurveSettings:
+    """Make a table to try: polynomials of rising degree, fitted to 200 noisy points of a wave."""
+    x = np.cos(np.linspace(0, np.pi, 200))
+    y = np.sin(5 * x) + np.random.default_rng(1).normal(scale=0.3, size=len(x))
+    lines = ["name,penalty shape,complexity,risk"]
+    for degree in range(60):
+        risk = np.mean((np.polynomial.Chebyshev.fit(x, y, degree)(x) - y) ** 2)
+        lines.append(f"degree {degree},{degree + 1},{degree + 1},{risk:.6g}")
+    return CurveSettings(
+        name="Polynomials (an example)", table=read_table("\n".join(lines).encode())
+    )

@@ -81,7 +81,7 @@ class FixedStretch(_OnRulesCurve):
             penalty,
             risk,
             summary=f"Your stretch from {stretch.low} to {stretch.high} gives D = {dimension}.",
-            evidence=f"Twice its slope is λ = {penalty:.3g}.",
+            evidence=f"Twice the slope of the line fitted there is λ = {penalty:.3g}.",
             diagnostics=diagnostics,
             stretch=stretch,
         )

@@ -12,12 +12,11 @@ from kpm_engine.machine.selection import diagnostics
 from kpm_engine.machine.selection.plateau import find_plateau
 from kpm_engine.machine.selection.problem import RiskCurve
 from kpm_engine.machine.selection.selector import Choice, Rule
-from kpm_engine.machine.selection.staircase import best_dimension, staircase
+from kpm_engine.machine.selection.staircase import Stretch, best_dimension, staircase
 from kpm_engine.machine.selection.validation import DimensionValidation, HoldOut
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.messages import Diagnostic
 
-LIKE_NOISE = "where the risk falls as it does when only noise is left"
 NOTHING_LEARNT = 0.95  # of the risk of the best constant
 
 
@@ -61,7 +60,7 @@ class SlopeRule(Rule):
 @dataclass(frozen=True)
 class SlopeHeuristic(SlopeRule):
     title = "Slope heuristic"
-    description = "Takes the slope of the longest jump in D, and charges twice that."
+    description = "Takes the longest chord under the risk curve, and charges twice its slope."
 
     def measure(self, curve: RiskCurve, risk: Array) -> Choice:
         jump = staircase(risk).longest_jump()
@@ -69,7 +68,7 @@ class SlopeHeuristic(SlopeRule):
             return _flat(curve, risk, "The slope heuristic stays at D = 1.")
         dimension = best_dimension(risk, 2 * jump.slope)
         doubts = diagnostics.diagnose_stretch(curve, risk, jump, dimension)
-        evidence = f"It rests on the jump from {jump.high} to {jump.low}, {LIKE_NOISE}."
+        evidence = _like_noise(jump)
         if risk[dimension - 1] <= curve.measure.negligible_risk:
             evidence = "The risk there is so low that more dimensions have little to gain."
         return Choice(
@@ -85,12 +84,12 @@ class SlopeHeuristic(SlopeRule):
 
 @dataclass(frozen=True)
 class SlopeRegression(SlopeRule):
-    title = "Slope by regression"
+    title = "Robust line"
     description = "Fits a robust line to the end of the risk curve, and charges twice its slope."
 
     def measure(self, curve: RiskCurve, risk: Array) -> Choice:
         if staircase(risk).longest_jump() is None:
-            return _flat(curve, risk, "Regression stays at D = 1.")
+            return _flat(curve, risk, "The robust line stays at D = 1.")
         plateau = find_plateau(risk)
         penalty = max(0.0, 2 * plateau.stretch.slope)  # a rising tail would reward dimensions
         dimension = best_dimension(risk, penalty)
@@ -103,16 +102,28 @@ class SlopeRegression(SlopeRule):
             dimension,
             penalty,
             risk,
-            summary=f"The slope by regression picks D = {dimension}.",
-            evidence=f"Lines through {len(plateau.slopes)} tails of the curve in a row agree.",
+            summary=f"The robust line picks D = {dimension}.",
+            evidence=_like_noise(plateau.stretch),
             diagnostics=doubts,
             stretch=plateau.stretch,
         )
 
 
+def longest_chord(curve: RiskCurve, length: int) -> Choice:
+    """Measure the slope beside a rule that has no use for it."""
+    return SlopeHeuristic(length).measure(curve, curve.risk(length))
+
+
 def _flat(curve: RiskCurve, risk: Array, summary: str) -> Choice:
     doubts = diagnostics.diagnose_flat_curve(curve, len(risk))
     return Choice(1, 0.0, risk, summary, diagnostics=doubts)
+
+
+def _like_noise(stretch: Stretch) -> str:
+    return (
+        f"From D = {stretch.low} to {stretch.high} the training risk falls in a straight line, as "
+        "it does when only noise is left."
+    )
 
 
 def _why_no_slope(curve: RiskCurve, measured: Choice) -> str:

@@ -22,6 +22,10 @@ class Stretch:
     high: int
     slope: float  # the fall for each unit of the shape
     start: float  # the line's height at `low`
+    kind: str = "chord"  # how it was found, since one stretch has several lines
+
+    def height(self, model: float) -> float:
+        return self.start - self.slope * (model - self.low)
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,4 +98,4 @@ def fit_stretch(risk: Array, low: int, high: int, shape: Array | None = None) ->
     x = (dimensions(risk) if shape is None else shape)[low - 1 : high]
     y, centred = risk[low - 1 : high], x - x.mean()
     slope = -float(centred @ y / (centred @ centred)) if high > low else 0.0
-    return Stretch(low, high, slope, float(y.mean() - slope * centred[0]))
+    return Stretch(low, high, slope, float(y.mean() - slope * centred[0]), "fitted line")

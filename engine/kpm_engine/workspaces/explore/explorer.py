@@ -28,8 +28,8 @@ from kpm_engine.workspaces.explore.snapshot import (
 class Explorer:
     """Remembers results between requests. Use it from one thread."""
 
-    def __init__(self, cache: Cache | None = None) -> None:
-        self.cache = cache or Cache()
+    def __init__(self, cache: Cache | None = None, is_live: bool = False) -> None:
+        self.cache, self._is_live = cache or Cache(), is_live
         self.latest: Snapshot | None = None
         self._compared: tuple[Saved, str] | None = None  # a stored model, and how today's differs
         self._begun: object = None  # the large problem whose preview is over
@@ -67,6 +67,7 @@ class Explorer:
                 # The preview has trimmed the cache, so the data must be marked as in use again.
                 request = Request(settings, self.cache)
                 report("Computing the spectrum", 0.0)
+            request.is_live = self._is_live
             Run(self.latest, request, show).finish()
         finally:
             self.cache.trim()

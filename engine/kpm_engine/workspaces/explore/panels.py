@@ -2,19 +2,21 @@
 
 from typing import Any
 
-from kpm_engine.workspaces.explore.choosing import noise, risk
-from kpm_engine.workspaces.explore.lower import class_summary, eigenfunctions, rows
+from kpm_engine.workspaces.explore.choosing import risk
+from kpm_engine.workspaces.explore.lower import class_summary, eigenfunctions, large_function, rows
 from kpm_engine.workspaces.explore.measures import held_out, row_scores, validated
+from kpm_engine.workspaces.explore.measures.average import AVERAGE
 from kpm_engine.workspaces.explore.picture import boundary, overlays
-from kpm_engine.workspaces.explore.snapshot import Part
+from kpm_engine.workspaces.explore.picture.resampled import RESAMPLED
+from kpm_engine.workspaces.explore.settings import View
+from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Part
 from kpm_engine.workspaces.explore.tabs import (
     baseline,
     columns,
     confusion,
-    every_rule,
-    firmness,
     gram,
-    penalty,
+    trust,
+    why_twice,
     width_map,
 )
 from kpm_engine.workspaces.explore.variants import VARIANTS
@@ -22,26 +24,28 @@ from kpm_engine.workspaces.explore.variants import VARIANTS
 STUDIES = {
     study.name: study
     for study in (
+        rows.STUDY,
         columns.STUDY,
-        penalty.STUDY,
-        gram.STUDY,
-        firmness.STUDY,
-        every_rule.STUDY,
+        class_summary.STUDY,
+        eigenfunctions.STUDY,
+        trust.STUDY,
+        why_twice.STUDY,
         width_map.STUDY,
         baseline.STUDY,
         confusion.STUDY,
+        gram.STUDY,
         *(study for variant in VARIANTS for study in variant.studies),
     )
 }
+# An eigenfunction beside its truth takes the room of the two main panels.
+MAIN_PANELS = tuple(map(large_function.making_way, (boundary.PANEL, risk.PANEL)))
 PANELS = {
     panel.name: panel
     for panel in (
-        boundary.PANEL,
-        risk.PANEL,
+        *MAIN_PANELS,
+        boundary.RESAMPLED_PANEL,
+        *large_function.PANELS,
         *(panel for study in STUDIES.values() for panel in study.panels),
-        rows.PANEL,
-        class_summary.PANEL,
-        eigenfunctions.PANEL,
     )
 }
 
@@ -49,7 +53,7 @@ PANELS = {
 EARLY_PARTS: list[Part[Any]] = [
     held_out.TEST,
     *(variant.part for variant in VARIANTS),
-    eigenfunctions.TRUE_FUNCTIONS,
+    large_function.LARGE,
     overlays.BAYES,
 ]
 MODEL_PARTS: list[Part[Any]] = [
@@ -60,6 +64,11 @@ MODEL_PARTS: list[Part[Any]] = [
 CURVE_PARTS: list[Part[Any]] = [
     held_out.TEST_CURVES,
     validated.VALIDATED_CURVE,
-    baseline.BASELINE,
-    noise.SLOPE,
+    AVERAGE,
+    RESAMPLED,
 ]
+
+
+def open_panels(view: View) -> list[ExplorePanel]:
+    """List the panels of the lower area. Some of them may not apply to the data."""
+    return [PANELS[name] for name in view.panels] or list(STUDIES[view.tab].panels)

@@ -23,6 +23,8 @@ T = TypeVar("T")
 
 
 class Request:
+    is_live = False  # a window shows it, so what the pointer needs is computed too
+
     def __init__(self, settings: Settings, cache: Cache, is_preview: bool = False) -> None:
         """Load and check the data. A preview of large data is fitted on a subsample."""
         self.settings, self.view, self.cache = settings, settings.view, cache

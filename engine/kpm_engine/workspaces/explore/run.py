@@ -11,6 +11,8 @@ from msgspec import structs
 from kpm_engine.machine.kpm import ProjectionFit
 from kpm_engine.machine.model import Fit
 from kpm_engine.machine.selection.by_hand import FixedDimension
+from kpm_engine.machine.selection.selector import Choice
+from kpm_engine.machine.selection.slope import longest_chord
 from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.machine.solvers.loss import HingeLoss
 from kpm_engine.machine.solvers.path import RiskPath
@@ -19,8 +21,15 @@ from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.task import before_slow_work, checkpoint, report
 from kpm_engine.workspaces.explore.lower import eigenfunctions
 from kpm_engine.workspaces.explore.measures.held_out import TEST_CURVES
-from kpm_engine.workspaces.explore.panels import CURVE_PARTS, EARLY_PARTS, MODEL_PARTS, STUDIES
+from kpm_engine.workspaces.explore.panels import (
+    CURVE_PARTS,
+    EARLY_PARTS,
+    MODEL_PARTS,
+    STUDIES,
+    open_panels,
+)
 from kpm_engine.workspaces.explore.picture import boundary
+from kpm_engine.workspaces.explore.picture.ghost import GHOSTS
 from kpm_engine.workspaces.explore.picture.large_data import is_large
 from kpm_engine.workspaces.explore.picture.planes import PLANES, plane_name
 from kpm_engine.workspaces.explore.request import Request
@@ -70,10 +79,10 @@ class Run:
         self._own: Fit | None = None  # the model on show, if it is not the machine
         self._by_rule: ProjectionFit | None = None
         self._snapshot: Snapshot | None = None
-        study = STUDIES.get(request.view.study)
-        opened = list(study.parts) if study else []
-        self._model_parts = opened + MODEL_PARTS if study and study.is_quick else MODEL_PARTS
-        self._last_parts = CURVE_PARTS + opened
+        opened = [(STUDIES[one.page or ""], one.parts) for one in open_panels(request.view)]
+        quick = [part for study, parts in opened if study.is_quick for part in parts]
+        self._model_parts = quick + MODEL_PARTS
+        self._last_parts = [*CURVE_PARTS, GHOSTS, *(part for _, parts in opened for part in parts)]
 
     def finish(self) -> None:
         self.decide()
@@ -183,21 +192,42 @@ class Run:
             path.release_solver()
 
     def _take_decision(self) -> None:
-        request, machine, before = self._request, self._by_rule, self._snapshot
+        machine, before = self._by_rule, self._snapshot
         if machine is None or self._model.is_set_by_hand:
-            # On the rule's own basis, so that the curve stays as it is when D is dragged.
-            spec, size = request.spec(self._model), (machine.spec if machine else self._rule_spec)
-            machine = request.project(
-                replace(spec, basis_size=max(spec.basis_size, size.basis_size))
-            )
-        by_rule = self._by_rule.choices[request.focus] if self._by_rule else None
+            machine = self._by_hand(self._model)
         self._snapshot = self._snapshot_of(machine).with_part(MODEL, None)
-        self._snapshot = self._snapshot.with_part(
-            DECISION, Decision(machine.choices[request.focus], by_rule)
-        )
+        self._snapshot = self._snapshot.with_part(DECISION, self._decision(machine))
         if self._own and before:  # what is known of another model does not depend on the machine
-            for part in set(self._model_parts) - before.pending:
+            for part in set(MODEL_PARTS) - before.pending:
                 self._snapshot = self._snapshot.with_part(part, before.get(part))
+
+    def _by_hand(self, model: ModelSettings) -> ProjectionFit:
+        """Fit on the rule's own basis, so that the curve stays as it is when D is dragged."""
+        spec, rule = (
+            self._request.spec(model),
+            self._by_rule.spec if self._by_rule else self._rule_spec,
+        )
+        return self._request.project(
+            replace(spec, basis_size=max(spec.basis_size, rule.basis_size))
+        )
+
+    def _decision(self, machine: ProjectionFit) -> Decision:
+        focus, model, by_rule = self._request.focus, self._model, self._by_rule
+        choice = machine.choices[focus]
+        if by_rule is None:  # a D set by hand does not wait for the curve
+            own = None if model.dim else choice
+            return Decision(choice, None, own, own)
+
+        def without(*names: str) -> Choice:
+            rest = structs.replace(model, **dict.fromkeys(names))
+            return (self._by_hand(rest) if rest.is_set_by_hand else by_rule).choices[focus]
+
+        measured = without("dim", "penalty")
+        if measured.stretch is None:
+            measured = self._request.cache(
+                longest_chord, by_rule.problems[focus], len(measured.risk)
+            )
+        return Decision(choice, by_rule.choices[focus], without("dim"), measured)
 
     def _fill_curve(self) -> None:
         """Solve what the plot shows beyond what the choice needed."""
@@ -244,7 +274,7 @@ class Run:
         last = max(self._largest_dimension(), machine.spec.selector.max_dim)
         last = min(last, len(machine.sample.x) if self._model.max_dim else basis.size)
         is_alike = latest is not None and latest.all_points.x.shape[1] == machine.sample.x.shape[1]
-        if keeps_thumbnails and latest and is_alike and latest.thumbnails[-1].index <= basis.size:
+        if keeps_thumbnails and latest and is_alike and max(latest.thumbnails) <= basis.size:
             thumbnails = latest.thumbnails
         else:
             thumbnails = eigenfunctions.thumbnails(request, machine, last)
@@ -254,6 +284,7 @@ class Run:
         plane, traced = PLANES[name].draw(request, view, shown, machine)
         earlier = self._snapshot or latest
         pending = {DECISION, *EARLY_PARTS, *self._model_parts, *self._last_parts}
+        stale = earlier.parts if earlier else {}
         return Snapshot(
             settings=request.settings,
             fit=shown,
@@ -271,6 +302,6 @@ class Run:
             density=boundary.density(request, plane, name, traced.bounds),
             enlarged=eigenfunctions.enlarged(request, shown, basis, plane, traced.bounds),
             thumbnails=thumbnails,
-            parts=earlier.parts if earlier else {},
+            parts={part: value for part, value in stale.items() if part in pending},
             pending=frozenset(pending if self._own else {MODEL, *pending}),
         )

@@ -1,6 +1,6 @@
 """Everything that decides what the Explore view shows."""
 
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -9,6 +9,7 @@ from kpm_engine.data.sources.data_file import DataFile
 from kpm_engine.data.sources.sources import Benchmark, Generated, Source, find_source
 from kpm_engine.data.sources.tabular import Tabular
 from kpm_engine.machine.settings import ModelSettings
+from kpm_engine.plotting.zoom import Zoom
 from kpm_engine.results.stored.model import StoredModel
 from kpm_engine.results.thresholds import Thresholds
 from kpm_engine.runtime.arrays import Bounds as Bounds
@@ -30,14 +31,17 @@ class View(Struct, frozen=True, kw_only=True):
     axes: tuple[int, int] = (0, 1)
     aspect: float = 1.15  # the boundary plot's width over its height
     bounds: Bounds | None = None  # set to keep the plot still while the data change
+    zoom: Zoom | None = None  # the part of a slice that is traced
     first_function: int | None = None  # of the strip; None for the first of all
     function: int | None = None  # the eigenfunction drawn in place of the score
+    compares: bool = False  # that function is set beside its truth instead, if there is one
     bayes: bool = False
-    svm: bool = False
+    resampled: bool = False  # the boundaries that fresh samples give
     svm_cost: float | None = None  # None for the cross-validated C
     validated_curve: bool = False  # the cross-validated error at every D
-    study: str = "penalty"  # which plots lie under the risk curve
+    study: str = ""  # the open tab, which takes the place of the lower panel
     lower_panel: LowerPanel = "eigenfunctions"
+    panels: tuple[str, ...] = ()  # in place of both: those that a lesson or a figure names
     error_panel: ErrorPanel | None = None  # beside the held-out confusion; None to suit the data
     column: str | None = None  # whose effect on the score is shown; None for the most important
     focus: str | None = None  # the class whose curves are shown; None for the last, or the event
@@ -47,9 +51,25 @@ class View(Struct, frozen=True, kw_only=True):
         require_number("aspect", self.aspect, *ASPECT_RANGE)
         for number in (self.first_function, self.function, *(axis + 1 for axis in self.axes)):
             require_whole("The number of a function or an axis", 1 if number is None else number, 1)
+        if self.zoom is not None:
+            self.zoom.check()
         if self.bounds is not None:
             left, right, bottom, top = self.bounds
             require_number("The view's size", min(right - left, top - bottom), 1e-300, 1e300)
+
+    @property
+    def tab(self) -> str:
+        return self.study or self.lower_panel
+
+    def with_tab(self, name: str) -> "View":
+        view = replace(
+            self,
+            study=name,
+            panels=(),
+            compares=False,
+            function=None if self.compares else self.function,
+        )
+        return replace(view, study="", lower_panel=name) if name in get_args(LowerPanel) else view
 
 
 class Pin(Struct, frozen=True, kw_only=True):
@@ -68,8 +88,9 @@ class Show(Struct, frozen=True, kw_only=True):
 
     margins: bool = True
     mistakes: bool = True
-    test_error: bool = True
-    test_risk: bool = False
+    test_error: bool = True  # and the test risk
+    test_risk: bool = False  # even while the error is hidden
+    whole_curve: bool = False  # and not a close-up of the slope
     test_points: bool = False
     choice: bool = True  # the rule's, with its evidence; hidden so that a class can guess
     model: bool = True  # the classifier in the main picture; hidden for a lesson on the kernel
@@ -119,11 +140,15 @@ class Settings(Struct, frozen=True, kw_only=True):
         return replace(self, **{part: replace(getattr(self, part), **fields)})
 
     def choosing(self, **fields: Any) -> "Settings":
-        """Set D, λ, the stretch or the rule, which displace each other. With none, use the rule.
+        """Set D, λ, the stretch or the rule. Each clears those before it. With none, use the rule.
 
         A learned metric stays, so that the new choice is made on the curve that is on show.
         """
-        model = replace(self.model.by_rule(), **fields)
+        order = ("dim", "penalty", "stretch", "select")
+        reach = max(
+            (order.index(name) for name in fields if name in order), default=1 if fields else 3
+        )
+        model = replace(self.model, **dict.fromkeys(order[:reach]) | fields)
         if self.learns_metric:
             model = replace(model, learn_metric=None)
             if not replace(self, model=model).learns_metric:
@@ -156,16 +181,21 @@ class Settings(Struct, frozen=True, kw_only=True):
         return self.changed("model", max_dim=largest, dim=dimension)
 
 
+# A sample whose risk runs straight along the whole of its longest chord.
+OPENING_SEED = 22
+OPENING = Settings(source=replace(Settings().source, seed=OPENING_SEED))
+
+
 def opening_settings(source: Source) -> Settings:
     model = ModelSettings(select=opening_rule(source))
     return Settings(source=source, model=model, view=opening_view(source))
 
 
 def opening_view(source: Source) -> View:
-    """Choose the panels that data open on. A wide table opens on its columns and its rows."""
+    """Choose the panels that data open on. A wide table opens on its rows."""
     is_narrow = isinstance(source, DataFile) and len(source.table.columns) <= 3
     is_wide = isinstance(source, Tabular) and not is_narrow
-    return View(study="columns", lower_panel="rows") if is_wide else View()
+    return View(lower_panel="rows") if is_wide else View()
 
 
 def opening_rule(source: Source) -> str:

@@ -1,6 +1,6 @@
 """What the worker tells the window about Explore."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Generic, TypeVar
@@ -13,19 +13,19 @@ from kpm_engine.data.task import Classes
 from kpm_engine.machine.kpm import ProjectionFit
 from kpm_engine.machine.model import Confusion, Fit
 from kpm_engine.machine.selection.selector import Choice
+from kpm_engine.machine.selection.staircase import Stretch
 from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.plotting.field import Boundary, Shades
 from kpm_engine.plotting.marks import STALE, Axis, Content, Plot
 from kpm_engine.plotting.panel import Panel
 from kpm_engine.plotting.plane import Plane
-from kpm_engine.plotting.thumbnails import Thumbnail
+from kpm_engine.plotting.thumbnails import Picture
 from kpm_engine.runtime.arrays import Array, Mask, Numbers
 from kpm_engine.workspaces.explore.lower.class_profiles import Profile, Wave
 from kpm_engine.workspaces.explore.picture.large_data import Counts, has_preview
 from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.settings import (
     ErrorPanel,
-    LowerPanel,
     Pin,
     PlaneName,
     Settings,
@@ -33,6 +33,7 @@ from kpm_engine.workspaces.explore.settings import (
 )
 
 T = TypeVar("T")
+Thumbnails = Mapping[int, Picture | Profile | Wave]  # by the function's number, from 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,10 +51,21 @@ class Decision:
 
     choice: Choice  # the one in force
     rule_choice: Choice | None  # the rule's own, once it is known
+    advice: Choice | None  # what would be in force but for a D set by hand
+    measured: Choice | None  # by the user's stretch, or the rule's, or else the longest chord
 
     @property
     def follows_rule(self) -> bool:
         return self.choice is self.rule_choice
+
+    @property
+    def stretch(self) -> Stretch | None:
+        return self.measured.stretch if self.measured else None
+
+    @property
+    def penalty(self) -> float | None:
+        """The λ on show, if dimensions are priced linearly."""
+        return self.advice.linear_penalty if self.advice else None
 
 
 # The explorer computes these itself.
@@ -97,7 +109,7 @@ class Snapshot:
     boundary: Boundary
     density: Counts | None  # in place of the training points, if there are very many
     enlarged: Enlarged | None
-    thumbnails: Sequence[Thumbnail | Profile | Wave]
+    thumbnails: Thumbnails
     parts: Mapping[Part[Any], Any]
     pending: frozenset[Part[Any]]
     filling: Part[Any] | None = None
@@ -189,10 +201,6 @@ class Snapshot:
     def shows_held_out(self) -> bool:
         """Whether results on held-out rows are on show. Those of test rows can be hidden."""
         return self.show.test_error or not len(self.sample.x_test)
-
-    @property
-    def lower_panel(self) -> LowerPanel:
-        return self.settings.view.lower_panel
 
     @property
     def error_panel(self) -> ErrorPanel:
@@ -311,12 +319,11 @@ def _for_task(panel: ExplorePanel, is_regression: bool) -> ExplorePanel:
 
 @dataclass(frozen=True, kw_only=True)
 class Study:
-    """A tab under the risk curve. Its panels name it as their `page`."""
+    """A tab of the lower area. Its panels name it as their `page`."""
 
     name: str
     title: str
     help: str
     panels: tuple[ExplorePanel, ...]
-    parts: tuple[Part[Any], ...] = ()  # computed only while the tab is open
-    is_quick: bool = False  # its parts do not wait for the validation
+    is_quick: bool = False  # its panels' parts do not wait for the validation
     is_offered: Callable[[Settings, Snapshot | None], bool] = lambda *_: True

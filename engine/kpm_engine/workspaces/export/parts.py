@@ -7,10 +7,13 @@ from typing import Any
 from kpm_engine.data.sources.painted import Painted
 from kpm_engine.plotting.marks import Gallery, Plot
 from kpm_engine.plotting.panel import DrawnPanel, Panel
+from kpm_engine.plotting.zoom import zoomed
 from kpm_engine.runtime.messages import InputError, require_one_of
 from kpm_engine.workspaces.any_curve import CurveExplorer
 from kpm_engine.workspaces.explore.explorer import Explorer
-from kpm_engine.workspaces.explore.picture.boundary import canvas_plot
+from kpm_engine.workspaces.explore.lower import large_function
+from kpm_engine.workspaces.explore.panels import open_panels
+from kpm_engine.workspaces.explore.picture.boundary import ALIASES, canvas_plot
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import OTHER_TASK
 from kpm_engine.workspaces.labs.explorer import LabExplorer
@@ -33,33 +36,42 @@ def parts_of(
             require_one_of(
                 "--panel", name, list(TABLE_PANELS if scene.spectrum.is_table else PANELS)
             )
-    settings, page = getattr(with_tab_for(scene, panels), scene.workspace), None
+    settings, is_open = getattr(with_tab_for(scene, panels), scene.workspace), list(kinds.values())
     snapshot: object
     if isinstance(settings, Settings):
         if isinstance(source := settings.source, Painted) and source.missing_message:
             return [_canvas(source, settings.view.aspect, panels)]
-        page = settings.view.study
+        is_open = [*(kind for kind in is_open if not kind.page), *open_panels(settings.view)]
         snapshot = (explorer or Explorer()).compute(settings)
     elif scene.workspace == "curve":
         snapshot = CurveExplorer().compute(settings)
     else:
         page = settings.shown_page if scene.workspace == "spectrum" else settings.page
+        is_open = [kind for kind in is_open if kind.page in (None, page)]
         own = LabExplorer() if scene.workspace == "labs" else SpectrumExplorer()
         snapshot = own.compute(settings)
 
     def is_wanted(kind: Panel[Any, Any]) -> bool:
         if len(panels) == 1:
             return kind.name in panels
-        return (
-            kind.name in (panels or kinds) and kind.page in (None, page) and kind.is_shown(snapshot)
+        is_named = kind.name in panels and not kind.page
+        return is_named or (
+            kind.name in (panels or kinds) and kind in is_open and kind.is_shown(snapshot)
         )
 
-    aspects = {"boundary": scene.explore.view.aspect}
+    aspects = dict.fromkeys(("boundary", "resampled"), scene.explore.view.aspect) | {
+        one.name: 1.0 for one in large_function.PANELS
+    }
     parts = []
     for kind in filter(is_wanted, kinds.values()):
         content = kind.plot(snapshot)
         if isinstance(content, Plot) and content.message in OTHER_TASK.values():
             raise InputError(f"--panel {kind.name}: {content.message}")
+        content = (
+            zoomed(content, scene.zoom_of(ALIASES.get(kind.name, kind.name)))
+            if isinstance(content, Plot)
+            else content
+        )
         title = (content.title if isinstance(content, Plot) else "") or kind.title
         parts.append(DrawnPanel(kind.name, title, content, aspects.get(kind.name), kind.is_wide))
     return parts

@@ -112,7 +112,7 @@ def _study(scene: Scene, explorer: Explorer) -> list[Section]:
 
 
 def _error_panels(scene: Scene, explorer: Explorer) -> list[DrawnPanel]:
-    errors = replace(scene, explore=scene.explore.changed("view", study="errors"))
+    errors = replace(scene, explore=scene.explore.changed("view", study="errors", panels=()))
     return [part for part in parts_of(errors, explorer=explorer) if PANELS[part.name].page]
 
 

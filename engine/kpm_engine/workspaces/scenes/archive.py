@@ -23,7 +23,11 @@ from kpm_engine.workspaces.explore.saved import model_of
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import Snapshot
 from kpm_engine.workspaces.scenes.format_1 import from_format_1
-from kpm_engine.workspaces.scenes.format_2 import model_from_format_2, scene_from_format_2
+from kpm_engine.workspaces.scenes.format_2 import (
+    model_from_format_2,
+    scene_from_format_2,
+    views_from_format_2,
+)
 from kpm_engine.workspaces.scenes.scene import Scene, name_the_plane
 
 ENDING = ".kpm"
@@ -184,6 +188,8 @@ class _Reader:
             return None
         explore = plain.get("explore", {})
         explore.pop("saved", None)
+        if self._envelope.version <= 2:
+            views_from_format_2(plain)
         if "components" in explore.get("view", {}):
             name_the_plane(explore["view"], bool(explore.get("show", {}).get("pin")))
         scene = msgspec.convert(plain, Scene, str_keys=True, dec_hook=self._find_array)

@@ -30,10 +30,12 @@ def lessons() -> dict[str, Path]:
 
 
 def neighbours_of(title: str) -> dict[int, Path]:
-    """Return the lessons before and after a built-in one, at −1 and 1."""
-    paths = dict(enumerate(lessons().values()))
-    here = next((place for place, path in paths.items() if title_of(path) == title), -2)
-    return {by: paths[here + by] for by in (-1, 1) if here + by in paths}
+    """Return the lessons before and after a built-in one in its lecture, at −1 and 1."""
+    for lecture in lectures().values():
+        paths = dict(enumerate(lecture.paths))
+        for here in (place for place, path in paths.items() if title_of(path) == title):
+            return {by: paths[here + by] for by in (-1, 1) if here + by in paths}
+    return {}
 
 
 @cache

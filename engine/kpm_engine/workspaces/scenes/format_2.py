@@ -11,7 +11,7 @@ from kpm_engine.basis.registry import KERNELS
 from kpm_engine.data.columns.encoding import Encoding
 from kpm_engine.data.far_rows import Coverage, indicators_of
 from kpm_engine.runtime.arrays import Numbers
-from kpm_engine.workspaces.scenes.scene import Scene
+from kpm_engine.workspaces.scenes.scene import Scene, name_the_tab
 
 NARROWING = 3.0  # a regression's kernel was a mixture of k(z, z′) and k(3z, 3z′)
 
@@ -89,3 +89,15 @@ def _metrics(
     return [
         (warp | {"stretches": Numbers(k * stretches.array)}, share) for k, share in parts if share
     ]
+
+
+def views_from_format_2(plain: Any) -> None:
+    """Convert the tabs of a scene and of its lessons. One that was only the default closes."""
+    if isinstance(plain, dict) and isinstance(view := plain.get("view"), dict):
+        is_set = {"penalty": plain.get("model", {}).get("penalty"), "columns": view.get("column")}
+        if not is_set.get(view.get("study", ""), True):
+            view["study"] = ""
+        name_the_tab(view)
+    elif isinstance(plain, dict | list):
+        for part in plain.values() if isinstance(plain, dict) else plain:
+            views_from_format_2(part)

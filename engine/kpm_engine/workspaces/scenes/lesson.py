@@ -24,10 +24,10 @@ from kpm_engine.workspaces.labs.settings import NoiseSettings
 from kpm_engine.workspaces.panels import PANELS_BY_WORKSPACE
 from kpm_engine.workspaces.scenes.archive import is_scene, load_scene
 from kpm_engine.workspaces.scenes.goal import Goal
-from kpm_engine.workspaces.scenes.scene import Scene, name_the_plane, with_tab_for
+from kpm_engine.workspaces.scenes.scene import Scene, name_the_plane, name_the_tab, with_tab_for
 from kpm_engine.workspaces.scenes.worksheet import Lesson, Prediction, Step
 
-VERSION = 2
+VERSION = 3
 MAX_BYTES = 1_000_000
 QUOTES = "Put text that has TeX in it between single quotes."
 # Between double quotes, TOML reads the start of \beta, \frac or \theta as a control character.
@@ -43,6 +43,7 @@ class _Setting(Struct, kw_only=True, forbid_unknown_fields=True):
     file: str | None = None
     label: str | None = None
     panels: list[str] | None = None
+    controls: tuple[str, ...] | None = None
     scene: dict[str, Any] = {}
 
 
@@ -176,6 +177,7 @@ def _step(lesson: _LessonEntry, step: _StepEntry, start: Scene) -> Step[Scene]:
         task=_one_line(step.task),
         scene=scene,
         panels=tuple(panels),
+        controls=lesson.controls if step.controls is None else step.controls,
         watch=step.watch,
         functions=step.functions,
         predict=predict,
@@ -189,10 +191,11 @@ def _changed(start: Scene, panels: list[str], watch: str | None, *changes: dict[
     arrays: dict[str, Numbers] = {}
     plain = as_builtins(start, arrays)
     view = plain["explore"]["view"]
-    view["components"] = True  # a lesson may choose its plane as the first release did
+    view |= {"components": True, "svm": False}  # keys of earlier formats
     for keys in changes:
         _merge(plain, keys, "scene")
     name_the_plane(view)
+    name_the_tab(view)
     scene = msgspec.convert(plain, Scene, dec_hook=lambda _, name: arrays.get(str(name)))
     scene.check()
     named = [*panels, *filter(None, [watch])]

@@ -18,12 +18,14 @@ from kpm_engine.data.sources.functions import FUNCTIONS
 from kpm_engine.data.sources.generators import GENERATORS
 from kpm_engine.data.sources.painted import Painted
 from kpm_engine.data.sources.sources import Benchmark, Bundled, Generated, Source
+from kpm_engine.plotting.zoom import Zoom
 from kpm_engine.runtime.messages import require_one_of
 from kpm_engine.theory.populations import LAWS
 from kpm_engine.theory.settings import REPEATS_AT_A_TIME, SpectrumSettings
 from kpm_engine.workspaces.any_curve import CurveSettings
-from kpm_engine.workspaces.explore.panels import STUDIES
-from kpm_engine.workspaces.explore.settings import ErrorPanel, LowerPanel, Settings
+from kpm_engine.workspaces.explore.lower import large_function
+from kpm_engine.workspaces.explore.panels import STUDIES, open_panels
+from kpm_engine.workspaces.explore.settings import ErrorPanel, Settings
 from kpm_engine.workspaces.labs.settings import MORE_PLOTS, LabSettings
 from kpm_engine.workspaces.panels import PANELS_BY_WORKSPACE
 from kpm_engine.workspaces.scenes.worksheet import Worksheet
@@ -36,6 +38,12 @@ _BUILT_IN = {
 }
 
 
+class PanelZoom(Struct, frozen=True):
+    workspace: Workspace
+    panel: str
+    zoom: Zoom
+
+
 class Scene(Struct, frozen=True, kw_only=True):
     workspace: Workspace = "explore"
     explore: Settings = Settings()
@@ -44,6 +52,7 @@ class Scene(Struct, frozen=True, kw_only=True):
     curve: CurveSettings = CurveSettings()
     labs: LabSettings = LabSettings()
     worksheet: "Worksheet[Scene]" = Worksheet()
+    zooms: tuple[PanelZoom, ...] = ()
 
     @property
     def shows_no_label(self) -> bool:
@@ -58,12 +67,18 @@ class Scene(Struct, frozen=True, kw_only=True):
             if not isinstance(source, str) and type(source) in _BUILT_IN:
                 require_one_of("The data's name", source.name, _BUILT_IN[type(source)])
         self.explore.model.check()
-        require_one_of("study", self.explore.view.study, list(STUDIES))
+        require_one_of("study", self.explore.view.tab, list(STUDIES))
+        for name in self.explore.view.panels:
+            require_one_of(
+                "A panel", name, [one.name for study in STUDIES.values() for one in study.panels]
+            )
         self.explore.view.check()
         self.explore.check_thresholds()
         self.spectrum.check()
         self.labs.check()
         self.worksheet.check()
+        for one in self.zooms:
+            one.zoom.check()
         for scene in self.worksheet.scenes():
             scene.check()
 
@@ -71,10 +86,34 @@ class Scene(Struct, frozen=True, kw_only=True):
         """Return the settings without the answers to lessons, and without a stored model."""
         return replace(self, explore=self.explore.with_stored(None), worksheet=Worksheet())
 
+    def zoom_of(self, panel: str) -> Zoom | None:
+        """Return the zoom of a panel of the workspace on show."""
+        return {(one.workspace, one.panel): one.zoom for one in self.zooms}.get(
+            (self.workspace, panel)
+        )
+
+    def with_zoom(self, panel: str, zoom: Zoom | None) -> "Scene":
+        place = (self.workspace, panel)
+        others = tuple(one for one in self.zooms if (one.workspace, one.panel) != place)
+        scene = replace(self, zooms=(*others, PanelZoom(*place, zoom)) if zoom else others)
+        if place == ("explore", "boundary"):  # which is traced again at the new scale
+            return replace(scene, explore=scene.explore.changed("view", zoom=zoom))
+        return scene
+
+    def without_stale_zooms(self, before: "Scene") -> "Scene":
+        """Drop the zooms of every workspace whose data have been replaced."""
+        kept = (
+            one
+            for one in self.zooms
+            if getattr(self, one.workspace).subject == getattr(before, one.workspace).subject
+        )
+        return replace(self, zooms=tuple(kept))
+
     def workspace_alone(self) -> "Scene":
         """Return the settings of the workspace on show, with the defaults for all else."""
         own = {self.workspace: getattr(self.view_alone(), self.workspace)}
-        return Scene(workspace=self.workspace, **own)
+        zooms = tuple(one for one in self.zooms if one.workspace == self.workspace)
+        return Scene(workspace=self.workspace, zooms=zooms, **own)
 
     @property
     def own_data(self) -> list[object]:
@@ -123,19 +162,38 @@ def name_the_plane(view: dict[str, Any], is_pinned: bool = False) -> None:
         view["plane"] = "linear" if is_chosen else None
 
 
+def name_the_tab(view: dict[str, Any]) -> None:
+    """Convert, in place, the keys with which formats 1 and 2 chose a tab and drew the SVM."""
+    if view.get("study") in ("penalty", "firmness", "rules"):
+        view["study"] = "trust"
+    if view.pop("svm", False) and view.get("study") != "svm":
+        study = STUDIES.get(view.get("study", ""))
+        view["study"] = study.name if study else "svm"
+        view["panels"] = (
+            [one.name for one in (*study.panels, *STUDIES["svm"].panels)] if study else []
+        )
+
+
 def with_tab_for(scene: Scene, panels: Sequence[str]) -> Scene:
-    """Return the scene with the tab open that holds those panels."""
-    page = next(
-        filter(None, (PANELS_BY_WORKSPACE[scene.workspace][name].page for name in panels)), None
-    )
-    settings = getattr(scene, scene.workspace)
+    """Return the scene with those panels open."""
+    kinds, settings = PANELS_BY_WORKSPACE[scene.workspace], getattr(scene, scene.workspace)
+    under_tabs = tuple(name for name in panels if kinds[name].page)
+    page = kinds[under_tabs[0]].page if under_tabs else None
     if isinstance(settings, Settings):
-        view, page = settings.view, page or settings.view.study
-        shown = {"study": page, "svm": view.svm or page == "svm"}
-        for field, names in (("lower_panel", LowerPanel), ("error_panel", ErrorPanel)):
-            if named := [name for name in panels if name in get_args(names)]:
-                shown[field] = named[0]
-        settings = replace(settings, view=replace(view, **shown))
+        view = settings.view
+        if page is not None:
+            # A tab that is open stays so, since it may draw on the main panels.
+            kept = [one.name for one in open_panels(view) if view.study and one.page != page]
+            view = replace(view.with_tab(page), panels=tuple(dict.fromkeys([*under_tabs, *kept])))
+        if named := [name for name in panels if name in get_args(ErrorPanel)]:
+            view = replace(view, error_panel=named[0])
+        if "resampled" in panels:
+            view = replace(view, resampled=True)
+        if large := {one.name for one in large_function.PANELS} & set(panels):
+            view = replace(view, function=view.function or 1)
+        settings = replace(
+            settings, view=replace(view, compares=bool(large) if panels else view.compares)
+        )
     elif page is not None:
         settings = replace(settings, page=page)
         if isinstance(settings, LabSettings) and set(panels) & set(MORE_PLOTS):

@@ -47,6 +47,7 @@ class Step(Struct, Generic[S], frozen=True, kw_only=True):
     formula: str = ""  # in TeX's notation
     task: str = ""
     panels: tuple[str, ...] = ()  # empty for all
+    controls: tuple[str, ...] | None = None  # by their labels in the window; None for all
     watch: str | None = None
     functions: int | None = None  # how many of a gallery a figure keeps
     # At most one of these three is set.
@@ -169,6 +170,17 @@ class Worksheet(Struct, Generic[S], frozen=True, kw_only=True):
 
     def closed(self) -> "Worksheet[S]":
         return replace(self, sheets=tuple(self.answered))
+
+    def progress(self, title: str) -> str:
+        """Say how many of a lesson's exercises are answered, if any are."""
+        for sheet in self.answered:
+            if sheet.lesson.title == title:
+                done, total = (
+                    len(sheet.answers),
+                    sum(bool(step.question) for step in sheet.lesson.steps),
+                )
+                return "✓" if done >= total else f"{done} of {total}"
+        return ""
 
     def with_answer(self, answer: Answer[S] | None) -> "Worksheet[S]":
         """Give, change or withdraw the answer to the step on show."""

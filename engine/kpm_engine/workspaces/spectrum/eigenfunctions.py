@@ -4,22 +4,20 @@ import numpy as np
 
 from kpm_engine.data.dataset import Dataset
 from kpm_engine.data.task import Classes
-from kpm_engine.plotting.field import shades
 from kpm_engine.plotting.marks import (
     Area,
     Axis,
     Cells,
     Gallery,
-    Image,
     Line,
     Plot,
     Points,
     Stroke,
     Symbol,
 )
-from kpm_engine.plotting.palette import MIXING_RAMP, WAVE_RAMP, Ink
+from kpm_engine.plotting.palette import MIXING_RAMP, Ink
 from kpm_engine.plotting.plane import component_slice, feature_slice
-from kpm_engine.plotting.thumbnails import make_canvas
+from kpm_engine.plotting.thumbnails import FULL_COLOUR, MAGNIFIED, Picture, canvas_of, match_text
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.theory.comparison import Comparison
 from kpm_engine.theory.populations import Population, Uniform
@@ -28,7 +26,6 @@ from kpm_engine.workspaces.spectrum.eigenvalues import (
     TRUE,
     band,
     index_axis,
-    log_axis,
     quantile,
     series,
 )
@@ -44,7 +41,6 @@ SURVEY_SIZE = 1_500
 FLOOR = 0.2  # of a plot's height, for the density and the sample
 MAX_DOTS = 600
 MAX_MIXED = 12
-MAGNIFIED = 4
 
 
 def make_domain(population: Population) -> Domain:
@@ -59,9 +55,9 @@ def make_domain(population: Population) -> Domain:
         population.n_features,
     )
     if width == 2:
-        return Domain(None, None, make_canvas(feature_slice(data, (0, 1))))
+        return Domain(None, None, canvas_of(feature_slice(data, (0, 1))))
     caption = f"a slice through the mean of all {width} features"
-    return Domain(None, None, make_canvas(component_slice(data, (0, 1))), caption)
+    return Domain(None, None, canvas_of(component_slice(data, (0, 1))), caption)
 
 
 def page_of(first: int, length: int, total: int) -> range:
@@ -81,8 +77,8 @@ def draw_pictures(
 
 def captions(snapshot: SpectrumSnapshot) -> list[str]:
     """Return a caption for each function on show."""
-    errors = snapshot.figures.errors
-    return [f"j = {j + 1}    error {errors[j]:.2g}" for j in snapshot.pictures.columns]
+    matches = snapshot.figures.matches
+    return [f"j = {j + 1}    {match_text(matches[j])}" for j in snapshot.pictures.columns]
 
 
 def curve_plot(snapshot: SpectrumSnapshot, place: int, held: Axis | None = None) -> Plot:
@@ -124,20 +120,11 @@ def field_plots(snapshot: SpectrumSnapshot, place: int, aspect: float) -> list[P
     difference = empirical - true
     if snapshot.spread is not None:
         difference = np.sqrt(((snapshot.spread.functions[:, place] - true) ** 2).mean(axis=0))
-    left, right, bottom, top = canvas.bounds
-    wider, taller = (
-        (right - left) * max(aspect - 1, 0) / 2,
-        (top - bottom) * max(1 / aspect - 1, 0) / 2,
-    )
-    peak = float(np.abs(true).max()) or 1.0
-
-    def picture(field: Array) -> Plot:
-        image = Image(shades(field / peak), canvas.bounds, WAVE_RAMP)
-        return Plot(
-            Axis(left - wider, right + wider), Axis(bottom - taller, top + taller), {"field": image}
-        )
-
-    return [picture(field) for field in (empirical, true, MAGNIFIED * difference)]
+    scale = FULL_COLOUR / (float(np.abs(true * canvas.cover).max()) or 1.0)
+    return [
+        Picture(canvas, scale * one).plot(aspect)
+        for one in (empirical, true, MAGNIFIED * difference)
+    ]
 
 
 def gallery(snapshot: SpectrumSnapshot) -> Gallery:
@@ -179,14 +166,30 @@ def mixing_plot(snapshot: SpectrumSnapshot) -> Plot:
     return plot
 
 
-def error_plot(snapshot: SpectrumSnapshot) -> Plot:
-    errors = snapshot.figures.errors
-    plot = Plot(index_axis(errors, "index j"), log_axis("error", errors))
+def match_plot(snapshot: SpectrumSnapshot) -> Plot:
+    """Plot the matches on a log scale of what they lack, which spreads out those near 100%."""
+
+    def lacking(matches: Array) -> Array:
+        return np.maximum(1 - matches, 1e-6)
+
+    lacks = lacking(snapshot.figures.matches)
+    nines = tuple((-k, f"{1 - 10**-k:.{max(k - 2, 0)}%}") for k in range(7))
+    up = Axis(
+        1.3,
+        min(lacks.min(), 1e-3) / 4,
+        "match",
+        is_log=True,
+        in_drag="holds",
+        ticks=nines,
+        reading=lambda lack: 1 - lack,
+        is_percent=True,
+    )
+    plot = Plot(index_axis(lacks, "index j"), up)
     if snapshot.spread is not None:
-        plot.marks["band"] = band(snapshot.spread.errors)
-        plot.marks["median"] = Line(*series(quantile(snapshot.spread.errors, 0.5)), TRUE)
-        plot.legend = [(EMPIRICAL, "this sample"), (TRUE, "median")]
-    plot.marks["errors"] = Points(*series(errors), (EMPIRICAL,))
+        plot.marks["band"] = band(lacking(snapshot.spread.matches))
+        plot.marks["median"] = Line(*series(quantile(lacking(snapshot.spread.matches), 0.5)), TRUE)
+        plot.legend, plot.legend_side = [(EMPIRICAL, "this sample"), (TRUE, "median")], "right"
+    plot.marks["matches"] = Points(*series(lacks), (EMPIRICAL,))
     return plot
 
 
@@ -194,8 +197,8 @@ PANELS = (
     SpectrumPanel(
         name="eigenfunctions",
         title="Eigenfunctions",
-        help="The functions that a sample gives, against the true ones of its law. Each error is "
-        "the L2 distance under that law, once signs and rotations are matched",
+        help="The functions that a sample gives, against the true ones of its law. Each match is "
+        "their cosine under that law, once signs and rotations are matched",
         plot=gallery,
         page="functions",
     ),
@@ -210,10 +213,10 @@ PANELS = (
     ),
     SpectrumPanel(
         name="errors",
-        title="L2 error",
-        help="How far each empirical function is from its true partner, on average over the law. "
-        "It grows with j, and shrinks as n grows",
-        plot=error_plot,
+        title="Match",
+        help="The cosine between each empirical function and its true partner, under the law. "
+        "It falls with j, and nears 100% as n grows",
+        plot=match_plot,
         page="functions",
     ),
 )

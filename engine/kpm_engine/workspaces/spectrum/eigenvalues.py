@@ -43,7 +43,7 @@ def compute_figures(comparison: Comparison, size: int, in_rkhs: bool) -> Figures
         tails(empirical)[:size],
         tails(true)[:size],
         comparison.reconstruction_errors[:size],
-        comparison.errors(in_rkhs)[:size],
+        comparison.matches[:size],
         comparison.cosines[:size, :size],
         empirical.points[:, 0],
         coordinates,

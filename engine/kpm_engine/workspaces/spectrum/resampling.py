@@ -57,5 +57,5 @@ def _resample(
     if present := [column for column in columns if column < comparison.size]:
         mixture = comparison.mixture(in_rkhs)[:, present]
         functions[: len(present)] = domain.evaluate(comparison.empirical, mixture)
-    rows = (comparison.errors(in_rkhs), comparison.empirical.eigenvalues)
+    rows = (comparison.matches, comparison.empirical.eigenvalues)
     return [functions, *(np.append(row, np.full(size, np.nan))[:size] for row in rows)]

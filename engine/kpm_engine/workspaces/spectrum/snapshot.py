@@ -51,7 +51,7 @@ class Domain:
             assert self.x is not None
             return (basis.evaluate(self.x[:, None], count) @ mixture[:count]).T
         fields = basis.evaluate_on_grid(self.canvas.grid, slice(count))
-        return np.tensordot(mixture[:count].T, fields, 1) * self.canvas.cover
+        return np.tensordot(mixture[:count].T, fields, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +69,7 @@ class Spread:
     """Holds the results of other samples of the same size. The first axis is the sample."""
 
     functions: Array
-    errors: Array  # NaN beyond a draw's rank
+    matches: Array  # NaN beyond a draw's rank
     eigenvalues: Array  # NaN beyond a draw's rank
 
 
@@ -82,7 +82,7 @@ class Figures:
     empirical_tails: Array
     true_tails: Array
     reconstruction_errors: Array
-    errors: Array
+    matches: Array
     cosines: Array
     points: Array  # the sample's first feature
     coordinates: Array  # on the first two empirical functions

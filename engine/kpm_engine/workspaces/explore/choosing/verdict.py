@@ -10,6 +10,8 @@ from kpm_engine.workspaces.explore.picture.classes import shown_name
 from kpm_engine.workspaces.explore.snapshot import DECISION, Snapshot
 from kpm_engine.workspaces.explore.tabs.baseline import diagnose_baseline
 from kpm_engine.workspaces.explore.tabs.firmness import diagnose_firmness
+from kpm_engine.workspaces.explore.tabs.trust import trust_remarks
+from kpm_engine.workspaces.explore.tabs.why_twice import why_twice_remarks
 from kpm_engine.workspaces.explore.variants import VARIANTS
 from kpm_engine.workspaces.row_list import one_line
 
@@ -36,6 +38,7 @@ def judge(snapshot: Snapshot) -> Judgement:
     doubts += [*diagnose_firmness(snapshot), *diagnose_baseline(snapshot)]
     remarks = [*threshold_remarks(snapshot), *(one.message for one in result.spec.notes)]
     remarks += [*_one_of_each_kind(doubts), *_variant_remarks(snapshot)]
+    remarks = [*trust_remarks(snapshot), *why_twice_remarks(snapshot), *remarks]
     if not remarks and snapshot.shows_machine and not snapshot.has_many_classes:
         remarks = [snapshot.machine.choices[0].evidence]
     if result.sample.is_table and not any(one.code == NO_BETTER for one in doubts):

@@ -21,7 +21,6 @@ FAINTEST = 0.02  # of a class's peak; below that, nothing is drawn
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    index: int  # from 1
     values: Array  # the centres of the bins
     densities: Array  # [class, bin], each with a peak of 1
 
@@ -35,7 +34,7 @@ def profile_of(basis: Basis, labels: Indices, classes: int, column: int) -> Prof
     counts = np.bincount(labels * BINS + bins.astype(np.intp), minlength=classes * BINS)
     steps = np.arange(BINS) / SMOOTHING
     densities = counts.reshape(classes, BINS) @ np.exp(-((steps[:, None] - steps) ** 2) / 2)
-    return Profile(column + 1, centres, densities / densities.max(axis=1, keepdims=True).clip(1e-9))
+    return Profile(centres, densities / densities.max(axis=1, keepdims=True).clip(1e-9))
 
 
 def profile_plot(
@@ -52,7 +51,6 @@ def profile_plot(
 
 @dataclass(frozen=True, eq=False)
 class Wave:
-    index: int  # from 1
     x: Array  # in the user's units
     values: Array
 
@@ -60,7 +58,7 @@ class Wave:
 def waves_of(sample: Dataset, basis: Basis, columns: range) -> list[Wave]:
     x = np.linspace(sample.x.min(), sample.x.max(), WAVE_POINTS)[:, None]
     values, places = basis.evaluate(x, columns.stop), sample.in_units(x)[:, 0]
-    return [Wave(column + 1, places, values[:, column]) for column in columns]
+    return [Wave(places, values[:, column]) for column in columns]
 
 
 def wave_plot(wave: Wave, opacity: float) -> Plot:

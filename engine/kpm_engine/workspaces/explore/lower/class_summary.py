@@ -7,7 +7,7 @@ from kpm_engine.plotting.palette import Ink
 from kpm_engine.workspaces.explore.measures.errors import held_out_errors
 from kpm_engine.workspaces.explore.picture.classes import class_symbol, shown_name
 from kpm_engine.workspaces.explore.settings import Settings
-from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Snapshot, for_classes
+from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Snapshot, Study, for_classes
 
 LEAST_TOP = 10.0  # per cent
 
@@ -58,8 +58,17 @@ PANEL = for_classes(
         help="The share of each class's rows that are given another class, and the D of its "
         "classifier. Click a class to show it against the rest in the other panels",
         plot=summary_plot,
-        is_shown=lambda snapshot: snapshot.lower_panel == "classes",
+        page="classes",
         click=_focus_on,
         is_wide=True,
     )
+)
+
+
+STUDY = Study(
+    name="classes",
+    title="Classes",
+    help="Each class's error and D",
+    panels=(PANEL,),
+    is_offered=lambda _, snapshot: snapshot is not None and snapshot.has_many_classes,
 )

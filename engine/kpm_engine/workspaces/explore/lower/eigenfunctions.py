@@ -1,33 +1,27 @@
-"""The strip of eigenfunctions: empirical in colour, true as lines."""
+"""The strip of eigenfunctions: estimated in colour, true as lines, and each one's weight."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from kpm_engine.basis.alignment import align
 from kpm_engine.basis.eigenfunctions import Basis
 from kpm_engine.machine.kpm import ProjectionFit
 from kpm_engine.machine.model import Fit
-from kpm_engine.machine.spec import BASIS_SIZES
 from kpm_engine.plotting.field import COARSE_RESOLUTION, Shades, shades
-from kpm_engine.plotting.marks import Axis, Gallery, Image, Line, Plot, Stroke
-from kpm_engine.plotting.palette import WAVE_RAMP, Ink
-from kpm_engine.plotting.plane import Plane, Slice, feature_slice
+from kpm_engine.plotting.marks import Gallery, Line, Plot, Stroke
+from kpm_engine.plotting.palette import Ink
+from kpm_engine.plotting.plane import Plane, Slice
 from kpm_engine.plotting.thumbnails import (
+    FULL_COLOUR,
     STRIP_LENGTH,
-    Canvas,
-    Outline,
-    Thumbnail,
-    batch_of,
-    draw_outlines,
-    draw_thumbnails,
-    make_canvas,
+    Picture,
+    match_text,
     strip_range,
 )
 from kpm_engine.runtime.arrays import Array, Bounds, Indices, quantile_bins
 from kpm_engine.runtime.messages import quoted_list
-from kpm_engine.theory.truth import MAX_FUNCTIONS, Truth, by_quadrature, compute_truth
+from kpm_engine.workspaces.explore.lower import eigenvalues
 from kpm_engine.workspaces.explore.lower.class_profiles import (
     Profile,
     Wave,
@@ -36,38 +30,43 @@ from kpm_engine.workspaces.explore.lower.class_profiles import (
     wave_plot,
     waves_of,
 )
+from kpm_engine.workspaces.explore.lower.eigenvalues import weights_in_model
+from kpm_engine.workspaces.explore.lower.true_functions import (
+    TRUE_FUNCTIONS,
+    function_canvas,
+    pictures_of,
+)
 from kpm_engine.workspaces.explore.picture.classes import class_symbol
 from kpm_engine.workspaces.explore.picture.planes import is_wide
 from kpm_engine.workspaces.explore.request import Request
-from kpm_engine.workspaces.explore.snapshot import Enlarged, ExplorePanel, Part, Snapshot
+from kpm_engine.workspaces.explore.snapshot import (
+    Enlarged,
+    ExplorePanel,
+    Snapshot,
+    Study,
+    Thumbnails,
+)
 
 BEYOND_D = 0.35
+BAR_SHARE = 0.1  # of a picture's height, added below it for the weight
+WEIGHT = Stroke(Ink.ACCENT, 5)
 THIRDS = {"high": Ink.HIGHER, "middle": Ink.MIDDLE, "low": Ink.LOWER}  # of a numeric target
 
 
-@dataclass(frozen=True, eq=False)
-class TrueFunctions:
-    truth: Truth
-    outlines: dict[int, Outline]  # of the functions on show, by their index
-    matches: Array
-
-
-def thumbnails(
-    request: Request, result: ProjectionFit, last: int
-) -> Sequence[Thumbnail | Profile | Wave]:
+def thumbnails(request: Request, result: ProjectionFit, last: int) -> Thumbnails:
     """Draw the functions that the strip shows: the first ones, unless the user has turned it."""
     basis, sample = result.basis, result.sample
     shown = strip_range(request.view.first_function, min(last, basis.size))
+    drawn: Sequence[Picture | Profile | Wave]
     if is_wide(result):
         lanes, count = sample.labels, len(sample.class_names) or len(THIRDS)
-        lanes = request.cache(_thirds, lanes) if sample.is_regression else lanes
-        return [request.cache(profile_of, basis, lanes, count, j) for j in shown]
-    if sample.is_regression and sample.x.shape[1] == 1:
-        return request.cache(waves_of, sample, basis, shown)
-    canvas = _canvas(request)
-    batches = dict.fromkeys(batch_of(column, basis.kernel) for column in shown)
-    drawn = (request.cache(draw_thumbnails, basis, canvas, batch) for batch in batches)
-    return [picture for batch in drawn for picture in batch if picture.index - 1 in shown]
+        lanes = lanes if sample.class_names else request.cache(_thirds, lanes)
+        drawn = [request.cache(profile_of, basis, lanes, count, j) for j in shown]
+    elif not sample.class_names and sample.x.shape[1] == 1:
+        drawn = request.cache(waves_of, sample, basis, shown)
+    else:
+        drawn = request.cache(pictures_of, basis, function_canvas(request), shown)
+    return dict(enumerate(drawn, shown.start + 1))
 
 
 def _thirds(targets: Array) -> Indices:
@@ -78,11 +77,6 @@ def _lanes(snapshot: Snapshot) -> dict[str, Ink]:
     """Name and colour the lanes of a function's values."""
     looks = zip(snapshot.sample.class_names, snapshot.class_looks, strict=True)
     return {name: class_symbol(look, 1).ink for name, look in looks} or THIRDS
-
-
-def _canvas(request: Request) -> Canvas:
-    axes = request.view.axes if request.view.plane != "kernel" else (0, 1)
-    return request.cache(make_canvas, request.cache(feature_slice, request.all_points, axes))
 
 
 def enlarged(
@@ -103,72 +97,45 @@ def enlarged(
 
 def _picture(basis: Basis, plane: Slice, bounds: Bounds, index: int) -> Shades:
     grid, column = plane.grid(bounds, COARSE_RESOLUTION), slice(index - 1, index)
-    peak = np.quantile(np.abs(basis.values[:, column]), 0.98) or 1.0
-    return shades(0.6 * np.tanh(basis.evaluate_on_grid(grid, column)[0] / peak))
+    return shades(basis.evaluate_on_grid(grid, column)[0] / FULL_COLOUR)
 
 
-def weights_in_model(snapshot: Snapshot) -> Array:
-    """Return the size of each eigenfunction's coefficient γ, scaled so that Σγ² = 1."""
-    basis = snapshot.machine.basis
-    gammas = np.abs(snapshot.fit.on_basis(basis)[snapshot.focus].coefficients[1:]).round(10)
-    return np.pad(gammas, (0, basis.size - len(gammas))) / (np.linalg.norm(gammas) or 1.0)
+def strip_plots(snapshot: Snapshot, aspect: float) -> dict[int, Plot]:
+    """Draw each function in a frame of that width over height, with its weight as a bar below."""
+    weights, plots = weights_in_model(snapshot), {}
+    for number in snapshot.thumbnails:
+        plots[number] = plot = _function_plot(snapshot, number, aspect * (1 + BAR_SHARE))
+        x, y = plot.x, plot.y
+        share = weights[number - 1] / (weights.max() or 1.0) if number <= len(weights) else 0.0
+        plot.y = replace(y, low=y.value_at(-BAR_SHARE))
+        if share:
+            ends, height = [x.low, x.value_at(share)], y.value_at(-0.65 * BAR_SHARE)
+            plot.marks["weight"] = Line(
+                ends, [height] * 2, WEIGHT, values=weights[[number - 1] * 2]
+            )
+    return plots
 
 
-def _true_functions(request: Request, snapshot: Snapshot) -> Iterator[TrueFunctions]:
-    result, cache, law = snapshot.machine, request.cache, snapshot.sample.law
-    if len(result.spec.basis.kernels) > 1:
-        return
-    count = BASIS_SIZES[0] if snapshot.last_dimension <= BASIS_SIZES[0] else MAX_FUNCTIONS
-    truth: Truth | None
-    if law is not None and snapshot.sample.has_planar_law:  # it serves every sample of the law
-        truth = request.slowly(by_quadrature, result.kernel, law, count)
-    else:
-        truth = request.slowly(compute_truth, result.kernel, snapshot.sample, count)
-    if truth is None:
-        return
-    alignment = request.slowly(align, result.basis, truth.basis, count)
-    outlines: dict[int, Outline] = {}
-    drawn = [one.index - 1 for one in snapshot.thumbnails if isinstance(one, Thumbnail)]
-    for batch in {batch_of(column, result.kernel) for column in drawn}:
-        canvas = _canvas(request)
-        pictures = cache(draw_thumbnails, result.basis, canvas, batch)
-        outlines |= cache(draw_outlines, truth.basis, alignment, canvas, pictures)
-    yield TrueFunctions(truth, outlines, alignment.matches)
-
-
-TRUE_FUNCTIONS = Part(_true_functions)
-
-
-def outline_of(snapshot: Snapshot, thumbnail: Thumbnail | Profile | Wave) -> Outline | None:
-    compared = snapshot.get(TRUE_FUNCTIONS)
-    return compared.outlines.get(thumbnail.index) if compared else None
-
-
-def eigenfunction_plot(
-    snapshot: Snapshot, thumbnail: Thumbnail | Profile | Wave, aspect: float
-) -> Plot:
-    """Draw one function as a square, centred in a frame of that width over height."""
-    opacity = 1.0 if thumbnail.index <= snapshot.functions_in_use else BEYOND_D
-    if not isinstance(thumbnail, Thumbnail):
+def _function_plot(snapshot: Snapshot, number: int, aspect: float) -> Plot:
+    opacity, thumbnail = (
+        1.0 if number <= snapshot.functions_in_use else BEYOND_D,
+        snapshot.thumbnails[number],
+    )
+    if not isinstance(thumbnail, Picture):
         if isinstance(thumbnail, Wave):
             plot = wave_plot(thumbnail, opacity)
         else:
             lanes = _lanes(snapshot)
             plot = profile_plot(thumbnail, tuple(lanes), list(lanes.values()), opacity)
-        plot.note = _profile_note(snapshot, thumbnail.index)
+        plot.note = _profile_note(snapshot, number)
         return plot
-    left, right, bottom, top = thumbnail.bounds
-    margin = (right - left) * (aspect - 1) / 2
-    plot = Plot(Axis(left - margin, right + margin), Axis(bottom, top))
-    plot.marks["field"] = Image(thumbnail.shades, thumbnail.bounds, WAVE_RAMP, opacity)
-    outline = outline_of(snapshot, thumbnail)
-    if outline is not None and snapshot.fit.spec.basis.is_estimated:
-        opacity *= snapshot.opacity(TRUE_FUNCTIONS)
-        x, y = outline.above.T
-        plot.marks["above"] = Line(x, y, Stroke(Ink.TEXT), opacity=opacity)
-        x, y = outline.below.T
-        plot.marks["below"] = Line(x, y, Stroke(Ink.TEXT, 1, "dashed"), opacity=opacity)
-        plot.note = "…" if TRUE_FUNCTIONS in snapshot.pending else f"{outline.match:.0%}"
+    compared, is_stale = snapshot.get(TRUE_FUNCTIONS), TRUE_FUNCTIONS in snapshot.pending
+    if compared is None or number not in compared.pairs or not snapshot.fit.spec.basis.is_estimated:
+        return thumbnail.plot(aspect, opacity)
+    pair = compared.pairs[number]
+    plot = (thumbnail.facing(pair.truth) if is_stale else pair.estimate).plot(aspect, opacity)
+    pair.truth.outline(plot, opacity * snapshot.opacity(TRUE_FUNCTIONS))
+    plot.note = "…" if is_stale else match_text(compared.comparison.matches[number - 1], 0)
     return plot
 
 
@@ -182,49 +149,70 @@ def _profile_note(snapshot: Snapshot, index: int) -> str:
         share = f"{change / constant:+.{1 + int(abs(change) < constant / 100)}%}"
         text = share if snapshot.sample.is_regression else f"{change:+.3f}"
         phrases.append(f"risk {text.replace('-', '−') if text.strip('+-0.%') else '±0'}")
-    if compared is not None and index <= len(compared.matches):
-        phrases.append(f"match {compared.matches[index - 1]:.0%}")
+    if compared is not None and index <= compared.comparison.size:
+        phrases.append(match_text(compared.comparison.matches[index - 1], 0))
     return "; ".join(phrases)
 
 
 def strip_gallery(snapshot: Snapshot) -> Gallery:
-    plots = [eigenfunction_plot(snapshot, thumbnail, 1.0) for thumbnail in snapshot.thumbnails]
-    names = [f"j = {thumbnail.index}" for thumbnail in snapshot.thumbnails]
+    plots = list(strip_plots(snapshot, 1.0).values())
+    names = [f"j = {number}" for number in snapshot.thumbnails]
     notes = (plot.note.replace("; ", "\n") for plot in plots)
     captions = [f"{name}    {note}".strip() for name, note in zip(names, notes, strict=True)]
     key, classes = strip_key(snapshot), snapshot.sample.class_names
-    key += f"    from the top: {quoted_list(classes)}" * bool(snapshot.is_wide and classes)
+    if snapshot.is_wide and classes:
+        key += f"    from the top: {quoted_list(classes)}"
     return Gallery(plots, names, captions, STRIP_LENGTH, key)
 
 
 def strip_key(snapshot: Snapshot) -> str:
     """Say how to read the strip."""
-    faded = f"faded: {'beyond D' if snapshot.is_on_path else 'not used'}"
-    if snapshot.sample.is_regression and snapshot.sample.x.shape[1] != 2:
-        lanes = "values at high, middle and low targets    " * snapshot.is_wide
-        return f"{lanes}the share of the variance that each takes off the risk    {faded}"
+    basis, compared, sample = snapshot.fit.spec.basis, snapshot.get(TRUE_FUNCTIONS), snapshot.sample
     if snapshot.is_wide:
-        subject = f" for {snapshot.focus_name}" * snapshot.has_many_classes
-        return f"each one's values by class    what adding it does to the risk{subject}    {faded}"
-    if not snapshot.fit.spec.basis.is_estimated:
-        return "colour: true      faded: beyond D"
-    if len(snapshot.fit.spec.basis.kernels) > 1:
-        return "the kernels' functions take turns      faded: beyond D"
-    key = ["colour: empirical", faded]
-    if (compared := snapshot.get(TRUE_FUNCTIONS)) is not None:
-        truth = compared.truth
-        key[1:1] = [f"lines: {truth.name}, {truth.origin}", "%: match"]
-    elif TRUE_FUNCTIONS not in snapshot.pending:
-        key.append("no larger sample to compare with")
+        key = [
+            "values by class" if sample.class_names else "values at high, middle and low targets"
+        ]
+    elif not sample.class_names and sample.x.shape[1] == 1:
+        key = []
+    elif len(basis.kernels) > 1:
+        key = ["the kernels' functions take turns"]
+    else:
+        key = ["colour: estimated" if basis.is_estimated else "colour: true"]
+        if compared is not None and basis.is_estimated:
+            truth = compared.truth
+            key.append(
+                "lines: true" if truth.name == "true" else f"lines: reference, {truth.origin}"
+            )
+    key.append(
+        f"bar: weight for {snapshot.focus_name}"
+        if snapshot.has_many_classes
+        else "bar: weight in the model"
+    )
+    if snapshot.functions_in_use < max(snapshot.thumbnails):
+        key.append("faded: beyond D")
     return "    ".join(key)
 
 
-PANEL = ExplorePanel(
+STUDY = Study(
     name="eigenfunctions",
     title="Eigenfunctions",
-    help="The functions that the classifier is built from, largest eigenvalue first. They depend "
-    "on where the points are, and on their labels only through a learned metric. Those in use are "
-    "lit. Click one to enlarge it",
-    plot=strip_gallery,
-    is_shown=lambda snapshot: snapshot.lower_panel == "eigenfunctions",
+    help="The functions that the model is built from, and their eigenvalues",
+    is_quick=True,
+    panels=(
+        ExplorePanel(
+            name="eigenfunctions",
+            title="Eigenfunctions",
+            help="The functions that the model is built from, largest eigenvalue first. They "
+            "depend on the labels only through a learned metric. Green is "
+            "positive and pink negative. The match is the cosine between a function and its true "
+            "partner. With more than two features, each class has a lane that is thick where its "
+            "values are common, and the figure is what adding the function does to the risk. Click "
+            "one to enlarge it",
+            plot=strip_gallery,
+            page="eigenfunctions",
+            parts=(TRUE_FUNCTIONS,),
+            width=4,
+        ),
+        *eigenvalues.PANELS,
+    ),
 )

@@ -18,7 +18,7 @@ from kpm_engine.workspaces.explore.measures.row_scores import (
     scores_part,
 )
 from kpm_engine.workspaces.explore.picture.classes import shown_name
-from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Snapshot
+from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Snapshot, Study
 from kpm_engine.workspaces.row_list import (
     RowColumn,
     RowList,
@@ -151,5 +151,12 @@ PANEL = ExplorePanel(
     "that had not seen it. Click a heading to sort. Rows that you select here are marked in the "
     "picture, and those that you click or circle there come to the top here",
     plot=rows_listing,
-    is_shown=lambda snapshot: snapshot.lower_panel == "rows",
+    page="rows",
+)
+STUDY = Study(
+    name="rows",
+    title="Rows",
+    help="Every row with its prediction, the worst mistake first",
+    panels=(PANEL,),
+    is_offered=lambda _, snapshot: snapshot is not None and snapshot.lists_rows,
 )

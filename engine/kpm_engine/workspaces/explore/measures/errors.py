@@ -38,6 +38,11 @@ def errors_note(snapshot: Snapshot) -> str:
     return f"{measure}: training {task.text(training)}, test {own}"
 
 
+def model_name(snapshot: Snapshot) -> str:
+    title = snapshot.fit.title
+    return f"projection, {title}" if snapshot.shows_machine else f"the {title}"
+
+
 def training_note(snapshot: Snapshot) -> str:
     """Give what the header has no room for: the training error beside a validated one."""
     task = snapshot.sample.task

@@ -6,17 +6,17 @@ from dataclasses import replace
 import numpy as np
 
 from kpm_engine.data.sources.painted import Painted
-from kpm_engine.plotting.field import contour_line
-from kpm_engine.plotting.marks import Axis, Density, Grip, Image, Plot, Points, Stroke, Symbol, Text
+from kpm_engine.plotting.field import contour_line, score_bar
+from kpm_engine.plotting.marks import Axis, Density, Grip, Image, Plot, Points, Stroke, Text
 from kpm_engine.plotting.palette import WAVE_RAMP, Ink
 from kpm_engine.plotting.plane import Plane, Slice, widened
+from kpm_engine.plotting.thumbnails import WAVE_BAR
 from kpm_engine.plotting.ticks import ticks
 from kpm_engine.runtime.arrays import Array, Bounds
-from kpm_engine.workspaces.explore.measures.errors import errors_note, training_note
+from kpm_engine.workspaces.explore.measures.errors import errors_note, model_name, training_note
 from kpm_engine.workspaces.explore.picture import fitted_function as picture
 from kpm_engine.workspaces.explore.picture.bump import add_bump
 from kpm_engine.workspaces.explore.picture.classes import (
-    MANY_POINTS,
     UNLABELLED,
     class_legend,
     class_points,
@@ -25,7 +25,6 @@ from kpm_engine.workspaces.explore.picture.classes import (
     unlabelled_points,
 )
 from kpm_engine.workspaces.explore.picture.function_planes import (
-    HELD_OUT_SHARE,
     SCORE_TICKS,
     ExactPlane,
     place_of,
@@ -33,14 +32,15 @@ from kpm_engine.workspaces.explore.picture.function_planes import (
 )
 from kpm_engine.workspaces.explore.picture.large_data import MAX_SINGLE_POINTS, Counts, count_points
 from kpm_engine.workspaces.explore.picture.overlays import add_overlays
-from kpm_engine.workspaces.explore.picture.points import add_held_out, band_top
+from kpm_engine.workspaces.explore.picture.points import add_held_out, add_mistakes, band_top
 from kpm_engine.workspaces.explore.picture.regions import agreement_of, hatching
+from kpm_engine.workspaces.explore.picture.resampled import add_resampled
 from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Snapshot
 from kpm_engine.workspaces.explore.tabs.baseline import add_baseline
+from kpm_engine.workspaces.explore.tabs.hinge import mark_margin_points
 from kpm_engine.workspaces.explore.variants import VARIANTS
 
-MISTAKE = Symbol(Ink.TEXT, 13, is_hollow=True)
 SLICE_LINE = Stroke(Ink.MUTED, 1, "dotted")
 MAX_CLASSES_IN_CORNER = 4
 DATA_MARKS = ("test", "unlabelled", "density", "points")
@@ -87,6 +87,9 @@ def boundary_plot(snapshot: Snapshot, painting: Painted | None = None) -> Plot:
     else:
         plot = (_classifier_plot if snapshot.show.model else _points_plot)(snapshot, painting)
     add_bump(plot, snapshot)
+    add_resampled(plot, snapshot)
+    if "line" in plot.marks:  # above the points, which would bury it on a projector
+        plot.marks["line"] = plot.marks.pop("line")
     return plot
 
 
@@ -94,14 +97,14 @@ def _points_plot(snapshot: Snapshot, painting: Painted | None) -> Plot:
     plot = _classifier_plot(snapshot, painting)
     plot.marks = {name: mark for name, mark in plot.marks.items() if name in DATA_MARKS}
     plot.legend = [*class_legend(snapshot.sample.class_names, snapshot.class_looks)]
-    plot.title, plot.note = "Training points", ""
+    plot.title, plot.note, plot.colour_bar = "Training points", "", None
     return plot
 
 
 def _classifier_plot(snapshot: Snapshot, painting: Painted | None) -> Plot:
     plane, data, codes, show = snapshot.plane, snapshot.sample, snapshot.class_looks, snapshot.show
     plot = _frame(snapshot.boundary.bounds, plane.axis_names, _headline(snapshot))
-    plot.note = errors_note(snapshot)
+    plot.title, plot.note = f"Decision boundary: {model_name(snapshot)}", errors_note(snapshot)
     plot.legend += class_legend(data.class_names, codes)
     if snapshot.is_wide or not isinstance(plane, Slice) or len(codes) > MAX_CLASSES_IN_CORNER:
         plot.legend_side = "below"
@@ -117,7 +120,6 @@ def _classifier_plot(snapshot: Snapshot, painting: Painted | None) -> Plot:
         plot.legend.append((UNLABELLED, "no label"))
         marks["unlabelled"] = unlabelled_points(plane.unlabelled.coordinates)
     rings_mistakes = show.mistakes and snapshot.density is None and not snapshot.is_preview
-    plot.legend += [(MISTAKE, "mistake")] * rings_mistakes
     add_overlays(plot, snapshot)
     add_baseline(plot, snapshot)
     for variant in VARIANTS:
@@ -133,20 +135,20 @@ def _classifier_plot(snapshot: Snapshot, painting: Painted | None) -> Plot:
     if isinstance(plane, ExactPlane):
         _make_exact(plot, snapshot)
     stroke = SLICE_LINE if is_only_a_slice(snapshot) else Stroke(Ink.TEXT, 2.4)
-    cloud, marks["line"] = plane.training, contour_line(snapshot.boundary.line, stroke)
     if snapshot.density is None:
+        cloud = plane.training
         points = class_points(cloud.coordinates, cloud.labels, data.class_names, codes)
         marks["points"] = _standing_out(points, among=len(plane.unlabelled.rows))
+    mark_margin_points(plot, snapshot)
     if rings_mistakes:
-        wrong = cloud.coordinates[snapshot.mistakes[cloud.rows]]
-        ring = Symbol(Ink.TEXT, 7, is_hollow=True) if len(cloud.rows) > MANY_POINTS else MISTAKE
-        marks["mistakes"] = Points(wrong[:, 0], wrong[:, 1], (ring,), opacity=0.8)
+        add_mistakes(plot, snapshot)
     if painting is not None:
         _add_painting(
             plot,
             painting,
             first=0 if snapshot.density is None else snapshot.size + len(data.x_unlabelled),
         )
+    marks["line"] = contour_line(snapshot.boundary.line, stroke)
     return plot
 
 
@@ -157,7 +159,7 @@ def _make_exact(plot: Plot, snapshot: Snapshot) -> None:
     plot.y = replace(plot.y, ticks=tuple(ticks(replace(plot.y, low=band_top(snapshot)), 6)))
     add_held_out(plot, snapshot)
     threshold = float(place_of(snapshot.fit.predictor.thresholds[snapshot.focus]))
-    plot.grips["threshold"] = Grip(threshold, HELD_OUT_SHARE, "Drag to move the threshold")
+    plot.grips["threshold"] = Grip(threshold, band_top(snapshot), "Drag to move the threshold")
 
 
 def canvas_plot(painting: Painted, aspect: float) -> Plot:
@@ -224,18 +226,22 @@ def _add_regions(plot: Plot, snapshot: Snapshot) -> None:
     boundary, washes = snapshot.boundary, tuple(map(class_wash, snapshot.class_looks))
     bounds, shades = boundary.bounds, boundary.shades
     if snapshot.enlarged is not None and snapshot.enlarged.shades is not None:
-        plot.marks["field"] = Image(snapshot.enlarged.shades, bounds, WAVE_RAMP)
+        plot.marks["field"] = Image(snapshot.enlarged.shades, bounds, WAVE_RAMP, 0.7)
+        plot.colour_bar = WAVE_BAR
     elif is_only_a_slice(snapshot):
         for code, lines in hatching(boundary, len(washes)).items():
             name = f"region of {snapshot.sample.class_names[code]}"
             plot.marks[name] = contour_line(lines, Stroke(washes[code], 1.6))
     elif not snapshot.has_many_classes:
-        plot.marks["field"] = Image(shades, bounds, (washes[0], Ink.PANEL, washes[1]))
+        ramp, threshold = (washes[0], Ink.PANEL, washes[1]), snapshot.fit.predictor.thresholds[0]
+        plot.marks["field"] = Image(shades, bounds, ramp, cover=boundary.cover)
+        if not isinstance(snapshot.plane, ExactPlane):  # whose axis is the scale
+            plot.colour_bar = score_bar(ramp, threshold)
     elif isinstance(snapshot.plane, ExactPlane):
         plot.marks["field"] = Image(shades, bounds, (Ink.WINDOW, Ink.PANEL, washes[snapshot.focus]))
     else:
         stops = np.linspace(0, 255, len(washes)).round().astype(np.uint8)
-        plot.marks["field"] = Image(stops[shades], bounds, washes, 0.75)
+        plot.marks["field"] = Image(stops[shades], bounds, washes, 0.75, boundary.cover)
 
 
 def _headline(snapshot: Snapshot) -> str:
@@ -281,3 +287,7 @@ PANEL = ExplorePanel(
     "predictions, and an error is a root mean square (RMSE)",
     plot=boundary_plot,
 )
+
+
+RESAMPLED_PANEL = replace(PANEL, name="resampled", is_shown=lambda _: False)
+ALIASES = {RESAMPLED_PANEL.name: PANEL.name}  # in the window, the main picture serves for both

@@ -3,12 +3,12 @@
 import numpy as np
 
 from kpm_engine.plotting.field import COARSE_RESOLUTION, shades
-from kpm_engine.plotting.marks import Image, Plot, Points, Symbol, Text
+from kpm_engine.plotting.marks import ColourBar, Image, Plot, Points, Symbol, Text
 from kpm_engine.plotting.palette import Ink
 from kpm_engine.plotting.plane import Slice
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.workspaces.explore.snapshot import Snapshot
-from kpm_engine.workspaces.explore.tabs.gram import GRAM, STUDY, Gram
+from kpm_engine.workspaces.explore.tabs.gram import GRAM, Gram
 
 CENTRE = Symbol(Ink.TEXT, 17, is_hollow=True)
 BUMP_RAMP = (Ink.THIRD_WASH, Ink.PANEL, Ink.ACCENT_SOFT)
@@ -21,7 +21,7 @@ def add_bump(plot: Plot, snapshot: Snapshot) -> None:
     Where the points lie off the plane, each gets a halo that grows with the kernel instead.
     """
     gram, row, plane = snapshot.get(GRAM), snapshot.show.point, snapshot.plane
-    if gram is None or row is None or snapshot.settings.view.study != STUDY.name:
+    if gram is None or row is None:
         return
     if gram.sample is not snapshot.sample or row >= len(gram.sample.x) or snapshot.is_preview:
         return
@@ -43,6 +43,8 @@ def add_bump(plot: Plot, snapshot: Snapshot) -> None:
         **kept,
         "centre": Points(places[[row], 0], places[[row], 1], (CENTRE,)),
     }
+    ticks = ((0.5, "0"), (1.0, f"{gram.scale:.2g}"))
+    plot.colour_bar = ColourBar(BUMP_RAMP, "k", ticks) if isinstance(bump, Image) else None
     plot.headline = Text(plot.x.value_at(0.5), f"{caption}: k(x, ·) for the ringed x", Ink.MUTED)
 
 

@@ -12,7 +12,7 @@ from kpm_engine.plotting.palette import VALUE_INKS, WAVE_RAMP, Ink
 from kpm_engine.plotting.plane import Cloud, Plane, Slice
 from kpm_engine.plotting.value_colours import ValueScale
 from kpm_engine.runtime.arrays import Array, Bounds
-from kpm_engine.workspaces.explore.measures.errors import errors_note, training_note
+from kpm_engine.workspaces.explore.measures.errors import errors_note, model_name, training_note
 from kpm_engine.workspaces.explore.measures.row_scores import scores_part
 from kpm_engine.workspaces.explore.picture.classes import MANY_POINTS, UNLABELLED, unlabelled_points
 from kpm_engine.workspaces.explore.picture.function_slices import CurvePlane, contour_step
@@ -52,7 +52,8 @@ def regression_plot(snapshot: Snapshot, painting: Painted | None) -> Plot:
         snapshot.boundary.bounds,
     )
     plot = Plot(Axis(left, right, plane.axis_names[0]), Axis(ends[0], ends[1], plane.axis_names[1]))
-    plot.title, plot.note, plot.legend_side = TITLE, errors_note(snapshot), "below"
+    plot.title = f"{TITLE}: {model_name(snapshot)}"
+    plot.note, plot.legend_side = errors_note(snapshot), "below"
     scale, caption = ValueScale.of(snapshot.sample.labels), ""
     enlarged = snapshot.enlarged
     if enlarged is not None and enlarged.shades is not None:

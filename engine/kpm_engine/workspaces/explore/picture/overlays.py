@@ -54,5 +54,5 @@ def add_overlays(plot: Plot, snapshot: Snapshot) -> None:
         plot.legend.append((Stroke(Ink.FAINT, PINNED.width), f"pinned: {pin.caption}"))
     if (bayes := snapshot.get(BAYES)) is not None and isinstance(snapshot.plane, Slice):
         plot.marks["bayes"] = contour_line(bayes.line, BAYES_STROKE, snapshot.opacity(BAYES))
-        figure = f", test {bayes.test_error:.1%}" * snapshot.show.test_error
+        figure = f", test error {bayes.test_error:.1%}" if snapshot.show.test_error else ""
         plot.legend.append((BAYES_STROKE, f"Bayes{figure}"))

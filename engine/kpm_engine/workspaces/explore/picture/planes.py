@@ -99,7 +99,8 @@ def _linear(
 
 
 def _traced(request: Request, view: View, result: Fit, plane: Slice) -> tuple[Plane, Boundary]:
-    bounds = view.bounds or plane.bounds(view.aspect)
+    zoom = view.zoom.bounds if view.zoom and view.zoom.titles == plane.axis_names else None
+    bounds = zoom or view.bounds or plane.bounds(view.aspect)
     return plane, trace(result, plane, bounds, request.cache)
 
 

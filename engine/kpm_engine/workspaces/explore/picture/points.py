@@ -1,8 +1,11 @@
 """Where each row is drawn in the main picture, so that it can be pointed at and marked."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from kpm_engine.plotting.marks import Density, Line, Plot, Stroke, Text
+from kpm_engine.data.task import amount_text
+from kpm_engine.plotting.marks import Density, Line, Plot, Points, Stroke, Symbol, Text
 from kpm_engine.plotting.palette import Ink
 from kpm_engine.plotting.plane import Cloud
 from kpm_engine.runtime.arrays import Array, Indices
@@ -13,6 +16,7 @@ from kpm_engine.workspaces.explore.picture.large_data import MAX_SINGLE_POINTS, 
 from kpm_engine.workspaces.explore.snapshot import Snapshot
 from kpm_engine.workspaces.row_list import mark_selected
 
+MISTAKE = Symbol(Ink.TEXT, 13, is_hollow=True)
 GOLDEN = 0.618034  # spreads any run of rows evenly over a lane
 LANES = ((0.07, 0.37), (0.43, 0.73))  # as shares of the band: the rest, then the class in focus
 
@@ -81,6 +85,44 @@ def located_rows(snapshot: Snapshot, with_hidden: bool = False) -> tuple[Indices
     return np.concatenate(rows), np.concatenate([cloud.coordinates for cloud in clouds])
 
 
+def add_mistakes(plot: Plot, snapshot: Snapshot) -> None:
+    """Ring the mistakes that the table of rows counts: a validated row by its held-out score."""
+    scores, clouds = best_scores(snapshot), [snapshot.plane.training]
+    is_wrong, opacity, kind = snapshot.mistakes, 0.8, "in training"
+    if scores is not None and snapshot.lists_rows:
+        held = [*filter(None, [held_out_cloud(snapshot)])]
+        if scores.is_held[: snapshot.size].any():  # in the exact plane, the band has those scores
+            clouds, kind = held or clouds, "held out"
+        elif held:
+            clouds, kind = clouds + held, "in training or held out"
+        is_wrong, opacity = scores.is_wrong, opacity * snapshot.opacity(scores_part(snapshot))
+    wrong = np.concatenate([cloud.coordinates[is_wrong[cloud.rows]] for cloud in clouds])
+    is_crowded = len(clouds[0].rows) > MANY_POINTS or clouds[0] is not snapshot.plane.training
+    ring = replace(MISTAKE, size=7) if is_crowded else MISTAKE
+    plot.marks["mistakes"] = Points(wrong[:, 0], wrong[:, 1], (ring,), opacity=opacity)
+    plot.legend.append(
+        (MISTAKE, f"{len(wrong):,} wrong {kind}" if snapshot.lists_rows else "mistake")
+    )
+
+
 def mark_selection(plot: Plot, snapshot: Snapshot, selected: Indices) -> None:
     if len(selected):
         mark_selected(plot, *located_rows(snapshot, with_hidden=True), selected)
+
+
+def describe_loss(snapshot: Snapshot, row: int) -> list[str]:
+    """Give a training point's score, margin and loss, or its prediction and squared error."""
+    sample, fit = snapshot.sample, snapshot.fit
+    if row >= len(sample.x) or not snapshot.show.model:
+        return []
+    if not sample.class_names:
+        predicted = float(fit.predicted[row])
+        residual = sample.labels[row] - predicted
+        figures = {"prediction": predicted, "residual": residual, "loss": residual**2}
+    else:
+        score = float(fit.predictor.classifiers[snapshot.focus].scores(fit.values[[row]])[0])
+        margin = score if sample.labels[row] == snapshot.focus_class else -score
+        figures = {"score": score, "margin": margin, "loss": max(round(1 - margin, 6), 0)}
+    return [
+        ", ".join(f"{name} {amount_text(one)}" for name, one in figures.items()).replace("-", "−")
+    ]

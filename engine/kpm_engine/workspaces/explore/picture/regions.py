@@ -1,17 +1,28 @@
 """Trace a fit over a plane: its boundary, or with many classes the region that each one wins."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from kpm_engine.basis.grid import Grid
 from kpm_engine.machine.model import Fit
 from kpm_engine.machine.predictor import Predictor, break_ties
-from kpm_engine.plotting.field import Boundary, Contours, Surface, boundary_of, resolution_for
-from kpm_engine.plotting.plane import Cloud, Slice
+from kpm_engine.plotting.field import (
+    Boundary,
+    Contours,
+    Shades,
+    Surface,
+    boundary_of,
+    resolution_for,
+)
+from kpm_engine.plotting.plane import Cloud, Slice, nearness
 from kpm_engine.runtime.arrays import Array, Bounds, Indices
 from kpm_engine.runtime.cache import Memo
 from kpm_engine.runtime.task import checkpoint
 from kpm_engine.workspaces.explore.picture.function_slices import trace_function
 
+FADING_RADIUS = 0.07  # as a share of the data's extent
+FAINTEST = 0.12
 HATCHING_CELLS = 110
 HATCHING_STEP = 4  # cells between lines
 
@@ -20,11 +31,19 @@ def trace(result: Fit, plane: Slice, bounds: Bounds, memo: Memo) -> Boundary:
     if not result.sample.class_names:
         return trace_function(result, plane, bounds, memo)
     grid = memo(plane.grid, bounds, resolution_for(result.predictor.functions.kernel))
-    return memo(_over_surface, memo(Surface, result.predictor.functions, grid), result.predictor)
+    regions = memo(_over_surface, memo(Surface, result.predictor.functions, grid), result.predictor)
+    return replace(regions, cover=memo(_cover, plane, grid))
 
 
 def _over_surface(surface: Surface, predictor: Predictor) -> Boundary:
     return regions_of(surface.grid, surface.fields(predictor), predictor)
+
+
+def _cover(plane: Slice, grid: Grid) -> Shades:
+    """Fade the colours far from the data, where one step of D can flip a third of the plane."""
+    points = np.concatenate([plane.training.coordinates, plane.unlabelled.coordinates])
+    near = nearness(grid, points, FADING_RADIUS * np.ptp(np.reshape(plane.extent, (2, 2)), axis=1))
+    return (255 * (FAINTEST + (1 - FAINTEST) * near)).astype(np.uint8)
 
 
 def regions_of(grid: Grid, fields: Array, predictor: Predictor) -> Boundary:

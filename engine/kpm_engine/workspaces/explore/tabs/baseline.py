@@ -1,6 +1,6 @@
-"""The SVM or ridge regression beside the model: its fit at one C, and its risk along many."""
+"""The SVM or ridge regression beside the model: its fit at one C, and its error along many."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,15 +21,13 @@ from kpm_engine.results.baselines import (
     Machine,
     scores_of,
 )
-from kpm_engine.runtime.arrays import Array, Bounds
+from kpm_engine.runtime.arrays import Array, Bounds, Labels
 from kpm_engine.runtime.messages import Diagnostic, require_number
 from kpm_engine.runtime.task import part_of
 from kpm_engine.workspaces.explore.choosing.dimension_axis import (
     RULE_POINT,
     TEST_ERROR,
-    TEST_RISK,
     WAITING,
-    risk_ceiling,
     rounded,
 )
 from kpm_engine.workspaces.explore.picture.function_slices import CurvePlane, contours_of
@@ -51,8 +49,8 @@ HELD_OUT = Stroke(Ink.SVM, 2)
 @dataclass(frozen=True, eq=False)
 class Score:
     machine: Machine
+    training_loss: float
     test_loss: float | None
-    test_risk: float | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +71,7 @@ def kind_of(snapshot: Snapshot) -> type[Baseline]:
 def _fit(request: Request, snapshot: Snapshot) -> Iterator[Rival]:
     """Yield the result as it fills in. If C is set by hand, its boundary comes first."""
     data, cost, model, kind = request.data, request.view.svm_cost, snapshot.model, kind_of(snapshot)
-    if not request.view.svm or snapshot.size > MAX_POINTS:
+    if snapshot.size > MAX_POINTS:
         return
     if cost is not None:
         require_number("C", cost, *COST_RANGE)
@@ -109,12 +107,15 @@ def _fit(request: Request, snapshot: Snapshot) -> Iterator[Rival]:
 
 
 def _score(problem: Baseline, machine: Machine, data: Dataset) -> Score:
-    if not len(data.x_test):
-        return Score(machine, None, None)
-    scores = scores_of([machine], data.x_test)[:, 0]
-    targets = data.task.scaled_targets(data.labels_test)[0][:, 0]
-    loss, risk = (float(one(scores, targets).mean()) for one in (problem.losses, problem.risks))
-    return Score(machine, loss, risk)
+    def loss(x: Array, labels: Labels) -> float:
+        targets = data.task.scaled_targets(labels)[0][:, 0]
+        return float(problem.losses(scores_of([machine], x)[:, 0], targets).mean())
+
+    return Score(
+        machine,
+        loss(data.x, data.labels),
+        loss(data.x_test, data.labels_test) if len(data.x_test) else None,
+    )
 
 
 def _line(machine: Machine, data: Dataset, plane: Slice, bounds: Bounds) -> Array | None:
@@ -134,7 +135,8 @@ BASELINE = Part(_fit)
 
 def diagnose_baseline(snapshot: Snapshot) -> tuple[Diagnostic, ...]:
     limit = f"The {kind_of(snapshot).title} is fitted on at most {MAX_POINTS:,} training points."
-    is_refused = snapshot.settings.view.svm and snapshot.size > MAX_POINTS
+    is_open = BASELINE in snapshot.parts or BASELINE in snapshot.pending
+    is_refused = is_open and snapshot.size > MAX_POINTS
     return (Diagnostic("svm-limit", limit),) if is_refused else ()
 
 
@@ -146,7 +148,7 @@ def _test_note(snapshot: Snapshot, score: Score) -> str:
 
 
 def add_baseline(plot: Plot, snapshot: Snapshot) -> None:
-    """Draw its boundary or its fit. While its tab is open, ring an SVM's support vectors."""
+    """Draw its boundary or its fit. Ring an SVM's support vectors."""
     found, title, cloud = snapshot.get(BASELINE), kind_of(snapshot).title, snapshot.plane.training
     if found is None or found.score is None:
         return
@@ -158,7 +160,7 @@ def add_baseline(plot: Plot, snapshot: Snapshot) -> None:
             ["…"] if is_stale else [f"C = {machine.cost:.4g}", _test_note(snapshot, found.score)]
         )
         plot.legend.append((STROKE, ", ".join(filter(None, [subject, *figures]))))
-    if snapshot.sample.class_names and not is_stale and snapshot.settings.view.study == STUDY.name:
+    if snapshot.sample.class_names and not is_stale:
         x, y = cloud.coordinates[np.isin(cloud.rows, np.flatnonzero(machine.coefficients))].T
         plot.marks["support vectors"] = Points(x, y, (SUPPORT,), opacity=0.75)
         plot.legend.append((SUPPORT, f"{len(x):,} support vectors"))
@@ -166,31 +168,27 @@ def add_baseline(plot: Plot, snapshot: Snapshot) -> None:
 
 
 def baseline_plot(snapshot: Snapshot) -> Plot:
-    found, opacity, show = snapshot.get(BASELINE), snapshot.opacity(BASELINE), snapshot.show
+    """Draw the errors along C. For numbers, they are root mean squares."""
+    found, opacity, task = snapshot.get(BASELINE), snapshot.opacity(BASELINE), snapshot.sample.task
     tried = kind_of(snapshot).costs
-    plot = Plot(
-        Axis(tried[0] / 1.3, tried[-1] * 1.3, "C", is_log=True),
-        Axis(0, risk_ceiling(snapshot), "risk", in_drag="holds"),
-    )
+    plot = Plot(Axis(tried[0] / 1.3, tried[-1] * 1.3, "C", is_log=True), Axis(0, 1))
     if found is None or not found.curve:
         plot.message = next((one.message for one in diagnose_baseline(snapshot)), WAITING)
         return plot
     costs, marks = tried[: len(found.curve)], plot.marks
-    marks["risk"] = Line(
-        costs, [one.machine.risk for one in found.curve], RISK, "training", opacity
-    )
-    marks["held out"] = Line(costs, found.held_out, HELD_OUT, "held out", opacity)
-    if found.curve[0].test_loss is not None:
-        losses, risks = np.array([(one.test_loss, one.test_risk) for one in found.curve]).T
-        if show.test_error:
-            marks["test"] = Line(costs, losses, TEST_ERROR, "test error", opacity)
-        if show.test_risk:
-            marks["test risk"] = Line(costs, risks, TEST_RISK, "test risk", opacity)
+
+    def line(losses: Sequence[float | None], stroke: Stroke, label: str) -> Line:
+        return Line(costs, task.error_of(np.array(losses, float)), stroke, label, opacity)
+
+    marks["training"] = line([one.training_loss for one in found.curve], RISK, "training")
+    marks["held out"] = held_out = line(found.held_out, HELD_OUT, "held out")
+    if found.curve[0].test_loss is not None and snapshot.show.test_error:
+        marks["test"] = line([one.test_loss for one in found.curve], TEST_ERROR, "test")
+    top = 1.08 * float(np.max(held_out.y)) or 1.0
+    plot.y = Axis(0, top, task.error_name, in_drag="holds", is_percent=bool(task.names))
     if found.validated_cost is not None:
         ring = Symbol(Ink.SVM, RULE_POINT.size, is_hollow=True)
-        marks["best"] = Points(
-            [found.validated_cost], [min(found.held_out)], (ring,), None, opacity
-        )
+        marks["best"] = Points([found.validated_cost], [np.min(held_out.y)], (ring,), None, opacity)
     if found.score is not None:
         marks["current"] = VerticalLine(found.score.machine.cost, STROKE, opacity)
         plot.note = _test_note(snapshot, found.score) if found.line is None else ""
@@ -205,6 +203,7 @@ def _panel(name: str, title: str) -> ExplorePanel:
         "cross-validated C. Drag to set C",
         plot=baseline_plot,
         page="svm",
+        parts=(BASELINE,),
         drag=lambda settings, _plot, x, _y: settings.changed("view", svm_cost=rounded(x)),
         has_side_labels=True,
     )
@@ -212,10 +211,10 @@ def _panel(name: str, title: str) -> ExplorePanel:
 
 STUDY = Study(
     name="svm",
-    title="SVM",
+    title="Compare",
     help="A support vector machine or kernel ridge regression with the same kernel, at every C",
     panels=(
-        for_numbers(_panel("ridge", "Ridge's risk by C")),
-        for_classes(_panel("svm", "SVM's risk by C")),
+        for_numbers(_panel("ridge", "Ridge's error by C")),
+        for_classes(_panel("svm", "SVM's error by C")),
     ),
 )

@@ -220,7 +220,6 @@ STUDY = Study(
     name="columns",
     title="Columns",
     help="Which columns the model relies on, and how",
-    parts=(COLUMNS,),
     is_quick=True,
     is_offered=lambda _, snapshot: snapshot is not None and snapshot.lists_rows,
     panels=(
@@ -232,6 +231,7 @@ STUDY = Study(
             "scroll for the others",
             plot=importance_plot,
             page="columns",
+            parts=(COLUMNS,),
             click=_choose_column,
         ),
         ExplorePanel(
@@ -242,6 +242,7 @@ STUDY = Study(
             "the dashes are the boundary",
             plot=dependence_plot,
             page="columns",
+            parts=(COLUMNS,),
         ),
     ),
 )

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from kpm_engine.data.dataset import count_rows
 from kpm_engine.machine.model import Confusion
 from kpm_engine.plotting.marks import Axis, Cells, Plot, Text
 from kpm_engine.plotting.palette import Ink
@@ -75,15 +74,6 @@ def _matrix(confusion: Confusion, classes: tuple[str, ...], opacity: float) -> P
     return plot
 
 
-def describe_cell(plot: Plot, predicted: float, true: float) -> str:
-    """Say what one cell counts, since a small matrix has no room for its names or numbers."""
-    cells, names = plot.marks.get("counts"), plot.x.names
-    if not isinstance(cells, Cells) or cells.values is None:
-        return ""
-    row, column = (min(max(round(place), 0), len(names) - 1) for place in (true, predicted))
-    return f"{count_rows(cells.values[row, column])} of {names[row]}, predicted {names[column]}"
-
-
 def rows_in_cell(snapshot: Snapshot, panel: str, predicted: float, true: float) -> Indices:
     """Find the rows that are counted at a place in one of the matrices."""
     is_held, last = panel != "confusion", len(snapshot.sample.class_names) - 1
@@ -98,7 +88,6 @@ STUDY = Study(
     name="errors",
     title="Errors",
     help="Which classes are taken for which, and at what threshold; or a regression's residuals",
-    parts=(roc.RANKING,),
     panels=(
         *map(
             for_classes,

@@ -12,11 +12,12 @@ from kpm_engine.plotting.palette import Ink
 from kpm_engine.plotting.risk_marks import CURRENT
 from kpm_engine.runtime.task import part_of
 from kpm_engine.workspaces.explore.choosing.dimension_axis import dimension_axis
+from kpm_engine.workspaces.explore.measures.errors import held_out_errors
 from kpm_engine.workspaces.explore.measures.held_out import error_on_test_rows
 from kpm_engine.workspaces.explore.measures.validated import is_validated, validation_of
 from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.settings import Settings
-from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Part, Snapshot, Study
+from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Part, Snapshot
 
 VERDICTS = (Symbol(Ink.TEXT, 8), Symbol(Ink.DOUBT, 10, "triangle"))
 
@@ -25,8 +26,7 @@ VERDICTS = (Symbol(Ink.TEXT, 8), Symbol(Ink.DOUBT, 10, "triangle"))
 class Verdict:
     dimension: int  # for the class in focus
     is_doubted: bool
-    test_error: float | None  # over all the classes
-    validated_error: float | None = None  # where there are no test rows
+    error: float | None  # over all the classes: on the test rows, or else validated
 
 
 def _fit_by(request: Request, name: str) -> Fit:
@@ -50,9 +50,7 @@ def _verdicts(request: Request, snapshot: Snapshot) -> Iterator[dict[str, Verdic
         with part_of("Validating every rule", done, len(WAYS)):
             model = request.settings.choosing(select=name).model
             found = validation_of(request, model, _fit_by(request, name))
-        verdicts[name] = replace(
-            verdicts[name], validated_error=found.assessment.error if found else None
-        )
+        verdicts[name] = replace(verdicts[name], error=found.assessment.error if found else None)
         yield dict(verdicts)
 
 
@@ -65,10 +63,9 @@ def rules_plot(snapshot: Snapshot) -> Plot:
     axis, model = dimension_axis(snapshot), snapshot.settings.model
     right = max([axis.high, *(1.04 * verdict.dimension for verdict in verdicts.values())])
     plot = Plot(
-        Axis(0, right, "dimension D", is_whole=True, in_drag="grows"),
+        Axis(0, right, is_whole=True, in_drag="grows"),
         Axis.lanes([rule.title.replace("Cross-validation", "CV") for rule in WAYS.values()]),
-        note="▲ in doubt",
-        hint="click a rule to use it",
+        note=f"{held_out_errors(snapshot)[1]} errors    ▲ in doubt",
     )
     plot.marks["current"] = VerticalLine(snapshot.dimension, CURRENT)
     for lane, name in enumerate(WAYS):
@@ -78,11 +75,9 @@ def rules_plot(snapshot: Snapshot) -> Plot:
         x, is_used = verdict.dimension, name == model.rule_name and not model.is_set_by_hand
         plot.marks[f"{name} stem"] = Line([0, x], [lane] * 2, Stroke(Ink.FAINT), opacity=opacity)
         plot.marks[name] = Points([x], [lane], (VERDICTS[verdict.is_doubted],), opacity=opacity)
-        text = f"D = {x}"
-        if snapshot.show.test_error and verdict.test_error is not None:
-            text += f", test {snapshot.sample.task.text(verdict.test_error)}"
-        if verdict.validated_error is not None:
-            text += f", validated {snapshot.sample.task.text(verdict.validated_error)}"
+        text, task, error = f"{x}", snapshot.sample.task, verdict.error
+        if snapshot.shows_held_out and error is not None:
+            text += f", {task.error_name} {task.text(error)}"
         ink = Ink.ACCENT if is_used else Ink.TEXT
         plot.marks[f"{name} text"] = Text(x, text, ink, opacity, lane)
     return plot
@@ -91,7 +86,7 @@ def rules_plot(snapshot: Snapshot) -> Plot:
 def mark_other_rules(plot: Plot, snapshot: Snapshot) -> None:
     """Put the other rules' choices on the risk curve."""
     risk = snapshot.risk
-    if snapshot.settings.view.study == STUDY.name:
+    if snapshot.get(VERDICTS_BY_RULE):
         known = (snapshot.get(VERDICTS_BY_RULE) or {}).values()
         verdicts = [verdict for verdict in known if verdict.dimension <= len(risk)]
         chosen = np.array([verdict.dimension for verdict in verdicts], dtype=np.intp)
@@ -104,19 +99,14 @@ def _use_rule(settings: Settings, _plot: Plot, _x: float, lane: float) -> Settin
     return settings.choosing(select=list(WAYS)[min(max(round(lane), 0), len(WAYS) - 1)])
 
 
-STUDY = Study(
+PANEL = ExplorePanel(
     name="rules",
-    title="Every rule",
-    help="What each rule chooses on this curve",
+    title="D by rule",
+    help="The D of each rule, also marked on the risk curve, with the error that it gives. A "
+    "triangle is a choice in doubt. Click a rule to use it",
+    plot=rules_plot,
+    page="trust",
     parts=(VERDICTS_BY_RULE,),
-    panels=(
-        ExplorePanel(
-            name="rules",
-            title="Every rule's choice",
-            help="The D of each rule, also marked on the risk curve above",
-            plot=rules_plot,
-            page="rules",
-            click=_use_rule,
-        ),
-    ),
+    click=_use_rule,
+    width=1.9,
 )

@@ -19,7 +19,7 @@ from kpm_engine.runtime.messages import Diagnostic
 from kpm_engine.runtime.task import announce_slow_work, part_of
 from kpm_engine.workspaces.explore.choosing.dimension_axis import WAITING, dimension_axis
 from kpm_engine.workspaces.explore.request import Request
-from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Part, Snapshot, Study
+from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Part, Snapshot
 
 MAX_CUTS = 50
 ROUNDS = 6  # of five resamples, each without a fifth of the rows
@@ -34,6 +34,11 @@ class Firmness:
     cuts: list[int]  # other largest Ds
     by_cut: list[int]  # the D chosen under each
     by_draw: list[int]  # the D chosen on each resample
+
+    @property
+    def usual(self) -> list[int]:
+        """The range in which eight resamples in ten choose."""
+        return np.quantile(self.by_draw, [0.1, 0.9], method="nearest").tolist()
 
 
 class _Resamples:
@@ -103,8 +108,7 @@ FIRMNESS = Part(_measure)
 def diagnose_firmness(snapshot: Snapshot) -> tuple[Diagnostic, ...]:
     """Warn if this study, once finished, shows that the largest D decides the rule's choice."""
     found = snapshot.current(FIRMNESS)
-    is_open = snapshot.settings.view.study == STUDY.name and snapshot.filling is not FIRMNESS
-    if found is None or not is_open or not snapshot.shows_machine:
+    if found is None or snapshot.filling is FIRMNESS or not snapshot.shows_machine:
         return ()
     if snapshot.settings.model.is_set_by_hand:
         return ()
@@ -141,33 +145,29 @@ def by_resample_plot(snapshot: Snapshot) -> Plot:
     plot.y = Axis(0, 10 * math.ceil(counts.max() / 10) + 1, "samples", is_whole=True)
     plot.marks["counts"] = Bars(chosen, counts, max(0.9, right / 60), Ink.MUTED, opacity)
     plot.marks["current"] = VerticalLine(snapshot.dimension, CURRENT)
-    low, high = np.quantile(found.by_draw, [0.1, 0.9], method="nearest")
-    text = f"80% at {low}" if low == high else f"80% from {low} to {high}"
+    low, high = found.usual
+    text = f"8 in 10 at {low}" if low == high else f"8 in 10 at {low} to {high}"
     plot.marks["text"] = Text(right, text, Ink.TEXT, opacity)
     return plot
 
 
-STUDY = Study(
-    name="firmness",
-    title="How firm",
-    help="Whether the rule keeps its D under another largest D or sample",
-    parts=(FIRMNESS,),
-    panels=(
-        ExplorePanel(
-            name="by-largest",
-            title="D by largest D",
-            help="The rule's choice if you set another largest D. A firm choice lies on a long "
-            "level stretch. Drag to set the largest D",
-            plot=by_largest_plot,
-            page="firmness",
-            drag=lambda settings, _plot, x, _y: settings.with_largest(max(round(x), 2)),
-        ),
-        ExplorePanel(
-            name="by-resample",
-            title="D over resamples",
-            help="How often the rule chooses each D on 30 samples of four fifths of the points",
-            plot=by_resample_plot,
-            page="firmness",
-        ),
+PANELS = (
+    ExplorePanel(
+        name="by-largest",
+        title="D by largest D",
+        help="The rule's choice if you set another largest D. A firm choice lies on a long "
+        "level stretch. Drag to set the largest D",
+        plot=by_largest_plot,
+        page="trust",
+        parts=(FIRMNESS,),
+        drag=lambda settings, _plot, x, _y: settings.with_largest(max(round(x), 2)),
+    ),
+    ExplorePanel(
+        name="by-resample",
+        title="D over resamples",
+        help="How often the rule chooses each D on 30 samples of four fifths of the points",
+        plot=by_resample_plot,
+        page="trust",
+        parts=(FIRMNESS,),
     ),
 )

@@ -9,7 +9,7 @@ from kpm_engine.basis.joined import Joined
 from kpm_engine.basis.kernels import Kernel
 from kpm_engine.data.dataset import Dataset
 from kpm_engine.plotting.field import shades
-from kpm_engine.plotting.marks import Axis, Cells, Line, Plot, Stroke
+from kpm_engine.plotting.marks import Axis, Cells, ColourBar, Line, Plot, Stroke
 from kpm_engine.plotting.palette import Ink
 from kpm_engine.plotting.plane import shuffled
 from kpm_engine.runtime.arrays import Array, Indices
@@ -137,7 +137,9 @@ def _matrix_plot(snapshot: Snapshot, gram: Gram, values: Array) -> Plot:
         )
     up = Axis(high, low, "point x", is_whole=True)
     across_axis = Axis(low, high, "point z", is_whole=True, ticks=tuple(ticks))
-    return Plot(across_axis, up, {**marks}, keys=tuple(map(str, gram.rows)))
+    levels = ((0.0, f"−{gram.scale:.2g}"), (0.5, "0"), (1.0, f"{gram.scale:.2g}"))
+    bar = ColourBar(KERNEL_RAMP, "k", levels)
+    return Plot(across_axis, up, {**marks}, keys=tuple(map(str, gram.rows)), colour_bar=bar)
 
 
 def _point_at_row(settings: Settings, plot: Plot, _x: float, y: float) -> Settings:
@@ -148,7 +150,6 @@ STUDY = Study(
     name="matrix",
     title="Matrix",
     help="The kernel's value for every pair of training points",
-    parts=(GRAM,),
     is_quick=True,
     panels=(
         ExplorePanel(
@@ -160,6 +161,7 @@ STUDY = Study(
             "main picture, to see the kernel around that point",
             plot=gram_plot,
             page="matrix",
+            parts=(GRAM,),
             hover=_point_at_row,
         ),
         ExplorePanel(
@@ -170,6 +172,7 @@ STUDY = Study(
             "matrix, as a share of that matrix's norm. Drag D to see it fill in",
             plot=rebuilt_plot,
             page="matrix",
+            parts=(GRAM,),
             hover=_point_at_row,
         ),
     ),

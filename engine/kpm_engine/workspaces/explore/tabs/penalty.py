@@ -1,35 +1,29 @@
-"""The first tab: the D that each penalty chooses, and the eigenvalues."""
+"""The D that each penalty chooses."""
 
 import math
 
 import numpy as np
 
-from kpm_engine.machine.selection.staircase import dimensions, staircase
+from kpm_engine.machine.selection.staircase import staircase
 from kpm_engine.plotting.marks import (
     Axis,
-    Bars,
     Line,
     Plot,
     Points,
-    Stroke,
     Symbol,
     Text,
     VerticalLine,
 )
 from kpm_engine.plotting.palette import Ink
-from kpm_engine.plotting.risk_marks import CURRENT, JUMP, PENALTY, step_line
+from kpm_engine.plotting.risk_marks import JUMP, PENALTY, step_line
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.workspaces.explore.choosing.dimension_axis import (
     RULE_POINT,
     dimension_axis,
-    drag_dimension,
     rounded,
     shown_decision,
-    shown_penalty,
-    shown_stretch,
 )
-from kpm_engine.workspaces.explore.lower.eigenfunctions import TRUE_FUNCTIONS, weights_in_model
-from kpm_engine.workspaces.explore.snapshot import DECISION, Decision, ExplorePanel, Snapshot, Study
+from kpm_engine.workspaces.explore.snapshot import DECISION, Decision, ExplorePanel, Snapshot
 
 
 def staircase_plot(snapshot: Snapshot) -> Plot:
@@ -52,64 +46,22 @@ def staircase_plot(snapshot: Snapshot) -> Plot:
         return plot
     marks, opacity = plot.marks, snapshot.opacity(DECISION)
     marks["steps"] = step_line(steps.slopes, steps.corners, opacity)
-    if jump and jump == shown_stretch(decision):
+    if jump and jump == decision.stretch:
         marks["jump"] = Line([jump.slope] * 2, [jump.low, jump.high], JUMP, opacity=opacity)
 
     own = decision.rule_choice
     if own and own.linear_penalty is not None and not decision.follows_rule:
         place = max(own.linear_penalty, least)
         marks["rule"] = Points([place], [own.dimension], (RULE_POINT,), opacity=opacity)
-    if (penalty := shown_penalty(decision)) is None:
+    if (penalty := decision.penalty) is None:
         return plot
     place = max(penalty, least)
     marks["current"] = VerticalLine(place, PENALTY, opacity)
     if decision.choice.penalty is not None:
         point = Symbol(Ink.ACCENT, 8, has_halo=True)
         marks["chosen"] = Points([place], [decision.choice.dimension], (point,), opacity=opacity)
-    text = "2 × jump" if jump and penalty == 2 * jump.slope else f"λ = {penalty:.2g}"
+    text = "2 × slope" if jump and penalty == 2 * jump.slope else f"λ = {penalty:.2g}"
     marks["text"] = Text(place, text, Ink.ACCENT, opacity=opacity)
-    return plot
-
-
-def weight_plot(snapshot: Snapshot) -> Plot:
-    shares = 100 * weights_in_model(snapshot)[: snapshot.last_dimension] ** 2
-    top = 10 * math.ceil(shares.max(initial=1) / 9)
-    plot = Plot(
-        dimension_axis(snapshot, "index j"), Axis(0, top, "share of Σγ² (%)", in_drag="grows")
-    )
-    plot.marks["weights"] = Bars(dimensions(shares), shares, 0.7, Ink.ACCENT_SOFT)
-    return plot
-
-
-def eigenvalue_plot(snapshot: Snapshot) -> Plot:
-    values = snapshot.eigenvalues
-    low, high = np.log10([values.min(), values.max()])
-    floor, ceiling = 10.0 ** math.floor(low - 0.1), 10 ** (math.ceil(2 * high) / 2 + 0.3)
-    used, unused = Symbol(Ink.ACCENT, 4.6), Symbol(Ink.FAINT, 4.6)
-    up = Axis(floor, ceiling, "eigenvalue", is_log=True, in_drag="holds")
-    # A spectrum that is still high at its middle runs through the upper right corner.
-    falls_late = up.share(float(np.median(values))) > 0.6
-    plot = Plot(
-        dimension_axis(snapshot, "index j"),
-        up,
-        legend=[(used, "empirical" if snapshot.fit.spec.basis.is_estimated else "in use")],
-        legend_side="left" if falls_late else "right",
-        is_legend_low=falls_late,
-    )
-    if (error := snapshot.machine.basis.eigenvalue_error(snapshot.dimension)) is not None:
-        text = f"approximate: ±{max(error, 1e-4):.2%}"
-        plot.headline = Text(0, text, Ink.MUTED)
-    elif snapshot.is_preview:
-        plot.headline = Text(0, "preview", Ink.MUTED)
-    is_unused = (dimensions(values) > snapshot.functions_in_use).astype(np.intp)
-    plot.marks["empirical"] = Points(dimensions(values), values, (used, unused), is_unused)
-    if (compared := snapshot.get(TRUE_FUNCTIONS)) is not None:
-        truth, stroke = compared.truth, Stroke(Ink.TEXT, 1.2)
-        true_values = truth.basis.eigenvalues[: snapshot.last_dimension]
-        opacity = snapshot.opacity(TRUE_FUNCTIONS)
-        plot.marks["true"] = Line(dimensions(true_values), true_values, stroke, opacity=opacity)
-        plot.legend.append((stroke, truth.name))
-    plot.marks["current"] = VerticalLine(snapshot.dimension, CURRENT)
     return plot
 
 
@@ -120,35 +72,12 @@ def _chosen_from(decision: Decision) -> Array:
     return choice.risk if choice and len(choice.risk) else np.ones(1)
 
 
-STUDY = Study(
+PANEL = ExplorePanel(
     name="penalty",
-    title="Penalty",
-    help="The D that each penalty would choose, and the eigenvalues",
-    panels=(
-        ExplorePanel(
-            name="penalty",
-            title="Dimension by penalty",
-            help="The D that each penalty λ would choose. The slope heuristic doubles the λ of the "
-            "tallest step. Drag to set λ yourself",
-            plot=staircase_plot,
-            page="penalty",
-            drag=lambda settings, _plot, x, _y: settings.choosing(penalty=rounded(x)),
-        ),
-        ExplorePanel(
-            name="weights",
-            title="Weights of the eigenfunctions",
-            help="How much each eigenfunction counts in the model on show",
-            plot=weight_plot,
-            page="penalty",
-            is_shown=lambda _: False,
-        ),
-        ExplorePanel(
-            name="eigenvalues",
-            title="Eigenvalues",
-            help="How much of the kernel each eigenfunction carries. Drag to set D",
-            plot=eigenvalue_plot,
-            page="penalty",
-            drag=drag_dimension,
-        ),
-    ),
+    title="D by penalty",
+    help="The D that each penalty λ would choose. The slope heuristic doubles the λ of the "
+    "tallest step. Drag to set λ yourself",
+    plot=staircase_plot,
+    page="trust",
+    drag=lambda settings, _plot, x, _y: settings.choosing(penalty=rounded(x)),
 )

@@ -99,7 +99,6 @@ STUDY = Study(
     name="width",
     title="Width",
     help="The penalised risk at every width and dimension",
-    parts=(WIDTH_MAP,),
     panels=(
         ExplorePanel(
             name="width",
@@ -108,6 +107,7 @@ STUDY = Study(
             "purple is lowest. Click to set both σ and D",
             plot=width_plot,
             page="width",
+            parts=(WIDTH_MAP,),
             click=_use_cell,
             has_side_labels=True,
         ),

@@ -15,7 +15,7 @@ from kpm_engine.plotting.marks import Line, Plot, Stroke
 from kpm_engine.plotting.palette import Ink
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.workspaces.explore.request import Request
-from kpm_engine.workspaces.explore.settings import Settings, View
+from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import Part, Snapshot
 from kpm_engine.workspaces.explore.variants.view import VariantView, error_under, shown_error
 
@@ -23,7 +23,6 @@ INKS = (Ink.SIXTH, Ink.EIGHTH, Ink.SEVENTH, Ink.FOURTH, Ink.FIFTH, Ink.TENTH)
 TWO_SCALES = Settings(
     source=find_source("two-scales"),
     model=ModelSettings(select="auto", extra_kernels=(0.08,)),
-    view=View(first_function=1),
 )
 
 
@@ -89,7 +88,7 @@ def _mark_risk(plot: Plot, snapshot: Snapshot, found: EachKernel) -> None:
             others[f"risk, {label}"] = line
     if isinstance(own, Line) and own.label:
         plot.marks["risk"] = replace(own, label=found.chosen or "joined")
-    bands = {name: plot.marks[name] for name in ("band",) if name in plot.marks}
+    bands = {name: plot.marks[name] for name in ("band", "slope", "stretch") if name in plot.marks}
     plot.marks = bands | others | plot.marks
 
 

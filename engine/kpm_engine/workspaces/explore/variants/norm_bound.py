@@ -147,7 +147,6 @@ STUDY = Study(
     name="bound",
     title="Norm R",
     help="The error at every dimension and bound on the norm",
-    parts=(BOUND_MAP,),
     is_offered=lambda settings, _: settings.model.norm_bound is not None,
     panels=(
         for_classes(
@@ -159,6 +158,7 @@ STUDY = Study(
                 "function, is the SVM. Click to set both D and R",
                 plot=bound_plot,
                 page="bound",
+                parts=(BOUND_MAP,),
                 click=_use_cell,
                 has_side_labels=True,
             )
