@@ -46,7 +46,7 @@ class VariantSection(Section):
             "balanced",
         )
         self._true_basis = self.add_check_box(
-            "Use the true eigenfunctions",
+            "True eigenfunctions",
             "Build the classifier on them, to see what estimating them costs",
             "model",
             "true_basis",
@@ -89,7 +89,7 @@ class VariantSection(Section):
 
     def _add_unlabelled_controls(self) -> None:
         tooltip = "Open the moons with a handful of labels"
-        self._add_title("Unlabelled points", FEW_LABELS, tooltip)
+        self._add_title("Unlabelled", FEW_LABELS, tooltip)
         tooltip = "Take the eigenfunctions from the grey points, which show where the data lie"
         self._basis = self.add_chooser(
             Chooser("Unlabelled points", tooltip, BASES), self._set_basis
@@ -102,7 +102,7 @@ class VariantSection(Section):
 
     def _add_kernel_controls(self) -> None:
         tooltip = "Open data with structure at two scales, under a wide and a narrow kernel"
-        self._add_title("Several kernels", TWO_SCALES, tooltip)
+        self._add_title("Kernels", TWO_SCALES, tooltip)
         tooltip = "Let the kernels' eigenfunctions take turns, or let one penalty pick a kernel"
         self._combination = self.add_chooser(
             Chooser("Several kernels", tooltip, COMBINATIONS), self._set_combination

@@ -37,7 +37,7 @@ SpectrumCard = EigenfunctionCard | PanelCard[SpectrumSnapshot, SpectrumSettings]
 
 
 class SpectrumWorkspace(LiveWorkspace[SpectrumSettings, AnySnapshot]):
-    CONTROLS = ("Law", "Width σ", "Points")
+    CONTROLS = ("Law", "Width σ", "Points n")
     PRINCIPAL = (
         "eigenfunctions",
         "eigenvalues",

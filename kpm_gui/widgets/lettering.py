@@ -16,7 +16,7 @@ LEGEND_KEY_WIDTH = 24
 MAX_LEGEND_ROWS = 4  # under a plot
 MIN_FONT_PIXELS = 8
 GRIP_RADIUS = 6
-BAR_PIXELS = 36  # the margin for a colour bar
+BAR_PIXELS = 42  # the margin for a colour bar
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 
 ToPixels = Callable[[float, float], QPointF]
@@ -75,7 +75,8 @@ class Lettering:
         self._whole, self._font = whole, QFont(self._painter.font())
         rows = legend_rows(self._plot, self._metrics, whole.width())
         self._legend_below(rows)
-        self._axis_titles(whole.bottom() - len(rows) * self._line_height)
+        bottom = whole.bottom() - len(rows) * self._line_height
+        self._axis_titles(min(bottom, self._frame.bottom() + 2 * self._line_height + 4))
         self._line_labels()
         for mark in self._plot.marks.values():
             if isinstance(mark, Text):
@@ -106,17 +107,14 @@ class Lettering:
         if not text:
             return
         flags = Qt.TextFlag.TextWordWrap
-        box = self._metrics.boundingRect(
-            QRectF(0, 0, max(frame.width(), right / 2) - 10, 0), flags, text
-        ).adjusted(0, 0, 11, 4)
-        box.moveLeft(
-            max(
-                min(pointer.x() - box.width() / 2, frame.right() - box.width()),
-                min(frame.left(), right - box.width()),
-            )
+        box = self._metrics.boundingRect(QRectF(0, 0, right - 12, 0), flags, text).adjusted(
+            0, 0, 11, 3
         )
-        is_covered = pointer.y() < frame.top() + box.height() + 12
-        box.moveTop(frame.bottom() - box.height() - 3 if is_covered else frame.top() + 3)
+        box.moveLeft(max(min(pointer.x() - box.width() / 2, right - box.width() - 1), 1))
+        is_covered = frame.top() < box.height() - 4 and pointer.y() < box.height() + 12
+        box.moveTop(frame.bottom() - box.height() - 3 if is_covered else 0.5)
+        if self._plot.headline is not None:  # whose place it takes
+            painter.fillRect(QRectF(frame.left(), 0, right, frame.top() - 1), color(Ink.PANEL))
         painter.setPen(color(Ink.BORDER))
         painter.setBrush(color(Ink.PANEL))
         painter.drawRoundedRect(box, 3, 3)
@@ -169,12 +167,13 @@ class Lettering:
         centre, half_line = self._frame.center(), self._line_height / 2
         across, up = (Text(0, axis.title, Ink.MUTED) for axis in (self._plot.x, self._plot.y))
         self._write_within(across, centre.x(), bottom - half_line, 0, self._whole.right())
+        left = max(self._frame.left() - 3.2 * self._line_height, 0) if self._plot.is_square else 0
         self._painter.save()
         self._painter.rotate(-90)
         self._write_within(
             up,
             -centre.y(),
-            half_line,
+            left + half_line,
             -bottom if self._plot.x.has_numbers else -self._frame.bottom(),
             0,
         )

@@ -201,6 +201,9 @@ class PlotFrame(pg.GraphicsView):
             if plot is not None and plot.lane is not None:
                 left = max(left, self._widest(ticks(plot.lane.y, 4)) + 2 * TICK_PIXELS + 2 + line)
             frame.setLeft(self._left_margin or left)
+            if plot is not None and plot.is_square:
+                spare = (frame.width() - frame.height()) / 2
+                frame.adjust(*((spare, 0, -spare, 0) if spare > 0 else (0, -spare, 0, spare)))
         self.box.setGeometry(frame)
         self._place_lane(has_lane)
         self.reshaped.emit(frame.width() / max(frame.height(), 1))
@@ -267,7 +270,12 @@ class PlotFrame(pg.GraphicsView):
 
 def _shape(plot: Plot) -> tuple[object, ...]:
     legend = plot.legend if plot.legend_side == "below" else None
-    parts = (plot.headline is None, plot.lane and plot.lane.y, plot.colour_bar is None)
+    parts = (
+        plot.headline is None,
+        plot.lane and plot.lane.y,
+        plot.colour_bar is None,
+        plot.is_square,
+    )
     return plot.x, plot.y, parts, plot.message, legend
 
 

@@ -93,6 +93,8 @@ def draw_plot(axes: Axes, plot: Plot, inches: tuple[float, float], has_axes: boo
     for side, spine in axes.spines.items():
         spine.set_visible(not has_axes or (has_ticks and side in ("left", "bottom")))
         spine.set_edgecolor(colour(Ink.MUTED if has_axes else Ink.BORDER))
+    if plot.is_square:
+        axes.set_box_aspect(1)
     if plot.message:
         axes.text(0.5, 0.5, plot.message, transform=axes.transAxes, ha="center", wrap=True)
     if plot.headline is not None:

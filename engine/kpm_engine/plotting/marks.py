@@ -247,6 +247,7 @@ class Plot:
     title: str = ""  # in place of the panel's own
     keys: tuple[str, ...] = ()  # what the mouse picks: the whole name of each lane
     colour_bar: ColourBar | None = None
+    is_square: bool = False  # the frame
     lane: "Plot | None" = None  # another quantity along the same x axis, drawn below
 
     def room_shares(self, room: tuple[float, float]) -> tuple[float, float]:

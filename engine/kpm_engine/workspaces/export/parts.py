@@ -11,7 +11,6 @@ from kpm_engine.plotting.zoom import zoomed
 from kpm_engine.runtime.messages import InputError, require_one_of
 from kpm_engine.workspaces.any_curve import CurveExplorer
 from kpm_engine.workspaces.explore.explorer import Explorer
-from kpm_engine.workspaces.explore.lower import large_function
 from kpm_engine.workspaces.explore.panels import open_panels
 from kpm_engine.workspaces.explore.picture.boundary import ALIASES, canvas_plot
 from kpm_engine.workspaces.explore.settings import Settings
@@ -59,9 +58,7 @@ def parts_of(
             kind.name in (panels or kinds) and kind in is_open and kind.is_shown(snapshot)
         )
 
-    aspects = dict.fromkeys(("boundary", "resampled"), scene.explore.view.aspect) | {
-        one.name: 1.0 for one in large_function.PANELS
-    }
+    aspects = dict.fromkeys(("boundary", "resampled"), scene.explore.view.aspect)
     parts = []
     for kind in filter(is_wanted, kinds.values()):
         content = kind.plot(snapshot)

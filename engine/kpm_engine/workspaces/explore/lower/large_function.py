@@ -92,6 +92,7 @@ def large_plot(name: str, snapshot: Snapshot) -> Plot:
         for axis, one in zip((plot.x, plot.y), sample.feature_names, strict=True)
     )
     plot.title, plot.note, plot.hint, plot.colour_bar = title, note, "click to go back", bar
+    plot.is_square = True
     return plot
 
 

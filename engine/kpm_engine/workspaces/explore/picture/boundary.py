@@ -27,6 +27,7 @@ from kpm_engine.workspaces.explore.picture.classes import (
 from kpm_engine.workspaces.explore.picture.function_planes import (
     SCORE_TICKS,
     ExactPlane,
+    component_axes,
     place_of,
     score_at,
 )
@@ -60,8 +61,10 @@ def density(request: Request, plane: Plane, name: str, bounds: Bounds) -> Counts
 
 def is_only_a_slice(snapshot: Snapshot) -> bool:
     """Say whether the points lie off the plane, so that its regions are not their verdict."""
-    plane = snapshot.plane
-    return snapshot.is_wide if isinstance(plane, Slice) else not isinstance(plane, ExactPlane)
+    if snapshot.plane_name == "kernel":
+        axes = component_axes(snapshot.machine.basis, snapshot.settings.view.axes)
+        return not set(range(snapshot.functions_in_use)) <= set(axes)
+    return snapshot.is_wide and not isinstance(snapshot.plane, ExactPlane)
 
 
 def picture_agreement(snapshot: Snapshot) -> float | None:

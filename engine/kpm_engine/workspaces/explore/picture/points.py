@@ -88,21 +88,21 @@ def located_rows(snapshot: Snapshot, with_hidden: bool = False) -> tuple[Indices
 def add_mistakes(plot: Plot, snapshot: Snapshot) -> None:
     """Ring the mistakes that the table of rows counts: a validated row by its held-out score."""
     scores, clouds = best_scores(snapshot), [snapshot.plane.training]
-    is_wrong, opacity, kind = snapshot.mistakes, 0.8, "in training"
+    is_wrong, opacity, text = snapshot.mistakes, 0.8, "mistake"
     if scores is not None and snapshot.lists_rows:
-        held = [*filter(None, [held_out_cloud(snapshot)])]
-        if scores.is_held[: snapshot.size].any():  # in the exact plane, the band has those scores
-            clouds, kind = held or clouds, "held out"
-        elif held:
-            clouds, kind = clouds + held, "in training or held out"
+        held = [*filter(None, [held_out_cloud(snapshot)])]  # only the exact plane has this band
+        clouds = (held or clouds) if scores.is_held[: snapshot.size].any() else clouds + held
         is_wrong, opacity = scores.is_wrong, opacity * snapshot.opacity(scores_part(snapshot))
+        rows = np.concatenate([cloud.rows for cloud in clouds])
+        kinds = {"in training": rows[~scores.is_held[rows]], "held out": rows[scores.is_held[rows]]}
+        text = "wrong: " + ", ".join(
+            f"{is_wrong[own].sum():,} {kind}" for kind, own in kinds.items() if len(own)
+        )
     wrong = np.concatenate([cloud.coordinates[is_wrong[cloud.rows]] for cloud in clouds])
     is_crowded = len(clouds[0].rows) > MANY_POINTS or clouds[0] is not snapshot.plane.training
     ring = replace(MISTAKE, size=7) if is_crowded else MISTAKE
     plot.marks["mistakes"] = Points(wrong[:, 0], wrong[:, 1], (ring,), opacity=opacity)
-    plot.legend.append(
-        (MISTAKE, f"{len(wrong):,} wrong {kind}" if snapshot.lists_rows else "mistake")
-    )
+    plot.legend.append((MISTAKE, text))
 
 
 def mark_selection(plot: Plot, snapshot: Snapshot, selected: Indices) -> None:

@@ -139,7 +139,9 @@ def _matrix_plot(snapshot: Snapshot, gram: Gram, values: Array) -> Plot:
     across_axis = Axis(low, high, "point z", is_whole=True, ticks=tuple(ticks))
     levels = ((0.0, f"−{gram.scale:.2g}"), (0.5, "0"), (1.0, f"{gram.scale:.2g}"))
     bar = ColourBar(KERNEL_RAMP, "k", levels)
-    return Plot(across_axis, up, {**marks}, keys=tuple(map(str, gram.rows)), colour_bar=bar)
+    return Plot(
+        across_axis, up, {**marks}, keys=tuple(map(str, gram.rows)), colour_bar=bar, is_square=True
+    )
 
 
 def _point_at_row(settings: Settings, plot: Plot, _x: float, y: float) -> Settings:

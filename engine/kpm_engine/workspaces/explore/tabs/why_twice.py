@@ -147,6 +147,9 @@ def why_twice_remarks(snapshot: Snapshot) -> list[str]:
         f"gains on its own, and beyond that {large[1] / large[0]:.0%}. Twice the slope assumes "
         "100%."
     ]
+    if (decision := shown_decision(snapshot)) is not None and decision.penalty:
+        share = np.nanmean(found.sum(axis=1)) / (decision.penalty * (found.shape[2] + 1) / 2)
+        remarks.append(f"Their sum is {share:.0%} of λD.")
     if curves is not None and snapshot.sample.class_names and snapshot.shows_held_out:
         risk, error = first_lowest(curves.risks[:, 0]), first_lowest(curves.losses)
         remarks.append(f"The test risk is least at D = {risk}, and the test error at {error}.")
