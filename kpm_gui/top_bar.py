@@ -64,6 +64,7 @@ class TopBar(QFrame):
             text, "It takes five minutes. The Lessons menu has them all", act
         )
         button.setObjectName("invitation")
+        button.setMinimumWidth(1)  # it gives way in a narrow window
         self._row.insertWidget(1, button)
         done.connect(button.hide)
 

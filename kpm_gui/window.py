@@ -281,7 +281,7 @@ class MainWindow(QMainWindow):
         if not self.preferences.has_invited:
             self.preferences.has_invited = True
             first = partial(self.lesson_controller.open, next(iter(lessons().values())))
-            bar.invite("New here? Take the first lesson", first, self.lesson_controller.changed)
+            bar.invite("Take the first lesson", first, self.lesson_controller.changed)
         workspaces = [
             new_action(self, title, partial(self.switch_to, name), f"Ctrl+{number}")
             for number, (name, (title, _)) in enumerate(WORKSPACES.items(), 1)

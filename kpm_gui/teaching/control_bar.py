@@ -37,7 +37,8 @@ class ControlBar(QFrame):
         row = QHBoxLayout(self)
         row.setContentsMargins(14, 5, 10, 5)
         row.setSpacing(8)
-        row.addLayout(self._grid, stretch=1)
+        row.addLayout(self._grid, stretch=100)
+        row.addStretch(1)
         row.addWidget(self.play_button)
         row.addWidget(self.controls_button)
         player.changed.connect(
@@ -95,6 +96,7 @@ def _twin_of(original: QWidget) -> QWidget:
         twin.field.setAlignment(Qt.AlignmentFlag.AlignLeft)
     elif isinstance(original, Chooser):
         twin = Chooser(original.accessibleName(), "")
+        twin.setMinimumContentsLength(14)
         twin.chosen.connect(original.chosen)
     else:
         assert isinstance(original, QAbstractButton)
@@ -106,7 +108,8 @@ def _twin_of(original: QWidget) -> QWidget:
         twin.setCheckable(original.isCheckable())
         twin.clicked.connect(original.click)
     twin.setToolTip(original.toolTip())
-    twin.setMaximumWidth(520 if isinstance(twin, NumberControl) else 280)
+    has_slider = isinstance(twin, NumberControl) and not twin.slider.isHidden()
+    twin.setMaximumWidth(520 if has_slider else 260)
     return twin
 
 

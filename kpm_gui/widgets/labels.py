@@ -115,6 +115,16 @@ class TitleLabel(ElidedLabel):
     def minimumSizeHint(self) -> QSize:
         return QSize(40, self.sizeHint().height())
 
+    def _shortened(self, room: int) -> str:
+        """Of a title such as "Decision boundary: the average", keep the part that changes."""
+        metrics, rest = self.fontMetrics(), self.full_text.partition(": ")[2]
+        text = (
+            self.full_text
+            if metrics.horizontalAdvance(self.full_text) <= room or not rest
+            else rest[0].upper() + rest[1:]
+        )
+        return metrics.elidedText(text, Qt.TextElideMode.ElideRight, room)
+
 
 class SentenceLabel(ElidedLabel):
     """Wraps its sentences in smaller type if it must, and after that leaves whole ones out."""

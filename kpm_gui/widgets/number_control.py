@@ -192,6 +192,7 @@ class NumberControl(QWidget):
         twin = NumberControl(
             name, self._tooltip, self._scale, has_slider=not self.slider.isHidden(), in_one_row=True
         )
+        twin.slider.setObjectName(self.slider.objectName())
         twin.show_value(*self._last_shown)
         self.shown.connect(twin.show_value)
         twin.changed.connect(self._announce)

@@ -68,9 +68,7 @@ def lines_in(inches: float) -> float:
 def draw_plot(axes: Axes, plot: Plot, inches: tuple[float, float], has_axes: bool = True) -> None:
     """Draw the plot. `inches` is the frame's rough size, which decides how many labels fit."""
     if plot.lane is not None:
-        share = LANE_SHARE / (1 - LANE_SHARE)
-        below = axes.inset_axes((0, -share - 0.05, 1, share))
-        draw_plot(below, plot.lane, (inches[0], LANE_SHARE * inches[1]))
+        draw_plot(_split_off_lane(axes), plot.lane, (inches[0], LANE_SHARE * inches[1]))
         plot, inches = plot.above_lane(), (inches[0], (0.95 - LANE_SHARE) * inches[1])
     letters, lines = letters_in(inches[0]), lines_in(inches[1])
     plot = replace(plot, y=plot.y.scrolled(0, lines / 1.3))
@@ -139,6 +137,15 @@ def _draw_mark(axes: Axes, plot: Plot, mark: Mark, common: dict[str, Any]) -> No
                 interpolation="bilinear" if isinstance(mark, Image) else "none",
                 **common,
             )
+
+
+def _split_off_lane(axes: Axes) -> Axes:
+    figure, box = axes.figure, axes.get_position()
+    edges = {"left": box.x0, "right": box.x1, "bottom": box.y0, "top": box.y1}
+    whole = axes.get_subplotspec() or figure.add_gridspec(**edges)[0]
+    grid = whole.subgridspec(2, 1, height_ratios=(1 - LANE_SHARE, LANE_SHARE), hspace=0.04)
+    axes.set_subplotspec(grid[0])
+    return figure.add_subplot(grid[1])
 
 
 def _draw_points(axes: Axes, x: Any, y: Any, mark: Points, common: dict[str, Any]) -> None:

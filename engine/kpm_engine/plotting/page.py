@@ -27,7 +27,6 @@ DOTS_PER_INCH = 300
 PAGE_INCHES = 11.0
 PANEL_INCHES = (5.2, 3.5)
 ROW_INCHES = 3.0
-MAIN_INCHES = 5.4
 MIN_FRAME_LINES = 3.5  # the least side of a frame, as a multiple of the font size
 LISTING_INCHES = 2.4
 SHORT_PLOT_INCHES = 2.2
@@ -107,19 +106,18 @@ def _settings() -> Any:
 
 
 def lay_out(parts: list[DrawnPanel], style: FigureStyle) -> Figure:
-    """Arrange the plots in rows or beside a main one, and then each wide panel at full width."""
+    """Arrange the plots in rows, and then each wide panel at full width."""
     if style.title and len(parts) == 1:
         parts = [replace(parts[0], title=style.title)]
     plots = [part for part in parts if isinstance(part.content, Plot) and not part.is_wide]
-    has_main = 2 < len(plots) <= 4 and [part.aspect is not None for part in plots[:2]] == [
-        True,
-        False,
-    ]
-    per_row = 2 if len(plots) == 4 else 3
-    rows = [plots] if has_main else [plots[i : i + per_row] for i in range(0, len(plots), per_row)]
+    # A picture that keeps its shape is a main one, and shares its row with one other plot.
+    first = 2 if len(plots) == 4 or (plots and plots[0].aspect and not plots[-1].aspect) else 3
+    rows = (
+        [plots[:first], *(plots[i : i + 3] for i in range(first, len(plots), 3))] if plots else []
+    )
     rows += [[part] for part in parts if part not in plots]
     width = PANEL_INCHES[0] if len(parts) == len(plots) == 1 else PAGE_INCHES
-    heights = [MAIN_INCHES if has_main and row is plots else _height(row, width) for row in rows]
+    heights = [_height(row, width) for row in rows]
     if style.inches is not None:
         width, heights = style.inches[0], [h * style.inches[1] / sum(heights) for h in heights]
         # The frames then fill the size that was asked for, whatever their own shapes.
@@ -131,15 +129,7 @@ def lay_out(parts: list[DrawnPanel], style: FigureStyle) -> Figure:
         figure.suptitle(title, fontsize=font_points() * 1.4, fontweight="bold")
     bands = figure.subfigures(len(rows), 1, height_ratios=heights, squeeze=False)[:, 0]
     for band, row, height in zip(bands, rows, heights, strict=True):
-        if has_main and row is plots:
-            main, side = band.subfigures(1, 2, width_ratios=(53, 47))
-            draw_row(main, row[:1], 0.53 * width, height)
-            groups = [group for group in (row[1:2], row[2:]) if group]
-            for subfigure, group in zip(
-                side.subfigures(len(groups), 1, squeeze=False)[:, 0], groups, strict=True
-            ):
-                draw_row(subfigure, group, 0.47 * width, height / len(groups))
-        elif isinstance(row[0].content, Gallery):
+        if isinstance(row[0].content, Gallery):
             draw_gallery(band, row[0].title, row[0].content, width, height)
         else:
             draw_row(band, row, width, height)
@@ -155,7 +145,9 @@ def _height(row: list[DrawnPanel], width: float) -> float:
         return 0.35 + rows * (2.2 if content.has_axes else min(width / content.columns, 1.9) + 0.15)
     if (aspect := max(part.aspect or 0 for part in row)) > 0:
         return 0.9 + (min(width / len(row), 6) - 0.7) / aspect
-    return ROW_INCHES * (1.25 if len(row) < 3 else 1) if width == PAGE_INCHES else PANEL_INCHES[1]
+    return (
+        ROW_INCHES * (1.25 if len(row) == 2 else 0.9) if width == PAGE_INCHES else PANEL_INCHES[1]
+    )
 
 
 def draw_row(subfigure: Any, parts: list[DrawnPanel], width: float, height: float) -> None:

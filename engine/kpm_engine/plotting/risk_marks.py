@@ -57,4 +57,7 @@ def caption_stretch(plot: Plot, rows: Sequence[str]) -> None:
     y = max(high.y, plot.y.value_at(0.02 + 0.075 * len(rows)))
     x = float(np.interp(y, (high.y, low.y), (high.x, low.x))) if high.y < low.y else high.x
     for row, text in enumerate(rows):
-        plot.marks[f"slope text {row}"] = Text(x, text, Ink.SLOPE, line.opacity, y, row=row)
+        mark = Text(x, text, Ink.SLOPE, line.opacity, y, row=row)
+        if plot.x.share(x) < 0.33:  # there is no room on its left
+            mark = Text(high.x, text, Ink.SLOPE, line.opacity, plot.y.value_at(0.55 - 0.08 * row))
+        plot.marks[f"slope text {row}"] = mark

@@ -116,7 +116,7 @@ def curve_plot(snapshot: CurveSnapshot) -> Plot:
     fitted = stretch.start - stretch.slope * (shape[[0, -1]] - shape[stretch.low - 1])
     ends = (float(shape[stretch.low - 1]), float(shape[stretch.high - 1]))
     add_stretch(plot, ends, Line(shape[[0, -1]], fitted, EXTENDED))
-    caption_stretch(plot, [f"slope of the {stretch.kind}: {stretch.slope:.3g}"])
+    caption_stretch(plot, [f"{stretch.kind} slope {stretch.slope:.3g}"])
     marks, chosen = plot.marks, calibration.selected - 1
     marks["risk"] = Line(shape, risk, RISK, "risk")
     if len(shape) <= MAX_DOTS:

@@ -35,9 +35,7 @@ def find_plateau(risk: Array, shape: Array | None = None) -> Plateau:
     long_runs = [run for run in runs if len(run) >= SHORTEST_RUN * len(models)]
     run = long_runs[-1] if long_runs else max(runs, key=len)
     middle = int(run[len(run) // 2])
-    stretch = Stretch(
-        middle + 1, len(risk), float(slopes[middle]), float(starts[middle]), "robust line"
-    )
+    stretch = Stretch(middle + 1, len(risk), float(slopes[middle]), float(starts[middle]), "robust")
     return Plateau(int(models[middle]), stretch, slopes[run], bool(long_runs))
 
 

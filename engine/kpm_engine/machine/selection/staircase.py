@@ -98,4 +98,4 @@ def fit_stretch(risk: Array, low: int, high: int, shape: Array | None = None) ->
     x = (dimensions(risk) if shape is None else shape)[low - 1 : high]
     y, centred = risk[low - 1 : high], x - x.mean()
     slope = -float(centred @ y / (centred @ centred)) if high > low else 0.0
-    return Stretch(low, high, slope, float(y.mean() - slope * centred[0]), "fitted line")
+    return Stretch(low, high, slope, float(y.mean() - slope * centred[0]), "fitted")

@@ -23,11 +23,11 @@ def add_slope(plot: Plot, decision: Decision, opacity: float) -> None:
 
 
 def slope_captions(snapshot: Snapshot, decision: Decision) -> list[str]:
-    """Name the line, as a chord and a fitted line over one stretch differ, and give λ."""
+    """Name the slope, as a chord and a fitted line over one stretch differ, and give λ."""
     stretch, measured = decision.stretch, decision.measured
     if stretch is None or measured is None:
         return []
-    rows = [f"slope of the {stretch.kind}: {_figure(stretch.slope)}"]
+    rows = [f"{stretch.kind} slope {_figure(stretch.slope)}"]
     is_used = decision.advice is measured and measured.linear_penalty is not None
     if stretch.slope <= 0:
         return [*rows, "it does not fall, so λ = 0"]

@@ -38,7 +38,7 @@ from kpm_engine.workspaces.explore.picture.regions import regions_of
 
 HALF_WIDTH_SCORE = 1.5  # the score that lies halfway from the middle to the edge
 EDGE = 1.03
-SCORE_TICKS = (-10, -4, -2, -1, 0, 1, 2, 4, 10)
+SCORE_TICKS = (-10, -3, -1, 0, 1, 3, 10)
 HEIGHT_FUNCTIONS = 20
 MAX_FITTED_ROWS = 5_000  # for the direction of the heights
 HELD_OUT_SHARE = 0.22  # of the plot's height
