@@ -15,6 +15,7 @@ from kpm_engine.runtime.task import announce_slow_work, checkpoint
 # A landmark adds nothing if the others explain all but this share of its k(x, x).
 REDUNDANT = 1e-9
 QUICK_POINTS = 500
+PANEL = 192  # functions that are evaluated together
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +37,8 @@ class Expansion:
         if len(parts) == 1:
             return parts[0]
         kernel = Stacked(tuple(p.kernel for p in parts), tuple(len(p.anchors) for p in parts))
-        return cls(
-            kernel, *map(np.vstack, zip(*((p.anchors, p.coefficients) for p in parts), strict=True))
-        )
+        anchors = np.vstack([part.anchors for part in parts])
+        return cls(kernel, anchors, np.vstack([part.coefficients for part in parts]))
 
     @property
     def size(self) -> int:
@@ -66,20 +66,37 @@ class Expansion:
         return Expansion(self.kernel, self.anchors, coefficients)
 
 
+class _Triangular(Expansion):
+    """Function j uses only the anchors up to j, which nearly halves the work."""
+
+    def __call__(self, points: Array) -> Array:
+        kernel, anchors = self.kernel.prepared(self.anchors)
+        values = np.empty((len(points), self.size))
+        for rows in row_blocks(len(points), self.size + points.shape[1]):
+            values[rows] = kernel(self.kernel.prepared(points[rows])[1], anchors)
+        for start in reversed(range(0, self.size, PANEL)):
+            end = start + PANEL
+            for rows in row_blocks(len(points), PANEL // 2):
+                values[rows, start:end] = values[rows, :end] @ self.coefficients[:end, start:end]
+        return values
+
+
 def landmark_features(kernel: Kernel, points: Array, count: int) -> Expansion:
     """Find features whose inner products are the kernel: exactly, if there are `count` points or
     fewer, and otherwise on that many drawn at random (Nyström's method)."""
     from scipy.linalg.lapack import dpstrf, dtrtri
 
     if isinstance(kernel, Linear) and points.shape[1] <= min(len(points), count):
-        return Expansion(kernel, *[np.eye(points.shape[1])] * 2)
+        return Expansion(kernel, np.eye(points.shape[1]), np.eye(points.shape[1]))
     if len(points) > QUICK_POINTS:
         announce_slow_work()
     landmarks = points[np.random.default_rng(0).permutation(len(points))[:count]]
     quick, prepared = kernel.prepared(landmarks)
-    gram = np.vstack([quick(prepared[rows], prepared) for rows in row_blocks(*[len(prepared)] * 2)])
+    blocks = row_blocks(len(prepared), len(prepared))
+    gram = np.vstack([quick(prepared[rows], prepared) for rows in blocks])
     if not (largest := gram.diagonal().max()) > 1e-250:
         raise InputError(ZERO_KERNEL)
     factor, order, rank, _ = dpstrf(gram.T, tol=REDUNDANT * largest, overwrite_a=True)
     checkpoint()
-    return Expansion(kernel, landmarks[order[:rank] - 1], np.triu(dtrtri(factor[:rank, :rank])[0]))
+    whitening = np.triu(dtrtri(factor[:rank, :rank])[0])
+    return _Triangular(kernel, landmarks[order[:rank] - 1], whitening)

@@ -187,7 +187,7 @@ class KPMClassifier(ClassifierMixin, KPMEstimator):
         self._keep(result, settings)
         # As in scikit-learn, the probabilities describe the classes as `class_weight` weighs them.
         assert isinstance(self._calibration, Calibration)
-        self._calibration = dataclasses.replace(self._calibration, offsets=())
+        self._calibration = self._calibration.as_weighed()
         return self
 
     def decision_function(self, X: ArrayLike) -> Array:

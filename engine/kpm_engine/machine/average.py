@@ -31,7 +31,6 @@ from kpm_engine.data.dataset import Dataset
 from kpm_engine.machine.calibration import (
     Calibration,
     Interval,
-    doubt_of,
     fit_softmax,
     of_each_class,
 )
@@ -53,9 +52,7 @@ DIMENSIONS = (1, 2, 3, 5, 8, 12, 20, 32, 50, 80, 128, 200, 320, 500, 800)
 TEMPERATURE = 0.5
 NEGLIGIBLE = 0.005  # a kernel with a smaller share is dropped, which makes predicting quicker
 EVEN_PULL = 10  # draws the kernels' weights for numbers towards equal ones, as that many rows would
-MAX_EXCESS = (
-    10  # a prediction by way of the logarithm is at most this many times the largest target
-)
+MAX_EXCESS = 10  # by way of the logarithm, no prediction exceeds this times the largest target
 STILL_IMPROVING = 0.9  # of the weight, at the largest D that the user allows
 
 
@@ -71,7 +68,7 @@ class Average:
     def fit(self, sample: Dataset, spec: Spec, memo: Memo) -> "AverageFit":
         memo(check_memory_of_average, sample)
         weights, blends = spec.loss.weights_of_rows(len(sample.x)), []
-        names, features = zip(*self._features(sample, spec.basis, memo), strict=True)
+        names, features = self._features(sample, spec.basis, memo)
         for done, one in enumerate(features):
             with part_of("Averaging", done, len(features)):
                 blends.append(memo(blend, one, sample, weights, self.max_dim))
@@ -95,16 +92,14 @@ class Average:
 
     def _features(
         self, sample: Dataset, basis: BasisSpec, memo: Memo
-    ) -> list[tuple[str, Expansion]]:
-        """Step 1: give each kernel's name and features."""
+    ) -> tuple[tuple[str, ...], list[Expansion]]:
+        """Step 1: give the kernels' names, and their features."""
         own = basis.features(sample, memo)
         if not self.adds_kernels:
-            return [
-                (kernel_label(k, basis.kernels), f) for k, f in zip(basis.kernels, own, strict=True)
-            ]
+            return tuple(kernel_label(one, basis.kernels) for one in basis.kernels), own
         kernel = memo(learn_rough_kernel, sample.x, sample.labels, sample.task, sample.scheme)
         rough = memo(landmark_features, kernel, sample.x, MAX_LANDMARKS)
-        return [("smooth", own[0]), ("rough", rough), ("linear", memo(_linear, sample.x))]
+        return ("smooth", "rough", "linear"), [own[0], rough, memo(_linear, sample.x)]
 
     def _diagnose_limit(self, first: "Blend") -> tuple[Diagnostic, ...]:
         if self.max_dim is None or first.share_at_limit < STILL_IMPROVING:
@@ -120,7 +115,7 @@ def _linear(x: Array) -> Expansion:
     scales = np.divide(1, spreads, out=np.zeros(len(spreads)), where=spreads > 0)
     rows = x[np.random.default_rng(0).permutation(len(x))[:MAX_LANDMARKS]]
     found = landmark_features(Linear(), (rows - rows.mean(axis=0)) * scales, MAX_LANDMARKS)
-    return replace(found, anchors=found.anchors * scales)
+    return Expansion(Linear(), found.anchors * scales, found.coefficients)
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,36 +139,38 @@ def blend(features: Expansion, sample: Dataset, weights: Array, max_dim: int | N
     whole, judges = fit_ridges(
         lambda rows: features(sample.x[rows]), np.hstack(scales), weights, sample
     )
-    largest = min(max_dim or len(whole.spreads), len(whole.spreads))
+    rank, rows = len(whole.spreads), np.concatenate([judge.rows for judge in judges])
+    largest = min(max_dim or rank, rank)
     dimensions = [*(one for one in DIMENSIONS if 1.2 * one < largest), largest]
-
-    def losses(judge: Judge, dimension: int) -> Array:
-        squares = (judge.scores(judge.ridge.gains(dimension)) - judge.targets[:, None]) ** 2
-        return (
-            squares.reshape(*squares.shape[:2], len(scales), -1).sum(axis=3)
-            * judge.weights[:, None, None]
-        )
-
-    by_member = np.array([np.concatenate([losses(one, d) for one in judges]) for d in dimensions])
-    blends, rows = [], np.concatenate([judge.rows for judge in judges])
+    losses = np.array(
+        [np.concatenate([_losses(one, d, len(scales)) for one in judges]) for d in dimensions]
+    )
+    blends = []
     for scale, columns in enumerate(np.split(np.arange(len(whole.target_means)), len(scales))):
-        shares = dict(zip(dimensions, member_weights(by_member[..., scale]), strict=True))
+        shares = dict(zip(dimensions, member_weights(losses[..., scale]), strict=True))
         gains = whole.blended_gains(shares)
         slopes = whole.turns @ (gains * whole.products[:, columns])
         scores = [one.scores(one.ridge.blended_gains(shares))[:, 0, columns] for one in judges]
         left_out = np.concatenate(scores)
         blends.append(
             Blend(
-                features.combined(slopes),
-                whole.target_means[columns] - whole.means @ slopes,
-                float(whole.spreads @ gains[:, 0]),
-                rows,
-                left_out,
-                float(weights[rows] @ ((left_out - scales[scale][rows]) ** 2).sum(axis=1)),
-                shares[largest].sum() if largest < len(whole.spreads) else 0.0,
+                functions=features.combined(slopes),
+                intercepts=whole.target_means[columns] - whole.means @ slopes,
+                dimension=float(whole.spreads @ gains[:, 0]),
+                rows=rows,
+                left_out=left_out,
+                loss=float(weights[rows] @ ((left_out - scales[scale][rows]) ** 2).sum(axis=1)),
+                share_at_limit=shares[largest].sum() if largest < rank else 0.0,
             )
         )
     return blends
+
+
+def _losses(judge: Judge, dimension: int, scales: int) -> Array:
+    """Give the left-out squared errors at that D, with shape (rows, λ, scales)."""
+    squares = (judge.scores(judge.ridge.gains(dimension)) - judge.targets[:, None]) ** 2
+    by_scale = squares.reshape(*squares.shape[:2], scales, -1).sum(axis=3)
+    return judge.weights[:, None, None] * by_scale
 
 
 def member_weights(losses: Array) -> Array:
@@ -181,9 +178,8 @@ def member_weights(losses: Array) -> Array:
     totals = losses.sum(axis=1)
     dimension, ridge = np.unravel_index(totals.argmin(), totals.shape)
     deviation = math.sqrt(losses.shape[1]) * losses[dimension, :, ridge].std()
-    weights = np.exp(
-        (totals.min() - totals) / (TEMPERATURE * deviation + 1e-14 * totals.max() or 1)
-    )
+    temperature = TEMPERATURE * deviation + 1e-14 * totals.max()  # or rounding would decide
+    weights = np.exp((totals.min() - totals) / (temperature or 1))
     return weights / weights.sum()
 
 
@@ -207,71 +203,66 @@ class Stack:
     ) -> "Stack":
         """Make the scores Σ_k weights[k]·f_k + offsets, where f_k are those of `blends[k]`."""
         shares, outputs = weights / (weights.sum() or 1), np.eye(len(offsets))
-        pairs = [(one, weight) for one, weight in zip(blends, weights, strict=True) if weight]
-        nothing = Expansion(Linear(), np.zeros((len(offsets), sample.x.shape[1])), outputs)
-        parts = [one.functions.combined(weight * outputs) for one, weight in pairs] or [nothing]
+        parts = [blends[k].functions.combined(weights[k] * outputs) for k in weights.nonzero()[0]]
+        zero = Expansion(Linear(), np.zeros((len(offsets), sample.x.shape[1])), outputs)
+        functions = Expansion.side_by_side(parts) if parts else zero
         intercepts = offsets + weights @ [one.intercepts for one in blends]
         classifiers = [Classifier(column) for column in np.vstack([intercepts, outputs]).T]
-        predictor = Predictor.of(
-            Expansion.side_by_side(parts), classifiers, sample.task, sample.labels
-        )
-        return cls(
-            predictor,
-            calibration,
-            shares,
-            max(round(float(shares @ [b.dimension for b in blends])), 1),
-        )
+        predictor = Predictor.of(functions, classifiers, sample.task, sample.labels)
+        dimension = round(float(shares @ [one.dimension for one in blends]))
+        return cls(predictor, calibration, shares, max(dimension, 1))
 
 
 def stacked(blends: list[list[Blend]], sample: Dataset, loss: Loss) -> Stack:
     """Step 4, given each kernel's blend on each scale of the targets."""
     by_scale, weights = list(zip(*blends, strict=True)), loss.weights_of_rows(len(sample.x))
-    if not sample.class_names:
-        stacks = [_for_amounts(one, sample, weights, bool(k)) for k, one in enumerate(by_scale)]
-        return min(stacks, key=lambda pair: pair[0])[1]
-    rows, classes = by_scale[0][0].rows, len(sample.class_names)
-    scores = np.array([of_each_class(one.left_out) for one in by_scale[0]])
-    gains, offsets = fit_softmax(scores, sample.labels[rows], weights[rows], np.zeros(classes))
-    # To weigh the classes is to move the threshold. The calibration moves the odds back.
-    class_weights = loss.weights_of_classes(sample.labels, classes)
-    shifts = np.zeros(classes) if class_weights is None else np.log(class_weights)
-    undoing = () if class_weights is None else tuple((-shifts).tolist())
-    offsets += shifts - np.mean(offsets + shifts)
-    calibration = Calibration(1.0, doubt_of(len(rows)), undoing)
-    return Stack.of(by_scale[0], _pruned(gains), offsets[classes == 2 :], sample, calibration)
+    if sample.class_names:
+        class_weights = loss.weights_of_classes(sample.labels, len(sample.class_names))
+        return _for_classes(by_scale[0], sample, weights, class_weights)
+    stacks = [_for_amounts(one, sample, weights, bool(k)) for k, one in enumerate(by_scale)]
+    return min(stacks, key=lambda pair: pair[0])[1]
+
+
+def _for_classes(
+    blends: Sequence[Blend], sample: Dataset, row_weights: Array, class_weights: Array | None
+) -> Stack:
+    rows, scores = blends[0].rows, np.array([of_each_class(one.left_out) for one in blends])
+    weights, offsets = fit_softmax(scores, sample.labels[rows], row_weights[rows])
+    if class_weights is not None:  # this moves the threshold, and the calibration moves it back
+        offsets += np.log(class_weights)
+    offsets -= offsets.mean()
+    offsets = offsets[1:] if len(offsets) == 2 else offsets  # two classes share one score
+    calibration = Calibration.of(1.0, len(rows), class_weights)
+    return Stack.of(blends, _pruned(weights), offsets, sample, calibration)
 
 
 def _for_amounts(
     blends: Sequence[Blend], sample: Dataset, row_weights: Array, is_logarithm: bool
 ) -> tuple[float, Stack]:
     """Stack on one scale, and also return the left-out squared error in the user's own unit."""
-    from scipy.optimize import nnls
-
     labels, row_weights = sample.labels[blends[0].rows], row_weights[blends[0].rows]
     targets, roots = np.log(labels) if is_logarithm else labels, np.sqrt(row_weights)
-    mean, even = np.average(targets, weights=row_weights), np.ones(len(blends)) / len(blends)
+    mean = np.average(targets, weights=row_weights)
     scores = np.column_stack([one.left_out for one in blends]) - mean
-    left, right = roots[:, None] * scores, roots * (targets - mean)
-    unit = np.abs(right).max() or 1.0
-    pull = math.sqrt(EVEN_PULL / len(labels)) * nnls(left / unit, right / unit)[1]
-    padded = (
-        np.vstack([left / unit, pull * np.eye(len(blends))]),
-        np.append(right / unit, pull * even),
-    )
-    weights = _pruned(nnls(*padded)[0])
-    offset, left_out, link = (
-        mean * (1 - weights.sum()),
-        mean + scores @ weights,
-        Link.of(sample.labels),
-    )
+    weights = _pruned(_least_squares(roots[:, None] * scores, roots * (targets - mean)))
+    left_out, link, lift = mean + scores @ weights, Link.of(sample.labels), 0.0
     if is_logarithm:  # the exponential of a mean logarithm is too low, by a factor that is measured
         link = Link(0.0, math.log(MAX_EXCESS * sample.labels.max()))
         lift = math.log(row_weights @ labels / (row_weights @ link(left_out)))
-        offset, left_out = offset + lift, left_out + lift
-    interval = Interval.of(link(left_out), labels)
-    stack = Stack.of(blends, weights, np.array([offset]), sample, interval)
-    error = float(row_weights @ (link(left_out) - labels) ** 2)
+    predicted, offset = link(left_out + lift), mean * (1 - weights.sum()) + lift
+    stack = Stack.of(blends, weights, np.array([offset]), sample, Interval.of(predicted, labels))
+    error = float(row_weights @ (predicted - labels) ** 2)
     return error, replace(stack, predictor=replace(stack.predictor, link=link))
+
+
+def _least_squares(scores: Array, targets: Array) -> Array:
+    """Weigh the columns of scores by at least 0, drawing the weights towards equal ones."""
+    from scipy.optimize import nnls
+
+    (rows, count), unit = scores.shape, np.abs(targets).max() or 1.0
+    scores, targets = scores / unit, targets / unit
+    pulls = math.sqrt(EVEN_PULL / rows) * nnls(scores, targets)[1] * np.eye(count)
+    return nnls(np.vstack([scores, pulls]), np.append(targets, pulls.mean(axis=0)))[0]
 
 
 def _pruned(weights: Array) -> Array:

@@ -5,7 +5,7 @@ unless a threshold has been moved or the classes have been weighed.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -14,7 +14,8 @@ from kpm_engine.basis.kernels import MAX_EXPONENT
 from kpm_engine.machine.predictor import TIE
 from kpm_engine.runtime.arrays import Array, Indices
 
-MAX_GAIN = 60.0
+LOG_GAINS = (-7.0, 4.0)  # of one model's scores
+MAX_GAIN = 60.0  # of each of several
 OFFSET_PRECISION = 0.2  # of a normal prior
 COVERAGE = 0.9
 BAND_ROWS, MAX_BANDS = 50, 8  # of predictions, each with its own margin
@@ -28,14 +29,32 @@ class Calibration:
     offsets: tuple[float, ...] = ()  # of each class's log odds; they undo the classes' weights
 
     @classmethod
-    def fitted(cls, scores: Array, labels: Indices, weights: Array, are_weighed: bool) -> Self:
-        """Find the gain with the least log loss, and offsets if the classes were weighed."""
-        columns, offsets = of_each_class(scores), None
-        if are_weighed:
-            offsets = np.log(np.bincount(labels, weights, columns.shape[1]) + 0.5)
-        gains, offsets = fit_softmax(columns[None], labels, weights, offsets)
-        gain = max(float(gains[0]), 1e-3)  # so that the order of the scores is kept
-        return cls(gain, doubt_of(len(labels)), tuple(offsets.tolist()) if are_weighed else ())
+    def of(cls, gain: float, rows: int, class_weights: Array | None) -> Self:
+        """Calibrate scores that, times the gain, give the odds of the classes as weighed."""
+        offsets = () if class_weights is None else tuple((-np.log(class_weights)).tolist())
+        return cls(gain, doubt_of(rows), offsets)
+
+    @classmethod
+    def fitted(
+        cls, scores: Array, labels: Indices, weights: Array, class_weights: Array | None
+    ) -> Self:
+        """Find the gain with the least log loss."""
+        from scipy.optimize import minimize_scalar
+
+        targets = _doubted(labels, of_each_class(scores).shape[1])
+        weights = weights if class_weights is None else weights * class_weights[labels]
+
+        def log_loss(log_gain: float) -> float:
+            # The doubt bounds each row's loss, so that one wild score does not flatten the others.
+            probabilities = cls.of(math.exp(log_gain), len(labels), None)(scores)
+            return -float(weights @ np.vecdot(targets, np.log(probabilities)))
+
+        gain = math.exp(minimize_scalar(log_loss, bounds=LOG_GAINS).x)
+        return cls.of(gain, len(labels), class_weights)
+
+    def as_weighed(self) -> Self:
+        """Describe the classes as they were weighed, instead of their real shares."""
+        return replace(self, offsets=())
 
     def __call__(self, scores: Array) -> Array:
         """Turn `Predictor.scores` into probabilities, with shape (points, classes)."""
@@ -55,28 +74,34 @@ def of_each_class(scores: Array) -> Array:
     return np.column_stack([-scores, scores + TIE * (scores >= 0)])
 
 
-def fit_softmax(
-    scores: Array, labels: Indices, weights: Array, usual_offsets: Array | None
-) -> tuple[Array, Array]:
+def fit_softmax(scores: Array, labels: Indices, weights: Array) -> tuple[Array, Array]:
     """Find the gains g ≥ 0 and offsets b for which softmax(Σ_k g_k·scores[k] + b) has the least
-    log loss. The offsets are drawn towards the usual ones, and are 0 if there are none."""
+    log loss. The offsets are drawn towards 0."""
     from scipy.optimize import minimize
 
-    (count, rows, classes), is_free = scores.shape, usual_offsets is not None
-    usual = np.zeros(classes) if usual_offsets is None else usual_offsets
-    targets = (1 - doubt_of(rows)) * np.eye(classes)[labels] + doubt_of(rows) / classes
+    count, _, classes = scores.shape
+    targets = _doubted(labels, classes)
 
     def log_loss(parameters: Array) -> tuple[float, Array]:
-        gains, shifts = np.split(parameters, [count])
-        shares = _softmax(np.tensordot(gains, scores, 1) + usual + shifts)
+        gains, offsets = np.split(parameters, [count])
+        shares = _softmax(np.tensordot(gains, scores, 1) + offsets)
         pulls = weights[:, None] * (shares - targets)
-        loss = OFFSET_PRECISION * shifts @ shifts / 2 - weights @ np.vecdot(targets, np.log(shares))
-        by_shift = is_free * (pulls.sum(axis=0) + OFFSET_PRECISION * shifts)
-        return loss, np.append(np.tensordot(scores, pulls), by_shift)
+        misfit = -weights @ np.vecdot(targets, np.log(shares))
+        by_offset = pulls.sum(axis=0) + OFFSET_PRECISION * offsets
+        gradient = np.append(np.tensordot(scores, pulls), by_offset)
+        return misfit + OFFSET_PRECISION * offsets @ offsets / 2, gradient
 
-    start, bounds = np.append(np.ones(count) / count, np.zeros(classes)), [(0, MAX_GAIN)] * count
-    found = minimize(log_loss, start, jac=True, bounds=bounds + [(None, None)] * classes, tol=1e-13)
-    return found.x[:count], usual + found.x[count:]
+    start = np.append(np.ones(count) / count, np.zeros(classes))
+    bounds = [(0, MAX_GAIN)] * count + [(None, None)] * classes
+    # A finer tolerance would let rounding, and so the order of the rows, choose the last step.
+    found = minimize(log_loss, start, jac=True, bounds=bounds, tol=1e-10)
+    return found.x[:count], found.x[count:]
+
+
+def _doubted(labels: Indices, classes: int) -> Array:
+    """Give the probabilities that the labels stand for, none of which is quite 0."""
+    doubt = doubt_of(len(labels))
+    return (1 - doubt) * np.eye(classes)[labels] + doubt / classes
 
 
 def _softmax(logits: Array) -> Array:

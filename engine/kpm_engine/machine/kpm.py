@@ -31,6 +31,7 @@ from kpm_engine.data.schemes import Scheme
 from kpm_engine.data.task import Task
 from kpm_engine.machine.calibration import Calibration, Interval
 from kpm_engine.machine.diagnostics import check_memory, diagnose_projection
+from kpm_engine.machine.left_out import left_out_scores
 from kpm_engine.machine.model import Fit
 from kpm_engine.machine.predictor import Predictor
 from kpm_engine.machine.selection.problem import Problem
@@ -38,9 +39,8 @@ from kpm_engine.machine.selection.selector import Choice
 from kpm_engine.machine.solvers.classifier import Classifier
 from kpm_engine.machine.solvers.hinge_lp import Solution
 from kpm_engine.machine.solvers.loss import Loss, Target
-from kpm_engine.machine.solvers.ridge import Judge, fit_ridges
 from kpm_engine.machine.spec import BASIS_SIZES, Spec
-from kpm_engine.runtime.arrays import Array, Indices, Labels
+from kpm_engine.runtime.arrays import Labels
 from kpm_engine.runtime.cache import Memo
 from kpm_engine.runtime.task import report
 
@@ -128,36 +128,15 @@ class ProjectionFit(Fit):
         return self.predictor.classifiers
 
     def calibration(self) -> Calibration | Interval:
-        sample, loss, scores = self.sample, self.spec.loss, np.column_stack([self.training_scores])
-        found = list(map(self._left_out, self.problems, self.dimensions, scores.T))
-        rows, left_out = found[0][0], np.column_stack([own for _, own in found])
-        if self.predictor.link is not None:
-            return Interval.of(self.predictor.link(left_out[:, 0]), sample.labels[rows])
-        are_weighed = loss.weights_of_classes(sample.labels, len(sample.class_names)) is not None
+        sample, loss, link = self.sample, self.spec.loss, self.predictor.link
+        by_class = np.column_stack([self.training_scores]).T
+        found = [
+            left_out_scores(sample, *one)
+            for one in zip(self.problems, self.dimensions, by_class, strict=True)
+        ]
+        rows, scores = found[0][0], np.column_stack([own for _, own in found])
+        if link is not None:
+            return Interval.of(link(scores[:, 0]), sample.labels[rows])
         weights = loss.weights_of_rows(len(sample.x))[rows]
-        return Calibration.fitted(left_out, sample.labels[rows], weights, are_weighed)
-
-    def _left_out(self, problem: Problem, dimension: int, scores: Array) -> tuple[Indices, Array]:
-        """Score some rows as if each had been left out, and return them with their scores.
-
-        The linear programme has no formula for that, so the ridge fit most like it stands in.
-        """
-        functions, roots = self.values[:, :dimension], np.sqrt(self.basis.eigenvalues[:dimension])
-        _, judges = fit_ridges(
-            lambda rows: functions[rows] * roots,
-            problem.targets[:, None],
-            problem.weights,
-            self.sample,
-        )
-        rows = np.concatenate([judge.rows for judge in judges])
-        fitted, left_out = (
-            np.concatenate([score(one, one.ridge.gains(dimension))[..., 0] for one in judges])
-            for score in (Judge.fitted_scores, Judge.scores)
-        )
-        limit, own = np.inf if self.predictor.link else 1, scores[rows]
-        gaps = fitted.clip(-limit, limit) - own.clip(-limit, limit)[:, None]
-        nearest = (gaps**2).sum(axis=0).argmin()
-        sizes = np.median(np.abs([own, fitted[:, nearest]]), axis=1)
-        return rows, left_out[:, nearest] * (
-            sizes[0] / sizes[1] if sizes.all() and limit == 1 else 1
-        )
+        class_weights = loss.weights_of_classes(sample.labels, len(sample.class_names))
+        return Calibration.fitted(scores, sample.labels[rows], weights, class_weights)

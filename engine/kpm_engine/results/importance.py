@@ -42,6 +42,8 @@ def importances(
     predictor: Predictor, calibration: Calibration | Interval, probes: Array, widths: Sequence[int]
 ) -> Array:
     """Return each column's share. `widths` counts its features, such as a text's indicators."""
+    if isinstance(calibration, Calibration):
+        calibration = calibration.as_weighed()  # as the model was asked to see the classes
     features = [np.arange(*ends) for ends in pairwise(accumulate(widths, initial=0))]
     usual, donors = calibration(predictor.scores(probes)), np.roll(probes, 1, axis=0)
 

@@ -8,19 +8,22 @@ Leaving out a group g of rows turns their residuals r_g into (I − H_gg)⁻¹ r
 decomposition serves every class, every D, every λ and every row that is left out.
 """
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from kpm_engine.data.dataset import Dataset
-from kpm_engine.data.schemes import ForwardInTime
-from kpm_engine.runtime.arrays import Array, Indices, row_blocks
+from kpm_engine.data.schemes import Fold, ForwardInTime
+from kpm_engine.runtime.arrays import BLOCK_ENTRIES, Array, Indices, row_blocks
 from kpm_engine.runtime.task import report
 
 RIDGES = np.geomspace(1e-9, 1, 19)  # the values of λ, as shares of Σe
+MIN_RIDGE = 1e-6  # of the least e in use; with less, I − H of a fit that interpolates is rounding
 ROUNDING = 1e-13
-BLOCK_ROWS = 2_000
+MIN_SPREAD = 1e-150  # keeps the gains of constant features finite
+BLOCK_ROWS, SHIFT_ROWS = 2_000, 100
+MAX_KEPT_ROWS = 10_000  # the features of more are computed again whenever they are needed
 MAX_JUDGED_ROWS = 5_000
 MAX_GROUP_ROWS = 50  # the formula is cubic in these, so larger groups are left out by refitting
 
@@ -40,30 +43,29 @@ class Ridge:
 
     @classmethod
     def of(cls, features: Features, rows: Indices, targets: Array, weights: Array) -> "Ridge":
-        weight, moments, shift = weights[rows].sum(), 0.0, None
+        weight = weights[rows].sum()
         target_means = weights[rows] @ targets[rows] / weight
-        for start in range(0, len(rows), BLOCK_ROWS):
-            report("Averaging", start / len(rows))
-            own = rows[start : start + BLOCK_ROWS]
-            values = features(own)
-            shift = values.mean(axis=0) if shift is None else shift  # or a large mean would cancel
-            block = np.column_stack(
-                [np.ones(len(own)), values - shift, targets[own] - target_means]
-            )
-            block *= np.sqrt(weights[own, None])
-            moments = moments + block.T @ block
-        assert shift is not None and isinstance(moments, np.ndarray)  # noqa: PT018
+        shift = features(rows[:SHIFT_ROWS]).mean(axis=0)  # or a large mean would cancel
+        moments = np.zeros([1 + len(shift) + len(target_means)] * 2)
+        for block in _blocks(len(rows)):
+            report("Averaging", block.start / len(rows))
+            own = rows[block]
+            values = np.hstack([np.ones((len(own), 1)), features(own), targets[own]])
+            values[:, 1:] -= np.append(shift, target_means)
+            values *= np.sqrt(weights[own, None])
+            moments += values.T @ values
         inside, beyond = slice(1, 1 + len(shift)), slice(1 + len(shift), None)
         means = moments[0, inside] / weight
         spreads, turns = np.linalg.eigh(moments[inside, inside] - weight * np.outer(means, means))
-        kept = np.arange(len(spreads))[::-1][: max(np.sum(spreads > ROUNDING * spreads[-1]), 1)]
-        products = turns[:, kept].T @ moments[inside, beyond]
-        spreads = np.maximum(spreads[kept], np.finfo(float).tiny ** 0.5)
-        return cls(shift + means, turns[:, kept], spreads, target_means, products, weight)
+        rank = max(np.count_nonzero(spreads > ROUNDING * spreads[-1]), 1)
+        spreads, turns = spreads[::-1][:rank].clip(MIN_SPREAD), turns[:, ::-1][:, :rank].copy()
+        products = turns.T @ moments[inside, beyond]
+        return cls(shift + means, turns, spreads, target_means, products, weight)
 
     def gains(self, dimension: int) -> Array:
         """Return the gains of the first components, with a column for each of the `RIDGES`."""
-        return 1 / (self.spreads[:dimension, None] + self.spreads.sum() * RIDGES)
+        spreads = self.spreads[:dimension, None]
+        return 1 / (spreads + np.maximum(self.spreads.sum() * RIDGES, MIN_RIDGE * spreads[-1]))
 
     def blended_gains(self, shares: Mapping[int, Array]) -> Array:
         """Average the gains, given each D's share at each λ. The result is one column."""
@@ -82,16 +84,24 @@ class Judge:
     components: Array  # G, at those rows
     targets: Array
     weights: Array
-    batches: list[Indices]  # the places of the groups that it has seen, one matrix for each size
+    batches: tuple[Indices, ...] = ()  # the places of the groups that it has seen, by their size
+
+    @classmethod
+    def of(
+        cls, ridge: Ridge, features: Features, rows: Indices, targets: Array, weights: Array
+    ) -> "Judge":
+        """Judge rows that the ridge has not seen."""
+        components = np.empty((len(rows), len(ridge.spreads)))
+        for block in _blocks(len(rows)):
+            components[block] = (features(rows[block]) - ridge.means) @ ridge.turns
+        return cls(ridge, rows, components, targets[rows], weights[rows])
 
     def fitted_scores(self, gains: Array) -> Array:
         """Score the rows under each column of gains, with shape (rows, columns, targets)."""
-        used, ridge = slice(len(gains)), self.ridge
-        coefficients = (gains[:, :, None] * ridge.products[used, None]).reshape(len(gains), -1)
-        scores = (self.components[:, used] @ coefficients).reshape(
-            len(self.rows), gains.shape[1], -1
-        )
-        return scores + ridge.target_means
+        dimension, columns = gains.shape
+        coefficients = gains[:, :, None] * self.ridge.products[:dimension, None]
+        scores = self.components[:, :dimension] @ coefficients.reshape(dimension, -1)
+        return scores.reshape(len(self.rows), columns, -1) + self.ridge.target_means
 
     def scores(self, gains: Array) -> Array:
         """Do likewise, with each row's own group left out of the fit."""
@@ -100,15 +110,19 @@ class Judge:
             size = batch.shape[1]
             for block in row_blocks(len(batch), size**2 * len(gains) // 4):
                 places = batch[block]
-                own = self.components[places, : len(gains)]
-                pairs = (own[:, :, None] * own[:, None]).reshape(-1, len(gains))
-                hat = (1 / self.ridge.weight + pairs @ gains).reshape(len(places), size, size, -1)
-                hat = np.moveaxis(hat * self.weights[places][:, None, :, None], -1, 1)
-                freedom, targets = (1 + ROUNDING) * np.eye(size) - hat, self.targets[places, None]
+                freedom = (1 + ROUNDING) * np.eye(size) - self._hats(places, gains)
+                targets = self.targets[places, None]
                 residuals = (targets - scores[places]).swapaxes(1, 2)
                 left_out = residuals / freedom if size == 1 else np.linalg.solve(freedom, residuals)
                 scores[places] = targets - left_out.swapaxes(1, 2)
         return scores
+
+    def _hats(self, places: Indices, gains: Array) -> Array:
+        """Give H_gg for groups of one size, with shape (groups, columns of gains, size, size)."""
+        own, (count, size) = self.components[places, : len(gains)], places.shape
+        pairs = (own[:, :, None] * own[:, None]).reshape(-1, len(gains))
+        hats = (1 / self.ridge.weight + pairs @ gains).reshape(count, size, size, -1)
+        return np.moveaxis(hats, -1, 1) * self.weights[places][:, None, None]
 
 
 def fit_ridges(
@@ -116,30 +130,39 @@ def fit_ridges(
 ) -> tuple[Ridge, list[Judge]]:
     """Decompose the features of all the sample's rows, and set up their held-out scores."""
     everyone, scheme = np.arange(len(targets)), sample.scheme
+    if len(everyone) <= MAX_KEPT_ROWS:
+        features = features(everyone).__getitem__
     whole = Ridge.of(features, everyone, targets, weights)
-
-    def judge(ridge: Ridge, rows: Indices, batches: list[Indices]) -> Judge:
-        components = np.empty((len(rows), len(ridge.spreads)))
-        for start in range(0, len(rows), BLOCK_ROWS):
-            block = slice(start, start + BLOCK_ROWS)
-            components[block] = (features(rows[block]) - ridge.means) @ ridge.turns
-        return Judge(ridge, rows, components, targets[rows], weights[rows], batches)
-
     groups = everyone if scheme.groups is None else scheme.groups
-    sizes = np.bincount(groups)
-    needs_folds = isinstance(scheme, ForwardInTime) or sizes.max() > MAX_GROUP_ROWS
+    if isinstance(scheme, ForwardInTime) or np.bincount(groups).max() > MAX_GROUP_ROWS:
+        if judges := _refitted(features, targets, weights, sample.folds(0)):
+            return whole, judges
+        groups = everyone
+    rows, batches = _drawn(groups)
+    return whole, [replace(Judge.of(whole, features, rows, targets, weights), batches=batches)]
+
+
+def _refitted(features: Features, targets: Array, weights: Array, folds: list[Fold]) -> list[Judge]:
+    """Fit again without each fold, until enough rows are judged."""
     judges: list[Judge] = []
-    for kept, held in sample.folds(0) if needs_folds else ():
+    for kept, held in folds:
         if sum(len(one.rows) for one in judges) < MAX_JUDGED_ROWS / 2:
-            rows = np.random.default_rng(0).permutation(everyone[held])[:MAX_JUDGED_ROWS]
-            judges.append(judge(Ridge.of(features, everyone[kept], targets, weights), rows, []))
-    if judges:
-        return whole, judges
-    if needs_folds:  # but there are none
-        groups, sizes = everyone, np.ones_like(everyone)
-    drawn = np.random.default_rng(0).permutation(len(sizes))
-    rows = everyone[np.isin(groups, drawn[np.cumsum(sizes[drawn]) <= MAX_JUDGED_ROWS])]
+            ridge = Ridge.of(features, np.flatnonzero(kept), targets, weights)
+            rows = np.random.default_rng(0).permutation(np.flatnonzero(held))[:MAX_JUDGED_ROWS]
+            judges.append(Judge.of(ridge, features, rows, targets, weights))
+    return judges
+
+
+def _drawn(groups: Indices) -> tuple[Indices, tuple[Indices, ...]]:
+    """Draw whole groups to be judged. Return their rows, and the batches of places among those."""
+    sizes = np.bincount(groups)
+    order = np.random.default_rng(0).permutation(len(sizes))
+    rows = np.flatnonzero(np.isin(groups, order[np.cumsum(sizes[order]) <= MAX_JUDGED_ROWS]))
     places = np.argsort(groups[rows], kind="stable")
-    own_sizes = sizes[groups[rows[places]]]
-    batches = [places[own_sizes == size].reshape(-1, size) for size in np.unique(own_sizes)]
-    return whole, [judge(whole, rows, batches)]
+    sizes = sizes[groups[rows[places]]]
+    return rows, tuple(places[sizes == size].reshape(-1, size) for size in np.unique(sizes))
+
+
+def _blocks(rows: int) -> Iterator[slice]:
+    """Cut the rows into blocks that are tall enough for quick products."""
+    return row_blocks(rows, BLOCK_ENTRIES // BLOCK_ROWS)

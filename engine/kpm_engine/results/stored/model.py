@@ -132,7 +132,7 @@ class StoredModel(Struct, frozen=True, kw_only=True):
         """Raise `ValueError` unless the parts fit together, as they do unless a file is damaged."""
         width, classes = len(self.encoding.titles), len(self.class_names)
         self.anchors.check("f", sum(kernel.anchors for kernel in self.kernels), width)
-        self.expansion.check("f", len(self.anchors), None)
+        self.expansion.check("f", len(self.anchors), max(map(len, self.coefficients)) - 1)
         self.coverage.check(width)
         if self.known_rows is not None:
             self.known_rows.check("f", None, width)
