@@ -13,9 +13,13 @@ import pytest
 
 from kpm_engine.cli.data_options import add_data_options, source_from
 from kpm_engine.cli.options import Parser
+from kpm_engine.data.dataset import SIGN_NAMES
+from kpm_engine.data.schemes import Scheme
 from kpm_engine.data.sources.benchmarks import BENCHMARKS
+from kpm_engine.data.task import Classes
 from kpm_engine.machine.compilation import compile_settings
 from kpm_engine.machine.fitting import fit
+from kpm_engine.results.assessment import on_test_rows
 
 ROOT = Path(__file__).resolve().parent.parent
 SOURCES = os.pathsep.join([str(ROOT), str(ROOT / "engine")])  # as a PYTHONPATH
@@ -50,6 +54,17 @@ def run_main(*arguments, **variables):
 
 def fit_model(data, settings):
     return fit(*compile_settings(settings, data))
+
+
+def error_on_test_rows(result):
+    return on_test_rows(result).error
+
+
+def held_rows(signs, count, seed, groups=None):
+    """The rows that each fold holds out, given labels of ±1."""
+    folds = Scheme.of(groups).folds((signs > 0).astype(int), Classes(SIGN_NAMES), seed, count)
+    assert all((kept == ~held).all() for kept, held in folds)
+    return [held for _, held in folds]
 
 
 def warning_codes(result):

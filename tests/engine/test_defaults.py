@@ -5,9 +5,12 @@ import pytest
 
 from kpm_engine import KPMClassifier
 from kpm_engine.data.dataset import Dataset
+from kpm_engine.data.task import Classes
+from kpm_engine.machine.average import blend
 from kpm_engine.machine.predictor import break_ties
 from kpm_engine.machine.settings import ModelSettings
-from tests.support import fit_model, source_of, warning_codes, write_rare_class
+from kpm_engine.runtime.cache import Cache
+from tests.support import fit_model, held_rows, source_of, warning_codes, write_rare_class
 
 
 def test_a_tie_goes_to_the_larger_class():
@@ -39,9 +42,9 @@ def test_fit_weighs_the_classes_equally_where_the_estimator_gives_one_class(tmp_
     )
     assert (plain["train_confusion"], warning_codes(plain)) == (
         [[180, 0], [20, 0]],
-        ["no-boundary"],
+        ["no-boundary", "no-better-than-guessing"],
     )
-    assert (warning_codes(usual), warning_codes(asked)) == (["classes-balanced"], [])
+    assert warning_codes(usual) == ["classes-balanced", *warning_codes(asked)]
     assert usual["train_confusion"] == asked["train_confusion"]
     assert usual["train_balanced_error"] < 0.4
 
@@ -56,13 +59,13 @@ def coin_flips():
     random = np.random.default_rng(0)
     rows = random.permutation(np.repeat(np.arange(80), 3))
     x, labels = random.normal(size=(80, 8)), random.integers(2, size=80)
-    return Dataset.of(x[rows], labels[rows], ("heads", "tails")), rows
+    return Dataset.of(x[rows], labels[rows], Classes(("heads", "tails"))), rows
 
 
 @pytest.mark.parametrize("seed", [None, 3])
 def test_each_row_is_held_out_once_and_with_all_its_copies(coin_flips, seed):
     data, rows = coin_flips
-    folds = held_rows(2.0 * data.labels - 1, 5, seed, data.copy_groups)
+    folds = held_rows(2.0 * data.labels - 1, 5, seed, data.scheme.groups)
     assert (np.sum(folds, axis=0) == 1).all()
     assert [(held.sum(), set(rows[held]) & set(rows[~held])) for held in folds] == [(48, set())] * 5
 
@@ -72,9 +75,12 @@ def test_copies_do_not_make_coin_flips_look_learnable(coin_flips, rule):
     data, _ = coin_flips
 
     def estimated_error(data):
-        (choice,) = fit_model(data, ModelSettings(select=rule, sigma=1.5, max_dim=50)).choices
-        return (choice.vote.errors if choice.vote else choice.criterion[0]).min()
+        result = fit_model(data, ModelSettings(select=rule, sigma=1.5, max_dim=50))
+        if rule != "auto":
+            return result.choices[0].criterion[0].min()
+        (found,) = blend(*result.spec.basis.features(data, Cache()), data, np.ones(240), None)
+        return np.mean((found.left_out[:, 0] > 0) != data.labels[found.rows])
 
     near_copies = data.x + np.random.default_rng(1).normal(scale=1e-6, size=data.x.shape)
     assert estimated_error(data) > 0.3
-    assert estimated_error(Dataset.of(near_copies, data.labels, data.class_names)) < 0.25
+    assert estimated_error(Dataset.of(near_copies, data.labels, data.task)) < 0.25

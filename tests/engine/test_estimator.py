@@ -48,9 +48,9 @@ def test_dim_overrides_the_penalty_which_overrides_the_rule():
     assert np.isnan(model.penalty_)
 
 
-@pytest.mark.parametrize("asked", [{"dim": 50}, {"max_dim": 10**9}, {"select": "slope"}])
+@pytest.mark.parametrize("asked", [{"dim": 50}, {"max_dim": 10**9}, {}])
 def test_a_dimension_beyond_the_rank_is_lowered_with_a_warning(asked):
-    model = KPMClassifier(kernel="linear", **asked).fit(X, Y)
+    model = KPMClassifier(kernel="linear", select="slope", **asked).fit(X, Y)
     assert len(model.risk_path_) == 2
     assert model.dim_ <= 2
     assert warning_codes(model).count("rank") == 1
@@ -73,10 +73,14 @@ def test_the_polynomial_kernel_has_absurd_widths_too(sigma, code):
 
 
 def test_a_collapsed_rank_is_reported_even_if_no_dimension_was_asked_for():
-    (warning,) = [
-        w for w in KPMClassifier(kernel="linear").fit(X + 1e5, Y).warnings_ if w["code"] == "rank"
-    ]
+    model = KPMClassifier(kernel="linear", select="slope").fit(X + 1e5, Y)
+    (warning,) = [one for one in model.warnings_ if one["code"] == "rank"]
     assert "Standardise" in warning["message"]
+    # The average centres its features first, so it loses nothing.
+    near, far = (
+        KPMClassifier(kernel="linear").fit(x, Y).decision_function(x) for x in (X, X + 1e5)
+    )
+    np.testing.assert_allclose(far, near, atol=1e-6)
 
 
 def test_repeated_rows_are_each_others_neighbours():
@@ -164,7 +168,7 @@ def test_bad_parameters_are_refused_by_name(parameters):
 def test_a_notebooks_display_computes_nothing(monkeypatch):
     x, y = make_moons(60, noise=0.3, random_state=0)
     model = KPMClassifier().fit(x, y)
-    for slow in ("estimators.base.importances", "estimators.risk_paths.RiskPaths.get"):
+    for slow in ("estimators.base.importances", "machine.curves.build_basis"):
         monkeypatch.setattr(f"kpm_engine.{slow}", lambda *_: pytest.fail("it was computed"))
     assert "KPMClassifier" in model._repr_html_()
     assert {"dim_", "predict"} <= set(dir(model))

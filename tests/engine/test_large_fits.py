@@ -8,7 +8,7 @@ import pytest
 from kpm_engine import KPMClassifier
 from kpm_engine.basis import eigenfunctions as basis
 from kpm_engine.data.sources.sources import Generated
-from kpm_engine.machine.selection.rules import RULES
+from kpm_engine.machine.settings import WAYS
 from kpm_engine.machine.spec import KernelPCA
 from kpm_engine.machine.tuning import width
 from kpm_engine.runtime import memory
@@ -23,7 +23,7 @@ def moons():
     return Generated(name="moons", noise=0.3, size=SIZE).load()
 
 
-@pytest.mark.parametrize("select", RULES)
+@pytest.mark.parametrize("select", WAYS)
 def test_every_rule_works_on_a_low_rank_basis(select, moons):
     model = KPMClassifier(sigma=1.5, select=select, max_dim=12, random_state=0)
     model = pickle.loads(pickle.dumps(model.fit(moons.x, moons.labels)))
@@ -65,7 +65,11 @@ def test_a_slow_decay_is_reported_and_no_square_matrix_is_made(moons):
 
 @pytest.mark.parametrize(
     ("settings", "advice"),
-    [({"max_dim": 5_000}, "lower the largest D"), ({"select": "cv-dim", "max_dim": 300}, "rule")],
+    [
+        ({"select": "slope", "max_dim": 5_000}, "lower the largest D"),
+        ({"select": "cv-dim", "max_dim": 300}, "rule"),
+        ({}, ""),
+    ],
 )
 def test_a_fit_too_large_for_the_memory_is_refused_beforehand(settings, advice, moons, monkeypatch):
     monkeypatch.setattr(memory, "available_memory", lambda: 150e6)

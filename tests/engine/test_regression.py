@@ -4,8 +4,6 @@ import csv
 
 import numpy as np
 import pytest
-from scipy.optimize import approx_fprime
-from sklearn.kernel_ridge import KernelRidge
 from sklearn.kernel_ridge import KernelRidge as TheirRidge
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -13,11 +11,12 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from kpm_engine import KPMRegressor
 from kpm_engine.basis.eigenfunctions import compute_basis
 from kpm_engine.basis.kernels import Gaussian
-from kpm_engine.data.dataset import Dataset
+from kpm_engine.data.schemes import Scheme
 from kpm_engine.data.sources.sources import find_source
-from kpm_engine.machine.selection.rules import RULES
+from kpm_engine.machine.settings import WAYS
+from kpm_engine.machine.solvers.error_measure import SquaredError
 from kpm_engine.machine.solvers.least_squares import SquaredPath
-from kpm_engine.machine.tuning.metric_learning import Evidence
+from kpm_engine.results.baselines import KernelRidge, scores_of
 from kpm_gui.launch import main
 from tests.support import warning_codes, write_amounts
 
@@ -51,37 +50,16 @@ def test_each_dimension_is_least_squares_on_the_leading_eigenvectors(seed):
     np.testing.assert_allclose(plain.predict(x), design @ coefficients, atol=1e-7)
 
 
-def test_leaving_a_row_out_with_its_copies_matches_refitting():
-    x, y = wave(30)
-    x[25:] = x[:5]
-    groups, basis = np.arange(30) % 25, compute_basis(Gaussian(1.0), x, 8)
-    fits = SquaredPath(basis, y, np.ones(30)).ridge_fits(8, groups)
-    features = basis.values * np.sqrt(basis.eigenvalues)
-    design = np.column_stack([np.ones(30), features / np.sqrt(features.var(axis=0).sum())])
-    for k in (3, 10):
-        for row in (0, 7, 27):
-            kept = groups != groups[row]
-            matrix = design[kept].T @ design[kept] + RIDGES[k] * np.diag([0] + [1] * 8)
-            expected = design[row] @ np.linalg.solve(matrix, design[kept].T @ y[kept])
-            assert fits.left_out_scores[k, row] == pytest.approx(expected)
-
-
-def test_the_metric_follows_the_gradient_of_its_evidence():
-    x, y = wave(25, columns=3)
-    evidence = Evidence([(x / 2, np.tanh(x) - x, y)])
-    at = np.random.default_rng(1).normal(size=evidence.size) / 3
-    expected = approx_fprime(at, lambda point: evidence(point)[0], 1e-6)
-    np.testing.assert_allclose(evidence(at)[1], expected, rtol=1e-3, atol=1e-3)
-
-
 def test_the_overlay_is_scikit_learns_kernel_ridge():
     (x, y), new = wave(40), wave(5, 1)[0]
-    ours = KernelRidge(Gaussian(0.8), Dataset.of(x, y, ())).predict(new, np.array([4.0]))
+    ours = scores_of(
+        [KernelRidge(Gaussian(0.8), x, SquaredError(y, np.ones(40)), Scheme()).fit(4.0)], new
+    )
     theirs = TheirRidge(alpha=1 / 4, kernel="rbf", gamma=1 / 1.28).fit(x, y - y.mean())
     np.testing.assert_allclose(ours[:, 0], theirs.predict(new) + y.mean())
 
 
-@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("rule", WAYS)
 def test_every_rule_learns_and_ignores_the_targets_unit(rule):
     (x, y), (new, truth) = wave(90, columns=1), wave(200, 1, columns=1, noise=0)
     sigma = None if rule == "auto" else 0.5

@@ -98,7 +98,7 @@ def test_predicting_fits_nothing_and_takes_a_path_or_a_frame(study, command, mon
         )
     with pytest.raises(ValueError, match="needs the columns 'signal'"):
         model.predict(frame.drop(columns="signal"))
-    with pytest.warns(UserWarning, match="far from all the training rows"):
+    with pytest.warns(UserWarning, match="far from all"), pytest.warns(match="stray values"):
         model.predict(frame.assign(signal=1e6))
 
 

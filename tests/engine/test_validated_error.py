@@ -34,7 +34,7 @@ def test_every_step_is_repeated_in_each_fold_as_in_a_pipeline(command, tmp_path)
     x[::4, 0] = np.nan
     answer = command("fit", path := write(tmp_path, x, y), "--max-dim", 12)
     folds = validation.folds_of(source_of(path).load())
-    splits = [(np.flatnonzero(~held), np.flatnonzero(held)) for held in folds]
+    splits = [(np.flatnonzero(kept), np.flatnonzero(held)) for kept, held in folds]
     pipeline = make_pipeline(SimpleImputer(), StandardScaler(), KPMClassifier(max_dim=12))
     mistakes = np.count_nonzero(cross_val_predict(pipeline, x, y, cv=splits) != y)
 
@@ -46,7 +46,7 @@ def test_every_step_is_repeated_in_each_fold_as_in_a_pipeline(command, tmp_path)
 
 @pytest.mark.parametrize("rows", [np.arange(200), np.arange(150) % 50], ids=["distinct", "copies"])
 def test_coin_flips_score_about_a_half(command, tmp_path, rows):
-    answer = command("fit", write(tmp_path, X[rows], COINS[rows]), "--max-dim", 50)
+    answer = command("fit", write(tmp_path, X[rows], COINS[rows]), "--dim", 70)
     low, high = answer["validation_interval"]
     assert answer["train_error"] < 0.25 < low < 0.5 < high
 
@@ -77,7 +77,7 @@ def test_a_class_of_one_row_counts_as_a_mistake(command, tmp_path):
 def test_the_curve_may_be_longer_than_a_fold(tmp_path):
     source = source_of(write(tmp_path, X[:25, :6], COINS[:25]))
     settings = Settings(source=source, model=ModelSettings(), view=View(validated_curve=True))
-    curve = Explorer().compute(settings).get(VALIDATED_CURVE)
+    curve = Explorer().compute(settings).get(VALIDATED_CURVE).losses
     assert (len(curve), np.ptp(curve[19:])) == (25, 0)
 
 

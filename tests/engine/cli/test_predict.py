@@ -56,10 +56,11 @@ def test_cells_and_rows_come_out_as_they_went_in(predict, separator):
     for place in (1, 4, len(rows) + 2):
         rows.insert(place, [""] * 7)
     answer, out = predict(write("new.csv", rows, delimiter=separator))
-    assert [row[:-4] for row in out] == rows
-    assert out[0][-4:] == ["prediction", "score", "P(p)", "P(q)"]
+    assert [row[:-5] for row in out] == rows
+    assert out[0][-5:] == ["prediction", "score", "P(p)", "P(q)", "filled"]
+    assert [row[-1] for row in out[1:]] == [("c" if row[4] == "NA" else "") for row in rows[1:]]
     assert answer["predictions"] == [("q" if any(row) else None) for row in rows[1:]]
-    assert [row[-4] or None for row in out[1:]] == answer["predictions"]
+    assert [row[-5] or None for row in out[1:]] == answer["predictions"]
 
 
 @pytest.mark.parametrize(
@@ -99,7 +100,7 @@ def test_a_workbook_keeps_its_spellings(predict):
     book.active.append([-1, -1, 5, "n", None, "1.1", 8, 0.5, "?"])
     book.active["G2"].number_format, book.active["H2"].number_format = "000", "0.0%"
     book.save("new.xlsx")
-    assert [row[:-3] for row in predict("new.xlsx")[1][1:]] == [
+    assert [row[:-4] for row in predict("new.xlsx")[1][1:]] == [
         ["1.125", "1", "NA", "n", "", "1.10", "007", "7.0%", "2024-01-05", "q"],
         [""] * 10,
         ["-1", "-1", "5", "n", "", "1.1", "8", "0.5", "?", "p"],
@@ -127,7 +128,8 @@ def test_far_rows_are_marked_with_the_column_at_fault(predict):
     answer, out = predict(write("new.csv", rows))
     assert answer["far"][:3] + answer["far"][4:] == [None, "c", "b", None, None]
     assert answer["far"][3] in ("a", "b")
-    assert out[0][4:] == ["prediction", "score", "P(p)", "P(q)", "far"]
+    assert out[0][4:] == ["prediction", "score", "P(p)", "P(q)", "filled", "far"]
+    assert answer["filled"] == [None] * 4 + [["b"], ["site"]]
     assert [row[-1] or None for row in out[1:]] == answer["far"]
     assert "lines 3, 4, 5" in {w["code"]: w["message"] for w in answer["warnings"]}["far-rows"]
 

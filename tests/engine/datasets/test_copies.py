@@ -1,17 +1,13 @@
 import numpy as np
 import pytest
 
-from kpm_engine.data.dataset import Dataset
-from tests.support import load_file
+from kpm_engine.data.copies import find_copies
+from tests.support import held_rows, load_file
 
 RANDOM = np.random.default_rng(0)
 POINTS, COINS = RANDOM.normal(size=(60, 2)).round(5), RANDOM.integers(2, size=60)
 COUNTS = RANDOM.integers(0, [40, 12, 6], size=(300, 3))
 PATTERNS = RANDOM.integers(2, size=(10, 24))[RANDOM.integers(10, size=500)]
-
-
-def data_of(x):
-    return Dataset.of(x.astype(float), np.arange(len(x)) % 2, ("a", "b"))
 
 
 def columns_of(rows):
@@ -38,7 +34,7 @@ def repeats(data):
     ],
 )
 def test_rows_that_coincide_by_chance_are_not_copies(x):
-    assert data_of(x).copy_groups is None
+    assert find_copies(x.astype(float)) is None
 
 
 @pytest.mark.parametrize(
@@ -51,7 +47,7 @@ def test_rows_that_coincide_by_chance_are_not_copies(x):
     ],
 )
 def test_copies_share_a_number(x):
-    groups = data_of(x).copy_groups
+    groups = find_copies(x.astype(float))
     assert ((groups == groups[:, None]) == (x == x[:, None]).all(axis=2)).all()
 
 

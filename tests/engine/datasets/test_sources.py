@@ -10,6 +10,7 @@ from kpm_engine.data.sources.bundled import BUNDLED
 from kpm_engine.data.sources.generators import GENERATORS
 from kpm_engine.data.sources.law import Law
 from kpm_engine.data.sources.sources import find_source
+from kpm_engine.data.task import Classes
 from kpm_engine.runtime.messages import InputError
 
 PLANAR = [name for name in GENERATORS if not name.startswith("breiman")]
@@ -92,7 +93,7 @@ def test_scaling_is_learnt_on_the_training_rows_and_can_be_undone():
 
 def test_a_constant_feature_survives_scaling():
     x = np.column_stack([np.full(7, 0.1), np.arange(7.0)])
-    data = Dataset.of(x, np.arange(7) % 2, ("a", "b")).standardized()
+    data = Dataset.of(x, np.arange(7) % 2, Classes(("a", "b"))).standardized()
     np.testing.assert_allclose(data.x[:, 0], 0, atol=1e-15)
 
 

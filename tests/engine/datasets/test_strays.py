@@ -32,7 +32,8 @@ def test_one_cell_is_named_everywhere_and_does_not_spoil_the_fit(write, command)
     assert warning["code"] == "stray-values"
     assert "'a' has a stray 999999 in line 7: filled in" in warning["message"]
     assert warning in result["warnings"]
-    assert preview_of(source_of(path)).remarks == (warning["message"],)
+    assert preview_of(source_of(path)).remarks[0] == warning["message"]
+    assert report["features"][0]["missing"] == 1
     assert report["features"][0]["mean"] == pytest.approx(np.delete(A, 5).mean())
 
 

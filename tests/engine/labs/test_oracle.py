@@ -100,7 +100,7 @@ def test_an_interrupted_experiment_resumes_and_a_new_penalty_fits_nothing(monkey
     np.testing.assert_array_equal(resumed.by_size.svm, whole.by_size.svm)
 
     monkeypatch.setattr(trials, "HingeLoss", None)
-    monkeypatch.setattr(trials, "SvmProblem", None)
+    monkeypatch.setattr(trials, "Svm", None)
     seen.clear()
     explorer.run(SMALL.with_oracle(constant=1e3), seen.append)
     assert [(one.is_finished, one.by_penalty.dimension) for one in seen] == [(True, 1)]

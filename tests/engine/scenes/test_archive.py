@@ -90,6 +90,8 @@ def test_samples_of_every_released_format_open_whole(path, tmp_path):
     for name in ("balanced", "max_dim"):
         if old["version"] == 1 and not model[name]:  # no choice of the user's, so it is migrated
             del model[name]
+    if old["version"] <= 2 and model["kernel"] == "gaussian":  # likewise
+        model["kernel"] = None
     view = old["scene"]["explore"]["view"]
     if view.pop("components", True) is False:
         view["plane"] = "columns"

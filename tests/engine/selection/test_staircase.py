@@ -4,7 +4,7 @@ import pytest
 from kpm_engine.data.sources.sources import Benchmark
 from kpm_engine.machine.selection.staircase import Stretch, best_dimension, fit_stretch, staircase
 from kpm_engine.machine.settings import ModelSettings
-from tests.support import fit_model
+from tests.support import error_on_test_rows, fit_model
 
 
 def test_reference_values_on_banana(official_benchmarks):
@@ -14,7 +14,7 @@ def test_reference_values_on_banana(official_benchmarks):
 
     assert staircase(choice.risk).corners.tolist() == [1, 2, 8, 10, 11, 16, 48, 50]
     assert (choice.dimension, choice.penalty) == (11, pytest.approx(0.0077248, abs=1e-7))
-    assert model.test_confusion().error == pytest.approx(0.113673, abs=1e-6)
+    assert error_on_test_rows(model) == pytest.approx(0.113673, abs=1e-6)
     assert model.diagnostics == ()
 
 

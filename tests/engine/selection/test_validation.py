@@ -5,7 +5,8 @@ import pytest
 from sklearn.datasets import make_moons
 
 from kpm_engine import KPMClassifier
-from kpm_engine.machine.selection.rules import RULES
+from kpm_engine.machine.settings import WAYS
+from tests.support import held_rows
 
 X, Y = make_moons(90, noise=0.35, random_state=3)
 SIGNS = 2.0 * Y - 1
@@ -66,7 +67,7 @@ def test_shuffled_rows_get_consecutive_folds_and_the_second_half_is_held_out():
     assert np.flatnonzero(held_rows(SIGNS, 2, None)[0]).tolist() == list(range(45, 90))
 
 
-@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("rule", WAYS)
 def test_every_rule_learns_from_rows_sorted_by_class(rule):
     order = np.lexsort((X[:, 0], Y))
     model = KPMClassifier(sigma=0.6, select=rule, max_dim=15).fit(X[order], Y[order])

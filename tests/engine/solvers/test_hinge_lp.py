@@ -174,15 +174,6 @@ def test_highs_takes_one_thread_and_leaves_the_callers_own_count_alone():
         highspy.Highs.resetGlobalScheduler(True)
 
 
-def test_a_rung_is_the_same_on_rows_that_are_not_stored(monkeypatch):
-    path = HingePath(*problem("weighted"))
-    stored = path.ridge_fits(12, None)
-    monkeypatch.setattr(rows, "MAX_STORED_ENTRIES", 0)
-    lazy = path.ridge_fits(12, None)
-    np.testing.assert_allclose(lazy.coefficients, stored.coefficients, atol=1e-6)
-    np.testing.assert_allclose(lazy.left_out_scores, stored.left_out_scores, atol=1e-4)
-
-
 def test_copies_are_merged_only_within_a_class():
     points = np.tile([[0.0, 1.0], [-0.0, 1.0], [1.0, 0.0], [0.0, 1.0]], (5, 1))
     signs = np.tile([1.0, 1.0, 1.0, -1.0], 5)

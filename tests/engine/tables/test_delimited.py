@@ -135,7 +135,7 @@ def test_merged_spellings_are_reported_and_any_of_them_names_the_class(read):
     assert [diagnostic.message for diagnostic in data.diagnostics] == [
         "'yes' and 'Yes' are read as one class."
     ]
-    assert data.with_classes((("2",), ("YES",))).class_names == ("Yes", "2.0")
+    assert data.task.chosen((("2",), ("YES",)), data.labels)[0].names == ("Yes", "2.0")
 
 
 def test_an_empty_column_does_not_renumber_the_others(read):

@@ -13,12 +13,13 @@ from kpm_engine.results.benchmark.plan import Plan, set_title
 from kpm_engine.results.benchmark.run import Run
 from kpm_engine.results.stored.prediction import predict
 from kpm_engine.workspaces.explore.explorer import Explorer
+from kpm_engine.workspaces.explore.measures.held_out import TEST
 from kpm_engine.workspaces.explore.saved import model_of
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.export.script import save_script
 from kpm_engine.workspaces.scenes.archive import load_scene
 from kpm_gui.launch import main
-from tests.support import fit_model
+from tests.support import error_on_test_rows, fit_model
 
 VARIANTS = [
     "moons --known-labels 30 --semi-supervised alone --select cv-dim",
@@ -36,7 +37,7 @@ def test_one_fit_everywhere(flags, tmp_path, capsys):
     assert main(["fit", *flags.split(), *small]) == 0
     result, settings = json.loads(capsys.readouterr().out), load_scene(scene).explore
     shown = Explorer().compute(settings)
-    assert (shown.dimension, shown.get(TEST_CONFUSION).error) == (
+    assert (*shown.fit.dimensions, shown.get(TEST).error) == (
         result["dimension"],
         result["test_error"],
     )
@@ -89,7 +90,7 @@ def test_benchmarks_and_predict_honour_the_variants(tmp_path):
     results = {}
     Run(plan, results).finish()
     (outcome,) = plan.outcomes(results, source, METHODS["slope"])
-    assert outcome.error == expected.test_confusion().error
+    assert outcome.error == error_on_test_rows(expected)
     path = tmp_path / "new.csv"
     path.write_text("x1,x2\n0.5,0.1\n-1,0.3\n")
     scores = predict(model_of(Settings(source=source, model=model)), path).scores

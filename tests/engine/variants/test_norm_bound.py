@@ -11,7 +11,7 @@ from kpm_engine.workspaces.explore.explorer import Explorer
 from kpm_engine.workspaces.explore.measures.held_out import TEST_CURVES
 from kpm_engine.workspaces.explore.settings import Settings, View
 from kpm_engine.workspaces.explore.variants.norm_bound import BOUND_MAP
-from tests.support import fit_model, warning_codes
+from tests.support import error_on_test_rows, fit_model, warning_codes
 
 SOURCE = Generated(name="moons", noise=0.3, size=60)
 DATA = SOURCE.load()
@@ -78,7 +78,7 @@ def test_the_map_has_the_kpm_and_the_svm_as_edges():
     found = snapshot.get(BOUND_MAP)
     assert found.reaches_svm
     assert found.errors[-1, :9] == pytest.approx(
-        snapshot.get(TEST_CURVES).errors[found.dimensions[:9] - 1]
+        snapshot.get(TEST_CURVES).losses[found.dimensions[:9] - 1]
     )
     low, high = 1e-3, 1e3
     for _ in range(30):
@@ -90,4 +90,4 @@ def test_the_map_has_the_kpm_and_the_svm_as_edges():
         plain = fit_model(
             DATA, ModelSettings(sigma=snapshot.model.sigma, dim=int(found.dimensions[column]))
         )
-        assert found.errors[-1, column] == pytest.approx(plain.test_confusion().error, abs=2e-3)
+        assert found.errors[-1, column] == pytest.approx(error_on_test_rows(plain), abs=2e-3)

@@ -9,9 +9,8 @@ from kpm_engine.basis.kernels import Gaussian, Linear
 from kpm_engine.data.sources.sources import Generated
 from kpm_engine.machine.compilation import compile_settings
 from kpm_engine.machine.fitting import fit
-from kpm_engine.machine.selection.rules import RULES
 from kpm_engine.machine.selection.staircase import staircase
-from kpm_engine.machine.settings import ModelSettings
+from kpm_engine.machine.settings import WAYS, ModelSettings
 from kpm_engine.runtime.cache import Cache
 from kpm_engine.workspaces.explore.variants.extra_kernels import TWO_SCALES
 from tests.engine.variants.oracles import eigenfunctions, least_hinge
@@ -58,7 +57,7 @@ def test_the_pair_is_least_under_one_penalty(options):
 
 def test_every_rule_passes_over_a_useless_kernel_of_lower_rank():
     cache = Cache()
-    for rule in RULES:
+    for rule in WAYS:
         settings = ModelSettings(
             kernel="linear", extra_kernels=("gaussian:0.7",), combine="choose", select=rule
         )
