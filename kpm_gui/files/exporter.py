@@ -104,7 +104,7 @@ class Exporter(QObject):
         def draw(parts: list[DrawnPanel]) -> None:
             style = self._style
             self._task_bar.run(
-                "Drawing", lambda: QImage.fromData(picture(parts, "png", style)), copy
+                "Drawing", lambda: QImage.fromData(picture(parts, "png", style)[0]), copy
             )
 
         self._with_parts(panel, draw)
@@ -244,9 +244,14 @@ class Exporter(QObject):
         self._task_bar.run(f"Saving {path.name}", check, lambda _: save(path))
 
     def _save(self, path: Path, work: Callable[[], object]) -> None:
-        self._task_bar.run(
-            f"Saving {path.name}", work, lambda _: self._task_bar.remark(f"Saved {path.name}.")
-        )
+        """Do the work in the background. If it returns a note, show that."""
+
+        def end(note: object) -> None:
+            self._task_bar.remark(f"Saved {path.name}.")
+            if note:
+                tell(self._task_bar, str(note))
+
+        self._task_bar.run(f"Saving {path.name}", work, end)
 
     def _with_parts(self, panel: Card | None, act: Callable[[list[DrawnPanel]], None]) -> None:
         workspace = self._workspace()

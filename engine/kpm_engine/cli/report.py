@@ -1,4 +1,4 @@
-"""Write a PDF: a lesson's handout, a student's answers, or the study of a table."""
+"""Write a PDF: a lesson's handout, a student's answers, or a study. Or list a class's marks."""
 
 import argparse
 from pathlib import Path
@@ -21,23 +21,43 @@ from kpm_engine.workspaces.scenes.worksheet import Sheet, Worksheet
 def configure(parser: argparse.ArgumentParser) -> None:
     add, names = parser.add_argument, ", ".join([*lectures(), *lessons()])
     text = f"a .kpm file, a lesson's .toml file, a table, or one of {names}"
-    add("source", metavar="SOURCE", help=text)
-    add("-o", "--output", type=Path, required=True, metavar="OUT.pdf", help="the file to write")
+    add("sources", nargs="+", metavar="SOURCE", help=text)
+    text = "a .pdf; or a .csv, for the marks of a class's .kpm files"
+    add("-o", "--output", type=Path, required=True, metavar="OUT", help=text)
     add("--label", metavar="COLUMN", help="table: the column to predict")
     add("--no-label", action="store_true", help="table: study its rows by kernel PCA")
+    add("--compare", action="store_true", help="study: set other models beside it")
     add("--study", action="store_true", help="scene: report on its view, and not on its answers")
     add("--name", metavar="TEXT", help="the student's name, to print above the answers")
 
 
 def run(arguments: argparse.Namespace) -> None:
-    check_target(arguments.output, [PDF], [Path(arguments.source)])
+    paths, (source, *others) = list(map(Path, arguments.sources)), arguments.sources
+    check_target(arguments.output, [PDF, ".csv"], paths)
+    if arguments.output.suffix.lower() == ".csv":
+        _save_marks(paths, arguments.output)
+        return
+    if others:
+        raise InputError("A PDF is of one source. Write a .csv for the marks of several scenes.")
     with progress_bars():
-        scene = _scene_of(arguments.source, arguments.label, arguments.no_label)
-        if arguments.study and is_scene(Path(arguments.source)):
+        scene = _scene_of(source, arguments.label, arguments.no_label)
+        if arguments.study and is_scene(paths[0]):
             scene = replace(scene, worksheet=Worksheet())
         if arguments.name is not None:
             scene = replace(scene, worksheet=replace(scene.worksheet, name=arguments.name))
-        save_report(scene, arguments.output)
+        if arguments.compare:
+            scene = replace(scene, explore=scene.explore.changed("view", study="svm"))
+        note = save_report(scene, arguments.output)
+    if note:
+        print(f"Warning: {note}", file=sys.stderr)
+
+
+def _save_marks(paths: list[Path], output: Path) -> None:
+    for path in (one for one in paths if not is_scene(one)):
+        raise InputError(f"{path.name} is no scene. Marks are read from the students' .kpm files.")
+    scenes = [load_scene(path) for path in paths]
+    check_scene_target(output, scenes)
+    save_rows(output, class_rows([(path.name, one.worksheet) for path, one in zip(paths, scenes, strict=True)]))
 
 
 def _scene_of(source: str, label: str | None, has_no_label: bool) -> Scene:

@@ -82,7 +82,7 @@ def draw_plot(axes: Axes, plot: Plot, inches: tuple[float, float], has_axes: boo
         across = names_across(x, letters) if x.names else ticks(x, min(letters / 6.8, MAX_TICKS))
         up = names_up(y, lines, letters / 2) if y.names else ticks(y, min(lines / 2.2, MAX_TICKS))
         for drawn_axis, marks in ((axes.xaxis, across), (axes.yaxis, up)):
-            drawn_axis.set_ticks([place for place, _ in marks], [label for _, label in marks])
+            drawn_axis.set_ticks([place for place, _ in marks], [in_order(label) for _, label in marks])
         axes.set(xlabel=x.title, ylabel=y.title)
     else:
         axes.set(xticks=[], yticks=[])

@@ -1,11 +1,8 @@
 """The parts that a printed document is made of."""
 
 from dataclasses import dataclass
-from typing import Literal
 
-from kpm_engine.plotting.panel import DrawnPanel
-
-Role = Literal["title", "heading", "text", "formula", "task", "answer", "caption"]
+Role = Literal["title", "heading", "finding", "text", "formula", "task", "answer", "caption"]
 
 
 @dataclass(frozen=True)
@@ -18,6 +15,16 @@ class Paragraph:
 @dataclass(frozen=True)
 class Panels:
     parts: list[DrawnPanel]
+    height: float = 2.9  # of a row of plots, in inches
+
+
+@dataclass(frozen=True)
+class Tabulated:
+    """A table. Its first row is the header."""
+
+    rows: Sequence[Sequence[str | Paragraph]]
+    text_columns: int = 1  # on the left; the others hold numbers
+    widths: tuple[float, ...] = ()  # as shares of what is left; 0 for a column's own width
 
 
 @dataclass(frozen=True)
@@ -27,5 +34,10 @@ class Ruled:
     count: int
 
 
-Block = Paragraph | Panels | Ruled
-Section = list[Block]  # kept on one page, if it fits on one
+@dataclass(frozen=True)
+class Columns:
+    columns: "list[list[Block]]"
+
+
+Block = Paragraph | Panels | Tabulated | Ruled | Columns
+Section = list[Block]  # kept on one page if it is short; an empty one begins a new page

@@ -1,153 +1,99 @@
-"""Set sections of text and panels on A4 pages, as a PDF. Import this only when it is needed."""
+"""Have Typst set sections of text and panels on pages. Import this only when it is needed."""
 
 import io
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
-from matplotlib.backends.backend_pdf import PdfPages
+import matplotlib
+import msgspec
+import typst
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
-from matplotlib.lines import Line2D
+from matplotlib.mathtext import math_to_image
 
-from kpm_engine.plotting.axes import colour
-from kpm_engine.plotting.blocks import Block, Panels, Paragraph, Role, Section
-from kpm_engine.plotting.formula import split_formulas
-from kpm_engine.plotting.marks import Gallery, Listing, Plot
-from kpm_engine.plotting.page import draw_gallery, draw_row, styled
-from kpm_engine.plotting.palette import Ink
-from kpm_engine.plotting.panel import DrawnPanel
-from kpm_engine.plotting.paragraphs import TextLine, wrap
-from kpm_engine.runtime.task import report
-
-PAGE, MARGIN = (8.27, 11.69), 0.75  # in inches, as are all lengths here
-WIDTH, HEIGHT = (side - 2 * MARGIN for side in PAGE)
-PANEL_POINTS = 6.5
-DOTS_PER_INCH = 200
+WIDTH = 6.77  # of the text, in inches
+PANEL_POINTS, FORMULA_POINTS = 6.5, 11.0
 PLOTS_IN_A_ROW = 2
-PLOT_HEIGHT, LISTING_HEIGHT, RULE_HEIGHT = 2.75, 2.0, 0.3
+LISTING_HEIGHT, MOST_HEIGHT = 2.0, 8.5
+TEMPLATE = ASSETS / "report.typ"
 
 
-@dataclass(frozen=True)
-class Style:
-    points: float
-    ink: Ink = Ink.TEXT
-    is_bold: bool = False
-    above: float = 0.05
-    indent: float = 0.0
-    leading: float = 1.45
+def render_document(sections: list[Section]) -> tuple[bytes, str]:
+    """Return the bytes of a PDF, and any letters that no font has. It begins with its title."""
+    title, contents = sections[0][0], _Contents()
+    assert isinstance(title, Paragraph)
+    with styled(PANEL_POINTS):
+        plain = []
+        for done, section in enumerate(sections):
+            report("Drawing the pages", done / len(sections))
+            plain.append(contents.of(section, WIDTH))
+    inks = {ink.name.lower(): colour(ink) for ink in Ink}
+    text = msgspec.json.encode({"title": title.text, "inks": inks, "sections": plain})
+    files: Any = {"main.typ": TEMPLATE.read_bytes(), "report.json": text, **contents.files}
+    fonts = [Path(matplotlib.get_data_path(), "fonts", "ttf")]
+    return typst.compile(files, font_paths=fonts), contents.missing + fonts_for(text.decode())[1]
 
 
-STYLES: dict[Role, Style] = {
-    "title": Style(17, is_bold=True, above=0.3, leading=1.3),
-    "heading": Style(11.5, is_bold=True, above=0.2),
-    "text": Style(9.5),
-    "formula": Style(10, indent=0.4, leading=3.0, above=0.0),
-    "task": Style(9.5, Ink.ACCENT),
-    "answer": Style(9.5, Ink.NEGATIVE, indent=0.25),
-    "caption": Style(7.5, Ink.MUTED, above=0.02),
-}
+class _Contents:
+    """Turns blocks into what the template reads, and gathers the files of their pictures."""
 
+    def __init__(self) -> None:
+        self.files: dict[str, bytes] = {}
+        self.missing = ""
 
-@dataclass(frozen=True)
-class Strip:
-    """A part of a page that cannot be divided: a line, a row of panels, a rule, or a gap."""
+    def of(self, blocks: list[Block], width: float) -> list[dict[str, Any]]:
+        return [part for block in blocks for part in self._parts(block, width)]
 
-    height: float
-    line: TextLine | None = None
-    style: Style = STYLES["text"]
-    parts: tuple[DrawnPanel, ...] = ()
-    is_rule: bool = False
+    def _parts(self, block: Block, width: float) -> Iterator[dict[str, Any]]:
+        match block:
+            case Paragraph(text=text) if text:
+                is_turned = block.role == "answer" and is_right_to_left(text)
+                pieces = [text] if is_turned else self._pieces(block)
+                yield {"kind": "paragraph", "role": block.role, "pieces": pieces, "is_right_to_left": is_turned}
+            case Tabulated(rows=rows):
+                cells = [[self._pieces(Paragraph(one) if isinstance(one, str) else one) for one in row] for row in rows]
+                widths = block.widths or [1] + [0] * (len(rows[0]) - 1)
+                yield {"kind": "table", "rows": cells, "widths": widths, "text_columns": block.text_columns}
+            case Panels(parts=parts):
+                plots = [one for one in parts if isinstance(one.content, Plot) and not one.is_wide]
+                lines = [plots[k : k + PLOTS_IN_A_ROW] for k in range(0, len(plots), PLOTS_IN_A_ROW)]
+                lines += [[one] for one in parts if one not in plots]
+                for row in lines:  # the last stays with its caption
+                    yield {"kind": "picture", "file": self._picture(row, width, block.height), "is_sticky": row is lines[-1]}
+            case Ruled():
+                yield {"kind": "ruled", "count": block.count}
+            case Columns(columns=columns):
+                yield {"kind": "columns", "columns": [self.of(one, width / len(columns) - 0.15) for one in columns]}
 
+    def _pieces(self, paragraph: Paragraph) -> list[object]:
+        text = paragraph.text.encode(errors="replace").decode()
+        pieces = split_formulas(text) if paragraph.has_formulas else [(text, paragraph.role == "formula")]
+        return [self._formula(piece) if is_math else in_order(piece) for piece, is_math in pieces]
 
-def render_document(title: str, sections: list[Section]) -> bytes:
-    file = io.BytesIO()
-    with (
-        styled(PANEL_POINTS),
-        PdfPages(file, metadata={"Title": title, "CreationDate": None}) as pdf,
-    ):
-        pages = _paginate(sections)
-        for done, strips in enumerate(pages):
-            report("Drawing the pages", done / len(pages))
-            pdf.savefig(_draw_page(strips, f"{done + 1} of {len(pages)}"), dpi=DOTS_PER_INCH)
-    return file.getvalue()
+    def _formula(self, formula: str) -> object:
+        font, file = FontProperties(size=FORMULA_POINTS, math_fontfamily=MATH_FONT), io.BytesIO()
+        try:
+            with matplotlib.rc_context({"text.parse_math": True}):
+                depth = math_to_image(f"${formula[:MAX_LENGTH]}$", file, font, format="pdf")
+        except (ValueError, RecursionError):  # a faulty formula is shown as it was written
+            return f"${formula}$"
+        return {"file": self._keep(file.getvalue()), "depth": float(depth)}
 
-
-def _paginate(sections: list[Section]) -> list[list[Strip]]:
-    pages, used = [list[Strip]()], 0.0
-    for section in sections:
-        strips = [strip for block in section for strip in _strips(block)]
-        height = sum(strip.height for strip in strips)
-        if height <= HEIGHT < used + height:
-            used = HEIGHT
-        for strip in strips:
-            if used + strip.height > HEIGHT:
-                pages, used = [*pages, []], 0.0
-            if pages[-1] or strip != Strip(strip.height):  # no gap at the top of a page
-                pages[-1].append(strip)
-                used += strip.height
-    return [page for page in pages if page]
-
-
-def _strips(block: Block) -> Iterator[Strip]:
-    if isinstance(block, Paragraph):
-        style = STYLES[block.role]
-        font = FontProperties(size=style.points, weight="bold" if style.is_bold else "normal")
-        yield Strip(style.above)
-        for text in block.text.splitlines():
-            pieces = split_formulas(text) if block.has_formulas else [(text, False)]
-            pieces = [(text, True)] if block.role == "formula" else pieces
-            for line in wrap(pieces, font, WIDTH - style.indent):
-                yield Strip(style.leading * style.points / 72, line, style)
-    elif isinstance(block, Panels):
-        yield Strip(0.06)
-        plots = [one for one in block.parts if isinstance(one.content, Plot) and not one.is_wide]
-        for first in range(0, len(plots), PLOTS_IN_A_ROW):
-            yield Strip(PLOT_HEIGHT, parts=tuple(plots[first : first + PLOTS_IN_A_ROW]))
-        yield from (Strip(_height(one), parts=(one,)) for one in block.parts if one not in plots)
-    else:
-        yield from [Strip(RULE_HEIGHT, is_rule=True)] * block.count + [Strip(0.08)]
-
-
-def _height(part: DrawnPanel) -> float:
-    if isinstance(gallery := part.content, Gallery):
-        rows = -(-len(gallery.plots) // gallery.columns)
-        row = 1.5 if gallery.has_axes else min(WIDTH / gallery.columns, 1.2) + 0.2
-        return min(0.45 + rows * row, HEIGHT)
-    return LISTING_HEIGHT if isinstance(part.content, Listing) else 0.7 * PLOT_HEIGHT
-
-
-def _draw_page(strips: list[Strip], footer: str) -> Figure:
-    figure, top = Figure(PAGE, layout="constrained"), MARGIN
-    figure.get_layout_engine().set(hspace=0, wspace=0)  # type: ignore[union-attr,call-arg]
-    edges, rows, inches = [0.0], [], figure.dpi_scale_trans
-    for strip in strips:
-        bottom = PAGE[1] - top - strip.height
-        if strip.parts:
-            edges += [top, top + strip.height]
-            rows.append(strip)
-        elif strip.is_rule:
-            ends = [MARGIN, MARGIN + WIDTH], [bottom, bottom]
-            figure.add_artist(Line2D(*ends, transform=inches, color=colour(Ink.FAINT), lw=0.5))
-        left, baseline = (
-            MARGIN + strip.style.indent,
-            bottom + strip.height / 2 - strip.style.points / 200,
-        )
-        for run in strip.line.runs if strip.line else ():
-            look: dict[str, Any] = {"color": colour(strip.style.ink), "fontproperties": run.font}
-            figure.text(left, baseline, run.text, transform=inches, parse_math=run.is_math, **look)
-            left += run.inches
-        top += strip.height
-    figure.text(0.5, 0.035, footer, ha="center", size=8, color=colour(Ink.MUTED))
-    # Each row of panels is a cell of one grid, whose other cells leave room for the text.
-    heights = [max(low - high, 1e-3) for high, low in pairwise([*edges, PAGE[1]])]
-    widths = (MARGIN, WIDTH, MARGIN)
-    grid = figure.add_gridspec(len(heights), 3, height_ratios=heights, width_ratios=widths)
-    for index, strip in enumerate(rows):
-        cell, first = figure.add_subfigure(grid[2 * index + 1, 1], facecolor="none"), strip.parts[0]
-        if isinstance(first.content, Gallery):
-            draw_gallery(cell, first.title, first.content, WIDTH, strip.height)
+    def _picture(self, row: list[DrawnPanel], width: float, height: float) -> str:
+        first = row[0]
+        if isinstance(gallery := first.content, Gallery):
+            each = 1.5 if gallery.has_axes else min(width / gallery.columns, 1.2) + 0.2
+            height = min(0.45 + each * -(-len(gallery.plots) // gallery.columns), MOST_HEIGHT)
+        elif first.is_wide or isinstance(first.content, Listing):
+            height = LISTING_HEIGHT
+        figure = Figure((width, height), layout="constrained")
+        if isinstance(gallery, Gallery):
+            draw_gallery(figure, first.title, gallery, width, height)
         else:
-            draw_row(cell, list(strip.parts), WIDTH, strip.height)
-    return figure
+            draw_row(figure, row, width, height)
+        picture, missing = saved_as(figure, "pdf")
+        self.missing += missing
+        return self._keep(picture)
+
+    def _keep(self, picture: bytes) -> str:
+        self.files[name := f"{len(self.files)}.pdf"] = picture
+        return name

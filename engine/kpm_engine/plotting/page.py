@@ -29,16 +29,8 @@ PANEL_INCHES = (5.2, 3.5)
 ROW_INCHES = 3.0
 MIN_FRAME_LINES = 3.5  # the least side of a frame, as a multiple of the font size
 LISTING_INCHES = 2.4
+NARROW_INCHES = 4.2
 SHORT_PLOT_INCHES = 2.2
-# For scripts that DejaVu, which comes with matplotlib, lacks.
-FALLBACK_FONTS = (
-    "Noto Sans CJK JP",
-    "Arial Unicode MS",
-    "Microsoft YaHei",
-    "Malgun Gothic",
-    "Droid Sans Fallback",
-    "WenQuanYi Zen Hei",
-)
 METADATA: dict[str, dict[str, None]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 
 _drawing = threading.Lock()  # matplotlib's settings are global
@@ -51,24 +43,30 @@ def styled(font_size: float = FONT_POINTS) -> Iterator[None]:
         yield
 
 
-def render(parts: list[DrawnPanel], kind: str, style: FigureStyle) -> bytes:
-    """Return the bytes of a figure's file. `kind` is pdf, svg or png."""
+def render(parts: list[DrawnPanel], kind: str, style: FigureStyle) -> tuple[bytes, str]:
+    """Return the bytes of a pdf, svg or png file, and any letters that no font has."""
     with styled(style.font_points):
         report("Drawing the figure", 0.0)
-        figure, file = lay_out(parts, style), io.BytesIO()
+        figure = lay_out(parts, style)
         report("Drawing the figure", 0.4)
         with warnings.catch_warnings(record=True, action="always") as complaints:
-            figure.savefig(file, format=kind, dpi=DOTS_PER_INCH, metadata=METADATA.get(kind))
+            saved = saved_as(figure, kind)
     has_collapsed = any("constrained_layout" in str(one.message) for one in complaints)
-    if style != replace(FigureStyle(), title=style.title) and (
-        has_collapsed or _is_cramped(figure, style)
-    ):
+    if style != replace(FigureStyle(), title=style.title) and (has_collapsed or _is_cramped(figure, style)):
         width, height = figure.get_size_inches()
         raise InputError(
             f"The panels do not fit in {width:.3g}x{height:.3g} inches with type of "
             f"{style.font_points:g} points. Choose a larger size, a smaller font, or one panel."
         )
-    return file.getvalue()
+    return saved
+
+
+def saved_as(figure: Figure, kind: str) -> tuple[bytes, str]:
+    """Write a figure, and list the letters that no font has. Call it within `styled`."""
+    families, missing = set_fonts(figure)
+    matplotlib.rcParams["font.family"] = [OWN_FONT, *families]
+    figure.savefig(file := io.BytesIO(), format=kind, dpi=DOTS_PER_INCH, metadata=METADATA.get(kind))
+    return file.getvalue(), missing
 
 
 def _is_cramped(figure: Figure, style: FigureStyle) -> bool:
@@ -81,16 +79,11 @@ def _is_cramped(figure: Figure, style: FigureStyle) -> bool:
 def _settings() -> Any:
     logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)  # a fallback has no bold
     logging.getLogger("fontTools").setLevel(logging.ERROR)  # the dates in TeX's fonts are odd
-    installed = {font.name for font in fontManager.ttflist}
     return {
         **{
             k: v for k, v in matplotlib.rcParamsDefault.items() if k != "backend"
         },  # ignore the user's matplotlibrc
-        "font.family": [
-            "DejaVu Sans",
-            *(name for name in FALLBACK_FONTS if name in installed),
-            "sans-serif",
-        ],
+        "font.family": [OWN_FONT],
         "text.parse_math": False,
         "text.color": colour(Ink.TEXT),
         "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
@@ -154,8 +147,11 @@ def draw_row(subfigure: Any, parts: list[DrawnPanel], width: float, height: floa
     size, width = font_points(), width / len(parts)
     has_headline = any(isinstance(p.content, Plot) and p.content.headline for p in parts)
     pad, margin = size * (1.9 if has_headline else 0.75), size / FONT_POINTS
-    for axes, part in zip(subfigure.subplots(1, len(parts), squeeze=False)[0], parts, strict=True):
-        content = part.content
+    # A subfigure each, since the layout ignores a row's margins once a plot splits off its lane.
+    for cell, part in zip(subfigure.subfigures(1, len(parts), squeeze=False)[0], parts, strict=True):
+        axes, content = cell.subplots(), part.content
+        if isinstance(content, Plot) and content.legend_side in ("left", "right") and width < NARROW_INCHES * margin:
+            content = replace(content, legend_side="below")  # or it would cover the points
         assert not isinstance(content, Gallery)
         # A frame of fixed shape is narrowed by whatever takes from its height.
         has_legend_below = isinstance(content, Plot) and content.legend_side == "below"
@@ -168,6 +164,7 @@ def draw_row(subfigure: Any, parts: list[DrawnPanel], width: float, height: floa
             draw_plot(axes, content, (max(across, 0.3), max(height - 0.9 * margin, 0.3)))
         if part.aspect is not None:
             axes.set_box_aspect(1 / part.aspect)
+            axes.set_anchor("N")
         letters = max(letters_in(min(width - 0.5 * margin, narrowed)), 8)
         title = fill(part.title, int(letters / 1.1))
         note_fits = 1.15 * len(part.title) + 0.85 * len(content.note) < letters
@@ -183,7 +180,7 @@ def draw_row(subfigure: Any, parts: list[DrawnPanel], width: float, height: floa
                 color=colour(Ink.MUTED),
             )
         rise = 0 if note_fits or not content.note else 1.3 * size * (notes.count("\n") + 1)
-        note = content.note * note_fits
+        note = content.note if note_fits else ""
         axes.set_title(note, loc="right", fontsize=size, color=colour(Ink.MUTED))
         axes.set_title(title, loc="left", fontsize=1.125 * size, fontweight="bold", pad=pad + rise)
 

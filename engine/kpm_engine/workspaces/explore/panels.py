@@ -10,6 +10,7 @@ from kpm_engine.workspaces.explore.picture import boundary, overlays
 from kpm_engine.workspaces.explore.picture.resampled import RESAMPLED
 from kpm_engine.workspaces.explore.settings import View
 from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Part
+from kpm_engine.workspaces.explore.tabs import compare
 from kpm_engine.workspaces.explore.tabs import (
     baseline,
     columns,
@@ -31,7 +32,7 @@ STUDIES = {
         trust.STUDY,
         why_twice.STUDY,
         width_map.STUDY,
-        baseline.STUDY,
+        compare.STUDY,
         confusion.STUDY,
         gram.STUDY,
         *(study for variant in VARIANTS for study in variant.studies),

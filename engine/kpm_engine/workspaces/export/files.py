@@ -14,17 +14,24 @@ PICTURES = {".pdf": "PDF", ".svg": "SVG", ".png": "PNG"}
 ENDINGS = (*PICTURES, ".csv")
 
 
-def picture(parts: list[DrawnPanel], kind: str, style: FigureStyle | None = None) -> bytes:
-    from kpm_engine.plotting.page import render  # matplotlib takes half a second to import
+def picture(parts: list[DrawnPanel], kind: str, style: FigureStyle | None = None) -> tuple[bytes, str]:
+    """Draw a figure. Return its bytes, and a note on any letters that could not be drawn."""
+    # matplotlib takes half a second to import.
+    from kpm_engine.plotting.page import render
+    from kpm_engine.plotting.scripts import missing_note
 
-    return render(parts, kind, style or FigureStyle())
+    drawn, missing = render(parts, kind, style or FigureStyle())
+    return drawn, missing_note(missing)
 
 
-def save_parts(parts: list[DrawnPanel], path: Path, style: FigureStyle | None = None) -> None:
-    if (ending := path.suffix.lower()) in PICTURES:
-        write_atomically(path, picture(parts, ending[1:], style))
-    else:
+def save_parts(parts: list[DrawnPanel], path: Path, style: FigureStyle | None = None) -> str:
+    """Save a figure or its numbers, and return any note for the user."""
+    if (ending := path.suffix.lower()) not in PICTURES:
         save_rows(path, number_rows(parts))
+        return ""
+    drawn, note = picture(parts, ending[1:], style)
+    write_atomically(path, drawn)
+    return note
 
 
 def save_data(data: Dataset, path: Path) -> None:

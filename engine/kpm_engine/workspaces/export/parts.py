@@ -58,20 +58,17 @@ def parts_of(
             kind.name in (panels or kinds) and kind in is_open and kind.is_shown(snapshot)
         )
 
-    aspects = dict.fromkeys(("boundary", "resampled"), scene.explore.view.aspect)
-    parts = []
-    for kind in filter(is_wanted, kinds.values()):
-        content = kind.plot(snapshot)
-        if isinstance(content, Plot) and content.message in OTHER_TASK.values():
+    return [drawn(kind, snapshot, scene) for kind in kinds.values() if is_wanted(kind)]
+
+
+def drawn(kind: Panel[Any, Any], snapshot: object, scene: Scene) -> DrawnPanel:
+    content, name, title = kind.plot(snapshot), ALIASES.get(kind.name, kind.name), kind.title
+    if isinstance(content, Plot):
+        if content.message in OTHER_TASK.values():
             raise InputError(f"--panel {kind.name}: {content.message}")
-        content = (
-            zoomed(content, scene.zoom_of(ALIASES.get(kind.name, kind.name)))
-            if isinstance(content, Plot)
-            else content
-        )
-        title = (content.title if isinstance(content, Plot) else "") or kind.title
-        parts.append(DrawnPanel(kind.name, title, content, aspects.get(kind.name), kind.is_wide))
-    return parts
+        content, title = zoomed(content, scene.zoom_of(name)), content.title or title
+    aspect = scene.explore.view.aspect if name == "boundary" else None
+    return DrawnPanel(kind.name, title, content, aspect, kind.is_wide)
 
 
 def parts_of_step(

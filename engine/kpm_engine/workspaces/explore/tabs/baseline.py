@@ -67,11 +67,16 @@ class Rival:
 def kind_of(snapshot: Snapshot) -> type[Baseline]:
     return BASELINES[type(snapshot.sample.task)]
 
+def is_drawn(snapshot: Snapshot) -> bool:
+    """Say whether the curve along C is wanted: where the boundary shows, or if it is asked for."""
+    view = snapshot.settings.view
+    return not snapshot.is_wide or bool(view.panels or view.svm_cost)
+
 
 def _fit(request: Request, snapshot: Snapshot) -> Iterator[Rival]:
     """Yield the result as it fills in. If C is set by hand, its boundary comes first."""
     data, cost, model, kind = request.data, request.view.svm_cost, snapshot.model, kind_of(snapshot)
-    if snapshot.size > MAX_POINTS:
+    if snapshot.size > MAX_POINTS or not is_drawn(snapshot):
         return
     if cost is not None:
         require_number("C", cost, *COST_RANGE)
@@ -79,7 +84,9 @@ def _fit(request: Request, snapshot: Snapshot) -> Iterator[Rival]:
         snapshot.machine.problems[snapshot.focus],
         data.seed if model.seed is None else model.seed,
     )
-    problem = request.cache(kind, snapshot.machine.kernel, data.x, own.measure, own.scheme)
+    # Not on a learned metric, which has seen the labels of every fold.
+    kernel = request.spec(request.settings.model if snapshot.machine.kernel.has_metric else model).basis.kernels[0]
+    problem = request.cache(kind, kernel, data.x, own.measure, own.scheme)
 
     def score(cost: float) -> Score:
         return request.cache(_score, problem, request.slowly(problem.fit, cost), data)
@@ -136,7 +143,7 @@ BASELINE = Part(_fit)
 def diagnose_baseline(snapshot: Snapshot) -> tuple[Diagnostic, ...]:
     limit = f"The {kind_of(snapshot).title} is fitted on at most {MAX_POINTS:,} training points."
     is_open = BASELINE in snapshot.parts or BASELINE in snapshot.pending
-    is_refused = is_open and snapshot.size > MAX_POINTS
+    is_refused = is_open and is_drawn(snapshot) and snapshot.size > MAX_POINTS
     return (Diagnostic("svm-limit", limit),) if is_refused else ()
 
 
@@ -202,6 +209,7 @@ def _panel(name: str, title: str) -> ExplorePanel:
         help="With the same kernel. A larger C penalises the norm less, and the ring is the "
         "cross-validated C. Drag to set C",
         plot=baseline_plot,
+        is_shown=is_drawn,
         page="svm",
         parts=(BASELINE,),
         drag=lambda settings, _plot, x, _y: settings.changed("view", svm_cost=rounded(x)),
@@ -209,12 +217,4 @@ def _panel(name: str, title: str) -> ExplorePanel:
     )
 
 
-STUDY = Study(
-    name="svm",
-    title="Compare",
-    help="A support vector machine or kernel ridge regression with the same kernel, at every C",
-    panels=(
-        for_numbers(_panel("ridge", "Ridge's error by C")),
-        for_classes(_panel("svm", "SVM's error by C")),
-    ),
-)
+PANELS = (for_numbers(_panel("ridge", "Ridge's error by C")), for_classes(_panel("svm", "SVM's error by C")))

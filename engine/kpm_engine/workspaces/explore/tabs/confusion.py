@@ -12,6 +12,7 @@ from kpm_engine.workspaces.explore.measures.row_scores import best_scores, fitte
 from kpm_engine.workspaces.explore.measures.validated import VALIDATION, is_validated
 from kpm_engine.workspaces.explore.picture.classes import shown_name
 from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Snapshot, Study, for_classes
+from kpm_engine.workspaces.explore.tabs import calibration
 from kpm_engine.workspaces.explore.tabs import hinge, residuals, roc
 
 HELP = (
@@ -102,6 +103,7 @@ STUDY = Study(
                 ),
                 *roc.PANELS,
                 hinge.PANEL,
+                calibration.PANEL,
                 ExplorePanel(
                     name="test-confusion",
                     title="Test confusion",
