@@ -68,7 +68,7 @@ def test_a_slow_decay_is_reported_and_no_square_matrix_is_made(moons):
     [
         ({"select": "slope", "max_dim": 5_000}, "lower the largest D"),
         ({"select": "cv-dim", "max_dim": 300}, "rule"),
-        ({}, ""),
+        ({}, "other programs"),
     ],
 )
 def test_a_fit_too_large_for_the_memory_is_refused_beforehand(settings, advice, moons, monkeypatch):

@@ -73,10 +73,11 @@ def _describe(source: DataFile, result: dict[str, Any]) -> str:
     classes = ", ".join(f"{name!r} ({count:,})" for name, count in result["classes"].items())
     features = result["features"][:MAX_LISTED]
     width = max(len(feature["name"]) for feature in features)
-    label = f"{'Classes' if classes else 'Numbers to predict'} in column {result['label']!r}"
+    where = f"in column {result['label']!r}"
+    label = f"Classes {where}: {classes}" if classes else f"Numbers to predict {where}"
     lines = [
         f"{source.title}: {result['rows']:,} rows; {source.table.how_read}",
-        "No label" if result["label"] is None else label + f": {classes}" * bool(classes),
+        "No label" if result["label"] is None else label,
         f"Rows without a label: {result['unlabelled']:,}",
         f"Rows with a missing value: {result['rows_with_missing']:,}",
         f"Features: {len(result['features']):,}",
@@ -85,7 +86,8 @@ def _describe(source: DataFile, result: dict[str, Any]) -> str:
         kind = "text" if feature["kind"] == "text" else f"mean {feature['mean'] or 0:.6g}"
         missing = f", {feature['missing']:,} missing" if feature["missing"] else ""
         lines.append(f"  {feature['name']:<{width}}  {kind}{missing}")
-    lines += ["  …"] * (len(result["features"]) > MAX_LISTED)
+    if len(result["features"]) > MAX_LISTED:
+        lines.append("  …")
     lines += [f"Left out: {c['name']!r} ({c['reason']})" for c in result["left_out"][:MAX_LISTED]]
     return "\n".join(
         lines + [f"Warning: {diagnostic['message']}" for diagnostic in result["warnings"]]

@@ -11,6 +11,7 @@ from kpm_engine.data.columns.encoding import Encoding, Feature
 from kpm_engine.data.columns.levels import NO_LEVEL, Levels
 from kpm_engine.data.columns.strays import changed, diagnose_strays
 from kpm_engine.data.columns.targets import classes_in, clean_target
+from kpm_engine.data.dataset import count_rows
 from kpm_engine.data.far_rows import Coverage, columns_at_fault
 from kpm_engine.data.formats.spelling import class_key
 from kpm_engine.data.formats.table import Table
@@ -74,6 +75,12 @@ def prepare(encoding: Encoding, table: Table, where: str = "") -> NewRows:
     diagnostics += diagnose_strays(table, cleanings, where=where)
     x = encoding.apply(table, columns, np.arange(table.height))
     return NewRows(x, columns, label, is_filled, strays.tolist(), diagnostics)
+
+
+def diagnose_gaps(has_gaps: Mask, are_dropped: bool, where: str = "") -> list[Diagnostic]:
+    action = "rows dropped" if are_dropped else "filled in with training means"
+    message = f"Values are missing in {count_rows(has_gaps.sum())}{where}: {action}."
+    return [Diagnostic("missing-values", message)] if has_gaps.any() else []
 
 
 def _unseen_categories(feature: Feature, places: Indices, own: Levels) -> list[Diagnostic]:

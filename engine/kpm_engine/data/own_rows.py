@@ -31,7 +31,7 @@ def own_rows(data: Dataset) -> Iterator[list[Cell]]:
         rows = _point_rows(data, are_text)
     names = [f.name if text else f.titles[0] for f, text in zip(features, are_text, strict=True)]
     if data.origins and (group := data.origins[0].group_column) is not None:
-        names.insert(0, data.origins[0].table.names[group])  # or its rows would be parted
+        names.insert(0, data.origins[0].table.columns[group].heading or "id")  # to be found again
     part = "part"
     while part in map(name_key, names):
         part = f"new {part}"
@@ -81,9 +81,8 @@ def _table_rows(origin: Origin, data: Dataset) -> Iterator[list[Cell]]:
             for feature, index in zip(features, origin.columns, strict=True)
         ]
         if data.origins[0].group_column is not None:
-            columns.insert(
-                0, [""] * len(parts[rows]) if group is None else [*table.texts(group, rows)]
-            )
+            names = [""] * len(parts[rows]) if group is None else table.texts(group, rows)
+            columns.insert(0, [*names])
         block = zip(parts[rows], *columns, table.texts(origin.label, rows), strict=True)
         yield from (list(row) for row in block if row[0])
 

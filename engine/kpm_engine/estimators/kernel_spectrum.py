@@ -149,9 +149,8 @@ class KernelSpectrum(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         message = (
             f"There are {size} components, not {self.n_components}: that is the numerical rank."
         )
-        self.warnings_ = [Diagnostic("rank", message).as_dict()] * bool(
-            size < (self.n_components or 0)
-        )
+        is_short = size < (self.n_components or 0)
+        self.warnings_ = [Diagnostic("rank", message).as_dict()] if is_short else []
         return self
 
     def transform(self, X: ArrayLike) -> Array:

@@ -203,7 +203,8 @@ class Stack:
     ) -> "Stack":
         """Make the scores Σ_k weights[k]·f_k + offsets, where f_k are those of `blends[k]`."""
         shares, outputs = weights / (weights.sum() or 1), np.eye(len(offsets))
-        parts = [blends[k].functions.combined(weights[k] * outputs) for k in weights.nonzero()[0]]
+        pairs = zip(blends, weights, strict=True)
+        parts = [one.functions.combined(weight * outputs) for one, weight in pairs if weight]
         zero = Expansion(Linear(), np.zeros((len(offsets), sample.x.shape[1])), outputs)
         functions = Expansion.side_by_side(parts) if parts else zero
         intercepts = offsets + weights @ [one.intercepts for one in blends]

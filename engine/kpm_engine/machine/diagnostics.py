@@ -13,7 +13,7 @@ from kpm_engine.machine.model import Fit
 from kpm_engine.machine.selection.diagnostics import MIN_DIMENSIONS
 from kpm_engine.machine.selection.problem import Problem
 from kpm_engine.machine.selection.selector import Choice
-from kpm_engine.machine.solvers.ridge import MAX_JUDGED_ROWS
+from kpm_engine.machine.solvers.ridge import MAX_KEPT_ROWS
 from kpm_engine.machine.spec import MAX_LANDMARKS, BasisSpec, Spec
 from kpm_engine.runtime.arrays import Array, row_blocks
 from kpm_engine.runtime.cache import Memo
@@ -21,6 +21,7 @@ from kpm_engine.runtime.memory import require_memory
 from kpm_engine.runtime.messages import Diagnostic, InputError, Remedy, quoted_list
 
 WORKING_COLUMNS = 30  # margins, weights, multipliers and the like, each as long as the data
+SQUARE_MATRICES = 10  # over the landmarks, that the average holds at once
 PROBES = 50
 FLAT_KERNEL = 0.05  # the least that a kernel's values may vary over the data
 SWAMPING = 100  # widths from the origin
@@ -54,7 +55,7 @@ def check_training(data: Dataset) -> None:
             "The label is constant, and a classifier needs at least two."
         )
     if all((x[rows] == x[0]).all() for rows in row_blocks(*x.shape)):
-        left_out = f" Left out: {quoted_list(data.left_out)}." * bool(data.left_out)
+        left_out = f" Left out: {quoted_list(data.left_out)}." if data.left_out else ""
         raise InputError(
             f"All the training points are identical, so no fit can part them.{left_out}"
         )
@@ -64,7 +65,9 @@ def _check_target(data: Dataset) -> None:
     name = f" {data.label_column!r}" if data.label_column else ""
     if not np.abs(data.labels).max() <= MAX_FEATURE:
         raise InputError(f"The target{name} holds infinity, or values beyond ±{MAX_FEATURE:g}.")
-    if np.ptp(data.labels) < 1 / MAX_FEATURE:
+    if 0 < np.ptp(data.labels) < 1 / MAX_FEATURE:
+        raise InputError(f"The target{name} varies by less than {1 / MAX_FEATURE:g}. Rescale it.")
+    if np.ptp(data.labels) == 0:
         raise InputError(
             f"The target{name} is constant: it is {data.labels[0]:g} in every training row, so "
             "there is nothing to learn."
@@ -82,9 +85,10 @@ def check_memory(sample: Dataset, basis: BasisSpec, size: int, folds: int) -> No
 
 def check_memory_of_average(sample: Dataset) -> None:
     (n, features), outputs = sample.x.shape, len(sample.class_names) + 1
-    fixed = 8 * MAX_LANDMARKS * min(n, 4 * MAX_JUDGED_ROWS) if n > MAX_LANDMARKS else 0
-    needed = fixed + 8 * n * (WORKING_COLUMNS + 5 * outputs + features)
-    require_memory(needed, "A fit", n, "train on a subsample")
+    landmarks = min(n, MAX_LANDMARKS)
+    fixed = landmarks * (SQUARE_MATRICES * landmarks + min(n, MAX_KEPT_ROWS))
+    needed = 8 * (fixed + n * (WORKING_COLUMNS + 5 * outputs + features))
+    require_memory(needed, "A fit", n, "close other programs")
 
 
 def diagnose(result: Fit, memo: Memo, checks_width: bool = True) -> tuple[Diagnostic, ...]:
@@ -140,7 +144,7 @@ def _diagnose_rank(sample: Dataset, spec: Spec, rank: int) -> Iterator[Diagnosti
     cause = spec.basis.rank_cause
     if rank == n and len(sample.x_unlabelled):
         cause = "that is the number of labelled points"
-    message = f"D stops at {rank}{f', not {asked}' * bool(asked)}: {cause}."
+    message = f"D stops at {rank}{f', not {asked}' if asked else ''}: {cause}."
     if rank < min(sample.x.shape):
         message += " Standardise the features, and look for stray values."
     yield Diagnostic("rank", message)

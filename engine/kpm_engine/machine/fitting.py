@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from kpm_engine.data.dataset import Dataset
 from kpm_engine.machine.model import Fit
 from kpm_engine.machine.solvers.loss import HingeLoss
@@ -28,7 +30,8 @@ def fit(sample: Dataset, spec: Spec, memo: Memo | None = None) -> Fit:
     notes = (*spec.notes, Diagnostic("classes-balanced", message, is_doubt=False))
     assert isinstance(spec.loss, HingeLoss)
     loss = replace(spec.loss, balanced=True)
-    return fit(sample, replace(spec, loss=loss, may_balance=False, notes=notes), memo)
+    weighed = fit(sample, replace(spec, loss=loss, may_balance=False, notes=notes), memo)
+    return weighed if np.ptp(weighed.predicted) else result  # or nothing parts the classes
 
 
 def tuned(sample: Dataset, spec: Spec, memo: Memo) -> Spec:

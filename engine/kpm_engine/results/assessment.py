@@ -14,6 +14,7 @@ from kpm_engine.runtime.messages import Diagnostic
 
 NO_BETTER = "no-better-than-guessing"
 Z_95 = 1.96
+FAR_BETTER = 0.5  # an RMSE, as a share of that of guessing
 DOMINANT = 0.75  # with a class this large, guessing already has a low error
 
 
@@ -72,7 +73,9 @@ class Assessment:
         pulls = self._weights * (gains - self._weights @ gains)
         if self.groups is not None:
             pulls = np.bincount(self.groups, pulls).astype(float)
-        if self._weights @ gains > Z_95 * np.linalg.norm(pulls):
+        # Under a long tail a few rows hold all the gain, however good the model is.
+        is_far_better = not self.task.names and self.judged[0] < FAR_BETTER * self.judged[1]
+        if is_far_better or self._weights @ gains > Z_95 * np.linalg.norm(pulls):
             return ()
         own, guessing = map(self.task.text, self.judged)
         message = (

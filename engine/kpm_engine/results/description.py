@@ -72,7 +72,7 @@ def of_errors(report: dict[str, Any]) -> list[str]:
 def of_importances(report: dict[str, Any]) -> list[str]:
     leading = Counter(report["importances"]).most_common(COLUMNS_NAMED)
     named = ", ".join(f"{name!r} ({share:.0%})" for name, share in leading)
-    return [f"Relies most on {named}"] * (len(leading) > 2)
+    return [f"Relies most on {named}"] if len(leading) > 2 else []
 
 
 def _of_label(data: Dataset) -> str:

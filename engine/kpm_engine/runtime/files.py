@@ -32,7 +32,7 @@ def reading(path: Path) -> Iterator[BinaryIO]:
         with path.open("rb") as file:
             yield file
     except OSError as error:
-        advice = f" {CLOSE_IT}" * _may_be_in_use(error)
+        advice = f" {CLOSE_IT}" if _may_be_in_use(error) else ""
         raise InputError(f"The file cannot be read ({_reason(error)}).{advice}") from error
 
 
@@ -53,7 +53,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             scratch.replace(target)
     except OSError as error:
         is_in_use = _may_be_in_use(error) and error.filename2 is not None  # only when replacing
-        advice = f" {CLOSE_IT}" * is_in_use
+        advice = f" {CLOSE_IT}" if is_in_use else ""
         raise InputError(f"{path} cannot be saved ({_reason(error)}).{advice}") from error
 
 
@@ -75,7 +75,7 @@ def check_target(path: Path, endings: Collection[str], inputs: Collection[Path] 
     """Refuse an unusable output path, before any slow work is done for it."""
     check_not_input(path, inputs)
     if path.suffix.lower() not in endings:
-        listed = f"{'one of ' * (len(endings) > 1)}{', '.join(endings)}"
+        listed = f"{'one of ' if len(endings) > 1 else ''}{', '.join(endings)}"
         raise InputError(f"The name {path.name!r} must end in {listed}.")
     if not path.parent.is_dir():
         raise InputError(f"{path.name} cannot be saved: there is no folder {path.parent}.")

@@ -52,7 +52,7 @@ class Answer:
         """Return the statement, followed by the meaning of each symbol in it."""
         statement = self.bound.statement.removeprefix("centred: ")
         meanings = [text for pattern, text in SYMBOLS.items() if re.search(pattern, statement)]
-        moved = ", drawn with S/K on the right" * (self.observed_as is not None)
+        moved = "" if self.observed_as is None else ", drawn with S/K on the right"
         return f"{statement}{moved}.   {'. '.join(meanings)}."
 
 

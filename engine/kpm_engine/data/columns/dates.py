@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import cache, lru_cache
 from typing import Literal
@@ -25,9 +25,17 @@ MIN_DATE_SHARE = 0.9  # of the words; the others are slips, and count as missing
 
 _TIME = re.compile(r"(.*?)[\sT,]*(\d\d?:\d\d.*)?", re.DOTALL)
 _DAY_AND_MONTH = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d\d|\d{4})")
-_NUMERIC_DATE = re.compile(r"[12]\d{3}([-/.])\d\d?(\1\d\d?)?|\d\d?[-/][12]\d{3}")
+_FULL_YEAR = r"(?:1[5-9]|2[01])\d\d"
+_NUMERIC_DATE = re.compile(rf"{_FULL_YEAR}([-/.])\d\d?(\1\d\d?)?|\d\d?[-/]{_FULL_YEAR}")
 _MONTH = re.compile(r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
-_YEAR = re.compile(r"[12]\d{3}|\d\D+\d\d")  # in full, or after a day
+_YEAR = re.compile(rf"{_FULL_YEAR}|\d\D+\d\d")  # in full, or after a day
+_RESPELLINGS: dict[re.Pattern[str], str | Callable[[re.Match[str]], str]] = {
+    re.compile(r"^(\d{4})[- ]?Q([1-4])$"): lambda found: f"{found[1]}-{3 * int(found[2]) - 2}",
+    re.compile(r"^Q([1-4])[- ](\d{4})$"): lambda found: f"{found[2]}-{3 * int(found[1]) - 2}",
+    re.compile(r"^([A-Za-z]{3}-\d\d)$"): r"1-\1",  # Jan-21
+    re.compile(r"^(\d{4})年(\d\d?)月(\d\d?)日"): r"\1-\2-\3",
+    re.compile(r"( \d\d:\d\d.*)( \d{4})$"): r"\2\1",  # Fri Jan 01 09:30:00 2021
+}
 
 
 @lru_cache(maxsize=32)
@@ -35,7 +43,7 @@ def is_dates(words: tuple[str, ...]) -> bool:
     cells = [word for word in words[:SCREENED_WORDS] if not is_gap(word)]
     if not cells or sum(_has_date_shape(cell) for cell in cells) < MIN_DATE_SHARE * len(cells):
         return False
-    return bool(np.isfinite(_parsed(cells, "dmy")).mean() >= MIN_DATE_SHARE)
+    return bool(np.isfinite(_parsed(tuple(cells), "dmy")).mean() >= MIN_DATE_SHARE)
 
 
 def date_order(words: tuple[str, ...], usual: DateOrder | None = None) -> tuple[DateOrder, str]:
@@ -43,8 +51,7 @@ def date_order(words: tuple[str, ...], usual: DateOrder | None = None) -> tuple[
 
     Where no cell decides, the order is the `usual` one of the training table.
     """
-    found = [m for day in {_parts(w)[0] for w in words} if (m := _DAY_AND_MONTH.fullmatch(day))]
-    if not found:
+    if not (found := _with_day_and_month(words)):
         return usual or "ymd", ""
     firsts, seconds = ({int(match[place]) for match in found} for place in (1, 3))
     if (max(firsts) > 12) != (max(seconds) > 12):
@@ -66,15 +73,29 @@ def diagnose_dates(column: Column, usual: DateOrder | None = None) -> list[Diagn
     return [Diagnostic("date-order", message)] if cell else []
 
 
-@lru_cache(maxsize=8)
 def years_of(words: tuple[str, ...], usual: DateOrder | None = None) -> Array:
     """Read each word as a date, or as NaN if it is none."""
     return _parsed(words, date_order(words, usual)[0])
 
 
+def as_counted_in_r(years: Array, usual: float) -> Array:
+    """Count the days since 1970, or the seconds if the `usual` count is too large for days."""
+    seconds = np.round((years - EPOCH.year) * SECONDS_IN_YEAR, 3)
+    return seconds if abs(usual) > 1e6 else seconds / 86_400
+
+
+@lru_cache(maxsize=16)
+def _with_day_and_month(words: tuple[str, ...]) -> list[re.Match[str]]:
+    days = {_parts(word)[0] for word in words}
+    return list(filter(None, map(_DAY_AND_MONTH.fullmatch, days)))
+
+
 def _parts(word: str) -> tuple[str, str]:
     """Part a cell's day from its time of day."""
-    match = _TIME.fullmatch(word.strip())
+    word = word.strip()
+    for pattern, usual in _RESPELLINGS.items():
+        word = pattern.sub(usual, word)
+    match = _TIME.fullmatch(word)
     assert match is not None
     return match[1], match[2] or ""
 
@@ -85,7 +106,8 @@ def _has_date_shape(word: str) -> bool:
     return bool(is_numeric or (_MONTH.search(day) and _YEAR.search(day)))
 
 
-def _parsed(words: Sequence[str], order: DateOrder) -> Array:
+@lru_cache(maxsize=16)
+def _parsed(words: tuple[str, ...], order: DateOrder) -> Array:
     from dateutil import parser
 
     class FixedCentury(parser.parserinfo):
@@ -106,9 +128,10 @@ def _parsed(words: Sequence[str], order: DateOrder) -> Array:
         except (ValueError, OverflowError):
             return np.nan
 
-    def read(word: str) -> float:
-        day, time = _parts(word)
+    @cache
+    def start_of(day: str) -> float:
         is_day_first = order == "dmy" and bool(_DAY_AND_MONTH.fullmatch(day))
-        return seconds(day, is_day_first) + seconds(time, False) if _has_date_shape(day) else np.nan
+        return seconds(day, is_day_first) if _has_date_shape(day) else np.nan
 
-    return EPOCH.year + np.array([read(word) for word in words]) / SECONDS_IN_YEAR
+    moments = [start_of(day) + seconds(time, False) for day, time in map(_parts, words)]
+    return EPOCH.year + np.array(moments) / SECONDS_IN_YEAR

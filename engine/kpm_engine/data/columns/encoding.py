@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Struct
 
 from kpm_engine.data.columns.cells import numbers_in
-from kpm_engine.data.columns.dates import DateOrder, date_order, is_dates
+from kpm_engine.data.columns.dates import DateOrder, as_counted_in_r, date_order, is_dates
 from kpm_engine.data.columns.levels import NO_LEVEL, Levels, category_key, levels_of
 from kpm_engine.data.columns.strays import Cleaning
 from kpm_engine.data.formats.limits import check_shape
@@ -47,7 +47,10 @@ class Feature(Struct, frozen=True, kw_only=True):
 
     def numbers(self, table: Table, index: int) -> Array:
         """Read a column as this feature's numbers, before they are cleaned."""
-        return numbers_in(table, index, self.dates, not self.limits_are_gaps)
+        numbers = numbers_in(table, index, self.dates, not self.limits_are_gaps)
+        if table.format == "R" and not self.dates and is_dates(table.columns[index].words):
+            return as_counted_in_r(numbers, self.fills[0])  # as a model of format 2 learnt them
+        return numbers
 
     def categories(self, table: Table, index: int) -> tuple[Indices, Levels]:
         """Find each row's place in `levels`, or NO_LEVEL, beside the column's own categories."""
@@ -88,7 +91,9 @@ class Encoding(Struct, frozen=True, kw_only=True):
     def names(self) -> list[str]:
         """Name each feature. Those that share a heading are told apart by their numbers."""
         uses = Counter(one.name for one in self.features)
-        return [f.name + f" (column {f.number})" * (uses[f.name] > 1) for f in self.features]
+        return [
+            f"{f.name} (column {f.number})" if uses[f.name] > 1 else f.name for f in self.features
+        ]
 
     @property
     def headings(self) -> list[str]:
@@ -101,18 +106,16 @@ class Encoding(Struct, frozen=True, kw_only=True):
         for feature, index in zip(self.features, columns, strict=True):
             checkpoint()
             if index is None:
-                values = np.full(
-                    (len(feature.fills), len(rows)), 0.0 if table.is_sparse else np.nan
-                )
+                absent = 0.0 if table.is_sparse else np.nan
+                values = np.full((len(feature.fills), len(rows)), absent)
             elif (unit := table.columns[index].unit) and feature.unit not in ("", unit):
                 raise InputError(
                     f"{feature.name!r} is in {unit}, and was learnt in {feature.unit}."
                 )
             else:
                 values = self.as_read(feature, table, index).values(table, index, rows)
-            x[start : start + len(values)] = np.where(
-                np.isnan(values), np.c_[list(feature.fills)], values
-            )
+            fills = np.c_[list(feature.fills)]
+            x[start : start + len(values)] = np.where(np.isnan(values), fills, values)
             start += len(values)
         return np.ascontiguousarray(x.T)
 
@@ -213,9 +216,8 @@ def _by_name(
 ) -> Iterator[int | None]:
     exact, loose, numbers_by_name = defaultdict(list), defaultdict(list), defaultdict(list)
     for index, column in enumerate(table.columns):
-        name = column.heading or f"column {column.number}"
-        exact[name].append(index)
-        loose[name_key(name)].append(index)
+        exact[column.title].append(index)
+        loose[name_key(column.title)].append(index)
     for feature in features:
         numbers_by_name[feature.name].append(feature.number)
     for feature in features:

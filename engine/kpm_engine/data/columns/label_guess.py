@@ -72,9 +72,10 @@ def guess_label(
     is_close = lead < CLOSE and points[ranked[0]] < NAMED_LABEL
     if not ranked or is_close or points[ranked[0]] <= 0 < -evidence.by_name(ranked[0]):
         cause = f"Column {table.columns[last].name!r} has too many different values to be classes. "
-        cause += "Predict it as a number, or cut it in two. " * (not is_text_column(table, last))
+        if not is_text_column(table, last):
+            cause += "Predict it as a number, or cut it in two. "
         raise LabelError(
-            f"{cause * (last not in ranked)}Say which column is the label, with --label: "
+            f"{'' if last in ranked else cause}Say which column is the label, with --label: "
             f"{'it could be' if ranked else 'one of'} {quoted_list(names)}."
         )
     guess = ranked[0]
@@ -85,7 +86,7 @@ def guess_label(
     if is_plain or (is_named and lead >= CLEAR):
         return guess, []
     message = f"The column {names[0]!r} is taken as the label"
-    others = f", not {quoted_list(names[1:], 4)}" * (len(names) > 1)
+    others = f", not {quoted_list(names[1:], 4)}" if names[1:] else ""
     return guess, [Diagnostic("label-guess", f"{message}{others}.")]
 
 

@@ -22,7 +22,7 @@ MIN_DENSITY = 0.9  # of serial numbers, within their range
 MIN_RUN_DEFICIT = 4.0  # in standard deviations
 _NUMBERING = re.compile(
     r"(?i:(.*[\s_.-])?(id|no|nr|num|number|code|key|serial|ref|idx)\.?|.*#)"
-    r"|(?i:record|case|patient|subject|participant|customer)"
+    r"|(?i:record|case|pat(ient|no)|subject|participant|respondent|customer|accession|obs)"
     r"|.*[a-z](No|Nr|Num|Number|Code|Key|Id|ID)"
 )
 
@@ -134,29 +134,51 @@ class LeakFinder:
 
     def _is_id(self, index: int, decides: bool) -> bool:
         """Return whether a column holds ids, judging by its heading, order and spacing."""
-        table, column = self._table, self._table.columns[index]
-        numbers = table.numbers(index)
-        if not is_whole(numbers[:MAX_SCREENED_PER_CLASS]):
+        if (spacing := Spacing.of(self._table, index)) is None:
             return False
-        is_named = bool(_NUMBERING.fullmatch(column.heading))
-        if not is_named and len(np.unique(numbers[:SCREENING_ROWS])) < MIN_DENSITY * len(
-            numbers[:SCREENING_ROWS]
+        if spacing.is_named:
+            return decides or spacing.is_numbering
+        # Measurements that fill their range would repeat, and seldom order a file without a tie.
+        is_unnamed = not self._table.columns[index].heading
+        is_listed = spacing.is_sorted and (index == 0 or (spacing.is_even and is_unnamed))
+        return spacing.is_unique and (spacing.is_serial or is_listed) and self.orders_classes(index)
+
+
+@dataclass(frozen=True)
+class Spacing:
+    """How a column of many different whole numbers is spread."""
+
+    is_named: bool  # as a numbering
+    is_sorted: bool
+    is_even: bool
+    is_unique: bool
+    is_serial: bool
+
+    @classmethod
+    def of(cls, table: Table, index: int) -> "Spacing | None":
+        numbers, first = table.numbers(index), table.numbers(index)[:SCREENING_ROWS]
+        is_named = bool(_NUMBERING.fullmatch(table.columns[index].heading))
+        if not is_whole(first) or not (
+            is_named or len(np.unique(first)) >= MIN_DENSITY * len(first)
         ):
-            return False
+            return None
         numbers = numbers[np.isfinite(numbers)]
         distinct, steps = np.unique(numbers), np.diff(numbers)
         if len(distinct) < max(MIN_ID_ROWS, max_classes(table) + 1) or not is_whole(distinct):
-            return False
-        is_sorted = bool((steps >= 0).all() or (steps <= 0).all())
+            return None
         places = (distinct - distinct[0]) / np.ptp(distinct)
         unevenness = np.abs(places - np.linspace(0, 1, len(places))).max() * math.sqrt(len(places))
-        is_even, is_unique = unevenness < MAX_UNEVENNESS, len(distinct) == len(numbers)
-        if is_named:
-            return is_sorted or decides or (is_even and is_unique)
-        # Measurements that fill their range would repeat, and seldom order a file without a tie.
-        is_serial = np.mean(np.diff(distinct) == 1) >= MIN_DENSITY
-        is_listed = is_sorted and (index == 0 or (is_even and not column.heading))
-        return is_unique and bool(is_serial or is_listed) and self.orders_classes(index)
+        return cls(
+            is_named=is_named,
+            is_sorted=bool((steps >= 0).all() or (steps <= 0).all()),
+            is_even=bool(unevenness < MAX_UNEVENNESS),
+            is_unique=len(distinct) == len(numbers),
+            is_serial=bool(np.mean(np.diff(distinct) == 1) >= MIN_DENSITY),
+        )
+
+    @property
+    def is_numbering(self) -> bool:
+        return self.is_named and (self.is_sorted or (self.is_even and self.is_unique))
 
 
 def _log_arrangements(counts: list[int]) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 from kpm_engine.data.columns.cells import awkward_cells, diagnose_limits, diagnose_slips
 from kpm_engine.data.columns.dates import is_dates
 from kpm_engine.data.columns.label_guess import guess_label
-from kpm_engine.data.columns.leaks import Leak, LeakFinder
+from kpm_engine.data.columns.leaks import Leak, LeakFinder, Spacing
 from kpm_engine.data.columns.levels import SCREENING_ROWS, count_levels
 from kpm_engine.data.columns.structure import find_group
 from kpm_engine.data.columns.targets import TaskName, holds_amounts, other_targets
@@ -208,7 +208,7 @@ def _reason_to_ignore(
         return reason
 
     if column.declared in ("ignored", "number"):
-        return "the file says so" * (column.declared == "ignored")
+        return "the file says so" if column.declared == "ignored" else ""
     if all(map(is_gap, column.words)) and np.isnan(numbers).all() and len(column.words) < 2:
         return warn(column.fault) if column.fault else "it is empty"
     is_named_id = name_key(heading) in ROW_NAMES and (heading or table.has_header)
@@ -224,7 +224,8 @@ def _reason_to_ignore(
     if is_dates(column.words):
         return ""
     if is_text_column(table, index):
-        most = max(max_classes(table), min(table.height // MIN_ROWS_PER_CATEGORY, MAX_CATEGORIES))
+        filled = np.count_nonzero(table.has_word(index) | ~np.isnan(numbers))
+        most = max(max_classes(table), min(int(filled) // MIN_ROWS_PER_CATEGORY, MAX_CATEGORIES))
         if count_levels(table, index, most) > most and not _has_ambiguous_numbers(table, index):
             reason = f"it is text with more than {most} different values"
             is_id = len(column.words) == table.height
@@ -241,6 +242,8 @@ def _reason_to_ignore(
             diagnostics.append(Diagnostic("row-numbers", message))
         elif is_first and _looks_like_ids(table, index):
             return as_id("its large whole numbers look like ids", "left-out")
+        elif finder is None and (spacing := Spacing.of(table, index)) and spacing.is_numbering:
+            return as_id("it looks like an id", "left-out")
     return ""
 
 

@@ -1,16 +1,15 @@
-"""Find the numbers that are no measurements: codes for a missing value, and stray cells, which
-are the few outliers so extreme that scaling would flatten their column."""
+"""Clean a numeric column of its codes for a missing value, and of its stray cells: the few outliers
+so extreme that scaling would flatten the rest."""
 
-import re
 from collections.abc import Iterable, Mapping
 
 import numpy as np
 from msgspec import Struct
 
 from kpm_engine.data.columns.cells import MAX_FEATURE, numbers_in
-from kpm_engine.data.columns.traits import is_whole
+from kpm_engine.data.columns.codes import NINES, find_codes, is_nines
 from kpm_engine.data.formats.collector import list_lines
-from kpm_engine.data.formats.table import Column, Table
+from kpm_engine.data.formats.table import Table
 from kpm_engine.runtime.arrays import Array, Indices, Mask
 from kpm_engine.runtime.messages import Diagnostic
 from kpm_engine.runtime.task import checkpoint
@@ -26,14 +25,7 @@ MAX_SHARE_BESIDE_COMPACT = 0.1
 MAX_SHARE_OF_CODES = 0.25
 MAX_IN_SHORT_COLUMN = 3
 MAX_COLUMNS_REPORTED = 10
-CODES = 10.0 ** np.arange(2, 16) - 1  # 99, 999, …, which often stand for a missing value
-MAX_NEGATIVE_CODES = 3
-APART = 2.0  # a code's distance from the other values exceeds this many of their steps or spans
-_NO_ANSWER = re.compile(
-    r"refus|declin|missing|unknown|n.?t (know|appl|ask|answer|avail|stated|sure|record)|no answer"
-    r"|inapplic|^\W*(dk|n/?a|niu)\b",
-    re.IGNORECASE,
-)
+MIN_SURE_CODE = 999  # a smaller one may as well be a price
 
 
 class Cleaning(Struct, frozen=True, kw_only=True):
@@ -52,18 +44,16 @@ class Cleaning(Struct, frozen=True, kw_only=True):
         distances = np.abs(values - self.median)
         radius = max(self.high - self.median, self.median - self.low)
         is_stray = distances > self.reach
-        is_apart = (distances > MIN_RATIO_OF_CODE * radius) & (np.abs(values) >= CODES[1])
-        is_code = np.isin(values, self.codes) | (_is_nines(values) & (is_stray | is_apart))
+        is_apart = (distances > MIN_RATIO_OF_CODE * radius) & (np.abs(values) >= MIN_SURE_CODE)
+        is_code = np.isin(values, self.codes) | (is_nines(values) & (is_stray | is_apart))
         if self.low >= 0:
-            is_code |= np.isin(-values, [9, *CODES])
+            is_code |= np.isin(-values, NINES)
         return np.select([is_code, is_stray], [np.nan, values.clip(self.low, self.high)], values)
 
 
 def learn_cleanings(table: Table, columns: Iterable[int], classes: Indices) -> dict[int, Cleaning]:
-    """Judge those columns. A code that one of them has is looked for in the others too."""
-    own = {k: _codes_in(table.columns[k], _known(numbers_in(table, k))) for k in columns}
-    shared = {code for codes in own.values() for code in codes if code < 0}
-    found = {k: _cleaning(numbers_in(table, k), own[k], shared, classes) for k in own}
+    codes = find_codes(table, columns)
+    found = {k: _cleaning(numbers_in(table, k), own, classes) for k, own in codes.items()}
     return {index: cleaning for index, cleaning in found.items() if cleaning is not None}
 
 
@@ -80,20 +70,17 @@ def diagnose_strays(
         values = numbers_in(table, index)
         if not len(rows := np.flatnonzero(changed(values, cleaned := cleaning(values)))):
             continue
-        is_code = np.isnan(cleaned[rows])
+        is_code, first = np.isnan(cleaned[rows]), rows[0]
         actions = {
             "filled in with the training mean": is_code.any(),
             "replaced by the nearest ordinary value": not is_code.all(),
         }
         done = " or ".join(action for action, applies in actions.items() if applies)
-        value = (
-            table.texts(index, rows[:1])[0]
-            if table.has_word(index)[rows[0]]
-            else f"{values[rows[0]]:.10g}"
-        )
+        is_word = table.has_word(index)[first]
+        value = table.texts(index, rows[:1])[0] if is_word else f"{values[first]:.10g}"
+        strays = f"stray values such as {value}" if len(rows) > 1 else f"a stray {value}"
         messages.append(
-            f"The column {table.names[index]!r}{where} has "
-            f"{f'stray values such as {value}' if len(rows) > 1 else f'a stray {value}'} in "
+            f"The column {table.names[index]!r}{where} has {strays} in "
             f"{list_lines(table.lines.array[rows].tolist())}: "
             f"{'kept, as you asked' if are_kept else done}."
         )
@@ -102,47 +89,15 @@ def diagnose_strays(
     return [Diagnostic("stray-values", message) for message in messages]
 
 
-def _known(values: Array) -> Array:
+def _cleaning(numbers: Array, codes: set[float], classes: Indices) -> Cleaning | None:
     checkpoint()
-    return np.sort(values[~np.isnan(values)])
-
-
-def _codes_in(column: Column, values: Array) -> set[float]:
-    """Find the values that the file labels as no answer, or that recur apart from the rest."""
-    codes = {value for value, label in column.spellings if _NO_ANSWER.search(label)}
-    distinct, counts = np.unique(values[~np.isin(values, list(codes))], return_counts=True)
-    is_eligible, negatives = (counts > 1) & (distinct % 1 == 0), np.count_nonzero(distinct < 0)
-    rest = distinct[negatives:]
-    if 0 < negatives <= MAX_NEGATIVE_CODES and len(rest) > 1 and is_eligible[:negatives].all():
-        is_apart = rest[0] - distinct[negatives - 1] > APART * np.median(np.diff(rest))
-        if is_apart or distinct[0] == -9 != distinct[1] - 1 or _is_nines(distinct[0]):
-            return codes | set(distinct[:negatives].tolist())
-    if len(distinct) > 2:
-        if (
-            is_eligible[0]
-            and negatives
-            and distinct[1] - distinct[0] > APART * np.ptp(distinct[1:])
-        ):
-            codes.add(float(distinct[0]))
-        is_nine = distinct[-1] in (9, 99) and is_eligible[-1] and is_whole(distinct)
-        if is_nine and distinct[-1] - distinct[-2] > APART * np.ptp(distinct[:-1]):
-            codes.add(float(distinct[-1]))
-    return codes
-
-
-def _cleaning(
-    numbers: Array, codes: set[float], shared: set[float], classes: Indices
-) -> Cleaning | None:
-    values = _known(numbers[~np.isin(numbers, [*codes, *shared])])
+    values = np.sort(numbers[~np.isnan(numbers) & ~np.isin(numbers, list(codes))])
     if not len(values):
         return None
-    lowest = values[0] - APART * np.ptp(values) if values[0] < 0 else min(values[0] - 1, 0)
-    codes = codes | {code for code in shared if code < lowest}
-    values = _known(numbers[~np.isin(numbers, list(codes))])
     median = float(values[len(values) // 2])
     low, high = _ordinary_range(values) or values[[0, -1]].tolist()
     is_far = (numbers < low) | (numbers > high)
-    codes |= set(numbers[is_far & _is_nines(numbers)].tolist())
+    codes |= set(numbers[is_far & is_nines(numbers)].tolist())
     is_far &= ~np.isin(numbers, list(codes))
     if _marks_a_class(classes[is_far], classes):
         low, high = min(low, numbers[is_far].min()), max(high, numbers[is_far].max())
@@ -151,8 +106,13 @@ def _cleaning(
     radius, usual = distances[-1], distances[int(0.75 * len(distances))]
     reach = _ratio(radius, usual) * radius if radius else MAX_FEATURE
     reach = np.nextafter(np.abs(numbers[is_far] - median), 0).min(initial=reach)
-    ends = {"low": float(low), "median": median, "high": float(high), "reach": float(reach)}
-    return Cleaning(codes=tuple(sorted(codes)), **ends)
+    return Cleaning(
+        codes=tuple(sorted(codes)),
+        low=float(low),
+        median=median,
+        high=float(high),
+        reach=float(reach),
+    )
 
 
 def _ordinary_range(values: Array) -> tuple[float, float] | None:
@@ -172,11 +132,11 @@ def _ordinary_range(values: Array) -> tuple[float, float] | None:
 
 def _are_stray(far: Array, distances: Array, median: float) -> bool:
     """Return whether far values are stray, given the others' sorted `distances` to the median."""
-    nearest, is_code = np.abs(far - median).min(), _is_nines(far)
+    nearest, is_code = np.abs(far - median).min(), is_nines(far)
     few = max(MAX_SHARE * (len(far) + len(distances)), MAX_IN_SHORT_COLUMN)
     radius = distances[-1] or abs(median)
     # A value of 99, or one that is frequent, may as well be a price: it needs the usual gap.
-    if is_code.all() and len(far) <= few and np.abs(far).min() >= CODES[1]:
+    if is_code.all() and len(far) <= few and np.abs(far).min() >= MIN_SURE_CODE:
         return True
     # Among nothing but zeros, no variation is flattened: the column is a rare indicator.
     if radius == 0:
@@ -191,10 +151,6 @@ def _are_stray(far: Array, distances: Array, median: float) -> bool:
     if is_code.all():
         return bool(nearest > MIN_RATIO * radius)
     return bool(nearest > _ratio(radius, usual) * radius)
-
-
-def _is_nines(values: Array) -> Mask:
-    return np.isin(np.floor(np.abs(values)), CODES)
 
 
 def _ratio(radius: float, usual: float) -> float:

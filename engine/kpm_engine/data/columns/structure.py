@@ -15,6 +15,7 @@ from kpm_engine.data.columns.traits import (
     is_whole,
     words_of,
 )
+from kpm_engine.data.formats.limits import MAX_CLASSES
 from kpm_engine.data.formats.table import Table
 from kpm_engine.data.schemes import ByGroup, ForwardInTime, Scheme
 from kpm_engine.runtime.arrays import Indices
@@ -23,20 +24,24 @@ from kpm_engine.runtime.task import checkpoint
 
 MIN_GROUPS = 10  # with fewer values, a column names categories unless its heading says otherwise
 MIN_NAMED_GROUPS = 3
-# How far rows of one group differ, as a share of how far rows of neighbouring groups do.
-ALIKE_FEATURES, ALIKE_LABELS = 0.3, 0.05
+MIN_FILLED = 0.8  # of the rows
+# How far rows of one group differ, as a share of how far rows of neighbouring groups do. Things of
+# one kind are alike too, so under plain words or scattered numbers they must be nearly copies.
+ALIKE_FEATURES, NEARLY_COPIES, ALIKE_LABELS = 0.3, 0.05, 0.05
 MIN_DIFFERENCES = 10  # that chance would give within the groups, for their absence to count
-MAX_COMPARED_COLUMNS = 30
+MIN_CHANGES = 4  # between neighbouring groups; a label makes fewer at a measurement's thresholds
+MAX_COMPARED_COLUMNS, MAX_COMPARED_ROWS = 30, 5_000
 MIN_DATES = 10
 IN_ORDER = 0.9  # the share of the steps between dates that go one way
 
-_SUBJECT = re.compile(r"(subj(ect)?|pat(ient)?|participant|respondent|volunteer|proband)(id)?")
+_SUBJECT = re.compile(r"(subj(ect)?|pat(ient)?|participant|respondent|volunteer|proband)(id)?|mrn")
 _INDIVIDUAL = re.compile(  # these can also be a kind or a count, so they need many values
     r"person|individual|speaker|writer|customer|client|user|student|pupil|player|donor|animal"
     r"|mouse|rat|chick|cow|dog|bird|plant|tree"
 )
 _NUMBERING = {"id", "no", "nr", "num", "number", "code", "key", "name"}
-_TIME_HEADING = re.compile(r"(.* )?(date|datetime|timestamp|datum|fecha)")
+_PERIODS = {"year", "month", "week", "day", "hour", "time", "age"}
+_DATES = {"date", "datetime", "timestamp", "datum", "fecha"}
 
 
 def find_group(table: Table, label: int, free: Iterable[int]) -> int | None:
@@ -44,30 +49,42 @@ def find_group(table: Table, label: int, free: Iterable[int]) -> int | None:
 
     Its heading may say so. Or else rows that share its value are far more alike than others.
     """
-    likeness = {}
-    for index in free:
-        checkpoint()
-        heading = table.columns[index].heading
-        noun = " ".join(word for word in words_of(heading) if word not in _NUMBERING)
-        is_named = bool(_SUBJECT.fullmatch(noun))
-        is_id = is_named or is_named_as_id(heading) or _INDIVIDUAL.fullmatch(noun)
-        if not (is_id or _could_be_ids(table, index)) or not is_whole(table.numbers(index)):
-            continue
-        groups = levels_of(table, index, category_key).codes
-        count, size = groups.max() + 1, np.count_nonzero(groups != NO_LEVEL)
-        if not (MIN_NAMED_GROUPS if is_named else MIN_GROUPS) <= count < size:
-            continue
-        features, labels = _differences(table, index, label, groups)
-        if is_id or features < ALIKE_FEATURES or labels < ALIKE_LABELS:
-            likeness[index] = (not is_named, features + labels)
-    return min(likeness, key=likeness.__getitem__, default=None)
+    ranks = {index: rank for index in free if (rank := _rank_as_group(table, index, label))}
+    return min(ranks, key=ranks.__getitem__, default=None)
+
+
+def _rank_as_group(table: Table, index: int, label: int) -> tuple[bool, float] | None:
+    """Rank a column that names subjects, lowest if most surely. Give None for any other."""
+    checkpoint()
+    heading = table.columns[index].heading
+    words = words_of(heading)
+    noun = " ".join(word for word in words if word not in _NUMBERING)
+    is_named = bool(_SUBJECT.fullmatch(noun))
+    is_numbered = words[-1:] in (["no"], ["nr"])  # which a count or a category may be too
+    is_id = is_named or bool(_INDIVIDUAL.fullmatch(noun))
+    is_id |= is_named_as_id(heading) and not is_numbered
+    if not (is_id or _could_be_ids(table, index)) or not is_whole(table.numbers(index)):
+        return None
+    levels = levels_of(table, index, category_key)
+    count, size = len(levels.names), np.count_nonzero(levels.codes != NO_LEVEL)
+    least = MIN_NAMED_GROUPS if is_named else MIN_GROUPS
+    if not least <= count < size or size < MIN_FILLED * table.height:
+        return None
+    are_words = count <= MAX_CLASSES and not re.search(r"\d", "".join(levels.names))
+    is_id &= not (are_words and count < MIN_GROUPS)  # such as a school's subjects
+    is_laid_out = is_text_column(table, index) or _is_in_runs(table, index)
+    is_likely = not are_words and (is_laid_out or (index == 0 and not heading))
+    features, labels = _differences(table, index, label, levels.codes)
+    is_alike = features < (ALIKE_FEATURES if is_likely else NEARLY_COPIES)
+    decides = is_laid_out and labels < ALIKE_LABELS  # a label may be a function of a number
+    return (not is_named, features + labels) if is_id or is_alike or decides else None
 
 
 def find_time(table: Table, free: Iterable[int]) -> int | None:
     """Find a column of dates that the rows are in the order of, forwards or backwards."""
     for index in free:
         column = table.columns[index]
-        if is_dates(column.words) or _TIME_HEADING.fullmatch(" ".join(words_of(column.heading))):
+        if is_dates(column.words) or _DATES.intersection(words_of(column.heading)):
             times = numbers_in(table, index)
             times = times[~np.isnan(times)]
             rises, falls = (np.count_nonzero(sign * np.diff(times) > 0) for sign in (1, -1))
@@ -80,28 +97,40 @@ def find_time(table: Table, free: Iterable[int]) -> int | None:
 def scheme_of(table: Table, group: int | None, time: int | None, rows: Indices) -> Scheme | None:
     """Say how those rows are held out, if a column decides that."""
     if group is not None:
-        groups = levels_of(table, group, category_key).codes[rows]
-        groups = np.where(groups == NO_LEVEL, NO_LEVEL - rows, groups)  # a row with no id is alone
-        if len(np.unique(groups)) < 2:
+        groups = groups_in(table, group, rows)
+        if not groups.any():
             raise InputError(f"The column {table.names[group]!r} makes only one group.")
-        return ByGroup.of(groups, table.names[group])
+        return ByGroup.of(groups, table.columns[group].title)
     if time is None:
         return None
     times = numbers_in(table, time)[rows]
     if len(np.unique(times[~np.isnan(times)])) < 2:
         raise InputError(f"The column {table.names[time]!r} needs two different dates or numbers.")
     # A row with no date cannot be shown to come later, so it is never tested on.
-    return ForwardInTime.of(np.nan_to_num(times, nan=np.nanmin(times)), table.names[time])
+    return ForwardInTime.of(np.nan_to_num(times, nan=np.nanmin(times)), table.columns[time].title)
+
+
+def groups_in(table: Table, index: int, rows: Indices) -> Indices:
+    """Number those rows' groups from 0. A row with no id is alone."""
+    codes = levels_of(table, index, category_key).codes[rows]
+    return np.unique(np.where(codes == NO_LEVEL, NO_LEVEL - rows, codes), return_inverse=True)[1]
 
 
 def _could_be_ids(table: Table, index: int) -> bool:
-    """Say whether a column holds words, or numbers whose equal values stand in runs."""
-    column, numbers = table.columns[index], table.numbers(index)[:SCREENING_ROWS]
+    """Screen out what no id is. Of a wide table's numbers, only the first or runs are tried."""
+    column = table.columns[index]
     if is_text_column(table, index):
         return not is_dates(column.words) and not is_remark(table, index)
+    if (_PERIODS | _DATES).intersection(words_of(column.heading)):
+        return False
+    return index < MAX_COMPARED_COLUMNS or _is_in_runs(table, index)
+
+
+def _is_in_runs(table: Table, index: int) -> bool:
+    """Say whether a column's numbers repeat, with the equal ones standing together."""
+    numbers = table.numbers(index)[:SCREENING_ROWS]
     runs = 1 + np.count_nonzero(np.diff(numbers))
-    is_first = index == 0 and not column.heading
-    return is_first or bool(runs <= len(numbers) / 2 and runs == len(np.unique(numbers)))
+    return bool(runs <= len(numbers) / 2 and runs == len(np.unique(numbers)))
 
 
 def _differences(table: Table, index: int, label: int, groups: Indices) -> tuple[float, float]:
@@ -112,17 +141,24 @@ def _differences(table: Table, index: int, label: int, groups: Indices) -> tuple
     rows = np.random.default_rng(0).permutation(np.flatnonzero(groups != NO_LEVEL))
     rows = rows[np.argsort(groups[rows], kind="stable")]
     is_within = np.diff(groups[rows]) == 0
+    pairs = (np.flatnonzero(side) for side in (is_within, ~is_within))
+    inside, across = (side[:: len(side) // MAX_COMPARED_ROWS + 1] for side in pairs)
+    # Each group counts once, or the commonest value of a skewed column would decide.
+    weights = 1 / (np.bincount(groups[rows])[groups[rows[inside]]] - 1)
 
     def ratio(other: int) -> float:
-        if is_text_column(table, other):
-            steps = 1.0 * (np.diff(levels_of(table, other).codes[rows]) != 0)
-        else:
-            steps = np.abs(np.diff(numbers_in(table, other)[rows]))
-        within, between = (steps[side & ~np.isnan(steps)] for side in (is_within, ~is_within))
-        if not between.any() or len(within) * np.mean(between > 0) < MIN_DIFFERENCES:
+        codes, is_text = table.columns[other].codes, is_text_column(table, other)
+        values = codes.array if codes is not None and is_text else table.numbers(other)
+        with np.errstate(invalid="ignore"):  # of infinite cells
+            within, between = (abs(values[rows[k + 1]] - values[rows[k]]) for k in (inside, across))
+        if is_text or other == label:
+            within, between = np.sign(within), np.sign(between)
+        is_known, between = np.isfinite(within), between[np.isfinite(between)]
+        changes = np.count_nonzero(between)
+        if changes < MIN_CHANGES or is_known.sum() * changes < MIN_DIFFERENCES * len(between):
             return np.nan
-        return float(within.mean() / between.mean()) ** 2
+        return float(np.average(within[is_known], weights=weights[is_known]) / between.mean())
 
     others = [k for k in range(len(table.columns)) if k not in (index, label)]
-    ratios = [r for r in map(ratio, others[:MAX_COMPARED_COLUMNS]) if not np.isnan(r)]
-    return float(np.median(ratios or [1.0])), float(np.nan_to_num(ratio(label) ** 0.5, nan=1.0))
+    ratios = [r**2 for r in map(ratio, others[:MAX_COMPARED_COLUMNS]) if not np.isnan(r)]
+    return float(np.median(ratios or [1.0])), float(np.nan_to_num(ratio(label), nan=1.0))

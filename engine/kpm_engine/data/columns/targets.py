@@ -16,7 +16,7 @@ from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.messages import Diagnostic, InputError
 
 TaskName = Literal["classification", "regression", "no label"]
-_NUMBERED_TARGET = re.compile(r"(y|target|label|output|out|outcome|response)[ .-]?\d+")
+_NUMBERED_TARGET = re.compile(r"(y|target|label|class|output|out|outcome|response)[ .-]?\d+")
 MIN_LONE_VALUES = 3  # whole numbers that occur once, which classes seldom do
 
 
@@ -80,11 +80,11 @@ def clean_target(table: Table, index: int, keep: bool) -> tuple[Array, list[Diag
     Any other stray value is only reported, since it may be just what should be predicted.
     """
     amounts = amounts_in(table, index)
-    cleaned = learn_cleanings(table, [index], np.full(table.height, NO_LEVEL))[index](amounts)
+    cleanings = learn_cleanings(table, [index], np.full(table.height, NO_LEVEL))
+    cleaned = cleanings[index](amounts) if cleanings else amounts
     is_dropped = np.isnan(cleaned) & ~np.isnan(amounts) & (not keep)
-    if not len(
-        rows := np.flatnonzero(is_dropped if is_dropped.any() else changed(amounts, cleaned))
-    ):
+    rows = np.flatnonzero(is_dropped if is_dropped.any() else changed(amounts, cleaned))
+    if not len(rows):
         return amounts, []
     message = (
         f"The target {table.names[index]!r} has the stray value {amounts[rows[0]]:.10g} in "

@@ -12,7 +12,7 @@ from kpm_engine.runtime.arrays import Array
 
 _REMARKS = re.compile(r"(remark|comment|notes|description)s?", re.IGNORECASE)
 ROW_NAMES = ("", "id", "index", "rownames", "row.names", "unnamed: 0")
-SPLIT_NAMES = {"train", "training", "test", "testing", "valid", "validation", "val", "unlabelled"}
+_SPLIT_NAME = re.compile(r"train(ing)?|test(ing)?|val(id(ation)?)?|dev|hold.?out|unlabelled")
 # A column that is just called "test" may be a medical test, and the label.
 _SPLIT_HEADING = re.compile(
     r"((is|in) ?)?(train(ing)?|holdout)( ?(set|flag|test))?|(is|in) ?(test|valid\w*)( ?set)?"
@@ -20,7 +20,7 @@ _SPLIT_HEADING = re.compile(
 )
 # Many words merely end in "id", as "paid", "acid", "lipid" and "humid" do.
 _GLUED_ID = re.compile(
-    r"(?!.*(aid|[ac]cid|ipid|[auyn]mid|[olu]id|alid|bid|rid)$)\w+id|seqn|\w*uuid"
+    r"(?!.*(aid|[ac]cid|[ai]pid|[auyn]mid|[olu]id|alid|bid|rid|ovid|\bkid)$)\w+id|seqn|[gu]?uid"
 )
 FEW_NUMBERS = 10  # a column with at most this many values may hold categories
 
@@ -63,10 +63,11 @@ def is_remark(table: Table, index: int) -> bool:
 def is_split_column(table: Table, index: int) -> bool:
     """Say whether a column marks training and test rows, by its words or by its heading."""
     column = table.columns[index]
-    if 0 < len(column.words) < 9 and {w.strip().casefold() for w in column.words} <= SPLIT_NAMES:
+    words, heading = column.words[:FEW_NUMBERS], " ".join(words_of(column.heading))
+    if words and all(_SPLIT_NAME.fullmatch(word.strip().casefold()) for word in words):
         return True
-    is_named = _SPLIT_HEADING.fullmatch(" ".join(words_of(column.heading)))
-    return bool(is_named) and count_levels(table, index, FEW_NUMBERS) <= FEW_NUMBERS
+    most = FEW_NUMBERS if "fold" in heading or heading == "split" else 2
+    return bool(_SPLIT_HEADING.fullmatch(heading)) and count_levels(table, index, most) <= most
 
 
 def is_named_as_id(heading: str) -> bool:

@@ -79,7 +79,8 @@ def _read_header(lines: Iterator[str]) -> tuple[Layout, list[str]]:
     for number, line in enumerate(map(str.strip, lines), 1):
         keyword = line.split(maxsplit=1)[0].lower() if line else ""
         if kinds and kinds[-1].lower() == "relational":  # its own attributes follow, up to @end
-            kinds[-1] += " ended" * (keyword == "@end")
+            if keyword == "@end":
+                kinds[-1] += " ended"
         elif keyword == "@attribute":
             if (match := _ATTRIBUTE.fullmatch(line)) is None:
                 raise InputError(f"The attribute on line {number} has no name.")

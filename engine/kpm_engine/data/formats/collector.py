@@ -53,7 +53,7 @@ class Collector:
 
     def add(self, rows: list[Row], is_last: bool) -> None:
         rows = [row for row in rows if self._is_data(row)]
-        for _ in range(MAX_FOOTERS * is_last):
+        for _ in range(MAX_FOOTERS if is_last else 0):
             if len(rows) + self._height > 1 and rows and self._is_footer(rows):
                 self._skipped.append(rows.pop()[0])
         if not rows:
@@ -107,7 +107,7 @@ class Collector:
                 self._reading, decimal="," if has_commas else ".", header=any(layout.headings)
             ),
             diagnostics=(
-                *[Diagnostic("skipped-lines", skipped)] * bool(self._skipped),
+                *([Diagnostic("skipped-lines", skipped)] if self._skipped else []),
                 *decimal_diagnostics,
             ),
         )
@@ -148,7 +148,8 @@ class Collector:
         if line < layout.first_line or not "".join(cells).strip():
             return False
         if layout.is_comment(cells):
-            self._skipped += [line] * (len(cells) == layout.width > 1)  # it could have been a row
+            if len(cells) == layout.width > 1:  # it could have been a row
+                self._skipped.append(line)
             return False
         if layout.width > 1 and cells[0].startswith("-") and not "".join(cells).strip("- "):
             return False  # a dividing line of dashes

@@ -22,15 +22,10 @@ from kpm_engine.runtime.arrays import Array, Numbers
 
 # Those who write the sign of a currency first also part their thousands with commas.
 _WHOLE_AMOUNT = re.compile(r"[(\-+−–\s]*[$€£¥].*,")
-_REGION = re.compile(r"(?!NO|OK)[A-Z]{2}|EMEA|APAC|LATAM")
+# Beside one of these codes, NA is North America or Namibia.
+_PLACES = re.compile(r"EUR?|AS|AF|SA|OC|EMEA|APAC|LATAM|US|GB|DE|FR|JP|CN|BR|ZA")
 _LEADING_ZERO = re.compile(r"\s*0\d+\s*")
 _LONG_ID = re.compile(r"\s*\d{16,}\s*")  # more digits than a float keeps
-
-
-def _are_regions(cells: Sequence[str]) -> bool:
-    """Say whether the cells are codes like EU or APAC, among which NA is North America."""
-    codes = {cell.strip() for cell in cells if not is_gap(cell)}
-    return any(map(_REGION.fullmatch, codes)) and all(c.isalpha() and c.isupper() for c in codes)
 
 
 class ColumnParser:
@@ -38,7 +33,8 @@ class ColumnParser:
 
     def __init__(self, sample: Sequence[str], is_numeric: bool, levels: Collection[str]) -> None:
         """Inspect the sample. `levels` are declared categories, which never count as missing."""
-        self._levels = {*levels, "NA"} if _are_regions(sample) else levels
+        are_places = any(_PLACES.fullmatch(cell.strip()) for cell in set(sample))
+        self._levels = {*levels, "NA"} if are_places else levels
         self.marks = Counter(filter(None, map(decimal_marks, sample))) if is_numeric else Counter()
         self.decimal = self.fault = ""
         self.ambiguous_cell = next(
@@ -112,7 +108,8 @@ class ColumnParser:
         bare = cell.strip().removesuffix(self.unit)
         if self.is_numeric and ("," in bare or bare.count(".") > (self.decimal != ",")):
             self.marks[marks := decimal_marks(bare)] += 1
-            self.ambiguous_cell = self.ambiguous_cell or bare * (marks == ".,")
+            if marks == ".," and not self.ambiguous_cell:
+                self.ambiguous_cell = bare
         if not self._is_verbatim and (number := as_number(bare, self.decimal)) is not None:
             return number, -1
         return math.nan, self.words.setdefault(unescape_formula(cell), len(self.words))

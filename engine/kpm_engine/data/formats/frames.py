@@ -41,7 +41,7 @@ def table_of_columns(
         column = _fill(cells[index], values, heading, index + 1)
         columns.append(replace(column, declared="label") if index == label else column)
     if transcript is not None:
-        names = [column.heading or f"column {column.number}" for column in columns]
+        names = [column.title for column in columns]
         transcript.fill(names, _written_rows([values for _, values in parts]))
     lines = Numbers(np.arange(1, height + 1, dtype=np.int32))
     return Table(columns=tuple(columns), cells=Numbers(cells), lines=lines, format=kind)

@@ -34,7 +34,7 @@ def _parse(text: TextFile) -> Any:
     is_by_line = len(filled) > 1 and all(line[0] + line[-1] == "{}" for line in filled)
     try:
         if is_by_line:
-            joined = "".join(line.rstrip() + "," * bool(line.strip()) + "\n" for line in lines)
+            joined = "".join(f"{line.rstrip()},\n" if line.strip() else "\n" for line in lines)
             return json.loads(f"[{joined.rstrip().removesuffix(',')}]")
         return json.loads("".join(lines))
     except ValueError as error:

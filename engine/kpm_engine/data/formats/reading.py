@@ -169,7 +169,7 @@ class _Reader:
         if len(names) == 1:
             return table
         message = f"The file {name!r} in the archive is read, and not {quoted_list(names[1:])}."
-        unused = (Diagnostic("unused-sheets", message),) * (chosen is None)
+        unused = (Diagnostic("unused-sheets", message),) if chosen is None else ()
         return replace(
             table,
             reading=replace(table.reading, sheet=name),

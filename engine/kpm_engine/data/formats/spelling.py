@@ -12,12 +12,13 @@ _FORMATTED_NUMBER = re.compile(
     r"(?P<open>\()?(?P<sign>[-+−–])?\s?[$€£¥]?\s?(?P<inner>-)?(?P<digits>[.,]?\d[\d.,'’\s]*?)"
     r"(?P<power>[eE][-+−]?\d+)?\s?(?P<unit>[%$€£¥])?(?(open)\))"
 )
-_LIMIT = re.compile(r"\s*([<>≤≥])=?(.+)")
+_LIMIT = re.compile(r"([<>≤≥])=?(.+)")
+_UNDETECTED = re.compile(r"<\s*(l?lo[dq]|m?dl)|b(dl|lq|ql|ld)", re.IGNORECASE)
 _DIGITS = {
     mark: re.compile(rf"([1-9]\d{{0,2}}([{other}'’\s]\d{{3}})+|\d*)(\{mark}\d+)?")
     for mark, other in (".,", ",.")
 }
-_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－＋％", "0123456789.,-+%")
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－＋％＜＞", "0123456789.,-+%<>")
 MAX_NUMBER_LENGTH = 60
 
 
@@ -38,7 +39,9 @@ def as_number(text: str, decimal: str = "") -> float | None:
 
 
 def as_limit(text: str) -> float | None:
-    """Read a value beyond an instrument's range: <0.5 as half that limit, and >100 as 100."""
+    """Read a value beyond an instrument's range: <0.5 as 0.25, <LOD as 0, and >100 as 100."""
+    if _UNDETECTED.fullmatch(text := text.strip().translate(_FULL_WIDTH)):
+        return 0.0
     if not (match := _LIMIT.fullmatch(text)) or (limit := as_number(match[2].strip())) is None:
         return None
     return limit / 2 if match[1] in "<≤" and limit > 0 else limit

@@ -42,6 +42,10 @@ class Column(Struct, frozen=True, kw_only=True):
     def name(self) -> str:
         return self.heading or str(self.number)
 
+    @property
+    def title(self) -> str:
+        return self.heading or f"column {self.number}"
+
 
 class Table(Struct, frozen=True, kw_only=True, cache_hash=True):
     columns: tuple[Column, ...]
@@ -94,9 +98,10 @@ class Table(Struct, frozen=True, kw_only=True, cache_hash=True):
         if reading.separator is not None and len(self.columns) > 1:
             marks = SEPARATORS.get(reading.separator, repr(reading.separator))
             parts += [f"{reading.encoding}", f"parted by {marks}"]
-        parts += ["decimal commas"] * (reading.decimal == ",") + ["no header"] * (
-            not self.has_header
-        )
+        if reading.decimal == ",":
+            parts.append("decimal commas")
+        if not self.has_header:
+            parts.append("no header")
         return ", ".join(parts)
 
     def numbers(self, index: int) -> Array:

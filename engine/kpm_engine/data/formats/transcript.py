@@ -54,7 +54,9 @@ class Transcript:
     def _drop_spacing(self, has_header: bool) -> None:
         """Drop the blank lines at the end, and all of them if the file is double-spaced."""
         filled = [index for index, row in enumerate(self._rows) if row != "[]"]
-        steps = [after - before for before, after in pairwise([-1] * has_header + filled)]
+        steps = [
+            after - before for before, after in pairwise([-1, *filled] if has_header else filled)
+        ]
         kept = filled if len(steps) > 1 and set(steps) == {2} else range(filled[-1] + 1)
         self.lines, self._rows = [self.lines[k] for k in kept], [self._rows[k] for k in kept]
 

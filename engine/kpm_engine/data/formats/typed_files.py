@@ -3,6 +3,7 @@
 import warnings
 from collections import Counter
 from collections.abc import Iterable
+from functools import partial
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -15,6 +16,8 @@ from kpm_engine.data.formats.transcript import Transcript
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.extras import import_extra
 from kpm_engine.runtime.messages import Diagnostic, InputError, quoted_list
+
+R_DATES = {"Date": 86_400_000, "POSIXct": 1_000}  # the milliseconds in each one's unit
 
 
 def read_parquet(file: BinaryIO, transcript: Transcript | None) -> Table:
@@ -63,7 +66,9 @@ def read_r(file: BinaryIO, chosen: str | None, transcript: Transcript | None) ->
     is_workspace = raw.startswith(b"RD")
     with warnings.catch_warnings(action="ignore"):
         parsed = rdata.parser.parse_data(raw, extension=".rda" if is_workspace else ".rds")
-        found = rdata.conversion.convert(parsed, default_encoding="utf-8")
+        dates = {name: partial(_r_dates, unit) for name, unit in R_DATES.items()}
+        classes = {**rdata.conversion.DEFAULT_CLASS_MAP, **dates}
+        found = rdata.conversion.convert(parsed, classes, default_encoding="utf-8")
     objects = found if isinstance(found, dict) else {"data": found}
     frames = {
         str(name): one for name, one in objects.items() if len(getattr(one, "shape", ())) == 2
@@ -80,8 +85,13 @@ def read_r(file: BinaryIO, chosen: str | None, transcript: Transcript | None) ->
         table,
         reading=replace(table.reading, sheet=name),
         sheets=tuple(frames),
-        diagnostics=(unused,) * bool(others),
+        diagnostics=(unused,) if others else (),
     )
+
+
+def _r_dates(unit: int, counts: Any, attributes: Any) -> Any:
+    """Turn R's days or seconds since 1970 into dates."""
+    return np.ma.filled(counts * float(unit), np.nan).round().astype("datetime64[ms]")
 
 
 def _r_columns(frame: Any) -> list[Named]:

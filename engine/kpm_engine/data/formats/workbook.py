@@ -95,12 +95,9 @@ def read_workbook(
             for line, cells in islice(written, skipped, None)
         )
         transcript.fill_from_layout(layout, padded, table.columns[-1].number)
-    diagnostic = Diagnostic(
-        "unused-sheets", f"The sheet {name!r} is read, and not {quoted_list(others)}."
-    )
-    return replace(
-        table, sheets=tuple(sheets), diagnostics=table.diagnostics + (diagnostic,) * bool(others)
-    )
+    message = f"The sheet {name!r} is read, and not {quoted_list(others)}."
+    unused = (Diagnostic("unused-sheets", message),) if others else ()
+    return replace(table, sheets=tuple(sheets), diagnostics=table.diagnostics + unused)
 
 
 def _sheets_with_tables(book: Any, names: list[str]) -> list[str]:

@@ -58,4 +58,4 @@ def _as_shown(value: object, number_format: str | None) -> str:
     zeros, decimals, percent = match.groups("")
     whole, _, fraction = f"{abs(Decimal(plain)).scaleb(2 * len(percent)):f}".partition(".")
     digits = f"{whole.zfill(len(zeros))}.{fraction.ljust(len(decimals), '0')}".removesuffix(".")
-    return "-" * (value < 0) + digits + percent
+    return ("-" if value < 0 else "") + digits + percent

@@ -150,7 +150,9 @@ class Problem(RiskCurve):
         if plan.seed != self._folds_seed:
             self._folds, self._folds_seed = {}, plan.seed
         path, reach = self.path, (plan.count, plan.stops_early)
-        folds = self.scheme.folds(self.measure.labels, self.measure.task, plan.seed, plan.folds)
+        request = (self.measure.labels, self.measure.task, plan.seed, plan.folds)
+        # A class that occurs only in the latest rows has no folds forward in time.
+        folds = self.scheme.folds(*request) or Scheme().folds(*request)
         masks = {held.tobytes(): (kept, held) for kept, held in folds[: plan.used]}
         activity = "Cross-validating" if plan.used > 1 else "Validating"
         tasks = [

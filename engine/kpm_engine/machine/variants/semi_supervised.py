@@ -65,8 +65,10 @@ class FromUnlabelled(OneKernel):
         return math.sqrt(ceiling / (least - deviation)) if least > deviation else math.inf
 
     def describe(self, sample: Dataset, taus: list[float]) -> list[str]:
-        bound = f"; τ_D ≤ {max(taus):.3g} with probability {LEVEL:.0%}" * math.isfinite(max(taus))
-        return [f"Unlabelled points: {len(sample.x_unlabelled):,}{bound}"]
+        line = f"Unlabelled points: {len(sample.x_unlabelled):,}"
+        if math.isfinite(max(taus)):
+            line += f"; τ_D ≤ {max(taus):.3g} with probability {LEVEL:.0%}"
+        return [line]
 
     def nbytes(self, sample: Dataset, size: int) -> float:
         return basis_bytes(len(sample.x) + len(sample.x_unlabelled), size)

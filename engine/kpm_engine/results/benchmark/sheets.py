@@ -38,8 +38,12 @@ def cells(rows: list[Row], by_name: bool = False) -> list[list[str]]:
     has_wins = any(row.wins is not None for row in rows)
     header = ["data set", "rule", "splits", "test error (%)"]
     is_own = not (has_published or has_wins)  # the thesis's tables have only the error
-    header += ["balanced (%)", "AUC"] * is_own
-    header += ["published", "difference"] * has_published + ["wins", "published, of 100"] * has_wins
+    if is_own:
+        header += ["balanced (%)", "AUC"]
+    if has_published:
+        header += ["published", "difference"]
+    if has_wins:
+        header += ["wins", "published, of 100"]
     lines = [[*header, "median D", "warned"]]
     for row in rows:
         is_run = bool(row.outcomes)
@@ -72,7 +76,7 @@ def as_text(plan: Plan, rows: list[Row]) -> str:
         ).rstrip()
         for line in lines
     ]
-    return "\n".join([plan.title] * (plan.table is not None) + text)
+    return "\n".join(text if plan.table is None else [plan.title, *text])
 
 
 def as_csv(plan: Plan, rows: list[Row]) -> str:
