@@ -1,4 +1,5 @@
-"""The fits whose whole JSON is recorded: every rule under every variant, on 2 and 3 classes.
+"""The fits whose whole JSON is recorded: every rule under every variant, on 2 and 3 classes, and
+the default on real tables.
 
 After a deliberate change of results, record them again and read the difference:
 
@@ -10,7 +11,10 @@ import json
 from contextlib import redirect_stdout
 from pathlib import Path
 
+from kpm_engine.machine.settings import ModelSettings
+from kpm_engine.results.report import report_of
 from kpm_gui.launch import main
+from tests.support import fit_model, source_of
 
 RECORD = Path(__file__).with_suffix(".json")
 DATA = {2: "moons --size 60", 3: "wine --test-share 0.6"}
@@ -51,6 +55,13 @@ CASES = [
     for variant in VARIANTS
     if classes == 2 or "choose" not in variant
 ] + FURTHER
+# In the external test data.
+TABLES = [
+    "tables/classes/pima.csv --test-share 0.75",
+    "tables/classes/dermatology.csv --test-share 0.6",
+    "tables/numbers/autoMPG6.csv --test-share 0.5",
+    "tables/large/numbers/insurance.csv --test-share 0.8",
+]
 
 
 def fit_json(case):
@@ -59,15 +70,28 @@ def fit_json(case):
     return json.loads(printed.getvalue())
 
 
+def fit_table(case, folder):
+    """Give the JSON, with the first test rows' scores, which any change of a constant moves."""
+    name, *flags = case.split()
+    source = source_of(folder / name, *flags)
+    result = fit_model(source.load(), ModelSettings())
+    scores = result.predictor.scores(result.sample.x_test[:6]).tolist()
+    return report_of(result, ModelSettings(), None, with_risk=False) | {"scores": scores}
+
+
 def rounded(result):
     """Six digits keep the record small. The eigenvalues beyond the tenth add nothing to it."""
-    short = result | {"eigenvalues": result["eigenvalues"][:10]}
+    short = result | {"eigenvalues": (result["eigenvalues"] or [])[:10]}
     return json.loads(json.dumps(short), parse_float=lambda text: float(f"{float(text):.6g}"))
 
 
 if __name__ == "__main__":
+    from tests.conftest import DATA_FOLDER
+
+    results = {case: fit_json(case) for case in CASES}
+    results |= {case: fit_table(case, DATA_FOLDER) for case in TABLES}
     entries = (
-        f"{json.dumps(case)}: {json.dumps(rounded(fit_json(case)), ensure_ascii=False)}"
-        for case in CASES
+        f"{json.dumps(case)}: {json.dumps(rounded(result), ensure_ascii=False)}"
+        for case, result in results.items()
     )
     RECORD.write_text("{\n" + ",\n".join(entries) + "\n}\n", encoding="utf-8")

@@ -84,3 +84,16 @@ def test_copies_do_not_make_coin_flips_look_learnable(coin_flips, rule):
     near_copies = data.x + np.random.default_rng(1).normal(scale=1e-6, size=data.x.shape)
     assert estimated_error(data) > 0.3
     assert estimated_error(Dataset.of(near_copies, data.labels, data.task)) < 0.25
+
+
+@pytest.mark.parametrize(
+    ("names", "second_share", "event"),
+    [
+        (("event", "none"), 0.9, 0),
+        (("a", "b"), 0.9, 0),
+        (("a", "b"), 0.1, 1),
+        (("no", "yes"), 0.9, 1),
+    ],
+)
+def test_the_event_is_the_class_that_is_named_so_or_else_the_rarer(names, second_share, event):
+    assert Classes(names).event((np.arange(10) < 10 * second_share).astype(int)) == event

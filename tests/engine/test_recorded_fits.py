@@ -8,10 +8,11 @@ import pytest
 from kpm_engine import KPMClassifier
 from kpm_engine.cli import data_options, fit, options
 from kpm_engine.machine.variants.semi_supervised import with_known_labels
+from kpm_engine.results.assessment import NO_BETTER
 from kpm_engine.workspaces.explore.explorer import Explorer
 from kpm_engine.workspaces.explore.measures.errors import report_on
 from kpm_engine.workspaces.explore.settings import Settings
-from tests.engine.recorded_fits import CASES, RECORD, fit_json, rounded
+from tests.engine.recorded_fits import CASES, RECORD, TABLES, fit_json, fit_table, rounded
 
 RECORDED = json.loads(RECORD.read_text(encoding="utf-8"))
 EXPLORER = Explorer()  # shared, so that a stale result from an earlier case would show
@@ -68,4 +69,10 @@ def test_fit_the_window_and_the_estimator_agree_with_the_record(case):
     assert_alike(rounded(report_on(EXPLORER.compute(settings))), expected)
     if not settings.model.true_basis:  # which the estimator does not offer
         found, codes = estimate(settings), [one["code"] for one in expected["warnings"]]
+        codes = [code for code in codes if code != NO_BETTER]  # the estimator has no test rows
         assert_alike(found, {key: expected[key] for key in found} | {"warnings": codes})
+
+
+@pytest.mark.parametrize("case", TABLES)
+def test_the_default_fit_of_a_real_table_is_as_recorded(case, shared_data):
+    assert_alike(rounded(fit_table(case, shared_data("tables").parent)), RECORDED[case])

@@ -23,7 +23,7 @@ from kpm_engine.workspaces.explore import saved
 from kpm_engine.workspaces.explore.explorer import Explorer
 from kpm_engine.workspaces.explore.panels import PANELS, STUDIES
 from kpm_engine.workspaces.export.script import save_script
-from kpm_engine.workspaces.scenes.archive import load_scene, save_scene, with_model
+from kpm_engine.workspaces.scenes.archive import load_model, load_scene, save_scene, with_model
 from tests.support import ROOT, fit_model, warning_codes, write_amounts, write_wide_table
 
 SAMPLES = Path(__file__).parent / "scenes" / "samples" / "models"
@@ -66,7 +66,7 @@ def test_the_stored_model_scores_as_the_fit_does_and_is_not_called_different(
 @pytest.mark.parametrize("name", json.loads((SAMPLES / "answers.json").read_text("utf-8")))
 def test_stored_models_give_the_answers_that_they_gave_when_they_were_saved(command, name):
     expected = json.loads((SAMPLES / "answers.json").read_text("utf-8"))[name]
-    found = command("predict", SAMPLES / name, SAMPLES / "rows.csv")
+    found = command("predict", SAMPLES / name, SAMPLES / expected.pop("rows", "rows.csv"))
     for key, values in expected.items():
         if isinstance(values[0], str):
             assert found[key] == values
@@ -119,6 +119,37 @@ def test_a_shared_model_has_no_table_and_the_same_answers(study, command):
     assert b"=p1" not in zipfile.Path(alone, "scene.json").read_bytes()
     with pytest.raises(InputError, match="a model without its table"):
         load_scene(alone)
+
+
+@pytest.mark.parametrize("name", ["v2-regression.kpm", "v3-regression.kpm"])
+def test_a_shared_model_holds_only_its_sorted_anchors(tmp_path, name):
+    kpm_engine.load(SAMPLES / name).save(tmp_path / "m.kpm")
+    shared = load_model(tmp_path / "m.kpm")
+    assert shared.known_rows is None
+    for part in shared.functions.parts():
+        assert part.anchors.tolist() == sorted(part.anchors.tolist())
+
+
+def test_a_linear_model_holds_no_row_and_still_knows_a_far_one(command, tmp_path):
+    table, path = write_amounts(tmp_path / "t.csv"), tmp_path / "m.kpm"
+    command("fit", table, "--kernel", "linear", "--no-validation", "--save-model", path)
+    assert (load_model(path).known.size, len(load_model(path).anchors)) == (0, 1)
+    (new := tmp_path / "new.csv").write_text(
+        "area,rooms,town\n70,2,north\n400,2,north\n,,\n?,?,?\n9,1,?"
+    )
+    answer = command("predict", path, new)
+    assert answer["far"][:2] == [None, "area"]
+    assert [value is None for value in answer["predictions"]] == [False, False, True, True, False]
+
+
+def test_a_model_is_never_saved_over_a_scene(study, command):
+    before, table, alone = study.read_bytes(), study.with_name("t.csv"), study.with_name("m.kpm")
+    assert "holds a scene" in command("fit", table, *QUICK, "--save-model", study)
+    with pytest.raises(InputError, match="holds a scene"):
+        kpm_engine.load(study).save(study)
+    assert study.read_bytes() == before
+    for _ in range(2):  # but it replaces a model
+        kpm_engine.load(study).save(alone)
 
 
 @pytest.mark.parametrize(("classes", "change"), [(2, {}), (3, {"test_share": 0.3}), (0, {})])

@@ -9,13 +9,15 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from kpm_engine import KPMClassifier
+from kpm_engine.data.task import Amounts
 from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.results import validation
+from kpm_engine.results.assessment import Assessment
 from kpm_engine.workspaces.explore.explorer import Explorer
 from kpm_engine.workspaces.explore.measures.validated import VALIDATED_CURVE
 from kpm_engine.workspaces.explore.settings import Settings, View
 from kpm_gui.launch import main
-from tests.support import source_of
+from tests.support import source_of, warning_codes
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(200, 60)).round(3)
@@ -84,3 +86,17 @@ def test_the_curve_may_be_longer_than_a_fold(tmp_path):
 def test_a_table_too_small_for_folds_is_still_fitted(command, tmp_path):
     answer = command("fit", write(tmp_path, X[:4, :2], [0, 0, 1, 1]), "--dim", 2)
     assert (answer["n_train"], answer["validation_error"]) == (4, None)
+
+
+def test_a_long_tail_does_not_hide_that_a_model_beats_guessing():
+    labels = 10 ** (3 * X[:, 0])
+    guessed = np.full(200, labels.mean())
+    good, poor = (
+        Assessment(Amounts(), labels, f * labels, guessed, None, False) for f in (0.9, 0.1)
+    )
+    assert (good.diagnose(), len(poor.diagnose())) == ((), 1)
+
+
+def test_classes_that_nothing_parts_are_not_weighed(command, tmp_path):
+    answer = command("fit", write(tmp_path, np.arange(200)[:, None] // 50, np.arange(200) % 5 == 0))
+    assert (answer["validation_error"], "classes-balanced" in warning_codes(answer)) == (0.2, False)

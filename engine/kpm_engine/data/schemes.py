@@ -71,18 +71,19 @@ class Scheme:
         strata, draws = task.strata(labels), np.random.default_rng(seed).random(len(labels))
         groups = np.arange(len(labels)) if self.groups is None else self.groups
         firsts, sizes = np.unique(groups, return_index=True)[1], np.bincount(groups)
-        if not task.names and len(firsts) < FOLDS * len(np.unique(strata)):
-            strata = np.zeros_like(strata)  # too few groups for each size to have its share
+        kinds, is_mixed = strata[firsts], (strata[firsts][groups] != strata).any()
+        if len(firsts) < FOLDS * len(np.unique(strata)) and (is_mixed or not task.names):
+            kinds = np.zeros_like(kinds)  # too few groups for each stratum to have its share
         is_held = np.zeros(len(firsts), dtype=bool)
-        for code in np.unique(strata):
-            members = np.flatnonzero(strata[firsts] == code)
+        for code in np.unique(kinds):
+            members = np.flatnonzero(kinds == code)
             members = members[np.argsort(draws[firsts[members]])]
             wanted = round(share * sizes[members].sum())
             # The last group stays for training, and so does one that alone would overfill.
             members = members[:-1][sizes[members[:-1]] < 2 * wanted]
             is_held[members[np.cumsum(sizes[members]) - sizes[members] / 2 < wanted]] = True
         # A group may have several classes, so a rare one can be held out entirely. Put it back.
-        for code in np.setdiff1d(strata, strata[~is_held[groups]]):
+        for code in np.setdiff1d(strata, strata[~is_held[groups]]) if task.names else ():
             is_held[groups[np.argmax(strata == code)]] = False
         return is_held[groups]
 
@@ -154,18 +155,15 @@ def _deal_rows(strata: Indices, count: int, seed: int | None) -> Indices:
         if all(len(np.unique(strata[blocks == fold])) > 1 for fold in range(count)):
             return blocks
     checkpoint()
-    return _in_turn(
-        np.lexsort((np.random.default_rng(seed or 0).random(len(strata)), strata)), count
-    )
+    draws = np.random.default_rng(seed or 0).random(len(strata))
+    return _in_turn(np.lexsort((draws, strata)), count)
 
 
 def _deal_groups(strata: Indices, count: int, seed: int, groups: Indices) -> Indices:
     """Deal out whole groups, by class and then by size, so that the folds come out alike."""
     sizes = np.bincount(groups)
-    means, draws = (
-        np.bincount(groups, strata) / sizes,
-        np.random.default_rng(seed).random(len(sizes)),
-    )
+    means = np.bincount(groups, strata) / sizes
+    draws = np.random.default_rng(seed).random(len(sizes))
     checkpoint()
     # Sizes within a factor of two count as equal, or the seed would have little say.
     return _in_turn(np.lexsort((draws, -np.log2(sizes).astype(int), means)), count)[groups]

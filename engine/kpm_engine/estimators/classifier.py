@@ -171,11 +171,8 @@ class KPMClassifier(ClassifierMixin, KPMEstimator):
         rows, row_weights = weighted_rows(sample_weight, len(points))
         kept, places = is_labelled[rows], np.cumsum(is_labelled) - 1
         scheme = scheme_for(groups, len(points), rows[kept])
-        others, points, targets = (
-            points[rows[~kept]],
-            points[rows[kept]],
-            targets[places[rows[kept]]],
-        )
+        others, rows = points[rows[~kept]], rows[kept]
+        points, targets = points[rows], targets[places[rows]]
         classes, labels = np.unique(targets, return_inverse=True)
         data = Dataset.of(points, labels, Classes(tuple(str(name) for name in classes)))
         data = dataclasses.replace(data, x_unlabelled=others, given_scheme=scheme)

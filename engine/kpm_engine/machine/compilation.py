@@ -11,7 +11,7 @@ from kpm_engine.machine.kpm import Projection
 from kpm_engine.machine.selection.by_hand import FixedDimension, FixedPenalty, FixedStretch
 from kpm_engine.machine.selection.selector import DEFAULT_MAX_DIM, Selector
 from kpm_engine.machine.settings import SIGMA_RANGE, ModelSettings
-from kpm_engine.machine.solvers.loss import HingeLoss, SquaredLoss
+from kpm_engine.machine.solvers.loss import HingeLoss, Loss, SquaredLoss
 from kpm_engine.machine.spec import (
     BASIS_SIZES,
     BasisSpec,
@@ -61,14 +61,15 @@ def compile_settings(
         method = Average(
             settings.adds_kernels(has_sigma), settings.chooses_kernel, settings.max_dim
         )
+    loss: Loss = SquaredLoss(row_weights)
+    if data.class_names:
+        loss = _loss(settings, class_weights, row_weights)
     is_free = settings.balanced is None and not settings.is_set_by_hand
     return sample, Spec(
         method=method,
         basis=_basis(replace(settings, sigma=sigma)),
         basis_size=basis_size_for(selector.max_dim, len(sample.x)),
-        loss=_loss(settings, class_weights, row_weights)
-        if data.class_names
-        else SquaredLoss(row_weights),
+        loss=loss,
         selector=selector,
         sigma=sigma,
         tunings=_tunings(settings, sample),

@@ -109,9 +109,8 @@ def has_rare_class(result: Fit) -> bool:
         return False
     sizes = result.predictor.class_sizes
     is_dominated = sizes.max(initial=0) > DOMINANT * len(result.sample.x)
-    return bool(
-        is_dominated or (result.spec.loss.balanced and result.train_confusion().is_unbalanced)
-    )
+    is_weighed = result.spec.loss.balanced and result.train_confusion().is_unbalanced
+    return bool(is_dominated or is_weighed)
 
 
 def on_test_rows(result: Fit) -> Assessment | None:

@@ -132,10 +132,8 @@ class KernelRidge(Baseline):
         checkpoint()
         if kept.tobytes() not in self._decompositions:
             self._decompositions[kept.tobytes()] = np.linalg.eigh(self._gram[np.ix_(kept, kept)])
-        (values, vectors), targets = (
-            self._decompositions[kept.tobytes()],
-            self._measure.targets[kept],
-        )
+        values, vectors = self._decompositions[kept.tobytes()]
+        targets = self._measure.targets[kept]
         products = (targets - targets.mean()) @ vectors
         return vectors @ (products / (values.clip(0) + 1 / cost)), float(targets.mean())
 

@@ -89,10 +89,8 @@ def _assess(
         guessed = np.concatenate([np.full(h.sum(), task.guess(labels[k])) for k, h in folds])
     elif task.names and folds[1:]:
         # A class's only row is never held out. Without it, a model would give some other class.
-        lone, (second, largest) = (
-            np.setdiff1d(np.arange(len(labels)), rows),
-            np.bincount(labels).argsort()[-2:],
-        )
+        lone = np.setdiff1d(np.arange(len(labels)), rows)
+        second, largest = np.bincount(labels).argsort()[-2:]
         rows, guessed = np.append(rows, lone), np.full(len(labels), guessed[0])
         predicted = np.append(predicted, np.where(labels[lone] == largest, second, largest))
     own_groups = None if groups is None else groups[rows]

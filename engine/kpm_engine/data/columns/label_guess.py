@@ -140,8 +140,10 @@ class _Evidence:
                 return index
             if is_named and not has_outcome:
                 return index
-        for index in reversed([index for index in free if counts[index] == 1]):
-            is_word = is_text_column(self._table, index) and not is_remark(self._table, index)
+        for index in reversed(
+            [k for k in free if counts[k] == 1 and not is_remark(self._table, k)]
+        ):
+            is_word = is_text_column(self._table, index)
             if self._task == "regression":
                 is_label = index == free[-1] and not is_word
             elif set(self.candidates) <= set(self.amounts):

@@ -18,7 +18,7 @@ from kpm_engine.data.columns.traits import (
 from kpm_engine.data.formats.limits import MAX_CLASSES
 from kpm_engine.data.formats.table import Table
 from kpm_engine.data.schemes import ByGroup, ForwardInTime, Scheme
-from kpm_engine.runtime.arrays import Indices
+from kpm_engine.runtime.arrays import Array, Indices
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.runtime.task import checkpoint
 
@@ -73,9 +73,11 @@ def _rank_as_group(table: Table, index: int, label: int) -> tuple[bool, float] |
     are_words = count <= MAX_CLASSES and not re.search(r"\d", "".join(levels.names))
     is_id &= not (are_words and count < MIN_GROUPS)  # such as a school's subjects
     is_laid_out = is_text_column(table, index) or _is_in_runs(table, index)
-    is_likely = not are_words and (is_laid_out or (index == 0 and not heading))
     features, labels = _differences(table, index, label, levels.codes)
-    is_alike = features < (ALIKE_FEATURES if is_likely else NEARLY_COPIES)
+    if is_laid_out or (index == 0 and not heading):
+        is_alike = features < (NEARLY_COPIES if are_words else ALIKE_FEATURES)
+    else:  # columns that are equal throughout may just be looked up from this one
+        is_alike = 0 < features < NEARLY_COPIES
     decides = is_laid_out and labels < ALIKE_LABELS  # a label may be a function of a number
     return (not is_named, features + labels) if is_id or is_alike or decides else None
 
@@ -145,20 +147,32 @@ def _differences(table: Table, index: int, label: int, groups: Indices) -> tuple
     inside, across = (side[:: len(side) // MAX_COMPARED_ROWS + 1] for side in pairs)
     # Each group counts once, or the commonest value of a skewed column would decide.
     weights = 1 / (np.bincount(groups[rows])[groups[rows[inside]]] - 1)
-
-    def ratio(other: int) -> float:
-        codes, is_text = table.columns[other].codes, is_text_column(table, other)
-        values = codes.array if codes is not None and is_text else table.numbers(other)
-        with np.errstate(invalid="ignore"):  # of infinite cells
-            within, between = (abs(values[rows[k + 1]] - values[rows[k]]) for k in (inside, across))
-        if is_text or other == label:
-            within, between = np.sign(within), np.sign(between)
-        is_known, between = np.isfinite(within), between[np.isfinite(between)]
-        changes = np.count_nonzero(between)
-        if changes < MIN_CHANGES or is_known.sum() * changes < MIN_DIFFERENCES * len(between):
-            return np.nan
-        return float(np.average(within[is_known], weights=weights[is_known]) / between.mean())
-
     others = [k for k in range(len(table.columns)) if k not in (index, label)]
-    ratios = [r**2 for r in map(ratio, others[:MAX_COMPARED_COLUMNS]) if not np.isnan(r)]
-    return float(np.median(ratios or [1.0])), float(np.nan_to_num(ratio(label), nan=1.0))
+    compared = [*others[:MAX_COMPARED_COLUMNS], label]
+    within, between = (
+        np.array([_steps(table, k, rows[at], rows[at + 1], k == label) for k in compared])
+        for at in (inside, across)
+    )
+    weights *= (within > 0).any(axis=0)  # copies of a row agree in any column, so show nothing
+    *features, labels = (_ratio(*pair, weights) for pair in zip(within, between, strict=True))
+    squares = [ratio**2 for ratio in features if ratio is not None]
+    return float(np.median(squares or [1.0])), 1.0 if labels is None else labels
+
+
+def _steps(table: Table, index: int, firsts: Indices, seconds: Indices, is_label: bool) -> Array:
+    """Say how far the pairs of rows differ in a column: of words or the label, only whether."""
+    codes, numbers = table.columns[index].codes, table.numbers(index)
+    if codes is not None and is_text_column(table, index):
+        return 1.0 * (codes.array[firsts] != codes.array[seconds])
+    with np.errstate(invalid="ignore"):  # of infinite cells
+        steps = np.abs(numbers[firsts] - numbers[seconds])
+    return np.sign(steps) if is_label else steps
+
+
+def _ratio(within: Array, between: Array, weights: Array) -> float | None:
+    """Divide the mean steps, unless there are too few to tell."""
+    is_known, between = np.isfinite(within) & (weights > 0), between[np.isfinite(between)]
+    changes = np.count_nonzero(between)
+    if changes < MIN_CHANGES or is_known.sum() * changes < MIN_DIFFERENCES * len(between):
+        return None
+    return float(np.average(within[is_known], weights=weights[is_known]) / between.mean())

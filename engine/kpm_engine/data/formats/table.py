@@ -65,12 +65,8 @@ class Table(Struct, frozen=True, kw_only=True, cache_hash=True):
         for column in self.columns:
             if column.codes is not None:
                 column.codes.check("i", len(self.lines))
-                if (
-                    not -1
-                    <= column.codes.array.min()
-                    <= column.codes.array.max()
-                    < len(column.words)
-                ):
+                codes = column.codes.array
+                if not -1 <= codes.min() <= codes.max() < len(column.words):
                     raise ValueError(f"the column {column.name!r} lacks some of its words")
 
     @property

@@ -72,10 +72,8 @@ class MetricLearning:
 def learn_metric(x: Array, labels: Labels, task: Task, scheme: Scheme) -> Metric:
     """Return the map under which the most probable kernel has the points' natural width."""
     announce_slow_work()
-    prior, blocks = (
-        PRIORS[type(task)],
-        blocks_of(labels, task, scheme, BLOCK_ROWS, MAX_BLOCKS, MAX_ROWS),
-    )
+    prior = PRIORS[type(task)]
+    blocks = blocks_of(labels, task, scheme, BLOCK_ROWS, MAX_BLOCKS, MAX_ROWS)
     means, variances = column_moments(x)
     # The search starts from equal shares of a total variance of 1, whatever the features' units.
     varies, scales = (x.max(axis=0) > x.min(axis=0)) & (variances > 0), np.zeros(x.shape[1])

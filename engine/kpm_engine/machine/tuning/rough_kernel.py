@@ -55,10 +55,8 @@ def _ranks(x: Array) -> Piecewise:
         if not is_few:
             places = np.searchsorted(ranks, np.linspace(ranks[0], ranks[-1], KNOTS))
         standard = _standardised(values, counts).clip(-MAX_VALUE, MAX_VALUE)
-        knots[index], heights[index] = (
-            values[places],
-            (standard + _standardised(ranks, counts))[places] / 2,
-        )
+        knots[index] = values[places]
+        heights[index] = (standard + _standardised(ranks, counts))[places] / 2
     return Piecewise(knots, heights)
 
 

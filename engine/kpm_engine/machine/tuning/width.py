@@ -53,9 +53,8 @@ def search_width(kernel: Kernel, scale: float, sample: Dataset, weights: Array) 
 
     for done, octave in enumerate(OCTAVES):
         with part_of("Trying widths", done, len(OCTAVES)):
-            features = landmark_features(
-                kernel.with_width(scale * 2.0**octave), small.x, MAX_POINTS // 2
-            )
+            candidate = kernel.with_width(scale * 2.0**octave)
+            features = landmark_features(candidate, small.x, MAX_POINTS // 2)
             found = blend(features, small, weights, MAX_FUNCTIONS)[0]
         scores = found.left_out
         predicted = of_each_class(scores).argmax(axis=1) if sample.class_names else scores[:, 0]

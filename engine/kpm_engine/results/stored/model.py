@@ -139,11 +139,10 @@ class StoredModel(Struct, frozen=True, kw_only=True):
         for numbers in (self.offset, self.scale):
             numbers.check("f", width)
         counts = {len(self.coefficients), len(self.dimensions), classes if classes > 2 else 1}
-        if (
-            len(counts) > 1
-            or (self.calibration if classes else self.interval) is None
-            or bool(classes) == bool(self.link)
-        ):
+        can_answer = all(
+            [self.calibration, not self.link] if classes else [self.interval, self.link]
+        )
+        if len(counts) > 1 or not can_answer:
             raise ValueError("the model lacks some of its parts")
         predictor = self.predictor()
         if not np.isfinite(predictor.predictions(predictor.scores(self.anchors.array[:1]))).all():

@@ -106,15 +106,12 @@ def read_rows(
 def score_rows(model: StoredModel, table: Table) -> Scored:
     new, predictor = prepare(model.encoding, table), model.predictor()
     diagnostics = list(new.diagnostics)
-    for rows, fact in (
-        (
-            new.has_gaps & ~new.is_empty,
-            "a value is missing or unusable: filled in with the training mean",
-        ),
-        (new.is_empty, "no feature has a usable value: there is no prediction"),
-    ):
-        if rows.any():
-            diagnostics.append(Diagnostic("missing-values", f"In {count_rows(rows.sum())} {fact}."))
+    if count := np.count_nonzero(new.has_gaps & ~new.is_empty):
+        fact = "a value is missing or unusable: filled in with the training mean"
+        diagnostics.append(Diagnostic("missing-values", f"In {count_rows(count)} {fact}."))
+    if count := np.count_nonzero(new.is_empty):
+        fact = "no feature has a usable value: there is no prediction"
+        diagnostics.append(Diagnostic("missing-values", f"In {count_rows(count)} {fact}."))
     if any(far := new.far(model.coverage, model.known, model.encoding)):
         diagnostics.append(far_diagnostic(table.lines.array, far))
     scores = predictor.scores((new.x - model.offset.array) / model.scale.array)

@@ -64,11 +64,8 @@ def save_script(snapshot: Snapshot, path: Path) -> Path:
     points = path.with_name(f"{path.stem}-{data.digest[:8]}.npz")
     others = snapshot.fit.spec.basis.unlabelled_points(data)
     is_grouped = isinstance(data.scheme, ByGroup)
-    groups = (
-        data.scheme.groups
-        if is_grouped and data.scheme.groups is not None
-        else np.arange(len(data.x))
-    )
+    groups = data.scheme.groups if is_grouped else None
+    groups = np.arange(len(data.x)) if groups is None else groups
     np.savez(
         file,
         X=np.concatenate([data.x, others]),

@@ -31,9 +31,8 @@ def model_from_format_2(
     kernels, rows, factors, start = [], list[int](), [], 0
     for old in plain["kernels"]:
         for metric, share in _metrics(old, find):
-            kernels.append(
-                {key: old[key] for key in ("name", "parameters", "anchors")} | {"metric": metric}
-            )
+            same = {key: old[key] for key in ("name", "parameters", "anchors")}
+            kernels.append(same | {"metric": metric})
             rows += range(start, start + old["anchors"])
             factors += [share] * old["anchors"]
         start += old["anchors"]
@@ -42,11 +41,6 @@ def model_from_format_2(
     spread = Coverage.around(
         known.array[: old["sampled"]], low.array, high.array, indicators_of(encoding)
     )
-    asked = (scene or {}).get("explore", {}).get("model", {})
-    uses_more = expansion.shape[1] > max(plain["dimensions"])
-    is_by_hand = any(
-        asked.get(key) is not None for key in ("dim", "penalty", "stretch", "norm_bound")
-    )
     return plain | {
         "kernels": kernels,
         "anchors": Numbers(anchors[rows]),
@@ -54,10 +48,15 @@ def model_from_format_2(
         "coverage": msgspec.structs.asdict(replace(spread, limit=old["limit"])),
         "known_rows": known,
         "link": None if plain["class_names"] else {},
-        "method": "average"
-        if uses_more or (asked.get("select") == "auto" and not is_by_hand)
-        else "projection",
+        "method": "average" if _was_average(plain, scene, expansion.shape[1]) else "projection",
     }
+
+
+def _was_average(model: dict[str, Any], scene: dict[str, Any] | None, functions: int) -> bool:
+    asked = (scene or {}).get("explore", {}).get("model", {})
+    by_hand = [asked.get(key) is not None for key in ("dim", "penalty", "stretch", "norm_bound")]
+    is_asked_for = asked.get("select") == "auto" and not any(by_hand)
+    return is_asked_for or functions > max(model["dimensions"])
 
 
 def _metrics(
@@ -67,25 +66,13 @@ def _metrics(
     if kernel.get("stretches") is None:
         return [(None, 1.0)]
     if (old := kernel.get("warp")) is None:
-        return [
-            (
-                {
-                    "stretches": kernel["stretches"],
-                    "mixing": kernel["mixing"],
-                    "is_half_plain": True,
-                },
-                1.0,
-            )
-        ]
+        same = {key: kernel[key] for key in ("stretches", "mixing")}
+        return [(same | {"is_half_plain": True}, 1.0)]
     keys = ("centres", "widths", "gains", "shifts", "shares", "means")
     centres, widths, gains, shifts, shares, means = (find(old[key]).array for key in keys)
     arrays = (centres, widths, shares * gains, shares * shifts - means, 1 - shares)
-    warp, stretches = (
-        {"warp": "arcsinh", "warp_arrays": [*map(Numbers, arrays)]},
-        find(kernel["stretches"]),
-    )
+    warp = {"warp": "arcsinh", "warp_arrays": [*map(Numbers, arrays)]}
+    stretches = find(kernel["stretches"]).array
     narrow = old["narrow_share"] if KERNELS[kernel["name"]].is_radial else 0.0
     parts = ((1.0, 1 - narrow), (NARROWING, narrow))
-    return [
-        (warp | {"stretches": Numbers(k * stretches.array)}, share) for k, share in parts if share
-    ]
+    return [(warp | {"stretches": Numbers(k * stretches)}, share) for k, share in parts if share]
