@@ -82,7 +82,7 @@ def test_it_beats_the_svm_and_the_forest(shared_data, capsys):
         )
         print(f"time over the SVM search's: {seconds[0] / seconds[1]:.2f}")
         print("log loss, ours and the calibrated SVM's:", losses.round(3))
-    assert errors[0] <= 12.7
+    assert errors[0] <= 11.9
     assert np.count_nonzero(behind > 3) <= 1
     assert seconds[0] <= 1.5 * seconds[1]
     assert losses[0] <= losses[1]

@@ -29,10 +29,7 @@ LARGE_FIT = """
 import re, time
 from pathlib import Path
 from sklearn.datasets import make_friedman1
-from kpm_engine import KPMRegressor, Model
-from kpm_engine.data.sources.data_file import DataFile
-from kpm_engine.data.formats.frames import table_of_rows
-from kpm_engine.workspaces.explore.saved import model_of
+from kpm_engine import KPMRegressor
 x, y = make_friedman1(200_000, 10, noise=1.0, random_state=0)
 start = time.perf_counter()
 KPMRegressor().fit(x, y)
@@ -60,7 +57,7 @@ def test_it_beats_the_svr_in_half_its_time(shared_data, capsys):
     with capsys.disabled():
         print("\nerrors of the default, the SVR and the forest:", errors.round(2))
         print(f"time over the SVR search's: {seconds[0] / seconds[1]:.2f}")
-    assert (errors[0] <= 26, seconds[0] < seconds[1] / 2) == (True, True)
+    assert (errors[0] <= 23.2, seconds[0] < seconds[1] / 2) == (True, True)
 
 
 def test_a_new_dimension_or_width_is_as_quick_as_for_classes(capsys):

@@ -19,7 +19,7 @@ from kpm_engine.runtime.arrays import BLOCK_ENTRIES, Array, Indices, row_blocks
 from kpm_engine.runtime.task import report
 
 RIDGES = np.geomspace(1e-9, 1, 19)  # the values of λ, as shares of Σe
-MIN_RIDGE = 1e-6  # of the least e in use; with less, I − H of a fit that interpolates is rounding
+MIN_RIDGE = 1e-4  # of the least e in use; with less, I − H of a fit that interpolates is rounding
 ROUNDING = 1e-13
 MIN_SPREAD = 1e-150  # keeps the gains of constant features finite
 BLOCK_ROWS, SHIFT_ROWS = 2_000, 100

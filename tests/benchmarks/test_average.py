@@ -1,4 +1,4 @@
-"""The automatic rule against a cross-validated SVM, in time and on data it was not tuned on."""
+"""The average against a cross-validated SVM, in time and on data it was not tuned on."""
 
 from statistics import median
 from time import perf_counter
