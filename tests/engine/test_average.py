@@ -44,7 +44,7 @@ def test_leaving_out_a_row_or_a_group_is_refitting_without_it(
     found, x = judge.scores(judge.ridge.gains(dimension)), PCA(dimension).fit_transform(FEATURES)
     total = weights @ ((FEATURES - np.average(FEATURES, 0, weights)) ** 2).sum(axis=1)
     assert 25 < len(judge.rows) <= 30
-    for column in (8, 16):
+    for column in (10, 16):
         peer = Ridge(alpha=ridge.RIDGES[column] * total)
         for row, scores in zip(judge.rows, found[:, column], strict=True):
             kept = groups != groups[row]
