@@ -15,6 +15,7 @@ from kpm_engine.data.sources.data_file import DataFile
 from kpm_engine.data.sources.sources import Generated
 from kpm_engine.runtime.files import check_target
 from kpm_engine.runtime.messages import InputError, require_one_of
+from kpm_engine.runtime.version import __version__
 from kpm_engine.workspaces.any_curve import CurveSettings
 from kpm_engine.workspaces.explore.settings import (
     OPENING,
@@ -29,6 +30,7 @@ from kpm_engine.workspaces.scenes.lesson import load_lesson
 from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_engine.workspaces.scenes.worksheet import Lesson
 from kpm_gui import display
+from kpm_gui.systems import NAME
 
 WINDOW_FLAGS = ("data", "screenshot", "geometry", "theme", "lesson", "step", "json")
 
@@ -73,6 +75,7 @@ def _parser() -> argparse.ArgumentParser:
         metavar="DATA",
         help=data_options.DATA_HELP,
     )
+    add("--version", action="version", version=f"{NAME} {__version__}")
     add("--screenshot", type=Path, metavar="OUT.png", help="save the finished window, and exit")
     add("--json", action="store_true", help="with --screenshot: print the fit on show, as fit does")
     add("--geometry", type=_geometry, metavar="WxH", help="the window's size, such as 1280x720")

@@ -97,7 +97,7 @@ class ExploreStatus(StatusLine):
         found = judge(snapshot.with_show(document.settings.show))
         offers = [Offer(remedy.text, partial(self._apply, remedy)) for remedy in found.remedies]
         if snapshot.fit.predictor.thresholds.any():
-            offers.insert(0, Offer("Threshold back to 0", self._reset_thresholds))
+            offers.insert(0, Offer("Reset the threshold", self._reset_thresholds))
         if is_stored := any(note.code == STORED_MODEL for note in snapshot.fit.spec.notes):
             offers = [Offer("Refit", lambda: document.apply(document.settings.with_stored(None)))]
         elif decision is not None and decision.advice not in (

@@ -1,16 +1,20 @@
 """Write a PDF: a lesson's handout, a student's answers, or a study. Or list a class's marks."""
 
 import argparse
+import sys
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from kpm_engine.cli.progress import progress_bars
+from kpm_engine.data.formats.writing import save_rows
 from kpm_engine.data.sources.sources import find_source, is_built_in
 from kpm_engine.runtime.files import check_target
 from kpm_engine.runtime.messages import InputError, require_one_of
 from kpm_engine.workspaces.explore.settings import opening_settings
+from kpm_engine.workspaces.export.marks import class_rows
 from kpm_engine.workspaces.export.report import PDF, save_report
+from kpm_engine.workspaces.export.targets import check_scene_target
 from kpm_engine.workspaces.scenes.archive import is_scene, load_scene
 from kpm_engine.workspaces.scenes.course import find_lesson, lectures, lessons
 from kpm_engine.workspaces.scenes.lesson import load_lesson, table_scene
@@ -57,7 +61,10 @@ def _save_marks(paths: list[Path], output: Path) -> None:
         raise InputError(f"{path.name} is no scene. Marks are read from the students' .kpm files.")
     scenes = [load_scene(path) for path in paths]
     check_scene_target(output, scenes)
-    save_rows(output, class_rows([(path.name, one.worksheet) for path, one in zip(paths, scenes, strict=True)]))
+    save_rows(
+        output,
+        class_rows([(path.name, one.worksheet) for path, one in zip(paths, scenes, strict=True)]),
+    )
 
 
 def _scene_of(source: str, label: str | None, has_no_label: bool) -> Scene:

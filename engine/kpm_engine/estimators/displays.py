@@ -115,11 +115,13 @@ class _Given:
 def _snapshot(estimator: Any, X: Any, y: ArrayLike, view: View) -> Snapshot:
     """Explore those rows. If they do not give the estimator's model again, that one is shown."""
     names = getattr(X, "columns", None)
-    if isinstance(estimator, Pipeline):
+    while isinstance(estimator := getattr(estimator, "best_estimator_", estimator), Pipeline):
         steps, estimator = estimator[:-1], estimator[-1]
         X, names = (steps.transform(X), None) if len(steps) else (X, names)
     if not isinstance(estimator, KPMEstimator):
-        raise InputError("A display needs a KPMClassifier, a KPMRegressor or a pipeline with one.")
+        raise InputError(
+            "A display needs a KPMClassifier or KPMRegressor, or a pipeline or search with one."
+        )
     data = _rows_of(estimator, X, y, names)
     kept = (estimator._predictor, estimator.method_, np.ravel(estimator.dim_).tolist())
     stored = StoredModel.of(data, *kept, estimator._calibration)

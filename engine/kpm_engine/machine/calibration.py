@@ -56,6 +56,24 @@ class Calibration:
         """Describe the classes as they were weighed, instead of their real shares."""
         return replace(self, offsets=())
 
+    def probability_at(self, lead: float, code: int) -> float:
+        """Give a class's probability against its best rival, at that score or that lead over it."""
+        gain, offset = self._against_rival(code)
+        share = _softmax(np.array([[gain * lead + offset, 0]]))[0, 0]
+        return float((1 - self.doubt) * share + self.doubt / 2)
+
+    def lead_at(self, probability: float, code: int) -> float:
+        """Invert `probability_at`, as nearly as the doubt allows."""
+        gain, offset = self._against_rival(code)
+        share = min(max((probability - self.doubt / 2) / (1 - self.doubt), 1e-9), 1 - 1e-9)
+        return (math.log(share / (1 - share)) - offset) / gain
+
+    def _against_rival(self, code: int) -> tuple[float, float]:
+        offsets = np.array(self.offsets)
+        return self.gain, float(offsets[code] - np.delete(offsets, code).mean()) if len(
+            offsets
+        ) else 0.0
+
     def __call__(self, scores: Array) -> Array:
         """Turn `Predictor.scores` into probabilities, with shape (points, classes)."""
         shares = _softmax(self.gain * of_each_class(scores) + (self.offsets or 0))

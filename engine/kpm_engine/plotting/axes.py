@@ -30,6 +30,7 @@ from kpm_engine.plotting.marks import (
 )
 from kpm_engine.plotting.palette import Ink, lookup_table
 from kpm_engine.plotting.rasters import pixels_of
+from kpm_engine.plotting.scripts import in_order
 from kpm_engine.plotting.ticks import names_across, names_up, ticks
 
 POINTS_PER_PIXEL = 0.62
@@ -82,7 +83,9 @@ def draw_plot(axes: Axes, plot: Plot, inches: tuple[float, float], has_axes: boo
         across = names_across(x, letters) if x.names else ticks(x, min(letters / 6.8, MAX_TICKS))
         up = names_up(y, lines, letters / 2) if y.names else ticks(y, min(lines / 2.2, MAX_TICKS))
         for drawn_axis, marks in ((axes.xaxis, across), (axes.yaxis, up)):
-            drawn_axis.set_ticks([place for place, _ in marks], [in_order(label) for _, label in marks])
+            drawn_axis.set_ticks(
+                [place for place, _ in marks], [in_order(label) for _, label in marks]
+            )
         axes.set(xlabel=x.title, ylabel=y.title)
     else:
         axes.set(xticks=[], yticks=[])

@@ -1,6 +1,10 @@
 """The parts that a printed document is made of."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
+
+from kpm_engine.plotting.panel import DrawnPanel
 
 Role = Literal["title", "heading", "finding", "text", "formula", "task", "answer", "caption"]
 
@@ -35,9 +39,9 @@ class Ruled:
 
 
 @dataclass(frozen=True)
-class Columns:
+class SideBySide:
     columns: "list[list[Block]]"
 
 
-Block = Paragraph | Panels | Tabulated | Ruled | Columns
+Block = Paragraph | Panels | Tabulated | Ruled | SideBySide
 Section = list[Block]  # kept on one page if it is short; an empty one begins a new page

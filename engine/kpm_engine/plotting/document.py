@@ -1,6 +1,8 @@
 """Have Typst set sections of text and panels on pages. Import this only when it is needed."""
 
 import io
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import matplotlib
@@ -9,6 +11,25 @@ import typst
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.mathtext import math_to_image
+
+from kpm_engine.plotting.axes import colour
+from kpm_engine.plotting.blocks import (
+    Block,
+    Panels,
+    Paragraph,
+    Ruled,
+    Section,
+    SideBySide,
+    Tabulated,
+)
+from kpm_engine.plotting.formula import MATH_FONT, MAX_LENGTH, split_formulas
+from kpm_engine.plotting.marks import Gallery, Listing, Plot
+from kpm_engine.plotting.page import draw_gallery, draw_row, saved_as, styled
+from kpm_engine.plotting.palette import Ink
+from kpm_engine.plotting.panel import DrawnPanel
+from kpm_engine.plotting.scripts import fonts_for, in_order, is_right_to_left
+from kpm_engine.runtime.folders import ASSETS
+from kpm_engine.runtime.task import report
 
 WIDTH = 6.77  # of the text, in inches
 PANEL_POINTS, FORMULA_POINTS = 6.5, 11.0
@@ -48,25 +69,51 @@ class _Contents:
             case Paragraph(text=text) if text:
                 is_turned = block.role == "answer" and is_right_to_left(text)
                 pieces = [text] if is_turned else self._pieces(block)
-                yield {"kind": "paragraph", "role": block.role, "pieces": pieces, "is_right_to_left": is_turned}
+                yield {
+                    "kind": "paragraph",
+                    "role": block.role,
+                    "pieces": pieces,
+                    "is_right_to_left": is_turned,
+                }
             case Tabulated(rows=rows):
-                cells = [[self._pieces(Paragraph(one) if isinstance(one, str) else one) for one in row] for row in rows]
+                cells = [
+                    [self._pieces(Paragraph(one) if isinstance(one, str) else one) for one in row]
+                    for row in rows
+                ]
                 widths = block.widths or [1] + [0] * (len(rows[0]) - 1)
-                yield {"kind": "table", "rows": cells, "widths": widths, "text_columns": block.text_columns}
+                yield {
+                    "kind": "table",
+                    "rows": cells,
+                    "widths": widths,
+                    "text_columns": block.text_columns,
+                }
             case Panels(parts=parts):
                 plots = [one for one in parts if isinstance(one.content, Plot) and not one.is_wide]
-                lines = [plots[k : k + PLOTS_IN_A_ROW] for k in range(0, len(plots), PLOTS_IN_A_ROW)]
+                lines = [
+                    plots[k : k + PLOTS_IN_A_ROW] for k in range(0, len(plots), PLOTS_IN_A_ROW)
+                ]
                 lines += [[one] for one in parts if one not in plots]
                 for row in lines:  # the last stays with its caption
-                    yield {"kind": "picture", "file": self._picture(row, width, block.height), "is_sticky": row is lines[-1]}
+                    yield {
+                        "kind": "picture",
+                        "file": self._picture(row, width, block.height),
+                        "is_sticky": row is lines[-1],
+                    }
             case Ruled():
                 yield {"kind": "ruled", "count": block.count}
-            case Columns(columns=columns):
-                yield {"kind": "columns", "columns": [self.of(one, width / len(columns) - 0.15) for one in columns]}
+            case SideBySide(columns=columns):
+                yield {
+                    "kind": "columns",
+                    "columns": [self.of(one, width / len(columns) - 0.15) for one in columns],
+                }
 
     def _pieces(self, paragraph: Paragraph) -> list[object]:
         text = paragraph.text.encode(errors="replace").decode()
-        pieces = split_formulas(text) if paragraph.has_formulas else [(text, paragraph.role == "formula")]
+        pieces = (
+            split_formulas(text)
+            if paragraph.has_formulas
+            else [(text, paragraph.role == "formula")]
+        )
         return [self._formula(piece) if is_math else in_order(piece) for piece, is_math in pieces]
 
     def _formula(self, formula: str) -> object:

@@ -13,13 +13,13 @@ from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
-from matplotlib.font_manager import fontManager
 
 from kpm_engine.plotting.axes import colour, draw_listing, draw_plot, font_points, letters_in
 from kpm_engine.plotting.figure_style import FONT_POINTS, FigureStyle
 from kpm_engine.plotting.marks import Gallery, Listing, Plot
 from kpm_engine.plotting.palette import Ink
 from kpm_engine.plotting.panel import DrawnPanel
+from kpm_engine.plotting.scripts import OWN_FONT, set_fonts
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.runtime.task import report
 
@@ -52,7 +52,9 @@ def render(parts: list[DrawnPanel], kind: str, style: FigureStyle) -> tuple[byte
         with warnings.catch_warnings(record=True, action="always") as complaints:
             saved = saved_as(figure, kind)
     has_collapsed = any("constrained_layout" in str(one.message) for one in complaints)
-    if style != replace(FigureStyle(), title=style.title) and (has_collapsed or _is_cramped(figure, style)):
+    if style != replace(FigureStyle(), title=style.title) and (
+        has_collapsed or _is_cramped(figure, style)
+    ):
         width, height = figure.get_size_inches()
         raise InputError(
             f"The panels do not fit in {width:.3g}x{height:.3g} inches with type of "
@@ -65,7 +67,9 @@ def saved_as(figure: Figure, kind: str) -> tuple[bytes, str]:
     """Write a figure, and list the letters that no font has. Call it within `styled`."""
     families, missing = set_fonts(figure)
     matplotlib.rcParams["font.family"] = [OWN_FONT, *families]
-    figure.savefig(file := io.BytesIO(), format=kind, dpi=DOTS_PER_INCH, metadata=METADATA.get(kind))
+    figure.savefig(
+        file := io.BytesIO(), format=kind, dpi=DOTS_PER_INCH, metadata=METADATA.get(kind)
+    )
     return file.getvalue(), missing
 
 
@@ -148,9 +152,15 @@ def draw_row(subfigure: Any, parts: list[DrawnPanel], width: float, height: floa
     has_headline = any(isinstance(p.content, Plot) and p.content.headline for p in parts)
     pad, margin = size * (1.9 if has_headline else 0.75), size / FONT_POINTS
     # A subfigure each, since the layout ignores a row's margins once a plot splits off its lane.
-    for cell, part in zip(subfigure.subfigures(1, len(parts), squeeze=False)[0], parts, strict=True):
+    for cell, part in zip(
+        subfigure.subfigures(1, len(parts), squeeze=False)[0], parts, strict=True
+    ):
         axes, content = cell.subplots(), part.content
-        if isinstance(content, Plot) and content.legend_side in ("left", "right") and width < NARROW_INCHES * margin:
+        if (
+            isinstance(content, Plot)
+            and content.legend_side in ("left", "right")
+            and width < NARROW_INCHES * margin
+        ):
             content = replace(content, legend_side="below")  # or it would cover the points
         assert not isinstance(content, Gallery)
         # A frame of fixed shape is narrowed by whatever takes from its height.

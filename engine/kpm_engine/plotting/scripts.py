@@ -5,9 +5,12 @@ import unicodedata
 from contextlib import suppress
 from functools import cache
 
+from matplotlib.artist import Artist
 from matplotlib.font_manager import findfont, findSystemFonts, fontManager
 from matplotlib.ft2font import FT2Font
 from matplotlib.text import Text as Label
+
+from kpm_engine.runtime.messages import quoted_list
 
 OWN_FONT = "DejaVu Sans"  # which comes with matplotlib
 MARK = "\N{LEFT-TO-RIGHT MARK}"
@@ -22,7 +25,9 @@ def is_right_to_left(text: str) -> bool:
 
 def in_order(text: str) -> str:
     """Keep each name that runs from the right apart, or it would swallow the number after it."""
-    return MARK + _RUN.sub(rf"\g<0>{MARK}", text) if _RUN.search(text) and MARK not in text else text
+    return (
+        MARK + _RUN.sub(rf"\g<0>{MARK}", text) if _RUN.search(text) and MARK not in text else text
+    )
 
 
 def set_fonts(artist: Artist) -> tuple[list[str], str]:
@@ -54,7 +59,11 @@ def fonts_for(text: str) -> tuple[list[str], str]:
 def missing_note(letters: str) -> str:
     """Say which letters were drawn as boxes, if any were."""
     names = [unicodedata.name(one, f"U+{ord(one):04X}").lower() for one in sorted(set(letters))]
-    return f"No font here has {quoted_list(names, 2)}, so boxes stand in. Install one." if names else ""
+    return (
+        f"No font here has {quoted_list(names, 2)}, so boxes stand in. Install one."
+        if names
+        else ""
+    )
 
 
 def _preference(path: str) -> tuple[bool, bool, str]:

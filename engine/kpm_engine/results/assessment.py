@@ -26,13 +26,14 @@ class Assessment:
     guessed: Labels  # without the features
     groups: Indices | None  # of rows that are not independent
     is_balanced: bool  # whether it is judged by the mean of the classes' own errors
+    scores: Array | None = None  # of the first rows: a class's only row has none
 
     @classmethod
-    def on_test_rows(cls, result: Fit, predicted: Labels) -> "Assessment":
-        sample = result.sample
+    def on_test_rows(cls, result: Fit, scores: Array) -> "Assessment":
+        sample, predicted = result.sample, result.predictor.predictions(scores)
         guessed = np.full(len(predicted), sample.task.guess(sample.labels))
         parts = (sample.labels_test, predicted, guessed, sample.test_groups)
-        return cls(sample.task, *parts, has_rare_class(result))
+        return cls(sample.task, *parts, has_rare_class(result), scores)
 
     @cached_property
     def error(self) -> float:
@@ -67,15 +68,10 @@ class Assessment:
 
     def diagnose(self) -> tuple[Diagnostic, ...]:
         """Warn unless the model beats guessing, row by row, by more than chance would give."""
-        losses = [self.task.losses(self.labels, one) for one in (self.guessed, self.predicted)]
-        gains = losses[0] - losses[1]
-        gains = gains / (np.abs(gains).max() or 1)
-        pulls = self._weights * (gains - self._weights @ gains)
-        if self.groups is not None:
-            pulls = np.bincount(self.groups, pulls).astype(float)
+        gap, radius = self.difference_from(self.guessed)
         # Under a long tail a few rows hold all the gain, however good the model is.
         is_far_better = not self.task.names and self.judged[0] < FAR_BETTER * self.judged[1]
-        if is_far_better or self._weights @ gains > Z_95 * np.linalg.norm(pulls):
+        if is_far_better or gap + radius < 0:
             return ()
         own, guessing = map(self.task.text, self.judged)
         message = (
@@ -83,6 +79,22 @@ class Assessment:
             f"{self.measure} is {own}, and that of guessing is {guessing}."
         )
         return (Diagnostic(NO_BETTER, message),)
+
+    def difference_from(self, other: Labels) -> tuple[float, float]:
+        """Take other predictions' error from this one, row by row. Also give the 95% radius."""
+        losses = np.array([self.task.losses(self.labels, one) for one in (self.predicted, other)])
+        own, theirs = self.task.error_of(losses @ self._weights).tolist()
+        # Two roots differ by the difference of their squares over their sum.
+        gaps = (losses[0] - losses[1]) / (1.0 if self.task.names else (own + theirs) or 1.0)
+        return own - theirs, Z_95 * self.spread_of(self._weights * (gaps - self._weights @ gaps))
+
+    def spread_of(self, pulls: Array) -> float:
+        """Give a figure's standard error, from each row's pull on it. A group pulls as one."""
+        return float(
+            np.linalg.norm(
+                pulls if self.groups is None else np.bincount(self.groups[: len(pulls)], pulls)
+            )
+        )
 
     @cached_property
     def _weights(self) -> Array:
@@ -115,7 +127,7 @@ def has_rare_class(result: Fit) -> bool:
 
 def on_test_rows(result: Fit) -> Assessment | None:
     x = result.sample.x_test
-    return Assessment.on_test_rows(result, result.predictor.predict(x)) if len(x) else None
+    return Assessment.on_test_rows(result, result.predictor.scores(x)) if len(x) else None
 
 
 def baseline_error(data: Dataset) -> float:

@@ -3,11 +3,24 @@
 Each starts again from the table in every fold, so nothing has seen the labels that judge it.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-
-from msgspec import structs
+from typing import Any
 
 import numpy as np
+from msgspec import structs
+
+from kpm_engine.data.dataset import Dataset
+from kpm_engine.data.sources.sources import Source
+from kpm_engine.machine.compilation import compile_settings
+from kpm_engine.machine.fitting import fit
+from kpm_engine.machine.model import Fit
+from kpm_engine.machine.settings import ModelSettings
+from kpm_engine.results import rivals
+from kpm_engine.results.assessment import Assessment
+from kpm_engine.results.validation import folds_of, for_folds, load_fold
+from kpm_engine.runtime.cache import Memo
+from kpm_engine.runtime.task import announce_slow_work, part_of
 
 TITLES = {
     "average": "The average",
@@ -57,7 +70,9 @@ class ModelComparison:
     def conclusion(self) -> str:
         """Say plainly whether another model does better, or a simpler one as well."""
         others = {name: self.difference(name) for name in self.assessments if name != self.own}
-        sentences = [f"{TITLES[name]} does clearly better." for name, gap in others.items() if gap[2] < 0]
+        sentences = [
+            f"{TITLES[name]} does clearly better." for name, gap in others.items() if gap[2] < 0
+        ]
         if "linear" in others and others["linear"][1] <= 0 <= others["linear"][2]:
             sentences.append("A linear model does as well, within chance, and is simpler.")
         elif "linear" in others and others["linear"][1] > 0:
@@ -68,14 +83,29 @@ class ModelComparison:
 
 
 def compare(
-    source: Source, data: Dataset, settings: ModelSettings, result: Fit, held: Assessment, memo: Memo
+    source: Source,
+    data: Dataset,
+    settings: ModelSettings,
+    result: Fit,
+    held: Assessment,
+    memo: Memo,
 ) -> Iterator[ModelComparison]:
     """Add one model at a time to `held`, which is how the fit of the source's `data` did."""
     found, is_weighed = {result.method: held}, result.spec.loss.balanced
     yield ModelComparison(result.method, {**found})
-    parts = [data] if len(data.x_test) else [memo(load_fold, source, fold) for fold in memo(folds_of, data)]
-    other = structs.replace(for_folds(settings, result).by_rule(), select="slope" if result.method == "average" else "auto", norm_bound=None)
-    names = [name for name in ("linear", "average", "projection", "boosting", "svm") if name not in found]
+    parts = (
+        [data]
+        if len(data.x_test)
+        else [memo(load_fold, source, fold) for fold in memo(folds_of, data)]
+    )
+    other = structs.replace(
+        for_folds(settings, result).by_rule(),
+        select="slope" if result.method == "average" else "auto",
+        norm_bound=None,
+    )
+    names = [
+        name for name in ("linear", "average", "projection", "boosting", "svm") if name not in found
+    ]
     for done, name in enumerate(names):
         predicted = []
         for step, part in enumerate(parts):
@@ -87,5 +117,7 @@ def compare(
                 else:
                     predicted.append(memo(fit(sample, spec, memo).predictor.predict, sample.x_test))
         own = np.concatenate(predicted)  # a class's only row is a mistake for every model
-        found[name] = replace(held, predicted=np.append(own, held.predicted[len(own) :]), scores=None)
+        found[name] = replace(
+            held, predicted=np.append(own, held.predicted[len(own) :]), scores=None
+        )
         yield ModelComparison(result.method, {**found})

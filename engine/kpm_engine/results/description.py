@@ -9,6 +9,7 @@ from kpm_engine.data.dataset import Dataset
 from kpm_engine.data.task import amount_text
 from kpm_engine.machine.model import Fit
 from kpm_engine.machine.settings import ModelSettings
+from kpm_engine.results.measures import Measures
 from kpm_engine.results.validation import Validation
 from kpm_engine.runtime.messages import quoted_list
 
@@ -67,6 +68,30 @@ def of_errors(report: dict[str, Any]) -> list[str]:
         elif (error := report[f"{part}_rmse"]) is not None:
             lines.append(f"{name} RMSE {amount_text(error, 4)}")
     return lines
+
+
+def of_measures(measures: Measures, threshold: float | None) -> list[str]:
+    """Give the figures from held-out rows that the lines on the errors leave out."""
+    rows = measures.table()[2 if measures.confusion else 1 :]
+    words = [
+        f"{name} {value}" + (f" (95% interval {ends})" if ends else "")
+        for name, value, ends in rows
+    ]
+    lines = [f"On rows held out: {'; '.join(words)}"] if words else []
+    return lines + (
+        []
+        if threshold is None
+        else [f"{measures.event!r} is given from a probability of {threshold:.3g}"]
+    )
+
+
+def aligned(rows: list[list[str]]) -> list[str]:
+    """Set a table in plain text, with its first column on the left."""
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return [
+        "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]).rstrip()
+        for name, *cells in rows
+    ]
 
 
 def of_importances(report: dict[str, Any]) -> list[str]:

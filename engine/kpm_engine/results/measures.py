@@ -4,8 +4,14 @@ Of two classes they speak of the event. Of more, they are means over each class 
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+
+from kpm_engine.machine.calibration import of_each_class
+from kpm_engine.results.assessment import Assessment, wilson_interval
+from kpm_engine.runtime.arrays import Array, Indices
+from kpm_engine.workspaces.row_list import one_line
 
 
 @dataclass(frozen=True)
@@ -24,15 +30,16 @@ class Measures:
     mae: float | None = None
 
     @classmethod
-    def of(cls, held: Assessment, event: int | None = None) -> "Measures":
+    def of(cls, held: Assessment, event: int) -> "Measures":
         if held.confusion is None:
             residuals, spread = held.labels - held.predicted, float(np.std(held.labels))
             r2 = 1 - (held.error / spread) ** 2 if spread else None
             return cls(held, r2=r2, mae=float(np.abs(residuals).mean()))
         counts, names = held.confusion.counts, held.task.names
-        assert event is not None
         codes = [event] if len(names) == 2 else list(range(len(names)))
-        hits, true, given = (one[codes] for one in (counts.diagonal(), counts.sum(axis=1), counts.sum(axis=0)))
+        hits, true, given = (
+            one[codes] for one in (counts.diagonal(), counts.sum(axis=1), counts.sum(axis=0))
+        )
         others = counts.sum() - true
         return cls(
             held,
@@ -51,16 +58,24 @@ class Measures:
         """Give the name, the value and the 95% interval of each figure."""
         held, text = self.held, self.held.task.text
         name = held.task.error_name
-        rows = [[name[0].upper() + name[1:], text(held.error), " to ".join(map(text, held.interval))]]
+        rows = [
+            [name[0].upper() + name[1:], text(held.error), " to ".join(map(text, held.interval))]
+        ]
         if held.confusion is not None:
             rows.append(["Balanced error", text(held.confusion.balanced_error), ""])
         if self.auc is not None and self.auc_interval is not None:
             rows.append(["AUC", f"{self.auc:.3f}", "{:.3f} to {:.3f}".format(*self.auc_interval)])
         whose = f" for {one_line(self.event)}" if self.event else ", mean"
-        shares = {"Sensitivity": self.sensitivity, "Specificity": self.specificity, "Precision": self.precision}
+        shares = {
+            "Sensitivity": self.sensitivity,
+            "Specificity": self.specificity,
+            "Precision": self.precision,
+        }
         rows += [[name + whose, text(one), ""] for name, one in shares.items() if one is not None]
         rows += [["R²", f"{self.r2:.3f}", ""]] if self.r2 is not None else []
-        return rows + ([["Mean absolute error", text(self.mae), ""]] if self.mae is not None else [])
+        return rows + (
+            [["Mean absolute error", text(self.mae), ""]] if self.mae is not None else []
+        )
 
 
 KEYS = tuple(name for name in Measures.__annotations__ if name != "held")
@@ -72,7 +87,7 @@ def _mean_share(parts: Indices, wholes: Indices) -> float | None:
 
 
 def _auc(held: Assessment, codes: list[int]) -> tuple[float | None, tuple[float, float] | None]:
-    """Take the variance from each row's placement among the other side (DeLong and others, 1988)."""
+    """Take the variance from each row's place among the other side (DeLong and others, 1988)."""
     if held.scores is None:
         return None, None
     labels, scores = held.labels[: len(held.scores)], of_each_class(held.scores)
@@ -81,7 +96,10 @@ def _auc(held: Assessment, codes: list[int]) -> tuple[float | None, tuple[float,
         if (is_own := labels == code).all() or not is_own.any():
             continue
         lead = scores[:, code] - np.delete(scores, code, axis=1).max(axis=1)
-        above, below = _placements(lead[is_own], lead[~is_own]), 1 - _placements(lead[~is_own], lead[is_own])
+        above, below = (
+            _placements(lead[is_own], lead[~is_own]),
+            1 - _placements(lead[~is_own], lead[is_own]),
+        )
         areas.append(above.mean())
         pulls[is_own] += (above - areas[-1]) / len(above)
         pulls[~is_own] += (below - areas[-1]) / len(below)
@@ -96,4 +114,6 @@ def _auc(held: Assessment, codes: list[int]) -> tuple[float | None, tuple[float,
 def _placements(scores: Array, others: Array) -> Array:
     """Give the share of the others that lie below each score. A tie counts half."""
     ordered = np.sort(others)
-    return (ordered.searchsorted(scores, "left") + ordered.searchsorted(scores, "right")) / (2 * len(others))
+    return (ordered.searchsorted(scores, "left") + ordered.searchsorted(scores, "right")) / (
+        2 * len(others)
+    )

@@ -1,21 +1,40 @@
 """Word how a model was made and judged, in sentences that could go into a paper."""
 
-THESIS = "Zwald, Performances statistiques d'algorithmes d'apprentissage : Kernel Projection Machine et analyse en composantes principales à noyau, 2005"
+import numpy as np
+
+from kpm_engine.data.dataset import Dataset, count_rows
+from kpm_engine.machine.model import Fit
+from kpm_engine.machine.settings import ModelSettings
+from kpm_engine.results.validation import Validation
+
+THESIS = (
+    "Zwald, Statistical performances of learning algorithm: Kernel Projection Machine and Kernel "
+    "Principal Component Analysis, 2005"
+)
 
 
 def method_paragraph(result: Fit, asked: ModelSettings) -> str:
     data, kernel = result.sample, result.kernel
     scaled = np.any(data.scale != 1)
-    sentences = [f"The model was fitted to {count_rows(len(data.x))} with {data.x.shape[1]:,} features."]
+    sentences = [
+        f"The model was fitted to {count_rows(len(data.x))} with {data.x.shape[1]:,} features."
+    ]
     if data.is_table:
-        steps = ["text columns were coded as indicators", "missing values were replaced by the training mean"]
+        steps = [
+            "text columns were coded as indicators",
+            "missing values were replaced by the training mean",
+        ]
         steps += ["each feature was standardised on the training rows"] if scaled else []
         sentences.append(f"Where needed, {', '.join(steps[:-1])}, and {steps[-1]}.")
     width = f" of width σ = {kernel.width:.3g}" if kernel.width else ""
     metric = ", on a metric learned from the training labels" if kernel.has_metric else ""
     own = f"a {kernel.title} kernel{width}{metric}"
     if result.method == "average":
-        kernels = f"{own}, for a rough kernel and for a linear one" if "rough" in result.kernel_shares else own
+        kernels = (
+            f"{own}, for a rough kernel and for a linear one"
+            if "rough" in result.kernel_shares
+            else own
+        )
         sentences.append(
             f"Kernel principal components were computed for {kernels}. Ridge regressions on the "
             "first components were averaged over their dimension and penalty, with weights that "
@@ -44,5 +63,6 @@ def how_held_out(data: Dataset, validation: Validation | None) -> str:
         )
     if not len(data.x_test):
         return "No rows were held out."
-    scheme = data.scheme.describe()
-    return f"The errors were measured on {count_rows(len(data.x_test))} kept for testing{f' ({scheme})' if scheme else ''}, which took no part in the fit."
+    rows, scheme = count_rows(len(data.x_test)), data.scheme.describe()
+    how = f" ({scheme})" if scheme else ""
+    return f"The errors were measured on {rows} that took no part in the fit{how}."

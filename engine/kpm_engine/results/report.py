@@ -9,6 +9,8 @@ from kpm_engine.machine.model import Fit
 from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.results.assessment import Assessment, baseline_error, on_test_rows
 from kpm_engine.results.importance import column_importances
+from kpm_engine.results.measures import KEYS, Measures
+from kpm_engine.results.thresholds import event_of, threshold_probability
 from kpm_engine.results.validation import Validation
 from kpm_engine.runtime.messages import Diagnostic
 
@@ -31,11 +33,18 @@ def report_of(
     """Describe a fit of these settings. Solving the risk curve can take longer than the fit."""
     sample, curves = result.sample, curves_of(result) if with_risk else None
     test, held = on_test_rows(result), validation.assessment if validation else None
+    calibration = result.calibration()
     return {
         "task": sample.task.name,
         "method": result.method,
         **dict.fromkeys(MEASURES),
         **_errors(result, test, held),
+        **(
+            measures.as_dict()
+            if (measures := measures_of(result, held or test))
+            else dict.fromkeys(KEYS)
+        ),
+        "threshold": threshold_probability(result, calibration),
         "validation_scheme": sample.scheme.name,
         "n_train": len(sample.x),
         "n_test": len(sample.x_test),
@@ -52,7 +61,7 @@ def report_of(
         "penalty": _per_class(result.penalties),
         "dimension": _per_class(result.dimensions),
         "tau_bound": _per_class([t if math.isfinite(t) else None for t in result.tau_bounds()]),
-        "importances": column_importances(sample, result.predictor, result.calibration()),
+        "importances": column_importances(sample, result.predictor, calibration),
         "warnings": [one.as_dict() for one in all_diagnostics(result, held or test)],
     }
 
@@ -60,6 +69,10 @@ def report_of(
 def all_diagnostics(result: Fit, held_out: Assessment | None) -> tuple[Diagnostic, ...]:
     """Add to a fit's own warnings what a table's held-out rows say."""
     return result.diagnostics + (held_out.diagnose() if held_out and result.sample.is_table else ())
+
+
+def measures_of(result: Fit, held: Assessment | None) -> Measures | None:
+    return Measures.of(held, event_of(result.sample)) if held else None
 
 
 def _errors(result: Fit, test: Assessment | None, held: Assessment | None) -> dict[str, Any]:

@@ -1,8 +1,14 @@
 """The models that a researcher would otherwise try, each tuned on its training rows alone."""
 
 import warnings
+from typing import Any
 
 import numpy as np
+
+from kpm_engine.data.dataset import Dataset
+from kpm_engine.results.baselines import MAX_ITERATIONS
+from kpm_engine.runtime.arrays import Array, Indices, Labels
+from kpm_engine.runtime.task import checkpoint
 
 SVM_ROWS, TUNING_ROWS = 6_000, 1_200  # an SVM's time grows with their square
 SVM_COSTS, SVM_NARROWINGS = (0.3, 3, 30, 300), (0.1, 0.3, 1, 3)
@@ -14,7 +20,9 @@ def linear(data: Dataset, is_balanced: bool) -> Labels:
     from sklearn.linear_model import LogisticRegression, Ridge
 
     if not data.class_names:
-        return _tuned(Ridge(), {"alpha": np.geomspace(1e-4, 1e5, 10)}, data, is_balanced, len(data.x))
+        return _tuned(
+            Ridge(), {"alpha": np.geomspace(1e-4, 1e5, 10)}, data, is_balanced, len(data.x)
+        )
     model = LogisticRegression(class_weight=_weights(is_balanced), max_iter=300)
     return _tuned(model, {"C": np.geomspace(1e-3, 1e3, 7)}, data, is_balanced, len(data.x))
 
@@ -44,7 +52,7 @@ def _weights(is_balanced: bool) -> str | None:
 
 
 def _tuned(model: Any, grid: dict[str, Any], data: Dataset, is_balanced: bool, most: int) -> Labels:
-    """Choose from the grid on inner folds that keep groups and time apart, and fit on `most` rows."""
+    """Tune on inner folds that keep groups and time apart, and then fit on `most` rows."""
     from sklearn.model_selection import ParameterGrid
 
     mean, spread = (0, 1) if data.class_names else (data.labels.mean(), data.labels.std() or 1.0)
@@ -56,14 +64,20 @@ def _tuned(model: Any, grid: dict[str, Any], data: Dataset, is_balanced: bool, m
             return np.full(len(x), labels[0])
         targets = labels if data.class_names else (labels - mean) / spread
         with warnings.catch_warnings(action="ignore"):  # a corner of the grid need not converge
-            return model.set_params(**parameters).fit(data.x[rows], targets).predict(x) * spread + mean
+            return (
+                model.set_params(**parameters).fit(data.x[rows], targets).predict(x) * spread + mean
+            )
 
     def loss(parameters: dict[str, Any]) -> float:
         total = 0.0
         for kept, held in data.folds(data.seed)[:TUNING_FOLDS]:
             rows, judged = (order[mask[order]][:TUNING_ROWS] for mask in (kept, held))
-            losses = data.task.losses(data.labels[judged], predict(parameters, rows, data.x[judged]))
-            total += (losses / np.bincount(data.labels)[data.labels[judged]] if is_balanced else losses).sum()
+            losses = data.task.losses(
+                data.labels[judged], predict(parameters, rows, data.x[judged])
+            )
+            total += (
+                losses / np.bincount(data.labels)[data.labels[judged]] if is_balanced else losses
+            ).sum()
         return total
 
     return predict(min(ParameterGrid(grid), key=loss), order[:most], data.x_test)

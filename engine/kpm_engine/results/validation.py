@@ -19,7 +19,7 @@ from kpm_engine.machine.fitting import fit
 from kpm_engine.machine.model import Fit
 from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.results.assessment import Assessment, has_rare_class
-from kpm_engine.runtime.arrays import Array, Indices, Labels
+from kpm_engine.runtime.arrays import Array, Indices
 from kpm_engine.runtime.cache import Cache, Memo
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.runtime.parallel.sweep import WorkItem, sweep
@@ -65,7 +65,7 @@ def validate(
         return None
     rows = np.concatenate([np.flatnonzero(held) for _, held in folds])
     scores = np.concatenate(by_fold)
-    assessment = _assess(data, folds, rows, result.predictor.predictions(scores), result)
+    assessment = _assess(data, folds, rows, scores, result)
     count = f"{len(folds)} folds" if folds[1:] else f"{len(rows):,} rows held out"
     how = "; ".join(filter(None, [count, data.scheme.describe()]))
     return Validation(assessment, rows, scores, how)
@@ -81,10 +81,13 @@ def folds_of(data: Dataset) -> list[Fold]:
 
 
 def _assess(
-    data: Dataset, folds: list[Fold], rows: Indices, predicted: Labels, result: Fit
+    data: Dataset, folds: list[Fold], rows: Indices, scores: Array, result: Fit
 ) -> Assessment:
     task, labels, groups = data.task, data.labels, data.scheme.groups
-    guessed = np.full(len(rows), task.guess(labels))
+    predicted, guessed = (
+        result.predictor.predictions(scores),
+        np.full(len(rows), task.guess(labels)),
+    )
     if isinstance(data.scheme, ForwardInTime):  # a guess does not know the future either
         guessed = np.concatenate([np.full(h.sum(), task.guess(labels[k])) for k, h in folds])
     elif task.names and folds[1:]:
@@ -94,7 +97,9 @@ def _assess(
         rows, guessed = np.append(rows, lone), np.full(len(labels), guessed[0])
         predicted = np.append(predicted, np.where(labels[lone] == largest, second, largest))
     own_groups = None if groups is None else groups[rows]
-    return Assessment(task, labels[rows], predicted, guessed, own_groups, has_rare_class(result))
+    return Assessment(
+        task, labels[rows], predicted, guessed, own_groups, has_rare_class(result), scores
+    )
 
 
 def for_folds(settings: ModelSettings, result: Fit) -> ModelSettings:

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from kpm_engine.basis.alignment import feature_signs
-from kpm_engine.basis.eigenfunctions import MAX_EXACT_IN_FIT, NystromBasis, compute_basis
+from kpm_engine.basis.eigenfunctions import MAX_EXACT_IN_FIT, Basis, NystromBasis, compute_basis
+from kpm_engine.basis.expansion import Expansion
 from kpm_engine.basis.kernels import Kernel
 from kpm_engine.runtime.arrays import Array, Mask, column_moments, row_blocks
 from kpm_engine.runtime.task import checkpoint
@@ -34,6 +35,11 @@ class TableSpectrum:
     angles: Array  # in degrees: the span of the first d turns by less in `LEVEL` of the resamples
     is_approximate: bool
     rank: int  # as far as it was computed
+    functions: Expansion  # less the offsets, they give any point's coordinates
+    offsets: Array
+
+    def project(self, x: Array) -> Array:
+        return self.functions(x) - self.offsets
 
     @property
     def tails(self) -> Array:
@@ -52,34 +58,39 @@ class TableSpectrum:
 
 
 def spectrum_of(kernel: Kernel, x: Array, centred: bool, seed: int) -> TableSpectrum:
-    components, trace = _components(kernel, x, centred)
+    components, trace, functions = _components(kernel, x, centred)
     eigenvalues = np.einsum("ij,ij->j", components, components) / len(x)
     size = min(len(eigenvalues), SHOWN)
     draws, angles = _resample(components, size, centred, seed)
     # Repeated rows make a resample's eigenvalues too large, so only their spread is kept.
     draws = (draws - np.median(draws, axis=0) + eigenvalues[:size]).clip(eigenvalues[:size] / 100)
     shown, step = components[:, :size], len(x) // MAX_ORIENTING_ROWS + 1
+    signs = feature_signs(shown[::step], x[::step])
+    functions = functions.combined(np.eye(functions.size, size) * signs)
     return TableSpectrum(
         eigenvalues[:size],
         max(trace, float(eigenvalues.sum())),
-        shown * feature_signs(shown[::step], x[::step]),
+        shown * signs,
         np.quantile(draws, [(1 - LEVEL) / 2, (1 + LEVEL) / 2], axis=0).T,
         np.quantile(angles, LEVEL, axis=0),
         len(x) > MAX_EXACT_IN_FIT,
         len(eigenvalues),
+        functions,
+        functions(x[:1])[0] - shown[0] * signs,
     )
 
 
-def _components(kernel: Kernel, x: Array, centred: bool) -> tuple[Array, float]:
-    """Return the rows' kernel principal components, and the sum of all the eigenvalues."""
+def _components(kernel: Kernel, x: Array, centred: bool) -> tuple[Array, float, Expansion]:
+    """Return the rows' kernel principal components, the sum of all the eigenvalues, and the
+    functions that give the components but for a constant."""
     if len(x) <= MAX_EXACT_IN_FIT:
         basis = compute_basis(kernel, x, COMPUTED, centred=centred)
-        return basis.values * np.sqrt(basis.eigenvalues), basis.trace
+        return basis.values * np.sqrt(basis.eigenvalues), basis.trace, _scaled(basis)
     approximate = NystromBasis.of(kernel, x, COMPUTED)
     points, trace = approximate.values, approximate.trace
     points *= np.sqrt(approximate.eigenvalues)
     if not centred:
-        return points, trace
+        return points, trace, _scaled(approximate)
     # The mean lies almost wholly in the span of these components, so they can be centred instead.
     means = column_moments(points)[0]
     points -= means
@@ -87,7 +98,17 @@ def _components(kernel: Kernel, x: Array, centred: bool) -> tuple[Array, float]:
     turns = turns[:, variances > 1e-8 * variances[-1]][:, ::-1]
     for rows in row_blocks(*points.shape):
         points[rows, : turns.shape[1]] = points[rows] @ turns
-    return points[:, : turns.shape[1]], trace - float(means @ means)
+    return (
+        points[:, : turns.shape[1]],
+        trace - float(means @ means),
+        _scaled(approximate).combined(turns),
+    )
+
+
+def _scaled(basis: Basis) -> Expansion:
+    return Expansion(
+        basis.kernel, basis.anchors, basis.expansion(slice(None)) * np.sqrt(basis.eigenvalues)
+    )
 
 
 def _resample(components: Array, size: int, centred: bool, seed: int) -> tuple[Array, Array]:

@@ -10,10 +10,9 @@ from kpm_engine.workspaces.explore.picture import boundary, overlays
 from kpm_engine.workspaces.explore.picture.resampled import RESAMPLED
 from kpm_engine.workspaces.explore.settings import View
 from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Part
-from kpm_engine.workspaces.explore.tabs import compare
 from kpm_engine.workspaces.explore.tabs import (
-    baseline,
     columns,
+    compare,
     confusion,
     gram,
     trust,

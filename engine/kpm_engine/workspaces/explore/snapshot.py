@@ -9,7 +9,6 @@ from msgspec import structs
 
 from kpm_engine.data.dataset import Dataset
 from kpm_engine.data.sources.sources import Source, split_of
-from kpm_engine.data.task import Classes
 from kpm_engine.machine.kpm import ProjectionFit
 from kpm_engine.machine.model import Confusion, Fit
 from kpm_engine.machine.selection.selector import Choice
@@ -20,6 +19,7 @@ from kpm_engine.plotting.marks import STALE, Axis, Content, Plot
 from kpm_engine.plotting.panel import Panel
 from kpm_engine.plotting.plane import Plane
 from kpm_engine.plotting.thumbnails import Picture
+from kpm_engine.results.thresholds import event_of
 from kpm_engine.runtime.arrays import Array, Mask, Numbers
 from kpm_engine.workspaces.explore.lower.class_profiles import Profile, Wave
 from kpm_engine.workspaces.explore.picture.large_data import Counts, has_preview
@@ -182,10 +182,10 @@ class Snapshot:
     @property
     def event_class(self) -> int:
         """The class that is looked for, of which the ROC, the precision and the threshold speak."""
-        task, asked = self.sample.task, self.settings.view.focus
-        if self.has_many_classes or not isinstance(task, Classes):
+        names, asked = self.sample.class_names, self.settings.view.focus
+        if self.has_many_classes:
             return self.focus
-        return task.names.index(asked) if asked in task.names else task.event(self.sample.labels)
+        return names.index(asked) if asked in names else event_of(self.sample)
 
     @property
     def is_wide(self) -> bool:

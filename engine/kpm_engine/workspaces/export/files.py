@@ -14,7 +14,9 @@ PICTURES = {".pdf": "PDF", ".svg": "SVG", ".png": "PNG"}
 ENDINGS = (*PICTURES, ".csv")
 
 
-def picture(parts: list[DrawnPanel], kind: str, style: FigureStyle | None = None) -> tuple[bytes, str]:
+def picture(
+    parts: list[DrawnPanel], kind: str, style: FigureStyle | None = None
+) -> tuple[bytes, str]:
     """Draw a figure. Return its bytes, and a note on any letters that could not be drawn."""
     # matplotlib takes half a second to import.
     from kpm_engine.plotting.page import render

@@ -1,7 +1,26 @@
 """Set lessons on paper: as a handout with every step, or as a student's answers to hand in."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
+from string import ascii_uppercase
+
+from kpm_engine.plotting.blocks import (
+    Block,
+    Panels,
+    Paragraph,
+    Ruled,
+    Section,
+    SideBySide,
+    Tabulated,
+)
+from kpm_engine.runtime.task import part_of
+from kpm_engine.workspaces.explore.explorer import Explorer
+from kpm_engine.workspaces.export.captions import caption_of
+from kpm_engine.workspaces.export.marks import exercises_of
+from kpm_engine.workspaces.export.parts import parts_of, parts_of_step
+from kpm_engine.workspaces.scenes.scene import Scene
+from kpm_engine.workspaces.scenes.worksheet import Sheet, Step, Worksheet
 
 LINES_FOR = {"ask": 4, "goal": 1}
 TO_MARK = "to mark"
@@ -27,7 +46,9 @@ def _step(number: int, step: Step[Scene], explorer: Explorer) -> Iterator[Block]
         yield Paragraph(step.exercise, "task", has_formulas=True)
     if step.predict is not None:
         options = zip(ascii_uppercase, step.predict.options, strict=False)
-        yield Paragraph("\n".join(f"{letter}.  {text}" for letter, text in options), has_formulas=True)
+        yield Paragraph(
+            "\n".join(f"{letter}.  {text}" for letter, text in options), has_formulas=True
+        )
     elif step.question:
         yield Ruled(LINES_FOR["goal" if step.goal else "ask"])
     if step.task and not step.predict:
@@ -42,7 +63,9 @@ def hand_in(worksheet: Worksheet[Scene], explorer: Explorer) -> Iterator[Section
     rows: list[list[str | Paragraph]] = [["", "Exercise", "Answer", "Mark"]]
     for number, one in enumerate(exercises, 1):
         question = Paragraph(f"{one.title}\n{one.step.question}", has_formulas=True)
-        answer = Paragraph(one.answer.text if one.answer else "–", has_formulas=bool(one.step.predict))
+        answer = Paragraph(
+            one.answer.text if one.answer else "–", has_formulas=bool(one.step.predict)
+        )
         mark = f"{one.mark}" if one.mark is not None else TO_MARK if one.answer else "–"
         rows.append([f"{number}", question, answer, mark])
     marks = [one.mark for one in exercises if one.mark is not None]
@@ -60,11 +83,17 @@ def hand_in(worksheet: Worksheet[Scene], explorer: Explorer) -> Iterator[Section
     for number, one in enumerate(exercises, 1):
         if one.answer is not None and (scene := one.answer.scene) is not None:
             with part_of("Drawing the views", number - 1, len(exercises)):
-                watched = [one.step.watch] if one.step.watch and scene.workspace == one.step.scene.workspace else []
+                watched = (
+                    [one.step.watch]
+                    if one.step.watch and scene.workspace == one.step.scene.workspace
+                    else []
+                )
                 part = parts_of(scene, watched, explorer)[0]
             part = replace(part, title=f"{number}. {part.title}")
-            views.append([Panels([part], 2.5), Paragraph(caption_of(scene, explorer.latest), "caption")])
+            views.append(
+                [Panels([part], 2.5), Paragraph(caption_of(scene, explorer.latest), "caption")]
+            )
     heading: Section = [Paragraph("The student's views", "heading")]
     yield from [[]] if views else []
     for first in range(0, len(views), 2):
-        yield [*(() if first else heading), Columns([*views, []][first : first + 2])]
+        yield [*(() if first else heading), SideBySide([*views, []][first : first + 2])]

@@ -1,6 +1,11 @@
 """Mark the answers in a worksheet, and make one table of a class's."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+
+from kpm_engine.data.formats.writing import Cell
+from kpm_engine.workspaces.scenes.scene import Scene
+from kpm_engine.workspaces.scenes.worksheet import Answer, Step, Worksheet
 
 
 @dataclass(frozen=True)
@@ -36,5 +41,11 @@ def class_rows(worksheets: Sequence[tuple[str, Worksheet[Scene]]]) -> Iterator[l
     for (file, worksheet), own in zip(worksheets, done, strict=True):
         cells: list[Cell] = []
         for one in map(own.get, set_work):
-            cells.append(None if one is None or one.answer is None else one.answer.text if one.mark is None else one.mark)
+            cells.append(
+                None
+                if one is None or one.answer is None
+                else one.answer.text
+                if one.mark is None
+                else one.mark
+            )
         yield [file, worksheet.name, sum(one.mark or 0 for one in own.values()), most, *cells]

@@ -1,5 +1,13 @@
 """Write a PDF: a lesson's handout, a student's answers, or a study."""
 
+from pathlib import Path
+
+from kpm_engine.runtime.files import write_atomically
+from kpm_engine.workspaces.explore.explorer import Explorer
+from kpm_engine.workspaces.export.handout import hand_in, handout
+from kpm_engine.workspaces.export.study import study
+from kpm_engine.workspaces.scenes.scene import Scene
+
 PDF = ".pdf"
 
 

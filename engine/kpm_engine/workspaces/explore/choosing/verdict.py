@@ -6,16 +6,15 @@ from kpm_engine.results.assessment import NO_BETTER
 from kpm_engine.results.report import all_diagnostics
 from kpm_engine.runtime.messages import Diagnostic, Remedy
 from kpm_engine.workspaces.explore.measures.errors import current_errors, interval_sentence
-from kpm_engine.workspaces.explore.picture.classes import shown_name
+from kpm_engine.workspaces.explore.measures.threshold import threshold_remarks
 from kpm_engine.workspaces.explore.snapshot import DECISION, Snapshot
 from kpm_engine.workspaces.explore.tabs.baseline import diagnose_baseline
+from kpm_engine.workspaces.explore.tabs.compare import comparison_remarks
 from kpm_engine.workspaces.explore.tabs.firmness import diagnose_firmness
 from kpm_engine.workspaces.explore.tabs.trust import trust_remarks
 from kpm_engine.workspaces.explore.tabs.why_twice import why_twice_remarks
 from kpm_engine.workspaces.explore.variants import VARIANTS
-from kpm_engine.workspaces.row_list import one_line
 
-MAX_NAME_LETTERS = 14
 # Of the warnings about a file, these say most about the result.
 WEIGHTY = ("label-leak", "stray-values", "repeated-rows", "far-rows")
 
@@ -38,7 +37,12 @@ def judge(snapshot: Snapshot) -> Judgement:
     doubts += [*diagnose_firmness(snapshot), *diagnose_baseline(snapshot)]
     remarks = [*threshold_remarks(snapshot), *(one.message for one in result.spec.notes)]
     remarks += [*_one_of_each_kind(doubts), *_variant_remarks(snapshot)]
-    remarks = [*trust_remarks(snapshot), *why_twice_remarks(snapshot), *remarks]
+    remarks = [
+        *trust_remarks(snapshot),
+        *why_twice_remarks(snapshot),
+        *comparison_remarks(snapshot),
+        *remarks,
+    ]
     if not remarks and snapshot.shows_machine and not snapshot.has_many_classes:
         remarks = [snapshot.machine.choices[0].evidence]
     if result.sample.is_table and not any(one.code == NO_BETTER for one in doubts):
@@ -66,16 +70,6 @@ def summary(snapshot: Snapshot) -> str:
     return f"{subject} {choices[focus].summary} The other classes have D = {span}."
 
 
-def threshold_remarks(snapshot: Snapshot) -> list[str]:
-    names, thresholds = snapshot.sample.class_names, snapshot.fit.predictor.thresholds
-    if len(thresholds) == 1 and thresholds[0]:
-        rule = f"{threshold_title(snapshot)} a score of {thresholds[0]:.3g}"
-        return [f"You have moved the threshold, to give {rule}."]
-    pairs = zip(names[-len(thresholds) :], thresholds, strict=False)
-    moved = ", ".join(f"{threshold:.3g} for {name}" for name, threshold in pairs if threshold)
-    return [f"You have moved the threshold to {moved}."] if moved else []
-
-
 def _variant_remarks(snapshot: Snapshot) -> list[str]:
     current = (one for one in VARIANTS if one.part not in snapshot.pending)
     remarks = (one.remark(snapshot, found) for one in current for found in one.values(snapshot))
@@ -91,11 +85,3 @@ def _one_of_each_kind(doubts: list[Diagnostic]) -> list[str]:
         first + f" (So for {len(rest)} more.)" * (bool(rest) and first.startswith("Class "))
         for first, *rest in by_code.values()
     ]
-
-
-def threshold_title(snapshot: Snapshot) -> str:
-    """Say which class the threshold gives, and on which side of it."""
-    name = one_line(shown_name(snapshot.sample.class_names[snapshot.event_class]))[
-        :MAX_NAME_LETTERS
-    ]
-    return f"{name} {'from' if snapshot.event_class == snapshot.focus_class else 'below'}"

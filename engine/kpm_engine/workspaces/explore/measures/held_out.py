@@ -43,7 +43,7 @@ def assess_on_test_rows(request: Request, result: Fit) -> Assessment | None:
     scores = (
         request.slowly(predictor.scores, x) if kept is None else predictor.scores_from(kept.values)
     )
-    return Assessment.on_test_rows(result, predictor.predictions(scores))
+    return Assessment.on_test_rows(result, scores)
 
 
 def error_on_test_rows(request: Request, result: Fit) -> float | None:

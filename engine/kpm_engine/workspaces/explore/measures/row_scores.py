@@ -118,7 +118,12 @@ def plain_predictor(request: Request, result: Fit) -> Predictor:
 
 def _fitted(request: Request, snapshot: Snapshot) -> Iterator[RowScores]:
     view, result = request.view, snapshot.fit
-    is_needed = snapshot.lists_rows or snapshot.plane_name == "exact" or view.panels
+    is_needed = (
+        snapshot.lists_rows
+        or snapshot.plane_name == "exact"
+        or view.panels
+        or request.settings.thresholds
+    )
     if snapshot.is_preview or not (is_needed or view.tab in ("errors", "rows", "classes")):
         return
     calibration = calibration_of(request, snapshot)

@@ -36,7 +36,6 @@ from kpm_engine.workspaces.explore.snapshot import (
     ExplorePanel,
     Part,
     Snapshot,
-    Study,
     for_classes,
     for_numbers,
 )
@@ -67,6 +66,7 @@ class Rival:
 def kind_of(snapshot: Snapshot) -> type[Baseline]:
     return BASELINES[type(snapshot.sample.task)]
 
+
 def is_drawn(snapshot: Snapshot) -> bool:
     """Say whether the curve along C is wanted: where the boundary shows, or if it is asked for."""
     view = snapshot.settings.view
@@ -85,7 +85,9 @@ def _fit(request: Request, snapshot: Snapshot) -> Iterator[Rival]:
         data.seed if model.seed is None else model.seed,
     )
     # Not on a learned metric, which has seen the labels of every fold.
-    kernel = request.spec(request.settings.model if snapshot.machine.kernel.has_metric else model).basis.kernels[0]
+    kernel = request.spec(
+        request.settings.model if snapshot.machine.kernel.has_metric else model
+    ).basis.kernels[0]
     problem = request.cache(kind, kernel, data.x, own.measure, own.scheme)
 
     def score(cost: float) -> Score:
@@ -217,4 +219,7 @@ def _panel(name: str, title: str) -> ExplorePanel:
     )
 
 
-PANELS = (for_numbers(_panel("ridge", "Ridge's error by C")), for_classes(_panel("svm", "SVM's error by C")))
+PANELS = (
+    for_numbers(_panel("ridge", "Ridge's error by C")),
+    for_classes(_panel("svm", "SVM's error by C")),
+)

@@ -12,8 +12,7 @@ from kpm_engine.workspaces.explore.measures.row_scores import best_scores, fitte
 from kpm_engine.workspaces.explore.measures.validated import VALIDATION, is_validated
 from kpm_engine.workspaces.explore.picture.classes import shown_name
 from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Snapshot, Study, for_classes
-from kpm_engine.workspaces.explore.tabs import calibration
-from kpm_engine.workspaces.explore.tabs import hinge, residuals, roc
+from kpm_engine.workspaces.explore.tabs import calibration, hinge, residuals, roc
 
 HELP = (
     "A row for each true class, a column for each predicted one. Above them are the error, and "

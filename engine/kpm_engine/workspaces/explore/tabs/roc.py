@@ -8,9 +8,11 @@ import numpy as np
 from kpm_engine.plotting.marks import Axis, Line, Plot, Points, Stroke, Text
 from kpm_engine.plotting.palette import Ink
 from kpm_engine.plotting.risk_marks import CURRENT_POINT
+from kpm_engine.results.measures import Measures
 from kpm_engine.results.thresholds import leads
 from kpm_engine.runtime.arrays import Array, Mask
 from kpm_engine.workspaces.explore.choosing.dimension_axis import WAITING
+from kpm_engine.workspaces.explore.measures.errors import current_errors
 from kpm_engine.workspaces.explore.measures.row_scores import VALIDATED_SCORES, best_scores
 from kpm_engine.workspaces.explore.measures.validated import VALIDATION
 from kpm_engine.workspaces.explore.picture.classes import shown_name
@@ -94,9 +96,13 @@ RANKING = Part(_rank, needs=(VALIDATED_SCORES,))
 def roc_plot(snapshot: Snapshot) -> Plot:
     if (found := _shown(snapshot)) is None:
         return _without_curve(snapshot)
-    plot = Plot(Axis(*ENDS, "false positive rate"), Axis(*ENDS, "recall"))
+    plot = Plot(Axis(*ENDS, "1 − specificity"), Axis(*ENDS, "sensitivity"))
     plot.marks["chance"] = Line([0, 1], [0, 1], CHANCE)
-    _add_curve(plot, snapshot, found.roc, (found.false_alarms, found.recall), "AUC", found)
+    area = f"AUC {found.roc.area:.3f}"
+    if not snapshot.has_many_classes and (held := current_errors(snapshot)) is not None:
+        ends = Measures.of(held, snapshot.event_class).auc_interval
+        area += " ({:.2f} to {:.2f})".format(*ends) if ends else ""
+    _add_curve(plot, snapshot, found.roc, (found.false_alarms, found.recall), area, found)
     return plot
 
 
@@ -106,7 +112,9 @@ def precision_plot(snapshot: Snapshot) -> Plot:
     plot = Plot(Axis(*ENDS, "recall"), Axis(*ENDS, "precision"))
     plot.marks["chance"] = Line([0, 1], [found.base_rate] * 2, CHANCE)
     now = (found.recall, found.precision_now)
-    _add_curve(plot, snapshot, found.precision, now, "mean precision", found)
+    _add_curve(
+        plot, snapshot, found.precision, now, f"mean precision {found.precision.area:.3f}", found
+    )
     return plot
 
 
@@ -131,10 +139,11 @@ def _add_curve(
 ) -> None:
     opacity, plot.keys = snapshot.opacity(RANKING), (found.threshold_name,)
     plot.marks["curve"] = Line(curve.x, curve.y, CURVE, opacity=opacity, values=curve.thresholds)
+    rates = f"sensitivity {found.recall:.0%}, specificity {1 - found.false_alarms:.0%}"
+    for row, text in enumerate((rates, f"precision {found.precision_now:.0%}")):
+        plot.marks[f"rates {row}"] = Text(ENDS[1], text, Ink.ACCENT, opacity, 0.42, row=row)
     plot.marks["threshold"] = Points([now[0]], [now[1]], (CURRENT_POINT,), opacity=opacity)
-    plot.headline = Text(
-        0.5, f"{area} {curve.area:.3f}, for {shown_name(found.name)}", Ink.TEXT, opacity
-    )
+    plot.headline = Text(0.5, f"for {shown_name(found.name)}: {area}", Ink.TEXT, opacity)
 
 
 def _drag_threshold(settings: Settings, plot: Plot, x: float, y: float) -> Settings:
