@@ -19,7 +19,6 @@
 }
 
 #let paragraph(part) = {
-  set text(dir: if part.is_right_to_left { rtl } else { ltr })
   let body = words(part.pieces)
   (
     title: heading(level: 1, body),
@@ -28,7 +27,6 @@
     text: par(body),
     formula: pad(left: 10mm, y: 1mm, body),
     task: par(text(ink.accent, body)),
-    answer: pad(left: 6mm, text(ink.negative, body)),
     caption: block(above: 0.5em, text(7.5pt, ink.muted, body)),
   ).at(part.role)
 }
@@ -62,9 +60,10 @@
 #for section in report.sections {
   if section == () { pagebreak(weak: true) } else {
     let body = section.map(show-part).join()
+    v(1.7em, weak: true)
     layout(page => {
       let is-long = measure(block(width: page.width, body)).height > 0.6 * page.height
-      block(above: 1.6em, width: 100%, breakable: is-long, body)
+      block(width: 100%, breakable: is-long, body)
     })
   }
 }

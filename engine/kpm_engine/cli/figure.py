@@ -1,6 +1,7 @@
 """Draw a scene, a lesson or a figure of the thesis, or write the numbers behind it."""
 
 import argparse
+import sys
 from functools import partial
 from pathlib import Path
 
@@ -61,5 +62,5 @@ def run(arguments: argparse.Namespace) -> None:
             )
         if is_animation:
             save_animation(scene, arguments.sweep or "dim", out, panels, style)
-        else:
-            save_parts(draw(), out, style)
+        elif note := save_parts(draw(), out, style):
+            print(f"Warning: {note}", file=sys.stderr)

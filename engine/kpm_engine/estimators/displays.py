@@ -15,6 +15,7 @@ from kpm_engine.data.task import Amounts, Classes
 from kpm_engine.estimators.base import KPMEstimator
 from kpm_engine.plotting.axes import draw_plot
 from kpm_engine.plotting.marks import Gallery, Plot
+from kpm_engine.plotting.scripts import set_fonts
 from kpm_engine.results.stored.model import StoredModel
 from kpm_engine.runtime.messages import InputError, require_one_of, require_whole
 from kpm_engine.workspaces.explore.explorer import Explorer
@@ -42,6 +43,7 @@ class _Display:
         self.figure_, self.ax_ = ax.figure, ax
         box = ax.get_window_extent().transformed(ax.figure.dpi_scale_trans.inverted())
         self._draw(ax, (box.width, box.height))
+        set_fonts(ax)
         return self
 
     def _draw(self, ax: Any, inches: tuple[float, float]) -> None:

@@ -35,6 +35,7 @@ from kpm_engine.plotting.ticks import names_across, names_up, ticks
 
 POINTS_PER_PIXEL = 0.62
 LETTER_WIDTH = 0.66  # of the font size, on average
+NARROW_LETTERS = 45  # across a frame, within which text is then smaller
 MAX_TICKS = 9
 MAX_LEGEND_LETTERS = 48
 MIN_TEXT_SHARE = 0.5  # of the font size; text that must shrink further is left out
@@ -73,7 +74,7 @@ def draw_plot(axes: Axes, plot: Plot, inches: tuple[float, float], has_axes: boo
         plot, inches = plot.above_lane(), (inches[0], (0.95 - LANE_SHARE) * inches[1])
     letters, lines = letters_in(inches[0]), lines_in(inches[1])
     plot = replace(plot, y=plot.y.scrolled(0, lines / 1.3))
-    for order, mark in enumerate(plot.marks.values()):
+    for order, mark in enumerate(one for name, one in plot.marks.items() if name != "hint"):
         if isinstance(mark, Text):
             _draw_text(axes, plot, mark, letters, lines)
         else:
@@ -164,7 +165,7 @@ def _draw_points(axes: Axes, x: Any, y: Any, mark: Points, common: dict[str, Any
 
 
 def _draw_text(axes: Axes, plot: Plot, mark: Text, letters: float, lines: float) -> None:
-    size = 1.0
+    size = 0.8 if letters < NARROW_LETTERS else 1.0
     if mark.room is not None:
         across, up = plot.room_shares(mark.room)
         size = min(1, across * letters / max(len(mark.text), 1), up * lines)
@@ -173,12 +174,12 @@ def _draw_text(axes: Axes, plot: Plot, mark: Text, letters: float, lines: float)
     share = plot.x.share(mark.x)
     side = 0 if mark.is_centred else 1 if share < 0.6 else -1
     if mark.row is not None:
-        side, share = -1, max(share, 0.9 * len(mark.text) / letters)
+        side, share = -1, max(share, (1.1 * size * len(mark.text) + 2) / letters)
     backdrop = {"facecolor": "white", "alpha": 0.78, "linewidth": 0, "pad": 1}
     axes.annotate(
         mark.text,
         (min(max(share, 0), 1), 0.88 if mark.y is None else plot.y.share(mark.y)),
-        (6 * side, 0 if mark.row is None else -1.25 * font_points() * (mark.row + 0.6)),
+        (6 * side, 0 if mark.row is None else -1.25 * size * font_points() * (mark.row + 0.6)),
         xycoords="axes fraction",
         textcoords="offset points",
         ha=("center", "left", "right")[side],

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import matplotlib
@@ -27,7 +28,7 @@ from kpm_engine.plotting.marks import Gallery, Listing, Plot
 from kpm_engine.plotting.page import draw_gallery, draw_row, saved_as, styled
 from kpm_engine.plotting.palette import Ink
 from kpm_engine.plotting.panel import DrawnPanel
-from kpm_engine.plotting.scripts import fonts_for, in_order, is_right_to_left
+from kpm_engine.plotting.scripts import fonts_for, in_order, in_own_direction
 from kpm_engine.runtime.folders import ASSETS
 from kpm_engine.runtime.task import report
 
@@ -49,9 +50,13 @@ def render_document(sections: list[Section]) -> tuple[bytes, str]:
             plain.append(contents.of(section, WIDTH))
     inks = {ink.name.lower(): colour(ink) for ink in Ink}
     text = msgspec.json.encode({"title": title.text, "inks": inks, "sections": plain})
-    files: Any = {"main.typ": TEMPLATE.read_bytes(), "report.json": text, **contents.files}
+    files = {TEMPLATE.name: TEMPLATE.read_bytes(), "report.json": text, **contents.files}
     fonts = [Path(matplotlib.get_data_path(), "fonts", "ttf")]
-    return typst.compile(files, font_paths=fonts), contents.missing + fonts_for(text.decode())[1]
+    with TemporaryDirectory() as folder:
+        for name, content in files.items():
+            Path(folder, name).write_bytes(content)
+        pages = typst.compile(Path(folder, TEMPLATE.name), font_paths=fonts)
+    return pages, contents.missing + fonts_for(text.decode())[1]
 
 
 class _Contents:
@@ -67,14 +72,7 @@ class _Contents:
     def _parts(self, block: Block, width: float) -> Iterator[dict[str, Any]]:
         match block:
             case Paragraph(text=text) if text:
-                is_turned = block.role == "answer" and is_right_to_left(text)
-                pieces = [text] if is_turned else self._pieces(block)
-                yield {
-                    "kind": "paragraph",
-                    "role": block.role,
-                    "pieces": pieces,
-                    "is_right_to_left": is_turned,
-                }
+                yield {"kind": "paragraph", "role": block.role, "pieces": self._pieces(block)}
             case Tabulated(rows=rows):
                 cells = [
                     [self._pieces(Paragraph(one) if isinstance(one, str) else one) for one in row]
@@ -109,6 +107,8 @@ class _Contents:
 
     def _pieces(self, paragraph: Paragraph) -> list[object]:
         text = paragraph.text.encode(errors="replace").decode()
+        if paragraph.role == "answer" and not paragraph.has_formulas:
+            return [in_own_direction(text)]
         pieces = (
             split_formulas(text)
             if paragraph.has_formulas

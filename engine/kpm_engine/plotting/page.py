@@ -13,6 +13,7 @@ from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont
 
 from kpm_engine.plotting.axes import colour, draw_listing, draw_plot, font_points, letters_in
 from kpm_engine.plotting.figure_style import FONT_POINTS, FigureStyle
@@ -67,6 +68,8 @@ def saved_as(figure: Figure, kind: str) -> tuple[bytes, str]:
     """Write a figure, and list the letters that no font has. Call it within `styled`."""
     families, missing = set_fonts(figure)
     matplotlib.rcParams["font.family"] = [OWN_FONT, *families]
+    if not all(findfont(FontProperties([one])).lower().endswith(".ttf") for one in families):
+        matplotlib.rcParams["pdf.fonttype"] = 3  # the other type can hold only TrueType outlines
     figure.savefig(
         file := io.BytesIO(), format=kind, dpi=DOTS_PER_INCH, metadata=METADATA.get(kind)
     )
@@ -176,7 +179,11 @@ def draw_row(subfigure: Any, parts: list[DrawnPanel], width: float, height: floa
             axes.set_box_aspect(1 / part.aspect)
             axes.set_anchor("N")
         letters = max(letters_in(min(width - 0.5 * margin, narrowed)), 8)
-        title = fill(part.title, int(letters / 1.1))
+        is_long = len(part.title) > letters / 1.1
+        title = "\n".join(
+            fill(one, int(letters / 1.1))
+            for one in (part.title.split(": ") if is_long else [part.title])
+        )
         note_fits = 1.15 * len(part.title) + 0.85 * len(content.note) < letters
         if not note_fits and content.note:
             # It goes under the title instead.

@@ -18,9 +18,11 @@ _LETTERS = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"  # of the scripts that run 
 _RUN = re.compile(f"[{_LETTERS}]+(?:[ _]+[{_LETTERS}]+)*")
 
 
-def is_right_to_left(text: str) -> bool:
-    """Say whether most of a text's letters run from the right."""
-    return 2 * sum(map(len, _RUN.findall(text))) > sum(map(str.isalpha, text))
+def in_own_direction(text: str) -> str:
+    """Let a user's own sentences run in the direction of their first letter."""
+    return (
+        f"\N{FIRST STRONG ISOLATE}{text}\N{POP DIRECTIONAL ISOLATE}" if _RUN.search(text) else text
+    )
 
 
 def in_order(text: str) -> str:

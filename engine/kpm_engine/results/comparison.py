@@ -1,6 +1,7 @@
 """Set the model beside four others, on the same rows and with the same preparation.
 
 Each starts again from the table in every fold, so nothing has seen the labels that judge it.
+All are judged at their usual threshold.
 """
 
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.results import rivals
 from kpm_engine.results.assessment import Assessment
 from kpm_engine.results.validation import folds_of, for_folds, load_fold
+from kpm_engine.runtime.arrays import Labels
 from kpm_engine.runtime.cache import Memo
 from kpm_engine.runtime.task import announce_slow_work, part_of
 
@@ -91,7 +93,17 @@ def compare(
     memo: Memo,
 ) -> Iterator[ModelComparison]:
     """Add one model at a time to `held`, which is how the fit of the source's `data` did."""
-    found, is_weighed = {result.method: held}, result.spec.loss.balanced
+
+    def assessed(predicted: Labels) -> Assessment:
+        """A class's only row comes last, and is a mistake for every model."""
+        return replace(held, predicted=np.append(predicted, held.predicted[len(predicted) :]))
+
+    assert held.scores is not None
+    unmoved = replace(result.predictor, thresholds=0 * result.predictor.thresholds)
+    found, is_weighed = (
+        {result.method: assessed(unmoved.predictions(held.scores))},
+        result.spec.loss.balanced,
+    )
     yield ModelComparison(result.method, {**found})
     parts = (
         [data]
@@ -116,8 +128,5 @@ def compare(
                     predicted.append(memo(RIVALS[name], sample, is_weighed))
                 else:
                     predicted.append(memo(fit(sample, spec, memo).predictor.predict, sample.x_test))
-        own = np.concatenate(predicted)  # a class's only row is a mistake for every model
-        found[name] = replace(
-            held, predicted=np.append(own, held.predicted[len(own) :]), scores=None
-        )
+        found[name] = assessed(np.concatenate(predicted))
         yield ModelComparison(result.method, {**found})

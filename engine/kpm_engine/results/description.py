@@ -74,7 +74,8 @@ def of_measures(measures: Measures, threshold: float | None) -> list[str]:
     """Give the figures from held-out rows that the lines on the errors leave out."""
     rows = measures.table()[2 if measures.confusion else 1 :]
     words = [
-        f"{name} {value}" + (f" (95% interval {ends})" if ends else "")
+        f"{name if name[1].isupper() or len(name) < 3 else name[0].lower() + name[1:]} {value}"
+        + (f" (95% interval {ends})" if ends else "")
         for name, value, ends in rows
     ]
     lines = [f"On rows held out: {'; '.join(words)}"] if words else []

@@ -64,7 +64,7 @@ def hand_in(worksheet: Worksheet[Scene], explorer: Explorer) -> Iterator[Section
     for number, one in enumerate(exercises, 1):
         question = Paragraph(f"{one.title}\n{one.step.question}", has_formulas=True)
         answer = Paragraph(
-            one.answer.text if one.answer else "–", has_formulas=bool(one.step.predict)
+            one.answer.text if one.answer else "–", "answer", has_formulas=bool(one.step.predict)
         )
         mark = f"{one.mark}" if one.mark is not None else TO_MARK if one.answer else "–"
         rows.append([f"{number}", question, answer, mark])

@@ -149,9 +149,7 @@ def _figures(snapshot: Snapshot, held: Assessment | None) -> Iterator[Block]:
         ["On rows held out", "value", "95% interval"],
         *Measures.of(held, snapshot.event_class).table(),
     ]
-    rows.append(
-        [f"Training {task.error_name}, to compare", task.text(snapshot.fit.train_error()), ""]
-    )
+    rows.append([f"Training {task.error_name}", task.text(snapshot.fit.train_error()), ""])
     if held.confusion is None or len(task.names) > MOST_CLASSES:
         yield SideBySide([[Tabulated(rows)], []])
         return
@@ -216,7 +214,7 @@ def _without_label(scene: Scene) -> list[Section]:
             Paragraph(found.summary, "finding"),
             Tabulated(rows, 2, (0, 1, 0, 0)),
         ],
-        [Panels(parts)],
+        [Panels(parts, 2.4)],
         *_ending([method], data, [one.message for one in data.diagnostics]),
     ]
 
