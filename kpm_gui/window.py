@@ -353,7 +353,7 @@ class MainWindow(QMainWindow):
 
     def _retitle(self) -> None:
         path = self.scene_file.path
-        star = "*" * self.history.is_modified
+        star = "*" if self.history.is_modified else ""
         self.setWindowTitle(
             f"{path.name if path else 'Untitled'}{star} – {NAME}" if path or star else NAME
         )

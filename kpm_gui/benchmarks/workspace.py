@@ -131,7 +131,7 @@ class BenchmarksWorkspace(LiveWorkspace[BenchmarkSettings, BenchmarkSnapshot]):
 
     def fix_actions(self, settings: BenchmarkSettings, error: Exception) -> list[Offer]:
         offer = Offer("Use a copy I have…", partial(self._ask_for_copy, settings))
-        return [offer] * isinstance(error, BenchmarksUnavailable)
+        return [offer] if isinstance(error, BenchmarksUnavailable) else []
 
     def _change_plan(self) -> None:
         self._ask(self._is_running)

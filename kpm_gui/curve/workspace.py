@@ -87,11 +87,11 @@ class CurveWorkspace(LiveWorkspace[CurveSettings, CurveSnapshot]):
         method, selected = METHODS[settings.method], curve.table.names[calibration.selected - 1]
         how = "Your stretch" if settings.stretch else method
         text = f"{how} selects {selected}. The slope is {calibration.stretch.slope:.5g}."
+        back = Offer(f"Back to {method.lower()}", partial(self._edit, stretch=None))
         return (
             Light.DOUBT if calibration.diagnostics else Light.GOOD,
             " ".join([text, *(diagnostic.message for diagnostic in calibration.diagnostics)]),
-            [Offer(f"Back to {method.lower()}", partial(self._edit, stretch=None))]
-            * bool(settings.stretch),
+            [back] if settings.stretch else [],
         )
 
     def _make_controls(self) -> SidePanel:

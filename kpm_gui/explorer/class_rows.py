@@ -52,8 +52,8 @@ class ClassRows(QWidget):
             GROUPED if is_grouped else negative[0] if len(asked) == 2 else REST if asked else ALL
         )
         classes: list[Option] = [(shown_name(name), name) for name in self._names]
-        joined = [[(title, GROUPED)] * is_grouped for title in snapshot.data.class_names]
-        self._positive.set_options(joined[1] * (len(positive) > 1) + classes)
+        joined = [[(title, GROUPED)] if is_grouped else [] for title in snapshot.data.class_names]
+        self._positive.set_options(joined[1] + classes if len(positive) > 1 else classes)
         self._positive.set_value(GROUPED if len(positive) > 1 else positive[0])
         others = [option for option in classes if (option[1],) != positive]
         self._negative.set_options(

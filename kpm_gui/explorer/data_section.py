@@ -119,7 +119,7 @@ class DataSection(Section):
         painting, shelved = source if isinstance(source, Painted) else None, self.document.shelved
         self._own = [own for own in (file, painting, shelved) if own is not None]
         yours: list[Option] = [(title_of(own), place) for place, own in enumerate(self._own)]
-        self.source.set_options([("Your own", None)] * bool(yours) + yours + BUILT_IN)
+        self.source.set_options([("Your own", None), *yours, *BUILT_IN] if yours else BUILT_IN)
         self.source.set_value(
             next((k for k, own in enumerate(self._own) if own is source), source.name)
         )

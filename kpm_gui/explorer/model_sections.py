@@ -135,7 +135,7 @@ class DimensionSection(Section):
     def _show_rule(self, model: ModelSettings) -> None:
         title = _title_by_hand(model)
         if not self._rule.view().isVisible():
-            self._rule.set_options([(title, BY_HAND)] * bool(title) + RULE_OPTIONS)
+            self._rule.set_options([(title, BY_HAND), *RULE_OPTIONS] if title else RULE_OPTIONS)
         self._rule.set_value(BY_HAND if title else model.rule_name)
         self._rule.setToolTip(
             plain_tooltip(f"How D is chosen. {WAYS[model.rule_name].description}")

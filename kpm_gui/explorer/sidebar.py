@@ -20,7 +20,8 @@ class Sidebar(SidePanel):
         self.data = DataSection(document)
         self.kernel = KernelSection(document)
         self.dimension = DimensionSection(document)
-        self._sections = (self.data, self.kernel, self.dimension, VariantSection(document))
+        variants = VariantSection(document)  # all of which is folded
+        self._sections = (self.data, self.kernel, self.dimension, variants)
         self._in_use: set[str] = set()
         self.more_button = button = QToolButton()
         button.setText("More settings")
@@ -34,7 +35,7 @@ class Sidebar(SidePanel):
         button.toggled.connect(self._unfold)
         self._folded = group("", *(section.folded for section in self._sections))
         self._folded.setObjectName("folded")
-        self._more = group("", button, self._folded)
+        self._more = group("", button, self._folded, variants)
         self.fill([*self._sections[:3], self._more])
         self._unfold(False)
 

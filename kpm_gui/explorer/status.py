@@ -93,7 +93,7 @@ class ExploreStatus(StatusLine):
             share = f"{len(snapshot.sample.x):,} of the {snapshot.size:,}"
             refine = Offer("Fit all the points", partial(document.edit, "view", preview=False))
             text = f"Preview on {share} points. {summary(snapshot)}"
-            return Light.BUSY, text, [refine] * snapshot.settings.view.preview
+            return Light.BUSY, text, [refine] if snapshot.settings.view.preview else []
         found = judge(snapshot.with_show(document.settings.show))
         offers = [Offer(remedy.text, partial(self._apply, remedy)) for remedy in found.remedies]
         if snapshot.fit.predictor.thresholds.any():

@@ -122,7 +122,7 @@ class TableDialog(QDialog):
             uses = {index: role for index, role in self._source.roles if role != "label"}
             label = self._preview.roles.label if self._preview else None
             is_text = label is not None and is_text_column(self._source.table, label)
-            aside = (*self._source.left_out, *[label] * is_text)
+            aside = (*self._source.left_out, label) if is_text else self._source.left_out
             roles = tuple(sorted(uses.items()))
             no_test = {"test_share": 0.0, "test_name": "", "test_table": None}
             self._edit(

@@ -141,7 +141,7 @@ class TableOptions(SidePanel):
     def _follow_meaning(self, preview: Preview, can_add_labels: bool) -> None:
         source = preview.source
         columns: list[Option] = [(name, index) for index, name in enumerate(source.table.names)]
-        others = [("From another file…", FROM_A_FILE)] * can_add_labels
+        others = [("From another file…", FROM_A_FILE)] if can_add_labels else []
         self._label.set_options([("No label", NO_LABEL), *columns, *others])
         has_label = source.task != "no label"
         self._label.set_value(preview.roles.label if has_label else NO_LABEL)
@@ -156,7 +156,7 @@ class TableOptions(SidePanel):
         self._hold_out.set_options(preview.hold_outs())
         self._hold_out.set_value((preview.group, preview.time))
         has_file = source.test_table is not None
-        same = [(source.test_title, SAME_FILE)] * has_file
+        same = [(source.test_title, SAME_FILE)] if has_file else []
         self._test.set_options([("these rows", NO_FILE), *same, ("another file…", FROM_A_FILE)])
         self._test.set_value(SAME_FILE if has_file else NO_FILE)
         self._test_share.setVisible(not has_file)

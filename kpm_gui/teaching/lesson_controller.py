@@ -130,7 +130,7 @@ class LessonController(QObject):
         if is_only_a_lesson or not history.has_unsaved_settings:
             act()
         else:
-            kept = " Your answers stay either way." * bool(self._worksheet.answered)
+            kept = " Your answers stay either way." if self._worksheet.answered else ""
             self._scene_file.after_asking(act, remark=kept)
 
     def _own_view(self) -> Scene | None:

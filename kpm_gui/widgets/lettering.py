@@ -197,7 +197,7 @@ class Lettering:
                     x - self._metrics.horizontalAdvance(text) / 2,
                     self._to_pixels(0, mark.y).y(),
                 )
-                self._write(left, y, text * fits, mark.ink, mark.opacity)
+                self._write(left, y, text if fits else "", mark.ink, mark.opacity)
             return
         if mark.row is not None and mark.y is not None:
             y = self._to_pixels(mark.x, mark.y).y() + (mark.row + 0.9) * (self._line_height - 2)

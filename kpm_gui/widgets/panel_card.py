@@ -29,7 +29,7 @@ class PanelCard(Card, Generic[Result, Chosen]):
         self.view = view or PlotView(
             is_draggable=panel.drag is not None,
             is_clickable=panel.click is not None,
-            label_room=label_room * panel.has_side_labels,
+            label_room=label_room if panel.has_side_labels else "",
         )
         super().__init__(panel.title, panel.help, self.view, note_on_left)
         self.name, self.page = panel.name, panel.page

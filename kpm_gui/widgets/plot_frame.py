@@ -91,7 +91,7 @@ class PlotFrame(pg.GraphicsView):
 
     def set_dimmed(self, is_dimmed: bool) -> None:
         """Dim the whole plot, to say that it is out of date."""
-        self._marks.setOpacity(1 - DIMMING * is_dimmed)
+        self._marks.setOpacity(1 - DIMMING if is_dimmed else 1)
         if self.lane is not None:
             self.lane.set_dimmed(is_dimmed)
 

@@ -46,7 +46,7 @@ class RowsCard(Card):
 
     def _write_note(self) -> None:
         count = len(self._selection.rows)
-        self.note.set_text((f"{count:,} selected    " * bool(count) + self._note).strip())
+        self.note.set_text(f"{count:,} selected    {self._note}".strip() if count else self._note)
 
     def _copy(self) -> None:
         if (part := self.part()) is not None:

@@ -19,7 +19,7 @@ class Selection(QObject):
         self._sample: Dataset | None = None
 
     def select(self, rows: Indices, adds: bool = False) -> None:
-        rows = np.union1d(rows, self.rows[: len(self.rows) * adds]).astype(np.intp)
+        rows = np.union1d(rows, self.rows if adds else []).astype(np.intp)
         if not np.array_equal(rows, self.rows):
             self.rows = rows
             self.changed.emit()

@@ -26,7 +26,7 @@ def test_five_thousand_changes(qtbot, caplog, capsys):
                 gc.collect()  # the application's timer does this
             user.window.document.open(Settings().source)
             user.window.document.edit("model", select="slope", kernel="gaussian")
-            user.window.document.show_study("penalty")
+            user.window.document.show_tab("eigenfunctions")
             user.settle()
             release_free_memory()
             sizes.append(psutil.Process().memory_info().rss)

@@ -3,7 +3,7 @@ from functools import lru_cache
 import pytest
 
 from kpm_engine.theory.truth import by_quadrature
-from kpm_engine.workspaces.explore.lower import eigenfunctions
+from kpm_engine.workspaces.explore.lower import true_functions
 from tests.support import QT_PROBLEM
 
 
@@ -23,7 +23,7 @@ _remembered_quadrature = lru_cache(maxsize=4)(by_quadrature)
 @pytest.fixture(autouse=True)
 def shared_true_spectrum(monkeypatch):
     """Most windows open on the same law, so its true spectrum is computed once for all of them."""
-    monkeypatch.setattr(eigenfunctions, "by_quadrature", _remembered_quadrature)
+    monkeypatch.setattr(true_functions, "by_quadrature", _remembered_quadrature)
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QAbstractButton, QLabel, QScrollArea, QWidget
 
-from kpm_gui.widgets.labels import ElidedLabel, PhraseLabel
+from kpm_gui.widgets.labels import ElidedLabel, PhraseLabel, TitleLabel
 from kpm_gui.widgets.number_control import NumberControl
 
 
@@ -19,7 +19,8 @@ def find_all(parent, name, kind=QWidget):
     A number's field and slider share a name, and count as one: their `NumberControl`.
     """
     named = (w for w in visible(parent, QWidget) if _name(w) == name)
-    return [one for one in dict.fromkeys(map(_control, named)) if isinstance(one, kind)]
+    found = dict.fromkeys(_control(one) for one in named if not isinstance(one, TitleLabel))
+    return [one for one in found if isinstance(one, kind)]
 
 
 def visible(parent, kind):
@@ -53,7 +54,9 @@ def cut_off(parent):
     for widget in visible(parent, QWidget):
         if isinstance(widget, PhraseLabel):  # it drops whole phrases, by design
             continue
-        if isinstance(widget, ElidedLabel):
+        if isinstance(widget, TitleLabel):  # which may keep only what follows its colon
+            is_cut, text = widget.text().endswith("…"), widget.full_text
+        elif isinstance(widget, ElidedLabel):
             is_cut, text = widget.text() != widget.full_text, widget.full_text
         elif isinstance(widget, QLabel) and widget.wordWrap():
             is_cut, text = widget.heightForWidth(widget.width()) > widget.height(), _name(widget)
@@ -63,5 +66,6 @@ def cut_off(parent):
             is_cut, text = widget.widget().width() > widget.viewport().width(), "the controls"
         else:
             continue
-        found += [text] * is_cut
+        if is_cut:
+            found.append(text)
     return found

@@ -5,7 +5,7 @@ from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 
 from kpm_engine.workspaces.explore.explorer import Explorer
-from tests.gui.user import BOUNDARY, LAYERS, LEFT, REDO, UNDO
+from tests.gui.user import BOUNDARY, IN_PICTURE, IN_RISK, LEFT, MORE, REDO, UNDO
 
 SLIDERS = (
     "Noise",
@@ -25,13 +25,15 @@ class Storm:
         self._user, self._random = user, np.random.default_rng(seed)
 
     def blow(self, changes):
-        acts = [self._slide] * 6 + [self._paint, self._pick, self._tick, self._study, self._travel]
+        if not self._user.find(MORE).isChecked():
+            self._user.click(MORE)
+        acts = [self._slide] * 6 + [self._paint, self._pick, self._tick, self._tab, self._travel]
         for _ in range(changes):
             self._any(acts)()
             self._user.qtbot.wait(int(self._random.integers(0, 6)))
 
     def check_final_picture(self):
-        shown = self._user.settle()
+        shown = self._user.open_tab("eigenfunctions")
         fresh = Explorer().compute(self._user.window.document.settings)
         assert (shown.dimension, shown.confusion.error) == (fresh.dimension, fresh.confusion.error)
         np.testing.assert_allclose(shown.risk, fresh.risk, atol=1e-6)
@@ -50,7 +52,7 @@ class Storm:
 
     def _paint(self):
         user = self._user
-        if user.session.snapshot.sample.x.shape[1] != 2:
+        if user.session.snapshot.sample.x.shape[1] != 2 or not user.session.shows_current_fit:
             return
         if not user.find("Paint").isChecked():
             QTest.mouseClick(user.find("Paint"), LEFT)
@@ -70,12 +72,13 @@ class Storm:
         chooser.activated.emit(row)
 
     def _tick(self):
-        box = self._user.find(self._any([*LAYERS, "SVM"]))
-        QTest.mouseClick(box, LEFT, pos=QPoint(8, box.height() // 2))
+        menu = self._any([IN_PICTURE, IN_RISK])
+        self._user.choose(menu, self._any(self._user.items(menu)), settles=False)
 
-    def _study(self):
-        tabs = self._user.find("Study")
-        self._user.click_tab(tabs, self._any(tabs.keys))
+    def _tab(self):
+        tabs = self._user.find("Lower panel")
+        offered = [key for index, key in enumerate(tabs.keys) if tabs.isTabVisible(index)]
+        self._user.click_tab(tabs, self._any(offered))
 
     def _travel(self):
         QTest.mouseClick(self._user.find(self._any([UNDO, UNDO, REDO])), LEFT)

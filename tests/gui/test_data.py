@@ -8,16 +8,11 @@ from kpm_engine import KPMClassifier
 from kpm_engine.data.sources import benchmark_file
 from kpm_engine.data.sources.bundled import BUNDLED
 from kpm_engine.workspaces.explore.measures.errors import report_on
-from kpm_engine.workspaces.explore.measures.held_out import TEST_CURVES
+from kpm_engine.workspaces.explore.measures.held_out import TEST, TEST_CURVES
+from kpm_engine.workspaces.explore.settings import OPENING_SEED
 from tests.gui.finding import find
-from tests.gui.user import BOUNDARY, RISK
+from tests.gui.user import BOUNDARY, IN_PICTURE, MORE, RISK
 from tests.support import loopback_server, write_benchmarks
-
-
-def lowest_test_error(snapshot):
-    """Many classes under a vote have no test curve, so the error on show stands in for it."""
-    curves = snapshot.get(TEST_CURVES)
-    return snapshot.get(TEST_CONFUSION).error if curves is None else curves.errors.min()
 
 
 def test_every_generator_and_bundled_set_opens(user):
@@ -32,7 +27,7 @@ def test_every_generator_and_bundled_set_opens(user):
             report = report_on(snapshot)
             assert report["test_rmse"] < 0.7 * report["baseline_rmse"]
         else:
-            assert lowest_test_error(snapshot) < 0.15
+            assert min(snapshot.get(TEST).error, *snapshot.get(TEST_CURVES).losses) < 0.15
         assert (snapshot.plane_name == "exact") == (snapshot.data.x.shape[1] > 2)
 
     user.pick(chooser, chooser.itemText(chooser.findText("Real data") - 1))
@@ -43,7 +38,8 @@ def test_every_generator_and_bundled_set_opens(user):
 def test_resampling_draws_the_next_seed_and_gets_past_one_that_draws_one_class(user):
     before = user.session.snapshot.data.x
     assert not np.isin(user.click("Resample").data.x, before).any()
-    assert user.reads("Seed") == "2"
+    user.click(MORE)
+    assert user.reads("Seed") == str(OPENING_SEED + 1)
     user.type("Seed", "1")
     user.type("Points", "20")
     user.type("Balance", "0.08")
@@ -54,8 +50,8 @@ def test_resampling_draws_the_next_seed_and_gets_past_one_that_draws_one_class(u
 
 def test_the_plane_changes_the_picture_but_not_the_fit(user):
     before = user.pick("Data", "Wine")
-    user.click_tab("Plane", "columns")
-    assert user.settle().plane.axis_names == user.plot("Importance").keys[:2]
+    user.open_tab("columns")
+    assert user.choose(IN_PICTURE, "Input").plane.axis_names == user.plot("Importance").keys[:2]
     user.pick("Vertical axis", "malic_acid")
     user.pick("Horizontal axis", "proline")
     after = user.pick("Vertical axis", "proline")
@@ -78,9 +74,8 @@ def test_three_classes_all_at_once_against_the_rest_and_in_groups(user):
     data = shown.sample
     peer = KPMClassifier(dim=6, learn_metric=True).fit(data.x, data.labels)
     assert shown.fit.predicted.tolist() == peer.predict(data.x).tolist()
-    user.click_tab("Plane", "linear")
-    assert set(np.unique(user.settle().boundary.shades)) == {0, 1, 2}
-    user.open_study("errors")
+    assert set(np.unique(user.choose(IN_PICTURE, "Linear").boundary.shades)) == {0, 1, 2}
+    user.open_tab("errors")
     counts = user.plot("Test confusion").marks["counts"].values
     assert counts.tolist() == confusion_matrix(data.labels_test, peer.predict(data.x_test)).tolist()
 
@@ -100,14 +95,15 @@ def test_three_classes_all_at_once_against_the_rest_and_in_groups(user):
 
 
 def test_no_boundary_is_a_doubt_that_class_weights_remove(user):
+    user.click(MORE)
     user.type("Balance", "0.1")
-    assert user.type("Dimension D", "1").get(TEST_CONFUSION).balanced_error == 0.5
-    assert "balanced 50.0%" in user.note(BOUNDARY).full_text
+    user.click(MORE)
+    assert user.type("Dimension D", "1").get(TEST).confusion.balanced_error == 0.5
     assert user.offers[1] == "Weigh classes equally"
-    assert user.click(user.offers[1]).get(TEST_CONFUSION).balanced_error < 0.3
+    assert user.click(user.offers[1]).get(TEST).confusion.balanced_error < 0.3
 
     user.type("Dimension D", "3")
-    user.click("Model")
+    user.click(MORE)
     box = user.find("Weigh classes equally")
     user.click(box)
     assert ("no boundary" in user.verdict, user.light) == (True, "doubt")

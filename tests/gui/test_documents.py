@@ -9,8 +9,7 @@ from PySide6.QtWidgets import QApplication
 from kpm_engine.workspaces.explore.variants.norm_bound import NORM_BOUND
 from kpm_engine.workspaces.scenes.archive import load_scene, save_scene
 from kpm_engine.workspaces.scenes.scene import Scene
-from tests.gui.finding import find
-from tests.gui.user import User
+from tests.gui.user import MORE, User
 
 MODELS = "dim,risk\n" + "".join(f"{k},{1 / k - k / 100}\n" for k in range(1, 30))
 
@@ -84,8 +83,7 @@ def test_other_data_make_a_new_document_and_undo_brings_the_name_back(user, stud
 def test_a_table_of_models_makes_a_new_document(user, study, choose_file, tmp_path):
     (tmp_path / "models.csv").write_text(MODELS)
     choose_file(tmp_path / "models.csv")
-    user.open_workspace("curve")
-    user.click(find(user.find("Controls"), "Open…"))
+    user.choose("File", "The slope heuristic on any curve", "Open")
     assert name(user) == "Untitled*"
 
 
@@ -102,7 +100,7 @@ def test_a_generator_s_controls_keep_the_name_and_an_example_does_not(user, choo
     user.type("Points", "60")
     user.click("Resample")
     assert name(user) == "moons.kpm*"
-    user.click("Model")
+    user.click(MORE)
     user.click("Example: Norm")
     assert name(user) == "Untitled*"
 

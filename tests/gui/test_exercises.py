@@ -135,7 +135,7 @@ def test_a_lecturer_saves_views_as_steps(user, choose_file, tmp_path):
 
 
 def test_pointing_links_the_plane_and_the_matrix_and_changes_nothing_else(user):
-    snapshot = user.open_study("matrix")
+    snapshot = user.open_tab("matrix")
     history, view, matrix = user.window.history, user.view(BOUNDARY), user.view("Kernel matrix")
     history.mark_saved(history.scene)
     row = int(snapshot.sample.x[:, 1].argmax())
@@ -150,5 +150,5 @@ def test_pointing_links_the_plane_and_the_matrix_and_changes_nothing_else(user):
     before = matrix.plot.marks["matrix"].values.mean()
     user.type("Width σ", "0.3")
     assert matrix.plot.marks["matrix"].values.mean() < before / 3
-    user.open_study("penalty")
+    user.open_tab("eigenfunctions")
     assert "bump" not in view.plot.marks

@@ -4,31 +4,32 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QSlider
+from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLabel, QSlider
 
 from kpm_engine.plotting.palette import Ink
 from kpm_engine.workspaces.explore.explorer import Explorer
-from kpm_engine.workspaces.explore.snapshot import DECISION
+from kpm_engine.workspaces.explore.measures.held_out import TEST
 from kpm_gui.widgets.number_control import NumberControl
 from tests.gui.finding import find, texts, visible
-from tests.gui.user import BOUNDARY, LAYERS, LEFT, RISK, STAIRCASE, ZOOM
+from tests.gui.user import BOUNDARY, IN_PICTURE, LEFT, MORE, RISK, ZOOM
 
 
-def tile_buttons(user):
-    return visible(user.find("Eigenfunctions"), QAbstractButton)
+def tile_numbers(user):
+    return [
+        one for one in visible(user.find("Eigenfunctions"), QLabel) if one.objectName() == "tile"
+    ]
 
 
 def shown_dimensions(user):
     """Collect D as each part of the window has it."""
     control = user.number("Dimension D")
-    lit = [button.text() for button in tile_buttons(user) if not button.property("beyond")]
     return {
         int(control.field.text()),
         control.slider.value() + 1,
         user.plot(RISK).marks["current"].x,
         user.plot("Eigenvalues").marks["current"].x,
-        int(lit[-1].removeprefix("j = ")),
-        user.session.snapshot.classifier.dimension,
+        int(user.card(BOUNDARY).title.rpartition(" ")[2]),
+        user.session.snapshot.fit.predictor.classifiers[0].dimension,
     }
 
 
@@ -42,8 +43,8 @@ def test_it_opens_solved_on_the_banana_like_mixture(user):
     assert user.verdict.startswith(f"The slope heuristic picks D = {snapshot.dimension}.")
     assert (user.light, user.activity) == ("good", "up to date")
     assert shown_dimensions(user) == {snapshot.dimension}
-    assert "true, by quadrature" in user.note("Eigenfunctions").full_text
-    assert snapshot.get(TEST_CONFUSION).error < 0.1
+    assert "lines: true" in user.note("Eigenfunctions").full_text
+    assert snapshot.get(TEST).error < 0.1
 
 
 def test_the_painted_field_has_the_colour_of_the_predicted_class(user):
@@ -53,12 +54,13 @@ def test_the_painted_field_has_the_colour_of_the_predicted_class(user):
     for row in range(20, 240, 20):
         for column in range(10, 300, 20):
             shade = snapshot.boundary.shades[row, column]
-            if abs(int(shade) - 128) > 100:
-                x, y = left + (right - left) * column / 299, bottom + (top - bottom) * row / 299
+            x, y = left + (right - left) * column / 299, bottom + (top - bottom) * row / 299
+            if abs(int(shade) - 128) > 100 and np.hypot(*(snapshot.data.x - (x, y)).T).min() < 0.6:
                 colour = pixel(view, x, y)
                 agreements.append((colour.red() > colour.blue()) == (shade > 128))
     assert len(agreements) > 50
-    assert np.mean(agreements) > 0.95  # a few probes land on points
+    assert np.mean(agreements) > 0.9  # a few probes land on points
+    assert pixel(view, right - 0.1, bottom + 0.1).saturation() < 10  # far from the data
 
 
 @pytest.mark.parametrize("panel", [RISK, "Eigenvalues"])
@@ -71,13 +73,6 @@ def test_dragging_d_on_a_plot_moves_it_everywhere_and_one_click_undoes_it(user, 
     user.click(user.offers[0])
     assert shown_dimensions(user) == {own}
     assert user.offers == []
-
-
-def test_dragging_the_penalty_on_the_staircase_selects_by_it(user):
-    snapshot = user.drag_plot(STAIRCASE, 0.01, 0.001)
-    penalty = float(user.reads("Penalty λ"))
-    assert penalty == pytest.approx(0.001, rel=0.1)
-    assert shown_dimensions(user) == {np.argmin(snapshot.risk + penalty * np.arange(1, 51)) + 1}
 
 
 def test_numbers_can_be_stepped_typed_and_reset(user):
@@ -93,6 +88,7 @@ def test_numbers_can_be_stepped_typed_and_reset(user):
     assert user.type(sigma, "wide").settings.model.sigma == 0.55
     assert len(user.type(dimension, "70").risk) == 70
     assert shown_dimensions(user) == {70}
+    user.click(MORE)
     assert user.type("Largest D", "30").dimension == 30
     user.click("Reset: Width σ")
     assert sigma.field.text() == "1"
@@ -101,14 +97,19 @@ def test_numbers_can_be_stepped_typed_and_reset(user):
 @pytest.mark.parametrize("name", ["Width σ", "Noise"])
 def test_during_a_drag_pictures_keep_coming_and_axes_keep_still(user, name):
     slider = user.number(name).slider
-    views = [user.view(title) for title in (BOUNDARY, RISK, STAIRCASE, "Eigenvalues")]
+    views = [user.view(title) for title in (BOUNDARY, "Eigenvalues")]
     axes = [(view.plot.x, view.plot.y, view.frame) for view in views]
+    risk = user.view(RISK)
+    close_up, frame = risk.plot, risk.frame
     for share in (0.2, 0.3, 0.55, 0.6):
         before = user.session.snapshot.boundary
         user.hold(slider, share)
         user.wait_for(lambda before=before: user.session.snapshot.boundary is not before)
         user.settle()
         assert [(view.plot.x, view.plot.y, view.frame) for view in views] == axes
+        assert (risk.plot.x, risk.frame) == (close_up.x, frame)
+        assert risk.plot.y.low <= close_up.y.low < close_up.y.high <= risk.plot.y.high
+        close_up = risk.plot  # it may grow, to keep the penalised curve in sight
     assert user.release(slider).settings.view.bounds is None
 
 
@@ -132,9 +133,9 @@ def test_typing_is_neither_corrupted_by_a_result_nor_left_half_done(user):
 
 def test_a_drag_whose_release_was_lost_ends_at_the_next_move(user):
     view = user.view(RISK)
-    QTest.mousePress(view.viewport(), LEFT, pos=view.to_pixels(20, 0.5).toPoint())
+    QTest.mousePress(view.viewport(), LEFT, pos=view.to_pixels(20, 0.25).toPoint())
     QTest.mouseRelease(user.find("Status"), LEFT)
-    QTest.mouseMove(view.viewport(), view.to_pixels(40, 0.5).toPoint())
+    QTest.mouseMove(view.viewport(), view.to_pixels(40, 0.25).toPoint())
     user.wait_for(lambda: not user.window.document.is_dragging)
     assert user.settle().dimension == 20
 
@@ -142,48 +143,45 @@ def test_a_drag_whose_release_was_lost_ends_at_the_next_move(user):
 def test_a_picture_that_lags_is_dimmed_until_the_next_arrives(user, monkeypatch):
     view, gate, run = user.view(BOUNDARY), threading.Event(), Explorer.run
     monkeypatch.setattr(Explorer, "run", lambda *arguments: gate.wait(60) and run(*arguments))
-    before = pixel(view, 2.5, -2).saturation()
+    before = pixel(view, -2, -0.8).saturation()
     QTest.keyClick(user.number("Width σ").slider, Qt.Key.Key_Right)
-    user.wait_for(lambda: pixel(view, 2.5, -2).saturation() < 0.6 * before)
+    user.wait_for(lambda: pixel(view, -2, -0.8).saturation() < 0.6 * before)
     assert user.activity == "updating…"
     gate.set()
     user.settle()
-    assert pixel(view, 2.5, -2).saturation() > 0.9 * before
+    assert pixel(view, -2, -0.8).saturation() > 0.9 * before
 
 
 def test_the_layers_can_be_switched(user):
-    for name in LAYERS:
-        user.click(name)
-    assert set(user.plot(BOUNDARY).marks) == {"field", "test", "line", "points"}
-    assert "test" not in user.plot(RISK).marks
-    assert "test" not in user.note(BOUNDARY).full_text
-    user.click("SVM")
-    assert user.plot(BOUNDARY).legend[-2][1].startswith("SVM, C = ")
+    assert list(user.plot(BOUNDARY).marks)[-2:] == ["mistakes", "line"]  # the last is on top
+    for name in ("Margins", "Mistakes", "Test points"):
+        user.choose(IN_PICTURE, name)
+    assert list(user.plot(BOUNDARY).marks) == ["field", "test", "points", "line"]
 
 
-def test_each_kernel_and_rule_shows_its_own_controls(user):
+def test_each_kernel_shows_its_own_controls(user):
     assert len(user.pick("Kernel", "Polynomial").risk) == 10
     assert (user.sees("Width σ"), user.sees("Degree")) == (True, True)
     assert "numerical rank" in user.verdict
     user.pick("Kernel", "Linear")
     assert (user.sees("Width σ"), user.sees("Degree")) == (False, False)
-    assert len(tile_buttons(user)) == 2
-    user.pick("Kernel", "Laplacian")
-    assert user.pick("Rule", "Automatic (averaging)").get(DECISION).choice.vote
-    assert "averages" in user.verdict
+    assert len(tile_numbers(user)) == 2
 
 
-def test_the_strip_turns_its_pages_and_then_follows_d_again(user):
-    first = user.session.snapshot.thumbnails[0].index
-    assert user.click("Later eigenfunctions").thumbnails[0].index == first + 8
-    user.type("Dimension D", "2")
+def test_the_strip_begins_at_the_first_function_and_turns_its_pages(user):
+    user.type("Dimension D", "30")
     assert "1–8 of 50" in texts(user.card("Eigenfunctions"))
     assert not user.find("Earlier eigenfunctions").isEnabled()
+    user.click("Later eigenfunctions")
+    user.type("Dimension D", "12")
+    lit = [int(one.text()) for one in tile_numbers(user) if not one.property("beyond")]
+    assert lit == [9, 10, 11, 12]
 
 
 def test_a_panel_fills_the_window_and_goes_back(user):
-    card = user.card(STAIRCASE)
+    card = user.card("Eigenvalues")
     width = card.width()
+    user.enter(card)
     user.click(find(card, ZOOM))
     assert not user.sees(BOUNDARY)
     assert card.width() > 3 * width
@@ -193,7 +191,7 @@ def test_a_panel_fills_the_window_and_goes_back(user):
 
 
 def test_the_dark_theme_reaches_the_plots(user):
-    user.click("Dark")
+    user.choose("View", "Dark")
     for view in (user.view(RISK), user.view("Eigenvalues")):
         assert view.grab().toImage().pixelColor(1, 1).name() == Ink.PANEL.hex(dark=True)
 

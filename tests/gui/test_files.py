@@ -7,14 +7,15 @@ import pytest
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QLabel, QMenu
+from PySide6.QtWidgets import QApplication, QLabel
 
 from kpm_engine.runtime import folders
 from kpm_engine.runtime.task import checkpoint
+from kpm_engine.workspaces.explore.measures.held_out import TEST
 from kpm_engine.workspaces.scenes.archive import load_scene
 from kpm_gui.files import table_dialog
 from tests.gui.finding import find, sentence
-from tests.gui.user import LEFT, User
+from tests.gui.user import IN_RISK, LEFT, MORE, User
 from tests.support import SOURCES, run
 
 ROWS = "".join(f"{x / 2},{x * 7 % 11},{'no' if x < 10 else 'yes'}\n" for x in range(20))
@@ -57,7 +58,8 @@ def test_a_file_opens_and_its_names_stay_plain_text(user, preview):
     }
     snapshot = user.click(find(dialog, "Open"))
     assert (len(snapshot.data.x), snapshot.plane.axis_names) == (20, ("<b>x</b>", "<img src=y>"))
-    assert (user.sees("Test error"), user.sees("Validated")) == (False, True)
+    assert user.items(IN_RISK)[0] == "Validated risk and error"
+    user.click(MORE)
     assert len(user.type("Test share", "0.2").data.x_test) == 4
 
     user.pick("Data", "Moons")
@@ -112,8 +114,7 @@ def test_drop_paste_and_recent_files(user, tmp_path):
     user.press("Ctrl+V")
     assert user.accept_preview().data.title == "Pasted table"
 
-    user.menu("File").aboutToShow.emit()
-    user.choose(user.menu("File").findChild(QMenu), "a&&b.csv")
+    user.choose("File", "Open recent", "a&&b.csv")
     assert user.accept_preview().data.title == "a&b.csv"
 
 
@@ -206,8 +207,7 @@ def test_every_export(user, choose_file, tmp_path):
         user.choose(menu, text)
         assert (tmp_path / name).read_bytes().startswith(start)
 
-    menu.aboutToShow.emit()
-    user.choose(menu.findChild(QMenu).actions()[1].menu(), "Copy")
+    user.choose(menu, "One panel", "Choosing D", "Copy")
     assert QApplication.clipboard().image().width() > 1_000
 
     choose_file(tmp_path / "data.csv", saved=tmp_path / "labelled.csv")
@@ -215,8 +215,7 @@ def test_every_export(user, choose_file, tmp_path):
     assert "Labelled 10,400 rows" in user.answer()
     rows = list(csv.DictReader((tmp_path / "labelled.csv").read_text("utf-8-sig").splitlines()))
     assert (
-        np.mean([row["label"] != row["prediction"] for row in rows[400:]])
-        == shown.get(TEST_CONFUSION).error
+        np.mean([row["label"] != row["prediction"] for row in rows[400:]]) == shown.get(TEST).error
     )
 
 

@@ -9,13 +9,12 @@ from kpm_engine.machine import kpm
 from kpm_engine.runtime.task import report
 from kpm_engine.workspaces.explore.picture.large_data import PREVIEW_POINTS
 from tests.gui.storm import Storm
-from tests.gui.user import BOUNDARY
+from tests.gui.user import BOUNDARY, MORE
 
 
 def test_a_storm_of_changes_ends_on_the_picture_of_a_fresh_computation(user, caplog):
     storm = Storm(user, seed=0)
     storm.blow(150)
-    user.window.document.show_study("penalty")
     storm.check_final_picture()
     assert not caplog.records
 
@@ -29,6 +28,7 @@ def test_many_points_come_as_a_preview_that_can_be_kept_or_refined(user, monkeyp
         return build_basis(data, *rest)
 
     monkeypatch.setattr(kpm, "build_basis", slow)
+    user.click(MORE)
     user.type("Largest D", "12")
     user.window.document.edit("source", size=12_000)
     user.wait_for(lambda: user.sees("Cancel"))

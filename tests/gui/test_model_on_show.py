@@ -8,15 +8,15 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QCheckBox
 
 from kpm_engine.data.sources.bundled import BUNDLED
-from kpm_engine.machine.selection.rules import RULES
+from kpm_engine.machine.settings import WAYS
 from kpm_engine.workspaces.explore.explorer import Explorer
 from kpm_engine.workspaces.explore.measures.errors import report_on
 from kpm_gui import application
 from kpm_gui.startup import open_window
 from tests.gui.tables import assert_same_model, write_clouds
-from tests.gui.user import RISK
+from tests.gui.user import MORE, RISK
 
-AUTO, SLOPE = RULES["auto"].title, RULES["slope"].title
+AUTO, SLOPE = WAYS["auto"].title, WAYS["slope"].title
 WEIGHTS = "Weigh classes equally"
 
 
@@ -40,8 +40,8 @@ def test_a_table_opens_on_the_model_of_fit_with_the_slope_one_click_away(
     user, open_table, command, tmp_path, monkeypatch, way
 ):
     user.pick("Kernel", "Laplacian")
-    user.pick("Rule", RULES["holdout"].title)
-    user.click("Model")
+    user.pick("Rule", WAYS["holdout"].title)
+    user.click(MORE)
     user.click(user.find(WEIGHTS, QCheckBox))
     user.type("Width σ", "0.4")
     user.type("Dimension D", "3")
@@ -61,12 +61,14 @@ def test_a_table_opens_on_the_model_of_fit_with_the_slope_one_click_away(
     else:
         data, shown = "wdbc", user.pick("Data", BUNDLED["wdbc"].title)
     assert_same_model(report_on(shown), command("fit", data))
-    assert (user.reads("Kernel"), user.reads("Rule")) == ("Gaussian", AUTO)
+    assert (user.reads("Kernel"), user.reads("Rule")) == ("Smooth, rough, linear", AUTO)
     assert not user.find(WEIGHTS, QCheckBox).isChecked()
 
     by_slope = command("fit", data, "--select", "slope", "--learn-metric")
-    assert user.plot(RISK).marks["slope choice"].x == [by_slope["dimension"]]
-    assert_same_model(user.click(f"Use the slope's D = {by_slope['dimension']}").report(), by_slope)
+    assert user.plot(RISK).marks["chosen"].x == [by_slope["dimension"]]
+    assert_same_model(
+        report_on(user.click(f"Use the slope's D = {by_slope['dimension']}")), by_slope
+    )
     assert user.reads("Rule") == SLOPE
 
 
@@ -82,12 +84,12 @@ def test_teaching_data_after_a_table_open_on_the_slope(request, user, title):
 
 @pytest.mark.parametrize(("data", "rule"), [("Banana-like mixture", SLOPE), ("Iris", AUTO)])
 def test_dragging_d_is_named_in_the_box_and_picking_the_rule_goes_back(user, data, rule):
-    before, light = user.pick("Data", data).report(), user.light
+    before, light = report_on(user.pick("Data", data)), user.light
     user.drag_plot(RISK, 20, 14)
     assert (user.reads("Rule"), user.reads("Dimension D")) == ("D set by hand", "14")
     assert user.light == "no verdict"
     assert user.pick("Rule", "D set by hand").dimension == 14
-    assert user.pick("Rule", rule).report() == before
+    assert report_on(user.pick("Rule", rule)) == before
     assert (user.reads("Rule"), user.light) == (rule, light)
     assert user.find("Rule").findText("D set by hand") == -1
 
@@ -105,7 +107,7 @@ def test_an_unbalanced_table_is_weighed_equally_until_the_box_is_unticked(
 ):
     assert set(open_table(unbalanced).fit.predicted) == {0, 1}
     assert "The classes are weighed equally" in user.verdict
-    user.click("Model")
+    user.click(MORE)
     box = user.find(WEIGHTS, QCheckBox)
     assert box.isChecked()
 
@@ -131,46 +133,47 @@ def test_a_table_s_weights_do_not_pass_to_data_that_are_still_being_fitted(
 
 def test_under_a_norm_bound_the_box_names_the_rule_that_is_used(user, open_table, tmp_path):
     open_table(write_clouds(tmp_path / "two.csv", no=(45, 0), yes=(35, 2)))
+    user.click(MORE)
     user.type("Largest D", "6")
-    user.click("Model")
     for act in (lambda: user.type("Bound R", "5"), lambda: user.pick("Rule", AUTO)):
         shown = act()
-        assert (report_on(shown)["select"], shown.is_average) == ("cv-dim", False)
-        assert user.reads("Rule") == RULES["cv-dim"].title
+        assert (report_on(shown)["select"], shown.fit.method) == ("cv-dim", "projection")
+        assert user.reads("Rule") == WAYS["cv-dim"].title
         assert shown.fit.spec.notes[0].message in user.verdict
-    assert user.click("Reset: Bound R").is_average
+    assert user.click("Reset: Bound R").fit.method == "average"
     assert user.reads("Rule") == AUTO
 
 
 def test_the_metric_stays_under_another_rule_until_its_box_is_unticked(user, command):
+    user.click(MORE)
     box = user.find("Learn metric", QCheckBox)
     assert not box.isChecked()
-    assert (user.pick("Data", "Iris").fit.has_metric, box.isChecked()) == (True, True)
-    assert (user.type("Width σ", "1").fit.has_metric, box.isChecked()) == (False, False)
+    assert (user.pick("Data", "Iris").fit.kernel.has_metric, box.isChecked()) == (True, True)
+    assert (user.type("Width σ", "1").fit.kernel.has_metric, box.isChecked()) == (False, False)
     user.click("Reset: Width σ")
-    assert (user.pick("Rule", SLOPE).fit.has_metric, box.isChecked()) == (True, True)
+    assert (user.pick("Rule", SLOPE).fit.kernel.has_metric, box.isChecked()) == (True, True)
     plain = command("fit", "iris", "--select", "slope")
     assert report_on(user.click(box))["train_confusion"] == plain["train_confusion"]
-    assert not user.pick("Rule", AUTO).fit.has_metric
+    assert not user.pick("Rule", AUTO).fit.kernel.has_metric
 
 
 def test_a_table_with_no_test_rows_is_validated_in_every_panel(user, open_table, command, tmp_path):
     data = write_clouds(tmp_path / "two.csv", no=(30, 0), yes=(20, 2))
     open_table(data)
+    assert user.plot(RISK).lane.marks["hint"].text == "drag D to validate every D"
+    user.click(MORE)
     user.type("Largest D", "6")
-    user.click("Validated")
     user.type("Dimension D", "3")
     flags = ["fit", data, "--learn-metric", "--max-dim", 6]
     at_three = command(*flags, "--dim", 3)["validation_error"]
     note = user.plot("Decision boundary").note
-    assert note.startswith(f"validated {at_three:.1%} (")
-    assert note.endswith("guessing 40.0%")
-    assert user.plot(RISK).marks["validated"].y[2] == pytest.approx(at_three)
+    assert note == f"error: validated {at_three:.1%}, guessing 40.0%"
+    assert user.plot(RISK).lane.marks["validated"].y[2] == pytest.approx(at_three)
 
-    user.open_study("rules")
+    user.open_tab("trust")
     by_slope = command(*flags, "--select", "slope")["validation_error"]
-    assert user.plot("Every rule's choice").marks["slope text"].text.endswith(f"{by_slope:.1%}")
-    user.open_study("errors")
+    assert user.plot("D by rule").marks["slope text"].text.endswith(f"{by_slope:.1%}")
+    user.open_tab("errors")
     counts = user.plot("Validated confusion").marks["counts"].values
     assert 1 - counts.trace() / 50 == pytest.approx(at_three)
 

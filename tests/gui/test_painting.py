@@ -4,10 +4,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from kpm_engine.data.sources.painted import Painted
-from tests.gui.user import BOUNDARY, LEFT, REDO
+from tests.gui.user import BOUNDARY, IN_PICTURE, LEFT, REDO
 
 RIGHT = Qt.MouseButton.RightButton
-PIN = "Pin this boundary, to compare later ones with it; or take the pin out"
 
 
 @pytest.fixture
@@ -70,8 +69,12 @@ def test_the_boundary_follows_during_a_stroke_which_is_one_step(user, brush):
 
 
 def test_painting_by_keyboard_and_on_data_of_many_features(user):
-    user.pick("Data", "Digits")
+    digits = user.pick("Data", "Digits").settings.source
     user.press("Ctrl+B")
+    assert "blank canvas" in user.answer("Cancel")
+    assert (painting(user), user.find("Paint").isChecked()) == (digits, False)
+    user.press("Ctrl+B")
+    user.answer("Blank canvas")
     user.wait_for(lambda: isinstance(painting(user), Painted))
     view = user.view(BOUNDARY)
     for key in (Qt.Key.Key_Space, Qt.Key.Key_Up, Qt.Key.Key_Space):
@@ -82,10 +85,10 @@ def test_painting_by_keyboard_and_on_data_of_many_features(user):
 
 def test_a_pin_stays_while_the_boundary_moves(user):
     before = user.session.snapshot
-    user.click(PIN)
+    user.choose(IN_PICTURE, "Pin")
     user.type("Dimension D", "3")
     np.testing.assert_array_equal(user.plot(BOUNDARY).marks["pinned"].x, before.boundary.line[:, 0])
-    user.click(PIN)
+    user.choose(IN_PICTURE, "Pin")
     assert "pinned" not in user.plot(BOUNDARY).marks
 
 

@@ -20,9 +20,9 @@ PICTURE = "Kernel principal components"
 
 
 def test_a_curve_goes_from_too_smooth_to_too_wiggly_and_can_be_painted(user):
-    chosen = user.pick("Data", "Smooth curve").report()
-    assert "the true noise is 0.3" in user.plot(RISK).headline.text
-    smooth, wiggly = (user.type("Dimension D", text).report() for text in ("2", "45"))
+    chosen = report_on(user.pick("Data", "Smooth curve"))
+    assert user.plot(RISK).marks["slope text 2"].text.endswith("(truly 0.3)")
+    smooth, wiggly = (report_on(user.type("Dimension D", text)) for text in ("2", "45"))
     assert smooth["train_rmse"] > chosen["train_rmse"] > wiggly["train_rmse"]
     assert chosen["test_rmse"] < min(smooth["test_rmse"], wiggly["test_rmse"])
     user.press("Ctrl+Z")
@@ -68,7 +68,7 @@ def test_one_table_as_a_regression_as_two_classes_and_with_no_label(user, tmp_pa
 
     first = shown()
     assert first.data.x.shape == (80, 4)
-    assert not user.find("Play").isEnabled()
+    assert "Play" not in user.items("View")
     user.type("Width σ", "0.7")
     assert shown().spectrum.eigenvalues[0] < first.spectrum.eigenvalues[0]
     user.click(UNDO)

@@ -1,16 +1,19 @@
 """The Spectrum workspace, and what it brings to Explore."""
 
+import re
+
 import numpy as np
 import pytest
 from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from kpm_engine.workspaces.explore.lower.eigenfunctions import TRUE_FUNCTIONS
+from kpm_engine.workspaces.explore.lower.true_functions import TRUE_FUNCTIONS
+from kpm_engine.workspaces.explore.measures.held_out import TEST
 from kpm_engine.workspaces.explore.picture.overlays import BAYES
 from kpm_gui.widgets.labels import ElidedLabel
 from tests.gui.finding import find
-from tests.gui.user import BOUNDARY, LEFT
+from tests.gui.user import BOUNDARY, IN_PICTURE, LEFT, MORE
 
 
 @pytest.fixture
@@ -115,24 +118,47 @@ def test_the_bounds_follow_the_confidence_and_the_experiment_can_be_cancelled(us
     assert spectrum.snapshot.bound.value == pytest.approx(np.sqrt(np.log(6) / 1000))
 
 
-def test_a_clicked_eigenfunction_is_enlarged_with_its_weight(user):
-    index, view = user.session.snapshot.thumbnails[1].index, user.view(BOUNDARY)
-    snapshot = user.click(user.view(f"Eigenfunction {index}").viewport())
-    assert snapshot.enlarged.weight == pytest.approx(snapshot.classifier.coefficients[index])
-    assert f"eigenfunction {index}" in view.plot.headline.text
-    assert user.click(f"Enlarge eigenfunction {index}").enlarged is None
+def test_a_clicked_eigenfunction_is_set_beside_its_truth_with_the_match_of_spectrum(user):
+    shown = user.session.snapshot
+    weights = np.abs(shown.fit.predictor.classifiers[0].coefficients[1:])
+    for number in (2, 7):
+        plot = user.plot(f"Eigenfunction {number}")
+        length = plot.x.share(plot.marks["weight"].x[1])
+        assert length == pytest.approx(weights[number - 1] / weights.max())
+
+    user.click(user.view("Eigenfunction 4").viewport())
+    plots = estimate, truth, difference = [
+        user.plot(n) for n in ("Estimate", "Truth", "Difference")
+    ]
+    assert (user.sees(BOUNDARY), truth.title) == (False, "True function 4")
+    assert all(plot.colour_bar for plot in plots)
+    own, true, gap = (plot.marks["field"].shades - 127.5 for plot in plots)
+    is_unclipped = np.abs([own, true, gap]).max(axis=0) < 127
+    np.testing.assert_allclose(gap[is_unclipped], 4 * (own - true)[is_unclipped], atol=5)
+    user.click_plot("Estimate", estimate.x.value_at(0.5), estimate.y.value_at(0.5))
+    assert (user.sees(BOUNDARY), user.sees("Truth")) == (True, False)
+
+    spectrum = user.open_workspace("spectrum")
+    user.pick("Law", "Banana-like mixture")
+    for name, text in (("Width σ", "1"), ("Points n", "400"), ("Seed", "22")):
+        user.type(name, text)
+    settled(user, spectrum)
+    caption = find(spectrum, "Empirical 4").parentWidget().findChild(ElidedLabel)
+    assert re.fullmatch(r"match 9\d\.\d%", difference.note)
+    assert re.fullmatch(r"j = 4    match \d+\.\d%", caption.full_text)
 
 
 def test_the_bayes_boundary_and_the_true_basis(user):
     user.pick("Data", "Two Gaussians")
-    snapshot = user.click("Bayes")
+    snapshot = user.choose(IN_PICTURE, "Bayes")
     assert snapshot.get(BAYES).test_error == pytest.approx(0.1218, abs=0.01)  # Φ(−√1.36)
     line = snapshot.get(BAYES).line[~np.isnan(snapshot.get(BAYES).line[:, 0])]
     assert np.abs(snapshot.data.law.unstandardized(line) @ [1, 0.6]).max() < 1e-6
 
-    own = snapshot.get(TEST_CONFUSION).error
-    snapshot = user.click("Use true ones")
-    assert f"give test {own:.1%}" in user.plot(BOUNDARY).headline.text
-    assert all(outline.match > 0.999 for outline in snapshot.get(TRUE_FUNCTIONS).outlines.values())
+    own = snapshot.get(TEST).error
+    user.click(MORE)
+    snapshot = user.click("True eigenfunctions")
+    assert f"test error {own:.1%}" in user.plot(BOUNDARY).headline.text
+    assert (snapshot.get(TRUE_FUNCTIONS).comparison.matches[:8] > 0.999).all()
     assert not user.pick("Data", "Iris").settings.model.true_basis
-    assert not user.sees("Bayes")
+    assert "Bayes's boundary" not in user.items(IN_PICTURE)

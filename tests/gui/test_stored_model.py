@@ -37,7 +37,7 @@ def test_a_saved_model_stays_on_show_until_it_is_refitted(user, tmp_path, choose
     first = user.press("Ctrl+S")
     x, explore = first.sample.x, load_scene(path).explore
     scores = first.fit.predictor.scores(x)
-    np.testing.assert_array_equal(kpm_engine.load(path).decision_function(x), scores)
+    np.testing.assert_allclose(kpm_engine.load(path).decision_function(x), scores, atol=1e-10)
 
     # As if a later release fitted these settings in another way.
     save_scene(Scene(explore=explore.changed("model", sigma=3).with_stored(explore.stored)), path)

@@ -36,7 +36,7 @@ def mac_user(qtbot, monkeypatch):
 def test_macos_has_a_menu_bar_and_its_own_keys(mac_user):
     window = mac_user.window
     menus = {action.text(): action.menu() for action in window.menuBar().actions()}
-    assert list(menus) == ["File", "Edit", "View", "Export", "Lessons", "Play", "Help"]
+    assert list(menus) == ["File", "Edit", "View", "Export", "Lessons", "Go"]
     assert not any(menu.isEmpty() for menu in menus.values())
     tooltips = " ".join(widget.toolTip() for widget in window.findChildren(QWidget))
     assert "⌘+Z" in tooltips
@@ -48,7 +48,7 @@ def test_macos_has_a_menu_bar_and_its_own_keys(mac_user):
     assert mac_user.press("Ctrl+Shift+Z").dimension == 3  # so no key is claimed twice
     mac_user.press("Ctrl+Return")
     assert mac_user.find("Present").isChecked()
-    mac_user.choose(menus["View"], "Present")
+    mac_user.choose(menus["Go"], "Present")
     assert not mac_user.find("Present").isChecked()
     menus["Lessons"].popup(QPoint())
     assert menus["Lessons"].actions()[-1].text().startswith("Save this view")

@@ -17,12 +17,14 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from kpm_engine.workspaces.scenes.course import lectures, lessons, title_of
+from kpm_engine.workspaces.explore.picture.boundary import ALIASES
+from kpm_engine.workspaces.scenes.course import lectures, title_of
 from kpm_gui.preferences import Preferences
+from kpm_gui.teaching.control_bar import ControlBar
 from kpm_gui.widgets.card import Card
 from kpm_gui.window import WORKSPACES
 from tests.gui.finding import cut_off, find, texts
-from tests.gui.user import BOUNDARY, LEFT, RISK, User
+from tests.gui.user import BOUNDARY, LEFT, MORE, RISK, User
 
 
 def on_show(user):
@@ -33,13 +35,15 @@ def lesson_label(user, role):
     return user.find("Lesson").findChild(QLabel, role)
 
 
+def controls_of_step(user):
+    bar = user.window.findChild(ControlBar)
+    return [twin for twin in bar.twins.values() if twin.isVisible()]
+
+
 def begin(user, name):
-    menu = user.menu("Lessons")
-    menu.popup(QPoint())
-    for action, lecture in zip(menu.actions(), lectures().values(), strict=False):
+    for number, lecture in enumerate(lectures().values(), 1):
         if name in lecture.lessons:
-            user.choose(action.menu(), f"&{lecture.lessons.index(name) + 1}")
-    menu.close()
+            user.choose("Lessons", f"Lecture &{number}", f"&{lecture.lessons.index(name) + 1}")
     return user.window.lesson_controller
 
 
@@ -51,39 +55,44 @@ def test_a_clicker_steps_through_a_lesson_while_the_controls_stay_live(user):
     assert (user.press("PgDown").dimension, on_show(user)) == (3, {"boundary", "risk"})
     assert user.card(BOUNDARY).property("watched")
     assert user.press("PgDown").dimension == 10
-    assert user.type("Dimension D", "20").dimension == 20
+    assert user.type("D", "20").dimension == 20
     assert user.press("Right").dimension == 50
     assert user.press("Left").dimension == 10
-    assert "3 of 5" in texts(user.find("Lesson"))
+    assert "3 of 6" in texts(user.find("Lesson"))
     user.click("Leave the lesson")
     assert "eigenfunctions" in on_show(user)
     assert not user.sees("Lesson")
 
 
-def test_every_step_of_every_lesson_fits_a_small_projector(user):
-    window, lesson_controller = user.window, begin(user, "similarity")
-    user.press("F5")
+@pytest.mark.parametrize("lecture", lectures())
+def test_every_step_of_a_lecture_fits_a_small_screen_with_its_own_controls(user, lecture):
+    window, lesson_controller = user.window, begin(user, lectures()[lecture].lessons[0])
+    user.press("F5")  # whose large type needs the most room
     window.showNormal()
-    window.resize(1280, 720)
+    window.resize(1024, 768)
 
     def look():
         user.wait_for(lambda: window.is_at_rest and window.workspace.drawn_panels)
         user.qtbot.wait(1)
         step = lesson_controller.step
-        assert step.watch in on_show(user) <= set(step.panels)
+        named = [ALIASES.get(name, name) for name in (step.watch, *step.panels)]
+        assert named[0] in on_show(user) == set(named), step.title
+        assert len(controls_of_step(user)) == len(step.controls), step.title
+        assert not window.workspace.side_panel.isVisible()
         if user.sees(BOUNDARY):
-            note = user.note(BOUNDARY)
-            assert "test" in note.text() or "test" not in note.full_text
-        assert (window.size().toTuple(), cut_off(window)) == ((1280, 720), []), step.title
+            assert user.note(BOUNDARY).text() == user.note(BOUNDARY).full_text
+        assert (window.size().toTuple(), cut_off(window)) == ((1024, 768), []), step.title
 
-    for path in lessons().values():
+    for path in lectures()[lecture].paths:
         assert lesson_controller.sheet.lesson.title == title_of(path)
         for step in lesson_controller.sheet.lesson.steps:
             look()
             if step.predict:
-                user.click("A")
+                user.press("A")
                 look()
             user.press("PgDown")
+    assert user.answer("Leave").startswith("That is the end of the lecture.")
+    assert not user.sees("Lesson")
 
 
 def test_a_lesson_asks_before_it_replaces_unsaved_work(user):
@@ -103,29 +112,27 @@ def test_painting_in_a_lesson_is_not_lost_without_a_question(user):
 
 
 def test_a_click_too_many_can_be_taken_back(user):
-    lesson_controller = begin(user, "noise")
+    lesson_controller = begin(user, "slope")
     user.press("PgUp")
-    assert (lesson_controller.sheet.lesson.title, lesson_controller.sheet.step) == (
-        "D is the regulariser",
-        4,
-    )
+    sheet = lesson_controller.sheet
+    assert (sheet.lesson.title, sheet.step) == ("The slope measures the noise", 3)
 
 
 def test_the_brush_and_every_tab_fit_a_small_window(user):
+    user.window.resize(1024, 768)
     user.press("Ctrl+B")
     user.session.document.choose(norm_bound=5.0, dim=3)
     user.settle()
-    tabs = user.find("Study")
-    assert user.window.minimumSizeHint().width() <= 1_200
+    tabs = user.find("Lower panel")
+    assert (user.window.size().toTuple(), cut_off(user.window)) == ((1024, 768), [])
     assert tabs.sizeHint().width() <= tabs.width()
 
 
 def test_the_class_guesses_before_the_choice_is_revealed(user):
     begin(user, "slope")
-    assert "10" not in user.verdict
-    assert not user.sees("slope from")
+    assert ("11" in user.verdict, user.plot(RISK).grips) == (False, {})
     user.click(user.offers[0])
-    assert user.offers[0] == "Back to the rule's D = 10"
+    assert user.offers[0] == "Back to the rule's D = 11"
 
 
 def test_a_lecturers_own_lesson_is_plain_text(user, choose_file, tmp_path):
@@ -149,11 +156,11 @@ def test_one_key_presents_and_escape_restores_everything(user):
     assert window.isFullScreen()  # at once, as the window is too large for the mock screen
     user.settle()
     assert on_show(user) == {"boundary", "risk"}
-    assert not user.sees("Data")
+    assert (user.sees("Data"), user.sees("Kernel")) == (True, False)
     assert user.find("Status").findChild(QLabel, "verdict").font().pixelSize() == 20
     assert user.type("D", "4").dimension == 4
     user.press("C")
-    assert user.sees("Data")
+    assert user.sees("Kernel")
     user.press("Esc")
     window.resize(1280, 720)
     user.settle()
@@ -166,10 +173,11 @@ def test_one_key_presents_and_escape_restores_everything(user):
 
 
 def test_play_visits_every_dimension_and_ends_where_it_began(user):
+    user.click(MORE)
     user.type("Largest D", "5")
     before, seen = user.window.history.scene, set()
     user.session.updated.connect(lambda: seen.add(user.session.snapshot.settings.model.dim))
-    user.choose("Play", "Sweep D")
+    user.choose("View", "Play", "Sweep D")
     user.wait_for(lambda: not user.window.player.is_playing)
     user.settle()
     assert seen - {None} == {1, 2, 3, 4, 5}
@@ -179,7 +187,7 @@ def test_play_visits_every_dimension_and_ends_where_it_began(user):
 @pytest.mark.parametrize("name", ["σ", "n"])
 def test_a_stopped_sweep_is_one_undo_step(user, name):
     before = user.window.history.scene
-    user.choose("Play", f"Sweep {name}", settles=False)
+    user.choose("View", "Play", f"Sweep {name}", settles=False)
     assert user.window.player.is_playing
     user.press("Esc")
     assert not user.window.player.is_playing
@@ -190,32 +198,34 @@ def test_a_stopped_sweep_is_one_undo_step(user, name):
 
 def test_the_next_step_ends_a_sweep(user):
     lesson_controller = begin(user, "failure")
-    user.choose("Play", "Sweep σ", settles=False)
+    user.choose("View", "Play", "Sweep σ", settles=False)
     shown = user.press("PgDown")
     assert not user.window.player.is_playing
     assert shown.settings.model == lesson_controller.step.scene.explore.model
 
 
 def test_a_sweep_is_saved_as_a_gif(user, choose_file, tmp_path):
+    user.click(MORE)
     user.type("Largest D", "3")
     choose_file(tmp_path / "d.gif")
-    user.choose("Play", "Save the sweep of D")
+    user.choose("View", "Play", "Save the sweep of D")
     with Image.open(tmp_path / "d.gif") as gif:
         assert gif.n_frames == 3
 
 
 def test_panels_explain_themselves_and_controls_have_names(user):
-    user.click(find(user.card(RISK), "What am I looking at?"))
+    user.choose("View", "Explain", RISK)
     popup = QApplication.activePopupWidget()
     assert "lowest point" in popup.text()
     QTest.keyClick(popup, Qt.Key.Key_Escape)
     assert QApplication.activePopupWidget() is None
+    user.enter(user.card(RISK))
     user.click(find(user.card(RISK), "What am I looking at?"))
     QTest.mousePress(QApplication.activePopupWidget(), LEFT, pos=QPoint(-30, -30))
     assert QApplication.activePopupWidget() is None
     QTest.mouseRelease(user.window, LEFT)
     for name in WORKSPACES:
-        user.open_workspace(name)
+        user.window.switch_to(name)
     assert all(len(panel.explanation) > 40 for panel in user.window.findChildren(Card))
     kinds = QAbstractButton | QComboBox | QLineEdit | QSlider | QTabBar
     nameless = [

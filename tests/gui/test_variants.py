@@ -7,7 +7,7 @@ from kpm_engine.data.sources.sources import Generated
 from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.variants.extra_kernels import EACH_KERNEL
-from tests.gui.user import BOUNDARY, RISK, User
+from tests.gui.user import BOUNDARY, MORE, RISK, User
 
 SMALL = Settings(source=Generated(name="moons", noise=0.2, size=80))
 
@@ -19,9 +19,9 @@ def test_the_section_is_folded_until_a_variant_is_used(qtbot):
         user.session.document.apply(replace(SMALL, model=ModelSettings(dim=3, norm_bound=2.0)))
         user.settle()
         assert user.sees("Known labels")
-        user.find("Model").setFocus()
+        user.find(MORE).setFocus()
         reached = set()
-        for _ in range(20):
+        for _ in range(40):
             QTest.keyClick(user.window.focusWidget(), Qt.Key.Key_Tab)
             reached.add(user.window.focusWidget())
         assert {user.find("Unlabelled points"), user.find("Several kernels")} <= reached
@@ -30,7 +30,7 @@ def test_the_section_is_folded_until_a_variant_is_used(qtbot):
 
 def test_labels_are_hidden_and_the_supervised_boundary_is_beside(qtbot):
     with User(qtbot, SMALL) as user:
-        user.click("Model")
+        user.click(MORE)
         assert len(user.pick("Unlabelled points", "Basis from them alone").sample.x) == 8
         assert len(user.type("Known labels", "20").sample.x_unlabelled) == 60
         assert {"supervised", "unlabelled"} <= set(user.plot(BOUNDARY).marks)
@@ -41,7 +41,7 @@ def test_labels_are_hidden_and_the_supervised_boundary_is_beside(qtbot):
 def test_kernels_curves_are_overlaid(qtbot):
     with User(qtbot, SMALL) as user:
         view = user.view(RISK)
-        user.click("Model")
+        user.click(MORE)
         user.pick("Several kernels", "Join them in one span")
         user.type("Second σ", "0.3")
         assert {"risk, σ = 1", "risk, σ = 0.3"} <= set(view.plot.marks)
@@ -57,7 +57,7 @@ def test_kernels_curves_are_overlaid(qtbot):
 
 def test_the_example_opens_the_map_and_a_click_sets_both_regularisers(qtbot):
     with User(qtbot, SMALL) as user:
-        user.click("Model")
+        user.click(MORE)
         user.click("Example: Norm")
         model = user.click_plot("Error by D and R", 10, 1_000).settings.model
         assert model.dim == 10

@@ -13,7 +13,7 @@ from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.workspaces.explore.measures.validated import VALIDATION
 from kpm_engine.workspaces.explore.settings import Settings, opening_view
 from tests.gui.finding import find
-from tests.gui.user import BOUNDARY, LEFT, UNDO, User
+from tests.gui.user import BOUNDARY, IN_PICTURE, LEFT, UNDO, User
 from tests.support import source_of, write_wide_table
 
 
@@ -96,6 +96,7 @@ def test_rows_sort_by_a_click_or_a_key_and_then_go_back_to_worst_first(user):
 
 
 def test_a_column_is_chosen_left_out_in_one_step_and_put_back(user):
+    user.open_tab("columns")
     names = user.plot("Importance").keys
     user.click_plot("Importance", 1, names.index("colour"))
     assert sorted(user.plot("Effect").x.names) == ["<b>blue", "red"]
@@ -109,7 +110,7 @@ def test_a_column_is_chosen_left_out_in_one_step_and_put_back(user):
 
 
 def test_the_matrix_and_the_picture_follow_the_threshold(user):
-    user.open_study("errors")
+    user.open_tab("errors")
     curve = user.plot("ROC curve").marks["curve"]
     alarms = curve.x[np.searchsorted(curve.x, 0.6)]
     snapshot = user.click_plot("ROC curve", alarms, 1.0)
@@ -121,15 +122,17 @@ def test_the_matrix_and_the_picture_follow_the_threshold(user):
     assert plot.x.reading(plot.marks["line"].x[0]) == pytest.approx(threshold)
 
     user.click_plot("Validated confusion", 1, 0)
+    user.open_tab("rows")
     assert [(row["class"], row["prediction"]) for row in copied(user)] == [("a", "b")] * counts[
         0, 1
     ]
+    user.open_tab("errors")
     user.click_tab("Error panel", "precision-recall")
     user.settle()
     assert user.drag_grip(BOUNDARY, "threshold", 0.5).settings.thresholds[0][1] == pytest.approx(
         1.5, abs=0.03
     )
-    counts = user.session.snapshot.get(VALIDATION).confusion.counts
+    counts = user.session.snapshot.get(VALIDATION).assessment.confusion.counts
     dot = user.plot("Precision and recall").marks["threshold"]
     assert (dot.x[0], dot.y[0]) == pytest.approx(
         (counts[1, 1] / 45, counts[1, 1] / counts[:, 1].sum())
@@ -142,13 +145,11 @@ def test_many_classes_have_a_summary_and_a_legend_outside_the_frame(qtbot, tmp_p
     with user_at(qtbot, tmp_path / "wide.csv", 12) as user:
         plot = user.plot(BOUNDARY)
         assert (plot.legend_side, len(plot.legend)) == ("below", 13)
-        user.click_tab("Lower panel", "classes")
-        user.settle()
+        user.open_tab("classes")
         user.click_plot("Classes", 2, 5)
         assert user.plot(BOUNDARY).x.title == "score for c, less the best other"
-        user.click_tab("Lower panel", "eigenfunctions")
-        user.settle()
-        user.click("Enlarge eigenfunction 3")
+        user.open_tab("eigenfunctions")
+        user.click(user.view("Eigenfunction 3").viewport())
         assert user.plot(BOUNDARY).y.title == "eigenfunction 3"
         assert user.window.width() == 1280
 
@@ -171,8 +172,6 @@ def test_exported_figures_take_the_size_that_was_set(user, tmp_path, choose_file
 
 def test_two_features_have_an_exact_plane_too_and_painting_goes_back_to_their_own(qtbot):
     with User(qtbot) as user:
-        user.click_tab("Plane", "exact")
-        assert user.settle().plane.agreement == 1
-        assert not user.sees("Bayes")
+        assert user.choose(IN_PICTURE, "Exact").plane.agreement == 1
+        assert "Bayes's boundary" not in user.items(IN_PICTURE)
         assert user.click("Paint").plane.axis_names == ("x1", "x2")
-        assert not user.sees("Plane")

@@ -8,7 +8,9 @@ from PySide6.QtWidgets import QCheckBox, QFileDialog
 from kpm_engine.data.sources.benchmarks import BENCHMARKS
 from kpm_engine.data.sources.sources import Benchmark
 from kpm_engine.results.benchmark.methods import METHODS
-from kpm_engine.workspaces.labs.oracle.panels import SVM
+from kpm_engine.workspaces.explore.measures.held_out import TEST
+from kpm_engine.workspaces.explore.settings import OPENING_SEED
+from kpm_engine.workspaces.explore.tabs.baseline import BASELINE
 from kpm_gui.widgets.plot_view import PlotView
 from tests.gui.finding import find
 from tests.gui.user import BOUNDARY, LEFT
@@ -46,7 +48,7 @@ def test_a_table_is_run_exported_and_a_split_opened(
     snapshot = user.click_plot(find(benchmarks, "Splits", PlotView), dots.x[1], dots.y[1])
     assert user.sees(BOUNDARY)
     assert snapshot.settings.source == Benchmark(name="heart", split=2)
-    assert 100 * snapshot.get(TEST_CONFUSION).error == pytest.approx(dots.x[1])
+    assert 100 * snapshot.get(TEST).error == pytest.approx(dots.x[1])
 
 
 def test_the_data_in_explore_are_run_with_any_rules_and_cancelled(user):
@@ -67,8 +69,8 @@ def test_the_data_in_explore_are_run_with_any_rules_and_cancelled(user):
     user.type("Split", "2")
     error = find(benchmarks, "Splits", PlotView).plot.marks["selected"].x[0]
     snapshot = user.click("Open in Explore")
-    assert (snapshot.settings.source.seed, len(snapshot.data.x)) == (2, 60)
-    assert 100 * snapshot.get(SVM).score.test_error == pytest.approx(error)
+    assert (snapshot.settings.source.seed, len(snapshot.data.x)) == (OPENING_SEED + 1, 60)
+    assert 100 * snapshot.get(BASELINE).score.test_loss == pytest.approx(error)
 
 
 def test_a_variant_from_explore_is_named_as_such_and_stays_while_ticked(user):

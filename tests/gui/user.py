@@ -2,7 +2,9 @@
 
 import gc
 
-from PySide6.QtCore import QPoint, Qt
+import numpy as np
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -13,7 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from kpm_engine.workspaces.explore.settings import Settings
+from kpm_engine.workspaces.explore.settings import OPENING
 from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_gui.files.table_dialog import TableDialog
 from kpm_gui.keys import keys_for, with_keys
@@ -25,9 +27,10 @@ from kpm_gui.window import MainWindow
 from tests.gui.finding import find, find_all, sentence, texts, visible
 
 LEFT = Qt.MouseButton.LeftButton
-PATIENCE_MS = 60_000
-BOUNDARY, RISK, STAIRCASE = "Decision boundary", "Risk by dimension", "Dimension by penalty"
-LAYERS = ("Margins ±1", "Mistakes", "Test error", "Test risk", "Test points")
+PATIENCE_MS = 25_000
+BOUNDARY, RISK, STAIRCASE = "Decision boundary", "Choosing D", "D by penalty"
+IN_PICTURE, IN_RISK = "Show in the main picture", "Show in the plot of the risk"
+MORE = "More settings"
 UNDO, REDO = with_keys("Undo", "Ctrl+Z"), with_keys("Redo", keys_for("redo"))
 ZOOM = "Fill the window with this panel, or go back"
 
@@ -37,7 +40,7 @@ class User:
 
     def __init__(self, qtbot, settings=None):
         self.qtbot = qtbot
-        self._settings = settings or Settings()
+        self._settings = settings or OPENING
 
     def __enter__(self):
         gc.disable()  # as the application does: the worker must not collect Qt's objects
@@ -124,12 +127,27 @@ class User:
     def menu(self, name):
         return next(b.menu() for b in find_all(self.window, name, QAbstractButton) if b.menu())
 
-    def choose(self, menu, text, settles=True):
+    def choose(self, menu, *texts, settles=True):
+        """Click the item of a menu that begins with the text, or with each text in turn."""
         menu = self.menu(menu) if isinstance(menu, str) else menu
         menu.popup(QPoint())
-        action = next(action for action in menu.actions() if action.text().startswith(text))
-        QTest.mouseClick(menu, LEFT, pos=menu.actionGeometry(action).center())
+        action = next(action for action in menu.actions() if action.text().startswith(texts[0]))
+        assert action.isVisible()
+        assert action.isEnabled()
+        if texts[1:]:
+            self.choose(action.menu(), *texts[1:], settles=False)
+            menu.close()
+        else:
+            QTest.mouseClick(menu, LEFT, pos=menu.actionGeometry(action).center())
         return self.settle() if settles else None
+
+    def items(self, menu):
+        """List the texts of the items that can be chosen from a menu."""
+        menu = self.menu(menu) if isinstance(menu, str) else menu
+        menu.popup(QPoint())
+        found = [one.text() for one in menu.actions() if one.isVisible() and one.isEnabled()]
+        menu.close()
+        return list(filter(None, found))
 
     def dialog(self, kind):
         self.wait_for(lambda: visible(self.window, kind))
@@ -152,8 +170,8 @@ class User:
     def accept_preview(self):
         return self.click(find(self.preview(), "Open"))
 
-    def stroke(self, *places, button=LEFT):
-        view = self.view(BOUNDARY)
+    def stroke(self, *places, button=LEFT, view=BOUNDARY):
+        view = self.view(view)
         points = [view.to_pixels(*place).toPoint() for place in places]
         QTest.mousePress(view.viewport(), button, pos=points[0])
         for point in points[1:]:
@@ -186,22 +204,40 @@ class User:
         return self.settle() if settles else None
 
     def drag_plot(self, view, *xs):
-        view = self.view(view)
-        points = [view.to_pixels(x, view.plot.y.high / 2).toPoint() for x in xs]
-        QTest.mousePress(view.viewport(), LEFT, pos=points[0])
-        for point in points[1:]:
-            QTest.mouseMove(view.viewport(), point)
-        QTest.mouseRelease(view.viewport(), LEFT, pos=points[-1])
-        return self.settle()
+        """Drag along the top of the frame, which is clear of any grip."""
+        height = self.plot(view).y.value_at(0.9)
+        return self.stroke(*((x, height) for x in xs), view=view)
 
     def drag_grip(self, view, name, x):
+        """Take a grip, or the middle of a line, and move it so that it begins at x."""
+        grip = self.plot(view).grips[name]
+        across, up = np.mean([(grip.x, grip.y), grip.end or (grip.x, grip.y)], axis=0)
+        return self.stroke((across, up), (across + x - grip.x, up), view=view)
+
+    def point_at(self, view, x, y):
         view = self.view(view)
-        start = view.grip_boxes()[name].center().toPoint()
-        end = QPoint(round(view.to_pixels(x, 1).x()), start.y())
-        QTest.mousePress(view.viewport(), LEFT, pos=start)
-        QTest.mouseMove(view.viewport(), end)
-        QTest.mouseRelease(view.viewport(), LEFT, pos=end)
+        place = view.to_pixels(x, y).toPoint()
+        for point in (place + QPoint(1, 0), place):  # the first move may only enter the view
+            QTest.mouseMove(view.viewport(), point)
+        self.qtbot.wait(1)
+
+    def enter(self, widget):
+        """Bring the pointer onto a widget, as the window system would report it."""
+        place = widget.mapTo(self.window, QPoint(20, 12))
+        for point in (QPoint(1, 1), place):
+            QTest.mouseMove(self.window.windowHandle(), point)
+        self.qtbot.wait(1)
+
+    def turn_wheel(self, view, x, y, notches):
+        view, none = self.view(view), Qt.KeyboardModifier.NoModifier
+        place, turn = view.to_pixels(x, y), QPoint(0, 120 * notches)
+        rest = (Qt.MouseButton.NoButton, none, Qt.ScrollPhase.NoScrollPhase, False)
+        event = QWheelEvent(place, QPointF(view.mapToGlobal(place)), QPoint(), turn, *rest)
+        QApplication.sendEvent(view.viewport(), event)
         return self.settle()
+
+    def fill_window_with(self, title):
+        return self.choose("View", "Fill the window", title)
 
     def click_plot(self, view, x, y):
         view = self.view(view)
@@ -212,8 +248,8 @@ class User:
         tabs = self.find(tabs)
         QTest.mouseClick(tabs, LEFT, pos=tabs.tabRect(tabs.keys.index(key)).center())
 
-    def open_study(self, key):
-        self.click_tab("Study", key)
+    def open_tab(self, key):
+        self.click_tab("Lower panel", key)
         return self.settle()
 
     def open_workspace(self, key):

@@ -8,21 +8,23 @@ from kpm_engine import KPMClassifier
 from kpm_engine.data.schemes import FOLDS
 from kpm_engine.workspaces.explore.choosing.verdict import judge
 from kpm_engine.workspaces.explore.measures.errors import report_on
-from kpm_engine.workspaces.explore.measures.held_out import TEST_CURVES
+from kpm_engine.workspaces.explore.measures.held_out import TEST, TEST_CURVES
 from kpm_engine.workspaces.explore.measures.validated import VALIDATION
 from kpm_engine.workspaces.explore.panels import PANELS
 from kpm_engine.workspaces.explore.picture.boundary import picture_agreement
 from kpm_engine.workspaces.explore.picture.overlays import BAYES
+from kpm_engine.workspaces.explore.picture.resampled import RESAMPLED
+from kpm_engine.workspaces.explore.snapshot import DECISION
+from kpm_engine.workspaces.explore.tabs.baseline import BASELINE
 from kpm_engine.workspaces.explore.tabs.gram import GRAM
 from kpm_engine.workspaces.explore.tabs.hinge import margins
+from kpm_engine.workspaces.explore.tabs.why_twice import EXPERIMENT
 from kpm_engine.workspaces.explore.variants.true_basis import OWN_BASIS_ERROR
-from kpm_engine.workspaces.labs.oracle.panels import SVM
-from kpm_engine.workspaces.labs.oracle.trials import COSTS
 from tests.support import fit_model, warning_codes
 
 
 def error(snapshot):
-    return snapshot.get(TEST_CONFUSION).error
+    return snapshot.get(TEST).error
 
 
 def fitted(snapshot):
@@ -75,12 +77,13 @@ def feature_space(line, layers, before, flat, curve):
     yield [f"D = {layers.dimension} layers it is only {layers.get(GRAM).difference:.0%} off"]
     yield [f"D = {before.dimension} coordinates"]
     yield [
-        ("then a straight line", flat.plane_name == "exact" and picture_agreement(flat) == 1),
+        ("first two eigenfunctions", (flat.plane_name, flat.dimension) == ("kernel", 2)),
+        ("a straight line parts them", picture_agreement(flat) == 1),
         ("All of them", not flat.mistakes.any()),
     ]
     yield [
         ("fewer than 1%", error(curve) < 0.01),
-        ("does most of the work", curve.get(TEST_CURVES).errors[0] < 0.02),
+        ("does most of the work", curve.get(TEST_CURVES).losses[0] < 0.02),
     ]
 
 
@@ -115,7 +118,7 @@ def noise(stiff, straight, before, doubled, charged):
         return np.sqrt(slope_of(snapshot) * len(snapshot.sample.x))
 
     stretch, ratio = straight.fit.choices[0].stretch, slope_of(doubled) / slope_of(before)
-    yield [(f"D = {stiff.dimension} it is too stiff", stiff.get(TEST_RMSE) > 0.4)]
+    yield [(f"D = {stiff.dimension} it is too stiff", stiff.get(TEST).error > 0.4)]
     yield [
         f"from D = {stretch.low} to {stretch.high}",
         f"as {implied(straight):.3f}, and the truth is {straight.sample.function.noise}",
@@ -127,11 +130,12 @@ def noise(stiff, straight, before, doubled, charged):
         ("It grows about four times", round(ratio) == 4),
     ]
     totals = charged.risk + 2 * slope_of(charged) * np.arange(len(charged.risk))
-    yield [f"at D = {totals.argmin() + 1}", f"is then {charged.get(TEST_RMSE):.3f}"]
+    yield [f"at D = {totals.argmin() + 1}", f"is then {charged.get(TEST).error:.3f}"]
 
 
 def real_table(opened, perfect, validated, honest, columns):
-    data, by_hand, found = opened.sample, validated.get(VALIDATION), honest.get(VALIDATION)
+    data, by_hand = opened.sample, validated.get(VALIDATION)
+    found = honest.get(VALIDATION).assessment
     listed = PANELS["rows"].plot(opened)
     first = [dict(zip(listed.header, row, strict=True)) for row in list(listed.records())[:10]]
     wrong = [row["probability"] for row in first if row["class"] != row["prediction"]]
@@ -143,9 +147,9 @@ def real_table(opened, perfect, validated, honest, columns):
     ]
     yield [(f"D = {perfect.dimension} set by hand", not perfect.mistakes.any())]
     yield [
-        f"into {by_hand.folds} parts",
-        f"gives {by_hand.error:.1%}",
-        ("About one in twenty", round(1 / by_hand.error) == 20),
+        (f"into {FOLDS} parts", by_hand.how == f"{FOLDS} folds"),
+        f"gives {by_hand.assessment.error:.1%}",
+        ("About one in twenty", round(1 / by_hand.assessment.error) == 20),
     ]
     yield [
         f"validated error is {found.error:.1%}",
@@ -155,7 +159,7 @@ def real_table(opened, perfect, validated, honest, columns):
     yield [f"most on the column “{max(shares, key=shares.get)}”"]
 
 
-def regulariser(task, small, right, large, own):
+def regulariser(task, small, right, large, others, own):
     yield [("two classes", len(task.data.class_names) == 2)]
     yield [f"With D = {small.dimension} the", f"gets {small.mistakes.mean():.0%} of its own"]
     yield [
@@ -169,12 +173,16 @@ def regulariser(task, small, right, large, own):
         ("no training mistake is left", not large.mistakes.any()),
         (f"risen to {error(large):.0%}", error(large) > error(right)),
     ]
+    yield [
+        (f"fresh sample of {others.size} points", len(others.get(RESAMPLED)) == 20),
+        f"at D = {others.dimension}",
+    ]
     yield [f"With D = {own.dimension} and this width, the test error is {error(own):.0%}"]
 
 
 def eigenfunctions(one, three, four, rest):
     first, *slopes, fourth = functions(one, 4)
-    x, errors = one.data.x, rest.get(TEST_CURVES).errors
+    x, errors = one.data.x, rest.get(TEST_CURVES).losses
 
     def is_a_slope(values):
         plane = x @ np.linalg.lstsq(x, values, rcond=None)[0]
@@ -200,16 +208,16 @@ def eigenfunctions(one, three, four, rest):
 
 
 def true_functions(small, large, moons):
-    few, many = small.figures.errors[:6], large.figures.errors[:6]
+    few, many = small.figures.matches[:6], large.figures.matches[:6]
     pictures = large.pictures
     misses, is_tail = (pictures.empirical[3] - pictures.true[3]) ** 2, abs(pictures.stage.x) > 2
     yield [
         ("true eigenfunctions are known", "closed form" in small.summary),
-        (f"From {small.settings.n} points the first is already close", few[0] < 0.05),
-        ("each later one is worse", (np.diff(few) > 0).all()),
+        (f"From {small.settings.n} points the first is already close", few[0] > 0.99),
+        ("each later one is worse", (np.diff(few) < 0).all()),
     ]
     yield [
-        (f"With {large.settings.n:,} points every error", (many < few / 3).all()),
+        (f"With {large.settings.n:,} points every match here is above 99%", (many > 0.99).all()),
         ("mostly in the tails", misses[is_tail].sum() > misses[~is_tail].sum()),
     ]
     yield [
@@ -236,8 +244,7 @@ def mixing(wide, narrow, plane):
     yield [
         ("over four fifths", (ratios(narrow) > 0.8).all()),
         ("The same sample", np.array_equal(wide.figures.points, narrow.figures.points)),
-        ("blends neighbours", (matches(narrow) < 0.9).all()),
-        ("is over 50 times larger", narrow.figures.errors[0] > 50 * wide.figures.errors[0]),
+        ("three matches its true function by even 90%", (matches(narrow) < 0.9).all()),
     ]
     yield [
         ("the second and the third", np.isclose(*plane.figures.true[1:3])),
@@ -246,22 +253,34 @@ def mixing(wide, narrow, plane):
     ]
 
 
-def slope(guess, measure, charge, reveal):
+def slope(guess, measure, charge, _, twice, roughly, reveal):
     risk, stretch = guess.risk, charge.fit.choices[0].stretch
-    errors, along = reveal.get(TEST_CURVES).errors, np.arange(8, 45)
+    errors, along = reveal.get(TEST_CURVES).losses, np.arange(9, 45)
     yield [
         ("it reaches zero", risk[-1] < 1e-9),
-        ("steeply up to D = 8", risk[0] - risk[7] > 0.75 and risk[7] - risk[8] < 0.05),
+        ("steeply up to D = 9", risk[0] - risk[8] > 0.75 and risk[8] - risk[9] < 0.05),
         ("almost a straight line", np.corrcoef(along, risk[along - 1])[0, 1] < -0.97),
     ]
     yield [
         f"gains {stretch.slope:.2g}",
-        ("D runs away", measure.fit.choices[0].penalty < stretch.slope and measure.dimension > 40),
-        f"from {stretch.low} to {stretch.high}",
+        ("D runs away", measure.fit.choices[0].penalty < stretch.slope and measure.dimension > 30),
+        (f"from D = {stretch.low} to {stretch.high}", measure.get(DECISION).stretch == stretch),
     ]
     yield [
-        ("the fair price is double", np.isclose(charge.fit.choices[0].penalty, 2 * stretch.slope)),
+        ("twice the slope", np.isclose(charge.fit.choices[0].penalty, 2 * stretch.slope)),
         f"lowest at D = {np.argmin(risk + 2 * stretch.slope * np.arange(len(risk))) + 1}",
+    ]
+    yield []
+    gain, loss = twice.get(EXPERIMENT).mean(axis=0)
+    yield [
+        ("grow together", np.corrcoef(gain[9:], loss[9:])[0, 1] > 0.95),
+        ("It is of about the same size", 2 / 3 < loss[39] / gain[39] < 3 / 2),
+    ]
+    price = roughly.get(DECISION).penalty * np.arange(1, len(gain) + 1)
+    yield [
+        ("The loss is the smaller part", loss[9:].sum() < gain[9:].sum()),
+        ("only about half the gain", 0.35 < loss[9:20].sum() / gain[9:20].sum() < 0.65),
+        ("charges too much", (gain + loss < price)[9:].all()),
     ]
     yield [
         f"on {len(reveal.data.x_test):,} new points",
@@ -270,7 +289,7 @@ def slope(guess, measure, charge, reveal):
     ]
 
 
-def failure(short, longer, clean, vote):
+def failure(short, longer, clean, average):
     assert judge(short).remedies[0].text.startswith("Raise the largest D")  # the task's button
     yield [
         (f"ends, at D = {len(short.risk)}", longer.risk[-1] < short.risk[-1]),
@@ -293,35 +312,37 @@ def failure(short, longer, clean, vote):
         ("without one, the program would let validation choose", "no-slope" in warning_codes(free)),
     ]
     yield [
-        ("the dimensions vote", vote.is_average),
-        ("below 1%", error(vote) < 0.01),
+        ("The automatic average", average.fit.method == "average"),
+        ("below 1%", error(average) < 0.01),
     ]
 
 
 def svm(taxed, tuned, costs, rings, wide):
-    data, rival = tuned.data, tuned.get(SVM).score
-    peer = SVC(C=rival.cost, gamma=1 / (2 * tuned.model.sigma**2)).fit(data.x, data.labels)
+    data, rival = tuned.data, tuned.get(BASELINE).score
+    peer = SVC(C=rival.machine.cost, gamma=1 / (2 * tuned.model.sigma**2)).fit(data.x, data.labels)
     agreement = np.mean(peer.predict(data.x_test) == fitted(tuned).predict(data.x_test))
-    yield [f"wrong on {taxed.get(SVM).score.test_error:.0%}"]
+    yield [f"wrong on {taxed.get(BASELINE).score.test_loss:.0%}"]
     yield [
-        ("Cross-validation sets C", rival.cost == tuned.get(SVM).validated_cost),
+        ("Cross-validation sets C", rival.machine.cost == tuned.get(BASELINE).validated_cost),
         (f"the slope heuristic sets D = {tuned.dimension}", not warning_codes(tuned.fit)),
         ("agree on more than 95%", agreement > 0.95),
-        f"SVM gets {rival.test_error:.1%} wrong and the KPM {error(tuned):.1%}",
+        f"SVM gets {rival.test_loss:.1%} wrong and the KPM {error(tuned):.1%}",
     ]
     yield [
-        f"took {len(COSTS) * FOLDS} fits",
-        f"is {costs.classifier.coefficients.size} numbers",
+        f"took {len(costs.get(BASELINE).curve) * FOLDS} fits",
+        f"is {costs.fit.predictor.classifiers[0].coefficients.size} numbers",
         ("on ten functions", costs.dimension == 10),
     ]
     values = (2 * data.labels - 1) * peer.decision_function(data.x)
-    few, many = (len(snapshot.get(SVM).score.support) for snapshot in (rings, wide))
+    few, many = (
+        np.count_nonzero(one.get(BASELINE).score.machine.coefficients) for one in (rings, wide)
+    )
     yield [
         ("on the margin or on its wrong side", (values[peer.support_] < 1.01).all()),
         (f"are {few} of the {len(data.x)}", few == len(peer.support_)),
     ]
     yield [
-        f"At C = {wide.get(SVM).score.cost:g}",
+        f"At C = {wide.get(BASELINE).score.machine.cost:g}",
         f"{many} of the {len(data.x)} points",
         ("It grows", many > 3 * few),
     ]

@@ -35,17 +35,19 @@ def test_every_claim_holds(name):
         for step, _ in views
     ]
     every_claim = CLAIMS[name.replace("-", "_")](*snapshots)
+    untrue = []
     for (step, option), snapshot, made in zip(views, snapshots, every_claim, strict=True):
         unchecked = text = f"{step.text} {option}"
         for claim in made:
             phrase, holds = (claim, True) if isinstance(claim, str) else claim
-            assert phrase in text
-            assert holds, phrase
+            if not (holds and phrase in text):
+                untrue.append(phrase)
             unchecked = unchecked.replace(phrase, "")
-        assert not re.search(r"\d", unchecked), unchecked
-        assert not option or not unchecked.endswith(option), option
+        if re.search(r"\d", unchecked) or (option and unchecked.endswith(option)):
+            untrue.append(unchecked)
         if step.goal:
             settings = step.scene.explore
             solved = explorers["explore"].compute(settings.choosing(**SOLUTIONS[name]))
             verdicts = [step.goal.assess(one, settings.source)[0] for one in (snapshot, solved)]
             assert verdicts == [False, True]
+    assert not untrue, "\n".join(untrue)

@@ -44,7 +44,8 @@ def report(tmp_path, monkeypatch):
         assert main(["report", *map(str, arguments), "-o", str(tmp_path / "out.pdf")]) == 0
         assert (tmp_path / "out.pdf").read_bytes().count(b"/Type /Page ") == len(pages)
         texts = [text.get_text() for page in pages for text in page.texts]
-        return "".join(texts), [axes.get_title("left") for page in pages for axes in page.axes]
+        titles = (axes.get_title("left") for page in pages for axes in page.axes)
+        return "".join(texts), [title.partition(":")[0] for title in titles]
 
     return run
 
@@ -136,7 +137,7 @@ def test_a_students_report_has_the_answers_and_their_views(report):
     ):
         assert words in text
     assert WRITTEN.replace("\n", "") in text
-    assert panels[:2] == ["Decision boundary", "Risk by dimension"]
+    assert panels[:2] == ["Decision boundary", "Choosing D"]
 
 
 def test_the_report_of_a_table_agrees_with_fit(report, tmp_path, command):

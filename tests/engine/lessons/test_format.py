@@ -96,7 +96,7 @@ def test_a_plane_can_be_chosen_with_the_keys_of_the_first_release(lesson):
 
 def test_the_tab_of_a_named_panel_opens(lesson):
     view = lesson(f'{STEP}panels = ["boundary", "svm"]').steps[0].scene.explore.view
-    assert (view.study, view.svm) == ("svm", True)
+    assert (view.tab, view.panels) == ("svm", ("svm",))
 
 
 def test_a_plot_that_is_shown_on_request_opens_when_it_is_named(lesson):
@@ -138,7 +138,7 @@ def test_a_step_that_cannot_be_added_leaves_the_folder_as_it_was(tmp_path):
     [
         ("step = []", "at least one"),
         ("[[step]", "not a valid lesson"),
-        (f"format = 3\n{STEP}", "newer"),
+        (f"format = 4\n{STEP}", "newer"),
         (f'{STEP}txet = ""', "txet"),
         (f'{STEP}watch = "risks"', "Step 1: A panel must be one of boundary"),
         (f'{STEP}{STEP}data = "mons"', "Step 2: .*mons"),

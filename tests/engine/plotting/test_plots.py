@@ -7,9 +7,10 @@ from kpm_engine.plotting.marks import Axis
 from kpm_engine.plotting.ticks import names_up, ticks
 from kpm_engine.workspaces.explore.choosing.risk import risk_plot
 from kpm_engine.workspaces.explore.explorer import Explorer
+from kpm_engine.workspaces.explore.lower.eigenvalues import eigenvalue_plot
 from kpm_engine.workspaces.explore.picture.boundary import boundary_plot
 from kpm_engine.workspaces.explore.settings import Settings, Show
-from kpm_engine.workspaces.explore.tabs.penalty import eigenvalue_plot, staircase_plot
+from kpm_engine.workspaces.explore.tabs.penalty import staircase_plot
 
 PLOTS = (boundary_plot, risk_plot, staircase_plot, eigenvalue_plot)
 
@@ -26,14 +27,6 @@ PLOTS = (boundary_plot, risk_plot, staircase_plot, eigenvalue_plot)
 )
 def test_ticks_are_round_numbers(axis, labels):
     assert [label for _, label in ticks(axis, 5)] == labels
-
-
-@pytest.mark.parametrize(("sigma", "corner"), [(1.0, ("right", False)), (0.3, ("left", True))])
-def test_the_legend_keeps_clear_of_the_eigenvalues(sigma, corner):
-    model = ModelSettings(sigma=sigma, dim=3)
-    source = Generated(name="moons", noise=0.2, size=100)
-    plot = eigenvalue_plot(Explorer().compute(Settings(source=source, model=model)))
-    assert (plot.legend_side, plot.is_legend_low) == corner
 
 
 def test_the_slope_line_passes_through_both_ends_of_the_shaded_stretch():

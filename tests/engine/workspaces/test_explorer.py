@@ -17,7 +17,7 @@ from kpm_engine.runtime.task import Cancelled, Watcher, watching
 from kpm_engine.workspaces.explore.choosing.risk import risk_plot
 from kpm_engine.workspaces.explore.explorer import Explorer
 from kpm_engine.workspaces.explore.measures.errors import report_on
-from kpm_engine.workspaces.explore.measures.held_out import TEST_CURVES
+from kpm_engine.workspaces.explore.measures.held_out import TEST, TEST_CURVES
 from kpm_engine.workspaces.explore.picture.boundary import boundary_plot
 from kpm_engine.workspaces.explore.settings import Settings, View
 from kpm_engine.workspaces.explore.snapshot import DECISION
@@ -53,11 +53,9 @@ def test_the_picture_shows_the_estimators_classifier(source, view, model):
     data, plane = snapshot.data, snapshot.plane
     peer = KPMClassifier(sigma=snapshot.default_sigma, **model).fit(data.x, data.labels)
 
-    assert snapshot.dimension == peer.dim_
+    assert snapshot.fit.dimensions == [peer.dim_]
     np.testing.assert_array_equal(snapshot.mistakes, peer.predict(data.x) != data.labels)
-    assert snapshot.get(TEST_CONFUSION).error == pytest.approx(
-        1 - peer.score(data.x_test, data.labels_test)
-    )
+    assert snapshot.get(TEST).error == pytest.approx(1 - peer.score(data.x_test, data.labels_test))
     for curves, level in ((snapshot.boundary.line, 0), (snapshot.boundary.margins, 1)):
         points = plane.origin + curves[~np.isnan(curves[:, 0])] @ plane.directions
         if level == 0 or model.get("select") != "auto":
@@ -72,7 +70,7 @@ def test_a_plane_of_features_keeps_the_users_units_and_is_called_a_slice():
     np.testing.assert_allclose(cloud.coordinates, own_units[cloud.rows][:, [2, 0]])
     assert snapshot.plane.axis_names == ("petal length (cm)", "sepal length (cm)")
     assert "only a slice" in boundary_plot(snapshot).headline.text
-    assert snapshot.get(TEST_CONFUSION).error < 0.2
+    assert snapshot.get(TEST).error < 0.2
 
 
 @pytest.mark.parametrize("row", ["{x}", "{x},5", "{x},5,5", "{x}e-30,1e30", "{x},{x},{x}"])
@@ -88,7 +86,7 @@ def test_data_that_fill_no_plane_are_still_drawn(tmp_path, row, standardize):
     assert np.isfinite(snapshot.boundary.bounds).all()
     assert left < right
     assert bottom < top
-    assert (snapshot.get(TEST_CONFUSION), snapshot.get(TEST_CURVES)) == (None, None)
+    assert (snapshot.get(TEST), snapshot.get(TEST_CURVES)) == (None, None)
 
 
 def test_the_boundary_comes_first_and_the_slow_parts_follow():
@@ -120,7 +118,6 @@ def test_a_new_dimension_or_penalty_solves_nothing_and_comes_in_one_piece(monkey
 
     assert [snapshot.dimension for snapshot in snapshots] == [40, 1]
     assert [snapshot.get(DECISION).rule_choice.dimension for snapshot in snapshots] == [own, own]
-    assert 40 in [thumbnail.index for thumbnail in snapshots[0].thumbnails]
 
 
 SPIRALS = Generated(name="spirals", noise=0.1, size=150)
@@ -219,7 +216,8 @@ def test_the_header_and_the_test_curve_are_of_the_model_on_show(source, model):
     peer = KPMClassifier(sigma=data.sigma, **{"select": "slope", **model})
     error = 1 - peer.fit(data.x, data.labels).score(data.x_test, data.labels_test)
 
-    assert risk_plot(snapshot).marks["test"].y[snapshot.dimension - 1] == pytest.approx(error)
+    drawn = risk_plot(snapshot).lane.marks["test" if snapshot.is_on_path else "model"]
+    assert drawn.y[snapshot.dimension - 1] == pytest.approx(error)
     assert f"test {error:.1%}" in boundary_plot(snapshot).note
 
 
@@ -229,7 +227,7 @@ def test_a_table_is_drawn_at_every_stage_from_the_plain_preview_on(tmp_path):
         source=source_of(path, "--test-share", 0.02), model=ModelSettings(max_dim=5)
     )
     Explorer().run(settings, snapshots.append)
-    stages = [(one.is_preview, one.fit.has_metric) for one in snapshots]
+    stages = [(one.is_preview, one.machine.kernel.has_metric) for one in snapshots]
     assert list(dict.fromkeys(stages)) == [(True, False), (True, True), (False, True)]
     assert ["mistakes" in boundary_plot(one).marks for one in snapshots] == [
         not is_preview for is_preview, _ in stages

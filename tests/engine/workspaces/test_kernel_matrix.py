@@ -17,7 +17,7 @@ from kpm_engine.workspaces.explore.tabs.hinge import hinge_plot
 
 def snapshot_of(data, size=None, study="matrix", **model):
     source = find_source(data) if size is None else replace(find_source(data), size=size)
-    view = View(study=study, svm=study == "svm", svm_cost=3.0)
+    view = View(study=study, svm_cost=3.0)
     model = ModelSettings(**{"sigma": 0.8, "dim": 5, "max_dim": 6, "select": "slope"} | model)
     return Explorer().compute(Settings(source=source, model=model, view=view, show=Show(point=7)))
 

@@ -21,7 +21,7 @@ from kpm_engine.workspaces.explore.explorer import Explorer
 from kpm_engine.workspaces.explore.lower.eigenfunctions import strip_gallery
 from kpm_engine.workspaces.explore.lower.rows import describe_row
 from kpm_engine.workspaces.explore.measures.errors import report_on
-from kpm_engine.workspaces.explore.measures.held_out import TEST_CURVES
+from kpm_engine.workspaces.explore.measures.held_out import TEST, TEST_CURVES
 from kpm_engine.workspaces.explore.measures.row_scores import best_scores
 from kpm_engine.workspaces.explore.measures.validated import VALIDATION
 from kpm_engine.workspaces.explore.picture.boundary import boundary_plot, picture_agreement
@@ -62,8 +62,8 @@ def test_the_default_picture_has_each_point_at_its_score(table, classes, select)
     model = ModelSettings(select=select, max_dim=15, learn_metric=select == "auto")
     snapshot = shown(table("--test-share", 0.2, classes=classes, model=model))
     data, cloud = snapshot.sample, snapshot.plane.training
-    peer = KPMClassifier(select=select, max_dim=15, sigma=snapshot.fit.spec.sigma, random_state=1)
-    peer.set_params(learn_metric=model.learn_metric).fit(data.x, data.labels)
+    peer = KPMClassifier(select=select, max_dim=15, learn_metric=model.learn_metric, random_state=1)
+    peer.fit(data.x, data.labels)
     scores = peer.decision_function(data.x[cloud.rows])
     leads = scores if classes == 2 else scores[:, -1] - scores[:, :-1].max(axis=1)
 
@@ -118,13 +118,13 @@ def test_two_kernel_components_are_exact_for_a_model_of_two(table):
 def test_rows_have_the_scores_of_cross_validation_and_the_curves_follow(table, classes):
     snapshot = shown(table(classes=classes, study="errors"))
     data, scores = snapshot.sample, best_scores(snapshot)
-    folds = PredefinedSplit(np.argmax(folds_of(data), axis=0))
+    folds = PredefinedSplit(np.argmax([held for _, held in folds_of(data)], axis=0))
     peer = make_pipeline(StandardScaler(), KPMClassifier(dim=6))
     expected = cross_val_predict(peer, data.x, data.labels, cv=folds, method="decision_function")
 
     np.testing.assert_allclose(scores.scores, expected, atol=1e-5)
     wrong = np.count_nonzero(scores.is_wrong)
-    assert wrong / len(data.x) == snapshot.get(VALIDATION).error
+    assert wrong / len(data.x) == snapshot.get(VALIDATION).assessment.error
     assert scores.is_wrong[scores.worst_first].tolist() == [True] * wrong + [False] * (90 - wrong)
     leads = expected if classes == 2 else expected[:, -1] - expected[:, :-1].max(axis=1)
     is_own, ranking = data.labels == classes - 1, snapshot.get(RANKING)
@@ -163,8 +163,8 @@ def test_a_threshold_moves_every_prediction_and_is_saved(table, tmp_path, classe
     assert (expected(data.x) != peer.predict(data.x)).any()
     np.testing.assert_array_equal(snapshot.fit.predicted, expected(data.x))
     error = np.mean(expected(data.x_test) != data.labels_test)
-    assert snapshot.get(TEST_CONFUSION).error == pytest.approx(error)
-    assert snapshot.get(TEST_CURVES).errors[5] == pytest.approx(error)
+    assert snapshot.get(TEST).error == pytest.approx(error)
+    assert snapshot.get(TEST_CURVES).losses[5] == pytest.approx(error)
     assert picture_agreement(snapshot) == 1
     given = np.array(predict(model_of(settings), tmp_path / "wide.csv").predictions, dtype=object)
     assert given[given != None][data.rows[1]].tolist() == ["abc"[k] for k in expected(data.x_test)]  # noqa: E711
@@ -220,9 +220,9 @@ def test_a_constant_model_has_no_ranking_of_columns(tmp_path):
 def test_the_strip_has_each_functions_values_by_class_and_its_change_of_risk(table):
     snapshot = shown(table("--test-share", 0.1, classes=3, first_function=1))
     values, labels = snapshot.fit.basis.values, snapshot.sample.labels
-    for profile in snapshot.thumbnails:
+    for number, profile in snapshot.thumbnails.items():
         centres = profile.densities @ profile.values / profile.densities.sum(axis=1)
-        means = [values[labels == code, profile.index - 1].mean() for code in range(3)]
+        means = [values[labels == code, number - 1].mean() for code in range(3)]
         np.testing.assert_allclose(centres, means, atol=0.05)
     changes = np.diff(peer_of(snapshot).risk_path_[2])
     assert f"risk −{-changes.min():.3f}" in strip_gallery(snapshot).captions[changes.argmin() + 1]

@@ -47,7 +47,7 @@ def test_no_plot_holds_nan(case, page):
     settings = SpectrumSettings(**{"n": 30, "page": page, "resample": True, "repeats": 1, **case})
     for plot in plots_of(settings):
         assert plot.x.low < plot.x.high < np.inf
-        assert plot.y.low < plot.y.high < np.inf
+        assert 0 < abs(plot.y.high - plot.y.low) < np.inf  # that of the matches runs downwards
         for mark in plot.marks.values():
             arrays = (getattr(mark, field.name) for field in fields(mark))
             assert all(np.isfinite(a).all() for a in arrays if isinstance(a, np.ndarray))

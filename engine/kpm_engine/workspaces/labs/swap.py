@@ -147,7 +147,9 @@ def curve_plot(snapshot: StabilitySnapshot) -> Plot:
     plot.marks |= {
         "cut": VerticalLine(t[effect.cut], Stroke(Ink.MUTED)),
         "move": Area(t, effect.curve_before, effect.curve_after, Ink.ACCENT_SOFT, 0.6),
-        "old": Line(t, effect.curves[effect.row], AS_IT_WAS, "as it was" * effect.is_swapped),
+        "old": Line(
+            t, effect.curves[effect.row], AS_IT_WAS, "as it was" if effect.is_swapped else ""
+        ),
         "after": Line(t, effect.curve_after, AFTER, "fit after"),
         "before": Line(t, effect.curve_before, BEFORE, "fit before"),
         "new": Line(t, effect.new_curve, CHOSEN, "example"),

@@ -98,7 +98,7 @@ def parse_lesson(text: str, folder: Path) -> Lesson[Scene]:
             raise InputError(f"The lesson has format {version}, from a newer KPM Explorer.")
         entry = msgspec.convert(plain, _LessonEntry)
     except (tomllib.TOMLDecodeError, msgspec.ValidationError, RecursionError) as error:
-        advice = f" {QUOTES}" * ("escape" in str(error) or "hex" in str(error))
+        advice = f" {QUOTES}" if "escape" in str(error) or "hex" in str(error) else ""
         raise InputError(f"This is not a valid lesson: {error}.{advice}") from None
     if not entry.step:
         raise InputError("A lesson needs at least one [[step]].")

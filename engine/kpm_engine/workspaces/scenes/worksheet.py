@@ -164,7 +164,8 @@ class Worksheet(Struct, Generic[S], frozen=True, kw_only=True):
                 )
                 if own is not None and own not in answers:
                     answers[own], place = left.pop(index), len(sheets)
-            sheets += [Sheet(sheet.lesson, left)] * bool(left)
+            if left:
+                sheets.append(Sheet(sheet.lesson, left))
         sheets.insert(len(sheets) if place is None else place, Sheet(lesson, answers, step))
         return replace(self, sheets=tuple(sheets))
 

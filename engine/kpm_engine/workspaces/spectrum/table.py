@@ -81,7 +81,9 @@ class TableSnapshot:
     def summary(self) -> str:
         """Say which gaps can be trusted."""
         size, trusted = count_rows(len(self.data.x)), ", ".join(map(str, self.spectrum.trusted))
-        start = f"The spectrum of {size}" + " is approximate, and" * self.spectrum.is_approximate
+        start = f"The spectrum of {size}"
+        if self.spectrum.is_approximate:
+            start += " is approximate, and"
         if not trusted:
             return f"{start} has no gap wide enough to trust: every span turns under resampling."
         return f"{start} has a gap wide enough to trust after d = {trusted}."
@@ -136,7 +138,8 @@ def colours_of(table: Table, data: Dataset, column: int | None) -> Colours:
         codes = np.where(codes == NO_LEVEL, len(levels.names), codes)
         symbols = (*(class_symbol(k, size, size > 5) for k in range(len(levels.names))), MISSING)
         legend = [(class_symbol(code, 8), name) for code, name in enumerate(levels.names)]
-    legend += [(MISSING, "missing")] * bool((codes == len(symbols) - 1).any())
+    if (codes == len(symbols) - 1).any():
+        legend.append((MISSING, "missing"))
     return Colours(codes, symbols, names, legend, caption)
 
 

@@ -55,7 +55,7 @@ def error_lane(snapshot: Snapshot, x: Axis, start: int, held: Axis | None) -> Pl
         # Where a model has gone wild, its errors would flatten the valley.
         top = min(
             float(values.max()),
-            max(2.5 * least, *(1.2 * tail.min() for tail in tails), 0.03 * bool(task.names)),
+            max(2.5 * least, *(1.2 * tail.min() for tail in tails), 0.03 if task.names else 0),
         )
         margin = max(0.12 * (top - least), 0.08 * least) or 0.01
         lane.y = replace(lane.y, low=least - margin, high=top + margin)

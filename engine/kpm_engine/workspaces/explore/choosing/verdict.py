@@ -88,7 +88,7 @@ def _one_of_each_kind(doubts: list[Diagnostic]) -> list[str]:
     for one in doubts:
         by_code.setdefault(one.code, []).append(one.message)
     return [
-        first + f" (So for {len(rest)} more.)" * (bool(rest) and first.startswith("Class "))
+        f"{first} (So for {len(rest)} more.)" if rest and first.startswith("Class ") else first
         for first, *rest in by_code.values()
     ]
 

@@ -134,7 +134,7 @@ def describe_row(snapshot: Snapshot, row: int) -> list[str]:
     truth = f"class {one_line(names[label])}" if names else f"observed {label:.12g}"
     lines = [", ".join(identity), truth, verdict(fitted)]
     is_validated = best.is_of(snapshot) and best.is_held[row] and not fitted.is_held[row]
-    return lines + [verdict(best)] * bool(is_validated)
+    return [*lines, verdict(best)] if is_validated else lines
 
 
 def rows_listing(snapshot: Snapshot) -> Listing | Plot:

@@ -127,8 +127,8 @@ def predicted_clouds(result: Fit, memo: Memo) -> list[Cloud]:
 
 
 def score_title(sample: Dataset, code: int) -> str:
-    name = shown_name(sample.class_names[code])
-    return f"score for {name}" + ", less the best other" * (len(sample.class_names) > 2)
+    title = f"score for {shown_name(sample.class_names[code])}"
+    return f"{title}, less the best other" if len(sample.class_names) > 2 else title
 
 
 def exact_boundary(predictor: Predictor, focus: int, bounds: Bounds) -> Boundary:

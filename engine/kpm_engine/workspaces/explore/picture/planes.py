@@ -114,7 +114,7 @@ PLANES: dict[PlaneName, PlaneKind] = {
         "Input",
         "Two of the data's own columns, in their own units",
         _columns,
-        lambda result: result.sample.feature_names * is_wide(result),
+        lambda result: result.sample.feature_names if is_wide(result) else (),
     ),
     "kernel": PlaneKind(
         "Kernel",

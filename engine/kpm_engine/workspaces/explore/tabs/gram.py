@@ -89,7 +89,8 @@ def gram_plot(snapshot: Snapshot) -> Plot:
     if (gram := snapshot.get(GRAM)) is None:
         return _empty(WAITING)
     plot = _matrix_plot(snapshot, gram, gram.values)
-    plot.note = f"{len(gram.rows):,} of {snapshot.size:,} points" * (len(gram.rows) < snapshot.size)
+    if len(gram.rows) < snapshot.size:
+        plot.note = f"{len(gram.rows):,} of {snapshot.size:,} points"
     plot.hint = "point at a row"
     return plot
 

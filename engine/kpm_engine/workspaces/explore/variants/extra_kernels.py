@@ -73,9 +73,9 @@ def _remark(snapshot: Snapshot, found: EachKernel) -> str:
         return f"The kernel chosen with it is {found.chosen}."
     if (error := shown_error(snapshot)) is None or not found.errors:
         return ""
-    text = snapshot.sample.task.text
-    alone = ", ".join(f"{text(error)} for {name}" for name, error in found.errors.items())
-    return f"Joined, the test error is {text(error)}; alone, {alone}."
+    task = snapshot.sample.task
+    alone = ", ".join(f"{task.text(error)} for {name}" for name, error in found.errors.items())
+    return f"Joined, the test {task.error_name} is {task.text(error)}; alone, {alone}."
 
 
 def _mark_risk(plot: Plot, snapshot: Snapshot, found: EachKernel) -> None:

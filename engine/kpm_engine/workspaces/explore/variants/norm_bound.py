@@ -122,14 +122,15 @@ def bound_plot(snapshot: Snapshot) -> Plot:
             places, found.norms.clip(bottom, bounds[-1] * up), KPM_EDGE, opacity=opacity
         )
         marks["lowest"] = Points([places[column]], [heights[row]], (LEAST,), opacity=opacity)
-        least = f"{'test' if found.is_tested else 'training'} {errors[row, column]:.1%}"
+        least = f"{'test' if found.is_tested else 'training'} error {errors[row, column]:.1%}"
         bound = f"{bounds[row]:.3g}" if row < len(bounds) else "∞"
         plot.note = f"○ {least} at D = {found.dimensions[column]}, R = {bound}"
-    key = "above the dashes: the KPM" + "; at full D: the SVM" * found.reaches_svm
-    plot.headline = Text(plot.x.value_at(0.5), key, Ink.MUTED)
+    key = "above the dashes: the KPM"
     if found.reaches_svm:
+        key += "; at full D: the SVM"
         marks["svm"] = Line([right / across**0.2] * 2, [bottom, top], SVM_EDGE)
         plot.legend.append((SVM_EDGE, "SVM"))
+    plot.headline = Text(plot.x.value_at(0.5), key, Ink.MUTED)
     chosen = snapshot.settings.model.norm_bound
     height = heights[-1] if chosen is None else np.clip(chosen, bounds[0], bounds[-1] * up)
     marks["current"] = Points([snapshot.dimension], [height], (NOW,))

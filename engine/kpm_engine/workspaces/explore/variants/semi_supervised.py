@@ -60,26 +60,27 @@ def _mark_boundary(plot: Plot, snapshot: Snapshot, found: Supervised) -> None:
     if found.line is None or not isinstance(snapshot.plane, Slice):
         return
     plot.marks["supervised"] = contour_line(found.line, STROKE, snapshot.opacity(SUPERVISED))
-    is_told = snapshot.show.test_error and found.error is not None
-    figure = (
-        " …"
-        if SUPERVISED in snapshot.pending
-        else f", test {snapshot.sample.task.text(found.error or 0)}"
-    )
-    plot.legend.append((STROKE, "supervised" + figure * is_told))
+    text, task = "supervised", snapshot.sample.task
+    if snapshot.show.test_error and found.error is not None:
+        figure = "…" if SUPERVISED in snapshot.pending else task.text(found.error)
+        text += f", test {task.error_name} {figure}"
+    plot.legend.append((STROKE, text))
 
 
 def _caption(_: Snapshot, found: Supervised) -> str:
     if math.isfinite(found.tau):
         return f"τ_D ≤ {found.tau:.3g} (95% sure)"
-    return f"τ_D has a bound only up to D = {found.last_bounded}" * bool(found.last_bounded)
+    return f"τ_D has a bound only up to D = {found.last_bounded}" if found.last_bounded else ""
 
 
 def _remark(snapshot: Snapshot, found: Supervised) -> str:
     if (error := shown_error(snapshot)) is None or found.error is None:
         return ""
-    with_them, without = map(snapshot.sample.task.text, (error, found.error))
-    return f"The test error is {with_them} with the unlabelled points, and {without} without."
+    task = snapshot.sample.task
+    return (
+        f"The test {task.error_name} is {task.text(error)} with the unlabelled points, and "
+        f"{task.text(found.error)} without."
+    )
 
 
 VIEW = VariantView(

@@ -18,8 +18,9 @@ OWN_BASIS_ERROR = Part(_own_basis_error)
 
 
 def _caption(snapshot: Snapshot, error: float) -> str:
-    is_told = snapshot.show.test_error and OWN_BASIS_ERROR not in snapshot.pending
-    return "true eigenfunctions" + f"; the sample's own give test {error:.1%}" * is_told
+    if not snapshot.show.test_error or OWN_BASIS_ERROR in snapshot.pending:
+        return "true eigenfunctions"
+    return f"true eigenfunctions; the sample's own: test error {error:.1%}"
 
 
 VIEW = VariantView(is_in_use=lambda model: model.true_basis, part=OWN_BASIS_ERROR, caption=_caption)

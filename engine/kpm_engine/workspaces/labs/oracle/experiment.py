@@ -89,7 +89,9 @@ class _Plan:
 
     def missing(self, repeats: int, with_svm: bool = True) -> list[tuple[_Series, int]]:
         """List the trials to run: one sample for every panel, and then the cheap panels first."""
-        groups = [[self.here], self.by_size, self.by_margin, *[self.svm_by_size] * with_svm]
+        groups = [[self.here], self.by_size, self.by_margin]
+        if with_svm:
+            groups.append(self.svm_by_size)
         turns = sorted(
             (
                 (number * sum(series.n for series in group), place, number, group)
