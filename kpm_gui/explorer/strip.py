@@ -34,10 +34,10 @@ class _Tile(QWidget):
         self.view = PlotView(has_axes=False, is_clickable=True)
         self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.number = plain_label("", "tile")
-        self.caption = PhraseLabel("small", right_aligned=True)
+        self.caption = PhraseLabel("small")
         self.setToolTip(plain_tooltip("Click to enlarge, and again to go back"))
         caption = QHBoxLayout()
-        caption.setSpacing(2)
+        caption.setSpacing(3)
         caption.addWidget(self.number)
         caption.addWidget(self.caption, stretch=1)
         layout = QVBoxLayout(self)
@@ -148,6 +148,9 @@ class StripCard(Card):
             restyle(tile.number, "beyond", number > snapshot.functions_in_use)
             restyle(tile.number, "chosen", number == snapshot.settings.view.function)
             is_tight = tile.fontMetrics().horizontalAdvance("8 risk −0.888") > tile.width()
+            # A bare figure keeps its distance, or "1" and "4%" would read as 14%.
+            side = Qt.AlignmentFlag.AlignRight if is_tight else Qt.AlignmentFlag.AlignLeft
+            tile.caption.setAlignment(side | Qt.AlignmentFlag.AlignVCenter)
             tile.caption.set_text(
                 plot.note.partition("; ")[0].split(" ")[-1] if is_tight else plot.note
             )

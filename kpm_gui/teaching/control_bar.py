@@ -70,13 +70,9 @@ class ControlBar(QFrame):
 def _name_of(widget: QWidget) -> str:
     if isinstance(widget, QPushButton | QCheckBox):
         return widget.text().rstrip("…")
-    return (
-        widget.name
-        if isinstance(widget, NumberControl)
-        else widget.accessibleName()
-        if isinstance(widget, Chooser)
-        else ""
-    )
+    if isinstance(widget, NumberControl):
+        return widget.name
+    return widget.accessibleName() if isinstance(widget, Chooser) else ""
 
 
 def _is_offered(widget: QWidget | None, sidebar: QWidget) -> bool:
@@ -91,8 +87,8 @@ def _is_offered(widget: QWidget | None, sidebar: QWidget) -> bool:
 def _twin_of(original: QWidget) -> QWidget:
     twin: QWidget
     if isinstance(original, NumberControl):
-        symbol = original.name.rpartition(" ")[2]
-        twin = original.twin(symbol if len(symbol) == 1 else original.name)
+        twin = original.twin(original.name.removeprefix("Dimension ").removeprefix("Width "))
+        twin.field.set_digits(7)
         twin.field.setAlignment(Qt.AlignmentFlag.AlignLeft)
     elif isinstance(original, Chooser):
         twin = Chooser(original.accessibleName(), "")

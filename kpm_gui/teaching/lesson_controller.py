@@ -94,14 +94,7 @@ class LessonController(QObject):
         )
 
     def begin(self, lesson: Lesson[Scene], index: int = 0) -> None:
-        index %= len(lesson.steps)
-        worksheet = self._worksheet.at(lesson, index)
-        sheet = worksheet.open_sheet
-        assert sheet is not None
-        scene = replace(sheet.scene_at(index), worksheet=worksheet)
-        self._scene_file.show_step(scene)
-        if self.is_predicting:  # a picture of earlier settings could give the answer away
-            self._session.forget()
+        self._show(self._worksheet.at(lesson, index % len(lesson.steps)))
 
     def turn(self, by: int) -> None:
         sheet = self.sheet
@@ -122,6 +115,14 @@ class LessonController(QObject):
     def refresh(self) -> None:
         if (sheet := self.sheet) is not None:
             self.card.show_step(sheet, self._neighbours)
+
+    def _show(self, worksheet: Worksheet[Scene]) -> None:
+        sheet = worksheet.open_sheet
+        assert sheet is not None
+        scene = replace(sheet.scene_at(sheet.step or 0), worksheet=worksheet)
+        self._scene_file.show_step(scene)
+        if self.is_predicting:  # a picture of earlier settings could give the answer away
+            self._session.forget()
 
     def _if_nothing_is_lost(self, act: Callable[[], None]) -> None:
         """Act, but ask first if work would be lost. In a lesson, only the user's data count."""
@@ -157,17 +158,12 @@ class LessonController(QObject):
             self.changed.emit()
 
     def _predict(self, option: int) -> None:
-        sheet, step = self.sheet, self.step
-        if not (sheet and step and step.predict and option < len(step.predict.options)):
+        step = self.step
+        if not (step and step.predict and option < len(step.predict.options)):
             return
         answer = Answer[Scene](step.predict.options[option])
-
-        def reveal() -> None:
-            self._history.set_worksheet(self._worksheet.with_answer(answer))
-            self.begin(sheet.lesson, sheet.step or 0)
-
         self.card.window().setFocus()  # the button is about to go
-        self._if_nothing_is_lost(reveal)
+        self._if_nothing_is_lost(lambda: self._show(self._worksheet.with_answer(answer)))
 
     def _write(self, text: str) -> None:
         answer = Answer(text, self._own_view()) if text else None

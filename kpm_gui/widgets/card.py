@@ -118,6 +118,7 @@ class Card(QFrame):
             )
             buttons.insert(0, self._whole_button)
             view.zoomed.connect(self._place_tools)
+            view.reshaped.connect(self._place_tools)  # as when controls appear under it
         row = QHBoxLayout(self._tools)
         row.setContentsMargins(1, 1, 1, 1)
         row.setSpacing(0)

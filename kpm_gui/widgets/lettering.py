@@ -38,7 +38,7 @@ def legend_rows(
     longest = width * (0.6 if len(plot.legend) < 6 else 0.25)
     for count, (key, whole) in enumerate(plot.legend if plot.legend_side == "below" else []):
         text = metrics.elidedText(" ".join(whole.split()), Qt.TextElideMode.ElideRight, longest)
-        length = 1.2 * key_width + metrics.horizontalAdvance(text)
+        length = 1.4 * key_width + metrics.horizontalAdvance(text)
         if used + length > width:
             if len(rows) == MAX_LEGEND_ROWS:
                 text = f"+{len(plot.legend) - count + 1}"
@@ -110,7 +110,8 @@ class Lettering:
         box = self._metrics.boundingRect(QRectF(0, 0, right - 12, 0), flags, text).adjusted(
             0, 0, 11, 3
         )
-        box.moveLeft(max(min(pointer.x() - box.width() / 2, right - box.width() - 1), 1))
+        left = max(pointer.x() - box.width() / 2, frame.left())  # clear of the axis's numbers
+        box.moveLeft(max(min(left, right - box.width() - 1), 1))
         is_covered = frame.top() < box.height() - 4 and pointer.y() < box.height() + 12
         box.moveTop(frame.bottom() - box.height() - 3 if is_covered else 0.5)
         if self._plot.headline is not None:  # whose place it takes

@@ -123,7 +123,7 @@ class PlotFrame(pg.GraphicsView):
             self._screen = screen
             self._marks.setRect(0, 0, screen.width, screen.height)
             self._marks.setScale(1 / look.pixel_ratio)
-            self._marks.setPos(self.frame.topLeft())
+        self._marks.setPos(self.frame.topLeft())
         for order, (name, mark) in enumerate(plot.marks.items()):
             if not isinstance(mark, Text):
                 if (key := (name, type(mark))) not in self._layers:
@@ -206,28 +206,29 @@ class PlotFrame(pg.GraphicsView):
                 frame.adjust(*((spare, 0, -spare, 0) if spare > 0 else (0, -spare, 0, spare)))
         self.box.setGeometry(frame)
         self._place_lane(has_lane)
+        if plot is not None and self._rulers:
+            self._place_rulers(plot.above_lane() if has_lane else plot, y_ticks, widest)
+        # Last of all, since whoever listens may show another plot.
         self.reshaped.emit(frame.width() / max(frame.height(), 1))
-        if plot is None:
-            return
+
+    def _place_rulers(self, plot: Plot, y_ticks: list[tuple[float, str]], width: int) -> None:
+        frame, height = self.frame, self._metrics.height() + 2 * TICK_PIXELS + 2
         x_range, y_range = (tuple(axis.place([axis.low, axis.high])) for axis in (plot.x, plot.y))
-        if self._rulers:
-            self.box.invertY(y_range[0] > y_range[1])
-            self.box.setRange(xRange=x_range, yRange=y_range, padding=0)
-            bottom, side = self._rulers
-            bottom.setHeight(line + TICK_PIXELS)
-            bottom.setGeometry(frame.left(), frame.bottom(), frame.width(), line + TICK_PIXELS)
-            side.setWidth(widest)
-            side.setGeometry(frame.left() - widest, frame.top(), widest, frame.height())
-            x_ticks = [
-                (place, label)
-                for place, label in self._ticks_across(
-                    (plot.above_lane() if has_lane else plot).x, frame
-                )
-                if self._has_room(label, (place - x_range[0]) / (x_range[1] - x_range[0]))
-            ]
-            for ruler, marks in ((bottom, x_ticks), (side, y_ticks)):
-                ruler.setTicks([[] if plot.message else marks])
-                ruler.show()
+        self.box.invertY(y_range[0] > y_range[1])
+        self.box.setRange(xRange=x_range, yRange=y_range, padding=0)
+        bottom, side = self._rulers
+        bottom.setHeight(height)
+        bottom.setGeometry(frame.left(), frame.bottom(), frame.width(), height)
+        side.setWidth(width)
+        side.setGeometry(frame.left() - width, frame.top(), width, frame.height())
+        x_ticks = [
+            (place, label)
+            for place, label in self._ticks_across(plot.x, frame)
+            if self._has_room(label, (place - x_range[0]) / (x_range[1] - x_range[0]))
+        ]
+        for ruler, marks in ((bottom, x_ticks), (side, y_ticks)):
+            ruler.setTicks([[] if plot.message else marks])
+            ruler.show()
 
     def _place_lane(self, is_shown: bool) -> None:
         if is_shown and self.lane is None:
@@ -236,7 +237,7 @@ class PlotFrame(pg.GraphicsView):
             self.lane.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
             self.lane.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         if self.lane is not None:
-            top = round(self.frame.bottom()) + TICK_PIXELS
+            top = round(self.frame.bottom() + self._metrics.capHeight() / 2) + 1  # below a number
             self.lane._left_margin = self.frame.left()
             self.lane.setGeometry(0, top, self.width(), self.height() - top)
             self.lane.setVisible(is_shown)

@@ -65,8 +65,9 @@ def ticks(axis: Axis, most: float) -> list[tuple[float, str]]:
     else:
         step = round_step(max(least, 1) if axis.is_whole else least)
     multiples = range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
-    if len(multiples) < 2 and most < 4 and not axis.is_log:  # one tick gives no scale
-        return ticks(axis, most + 1)
+    if len(multiples) < 2 and most < 6 and not axis.is_log:  # one tick gives no scale
+        finer = ticks(axis, most + 1)
+        return finer[::2] if finer[4:] else finer
     places = [index * step for index in multiples]
     if axis.is_percent:
         return [(place, _label(100 * place, 100 * step, False) + "%") for place in places]

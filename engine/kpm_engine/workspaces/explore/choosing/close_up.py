@@ -51,7 +51,7 @@ def fit_close_up(plot: Plot, start: int, held: Axis | None) -> None:
     room = max(MOST_FALLS * fall - (high - low), 0)
     below = low - max(min(low - 2 * rise, *map(np.min, tails)), 0)
     above = max(high, *map(np.max, tails)) - high
-    below = min(below, max(room / 3, room - above))
+    below = min(below, max(room / 2, room - above))
     low, high = low - below, high + min(above, room - below)
     margin = MARGIN * (high - low) or 0.1 * high or 0.1
     plot.y = replace(plot.y, low=max(low, 0) - margin, high=high + margin)

@@ -53,10 +53,10 @@ def error_lane(snapshot: Snapshot, x: Axis, start: int, held: Axis | None) -> Pl
         values = np.concatenate(tails)
         least = float(values.min())
         # Where a model has gone wild, its errors would flatten the valley.
-        top = min(
-            float(values.max()),
-            max(2.5 * least, *(1.2 * tail.min() for tail in tails), 0.03 if task.names else 0),
-        )
+        needed = [2.5 * least, *(1.2 * tail.min() for tail in tails), 0.03 if task.names else 0]
+        if decision is not None:
+            needed += [tail[0] for tail in tails]
+        top = min(float(values.max()), max(needed))
         margin = max(0.12 * (top - least), 0.08 * least) or 0.01
         lane.y = replace(lane.y, low=least - margin, high=top + margin)
     if held is not None and tails:

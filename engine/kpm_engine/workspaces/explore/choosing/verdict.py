@@ -48,7 +48,8 @@ def judge(snapshot: Snapshot) -> Judgement:
     remedies = [remedy for one in doubts for remedy in one.remedies]
     if not snapshot.shows_machine and (decision := snapshot.current(DECISION)) is not None:
         own = "" if snapshot.has_many_classes else f"'s D = {decision.choice.dimension}"
-        remedies.insert(0, Remedy(f"Use the slope{own}", "select", "slope"))
+        whose = "projection" if decision.penalty is None else "slope"  # validation may choose
+        remedies.insert(0, Remedy(f"Use the {whose}{own}", "select", "slope"))
     text = " ".join(filter(None, [summary(snapshot), *remarks]))
     return Judgement(text, bool(doubts), tuple(dict.fromkeys(remedies)))
 

@@ -60,7 +60,7 @@ def eigenvalue_plot(snapshot: Snapshot) -> Plot:
         true_values = truth.basis.eigenvalues[: snapshot.last_dimension]
         opacity = snapshot.opacity(TRUE_FUNCTIONS)
         plot.marks["true"] = Line(dimensions(true_values), true_values, stroke, opacity=opacity)
-        plot.note = f"line: {truth.name}"
+        plot.note = f"— {truth.name}"
     plot.marks["current"] = VerticalLine(snapshot.dimension, CURRENT)
     return plot
 

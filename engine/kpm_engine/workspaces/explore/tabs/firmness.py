@@ -147,7 +147,7 @@ def by_resample_plot(snapshot: Snapshot) -> Plot:
     plot.marks["current"] = VerticalLine(snapshot.dimension, CURRENT)
     low, high = found.usual
     text = f"8 in 10 at {low}" if low == high else f"8 in 10 at {low} to {high}"
-    plot.marks["text"] = Text(right, text, Ink.TEXT, opacity)
+    plot.headline = Text(0, text, Ink.TEXT, opacity)
     return plot
 
 

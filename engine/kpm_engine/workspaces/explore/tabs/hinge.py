@@ -48,7 +48,7 @@ def hinge_plot(snapshot: Snapshot) -> Plot:
     }
     on_margin = places[np.abs(shown - 1) < ROUNDING]
     plot.marks["on the margin"] = Points(on_margin[:, 0], on_margin[:, 1], (ON_MARGIN,))
-    plot.marks["count"] = Text(1, f"{len(on_margin)} on the margin", Ink.TEXT, y=0.1 * (1 - low))
+    plot.marks["count"] = Text(1, f"{len(on_margin)} on the margin", Ink.TEXT, y=0.25 * (1 - low))
     plot.legend, plot.legend_side = [(stroke, name) for name, stroke in strokes.items()], "right"
     plot.note = f"{np.count_nonzero(every < 1 - ROUNDING):,} of {len(every):,} points have a loss"
     return plot

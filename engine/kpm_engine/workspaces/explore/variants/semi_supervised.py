@@ -65,6 +65,7 @@ def _mark_boundary(plot: Plot, snapshot: Snapshot, found: Supervised) -> None:
         figure = "…" if SUPERVISED in snapshot.pending else task.text(found.error)
         text += f", test {task.error_name} {figure}"
     plot.legend.append((STROKE, text))
+    plot.legend_side = "below"  # it is now too large for a corner
 
 
 def _caption(_: Snapshot, found: Supervised) -> str:
