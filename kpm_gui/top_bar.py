@@ -26,6 +26,7 @@ class TopBar(QFrame):
         self._history = history
         self._row = QHBoxLayout(self)
         self._row.setContentsMargins(14, 0, 14, 0)
+        self._row.setSpacing(2)  # so that a task's Cancel fits beside every tab at 1024 pixels
         self._row.addWidget(tabs)
         self._row.addWidget(task_bar, stretch=1)
         for name, keys, act in (
@@ -58,15 +59,14 @@ class TopBar(QFrame):
         self.menus[text] = menu
         return button
 
-    def invite(self, text: str, act: Callable[[], None], done: SignalInstance) -> None:
-        """Offer something beside the tabs, until `done` is emitted."""
-        self.invitation = button = push_button(
-            text, "It takes five minutes. The Lessons menu has them all", act
-        )
+    def invite(self, text: str, act: Callable[[], None], *ends: SignalInstance) -> None:
+        """Offer something beside the tabs, until one of the `ends` is emitted."""
+        button = push_button(text, "It takes five minutes. The Lessons menu has them all", act)
         button.setObjectName("invitation")
         button.setMinimumWidth(1)  # it gives way in a narrow window
         self._row.insertWidget(1, button)
-        done.connect(button.hide)
+        for end in ends:
+            end.connect(button.hide)
 
     def _add_button(self, text: str, tooltip: str) -> QToolButton:
         button = QToolButton()

@@ -278,10 +278,6 @@ class MainWindow(QMainWindow):
             keys.keys_for("present"),
         )
         self._present_button.setCheckable(True)
-        if not self.preferences.has_invited:
-            self.preferences.has_invited = True
-            first = partial(self.lesson_controller.open, next(iter(lessons().values())))
-            bar.invite("Take the first lesson", first, self.lesson_controller.changed)
         workspaces = [
             new_action(self, title, partial(self.switch_to, name), f"Ctrl+{number}")
             for number, (name, (title, _)) in enumerate(WORKSPACES.items(), 1)
@@ -305,6 +301,11 @@ class MainWindow(QMainWindow):
         self._presentation.changed.connect(self._follow_look)
         self.lesson_controller.handed_in.connect(self._exporter.save_report)
         self._watch(self.session)
+        if not self.preferences.has_invited:
+            self.preferences.has_invited = True
+            first = partial(self.lesson_controller.open, next(iter(lessons().values())))
+            ends = (self.lesson_controller.changed, self._stack.currentChanged)
+            self._top_bar.invite("Take the first lesson", first, *ends)
 
     def _export_from(self, rows: RowsCard) -> None:
         rows.copy_clicked.connect(self._exporter.copy_listing)

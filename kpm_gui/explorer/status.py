@@ -11,6 +11,7 @@ from kpm_engine.machine.settings import kernel_parameters
 from kpm_engine.runtime.events import Failure
 from kpm_engine.runtime.messages import InputError, Remedy, SettingError
 from kpm_engine.workspaces.explore.choosing.verdict import judge, summary
+from kpm_engine.workspaces.explore.lower.large_function import is_large
 from kpm_engine.workspaces.explore.measures.errors import held_out_errors
 from kpm_engine.workspaces.explore.saved import STORED_MODEL
 from kpm_engine.workspaces.explore.settings import Settings
@@ -115,6 +116,9 @@ class ExploreStatus(StatusLine):
             if own and not snapshot.has_many_classes and own.dimension != snapshot.dimension:
                 text += f"'s D = {own.dimension}"
             offers = [Offer(text, document.choose), *offers]
+        if is_large(snapshot):
+            shrink = partial(document.edit, "view", function=None, compares=False)
+            offers.insert(0, Offer("Back to the boundary", shrink))
         # No rule has checked a D or a λ that is set by hand, so the light is not green.
         is_judged = decision is None or decision.follows_rule or decision.choice.stretch is not None
         light = Light.GOOD if is_judged else Light.NO_VERDICT

@@ -56,13 +56,14 @@ class ControlBar(QFrame):
         per_row = max(int((width / look_of(self).zoom - 150) // PIXELS_PER_CONTROL), 2)
         if (originals, per_row) != self._placed:
             self._placed = originals, per_row
+            # All are made first, since showing one reshapes the plots, which calls this again.
+            self.twins |= {one: _twin_of(one) for one in originals if one not in self.twins}
             for twin in self.twins.values():
                 self._grid.removeWidget(twin)
                 twin.hide()
             for place, original in enumerate(originals):
-                twin = self.twins[original] = self.twins.get(original) or _twin_of(original)
-                self._grid.addWidget(twin, *divmod(place, per_row))
-                twin.show()
+                self._grid.addWidget(self.twins[original], *divmod(place, per_row))
+                self.twins[original].show()
         for original in originals:
             _follow(self.twins[original], original)
 
@@ -88,7 +89,7 @@ def _twin_of(original: QWidget) -> QWidget:
     twin: QWidget
     if isinstance(original, NumberControl):
         twin = original.twin(original.name.removeprefix("Dimension ").removeprefix("Width "))
-        twin.field.set_digits(7)
+        twin.field.set_digits(6)
         twin.field.setAlignment(Qt.AlignmentFlag.AlignLeft)
     elif isinstance(original, Chooser):
         twin = Chooser(original.accessibleName(), "")

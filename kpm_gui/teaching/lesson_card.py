@@ -23,7 +23,7 @@ class LessonCard(QFrame):
         self.hide()  # until a lesson begins, and a workspace gives it a place
         self.setObjectName("lesson")
         self.setAccessibleName("Lesson")
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Maximum)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._title, self._position = ElidedLabel("heading"), plain_label("", "note")
         self._text, self._task = ProseLabel("prose"), ProseLabel("task")
         self._formula, self.exercise = FormulaLabel(), ExerciseArea()

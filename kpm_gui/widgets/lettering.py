@@ -35,8 +35,9 @@ def legend_rows(
     """Break a legend that lies under the plot into rows, of keys, texts and their widths."""
     rows: list[list[tuple[Stroke | Symbol, str, float]]] = []
     used, key_width = width, 1.4 * metrics.height()
-    longest = width * (0.6 if len(plot.legend) < 6 else 0.25)
     for count, (key, whole) in enumerate(plot.legend if plot.legend_side == "below" else []):
+        is_class = isinstance(key, Symbol) and not key.is_hollow
+        longest = width * (0.25 if is_class and len(plot.legend) > 5 else 0.7)
         text = metrics.elidedText(" ".join(whole.split()), Qt.TextElideMode.ElideRight, longest)
         length = 1.4 * key_width + metrics.horizontalAdvance(text)
         if used + length > width:
@@ -201,11 +202,12 @@ class Lettering:
                 self._write(left, y, text if fits else "", mark.ink, mark.opacity)
             return
         if mark.row is not None and mark.y is not None:
-            y = self._to_pixels(mark.x, mark.y).y() + (mark.row + 0.9) * (self._line_height - 2)
+            rows = sum(getattr(one, "row", None) is not None for one in self._plot.marks.values())
+            step = self._line_height - 2
+            top = min(self._to_pixels(mark.x, mark.y).y(), frame.bottom() - (rows + 0.4) * step)
+            y = top + (mark.row + 0.9) * step
             left = max(x - width - 10, frame.left() + 4)
-            self._backdrop(
-                QRectF(left - 2, y - self._line_height / 2 + 1, width + 4, self._line_height - 2)
-            )
+            self._backdrop(QRectF(left - 2, y - step / 2, width + 4, step))
             self._write(left, y, text, mark.ink, mark.opacity)
             return
         if mark.is_centred and mark.y is not None:

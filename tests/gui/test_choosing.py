@@ -107,7 +107,7 @@ def test_each_rule_can_be_picked_and_the_average_is_a_level_line(user):
 def test_the_trust_tab_answers_its_question_and_each_of_its_panels_sets_something(user):
     verdicts = user.open_tab("trust").get(VERDICTS_BY_RULE)
     assert "eight resamples in ten pick" in user.verdict
-    assert sum(user.plot("D over resamples").marks["counts"].heights) == 30
+    assert sum(user.plot("D by sample").marks["counts"].heights) == 30
     assert len(user.plot(RISK).marks["rules"].x) == len(WAYS)
 
     user.choose(IN_RISK, "Test risk and error")  # so that a class can guess

@@ -30,6 +30,9 @@ def test_every_generator_and_bundled_set_opens(user):
             assert min(snapshot.get(TEST).error, *snapshot.get(TEST_CURVES).losses) < 0.15
         assert (snapshot.plane_name == "exact") == (snapshot.data.x.shape[1] > 2)
 
+    QTest.mouseClick(chooser, Qt.MouseButton.LeftButton)
+    assert chooser.view().verticalScrollBar().isVisible()  # the last benchmarks are out of sight
+    chooser.hidePopup()
     user.pick(chooser, chooser.itemText(chooser.findText("Real data") - 1))
     QTest.keyClick(chooser, Qt.Key.Key_Down)  # steps over a heading
     assert user.settle().settings.source.name == "wdbc"

@@ -28,7 +28,9 @@ def test_a_student_answers_saves_goes_on_later_and_hands_in(user, choose_file, t
     assert not user.sees(RISK)
     assert not window.history.is_modified
 
-    assert user.click("A").dimension == 7
+    option = find(user.find("Lesson"), "No")
+    QTest.mouseClick(option, LEFT)
+    assert user.settle().dimension == 7
     assert "They do." in card(user)
     assert "You chose “No”" in card(user)
     assert user.sees(RISK)
@@ -53,6 +55,7 @@ def test_a_student_answers_saves_goes_on_later_and_hands_in(user, choose_file, t
     for _ in range(3):
         QTest.keyClick(editor, Qt.Key.Key_Left)  # which must not turn the page
     QTest.keyClicks(editor, "e")
+    user.type("Dimension D", "5")
     window.setFocus()
     assert user.press("PgUp").dimension == 10  # the view that met the goal
     assert window.history.is_modified
@@ -70,8 +73,9 @@ def test_a_student_answers_saves_goes_on_later_and_hands_in(user, choose_file, t
     assert not user.sees("Lesson")
     choose_file(tmp_path / "answers.kpm", tmp_path / "report.pdf")
     user.press("Ctrl+O")
-    assert user.find("Your answer").toPlainText() == "It bends"
-    user.choose("Export", "A report")
+    assert (user.find("Your answer").toPlainText(), user.settle().dimension) == ("It bends", 5)
+    user.click("Finish")
+    user.answer("Hand in…")
     name = user.dialog(QInputDialog).findChild(QLineEdit)
     QTest.keyClicks(name, "A student")
     QTest.keyClick(name, Qt.Key.Key_Return)
@@ -85,12 +89,12 @@ def test_a_student_answers_saves_goes_on_later_and_hands_in(user, choose_file, t
 def test_unsaved_answers_outlive_their_lesson_and_are_asked_about(user, choose_file):
     choose_file(LESSON)
     user.choose("Lessons", "Open a lesson")
-    user.click("B")
+    user.press("B")
     user.click("Leave the lesson")
     user.choose("Lessons", "Open a lesson")
     assert "✓ Right" in card(user)
     user.choose("File", "New scene")
-    assert "Save the changes" in user.answer("Cancel")
+    assert "Your answers to the lessons will be lost" in user.answer("Cancel")
 
 
 def test_an_answer_does_not_carry_the_students_own_data(user, choose_file):

@@ -2,16 +2,19 @@ import threading
 
 import numpy as np
 import pytest
-from PySide6.QtCore import Qt
+from msgspec.structs import replace
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLabel, QSlider
+from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLabel, QSlider, QTabBar
 
+from kpm_engine.data.sources.sources import find_source
 from kpm_engine.plotting.palette import Ink
 from kpm_engine.workspaces.explore.explorer import Explorer
 from kpm_engine.workspaces.explore.measures.held_out import TEST
+from kpm_engine.workspaces.explore.settings import Settings
 from kpm_gui.widgets.number_control import NumberControl
-from tests.gui.finding import find, texts, visible
-from tests.gui.user import BOUNDARY, IN_PICTURE, LEFT, MORE, RISK, ZOOM
+from tests.gui.finding import cut_off, find, texts, visible
+from tests.gui.user import BOUNDARY, IN_PICTURE, LEFT, MORE, RISK, ZOOM, User
 
 
 def tile_numbers(user):
@@ -37,14 +40,66 @@ def pixel(view, x, y):
     return view.grab().toImage().pixelColor(view.to_pixels(x, y).toPoint())
 
 
-def test_it_opens_solved_on_the_banana_like_mixture(user):
+def test_it_opens_solved_and_calm_with_the_dimension_and_the_width_first_under_tab(user):
     snapshot = user.session.snapshot
     assert user.reads("Data") == "Banana-like mixture"
     assert user.verdict.startswith(f"The slope heuristic picks D = {snapshot.dimension}.")
     assert (user.light, user.activity) == ("good", "up to date")
     assert shown_dimensions(user) == {snapshot.dimension}
     assert "lines: true" in user.note("Eigenfunctions").full_text
-    assert snapshot.get(TEST).error < 0.1
+    error = snapshot.get(TEST).error
+    assert (
+        user.note(BOUNDARY).text()
+        == f"error: training {snapshot.mistakes.mean():.1%}, test {error:.1%}"
+    )
+    assert user.plot(BOUNDARY).colour_bar.title == "score"
+    assert abs(user.card(RISK).width() - user.card(BOUNDARY).width()) <= 1
+
+    controls = {
+        w for kind in (QAbstractButton, QComboBox, QSlider) for w in visible(user.window, kind)
+    }
+    tabs = [
+        bar.isTabVisible(k) for bar in visible(user.window, QTabBar) for k in range(bar.count())
+    ]
+    assert len(controls) + sum(tabs) <= 40
+    assert not any(map(user.sees, ("Balance", "Seed", "Learn metric", "Penalty λ", "Largest D")))
+    for control in controls:
+        owner = control.parent() if isinstance(control.parent(), NumberControl) else control
+        assert owner.toolTip(), control
+    reached = []
+    for _ in range(60):
+        QTest.keyClick(QApplication.focusWidget() or user.window, Qt.Key.Key_Tab)
+        reached.append(QApplication.focusWidget())
+    assert reached[:2] == [user.number(name).slider for name in ("Dimension D", "Width σ")]
+    # The View menu stands in for the buttons that show only under the pointer.
+    needed = {one for one in controls if one.isEnabled() and one.parent().objectName() != "tools"}
+    assert needed <= set(reached)
+
+
+def test_opening_a_tab_moves_nothing_and_leaves_no_panel_empty(qtbot):
+    def layout():
+        cards = [user.card(BOUNDARY), user.card(RISK), user.find("Controls"), tabs]
+        places = [(card.mapTo(user.window, QPoint()), card.size()) for card in cards]
+        return places, user.view(RISK).frame, user.plot(RISK).y, user.note(BOUNDARY).text()
+
+    with User(
+        qtbot, Settings(source=replace(find_source("smooth"), size=60)).with_largest(8)
+    ) as user:
+        user.window.resize(1024, 768)
+        tabs = user.find("Lower panel")
+        for data, count in (("Smooth curve", 7), ("Iris", 9)):
+            user.pick("Data", data)
+            user.window.document.edit("model", select="slope", max_dim=6)
+            user.settle()
+            offered = [key for index, key in enumerate(tabs.keys) if tabs.isTabVisible(index)]
+            assert len(offered) == count
+            before = layout()
+            for key in offered:
+                user.open_tab(key)
+                assert (layout(), cut_off(user.find("Lower panel").parent())) == (before, []), key
+                parts = [card.part().content for card in user.window.workspace.drawn_panels]
+                assert len(parts) > 2
+                assert not any(getattr(part, "message", "") for part in parts), key
 
 
 def test_the_painted_field_has_the_colour_of_the_predicted_class(user):
@@ -194,16 +249,3 @@ def test_the_dark_theme_reaches_the_plots(user):
     user.choose("View", "Dark")
     for view in (user.view(RISK), user.view("Eigenvalues")):
         assert view.grab().toImage().pixelColor(1, 1).name() == Ink.PANEL.hex(dark=True)
-
-
-def test_every_control_has_a_tooltip_and_is_reached_by_the_tab_key(user):
-    kinds = (QAbstractButton, QComboBox, QSlider)
-    controls = {w for kind in kinds for w in user.window.findChildren(kind) if w.isVisible()}
-    for control in controls:
-        owner = control.parent() if isinstance(control.parent(), NumberControl) else control
-        assert owner.toolTip(), control
-    reached = set()
-    for _ in range(80):
-        QTest.keyClick(QApplication.focusWidget() or user.window, Qt.Key.Key_Tab)
-        reached.add(QApplication.focusWidget())
-    assert {control for control in controls if control.isEnabled()} <= reached

@@ -135,17 +135,16 @@ def test_a_clicked_eigenfunction_is_set_beside_its_truth_with_the_match_of_spect
     own, true, gap = (plot.marks["field"].shades - 127.5 for plot in plots)
     is_unclipped = np.abs([own, true, gap]).max(axis=0) < 127
     np.testing.assert_allclose(gap[is_unclipped], 4 * (own - true)[is_unclipped], atol=5)
+    assert user.offers == ["Back to the boundary"]
     user.click_plot("Estimate", estimate.x.value_at(0.5), estimate.y.value_at(0.5))
     assert (user.sees(BOUNDARY), user.sees("Truth")) == (True, False)
 
     spectrum = user.open_workspace("spectrum")
     user.pick("Law", "Banana-like mixture")
-    for name, text in (("Width σ", "1"), ("Points n", "400"), ("Seed", "22")):
-        user.type(name, text)
     settled(user, spectrum)
-    caption = find(spectrum, "Empirical 4").parentWidget().findChild(ElidedLabel)
+    caption = find(spectrum, "Empirical 1").parentWidget().findChild(ElidedLabel)
     assert re.fullmatch(r"match 9\d\.\d%", difference.note)
-    assert re.fullmatch(r"j = 4    match \d+\.\d%", caption.full_text)
+    assert re.fullmatch(r"j = 1    match 9\d\.\d%", caption.full_text)
 
 
 def test_the_bayes_boundary_and_the_true_basis(user):

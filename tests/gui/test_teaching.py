@@ -1,8 +1,10 @@
 """Lessons, the presenter's view, Play, and what the window remembers."""
 
+import threading
+
 import pytest
 from PIL import Image
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, QPointF, QSize, Qt
 from PySide6.QtGui import QAccessible
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
@@ -17,13 +19,15 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from kpm_engine.workspaces.explore.explorer import Explorer
 from kpm_engine.workspaces.explore.picture.boundary import ALIASES
-from kpm_engine.workspaces.scenes.course import lectures, title_of
+from kpm_engine.workspaces.scenes.course import lectures, lessons, title_of
+from kpm_engine.workspaces.scenes.lesson import load_lesson
 from kpm_gui.preferences import Preferences
 from kpm_gui.teaching.control_bar import ControlBar
 from kpm_gui.widgets.card import Card
 from kpm_gui.window import WORKSPACES
-from tests.gui.finding import cut_off, find, texts
+from tests.gui.finding import cut_off, find, texts, visible
 from tests.gui.user import BOUNDARY, LEFT, MORE, RISK, User
 
 
@@ -45,6 +49,40 @@ def begin(user, name):
         if name in lecture.lessons:
             user.choose("Lessons", f"Lecture &{number}", f"&{lecture.lessons.index(name) + 1}")
     return user.window.lesson_controller
+
+
+def test_the_first_launch_invites_to_a_lesson_that_shows_one_control_and_keeps_count(user):
+    assert user.window.preferences.has_invited  # so that the next launch does not
+    user.click("Take the first lesson")
+    assert not user.sees("Take the first lesson")
+    assert [slider.accessibleName() for slider in visible(user.window, QSlider)] == ["σ"]
+    assert user.type("σ", "0.8").model.sigma == 0.8
+    user.click("All controls")
+    assert (user.reads("Width σ"), user.sees("σ")) == ("0.8", False)
+
+    user.press("PgDown")
+    user.press("PgDown")
+    user.press("B")
+    user.press("PgDown")
+    matrix = user.view("Kernel matrix")  # whose square frame has moved, under the answer's box
+    corner = (matrix.frame.topLeft() + QPointF(25, 4)).toPoint()
+    assert matrix.grab().toImage().pixelColor(corner).saturation() > 100
+    menu = user.menu("Lessons")
+    menu.popup(QPoint())
+    assert menu.actions()[0].menu().actions()[0].text().endswith("similarity\t1 of 2")
+    menu.close()
+
+
+def test_a_prediction_shows_no_earlier_picture_and_opens_its_panels_side_by_side(user, monkeypatch):
+    gate, run = threading.Event(), Explorer.run
+    monkeypatch.setattr(Explorer, "run", lambda *arguments: gate.wait(60) and run(*arguments))
+    user.window.lesson_controller.begin(load_lesson(lessons()["hinge"]), 1)
+    assert (user.session.snapshot, user.plot(BOUNDARY).marks) == (None, {})
+    gate.set()
+    user.settle()
+    user.press("C")
+    assert "✓ Right: “More than 20”" in texts(user.find("Lesson"))
+    assert user.card(BOUNDARY).height() == user.card("Hinge loss").height()  # side by side
 
 
 def test_a_clicker_steps_through_a_lesson_while_the_controls_stay_live(user):
@@ -78,7 +116,7 @@ def test_every_step_of_a_lecture_fits_a_small_screen_with_its_own_controls(user,
         named = [ALIASES.get(name, name) for name in (step.watch, *step.panels)]
         assert named[0] in on_show(user) == set(named), step.title
         assert len(controls_of_step(user)) == len(step.controls), step.title
-        assert not window.workspace.side_panel.isVisible()
+        assert (user.sees("Controls"), user.sees("Your answer")) == (False, False)
         if user.sees(BOUNDARY):
             assert user.note(BOUNDARY).text() == user.note(BOUNDARY).full_text
         assert (window.size().toTuple(), cut_off(window)) == ((1024, 768), []), step.title
@@ -88,6 +126,7 @@ def test_every_step_of_a_lecture_fits_a_small_screen_with_its_own_controls(user,
         for step in lesson_controller.sheet.lesson.steps:
             look()
             if step.predict:
+                assert "%" not in user.verdict  # an error there could be the answer
                 user.press("A")
                 look()
             user.press("PgDown")
@@ -118,7 +157,7 @@ def test_a_click_too_many_can_be_taken_back(user):
     assert (sheet.lesson.title, sheet.step) == ("The slope measures the noise", 3)
 
 
-def test_the_brush_and_every_tab_fit_a_small_window(user):
+def test_the_brush_and_every_workspace_fit_a_small_window_and_a_small_projector(user):
     user.window.resize(1024, 768)
     user.press("Ctrl+B")
     user.session.document.choose(norm_bound=5.0, dim=3)
@@ -126,6 +165,14 @@ def test_the_brush_and_every_tab_fit_a_small_window(user):
     tabs = user.find("Lower panel")
     assert (user.window.size().toTuple(), cut_off(user.window)) == ((1024, 768), [])
     assert tabs.sizeHint().width() <= tabs.width()
+    for is_presenting in (False, True):
+        for name in ("spectrum", "benchmarks", "labs", "explore"):
+            user.open_workspace(name)
+            user.wait_for(lambda: user.window.is_at_rest)
+            least = user.window.minimumSizeHint()
+            assert least.expandedTo(QSize(1024, 768)) == QSize(1024, 768), name
+            assert user.sees("Controls") == (not is_presenting or name in ("benchmarks", "labs"))
+        user.press("F5")
 
 
 def test_the_class_guesses_before_the_choice_is_revealed(user):

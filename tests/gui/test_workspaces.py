@@ -9,7 +9,6 @@ from kpm_engine.data.sources.benchmarks import BENCHMARKS
 from kpm_engine.data.sources.sources import Benchmark
 from kpm_engine.results.benchmark.methods import METHODS
 from kpm_engine.workspaces.explore.measures.held_out import TEST
-from kpm_engine.workspaces.explore.settings import OPENING_SEED
 from kpm_engine.workspaces.explore.tabs.baseline import BASELINE
 from kpm_gui.widgets.plot_view import PlotView
 from tests.gui.finding import find
@@ -69,7 +68,7 @@ def test_the_data_in_explore_are_run_with_any_rules_and_cancelled(user):
     user.type("Split", "2")
     error = find(benchmarks, "Splits", PlotView).plot.marks["selected"].x[0]
     snapshot = user.click("Open in Explore")
-    assert (snapshot.settings.source.seed, len(snapshot.data.x)) == (OPENING_SEED + 1, 60)
+    assert (snapshot.settings.source.seed, len(snapshot.data.x)) == (2, 60)
     assert 100 * snapshot.get(BASELINE).score.test_loss == pytest.approx(error)
 
 
@@ -100,13 +99,20 @@ def test_a_table_of_models_opens_in_its_own_workspace(user, tmp_path, monkeypatc
         monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(path), ""))
         QTest.mouseClick(button, LEFT)
 
+    user.window.resize(1024, 768)
+    tabs = user.find("Workspace")
+    assert not tabs.isTabVisible(tabs.keys.index("curve"))
+    user.choose("File", "The slope heuristic on any curve", "Try an example")
+    curve = user.window.workspace
+    user.wait_for(lambda: curve.is_up_to_date and " selects " in user.verdict)
+    assert (user.light, user.window.width()) == ("good", 1024)
+    user.press("Ctrl+1")
+
     rows = model_rows()
     rows[7][0] = "<b>x</b>"
     open_with(user.find("Open…"), rows)
-    user.wait_for(
-        lambda: user.window.history.scene.curve.table and user.window.workspace.is_up_to_date
-    )
-    curve = user.window.workspace
+    user.wait_for(lambda: curve.settings.name.endswith("40.csv") and curve.is_up_to_date)
+    assert user.window.workspace is curve
     assert "selects <b>x</b>. The slope is 0.5." in user.verdict
     user.settle()
 

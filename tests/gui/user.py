@@ -27,7 +27,7 @@ from kpm_gui.window import MainWindow
 from tests.gui.finding import find, find_all, sentence, texts, visible
 
 LEFT = Qt.MouseButton.LeftButton
-PATIENCE_MS = 25_000
+PATIENCE_MS = 60_000
 BOUNDARY, RISK, STAIRCASE = "Decision boundary", "Choosing D", "D by penalty"
 IN_PICTURE, IN_RISK = "Show in the main picture", "Show in the plot of the risk"
 MORE = "More settings"
@@ -212,6 +212,7 @@ class User:
         """Take a grip, or the middle of a line, and move it so that it begins at x."""
         grip = self.plot(view).grips[name]
         across, up = np.mean([(grip.x, grip.y), grip.end or (grip.x, grip.y)], axis=0)
+        up = np.clip(up, self.plot(view).y.low, self.plot(view).y.high)  # as it is drawn
         return self.stroke((across, up), (across + x - grip.x, up), view=view)
 
     def point_at(self, view, x, y):

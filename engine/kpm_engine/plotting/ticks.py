@@ -67,7 +67,7 @@ def ticks(axis: Axis, most: float) -> list[tuple[float, str]]:
     multiples = range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
     if len(multiples) < 2 and most < 6 and not axis.is_log:  # one tick gives no scale
         finer = ticks(axis, most + 1)
-        return finer[::2] if finer[4:] else finer
+        return finer if len(finer) <= max(2 * most, 2) else [finer[0], finer[-1]]
     places = [index * step for index in multiples]
     if axis.is_percent:
         return [(place, _label(100 * place, 100 * step, False) + "%") for place in places]

@@ -173,7 +173,7 @@ PANELS = {panel.name: panel for panel in _PANELS}
 def example() -> CurveSettings:
     """Make a table to try: polynomials of rising degree, fitted to 200 noisy points of a wave."""
     x = np.cos(np.linspace(0, np.pi, 200))
-    y = np.sin(5 * x) + np.random.default_rng(1).normal(scale=0.3, size=len(x))
+    y = np.sin(5 * x) + np.random.default_rng(2).normal(scale=0.3, size=len(x))
     lines = ["name,penalty shape,complexity,risk"]
     for degree in range(60):
         risk = np.mean((np.polynomial.Chebyshev.fit(x, y, degree)(x) - y) ** 2)

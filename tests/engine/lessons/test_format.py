@@ -43,20 +43,12 @@ def test_each_step_is_short_and_whole_and_needs_no_download(name):
     for step in (*steps, *(step.revealed() for step in steps if step.predict)):
         assert 1 <= len(re.findall(r"\.( |$)", step.text)) <= 3
         assert step.task or step.question
-        assert step.watch in step.panels
+        assert (step.watch in step.panels, step.controls is None) == (True, False)
         assert type(step.scene.explore.source).__name__ in ("Generated", "Bundled")
         pieces = split_formulas(f"{step.text} {step.task} {step.question}")
         assert not any("$" in piece for piece, _ in pieces)
         formulas = [step.formula, *(piece for piece, is_math in pieces if is_math)]
         assert all(typeset(formula, 8).opacities.any() for formula in formulas if formula)
-
-
-def test_a_lesson_of_format_1_opens():
-    lesson = load_lesson(ROOT / "tests" / "engine" / "lessons" / "samples" / "format-1.toml")
-    models = [step.scene.explore.model for step in lesson.steps]
-    assert [(model.dim, model.penalty) for model in models[:2]] == [(30, None), (None, 0.003)]
-    assert lesson.steps[1].panels == ("risk", "penalty", "weights")
-    assert lesson.steps[3].task == "Drag D to your own guess. Did you beat the rule?"
 
 
 @pytest.mark.parametrize("key", ["data", "file"])

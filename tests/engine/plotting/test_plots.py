@@ -68,6 +68,11 @@ def test_every_snapshot_of_an_extreme_setting_has_sound_axes(model):
                 assert ticks(axis, 8)
 
 
+@pytest.mark.parametrize(("most", "count"), [(1, 2), (2.5, 5)])
+def test_a_low_lane_has_two_numbers_or_more_as_its_room_allows(most, count):
+    assert len(ticks(Axis(0.055, 0.145, is_percent=True), most)) == count
+
+
 @pytest.mark.parametrize("letters", [5, 12, 16])
 def test_names_that_are_cut_stay_distinct(letters):
     names = ["Customer did renew the plan", "Customer did not renew the plan", "class_1", "class_2"]

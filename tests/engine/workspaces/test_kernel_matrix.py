@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
+from kpm_engine import KPMClassifier
 from kpm_engine.data.sources.sources import find_source
 from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.workspaces.explore.explorer import Explorer
@@ -15,9 +16,9 @@ from kpm_engine.workspaces.explore.tabs import gram
 from kpm_engine.workspaces.explore.tabs.hinge import hinge_plot
 
 
-def snapshot_of(data, size=None, study="matrix", **model):
+def snapshot_of(data, size=None, study="matrix", error_panel=None, **model):
     source = find_source(data) if size is None else replace(find_source(data), size=size)
-    view = View(study=study, svm_cost=3.0)
+    view = View(study=study, svm_cost=3.0, error_panel=error_panel)
     model = ModelSettings(**{"sigma": 0.8, "dim": 5, "max_dim": 6, "select": "slope"} | model)
     return Explorer().compute(Settings(source=source, model=model, view=view, show=Show(point=7)))
 
@@ -36,6 +37,7 @@ def test_the_matrix_is_scikit_learns_and_its_rebuilding_is_the_best_of_that_rank
         np.linalg.norm(singular[5:]) / np.linalg.norm(singular)
     )
     assert "bump" in boundary_plot(snapshot).marks
+    assert gram.gram_plot(snapshot).colour_bar.ticks[-1] == (1, "1")
 
 
 def test_the_bump_and_the_marked_row_are_those_of_the_point():
@@ -55,11 +57,25 @@ def test_many_points_are_sampled_and_joined_kernels_are_not_rebuilt():
     assert "Joined" in gram.rebuilt_plot(snapshot).message
 
 
-def test_the_hinge_panel_and_the_support_vectors_match_their_machines():
+def test_the_rings_are_on_the_support_vectors():
     snapshot = snapshot_of("moons", 80, study="svm")
     x, labels = snapshot.sample.x, snapshot.sample.labels
     rings = boundary_plot(snapshot).marks["support vectors"]
     peer = SVC(C=3.0, gamma=1 / (2 * 0.8**2)).fit(x, labels)
     np.testing.assert_allclose(np.sort(rings.x), np.sort(peer.support_vectors_[:, 0]))
-    losses = hinge_plot(snapshot).marks["points"].y
-    assert np.minimum(losses, 2).mean() == pytest.approx(snapshot.risk[4])
+
+
+def test_the_hinge_panel_draws_the_worst_loss_in_full_and_marks_the_points_on_the_margin():
+    snapshot = snapshot_of("moons", 120, study="errors", dim=10, max_dim=10, error_panel="hinge")
+    x, labels = snapshot.sample.x, snapshot.sample.labels
+    margins = (2 * labels - 1) * KPMClassifier(sigma=0.8, dim=10).fit(x, labels).decision_function(
+        x
+    )
+    plot = hinge_plot(snapshot)
+    np.testing.assert_allclose(
+        np.sort(plot.marks["points"].y), np.sort(1 - margins).clip(0), atol=1e-6
+    )
+    assert 3.2 < 1 - margins.min() < plot.y.high
+    marked = boundary_plot(snapshot).marks["on the margin"]
+    np.testing.assert_allclose(np.sort(marked.x), np.sort(x[abs(margins - 1) < 1e-6, 0]))
+    assert len(marked.x) == len(plot.marks["on the margin"].x) == 11  # one for each coefficient

@@ -1,9 +1,11 @@
+import dataclasses
+
 import numpy as np
 import pytest
 from msgspec.structs import replace
 from sklearn.svm import SVC
 
-from kpm_engine.data.sources.sources import Generated
+from kpm_engine.data.sources.sources import Generated, find_source
 from kpm_engine.machine.settings import WAYS, ModelSettings
 from kpm_engine.results.assessment import on_test_rows
 from kpm_engine.runtime.task import Cancelled, Watcher, watching
@@ -50,6 +52,16 @@ def test_firmness_looks_beyond_the_largest_dimension():
     assert (found.present, found.cuts[-1], len(found.by_draw)) == (15, 30, 30)
     assert found.by_cut[::7] == [fit(max_dim=c).choices[0].dimension for c in found.cuts[::7]]
     assert len(set(found.by_draw)) > 1
+
+
+def test_one_of_many_classes_is_resampled_under_the_metric_on_show():
+    model = replace(MODEL, max_dim=8, learn_metric=True)
+    view = View(study="trust", panels=("by-largest",), focus="versicolor")
+    snapshot = Explorer().compute(Settings(source=find_source("iris"), model=model, view=view))
+    found = snapshot.get(FIRMNESS)
+    assert found.by_cut[found.cuts.index(8)] == found.chosen == snapshot.dimension
+    far = snapshot.with_part(FIRMNESS, dataclasses.replace(found, chosen=40))
+    assert judge(far).text.startswith("The rule's D = 40 is not firm")
 
 
 def test_the_map_fills_in_with_the_penalised_risk():

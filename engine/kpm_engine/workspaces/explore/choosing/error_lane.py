@@ -43,8 +43,10 @@ def error_lane(snapshot: Snapshot, x: Axis, start: int, held: Axis | None) -> Pl
     own = decision.advice if decision else None
     if own and own.criterion and own.penalty is None:  # the rule read these errors
         errors = task.error_of(own.criterion[0])
+        # The lane's other errors are over all the classes.
+        name = "this class" if snapshot.has_many_classes else own.criterion[1]
         lane.marks["penalised"] = Line(
-            dimensions(errors), errors, CRITERION, own.criterion[1], snapshot.opacity(DECISION)
+            dimensions(errors), errors, CRITERION, name, snapshot.opacity(DECISION)
         )
     elif not has_held_out:
         return None

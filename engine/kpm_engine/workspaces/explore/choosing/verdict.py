@@ -38,8 +38,9 @@ def judge(snapshot: Snapshot) -> Judgement:
     doubts += [*diagnose_firmness(snapshot), *diagnose_baseline(snapshot)]
     remarks = [*threshold_remarks(snapshot), *(one.message for one in result.spec.notes)]
     remarks += [*_one_of_each_kind(doubts), *_variant_remarks(snapshot)]
-    remarks = [*trust_remarks(snapshot), *why_twice_remarks(snapshot), *remarks]
-    if not remarks and snapshot.shows_machine and not snapshot.has_many_classes:
+    # An open tab's answer comes first, where a narrow window does not cut it off.
+    answers = [*trust_remarks(snapshot), *why_twice_remarks(snapshot)]
+    if not (answers or remarks) and snapshot.shows_machine and not snapshot.has_many_classes:
         remarks = [snapshot.machine.choices[0].evidence]
     if result.sample.is_table and not any(one.code == NO_BETTER for one in doubts):
         remarks.append(interval_sentence(snapshot))
@@ -50,7 +51,7 @@ def judge(snapshot: Snapshot) -> Judgement:
         own = "" if snapshot.has_many_classes else f"'s D = {decision.choice.dimension}"
         whose = "projection" if decision.penalty is None else "slope"  # validation may choose
         remedies.insert(0, Remedy(f"Use the {whose}{own}", "select", "slope"))
-    text = " ".join(filter(None, [summary(snapshot), *remarks]))
+    text = " ".join(filter(None, [*answers, summary(snapshot), *remarks]))
     return Judgement(text, bool(doubts), tuple(dict.fromkeys(remedies)))
 
 

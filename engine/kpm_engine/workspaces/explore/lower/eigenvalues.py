@@ -41,6 +41,12 @@ def weight_plot(snapshot: Snapshot) -> Plot:
     return plot
 
 
+def _shows_weights(snapshot: Snapshot) -> bool:
+    """Older lessons name this panel beside "penalty", to stand in for it under the average."""
+    named = snapshot.settings.view.panels
+    return "weights" in named and not ("penalty" in named and snapshot.shows_machine)
+
+
 def eigenvalue_plot(snapshot: Snapshot) -> Plot:
     values = snapshot.eigenvalues
     low, high = np.log10([values.min(), values.max()])
@@ -82,6 +88,6 @@ PANELS = (
         help="How much each eigenfunction counts in the model on show",
         plot=weight_plot,
         page="eigenfunctions",
-        is_shown=lambda snapshot: "weights" in snapshot.settings.view.panels,
+        is_shown=_shows_weights,
     ),
 )

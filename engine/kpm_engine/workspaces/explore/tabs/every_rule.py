@@ -64,7 +64,7 @@ def rules_plot(snapshot: Snapshot) -> Plot:
     right = max([axis.high, *(1.04 * verdict.dimension for verdict in verdicts.values())])
     plot = Plot(
         Axis(0, right, is_whole=True, in_drag="grows"),
-        Axis.lanes([rule.title.replace("Cross-validation", "CV") for rule in WAYS.values()]),
+        Axis.lanes([_short(way.title) for way in WAYS.values()]),
         note=f"{held_out_errors(snapshot)[1]} errors    ▲ in doubt",
     )
     plot.marks["current"] = VerticalLine(snapshot.dimension, CURRENT)
@@ -81,6 +81,10 @@ def rules_plot(snapshot: Snapshot) -> Plot:
         ink = Ink.ACCENT if is_used else Ink.TEXT
         plot.marks[f"{name} text"] = Text(x, text, ink, opacity, lane)
     return plot
+
+
+def _short(title: str) -> str:
+    return title.replace("Cross-validation", "CV").replace("Automatic (average)", "Average")
 
 
 def mark_other_rules(plot: Plot, snapshot: Snapshot) -> None:

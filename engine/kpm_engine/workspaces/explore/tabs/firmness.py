@@ -66,14 +66,21 @@ def _measure(request: Request, snapshot: Snapshot) -> Iterator[Firmness]:
     farthest = max(present, min(2 * present, MAX_CURVE_LENGTH, n // 2))
     size = max(own.spec.basis_size, basis_size_for(farthest, n))
 
+    def spec_with(largest: int | None) -> Spec:
+        spec = request.spec(structs.replace(model, max_dim=largest))
+        # One class against the rest would learn another metric than all the classes did.
+        return (
+            replace(spec, basis=own.spec.basis, tunings=()) if snapshot.has_many_classes else spec
+        )
+
     def cut_at(cut: int) -> Spec:
-        return replace(request.spec(structs.replace(model, max_dim=cut)), basis_size=size)
+        return replace(spec_with(cut), basis_size=size)
 
     farthest = min(farthest, request.project(cut_at(1), data).basis.size)
     stride = -(-farthest // MAX_CUTS)
     cuts = sorted({*range(stride, farthest, stride), present, farthest})
     seed = (data.seed if model.seed is None else model.seed) or 0
-    draws = request.cache(_Resamples, data, request.spec(model), seed)
+    draws = request.cache(_Resamples, data, spec_with(model.max_dim), seed)
     by_cut: list[int] = []
 
     def so_far() -> Firmness:
@@ -164,7 +171,7 @@ PANELS = (
     ),
     ExplorePanel(
         name="by-resample",
-        title="D over resamples",
+        title="D by sample",
         help="How often the rule chooses each D on 30 samples of four fifths of the points",
         plot=by_resample_plot,
         page="trust",

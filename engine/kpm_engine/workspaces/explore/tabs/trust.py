@@ -14,10 +14,10 @@ def trust_remarks(snapshot: Snapshot) -> list[str]:
     found, verdicts = snapshot.current(FIRMNESS), snapshot.current(VERDICTS_BY_RULE)
     if found is None or snapshot.filling is FIRMNESS:
         return []
-    low, high = found.usual
+    low, *_, high = sorted([*found.usual, found.chosen])
     answer = "is firm" if high <= max(2 * low, low + 3) else "is not firm"
     remarks = [
-        f"The rule's D = {found.chosen} {answer}: eight resamples in ten pick {_span([low, high])}."
+        f"The rule's D = {found.chosen} {answer}: eight resamples in ten pick {_span(found.usual)}."
     ]
     if verdicts and snapshot.filling is not VERDICTS_BY_RULE:
         rules = [one for name, one in verdicts.items() if name in RULES]
