@@ -50,7 +50,7 @@ def test_a_saved_model_stays_on_show_until_it_is_refitted(user, tmp_path, choose
     np.testing.assert_allclose(kpm_engine.load(tmp_path / "model.kpm").decision_function(x), scores)
 
     assert user.click("Refit").fit.spec.sigma == 3
-    assert user.press("Ctrl+Z").fit.spec.sigma == first.fit.spec.sigma
+    np.testing.assert_allclose(user.press("Ctrl+Z").fit.predictor.scores(x), scores)
     assert user.type("Dimension D", "5").fit.spec.sigma == 3
 
 

@@ -21,6 +21,7 @@ from PySide6.QtWidgets import (
 
 from kpm_engine.workspaces.explore.explorer import Explorer
 from kpm_engine.workspaces.explore.picture.boundary import ALIASES
+from kpm_engine.workspaces.explore.tabs import why_twice
 from kpm_engine.workspaces.scenes.course import lectures, lessons, title_of
 from kpm_engine.workspaces.scenes.lesson import load_lesson
 from kpm_gui.preferences import Preferences
@@ -103,7 +104,10 @@ def test_a_clicker_steps_through_a_lesson_while_the_controls_stay_live(user):
 
 
 @pytest.mark.parametrize("lecture", lectures())
-def test_every_step_of_a_lecture_fits_a_small_screen_with_its_own_controls(user, lecture):
+def test_every_step_of_a_lecture_fits_a_small_screen_with_its_own_controls(
+    user, lecture, monkeypatch
+):
+    monkeypatch.setattr(why_twice, "SAMPLES", 3)  # enough for its remarks
     window, lesson_controller = user.window, begin(user, lectures()[lecture].lessons[0])
     user.press("F5")  # whose large type needs the most room
     window.showNormal()

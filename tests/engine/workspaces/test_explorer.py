@@ -165,15 +165,18 @@ class Impatient(Watcher):
         {"extra_kernels": (0.3,), "combine": "choose", "max_dim": 12},
     ],
 )
-def test_a_fit_that_is_interrupted_again_and_again_holds_no_solver_and_ends_the_same(model):
+def test_a_fit_that_is_interrupted_again_and_again_holds_no_solver_and_ends_the_same(
+    model, monkeypatch
+):
     explorer, settings, resumed = Explorer(), request(replace(MOONS, size=80), **model), None
-    gc.collect()
+    solvers, make = weakref.WeakSet(), HingeLP.__init__
+    monkeypatch.setattr(HingeLP, "__init__", lambda *given: solvers.add(given[0]) or make(*given))
     for checkpoints in (5 * 2**doubling for doubling in range(20)):
         with contextlib.suppress(Cancelled), watching(Impatient(checkpoints)):
             resumed = explorer.compute(settings)
         if resumed is not None:
             break
-        assert not any(isinstance(one, HingeLP) for one in gc.get_objects())
+        assert not solvers
     fresh = Explorer().compute(settings)
     assert checkpoints > 5
     assert (resumed.dimension, resumed.fit.kernel) == (fresh.dimension, fresh.fit.kernel)
