@@ -7,7 +7,7 @@ from PIL import Image, ImageSequence
 
 from kpm_engine.data.sources.painted import Painted
 from kpm_engine.data.sources.sources import find_source
-from kpm_engine.plotting.formula import split_formulas, typeset
+from kpm_engine.plotting.formula import plain_formula, split_formulas, typeset
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.export.parts import parts_of_lesson, parts_of_step
@@ -47,6 +47,8 @@ def test_each_step_is_short_and_whole_and_needs_no_download(name):
         assert type(step.scene.explore.source).__name__ in ("Generated", "Bundled")
         pieces = split_formulas(f"{step.text} {step.task} {step.question}")
         assert not any("$" in piece for piece, _ in pieces)
+        first_look = "".join(plain_formula(piece) for piece, is_math in pieces if is_math)
+        assert not set(first_look) & set("…\\{}")  # it stands there until they are typeset
         formulas = [step.formula, *(piece for piece, is_math in pieces if is_math)]
         assert all(typeset(formula, 8).opacities.any() for formula in formulas if formula)
 

@@ -36,14 +36,11 @@ def slope_captions(snapshot: Snapshot, decision: Decision) -> list[str]:
     )
     if not snapshot.sample.class_names:
         # Beyond the signal, each dimension lowers the mean squared error by s²/n.
-        noise, function = (
-            math.sqrt(stretch.slope * len(snapshot.sample.x)),
-            snapshot.sample.function,
-        )
+        noise = math.sqrt(stretch.slope * len(snapshot.sample.x))
+        function = snapshot.sample.function
         truth = "" if function is None else f" (truly {function.noise:g})"
-        rows.append(
-            f"{'doubtful' if measured.diagnostics else 'implied'} noise {amount_text(noise)}{truth}"
-        )
+        name = "doubtful noise" if measured.diagnostics else "noise ≈"
+        rows.append(f"{name} {amount_text(noise)}{truth}")
     return rows
 
 
