@@ -37,12 +37,10 @@ class BoundaryCard(PanelCard[Snapshot, Settings]):
     def __init__(self, session: ExploreSession, selection: Selection) -> None:
         view, document = CanvasView(), session.document
         super().__init__(PANELS["boundary"], document, view, note_on_left=True)
-        self._session, self._document, self._selection, self._canvas = (
-            session,
-            document,
-            selection,
-            view,
-        )
+        self._session = session
+        self._document = document
+        self._selection = selection
+        self._canvas = view
         self._shown: Snapshot | None = None
         self._ghost: int | None = None
         self._morph = Morph(self)

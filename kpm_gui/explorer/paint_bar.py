@@ -68,10 +68,8 @@ class PaintBar(QWidget):
     def turn(self, is_on: bool) -> None:
         """Turn painting on or off. For data that cannot be painted on, offer a blank canvas."""
         if is_on and not self._can_paint():
-            is_on, question = (
-                False,
-                "Only data in a plane can be painted on. Start a blank canvas instead?",
-            )
+            is_on = False
+            question = "Only data in a plane can be painted on. Start a blank canvas instead?"
             ask(self, question, {"Blank canvas": self._start_blank, "Cancel": None})
         elif is_on and self._document.settings.view.plane not in (None, "columns"):
             self._document.edit(

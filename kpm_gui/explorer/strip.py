@@ -79,10 +79,8 @@ class _Tiles(QWidget):
         side = min((1 + BAR_SHARE) * width, height)
         for position, tile in enumerate(self.tiles):
             row, column = divmod(position, STRIP_LENGTH // rows)
-            x, y = (
-                GAP - 1 + column * (width + gap),
-                (height - side) / 2 + row * (height + gap + caption),
-            )
+            x = GAP - 1 + column * (width + gap)
+            y = (height - side) / 2 + row * (height + gap + caption)
             tile.setGeometry(round(x), round(y), round(width), round(side + caption))
         self.aspect = width / max(side, 1)
         self.rearranged.emit()
@@ -160,10 +158,8 @@ class StripCard(Card):
         self._enlarge(None if number == self._document.settings.view.function else number)
 
     def _step(self, by: int) -> None:
-        now, last = (
-            self._document.settings.view.function,
-            len(self._snapshot.eigenvalues) if self._snapshot else 1,
-        )
+        now = self._document.settings.view.function
+        last = len(self._snapshot.eigenvalues) if self._snapshot else 1
         self._enlarge(self._first if now is None else min(max(now + by, 1), last) if by else None)
 
     def _enlarge(self, number: int | None) -> None:

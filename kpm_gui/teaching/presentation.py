@@ -73,11 +73,9 @@ class Presentation(QObject):
         self.arrange()
 
     def arrange(self) -> None:
-        workspace, step, card = (
-            self._workspace(),
-            self._lesson_controller.step,
-            self._lesson_controller.card,
-        )
+        workspace = self._workspace()
+        step = self._lesson_controller.step
+        card = self._lesson_controller.card
         own = step if step is not None and step.scene.workspace == self._name() else None
         panels = own.panels if own else ()
         if self.is_presenting and not panels and not self._shows_controls:

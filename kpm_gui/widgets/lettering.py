@@ -195,10 +195,8 @@ class Lettering:
         if mark.room is not None and mark.y is not None:
             across, up = self._plot.room_shares(mark.room)
             with self._squeezed(text, across * frame.width(), up * frame.height()) as fits:
-                left, y = (
-                    x - self._metrics.horizontalAdvance(text) / 2,
-                    self._to_pixels(0, mark.y).y(),
-                )
+                left = x - self._metrics.horizontalAdvance(text) / 2
+                y = self._to_pixels(0, mark.y).y()
                 self._write(left, y, text if fits else "", mark.ink, mark.opacity)
             return
         if mark.row is not None and mark.y is not None:
@@ -243,10 +241,8 @@ class Lettering:
         painter.drawEllipse(grip_place(grip, self._frame, self._to_pixels), radius, radius)
 
     def _colour_bar(self, bar: ColourBar) -> None:
-        frame, height = (
-            self._frame,
-            max(self._frame.height() / 2, min(self._frame.height() - self._line_height, 70)),
-        )
+        frame = self._frame
+        height = max(self._frame.height() / 2, min(self._frame.height() - self._line_height, 70))
         box = QRectF(
             frame.right() + 10,
             frame.center().y() - height / 2 + self._line_height / 3,

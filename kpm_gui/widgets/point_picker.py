@@ -22,12 +22,10 @@ class PointPicker(QObject):
         describe: Callable[[int], list[str]],
     ) -> None:
         super().__init__(view)
-        self._view, self._selection, self._locate, self._describe = (
-            view,
-            selection,
-            locate,
-            describe,
-        )
+        self._view = view
+        self._selection = selection
+        self._locate = locate
+        self._describe = describe
         view.hovered.connect(self._name_point)
         view.picked.connect(self._select)
         view.viewport().installEventFilter(self)

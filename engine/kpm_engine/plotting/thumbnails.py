@@ -83,10 +83,8 @@ class Picture:
     def plot(self, aspect: float, opacity: float = 1.0) -> Plot:
         """Centre the square picture in a frame of that width over height."""
         left, right, bottom, top = bounds = self.canvas.bounds
-        wider, taller = (
-            (right - left) * max(aspect - 1, 0) / 2,
-            (top - bottom) * max(1 / aspect - 1, 0) / 2,
-        )
+        wider = (right - left) * max(aspect - 1, 0) / 2
+        taller = (top - bottom) * max(1 / aspect - 1, 0) / 2
         marks: dict[str, Mark] = {"field": Image(self.shades, bounds, WAVE_RAMP, opacity)}
         return Plot(Axis(left - wider, right + wider), Axis(bottom - taller, top + taller), marks)
 

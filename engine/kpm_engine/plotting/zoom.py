@@ -28,10 +28,8 @@ def zoomed(plot: Plot, zoom: Zoom | None) -> Plot:
     if zoom is None or zoom.titles != (plot.x.title, plot.y.title) or plot.message:
         return plot
     left, right, bottom, top = zoom.bounds
-    x, y = (
-        replace(plot.x, low=left, high=right),
-        replace(plot.y, low=bottom, high=top, is_scrolled=False),
-    )
+    x = replace(plot.x, low=left, high=right)
+    y = replace(plot.y, low=bottom, high=top, is_scrolled=False)
 
     def is_in_sight(across: float, up: float | None) -> bool:
         return 0 <= x.share(across) <= 1 and (up is None or 0 <= y.share(up) <= 1)

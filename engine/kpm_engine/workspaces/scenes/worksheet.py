@@ -176,10 +176,8 @@ class Worksheet(Struct, Generic[S], frozen=True, kw_only=True):
         """Say how many of a lesson's exercises are answered, if any are."""
         for sheet in self.answered:
             if sheet.lesson.title == title:
-                done, total = (
-                    len(sheet.answers),
-                    sum(bool(step.question) for step in sheet.lesson.steps),
-                )
+                done = len(sheet.answers)
+                total = sum(bool(step.question) for step in sheet.lesson.steps)
                 return "✓" if done >= total else f"{done} of {total}"
         return ""
 

@@ -117,10 +117,8 @@ def strip_plots(snapshot: Snapshot, aspect: float) -> dict[int, Plot]:
 
 
 def _function_plot(snapshot: Snapshot, number: int, aspect: float) -> Plot:
-    opacity, thumbnail = (
-        1.0 if number <= snapshot.functions_in_use else BEYOND_D,
-        snapshot.thumbnails[number],
-    )
+    opacity = 1.0 if number <= snapshot.functions_in_use else BEYOND_D
+    thumbnail = snapshot.thumbnails[number]
     if not isinstance(thumbnail, Picture):
         if isinstance(thumbnail, Wave):
             plot = wave_plot(thumbnail, opacity)

@@ -60,17 +60,13 @@ def large_plot(name: str, snapshot: Snapshot) -> Plot:
     estimate, truth, opacity = found.pair.estimate, found.pair.truth, snapshot.opacity(LARGE)
     bar, sample = WAVE_BAR, snapshot.sample
     if name == "estimate":
-        picture, title, note = (
-            estimate,
-            f"Estimate of function {found.number}",
-            f"from {snapshot.size:,} points",
-        )
+        picture = estimate
+        title = f"Estimate of function {found.number}"
+        note = f"from {snapshot.size:,} points"
     elif name == "truth":
-        picture, title, note = (
-            truth,
-            f"{found.truth.name.capitalize()} function {found.number}",
-            found.truth.origin,
-        )
+        picture = truth
+        title = f"{found.truth.name.capitalize()} function {found.number}"
+        note = found.truth.origin
     else:
         picture = Picture(truth.canvas, MAGNIFIED * (estimate.field - truth.field))
         title, note = "Their difference", match_text(found.match)

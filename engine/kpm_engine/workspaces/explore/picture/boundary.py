@@ -214,11 +214,9 @@ def _place_legend(plot: Plot, points: Array) -> None:
 def _add_painting(plot: Plot, painting: Painted, first: int = 0) -> None:
     """Add the painting's points from the `first` on, as far as they can be drawn one by one."""
     shown = slice(max(first, len(painting.points) - MAX_SINGLE_POINTS), None)
-    points, labels, names = (
-        painting.points.array[shown],
-        painting.labels.array[shown],
-        painting.class_names,
-    )
+    points = painting.points.array[shown]
+    labels = painting.labels.array[shown]
+    names = painting.class_names
     plot.marks["unlabelled"] = unlabelled_points(points[labels < 0])
     codes = list(range(len(names)))
     plot.marks["points"] = class_points(points[labels >= 0], labels[labels >= 0], names, codes)

@@ -46,11 +46,9 @@ def density(request: Request, plane: Plane, name: str, bounds: Bounds) -> Counts
 
 
 def regression_plot(snapshot: Snapshot, painting: Painted | None) -> Plot:
-    plane, boundary, (left, right, *ends) = (
-        snapshot.plane,
-        snapshot.boundary,
-        snapshot.boundary.bounds,
-    )
+    plane = snapshot.plane
+    boundary = snapshot.boundary
+    (left, right, *ends) = snapshot.boundary.bounds
     plot = Plot(Axis(left, right, plane.axis_names[0]), Axis(ends[0], ends[1], plane.axis_names[1]))
     plot.title = f"{TITLE}: {model_name(snapshot)}"
     plot.note, plot.legend_side = errors_note(snapshot), "below"

@@ -105,10 +105,8 @@ def exact_plane(
             return np.random.default_rng(0).uniform(-1, 1, len(values))
         return heights[0] + values[:, : len(heights) - 1] @ heights[1:]
 
-    own, spectral = (
-        memo(_Drawn, sample, predictor.functions),
-        _eigenfunctions(sample, basis, function or 1, memo),
-    )
+    own = memo(_Drawn, sample, predictor.functions)
+    spectral = _eigenfunctions(sample, basis, function or 1, memo)
     training, test, unlabelled = own.clouds(
         own.places(result.values, across), spectral.places(basis.values, height)
     )

@@ -48,10 +48,8 @@ def curve_plane(data: Dataset) -> CurvePlane:
         *extent_of(training.coordinates, test.coordinates)[2:],
     )
     floor = np.full(len(flat.unlabelled.rows), extent[2] + 0.02 * (extent[3] - extent[2]))
-    names, clouds = (
-        (flat.axis_names[0], data.target_name),
-        (training, test, raised(flat.unlabelled, floor)),
-    )
+    names = (flat.axis_names[0], data.target_name)
+    clouds = (training, test, raised(flat.unlabelled, floor))
     return CurvePlane(names, *clouds, extent, flat.origin, flat.directions)
 
 

@@ -71,10 +71,8 @@ def add_ghost(plot: Plot, snapshot: Snapshot, dimension: int) -> None:
     elif sample.class_names:
         switches = (scores >= threshold) != (snapshot.fit.predicted == snapshot.focus_class)
         x, y = cloud.coordinates[switches[cloud.rows]].T
-        mark, text = (
-            Points(x, y, (SWITCHING,)),
-            f"D = {dimension} would move {len(x):,} to the other side",
-        )
+        mark = Points(x, y, (SWITCHING,))
+        text = f"D = {dimension} would move {len(x):,} to the other side"
     elif snapshot.plane_name == "exact":
         mark = Points(scores[cloud.rows], cloud.coordinates[:, 1], (PREDICTION,), opacity=0.7)
     else:

@@ -48,11 +48,9 @@ def band_top(snapshot: Snapshot) -> float:
 def add_held_out(plot: Plot, snapshot: Snapshot) -> None:
     """Draw the band in which the held-out scores show what new rows would look like."""
     (left, right, *_), marks = snapshot.boundary.bounds, plot.marks
-    part, cloud, names = (
-        scores_part(snapshot),
-        held_out_cloud(snapshot),
-        snapshot.sample.class_names,
-    )
+    part = scores_part(snapshot)
+    cloud = held_out_cloud(snapshot)
+    names = snapshot.sample.class_names
     opacity, looks = snapshot.opacity(part), snapshot.class_looks
     marks["divider"] = Line([left, right], [band_top(snapshot)] * 2, Stroke(Ink.PANEL, 3))
     text = "held-out rows"

@@ -24,10 +24,8 @@ def trust_remarks(snapshot: Snapshot) -> list[str]:
         errors = [
             error for one in rules if (error := one.error) is not None and snapshot.shows_held_out
         ]
-        task, text = (
-            snapshot.sample.task,
-            f"The rules pick {_span([one.dimension for one in rules])}",
-        )
+        task = snapshot.sample.task
+        text = f"The rules pick {_span([one.dimension for one in rules])}"
         cost = f", with {task.error_name} {_span(errors, task.text)}" if errors else ""
         remarks.append(f"{text}{cost}.")
     return remarks
