@@ -43,8 +43,10 @@ def error_lane(snapshot: Snapshot, x: Axis, start: int, held: Axis | None) -> Pl
     own = decision.advice if decision else None
     if own and own.criterion and own.penalty is None:  # the rule read these errors
         errors = task.error_of(own.criterion[0])
+        # The lane's other errors are over all the classes.
+        name = "this class" if snapshot.has_many_classes else own.criterion[1]
         lane.marks["penalised"] = Line(
-            dimensions(errors), errors, CRITERION, own.criterion[1], snapshot.opacity(DECISION)
+            dimensions(errors), errors, CRITERION, name, snapshot.opacity(DECISION)
         )
     elif not has_held_out:
         return None
@@ -53,10 +55,10 @@ def error_lane(snapshot: Snapshot, x: Axis, start: int, held: Axis | None) -> Pl
         values = np.concatenate(tails)
         least = float(values.min())
         # Where a model has gone wild, its errors would flatten the valley.
-        top = min(
-            float(values.max()),
-            max(2.5 * least, *(1.2 * tail.min() for tail in tails), 0.03 * bool(task.names)),
-        )
+        needed = [2.5 * least, *(1.2 * tail.min() for tail in tails), 0.03 if task.names else 0]
+        if decision is not None:
+            needed += [tail[0] for tail in tails]
+        top = min(float(values.max()), max(needed))
         margin = max(0.12 * (top - least), 0.08 * least) or 0.01
         lane.y = replace(lane.y, low=least - margin, high=top + margin)
     if held is not None and tails:
