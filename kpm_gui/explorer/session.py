@@ -15,7 +15,7 @@ class ExploreSession(Session[Settings, Snapshot | Unfitted]):
     document: ExploreDocument
 
     def __init__(self, document: ExploreDocument) -> None:
-        super().__init__(document, Explorer(is_live=True))
+        super().__init__(document, Explorer())
         self._last_rule = (
             document.settings.source,
             Settings().model.select,

@@ -27,6 +27,7 @@ from kpm_engine.workspaces.export.files import PICTURES, picture, save_data, sav
 from kpm_engine.workspaces.export.report import PDF, save_report
 from kpm_engine.workspaces.export.script import save_script
 from kpm_engine.workspaces.export.targets import check_scene_target
+from kpm_engine.workspaces.new_rows import Extension, answers_for, answers_without_model
 from kpm_engine.workspaces.scenes.archive import ENDING, save_model
 from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_engine.workspaces.scenes.worksheet import Worksheet
@@ -82,6 +83,11 @@ class Exporter(QObject):
         return (
             isinstance(self._workspace(), ExploreWorkspace) and self._session.snapshot is not None
         )
+
+    @property
+    def can_predict(self) -> bool:
+        is_kept = not isinstance(self._workspace(), BenchmarksWorkspace)
+        return self.has_fit or (is_kept and answers_without_model(self._history.scene))
 
     def save_figure(self, panel: Card | None = None, kinds: dict[str, str] = PICTURES) -> None:
         """Save one panel as a figure, or all the panels on show if none is given."""
@@ -187,20 +193,24 @@ class Exporter(QObject):
         self._ask("fit", {".py": "Python"}, save_when_ready)
 
     def predict(self) -> None:
-        def save(prediction: Prediction, path: Path) -> None:
+        def save(prediction: Prediction | Extension, path: Path) -> None:
             self._task_bar.run(
                 f"Saving {path.name}",
                 lambda: save_rows(path, prediction.rows()),
                 lambda _: tell(self._task_bar, _summary(prediction, path)),
             )
 
-        def ask(rows: Path, prediction: Prediction) -> None:
+        def ask(rows: Path, prediction: Prediction | Extension) -> None:
             self._ask(f"{rows.stem}-predicted", CSV, partial(save, prediction), rows)
 
-        model = self._model()
+        def answer(rows: Path) -> Prediction | Extension:
+            return (
+                answers_for(scene, rows) if answers_without_model(scene) else predict(model(), rows)
+            )
+
+        model, scene = self._model(), self._history.scene
         if (rows := ask_for_file(self._task_bar, "Rows to label", TABLES)) is not None:
-            title = f"Labelling {rows.name}"
-            self._task_bar.run(title, lambda: predict(model(), rows), partial(ask, rows))
+            self._task_bar.run(f"Labelling {rows.name}", partial(answer, rows), partial(ask, rows))
 
     def save_model(self) -> None:
         def write(path: Path) -> str:
@@ -274,8 +284,10 @@ class Exporter(QObject):
             QTimer.singleShot(POLL_MS, self, partial(self._once, is_ready, act))
 
 
-def _summary(prediction: Prediction, path: Path) -> str:
-    sentences = [f"Labelled {count_rows(prediction.count)}, and saved them as {path.name}."]
-    if prediction.error is not None:
-        sentences.append(f"{prediction.error_sentence}.")
+def _summary(prediction: Prediction | Extension, path: Path) -> str:
+    if isinstance(prediction, Extension):
+        sentences = [f"Saved the rows with their {prediction.key} as {path.name}."]
+    else:
+        sentences = [f"Labelled {count_rows(prediction.count)}, and saved them as {path.name}."]
+        sentences += [] if prediction.error is None else [f"{prediction.error_sentence}."]
     return " ".join([*sentences, *(diagnostic.message for diagnostic in prediction.diagnostics)])

@@ -81,6 +81,7 @@ def export_menu(
             panels.addMenu(panel_menu(panels, exporter, panel))
         for action in of_the_fit:
             action.setEnabled(exporter.has_fit)
+        of_the_fit[1].setEnabled(exporter.can_predict)
         data.setEnabled(exporter.data_on_show is not None)
         report.setEnabled(exporter.has_report)
 

@@ -17,6 +17,7 @@ from kpm_engine.machine.curves import Curves
 from kpm_engine.machine.model import Fit
 from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.results.importance import importances, probe_rows
+from kpm_engine.results.stored.record import FitRecord
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.messages import InputError
 
@@ -91,7 +92,7 @@ class KPMEstimator(BaseEstimator):
         self.penalty_ = np.array(penalties) if dimensions[1:] else penalties[0]
         self.warnings_ = [diagnostic.as_dict() for diagnostic in result.diagnostics]
         self._predictor, self._fitted_settings = result.predictor, settings
-        self._calibration = result.calibration()
+        self._calibration, self._record = result.calibration(), FitRecord.of(result)
         self._probes = probe_rows(result.sample.x, result.predictor)
         # These two are filled in when first read, since that can take longer than the fit.
         self._importances: list[Array] = []

@@ -66,7 +66,7 @@ class BoundaryDisplay(_Display):
         if plane is not None:
             require_one_of("plane", plane, list(PLANES))
         view = View(plane=cast(Any, plane))
-        return cls(_snapshot(estimator, X, y, view)).plot(ax)
+        return cls(_snapshot(estimator, X, y, view, cls.panel)).plot(ax)
 
 
 class RiskDisplay(_Display):
@@ -76,7 +76,7 @@ class RiskDisplay(_Display):
 
     @classmethod
     def from_estimator(cls, estimator: Any, X: ArrayLike, y: ArrayLike, *, ax: Any = None) -> Self:
-        return cls(_snapshot(estimator, X, y, View())).plot(ax)
+        return cls(_snapshot(estimator, X, y, View(), cls.panel)).plot(ax)
 
 
 class EigenfunctionDisplay(_Display):
@@ -90,7 +90,7 @@ class EigenfunctionDisplay(_Display):
     ) -> Self:
         """`first` is the number, from 1, of the first function that is drawn."""
         require_whole("first", first, 1)
-        return cls(_snapshot(estimator, X, y, View(first_function=first))).plot(ax)
+        return cls(_snapshot(estimator, X, y, View(first_function=first), cls.panel)).plot(ax)
 
     def _draw(self, ax: Any, inches: tuple[float, float]) -> None:
         gallery = self._content
@@ -114,7 +114,7 @@ class _Given:
         return self.data
 
 
-def _snapshot(estimator: Any, X: Any, y: ArrayLike, view: View) -> Snapshot:
+def _snapshot(estimator: Any, X: Any, y: ArrayLike, view: View, panel: str) -> Snapshot:
     """Explore those rows. If they do not give the estimator's model again, that one is shown."""
     names = getattr(X, "columns", None)
     while isinstance(estimator := getattr(estimator, "best_estimator_", estimator), Pipeline):
@@ -126,10 +126,10 @@ def _snapshot(estimator: Any, X: Any, y: ArrayLike, view: View) -> Snapshot:
         )
     data = _rows_of(estimator, X, y, names)
     kept = (estimator._predictor, estimator.method_, np.ravel(estimator.dim_).tolist())
-    stored = StoredModel.of(data, *kept, estimator._calibration)
+    stored = replace(StoredModel.of(data, *kept, estimator._calibration), record=estimator._record)
     model = replace(estimator._fitted_settings, semi_supervised=None)
     settings = Settings(source=cast(Source, _Given(data)), model=model, view=view)
-    return Explorer().compute(settings.with_stored(stored))
+    return Explorer().compute(settings.with_stored(stored), [panel])
 
 
 def _rows_of(estimator: KPMEstimator, X: Any, y: ArrayLike, names: Any) -> Dataset:

@@ -21,6 +21,7 @@ freely as 1, and one that is shrunk as less.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -46,7 +47,8 @@ from kpm_engine.machine.variants.extra_kernels import JoinedKernels, kernel_labe
 from kpm_engine.runtime.arrays import Array, Indices, deviations
 from kpm_engine.runtime.cache import Memo
 from kpm_engine.runtime.messages import Diagnostic, Remedy
-from kpm_engine.runtime.task import announce_slow_work, part_of
+from kpm_engine.runtime.parallel.threads import on_threads
+from kpm_engine.runtime.task import announce_slow_work
 
 DIMENSIONS = (1, 2, 3, 5, 8, 12, 20, 32, 50, 80, 128, 200, 320, 500, 800)
 TEMPERATURE = 0.5
@@ -67,11 +69,10 @@ class Average:
 
     def fit(self, sample: Dataset, spec: Spec, memo: Memo) -> "AverageFit":
         memo(check_memory_of_average, sample)
-        weights, blends = spec.loss.weights_of_rows(len(sample.x)), []
+        weights = spec.loss.weights_of_rows(len(sample.x))
         names, features = self._features(sample, spec.basis, memo)
-        for done, one in enumerate(features):
-            with part_of("Averaging", done, len(features)):
-                blends.append(memo(blend, one, sample, weights, self.max_dim))
+        works = [partial(memo, blend, one, sample, weights, self.max_dim) for one in features]
+        blends = on_threads("Averaging", works)
         if self.chooses_kernel:
             assert isinstance(spec.basis, JoinedKernels)
             best = int(np.argmin([by_scale[0].loss for by_scale in blends]))

@@ -63,7 +63,7 @@ def compile_settings(
         )
     loss: Loss = SquaredLoss(row_weights)
     if data.class_names:
-        loss = _loss(settings, class_weights, row_weights)
+        loss = _loss(settings, sample, class_weights, row_weights)
     is_free = settings.balanced is None and not settings.is_set_by_hand
     return sample, Spec(
         method=method,
@@ -114,11 +114,17 @@ def _basis(settings: ModelSettings) -> BasisSpec:
 
 
 def _loss(
-    settings: ModelSettings, class_weights: tuple[float, ...] | None, row_weights: Numbers | None
+    settings: ModelSettings,
+    sample: Dataset,
+    class_weights: tuple[float, ...] | None,
+    row_weights: Numbers | None,
 ) -> HingeLoss:
     weights = (bool(settings.balanced), class_weights, row_weights)
     if settings.norm_bound is None:
-        return HingeLoss(*weights)
+        # With a largest D that is set or published, the curve is exactly the thesis's.
+        return HingeLoss(
+            *weights, skips=not (settings.max_dim or sample.max_dim or sample.is_official)
+        )
     return NormConstrainedLoss(*weights, bound=settings.norm_bound)
 
 

@@ -16,6 +16,7 @@ from kpm_engine.data.sources.data_file import DataFile
 from kpm_engine.data.sources.sources import Bundled, Source
 from kpm_engine.machine.compilation import compile_settings
 from kpm_engine.machine.fitting import fit
+from kpm_engine.machine.fold_count import ENOUGH_ROWS, folds_needed
 from kpm_engine.machine.model import Fit
 from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.results.assessment import Assessment, has_rare_class
@@ -23,9 +24,10 @@ from kpm_engine.runtime.arrays import Array, Indices
 from kpm_engine.runtime.cache import Cache, Memo
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.runtime.parallel.sweep import WorkItem, sweep
-from kpm_engine.runtime.task import announce_slow_work, part_of
+from kpm_engine.runtime.parallel.threads import on_threads
+from kpm_engine.runtime.task import announce_slow_work
 
-MAX_FOLDED_ROWS = 5_000  # with more, one fold is precise enough, unless they are in few groups
+MAX_FOLDED_ROWS = 5_000  # of a series; with more, its latest rows are held out only once
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,34 +52,44 @@ def validate(
         return None
     folds, settings = folds_of(data), for_folds(settings, result)
     found: dict[int, Array | None] = {}
-    if memo is None:  # with no cache to fill, the folds can go to the workers
+    if memo is None and not settings.averages:  # linear programmes need processes of their own
         works = (partial(_held_scores, load_fold(source, fold), settings) for fold in folds)
         tasks = (
             WorkItem("Validating", w, partial(found.__setitem__, k)) for k, w in enumerate(works)
         )
         sweep(tasks, len(folds))
     else:
-        for done, fold in enumerate(folds):
-            with part_of("Validating", done, len(folds)):
-                found[done] = _held_scores(memo(load_fold, source, fold), settings, memo)
+        scorers = [partial(_scores_of_fold, source, fold, settings, memo) for fold in folds]
+        found = dict(enumerate(on_threads("Validating", scorers, settings.averages)))
     by_fold = [scores for _, scores in sorted(found.items()) if scores is not None]
     if not by_fold or len(by_fold) < len(folds):
         return None
-    rows = np.concatenate([np.flatnonzero(held) for _, held in folds])
-    scores = np.concatenate(by_fold)
-    assessment = _assess(data, folds, rows, scores, result)
-    count = f"{len(folds)} folds" if folds[1:] else f"{len(rows):,} rows held out"
+    return validation_from(data, np.concatenate(by_fold), result)
+
+
+def validation_from(data: Dataset, scores: Array, result: Fit) -> Validation | None:
+    """Judge the scores of the held-out rows, which come fold by fold."""
+    folds = folds_of(data)
+    if len(rows := np.concatenate([np.flatnonzero(held) for _, held in folds])) != len(scores):
+        return None
+    count = (
+        f"{len(folds)} folds"
+        if len(folds) == FOLDS or len(rows) == len(data.x)
+        else f"{len(rows):,} rows held out"
+    )
     how = "; ".join(filter(None, [count, data.scheme.describe()]))
-    return Validation(assessment, rows, scores, how)
+    return Validation(_assess(data, folds, rows, scores, result), rows, scores, how)
 
 
 def folds_of(data: Dataset) -> list[Fold]:
-    if len(data.x) <= MAX_FOLDED_ROWS:
-        return data.folds(data.seed)
-    if isinstance(data.scheme, ForwardInTime):
+    """List as many folds as are needed. Rows in few groups need them all."""
+    needed, groups = folds_needed(data.labels, data.task), data.scheme.groups
+    if isinstance(data.scheme, ForwardInTime) and len(data.x) > MAX_FOLDED_ROWS:
         return data.scheme.folds(data.labels, data.task, data.seed, count=2)[:1]
-    is_many = data.scheme.groups is None or data.scheme.groups.max() > MAX_FOLDED_ROWS / FOLDS
-    return data.folds(data.seed)[: 1 if is_many else None]
+    is_few = isinstance(data.scheme, ForwardInTime) or (
+        groups is not None and groups.max() < ENOUGH_ROWS
+    )
+    return data.folds(data.seed)[: None if is_few else needed]
 
 
 def _assess(
@@ -90,7 +102,7 @@ def _assess(
     )
     if isinstance(data.scheme, ForwardInTime):  # a guess does not know the future either
         guessed = np.concatenate([np.full(h.sum(), task.guess(labels[k])) for k, h in folds])
-    elif task.names and folds[1:]:
+    elif task.names and folds_needed(labels, task) == FOLDS:
         # A class's only row is never held out. Without it, a model would give some other class.
         lone = np.setdiff1d(np.arange(len(labels)), rows)
         second, largest = np.bincount(labels).argsort()[-2:]
@@ -112,6 +124,13 @@ def load_fold(source: Source, fold: Fold) -> Dataset:
     assert isinstance(source, Bundled | DataFile)
     announce_slow_work()
     return replace(source.load(fold), origins=())
+
+
+def _scores_of_fold(
+    source: Source, fold: Fold, settings: ModelSettings, memo: Memo | None
+) -> Array | None:
+    memo = memo or Cache()
+    return _held_scores(memo(load_fold, source, fold), settings, memo)
 
 
 def _held_scores(fold: Dataset, settings: ModelSettings, memo: Memo | None = None) -> Array | None:

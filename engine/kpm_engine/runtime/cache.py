@@ -32,7 +32,7 @@ class _Result:
 
 
 class Cache:
-    """A memo that is bounded in bytes. Use it from one thread.
+    """A memo that is bounded in bytes. Threads may share it, but not while it is trimmed.
 
     The key is the function and all its arguments, so no input can be forgotten. Arrays count by
     their contents, and must not be changed afterwards. Frozen values count by equality, and any

@@ -7,6 +7,9 @@ so the mathematics needs no extra arguments and runs unchanged in a plain script
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 class Cancelled(BaseException):
@@ -86,3 +89,20 @@ def report(activity: str, fraction: float) -> None:
     watcher = _watcher.get()
     if watcher is not None:
         watcher.progress(activity, fraction)
+
+
+class _SlowWorkError(Exception):
+    """Abandons an attempt that was to be made only if it is quick."""
+
+
+def if_quick(work: Callable[[], T]) -> T | None:
+    """Do the work, or give it up and return None as soon as it announces that it is slow."""
+
+    def give_up() -> None:
+        raise _SlowWorkError
+
+    try:
+        with before_slow_work(give_up):
+            return work()
+    except _SlowWorkError:
+        return None

@@ -1,12 +1,14 @@
 """The selectors behind a D, a penalty or a straight stretch that the user sets."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 from kpm_engine.machine.selection.diagnostics import diagnose_stretch_by_hand
-from kpm_engine.machine.selection.problem import RiskCurve
+from kpm_engine.machine.selection.problem import Problem, RiskCurve
 from kpm_engine.machine.selection.selector import Choice, Rule, Selector
 from kpm_engine.machine.selection.staircase import best_dimension, fit_stretch
+from kpm_engine.runtime.cache import Memo
 from kpm_engine.runtime.messages import Diagnostic
 
 
@@ -85,3 +87,23 @@ class FixedStretch(_OnRulesCurve):
             diagnostics=diagnostics,
             stretch=stretch,
         )
+
+
+@dataclass(frozen=True)
+class OneClass(_OnRulesCurve):
+    """Lets the rule choose for one of many classes alone, where only that one's curve is drawn."""
+
+    code: int
+    rule: Rule
+
+    def select(self, curve: RiskCurve) -> Choice:
+        return FixedDimension(1, 1).select(curve)
+
+    def select_all(self, problems: Sequence[Problem], memo: Memo) -> list[Choice]:
+        return [
+            memo((self.rule if k == self.code else self).select, one)
+            for k, one in enumerate(problems)
+        ]
+
+    def curves_read(self, curves: Sequence[RiskCurve]) -> Sequence[RiskCurve]:
+        return [curves[self.code]]

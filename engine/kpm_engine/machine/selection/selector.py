@@ -56,6 +56,10 @@ class Selector(ABC):
         """Say how much of the risk curve goes with the choice."""
         return min(self.max_dim, curve.rank)
 
+    def curves_read(self, curves: "Sequence[RiskCurve]") -> "Sequence[RiskCurve]":
+        """Pick, from those of all the classes, the curves whose length matters."""
+        return curves
+
     def needs_longer_curve(self, curve: RiskCurve) -> bool:
         """Say whether the choice would be better with a larger `max_dim`."""
         return False

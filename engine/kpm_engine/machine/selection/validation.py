@@ -6,6 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from kpm_engine.data.schemes import FOLDS
+from kpm_engine.machine.fold_count import folds_needed
 from kpm_engine.machine.selection.diagnostics import diagnose_edge
 from kpm_engine.machine.selection.problem import FoldPlan, RiskCurve, Trial
 from kpm_engine.machine.selection.selector import Choice, Rule
@@ -33,7 +34,9 @@ class ValidationRule(Rule):
 
     def _trials(self, curve: RiskCurve) -> list[Trial]:
         length = self.curve_length(curve)
-        return curve.trials(FoldPlan(self.folds, self.used, self.seed, length, self.is_open_ended))
+        needed = folds_needed(curve.measure.labels, curve.measure.task)
+        used = min(self.used, needed) if self.is_open_ended else self.used
+        return curve.trials(FoldPlan(self.folds, used, self.seed, length, self.is_open_ended))
 
     def _diagnose(self, curve: RiskCurve, dimension: int) -> tuple[Diagnostic, ...]:
         edge = diagnose_edge(curve, self.curve_length(curve), dimension)

@@ -50,13 +50,14 @@ class HingeLoss(Loss):
     balanced: bool = False  # both sides of each target have the same total weight
     class_weights: tuple[float, ...] | None = None
     row_weights: Numbers | None = None
+    skips: bool = False  # some of the costly dimensions of a long curve
 
     def targets(self, labels: Labels, classes: int) -> list[Target]:
         """Make one target for two classes, and otherwise one for each class against the rest."""
         return [self._target(labels, code) for code in ([1] if classes == 2 else range(classes))]
 
     def path(self, basis: Basis, target: Target) -> RiskPath:
-        return HingePath(basis, *target)
+        return HingePath(basis, *target, self.skips)
 
     def weights_of_classes(self, labels: Labels, classes: int) -> Array | None:
         if not self.balanced:

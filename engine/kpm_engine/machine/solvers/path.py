@@ -1,6 +1,7 @@
 """The functions f_D = b + Σ_{j≤D} γ_j Ψ_j of least risk, for D = 1, 2, ..."""
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,11 +9,15 @@ from kpm_engine.basis.eigenfunctions import Basis
 from kpm_engine.machine.solvers.error_measure import ErrorMeasure, Mistakes
 from kpm_engine.machine.solvers.hinge_lp import HingeLP, Solution
 from kpm_engine.runtime.arrays import Array, Mask
-from kpm_engine.runtime.task import checkpoint
+from kpm_engine.runtime.task import announce_slow_work, checkpoint
 
 COSTLY_ENTRIES = 20_000  # points times dimensions
 MIN_LONG_PATH = 50
 ROUNDING = 1e-10
+# A long curve does not need every D. These rise by 6%, and include 50, 100, 200 and so on.
+SOLVED_DIMENSIONS = frozenset(round(50 * 2 ** (step / 12)) for step in range(-19, 100))
+MIN_SKIPPED = 17
+MIN_SKIPPING_ENTRIES = 50_000  # points times dimensions
 
 
 class RiskPath(ABC):
@@ -67,6 +72,10 @@ class RiskPath(ABC):
         """Set up the path of those rows, on a basis of their own."""
         return self.with_data(self.basis.of_rows(kept), self.targets[kept], self.weights[kept])
 
+    def solved_up_to(self, dimension: int) -> int:
+        """Find the largest D, up to this one, that needs no more solving, or else give 0."""
+        return min(dimension, len(self))
+
     def unsolved(self) -> "RiskPath":
         """Copy the path without its solutions, so that it is light enough to send to a worker."""
         return self.with_data(self.basis, self.targets, self.weights)
@@ -87,15 +96,26 @@ class RiskPath(ABC):
 
 
 class HingePath(RiskPath):
-    """The thesis's path: a linear programme for each D, with no penalty on the norm."""
+    """The thesis's path: a linear programme for each D, with no penalty on the norm.
+
+    If it `skips`, a costly D is solved only if it is in `SOLVED_DIMENSIONS`. The last classifier
+    stands in for the others, and the risk runs straight between, so no rule can choose one.
+    """
 
     _lp: HingeLP | None = None
+
+    def __init__(self, basis: Basis, targets: Array, weights: Array, skips: bool = False) -> None:
+        super().__init__(basis, targets, weights)
+        self._skips = skips
 
     def extend(self, dimension: int) -> None:
         while len(self) < min(dimension, self.basis.size):
             checkpoint()
-            self._lp = self._lp or HingeLP(self.basis, self.targets, self.weights)
             last = self.solutions[-1] if self.solutions else None
+            if last is not None and self._is_skipped(len(self) + 1):
+                self.solutions.append(replace(last, coefficients=np.append(last.coefficients, 0)))
+                continue
+            self._lp = self._lp or HingeLP(self.basis, self.targets, self.weights)
             solution = self._lp.solve_after(last)
             early = self._out_of_order.pop(len(self) + 1, None)
             # Keeping the same object keeps whatever was cached for it, such as its picture.
@@ -103,17 +123,44 @@ class HingePath(RiskPath):
             self.solutions.append(early if early and is_same else solution)
 
     def solution_at(self, dimension: int) -> Solution:
-        if dimension > len(self) + 1 and dimension not in self._out_of_order:
-            solution = HingeLP(self.basis, self.targets, self.weights).solve_alone(dimension)
+        is_skipped = self._is_skipped(dimension)
+        if (is_skipped or dimension > len(self) + 1) and dimension not in self._out_of_order:
+            if dimension * len(self.targets) > MIN_SKIPPING_ENTRIES:
+                announce_slow_work()
+            lp = HingeLP(self.basis, self.targets, self.weights)
+            if (solution := lp.solve_alone(dimension)) is None and is_skipped:
+                self.extend(dimension)
+                solution = lp.solve_after(self.solutions[dimension - 2])
             if solution is not None:
                 self._out_of_order[dimension] = solution
-        if dimension > len(self) and dimension in self._out_of_order:
+        if (is_skipped or dimension > len(self)) and dimension in self._out_of_order:
             return self._out_of_order[dimension]
         self.extend(dimension)
         return self.solutions[dimension - 1]
+
+    def solved_up_to(self, dimension: int) -> int:
+        solved = range(super().solved_up_to(dimension), 0, -1)
+        return next((one for one in solved if not self._is_skipped(one)), 0)
+
+    def risk(self, count: int | None = None) -> Array:
+        risk = super().risk(count)
+        solved = np.array([not self._is_skipped(d) for d in range(1, len(risk) + 1)], bool)
+        return (
+            risk
+            if solved.all()
+            else np.interp(np.arange(len(risk)), solved.nonzero()[0], risk[solved])
+        )
 
     def release_solver(self) -> None:
         self._lp = None
 
     def with_data(self, basis: Basis, targets: Array, weights: Array) -> RiskPath:
-        return HingePath(basis, targets, weights)
+        return HingePath(basis, targets, weights, self._skips)
+
+    def _is_skipped(self, dimension: int) -> bool:
+        is_costly = self._skips and dimension * len(self.targets) > MIN_SKIPPING_ENTRIES
+        return (
+            is_costly
+            and MIN_SKIPPED <= dimension < self.basis.size
+            and dimension not in SOLVED_DIMENSIONS
+        )

@@ -38,7 +38,8 @@ class WorkingSet:
         """Solve the programme, or return None if no small working set closes the duality gap."""
         n, count = rows.shape
         size = int(100 + 4 * count + math.sqrt(n * count) / 2)
-        start = np.append(self._broad_fit, 0.0) if len(self._broad_fit) == count - 1 else guess
+        known = len(self._broad_fit)
+        start = np.pad(self._broad_fit, (0, count - known)) if 0 < known < count else guess
         corner = WIDEST_CORNER
         for narrowings in range(MAX_CORNERS):
             loss = SmoothHinge(rows, self._weights, np.zeros(count), corner, DAMPING)

@@ -30,7 +30,9 @@ def lengthened(
     while spec.selector.is_open_ended and spec.selector.max_dim < longest_curve(n):
         selector, curves = spec.selector, curves_of(spec)
         with part_of("Fitting", 0, 1):
-            if not any(memo(_needs_more, selector, curve) for curve in curves):
+            if not any(
+                memo(_needs_more, selector, curve) for curve in selector.curves_read(curves)
+            ):
                 break
         longer = selector.with_max_dim(min(2 * selector.max_dim, longest_curve(n)))
         spec = spec.with_selector(longer, n)

@@ -25,21 +25,30 @@ class Stored:
             dimensions=list(self.model.dimensions),
             model=self.model,
         )
-        return replace(result, diagnostics=diagnose(result, memo, checks_width=False))
+        record = self.model.trusted_record
+        found = record.diagnostics if record else diagnose(result, memo, checks_width=False)
+        return replace(result, diagnostics=found)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class StoredFit(Fit):
     model: StoredModel
 
-    title = "stored model"
+    @property
+    def title(self) -> str:
+        return record.title if (record := self.model.trusted_record) else "stored model"
+
+    @property
+    def kernel_shares(self) -> dict[str, float]:
+        return dict(record.kernel_shares) if (record := self.model.trusted_record) else {}
 
     @property
     def method(self) -> str:
         return self.model.method
 
     def describe(self) -> list[str]:
-        return ["This is the stored model."]
+        record = self.model.trusted_record
+        return list(record.description) if record else ["This is the stored model."]
 
     def calibration(self) -> Calibration | Interval:
         found = self.model.calibration or self.model.interval

@@ -24,9 +24,11 @@ from kpm_engine.machine.model import Fit
 from kpm_engine.machine.predictor import Link, Predictor
 from kpm_engine.machine.solvers.classifier import Classifier
 from kpm_engine.results.stored.kernels import StoredKernel, restore_kernel
+from kpm_engine.results.stored.record import FitRecord
 from kpm_engine.results.thresholds import Thresholds, threshold_values
 from kpm_engine.results.validation import Validation
 from kpm_engine.runtime.arrays import Array, Numbers
+from kpm_engine.runtime.version import __version__
 
 MIN_HELD_OUT = 20  # test rows, for an interval
 
@@ -55,6 +57,8 @@ class StoredModel(Struct, frozen=True, kw_only=True):
     link: Link | None = None
     calibration: Calibration | None = None
     interval: Interval | None = None
+
+    record: FitRecord | None = None
 
     @classmethod
     def of(
@@ -92,6 +96,10 @@ class StoredModel(Struct, frozen=True, kw_only=True):
         return Classes(self.class_names, self.members) if self.class_names else Amounts()
 
     @property
+    def trusted_record(self) -> FitRecord | None:
+        return self.record if self.record and self.record.release == __version__ else None
+
+    @property
     def functions(self) -> Expansion:
         return Expansion(restore_kernel(self.kernels), self.anchors.array, self.expansion.array)
 
@@ -103,9 +111,9 @@ class StoredModel(Struct, frozen=True, kw_only=True):
         return _rows_among(self.functions, self.offset.array, self.scale.array)
 
     def for_sharing(self) -> "StoredModel":
-        """Drop the rows that format 2 kept beside the anchors, and the order of the anchors."""
+        """Drop the record, and from format 2 the rows beside the anchors and their order."""
         if self.known_rows is None:
-            return self
+            return replace(self, record=None)
         functions = _for_storing(self.functions.parts())
         anchors, expansion = Numbers(functions.anchors), Numbers(functions.coefficients)
         shared = replace(self, known_rows=None, anchors=anchors, expansion=expansion)
@@ -178,6 +186,7 @@ def store(source: Source, data: Dataset, result: Fit, validation: Validation | N
     else:
         calibration = result.calibration()
     model = StoredModel.of(data, result.predictor, result.method, result.dimensions, calibration)
+    model = replace(model, record=FitRecord.of(result, validation.scores if validation else None))
     if not isinstance(source, DataFile):
         return model
     read = source.table.reading

@@ -1,6 +1,6 @@
 """Label the rows of another table with a stored model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import compress
@@ -55,7 +55,6 @@ class Prediction:
 
     def rows(self) -> Iterator[list[Cell]]:
         """Yield the table as it came, with the results. `filled` and `far` come only if needed."""
-        names: list[Cell] = [*self.transcript.names]
         added: dict[str, list[Any]] = {"prediction": self.predictions}
         if self.task.names:
             added["score"] = self.scores
@@ -67,15 +66,23 @@ class Prediction:
             added["filled"] = ["; ".join(row or ()) for row in self.filled]
         if any(self.far):
             added["far"] = self.far
-        for name in added:
-            while name in names:
-                name = f"new {name}"
-            names.append(name)
-        yield names
-        if self.transcript.units:
-            yield [*self.transcript.units, *[None] * len(added)]
-        for cells, *results in zip(self.transcript.rows(), *added.values(), strict=True):
-            yield [*cells, *results]
+        return with_columns(self.transcript, added)
+
+
+def with_columns(
+    transcript: Transcript, added: Mapping[str, Sequence[Any]]
+) -> Iterator[list[Cell]]:
+    """Yield a table as it came, with more columns. Their names avoid those that it has."""
+    names: list[Cell] = [*transcript.names]
+    for name in added:
+        while name in names:
+            name = f"new {name}"
+        names.append(name)
+    yield names
+    if transcript.units:
+        yield [*transcript.units, *[None] * len(added)]
+    for cells, *results in zip(transcript.rows(), *added.values(), strict=True):
+        yield [*cells, *results]
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,15 +110,22 @@ def read_rows(
     return read_like(model.reading, names, words, read, reading or Reading())
 
 
+def diagnose_filled(new: NewRows) -> list[Diagnostic]:
+    facts = {
+        "a value is missing or unusable: filled in with the training mean": new.has_gaps
+        & ~new.is_empty,
+        "no feature has a usable value: there is no prediction": new.is_empty,
+    }
+    return [
+        Diagnostic("missing-values", f"In {count_rows(rows.sum())} {fact}.")
+        for fact, rows in facts.items()
+        if rows.any()
+    ]
+
+
 def score_rows(model: StoredModel, table: Table) -> Scored:
     new, predictor = prepare(model.encoding, table), model.predictor()
-    diagnostics = list(new.diagnostics)
-    if count := np.count_nonzero(new.has_gaps & ~new.is_empty):
-        fact = "a value is missing or unusable: filled in with the training mean"
-        diagnostics.append(Diagnostic("missing-values", f"In {count_rows(count)} {fact}."))
-    if count := np.count_nonzero(new.is_empty):
-        fact = "no feature has a usable value: there is no prediction"
-        diagnostics.append(Diagnostic("missing-values", f"In {count_rows(count)} {fact}."))
+    diagnostics = [*new.diagnostics, *diagnose_filled(new)]
     if any(far := new.far(model.coverage, model.known, model.encoding)):
         diagnostics.append(far_diagnostic(table.lines.array, far))
     scores = predictor.scores((new.x - model.offset.array) / model.scale.array)

@@ -1,13 +1,14 @@
 """Turn a request into snapshots: a quick sketch first, then each slower part as it is ready."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from kpm_engine.data.sources.painted import Painted
 from kpm_engine.runtime.cache import Cache
 from kpm_engine.runtime.task import before_slow_work, report
+from kpm_engine.workspaces.explore.panels import reads_curve
 from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.run import Run
 from kpm_engine.workspaces.explore.saved import (
@@ -28,19 +29,25 @@ from kpm_engine.workspaces.explore.snapshot import (
 class Explorer:
     """Remembers results between requests. Use it from one thread."""
 
-    def __init__(self, cache: Cache | None = None, is_live: bool = False) -> None:
-        self.cache, self._is_live = cache or Cache(), is_live
+    def __init__(self, cache: Cache | None = None) -> None:
+        self.cache = cache or Cache()
         self.latest: Snapshot | None = None
         self._compared: tuple[Saved, str] | None = None  # a stored model, and how today's differs
         self._begun: object = None  # the large problem whose preview is over
 
-    def compute(self, settings: Settings) -> Snapshot:
-        """Return the finished snapshot, without those on the way."""
+    def compute(self, settings: Settings, panels: Sequence[str] = ()) -> Snapshot:
+        """Return the snapshot without those on the way: finished, or as far as the panels need."""
         snapshots: deque[Any] = deque(maxlen=1)
-        self.run(settings, snapshots.append)
+        self.run(settings, snapshots.append, panels)
         return snapshots[0]
 
-    def run(self, settings: Settings, publish: Callable[[Snapshot | Unfitted], None]) -> None:
+    def run(
+        self,
+        settings: Settings,
+        publish: Callable[[Snapshot | Unfitted], None],
+        panels: Sequence[str] | None = None,
+    ) -> None:
+        """Publish ever more complete snapshots. For the `panels` of a figure, skip sketches."""
         source, model = settings.source, settings.model
         if isinstance(source, Painted) and source.missing_message:
             model.check()
@@ -59,26 +66,31 @@ class Explorer:
             report("Computing the spectrum", 0.0)
             request = Request(settings, self.cache)
             if settings.stored is not None:
-                request = self._with_stored_model(request, show)
-            elif request.is_preview or not request.has_preview:
+                request = self._with_stored_model(request, show, reads_curve(panels or ()))
+            elif request.is_preview or not request.has_preview or panels is not None:
                 self._begun = None  # or it would keep the last large data alive
             elif self._needs_preview(request):
                 self._preview(settings, show)
                 # The preview has trimmed the cache, so the data must be marked as in use again.
                 request = Request(settings, self.cache)
                 report("Computing the spectrum", 0.0)
-            request.is_live = self._is_live
+            request.is_live, request.panels = panels is None, panels or ()
             Run(self.latest, request, show).finish()
         finally:
             self.cache.trim()
 
-    def _with_stored_model(self, request: Request, show: Callable[[Snapshot], None]) -> Request:
+    def _with_stored_model(
+        self, request: Request, show: Callable[[Snapshot], None], has_curve: bool
+    ) -> Request:
         """Show the stored model at once. If today's fit is the same, that one takes its place."""
         settings, stored = request.settings, request.settings.stored
         assert settings.saved is not None
         assert stored is not None
         if not can_draw(stored, request.sample):
             return UndrawnRequest(settings, self.cache)
+        # This release has fitted it. Only beside its own curve must a projection be fitted again.
+        if request.record and not (stored.method == "projection" and has_curve):
+            return StoredRequest(settings, self.cache)
         if self._compared is None or self._compared[0] is not settings.saved:
             first = StoredRequest(settings, self.cache)
             run = Run(

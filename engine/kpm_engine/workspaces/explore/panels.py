@@ -1,5 +1,6 @@
 """Everything that Explore shows. A new tab is one module, and one line in `STUDIES`."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from kpm_engine.workspaces.explore.choosing import risk
@@ -7,7 +8,6 @@ from kpm_engine.workspaces.explore.lower import class_summary, eigenfunctions, l
 from kpm_engine.workspaces.explore.measures import held_out, row_scores, validated
 from kpm_engine.workspaces.explore.measures.average import AVERAGE
 from kpm_engine.workspaces.explore.picture import boundary, overlays
-from kpm_engine.workspaces.explore.picture.resampled import RESAMPLED
 from kpm_engine.workspaces.explore.settings import View
 from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Part
 from kpm_engine.workspaces.explore.tabs import (
@@ -65,10 +65,21 @@ CURVE_PARTS: list[Part[Any]] = [
     held_out.TEST_CURVES,
     validated.VALIDATED_CURVE,
     AVERAGE,
-    RESAMPLED,
 ]
 
 
 def open_panels(view: View) -> list[ExplorePanel]:
     """List the panels of the lower area. Some of them may not apply to the data."""
     return [PANELS[name] for name in view.panels] or list(STUDIES[view.tab].panels)
+
+
+def reads_curve(names: Sequence[str]) -> bool:
+    """Say whether any of those panels, or of all if none is named, needs the path over D."""
+    of_the_model = (rows.STUDY, columns.STUDY, class_summary.STUDY, confusion.STUDY)
+    free = {
+        "boundary",
+        "resampled",
+        "comparison",
+        *(p.name for one in of_the_model for p in one.panels),
+    }
+    return not (names and free.issuperset(names))

@@ -1,8 +1,10 @@
 """One request of the Explore view: its data, and any fit of them through the cache."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import ParamSpec, TypeVar
+
+from msgspec import structs
 
 from kpm_engine.data.dataset import Dataset
 from kpm_engine.data.sources.data_file import DataFile
@@ -12,6 +14,7 @@ from kpm_engine.machine.kpm import ProjectionFit
 from kpm_engine.machine.model import Fit
 from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.machine.spec import Spec
+from kpm_engine.results.stored.record import FitRecord
 from kpm_engine.results.thresholds import with_thresholds
 from kpm_engine.runtime.cache import Cache
 from kpm_engine.runtime.task import announce_slow_work
@@ -23,7 +26,8 @@ T = TypeVar("T")
 
 
 class Request:
-    is_live = False  # a window shows it, so what the pointer needs is computed too
+    is_live = True  # a window shows it, so it is sketched first, and the pointer needs more of it
+    panels: Sequence[str] = ()  # the only ones that will be drawn, if they are known
 
     def __init__(self, settings: Settings, cache: Cache, is_preview: bool = False) -> None:
         """Load and check the data. A preview of large data is fitted on a subsample."""
@@ -52,8 +56,22 @@ class Request:
         sample, names = self.sample, self.sample.class_names
         return self.cache(sample.against_the_rest, names[self.focus]) if names[2:] else sample
 
+    @property
+    def record(self) -> FitRecord | None:
+        """What the scene kept of the fit with these very settings."""
+        stored = self.settings.stored
+        return stored.trusted_record if stored else None
+
     def spec(self, model: ModelSettings) -> Spec:
-        spec = compile_settings(model, self.loaded, self.cache)[1]
+        spec, record = compile_settings(model, self.loaded, self.cache)[1], self.record
+        own = (self.settings.model.by_rule(), self.settings.machine.by_rule())
+        if (
+            record
+            and record.kernel
+            and structs.replace(model.by_rule(), balanced=None)
+            in [structs.replace(one, balanced=None) for one in own]
+        ):
+            spec = record.tuned(spec, self.cache(record.kernel.kernel))
         return replace(spec, basis_size=min(spec.basis_size, len(self.sample.x)))
 
     def own_spec(self) -> Spec | None:

@@ -4,34 +4,35 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from time import monotonic
-from typing import Any, TypeVar
+from typing import Any
 
 from msgspec import structs
 
 from kpm_engine.machine.kpm import ProjectionFit
 from kpm_engine.machine.model import Fit
-from kpm_engine.machine.selection.by_hand import FixedDimension
-from kpm_engine.machine.selection.selector import Choice
+from kpm_engine.machine.selection.by_hand import FixedDimension, OneClass
+from kpm_engine.machine.selection.selector import Choice, Rule
 from kpm_engine.machine.selection.slope import longest_chord
 from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.machine.solvers.loss import HingeLoss
 from kpm_engine.machine.solvers.path import RiskPath
 from kpm_engine.machine.spec import Spec
 from kpm_engine.runtime.arrays import Array
-from kpm_engine.runtime.task import before_slow_work, checkpoint, report
+from kpm_engine.runtime.task import before_slow_work, checkpoint, if_quick, report
 from kpm_engine.workspaces.explore.lower import eigenfunctions
-from kpm_engine.workspaces.explore.measures.held_out import TEST_CURVES
 from kpm_engine.workspaces.explore.panels import (
     CURVE_PARTS,
     EARLY_PARTS,
     MODEL_PARTS,
     STUDIES,
     open_panels,
+    reads_curve,
 )
 from kpm_engine.workspaces.explore.picture import boundary
 from kpm_engine.workspaces.explore.picture.ghost import GHOSTS
 from kpm_engine.workspaces.explore.picture.large_data import is_large
 from kpm_engine.workspaces.explore.picture.planes import PLANES, plane_name
+from kpm_engine.workspaces.explore.picture.resampled import RESAMPLED
 from kpm_engine.workspaces.explore.request import Request
 from kpm_engine.workspaces.explore.snapshot import (
     DECISION,
@@ -42,26 +43,9 @@ from kpm_engine.workspaces.explore.snapshot import (
     Snapshot,
 )
 
-T = TypeVar("T")
-
 FIRST_SKETCH_DIMENSION = 10
 SECONDS_BETWEEN_UPDATES = 0.05
 QUICK_CURVE = 2_000  # rows times classifiers; with more, another model's errors come before it
-
-
-class _SlowWorkError(Exception):
-    """Abandons an attempt that was to be made only if it is quick."""
-
-
-def _if_quick(work: Callable[[], T]) -> T | None:
-    def give_up() -> None:
-        raise _SlowWorkError
-
-    try:
-        with before_slow_work(give_up):
-            return work()
-    except _SlowWorkError:
-        return None
 
 
 class Run:
@@ -79,15 +63,25 @@ class Run:
         self._own: Fit | None = None  # the model on show, if it is not the machine
         self._by_rule: ProjectionFit | None = None
         self._snapshot: Snapshot | None = None
-        opened = [(STUDIES[one.page or ""], one.parts) for one in open_panels(request.view)]
+        opened = [
+            (STUDIES[one.page or ""], one.parts)
+            for one in open_panels(request.view)
+            if not request.panels or request.view.study or one.name in request.panels
+        ]
         quick = [part for study, parts in opened if study.is_quick for part in parts]
         self._model_parts = quick + MODEL_PARTS
-        self._last_parts = [*CURVE_PARTS, GHOSTS, *(part for _, parts in opened for part in parts)]
+        self._has_curve = reads_curve(request.panels)
+        of_curve = [*CURVE_PARTS, GHOSTS] if self._has_curve else []
+        self._last_parts = [*of_curve, RESAMPLED, *(part for _, parts in opened for part in parts)]
 
     def finish(self) -> None:
         self.decide()
-        with before_slow_work(self.show):
+        with before_slow_work(self.show if self._request.is_live else checkpoint):
             self._compute(EARLY_PARTS)
+            if self._own and not self._has_curve:
+                self._compute([*self._model_parts, *self._last_parts])
+                self._publish(self._current)
+                return
             if self._by_rule is None:  # the model on show has not waited for the rule
                 self._fill_curve()
                 if (
@@ -100,7 +94,7 @@ class Run:
                 self._take_decision()
                 self._compute(EARLY_PARTS)
             self._fill_curve()
-            self._compute([TEST_CURVES, *self._model_parts, *self._last_parts])
+            self._compute([*self._last_parts[:1], *self._model_parts, *self._last_parts])
         self._publish(self._current)
 
     def decide(self) -> None:
@@ -108,11 +102,12 @@ class Run:
         if self._own_spec is not None:
             self._fit_own(self._own_spec)
         by_rule = partial(self._request.project, self._rule_spec)
-        self._by_rule = _if_quick(by_rule)
-        if self._by_rule is None and self._own is None:
+        self._by_rule = if_quick(by_rule)
+        if self._by_rule is None and self._own is None and self._request.is_live:
             self._draw_sketches()
-            self._by_rule = _if_quick(by_rule)
-        with before_slow_work(self.show):
+            self._by_rule = if_quick(by_rule)
+        self._draw_nearest()
+        with before_slow_work(self.show if self._request.is_live else checkpoint):
             if self._by_rule is None and self._own is None and not self._model.is_set_by_hand:
                 self._by_rule = by_rule()
             if self._by_rule is not None or self._own is None:
@@ -141,16 +136,30 @@ class Run:
     def _fit_own(self, spec: Spec) -> None:
         """Fit a model that is not the machine. Until then, any last picture stays."""
         request = self._request
-        own = _if_quick(partial(request.fit, spec))
-        if own is None and self._latest is None:
+        own = if_quick(partial(request.fit, spec))
+        is_first = self._latest is None and request.is_live
+        if own is None and is_first:
             self._publish(self._snapshot_of(self._sketch(is_tuned=False)))
         self._own = own or request.fit(spec)
         if self._own.spec.loss.balanced:
             self._set_machine(structs.replace(self._model, balanced=True))
-        if (
-            self._latest is None and _if_quick(self._sketch) is None
-        ):  # a stored model needs no metric
-            self._publish(self._snapshot_of(self._sketch(is_tuned=False)))
+        rule = self._rule_spec.selector
+        if len(self._own.dimensions) > 1 and isinstance(rule, Rule):
+            self._rule_spec = replace(self._rule_spec, selector=OneClass(request.focus, rule))
+        if is_first and self._latest is None and if_quick(self._sketch) is None:
+            self._publish(self._snapshot_of(self._sketch(is_tuned=False)))  # the metric is slow
+
+    def _draw_nearest(self) -> None:
+        """While a costly D that is set by hand is solved, show the nearest that already is."""
+        by_rule, wanted = self._by_rule, self._model.dim
+        if not (by_rule and wanted and self._request.is_live):
+            return
+        if if_quick(partial(self._by_hand, self._model)) is not None:
+            return
+        if nearest := min(one.path.solved_up_to(wanted) for one in by_rule.problems):
+            self._publish(
+                self._snapshot_of(self._by_hand(structs.replace(self._model, dim=nearest)))
+            )
 
     def _sketch(self, is_tuned: bool = True) -> ProjectionFit:
         """Fit the machine at the D on show, which needs one linear programme."""

@@ -39,8 +39,12 @@ class StoredRequest(Request):
         self.sample = self.all_points = cache(_on_its_scale, self.sample, self._stored)
 
     def own_spec(self) -> Spec:
-        notes = (Diagnostic(STORED_MODEL, self._remark, is_doubt=False),) if self._remark else ()
         usual, method = self.spec(self.settings.model), Stored(self._stored)
+        notes = (
+            (Diagnostic(STORED_MODEL, self._remark, is_doubt=False),)
+            if self._remark
+            else usual.notes
+        )
         return replace(usual, method=method, tunings=(), may_balance=False, notes=notes)
 
 

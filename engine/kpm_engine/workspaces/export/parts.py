@@ -41,7 +41,7 @@ def parts_of(
         if isinstance(source := settings.source, Painted) and source.missing_message:
             return [_canvas(source, settings.view.aspect, panels)]
         is_open = [*(kind for kind in is_open if not kind.page), *open_panels(settings.view)]
-        snapshot = (explorer or Explorer()).compute(settings)
+        snapshot = (explorer or Explorer()).compute(settings, panels)
     elif scene.workspace == "curve":
         snapshot = CurveExplorer().compute(settings)
     else:

@@ -23,6 +23,7 @@ class CurveData:
     origins: Array
     spans: Array
     positions: Array  # of the curves' samples
+    mean_curve: Array  # which is taken off the law's curves, as the ridge shrinks them towards 0
 
 
 def load_curves(lab: StabilitySettings, cache: Cache) -> CurveData:
@@ -33,12 +34,15 @@ def load_curves(lab: StabilitySettings, cache: Cache) -> CurveData:
 
 def _waves(noise: float, grid_points: int) -> CurveData:
     grid = OutputGrid.even(grid_points)
-    return CurveData(Waves(noise, grid), ("input x",), np.zeros(1), np.ones(1), grid.t)
+    return CurveData(Waves(noise, grid), ("input x",), np.zeros(1), np.ones(1), grid.t, 0 * grid.t)
 
 
 def _from_table(table: CurveTable) -> CurveData:
     inputs, curves, positions = table.split()
     origins, spans = inputs.min(axis=0), np.ptp(inputs, axis=0)
     spans = np.where(spans > 0, spans, np.maximum(np.abs(origins), 1))
-    examples = Examples((inputs - origins) / spans, curves, OutputGrid.through(positions))
-    return CurveData(Rows(examples), table.headings[: table.inputs], origins, spans, positions)
+    mean = curves.mean(axis=0)
+    examples = Examples((inputs - origins) / spans, curves - mean, OutputGrid.through(positions))
+    return CurveData(
+        Rows(examples), table.headings[: table.inputs], origins, spans, positions, mean
+    )

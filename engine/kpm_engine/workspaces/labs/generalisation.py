@@ -136,11 +136,14 @@ def left_out_plot(snapshot: StabilitySnapshot) -> Plot:
     effect, validation = snapshot.effect, snapshot.validation
     assert validation is not None
     plot, t, curve = all_curves_plot(effect), effect.positions, effect.curves[effect.row]
+    without, fitted = (
+        one + effect.mean_curve for one in (validation.left_out_curve, validation.fitted_curve)
+    )
     plot.marks |= {
-        "miss": Area(t, curve, validation.left_out_curve, Ink.ACCENT_SOFT, 0.5),
+        "miss": Area(t, curve, without, Ink.ACCENT_SOFT, 0.5),
         "example": Line(t, curve, CHOSEN, "example"),
-        "without": Line(t, validation.left_out_curve, AFTER, "fit without"),
-        "with": Line(t, validation.fitted_curve, BEFORE, "fit with it"),
+        "without": Line(t, without, AFTER, "fit without"),
+        "with": Line(t, fitted, BEFORE, "fit with it"),
     }
     plot.note = f"example {effect.row + 1} of {len(effect.curves)}"
     return plot

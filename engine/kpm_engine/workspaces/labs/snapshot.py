@@ -72,6 +72,7 @@ class SwapEffect:
     inputs: Array
     positions: Array
     curves: Array
+    mean_curve: Array  # which the fit's own curves lack
     row: int
     cut: int  # which of the positions is on show
     new_input: float

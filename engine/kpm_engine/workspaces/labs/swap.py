@@ -71,22 +71,24 @@ def swap_effect(
     line[:, along] = LINE
 
     fit, change = ridge.fit(penalty), next(ridge.changes(penalty, [row], new))
-    before, moves = fit(line), change(line)
+    mean = data.mean_curve
+    before, moves = fit(line) + mean, change(line)
     probes = (experiment.probes(), old, new)
     return SwapEffect(
         input_name=data.input_names[along],
         inputs=origin + span * examples.x[:, along],
         positions=data.positions,
-        curves=examples.y,
+        curves=examples.y + mean,
+        mean_curve=mean,
         row=row,
         cut=cut,
         new_input=float(origin + span * new.x[0, along]),
-        new_curve=new.y[0],
+        new_curve=new.y[0] + mean,
         line=origin + span * LINE,
         line_before=before[:, cut],
         line_after=before[:, cut] + moves[:, cut],
-        curve_before=fit(new.x)[0],
-        curve_after=fit(new.x)[0] + change(new.x)[0],
+        curve_before=fit(new.x)[0] + mean,
+        curve_after=fit(new.x)[0] + mean + change(new.x)[0],
         is_swapped=not (np.array_equal(old.x, new.x) and np.array_equal(old.y, new.y)),
         largest_norm=max(data.law.largest_norm, new.largest_norm),
         largest_move=math.sqrt(grid.squared_norms(moves).max()),

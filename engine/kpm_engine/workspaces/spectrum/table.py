@@ -28,6 +28,7 @@ from kpm_engine.plotting.palette import VALUE_INKS, Ink
 from kpm_engine.plotting.panel import Panel
 from kpm_engine.plotting.plane import Cloud, extent_of, shuffled, valid_axes
 from kpm_engine.plotting.value_colours import MISSING, ValueScale
+from kpm_engine.results.drivers import drivers_of
 from kpm_engine.runtime.arrays import Bounds, Indices
 from kpm_engine.runtime.cache import Cache
 from kpm_engine.runtime.messages import InputError
@@ -41,7 +42,7 @@ from kpm_engine.theory.table_spectrum import (
 )
 from kpm_engine.workspaces.explore.picture.classes import MANY_POINTS, class_symbol
 from kpm_engine.workspaces.explore.picture.large_data import MAX_SINGLE_POINTS, Counts, count_points
-from kpm_engine.workspaces.row_list import RowList, from_file, identities, numeric
+from kpm_engine.workspaces.row_list import RowList, from_file, identities, numeric, one_line
 from kpm_engine.workspaces.spectrum.eigenvalues import EMPIRICAL, index_axis, log_axis, series
 
 PAGE = "table"
@@ -71,6 +72,7 @@ class TableSnapshot:
     bounds: Bounds
     colours: Colours
     density: Counts | None  # in place of the points, if there are very many
+    drivers: list[list[str]]  # the columns behind each of the two axes
     is_finished: bool = True
 
     @property
@@ -109,8 +111,9 @@ def compute(settings: SpectrumSettings, cache: Cache) -> TableSnapshot:
     bounds, density = extent_of(cloud.coordinates, cloud.coordinates[:0]), None
     if len(order) > MAX_SINGLE_POINTS:
         density = count_points(cloud, len(colours.symbols), bounds, DENSITY_ASPECT)
+    drivers = [cache(drivers_of, data, spectrum.coordinates[:, axis]) for axis in (across, up)]
     return TableSnapshot(
-        settings, data, width, spectrum, (across, up), cloud, bounds, colours, density
+        settings, data, width, spectrum, (across, up), cloud, bounds, colours, density, drivers
     )
 
 
@@ -146,7 +149,10 @@ def colours_of(table: Table, data: Dataset, column: int | None) -> Colours:
 def coordinate_plot(snapshot: TableSnapshot) -> Plot:
     spectrum, cloud, colours = snapshot.spectrum, snapshot.cloud, snapshot.colours
     shares, names = spectrum.eigenvalues / spectrum.trace, snapshot.component_names
-    across, up = (f"{names[axis]} ({shares[axis]:.0%})" for axis in snapshot.axes)
+    across, up = (
+        f"{names[axis]} ({shares[axis]:.0%}), driven by {', '.join(map(one_line, drivers))}"
+        for axis, drivers in zip(snapshot.axes, snapshot.drivers, strict=True)
+    )
     left, right, bottom, top = snapshot.bounds
     plot = Plot(Axis(left, right, across), Axis(bottom, top, up), legend_side="below")
     plot.legend += colours.legend

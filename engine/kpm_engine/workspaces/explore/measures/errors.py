@@ -40,7 +40,7 @@ def errors_note(snapshot: Snapshot) -> str:
 
 def model_name(snapshot: Snapshot) -> str:
     title = snapshot.fit.title
-    return f"projection, {title}" if snapshot.shows_machine else f"the {title}"
+    return f"projection, {title}" if title.startswith("D =") else f"the {title}"
 
 
 def training_note(snapshot: Snapshot) -> str:

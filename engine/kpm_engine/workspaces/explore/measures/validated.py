@@ -17,7 +17,9 @@ from kpm_engine.results.validation import (
     load_fold,
     needs_validation,
     validate,
+    validation_from,
 )
+from kpm_engine.runtime.arrays import Numbers
 from kpm_engine.runtime.task import part_of
 from kpm_engine.workspaces.explore.measures.held_out import ErrorCurves, error_curves
 from kpm_engine.workspaces.explore.request import Request
@@ -45,7 +47,15 @@ def validation_of(request: Request, model: ModelSettings, result: Fit) -> Valida
 
 def _of_model_on_show(request: Request, snapshot: Snapshot) -> Iterator[Validation]:
     if is_validated(snapshot):
-        yield from filter(None, [validation_of(request, request.settings.model, snapshot.fit)])
+        kept = request.record and request.record.held_out
+        found = (
+            validation_from(request.loaded, kept.array, snapshot.fit)
+            if isinstance(kept, Numbers)
+            else None
+        )
+        yield from filter(
+            None, [found or validation_of(request, request.settings.model, snapshot.fit)]
+        )
 
 
 def _along_paths(request: Request, snapshot: Snapshot) -> Iterator[ErrorCurves]:

@@ -99,6 +99,7 @@ def add_mistakes(plot: Plot, snapshot: Snapshot) -> None:
     wrong = np.concatenate([cloud.coordinates[is_wrong[cloud.rows]] for cloud in clouds])
     is_crowded = len(clouds[0].rows) > MANY_POINTS or clouds[0] is not snapshot.plane.training
     ring = replace(MISTAKE, size=7) if is_crowded else MISTAKE
+    opacity *= 0.4 if is_crowded and len(wrong) > 50 else 1
     plot.marks["mistakes"] = Points(wrong[:, 0], wrong[:, 1], (ring,), opacity=opacity)
     plot.legend.append((MISTAKE, text))
 
