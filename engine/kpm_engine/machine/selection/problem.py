@@ -129,7 +129,8 @@ class Problem(RiskCurve):
 
     def stable_length(self, count: int) -> int:
         self._solve(count, stops_early=True)
-        return self.path.stable_length(count)
+        stable = self.path.stable_length(count)
+        return self.path.solved_up_to(stable) if stable <= len(self.path) else stable
 
     def hinge_risk(self, count: int) -> Array:
         self.risk(count)

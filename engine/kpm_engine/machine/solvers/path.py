@@ -14,9 +14,9 @@ from kpm_engine.runtime.task import announce_slow_work, checkpoint
 COSTLY_ENTRIES = 20_000  # points times dimensions
 MIN_LONG_PATH = 50
 ROUNDING = 1e-10
-# A long curve does not need every D. These rise by 6%, and include 50, 100, 200 and so on.
-SOLVED_DIMENSIONS = frozenset(round(50 * 2 ** (step / 12)) for step in range(-19, 100))
-MIN_SKIPPED = 17
+# A long curve does not need every D. These rise by 12%, and include 50, 100, 200 and so on.
+SOLVED_DIMENSIONS = frozenset(round(50 * 2 ** (step / 6)) for step in range(-9, 50))
+MIN_SKIPPED = 18
 MIN_SKIPPING_ENTRIES = 50_000  # points times dimensions
 
 
