@@ -210,6 +210,8 @@ def run_pip(
     install = [str(python), "-u", "-X", "utf8", "-m", "pip", "install", "--no-user", "--no-input"]
     options = ["--disable-pip-version-check", "--prefer-binary", "--progress-bar", "off"]
     command = [*install, *options, *arguments]
+    # With this variable set, pip would install for another Python.
+    environment = {k: v for k, v in (environment or os.environ).items() if k != "PIP_PYTHON"}
     began = last_said = time.time()
     said = ""
     with (
@@ -304,11 +306,11 @@ def pip_advice(output: str, platform: str = sys.platform) -> str:
 
 def pip_environment() -> dict[str, str]:
     """The user's own, less what would make pip look or install outside .venv."""
-    diversions = ("PIP_TARGET", "PIP_PREFIX", "PIP_ROOT", "PYTHONPATH")
+    diversions = ("PIP_TARGET", "PIP_PREFIX", "PIP_ROOT", "PIP_PYTHON", "PYTHONPATH")
     environment = {name: value for name, value in os.environ.items() if name not in diversions}
     command = [str(venv_python()), "-m", "pip", "config", "list"]
     listing = subprocess.run(command, capture_output=True, errors="replace", env=environment).stdout
-    found = re.search(r"^(global|install)\.(target|prefix|root)(?==)", listing, re.MULTILINE)
+    found = re.search(r"^(global|install)\.(target|prefix|root|python)(?==)", listing, re.MULTILINE)
     if found:
         raise SetUpError(
             f"Your pip configuration sets {found[0]}, which would install outside {VENV}. "

@@ -70,8 +70,9 @@ def test_the_first_run_sets_up_a_venv_and_later_runs_recover_or_just_start(check
     diversion = wheels / "pip.conf"
     diversion.write_text(f"[install]\ntarget = {wheels / 'elsewhere'}\n")
     assert "install.target" in start(checkout, wheels, PIP_CONFIG_FILE=diversion).stderr
-    first = start(checkout, wheels, PIP_USER=1, PIP_TARGET=wheels / "elsewhere")
-    assert not (wheels / "elsewhere").exists()
+    elsewhere = wheels / "elsewhere"
+    first = start(checkout, wheels, PIP_USER=1, PIP_TARGET=elsewhere, PIP_PYTHON=elsewhere)
+    assert not elsewhere.exists()
     assert (first.returncode, first.stdout) == expected
     assert main.missing(["kpm-toy>=1"]) == ["kpm-toy"]  # this Python is untouched
     again = start(checkout, wheels)

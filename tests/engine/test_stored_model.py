@@ -179,11 +179,13 @@ def test_a_stored_model_stays_on_show_when_todays_fit_differs(command, tmp_path,
     assert explorer.compute(settings.changed("model", dim=2)).fit.spec.sigma == 0.4
 
 
-def test_a_damaged_model_is_refused(study):
+@pytest.mark.parametrize("key", ["expansion", "class_sizes", "class_names", "coefficients"])
+def test_a_damaged_model_is_refused(study, key):
     with zipfile.ZipFile(study) as old:
         members = {name: old.read(name) for name in old.namelist()}
     index = json.loads(members["scene.json"])
-    index["model"]["expansion"] = index["model"]["anchors"]
+    model = index["model"]
+    model[key] = model["anchors"] if key == "expansion" else model[key][:-1]
     with zipfile.ZipFile(study, "w") as new:
         for name, contents in (members | {"scene.json": json.dumps(index)}).items():
             new.writestr(name, contents)

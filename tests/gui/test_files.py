@@ -141,7 +141,7 @@ def test_reading_is_in_the_background_and_can_be_cancelled(user, choose_file, mo
     [
         (ROWS.replace("yes", "no"), "only one class"),
         ("1,1,a\n2,2,b\n", "Too few points"),
-        ("\0\1\2", "corrupt"),
+        ("\0\1\2", "nor in any other format"),
     ],
 )
 def test_a_bad_file_is_named_and_the_last_good_result_stays(user, preview, text, cause):

@@ -26,6 +26,7 @@ COMMANDS: dict[str, ModuleType] = {
 
 BAD_INPUT = 2
 INTERRUPTED = 130
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def run_command(name: str, argv: list[str]) -> int:
@@ -43,9 +44,10 @@ def with_clean_errors(action: Callable[[], int]) -> int:
             # Windows pipes default to an encoding without σ and λ.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        status = action()
-        sys.stdout.flush()
-        return status
+        try:
+            return action()
+        finally:  # also after --help, which exits
+            sys.stdout.flush()
     except InputError as error:
         print_error(error)
         return BAD_INPUT
@@ -55,10 +57,13 @@ def with_clean_errors(action: Callable[[], int]) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     except OSError as error:
-        if not _is_closed_pipe(error):
+        if error.errno in NO_ROOM:
+            print_error(InputError(f"The output cannot be written ({error.strerror})."))
+        elif not _is_closed_pipe(error):
             raise
+        # Python flushes again as it ends, and would fail again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
+        return BAD_INPUT if error.errno in NO_ROOM else 1
 
 
 def _is_closed_pipe(error: OSError) -> bool:

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -122,6 +123,14 @@ def test_people_get_percentages_in_utf8_whatever_the_console():
 )
 def test_bad_input_gets_one_line_and_status_two(refusal, command, cause):
     assert cause in refusal(*command.split())
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_disk_gets_one_line(monkeypatch, capsys):
+    with Path("/dev/full").open("w") as full, monkeypatch.context() as patch:
+        patch.setattr("sys.stdout", full)
+        assert main(["fit", "moons", "--size", "40", "--dim", "2"]) == 2
+    assert capsys.readouterr().err.endswith("cannot be written (No space left on device).\n")
 
 
 def test_offline_the_message_says_how_to_use_a_copy(refusal, monkeypatch):

@@ -41,6 +41,13 @@ def codes(data):
         ({"u": U, "HeartDisease": FLAG, "v": V}, "HeartDisease", ["label-guess"]),
         ({"colour": COLOUR, "u": U, "flag": FLAG}, "flag", ["label-guess"]),
         ({"u": U, "kind": KIND, "part": ["train", "test"] * 30}, "kind", ["left-out"]),
+        (
+            {"u": U, "kind": KIND, "seen": ["by me", "twice", *[""] * 58]},
+            "kind",
+            ["missing-values"],
+        ),
+        ({"u": U, "v": V, "label": ["a", "b"] * 3 + [""] * 54}, "label", ["unlabelled-rows"]),
+        ({"fat": V, **{900 + k: U + k * V**2 for k in range(8)}}, "fat", ["label-guess"]),
     ],
 )
 def test_the_label_is_found_and_a_guess_is_reported(write, columns, label, warnings):
@@ -54,11 +61,23 @@ def test_the_label_is_found_and_a_guess_is_reported(write, columns, label, warni
         ({"colour": COLOUR, "u": U, "grade": GRADE}, "'grade', 'colour'"),
         ({"u": U, "n": GRADE, "Class": COLOUR, "kind": KIND}, "'Class', 'kind', 'n'"),
         ({"bad": FLAG, "u": U, "job": COLOUR}, "'job', 'bad'"),
+        ({"sort": KIND, "p": KIND[::-1], "q": FLAG, "site": COLOUR}, "'site', 'sort'"),
+        ({"party": KIND, "p": FLAG, "vote": KIND[::-1]}, "'vote', 'party'"),
+        ({"u": U, "v": V, "plant": GRADE, "car": [f"m{k}" for k in range(N)]}, "'plant', 'u'"),
     ],
 )
 def test_a_close_contest_lists_the_candidates_best_first(write, columns, ranking):
     with pytest.raises(InputError, match=f"--label: it could be {ranking}"):
         load_file(write(columns))
+
+
+@pytest.mark.parametrize(
+    ("counts", "is_number"),
+    [([2, 2, 3, 5, 8, 10, 10, 8, 5, 3, 2, 2], True), ([9, 2, 5, 8, 2, 3, 7, 2, 6, 4, 9, 3], False)],
+)
+def test_marks_are_a_number_and_as_many_codes_are_classes(write, counts, is_number):
+    data = load_file(write({"u": U, "v": V, "final": np.repeat(np.arange(5, 17), counts)}))
+    assert len(data.class_names) == (0 if is_number else 12)
 
 
 def test_ids_are_left_out_but_large_measurements_stay(write):

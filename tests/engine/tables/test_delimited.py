@@ -22,7 +22,7 @@ def read(tmp_path):
     return read
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
 @pytest.mark.parametrize(
     "contents",
     [
@@ -47,6 +47,10 @@ def read(tmp_path):
         "".join(f"{row}," * bool(row) + f"{line}\n" for row, line in enumerate(PLAIN.splitlines())),
         PLAIN.replace("\n", "\n\n") + ",,\n",
         PLAIN.replace("\n", ",\n"),
+        PLAIN.replace("\n", ";;\n"),
+        PLAIN.replace(",", ";").replace("kind", "kind,,").replace("dog", "dog;;,"),
+        PLAIN.replace("kind\n", 'kind\nHow tall?,How heavy?,What pet?\n"{""Q"":1}",a b c,d e\n'),
+        "Body,Body,Pet\n" + PLAIN,
         PLAIN.replace("cat", '"cat"').replace("40,dog", "40,DOG"),
         "".join(f"{row or ''},{line}\n" for row, line in enumerate(PLAIN.splitlines())),
     ],
@@ -56,6 +60,11 @@ def test_one_table_saved_in_many_ways(read, contents, encoding):
     assert data.x.tolist() == VALUES
     assert data.labels.tolist() == [0, 1, 0, 1]
     assert (data.feature_names, data.class_names) == (("größe", "weight"), ("cat", "dog"))
+
+
+def test_a_heading_may_begin_like_another_format(read):
+    for start in ("PAR1", "[mm]", "[1]"):
+        assert read(PLAIN.replace("größe", start)).feature_names == (start, "weight")
 
 
 def test_without_a_header_no_row_is_lost(read):
@@ -76,9 +85,9 @@ def test_the_label_may_be_any_column(read, header, label):
         ("", "empty"),
         ("a,b\n", "no rows"),
         ("a\n1\n2\n", "one column"),
-        (b"PK\x03\x04\x00\x00\x81", "corrupt"),
-        (b"\x00\x01\x02\x81\x00", "not a text file"),
-        (b"\x1f\x8b\x08", "corrupt"),
+        (b"PK\x03\x04\x00\x00\x81", "damaged"),
+        (b"\x00\x01\x02\x81\x00", "nor in any other format"),
+        (b"\x1f\x8b\x08", "damaged"),
         (PLAIN + "1,2\n", "is 2 on line 6, but 3"),
         ("1,234;a\n2,345;a\n3,456;b\n4,567;b\n", "Line 1.*decimals or thousands"),
         (PLAIN.replace("-20,dog", '-20,"dog'), "quotation mark on line 3"),

@@ -117,7 +117,25 @@ def test_a_merged_label_holds_for_all_its_rows(tmp_path):
     assert load_file(tmp_path / "t.xlsx").labels.tolist() == [0, 0, 1, 1, 1]
 
 
-def test_so_does_one_in_an_ods_file(tmp_path):
+@pytest.mark.parametrize(
+    ("table", "legend"), [((1, 1), (1, 5)), ((3, 1), (1, 6)), ((1, 4), (2, 1))]
+)
+def test_a_legend_beside_the_table_is_skipped_and_hidden_rows_are_told(tmp_path, table, legend):
+    rows = [["a", "b", "kind"], *([k * k, k % 5 / 2, "pq"[k % 2]] for k in range(12))]
+    notes = [["Key", None], ["a", "length"], ["b", "width"], ["count", 12]]
+    book = Workbook()
+    for (top, left), block in ((table, rows), (legend, notes)):
+        for (row, column), value in np.ndenumerate(np.array(block, object)):
+            book.active.cell(top + row, left + column, value)
+    book.active.row_dimensions.group(6, 8, hidden=True)
+    book.save(tmp_path / "t.xlsx")
+    data = load_file(tmp_path / "t.xlsx")
+    assert (data.x.tolist(), data.label_column) == ([row[:2] for row in rows[1:]], "kind")
+    assert warning_codes(data) == ["skipped-lines", "hidden-rows"]
+    assert "hides 3 of its 12 rows" in data.diagnostics[1].message
+
+
+def test_a_merged_label_in_an_ods_file(tmp_path):
     def cell(value, span=1):
         keys = f'office:value-type="string" table:number-rows-spanned="{span}"'
         return f"<table:table-cell {keys}><text:p>{value}</text:p></table:table-cell>"
@@ -170,7 +188,7 @@ def test_the_limits_hold_after_unpacking(tmp_path, monkeypatch):
     book = sheet_of(["a", "b"], [1, 2])
     book.active["XFD1000000"] = "a stray note"
     book.save(tmp_path / "t.xlsx")
-    with pytest.raises(InputError, match="more than 100,000,000 cells"):
+    with pytest.raises(InputError, match="XFD1000000, and the limit is 5,000,000 cells"):
         read_table(tmp_path / "t.xlsx")
     monkeypatch.setattr(limits, "MAX_BYTES", 100_000)
     with pytest.raises(InputError, match="unpacks to"):
@@ -181,7 +199,7 @@ def test_an_installed_copy_names_the_extra_that_it_lacks(monkeypatch):
     monkeypatch.setattr(extras, "installer", None)
     monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
     with pytest.raises(InputError, match=r"kpm-explorer\[parquet\].*pip install pyarrow"):
-        read_table(b"PAR1")
+        read_table(b"PAR1\x15")
 
 
 def test_a_test_file_in_another_format_has_the_same_codes_dates_and_truth_values(tmp_path):

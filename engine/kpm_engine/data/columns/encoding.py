@@ -54,6 +54,11 @@ class Feature(Struct, frozen=True, kw_only=True):
 
     def categories(self, table: Table, index: int) -> tuple[Indices, Levels]:
         """Find each row's place in `levels`, or NO_LEVEL, beside the column's own categories."""
+        column, levels = table.columns[index], set(self.levels or ())
+        if len(levels.intersection(column.unlabelled_words)) > len(levels & {*column.words}):
+            bare = msgspec.structs.replace(column, words=column.unlabelled_words)  # as learnt
+            columns = (*table.columns[:index], bare, *table.columns[index + 1 :])
+            table = msgspec.structs.replace(table, columns=columns)
         own = levels_of(table, index, category_key)
         known = {category_key(name): place for place, name in enumerate(self.levels or ())}
         # Without other codes beside it, a cell NA has been read as empty.

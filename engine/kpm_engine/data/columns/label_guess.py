@@ -1,6 +1,10 @@
 """Weigh the evidence for each column as the label: its name, its values and its place."""
 
 import math
+import re
+from collections import Counter
+
+import numpy as np
 
 from kpm_engine.data.columns.dates import is_dates
 from kpm_engine.data.columns.levels import count_levels
@@ -13,9 +17,9 @@ from kpm_engine.data.columns.traits import (
     is_text_column,
     is_whole,
     max_classes,
-    words_of,
 )
-from kpm_engine.data.formats.spelling import name_key
+from kpm_engine.data.formats.layout import LABEL_NAMES
+from kpm_engine.data.formats.spelling import name_key, words_of
 from kpm_engine.data.formats.table import Table
 from kpm_engine.runtime.messages import Diagnostic, InputError, quoted_list
 
@@ -26,6 +30,8 @@ LAST, FIRST, FIRST_BEFORE_AMOUNTS = 3.0, 1.5, 3.5
 TWO_VALUES, ONLY_TEXT = 1.5, 1.0
 CLOSE, CLEAR = 1.0, 2.0  # a lead under the first is asked about, and under the second reported
 FEW_FLAGS = 2  # among more columns of two values, having two says little
+MIN_FILLED = 0.2  # of the rows
+MIN_SERIES = 4
 
 
 def _words_in(text: str) -> frozenset[str]:
@@ -60,7 +66,7 @@ def guess_label(
     """
     if declared := [index for index in free if table.columns[index].declared == "label"]:
         return declared[-1], []
-    evidence = _Evidence(table, free, task)
+    evidence = _Evidence(table, [i for i in free if not _is_nearly_empty(table, i)] or free, task)
     if (unusable := evidence.unusable_label()) is not None:
         return unusable, []
     points = {index: evidence.points(index) for index in evidence.candidates}
@@ -70,6 +76,8 @@ def guess_label(
     names = [table.columns[index].name for index in ranked or [i for i in free if i != last]]
     # Of two columns that are both called the label, the later one is it.
     is_close = lead < CLOSE and points[ranked[0]] < NAMED_LABEL
+    if ranked and (rival := evidence.rival_by_place(ranked, lead)) is not None:
+        is_close, names = True, [*dict.fromkeys([names[0], table.columns[rival].name, *names])]
     if not ranked or is_close or points[ranked[0]] <= 0 < -evidence.by_name(ranked[0]):
         cause = f"Column {table.columns[last].name!r} has too many different values to be classes. "
         if not is_text_column(table, last):
@@ -88,6 +96,13 @@ def guess_label(
     message = f"The column {names[0]!r} is taken as the label"
     others = f", not {quoted_list(names[1:], 4)}" if names[1:] else ""
     return guess, [Diagnostic("label-guess", f"{message}{others}.")]
+
+
+def _is_nearly_empty(table: Table, index: int) -> bool:
+    """Say whether few rows fill a column. One that is named as the label may label just a few."""
+    filled = (table.has_word(index) | ~np.isnan(table.numbers(index))).mean()
+    is_named = name_key(table.columns[index].heading) in {*LABEL_NAMES, *OUTCOMES}
+    return 0 < filled < MIN_FILLED and not is_named
 
 
 class _Evidence:
@@ -109,6 +124,11 @@ class _Evidence:
         ]
         unnamed = [index for index in varied if not is_id_column(table, index, counts[index])]
         self._first, self.last = (unnamed or free)[0], (unnamed or varied or free)[-1]
+        self._is_named_after = self.last not in varied[-1:]
+        # The end of a numbered series, such as a spectrum, is no label.
+        stems = {index: re.sub(r"[\d.]+", "", self._keys[index]) for index in unnamed}
+        sizes = Counter(stems.values())
+        self.last = max((k for k in unnamed if sizes[stems[k]] < MIN_SERIES), default=self.last)
         few = [index for index in varied if counts[index] <= most]
         self._texts = [index for index in few if is_text_column(table, index)]
         self._flags = [index for index in few if counts[index] == 2]
@@ -122,6 +142,7 @@ class _Evidence:
         ends = [i for i in {*classes, *named, self.last} if i in numeric]
         self.amounts = [index for index in ends if task is None and holds_amounts(table, index)]
         if task == "regression":
+            numeric = [index for index in numeric if index <= self.last] or numeric
             self.amounts, classes = list({*named, *numeric[-1:]}) or [self.last], []
             self.last = max(self.amounts)
         ends = [index for index in self.amounts if index in (*named, self.last)]
@@ -190,6 +211,18 @@ class _Evidence:
         if words & {*OUTCOMES, "label", "target"} - {"y"} or key.startswith("class/"):
             return NAMED_IN_PART
         return NAMED_TRAIT if key in TRAITS else 0.0
+
+    def rival_by_place(self, ranked: list[int], lead: float) -> int | None:
+        """Find a column that is as likely as the best, if that has nothing but its last place."""
+        first, last, counts = self._first, self.last, self._counts
+        if ranked[0] != last or first == last or self.by_name(last) > 0 or last in self.amounts:
+            return None
+        if lead <= CLOSE:
+            return ranked[1]
+        is_alike = {first, last} <= {*self._texts} and counts[first] <= counts[last]
+        # A code that stands before the rows' names is no more at the end than the first column is.
+        is_inner_code = self._is_named_after and last not in (*self._texts, *self._flags)
+        return first if (is_alike or is_inner_code) and self.by_name(first) >= 0 else None
 
     def is_alternative(self, index: int) -> bool:
         """Say whether a user might mean this column, where the last has no telling name."""

@@ -30,9 +30,10 @@ def levels_of(table: Table, index: int, key_of: Callable[[str], Key] = class_key
     is_number = np.isfinite(numbers)
     values, places = np.unique(numbers[is_number], return_inverse=True)
     spellings = dict(column.spellings)
-    names = [spellings.get(value) or plain_number(value) for value in values.tolist()]
+    written = [spellings.get(value) or plain_number(value) for value in values.tolist()]
+    names = {name: code for code, name in enumerate(dict.fromkeys(written))}  # codes share labels
     codes = np.full(table.height, NO_LEVEL)
-    codes[is_number] = places
+    codes[is_number] = np.array([names[name] for name in written], int)[places]
     if column.codes is None:
         return Levels(codes, tuple(names), None)
 

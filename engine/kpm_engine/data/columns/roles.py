@@ -211,7 +211,10 @@ def _reason_to_ignore(
         return "the file says so" if column.declared == "ignored" else ""
     if all(map(is_gap, column.words)) and np.isnan(numbers).all() and len(column.words) < 2:
         return warn(column.fault) if column.fault else "it is empty"
-    is_named_id = name_key(heading) in ROW_NAMES and (heading or table.has_header)
+    # A label that was kept apart has a heading, even where the features have none.
+    is_named_id = name_key(heading) in ROW_NAMES and (
+        heading or any(one.heading and one.declared != "label" for one in table.columns)
+    )
     if (is_named_id or is_named_as_id(heading)) and is_whole(numbers):
         if is_named_id and (heading or column.number == 1 or column.words):
             return as_id("it holds row names")

@@ -8,14 +8,9 @@ import numpy as np
 from kpm_engine.data.columns.cells import numbers_in
 from kpm_engine.data.columns.dates import is_dates
 from kpm_engine.data.columns.levels import NO_LEVEL, SCREENING_ROWS, category_key, levels_of
-from kpm_engine.data.columns.traits import (
-    is_named_as_id,
-    is_remark,
-    is_text_column,
-    is_whole,
-    words_of,
-)
+from kpm_engine.data.columns.traits import is_named_as_id, is_remark, is_text_column, is_whole
 from kpm_engine.data.formats.limits import MAX_CLASSES
+from kpm_engine.data.formats.spelling import words_of
 from kpm_engine.data.formats.table import Table
 from kpm_engine.data.schemes import ByGroup, ForwardInTime, Scheme
 from kpm_engine.runtime.arrays import Array, Indices

@@ -18,11 +18,13 @@ from kpm_engine.runtime.messages import Diagnostic, InputError
 TaskName = Literal["classification", "regression", "no label"]
 _NUMBERED_TARGET = re.compile(r"(y|target|label|class|output|out|outcome|response)[ .-]?\d+")
 MIN_LONE_VALUES = 3  # whole numbers that occur once, which classes seldom do
+# Marks and counts bunch around a usual value. Codes of classes are spread about evenly, as 1 is.
+MAX_BUNCHED_SPREAD = 0.85
 
 
 def holds_amounts(table: Table, index: int) -> bool:
     """Say whether a column has too many different numbers for them to be codes of classes."""
-    if is_text_column(table, index):
+    if is_text_column(table, index) or table.columns[index].has_levels:
         return False
     numbers = table.numbers(index)
     values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
@@ -30,7 +32,11 @@ def holds_amounts(table: Table, index: int) -> bool:
         return True
     if len(values) <= FEW_NUMBERS or name_key(table.columns[index].heading) in ("class", "label"):
         return False
-    return not is_whole(values) or bool(np.count_nonzero(counts == 1) >= MIN_LONE_VALUES)
+    ranks = np.arange(len(values))
+    is_bunched = np.repeat(ranks, counts).std() < MAX_BUNCHED_SPREAD * ranks.std()
+    return bool(is_bunched or np.count_nonzero(counts == 1) >= MIN_LONE_VALUES) or not is_whole(
+        values
+    )
 
 
 def require_usable(table: Table, index: int) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from kpm_engine.data.columns.levels import count_levels
 from kpm_engine.data.formats.limits import MAX_CLASSES
-from kpm_engine.data.formats.spelling import as_limit, is_gap, name_key
+from kpm_engine.data.formats.spelling import as_limit, is_gap, name_key, words_of
 from kpm_engine.data.formats.table import Table
 from kpm_engine.runtime.arrays import Array
 
@@ -77,8 +77,3 @@ def is_named_as_id(heading: str) -> bool:
         return name_key(heading) in ROW_NAMES[1:]
     is_numbering = (words[1:] and words[-1] in ("no", "nr")) or _GLUED_ID.fullmatch(words[-1])
     return bool(is_numbering) or "id" in (words[0], words[-1])
-
-
-def words_of(heading: str) -> list[str]:
-    """Split a heading such as HeartDisease or is_fraud into its words."""
-    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).lower())

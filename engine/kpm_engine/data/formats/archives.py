@@ -4,10 +4,10 @@ import bz2
 import gzip
 import lzma
 import math
+import re
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import PurePosixPath
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any, BinaryIO, cast
 
@@ -16,19 +16,19 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from kpm_engine.data.formats.limits import check_bytes
-from kpm_engine.runtime.messages import InputError, quoted_list
+from kpm_engine.runtime.messages import InputError
 from kpm_engine.runtime.task import checkpoint
 
 BLOCK = 1 << 22
-
-
-UNPACKERS: dict[bytes, Callable[[BinaryIO], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
-    b"\xfd7zXZ": lzma.open,
+UNPACKERS: dict[bytes, Callable[[BinaryIO], Any]] = {  # by the pattern of the first bytes
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9]1AY": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
 }
 KEPT_IN_MEMORY = 64_000_000
-NOT_TABLES = ("readme", "license", "licence", "index", "sample_submission")
+_NO_DATA = re.compile(
+    r"/$|(^|/)(\.[^./]|__MACOSX|(readme|licen[cs]e|index|sample_submission)(\.\w+)?$)", re.I
+)
 
 
 @contextmanager
@@ -42,22 +42,10 @@ def unpacked(stream: IO[bytes]) -> Iterator[BinaryIO]:
         yield cast(BinaryIO, copy)
 
 
-def tables_in(archive: zipfile.ZipFile, endings: tuple[str, ...]) -> list[str]:
-    """List the members that may be tables: training rows first, and then the largest."""
-    sizes = {
-        member.filename: member.file_size
-        for member in archive.infolist()
-        if not member.is_dir()
-        and not any(part.startswith((".", "__MACOSX")) for part in member.filename.split("/"))
-    }
-    paths = {name: PurePosixPath(name.casefold()) for name in sizes}
-    names = [n for n, p in paths.items() if p.suffix[1:] in endings and p.stem not in NOT_TABLES]
-    if not names and len(sizes) != 1:
-        raise InputError(f"This archive holds no table, only {quoted_list([*sizes]) or 'folders'}.")
-    return sorted(
-        names or sizes,
-        key=lambda n: ("train" not in paths[n].name, "test" in paths[n].name, -sizes[n]),
-    )
+def files_in(archive: zipfile.ZipFile) -> list[str]:
+    """List the members that may hold data, the largest first."""
+    members = sorted(archive.infolist(), key=lambda member: -member.file_size)
+    return [member.filename for member in members if not _NO_DATA.search(member.filename)]
 
 
 def unpacked_size(archive: zipfile.ZipFile) -> int:
@@ -79,11 +67,8 @@ def read_array(stream: IO[bytes], size: int) -> NDArray[Any]:
     if not 0 <= length <= size or not dtype.itemsize:
         raise ValueError("an array is larger than the file that holds it")
     raw = np.empty(length, dtype=np.uint8)
-    for start in range(0, length, BLOCK):
+    for part in np.split(raw, range(BLOCK, length, BLOCK)):
         checkpoint()
-        block = stream.read(min(BLOCK, length - start))
-        raw[start : start + BLOCK] = np.frombuffer(block, np.uint8).reshape(
-            min(BLOCK, length - start)
-        )
+        part[:] = np.frombuffer(stream.read(len(part)), np.uint8).reshape(len(part))
     stream.read(1)  # reaching the end checks the archive's checksum
     return raw.view(dtype).reshape(shape, order="F" if is_fortran else "C")

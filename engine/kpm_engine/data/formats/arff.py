@@ -48,9 +48,7 @@ def read_arff(text: TextFile, transcript: Transcript | None) -> Table:
         written = _sparse_rows(text, layout.first_line, zeros)
     else:
         found = find_dialect(head, None if layout.width > 1 and "," not in "".join(head) else ",")
-        dialect = Dialect(
-            found.separator, found.quote, skips_spaces=True, escape="\\", trailer=_TRAILER
-        )
+        dialect = Dialect(found.separator, found.quote, skips_spaces=True, escape="\\", trim=_trim)
         collector = Collector(layout, split_rows(dialect, head, lines, layout.first_line), reading)
         lines.close()
         collect(collector, dialect, text)
@@ -61,6 +59,10 @@ def read_arff(text: TextFile, transcript: Transcript | None) -> Table:
         data = set(table.lines.array.tolist())  # ARFF has no empty rows, only spacing
         transcript.fill(layout.headings, (row for row in written if row[0] in data))
     return table
+
+
+def _trim(line: str) -> str:
+    return _TRAILER.sub("", line, 1) if "%" in line or "{" in line else line
 
 
 def _lost_weights(text: TextFile, layout: Layout) -> Iterator[Diagnostic]:

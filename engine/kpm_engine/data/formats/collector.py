@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from kpm_engine.data.formats.column_parser import ColumnParser, only_mark, unescape_formula
-from kpm_engine.data.formats.layout import Layout, Row
+from kpm_engine.data.formats.layout import Layout, Row, without
 from kpm_engine.data.formats.limits import check_shape
 from kpm_engine.data.formats.spelling import ambiguity_of, as_number, is_gap, plain_number
 from kpm_engine.data.formats.table import Column, Reading, Table
@@ -52,7 +52,7 @@ class Collector:
         return max(BATCH_CELLS // self.layout.width, 100)
 
     def add(self, rows: list[Row], is_last: bool) -> None:
-        rows = [row for row in rows if self._is_data(row)]
+        rows = [row for row in without(self.layout.aside, rows) if self._is_data(row)]
         for _ in range(MAX_FOOTERS if is_last else 0):
             if len(rows) + self._height > 1 and rows and self._is_footer(rows):
                 self._skipped.append(rows.pop()[0])
@@ -96,7 +96,11 @@ class Collector:
             cells[:, end - block.shape[1] : end] = block[kept]
             end -= block.shape[1]
         skipped = f"Read as titles, totals or notes, and skipped: {list_lines(self._skipped)}."
-        decimal_diagnostics = list(self._decimal_diagnostics())
+        diagnostics = [Diagnostic("skipped-lines", skipped)] if self._skipped else []
+        if aside := ", ".join(str(index + 1) for index in sorted(layout.aside)[:8]):
+            message = f"Read as notes beside the table, and skipped: column {aside}."
+            diagnostics.append(Diagnostic("skipped-lines", message))
+        diagnostics += self._decimal_diagnostics()
         has_commas = any(column.marks and column.decimal == "," for column in self.columns)
         return Table(
             columns=tuple(map(self._column, kept)),
@@ -106,10 +110,7 @@ class Collector:
             reading=replace(
                 self._reading, decimal="," if has_commas else ".", header=any(layout.headings)
             ),
-            diagnostics=(
-                *([Diagnostic("skipped-lines", skipped)] if self._skipped else []),
-                *decimal_diagnostics,
-            ),
+            diagnostics=tuple(diagnostics),
         )
 
     def _choose_decimal_marks(self) -> None:
@@ -211,7 +212,8 @@ class Collector:
         heading = unescape_formula(layout.headings[index])
         column = self.columns[index].column(heading, index + 1, self._height)
         unit = layout.units.get(index, column.unit)
-        return replace(column, unit=unit, declared=layout.declared.get(index))
+        declared = layout.declared.get(index)
+        return replace(column, unit=unit, declared=declared, has_levels=index in layout.levels)
 
 
 def list_lines(numbers: list[int]) -> str:

@@ -111,9 +111,9 @@ def _add_plain(collector: Collector, dialect: Dialect, batch: list[str], line: i
     Most batches qualify, and numpy is three times faster.
     """
     columns = collector.columns
-    if dialect.skips_spaces or dialect.escape or not any(c.is_numeric for c in columns):
+    if dialect.skips_spaces or dialect.trim or collector.layout.aside:
         return False
-    if any(column.decimal == "," for column in columns):
+    if not any(c.is_numeric for c in columns) or any(c.decimal == "," for c in columns):
         return False
     may_hide_comments = not columns[0].is_numeric
     if may_hide_comments and any(text.lstrip().startswith(COMMENT_MARKS) for text in batch):

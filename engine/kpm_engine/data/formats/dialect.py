@@ -3,8 +3,9 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from kpm_engine.data.formats.layout import COMMENT
@@ -25,13 +26,11 @@ class Dialect:
     quote: str = '"'
     skips_spaces: bool = False
     escape: str | None = None
-    trailer: re.Pattern[str] | None = None  # what may follow the cells of a line
+    trim: Callable[[str], str] | None = None  # takes off what may follow the cells of a line
 
     def reader(self, lines: Iterable[str]) -> Any:
-        if (trailer := self.trailer) is not None:
-            lines = (
-                trailer.sub("", line, 1) if "%" in line or "{" in line else line for line in lines
-            )
+        if self.trim is not None:
+            lines = map(self.trim, lines)
         if self.separator == BLANKS:
             lines = (line.strip().replace("\t", " ") + "\n" for line in lines)
         return csv.reader(
@@ -71,7 +70,16 @@ def _with_quotes(separator: str, text: str) -> Dialect:
         q: len(re.findall(rf"(?:^|[{edge}]) *{q}[^{q}\n]*{q} *(?=[{edge}]|$)", text)) for q in "\"'"
     }
     quote = "'" if quoted["'"] > quoted['"'] else '"'
-    return Dialect(separator, quote, skips_spaces=f"{separator} {quote}" in text)
+    # A spreadsheet that was given the wrong separator leaves its own at the ends of the lines.
+    strays = ",;".replace(separator, "")
+    is_littered = len(re.findall(rf"[{strays}]\n", text)) > text.count("\n") / 5
+    trim = partial(_without_strays, strays) if is_littered else None
+    return Dialect(separator, quote, skips_spaces=f"{separator} {quote}" in text, trim=trim)
+
+
+def _without_strays(strays: str, line: str) -> str:
+    end = len(line.rstrip(USUAL + " \n"))
+    return line[:end] + "".join(mark for mark in line[end:] if mark not in strays)
 
 
 def _score(dialect: Dialect, lines: list[str]) -> float:

@@ -1,6 +1,7 @@
 """Make a table of named columns, as a data frame or a typed file has them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from itertools import filterfalse, islice
 from typing import Any
 
@@ -20,6 +21,11 @@ from kpm_engine.runtime.messages import InputError, quoted_list
 from kpm_engine.runtime.task import checkpoint
 
 Named = tuple[str, NDArray[Any]]  # a heading, which may be empty, and the values
+MAX_EXACT = 1e15  # a longer whole number is an id, whose digits a float would lose
+
+
+class Categories(np.ndarray):
+    """Marks values that their file declares to be categories, even if they read as 1 or NA."""
 
 
 def table_of_columns(
@@ -83,14 +89,45 @@ def columns_of(data: Any) -> list[Named]:
 
 
 def _from_arrow(column: Any) -> NDArray[Any]:
+    if not hasattr(column.type, "index_type"):
+        return np.asarray(column)
     # On its way to numpy, a missing category would become the last category.
-    is_coded = hasattr(column.type, "index_type")
-    return as_objects(column.to_pylist()) if is_coded else np.asarray(column)
+    column = column.combine_chunks()
+    places = np.asarray(column.indices.cast("int64").fill_null(-1))
+    return as_column([*column.dictionary.to_pylist(), None])[places].view(Categories)
 
 
-def as_objects(values: Sequence[object]) -> NDArray[Any]:
-    """Make a column of any values, even of lists, which numpy would take for more dimensions."""
+def as_column(values: Collection[Any]) -> NDArray[Any]:
+    """Make a column of numbers if it can be one, or else of any values, even of lists."""
+    if set(map(type, values)) <= {int, float, type(None)}:
+        with suppress(OverflowError):
+            numbers = np.array([*values], dtype=float)
+            if not (np.abs(numbers) >= MAX_EXACT).any():
+                return numbers
     return np.fromiter(values, object, len(values))
+
+
+def spread(name: str, values: NDArray[Any]) -> list[Named]:
+    """Give each field of a column of records, or each place in its lists, a column of its own.
+
+    They are named as in "address.town" and "spectrum.1". Lists of unequal length stay as text.
+    """
+    checkpoint()
+    given = [one for one in values if one is not None] if values.dtype == object else []
+    kinds = set(map(type, given))
+    if kinds == {dict}:
+        keys = dict.fromkeys(key for record in given for key in record)
+        check_shape(len(values), len(keys))
+        fields = [(key, as_column([(one or {}).get(key) for one in values])) for key in keys]
+    elif kinds in ({list}, {np.ndarray}) and len(set(map(len, given))) == 1:
+        check_shape(len(values), width := len(given[0]))
+        rows = [[None] * width if one is None else one for one in values]
+        is_typed = kinds == {np.ndarray} and len(given) == len(rows)
+        places = np.stack(rows).T if is_typed else map(as_column, zip(*rows, strict=True))
+        fields = [(str(k) if name else "", one) for k, one in enumerate(places, 1)]
+    else:
+        return [(name, values)]
+    return [part for key, one in fields for part in spread(f"{name}.{key}" if name else key, one)]
 
 
 def as_texts(values: NDArray[Any]) -> list[str]:
@@ -112,16 +149,19 @@ def _as_text(value: object) -> str:
 
 def _fill(numbers: Array, values: NDArray[Any], heading: str, number: int) -> Column:
     """Fill in a column's numbers. Text is parsed as it is in a text file."""
+    is_declared = isinstance(values, Categories)
     if values.dtype.kind in "iuf":
         with np.errstate(all="ignore"):
             numbers[:] = values
-        return Column(heading=heading, number=number)
-    cells = as_texts(values)
-    sample = list(islice(filterfalse(is_gap, cells), SAMPLE_ROWS))
-    parser = ColumnParser(sample, are_numbers(sample), ())
-    parser.choose_mark("")
-    numbers[:] = parser.parse(cells, 0)
-    return parser.column(heading, number, len(cells))
+        column = Column(heading=heading, number=number)
+    else:
+        cells = as_texts(values)
+        sample = list(islice(filterfalse(is_gap, cells), SAMPLE_ROWS))
+        parser = ColumnParser(sample, are_numbers(sample), set(cells) - {""} if is_declared else ())
+        parser.choose_mark("")
+        numbers[:] = parser.parse(cells, 0)
+        column = parser.column(heading, number, len(cells))
+    return replace(column, declared="text", has_levels=True) if is_declared else column
 
 
 def _written_rows(columns: list[NDArray[Any]]) -> Iterator[Row]:

@@ -1,81 +1,114 @@
-"""Read JSON: a list of records, one record on each line, or named columns."""
+"""Read JSON, or JSON lines, as a tree of frames and arrays."""
 
 import json
-from collections.abc import Iterator
+import re
 from typing import Any
 
-from kpm_engine.data.formats.frames import as_objects, table_of_columns
-from kpm_engine.data.formats.limits import check_shape
-from kpm_engine.data.formats.table import Table
+import numpy as np
+
+from kpm_engine.data.formats.arrays import Frame, Tree
+from kpm_engine.data.formats.containers import SPLITS
+from kpm_engine.data.formats.frames import as_column, spread
+from kpm_engine.data.formats.limits import MAX_CELLS, check_count, check_shape
 from kpm_engine.data.formats.text import TextFile
-from kpm_engine.data.formats.transcript import Transcript
 from kpm_engine.runtime.messages import InputError
-from kpm_engine.runtime.task import checkpoint
 
-NO_TABLE = 'This JSON is not a table. Give a list of records, such as [{"age": 31, "ill": "no"}].'
-
-
-def is_json(head: list[str]) -> bool:
-    return "".join("".join(head[:9])[:999].split()).startswith(('{"', "[{", "[[", "[]"))
+_START = re.compile(r"""\{\s*"|\[\s*([\[{\]]|("[^"]*"|[-+.\deE]+|true|false|null|NaN)\s*,)""")
+_BLANKS = re.compile(r"\s*")
+_NO_STRUCTURE = bytes(set(range(256)) - set(b'"[]{},'))
+COUNTED_DEPTHS = 8
 
 
-def read_json(text: TextFile, transcript: Transcript | None) -> Table:
+def is_json(start: str) -> bool:
+    return _START.match(start) is not None
+
+
+def read_json(text: TextFile) -> Tree:
+    _check_size(text)
     try:
-        columns = _columns(_parse(text))
+        found = _parse("".join(text.blocks()))
+        if isinstance(found, dict) and {"columns", "index", "data"} == found.keys():
+            del found["index"]  # pandas' row names
+        if isinstance(found, dict) and not any(isinstance(v, dict | list) for v in found.values()):
+            found = [found]
+        return {"": _node(found)}
     except RecursionError:
-        raise InputError(NO_TABLE) from None
-    parts = [(name, as_objects(values)) for name, values in columns]
-    return table_of_columns(parts, "JSON", transcript)
+        raise InputError("This JSON is nested too deeply to be a table.") from None
 
 
-def _parse(text: TextFile) -> Any:
-    lines = list(text.lines())
-    filled = [line for line in map(str.strip, lines) if line]
-    is_by_line = len(filled) > 1 and all(line[0] + line[-1] == "{}" for line in filled)
+def _check_size(text: TextFile) -> None:
+    """Count the entries of the lists and records at each depth, before any is built."""
+    opened, commas = np.zeros((2, COUNTED_DEPTHS + 1), int)
+    depth, is_quoted, held = 0, 0, ""
+    for block in text.blocks():
+        block = re.sub(r"\\.", "", held + block)
+        held = "\\" if block.endswith("\\") else ""
+        marks = np.frombuffer(b" " + block.encode().translate(None, _NO_STRUCTURE), "S1")
+        quoted = (is_quoted + np.cumsum(marks == b'"', dtype=np.uint8)) % 2
+        marks, is_quoted = np.where(quoted, b" ", marks), quoted[-1]
+        opens, closes = (np.isin(marks, pair) for pair in ([b"[", b"{"], [b"]", b"}"]))
+        depths = depth + np.cumsum(opens.astype(np.int32) - closes, dtype=np.int32)
+        depth, depths = depths[-1], depths.clip(0, COUNTED_DEPTHS)
+        opened += np.bincount(depths[opens], minlength=len(opened))
+        commas += np.bincount(depths[marks == b","], minlength=len(commas))
+        # Some list is at least as long as the mean. In JSON lines, each line is at depth 1.
+        check_shape(max(opened[1], (commas // np.maximum(opened, 1)).max() + 1), 1)
+        check_count(commas.sum(), MAX_CELLS, "cells")
+
+
+def _parse(text: str) -> Any:
+    """Parse one value, or list those that follow one another."""
+    values, decode, end = [], json.JSONDecoder().raw_decode, 0
     try:
-        if is_by_line:
-            joined = "".join(f"{line.rstrip()},\n" if line.strip() else "\n" for line in lines)
-            return json.loads(f"[{joined.rstrip().removesuffix(',')}]")
-        return json.loads("".join(lines))
+        while (start := _BLANKS.match(text, end).end()) < len(text):  # type: ignore[union-attr]
+            value, end = decode(text, start)
+            values.append(value)
     except ValueError as error:
         raise InputError(f"The JSON is faulty: {error}.") from None
+    return values if len(values) > 1 else values[0]
 
 
-def _columns(found: Any) -> list[tuple[str, list[Any]]]:
-    names = found.get("columns") if isinstance(found, dict) else None
-    if isinstance(found, dict):
-        if tables := [value for value in found.values() if _holds(value, dict | list)]:
-            found = max(tables, key=len)  # the rows, beside notes about them
-        elif all(isinstance(value, list) for value in found.values()):
-            return list(found.items())
-        elif _holds(list(found.values()), dict):
-            # pandas numbers the rows inside each column. Otherwise each entry is a row.
-            rows = next(iter(found.values()))
-            if all(row.isdecimal() for row in rows):
-                return [(name, [one.get(row) for row in rows]) for name, one in found.items()]
-            found = list(found.values())
-    if _holds(found, list) and len({len(row) for row in found}) == 1:
-        values = list(map(list, zip(*found, strict=True)))
-        if not isinstance(names, list) or len(names) != len(values):
-            names = [""] * len(values)
-        return list(zip(map(str, names), values, strict=True))
-    if not _holds(found, dict):
-        raise InputError(NO_TABLE)
-    records = [dict(_flattened(record)) for record in found]
-    keys = dict.fromkeys(key for record in records for key in record)
-    check_shape(len(records), len(keys))
-    return [(key, [record.get(key) for record in records]) for key in keys]
+def _node(value: Any) -> Any:
+    if isinstance(value, dict):
+        if _is_keyed_table(value):
+            return _node(_records(value))
+        is_series = not any(isinstance(one, dict | list) for one in value.values())
+        return as_column(value.values()) if is_series else {k: _node(v) for k, v in value.items()}
+    if not isinstance(value, list):
+        return None
+    columns = spread("", vector := as_column(value))
+    if not columns or columns[0][1] is vector:
+        return vector
+    if not isinstance(value[0], list):
+        return Frame(columns)
+    if all(one.dtype == float for _, one in columns):
+        return np.array([one for _, one in columns]).T
+    is_header = {*map(type, value[0])} == {str} != {*map(type, value[-1] or ())}
+    if is_header and len(columns) == len(value[0]):
+        return _node([dict(zip(value[0], row or (), strict=False)) for row in value[1:]])
+    return Frame(columns, is_matrix=True)
 
 
-def _holds(value: Any, kind: Any) -> bool:
-    return isinstance(value, list) and bool(value) and all(isinstance(v, kind) for v in value)
+def _is_keyed_table(value: dict[str, Any]) -> bool:
+    """Say whether records that share their keys stand under names, as pandas writes by default."""
+    inner = list(value.values())
+    if not inner or value.keys() & SPLITS or not all(isinstance(one, dict) for one in inner):
+        return False
+    has_cells = any(not isinstance(cell, dict | list) for one in inner for cell in one.values())
+    return len(inner) > 1 and has_cells and bool(inner[0].keys() & inner[-1].keys())
 
 
-def _flattened(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Name the fields of an inner record as in "address.town"."""
-    checkpoint()
-    for key, value in record.items():
-        if isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, json.dumps(value) if isinstance(value, list) else value
+def _records(table: dict[str, dict[str, Any]]) -> list[dict[str, Any]]:
+    """List the rows, which may be the outer or the inner keys.
+
+    A column holds one type of value. Failing that, rows are numbered, or else they are the many.
+    """
+    keys = dict.fromkeys(key for one in table.values() for key in one)
+    check_count(len(keys) * len(table), MAX_CELLS, "cells")
+    turned = {key: {name: one.get(key) for name, one in table.items()} for key in keys}
+
+    def as_columns(columns: dict[str, dict[str, Any]]) -> tuple[bool, bool, int]:
+        is_mixed = [len({*map(type, one.values())} - {type(None)}) > 1 for one in columns.values()]
+        return all(is_mixed), all(map(str.isdecimal, columns)), len(columns)
+
+    return list((turned if as_columns(table) <= as_columns(turned) else table).values())

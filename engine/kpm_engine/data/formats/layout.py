@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from kpm_engine.data.formats.limits import check_shape
-from kpm_engine.data.formats.spelling import as_number, is_gap, name_key
+from kpm_engine.data.formats.spelling import as_number, is_gap, name_key, words_of
 from kpm_engine.data.formats.table import Reading, Role
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.runtime.task import checkpoint
@@ -46,7 +46,8 @@ class Layout:
     lacks_first_name: bool = False
     units: dict[int, str] = field(default_factory=dict)
     declared: dict[int, Role] = field(default_factory=dict)
-    levels: dict[int, list[str]] = field(default_factory=dict)
+    levels: dict[int, list[str]] = field(default_factory=dict)  # of the declared categories
+    aside: frozenset[int] = frozenset()  # columns of notes beside the table
 
     @property
     def width(self) -> int:
@@ -73,11 +74,14 @@ class Layout:
 def find_layout(sample: list[Row], reading: Reading, expected: Collection[str]) -> Layout:
     """Find the layout from non-empty sample rows. A row with `expected` names is the header."""
     sample = [(line, [cell.strip() for cell in cells]) for line, cells in sample]
+    aside = _columns_aside(sample, set(expected))
+    sample = [row for row in without(aside, sample) if any(row[1])]
     rows = [row for row in sample if not COMMENT.match(row[1][0])]
     if not rows:
         raise InputError("The file is empty.")
     summary = _ColumnSummary(rows, expected)
     layout = Layout([""] * summary.width, summary.is_numeric, max(summary.filled, default=0) + 1)
+    layout.aside = aside
     rows = [row for row in sample if not layout.is_comment(row[1])] or rows
 
     top = 0 if reading.skip is not None else summary.count_titles(rows, reading.header)
@@ -108,6 +112,24 @@ def find_layout(sample: list[Row], reading: Reading, expected: Collection[str]) 
     return layout
 
 
+def _columns_aside(sample: list[Row], expected: Collection[str]) -> frozenset[int]:
+    """Find a legend: columns that an empty one parts from the table, and that have few rows."""
+    counts = Counter(index for _, cells in sample for index, cell in enumerate(cells) if cell)
+    runs = groupby(enumerate(sorted(counts)), lambda pair: pair[1] - pair[0])
+    blocks = [[index for _, index in run] for _, run in runs]
+    wanted = {k for _, cells in sample[:MAX_TITLES] for k, c in enumerate(cells) if c in expected}
+    half = max(counts.values(), default=0) / 2
+    short = (b for b in blocks if all(counts[k] < half and k not in wanted for k in b))
+    return frozenset(index for block in short for index in block)
+
+
+def without(columns: Collection[int], rows: list[Row]) -> list[Row]:
+    """Empty those columns' cells."""
+    if not columns:
+        return rows
+    return [(n, ["" if k in columns else cell for k, cell in enumerate(row)]) for n, row in rows]
+
+
 def _take_header(layout: Layout, rows: list[Row], top: int, summary: "_ColumnSummary") -> int:
     """Record the header and any rows of types or units. Return the first data row's index."""
     line, names = rows[top]
@@ -132,17 +154,24 @@ def _take_header(layout: Layout, rows: list[Row], top: int, summary: "_ColumnSum
     if len(following) == 2 and _are_orange_types(following[0], summary):
         types = (_ORANGE_TYPES.get(cell, "text") for cell in following[0])
         layout.declared = {index: role for index, role in enumerate(types) if role}
+        layout.levels = {index: [] for index, role in layout.declared.items() if role == "text"}
         flags = [[word for word in cell.split() if "=" not in word] for cell in following[1]]
         if not all(word in _ORANGE_FLAGS for words in flags for word in words):
             return top + 2
         layout.declared |= {i: _ORANGE_FLAGS[words[0]] for i, words in enumerate(flags) if words}
         return top + 3
-    if len(following) == 2 and summary.is_units(following[0]):
-        units = (cell.strip("()[] -") for cell in following[0])
-        layout.units = {index: unit for index, unit in enumerate(units) if unit}
-        layout.units_line = rows[top + 1][0]
-        return top + 2
-    return top + 1
+    top += 1
+    for line, cells in rows[top : top + MAX_TITLES][:-1]:
+        if summary.is_units(cells[: layout.width]) and not layout.units_line:
+            units = (cell.strip("()[] -") for cell in cells[: layout.width])
+            layout.units = {index: unit for index, unit in enumerate(units) if unit}
+            layout.units_line = line
+        elif summary.explains(names, cells):
+            layout.titles.append(line)
+        else:
+            break
+        top += 1
+    return top
 
 
 def _are_orange_types(cells: list[str], summary: "_ColumnSummary") -> bool:
@@ -190,7 +219,8 @@ class _ColumnSummary:
             if top is None and (self.is_header(cells) if header is None else header):
                 top = index
             elif top is not None and self._has_only_words(cells):
-                top = index  # of two rows of words, the lower is the header
+                # Of two rows of words the lower is the header, unless it explains the upper.
+                top = top if self.explains(rows[top][1], cells) else index
             elif not self._has_a_word(cells):
                 break
         if top is not None:
@@ -224,6 +254,14 @@ class _ColumnSummary:
             )
         )
         return self.header_score(cells) > 0 or (is_axis and 1 in self._cell_scores(cells))
+
+    def explains(self, names: list[str], cells: list[str]) -> bool:
+        """Say whether a row says more about each of the names, as a survey's questions do."""
+        given, texts = ([cell for cell in row if cell] for row in (names, cells))
+        is_wordier = len(words_of(" ".join(texts))) > len(words_of(" ".join(given)))
+        is_wanted = len(self._expected) > 1 and self._expected <= set(map(name_key, cells))
+        is_about = self._has_only_words(cells) and self.header_score(cells) > 0
+        return is_about and is_wordier and len(set(given)) >= len(texts) and not is_wanted
 
     def is_units(self, cells: list[str]) -> bool:
         given = [cell for cell in cells if cell]

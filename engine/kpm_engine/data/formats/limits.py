@@ -12,18 +12,17 @@ MAX_CLASSES = 50
 def check_bytes(size: int, unpacked: bool = False) -> None:
     if size > MAX_BYTES:
         raise InputError(
-            f"The file {'unpacks to' if unpacked else 'has'} {size / 1e6:,.0f} MB, "
+            f"The file {'unpacks to' if unpacked else 'has'} {size / 1e6:,.0f} MB or more, "
             f"and the limit is {MAX_BYTES / 1e6:,.0f} MB."
         )
 
 
 def check_shape(rows: int, columns: int) -> None:
-    for count, most, things in (
-        (rows, MAX_ROWS, "rows"),
-        (columns, MAX_COLUMNS, "columns"),
-        (rows * columns, MAX_CELLS, "cells"),
-    ):
-        if count > most:
-            raise InputError(
-                f"The table has {count:,} {things} or more, and the limit is {most:,}."
-            )
+    check_count(rows, MAX_ROWS, "rows")
+    check_count(columns, MAX_COLUMNS, "columns")
+    check_count(rows * columns, MAX_CELLS, "cells")
+
+
+def check_count(count: int, most: int, things: str) -> None:
+    if count > most:
+        raise InputError(f"The table has {count:,} {things} or more, and the limit is {most:,}.")

@@ -9,10 +9,9 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from kpm_engine.data.formats.arrays import Arrays
+from kpm_engine.data.formats.arrays import Tree
 from kpm_engine.data.formats.limits import check_bytes, check_shape
-from kpm_engine.data.formats.matlab_hdf5 import read_matlab_hdf5
-from kpm_engine.runtime.messages import InputError
+from kpm_engine.data.formats.matlab_hdf5 import as_variable, read_matlab_hdf5
 from kpm_engine.runtime.task import checkpoint
 
 HEADER_BYTES = 128
@@ -22,7 +21,7 @@ CONTAINER_CLASSES = (1, 2, 3)  # cells, structs and objects
 MAX_DEPTH = 20
 
 
-def read_matlab(file: BinaryIO) -> Arrays:
+def read_matlab(file: BinaryIO) -> Tree:
     from scipy.io import loadmat
     from scipy.io.matlab import matfile_version
 
@@ -34,26 +33,18 @@ def read_matlab(file: BinaryIO) -> Arrays:
     file.seek(0)
     with warnings.catch_warnings(action="ignore"):
         variables = loadmat(file)
-    arrays: Arrays = {}
-    for name, value in variables.items():
-        is_struct = getattr(getattr(value, "dtype", None), "names", None) and value.size == 1
-        fields = {f: value.flat[0][f] for f in value.dtype.names} if is_struct else {name: value}
-        if arrays.keys() & fields.keys():
-            raise InputError("The file holds several data sets. Save one of them by itself.")
-        arrays |= {key: _dense(field) for key, field in fields.items() if hasattr(field, "shape")}
-    return arrays
+    return {name: _value(one) for name, one in variables.items() if not name.startswith("__")}
 
 
-def _dense(value: Any) -> Any:
+def _value(value: Any) -> Any:
     if hasattr(value, "toarray"):
         check_shape(max(value.shape), min(value.shape))
         if value.format == "csc":
             value.check_format()
-        return value.toarray()
-    if value.dtype == object and all(np.size(cell) <= 1 for cell in value.flat):
-        texts = [str(np.ravel(cell)[0]) if np.size(cell) else "" for cell in value.flat]
-        return np.array(texts).reshape(value.shape)
-    return value
+        value = value.toarray()
+    if value.dtype.names:  # a struct
+        return {f: _value(value.flat[0][f]) for f in value.dtype.names if value.size == 1}
+    return as_variable(value)
 
 
 def _check_elements(file: BinaryIO) -> None:

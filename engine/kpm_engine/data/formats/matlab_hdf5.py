@@ -4,26 +4,36 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from kpm_engine.data.formats.arrays import Arrays
+from kpm_engine.data.formats.arrays import Tree
 from kpm_engine.data.formats.limits import check_bytes, check_shape
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.runtime.task import checkpoint
 
 
-def read_matlab_hdf5(file: BinaryIO) -> Arrays:
+def read_matlab_hdf5(file: BinaryIO) -> Tree:
     import h5py
 
-    arrays: Arrays = {}
     with h5py.File(file, "r") as root:
         sizes: list[int] = []
         root.visititems(lambda _, node: sizes.append(_size(node)))
         check_bytes(sum(sizes), unpacked=True)
-        for name, node in _members(root).items():
-            fields = _members(node) if _class_of(node) == "struct" else {name: node}
-            if arrays.keys() & fields.keys():
-                raise InputError("The file holds several data sets. Save one of them by itself.")
-            arrays |= {key: _array(root, field) for key, field in fields.items()}
-    return arrays
+        return {name: _value(root, node) for name, node in _members(root).items()}
+
+
+def as_variable(array: Any) -> Any:
+    """Squeeze a vector, since MATLAB has only matrices. Of cells, keep those of single values."""
+    if array.dtype == object:
+        if any(np.size(cell) > 1 for cell in array.flat):
+            return None
+        texts = [str(np.ravel(cell)[0]) if np.size(cell) else "" for cell in array.flat]
+        array = np.reshape(texts, array.shape)
+    return array.squeeze() if array.size == max(array.shape) else array
+
+
+def _value(root: Any, node: Any) -> Any:
+    if _class_of(node) == "struct":
+        return {name: _value(root, field) for name, field in _members(node).items()}
+    return as_variable(_array(root, node))
 
 
 def _members(group: Any) -> dict[str, Any]:
@@ -68,6 +78,4 @@ def _array(root: Any, node: Any) -> np.ndarray:
         return values
     nodes = (root[reference] for reference in values.flat)
     cells = [np.empty(0) if _class_of(one) == "cell" else _array(root, one) for one in nodes]
-    if any(cell.size > 1 for cell in cells):
-        return np.empty(0)
-    return np.reshape([str(cell.flat[0]) if cell.size else "" for cell in cells], values.shape)
+    return np.fromiter(cells, object).reshape(values.shape)

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
+from kpm_engine.data.formats.label_files import ONE_COLUMN
 from kpm_engine.data.formats.reading import read_table
 from kpm_engine.data.formats.table import Reading, Table
 from kpm_engine.runtime.messages import InputError
 
 MAX_LABEL_FILE_COLUMNS = 2  # ids and labels
-ONE_COLUMN = Reading(separator="\x1f")
 
 
 class Candidate:

@@ -107,3 +107,8 @@ def plain_class(name: str) -> str:
 def name_key(name: str) -> str:
     """Return a key shared by headings that differ only in case, spaces and underscores."""
     return re.sub(r"[\s_]+", " ", normalize("NFKC", name).casefold()).strip("# ")
+
+
+def words_of(heading: str) -> list[str]:
+    """Split a heading such as HeartDisease or is_fraud into its words."""
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).lower())

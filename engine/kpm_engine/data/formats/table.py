@@ -33,7 +33,9 @@ class Column(Struct, frozen=True, kw_only=True):
     number: int  # from 1, counting empty columns too
     unit: str = ""
     declared: Role | None = None  # by the file itself
+    has_levels: bool = False  # the file declares categories, even if they are numbers
     words: tuple[str, ...] = ()  # the cells that are not numbers, as written
+    unlabelled_words: tuple[str, ...] = ()  # the file's own codes, if `words` are their labels
     codes: Numbers | None = None  # each row's index into `words`, or −1
     spellings: tuple[tuple[float, str], ...] = ()  # of numbers that may be classes or ids
     fault: str = ""  # why its cells cannot be used, as a clause

@@ -1,133 +1,95 @@
 """Read a text file line by line, after checking its encoding and its length."""
 
-import codecs
 import io
-import re
-from collections.abc import Generator
-from typing import BinaryIO
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import BinaryIO, TextIO
 
-from kpm_engine.data.formats.limits import MAX_ROWS, check_shape
 from kpm_engine.runtime.messages import Diagnostic, InputError
 from kpm_engine.runtime.task import checkpoint, report
 
 BLOCK = 1 << 22
 SPARE_LINES = 10_000  # for headers and comments
 MAX_LINE_LENGTH = 4_000_000
-SAMPLE_BYTES = 1 << 18
-CODE_PAGES = {"cp1252": "Western", "cp1251": "Cyrillic", "gb18030": "Chinese", "cp932": "Japanese"}
-# In order of preference. Given every code page, charset-normalizer garbles short Western files.
-ENCODINGS = ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", *CODE_PAGES]
-# charset-normalizer's "chaos": under 0.2 in prose, up to 2 in tables, 4 in misread UTF-16.
-MAX_CHAOS = 3.0
-_ASCII = rb"[\t\n\r -~]"
-_LONG_ASCII_RUN = re.compile(rb"(?<!%b)(%b{64})%b+(%b{64})" % ((_ASCII,) * 4))
+SAMPLE_BYTES = 20_000_000  # a table of numbers may have its first accent far down
+UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+# Given every code page, chardet garbles more short tables.
+CODE_PAGES = ("cp1250", "cp1251", "cp1252", "gb18030", "cp932", "cp949")
 
 
 class TextFile:
-    """Decode a file in the given encoding, or in the one that charset-normalizer finds."""
+    """Decode a file in the given encoding, or in the one that chardet finds."""
 
-    def __init__(self, file: BinaryIO, encoding: str | None, is_one_line: bool = False) -> None:
-        """`is_one_line` lifts the limit on a line, for a format that needs no line breaks."""
-        self._file, self._is_one_line = file, is_one_line
-        self._size = file.seek(0, io.SEEK_END)
-        try:
-            self.encoding = (
-                _checked_encoding(encoding) if encoding else _detect_encoding(_sample(file))
-            )
-            self.line_count = self._count_lines()
-        except UnicodeError:
-            kind = f"{encoding} text" if encoding else "a text file"
-            raise InputError(
-                f"This is not {kind}, or it is corrupt. Save the table as CSV."
-            ) from None
-        self.diagnostics: tuple[Diagnostic, ...] = ()
-        if not encoding and self.encoding in CODE_PAGES:
-            message = (
-                f"The file is not Unicode, and is read as {self.encoding} "
-                f"({CODE_PAGES[self.encoding]}). If letters look wrong, choose another encoding "
-                "(--encoding), or save the file as UTF-8."
-            )
-            self.diagnostics = (Diagnostic("encoding", message),)
+    def __init__(self, file: BinaryIO, encoding: str | None) -> None:
+        import chardet
+
+        self._file, self._size = file, file.seek(0, io.SEEK_END)
+        file.seek(0)
+        found = encoding or chardet.detect(
+            file.read(min(self._size, SAMPLE_BYTES)),
+            max_bytes=SAMPLE_BYTES,
+            include_encodings=UNICODE + CODE_PAGES,
+            compat_names=False,
+        ).get("encoding")
+        self.encoding = "utf-8" if found in (None, "ascii", "utf-8-sig") else str(found)
+        message = (
+            f"The file is not Unicode, and is read as {found}. If letters look wrong, choose "
+            "another encoding (--encoding), or save the file as UTF-8."
+        )
+        is_guess = not encoding and found in CODE_PAGES
+        self.diagnostics = (Diagnostic("encoding", message),) if is_guess else ()
+
+    def blocks(self) -> Generator[str, None, None]:
+        """Yield the text from the start, in large pieces."""
+        with self._opened() as stream:
+            while block := stream.read(BLOCK):
+                checkpoint()
+                if "\0" in block:
+                    raise UnicodeError
+                yield block
 
     def lines(self) -> Generator[str, None, None]:
         """Yield the lines from the start. All but the last end in a line feed."""
-        self._file.seek(0)
-        stream = io.TextIOWrapper(self._file, self.encoding)
-        try:
-            first = stream.readline()
-            yield first.removeprefix("\ufeff")
+        with self._opened() as stream:
             while block := stream.readlines(BLOCK // 16):
                 block[-1] = block[-1].removesuffix("\x1a")  # DOS's end of file
                 yield from block
-        finally:
-            if not self._file.closed:
-                stream.detach()
 
     def report(self) -> None:
         report("Reading", self._file.tell() / max(self._size, 1))
 
-    def _count_lines(self) -> int:
-        """Count the non-blank lines roughly, and refuse a huge file before it is parsed."""
-        self._file.seek(0)
-        decoder = codecs.getincrementaldecoder(self.encoding)()
+    @cached_property
+    def line_count(self) -> int:
+        """Count the non-blank lines roughly, and refuse one that is too long to be parsed."""
         count, open_line = 0, 0
-        while block := self._file.read(BLOCK):
-            checkpoint()
-            text = decoder.decode(block)
-            if "\0" in text:
-                raise UnicodeError
-            end = "\n" if "\n" in text else "\r"
-            ends = text.count(end)
-            count += ends - text.count(end * 2) - text.count("\n\r\n") - text.count("\r\r\n") // 2
-            open_line = len(text) - text.rfind(end) if ends else open_line + len(text)
-            if open_line > MAX_LINE_LENGTH and not self._is_one_line:
+        for text in self.blocks():
+            count += text.count("\n") - text.count("\n\n")
+            open_line = len(text) - text.rfind("\n") if "\n" in text else open_line + len(text)
+            if open_line > MAX_LINE_LENGTH:
                 raise InputError(
                     f"A line is longer than the limit of {MAX_LINE_LENGTH:,} characters."
                 )
-            if count > MAX_ROWS + SPARE_LINES:
-                check_shape(count, 1)
-        decoder.decode(b"", final=True)
         return count
 
-
-def _detect_encoding(sample: bytes) -> str:
-    """Return the name of the most likely encoding. Raise `UnicodeError` if none fits."""
-    from charset_normalizer import from_bytes
-
-    matches = from_bytes(sample, cp_isolation=ENCODINGS, threshold=MAX_CHAOS)
-    chaos = {
-        codecs.lookup(name).name: match.chaos
-        for match in matches
-        for name in match.could_be_from_charset
-    }
-    if not chaos:
-        raise UnicodeError
-    # Not `matches.best()`: it takes UTF-8 with few words, and cp1252's "°C", for Chinese.
-    return min(chaos, key=lambda name: (name != "utf-8", chaos[name], ENCODINGS.index(name)))
-
-
-def _sample(file: BinaryIO) -> bytes:
-    """Return the file's first bytes, leaving out the middle of each long run of ASCII.
-
-    charset-normalizer looks at a few short pieces, and would miss a rare accent among numbers.
-    """
-    file.seek(0)
-    sample = b""
-    while block := file.read(SAMPLE_BYTES):
-        checkpoint()
-        if len(sample) >= SAMPLE_BYTES:
-            # Cut between characters: at a multiple of four bytes, after a space, comma or the like.
-            ends = range(SAMPLE_BYTES, 0, -4)
-            return sample[: next((end for end in ends if sample[end - 1] < ord("0")), 0)]
-        sample = _LONG_ASCII_RUN.sub(rb"\1\2", sample + block)
-    return sample
-
-
-def _checked_encoding(encoding: str) -> str:
-    """Return the name if Python has a text encoding of that name, and refuse it otherwise."""
-    try:
-        b"".decode(encoding)
-        io.TextIOWrapper(io.BytesIO(), encoding)
-    except (LookupError, ValueError):
-        raise InputError(f"There is no encoding {encoding!r}. Try utf-8 or cp1252.") from None
-    return encoding
+    @contextmanager
+    def _opened(self) -> Iterator[TextIO]:
+        self._file.seek(0)
+        try:
+            stream = io.TextIOWrapper(self._file, self.encoding)
+        except (LookupError, ValueError):
+            raise InputError(
+                f"There is no encoding {self.encoding!r}. Try utf-8 or cp1252."
+            ) from None
+        try:
+            if stream.read(1) != "\ufeff":
+                stream.seek(0)
+            yield stream
+        except UnicodeError:
+            raise InputError(
+                f"This is not {self.encoding} text, nor in any other format that can be read. "
+                "Give its encoding (--encoding), or save the table as CSV."
+            ) from None
+        finally:
+            if not self._file.closed:
+                stream.detach()

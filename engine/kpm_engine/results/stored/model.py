@@ -140,9 +140,16 @@ class StoredModel(Struct, frozen=True, kw_only=True):
             numbers.check("f", width)
         counts = {len(self.coefficients), len(self.dimensions), classes if classes > 2 else 1}
         can_answer = all(
-            [self.calibration, not self.link] if classes else [self.interval, self.link]
+            [self.calibration, not self.link]
+            if classes
+            else [self.interval and self.interval.margins, self.link]
         )
-        if len(counts) > 1 or not can_answer:
+        lengths = [(len(one.fills), len(one.titles)) for one in self.encoding.features]
+        by_class = (self.members, self.calibration and self.calibration.offsets)
+        lengths += [(len(self.class_sizes), classes), *((len(p), classes) for p in by_class if p)]
+        if (interval := self.interval) is not None:
+            lengths.append((len(interval.margins), len(interval.predictions)))
+        if len(counts) > 1 or not can_answer or any(own != due for own, due in lengths):
             raise ValueError("the model lacks some of its parts")
         predictor = self.predictor()
         if not np.isfinite(predictor.predictions(predictor.scores(self.anchors.array[:1]))).all():
