@@ -22,6 +22,7 @@ Y = RANDOM.permutation(12) % 2
 FEATURES = pd.DataFrame(X, columns=["a", "b", "c"])
 FRAME = FEATURES.assign(kind=np.array(["no", "yes"])[Y])
 NAMED_ROWS = FRAME.set_axis([f"p{k}" for k in range(12)])
+RECORDS = FRAME.to_dict("records")
 LARGER = pd.concat([FRAME, FRAME[::-1]], ignore_index=True)
 
 
@@ -69,7 +70,7 @@ def assert_points(data):
     ("x", "y"), [("X_{}", "y_{}"), ("{}Data", "{}Labels"), ("x{}", "y{}"), ("{}", "{}_labels")]
 )
 def test_labels_are_joined_and_the_test_set_is_kept_out(tmp_path, write, x, y):
-    path, tested = tmp_path / "t", (-np.tile(X, (2, 1)), np.tile(1 - Y, 2))
+    path, tested = tmp_path / "t", (np.tile(X[::-1], (2, 1)), np.tile(1 - Y, 2))
     names = [name.format(part) for part in ("test", "train") for name in (x, y)]
     write(path, dict(zip(names, (*tested, X, Y), strict=True)))
     assert_points(data := load_file(path))
@@ -107,6 +108,13 @@ def test_labels_that_do_not_fit_are_named(tmp_path, write):
     assert "Not read: 'y" in load_file(tmp_path / "t").diagnostics[0].message
 
 
+@pytest.mark.parametrize("index", [False, True])
+def test_pandas_heads_unnamed_labels_with_a_zero(tmp_path, index):
+    FEATURES.to_csv(tmp_path / "X_train.csv", index=index)
+    pd.Series(Y).to_csv(tmp_path / "y_train.csv", index=index)
+    assert_points(load_file(tmp_path / "X_train.csv"))
+
+
 def lines(rows):
     return "".join(json.dumps(row) + "\n" for row in rows)
 
@@ -121,6 +129,9 @@ JSON = {
     "pairs": json.dumps([*zip(X.tolist(), Y.tolist(), strict=True)]),
     "nested lists": lines({"v": x, "y": y} for x, y in zip(X.tolist(), Y.tolist(), strict=True)),
     "named apart": json.dumps({"fields": [*FRAME], "rows": FRAME.to_numpy().tolist()}),
+    "in a reply": json.dumps({"about": {"n": 1, "ok": 1}, "got": {"n": 12, "rows": RECORDS}}),
+    "other name": json.dumps({"inputs": FEATURES.to_dict("records"), "outcome": Y.tolist()}),
+    "split, nested": json.dumps({"test": LARGER.to_dict("split"), "train": FRAME.to_dict("split")}),
     "X by column": json.dumps({"X": FEATURES.to_dict(), "y": FRAME["kind"].to_dict()}),
     "bunch": json.dumps(
         {"target_names": [*"pqr"], "feature_names": [*"abc"], "data": X, "target": Y},

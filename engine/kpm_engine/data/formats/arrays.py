@@ -49,10 +49,11 @@ def table_of_arrays(
     tables = ranked([name for name in names if len(parts[name].shape) == 2] or names, names)
     main = choose(tables, chosen)
     vectors = {name: one for name, one in parts.items() if len(one.shape) == 1}
+    columns: list[Named] = []
     if main in vectors:
         added = _beside(main, vectors, len(vectors[main]))
-        columns, used, label = [], [*added], None
-        tables, chosen = [main], None
+        used, label = [*added], None
+        tables = [""]  # which has no name, and no alternative
     else:
         columns, used = _columns(main, parts[main], vectors)
         added = _vectors_for(main, parts[main], len(columns[0][1]), vectors, used)
@@ -126,7 +127,9 @@ def _vectors_for(name: str, part: Any, height: int, vectors: Vectors, used: list
         return {}
     for key in labels_for(name, fitting):
         return {key: fitting[key]}
-    return {} if isinstance(part, Frame) and not part.is_matrix else _beside(name, fitting, height)
+    is_features_only = is_features(name) and "data" not in words_of(name)
+    is_complete = isinstance(part, Frame) and not (part.is_matrix or is_features_only)
+    return {} if is_complete else _beside(name, fitting, height)
 
 
 def _beside(name: str, vectors: Vectors, length: int) -> Vectors:

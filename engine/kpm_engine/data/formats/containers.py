@@ -3,6 +3,7 @@
 Every format that can hold several parts comes here, and so does a file beside others in a folder.
 """
 
+import math
 import re
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
@@ -17,9 +18,9 @@ FEATURES = frozenset(("x", "data", "feature", "features", "input", "inputs"))
 LABELS = frozenset(("y", "t", "gnd", "class", "classes", "label", "labels", "target", "targets"))
 TRAINING, UNSPLIT, VALIDATION, TEST = range(4)
 SPLITS = {
-    **dict.fromkeys(("train", "training"), TRAINING),
+    **dict.fromkeys(("train", "training", "tr"), TRAINING),
     **dict.fromkeys(("val", "valid", "validation", "dev"), VALIDATION),
-    **dict.fromkeys(("test", "testing", "holdout"), TEST),
+    **dict.fromkeys(("test", "testing", "te", "holdout"), TEST),
 }
 _ROLE = "|".join(FEATURES | LABELS)
 _GLUED = re.compile(f"({_ROLE})?({'|'.join(SPLITS)}|class)({_ROLE}|set)?")  # as in xtrain
@@ -28,16 +29,18 @@ _GLUED = re.compile(f"({_ROLE})?({'|'.join(SPLITS)}|class)({_ROLE}|set)?")  # as
 def ranked(tables: Sequence[str], names: Collection[str] = ()) -> list[str]:
     """Put the likeliest table first, given all the parts' names. Equals keep their order."""
 
-    def rank(name: str) -> tuple[bool, int, bool, int]:
-        has_labels = is_features(name) and bool(labels_for(name, names or tables))
-        return is_labels(name), max(split_of(name), UNSPLIT), not has_labels, split_of(name)
+    def rank(name: str) -> tuple[float, ...]:
+        labels = labels_for(name, names or tables) if is_features(name) else []
+        unshared = len({*_words(name)} - {*_words(labels[0])}) if labels else math.inf
+        return is_labels(name), max(split_of(name), UNSPLIT), unshared, split_of(name)
 
     return sorted(tables, key=rank)
 
 
 def choose(tables: Sequence[str], chosen: str | None) -> str:
     if chosen is not None and chosen not in tables:
-        raise InputError(f"There is no table {chosen!r} in it, only {quoted_list([*tables])}.")
+        others = f", only {quoted_list([*tables])}" if any(tables) else ""
+        raise InputError(f"There is no table {chosen!r} in it{others}.")
     return chosen or tables[0]
 
 
@@ -70,8 +73,8 @@ def with_parts(
 
 
 def name_unread(name: str, unread: Sequence[str], code: str) -> list[Diagnostic]:
-    message = f"The table is {name!r}. Not read: {quoted_list([*unread])}."
-    return [Diagnostic(code, message)] if unread else []
+    start = f"The table is {name!r}. " if name else ""
+    return [Diagnostic(code, f"{start}Not read: {quoted_list([*unread])}.")] if unread else []
 
 
 def split_of(name: str) -> int:

@@ -123,7 +123,7 @@ def spread(name: str, values: NDArray[Any]) -> list[Named]:
         check_shape(len(values), width := len(given[0]))
         rows = [[None] * width if one is None else one for one in values]
         is_typed = kinds == {np.ndarray} and len(given) == len(rows)
-        places = np.stack(rows).T if is_typed else map(as_column, zip(*rows, strict=True))
+        places = np.stack(given).T if is_typed else map(as_column, zip(*rows, strict=True))
         fields = [(str(k) if name else "", one) for k, one in enumerate(places, 1)]
     else:
         return [(name, values)]

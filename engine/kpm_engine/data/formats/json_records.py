@@ -17,6 +17,7 @@ _START = re.compile(r"""\{\s*"|\[\s*([\[{\]]|("[^"]*"|[-+.\deE]+|true|false|null
 _BLANKS = re.compile(r"\s*")
 _NO_STRUCTURE = bytes(set(range(256)) - set(b'"[]{},'))
 COUNTED_DEPTHS = 8
+NO_TABLE = 'This JSON is not a table. Give a list of records, such as [{"age": 31, "ill": "no"}].'
 
 
 def is_json(start: str) -> bool:
@@ -27,13 +28,12 @@ def read_json(text: TextFile) -> Tree:
     _check_size(text)
     try:
         found = _parse("".join(text.blocks()))
-        if isinstance(found, dict) and {"columns", "index", "data"} == found.keys():
-            del found["index"]  # pandas' row names
-        if isinstance(found, dict) and not any(isinstance(v, dict | list) for v in found.values()):
-            found = [found]
-        return {"": _node(found)}
+        root = _node([found] if _is_flat(found) else found)
     except RecursionError:
-        raise InputError("This JSON is nested too deeply to be a table.") from None
+        raise InputError(NO_TABLE) from None
+    if getattr(root, "ndim", 0) == 1:
+        raise InputError(NO_TABLE)
+    return {"": root}
 
 
 def _check_size(text: TextFile) -> None:
@@ -69,11 +69,14 @@ def _parse(text: str) -> Any:
 
 
 def _node(value: Any) -> Any:
+    if _is_flat(value):  # a series
+        return as_column(value.values())
     if isinstance(value, dict):
         if _is_keyed_table(value):
             return _node(_records(value))
-        is_series = not any(isinstance(one, dict | list) for one in value.values())
-        return as_column(value.values()) if is_series else {k: _node(v) for k, v in value.items()}
+        if {"columns", "index", "data"} == value.keys():
+            del value["index"]  # pandas' row names
+        return {key: _node(one) for key, one in value.items()}
     if not isinstance(value, list):
         return None
     columns = spread("", vector := as_column(value))
@@ -89,13 +92,18 @@ def _node(value: Any) -> Any:
     return Frame(columns, is_matrix=True)
 
 
+def _is_flat(value: Any) -> bool:
+    return isinstance(value, dict) and not {*map(type, value.values())} & {dict, list}
+
+
 def _is_keyed_table(value: dict[str, Any]) -> bool:
     """Say whether records that share their keys stand under names, as pandas writes by default."""
     inner = list(value.values())
     if not inner or value.keys() & SPLITS or not all(isinstance(one, dict) for one in inner):
         return False
     has_cells = any(not isinstance(cell, dict | list) for one in inner for cell in one.values())
-    return len(inner) > 1 and has_cells and bool(inner[0].keys() & inner[-1].keys())
+    first, last = inner[0].keys(), inner[-1].keys()
+    return len(inner) > 1 and has_cells and 2 * len(first & last) >= len(first | last)
 
 
 def _records(table: dict[str, dict[str, Any]]) -> list[dict[str, Any]]:
@@ -107,8 +115,9 @@ def _records(table: dict[str, dict[str, Any]]) -> list[dict[str, Any]]:
     check_count(len(keys) * len(table), MAX_CELLS, "cells")
     turned = {key: {name: one.get(key) for name, one in table.items()} for key in keys}
 
-    def as_columns(columns: dict[str, dict[str, Any]]) -> tuple[bool, bool, int]:
+    def as_columns(columns: dict[str, dict[str, Any]]) -> tuple[int, ...]:
         is_mixed = [len({*map(type, one.values())} - {type(None)}) > 1 for one in columns.values()]
-        return all(is_mixed), all(map(str.isdecimal, columns)), len(columns)
+        stems = {re.sub(r"\d+", "", name) for name in columns}
+        return all(is_mixed), stems == {""}, len(stems) == 1, len(columns)
 
     return list((turned if as_columns(table) <= as_columns(turned) else table).values())

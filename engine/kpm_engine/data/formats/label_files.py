@@ -37,6 +37,10 @@ def with_found_labels(
 
 def with_labels(table: Table, part: str, read: ReadPart) -> Table:
     labels = read(part, Reading())
+    # pandas heads a column that has no name with 0.
+    is_longer = labels.height == table.height + 1 and table.has_header and not labels.has_header
+    if is_longer and labels.texts(len(labels.columns) - 1, slice(1)) == ["0"]:
+        labels = read(part, Reading(header=True))
     if len(labels.columns) > 1 and (len(labels.columns) > 2 or not labels.has_header):
         labels = read(part, ONE_COLUMN)  # a class's name may have spaces
         is_varied = len(set(labels.texts(0, slice(2_000)))) > min(labels.height, 2_000) / 2

@@ -74,7 +74,7 @@ class Layout:
 def find_layout(sample: list[Row], reading: Reading, expected: Collection[str]) -> Layout:
     """Find the layout from non-empty sample rows. A row with `expected` names is the header."""
     sample = [(line, [cell.strip() for cell in cells]) for line, cells in sample]
-    aside = _columns_aside(sample, set(expected))
+    aside = _columns_aside(sample, set(expected) - {""})
     sample = [row for row in without(aside, sample) if any(row[1])]
     rows = [row for row in sample if not COMMENT.match(row[1][0])]
     if not rows:

@@ -84,7 +84,8 @@ class Workbook:
                 (line, cells + [""] * (layout.width - len(cells)) if any(cells) else [])
                 for line, cells in islice(written, skipped, None)
             )
-            transcript.fill_from_layout(layout, padded, table.columns[-1].number)
+            width = max(table.columns[-1].number, max(layout.aside, default=0) + 1)
+            transcript.fill_from_layout(layout, padded, width)
         return _with_outline(table, outline)
 
     def _sheet(self, name: str) -> Any:

@@ -140,13 +140,13 @@ class StoredModel(Struct, frozen=True, kw_only=True):
             numbers.check("f", width)
         counts = {len(self.coefficients), len(self.dimensions), classes if classes > 2 else 1}
         can_answer = all(
-            [self.calibration, not self.link]
+            [self.calibration, self.class_sizes, not self.link]
             if classes
             else [self.interval and self.interval.margins, self.link]
         )
         lengths = [(len(one.fills), len(one.titles)) for one in self.encoding.features]
-        by_class = (self.members, self.calibration and self.calibration.offsets)
-        lengths += [(len(self.class_sizes), classes), *((len(p), classes) for p in by_class if p)]
+        by_class = (self.class_sizes, self.members, self.calibration and self.calibration.offsets)
+        lengths += [(len(part), classes) for part in by_class if part and classes]
         if (interval := self.interval) is not None:
             lengths.append((len(interval.margins), len(interval.predictions)))
         if len(counts) > 1 or not can_answer or any(own != due for own, due in lengths):
