@@ -34,10 +34,10 @@ class _Tile(QWidget):
         self.view = PlotView(has_axes=False, is_clickable=True)
         self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.number = plain_label("", "tile")
-        self.caption = PhraseLabel("small", right_aligned=True)
+        self.caption = PhraseLabel("small")
         self.setToolTip(plain_tooltip("Click to enlarge, and again to go back"))
         caption = QHBoxLayout()
-        caption.setSpacing(2)
+        caption.setSpacing(3)
         caption.addWidget(self.number)
         caption.addWidget(self.caption, stretch=1)
         layout = QVBoxLayout(self)
@@ -79,10 +79,8 @@ class _Tiles(QWidget):
         side = min((1 + BAR_SHARE) * width, height)
         for position, tile in enumerate(self.tiles):
             row, column = divmod(position, STRIP_LENGTH // rows)
-            x, y = (
-                GAP - 1 + column * (width + gap),
-                (height - side) / 2 + row * (height + gap + caption),
-            )
+            x = GAP - 1 + column * (width + gap)
+            y = (height - side) / 2 + row * (height + gap + caption)
             tile.setGeometry(round(x), round(y), round(width), round(side + caption))
         self.aspect = width / max(side, 1)
         self.rearranged.emit()
@@ -148,6 +146,9 @@ class StripCard(Card):
             restyle(tile.number, "beyond", number > snapshot.functions_in_use)
             restyle(tile.number, "chosen", number == snapshot.settings.view.function)
             is_tight = tile.fontMetrics().horizontalAdvance("8 risk −0.888") > tile.width()
+            # A bare figure keeps its distance, or "1" and "4%" would read as 14%.
+            side = Qt.AlignmentFlag.AlignRight if is_tight else Qt.AlignmentFlag.AlignLeft
+            tile.caption.setAlignment(side | Qt.AlignmentFlag.AlignVCenter)
             tile.caption.set_text(
                 plot.note.partition("; ")[0].split(" ")[-1] if is_tight else plot.note
             )
@@ -157,10 +158,8 @@ class StripCard(Card):
         self._enlarge(None if number == self._document.settings.view.function else number)
 
     def _step(self, by: int) -> None:
-        now, last = (
-            self._document.settings.view.function,
-            len(self._snapshot.eigenvalues) if self._snapshot else 1,
-        )
+        now = self._document.settings.view.function
+        last = len(self._snapshot.eigenvalues) if self._snapshot else 1
         self._enlarge(self._first if now is None else min(max(now + by, 1), last) if by else None)
 
     def _enlarge(self, number: int | None) -> None:

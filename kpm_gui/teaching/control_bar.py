@@ -56,13 +56,14 @@ class ControlBar(QFrame):
         per_row = max(int((width / look_of(self).zoom - 150) // PIXELS_PER_CONTROL), 2)
         if (originals, per_row) != self._placed:
             self._placed = originals, per_row
+            # All are made first, since showing one reshapes the plots, which calls this again.
+            self.twins |= {one: _twin_of(one) for one in originals if one not in self.twins}
             for twin in self.twins.values():
                 self._grid.removeWidget(twin)
                 twin.hide()
             for place, original in enumerate(originals):
-                twin = self.twins[original] = self.twins.get(original) or _twin_of(original)
-                self._grid.addWidget(twin, *divmod(place, per_row))
-                twin.show()
+                self._grid.addWidget(self.twins[original], *divmod(place, per_row))
+                self.twins[original].show()
         for original in originals:
             _follow(self.twins[original], original)
 
@@ -70,13 +71,9 @@ class ControlBar(QFrame):
 def _name_of(widget: QWidget) -> str:
     if isinstance(widget, QPushButton | QCheckBox):
         return widget.text().rstrip("…")
-    return (
-        widget.name
-        if isinstance(widget, NumberControl)
-        else widget.accessibleName()
-        if isinstance(widget, Chooser)
-        else ""
-    )
+    if isinstance(widget, NumberControl):
+        return widget.name
+    return widget.accessibleName() if isinstance(widget, Chooser) else ""
 
 
 def _is_offered(widget: QWidget | None, sidebar: QWidget) -> bool:
@@ -91,8 +88,8 @@ def _is_offered(widget: QWidget | None, sidebar: QWidget) -> bool:
 def _twin_of(original: QWidget) -> QWidget:
     twin: QWidget
     if isinstance(original, NumberControl):
-        symbol = original.name.rpartition(" ")[2]
-        twin = original.twin(symbol if len(symbol) == 1 else original.name)
+        twin = original.twin(original.name.removeprefix("Dimension ").removeprefix("Width "))
+        twin.field.set_digits(6)
         twin.field.setAlignment(Qt.AlignmentFlag.AlignLeft)
     elif isinstance(original, Chooser):
         twin = Chooser(original.accessibleName(), "")

@@ -35,10 +35,11 @@ def legend_rows(
     """Break a legend that lies under the plot into rows, of keys, texts and their widths."""
     rows: list[list[tuple[Stroke | Symbol, str, float]]] = []
     used, key_width = width, 1.4 * metrics.height()
-    longest = width * (0.6 if len(plot.legend) < 6 else 0.25)
     for count, (key, whole) in enumerate(plot.legend if plot.legend_side == "below" else []):
+        is_class = isinstance(key, Symbol) and not key.is_hollow
+        longest = width * (0.25 if is_class and len(plot.legend) > 5 else 0.7)
         text = metrics.elidedText(" ".join(whole.split()), Qt.TextElideMode.ElideRight, longest)
-        length = 1.2 * key_width + metrics.horizontalAdvance(text)
+        length = 1.4 * key_width + metrics.horizontalAdvance(text)
         if used + length > width:
             if len(rows) == MAX_LEGEND_ROWS:
                 text = f"+{len(plot.legend) - count + 1}"
@@ -110,7 +111,8 @@ class Lettering:
         box = self._metrics.boundingRect(QRectF(0, 0, right - 12, 0), flags, text).adjusted(
             0, 0, 11, 3
         )
-        box.moveLeft(max(min(pointer.x() - box.width() / 2, right - box.width() - 1), 1))
+        left = max(pointer.x() - box.width() / 2, frame.left())  # clear of the axis's numbers
+        box.moveLeft(max(min(left, right - box.width() - 1), 1))
         is_covered = frame.top() < box.height() - 4 and pointer.y() < box.height() + 12
         box.moveTop(frame.bottom() - box.height() - 3 if is_covered else 0.5)
         if self._plot.headline is not None:  # whose place it takes
@@ -193,18 +195,17 @@ class Lettering:
         if mark.room is not None and mark.y is not None:
             across, up = self._plot.room_shares(mark.room)
             with self._squeezed(text, across * frame.width(), up * frame.height()) as fits:
-                left, y = (
-                    x - self._metrics.horizontalAdvance(text) / 2,
-                    self._to_pixels(0, mark.y).y(),
-                )
-                self._write(left, y, text * fits, mark.ink, mark.opacity)
+                left = x - self._metrics.horizontalAdvance(text) / 2
+                y = self._to_pixels(0, mark.y).y()
+                self._write(left, y, text if fits else "", mark.ink, mark.opacity)
             return
         if mark.row is not None and mark.y is not None:
-            y = self._to_pixels(mark.x, mark.y).y() + (mark.row + 0.9) * (self._line_height - 2)
+            rows = sum(getattr(one, "row", None) is not None for one in self._plot.marks.values())
+            step = self._line_height - 2
+            top = min(self._to_pixels(mark.x, mark.y).y(), frame.bottom() - (rows + 0.4) * step)
+            y = top + (mark.row + 0.9) * step
             left = max(x - width - 10, frame.left() + 4)
-            self._backdrop(
-                QRectF(left - 2, y - self._line_height / 2 + 1, width + 4, self._line_height - 2)
-            )
+            self._backdrop(QRectF(left - 2, y - step / 2, width + 4, step))
             self._write(left, y, text, mark.ink, mark.opacity)
             return
         if mark.is_centred and mark.y is not None:
@@ -240,10 +241,8 @@ class Lettering:
         painter.drawEllipse(grip_place(grip, self._frame, self._to_pixels), radius, radius)
 
     def _colour_bar(self, bar: ColourBar) -> None:
-        frame, height = (
-            self._frame,
-            max(self._frame.height() / 2, min(self._frame.height() - self._line_height, 70)),
-        )
+        frame = self._frame
+        height = max(self._frame.height() / 2, min(self._frame.height() - self._line_height, 70))
         box = QRectF(
             frame.right() + 10,
             frame.center().y() - height / 2 + self._line_height / 3,

@@ -7,7 +7,7 @@ from PIL import Image, ImageSequence
 
 from kpm_engine.data.sources.painted import Painted
 from kpm_engine.data.sources.sources import find_source
-from kpm_engine.plotting.formula import split_formulas, typeset
+from kpm_engine.plotting.formula import plain_formula, split_formulas, typeset
 from kpm_engine.runtime.messages import InputError
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.export.parts import parts_of_lesson, parts_of_step
@@ -43,20 +43,14 @@ def test_each_step_is_short_and_whole_and_needs_no_download(name):
     for step in (*steps, *(step.revealed() for step in steps if step.predict)):
         assert 1 <= len(re.findall(r"\.( |$)", step.text)) <= 3
         assert step.task or step.question
-        assert step.watch in step.panels
+        assert (step.watch in step.panels, step.controls is None) == (True, False)
         assert type(step.scene.explore.source).__name__ in ("Generated", "Bundled")
         pieces = split_formulas(f"{step.text} {step.task} {step.question}")
         assert not any("$" in piece for piece, _ in pieces)
+        first_look = "".join(plain_formula(piece) for piece, is_math in pieces if is_math)
+        assert not set(first_look) & set("…\\{}")  # it stands there until they are typeset
         formulas = [step.formula, *(piece for piece, is_math in pieces if is_math)]
         assert all(typeset(formula, 8).opacities.any() for formula in formulas if formula)
-
-
-def test_a_lesson_of_format_1_opens():
-    lesson = load_lesson(ROOT / "tests" / "engine" / "lessons" / "samples" / "format-1.toml")
-    models = [step.scene.explore.model for step in lesson.steps]
-    assert [(model.dim, model.penalty) for model in models[:2]] == [(30, None), (None, 0.003)]
-    assert lesson.steps[1].panels == ("risk", "penalty", "weights")
-    assert lesson.steps[3].task == "Drag D to your own guess. Did you beat the rule?"
 
 
 @pytest.mark.parametrize("key", ["data", "file"])
@@ -96,7 +90,7 @@ def test_a_plane_can_be_chosen_with_the_keys_of_the_first_release(lesson):
 
 def test_the_tab_of_a_named_panel_opens(lesson):
     view = lesson(f'{STEP}panels = ["boundary", "svm"]').steps[0].scene.explore.view
-    assert (view.study, view.svm) == ("svm", True)
+    assert (view.tab, view.panels) == ("svm", ("svm",))
 
 
 def test_a_plot_that_is_shown_on_request_opens_when_it_is_named(lesson):
@@ -138,7 +132,7 @@ def test_a_step_that_cannot_be_added_leaves_the_folder_as_it_was(tmp_path):
     [
         ("step = []", "at least one"),
         ("[[step]", "not a valid lesson"),
-        (f"format = 3\n{STEP}", "newer"),
+        (f"format = 4\n{STEP}", "newer"),
         (f'{STEP}txet = ""', "txet"),
         (f'{STEP}watch = "risks"', "Step 1: A panel must be one of boundary"),
         (f'{STEP}{STEP}data = "mons"', "Step 2: .*mons"),

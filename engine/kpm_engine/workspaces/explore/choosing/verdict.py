@@ -37,13 +37,13 @@ def judge(snapshot: Snapshot) -> Judgement:
     doubts += [*diagnose_firmness(snapshot), *diagnose_baseline(snapshot)]
     remarks = [*threshold_remarks(snapshot), *(one.message for one in result.spec.notes)]
     remarks += [*_one_of_each_kind(doubts), *_variant_remarks(snapshot)]
-    remarks = [
+    # An open tab's answer comes first, where a narrow window does not cut it off.
+    answers = [
         *trust_remarks(snapshot),
         *why_twice_remarks(snapshot),
         *comparison_remarks(snapshot),
-        *remarks,
     ]
-    if not remarks and snapshot.shows_machine and not snapshot.has_many_classes:
+    if not (answers or remarks) and snapshot.shows_machine and not snapshot.has_many_classes:
         remarks = [snapshot.machine.choices[0].evidence]
     if result.sample.is_table and not any(one.code == NO_BETTER for one in doubts):
         remarks.append(interval_sentence(snapshot))
@@ -52,8 +52,9 @@ def judge(snapshot: Snapshot) -> Judgement:
     remedies = [remedy for one in doubts for remedy in one.remedies]
     if not snapshot.shows_machine and (decision := snapshot.current(DECISION)) is not None:
         own = "" if snapshot.has_many_classes else f"'s D = {decision.choice.dimension}"
-        remedies.insert(0, Remedy(f"Use the slope{own}", "select", "slope"))
-    text = " ".join(filter(None, [summary(snapshot), *remarks]))
+        whose = "projection" if decision.penalty is None else "slope"  # validation may choose
+        remedies.insert(0, Remedy(f"Use the {whose}{own}", "select", "slope"))
+    text = " ".join(filter(None, [*answers, summary(snapshot), *remarks]))
     return Judgement(text, bool(doubts), tuple(dict.fromkeys(remedies)))
 
 
@@ -82,6 +83,6 @@ def _one_of_each_kind(doubts: list[Diagnostic]) -> list[str]:
     for one in doubts:
         by_code.setdefault(one.code, []).append(one.message)
     return [
-        first + f" (So for {len(rest)} more.)" * (bool(rest) and first.startswith("Class "))
+        f"{first} (So for {len(rest)} more.)" if rest and first.startswith("Class ") else first
         for first, *rest in by_code.values()
     ]

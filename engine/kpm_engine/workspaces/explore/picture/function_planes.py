@@ -105,10 +105,8 @@ def exact_plane(
             return np.random.default_rng(0).uniform(-1, 1, len(values))
         return heights[0] + values[:, : len(heights) - 1] @ heights[1:]
 
-    own, spectral = (
-        memo(_Drawn, sample, predictor.functions),
-        _eigenfunctions(sample, basis, function or 1, memo),
-    )
+    own = memo(_Drawn, sample, predictor.functions)
+    spectral = _eigenfunctions(sample, basis, function or 1, memo)
     training, test, unlabelled = own.clouds(
         own.places(result.values, across), spectral.places(basis.values, height)
     )
@@ -127,8 +125,8 @@ def predicted_clouds(result: Fit, memo: Memo) -> list[Cloud]:
 
 
 def score_title(sample: Dataset, code: int) -> str:
-    name = shown_name(sample.class_names[code])
-    return f"score for {name}" + ", less the best other" * (len(sample.class_names) > 2)
+    title = f"score for {shown_name(sample.class_names[code])}"
+    return f"{title}, less the best other" if len(sample.class_names) > 2 else title
 
 
 def exact_boundary(predictor: Predictor, focus: int, bounds: Bounds) -> Boundary:
