@@ -125,6 +125,7 @@ JSON = {
     "table": FRAME.to_json(orient="table"),
     "lists": json.dumps(FRAME.to_dict("list")),
     "lines of arrays": lines(FRAME.to_numpy().tolist()),
+    "under a comment": "// made today\n" + lines(RECORDS),
     "with a header": lines([[*FRAME], *FRAME.to_numpy().tolist()]),
     "pairs": json.dumps([*zip(X.tolist(), Y.tolist(), strict=True)]),
     "nested lists": lines({"v": x, "y": y} for x, y in zip(X.tolist(), Y.tolist(), strict=True)),

@@ -13,8 +13,9 @@ from kpm_engine.data.formats.limits import MAX_CELLS, check_count, check_shape
 from kpm_engine.data.formats.text import TextFile
 from kpm_engine.runtime.messages import InputError
 
-_START = re.compile(r"""\{\s*"|\[\s*([\[{\]]|("[^"]*"|[-+.\deE]+|true|false|null|NaN)\s*,)""")
-_BLANKS = re.compile(r"\s*")
+_BLANKS = r"(?:\s+|(?:#|//|```).*)*+"  # with any comments and fences around the values
+_VALUE = r'"[^"]*"|[-+.\deE]+|true|false|null|NaN'
+_START = re.compile(rf'{_BLANKS}(\{{\s*"|\[\s*([\[{{\]]|({_VALUE})\s*,))')
 _NO_STRUCTURE = bytes(set(range(256)) - set(b'"[]{},'))
 COUNTED_DEPTHS = 8
 NO_TABLE = 'This JSON is not a table. Give a list of records, such as [{"age": 31, "ill": "no"}].'
@@ -58,10 +59,10 @@ def _check_size(text: TextFile) -> None:
 
 def _parse(text: str) -> Any:
     """Parse one value, or list those that follow one another."""
-    values, decode, end = [], json.JSONDecoder().raw_decode, 0
+    values, decode, blanks, end = [], json.JSONDecoder().raw_decode, re.compile(_BLANKS), 0
     try:
-        while (start := _BLANKS.match(text, end).end()) < len(text):  # type: ignore[union-attr]
-            value, end = decode(text, start)
+        while (skipped := blanks.match(text, end)) and skipped.end() < len(text):
+            value, end = decode(text, skipped.end())
             values.append(value)
     except ValueError as error:
         raise InputError(f"The JSON is faulty: {error}.") from None

@@ -40,13 +40,16 @@ class TextFile:
         is_guess = not encoding and found in CODE_PAGES
         self.diagnostics = (Diagnostic("encoding", message),) if is_guess else ()
 
-    def blocks(self) -> Generator[str, None, None]:
+    def blocks(self) -> Iterator[str]:
         """Yield the text from the start, in large pieces."""
         with self._opened() as stream:
             while block := stream.read(BLOCK):
                 checkpoint()
                 if "\0" in block:
-                    raise UnicodeError
+                    raise InputError(
+                        "The file has NUL bytes, so it is not text, nor in any other format that "
+                        "can be read. Save the table as CSV."
+                    )
                 yield block
 
     def lines(self) -> Generator[str, None, None]:
@@ -87,8 +90,8 @@ class TextFile:
             yield stream
         except UnicodeError:
             raise InputError(
-                f"This is not {self.encoding} text, nor in any other format that can be read. "
-                "Give its encoding (--encoding), or save the table as CSV."
+                f"This is not {self.encoding} text. Give its encoding (--encoding), "
+                "or save the table as CSV in UTF-8."
             ) from None
         finally:
             if not self._file.closed:
