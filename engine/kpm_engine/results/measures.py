@@ -11,7 +11,6 @@ import numpy as np
 from kpm_engine.machine.calibration import of_each_class
 from kpm_engine.results.assessment import Assessment, wilson_interval
 from kpm_engine.runtime.arrays import Array, Indices
-from kpm_engine.workspaces.row_list import one_line
 
 
 @dataclass(frozen=True)
@@ -65,7 +64,7 @@ class Measures:
             rows.append(["Balanced error", text(held.confusion.balanced_error), ""])
         if self.auc is not None and self.auc_interval is not None:
             rows.append(["AUC", f"{self.auc:.3f}", "{:.3f} to {:.3f}".format(*self.auc_interval)])
-        whose = f" for {one_line(self.event)}" if self.event else ", mean"
+        whose = f" for {self.event}" if self.event else ", mean"
         shares = {
             "Sensitivity": self.sensitivity,
             "Specificity": self.specificity,

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from kpm_engine.basis.alignment import align
 from kpm_engine.basis.eigenfunctions import compute_basis
 from kpm_engine.basis.kernels import Gaussian, Laplacian
 from kpm_engine.data.sources.law import Law, Piece

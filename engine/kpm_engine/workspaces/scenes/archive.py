@@ -27,6 +27,7 @@ from kpm_engine.workspaces.scenes.format_2 import (
     model_from_format_2,
     scene_from_format_2,
     views_from_format_2,
+    with_label_of,
 )
 from kpm_engine.workspaces.scenes.scene import Scene, name_the_plane
 
@@ -195,6 +196,7 @@ class _Reader:
         scene = msgspec.convert(plain, Scene, str_keys=True, dec_hook=self._find_array)
         scene = from_format_1(scene) if self._envelope.version == 1 else scene
         scene = scene_from_format_2(scene) if self._envelope.version <= 2 else scene
+        scene = with_label_of(model, scene) if self._envelope.version == 2 else scene
         scene.check()
         return replace(scene, explore=scene.explore.with_stored(model))
 

@@ -1,6 +1,7 @@
 """Convert what format 2 stored. A model keeps giving exactly the answers that it gave."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -10,7 +11,10 @@ from msgspec.structs import replace
 from kpm_engine.basis.registry import KERNELS
 from kpm_engine.data.columns.encoding import Encoding
 from kpm_engine.data.far_rows import Coverage, indicators_of
+from kpm_engine.data.sources.data_file import DataFile
+from kpm_engine.results.stored.model import StoredModel
 from kpm_engine.runtime.arrays import Numbers
+from kpm_engine.runtime.messages import InputError
 from kpm_engine.workspaces.scenes.scene import Scene, name_the_tab
 
 NARROWING = 3.0  # a regression's kernel was a mixture of k(z, z′) and k(3z, 3z′)
@@ -21,6 +25,21 @@ def scene_from_format_2(scene: Scene) -> Scene:
     if scene.explore.model.kernel == "gaussian":
         scene = replace(scene, explore=scene.explore.changed("model", kernel=None))
     return replace(scene, worksheet=scene.worksheet.with_scenes(scene_from_format_2))
+
+
+def with_label_of(model: StoredModel | None, scene: Scene) -> Scene:
+    """Name the label and the task that format 2 guessed, where today's guess is another."""
+    source = scene.explore.source
+    if model is None or not isinstance(source, DataFile):
+        return scene
+    label = [column.number for column in source.table.columns].index(model.encoding.label.number)
+    with suppress(InputError):
+        today = source.meaning()
+        if today.label == label and (today.amounts is None) == bool(model.class_names):
+            return scene
+    roles = tuple(sorted({**dict(source.roles), label: "label"}.items()))
+    task = "classification" if model.class_names else "regression"
+    return replace(scene, explore=scene.explore.changed("source", roles=roles, task=task))
 
 
 def model_from_format_2(
