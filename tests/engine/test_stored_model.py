@@ -162,6 +162,7 @@ def test_a_stored_model_stays_on_show_when_todays_fit_differs(command, tmp_path,
 
     # As if a later release fitted, and split, these settings in another way.
     stored, explorer = scene.explore.stored, Explorer()
+    stored = replace(stored, record=replace(stored.record, release="0.2.0"))
     today = scene.explore.changed("model", sigma=0.4).changed("source", **change)
     settings = today.with_stored(stored)
     for study in STUDIES:

@@ -9,7 +9,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from kpm_engine import KPMClassifier
-from kpm_engine.data.task import Amounts
+from kpm_engine.data.task import Amounts, Classes
+from kpm_engine.machine import fold_count
 from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.results import validation
 from kpm_engine.results.assessment import Assessment
@@ -63,8 +64,14 @@ def test_it_leads_the_output_unless_it_is_skipped_or_there_are_test_rows(command
         assert (answer["validation_error"], answer["validation_interval"]) == (None, None)
 
 
-def test_one_hold_out_serves_a_large_table(tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr(validation, "MAX_FOLDED_ROWS", 100)
+def test_a_large_table_needs_fewer_folds_unless_a_class_is_rare(tmp_path, capsys, monkeypatch):
+    def needed(rows, rare):
+        return fold_count.folds_needed(1 * (np.arange(rows) < rare), Classes(("a", "b")))
+
+    assert [needed(rows, rows // 2) for rows in (1_800, 4_600, 8_000)] == [5, 2, 1]
+    assert [needed(4_600, 90), needed(30_000, 90)] == [5, 1]
+    monkeypatch.setattr(fold_count, "ENOUGH_ROWS", 40)
+    monkeypatch.setattr(fold_count, "ENOUGH_RARE_ROWS", 10)
     assert main(["fit", str(write(tmp_path, X[:, :2], COINS)), "--dim", "4"]) == 0
     assert "40 rows held out" in capsys.readouterr().out
 

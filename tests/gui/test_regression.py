@@ -96,4 +96,4 @@ def test_one_table_as_a_regression_as_two_classes_and_with_no_label(user, tmp_pa
     assert (scene.workspace, scene.spectrum.axes, scene.spectrum.colour) == ("spectrum", (0, 2), 2)
     parts = parts_of(scene)
     assert len(parts) >= len(PANELS) - 1
-    assert all(part.title in picture(parts, "svg").decode() for part in parts[:1])
+    assert all(part.title in picture(parts, "svg")[0].decode() for part in parts[:1])

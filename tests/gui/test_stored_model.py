@@ -40,7 +40,8 @@ def test_a_saved_model_stays_on_show_until_it_is_refitted(user, tmp_path, choose
     np.testing.assert_allclose(kpm_engine.load(path).decision_function(x), scores, atol=1e-10)
 
     # As if a later release fitted these settings in another way.
-    save_scene(Scene(explore=explore.changed("model", sigma=3).with_stored(explore.stored)), path)
+    older = explore.stored.for_sharing()
+    save_scene(Scene(explore=explore.changed("model", sigma=3).with_stored(older)), path)
     shown = user.choose("File", "Open")
     np.testing.assert_allclose(shown.fit.predictor.scores(x), scores)
     assert (user.verdict.count("Today's fit would differ"), user.offers) == (1, ["Refit"])

@@ -117,7 +117,8 @@ def test_the_matrix_and_the_picture_follow_the_threshold(user):
     counts = user.plot("Validated confusion").marks["counts"].values
     assert counts[0, 1] / 45 == pytest.approx(alarms, abs=0.03)
     ((name, threshold),) = snapshot.settings.thresholds
-    assert (name, float(user.reads("Threshold"))) == ("b", threshold)
+    probability = snapshot.fit.calibration()(np.array([threshold]))[0, 1]
+    assert (name, float(user.reads("Threshold"))) == ("b", pytest.approx(probability, abs=1e-3))
     plot = user.plot(BOUNDARY)
     assert plot.x.reading(plot.marks["line"].x[0]) == pytest.approx(threshold)
 

@@ -36,6 +36,7 @@ from kpm_engine.plotting.ticks import names_across, names_up, ticks
 POINTS_PER_PIXEL = 0.62
 LETTER_WIDTH = 0.66  # of the font size, on average
 NARROW_LETTERS = 45  # across a frame, within which text is then smaller
+LANE = "lane"
 MAX_TICKS = 9
 MAX_LEGEND_LETTERS = 48
 MIN_TEXT_SHARE = 0.5  # of the font size; text that must shrink further is left out
@@ -149,7 +150,7 @@ def _split_off_lane(axes: Axes) -> Axes:
     whole = axes.get_subplotspec() or figure.add_gridspec(**edges)[0]
     grid = whole.subgridspec(2, 1, height_ratios=(1 - LANE_SHARE, LANE_SHARE), hspace=0.04)
     axes.set_subplotspec(grid[0])
-    return figure.add_subplot(grid[1])
+    return figure.add_subplot(grid[1], gid=LANE)
 
 
 def _draw_points(axes: Axes, x: Any, y: Any, mark: Points, common: dict[str, Any]) -> None:

@@ -15,7 +15,7 @@ import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont
 
-from kpm_engine.plotting.axes import colour, draw_listing, draw_plot, font_points, letters_in
+from kpm_engine.plotting.axes import LANE, colour, draw_listing, draw_plot, font_points, letters_in
 from kpm_engine.plotting.figure_style import FONT_POINTS, FigureStyle
 from kpm_engine.plotting.marks import Gallery, Listing, Plot
 from kpm_engine.plotting.palette import Ink
@@ -78,8 +78,11 @@ def saved_as(figure: Figure, kind: str) -> tuple[bytes, str]:
 
 def _is_cramped(figure: Figure, style: FigureStyle) -> bool:
     """Say whether the text has left some frame with too little room to be read."""
-    sides = (min(axes.bbox.size) for axes in figure.axes if axes.get_visible())
-    return bool(72 * min(sides) / figure.dpi < MIN_FRAME_LINES * style.font_points)
+    frames = (axes for axes in figure.axes if axes.get_visible() and axes.get_gid() != LANE)
+    return bool(
+        72 * min(min(axes.bbox.size) for axes in frames) / figure.dpi
+        < MIN_FRAME_LINES * style.font_points
+    )
 
 
 @cache

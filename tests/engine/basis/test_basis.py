@@ -3,6 +3,7 @@ import pytest
 
 from kpm_engine.basis.eigenfunctions import compute_basis
 from kpm_engine.basis.kernels import Gaussian, Laplacian, Linear, Polynomial
+from kpm_engine.theory.comparison import Comparison
 
 
 def cloud(n, features=2, seed=0):
@@ -64,8 +65,8 @@ def test_a_dimension_that_splits_a_repeated_eigenvalue_is_recognised():
 def test_alignment_rotates_a_repeated_eigenvalue_and_flips_a_simple_one():
     truth = compute_basis(Gaussian(1.0), ring(200), 9)
     estimate = compute_basis(Gaussian(1.0), ring(30, turn=0.37), 7)
-    alignment = align(estimate, truth, 7)
+    comparison = Comparison(estimate, truth)
 
-    np.testing.assert_allclose(alignment.matches, 1, atol=1e-6)
-    partners = truth.values @ alignment.rotation
-    np.testing.assert_allclose(partners, estimate.evaluate(truth.points, 7), atol=1e-5)
+    np.testing.assert_allclose(comparison.matches, 1, atol=1e-6)
+    turned = estimate.evaluate(truth.points, 7) @ comparison.mixture(in_rkhs=False)
+    np.testing.assert_allclose(turned, truth.values[:, :7], atol=1e-5)

@@ -98,7 +98,7 @@ def test_people_get_percentages_in_utf8_whatever_the_console():
     finished = run_main("fit", "moons", "--select", "slope", PYTHONIOENCODING="cp1252")
     assert (finished.returncode, finished.stderr) == (0, "")
     assert "σ = 1" in finished.stdout
-    assert finished.stdout.count("%") == 4
+    assert finished.stdout.count("%") == 8
 
 
 @pytest.mark.parametrize(

@@ -89,8 +89,8 @@ def test_every_panel_can_be_drawn(workspace):
     firsts = {kind.page: name for name, kind in kinds if name not in ("ridge", "residuals")}
     firsts.pop("table", None)  # it needs a table with no label, and is tested with one
     parts = [part for name in firsts.values() for part in parts_of(scene, [name])] + parts_of(scene)
-    svg = picture(parts, "svg").decode()
-    assert all(part.title in svg for part in parts)
+    svg = picture(parts, "svg")[0].decode()
+    assert all(one in svg for part in parts for one in part.title.split(": "))
     for plot in (part.content for part in parts if isinstance(part.content, Plot)):
         assert plot.message or all(axis.title or axis.names for axis in (plot.x, plot.y))
 
@@ -102,7 +102,7 @@ def test_a_figure_takes_a_size_a_font_size_and_a_title(scene):
     assert size == pytest.approx([72 * 10 / 2.54, 72 * 7.5 / 2.54])
     styles = {one.text: one.get("style") for one in root.iter("{http://www.w3.org/2000/svg}text")}
     assert "$5 <b>" in styles
-    assert "11px" in styles["risk or error"]
+    assert "11px" in styles["clipped hinge risk"]
 
 
 @pytest.mark.parametrize(

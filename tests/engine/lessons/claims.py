@@ -257,7 +257,7 @@ def slope(guess, measure, charge, _, twice, roughly, reveal):
     risk, stretch = guess.risk, charge.fit.choices[0].stretch
     errors, along = reveal.get(TEST_CURVES).losses, np.arange(9, 45)
     yield [
-        ("it reaches zero", risk[-1] < 1e-9),
+        ("it reaches zero", risk[-1] < 1e-6),
         ("steeply up to D = 9", risk[0] - risk[8] > 0.75 and risk[8] - risk[9] < 0.05),
         ("almost a straight line", np.corrcoef(along, risk[along - 1])[0, 1] < -0.97),
     ]

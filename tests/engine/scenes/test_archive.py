@@ -95,6 +95,8 @@ def test_samples_of_every_released_format_open_whole(path, tmp_path):
     view = old["scene"]["explore"]["view"]
     if view.pop("components", True) is False:
         view["plane"] = "columns"
+    if old["version"] <= 2:  # `test_released_views.py` checks the tabs that these open on
+        del view["svm"], view["study"]
     assert contains(new["scene"], old["scene"])
     expected = json.loads((SAMPLES / "expected.json").read_bytes())[path.name]
     snapshot = Explorer().compute(scene.explore)

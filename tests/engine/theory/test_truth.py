@@ -5,6 +5,7 @@ from kpm_engine.basis.eigenfunctions import compute_basis
 from kpm_engine.basis.kernels import Gaussian, Laplacian
 from kpm_engine.data.sources.law import Law, Piece
 from kpm_engine.data.sources.sources import Generated, find_source
+from kpm_engine.theory.comparison import Comparison
 from kpm_engine.theory.truth import by_quadrature, compute_truth
 
 NORMAL = Law(tuple(Piece(label, 0, lambda u: np.zeros((len(u), 2))) for label in (0, 1)), 1.0, 0.5)
@@ -34,7 +35,7 @@ def test_empirical_functions_approach_the_true_ones():
         data = Generated(name="moons", noise=0.3, size=size).load()
         truth = compute_truth(kernel, data, 10)
         mismatches.append(
-            1 - align(compute_basis(kernel, data.x, 5), truth.basis, 5).matches.mean()
+            1 - Comparison(compute_basis(kernel, data.x, 5), truth.basis).matches.mean()
         )
     assert mismatches[1] < 0.005 < mismatches[0]
 

@@ -111,7 +111,8 @@ def test_nothing_is_carried_over_from_other_data():
 
 def test_a_new_dimension_or_penalty_solves_nothing_and_comes_in_one_piece(monkeypatch):
     explorer, snapshots = Explorer(), []
-    own = explorer.compute(request()).dimension
+    explorer.run(request(), lambda _: None)
+    own = explorer.latest.dimension
     monkeypatch.delattr(HingeLP, "solve_after")
     explorer.run(request(dim=40), snapshots.append)
     explorer.run(request(penalty=5.0), snapshots.append)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kpm_engine.data.columns.cells import MAX_FEATURE
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.cache import Cache
 from kpm_engine.theory.labs.curves import Examples, OutputGrid
@@ -41,7 +42,8 @@ def _from_table(table: CurveTable) -> CurveData:
     inputs, curves, positions = table.split()
     origins, spans = inputs.min(axis=0), np.ptp(inputs, axis=0)
     spans = np.where(spans > 0, spans, np.maximum(np.abs(origins), 1))
-    mean = curves.mean(axis=0)
+    is_varied = np.ptp(curves, axis=0).max() > 1 / MAX_FEATURE  # or nothing would be left
+    mean = curves.mean(axis=0) if is_varied else np.zeros(len(positions))
     examples = Examples((inputs - origins) / spans, curves - mean, OutputGrid.through(positions))
     return CurveData(
         Rows(examples), table.headings[: table.inputs], origins, spans, positions, mean

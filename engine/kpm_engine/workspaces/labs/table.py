@@ -136,6 +136,6 @@ def _checked_numbers(table: CurveTable) -> Array:
         raise InputError(f"Row {row_index + 1} {fault} in {table.headings[column]!r}.")
     if np.ptp(numbers[:, :inputs], axis=0).max() < 1 / MAX_FEATURE:
         raise InputError("Every row has the same inputs, so they say nothing of the curves.")
-    if np.ptp(numbers[:, inputs:], axis=0).max() < 1 / MAX_FEATURE:
-        raise InputError("Every curve is the same, so there is nothing to learn.")
+    if np.abs(numbers[:, inputs:]).max() < 1 / MAX_FEATURE:
+        raise InputError("Every curve is zero, so there is nothing to learn.")
     return numbers

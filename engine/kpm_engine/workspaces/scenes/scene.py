@@ -26,6 +26,7 @@ from kpm_engine.workspaces.any_curve import CurveSettings
 from kpm_engine.workspaces.explore.lower import large_function
 from kpm_engine.workspaces.explore.panels import STUDIES, open_panels
 from kpm_engine.workspaces.explore.settings import ErrorPanel, Settings
+from kpm_engine.workspaces.explore.tabs import baseline
 from kpm_engine.workspaces.labs.settings import MORE_PLOTS, LabSettings
 from kpm_engine.workspaces.panels import PANELS_BY_WORKSPACE
 from kpm_engine.workspaces.scenes.worksheet import Worksheet
@@ -169,9 +170,7 @@ def name_the_tab(view: dict[str, Any]) -> None:
     if view.pop("svm", False) and view.get("study") != "svm":
         study = STUDIES.get(view.get("study", ""))
         view["study"] = study.name if study else "svm"
-        view["panels"] = (
-            [one.name for one in (*study.panels, *STUDIES["svm"].panels)] if study else []
-        )
+        view["panels"] = [one.name for one in (*study.panels, *baseline.PANELS)] if study else []
 
 
 def with_tab_for(scene: Scene, panels: Sequence[str]) -> Scene:

@@ -220,6 +220,6 @@ def _panel(name: str, title: str) -> ExplorePanel:
 
 
 PANELS = (
-    for_numbers(_panel("ridge", "Ridge's error by C")),
-    for_classes(_panel("svm", "SVM's error by C")),
+    for_numbers(_panel("ridge", "Ridge by C")),
+    for_classes(_panel("svm", "SVM by C")),
 )
