@@ -21,7 +21,7 @@ from kpm_engine.workspaces.scenes.worksheet import Lesson
 from kpm_gui.display import explaining_failure
 from kpm_gui.preferences import Preferences
 from kpm_gui.systems import NAME, name_the_process
-from kpm_gui.theme import apply_theme, icon, is_dark
+from kpm_gui.theme import apply_theme, icon
 from kpm_gui.window import MainWindow
 
 PREFERRED_SIZE = QSize(1440, 900)
@@ -40,7 +40,7 @@ def create_application(theme: str | None) -> tuple[QApplication, QTimer]:
     application.setApplicationName(NAME)
     application.setWindowIcon(icon("app"))
     prefers_dark = application.styleHints().colorScheme() == Qt.ColorScheme.Dark
-    apply_theme(prefers_dark if theme is None else theme == "dark", with_sheet=False)
+    apply_theme(prefers_dark if theme is None else theme == "dark")
 
     # The window waits this long for the GIL each time the worker holds it; the default is 5 ms.
     sys.setswitchinterval(0.001)
@@ -69,7 +69,6 @@ def run(
     preferences = Preferences.load() if screenshot is None else Preferences()
     application = create_application(theme or preferences.theme)[0]
     window = MainWindow(scene, preferences)
-    apply_theme(is_dark())
     if screenshot is None:
         window.scene_file.start_recovery()
     if opening is not None:

@@ -20,7 +20,6 @@ from kpm_engine.workspaces.explore.settings import opening_settings
 from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_gui.application import PREFERRED_SIZE, SECONDS_TO_FINISH, create_application
 from kpm_gui.preferences import Preferences
-from kpm_gui.theme import apply_theme, is_dark
 from kpm_gui.window import MainWindow
 
 POLL_MS = 200
@@ -60,7 +59,6 @@ def _run(scene: Scene) -> MainWindow:
     try:
         _, collector = create_application(preferences.theme)
         window, loop = MainWindow(scene, preferences, asks_on_closing=False), QEventLoop()
-        apply_theme(is_dark())
         window.resize(PREFERRED_SIZE.boundedTo(window.screen().availableSize() * 0.95))
         watcher = QTimer(loop, interval=POLL_MS)
         watcher.timeout.connect(lambda: None if window.isVisible() else loop.quit())

@@ -65,13 +65,13 @@ def icon(name: str) -> QIcon:
     return QIcon(str(ASSETS / "icons" / f"{name}.svg"))
 
 
-def set_large(is_large: bool) -> None:
+def set_large(window: QWidget, is_large: bool) -> None:
     _appearance.is_large = is_large
-    apply_theme(is_dark())
+    apply_sheet(window)
 
 
-def apply_theme(dark: bool, with_sheet: bool = True) -> None:
-    """Set the colours and the style sheet. Leave the sheet out to build widgets faster."""
+def apply_theme(dark: bool) -> None:
+    """Set the application's colours. A window must then be given its sheet again."""
     application, _appearance.is_dark = QApplication.instance(), dark
     assert isinstance(application, QApplication)
     if application.font().pixelSize() != FONT_PIXELS:
@@ -84,9 +84,11 @@ def apply_theme(dark: bool, with_sheet: bool = True) -> None:
         for role in roles:
             palette.setColor(role, QColor(ink.hex(dark)))
     application.setPalette(palette)
-    if not with_sheet:
-        return
+
+
+def apply_sheet(window: QWidget) -> None:
+    """Style a window and its dialogs. Qt takes five times as long to restyle an application."""
     names = ["style.qss", "presenter.qss"] if _appearance.is_large else ["style.qss"]
     sheet = Template("".join((ASSETS / name).read_text(encoding="utf-8") for name in names))
-    inks = {ink.name.lower(): ink.hex(dark) for ink in Ink}
-    application.setStyleSheet(sheet.substitute(inks, icons=(ASSETS / "icons").as_posix()))
+    inks = {ink.name.lower(): ink.hex(is_dark()) for ink in Ink}
+    window.setStyleSheet(sheet.substitute(inks, icons=(ASSETS / "icons").as_posix()))

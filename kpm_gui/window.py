@@ -50,7 +50,7 @@ from kpm_gui.teaching.lesson_controller import LessonController
 from kpm_gui.teaching.menus import lessons_menu, play_menu
 from kpm_gui.teaching.player import Player
 from kpm_gui.teaching.presentation import Presentation
-from kpm_gui.theme import apply_theme, is_dark
+from kpm_gui.theme import apply_sheet, apply_theme, is_dark
 from kpm_gui.top_bar import TopBar
 from kpm_gui.view_menu import view_menu
 from kpm_gui.widgets.inputs import new_action
@@ -123,6 +123,7 @@ class MainWindow(QMainWindow):
         self._connect()
         self._follow_scene()
         self._retitle()
+        apply_sheet(self)  # last, since widgets are built faster without it
 
     @property
     def workspace_name(self) -> str:
@@ -403,6 +404,7 @@ class MainWindow(QMainWindow):
 
     def _switch_theme(self) -> None:
         apply_theme(not is_dark())
+        apply_sheet(self)
         self.preferences.theme = "dark" if is_dark() else "light"
         self._follow_look()
 

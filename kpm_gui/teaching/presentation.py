@@ -55,7 +55,10 @@ class Presentation(QObject):
         self._keys[1].setEnabled(is_on)
         # Large type comes only once the spare panels have gone, or the window would have to grow.
         self._shows_controls = False
-        steps: list[Callable[[], None]] = [self.arrange, partial(theme.set_large, is_on)]
+        steps: list[Callable[[], None]] = [
+            self.arrange,
+            partial(theme.set_large, self._window, is_on),
+        ]
         for step in steps if is_on else steps[::-1]:
             step()
         self._window.setWindowState(

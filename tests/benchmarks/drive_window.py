@@ -19,7 +19,6 @@ from kpm_engine.data.sources.sources import find_source
 from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.workspaces.scenes.scene import Scene
 from kpm_gui.application import create_application
-from kpm_gui.theme import apply_theme
 from kpm_gui.window import MainWindow
 from tests.gui.finding import find
 
@@ -141,7 +140,6 @@ def tour(window):
 def open_window():
     application = create_application("light")[0]
     window = MainWindow(Scene())
-    apply_theme(dark=False)
     gc.freeze()
     window.resize(1440, 900)
     window.show()

@@ -44,10 +44,8 @@ class User:
 
     def __enter__(self):
         gc.disable()  # as the application does: the worker must not collect Qt's objects
-        QApplication.instance().setStyleSheet("")  # build without it, as a launch does
-        apply_theme(dark=False, with_sheet=False)
-        self.window = MainWindow(Scene(explore=self._settings))
         apply_theme(dark=False)
+        self.window = MainWindow(Scene(explore=self._settings))
         self.session = self.window.session
         self.window.resize(1280, 720)
         with self.qtbot.waitActive(self.window):

@@ -101,7 +101,7 @@ def _linear(
 def _traced(request: Request, view: View, result: Fit, plane: Slice) -> tuple[Plane, Boundary]:
     zoom = view.zoom.bounds if view.zoom and view.zoom.titles == plane.axis_names else None
     bounds = zoom or view.bounds or plane.bounds(view.aspect)
-    return plane, trace(result, plane, bounds, request.cache)
+    return plane, trace(result, plane, bounds, request.cache, is_quick=view.bounds is not None)
 
 
 PLANES: dict[PlaneName, PlaneKind] = {

@@ -21,16 +21,21 @@ from kpm_engine.runtime.cache import Memo
 from kpm_engine.runtime.task import checkpoint
 from kpm_engine.workspaces.explore.picture.function_slices import trace_function
 
+QUICK_RESOLUTION = 140
 FADING_RADIUS = 0.07  # as a share of the data's extent
 FAINTEST = 0.12
 HATCHING_CELLS = 110
 HATCHING_STEP = 4  # cells between lines
 
 
-def trace(result: Fit, plane: Slice, bounds: Bounds, memo: Memo) -> Boundary:
+def trace(
+    result: Fit, plane: Slice, bounds: Bounds, memo: Memo, is_quick: bool = False
+) -> Boundary:
+    """Trace the fit. In a drag, a coarser grid gives more frames."""
     if not result.sample.class_names:
         return trace_function(result, plane, bounds, memo)
-    grid = memo(plane.grid, bounds, resolution_for(result.predictor.functions.kernel))
+    resolution = resolution_for(result.predictor.functions.kernel)
+    grid = memo(plane.grid, bounds, min(resolution, QUICK_RESOLUTION) if is_quick else resolution)
     regions = memo(_over_surface, memo(Surface, result.predictor.functions, grid), result.predictor)
     return replace(regions, cover=memo(_cover, plane, grid))
 

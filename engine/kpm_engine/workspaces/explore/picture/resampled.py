@@ -47,7 +47,9 @@ def _boundaries(request: Request, snapshot: Snapshot) -> Iterator[list[Array]]:
             cache = request.cache if snapshot.size <= MOST_CACHED else Cache()
             sample, spec = compile_settings(model, fresh_sample(request, number), cache)
             result = fit(sample, spec, cache)
-            lines.append(trace(result, plane, snapshot.boundary.bounds, Cache()).line)
+            lines.append(
+                trace(result, plane, snapshot.boundary.bounds, Cache(), is_quick=True).line
+            )
         yield [*lines]
         announce_slow_work()
 
