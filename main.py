@@ -1,7 +1,7 @@
 """Start KPM Explorer from a checkout, installing what it needs into .venv if necessary.
 
     python main.py [ARGS]       the same as kpm-explorer [ARGS]
-    python main.py test [ARGS]  run the tests
+    python main.py test [ARGS]  run the tests on all cores, or pass ARGS to pytest
 
 Until the dependencies are there, this file can use the standard library only.
 """
@@ -27,6 +27,8 @@ EXTRAS = ROOT / ".extras"
 OLDEST_PYTHON = (3, 11)
 OTHER_PYTHON = "Use a 64-bit Python from 3.11 to 3.14, and delete the folder .venv."
 SECONDS_BETWEEN_LINES, SECONDS_OF_SILENCE = 2, 10
+# Each process takes up to a gigabyte, and the longest file leaves little to gain beyond eight.
+ON_ALL_CORES = ["--numprocesses=auto", "--maxprocesses=8", "--dist=loadfile"]
 
 
 class SetUpError(Exception):
@@ -59,7 +61,7 @@ def main(arguments: list[str]) -> int:
         link_checkout()
     if is_test:
         os.chdir(ROOT)
-        return hand_over([sys.executable, "-m", "pytest", *arguments[1:]])
+        return hand_over([sys.executable, "-m", "pytest", *(arguments[1:] or ON_ALL_CORES)])
     sys.path[:0] = [str(ROOT), str(ROOT / "engine")]
     from kpm_engine.runtime import extras
     from kpm_gui.launch import main as launch

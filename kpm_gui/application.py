@@ -82,11 +82,11 @@ def run(
     if lesson is not None:
         window.lesson_controller.begin(*lesson)
 
-    errors: list[Exception] = []
+    errors: list[BaseException] = []
     if screenshot is not None:
         qInstallMessageHandler(lambda *_: None)  # off screen, Qt lists what it cannot do there
 
-        def finish(error: Exception | None) -> None:
+        def finish(error: BaseException | None) -> None:
             if error is not None:
                 errors.append(error)
             _lay_out()
@@ -96,6 +96,7 @@ def run(
                 QTimer.singleShot(POLL_MS, lambda: finish(None))
 
         window.ready.connect(finish)
+        sys.excepthook = lambda _kind, error, _trace: finish(error)  # or it would wait for ever
 
     for kind in (signal.SIGINT, signal.SIGTERM):
         signal.signal(kind, lambda *_: application.exit())

@@ -115,11 +115,12 @@ def _scene_from(arguments: argparse.Namespace) -> Scene:
     if isinstance(source, DataFile) and source.task == "no label":
         source.meaning()
         model = options.model_from(arguments, source, "auto")
-        shape = {name: getattr(model, name) for name in ("kernel", "degree", "kernel_params")}
         spectrum = replace(
             Scene().spectrum.for_table(source),
             sigma=None if model.seeks_sigma else model.sigma,
-            **shape,
+            kernel=model.kernel_name,
+            degree=model.degree,
+            kernel_params=model.kernel_params,
         )
         return Scene(workspace="spectrum", spectrum=spectrum)
     if isinstance(source, DataFile):

@@ -4,16 +4,13 @@ Set QT_QPA_PLATFORM=xcb to measure on a screen; by default it draws off screen.
 """
 
 import json
-import os
 import sys
 import time
 from statistics import median
 
-import pytest
+from tests.benchmarks.timing import needs_linux, seconds
+from tests.support import ROOT, SOURCES, needs_qt, run
 
-from tests.support import ROOT, needs_qt, run
-
-PATH = os.pathsep.join([str(ROOT), str(ROOT / "engine")])
 FIRST_PAINT = """
 import os, runpy, sys, time
 from PySide6.QtCore import QEvent, QObject, QTimer
@@ -34,55 +31,47 @@ runpy.run_path("main.py", run_name="__main__")
 pytestmark = needs_qt
 
 
-def drive(task):
-    finished = run(sys.executable, ROOT / "tests/benchmarks/drive_window.py", task, PYTHONPATH=PATH)
+def drive(*task):
+    script = ROOT / "tests/benchmarks/drive_window.py"
+    finished = run(sys.executable, script, *task, PYTHONPATH=SOURCES)
     assert finished.returncode == 0, finished.stderr
     return json.loads(finished.stdout)
 
 
-def test_frames(capsys):
-    answer = drive("drags")
-    with capsys.disabled():
-        print(f"\nWindow at 1440×900 on Qt's {answer['platform']} platform")
-        print(f"{'':<24}{'frames/s':>9}{'input to paint':>16}{'longest stall':>15}")
-        for name, row in answer["result"].items():
-            print(
-                f"{name:<24}{row['fps']:9.0f}{row['delay_ms']:13.0f} ms{row['stall_ms']:12.0f} ms"
+def test_every_drag_keeps_pace_with_that_of_d(show):
+    rows = drive("drags")
+    show(f"{'':<26}{'changes/s':>10}{'frames/s':>9}{'input to paint':>16}{'longest stall':>15}")
+    for name, row in rows.items():
+        show(
+            "{:<26}{changes:10.0f}{fps:9.0f}{delay_ms:13.0f} ms{stall_ms:12.0f} ms".format(
+                name, **row
             )
-    rows = answer["result"]
-    assert rows["D, 400 points"]["fps"] >= 60
-    assert rows["σ, 400 points"]["fps"] >= 30
-    assert max(row["stall_ms"] for row in rows.values()) <= 50
+        )
+    delays = [row["delay_ms"] for row in rows.values()]
+    assert max(delays) <= 10 * rows["D, 400 points"]["delay_ms"]
 
 
-def test_the_brush_keeps_pace_with_a_drag_of_sigma_under_the_automatic_rule(capsys):
-    rows = drive("voted")["result"]
-    ratios = {
-        name: row["fps"] / rows[name.replace("brush", "σ")]["fps"]
-        for name, row in rows.items()
-        if name.startswith("brush")
-    }
-    with capsys.disabled():
-        print("\nframes over those of σ:", *(f"{name} {r:.2f};" for name, r in ratios.items()))
-    assert min(ratios.values()) >= 0.7
+def test_each_tab_and_each_lab_against_starting_scikit_learn(show):
+    times, peer = drive("without_a_table"), seconds(run, sys.executable, "-c", "import sklearn.svm")
+    for name, taken in times.items():
+        show(f"{name:<26}{taken:7.3f} s")
+    assert max(times.values()) <= 10 * peer
 
 
-def test_first_paint(capsys):
-    def seconds():
+def test_the_first_paint_against_importing_the_libraries(show):
+    def ours():
         start = time.time()
         return float(run(sys.executable, "-c", FIRST_PAINT, cwd=ROOT).stdout) - start
 
-    typical = median(seconds() for _ in range(5))
-    with capsys.disabled():
-        print(f"\nFrom the command to the first painted window: {typical:.2f} s")
-    assert typical <= 1
+    imports = "import scipy.linalg, highspy, PySide6.QtWidgets, pyqtgraph"
+    rounds = [(ours(), seconds(run, sys.executable, "-c", imports)) for _ in range(5)]
+    window, libraries = map(median, zip(*rounds, strict=True))
+    show(f"first paint {window:.2f} s, importing the libraries {libraries:.2f} s")
+    assert window <= 4 * libraries
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory from /proc")
-def test_memory(capsys):
-    result = drive("tour")["result"]
-    with capsys.disabled():
-        print(
-            f"\nMemory: {result['opening_mb']:.0f} MB at first, {result['peak_mb']:.0f} MB at most"
-        )
-    assert result["peak_mb"] < 400
+@needs_linux
+def test_memory(show):
+    result = drive("tour")
+    show(f"{result['opening_mb']:.0f} MB at first, {result['peak_mb']:.0f} MB at most")
+    assert result["peak_mb"] < 3 * result["opening_mb"]

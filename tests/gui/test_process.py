@@ -49,6 +49,12 @@ def test_a_table_on_the_command_line_opens_on_the_model_of_fit(tmp_path, command
     assert_same_model(json.loads(finished.stdout), command("fit", table) | {"picture_agreement": 1})
 
 
+def test_a_table_with_no_label_opens_with_its_spectrum(tmp_path):
+    table = write_clouds(tmp_path / "two.csv", no=(45, 0), yes=(35, 2))
+    finished = run_main(table, "--no-label", "--screenshot", tmp_path / "shot.png")
+    assert (finished.returncode, finished.stderr) == (0, "")
+
+
 def test_json_is_refused_without_a_screenshot_or_a_fit(tmp_path, command):
     assert "--json needs --screenshot" in command("moons")
     models = write_models(tmp_path / "models.csv", model_rows())

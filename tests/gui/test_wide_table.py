@@ -138,8 +138,10 @@ def test_the_matrix_and_the_picture_follow_the_threshold(user):
     assert (dot.x[0], dot.y[0]) == pytest.approx(
         (counts[1, 1] / 45, counts[1, 1] / counts[:, 1].sum())
     )
-    assert user.type("Threshold", "-0.5").settings.thresholds == (("b", -0.5),)
-    assert user.click("Threshold back to 0").settings.thresholds == ()
+    snapshot = user.type("Threshold", "0.3")
+    moved = np.array([dict(snapshot.settings.thresholds)["b"]])
+    assert snapshot.fit.calibration()(moved)[0, 1] == pytest.approx(0.3, abs=1e-3)
+    assert user.click("Reset the threshold").settings.thresholds == ()
 
 
 def test_many_classes_have_a_summary_and_a_legend_outside_the_frame(qtbot, tmp_path):
