@@ -14,6 +14,7 @@ TEXTS = {page: page.read_text(encoding="utf-8") for page in PAGES}
 EXAMPLES = [
     code for text in TEXTS.values() for code in re.findall(r"```python\n(.*?)```", text, re.S)
 ]
+NOT_CODES = {"cv-dim", "leave-one-out", "two-bumps"}  # other names that stand beside warnings
 
 
 @pytest.mark.parametrize("code", EXAMPLES, ids=range(len(EXAMPLES)))
@@ -52,3 +53,20 @@ def test_links_lead_to_headings():
 @pytest.mark.parametrize("name", kpm_engine.__all__)
 def test_every_public_name_is_documented(name):
     assert re.search(rf"`{name}\b", TEXTS[ROOT / "docs" / "python.md"])
+
+
+def test_every_picture_is_shown():
+    shown = {name for text in TEXTS.values() for name in re.findall(r"images/([\w.-]+)\)", text)}
+    assert shown == {path.name for path in (ROOT / "docs" / "images").iterdir()}
+
+
+def test_the_warnings_page_lists_exactly_the_codes_in_the_source():
+    """A code may reach its `Diagnostic` through a variable, so any hyphenated name there counts."""
+    codes = set()
+    for path in (ROOT / "engine").rglob("*.py"):
+        source = path.read_text(encoding="utf-8")
+        codes.update(re.findall(r'Diagnostic\(\s*"([a-z-]+)"', source))
+        if re.search(r"Diagnostic\(|name_unread\(|with_parts\(", source):
+            codes.update(re.findall(r'"([a-z]+(?:-[a-z]+)+)"', source))
+    entries = re.findall(r"^- ([^:]+):", TEXTS[ROOT / "docs" / "warnings.md"], re.M)
+    assert set(re.findall(r"`([a-z-]+)`", " ".join(entries))) == codes - NOT_CODES
