@@ -5,12 +5,14 @@ from functools import partial
 from pathlib import Path
 from typing import Generic, cast
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from kpm_engine.data.sources import benchmark_file
 from kpm_engine.runtime.events import Failure, Progress, ResultT, SettingsT
 from kpm_engine.runtime.worker import Computation, Worker
 from kpm_gui.document import Document
+
+FILLING_MS = 120
 
 
 class Session(QObject, Generic[SettingsT, ResultT]):
@@ -32,6 +34,8 @@ class Session(QObject, Generic[SettingsT, ResultT]):
         self.progress: Progress | None = None
         self._requested: SettingsT | None = None
         self._events: deque[ResultT | Progress | Failure[SettingsT]] = deque()
+        self._later = QTimer(self, singleShot=True, interval=FILLING_MS)
+        self._later.timeout.connect(self.updated)
         self._worker = Worker(self._deliver, computation)
         self._event_waiting.connect(self._receive, Qt.ConnectionType.QueuedConnection)
         document.changed.connect(self._follow_document)
@@ -101,6 +105,18 @@ class Session(QObject, Generic[SettingsT, ResultT]):
         self._events.append(event)
         self._event_waiting.emit()
 
+    def _is_more_of(self, drawn: ResultT) -> bool:
+        result = self.result
+        return result is not None and result.settings is drawn.settings and not result.is_finished
+
+    def _draw(self, is_more: bool) -> None:
+        """Drawing holds up the worker, so a result that only adds to the last waits a little."""
+        if not is_more:
+            self._later.stop()
+            self.updated.emit()
+        elif not self._later.isActive():
+            self._later.start()
+
     def _receive(self) -> None:
         """Take all that has arrived, and draw only the newest result."""
         if not self._events:
@@ -116,7 +132,7 @@ class Session(QObject, Generic[SettingsT, ResultT]):
             elif event.settings == self._requested:
                 failure = event
         if self.result is not drawn:
-            self.updated.emit()
+            self._draw(is_more=drawn is not None and self._is_more_of(drawn))
         if failure is not None:
             self.failure, self.progress = failure, None
             self.failed.emit(failure)

@@ -21,6 +21,7 @@ ROLES: dict[Role, str] = {
 }
 SHOWN_ROWS = 200
 COLUMN_PIXELS = 148
+MAX_FITTED_COLUMNS = 20  # to measure more would hold up the window
 Index = QModelIndex | QPersistentModelIndex
 _Item = Qt.ItemDataRole
 
@@ -110,6 +111,8 @@ class TableGrid(QTableView):
             model.preview = preview
             model.endResetModel()
             self.selectColumn(0)
+            if model.columnCount() <= MAX_FITTED_COLUMNS:
+                self.resizeColumnsToContents()
         else:
             model.preview = preview
             self.horizontalHeader().viewport().update()

@@ -103,11 +103,13 @@ def test_a_point_is_dragged_without_paint_in_one_step_while_the_boundary_follows
     x, place = before.sample.x, slider.mapTo(user.window, slider.pos())
     row = np.where(before.sample.labels == 0, x[:, 1], -np.inf).argmax()
     QTest.mousePress(view.viewport(), LEFT, pos=view.to_pixels(*x[row]).toPoint())
+    shades = []
     for target in ((-1, 0), (-1.8, -1)):
         QTest.mouseMove(view.viewport(), view.to_pixels(*target).toPoint())
         during = user.settle()
         np.testing.assert_allclose(during.settings.source.points.array[row], target, atol=0.03)
-    assert (during.boundary.shades != before.boundary.shades).mean() > 0.1
+        shades.append(during.boundary.shades)
+    assert (shades[0] != shades[1]).mean() > 0.1
     QTest.mouseRelease(view.viewport(), LEFT)
     after = user.settle().settings.source.points.array
     np.testing.assert_allclose(np.delete(after, row, 0), np.delete(x, row, 0))

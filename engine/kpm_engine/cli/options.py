@@ -55,7 +55,7 @@ def add_kernel_options(group: Any) -> None:
     text = "learn from the labels how much each column counts (under auto, if no σ is given)"
     add("--learn-metric", action=argparse.BooleanOptionalAction, help=text)
     add("--max-dim", type=int, metavar="D", help="the largest D considered")
-    text = "give both classes the same total weight, or never (a table gets that if it needs it)"
+    text = "give every class the same total weight, or never (a table gets that if it needs it)"
     add("--class-weight", choices=["balanced", "none"], help=text)
 
 

@@ -25,7 +25,7 @@ LARGEST_WRITTEN_OUT = 1e12
 Groups = tuple[tuple[str, ...], ...]
 
 # Names that say which of two classes is the event.
-EVENTS = {"1", "+1", "true", "yes", "y", "positive", "pos", "event", "case"}
+EVENTS = {"1", "+1", "true", "yes", "y", "positive", "pos", "event", "case", "ill", "sick", "dead"}
 NON_EVENTS = {"0", "-1", "false", "no", "n", "negative", "neg", "none", "control", THE_REST}
 
 

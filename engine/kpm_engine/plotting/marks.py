@@ -226,6 +226,7 @@ class ColourBar:
     ticks: tuple[tuple[float, str], ...]  # each at a share of the ramp
 
 
+OFF_SCALE = 0.03  # of the frame, beyond its edge
 Mark = Line | Points | VerticalLine | Band | Area | Bars | Cells | Image | Density | Text
 
 
@@ -271,6 +272,8 @@ class Plot:
         placed, ceiling = [], 1 - spacing / 2
         for rank, line in enumerate(sorted(lines, key=lambda line: -ends[line])):
             ceiling = min(ceiling, ends[line])
+            if not -OFF_SCALE < ends[line] < 1 + OFF_SCALE:  # say which way it has gone
+                line = replace(line, label=line.label + ("↑" if ends[line] > 1 else "↓"))
             placed.append((line, max(ceiling, spacing * (len(lines) - rank - 2 / 3))))
             ceiling -= spacing
         return placed

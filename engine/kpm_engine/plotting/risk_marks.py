@@ -9,10 +9,12 @@ from kpm_engine.plotting.marks import (
     Band,
     Grip,
     Line,
+    Mark,
     Plot,
     Stroke,
     Symbol,
     Text,
+    VerticalLine,
 )
 from kpm_engine.plotting.palette import Ink
 from kpm_engine.runtime.arrays import Array
@@ -27,6 +29,8 @@ STRETCH_OPACITY = 0.7
 EXTENDED = Stroke(Ink.SLOPE, 1.3, "dashed")
 JUMP = Stroke(Ink.ACCENT, 4)
 PENALTY = Stroke(Ink.ACCENT, 1.2, "dashed")
+CAPTION_WIDTH, ROW_HEIGHT = 0.5, 0.075  # as shares of the frame
+SAMPLES, COVERING_COST = 60, 0.03  # to cover one sample is as bad as to stand that much further off
 
 
 def step_line(slopes: Array, heights: ArrayLike, opacity: float = 1.0) -> Line:
@@ -52,12 +56,32 @@ def add_stretch(plot: Plot, ends: tuple[float, float], line: Line) -> None:
 
 
 def caption_stretch(plot: Plot, rows: Sequence[str]) -> None:
-    """Write under the thick line, where a falling curve leaves room. The y axis must be final."""
-    line, low, high = plot.marks["slope"], plot.grips["low"], plot.grips["high"]
-    y = max(high.y, plot.y.value_at(0.02 + 0.075 * len(rows)))
-    x = float(np.interp(y, (high.y, low.y), (high.x, low.x))) if high.y < low.y else high.x
+    """Write near the thick line, where the fewest curves pass. The y axis must be final."""
+    height = ROW_HEIGHT * len(rows)
+    right, top = np.meshgrid(np.linspace(CAPTION_WIDTH, 1, 16), np.linspace(height + 0.02, 1, 24))
+    x, y = right.ravel() - CAPTION_WIDTH / 2, top.ravel() - height / 2
+    costs = np.hypot(
+        *(np.array([x, y]) - _samples(plot, plot.marks["stretch"]).mean(axis=1)[:, None])
+    )
+    for mark in plot.marks.values():
+        across, up = _samples(plot, mark)[:, :, None]
+        is_covered = (abs(across - x) < CAPTION_WIDTH / 2) & (abs(up - y) < height / 2 + 0.02)
+        costs += is_covered.sum(axis=0) * (1.0 if mark is plot.marks["stretch"] else COVERING_COST)
+    best, opacity = costs.argmin(), plot.marks["slope"].opacity
+    place = plot.x.value_at(right.flat[best]), plot.y.value_at(top.flat[best])
     for row, text in enumerate(rows):
-        mark = Text(x, text, Ink.SLOPE, line.opacity, y, row=row)
-        if plot.x.share(x) < 0.33:  # there is no room on its left
-            mark = Text(high.x, text, Ink.SLOPE, line.opacity, plot.y.value_at(0.55 - 0.08 * row))
-        plot.marks[f"slope text {row}"] = mark
+        plot.marks[f"slope text {row}"] = Text(
+            place[0], text, Ink.SLOPE, opacity, place[1], row=row
+        )
+
+
+def _samples(plot: Plot, mark: Mark) -> Array:
+    """Give points along a line, as shares of the frame, with shape (2, points)."""
+    even = np.linspace(0, 1, SAMPLES)
+    if isinstance(mark, VerticalLine):
+        return np.array([np.full(SAMPLES, plot.x.share(mark.x)), even])
+    if not isinstance(mark, Line) or not np.size(mark.x):
+        return np.empty((2, 0))
+    x, y = plot.x.shares(mark.x), plot.y.shares(mark.y)
+    across = x[0] + even * (x[-1] - x[0])
+    return np.array([across, np.interp(across, x, y)])

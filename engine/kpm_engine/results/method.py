@@ -57,9 +57,10 @@ def method_paragraph(result: Fit, asked: ModelSettings) -> str:
 def how_held_out(data: Dataset, validation: Validation | None) -> str:
     if validation is not None:
         return (
-            f"The errors were measured by cross-validation ({validation.how}). Every step, from "
-            "the filling of gaps to the tuning, was repeated within each fold, without the rows "
-            "on which it was judged."
+            f"The errors were measured by cross-validation ({validation.how}). The filling of "
+            "gaps, the scaling, the tuning and the fit were repeated within each fold, without the "
+            "rows on which it was judged. Which columns to use, which codes mean a missing value "
+            "and whether to weigh the classes were decided once, on the whole table."
         )
     if not len(data.x_test):
         return "No rows were held out."

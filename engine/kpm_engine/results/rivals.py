@@ -38,13 +38,17 @@ def svm(data: Dataset, is_balanced: bool) -> Labels:
 
 def boosting(data: Dataset, is_balanced: bool) -> Labels:
     from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+    from threadpoolctl import threadpool_limits
 
+    checkpoint()
     model = HistGradientBoostingRegressor(random_state=0)
     if data.class_names:
         model = HistGradientBoostingClassifier(random_state=0, class_weight=_weights(is_balanced))
         # It stops early on a stratified split, which a class of one row would make impossible.
         model.set_params(early_stopping="auto" if np.bincount(data.labels).min() > 1 else False)
-    return model.fit(data.x, data.labels).predict(data.x_test)
+    # OpenMP's threads spin, which makes this sixty times slower if another program has a core.
+    with threadpool_limits(1, "openmp"):
+        return model.fit(data.x, data.labels).predict(data.x_test)
 
 
 def _weights(is_balanced: bool) -> str | None:

@@ -110,12 +110,12 @@ def test_a_moved_row_gives_the_estimators_fit_in_the_tables_units():
     settings = stability(table=table, swap=swap, operator="multiplication")
     effect = LabExplorer().compute(settings).effect
     model = OperatorRidge(sigma=0.15 * np.ptp(cells[:, 0]), penalty=0.02, operator="multiplication")
+    mean = cells[:, 1:].mean(axis=0)  # of the table as it was, since the bounds need a fixed centre
     cells[2] = [2010, *cells[2, 1:] + 2]
-    model.fit(cells[:, :1], cells[:, 1:])
-    np.testing.assert_allclose(effect.curve_after, model.predict([[2010]])[0])
-    np.testing.assert_allclose(
-        effect.line_after, model.predict(effect.line[:, None])[:, effect.cut]
-    )
+    model.fit(cells[:, :1], cells[:, 1:] - mean)
+    np.testing.assert_allclose(effect.curve_after, mean + model.predict([[2010]])[0])
+    along = mean + model.predict(effect.line[:, None])
+    np.testing.assert_allclose(effect.line_after, along[:, effect.cut])
 
 
 def test_the_fit_comes_before_the_studies_and_a_move_repeats_none():

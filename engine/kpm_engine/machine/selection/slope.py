@@ -27,7 +27,7 @@ class SlopeRule(Rule):
 
     def select(self, curve: RiskCurve) -> Choice:
         measured = self.measure(curve, curve.risk(self.curve_length(curve)))
-        if not self.is_open_ended or not (reason := _why_no_slope(curve, measured)):
+        if not self.is_open_ended or not (reason := self.why_validate(curve, measured)):
             return measured
         validated = self._validation(curve.size).select(curve)
         note = Diagnostic("no-slope", f"Validation chose D. {reason}", is_doubt=False)
@@ -45,8 +45,17 @@ class SlopeRule(Rule):
         measured = self.measure(curve, risk)
         if measured.stretch is None or diagnostics.is_steep(curve, risk, measured.stretch):
             return True
-        is_validated = bool(_why_no_slope(curve, measured))
+        is_validated = bool(self.why_validate(curve, measured))
         return is_validated and self._validation(curve.size).needs_longer_curve(curve)
+
+    def why_validate(self, curve: RiskCurve, measured: Choice) -> str:
+        """Say in a sentence why the measured slope cannot be used, or return nothing if it can."""
+        if measured.diagnostics:
+            return measured.diagnostics[0].message.partition(", so ")[0].rstrip(".") + "."
+        # A rare class is learnt one point at a time, which looks just like fitting noise.
+        if measured.risk[measured.dimension - 1] > NOTHING_LEARNT * curve.measure.constant_risk:
+            return "The slope's penalty would leave nothing learnt."
+        return ""
 
     def bases_kept(self, n: int) -> int:
         return self._validation(n).bases_kept(n) if self.is_open_ended else 0
@@ -80,6 +89,14 @@ class SlopeHeuristic(SlopeRule):
             diagnostics=doubts or diagnostics.diagnose_steadiness(risk, dimension),
             stretch=jump,
         )
+
+
+@dataclass(frozen=True)
+class SlopeAlone(SlopeHeuristic):
+    """Never falls back on validation. That is too slow for a large curve that is only looked at."""
+
+    def why_validate(self, curve: RiskCurve, measured: Choice) -> str:
+        return ""
 
 
 @dataclass(frozen=True)
@@ -124,13 +141,3 @@ def _like_noise(stretch: Stretch) -> str:
         f"From D = {stretch.low} to {stretch.high} the training risk falls in a straight line, as "
         "it does when only noise is left."
     )
-
-
-def _why_no_slope(curve: RiskCurve, measured: Choice) -> str:
-    """Say in a sentence why the measured slope cannot be used, or return nothing if it can."""
-    if measured.diagnostics:
-        return measured.diagnostics[0].message.partition(", so ")[0].rstrip(".") + "."
-    # A rare class is learnt one point at a time, which looks just like fitting noise.
-    if measured.risk[measured.dimension - 1] > NOTHING_LEARNT * curve.measure.constant_risk:
-        return "The slope's penalty would leave nothing learnt."
-    return ""

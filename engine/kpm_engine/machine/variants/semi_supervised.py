@@ -6,13 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kpm_engine.basis.eigenfunctions import Basis, OutOfSampleBasis, basis_bytes, basis_for_fit
+from kpm_engine.basis.expansion import Expansion
 from kpm_engine.data.dataset import MIN_POINTS, Dataset
-from kpm_engine.machine.spec import OneKernel
+from kpm_engine.machine.spec import BASIS_SIZES, OneKernel
 from kpm_engine.runtime.arrays import Array, Mask
 from kpm_engine.runtime.cache import Memo
 from kpm_engine.runtime.messages import Diagnostic, InputError
 
 LEVEL = 0.95
+DIFFUSION_STEPS = 3  # more gain little on clusters, and cost accuracy where there are none
 MIN_STRATIFIED = 10  # known numbers; fewer are simply drawn at random
 HOW_TO_GET_SOME = "Keep fewer labels, or add points that have none."
 
@@ -39,6 +41,11 @@ class FromUnlabelled(OneKernel):
         points = memo(self.points, sample)
         owner = memo(basis_for_fit, self.kernel, points, min(size, len(points)))
         return memo(self._at_labelled_points, owner, sample.x)
+
+    def features(self, sample: Dataset, memo: Memo) -> list[Expansion]:
+        if not len(sample.x_unlabelled):
+            return super().features(sample, memo)
+        return [memo(_diffused, self.build(sample, BASIS_SIZES[-1], memo))]
 
     def points(self, sample: Dataset) -> Array:
         if self.is_pooled:
@@ -87,6 +94,13 @@ class FromUnlabelled(OneKernel):
             approximation=owner.approximation,
             owner=owner,
         )
+
+
+def _diffused(basis: Basis) -> Expansion:
+    """Give the features of a kernel that passes through the unlabelled points, and so follows their
+    clusters. With the plain kernel, a ridge would gain nothing from those points."""
+    scales = (basis.eigenvalues / basis.eigenvalues[0]) ** (DIFFUSION_STEPS / 2)
+    return Expansion.of(basis, basis.size).combined(np.diag(scales))
 
 
 def with_known_labels(data: Dataset, count: int | None) -> Dataset:

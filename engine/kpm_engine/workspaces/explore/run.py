@@ -12,7 +12,7 @@ from kpm_engine.machine.kpm import ProjectionFit
 from kpm_engine.machine.model import Fit
 from kpm_engine.machine.selection.by_hand import FixedDimension, OneClass
 from kpm_engine.machine.selection.selector import Choice, Rule
-from kpm_engine.machine.selection.slope import longest_chord
+from kpm_engine.machine.selection.slope import SlopeAlone, SlopeHeuristic, longest_chord
 from kpm_engine.machine.settings import ModelSettings
 from kpm_engine.machine.solvers.loss import HingeLoss
 from kpm_engine.machine.solvers.path import RiskPath
@@ -144,6 +144,9 @@ class Run:
         if self._own.spec.loss.balanced:
             self._set_machine(structs.replace(self._model, balanced=True))
         rule = self._rule_spec.selector
+        if len(request.sample.x) > QUICK_CURVE and isinstance(rule, SlopeHeuristic):
+            rule = SlopeAlone(rule.max_dim, rule.is_open_ended, rule.seed)
+            self._rule_spec = replace(self._rule_spec, selector=rule)
         if len(self._own.dimensions) > 1 and isinstance(rule, Rule):
             self._rule_spec = replace(self._rule_spec, selector=OneClass(request.focus, rule))
         if is_first and self._latest is None and if_quick(self._sketch) is None:

@@ -1,5 +1,6 @@
 """The page for a table with no label: its rows on two components, and how firm its spectrum is."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -45,6 +46,7 @@ from kpm_engine.workspaces.explore.picture.large_data import MAX_SINGLE_POINTS, 
 from kpm_engine.workspaces.row_list import RowList, from_file, identities, numeric, one_line
 from kpm_engine.workspaces.spectrum.eigenvalues import EMPIRICAL, index_axis, log_axis, series
 
+MAX_DRIVER_LETTERS = 24
 PAGE = "table"
 MIN_ROWS = 3
 DENSITY_ASPECT = 1.3
@@ -146,11 +148,17 @@ def colours_of(table: Table, data: Dataset, column: int | None) -> Colours:
     return Colours(codes, symbols, names, legend, caption)
 
 
+def _first_few(names: Sequence[str]) -> str:
+    """List the first name, and as many more as an axis has room for."""
+    lists = [", ".join(map(one_line, names[:count])) for count in range(len(names), 0, -1)]
+    return next((one for one in lists if len(one) <= MAX_DRIVER_LETTERS), "".join(lists[-1:]))
+
+
 def coordinate_plot(snapshot: TableSnapshot) -> Plot:
     spectrum, cloud, colours = snapshot.spectrum, snapshot.cloud, snapshot.colours
     shares, names = spectrum.eigenvalues / spectrum.trace, snapshot.component_names
     across, up = (
-        f"{names[axis]} ({shares[axis]:.0%}), driven by {', '.join(map(one_line, drivers))}"
+        f"{names[axis]} ({shares[axis]:.0%}), driven by {_first_few(drivers)}"
         for axis, drivers in zip(snapshot.axes, snapshot.drivers, strict=True)
     )
     left, right, bottom, top = snapshot.bounds

@@ -32,7 +32,7 @@ def held_out_curves(snapshot: Snapshot) -> tuple[ErrorCurves | None, str, float]
 
 
 def error_lane(snapshot: Snapshot, x: Axis, start: int, held: Axis | None) -> Plot | None:
-    """Draw the errors. Their axis covers them from D = `start` on."""
+    """Draw the errors. Their axis covers their valley, and them from D = `start` on."""
     task, decision = snapshot.sample.task, shown_decision(snapshot)
     lane = Plot(x, Axis(0, 1, task.error_name, is_percent=bool(task.names)))
     has_held_out = snapshot.shows_held_out and (
@@ -53,7 +53,7 @@ def error_lane(snapshot: Snapshot, x: Axis, start: int, held: Axis | None) -> Pl
     tails = [np.ravel(line.y)[min(start, np.size(line.y)) - 1 :] for line in lane.named_lines()]
     if tails:
         values = np.concatenate(tails)
-        least = float(values.min())
+        least = min(float(np.min(line.y)) for line in lane.named_lines())
         # Where a model has gone wild, its errors would flatten the valley.
         needed = [2.5 * least, *(1.2 * tail.min() for tail in tails), 0.03 if task.names else 0]
         if decision is not None:

@@ -10,11 +10,14 @@ from kpm_engine.plotting.risk_marks import EXTENDED, add_stretch
 from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import Decision, Snapshot
 
+UNUSED_OPACITY = 0.6
+
 
 def add_slope(plot: Plot, decision: Decision, opacity: float) -> None:
     if decision.measured is None or (stretch := decision.stretch) is None:
         return
     ends = (1, len(decision.measured.risk))
+    opacity *= 1 if _is_used(decision) else UNUSED_OPACITY
     line = Line(ends, [stretch.height(end) for end in ends], EXTENDED, opacity=opacity)
     add_stretch(plot, (stretch.low, stretch.high), line)
     low, high = plot.grips["low"], plot.grips["high"]
@@ -28,11 +31,12 @@ def slope_captions(snapshot: Snapshot, decision: Decision) -> list[str]:
     if stretch is None or measured is None:
         return []
     rows = [f"{stretch.kind} slope {_figure(stretch.slope)}"]
-    is_used = decision.advice is measured and measured.linear_penalty is not None
     if stretch.slope <= 0:
         return [*rows, "it does not fall, so λ = 0"]
     rows.append(
-        f"λ = 2 × slope = {_figure(2 * stretch.slope)}" if is_used else "not used for this choice"
+        f"λ = 2 × slope = {_figure(2 * stretch.slope)}"
+        if _is_used(decision)
+        else "not used for this choice"
     )
     if not snapshot.sample.class_names:
         # Beyond the signal, each dimension lowers the mean squared error by s²/n.
@@ -42,6 +46,13 @@ def slope_captions(snapshot: Snapshot, decision: Decision) -> list[str]:
         name = "doubtful noise" if measured.diagnostics else "noise ≈"
         rows.append(f"{name} {amount_text(noise)}{truth}")
     return rows
+
+
+def _is_used(decision: Decision) -> bool:
+    measured = decision.measured
+    return (
+        measured is not None and decision.advice is measured and measured.linear_penalty is not None
+    )
 
 
 def _figure(value: float) -> str:

@@ -51,8 +51,10 @@ def judge(snapshot: Snapshot) -> Judgement:
     remarks += [*notes[:1], "The button Columns… has more notes." if notes[1:] else ""]
     remedies = [remedy for one in doubts for remedy in one.remedies]
     if not snapshot.shows_machine and (decision := snapshot.current(DECISION)) is not None:
-        own = "" if snapshot.has_many_classes else f"'s D = {decision.choice.dimension}"
-        whose = "projection" if decision.penalty is None else "slope"  # validation may choose
+        # Where the slope is in doubt, validation chooses, and may not have been run yet.
+        is_open = any(one.is_doubt for one in decision.choice.diagnostics)
+        own = "" if snapshot.has_many_classes or is_open else f"'s D = {decision.choice.dimension}"
+        whose = "projection" if decision.penalty is None or is_open else "slope"
         remedies.insert(0, Remedy(f"Use the {whose}{own}", "select", "slope"))
     text = " ".join(filter(None, [*answers, summary(snapshot), *remarks]))
     return Judgement(text, bool(doubts), tuple(dict.fromkeys(remedies)))

@@ -59,7 +59,8 @@ def interval_sentence(snapshot: Snapshot) -> str:
         snapshot.sample.scheme.describe(),
     )
     return (
-        f"Its {kind} {found.measure} is {low} to {high}, at 95%{f' ({scheme})' if scheme else ''}."
+        f"Its {kind} {found.measure} has a 95% interval of {low} to {high}"
+        f"{f' ({scheme})' if scheme else ''}."
     )
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from kpm_engine.plotting.field import COARSE_RESOLUTION, shades
-from kpm_engine.plotting.marks import ColourBar, Image, Plot, Points, Symbol, Text
+from kpm_engine.plotting.marks import Image, Plot, Points, Symbol, Text
 from kpm_engine.plotting.palette import Ink
 from kpm_engine.plotting.plane import Slice
 from kpm_engine.runtime.arrays import Array
@@ -43,8 +43,7 @@ def add_bump(plot: Plot, snapshot: Snapshot) -> None:
         **kept,
         "centre": Points(places[[row], 0], places[[row], 1], (CENTRE,)),
     }
-    ticks = ((0.5, "0"), (1.0, f"{gram.scale:.2g}"))
-    plot.colour_bar = ColourBar(BUMP_RAMP, "k", ticks) if isinstance(bump, Image) else None
+    plot.colour_bar = gram.colour_bar(BUMP_RAMP) if isinstance(bump, Image) else None
     plot.headline = Text(plot.x.value_at(0.5), f"{caption}: k(x, ·) for the ringed x", Ink.MUTED)
 
 

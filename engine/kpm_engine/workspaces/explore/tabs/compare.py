@@ -46,7 +46,10 @@ def comparison_plot(snapshot: Snapshot) -> Plot:
     errors = {name: held.task.text(one.judged[0]) for name, one in found.assessments.items()}
     reach = 1.1 * float(np.abs(list(gaps.values())).max()) or 0.01
     across = Axis(
-        -reach, reach, "← better      difference      worse →", is_percent=bool(held.task.names)
+        -reach,
+        reach,
+        "difference from the model on show (less is better)",
+        is_percent=bool(held.task.names),
     )
     plot = Plot(
         across, Axis.lanes([f"{title}  {errors.get(name, '…')}" for name, title in TITLES.items()])

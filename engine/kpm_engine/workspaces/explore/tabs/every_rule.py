@@ -63,7 +63,7 @@ def rules_plot(snapshot: Snapshot) -> Plot:
     axis, model = dimension_axis(snapshot), snapshot.settings.model
     right = max([axis.high, *(1.04 * verdict.dimension for verdict in verdicts.values())])
     plot = Plot(
-        Axis(0, right, is_whole=True, in_drag="grows"),
+        Axis(0, right, "dimension D", is_whole=True, in_drag="grows"),
         Axis.lanes([_short(way.title) for way in WAYS.values()]),
         note=f"{held_out_errors(snapshot)[1]} errors    ▲ in doubt",
     )

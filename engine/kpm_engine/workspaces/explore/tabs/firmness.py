@@ -23,6 +23,7 @@ from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Part, Snapshot
 
 MAX_CUTS = 50
 ROUNDS = 6  # of five resamples, each without a fifth of the rows
+LARGE, LARGE_ROUNDS = 2_000, 2  # with more rows than the first, each resample takes seconds
 PRESENT = Stroke(Ink.MUTED, 1.2, "dashed")
 
 
@@ -46,7 +47,8 @@ class _Resamples:
 
     def __init__(self, data: Dataset, spec: Spec, seed: int) -> None:
         self._data, self._spec = data, spec
-        self.kept = [kept for k in range(ROUNDS) for kept, _ in data.folds(seed + k)]
+        rounds = LARGE_ROUNDS if len(data.x) > LARGE else ROUNDS
+        self.kept = [kept for k in range(rounds) for kept, _ in data.folds(seed + k)]
         self.dimensions: list[int] = []
         self._shared = Cache(capacity=0)  # keeps only what the last resample used
 
@@ -172,7 +174,7 @@ PANELS = (
     ExplorePanel(
         name="by-resample",
         title="D by sample",
-        help="How often the rule chooses each D on 30 samples of four fifths of the points",
+        help="How often the rule chooses each D on samples of four fifths of the points",
         plot=by_resample_plot,
         page="trust",
         parts=(FIRMNESS,),

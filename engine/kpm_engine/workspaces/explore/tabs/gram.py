@@ -10,7 +10,7 @@ from kpm_engine.basis.kernels import Kernel
 from kpm_engine.data.dataset import Dataset
 from kpm_engine.plotting.field import shades
 from kpm_engine.plotting.marks import Axis, Cells, ColourBar, Line, Plot, Stroke
-from kpm_engine.plotting.palette import Ink
+from kpm_engine.plotting.palette import Ink, Ramp
 from kpm_engine.plotting.plane import shuffled
 from kpm_engine.runtime.arrays import Array, Indices
 from kpm_engine.workspaces.explore.choosing.dimension_axis import WAITING
@@ -49,6 +49,13 @@ class Gram:
     def place_of(self, row: int | None) -> int | None:
         places = np.flatnonzero(self.rows == row)
         return int(places[0]) if len(places) else None
+
+    def colour_bar(self, ramp: Ramp) -> ColourBar:
+        """Show the ramp's negative half only for a kernel that has such values."""
+        top = (1.0, f"{self.scale:.2g}")
+        if self.values.min() >= 0:
+            return ColourBar(ramp[len(ramp) // 2 :], "k", ((0.0, "0"), top))
+        return ColourBar(ramp, "k", ((0.0, f"−{top[1]}"), (0.5, "0"), top))
 
 
 def _compute(request: Request, snapshot: Snapshot) -> Iterator[Gram]:
@@ -138,8 +145,7 @@ def _matrix_plot(snapshot: Snapshot, gram: Gram, values: Array) -> Plot:
         )
     up = Axis(high, low, "point x", is_whole=True)
     across_axis = Axis(low, high, "point z", is_whole=True, ticks=tuple(ticks))
-    levels = ((0.0, f"−{gram.scale:.2g}"), (0.5, "0"), (1.0, f"{gram.scale:.2g}"))
-    bar = ColourBar(KERNEL_RAMP, "k", levels)
+    bar = gram.colour_bar(KERNEL_RAMP)
     return Plot(
         across_axis, up, {**marks}, keys=tuple(map(str, gram.rows)), colour_bar=bar, is_square=True
     )
