@@ -11,7 +11,7 @@ from kpm_gui.document import Document
 from kpm_gui.widgets.card import Card
 from kpm_gui.widgets.plot_view import PlotView
 
-LABEL_ROOM = "penalised "  # as wide as the margin for the names of curves
+LABEL_ROOM = "penalised↑ "  # as wide as the margin for the names of curves
 
 
 class PanelCard(Card, Generic[Result, Chosen]):

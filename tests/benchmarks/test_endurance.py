@@ -14,7 +14,7 @@ WARM_UP = 2  # rounds, in which libraries load and the cache and the undo steps 
 
 
 @needs_qt
-def test_five_thousand_changes(qtbot, caplog, capsys):
+def test_five_thousand_changes(qtbot, caplog, show):
     from tests.gui.storm import Storm
     from tests.gui.user import User
 
@@ -32,7 +32,6 @@ def test_five_thousand_changes(qtbot, caplog, capsys):
             sizes.append(psutil.Process().memory_info().rss)
         storm.blow(20)
         storm.check_final_picture()
-    with capsys.disabled():
-        print("\nMB after each 500 changes:", *(round(size / 1e6) for size in sizes))
+    show("MB after each 500 changes:", *(round(size / 1e6) for size in sizes))
     assert not caplog.records
     assert max(sizes[WARM_UP:]) - max(sizes[:WARM_UP]) <= DEFAULT_CAPACITY

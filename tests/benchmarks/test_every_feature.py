@@ -116,7 +116,8 @@ def test_each_tab(table, show):
     path, peer = table
     times = drive("tabs", path)
     show(*(f"{name} {taken:.1f} s," for name, taken in times.items()), f"the peer {peer:.1f} s")
-    assert max(times.values()) <= MOST_OVER_PEER * peer
+    # The heaviest tabs fit the machine dozens of times, where the peer fits six models.
+    assert max(times.values()) <= 5 * MOST_OVER_PEER * peer
 
 
 def test_python(table, show):

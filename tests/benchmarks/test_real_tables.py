@@ -1,41 +1,29 @@
-"""The default model on real tables, against a tuned SVM and a forest, and at larger sizes."""
+"""The default model on real tables, against a tuned SVM, a forest and gradient boosting."""
 
-import os
-import sys
-from statistics import median
-from time import perf_counter, process_time
+from time import process_time
 
 import numpy as np
 import pytest
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import (
+    HistGradientBoostingClassifier,
+    HistGradientBoostingRegressor,
+    RandomForestClassifier,
+)
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
+from threadpoolctl import threadpool_limits
 
-from kpm_engine import KPMClassifier
-from tests.support import ROOT, run, source_of
-
-LARGE_FIT = """
-import re, time
-from pathlib import Path
-from sklearn.datasets import make_classification
-from sklearn.preprocessing import scale
-from sklearn.svm import SVC
-from kpm_engine import KPMClassifier
-x, y = make_classification(30_000, 40, n_informative=10, flip_y=0.05, random_state=0)
-for model in KPMClassifier(), SVC():
-    start = time.perf_counter()
-    model.fit(scale(x), y)
-    peak = re.search(r"VmHWM:\\s*(\\d+)", Path("/proc/self/status").read_text())[1]
-    print(time.perf_counter() - start, int(peak) * 1024 / 1e6)
-"""
+from kpm_engine import KPMClassifier, KPMRegressor
+from tests.benchmarks.timing import seconds
+from tests.support import source_of
 
 
-def draws(path):
+def draws(path, most=500, repeats=3):
     data = source_of(path, "--no-standardize").load()
-    count = min(int(0.7 * len(data.x)), 500)
-    for seed in range(3):
+    count = min(int(0.7 * len(data.x)), most)
+    for seed in range(repeats):
         train, test = np.split(np.random.default_rng(seed).permutation(len(data.x)), [count])
         x = StandardScaler().fit(data.x[train]).transform(data.x)
         yield x[train], data.labels[train], x[test[:2_000]], data.labels[test[:2_000]]
@@ -52,7 +40,7 @@ def measure(x, y, x_test, y_test):
     folds = KFold(5, shuffle=True, random_state=0)
     grid = {"C": np.logspace(-1, 3, 5), "gamma": 4.0 ** np.arange(-2, 2) / x.shape[1]}
     ours, svm = KPMClassifier(), GridSearchCV(SVC(), grid, cv=folds)
-    errors, seconds = [], []
+    errors, times = [], []
     for model in (
         ours,
         svm,
@@ -61,51 +49,51 @@ def measure(x, y, x_test, y_test):
     ):
         start = process_time()
         model.fit(x, y)
-        seconds.append(process_time() - start)
+        times.append(process_time() - start)
         errors.append(100 * (1 - model.score(x_test, y_test)))
     calibrated = CalibratedClassifierCV(
         svm.best_estimator_, cv=list(folds.split(x)), ensemble=False
     ).fit(x, y)
-    return [*errors, *seconds, *(log_loss(m, x_test, y_test) for m in (ours, calibrated))]
+    return [*errors, *times, *(log_loss(m, x_test, y_test) for m in (ours, calibrated))]
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_it_beats_the_svm_and_the_forest(shared_data, capsys):
+def test_it_beats_the_svm_and_the_forest(shared_data, show):
     paths = sorted(shared_data("tables/classes").glob("*.csv"))
     results = np.array([np.mean([measure(*draw) for draw in draws(p)], axis=0) for p in paths])
-    errors, seconds, losses = np.split(results.mean(axis=0), [4, 8])
+    errors, times, losses = np.split(results.mean(axis=0), [4, 8])
     behind = results[:, 0] - results[:, 1:3].min(axis=1)
-    with capsys.disabled():
-        print("\nerrors of the default, the SVM, the forest and the slope:", errors.round(2))
-        print(
-            f"furthest behind the better peer: {behind.max():.2f}, on {paths[behind.argmax()].stem}"
-        )
-        print(f"time over the SVM search's: {seconds[0] / seconds[1]:.2f}")
-        print("log loss, ours and the calibrated SVM's:", losses.round(3))
-    assert errors[0] <= 11.9
+    show("errors of the default, the SVM, the forest and the slope:", errors.round(2))
+    show(f"furthest behind the better peer: {behind.max():.2f}, on {paths[behind.argmax()].stem}")
+    show(f"time over the SVM search's: {times[0] / times[1]:.2f}")
+    show("log loss, ours and the calibrated SVM's:", losses.round(3))
+    assert errors[0] <= min(errors[1:])
     assert np.count_nonzero(behind > 3) <= 1
-    assert seconds[0] <= 1.5 * seconds[1]
+    assert times[0] <= 1.5 * times[1]
     assert losses[0] <= losses[1]
 
 
-def test_seven_thousand_rows_against_one_svc(shared_data, capsys):
-    data = source_of(shared_data("tables/telco-churn.csv")).load()
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("folder", "models"),
+    [
+        ("classes", (KPMClassifier, HistGradientBoostingClassifier)),
+        ("numbers", (KPMRegressor, HistGradientBoostingRegressor)),
+    ],
+)
+def test_whole_tables_against_boosting_on_one_thread(shared_data, show, folder, models):
+    def measure(model, x, y, x_test, y_test):
+        taken, loss = seconds(model.fit, x, y), 1 - model.score(x_test, y_test)
+        return 100 * (loss if folder == "classes" else np.sqrt(loss)), taken
 
-    def seconds(model):
-        start = perf_counter()
-        model.fit(data.x, data.labels)
-        return perf_counter() - start
-
-    ratio = median(seconds(KPMClassifier()) / seconds(SVC()) for _ in range(5))
-    with capsys.disabled():
-        print(f"\nthe default fit of 7,043 rows over one SVC's: {ratio:.2f}")
-    assert ratio <= 3
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory from /proc")
-def test_thirty_thousand_rows_against_one_svc(capsys):
-    finished = run(sys.executable, "-c", LARGE_FIT, PYTHONPATH=os.fspath(ROOT / "engine"))
-    ours, megabytes, theirs, _ = map(float, finished.stdout.split())
-    with capsys.disabled():
-        print(f"\n30,000 rows: {ours:.1f} s and {megabytes:.0f} MB, against {theirs:.1f} s")
-    assert (ours < theirs, megabytes < 600) == (True, True)
+    paths = sorted(shared_data(f"tables/large/{folder}").glob("*.csv"))
+    with threadpool_limits(1):
+        results = [
+            [measure(model(random_state=0), *draw) for model in models]
+            for path in paths
+            for draw in draws(path, most=20_000, repeats=1)
+        ]
+    errors, times = np.mean(results, axis=0).T
+    show(f"{len(paths)} tables; errors of the default and of boosting:", errors.round(2))
+    show(f"time over boosting's: {times[0] / times[1]:.2f}")
+    assert errors[0] <= 1.2 * errors[1]

@@ -40,6 +40,17 @@ def test_unlabelled_points_help_on_moons_with_eight_labels():
     assert semi < 0.6 * min(supervised)
 
 
+def test_unlabelled_points_help_the_average_too():
+    def error(data, **options):
+        model = ModelSettings(select="auto", sigma=0.3, known_labels=12, **options)
+        return np.mean(fit_model(data, model).predictor.predict(data.x_test) != data.labels_test)
+
+    draws = [replace(FEW_LABELS.source, seed=seed).load() for seed in range(1, 5)]
+    errors = [(error(data, semi_supervised="pooled"), error(data)) for data in draws]
+    semi, supervised = np.mean(errors, axis=0)
+    assert semi < 0.8 * supervised
+
+
 def test_hiding_labels_keeps_each_class_and_earlier_labels():
     data = find_source("iris").load()
     few, more = with_known_labels(data, 4), with_known_labels(data, 20)

@@ -144,3 +144,16 @@ def test_the_fits_of_fresh_samples_fill_in_and_scatter_as_the_dimension_grows():
     drawn = boundary_plot(snapshots[-1]).marks["sample 1"]
     np.testing.assert_allclose(drawn.y, peer.predict(drawn.x[:, None]), atol=1e-6)
     assert explorer.compute(replace(settings, view=NO_TRUTH)).get(RESAMPLED) is None
+
+
+@pytest.mark.parametrize("name", ["banana-like", "smooth", "wdbc"])
+def test_the_lane_shows_its_valley_and_the_caption_avoids_the_slope(name):
+    opened = opening_settings(find_source(name)).choosing(select="slope")
+    plot = risk_plot(Explorer().compute(replace(opened, view=NO_TRUTH)))
+    for line in plot.lane.named_lines():
+        assert plot.lane.y.low <= np.min(line.y) < plot.lane.y.high
+    line, caption = plot.marks["stretch"], plot.marks["slope text 0"]
+    across = np.linspace(line.x[0], line.x[-1])
+    left = plot.x.share(caption.x) - plot.x.shares(across)
+    below = plot.y.share(caption.y) - plot.y.shares(np.interp(across, line.x, line.y))
+    assert not ((left > 0) & (left < 0.45) & (below > 0) & (below < 0.15)).any()
