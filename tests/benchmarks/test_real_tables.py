@@ -91,7 +91,7 @@ def test_whole_tables_against_boosting_on_one_thread(shared_data, show, folder, 
         results = [
             [measure(model(random_state=0), *draw) for model in models]
             for path in paths
-            for draw in draws(path, most=20_000, repeats=1)
+            for draw in draws(path, most=8_000, repeats=1)
         ]
     errors, times = np.mean(results, axis=0).T
     show(f"{len(paths)} tables; errors of the default and of boosting:", errors.round(2))

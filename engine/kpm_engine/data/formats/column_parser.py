@@ -35,11 +35,10 @@ class ColumnParser:
         """Inspect the sample. `levels` are declared categories, which never count as missing."""
         are_places = any(_PLACES.fullmatch(cell.strip()) for cell in set(sample))
         self._levels = {*levels, "NA"} if are_places else levels
-        self.marks = Counter(filter(None, map(decimal_marks, sample))) if is_numeric else Counter()
+        marks = {cell: decimal_marks(cell) for cell in dict.fromkeys(sample) if is_numeric}
+        self.marks = Counter(filter(None, map(marks.get, sample)))
         self.decimal = self.fault = ""
-        self.ambiguous_cell = next(
-            (c.strip() for c in sample if is_numeric and decimal_marks(c) == ".,"), ""
-        )
+        self.ambiguous_cell = next((cell.strip() for cell in marks if marks[cell] == ".,"), "")
         units = {m[2] if (m := WITH_UNIT.fullmatch(c)) else "" for c in sample if not is_gap(c)}
         self.unit = units.pop() if len(units) == 1 else ""
         self._is_verbatim = any(map(_LONG_ID.fullmatch, sample))
