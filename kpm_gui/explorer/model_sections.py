@@ -192,7 +192,7 @@ def _title_of_dimension(snapshot: Snapshot) -> str:
 def _penalty_scale(snapshot: Snapshot) -> Scale:
     """Let the slider follow the unit of a squared error."""
     unit = 10.0 ** round(math.log10(snapshot.machine.problems[0].measure.scale))
-    return Scale((1e-7 if snapshot.sample.is_regression else 1e-5) * unit, unit, 250, is_log=True)
+    return Scale(snapshot.sample.task.least_penalty * unit, unit, 250, is_log=True)
 
 
 def sigma_scale(default: float) -> Scale:

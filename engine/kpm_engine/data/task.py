@@ -38,6 +38,7 @@ class Task(ABC):
     error_key: ClassVar[str]  # in JSON
     risk_name: ClassVar[str]
     guess_name: ClassVar[str]
+    least_penalty: ClassVar[float]  # that is worth trying, as a share of a large risk
 
     @abstractmethod
     def strata(self, labels: Labels) -> Indices:
@@ -62,6 +63,14 @@ class Task(ABC):
     @abstractmethod
     def text(self, error: float, more_digits: int = 0) -> str: ...
 
+    @abstractmethod
+    def change_text(self, change: float, constant_risk: float) -> str:
+        """Write a change of the risk, with its sign."""
+
+    @abstractmethod
+    def large_rise(self, least_risk: float) -> float:
+        """Say how far above the least a risk must be for anything higher to look alike."""
+
     def error(self, labels: Labels, predicted: Labels) -> float:
         return float(self.error_of(self.losses(labels, predicted).mean()))
 
@@ -82,6 +91,7 @@ class Classes(Task):
     error_name = error_key = "error"
     risk_name = "clipped hinge risk"
     guess_name = "the largest class"
+    least_penalty = 1e-5
 
     def strata(self, labels: Labels) -> Indices:
         return labels
@@ -101,6 +111,12 @@ class Classes(Task):
 
     def text(self, error: float, more_digits: int = 0) -> str:
         return f"{error:.{1 + more_digits}%}"
+
+    def change_text(self, change: float, constant_risk: float) -> str:
+        return f"{change:+.3f}"
+
+    def large_rise(self, least_risk: float) -> float:
+        return 0.35
 
     def event(self, labels: Labels) -> int:
         """Find the one of two classes that is looked for: as chosen, as named, or the rarer."""
@@ -146,6 +162,7 @@ class Amounts(Task):
     error_name, error_key = "RMSE", "rmse"
     risk_name = "mean squared error"
     guess_name = "the mean"
+    least_penalty = 1e-7
 
     def strata(self, labels: Labels) -> Indices:
         """Bin the rows by size. A tiny bin joins the largest, or it might never be held out."""
@@ -169,6 +186,13 @@ class Amounts(Task):
 
     def text(self, error: float, more_digits: int = 0) -> str:
         return amount_text(error, 3 + more_digits)
+
+    def change_text(self, change: float, constant_risk: float) -> str:
+        """A squared error comes in any unit, so give its change as a share of the variance."""
+        return f"{change / constant_risk:+.{1 + int(abs(change) < constant_risk / 100)}%}"
+
+    def large_rise(self, least_risk: float) -> float:
+        return 1.5 * least_risk
 
 
 class NoLabel(Amounts):

@@ -25,7 +25,7 @@ def make_data(
     """Draw X and y from a generator, just as the window does. Classes are −1 and 1."""
     seed = secrets.randbits(31) if random_state is None else random_state
     data = replace(_generator(name, noise), size=n_samples, seed=seed).load()
-    return data.x, data.labels if data.is_regression else 2 * data.labels - 1
+    return data.x, data.task.scaled_targets(data.labels)[0][:, 0].astype(data.labels.dtype)
 
 
 def true_spectrum(

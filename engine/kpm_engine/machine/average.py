@@ -64,6 +64,7 @@ class Average:
     chooses_kernel: bool = False  # the best one takes all the weight
     max_dim: int | None = None
 
+    suits_threads: ClassVar[bool] = True
     title: ClassVar = "Automatic (average)"
     description: ClassVar = "Averages many ridge fits, each by how well it predicts unseen points."
 

@@ -21,6 +21,7 @@ score wins. For regression Y_i is a number, and the squared loss takes the place
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
@@ -49,6 +50,8 @@ BATCH = BASIS_SIZES[0]
 
 @dataclass(frozen=True)
 class Projection:
+    suits_threads: ClassVar[bool] = False
+
     def fit(self, sample: Dataset, spec: Spec, memo: Memo) -> "ProjectionFit":
         basis = build_basis(sample, spec, memo)
         problems = problems_of(sample, basis, spec.loss, memo)

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Protocol, Self
+from typing import TYPE_CHECKING, ClassVar, Protocol, Self
 
 import numpy as np
 
@@ -108,6 +108,8 @@ class Tuning(Protocol):
 
 class Method(Protocol):
     """A way to get from a tuned Spec to a model: `Projection`, `Average` or `Stored`."""
+
+    suits_threads: ClassVar[bool]  # its work releases the GIL, or else it needs processes
 
     def fit(self, sample: Dataset, spec: "Spec", memo: Memo) -> "Fit": ...
 

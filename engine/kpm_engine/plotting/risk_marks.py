@@ -23,7 +23,6 @@ CURRENT = Stroke(Ink.ACCENT, 1.6)
 CURRENT_POINT = Symbol(Ink.ACCENT, 11, has_halo=True)
 RISK = Stroke(Ink.TEXT, 1.4)
 CRITERION = Stroke(Ink.ACCENT, 2.2)
-FITTED = Stroke(Ink.MUTED, 1.3, "dotted")
 STRETCH = Stroke(Ink.SLOPE, 6)
 STRETCH_OPACITY = 0.7
 EXTENDED = Stroke(Ink.SLOPE, 1.3, "dashed")

@@ -17,7 +17,6 @@ from kpm_engine.plotting.plane import Slice, nearness
 from kpm_engine.runtime.arrays import Array, Bounds
 
 STRIP_LENGTH = 8
-PAGE_STEP = 4
 RESOLUTION = 56
 LEVELS = (1.0, 2.0)
 FULL_COLOUR = 2.5

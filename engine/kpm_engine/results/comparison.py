@@ -24,6 +24,7 @@ from kpm_engine.runtime.arrays import Labels
 from kpm_engine.runtime.cache import Memo
 from kpm_engine.runtime.task import announce_slow_work, part_of
 
+RULE_OF = {"projection": "slope"}
 TITLES = {
     "average": "The average",
     "projection": "The projection machine",
@@ -110,19 +111,15 @@ def compare(
         if len(data.x_test)
         else [memo(load_fold, source, fold) for fold in memo(folds_of, data)]
     )
-    other = structs.replace(
-        for_folds(settings, result).by_rule(),
-        select="slope" if result.method == "average" else "auto",
-        norm_bound=None,
-    )
+    plain = structs.replace(for_folds(settings, result).by_rule(), norm_bound=None)
     names = [
         name for name in ("linear", "average", "projection", "boosting", "svm") if name not in found
     ]
     for done, name in enumerate(names):
-        predicted = []
+        predicted, own = [], structs.replace(plain, select=RULE_OF.get(name, "auto"))
         for step, part in enumerate(parts):
             with part_of("Comparing", done * len(parts) + step, len(names) * len(parts)):
-                sample, spec = compile_settings(other, part, memo)
+                sample, spec = compile_settings(own, part, memo)
                 if name in RIVALS:
                     announce_slow_work()
                     predicted.append(memo(RIVALS[name], sample, is_weighed))

@@ -52,7 +52,8 @@ def validate(
         return None
     folds, settings = folds_of(data), for_folds(settings, result)
     found: dict[int, Array | None] = {}
-    if memo is None and not settings.averages:  # linear programmes need processes of their own
+    suits_threads = result.spec.method.suits_threads
+    if memo is None and not suits_threads:
         works = (partial(_held_scores, load_fold(source, fold), settings) for fold in folds)
         tasks = (
             WorkItem("Validating", w, partial(found.__setitem__, k)) for k, w in enumerate(works)
@@ -60,7 +61,7 @@ def validate(
         sweep(tasks, len(folds))
     else:
         scorers = [partial(_scores_of_fold, source, fold, settings, memo) for fold in folds]
-        found = dict(enumerate(on_threads("Validating", scorers, settings.averages)))
+        found = dict(enumerate(on_threads("Validating", scorers, suits_threads)))
     by_fold = [scores for _, scores in sorted(found.items()) if scores is not None]
     if not by_fold or len(by_fold) < len(folds):
         return None

@@ -1,6 +1,7 @@
 """A stored model as the third method: it fits nothing, and gives what was saved."""
 
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 from kpm_engine.data.dataset import Dataset
 from kpm_engine.machine.calibration import Calibration, Interval
@@ -14,6 +15,8 @@ from kpm_engine.runtime.cache import Memo
 @dataclass(frozen=True)
 class Stored:
     model: StoredModel  # the sample must be on its scale
+
+    suits_threads: ClassVar[bool] = True
 
     def fit(self, sample: Dataset, spec: Spec, memo: Memo) -> "StoredFit":
         predictor = memo(self.model.predictor)

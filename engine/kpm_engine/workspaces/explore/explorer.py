@@ -88,8 +88,7 @@ class Explorer:
         assert stored is not None
         if not can_draw(stored, request.sample):
             return UndrawnRequest(settings, self.cache)
-        # This release has fitted it. Only beside its own curve must a projection be fitted again.
-        if request.record and not (stored.method == "projection" and has_curve):
+        if request.is_served_by_record(has_curve):
             return StoredRequest(settings, self.cache)
         if self._compared is None or self._compared[0] is not settings.saved:
             first = StoredRequest(settings, self.cache)

@@ -78,6 +78,16 @@ class Request:
         """Return the Spec of the model on show, unless that is the projection machine."""
         return self.spec(self.settings.model) if self.settings.model.averages else None
 
+    def overridden_average(self) -> ModelSettings | None:
+        """Return the average's settings, while the user tries a D by hand in its place."""
+        model = self.settings.model
+        return model.by_rule() if model.is_set_by_hand and model.by_rule().averages else None
+
+    def is_served_by_record(self, has_curve: bool) -> bool:
+        """Say whether nothing need be fitted. Only beside its own curve must a projection be."""
+        stored = self.settings.stored
+        return bool(stored and self.record and not (stored.method == "projection" and has_curve))
+
     def project(self, spec: Spec, sample: Dataset | None = None) -> ProjectionFit:
         """Fit a Spec of the projection machine, for its path over D."""
         result = self.fit(spec, sample)

@@ -29,7 +29,7 @@ def risk_plot(snapshot: Snapshot, held: Plot | None = None) -> Plot:
     subject = f", for {snapshot.focus_name} against the rest" if snapshot.has_many_classes else ""
     across = dimension_axis(snapshot, "dimension D" + subject)
     across = across.dragged_from(held.x) if held else across
-    plot = Plot(across, Axis(0, 1, "clipped hinge risk" if task.names else "mean squared error"))
+    plot = Plot(across, Axis(0, 1, task.risk_name))
     if decision is not None:
         add_slope(plot, decision, snapshot.opacity(DECISION))
     _add_curves(plot, snapshot, decision)

@@ -143,9 +143,7 @@ def _profile_note(snapshot: Snapshot, index: int) -> str:
     if index <= len(snapshot.risk):
         constant = snapshot.machine.problems[snapshot.focus].measure.constant_risk
         change = np.diff(snapshot.risk[:index], prepend=constant)[-1]
-        # A squared error comes in any unit, so its change is given as a share of the variance.
-        share = f"{change / constant:+.{1 + int(abs(change) < constant / 100)}%}"
-        text = share if snapshot.sample.is_regression else f"{change:+.3f}"
+        text = snapshot.sample.task.change_text(change, constant)
         phrases.append(f"risk {text.replace('-', '−') if text.strip('+-0.%') else '±0'}")
     if compared is not None and index <= compared.comparison.size:
         phrases.append(match_text(compared.comparison.matches[index - 1], 0))

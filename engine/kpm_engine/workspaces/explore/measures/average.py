@@ -10,12 +10,11 @@ from kpm_engine.workspaces.explore.snapshot import Part, Snapshot
 
 
 def _of_the_average(request: Request, snapshot: Snapshot) -> Iterator[Assessment]:
-    model = request.settings.model
-    if not (model.is_set_by_hand and model.by_rule().averages) or snapshot.is_preview:
+    if (model := request.overridden_average()) is None or snapshot.is_preview:
         return
-    result = request.fit(request.spec(model.by_rule()))
+    result = request.fit(request.spec(model))
     if is_validated(snapshot):
-        found = validation_of(request, model.by_rule(), result)
+        found = validation_of(request, model, result)
         yield from [found.assessment] if found else []
     else:
         yield from filter(None, [assess_on_test_rows(request, result)])

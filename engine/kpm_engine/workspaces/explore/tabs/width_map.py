@@ -30,8 +30,6 @@ from kpm_engine.workspaces.explore.settings import Settings
 from kpm_engine.workspaces.explore.snapshot import ExplorePanel, Part, Snapshot, Study
 
 OCTAVES = np.linspace(-4, 3, 15)  # the map's widths, from the data's own
-SHADED_RISE = 0.35  # of the penalised risk above its least; anything higher looks alike
-SHADED_RATIO = 1.5  # the same for squared errors, as a multiple of the least
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +77,7 @@ def width_plot(snapshot: Snapshot) -> Plot:
     if not np.isnan(values).all():
         row, column = np.unravel_index(np.nanargmin(values), values.shape)
         least = values[row, column]
-        span = SHADED_RATIO * least if snapshot.sample.is_regression else SHADED_RISE
+        span = snapshot.sample.task.large_rise(least)
         rise = np.sqrt(np.minimum((values - least) / (span or 1.0), 1))
         shades = np.where(np.isnan(rise), -1, 255 * rise).astype(np.intp)
         plot.marks["map"] = Cells(shades, bounds, VALLEY_RAMP, opacity, values)
