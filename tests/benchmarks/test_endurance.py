@@ -4,7 +4,6 @@ import gc
 
 import psutil
 
-from kpm_engine.runtime.cache import DEFAULT_CAPACITY
 from kpm_engine.runtime.memory import release_free_memory
 from kpm_engine.workspaces.explore.settings import Settings
 from tests.support import needs_qt
@@ -34,4 +33,6 @@ def test_five_thousand_changes(qtbot, caplog, show):
         storm.check_final_picture()
     show("MB after each 500 changes:", *(round(size / 1e6) for size in sizes))
     assert not caplog.records
-    assert max(sizes[WARM_UP:]) - max(sizes[:WARM_UP]) <= DEFAULT_CAPACITY
+    growth = max(sizes[WARM_UP:]) / max(sizes[:WARM_UP])
+    show(f"the peak over that of the first rounds: {growth:.2f}")
+    assert growth <= 1.2  # fragmentation alone moves it up and down by a few percent
