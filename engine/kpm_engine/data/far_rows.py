@@ -159,6 +159,9 @@ def find_far_rows(coverage: Coverage, known: Array, x: Array, is_missing: Mask) 
     if len(doubtful := np.flatnonzero((distances > limit) & is_missing.any(axis=1))):
         x = x.copy()
         x[doubtful] = coverage.completed(x[doubtful], is_missing[doubtful])
+        nearest = known[_nearest(coverage, x[doubtful], known)[1]]
+        # A blend of categories is near no row, so the nearest row's own values stand in.
+        x[doubtful] = np.where(is_missing[doubtful], nearest, x[doubtful])
         distances[doubtful], neighbours[doubtful] = _nearest(coverage, x[doubtful], known)
     faults, far = np.full(len(x), NOT_FAR), np.flatnonzero(distances > limit)
     for block in row_blocks(len(far), x.shape[1]):

@@ -134,6 +134,13 @@ def test_far_rows_are_marked_with_the_column_at_fault(predict):
     assert "lines 3, 4, 5" in {w["code"]: w["message"] for w in answer["warnings"]}["far-rows"]
 
 
+def test_a_row_is_not_far_for_want_of_its_category(predict, command):
+    train = [[a, site, label] for a, _, _, site, label in training_rows(300)]
+    command("fit", write("train.csv", train), "--dim", 4, "--save", "study.kpm")
+    answer, _ = predict(write("new.csv", [train[0], [0.1, "", "p"], [90, "", "q"]]))
+    assert answer["far"] == [None, "a"]
+
+
 def test_ordinary_rows_are_not_far_and_a_stray_cell_hides_nothing(predict, command):
     assert not any(predict(write("new.csv", training_rows(200, seed=1)))[0]["far"])
     rows = training_rows()

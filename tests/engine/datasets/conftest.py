@@ -7,7 +7,8 @@ def write(tmp_path):
 
     def write(columns, name="table.csv", header=True):
         lines = [list(columns)] * header + list(zip(*columns.values(), strict=True))
-        (tmp_path / name).write_text("".join(",".join(map(str, line)) + "\n" for line in lines))
+        text = "".join(",".join(map(str, line)) + "\n" for line in lines)
+        (tmp_path / name).write_text(text, encoding="utf-8")
         return tmp_path / name
 
     return write

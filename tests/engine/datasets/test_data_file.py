@@ -164,13 +164,58 @@ def test_classes_can_be_grouped(write):
     assert data.labels.tolist() == (GRADE[GRADE != 2] > 2).tolist()
 
 
-def test_labels_in_another_order_are_refused(write):
-    features, labels = (
-        write({"ID": range(N), "u": U}),
-        write({"id": range(N)[::-1], "y": KIND}, "l.csv"),
-    )
-    with pytest.raises(InputError, match="Sort both alike"):
-        load_file(features, "--labels", labels)
+def test_labels_in_another_order_are_joined_by_their_ids(write):
+    features, order = write({"ID": range(N), "u": U}), np.roll(range(N), 7)
+    data = load_file(features, "--labels", write({"id": order, "y": KIND[order]}, "l.csv"))
+    assert data.labels.tolist() == (KIND == "yes").tolist()
+    with pytest.raises(InputError, match="does not name each of the table's rows once"):
+        load_file(features, "--labels", write({"id": order // 2, "y": KIND}, "l.csv"))
+
+
+@pytest.mark.parametrize(("table", "label"), [("inputs.csv", "kind"), ("data.csv", "flag")])
+def test_outputs_are_the_labels_of_inputs_alone(write, table, label):
+    write({"kind": KIND}, "outputs.csv")
+    assert load_file(write({"u": U, "v": V, "flag": FLAG}, table)).label_column == label
+
+
+@pytest.mark.parametrize(
+    ("code", "rows", "flags", "classes"),
+    [(-9, 4, "", 2), (9, 4, "", 2), (9, 20, "", 3), (2, 4, "", 3), (-9, 4, "--strays keep", 3)],
+)
+def test_a_code_for_no_answer_is_no_class(write, code, rows, flags, classes):
+    data = load_file(write({"u": U, "label": [*[code] * rows, *FLAG[rows:]]}), *flags.split())
+    assert len(data.class_names) == classes
+    if classes == 2:
+        assert (data.labels.tolist(), len(data.x_unlabelled)) == (FLAG[rows:].tolist(), rows)
+
+
+@pytest.mark.parametrize(
+    ("names", "ending", "skipped"),
+    [
+        (range(N), ["Mean", "SD"], True),
+        (np.char.mod("shop %d", range(N)), ["n", "Average", "Std. Dev.", "Max"], True),
+        (np.char.mod("shop %d", range(N)), ["Max"], False),
+        (COLOUR, ["Average"], False),
+    ],
+)
+def test_rows_of_statistics_under_a_table_are_skipped(write, names, ending, skipped):
+    more = [9] * len(ending)
+    data = load_file(write({"name": [*names, *ending], "u": [*U, *more], "target": [*V, *more]}))
+    assert len(data.x) == N + (0 if skipped else len(ending))
+
+
+@pytest.mark.parametrize(("small", "factor"), [([803, 95, 140, 512], 1000), ([3, 5, 999, 7], 1)])
+def test_points_beside_whole_hundreds_mark_thousands(write, small, factor):
+    large = (1.001 + np.arange(N - 4) / 9).round(3)
+    cells = [*small, *np.char.mod("%.3f", large)]
+    data = load_file(write({"cost": cells, "label": KIND}), "--no-standardize", "--strays", "keep")
+    assert data.x[:, 0] == pytest.approx([*small, *(factor * large)])
+
+
+def test_a_placeholder_among_dates_is_missing(write):
+    dates = ["1900-01-01"] * 9 + [f"2021-{1 + row * 5 % 12:02}-11" for row in range(N - 9)]
+    data = load_file(write({"seen": dates, "u": U, "kind": KIND}), "--no-standardize")
+    assert data.x[:, 0].min() > 2021
 
 
 def test_short_codes_keep_their_case(write):

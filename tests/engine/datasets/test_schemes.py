@@ -1,6 +1,7 @@
 """Rows are held out by group or forward in time, wherever a column or the user says so."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
@@ -15,7 +16,7 @@ WHO = np.arange(N) // 4
 U, V = RANDOM.normal(size=(2, N)).round(3)
 NOISE = {"u": U, "v": V, "label": RANDOM.integers(2, size=N)}
 ALIKE = {"u": U[WHO] + V / 9, "v": V[WHO] + U / 9, "label": NOISE["label"][WHO]}
-DAYS = np.datetime64("2021-01-01") + np.arange(N)
+DAYS = np.datetime64("2021-01-01") + np.arange(N).astype("timedelta64[D]")
 WORDS = np.array([first + second for first in "BDKLMT" for second in ("an", "el", "ix", "o", "ur")])
 
 
@@ -49,6 +50,8 @@ def test_no_group_is_parted_and_no_later_row_is_trained_on(task, sizes):
         ("", WHO, ALIKE, True),
         ("who", WORDS[WHO], ALIKE, True),
         ("chart", RANDOM.permutation(9_000)[WHO], ALIKE, True),
+        ("patient_id", np.where(np.arange(N) % 4, "", np.char.mod("P%d", WHO)), NOISE, True),
+        ("name", [f"phon_S{who}_{row % 4}.wav" for row, who in enumerate(WHO)], ALIKE, True),
         ("county", WORDS[WHO], NOISE, False),
         ("make", WORDS[WHO], NOISE | {"u": 2 * U[WHO] + V, "v": 2 * V[WHO] + U}, False),
         ("subject", WORDS[WHO % 4], NOISE, False),
@@ -64,6 +67,37 @@ def test_a_subject_is_a_group_and_a_feature_is_not(write, heading, values, other
     data = load_file(write({heading: values, **others}, header=bool(heading)))
     assert (data.scheme.name == "groups") == is_group
     assert len(data.encoding.features) == (2 if is_group or heading == "cabin" else 3)
+    if is_group and heading != "subject":
+        groups = data.scheme.groups
+        assert len(set(zip(groups, WHO, strict=True))) == len(set(groups)) == 30
+
+
+def test_ids_that_only_begin_alike_are_no_groups(write):
+    ids = [f"{3000 + who}-{row}" for row, who in enumerate(WHO)]
+    assert load_file(write({"patient_id": ids, **NOISE})).scheme.name == "rows"
+
+
+def test_an_index_of_pandas_that_repeats_names_the_groups(tmp_path):
+    pd.DataFrame(NOISE, WORDS[WHO]).to_json(tmp_path / "t.json", orient="split")
+    assert len(set(load_file(tmp_path / "t.json").scheme.groups)) == 30
+
+
+@pytest.mark.parametrize(
+    ("dates", "scheme"),
+    [
+        ({"Year": 1900 + np.arange(N)}, "time"),
+        ({"year": [2021] * N, "month": 1 + WHO // 7, "day": 1 + np.arange(N) % 28}, "time"),
+        ({"year": 1990 + RANDOM.permutation(WHO)}, "rows"),
+        ({"year": 50 + WHO}, "rows"),
+        ({"year_built": 1900 + np.arange(N)}, "rows"),
+    ],
+)
+def test_rows_in_the_order_of_their_years_are_held_out_in_time(write, dates, scheme):
+    data = load_file(write({**dates, "u": U, "target": V}))
+    assert data.scheme.name == scheme
+    if scheme == "time":
+        folds = data.scheme.folds(data.labels, Amounts(), 0)
+        assert all(np.flatnonzero(kept).max() < np.flatnonzero(held).min() for kept, held in folds)
 
 
 @pytest.mark.parametrize(

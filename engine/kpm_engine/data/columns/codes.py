@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from kpm_engine.data.columns.cells import numbers_in
+from kpm_engine.data.columns.dates import is_dates
 from kpm_engine.data.columns.traits import FEW_NUMBERS, is_whole
 from kpm_engine.data.formats.table import Table
 from kpm_engine.runtime.arrays import Array, Indices, Mask
@@ -13,12 +14,13 @@ from kpm_engine.runtime.task import checkpoint
 
 NINES = 10.0 ** np.arange(1, 16) - 1  # 9, 99, 999, …
 MAX_NEGATIVE_CODES = 6
+LAST_EPOCH = 1970.01
 ROUND_SETTINGS = (-50, -9)  # a number between these, such as −20, is more often a real level
 MIN_STEPS, MIN_SPANS = 3.0, 2.0  # of the other values, between them and a code
 NEAR_NINES = 0.75  # the share of 9, 99 or 999 from which 7, 88 or 997 go with it
 _NO_ANSWER = re.compile(
     r"refus(ed|al)|declined|missing|unknown|n.?t (know|appl|ask|answer|avail|stated|sure|record)"
-    r"|no answer|inapplic|^\W*(dk|n/?a|niu)\b",
+    r"|n.?t (choose|say|rem)|no (answer|opinion)|inapplic|^\W*(dk|n/?a|niu)\b",
     re.IGNORECASE,
 )
 
@@ -52,6 +54,9 @@ def _codes_in(table: Table, index: int) -> set[float]:
     distinct, counts = np.unique(values, return_counts=True)
     if len(distinct) < 3:
         return codes
+    if is_dates(table.columns[index].words):  # an unknown date is often written as 1900-01-01
+        is_apart = counts[0] > 1 and distinct[1] - distinct[0] > MIN_SPANS * np.ptp(distinct[1:])
+        return {float(distinct[0])} if is_apart and distinct[0] < LAST_EPOCH else set()
     low = _low_codes(distinct, counts)
     return codes | {*low.tolist(), *_high_codes(distinct[len(low) :], counts[-1]).tolist()}
 

@@ -5,15 +5,19 @@ from collections.abc import Iterator
 import numpy as np
 
 from kpm_engine.data.columns.cells import MAX_FEATURE, diagnose_limits
+from kpm_engine.data.columns.codes import find_codes
 from kpm_engine.data.columns.label_guess import LabelError
 from kpm_engine.data.columns.levels import NO_LEVEL, Levels, count_levels, levels_of
 from kpm_engine.data.columns.roles import Roles
 from kpm_engine.data.columns.targets import classes_in, clean_target, require_usable
 from kpm_engine.data.columns.traits import is_text_column, max_classes
+from kpm_engine.data.formats.collector import list_lines
 from kpm_engine.data.formats.spelling import as_number
 from kpm_engine.data.formats.table import Table
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.messages import Diagnostic, InputError, quoted_list, require_number
+
+MAX_SHARE_OF_CODES = 0.15  # of the rows; a commoner 9 is a class, as among digits
 
 
 def read_labels(
@@ -28,7 +32,8 @@ def read_labels(
         return _either_side(table, label, cut), None, []
     if roles.task == "classification":
         classes = _classes(table, label)
-        return classes, None, [*_class_diagnostics(table, classes)]
+        classes, remarks = (classes, []) if keeps_strays else _without_codes(table, label, classes)
+        return classes, None, [*remarks, *_class_diagnostics(table, classes)]
     amounts, remarks = clean_target(table, label, keeps_strays)
     remarks += diagnose_limits(table.columns[label])
     return Levels(np.where(np.isnan(amounts), NO_LEVEL, 0), (), None), amounts, remarks
@@ -57,6 +62,22 @@ def _classes(table: Table, index: int) -> Levels:
         advice = "Use regression, cut it in two, or name another"
     others = quoted_list([other for other in table.names if other != name])
     raise LabelError(f"Column {name!r} {cause}. {advice} column: one of {others}.")
+
+
+def _without_codes(table: Table, index: int, classes: Levels) -> tuple[Levels, list[Diagnostic]]:
+    """Take the label from the few rows whose class is a code for no answer, such as −9."""
+    is_code = np.isin(table.numbers(index), [*find_codes(table, [index])[index]])
+    kept = np.unique(classes.codes[~is_code & (classes.codes != NO_LEVEL)])
+    if not 0 < is_code.mean() <= MAX_SHARE_OF_CODES or len(kept) < 2:
+        return classes, []
+    message = (
+        f"The label {table.names[index]!r} has the code "
+        f"{classes.names[classes.codes[is_code][0]]!r} in "
+        f"{list_lines(table.lines.array[is_code].tolist())}: taken as missing."
+    )
+    codes = np.where(np.isin(classes.codes, kept), kept.searchsorted(classes.codes), NO_LEVEL)
+    names = tuple(classes.names[code] for code in kept)
+    return Levels(codes, names, classes.merged), [Diagnostic("stray-values", message)]
 
 
 def _class_diagnostics(table: Table, classes: Levels) -> Iterator[Diagnostic]:

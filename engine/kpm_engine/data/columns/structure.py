@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
 from kpm_engine.data.columns.cells import numbers_in
 from kpm_engine.data.columns.dates import is_dates
-from kpm_engine.data.columns.levels import NO_LEVEL, SCREENING_ROWS, category_key, levels_of
+from kpm_engine.data.columns.levels import NO_LEVEL, SCREENING_ROWS, Levels, category_key, levels_of
 from kpm_engine.data.columns.traits import is_named_as_id, is_remark, is_text_column, is_whole
 from kpm_engine.data.formats.limits import MAX_CLASSES
-from kpm_engine.data.formats.spelling import words_of
+from kpm_engine.data.formats.spelling import name_key, words_of
 from kpm_engine.data.formats.table import Table
 from kpm_engine.data.schemes import ByGroup, ForwardInTime, Scheme
 from kpm_engine.runtime.arrays import Array, Indices
@@ -37,6 +38,9 @@ _INDIVIDUAL = re.compile(  # these can also be a kind or a count, so they need m
 _NUMBERING = {"id", "no", "nr", "num", "number", "code", "key", "name"}
 _PERIODS = {"year", "month", "week", "day", "hour", "time", "age"}
 _DATES = {"date", "datetime", "timestamp", "datum", "fecha"}
+_PARTS_OF_YEAR = {"month": 12, "day": 12 * 31, "hour": 12 * 31 * 24}
+FIRST_YEAR = 1500
+_TAKE = re.compile(r"[-_ /][^-_ /\d]*\d[^-_ /]*$")  # as R2 is in S01_R2
 
 
 def find_group(table: Table, label: int, free: Iterable[int]) -> int | None:
@@ -61,6 +65,10 @@ def _rank_as_group(table: Table, index: int, label: int) -> tuple[bool, float] |
     if not (is_id or _could_be_ids(table, index)) or not is_whole(table.numbers(index)):
         return None
     levels = levels_of(table, index, category_key)
+    if is_id or index == 0:
+        levels = _filled_down(levels)
+    if (stems := _stems(levels)) is not levels:
+        levels, is_id = stems, False  # the heading speaks of the whole id
     count, size = len(levels.names), np.count_nonzero(levels.codes != NO_LEVEL)
     least = MIN_NAMED_GROUPS if is_named else MIN_GROUPS
     if not least <= count < size or size < MIN_FILLED * table.height:
@@ -81,8 +89,9 @@ def find_time(table: Table, free: Iterable[int]) -> int | None:
     """Find a column of dates that the rows are in the order of, forwards or backwards."""
     for index in free:
         column = table.columns[index]
-        if is_dates(column.words) or _DATES.intersection(words_of(column.heading)):
-            times = numbers_in(table, index)
+        is_dated = is_dates(column.words) or _DATES.intersection(words_of(column.heading))
+        if is_dated or _is_years(table, index):
+            times = _times_in(table, index)
             times = times[~np.isnan(times)]
             rises, falls = (np.count_nonzero(sign * np.diff(times) > 0) for sign in (1, -1))
             is_full = len(times) > table.height / 2 and len(np.unique(times)) >= MIN_DATES
@@ -100,7 +109,7 @@ def scheme_of(table: Table, group: int | None, time: int | None, rows: Indices) 
         return ByGroup.of(groups, table.columns[group].title)
     if time is None:
         return None
-    times = numbers_in(table, time)[rows]
+    times = _times_in(table, time)[rows]
     if len(np.unique(times[~np.isnan(times)])) < 2:
         raise InputError(f"The column {table.names[time]!r} needs two different dates or numbers.")
     # A row with no date cannot be shown to come later, so it is never tested on.
@@ -109,8 +118,42 @@ def scheme_of(table: Table, group: int | None, time: int | None, rows: Indices) 
 
 def groups_in(table: Table, index: int, rows: Indices) -> Indices:
     """Number those rows' groups from 0. A row with no id is alone."""
-    codes = levels_of(table, index, category_key).codes[rows]
+    codes = _stems(_filled_down(levels_of(table, index, category_key))).codes[rows]
     return np.unique(np.where(codes == NO_LEVEL, NO_LEVEL - rows, codes), return_inverse=True)[1]
+
+
+def _filled_down(ids: Levels) -> Levels:
+    """Where each id is written only once, on the first of its rows, give it to the others too."""
+    is_given = ids.codes != NO_LEVEL
+    if not is_given[0] or not len(ids.names) == is_given.sum() < MIN_FILLED * len(is_given):
+        return ids
+    return replace(ids, codes=ids.codes[is_given][is_given.cumsum() - 1])
+
+
+def _stems(ids: Levels) -> Levels:
+    """Where every row has its own id, such as S01_R2, take the subject S01 that it begins with."""
+    if len(ids.names) < len(ids.codes) or not _TAKE.search(ids.names[0]):
+        return ids
+    stems, codes = np.unique([_TAKE.sub("", name) for name in ids.names], return_inverse=True)
+    if not MIN_GROUPS <= len(stems) < len(ids.names):
+        return ids
+    return Levels(codes[ids.codes], tuple(stems.tolist()), None)
+
+
+def _is_years(table: Table, index: int) -> bool:
+    is_named = name_key(table.columns[index].heading) in ("year", "yr")
+    return is_named and not (table.numbers(index) < FIRST_YEAR).any()
+
+
+def _times_in(table: Table, index: int) -> Array:
+    """Read a column of times. A year is refined by any columns of months, days and hours."""
+    times = numbers_in(table, index)
+    keys = [name_key(column.heading) for column in table.columns]
+    for part, count in _PARTS_OF_YEAR.items() if _is_years(table, index) else ():
+        if part not in keys or is_text_column(table, keys.index(part)):
+            break
+        times = times + table.numbers(keys.index(part)) / count
+    return times
 
 
 def _could_be_ids(table: Table, index: int) -> bool:

@@ -20,8 +20,13 @@ from kpm_engine.runtime.task import checkpoint
 
 BATCH_CELLS = 100_000
 MAX_FOOTERS = 12
+FEW_NAMES = 10
 _SUM = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|somme)\W*", re.IGNORECASE)
-_AVERAGE = re.compile(r"(mean|average|median)\W*", re.IGNORECASE)  # these can be categories too
+_AVERAGE = re.compile(r"(mean|average|avg|median)\W*", re.IGNORECASE)  # these can be categories too
+_STATISTIC = re.compile(  # and these can be names, so they count only beside an average
+    r"(n|count|min(imum)?|max(imum)?|var(iance)?|sem?|sd|(std?|standard)\W*(dev\w*|err\w*)?)\W*",
+    re.IGNORECASE,
+)
 _LIKE_A_ROW = re.compile(r"\d[,;\t|]\s*[-\w]")  # with another separator than the file's
 
 
@@ -53,8 +58,9 @@ class Collector:
 
     def add(self, rows: list[Row], is_last: bool) -> None:
         rows = [row for row in without(self.layout.aside, rows) if self._is_data(row)]
+        has_average = any(_AVERAGE.fullmatch(cells[0].strip()) for _, cells in rows[-MAX_FOOTERS:])
         for _ in range(MAX_FOOTERS if is_last else 0):
-            if len(rows) + self._height > 1 and rows and self._is_footer(rows):
+            if len(rows) + self._height > 1 and rows and self._is_footer(rows, has_average):
                 self._skipped.append(rows.pop()[0])
         if not rows:
             return
@@ -175,14 +181,18 @@ class Collector:
         is_misplaced = layout.is_numeric[0] or len(cells) == 1 or layout.needed > 2
         return is_misplaced and not is_gap(first) and not _LIKE_A_ROW.search(first)
 
-    def _is_footer(self, rows: list[Row]) -> bool:
+    def _is_footer(self, rows: list[Row], has_average: bool) -> bool:
         cells = rows[-1][1]
         given = [(index, cell.strip()) for index, cell in enumerate(cells) if cell.strip()]
         index, first = given[0]
         above = [row[index].strip() for _, row in rows[:-1] if index < len(row)]
         if first in above or as_number(first, ".") is not None or is_gap(first):
             return False
-        if _SUM.fullmatch(first) or (_AVERAGE.fullmatch(first) and len(given) < self.layout.needed):
+        is_summary = _AVERAGE.fullmatch(first) or (has_average and _STATISTIC.fullmatch(first))
+        names_rows = index == 0 and len(set(above)) > FEW_NAMES  # and does not hold categories
+        if _SUM.fullmatch(first) or (
+            is_summary and (names_rows or len(given) < self.layout.needed)
+        ):
             return True
         if len(given) == 1:
             return self.layout.needed > 1 and index == 0

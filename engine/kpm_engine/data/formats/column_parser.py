@@ -24,6 +24,8 @@ from kpm_engine.runtime.arrays import Array, Numbers
 _WHOLE_AMOUNT = re.compile(r"[(\-+−–\s]*[$€£¥].*,")
 # Beside one of these codes, NA is North America or Namibia.
 _PLACES = re.compile(r"EUR?|AS|AF|SA|OC|EMEA|APAC|LATAM|US|GB|DE|FR|JP|CN|BR|ZA")
+_SHORT_WHOLE = re.compile(r"\s*[1-9]\d\d\s*")
+MIN_WHOLES = 3  # different ones, since 999 may be a code
 _LEADING_ZERO = re.compile(r"\s*0\d+\s*")
 _LONG_ID = re.compile(r"\s*\d{16,}\s*")  # more digits than a float keeps
 
@@ -39,6 +41,10 @@ class ColumnParser:
         self.marks = Counter(filter(None, map(marks.get, sample)))
         self.decimal = self.fault = ""
         self.ambiguous_cell = next((cell.strip() for cell in marks if marks[cell] == ".,"), "")
+        # Beside 803 and 95, a cell such as 8.661 is in the thousands.
+        top = max((as_number(cell, ".") or 0 for cell in marks if marks[cell]), default=math.inf)
+        wholes = [cell for cell in marks if _SHORT_WHOLE.fullmatch(cell) and int(cell) > top]
+        self._has_thousands = "." in self.ambiguous_cell and len(wholes) >= MIN_WHOLES
         units = {m[2] if (m := WITH_UNIT.fullmatch(c)) else "" for c in sample if not is_gap(c)}
         self.unit = units.pop() if len(units) == 1 else ""
         self._is_verbatim = any(map(_LONG_ID.fullmatch, sample))
@@ -53,6 +59,8 @@ class ColumnParser:
         self.decimal = only_mark(self.marks) or fallback
         if not self.decimal and _WHOLE_AMOUNT.match(self.ambiguous_cell):
             self.decimal = "."
+        if not self.decimal and self._has_thousands:
+            self.decimal = ","
 
     def column(self, heading: str, number: int, height: int) -> Column:
         codes = np.full(height if self.words else 0, -1, dtype=np.int32)

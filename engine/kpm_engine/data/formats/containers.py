@@ -49,8 +49,10 @@ def labels_for(table: str, names: Iterable[str]) -> list[str]:
 
     Such a name has a word for labels, and otherwise only words of the table's name.
     """
-    own, split = {*_words(table), *LABELS, "true"}, max(split_of(table), UNSPLIT)
-    found = (n for n in names if n != table and LABELS & {*_words(n)} and own >= {*_words(n)})
+    # Beside any table but the inputs, a part called "output" more likely holds results.
+    labels = LABELS | {word.replace("input", "output") for word in _words(table) if "input" in word}
+    own, split = {*_words(table), *labels, "true"}, max(split_of(table), UNSPLIT)
+    found = (n for n in names if n != table and labels & {*_words(n)} and own >= {*_words(n)})
     fitting = (name for name in found if max(split_of(name), UNSPLIT) == split)
     return sorted(fitting, key=lambda name: -len(_words(name)))
 

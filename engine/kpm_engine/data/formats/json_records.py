@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -76,7 +77,12 @@ def _node(value: Any) -> Any:
         if _is_keyed_table(value):
             return _node(_records(value))
         if {"columns", "index", "data"} == value.keys():
-            del value["index"]  # pandas' row names
+            names = value.pop("index")  # pandas' row names, which name groups if they repeat
+            with suppress(TypeError, ValueError):  # of a file that pandas did not write
+                if len(set(map(str, names))) < len(names):
+                    keys = ["index", *map(str, value["columns"])]
+                    rows = zip(names, value["data"], strict=True)
+                    return _node([dict(zip(keys, [n, *row], strict=True)) for n, row in rows])
         return {key: _node(one) for key, one in value.items()}
     if not isinstance(value, list):
         return None

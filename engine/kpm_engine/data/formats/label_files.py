@@ -3,12 +3,14 @@
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 
+import numpy as np
 from msgspec.structs import replace
 
 from kpm_engine.data.formats.containers import labels_for
 from kpm_engine.data.formats.layout import LABEL_NAMES
 from kpm_engine.data.formats.spelling import name_key
 from kpm_engine.data.formats.table import Reading, Table
+from kpm_engine.runtime.arrays import Indices
 from kpm_engine.runtime.messages import Diagnostic, InputError
 
 ReadPart = Callable[[str, Reading], Table]
@@ -52,11 +54,10 @@ def with_labels(table: Table, part: str, read: ReadPart) -> Table:
         labels = read(part, replace(labels.reading, header=not labels.has_header))
     if labels.height != table.height:
         raise InputError(f"There are {labels.height:,} labels for {table.height:,} rows.")
-    if len(labels.columns) == 2:
-        _check_ids(table, labels)
+    rows = _rows_by_id(table, labels) if len(labels.columns) == 2 else slice(None)
     column = labels.columns[-1]
     heading = column.heading or f"{part} (column {column.number})"
-    return table.with_label(labels, len(labels.columns) - 1, heading)
+    return table.with_label(labels, len(labels.columns) - 1, heading, rows)
 
 
 def _has_ambiguous_header(labels: Table) -> bool:
@@ -68,11 +69,16 @@ def _has_ambiguous_header(labels: Table) -> bool:
     return bool(labels.has_word(len(labels.columns) - 1)[0]) and texts.count(texts[0]) == 1
 
 
-def _check_ids(table: Table, labels: Table) -> None:
+def _rows_by_id(table: Table, labels: Table) -> slice | Indices:
+    """Find each row's place among the labels. Ids that the table does not share say nothing."""
     key, ids = name_key(labels.columns[0].heading), labels.texts(0, slice(None))
     shared = [i for i, column in enumerate(table.columns) if name_key(column.heading) == key]
     theirs = table.texts(shared[0] if shared else 0, slice(None))
-    if theirs != ids and (shared or set(theirs) == set(ids)):
+    places = {name: row for row, name in enumerate(ids)}
+    if theirs == ids or not (shared or places.keys() == set(theirs)):
+        return slice(None)
+    if len(places) < len(ids) or places.keys() != set(theirs):
         raise InputError(
-            f"Its column {labels.names[0]!r} differs from the table's. Sort both alike."
+            f"Its column {labels.names[0]!r} does not name each of the table's rows once."
         )
+    return np.array([places[name] for name in theirs])

@@ -138,11 +138,15 @@ class Table(Struct, frozen=True, kw_only=True, cache_hash=True):
         cause = "Several columns are named" if found else "There is no column"
         raise InputError(f"{cause} {name!r}. The columns are {quoted_list(self.names)}.")
 
-    def with_label(self, other: "Table", index: int, heading: str) -> "Table":
-        """Append a column of another table, of the same height, as the label."""
+    def with_label(
+        self, other: "Table", index: int, heading: str, rows: slice | Indices
+    ) -> "Table":
+        """Append those rows of another table's column as the label."""
         check_shape(self.height, len(self.columns) + 1)
         number = self.columns[-1].number + 1
         label = replace(other.columns[index], heading=heading, number=number, declared="label")
+        if label.codes is not None:
+            label = replace(label, codes=Numbers(label.codes.array[rows]))
         columns = [replace(c, declared=None) if c.declared == "label" else c for c in self.columns]
-        cells = Numbers(np.vstack([self.cells.array, other.numbers(index)]))
+        cells = Numbers(np.vstack([self.cells.array, other.numbers(index)[rows]]))
         return replace(self, columns=(*columns, label), cells=cells)
