@@ -53,7 +53,9 @@ class History(QObject):
 
     @property
     def has_unsaved_settings(self) -> bool:
-        return not _same_choices(self.scene, self._saved)
+        """Looking around, as in another tab, is nothing that the user could lose."""
+        explore = replace(self.scene.explore, view=self._saved.explore.view)
+        return not _same_choices(replace(self.scene, explore=explore), self._saved)
 
     @property
     def saved(self) -> Scene:

@@ -142,13 +142,11 @@ class StripCard(Card):
                 continue
             tile.view.show_plot(plot)
             tile.view.setAccessibleName(f"Eigenfunction {number}")
-            tile.number.setText(str(number))
             restyle(tile.number, "beyond", number > snapshot.functions_in_use)
             restyle(tile.number, "chosen", number == snapshot.settings.view.function)
             is_tight = tile.fontMetrics().horizontalAdvance("8 risk −0.888") > tile.width()
-            # A bare figure keeps its distance, or "1" and "4%" would read as 14%.
-            side = Qt.AlignmentFlag.AlignRight if is_tight else Qt.AlignmentFlag.AlignLeft
-            tile.caption.setAlignment(side | Qt.AlignmentFlag.AlignVCenter)
+            # Before a bare figure it needs a colon, or "1" and "4%" would read as 14%.
+            tile.number.setText(f"{number}:" if is_tight and plot.note else str(number))
             tile.caption.set_text(
                 plot.note.partition("; ")[0].split(" ")[-1] if is_tight else plot.note
             )

@@ -30,6 +30,7 @@ PIXELS_PER_LETTER = 7.2
 NAMES_SHARE = 0.56  # of the width, at most
 MAX_TICKS = 9
 DIMMING = 0.55
+USUAL_TICKS = ((0, "10⁻⁸"), (0, "0.00"))  # there is always room for these, so a frame keeps still
 
 
 class PlotFrame(pg.GraphicsView):
@@ -196,7 +197,7 @@ class PlotFrame(pg.GraphicsView):
             if plot is not None:
                 plot.y = plot.y.scrolled(round(self._first_lane), frame.height() / (line - 2))
                 y_ticks = self._ticks_up(plot.y, frame)
-            widest = self._widest([*y_ticks, (0, "10⁻⁸")]) + 2 * TICK_PIXELS + 2
+            widest = self._widest([*y_ticks, *USUAL_TICKS]) + 2 * TICK_PIXELS + 2
             left = widest + (line if plot is None or plot.y.title else 0)
             if plot is not None and plot.lane is not None:
                 left = max(left, self._widest(ticks(plot.lane.y, 4)) + 2 * TICK_PIXELS + 2 + line)

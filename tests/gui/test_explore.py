@@ -53,7 +53,8 @@ def test_it_opens_solved_and_calm_with_the_dimension_and_the_width_first_under_t
         == f"error: training {snapshot.mistakes.mean():.1%}, test {error:.1%}"
     )
     assert user.plot(BOUNDARY).colour_bar.title == "score"
-    assert (user.plot("Eigenvalues").legend, user.note("Eigenvalues").text()) == ([], "— true")
+    eigenvalues = user.plot("Eigenvalues")
+    assert (eigenvalues.legend, eigenvalues.headline.text) == ([], "— true")
     assert abs(user.card(RISK).width() - user.card(BOUNDARY).width()) <= 1
 
     controls = {

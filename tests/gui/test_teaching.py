@@ -139,6 +139,8 @@ def test_every_step_of_a_lecture_fits_a_small_screen_with_its_own_controls(
 
 
 def test_a_lesson_asks_before_it_replaces_unsaved_work(user):
+    user.open_tab("matrix")
+    assert not user.window.history.is_modified
     user.type("Dimension D", "7")
     lesson_controller = begin(user, "regulariser")
     assert "Save the changes" in user.answer("Cancel")

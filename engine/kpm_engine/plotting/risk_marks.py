@@ -28,7 +28,7 @@ STRETCH_OPACITY = 0.7
 EXTENDED = Stroke(Ink.SLOPE, 1.3, "dashed")
 JUMP = Stroke(Ink.ACCENT, 4)
 PENALTY = Stroke(Ink.ACCENT, 1.2, "dashed")
-CAPTION_WIDTH, ROW_HEIGHT = 0.5, 0.075  # as shares of the frame
+CAPTION_WIDTH, ROW_HEIGHT = 0.64, 0.075  # as shares of a small window's frame
 SAMPLES, COVERING_COST = 60, 0.03  # to cover one sample is as bad as to stand that much further off
 
 

@@ -95,6 +95,7 @@ def _auc(held: Assessment, codes: list[int]) -> tuple[float | None, tuple[float,
         if (is_own := labels == code).all() or not is_own.any():
             continue
         lead = scores[:, code] - np.delete(scores, code, axis=1).max(axis=1)
+        lead = lead.round(9)  # or rounding errors would rank the rows that tie
         above, below = (
             _placements(lead[is_own], lead[~is_own]),
             1 - _placements(lead[~is_own], lead[is_own]),

@@ -99,6 +99,16 @@ def test_a_study_begins_with_its_finding_and_agrees_with_fit(report, tmp_path, c
     assert not any(secret in text for secret in (str(tmp_path), "p1"))
 
 
+def test_a_study_finds_its_test_rows_and_says_that_rivals_keep_their_thresholds(
+    report, command, tmp_path
+):
+    train, test = (write_wide_table(tmp_path / f"{rows}.csv", rows=rows) for rows in (40, 30))
+    command("fit", train, "--test-file", test, "--threshold", 0.2, "--save", tmp_path / "s.kpm")
+    text = " ".join(report(tmp_path / "s.kpm", "--compare"))
+    assert "The worst rows file line" in text
+    assert "at its usual threshold" in text
+
+
 def test_answers_and_a_table_never_share_a_report(report, tmp_path):
     scene = table_scene(write_wide_table(tmp_path / "private.csv", rows=30), None, "no label")
     worksheet = load_scene(ANSWERS).worksheet.closed()

@@ -78,3 +78,9 @@ def test_the_verdict_on_the_first_splits(official_benchmarks, name, splits, fewe
     draws = (Benchmark(name=name, split=split + 1).load() for split in range(splits))
     warned = sum(bool(fit_model(data, ModelSettings(select="slope")).diagnostics) for data in draws)
     assert fewest <= warned <= most
+
+
+@pytest.mark.parametrize(("bend", "words"), [(0.25, "in a straight line"), (0.29, "unevenly")])
+def test_a_curve_with_a_cliff_is_not_called_straight(bend, words):
+    choice = choose(curve((1, 0.9), (10, 0.3), (30, bend), (50, 0.19)))
+    assert f"From D = 10 to 50 the training risk falls {words}" in choice.evidence

@@ -18,6 +18,7 @@ from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.messages import Diagnostic
 
 NOTHING_LEARNT = 0.95  # of the risk of the best constant
+MOST_BEND = 0.25  # of its fall, by which a curve that is called straight leaves its line
 
 
 class SlopeRule(Rule):
@@ -77,7 +78,7 @@ class SlopeHeuristic(SlopeRule):
             return _flat(curve, risk, "The slope heuristic stays at D = 1.")
         dimension = best_dimension(risk, 2 * jump.slope)
         doubts = diagnostics.diagnose_stretch(curve, risk, jump, dimension)
-        evidence = _like_noise(jump)
+        evidence = _like_noise(risk, jump)
         if risk[dimension - 1] <= curve.measure.negligible_risk:
             evidence = "The risk there is so low that more dimensions have little to gain."
         return Choice(
@@ -120,7 +121,7 @@ class SlopeRegression(SlopeRule):
             penalty,
             risk,
             summary=f"The robust line picks D = {dimension}.",
-            evidence=_like_noise(plateau.stretch),
+            evidence=_like_noise(risk, plateau.stretch),
             diagnostics=doubts,
             stretch=plateau.stretch,
         )
@@ -136,8 +137,12 @@ def _flat(curve: RiskCurve, risk: Array, summary: str) -> Choice:
     return Choice(1, 0.0, risk, summary, diagnostics=doubts)
 
 
-def _like_noise(stretch: Stretch) -> str:
-    return (
-        f"From D = {stretch.low} to {stretch.high} the training risk falls in a straight line, as "
-        "it does when only noise is left."
+def _like_noise(risk: Array, stretch: Stretch) -> str:
+    low, high = stretch.low, stretch.high
+    gap = max(abs(risk[model - 1] - stretch.height(model)) for model in range(low, high + 1))
+    how = (
+        "in a straight line, as it does when only noise is left"
+        if gap <= MOST_BEND * stretch.slope * (high - low)
+        else "unevenly, but overall at the pace of noise"
     )
+    return f"From D = {low} to {high} the training risk falls {how}."

@@ -93,7 +93,7 @@ class Mistakes(ErrorMeasure):
         return USUAL_COST / len(self.targets)
 
     def describe(self, error: float) -> str:
-        return f"It errs on {error:.1%} of the training points held out."
+        return f"It errs on {error:.1%} of the points that chose it, which is optimistic."
 
 
 class SquaredError(ErrorMeasure):
@@ -138,4 +138,5 @@ class SquaredError(ErrorMeasure):
         return 2 * self.noise(risk, max(min(len(risk), n // 2), 1)) / n
 
     def describe(self, error: float) -> str:
-        return f"Its RMSE on the training points held out is {amount_text(error**0.5)}."
+        rmse = amount_text(error**0.5)
+        return f"Its RMSE is {rmse} on the points that chose it, which is optimistic."

@@ -96,10 +96,10 @@ def study(scene: Scene, explorer: Explorer) -> list[Section]:
         ],
     ]
     if (compared := snapshot.current(COMPARISON)) is not None:
-        table = Tabulated(compared.table())
-        sections.append(
-            [Paragraph("Other models", "heading"), table, Paragraph(compared.conclusion())]
-        )
+        table, text = Tabulated(compared.table()), compared.conclusion()
+        if threshold_remarks(snapshot):
+            text += " Every model is judged here at its usual threshold, and not at yours."
+        sections.append([Paragraph("Other models", "heading"), table, Paragraph(text)])
     if snapshot.lists_rows:
         sections.append(
             [Paragraph("The columns that matter", "heading"), panels("importance", "dependence")]
@@ -179,9 +179,9 @@ def _worst_rows(snapshot: Snapshot) -> Iterator[Block]:
     """List them by their place in the file. A report is passed on, so it has no ids or cells."""
     listing = rows_listing(snapshot)
     if isinstance(listing, Listing):
-        first = len(identities(snapshot.sample))
+        first, places = len(identities(snapshot.sample)), max(len(snapshot.sample.origins), 1)
         rows = [
-            [row[0], *row[first : listing.results]]
+            [*row[:places], *row[first : listing.results]]
             for row in (listing.header, *listing.texts(WORST_ROWS))
         ]
         yield Tabulated(rows, widths=(1,) * len(rows[0]))

@@ -54,11 +54,9 @@ def eigenvalue_plot(snapshot: Snapshot) -> Plot:
     used, unused = Symbol(Ink.ACCENT, 4.6), Symbol(Ink.FAINT, 4.6)
     up = Axis(floor, ceiling, "eigenvalue", is_log=True, in_drag="holds")
     plot = Plot(dimension_axis(snapshot, "index j"), up)
+    remark = "preview" if snapshot.is_preview else ""
     if (error := snapshot.machine.basis.eigenvalue_error(snapshot.dimension)) is not None:
-        text = f"approximate: ±{max(error, 1e-4):.2%}"
-        plot.headline = Text(0, text, Ink.MUTED)
-    elif snapshot.is_preview:
-        plot.headline = Text(0, "preview", Ink.MUTED)
+        remark = f"approximate: ±{max(error, 1e-4):.2%}"
     is_unused = (dimensions(values) > snapshot.functions_in_use).astype(np.intp)
     plot.marks["empirical"] = Points(dimensions(values), values, (used, unused), is_unused)
     if (compared := snapshot.get(TRUE_FUNCTIONS)) is not None:
@@ -66,7 +64,8 @@ def eigenvalue_plot(snapshot: Snapshot) -> Plot:
         true_values = truth.basis.eigenvalues[: snapshot.last_dimension]
         opacity = snapshot.opacity(TRUE_FUNCTIONS)
         plot.marks["true"] = Line(dimensions(true_values), true_values, stroke, opacity=opacity)
-        plot.note = f"— {truth.name}"
+        remark = remark or f"— {truth.name}"
+    plot.headline = Text(0, remark, Ink.MUTED)  # even if empty, so that the frame keeps still
     plot.marks["current"] = VerticalLine(snapshot.dimension, CURRENT)
     return plot
 
