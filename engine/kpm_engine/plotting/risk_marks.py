@@ -14,7 +14,6 @@ from kpm_engine.plotting.marks import (
     Stroke,
     Symbol,
     Text,
-    VerticalLine,
 )
 from kpm_engine.plotting.palette import Ink
 from kpm_engine.runtime.arrays import Array
@@ -29,6 +28,7 @@ EXTENDED = Stroke(Ink.SLOPE, 1.3, "dashed")
 JUMP = Stroke(Ink.ACCENT, 4)
 PENALTY = Stroke(Ink.ACCENT, 1.2, "dashed")
 CAPTION_WIDTH, ROW_HEIGHT = 0.64, 0.075  # as shares of a small window's frame
+PRESENTED_WIDTH = 0.8  # of the caption in large letters, which must still spare the thick line
 SAMPLES, COVERING_COST = 60, 0.03  # to cover one sample is as bad as to stand that much further off
 
 
@@ -55,7 +55,10 @@ def add_stretch(plot: Plot, ends: tuple[float, float], line: Line) -> None:
 
 
 def caption_stretch(plot: Plot, rows: Sequence[str]) -> None:
-    """Write near the thick line, where the fewest curves pass. The y axis must be final."""
+    """Write near the thick line, where the fewest curves pass. The y axis must be final.
+
+    The line at D is not avoided, or the words would hop about while D is dragged.
+    """
     height = ROW_HEIGHT * len(rows)
     right, top = np.meshgrid(np.linspace(CAPTION_WIDTH, 1, 16), np.linspace(height + 0.02, 1, 24))
     x, y = right.ravel() - CAPTION_WIDTH / 2, top.ravel() - height / 2
@@ -64,8 +67,10 @@ def caption_stretch(plot: Plot, rows: Sequence[str]) -> None:
     )
     for mark in plot.marks.values():
         across, up = _samples(plot, mark)[:, :, None]
-        is_covered = (abs(across - x) < CAPTION_WIDTH / 2) & (abs(up - y) < height / 2 + 0.02)
-        costs += is_covered.sum(axis=0) * (1.0 if mark is plot.marks["stretch"] else COVERING_COST)
+        is_stretch = mark is plot.marks["stretch"]
+        width, cost = (PRESENTED_WIDTH, 1.0) if is_stretch else (CAPTION_WIDTH, COVERING_COST)
+        is_covered = abs(across - right.ravel() + width / 2) < width / 2
+        costs += cost * (is_covered & (abs(up - y) < height / 2 + 0.02)).sum(axis=0)
     best, opacity = costs.argmin(), plot.marks["slope"].opacity
     place = plot.x.value_at(right.flat[best]), plot.y.value_at(top.flat[best])
     for row, text in enumerate(rows):
@@ -76,11 +81,8 @@ def caption_stretch(plot: Plot, rows: Sequence[str]) -> None:
 
 def _samples(plot: Plot, mark: Mark) -> Array:
     """Give points along a line, as shares of the frame, with shape (2, points)."""
-    even = np.linspace(0, 1, SAMPLES)
-    if isinstance(mark, VerticalLine):
-        return np.array([np.full(SAMPLES, plot.x.share(mark.x)), even])
     if not isinstance(mark, Line) or not np.size(mark.x):
         return np.empty((2, 0))
     x, y = plot.x.shares(mark.x), plot.y.shares(mark.y)
-    across = x[0] + even * (x[-1] - x[0])
+    across = np.linspace(x[0], x[-1], SAMPLES)
     return np.array([across, np.interp(across, x, y)])

@@ -18,7 +18,7 @@ from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.messages import Diagnostic
 
 NOTHING_LEARNT = 0.95  # of the risk of the best constant
-MOST_BEND = 0.25  # of its fall, by which a curve that is called straight leaves its line
+MOST_BEND = 1 / 3  # of its fall, by which a curve that is called straight leaves its line
 
 
 class SlopeRule(Rule):
