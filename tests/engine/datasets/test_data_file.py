@@ -182,8 +182,10 @@ def test_outputs_are_the_labels_of_inputs_alone(write, table, label):
     ("code", "rows", "flags", "classes"),
     [(-9, 4, "", 2), (9, 4, "", 2), (9, 20, "", 3), (2, 4, "", 3), (-9, 4, "--strays keep", 3)],
 )
-def test_a_code_for_no_answer_is_no_class(write, code, rows, flags, classes):
-    data = load_file(write({"u": U, "label": [*[code] * rows, *FLAG[rows:]]}), *flags.split())
+def test_a_code_for_no_answer_is_no_class_unless_it_is_named(write, code, rows, flags, classes):
+    table = write({"u": U, "label": [*[code] * rows, *FLAG[rows:]]})
+    assert load_file(table, "--classes", "1", str(code)).class_names == (str(code), "1")
+    data = load_file(table, *flags.split())
     assert len(data.class_names) == classes
     if classes == 2:
         assert (data.labels.tolist(), len(data.x_unlabelled)) == (FLAG[rows:].tolist(), rows)

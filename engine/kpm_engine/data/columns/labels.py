@@ -1,18 +1,18 @@
 """Read a table's label column for training, and warn of what looks wrong in it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from kpm_engine.data.columns.cells import MAX_FEATURE, diagnose_limits
 from kpm_engine.data.columns.codes import find_codes
 from kpm_engine.data.columns.label_guess import LabelError
-from kpm_engine.data.columns.levels import NO_LEVEL, Levels, count_levels, levels_of
+from kpm_engine.data.columns.levels import NO_LEVEL, Key, Levels, count_levels, levels_of
 from kpm_engine.data.columns.roles import Roles
 from kpm_engine.data.columns.targets import classes_in, clean_target, require_usable
 from kpm_engine.data.columns.traits import is_text_column, max_classes
 from kpm_engine.data.formats.collector import list_lines
-from kpm_engine.data.formats.spelling import as_number
+from kpm_engine.data.formats.spelling import as_number, class_key
 from kpm_engine.data.formats.table import Table
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.messages import Diagnostic, InputError, quoted_list, require_number
@@ -21,9 +21,12 @@ MAX_SHARE_OF_CODES = 0.15  # of the rows; a commoner 9 is a class, as among digi
 
 
 def read_labels(
-    table: Table, roles: Roles, cut: float | None, keeps_strays: bool
+    table: Table, roles: Roles, cut: float | None, keeps_strays: bool, named: Iterable[str]
 ) -> tuple[Levels, Array | None, list[Diagnostic]]:
-    """Read the label as classes or as amounts. For amounts, the classes mark the labelled rows."""
+    """Read the label as classes or as amounts. For amounts, the classes mark the labelled rows.
+
+    A class that the user has `named` is never taken for a code.
+    """
     label = roles.label
     if label is None or roles.task == "no label":
         return Levels(np.zeros(table.height, np.intp), (), None), np.zeros(table.height), []
@@ -32,7 +35,8 @@ def read_labels(
         return _either_side(table, label, cut), None, []
     if roles.task == "classification":
         classes = _classes(table, label)
-        classes, remarks = (classes, []) if keeps_strays else _without_codes(table, label, classes)
+        kept = {*map(class_key, classes.names if keeps_strays else named)}
+        classes, remarks = _without_codes(table, label, classes, kept)
         return classes, None, [*remarks, *_class_diagnostics(table, classes)]
     amounts, remarks = clean_target(table, label, keeps_strays)
     remarks += diagnose_limits(table.columns[label])
@@ -64,9 +68,12 @@ def _classes(table: Table, index: int) -> Levels:
     raise LabelError(f"Column {name!r} {cause}. {advice} column: one of {others}.")
 
 
-def _without_codes(table: Table, index: int, classes: Levels) -> tuple[Levels, list[Diagnostic]]:
+def _without_codes(
+    table: Table, index: int, classes: Levels, spared: set[Key]
+) -> tuple[Levels, list[Diagnostic]]:
     """Take the label from the few rows whose class is a code for no answer, such as −9."""
     is_code = np.isin(table.numbers(index), [*find_codes(table, [index])[index]])
+    is_code &= np.array([class_key(name) not in spared for name in classes.names])[classes.codes]
     kept = np.unique(classes.codes[~is_code & (classes.codes != NO_LEVEL)])
     if not 0 < is_code.mean() <= MAX_SHARE_OF_CODES or len(kept) < 2:
         return classes, []

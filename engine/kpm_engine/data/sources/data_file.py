@@ -80,6 +80,7 @@ class DataFile(Tabular, frozen=True, kw_only=True):
 
     def meaning(self) -> InterpretedTable:
         table, keeps_strays = self.table, self.strays == "keep"
+        named = [name for side in self.classes for name in side]
         with naming(self.name):
             if self.cut is not None and self.task == "regression":
                 raise InputError("A cut makes two classes, so it does not apply to regression.")
@@ -88,7 +89,7 @@ class DataFile(Tabular, frozen=True, kw_only=True):
                 roles = assign_roles(table, self.roles, task).without(self.left_out)
                 if roles.task == "regression" and self.task is None and self.cut is None:
                     self._refuse_models()
-                classes, amounts, remarks = read_labels(table, roles, self.cut, keeps_strays)
+                classes, amounts, remarks = read_labels(table, roles, self.cut, keeps_strays, named)
             except LabelError:
                 self._refuse_models()
                 raise
