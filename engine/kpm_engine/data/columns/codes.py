@@ -14,7 +14,7 @@ from kpm_engine.runtime.task import checkpoint
 
 NINES = 10.0 ** np.arange(1, 16) - 1  # 9, 99, 999, …
 MAX_NEGATIVE_CODES = 6
-LAST_EPOCH = 1970.01
+LAST_EPOCH = 1970.01  # programs count days from 1970 or earlier, and write day 0 for no date
 ROUND_SETTINGS = (-50, -9)  # a number between these, such as −20, is more often a real level
 MIN_STEPS, MIN_SPANS = 3.0, 2.0  # of the other values, between them and a code
 NEAR_NINES = 0.75  # the share of 9, 99 or 999 from which 7, 88 or 997 go with it

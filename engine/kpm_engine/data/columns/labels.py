@@ -17,7 +17,7 @@ from kpm_engine.data.formats.table import Table
 from kpm_engine.runtime.arrays import Array
 from kpm_engine.runtime.messages import Diagnostic, InputError, quoted_list, require_number
 
-MAX_SHARE_OF_CODES = 0.15  # of the rows; a commoner 9 is a class, as among digits
+MAX_SHARE_CODED = 0.15  # of the rows; a commoner 9 is a class, as among digits
 
 
 def read_labels(
@@ -35,8 +35,9 @@ def read_labels(
         return _either_side(table, label, cut), None, []
     if roles.task == "classification":
         classes = _classes(table, label)
-        kept = {*map(class_key, classes.names if keeps_strays else named)}
-        classes, remarks = _without_codes(table, label, classes, kept)
+        remarks: list[Diagnostic] = []
+        if not keeps_strays:
+            classes, remarks = _without_codes(table, label, classes, {*map(class_key, named)})
         return classes, None, [*remarks, *_class_diagnostics(table, classes)]
     amounts, remarks = clean_target(table, label, keeps_strays)
     remarks += diagnose_limits(table.columns[label])
@@ -75,7 +76,7 @@ def _without_codes(
     is_code = np.isin(table.numbers(index), [*find_codes(table, [index])[index]])
     is_code &= np.array([class_key(name) not in spared for name in classes.names])[classes.codes]
     kept = np.unique(classes.codes[~is_code & (classes.codes != NO_LEVEL)])
-    if not 0 < is_code.mean() <= MAX_SHARE_OF_CODES or len(kept) < 2:
+    if not 0 < is_code.mean() <= MAX_SHARE_CODED or len(kept) < 2:
         return classes, []
     message = (
         f"The label {table.names[index]!r} has the code "

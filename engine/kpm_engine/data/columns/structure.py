@@ -148,8 +148,10 @@ def _is_years(table: Table, index: int) -> bool:
 def _times_in(table: Table, index: int) -> Array:
     """Read a column of times. A year is refined by any columns of months, days and hours."""
     times = numbers_in(table, index)
+    if not _is_years(table, index):
+        return times
     keys = [name_key(column.heading) for column in table.columns]
-    for part, count in _PARTS_OF_YEAR.items() if _is_years(table, index) else ():
+    for part, count in _PARTS_OF_YEAR.items():
         if part not in keys or is_text_column(table, keys.index(part)):
             break
         times = times + table.numbers(keys.index(part)) / count

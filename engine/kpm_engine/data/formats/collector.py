@@ -58,10 +58,8 @@ class Collector:
 
     def add(self, rows: list[Row], is_last: bool) -> None:
         rows = [row for row in without(self.layout.aside, rows) if self._is_data(row)]
-        has_average = any(_AVERAGE.fullmatch(cells[0].strip()) for _, cells in rows[-MAX_FOOTERS:])
-        for _ in range(MAX_FOOTERS if is_last else 0):
-            if len(rows) + self._height > 1 and rows and self._is_footer(rows, has_average):
-                self._skipped.append(rows.pop()[0])
+        if is_last:
+            self._drop_footers(rows)
         if not rows:
             return
         block = np.empty((self.layout.width, len(rows)))
@@ -180,6 +178,13 @@ class Collector:
             return False
         is_misplaced = layout.is_numeric[0] or len(cells) == 1 or layout.needed > 2
         return is_misplaced and not is_gap(first) and not _LIKE_A_ROW.search(first)
+
+    def _drop_footers(self, rows: list[Row]) -> None:
+        has_average = any(_AVERAGE.fullmatch(cells[0].strip()) for _, cells in rows[-MAX_FOOTERS:])
+        for _ in range(MAX_FOOTERS):
+            if not (rows and len(rows) + self._height > 1 and self._is_footer(rows, has_average)):
+                return
+            self._skipped.append(rows.pop()[0])
 
     def _is_footer(self, rows: list[Row], has_average: bool) -> bool:
         cells = rows[-1][1]

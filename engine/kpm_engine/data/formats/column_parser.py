@@ -41,10 +41,7 @@ class ColumnParser:
         self.marks = Counter(filter(None, map(marks.get, sample)))
         self.decimal = self.fault = ""
         self.ambiguous_cell = next((cell.strip() for cell in marks if marks[cell] == ".,"), "")
-        # Beside 803 and 95, a cell such as 8.661 is in the thousands.
-        top = max((as_number(cell, ".") or 0 for cell in marks if marks[cell]), default=math.inf)
-        wholes = [cell for cell in marks if _SHORT_WHOLE.fullmatch(cell) and int(cell) > top]
-        self._has_thousands = "." in self.ambiguous_cell and len(wholes) >= MIN_WHOLES
+        self._has_thousands = "." in self.ambiguous_cell and _points_mark_thousands(marks)
         units = {m[2] if (m := WITH_UNIT.fullmatch(c)) else "" for c in sample if not is_gap(c)}
         self.unit = units.pop() if len(units) == 1 else ""
         self._is_verbatim = any(map(_LONG_ID.fullmatch, sample))
@@ -120,6 +117,14 @@ class ColumnParser:
         if not self._is_verbatim and (number := as_number(bare, self.decimal)) is not None:
             return number, -1
         return math.nan, self.words.setdefault(unescape_formula(cell), len(self.words))
+
+
+def _points_mark_thousands(marks: dict[str, str]) -> bool:
+    """Beside 803 and 950, a cell such as 8.661 is in the thousands. `marks` is by cell."""
+    wholes = sorted(int(cell) for cell in marks if _SHORT_WHOLE.fullmatch(cell))
+    return len(wholes) >= MIN_WHOLES and all(
+        (as_number(cell, ".") or 0) < wholes[-MIN_WHOLES] for cell in marks if marks[cell]
+    )
 
 
 def only_mark(marks: Counter[str]) -> str:

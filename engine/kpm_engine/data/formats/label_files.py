@@ -74,10 +74,13 @@ def _rows_by_id(table: Table, labels: Table) -> slice | Indices:
     key, ids = name_key(labels.columns[0].heading), labels.texts(0, slice(None))
     shared = [i for i, column in enumerate(table.columns) if name_key(column.heading) == key]
     theirs = table.texts(shared[0] if shared else 0, slice(None))
-    places = {name: row for row, name in enumerate(ids)}
-    if theirs == ids or not (shared or places.keys() == set(theirs)):
+    if theirs == ids:
         return slice(None)
-    if len(places) < len(ids) or places.keys() != set(theirs):
+    places = {name: row for row, name in enumerate(ids)}
+    are_same = places.keys() == set(theirs)
+    if not (shared or are_same):
+        return slice(None)
+    if len(places) < len(ids) or not are_same:
         raise InputError(
             f"Its column {labels.names[0]!r} does not name each of the table's rows once."
         )

@@ -179,7 +179,8 @@ def _worst_rows(snapshot: Snapshot) -> Iterator[Block]:
     """List them by their place in the file. A report is passed on, so it has no ids or cells."""
     listing = rows_listing(snapshot)
     if isinstance(listing, Listing):
-        first, places = len(identities(snapshot.sample)), max(len(snapshot.sample.origins), 1)
+        first = len(identities(snapshot.sample))
+        places = 2 if len(snapshot.sample.origins) > 1 else 1  # the line, after any file
         rows = [
             [*row[:places], *row[first : listing.results]]
             for row in (listing.header, *listing.texts(WORST_ROWS))
