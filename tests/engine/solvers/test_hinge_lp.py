@@ -1,6 +1,7 @@
 """The quick solvers against the plain ones."""
 
 from contextlib import suppress
+from threading import Event, Thread
 
 import highspy
 import numpy as np
@@ -149,11 +150,17 @@ def test_a_path_interrupted_inside_its_steps_gives_the_same_answer(quick_solver)
 
 
 def test_highs_can_be_interrupted_and_goes_on_afterwards(monkeypatch):
+    def held_back(target, **options):  # or so small a programme could end before it is cancelled
+        return Thread(target=lambda: may_start.wait(60) and target(), **options)
+
+    may_start = Event()
+    monkeypatch.setattr(dual, "Thread", held_back)
     monkeypatch.setattr(dual, "BRIEF_ENTRIES", 0)
     basis, signs, weights = problem("noisy")
     stored, solver = rows.plain_rows(basis.values, signs)[:], HingeDual(weights)
     with pytest.raises(Cancelled), watching(StopAfter(LARGEST + 1)):  # past the adding of rows
         solver.solve(stored)
+    may_start.set()
     assert is_proved(stored, weights, solver.solve(stored))
 
 
