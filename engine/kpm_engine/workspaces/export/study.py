@@ -30,7 +30,7 @@ from kpm_engine.workspaces.explore.measures.validated import VALIDATION
 from kpm_engine.workspaces.explore.panels import PANELS
 from kpm_engine.workspaces.explore.picture.classes import shown_name
 from kpm_engine.workspaces.explore.snapshot import Snapshot
-from kpm_engine.workspaces.explore.tabs.compare import COMPARISON
+from kpm_engine.workspaces.explore.tabs.compare import COMPARISON, conclusion_of
 from kpm_engine.workspaces.export.captions import caption_of, kernel_of
 from kpm_engine.workspaces.export.parts import drawn, parts_of
 from kpm_engine.workspaces.row_list import identities, one_line
@@ -96,9 +96,7 @@ def study(scene: Scene, explorer: Explorer) -> list[Section]:
         ],
     ]
     if (compared := snapshot.current(COMPARISON)) is not None:
-        table, text = Tabulated(compared.table()), compared.conclusion()
-        if threshold_remarks(snapshot):
-            text += " Every model is judged here at its usual threshold, and not at yours."
+        table, text = Tabulated(compared.table()), conclusion_of(snapshot, compared)
         sections.append([Paragraph("Other models", "heading"), table, Paragraph(text)])
     if snapshot.lists_rows:
         sections.append(

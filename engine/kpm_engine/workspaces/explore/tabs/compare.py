@@ -70,7 +70,13 @@ def comparison_plot(snapshot: Snapshot) -> Plot:
 
 def comparison_remarks(snapshot: Snapshot) -> list[str]:
     found = snapshot.current(COMPARISON)
-    return [found.conclusion()] if found and snapshot.shows_held_out else []
+    return [conclusion_of(snapshot, found)] if found and snapshot.shows_held_out else []
+
+
+def conclusion_of(snapshot: Snapshot, found: ModelComparison) -> str:
+    if not snapshot.fit.predictor.thresholds.any():
+        return found.conclusion()
+    return f"{found.conclusion()} Every model is judged at its usual threshold, and not at yours."
 
 
 STUDY = Study(
